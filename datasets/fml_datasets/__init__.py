@@ -1,0 +1,1 @@
+"""Record, store, import and split transitions. Internal: use `fml`."""

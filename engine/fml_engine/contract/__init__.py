@@ -1,0 +1,1 @@
+"""All that planners and learners may know about a world."""

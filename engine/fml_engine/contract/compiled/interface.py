@@ -1,0 +1,28 @@
+"""The four compiled functions that a world or a model supplies.
+
+Each takes a `context`, a buffer with the rules that is shared by copies and never written.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from numba import types
+
+from fml_engine.contract.compiled.jit import BYTES, Bytes
+
+Step = Callable[[Bytes, Bytes, int], None]
+Copy = Callable[[Bytes, Bytes, Bytes, int], None]
+
+STEP = types.FunctionType(types.void(BYTES, BYTES, types.int64))
+COPY = types.FunctionType(types.void(BYTES, BYTES, BYTES, types.int64))
+
+
+class Interface(NamedTuple):
+    step: Step
+    """(context, state, action): play in place; a finished state stays as it is."""
+    copy: Copy
+    """(context, source, target, seed): `used` bytes hold a copy, a full buffer also steps it."""
+    hash: Callable[[Bytes, Bytes], int]
+    """(context, state): identify the position, leaving out the generator and the tick."""
+    describe: Callable[[Bytes, Bytes, Bytes], None]
+    """(context, state, facts): fill a buffer that holds one `Facts`."""

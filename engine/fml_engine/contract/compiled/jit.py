@@ -1,0 +1,106 @@
+"""How we use Numba: kernels over records, and a few cached entries."""
+
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
+
+import numba
+import numpy as np
+from numba import config, types
+from numba.core import event
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+F = TypeVar("F", bound=Callable[..., Any])
+Bytes = NDArray[np.uint8]
+BYTES = types.Array(types.uint8, 1, "C")
+
+u8 = Annotated[int, "u1"]
+i8 = Annotated[int, "i1"]
+i16 = Annotated[int, "i2"]
+i32 = Annotated[int, "i4"]
+i64 = Annotated[int, "i8"]
+f32 = Annotated[float, "f4"]
+f64 = Annotated[float, "f8"]
+flag = Annotated[bool, "?"]
+
+# Without reference counting a kernel cannot allocate, and a call costs next to nothing.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "nogil": True}
+
+
+def kernel(function: F) -> F:
+    """Mark a function that is compiled when an entry calls it, and is plain Python otherwise."""
+    return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def entry(signature: Any = None) -> Callable[[F], F]:
+    """Mark a function that Python calls. It compiles on first use, or on import given a signature.
+
+    The result is cached under a digest of the function's folder and of this one, so an entry
+    may use kernels and constants from those two folders only.
+    """
+
+    def wrap(function: F) -> F:
+        folder = _cache_folder(Path(function.__code__.co_filename).parent)
+        previous, config.CACHE_DIR = config.CACHE_DIR, folder
+        try:
+            return cast(F, numba.njit(signature, cache=bool(folder), **_OPTIONS)(function))
+        finally:
+            config.CACHE_DIR = previous
+
+    return wrap
+
+
+def dtype_of(cls: type) -> np.dtype[Any]:
+    """Return the record layout that a class's annotations describe.
+
+    A field is a scalar such as `i32`, a record, `Annotated[Sprite, Sprite]`, or an array of
+    either: `Annotated[list[int], "i4", 16]`, `Annotated[list[Sprite], Sprite, 4096]`.
+    """
+    fields: list[Any] = []
+    for name, hint in get_type_hints(cls, include_extras=True).items():
+        if hasattr(np.record, name):
+            raise TypeError(f"{cls.__name__}.{name} would be hidden by numpy.record.{name}")
+        _, item, *shape = get_args(hint)
+        fields.append((name, item if isinstance(item, str) else dtype_of(item), tuple(shape)))
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+@functools.cache
+def _cache_folder(sources: Path) -> str:
+    """Return a folder named after the sources, so never stale; "" if it cannot be written."""
+    files = sorted({*sources.rglob("*.py"), *Path(__file__).parent.rglob("*.py")})
+    key = repr((config.BOUNDSCHECK, [file.read_bytes() for file in files]))
+    root = config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(root, "fml", hashlib.sha256(key.encode()).hexdigest()[:16])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return ""
+    return str(folder)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says once why the first use is slow. Numba sends no event when it loads from the cache."""
+
+    announced = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("fml"):
+            self.announced = True
+            logging.getLogger("fml").warning(
+                "fml is compiling for first use, which takes up to two minutes. "
+                "The result is cached."
+            )
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,25 @@
+"""The one exception for input that the user can fix."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the place and the way out."""
+
+
+def suggest(name: object, choices: Iterable[str]) -> str:
+    """Return the way out of an unknown name: the closest choice, or else a list of them."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if closest := difflib.get_close_matches(str(name).lower(), by_lower, n=1):
+        return f"did you mean {by_lower[closest[0]]!r}?"
+    listed = list(by_lower.values())
+    return f"choose from {', '.join(listed[:12])}{', ...' if len(listed) > 12 else ''}"
+
+
+def require_count(name: str, value: object, least: int = 1, most: int = 10**9) -> int:
+    """Return `value` as an int, or refuse it unless it is a whole number within the bounds."""
+    index = getattr(value, "__index__", None)
+    if index is None or isinstance(value, bool) or not least <= index() <= most:
+        raise InputError(f"{name} is {value!r}; give a whole number from {least:,} to {most:,}")
+    return int(index())

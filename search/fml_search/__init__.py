@@ -1,0 +1,1 @@
+"""Planners. They know only the contract. Internal: use `fml`."""
