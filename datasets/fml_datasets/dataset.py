@@ -1,0 +1,89 @@
+"""A set of whole episodes."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fml_datasets.episode import Episode
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import PathLike
+from fml_engine.contract.seeds import derive_seed
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Dataset:
+    """Whole episodes. `len` counts transitions, and `+` concatenates."""
+
+    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+        self.episodes = tuple(episodes)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.episodes))
+
+    def __add__(self, other: Dataset) -> Dataset:
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        return Dataset(self.episodes + other.episodes)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({len(self):,} transitions, {len(self.episodes):,} episodes, "
+            f"levels {list(self.levels)} of {', '.join(self.games) or 'no game'})"
+        )
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(sorted({episode.origin.level for episode in self.episodes}))
+
+    @property
+    def games(self) -> tuple[str, ...]:
+        return tuple(sorted({episode.origin.game for episode in self.episodes}))
+
+    def select(self, *, levels: Iterable[int]) -> Dataset:
+        """Return the episodes of some levels."""
+        wanted = set(levels)
+        if missing := wanted - set(self.levels):
+            raise InputError(
+                f"the dataset has no episode of level {min(missing)!r}; "
+                f"choose from {', '.join(map(str, self.levels))}"
+            )
+        return Dataset(episode for episode in self.episodes if episode.origin.level in wanted)
+
+    def split(self, share: float = 0.8, *, seed: int = 0) -> tuple[Dataset, Dataset]:
+        """Deal the episodes at random into two datasets; the first gets `share` of them."""
+        count = len(self.episodes)
+        if not 0 < share < 1:
+            raise InputError(f"share is {share!r}; give a number between 0 and 1")
+        if count < 2:
+            raise InputError("a split needs at least two episodes; collect more")
+        size = min(max(round(share * count), 1), count - 1)
+        chosen = set(random.Random(derive_seed(seed, "split")).sample(range(count), size))
+        first = (episode for index, episode in enumerate(self.episodes) if index in chosen)
+        second = (episode for index, episode in enumerate(self.episodes) if index not in chosen)
+        return Dataset(first), Dataset(second)
+
+    def save(self, path: PathLike, *, append: bool = False, overwrite: bool = False) -> None:
+        """Write a folder. One that holds a dataset already needs `append` or `overwrite`."""
+        from fml_datasets.folder import writing
+
+        if append and overwrite:
+            raise InputError("append and overwrite exclude each other; choose one")
+        with writing(Path(path)) as writer:
+            parts = len(writer.manifest.parts)
+            if parts and not (append or overwrite):
+                raise InputError(
+                    f"{path}: holds a dataset already; "
+                    "choose another folder, or pass append=True or overwrite=True"
+                )
+            writer.replace_from(parts if append else 0, self.episodes)
+
+    def to_frame(self, *, objects: bool = False) -> pd.DataFrame:
+        """Return a row for each transition or, with `objects`, for each visible object and tick."""
+        from fml_datasets import frames
+
+        return (frames.of_objects if objects else frames.of_transitions)(self.episodes)

@@ -1,0 +1,45 @@
+"""Episodes as pandas tables."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from fml_datasets.episode import Episode, join_objects
+
+_TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
+_OBJECT = "episode tick id type x y w h ox oy"
+
+
+def of_transitions(episodes: Sequence[Episode]) -> pd.DataFrame:
+    """`tick` is the one before the action; the columns that follow `action` tell what came of it."""
+    held = sorted({name for each in episodes for frame in each.frames for name in frame.resources})
+    rows = []
+    for number, episode in enumerate(episodes):
+        for tick, (before, after) in enumerate(pairwise(episode.frames)):
+            last = tick == len(episode) - 1
+            rows.append(
+                (
+                    *(number, episode.origin.game, episode.origin.level, tick),
+                    *(after.action, after.score - before.score, after.score, after.health),
+                    episode.outcome if last else None,
+                    *(last and episode.terminated, last and episode.truncated),
+                    *(after.resources.get(name, 0) for name in held),
+                )
+            )
+    return pd.DataFrame(rows, columns=_TRANSITION.split() + [f"resource_{name}" for name in held])
+
+
+def of_objects(episodes: Sequence[Episode]) -> pd.DataFrame:
+    names = pd.Index(sorted({name for episode in episodes for name in episode.type_names}))
+    tables = []
+    for number, episode in enumerate(episodes):
+        ticks = [seen.objects for seen in episode.observations()]
+        table = pd.DataFrame(join_objects(ticks))
+        table["episode"] = number
+        table["tick"] = np.repeat(np.arange(len(ticks)), [len(objects) for objects in ticks])
+        codes = names.get_indexer(episode.type_names)[table["type"]]
+        table["type"] = pd.Categorical.from_codes(codes, names)
+        tables.append(table[_OBJECT.split()])
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_OBJECT.split())

@@ -1,0 +1,127 @@
+"""Episodes as a Parquet table with one row a frame. `docs/datasets.md` lists the columns."""
+
+import io
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fml_datasets.episode import Episode, Frame, Origin, first_flaw
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import OBJECT
+
+MAX_TABLE_BYTES = 2**30
+
+_SPRITE = pa.struct(
+    (name, pa.string() if name == "type" else pa.from_numpy_dtype(OBJECT[name]))
+    for name in OBJECT.names or ()
+)
+_SCHEMA = pa.schema(
+    {
+        "episode": pa.int32(),
+        "tick": pa.int32(),
+        "player": pa.int8(),
+        "action": pa.string(),
+        "score": pa.float64(),
+        "health": pa.int32(),
+        "resources": pa.map_(pa.string(), pa.int32()),
+        "actions": pa.list_(pa.string()),
+        "outcome": pa.string(),
+        "terminated": pa.bool_(),
+        "truncated": pa.bool_(),
+        "set": pa.list_(_SPRITE),
+        "gone": pa.list_(pa.int32()),
+        "types": pa.map_(pa.string(), pa.string()),
+    }
+    | {
+        name: pa.string() if kind is str else pa.int64()
+        for name, kind in Origin.__annotations__.items()
+    }
+)
+
+
+def encode(episodes: Sequence[Episode], first_number: int) -> bytes:
+    """Return a Parquet file of the episodes, numbered from `first_number`."""
+    tables = [_table(episode, number) for number, episode in enumerate(episodes, first_number)]
+    file = io.BytesIO()
+    pq.write_table(pa.concat_tables(tables), file, compression="zstd", write_statistics=False)
+    return file.getvalue()
+
+
+def decode(content: bytes, place: object) -> list[Episode]:
+    """Return the episodes of a Parquet file, checked; errors name `place`."""
+    way_out = "restore it from a copy or collect again"
+    try:
+        file = pq.ParquetFile(io.BytesIO(content))
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
+            raise ValueError(f"over {MAX_TABLE_BYTES:,} bytes unpacked")
+        table = file.read().cast(_SCHEMA)
+        ticks = table["tick"].to_numpy()
+        starts = [*np.flatnonzero(ticks == 0), len(table)]
+        if starts[0] != 0 or (np.diff(ticks)[ticks[1:] != 0] != 1).any():
+            raise ValueError("ticks are missing")
+        episodes = [_episode(table.slice(start, end - start)) for start, end in pairwise(starts)]
+    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{place}: damaged transitions ({cause}); {way_out}") from None
+    for number, episode in enumerate(episodes):
+        if flaw := first_flaw(episode):
+            raise InputError(f"{place}: episode {number}, tick {flaw[0]}: {flaw[1]}; {way_out}")
+    return episodes
+
+
+def _table(episode: Episode, number: int) -> Any:
+    rows, ticks = len(episode.frames), len(episode)
+    fields = {name: pa.array(episode.changed[name]) for name in _SPRITE.names}
+    fields["type"] = pa.array(episode.type_names, pa.string()).take(fields["type"])
+    sprites = pa.StructArray.from_arrays(list(fields.values()), names=list(fields))
+    columns = {
+        "episode": np.full(rows, number),
+        "tick": np.arange(rows),
+        "player": np.zeros(rows, np.int8),
+        **dict(zip(Frame._fields, zip(*episode.frames, strict=True), strict=True)),
+        "outcome": [None] * ticks + [episode.outcome],
+        "terminated": [False] * ticks + [episode.terminated],
+        "truncated": [False] * ticks + [episode.truncated],
+        "set": pa.ListArray.from_arrays(episode.changed_starts, sprites),
+        "gone": pa.ListArray.from_arrays(episode.gone_starts, episode.gone),
+        "types": [dict(zip(episode.type_names, episode.categories, strict=True))] + [None] * ticks,
+        **{name: [value] * rows for name, value in episode.origin._asdict().items()},
+    }
+    return pa.table(columns, schema=_SCHEMA)
+
+
+def _episode(table: Any) -> Episode:
+    first, last = (table.slice(row, 1).to_pylist()[0] for row in (0, len(table) - 1))
+    types = dict(first["types"])
+    sets, gone = table["set"].combine_chunks(), table["gone"].combine_chunks()
+    sprites = sets.flatten()
+    changed = np.zeros(len(sprites), OBJECT)
+    for name in _SPRITE.names:
+        values = sprites.field(name)
+        if name == "type":
+            values = pc.index_in(values, pa.array(list(types), pa.string())).fill_null(-1)
+        changed[name] = values.to_numpy(zero_copy_only=False)
+    frames = [
+        Frame(action, float(score), int(health), dict(resources), tuple(actions))
+        for action, score, health, resources, actions in zip(
+            *(table[name].to_pylist() for name in Frame._fields), strict=True
+        )
+    ]
+    return Episode(
+        origin=Origin(*(first[name] for name in Origin._fields)),
+        type_names=tuple(types),
+        categories=tuple(types.values()),
+        frames=frames,
+        changed=changed,
+        changed_starts=sets.offsets.to_numpy() - sets.offsets[0].as_py(),
+        gone=gone.flatten().to_numpy(),
+        gone_starts=gone.offsets.to_numpy() - gone.offsets[0].as_py(),
+        outcome=last["outcome"],
+        terminated=last["terminated"],
+    )

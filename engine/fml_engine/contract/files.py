@@ -1,0 +1,89 @@
+"""Storing things so that nothing is lost: atomic writes, locks and versioned JSON."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import filelock
+import msgspec
+
+from fml_engine.contract.errors import InputError
+
+PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file, so that a reader or a crash finds either the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def is_vacant(folder: Path) -> bool:
+    """Tell whether a folder is missing, or holds nothing but dot files such as a lock."""
+    return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Create a folder if need be, and keep other writers out of it."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: this is a file, not a folder; choose another name")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"{folder}: another process is writing here; wait for it or choose another folder"
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class _Envelope(msgspec.Struct):
+    format: str
+    version: int
+
+
+def decode_stored(content: bytes, kind: type[T], name: str, version: int, place: object) -> T:
+    """Read JSON of the format `fml-NAME`, refusing other formats, other versions and damage."""
+    try:
+        found = msgspec.json.decode(content, type=_Envelope)
+        if found.format == f"fml-{name}" and found.version == version:
+            return msgspec.json.decode(content, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{place}: damaged {name} ({error}); restore it from a copy or make it again"
+        ) from None
+    if found.format != f"fml-{name}":
+        raise InputError(f"{place}: its format is {found.format!r}; give an fml {name} instead")
+    raise InputError(
+        f"{place}: {name} format {found.version}, but this fml reads {version}; upgrade fml"
+    )
+
+
+def require_same_settings(place: Path, stored: dict[str, object], asked: dict[str, object]) -> None:
+    """Refuse to resume what was made with other settings, naming those that differ."""
+    differences = [
+        f"{key} {stored.get(key)!r}, not {asked.get(key)!r}"
+        for key in {**stored, **asked}
+        if stored.get(key) != asked.get(key)
+    ]
+    if differences:
+        raise InputError(
+            f"{place}: made with other settings ({'; '.join(differences)}); "
+            "repeat those to resume, or choose another folder"
+        )
