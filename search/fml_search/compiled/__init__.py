@@ -1,0 +1,1 @@
+"""The compiled search loops. An edit in this folder recompiles them."""

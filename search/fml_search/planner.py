@@ -1,0 +1,13 @@
+"""What `play` needs from a planner."""
+
+from typing import Protocol
+
+from fml_engine.contract.state import State
+
+
+class Planner(Protocol):
+    def act(self, state: State) -> str:
+        """Return the name of an action, leaving the state as it is."""
+
+    def reset(self) -> None:
+        """Forget the episode so far."""
