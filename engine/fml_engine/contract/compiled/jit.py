@@ -62,13 +62,29 @@ def dtype_of(cls: type) -> np.dtype[Any]:
     A field is a scalar such as `i32`, a record, `Annotated[Sprite, Sprite]`, or an array of
     either: `Annotated[list[int], "i4", 16]`, `Annotated[list[Sprite], Sprite, 4096]`.
     """
-    fields: list[Any] = []
+    # A `numpy.record` dtype forgets its alignment, so the offsets come from a plain twin.
+    plain = np.dtype(_fields(cls, _plain_dtype), align=True)
+    layout: Any = {
+        "names": plain.names,
+        "formats": [field[1:] for field in _fields(cls, dtype_of)],
+        "offsets": [offset for _, offset, *_ in (plain.fields or {}).values()],
+        "itemsize": plain.itemsize,
+    }
+    return np.dtype((np.record, np.dtype(layout, align=True)))
+
+
+def _plain_dtype(cls: type) -> np.dtype[Any]:
+    return np.dtype(_fields(cls, _plain_dtype), align=True)
+
+
+def _fields(cls: type, nested: Callable[[type], np.dtype[Any]]) -> list[Any]:
+    fields = []
     for name, hint in get_type_hints(cls, include_extras=True).items():
         if hasattr(np.record, name):
             raise TypeError(f"{cls.__name__}.{name} would be hidden by numpy.record.{name}")
         _, item, *shape = get_args(hint)
-        fields.append((name, item if isinstance(item, str) else dtype_of(item), tuple(shape)))
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+        fields.append((name, item if isinstance(item, str) else nested(item), tuple(shape)))
+    return fields
 
 
 @functools.cache
