@@ -4,17 +4,47 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fml.collecting.collect import collect
+    from fml.evaluation.scoring import evaluate
     from fml.games import load_game
+    from fml.models.learners import load_model
+    from fml.models.trees import TreeModel
+    from fml.playing import play
+    from fml_datasets.dataset import Dataset
+    from fml_datasets.loading import load_dataset
     from fml_engine.contract.errors import InputError
+    from fml_engine.contract.observation import Observation
+    from fml_search.mcts import MCTS
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `import fml` and `fml --help` load no heavy library.
 _HOMES = {
+    "Dataset": "fml_datasets.dataset",
     "InputError": "fml_engine.contract.errors",
+    "MCTS": "fml_search.mcts",
+    "Observation": "fml_engine.contract.observation",
+    "TreeModel": "fml.models.trees",
+    "collect": "fml.collecting.collect",
+    "evaluate": "fml.evaluation.scoring",
+    "load_dataset": "fml_datasets.loading",
     "load_game": "fml.games",
+    "load_model": "fml.models.learners",
+    "play": "fml.playing",
 }
-__all__ = ["InputError", "load_game"]
+__all__ = [
+    "MCTS",
+    "Dataset",
+    "InputError",
+    "Observation",
+    "TreeModel",
+    "collect",
+    "evaluate",
+    "load_dataset",
+    "load_game",
+    "load_model",
+    "play",
+]
 
 
 def __getattr__(name: str) -> Any:

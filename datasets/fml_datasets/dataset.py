@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import PathLike
@@ -43,6 +45,14 @@ class Dataset:
     @property
     def games(self) -> tuple[str, ...]:
         return tuple(sorted({episode.origin.game for episode in self.episodes}))
+
+    def visible_types(self) -> dict[str, str]:
+        """Return the category of each type that a player gets to see, by name."""
+        return {
+            episode.type_names[kind]: episode.categories[kind]
+            for episode in self.episodes
+            for kind in np.unique(episode.changed["type"][~episode.changed["hidden"]])
+        }
 
     def select(self, *, levels: Iterable[int]) -> Dataset:
         """Return the episodes of some levels."""

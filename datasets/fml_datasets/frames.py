@@ -13,7 +13,7 @@ _OBJECT = "episode tick id type x y w h ox oy"
 
 
 def of_transitions(episodes: Sequence[Episode]) -> pd.DataFrame:
-    """`tick` is the one before the action; the columns that follow `action` tell what came of it."""
+    """`tick` is the one before the action; the columns after `action` tell what came of it."""
     held = sorted({name for each in episodes for frame in each.frames for name in frame.resources})
     rows = []
     for number, episode in enumerate(episodes):

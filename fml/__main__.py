@@ -1,0 +1,3 @@
+from fml.cli import main
+
+main()

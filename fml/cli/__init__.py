@@ -1,0 +1,34 @@
+"""The `fml` command. Heavy libraries are imported inside the commands that need them."""
+
+import logging
+import sys
+import warnings
+
+from fml.cli.commands import app
+from fml.cli.console import Notices, say, show_warning
+from fml_engine.contract.errors import InputError
+
+
+def main() -> None:
+    """Run a command. What the user can fix ends in one line and exit code 2, not a traceback."""
+    warnings.showwarning = show_warning
+    logging.getLogger("fml").addHandler(Notices())
+    try:
+        code = app(standalone_mode=False, prog_name="fml")
+    except InputError as error:
+        say(f"error: {error}")
+        code = 2
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(
+            f"error: {place}{error.strerror or error}; check the path, its permissions and the disk"
+        )
+        code = 2
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
+            raise
+        say(f"error: {error.format_message()} See `fml --help`.")
+        code = 2
+    if code == 130:
+        say("Stopped. What was stored is kept; `fml run` and `fml collect` resume from it.")
+    sys.exit(code)

@@ -1,0 +1,34 @@
+"""Arguments and options that several commands share."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from fml.defaults import CALLS
+from fml_engine.contract.errors import InputError
+
+Game = Annotated[str, typer.Argument(help="A VGDL file, or a name that `fml games` lists.")]
+Steps = Annotated[int, typer.Option(help="Transitions to collect.")]
+Policy = Annotated[str, typer.Option(help="How to collect: explore or random.")]
+Calls = Annotated[int | None, typer.Option(help="Model calls a move.", show_default=str(CALLS))]
+Ms = Annotated[float | None, typer.Option(help="Milliseconds a move, in place of --calls.")]
+Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Workers = Annotated[
+    int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
+
+
+def parse_levels(text: str | None) -> list[int] | None:
+    """Read levels such as `3`, `0-2` or `0,2,4`."""
+    if text is None:
+        return None
+    levels: list[int] = []
+    for item in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", item)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else ()
+        if not span:
+            raise InputError(f"cannot read the levels {text!r}; write them like 3, 0-2 or 0,2,4")
+        levels += span
+    return levels

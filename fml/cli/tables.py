@@ -1,0 +1,86 @@
+"""Results as tables for the terminal."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.table import Table
+
+from fml.cli.console import output
+from fml.estimates import Estimate
+from fml.evaluation.figures import Evaluation
+from fml.experiment.results import AgentSummary, Settings, Summary
+
+_TYPES_SHOWN = 5
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    output.print(table)
+
+
+def print_agents(agents: dict[str, AgentSummary]) -> None:
+    print_table(
+        ("agent", "wins", "win rate (95%)", "mean score", "mean ticks"),
+        (
+            (
+                name,
+                f"{it.wins} of {it.episodes}",
+                it.win_rate,
+                f"{it.mean_score:.1f}",
+                f"{it.mean_ticks:.0f}",
+            )
+            for name, it in agents.items()
+        ),
+    )
+
+
+def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
+    output.print(
+        f"Predictions of {evaluation.transitions:,} transitions "
+        f"in {evaluation.episodes} episodes of {levels_text(evaluation.levels)}"
+    )
+    figures = {
+        "exact": evaluation.exact,
+        "exact at 10": evaluation.exact_at_10,
+        "sensor accuracy": evaluation.sensor_accuracy,
+        "change F1": evaluation.change_f1,
+    }
+    rows: list[Sequence[object]] = [
+        (name, it.model, it.nothing_changes) for name, it in figures.items()
+    ]
+    if evaluation.ceiling:
+        rows.append(("its ceiling", evaluation.ceiling, ""))
+    print_table(("figure", "model (95%)", "nothing changes"), rows)
+    print_table(
+        (f"endings of {endings_on}", "precision", "recall"),
+        (
+            (name, _counted(it.precision), _counted(it.recall))
+            for name, it in (("win", evaluation.endings.win), ("loss", evaluation.endings.loss))
+        ),
+    )
+    if wrong := [f"{it.name} {it.wrong:,}" for it in evaluation.types[:_TYPES_SHOWN] if it.wrong]:
+        output.print(f"Wrong transitions by type: {', '.join(wrong)}\n")
+
+
+def print_run(settings: Settings, summary: Summary) -> None:
+    budget = f"{settings.calls:,} calls" if settings.calls else f"{settings.ms:g} ms"
+    output.print(
+        f"{settings.game}: fitted on {settings.steps:,} transitions "
+        f"of {levels_text(settings.train_levels)}\n"
+    )
+    print_evaluation(summary.evaluation, "the true agent")
+    output.print(f"Play on {levels_text(settings.test_levels)}, MCTS at {budget} a move")
+    print_agents(summary.agents)
+    output.print(f"Retention {summary.retention}; over random {summary.retention_over_random}")
+
+
+def levels_text(levels: Sequence[int]) -> str:
+    return f"level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}"
+
+
+def _counted(share: Estimate) -> str:
+    if share.value is None:
+        return "no case"
+    return f"{round(share.value * share.count)}/{share.count} ({share.low:.2f} to {share.high:.2f})"

@@ -1,0 +1,1 @@
+"""Record transitions by playing a game."""

@@ -1,0 +1,137 @@
+"""Play episodes with a policy until a number of steps is reached."""
+
+import copy
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import fml
+from fml.collecting.explorer import Explorer
+from fml.collecting.policies import Memory, Policy, RandomPolicy
+from fml.defaults import STEPS
+from fml.levels import require_levels, training_levels
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
+from fml_datasets.recorder import Recorder
+from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.files import PathLike, require_same_settings
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Game
+
+POLICIES: dict[str, Callable[[random.Random, Memory], Policy]] = {
+    "explore": Explorer,
+    "random": RandomPolicy,
+}
+_SHORT_EPISODE = 150
+
+
+def collect(
+    game: Game,
+    *,
+    levels: Iterable[int] | None = None,
+    steps: int = STEPS,
+    policy: str = "explore",
+    seed: int = 0,
+    out: PathLike | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Dataset:
+    """Record exactly `steps` transitions, shared evenly among the levels (by default 0 to 2).
+
+    With `out`, each episode is stored in that folder as it ends, and a second call with the same
+    settings resumes. `progress` is called with the transitions done and their number.
+    """
+    levels = training_levels(game) if levels is None else require_levels(game, levels)
+    steps = require_count("steps", steps)
+    if policy not in POLICIES:
+        raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
+    tell = progress or (lambda done, total: None)
+    if out is None:
+        return Dataset(_episodes(game, levels, steps, policy, seed, [], {}, _rising_limit, tell))
+
+    from fml_datasets.folder import Collection, read_episodes, writing
+
+    settings: dict[str, object] = {
+        "fml_version": fml.__version__,
+        **{"game": game.name, "digest": game.digest, "levels": levels},
+        **{"steps": steps, "policy": policy, "seed": int(seed)},
+    }
+    with writing(Path(out)) as writer:
+        stored = writer.manifest.collection
+        if stored:
+            require_same_settings(Path(out), stored.settings, settings)
+        elif writer.manifest.parts:
+            raise InputError(f"{out}: holds another dataset already; choose another folder")
+        memory = stored.memory if stored else {}
+        episodes = read_episodes(Path(out), writer.manifest.parts)
+        rest = _episodes(game, levels, steps, policy, seed, episodes, memory, _rising_limit, tell)
+        collection = None
+        for episode in rest:
+            collection = Collection(settings, copy.deepcopy(memory))
+            writer.add(episode, collection)
+            episodes.append(episode)
+        if collection:
+            writer.replace_from(0, episodes, collection)  # few large parts pack far better
+    return Dataset(episodes)
+
+
+def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: int) -> Dataset:
+    """Record the random play on which models are scored, cut at 150 ticks."""
+    levels, steps = require_levels(game, levels), require_count("steps", steps)
+    seed = derive_seed(seed, "test episodes")
+    return Dataset(
+        _episodes(
+            game, levels, steps, "random", seed, [], {}, lambda _: _SHORT_EPISODE, lambda *_: None
+        )
+    )
+
+
+def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> Episode:
+    """Record an episode that was played before."""
+    state = game.reset(level, seed)
+    recorder = Recorder(game, level, seed, policy, state.observe(hidden=True))
+    for action in actions:
+        state.step(action)
+        recorder.add(state.observe(hidden=True))
+    return recorder.finish()
+
+
+def _rising_limit(number: int) -> int:
+    """150, 300, 150, 600, 150, ...: many fresh starts, and now and then a late phase of a game."""
+    return _SHORT_EPISODE * (number & -number)
+
+
+def _episodes(
+    game: Game,
+    levels: list[int],
+    steps: int,
+    policy: str,
+    seed: int,
+    earlier: Sequence[Episode],
+    memory: Memory,
+    limit: Callable[[int], int],
+    progress: Callable[[int, int], None],
+) -> Iterator[Episode]:
+    """Go on after the earlier episodes. `limit` cuts a level's n-th episode, counted from 1."""
+    played: Counter[int] = Counter(episode.origin.level for episode in earlier)
+    spent: Counter[int] = Counter()
+    for episode in earlier:
+        spent[episode.origin.level] += len(episode)
+    while spent.total() < steps:
+        level = min(levels, key=spent.__getitem__)
+        played[level] += 1
+        share = -(-steps // len(levels)) - spent[level]
+        ticks = min(limit(played[level]), share, steps - spent.total())
+        episode_seed = derive_seed(seed, "collect", level, played[level])
+        agent = POLICIES[policy](random.Random(episode_seed), memory)
+        state = game.reset(level, episode_seed)
+        recorder = Recorder(game, level, episode_seed, policy, state.observe(hidden=True))
+        seen = state.observe()
+        while not seen.done and seen.tick < ticks:
+            state.step(agent.act(seen))
+            recorder.add(state.observe(hidden=True))
+            before, seen = seen, state.observe()
+            agent.learn(before, seen)
+        spent[level] += seen.tick
+        yield recorder.finish()
+        progress(spent.total(), steps)

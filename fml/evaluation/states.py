@@ -1,0 +1,73 @@
+"""States as the figures define them: (type name, x, y) entries, score, resources and outcome."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_engine.contract.observation import Observation
+
+Entries = NDArray[np.int64]
+
+_COORDINATE_BITS = 26
+
+
+class Encoder:
+    """Packs each entry into one integer, with one number for a type name whatever its source."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+        self._by_source: dict[tuple[str, ...], Entries] = {}
+
+    def entries(self, seen: Observation) -> Entries:
+        """Return the visible entries, sorted."""
+        if seen.type_names not in self._by_source:
+            numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in seen.type_names]
+            self._by_source[seen.type_names] = np.array(numbers, np.int64)
+        packed = self._by_source[seen.type_names][seen.objects["type"]]
+        for axis in "xy":
+            packed = packed << _COORDINATE_BITS | seen.objects[axis] & (1 << _COORDINATE_BITS) - 1
+        return np.sort(packed)
+
+
+def types_of(entries: Entries) -> set[int]:
+    return set((entries >> 2 * _COORDINATE_BITS).tolist())
+
+
+def surplus(ours: Entries, theirs: Entries) -> Entries:
+    """Return what one sorted multiset holds beyond another."""
+    repeat = np.arange(len(ours)) - np.searchsorted(ours, ours)
+    matched = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
+    return ours[repeat >= matched]
+
+
+def differing_types(ours: Entries, theirs: Entries) -> set[int]:
+    if np.array_equal(ours, theirs):
+        return set()
+    return types_of(surplus(ours, theirs)) | types_of(surplus(theirs, ours))
+
+
+def differing_parts(ours: Observation, theirs: Observation) -> list[str]:
+    """Name the parts besides the entries in which two states differ."""
+    parts = ("score", "resources", "outcome")
+    return [part for part in parts if getattr(ours, part) != getattr(theirs, part)]
+
+
+def change_overlap(before: Entries, after: Entries, guessed: Entries) -> tuple[int, int]:
+    """Return the numerator and denominator of F1 over the entries that a tick removes and adds."""
+    hits = total = 0
+    for real, ours in (
+        (surplus(before, after), surplus(before, guessed)),
+        (surplus(after, before), surplus(guessed, before)),
+    ):
+        hits += 2 * (len(real) - len(surplus(real, ours)))
+        total += len(real) + len(ours)
+    return hits, total
+
+
+def sensors(before: Observation, after: Observation) -> NDArray[np.int64]:
+    """Return [objects of `before`, 3]: the published sensors dx, dy and destroyed."""
+    old, new = before.objects, after.objects
+    if not len(new):
+        return np.tile([0, 0, 1], (len(old), 1))
+    later = new.take(np.minimum(np.searchsorted(new["id"], old["id"]), len(new) - 1))
+    kept = later["id"] == old["id"]
+    return np.stack([(later["x"] - old["x"]) * kept, (later["y"] - old["y"]) * kept, ~kept], 1)

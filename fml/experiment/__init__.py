@@ -1,0 +1,1 @@
+"""The main job: collect, fit, evaluate and play, resumably, into one folder."""

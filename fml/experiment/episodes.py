@@ -1,0 +1,72 @@
+"""Play many episodes at once."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import NamedTuple
+
+from fml.models.model import Model
+from fml.playing import Result, play
+from fml_engine.contract.errors import require_count
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Game
+from fml_search.mcts import MCTS
+
+
+class Job(NamedTuple):
+    agent: str  # "learned", "true" or "random"
+    level: int
+    seed: int
+
+
+def jobs_for(agents: Sequence[str], levels: Sequence[int], episodes: int, seed: int) -> list[Job]:
+    """All agents get the same seeds."""
+    return [
+        Job(agent, level, derive_seed(seed, "play", level, number))
+        for agent in agents
+        for number in range(require_count("episodes", episodes, most=100_000))
+        for level in levels
+    ]
+
+
+def count_workers(workers: int | None) -> int:
+    if workers is not None:
+        return require_count("workers", workers, most=4096)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def play_all(
+    game: Game,
+    model: Model | None,
+    jobs: Sequence[Job],
+    calls: int | None,
+    ms: float | None,
+    workers: int,
+    on_end: Callable[[Job, Result], None],
+) -> None:
+    """Hand over each episode as it ends. Threads are enough: a search runs without the GIL."""
+    stopped = threading.Event()
+
+    def check(ticks: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    def run(job: Job) -> Result:
+        return play(
+            game,
+            "random" if job.agent == "random" else MCTS(calls=calls, ms=ms, seed=job.seed),
+            model=model if job.agent == "learned" else None,
+            level=job.level,
+            seed=job.seed,
+            progress=check,
+        )
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        futures = {pool.submit(run, job): job for job in jobs}
+        for future in as_completed(futures):
+            on_end(futures[future], future.result())
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)

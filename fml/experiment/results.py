@@ -1,0 +1,79 @@
+"""The content of `results.json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from fml.estimates import Estimate, proportion, retention
+from fml.evaluation.figures import Evaluation
+from fml.playing import Result
+from fml_engine.contract.files import decode_stored, write_atomically
+
+VERSION = 1
+AGENTS = ("learned", "true", "random")
+
+
+class Settings(msgspec.Struct):
+    """All that decides a run's results."""
+
+    fml_version: str
+    game: str
+    digest: str
+    train_levels: list[int]
+    test_levels: list[int]
+    steps: int
+    policy: str
+    learner: str
+    planner: str
+    calls: int | None
+    ms: float | None
+    episodes: int  # for each agent and test level
+    seed: int
+
+
+class AgentSummary(msgspec.Struct):
+    wins: int
+    episodes: int
+    mean_score: float
+    mean_ticks: float
+    win_rate: Estimate
+
+
+class Summary(msgspec.Struct):
+    agents: dict[str, AgentSummary]  # by the names of `AGENTS`
+    retention: Estimate
+    retention_over_random: Estimate
+    evaluation: Evaluation  # on random play, but its endings on the true-model agent's episodes
+
+
+class Results(msgspec.Struct, kw_only=True):
+    format: str = "fml-results"
+    version: int = VERSION
+    players: Literal[1] = 1
+    settings: Settings
+    summary: Summary | None = None  # until the run is complete
+    played: dict[str, list[Result]] = {}  # by agent
+
+
+def summarise_agent(played: Sequence[Result]) -> AgentSummary:
+    wins, count = sum(result.won for result in played), len(played)
+    score, ticks = sum(it.score for it in played), sum(it.ticks for it in played)
+    return AgentSummary(wins, count, score / count, ticks / count, proportion(wins, count))
+
+
+def summarise(played: dict[str, list[Result]], evaluation: Evaluation) -> Summary:
+    agents = {name: summarise_agent(played[name]) for name in AGENTS}
+    learned, true, random = (agent.wins for agent in agents.values())
+    episodes = agents["true"].episodes
+    ratios = retention(learned, true, episodes), retention(learned, true, episodes, random)
+    return Summary(agents, *ratios, evaluation)
+
+
+def read_results(path: Path) -> Results:
+    return decode_stored(path.read_bytes(), Results, "results", VERSION, path)
+
+
+def write_results(path: Path, results: Results) -> None:
+    write_atomically(path, msgspec.json.encode(results))

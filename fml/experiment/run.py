@@ -1,0 +1,156 @@
+"""One run. Each stage stores its work as it goes, and skips what the folder already has."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+import fml
+from fml.collecting.collect import POLICIES, collect, replay
+from fml.evaluation.scoring import evaluate, score_endings
+from fml.experiment.episodes import Job, jobs_for, play_all
+from fml.experiment.results import (
+    AGENTS,
+    Results,
+    Settings,
+    Summary,
+    read_results,
+    summarise,
+    write_results,
+)
+from fml.levels import require_levels, training_levels
+from fml.models.learners import LEARNERS, load_model
+from fml.models.model import Model
+from fml.playing import Result
+from fml.report import render_report
+from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Game
+from fml_search.mcts import MCTS
+
+Stages = Callable[[str], Callable[[int, int], None]]
+"""Given a stage's name, returns the function to tell how much of it is done, and of what."""
+
+
+def resolve_settings(
+    game: Game,
+    *,
+    train_levels: list[int] | None,
+    test_levels: list[int] | None,
+    steps: int,
+    policy: str,
+    calls: int | None,
+    ms: float | None,
+    episodes: int,
+    seed: int,
+) -> Settings:
+    """Fill in the defaults and check everything, so that bad input leaves no folder behind."""
+    if train_levels is None:
+        train_levels = [
+            level for level in training_levels(game) if level not in (test_levels or ())
+        ]
+    if test_levels is None:
+        test_levels = [level for level in game.levels if level not in train_levels]
+    if not train_levels or not test_levels or set(train_levels) & set(test_levels):
+        raise InputError(
+            f"{game.name}: training and testing each need levels of their own; deal "
+            f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"
+        )
+    if policy not in POLICIES:
+        raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
+    planner = MCTS(calls=calls, ms=ms, seed=seed)
+    return Settings(
+        fml_version=fml.__version__,
+        game=game.name,
+        digest=game.digest,
+        train_levels=require_levels(game, train_levels),
+        test_levels=require_levels(game, test_levels),
+        steps=require_count("steps", steps),
+        policy=policy,
+        learner="tree",
+        planner="mcts",
+        calls=planner.calls,
+        ms=planner.ms,
+        episodes=require_count("episodes", episodes, most=100_000),
+        seed=seed,
+    )
+
+
+def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages) -> Summary:
+    path, report = out / "results.json", out / "report.html"
+    if out.is_dir() and not is_vacant(out) and not path.exists():
+        raise InputError(f"{out}: holds other files and no run; choose another folder")
+    with locked(out):
+        if path.exists():
+            results = read_results(path)
+            require_same_settings(out, *map(msgspec.structs.asdict, (results.settings, settings)))
+        else:
+            results = Results(settings=settings)
+            write_results(path, results)
+        model = _model(game, settings, out, stages)
+        if results.summary is None:
+            _play(game, model, results, path, workers, stages("Playing"))
+            evaluation = evaluate(
+                model,
+                game,
+                levels=settings.test_levels,
+                seed=derive_seed(settings.seed, "evaluate"),
+                progress=stages("Evaluating"),
+            )
+            planned = (
+                replay(game, it.level, it.seed, it.actions, "mcts") for it in results.played["true"]
+            )
+            evaluation.endings = score_endings(model, planned)
+            results.summary = summarise(results.played, evaluation)
+            write_results(path, results)
+        if not report.exists():
+            write_atomically(report, render_report(results, game, model).encode())
+        return results.summary
+
+
+def _model(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
+    path = out / "model.fml"
+    data = collect(
+        game,
+        levels=settings.train_levels,
+        steps=settings.steps,
+        policy=settings.policy,
+        seed=settings.seed,
+        out=out / "dataset",
+        progress=stages("Collecting"),
+    )
+    if path.exists():
+        return load_model(path)
+    model = LEARNERS[settings.learner]().fit(data, progress=stages("Fitting"))
+    model.save(path)
+    return model
+
+
+def _play(
+    game: Game,
+    model: Model,
+    results: Results,
+    path: Path,
+    workers: int,
+    progress: Callable[[int, int], None],
+) -> None:
+    settings = results.settings
+    jobs = jobs_for(AGENTS, settings.test_levels, settings.episodes, settings.seed)
+    done = {
+        Job(agent, it.level, it.seed): it
+        for agent, played in results.played.items()
+        for it in played
+    }
+    progress(len(done), len(jobs))
+
+    def store(job: Job, result: Result) -> None:
+        done[job] = result
+        results.played = {
+            agent: [done[it] for it in jobs if it.agent == agent and it in done] for agent in AGENTS
+        }
+        write_results(path, results)
+        progress(len(done), len(jobs))
+
+    left = [job for job in jobs if job not in done]
+    play_all(game, model, left, settings.calls, settings.ms, workers, store)

@@ -1,0 +1,64 @@
+"""What all learned models share. A learner only says how a table becomes a tree."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar, Self
+
+from fml.models.objects.state import LearnedState, Runtime
+from fml.models.table import Table, Tree
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import PathLike
+from fml_engine.contract.observation import Observation
+
+
+class Model(ABC):
+    """A forward model that is learned from observations alone."""
+
+    learner: ClassVar[str]
+
+    data_: Dataset
+    """The transitions that it was fitted on."""
+    _runtime: Runtime | None = None
+
+    def __repr__(self) -> str:
+        fitted = "not fitted" if self._runtime is None else f"fitted on {self.data_!r}"
+        return f"<{type(self).__name__}, {fitted}>"
+
+    @property
+    def training_levels(self) -> tuple[int, ...]:
+        self._fitted()
+        return self.data_.levels
+
+    @abstractmethod
+    def _learn(self, table: Table) -> Tree: ...
+
+    def fit(self, data: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Self:
+        """Learn from scratch. `progress` is called with the tables done and their number."""
+        from fml.models.objects.training import train  # loads pandas
+
+        if not isinstance(data, Dataset):
+            raise InputError(
+                f"fit got {type(data).__name__}; pass collect(...) or load_dataset(...)"
+            )
+        if not len(data):
+            raise InputError("the dataset holds no transitions; collect some first")
+        self._runtime = Runtime(*train(data, self._learn, progress or (lambda done, total: None)))
+        self.data_ = data
+        return self
+
+    def start(self, seen: Observation, *, seed: int = 0) -> LearnedState:
+        """Return a state of this model that shows `seen`; `seed` draws its random future."""
+        return LearnedState(self._fitted(), seen, seed)
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write one file, which also holds the training transitions."""
+        from fml.models.storage import write_model
+
+        write_model(Path(path), self.learner, self._fitted(), self.data_, overwrite)
+
+    def _fitted(self) -> Runtime:
+        if self._runtime is None:
+            raise InputError("the model is not fitted yet; call fit(data) first")
+        return self._runtime

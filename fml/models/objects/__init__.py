@@ -1,0 +1,1 @@
+"""Object sensors: episodes become tables, and learned answers become a playable state."""

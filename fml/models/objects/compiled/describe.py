@@ -1,0 +1,60 @@
+"""The `hash` and `describe` of the compiled interface."""
+
+from fml.models.objects.compiled.board import bit, centre_cell
+from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
+from fml_engine.contract.compiled.facts import FACTS, MAX_CONTACTS, MAX_PLACED, Facts
+from fml_engine.contract.compiled.header import mix
+from fml_engine.contract.compiled.jit import Bytes, entry, kernel
+
+
+@entry()
+def position_hash(context: Bytes, state: Bytes) -> int:
+    """Covers what can be observed. Sprites are combined so that their order does not matter."""
+    model: Model = context.view(MODEL)[0]
+    world: World = state.view(WORLD)[0]
+    sprites = 0
+    for slot in range(1, world.slot_count):
+        sprite = world.sprites[slot]
+        if sprite.type >= 0:
+            place = mix(mix(mix(1, sprite.type), sprite.x), sprite.y)
+            sprites += mix(mix(place, int(sprite.ox * 1024)), int(sprite.oy * 1024)) >> 16
+    digest = mix(mix(sprites, int(world.header.score * 1024)), world.header.outcome)
+    for stock in range(model.stock_count):
+        digest = mix(digest, world.stocks[stock])
+    return digest
+
+
+@kernel
+def _place(facts: Facts, kind: int, cell: int) -> None:
+    if cell >= 0 and facts.sprite_count < MAX_PLACED:
+        facts.sprites[facts.sprite_count].type = kind
+        facts.sprites[facts.sprite_count].cell = cell
+        facts.sprite_count += 1
+
+
+@entry()
+def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
+    """A contact is a type that the avatar touched or bumped, placed at the avatar's cell."""
+    model: Model = context.view(MODEL)[0]
+    world: World = state.view(WORLD)[0]
+    facts: Facts = out.view(FACTS)[0]
+    facts.columns, facts.rows, facts.type_count = model.columns, model.rows, model.type_count
+    facts.health = world.stocks[0]
+    facts.sprite_count = facts.contact_count = 0
+    for kind in range(model.type_count):
+        facts.categories[kind], facts.resources[kind] = model.kinds[kind].category, 0
+        if world.met & bit(kind) and facts.contact_count < MAX_CONTACTS:
+            facts.contacts[facts.contact_count].type = kind
+            facts.contacts[facts.contact_count].cell = world.header.avatar_cell
+            facts.contact_count += 1
+    for stock in range(model.stock_count):
+        if model.stock_types[stock] >= 0:
+            facts.resources[model.stock_types[stock]] = world.stocks[stock]
+    for cell in range(model.columns * model.rows):
+        for kind in range(model.type_count if model.scenery[cell] else 0):
+            if model.scenery[cell] & bit(kind):
+                _place(facts, kind, cell)
+    for slot in range(1, world.slot_count):
+        sprite = world.sprites[slot]
+        if sprite.type >= 0:
+            _place(facts, sprite.type, centre_cell(model, sprite))

@@ -1,0 +1,106 @@
+"""The middle stages of a step: births, then fates."""
+
+from fml.models.objects.compiled.ask import ask, pay
+from fml.models.objects.compiled.board import (
+    AVATAR_CATEGORY,
+    add_sprite,
+    begin_life,
+    bit,
+    end_life,
+    remove_sprite,
+)
+from fml.models.objects.compiled.codes import BECOME, NOBODY, STAY, VANISH, Anchor, Event
+from fml.models.objects.compiled.layout import (
+    BIRTHS_ANSWER,
+    FATE_ANSWER,
+    Birth,
+    Kind,
+    Model,
+    Part,
+    World,
+)
+from fml.models.objects.compiled.parts import wake
+from fml_engine.contract.compiled.jit import kernel
+
+
+@kernel
+def _bear(model: Model, world: World, part: Part, birth: Birth) -> None:
+    parent, child = world.sprites[part.slot], model.kinds[birth.child]
+    if child.category == AVATAR_CATEGORY and world.avatar != NOBODY:
+        return
+    x, y = int(birth.x), int(birth.y)
+    if birth.anchor == Anchor.NEW.value:
+        x, y = parent.x + x, parent.y + y
+    elif birth.anchor == Anchor.OLD.value:
+        x, y = part.old_x, part.old_y
+    elif birth.anchor == Anchor.AHEAD.value:
+        x, y = int(parent.x + parent.ox * model.block), int(parent.y + parent.oy * model.block)
+    elif world.born_so_far[birth.child]:
+        x, y = world.birthplaces[birth.child][0], world.birthplaces[birth.child][1]
+    slot = add_sprite(model, world, birth.child, x, y)
+    if slot != NOBODY:
+        sprite = world.sprites[slot]
+        sprite.ox = parent.ox if birth.inherits_heading else child.ox
+        sprite.oy = parent.oy if birth.inherits_heading else child.oy
+        wake(model, world, slot)
+        world.born |= bit(birth.child)
+        pay(model, world, Event.BORN.value, birth.child, 1)
+
+
+@kernel
+def _offer_births(model: Model, world: World, part: Part, kind: Kind, truths: int) -> None:
+    for index in range(kind.birth_count):
+        birth = model.births[kind.first_birth + index]
+        if ask(model, world, part, birth.question, truths >> index & 1):
+            _bear(model, world, part, birth)
+
+
+@kernel
+def give_births(model: Model, world: World) -> None:
+    answers = model.lesson.answers
+    for index in range(world.part_count):
+        part = world.parts[index]
+        kind = model.kinds[part.type]
+        if kind.birth_count and part.slot != NOBODY:
+            _offer_births(model, world, part, kind, answers[part.slot][BIRTHS_ANSWER])
+    _offer_births(model, world, world.parts[0], model.world_births, answers[NOBODY][BIRTHS_ANSWER])
+
+
+@kernel
+def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
+    """Remove a sprite or change its type. Becoming its own type only renews its history."""
+    new_type, was_avatar = fate - BECOME, part.slot == world.avatar
+    if new_type != part.type:
+        world.gone |= bit(part.type)
+        pay(model, world, Event.GONE.value, part.type, 1)
+        pay(model, world, Event.GONE_TOUCHING.value, part.type, part.touching)
+    if fate == VANISH:
+        if was_avatar:
+            pay(model, world, Event.AVATAR_GONE_TOUCHING.value, 0, part.touching)
+        remove_sprite(model, world, part.slot)
+        return
+    end_life(world, part.slot)
+    begin_life(model, world, part.slot, new_type)
+    kind, sprite = model.kinds[new_type], world.sprites[part.slot]
+    if not kind.inherits_heading:
+        sprite.ox, sprite.oy = kind.ox, kind.oy
+    if new_type != part.type:
+        world.born |= bit(new_type)
+        pay(model, world, Event.BECAME.value, part.type, bit(new_type))
+
+
+@kernel
+def settle_fates(model: Model, world: World) -> None:
+    """All fates are chosen before any is met. The newborn are spared: none is seen to die."""
+    for index in range(world.part_count):
+        part = world.parts[index]
+        question = model.kinds[part.type].fate_question
+        part.choice = STAY
+        newborn = world.sprites[part.slot].born_at > world.header.tick
+        if question and part.slot != NOBODY and not newborn:
+            truth = model.lesson.answers[part.slot][FATE_ANSWER]
+            part.choice = ask(model, world, part, question, truth)
+    for index in range(world.part_count):
+        part = world.parts[index]
+        if part.choice != STAY:
+            meet_fate(model, world, part, part.choice)

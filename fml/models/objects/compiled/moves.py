@@ -1,0 +1,121 @@
+"""The first stages of a step: the avatar's move, its pushes, the other moves, and headings."""
+
+import math
+
+from fml.models.objects.compiled.ask import ask
+from fml.models.objects.compiled.board import bit, move_to, overlap
+from fml.models.objects.compiled.codes import NOBODY, Gait, Turn
+from fml.models.objects.compiled.layout import MOVE_ANSWER, TURN_ANSWER, Model, Part, World
+from fml.models.objects.compiled.parts import direction_of, wake
+from fml.models.objects.compiled.probes import look
+from fml_engine.contract.compiled.generator import next_int
+from fml_engine.contract.compiled.jit import kernel
+
+
+@kernel
+def _pick(world: World, target: int) -> int:
+    """Return a sprite of a type, by chance unless the likeliest is wanted; or `NOBODY`."""
+    if world.counts[target] == 0:
+        return NOBODY
+    skip = 0 if world.likeliest else next_int(world.header.generator, world.counts[target])
+    for slot in range(1, world.slot_count):
+        if world.sprites[slot].type == target:
+            if skip == 0:
+                return slot
+            skip -= 1
+    return NOBODY
+
+
+@kernel
+def _make_move(model: Model, world: World, part: Part) -> None:
+    if part.choice <= 0:
+        return
+    move, sprite = model.moves[part.choice], world.sprites[part.slot]
+    x, y = int(sprite.x), int(sprite.y)
+    if move.gait == Gait.STEP.value:
+        step = model.kinds[part.type].step
+        forward, side = int(move.forward * step), int(move.side * step)
+        x += forward * part.fx + side * abs(part.fy)
+        y += forward * part.fy + side * abs(part.fx)
+    elif move.gait == Gait.JUMP.value:
+        goal = _pick(world, move.target)
+        if goal != NOBODY:
+            x, y = world.sprites[goal].x, world.sprites[goal].y
+    elif part.fx:
+        x = 0 if part.fx > 0 else model.width - sprite.w
+    else:
+        y = 0 if part.fy > 0 else model.height - sprite.h
+    move_to(model, world, part.slot, x, y)
+
+
+@kernel
+def _choose_move(model: Model, world: World, part: Part, question: int) -> None:
+    if question:
+        truth = model.lesson.answers[part.slot][MOVE_ANSWER]
+        part.choice = ask(model, world, part, question, truth)
+
+
+@kernel
+def move_avatar(model: Model, world: World) -> None:
+    """Move the avatar, then each pushable that it or an earlier pushed sprite lands on."""
+    part = world.parts[0]
+    if part.slot == NOBODY:
+        return
+    kind = model.kinds[part.type]
+    dx, dy = direction_of(world.action)
+    pushing = dx != dy and kind.push_question and look(model, world, part, 1, 0) & model.pushable
+    _choose_move(model, world, part, kind.push_question if pushing else kind.move_question)
+    _make_move(model, world, part)
+    while part.choice > 0 and model.pushable:
+        sprite, next_slot = world.sprites[part.slot], NOBODY
+        overlap(model, world, part.slot, sprite.x, sprite.y)
+        for found in range(world.found_count):
+            slot = world.found[found]
+            if bit(world.sprites[slot].type) & model.pushable:  # noqa: SIM102
+                if not wake(model, world, slot).pushed:
+                    next_slot = slot
+        if next_slot == NOBODY:
+            return
+        part = wake(model, world, next_slot)
+        part.pushed = True
+        _choose_move(model, world, part, model.kinds[part.type].move_question)
+        _make_move(model, world, part)
+
+
+@kernel
+def _moves_itself(model: Model, part: Part) -> bool:
+    return bit(part.type) & (model.pushable | model.category_types[0]) == 0
+
+
+@kernel
+def move_others(model: Model, world: World) -> None:
+    """All choose before any moves, so that their order does not matter."""
+    for index in range(1, world.part_count):
+        part = world.parts[index]
+        if _moves_itself(model, part):
+            _choose_move(model, world, part, model.kinds[part.type].move_question)
+    for index in range(1, world.part_count):
+        if _moves_itself(model, world.parts[index]):
+            _make_move(model, world, world.parts[index])
+
+
+@kernel
+def turn_all(model: Model, world: World) -> None:
+    for index in range(world.part_count):
+        part = world.parts[index]
+        question = model.kinds[part.type].turn_question
+        if not question or part.slot == NOBODY:
+            continue
+        sprite = world.sprites[part.slot]
+        turn = ask(model, world, part, question, model.lesson.answers[part.slot][TURN_ANSWER])
+        if turn == Turn.TO_FORWARD.value:
+            sprite.ox, sprite.oy = part.fx, part.fy
+        elif turn == Turn.REVERSE.value:
+            sprite.ox, sprite.oy = -sprite.ox, -sprite.oy
+        elif turn >= Turn.UP.value:
+            sprite.ox, sprite.oy = direction_of(turn - Turn.UP.value + 1)
+        elif turn == Turn.TO_MOVE.value:
+            dx, dy = float(sprite.x - part.old_x), float(sprite.y - part.old_y)
+            length = math.sqrt(dx * dx + dy * dy)
+            if length:
+                sprite.ox, sprite.oy = dx / length, dy / length

@@ -1,0 +1,89 @@
+"""The sprites that take part in a tick. All others cost nothing."""
+
+from fml.models.objects.compiled.board import bit, overlap
+from fml.models.objects.compiled.codes import NOBODY, Frame
+from fml.models.objects.compiled.layout import Model, Part, World
+from fml_engine.contract.compiled.jit import kernel
+
+UP, LEFT, DOWN, RIGHT = 1, 2, 3, 4  # as actions
+
+
+@kernel
+def direction_of(action: int) -> tuple[int, int]:
+    return int(action == RIGHT) - int(action == LEFT), int(action == DOWN) - int(action == UP)
+
+
+@kernel
+def has_part(world: World, slot: int) -> bool:
+    index = world.sprites[slot].part
+    return index < world.part_count and world.parts[index].slot == slot
+
+
+@kernel
+def wake(model: Model, world: World, slot: int) -> Part:
+    """Return a sprite's part in this tick, giving it one if it has none yet."""
+    sprite = world.sprites[slot]
+    if has_part(world, slot):
+        return world.parts[sprite.part]
+    sprite.part = world.part_count
+    world.part_count += 1
+    part = world.parts[sprite.part]
+    part.slot, part.type, part.old_x, part.old_y = slot, sprite.type, sprite.x, sprite.y
+    part.choice = part.touching = part.bumped = 0
+    part.pushed = False
+    frame = model.kinds[sprite.type].frame
+    fx, fy = direction_of(world.action if frame == Frame.ACTION.value else 0)
+    if fx == 0 and fy == 0:
+        if frame == Frame.ABSOLUTE.value:
+            fx = 1
+        elif abs(sprite.oy) > abs(sprite.ox):
+            fy = 1 if sprite.oy > 0 else -1
+        else:
+            fx = -1 if sprite.ox < 0 else 1
+    part.fx, part.fy = fx, fy
+    return part
+
+
+@kernel
+def wake_active(model: Model, world: World) -> None:
+    world.part_count = 0
+    wake(model, world, world.avatar)
+    slot = world.first_active
+    while slot != NOBODY:
+        wake(model, world, slot)
+        slot = world.sprites[slot].next_listed
+
+
+@kernel
+def meet(model: Model, world: World, first: int) -> None:
+    """Find what the parts from `first` on touch, and wake whatever can respond to that."""
+    callers = world.part_count
+    index = first
+    while index < world.part_count:
+        part = world.parts[index]
+        sprite = world.sprites[part.slot]
+        if part.slot != NOBODY:
+            part.touching = overlap(model, world, part.slot, sprite.x, sprite.y)
+            if index == 0 or part.pushed:
+                world.reached |= part.touching
+            for found in range(world.found_count if index < callers else 0):
+                other = world.found[found]
+                if model.kinds[world.sprites[other].type].responsive or other == world.avatar:
+                    wake(model, world, other).touching |= bit(part.type)
+        index += 1
+
+
+@kernel
+def note_bump(model: Model, world: World) -> None:
+    """If the avatar was sent somewhere and stayed, tell it and what it ran into."""
+    part = world.parts[0]
+    sprite = world.sprites[part.slot]
+    dx, dy = direction_of(world.action)
+    if part.slot == NOBODY or dx == dy or sprite.x != part.old_x or sprite.y != part.old_y:
+        return
+    step = model.kinds[part.type].step
+    part.bumped = overlap(model, world, part.slot, sprite.x + dx * step, sprite.y + dy * step)
+    for found in range(world.found_count):
+        other = world.found[found]
+        if model.kinds[world.sprites[other].type].responsive:
+            wake(model, world, other).bumped = bit(part.type)

@@ -1,0 +1,135 @@
+"""Read the world from one sprite's point of view. Training and play both come through here."""
+
+from fml.models.objects.compiled.board import bit, overlap, ways
+from fml.models.objects.compiled.codes import (
+    ANY_AVATAR,
+    BACK,
+    FORWARD,
+    NOBODY,
+    NOWHERE,
+    OTHER_SIDE,
+    SIDE,
+    Probe,
+)
+from fml.models.objects.compiled.layout import Model, Part, World
+from fml_engine.contract.compiled.jit import kernel
+
+_LONGEST_ROW = 16
+
+
+@kernel
+def _framed(part: Part, dx: float, dy: float) -> int:
+    """The side of a horizontal frame is down, and that of a vertical one is right."""
+    return ways(dx * part.fx + dy * part.fy, dx * abs(part.fy) + dy * abs(part.fx))
+
+
+@kernel
+def _along(way: int) -> tuple[int, int]:
+    forward = int(way & FORWARD != 0) - int(way & BACK != 0)
+    return forward, int(way & SIDE != 0) - int(way & OTHER_SIDE != 0)
+
+
+@kernel
+def look(model: Model, world: World, part: Part, forward: int, side: int) -> int:
+    """Return the types that the sprite would overlap some steps away."""
+    sprite, step = world.sprites[part.slot], model.kinds[part.type].step
+    x = sprite.x + step * (forward * part.fx + side * abs(part.fy))
+    y = sprite.y + step * (forward * part.fy + side * abs(part.fx))
+    return overlap(model, world, part.slot, x, y)
+
+
+@kernel
+def _toward(world: World, part: Part, target: int) -> int:
+    sprite = world.sprites[part.slot]
+    if target == ANY_AVATAR:
+        avatar = world.sprites[world.avatar]
+        if world.avatar == NOBODY:
+            return NOWHERE
+        return _framed(part, avatar.x - sprite.x, avatar.y - sprite.y)
+    found, least = NOWHERE, 1 << 62
+    for slot in range(1, world.slot_count):
+        other = world.sprites[slot]
+        if other.type == target and slot != part.slot:
+            dx, dy = other.x - sprite.x, other.y - sprite.y
+            if abs(dx) + abs(dy) < least:
+                found, least = 0, abs(dx) + abs(dy)
+            if abs(dx) + abs(dy) == least:
+                found |= _framed(part, dx, dy)
+    return found
+
+
+@kernel
+def _read_surroundings(model: Model, world: World, part: Part, probe: int, argument: int) -> int:
+    if probe == Probe.TOWARD.value:
+        return _toward(world, part, argument)
+    forward, side = _along(argument)
+    if probe == Probe.BEYOND.value or probe == Probe.BEYOND_ROW.value:
+        forward = 2
+    while True:
+        types = look(model, world, part, forward, side)
+        if probe != Probe.BEYOND_ROW.value or not types & model.pushable or forward > _LONGEST_ROW:
+            return types
+        forward += 1
+
+
+@kernel
+def _read_world(model: Model, world: World, probe: int, argument: int) -> int:
+    if probe == Probe.REACHED.value:
+        return world.reached
+    if probe == Probe.AVATAR_TYPE.value:
+        return 0 if world.parts[0].slot == NOBODY else bit(world.parts[0].type)
+    if probe == Probe.STOCK.value:
+        return world.stocks[argument]
+    if probe == Probe.PRESENT.value:
+        return world.present
+    if probe == Probe.GONE.value:
+        return world.gone
+    if probe == Probe.BORN.value:
+        return world.born
+    if probe == Probe.EMPTIED.value:
+        return world.present_before & ~world.present
+    if probe == Probe.APPEARED.value:
+        return world.present & ~world.present_before
+    if probe == Probe.BORN_SO_FAR.value:
+        return world.born_so_far[argument]
+    emptied = 0
+    for category in range(len(model.category_types)):
+        types = model.category_types[category]
+        if world.present_before & types and not world.present & types:
+            emptied |= bit(category)
+    return emptied
+
+
+@kernel
+def read(model: Model, world: World, part: Part, code: int) -> int:
+    """Return the value of a `Probe` with its argument."""
+    probe, argument = code & 255, code >> 8
+    sprite = world.sprites[part.slot]
+    if probe == Probe.TOUCHING.value:
+        return part.touching
+    if probe == Probe.BUMPED.value:
+        return part.bumped
+    if probe == Probe.TYPE.value:
+        return bit(part.type)
+    if probe == Probe.ACTION.value:
+        return bit(world.action)
+    if probe == Probe.HEADING.value:
+        return ways(sprite.ox, sprite.oy)
+    if probe == Probe.FACING.value:
+        return _framed(part, sprite.ox, sprite.oy)
+    if probe == Probe.MOVED.value:
+        return _framed(part, sprite.x - part.old_x, sprite.y - part.old_y)
+    if probe == Probe.LAST_MOVE.value:
+        dx, dy = _along(sprite.last_way)
+        return _framed(part, dx, dy)
+    if probe == Probe.IDLE.value:
+        return world.header.tick - sprite.moved_at
+    if probe == Probe.RUN.value:
+        return sprite.run
+    if probe == Probe.AGE.value:
+        return world.header.tick - sprite.born_at
+    if probe == Probe.TICK.value:
+        return world.header.tick
+    if probe <= Probe.TOWARD.value:
+        return _read_surroundings(model, world, part, probe, argument)
+    return _read_world(model, world, probe, argument)

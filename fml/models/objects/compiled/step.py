@@ -1,0 +1,83 @@
+"""One tick of an object model, in stages. Each stage reads what the earlier ones predicted."""
+
+import math
+
+from fml.models.objects.compiled.ask import ask, pay
+from fml.models.objects.compiled.board import end_tick, list_if_active
+from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
+from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
+from fml.models.objects.compiled.lives import give_births, meet_fate, settle_fates
+from fml.models.objects.compiled.moves import move_avatar, move_others, turn_all
+from fml.models.objects.compiled.parts import meet, note_bump, wake_active
+from fml_engine.contract.compiled.header import NO_OUTCOME, Header
+from fml_engine.contract.compiled.jit import Bytes, entry, kernel
+
+
+@kernel
+def _if_legal(header: Header, action: int) -> int:
+    for index in range(header.action_count):
+        if header.actions[index] == action:
+            return action
+    return 0
+
+
+@kernel
+def _change_stocks(model: Model, world: World) -> None:
+    part, health = world.parts[0], world.stocks[HEALTH]
+    for stock in range(model.stock_count if part.slot != NOBODY else 0):
+        question = model.stock_questions[stock]
+        if question:
+            change = ask(model, world, part, question, model.lesson.stock_changes[stock])
+            amount = world.stocks[stock] + change
+            world.stocks[stock] = amount if stock == HEALTH else max(amount, 0)
+    drained = model.lethal_health and world.stocks[HEALTH] <= 0 < health
+    if drained and world.avatar == part.slot:
+        part.type = world.sprites[part.slot].type
+        meet_fate(model, world, part, VANISH)
+
+
+@kernel
+def _pay_contacts(model: Model, world: World) -> None:
+    avatar = world.parts[0]
+    pay(model, world, Event.TICK.value, 0, 1)
+    pay(model, world, Event.AVATAR_TOUCHING.value, 0, avatar.touching)
+    pay(model, world, Event.AVATAR_BUMPED.value, 0, avatar.bumped)
+    for index in range(1, world.part_count):
+        part = world.parts[index]
+        if part.pushed:
+            pay(model, world, Event.PUSHED_TOUCHING.value, part.type, part.touching)
+
+
+@entry()
+def step(context: Bytes, state: Bytes, action: int) -> None:
+    model: Model = context.view(MODEL)[0]
+    world: World = state.view(WORLD)[0]
+    header = world.header
+    if header.done:
+        return
+    world.action = header.last_action = _if_legal(header, action)
+    world.present_before = world.present
+    world.gone = world.born = world.reached = 0
+    header.evidence = math.inf
+
+    wake_active(model, world)
+    move_avatar(model, world)
+    move_others(model, world)
+    note_bump(model, world)
+    meet(model, world, 0)
+    turn_all(model, world)
+    elders = world.part_count
+    give_births(model, world)
+    meet(model, world, elders)
+    settle_fates(model, world)
+    _change_stocks(model, world)
+    _pay_contacts(model, world)
+    avatar = world.parts[0]
+    header.outcome = ask(model, world, avatar, model.ending_question, model.lesson.outcome)
+
+    header.done = header.outcome != NO_OUTCOME
+    world.met = avatar.touching | avatar.bumped
+    world.first_active = NOBODY
+    for index in range(world.part_count - 1, -1, -1):
+        list_if_active(model, world, world.parts[index].slot)
+    end_tick(model, world)

@@ -1,0 +1,100 @@
+"""Learn the outcome as an ordered list of short rules that never held in mid-game."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fml.models.objects.compiled.codes import Probe
+from fml.models.objects.lessons import Rows
+from fml.models.objects.schema import WORLD, Schema
+from fml.models.table import Leaf, Sensor, Split, Tree
+from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME
+
+_TRIGGERS = (Probe.APPEARED, Probe.EMPTIED_CATEGORY, Probe.EMPTIED)  # the most telling first
+_ROUND_TICKS = 50
+
+
+class _Atom(NamedTuple):
+    sensor: Sensor
+    threshold: float = 0.5
+    above: bool = True
+
+    def holds(self, rows: Rows) -> np.ndarray:
+        values = self.sensor.values(rows.readings[self.sensor.probe])
+        return np.asarray((values > self.threshold) == self.above)
+
+
+class _Rule(NamedTuple):
+    atoms: tuple[_Atom, ...]
+    outcome: int
+    cases: int
+
+
+_NO_AVATAR = _Atom(Sensor(Probe.EMPTIED_CATEGORY.value, 1))
+
+
+def ending_probes(schema: Schema) -> list[int]:
+    quotas = [Probe.BORN_SO_FAR | rule.child << 8 for rule in schema.births if rule.parent == WORLD]
+    return [*_TRIGGERS, Probe.PRESENT, Probe.TICK, *quotas]
+
+
+def learn_endings(schema: Schema, rows: Rows) -> Tree:
+    rules = []
+    left = np.ones(len(rows.labels), bool)
+    if (rows.labels[_NO_AVATAR.holds(rows)] == LOSS).all():
+        rules.append(_Rule((_NO_AVATAR,), LOSS, int(_NO_AVATAR.holds(rows).sum())))
+        left &= ~_NO_AVATAR.holds(rows)
+    candidates = _candidates(schema, rows)
+    while True:
+        best = _Rule((), NO_OUTCOME, 0)
+        for atoms, cases in candidates.items():
+            labels = rows.labels[cases[left[cases]]]
+            if len(labels) > best.cases and (labels == labels[0]).all():
+                best = _Rule(atoms, int(labels[0]), len(labels))
+        if not best.cases:
+            break
+        rules.append(best)
+        left[candidates[best.atoms]] = False
+
+    tree: Tree = []
+    for rule in rules:
+        next_rule = len(tree) + len(rule.atoms) + 1
+        for atom in rule.atoms:
+            branches = (next_rule, len(tree) + 1) if atom.above else (len(tree) + 1, next_rule)
+            tree.append(Split(atom.sensor, atom.threshold, *branches))
+        tree.append(Leaf([rule.outcome], [1.0], rule.cases))
+    return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()))]
+
+
+def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarray]:
+    """Return the rules that held at endings only, simplest first, with the rows where they did."""
+    ended = rows.labels != NO_OUTCOME
+    bits = [1 << index for index in range(max(len(schema.types), 7))]
+    triggers = [_Atom(Sensor(probe.value, mask)) for probe in _TRIGGERS for mask in bits]
+    triggers = [atom for atom in triggers if atom.holds(rows)[ended].any()]
+    # Playing on ends most episodes by chance, so only a round or repeated tick is a time-out.
+    ticks, counts = np.unique(rows.readings[Probe.TICK][ended], return_counts=True)
+    timeouts = ticks[((ticks % _ROUND_TICKS == 0) & (ticks > 0)) | (counts > 1)]
+    timeouts = timeouts[timeouts == rows.readings[Probe.TICK].max()]
+    rules = [(atom,) for atom in triggers]
+    rules += [(_Atom(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
+
+    conditions = [
+        _Atom(Sensor(probe), float(count) - 0.5)
+        for probe, readings in rows.readings.items()
+        if probe & 255 == Probe.BORN_SO_FAR
+        for count in np.unique(readings[ended])[::-1]
+    ]
+    conditions += [
+        _Atom(Sensor(Probe.PRESENT.value, mask), above=above)
+        for above in (False, True)
+        for mask in bits[: len(schema.types)]
+    ]
+    holds = {atom: atom.holds(rows) for atom in (*conditions, *(rule[0] for rule in rules))}
+    found: dict[tuple[_Atom, ...], np.ndarray] = {
+        rule: np.flatnonzero(holds[rule[0]]) for rule in rules
+    }
+    for trigger in triggers:
+        cases = found[trigger,]
+        found |= {(trigger, atom): cases[holds[atom][cases]] for atom in conditions}
+    return {rule: cases for rule, cases in found.items() if len(cases) and ended[cases].all()}

@@ -1,0 +1,162 @@
+"""Guess the last move of each removed object, which no observation shows.
+
+A move is weighed by how often such an object makes it when nothing is in the way, times how
+deadly the things are that it then touches. Deadliness and moves are estimated in turn.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN_MOVE, Gait, Probe
+from fml.models.objects.labels import forwards
+from fml.models.objects.lessons import Lessons, Rows
+from fml.models.objects.schema import Schema
+from fml.models.objects.sensors import AROUND, free_move_probes, free_move_table
+from fml.models.objects.tracks import Tracks
+from fml.models.objects.units import in_pixels
+from fml.models.table import Integers, Split, Table, Tree
+from fml_engine.contract.observation import Objects
+
+_STAY_WEIGHT = 0.2  # many a stay was a blocked move
+_BASE_HAZARD = 1e-3
+_ROUNDS = 4
+_BITS = np.arange(TYPE_SLOTS - 1)
+
+
+@dataclass
+class _Removal:
+    frame: int
+    id: int
+    type: int
+    labels: list[int]
+    priors: list[float]
+    boxes: Integers  # [moves, 4]: x, y, w and h after each
+    touching: list[int] = field(default_factory=list)
+    choice: int = 0
+
+
+def impute_moves(
+    tracks: Tracks, schema: Schema, lessons: Lessons, learn: Callable[[Table], Tree]
+) -> pd.DataFrame:
+    """Return frame, id and label for the moves that `lessons` has as `UNKNOWN_MOVE`."""
+    probes = [
+        [Probe.TYPE, Probe.TOUCHING]
+        if question.stage == "fate"
+        else [*free_move_probes(schema, question), *AROUND] * (question.stage in ("move", "push"))
+        for question in schema.questions
+    ]
+    _, tables = lessons.rows(probes)
+    # Avatars share their lot, so they are all counted under the first.
+    pools = np.arange(len(schema.types))
+    pools[list(schema.having("avatar"))] = min(schema.having("avatar"), default=0)
+    survived = np.zeros((len(pools), len(_BITS)))
+    priors: dict[tuple[int, int], tuple[list[int], list[float]]] = {}
+    for question, rows in zip(schema.questions, tables, strict=True):
+        if question.stage == "fate":
+            _count_survivals(survived, pools, rows, rows.readings[Probe.TOUCHING])
+        elif question.stage in ("move", "push"):
+            around = np.bitwise_or.reduce([rows.readings[probe] for probe in AROUND])
+            _count_survivals(survived, pools, rows, around)
+            if UNKNOWN_MOVE in rows.labels and (rows.labels != UNKNOWN_MOVE).any():
+                priors |= _free_moves(rows, learn(free_move_table(schema, question, rows)))
+
+    removals = _removals(tracks, schema, priors)
+    by_frame = defaultdict(list)
+    for removal in removals:
+        by_frame[removal.frame].append(removal)
+    for frame, before, after in tracks.scenes(set(by_frame)):
+        board = tracks.frames["width"].iat[frame], tracks.frames["height"].iat[frame]
+        _note_touching(by_frame[frame], before, after, board)
+    _choose(removals, pools, survived)
+    chosen = [(it.frame, it.id, it.labels[it.choice]) for it in removals]
+    return pd.DataFrame(np.array(chosen, int).reshape(-1, 3), columns=["frame", "id", "label"])
+
+
+def _count_survivals(survived: np.ndarray, pools: Integers, rows: Rows, masks: Integers) -> None:
+    """Count the types beside which an object stayed, or on which it lived on."""
+    stayed = rows.labels == STAY
+    pairs = pd.DataFrame({"own": rows.readings[Probe.TYPE][stayed], "met": masks[stayed]})
+    for (own, met), count in pairs.value_counts().items():
+        weight = count * rows.thinning[STAY]
+        survived[pools[int(own).bit_length() - 1]] += weight * (met >> _BITS & 1)
+
+
+def _free_moves(rows: Rows, tree: Tree) -> dict[tuple[int, int], tuple[list[int], list[float]]]:
+    found = {}
+    for row in np.flatnonzero(rows.labels == UNKNOWN_MOVE):
+        node = tree[0]
+        while isinstance(node, Split):
+            value = node.sensor.values(rows.readings[node.sensor.probe][row])
+            node = tree[node.low if value <= node.threshold else node.high]
+        found[int(rows.frames[row]), int(rows.ids[row])] = node.labels, node.chances
+    return found
+
+
+def _removals(
+    tracks: Tracks, schema: Schema, priors: dict[tuple[int, int], tuple[list[int], list[float]]]
+) -> list[_Removal]:
+    gone = tracks.removals
+    fx, fy = forwards(tracks, schema.types, gone, ("ox", "oy"))
+    found = []
+    for it in gone.assign(fx=fx, fy=fy, block=tracks.at(gone, "block")).itertuples():
+        step = max(1, in_pixels(schema.types[it.type].step, it.block))
+        labels, weights, boxes = [], [], []
+        for label, chance in zip(*priors.get((it.frame, it.id), ((), ())), strict=True):
+            move = schema.moves[label]
+            if move.gait == Gait.STEP:
+                forward, side = int(move.forward * step), int(move.side * step)
+                x = it.x + forward * it.fx + side * abs(it.fy)
+                boxes.append((x, it.y + forward * it.fy + side * abs(it.fx), it.w, it.h))
+                labels.append(label)
+                weights.append(chance * (_STAY_WEIGHT if label == STAY else 1))
+        if labels:
+            found.append(_Removal(it.frame, it.id, it.type, labels, weights, np.array(boxes)))
+    return found
+
+
+def _note_touching(
+    removals: list[_Removal], before: Objects, after: Objects, board: tuple[int, int]
+) -> None:
+    """Others that were removed count as being wherever they may well have been."""
+    unmoved = before[~np.isin(before["id"], [*after["id"], *(it.id for it in removals)])]
+    known = [
+        np.stack([part[name] for name in ("id", "type", *"xywh")], 1) for part in (after, unmoved)
+    ]
+    guessed = [
+        (it.id, it.type, *box)
+        for it in removals
+        for box, prior in zip(it.boxes, it.priors, strict=True)
+        if prior > 0.2 * max(it.priors)
+    ]
+    ids, types, x, y, w, h = np.concatenate([*known, guessed]).T
+    for it in removals:
+        left, top, width, height = it.boxes.T[:, :, None]
+        overlaps = (x < left + width) & (left < x + w) & (y < top + height) & (top < y + h)
+        masks = np.bitwise_or.reduce(np.where(overlaps & (ids != it.id), 1 << types, 0), axis=1)
+        outside = (left < 0) | (top < 0) | (left + width > board[0]) | (top + height > board[1])
+        it.touching = (masks | np.where(outside[:, 0], EDGE, 0)).tolist()
+
+
+def _choose(removals: list[_Removal], pools: Integers, survived: np.ndarray) -> None:
+    if not removals:
+        return
+    owners = np.repeat(np.arange(len(removals)), [len(it.labels) for it in removals])
+    types = pools[[removals[owner].type for owner in owners]]
+    priors = np.concatenate([it.priors for it in removals])
+    touching = np.concatenate([it.touching for it in removals])[:, None] >> _BITS & 1
+    hazards = np.ones_like(survived)
+    for _ in range(_ROUNDS):
+        blame = touching * hazards[types]
+        weights = priors * (_BASE_HAZARD + blame.max(axis=1))
+        weights /= np.bincount(owners, weights)[owners]
+        deaths = np.zeros_like(survived)
+        np.add.at(deaths, types, weights[:, None] * blame / (_BASE_HAZARD + blame.sum(1))[:, None])
+        hazards = deaths / (deaths + survived + 1)
+    for removal, own in zip(
+        removals, np.split(weights, np.flatnonzero(np.diff(owners)) + 1), strict=True
+    ):
+        removal.choice = int(own.argmax())

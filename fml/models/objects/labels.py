@@ -1,0 +1,116 @@
+"""Name each observed move and turn, in the frame of the object that made it."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from fml.models.objects.compiled.codes import MAX_MOVES, Frame, Gait, Turn
+from fml.models.objects.schema import Move, ObjectType
+from fml.models.objects.tracks import Tracks
+from fml.models.objects.units import in_pixels, roundest
+from fml.models.table import Integers
+
+
+def forwards(
+    tracks: Tracks, types: list[ObjectType], events: pd.DataFrame, heading: tuple[str, str]
+) -> tuple[Integers, Integers]:
+    """Return the forward direction of each event's object, as `compiled.parts.wake` sets it."""
+    frames = np.array([kind.frame for kind in types])[events["type"]]
+    ox, oy = (np.where(frames == Frame.ABSOLUTE, 0, events[name]) for name in heading)
+    upright = abs(oy) > abs(ox)
+    fx, fy = np.where(upright, 0, np.where(ox < 0, -1, 1)), np.where(upright, np.sign(oy), 0)
+    ax, ay = tracks.at(events, "ax"), tracks.at(events, "ay")
+    sent = (frames == Frame.ACTION) & (ax != ay)
+    return np.where(sent, ax, fx).astype(int), np.where(sent, ay, fy).astype(int)
+
+
+def label_moves(
+    tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame
+) -> tuple[list[Move], Integers]:
+    """Return the kinds of move, staying first and then the commonest, and each change's label."""
+    fx, fy = forwards(tracks, types, changes, ("old_ox", "old_oy"))
+    x, y, w, h = (changes[name].to_numpy(int) for name in "xywh")
+    dx, dy = x - changes["old_x"].to_numpy(), y - changes["old_y"].to_numpy()
+    forward, side = dx * fx + dy * fy, dx * abs(fy) + dy * abs(fx)
+    blocks = tracks.at(changes, "block")
+    sizes, by_size = np.unique(blocks, return_inverse=True)
+    steps = [[max(1, in_pixels(kind.step, size)) for size in sizes] for kind in types]
+    step = np.array(steps).reshape(len(types), -1)[changes["type"], by_size]
+
+    far = np.maximum(abs(dx), abs(dy)) > np.maximum(2 * step, blocks)
+    position = np.where(fx != 0, x, y)
+    far_edge = np.where(fx != 0, tracks.at(changes, "width") - w, tracks.at(changes, "height") - h)
+    wraps = far & (side == 0) & (forward < 0) & (position == np.where(fx + fy > 0, 0, far_edge))
+    target = np.full(len(changes), -1)
+    target[far & ~wraps] = _landing_types(tracks, changes[far & ~wraps])
+    gait = np.where(wraps, Gait.WRAP, np.where(target >= 0, Gait.JUMP, Gait.STEP))
+
+    parts = {"gait": gait, "target": target, "step": step, "forward": forward, "side": side}
+    groups = pd.DataFrame(parts).groupby(list(parts))
+    sizes = groups.size()
+    kinds = [_move(*key) for key in sizes.index]
+    counts: Counter[Move] = Counter()
+    for kind, count in zip(kinds, sizes, strict=True):
+        counts[kind] += count
+    moves = [Move(), *(kind for kind, _ in counts.most_common() if kind != Move())][:MAX_MOVES]
+    labels = np.array([_nearest(kind, moves) for kind in kinds], int)
+    return moves, labels[groups.ngroup().to_numpy(int)]
+
+
+def _move(gait: int, target: int, step: int, forward: int, side: int) -> Move:
+    if gait != Gait.STEP:
+        return Move(Gait(gait), target=max(int(target), 0))
+    ahead, aside = (
+        float(np.sign(pixels) * roundest([(abs(pixels), step)])) for pixels in (forward, side)
+    )
+    return Move(Gait.STEP, ahead, aside)
+
+
+def _nearest(move: Move, moves: list[Move]) -> int:
+    def distance(label: int) -> float:
+        other = moves[label]
+        unlike = (other.gait, other.target) != (move.gait, move.target)
+        return 1e9 * unlike + abs(other.forward - move.forward) + abs(other.side - move.side)
+
+    return min(range(len(moves)), key=distance)
+
+
+def _landing_types(tracks: Tracks, jumps: pd.DataFrame) -> Integers:
+    """Return the rarest unmoving type at the end of each jump, or -1."""
+    places = tracks.starts[~tracks.starts["type"].isin(tracks.changes["type"].unique())]
+    places = places.assign(
+        episode=tracks.at(places, "episode"),
+        crowd=places.groupby(["frame", "type"])["id"].transform("size"),
+    )
+    keys = ["episode", "x", "y"]
+    places = places[places["crowd"] <= 12].sort_values("crowd", kind="stable").drop_duplicates(keys)
+    ends = jumps[["x", "y"]].assign(episode=tracks.at(jumps, "episode"))
+    return np.asarray(ends.merge(places, on=keys, how="left")["type"].fillna(-1), int)
+
+
+def label_turns(tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame) -> Integers:
+    """Of the turns that fit a change of heading, take the one that fits most of its type's."""
+    labels = np.zeros(len(changes), int)
+    turned = (
+        (changes["ox"] != changes["old_ox"]) | (changes["oy"] != changes["old_oy"])
+    ).to_numpy()
+    turns = changes[turned]
+    dx, dy = turns["x"] - turns["old_x"], turns["y"] - turns["old_y"]
+    length = np.maximum(np.hypot(dx, dy), 1)
+    headings = {
+        Turn.TO_FORWARD: forwards(tracks, types, turns, ("old_ox", "old_oy")),
+        Turn.REVERSE: (-turns["old_ox"], -turns["old_oy"]),
+        Turn.TO_MOVE: (dx / length, dy / length),
+        **{Turn.UP: (0, -1), Turn.LEFT: (-1, 0), Turn.DOWN: (0, 1), Turn.RIGHT: (1, 0)},
+    }
+    fits = pd.DataFrame(
+        {
+            turn: np.hypot(turns["ox"] - ox, turns["oy"] - oy) < 0.1
+            for turn, (ox, oy) in headings.items()
+        }
+    )
+    popularity = (fits.groupby(turns["type"]).transform("sum") * fits).to_numpy(int)
+    choices = np.array(list(headings))[popularity.argmax(axis=1)]
+    labels[turned] = np.where(popularity.any(axis=1), choices, Turn.KEEP)
+    return labels

@@ -1,0 +1,74 @@
+"""What an object model knows besides its trees. Lengths are in blocks."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from fml.models.objects.compiled.codes import Anchor, Event, Frame, Gait
+
+SENSORS, SENSORS_VERSION = "objects", 1
+WORLD = -1  # as a parent
+
+TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
+Length = Annotated[float, msgspec.Meta(ge=-(2**31), le=2**31)]
+Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
+Stage = Literal["move", "push", "turn", "birth", "fate", "stock", "ending"]
+
+
+class ObjectType(msgspec.Struct):
+    name: str
+    category: str
+    role: Role = "still"  # scenery never changes, and is common enough to keep out of the state
+    active: bool = False  # something can happen to it while nothing touches it
+    frame: Frame = Frame.HEADING
+    step: Length = 1.0
+    size: tuple[Length, Length] = (1.0, 1.0)
+    heading: tuple[float, float] = (0.0, 0.0)  # at birth
+    inherits_heading: bool = False  # when another type becomes this one
+
+
+class Move(msgspec.Struct, frozen=True):
+    gait: Gait = Gait.STEP
+    forward: Length = 0.0  # in steps of the type that moves
+    side: Length = 0.0
+    target: TypeIndex = 0  # of a jump
+
+
+class BirthRule(msgspec.Struct, frozen=True):
+    parent: Annotated[int, msgspec.Meta(ge=WORLD)]
+    child: TypeIndex
+    anchor: Anchor
+    offset: tuple[Length, Length] = (0.0, 0.0)
+    inherits_heading: bool = False
+
+
+class Question(msgspec.Struct, frozen=True):
+    """One table and its tree. Labels are described in `compiled/codes.py`."""
+
+    stage: Stage
+    types: tuple[TypeIndex, ...] = ()  # that share it
+    subject: TypeIndex = 0  # the birth rule, or the stock
+
+
+class Reward(msgspec.Struct):
+    event: Event
+    subject: TypeIndex
+    other: TypeIndex
+    value: float
+
+
+class Schema(msgspec.Struct):
+    types: list[ObjectType]
+    resources: list[str]  # the stocks that follow health
+    moves: list[Move] = []  # by label; the first is to stay
+    births: list[BirthRule] = []  # those of one parent stand together
+    lethal_health: bool = False
+    questions: list[Question] = []
+    rewards: list[Reward] = []
+
+    def having(self, role: Role) -> tuple[int, ...]:
+        return tuple(index for index, kind in enumerate(self.types) if kind.role == role)
+
+
+def mask_of(types: tuple[int, ...] | list[int]) -> int:
+    return sum(1 << index for index in types)

@@ -1,0 +1,177 @@
+"""The state of an object model, and the runtime that starts it from an observation."""
+
+import warnings
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES
+from fml.models.objects.compiled.describe import describe, position_hash
+from fml.models.objects.compiled.follow import CHANGE, follow
+from fml.models.objects.compiled.step import step
+from fml.models.objects.context import Forest, build_context, is_scenery, set_board
+from fml.models.objects.schema import ObjectType, Schema
+from fml.models.objects.world import (
+    SHAPE,
+    as_changes,
+    new_world,
+    require_room,
+    set_legal_actions,
+    sprites_of,
+    world_of,
+)
+from fml.models.table import Tree
+from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import ACTIONS, OBJECT, OUTCOMES, Objects, Observation
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import State
+
+_OUTCOME_CODES = {outcome: code for code, outcome in OUTCOMES.items()}
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What a state shares with its copies."""
+
+    schema: Schema  # with the types that training never saw added at the end
+    board: tuple[int, int, int]
+    scenery: Objects
+    context: Bytes
+
+
+class Runtime:
+    """A fitted object model, ready to play."""
+
+    def __init__(self, schema: Schema, trees: list[Tree]) -> None:
+        self.schema, self.trees = schema, trees
+        self._forest = Forest(trees)
+        self._warned: dict[str, object] = {}
+
+    def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
+        """Return the setting of an observation, the given one if it fits, and all else in it."""
+        if not isinstance(seen, Observation):
+            raise InputError(f"expected an observation, not {type(seen).__name__}; call observe()")
+        objects = seen.objects.compress(~seen.objects["hidden"])
+        schema = self._numbering(seen, objects, setting.schema if setting else self.schema)
+        board = seen.width, seen.height, seen.block_size
+        fixed = is_scenery(schema, board, objects)
+        scenery = objects.compress(fixed)
+        fits = setting and setting.schema is schema and setting.board == board
+        if not (setting and fits and np.array_equal(setting.scenery, scenery)):
+            setting = _Setting(schema, board, scenery, build_context(schema, self._forest))
+            set_board(setting.context, schema, board, scenery)
+        return setting, objects.compress(~fixed)
+
+    def _numbering(self, seen: Observation, objects: Objects, schema: Schema) -> Schema:
+        """Renumber the objects' types in place, by name, extending the schema if need be."""
+        numbers = {kind.name: index for index, kind in enumerate(schema.types)}
+        renumber = np.zeros(len(seen.type_names), np.int32)
+        for kind in np.flatnonzero(np.bincount(objects["type"])):
+            name = seen.type_names[kind]
+            if name not in numbers:
+                if len(numbers) == MAX_TYPES:
+                    raise InputError(f"type {name!r} is one too many; a model takes {MAX_TYPES}")
+                numbers[name] = len(numbers)
+                stranger = ObjectType(name, seen.categories[kind])
+                schema = msgspec.structs.replace(schema, types=[*schema.types, stranger])
+                if self._warned.setdefault(name, stranger) is stranger:  # atomic across threads
+                    message = f"type {name!r} was never seen in training, so it stays put"
+                    warnings.warn(message, stacklevel=5)
+            renumber[kind] = numbers[name]
+        objects["type"] = renumber[objects["type"]]
+        return schema
+
+
+class LearnedState(State):
+    """A position as a model imagines it. `step` samples the next one."""
+
+    interface = Interface(step, copy_used, position_hash, describe)
+
+    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+        self._runtime = runtime
+        self._setting, objects = runtime.read(seen, None)
+        self.context = self._setting.context
+        changes = as_changes(objects, np.arange(len(objects)))
+        self.buffer = new_world(self.context, seen.tick, changes, np.zeros(len(objects), np.int32))
+        reseed(self.header.generator, derive_seed(seed, "learned state"))
+        self._adopt(seen)
+
+    def predict(self, action: str, *later: str) -> Observation:
+        """Return the most likely observation after one or more actions; the state stays."""
+        twin = self.copy()
+        world_of(twin.buffer).likeliest = True
+        for each in (action, *later):
+            twin.step(each)
+        return twin.observe()
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real game showed after `action`, keeping each object's history."""
+        self.action_index(action)
+        self._setting, objects = self._runtime.read(seen, self._setting)
+        self.context = self._setting.context
+        require_room(len(objects))
+        world = world_of(self.buffer)
+        sprites = sprites_of(world)
+        held = np.flatnonzero(sprites["type"] >= 0)
+        _, ours, theirs = np.intersect1d(
+            *(
+                each["id"].astype(np.int64) * 64 + each["type"]
+                for each in (sprites.take(held), objects)
+            ),
+            return_indices=True,
+        )
+        lost = np.delete(held, ours)
+        slots = np.concatenate((np.zeros(len(objects)), lost)).astype(np.int32)
+        slots[theirs] = held[ours]
+        changes = np.zeros(len(slots), CHANGE)
+        changes[: len(objects)] = as_changes(objects, np.arange(len(objects)))
+        changes["key"], changes["type"][len(objects) :] = np.arange(len(slots)), -1
+        world.header.tick = seen.tick - 1
+        follow(self.context, self.buffer, changes, slots)
+        self._adopt(seen)
+
+    def observe(self, hidden: bool = False) -> Observation:
+        """A model knows no hidden sprites, so `hidden` changes nothing."""
+        world, setting = world_of(self.buffer), self._setting
+        header, sprites = world.header, sprites_of(world)
+        sprites = sprites.compress(sprites["type"] >= 0)
+        objects = np.zeros(len(sprites) + len(setting.scenery), OBJECT)
+        objects[len(sprites) :] = setting.scenery
+        for name in SHAPE:
+            objects[name][: len(sprites)] = sprites[name]
+        amounts = zip(setting.schema.resources, map(int, world.stocks[HEALTH + 1 :]), strict=False)
+        legal = [] if header.done else header.actions[: header.action_count]
+        return Observation(
+            objects=objects.take(np.argsort(objects["id"], kind="stable")),
+            type_names=tuple(kind.name for kind in setting.schema.types),
+            categories=tuple(kind.category for kind in setting.schema.types),
+            width=setting.board[0],
+            height=setting.board[1],
+            block_size=setting.board[2],
+            tick=int(header.tick),
+            last_action=ACTIONS[header.last_action],
+            actions=tuple(ACTIONS[action] for action in legal),
+            score=float(header.score),
+            health=int(world.stocks[HEALTH]),
+            resources={name: n for name, n in amounts if n} | self._unknown_resources,
+            done=bool(header.done),
+            truncated=bool(header.truncated),
+            outcome=OUTCOMES[int(header.outcome)],
+        )
+
+    def _adopt(self, seen: Observation) -> None:
+        """Take over all but the objects."""
+        world, known = world_of(self.buffer), self._setting.schema.resources
+        header = world.header
+        world.stocks[: 1 + len(known)] = [seen.health, *(seen.resources.get(n, 0) for n in known)]
+        self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
+        world.next_id = max(world.next_id, int(seen.objects["id"].max(initial=0)) + 1)
+        header.score, header.last_action = seen.score, self.action_index(seen.last_action)
+        header.done, header.truncated = seen.done, seen.truncated
+        header.outcome, header.evidence = _OUTCOME_CODES[seen.outcome], np.inf
+        set_legal_actions(world, seen.actions)

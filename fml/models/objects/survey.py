@@ -1,0 +1,86 @@
+"""Work out what each type is like: its role, its frame, its step and its looks at birth."""
+
+import numpy as np
+import pandas as pd
+
+from fml.models.objects.compiled.codes import Frame
+from fml.models.objects.parents import Lineage
+from fml.models.objects.schema import ObjectType
+from fml.models.objects.tracks import Tracks
+from fml.models.objects.units import usual_length
+
+_SCENERY_COUNT = 12  # a constant type with more objects than this in a level is scenery
+
+
+def last_changes(tracks: Tracks, lineage: Lineage) -> pd.DataFrame:
+    """Return, like `tracks.changes`, the last move of each object that changed type.
+
+    The heading of its successor is in `next_ox` and `next_oy`, and its type in `next_type`.
+    """
+    heirs = lineage.successions.rename(
+        columns={"id": "next_id", "type": "next_type", "ox": "next_ox", "oy": "next_oy"}
+    ).rename(columns={"old_id": "id"})
+    olds = tracks.removals.drop(columns=["w", "h"]).rename(columns={"x": "old_x", "y": "old_y"})
+    return heirs.merge(olds, on=["frame", "id"]).eval("old_ox = ox\nold_oy = oy")
+
+
+def survey_types(tracks: Tracks, lineage: Lineage, changes: pd.DataFrame) -> list[ObjectType]:
+    """`changes` are those of `tracks` together with `last_changes`."""
+    moves = changes.assign(dx=changes["x"] - changes["old_x"], dy=changes["y"] - changes["old_y"])
+    moves = moves[(moves["dx"] != 0) | (moves["dy"] != 0)]
+    moves = moves.assign(
+        block=tracks.at(moves, "block"),
+        obeys=(np.sign(moves["dx"]) == tracks.at(moves, "ax"))
+        & (np.sign(moves["dy"]) == tracks.at(moves, "ay")),
+    )
+    avatar_moves = moves[np.isin(np.array(tracks.categories)[moves["type"]], "avatar")]
+    eventful = {*changes["type"], *tracks.births["type"], *tracks.removals["type"]}
+    eventful |= {rule.parent for rule in lineage.rules}
+    crowds = tracks.starts.groupby(["type", "frame"]).size().groupby("type").max()
+
+    types = []
+    for index, (name, category) in enumerate(zip(tracks.names, tracks.categories, strict=True)):
+        kind = ObjectType(name, category)
+        own = moves[moves["type"] == index]
+        if category == "avatar" or (len(own) and _is_pushed(own, avatar_moves)):
+            kind.role, kind.frame = "avatar" if category == "avatar" else "pushable", Frame.ACTION
+            own = own[own["obeys"]] if own["obeys"].any() else own
+        elif len(own):
+            kind.role, kind.active = "mover", True
+            forward = own["dx"] * own["old_ox"] + own["dy"] * own["old_oy"] > 0
+            kind.frame = Frame.HEADING if forward.mean() > 0.5 else Frame.ABSOLUTE
+        elif index not in eventful and category != "movable" and crowds[index] > _SCENERY_COUNT:
+            kind.role = "scenery"
+        kind.step = usual_length(np.maximum(abs(own["dx"]), abs(own["dy"])), own["block"])
+        _note_looks(kind, index, tracks, changes)
+        types.append(kind)
+
+    # Where things can be pushed, a movable thing that was never disturbed is likely one more.
+    if any(kind.role == "pushable" for kind in types):
+        for index, kind in enumerate(types):
+            if kind.category == "movable" and index not in eventful:
+                kind.role, kind.frame = "pushable", Frame.ACTION
+    return types
+
+
+def _is_pushed(moves: pd.DataFrame, avatar_moves: pd.DataFrame) -> bool:
+    """Does it move only along with the avatar, and often from where the avatar arrives?"""
+    if moves["frame"].isin(avatar_moves["frame"]).mean() < 0.95 or moves["obeys"].mean() < 0.5:
+        return False
+    pairs = moves.merge(avatar_moves[["frame", "x", "y"]], on="frame", suffixes=("", "_avatar"))
+    across = abs(pairs["old_x"] - pairs["x_avatar"]) < pairs["w"]
+    return bool((across & (abs(pairs["old_y"] - pairs["y_avatar"]) < pairs["h"])).mean() > 0.2)
+
+
+def _note_looks(kind: ObjectType, index: int, tracks: Tracks, changes: pd.DataFrame) -> None:
+    born = tracks.births[tracks.births["type"] == index]
+    if born.empty:
+        born = tracks.starts[tracks.starts["type"] == index]
+    blocks = tracks.at(born, "block")
+    kind.size = usual_length(born["w"], blocks), usual_length(born["h"], blocks)
+    ox, oy = born[["ox", "oy"]].value_counts().index[0]
+    kind.heading = float(ox), float(oy)
+    heirs = changes[changes["next_type"] == index]
+    kept = (heirs["next_ox"] == heirs["ox"]) & (heirs["next_oy"] == heirs["oy"])
+    usual = (heirs["next_ox"] == ox) & (heirs["next_oy"] == oy)
+    kind.inherits_heading = bool(kept.sum() > usual.sum())

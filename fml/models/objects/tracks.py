@@ -1,0 +1,114 @@
+"""Follow each visible object through a dataset: when it came, changed and left."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from fml.models.objects.compiled.codes import MAX_TYPES, TYPE_SLOTS
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import ACTIONS, Objects
+
+POSE = ["x", "y", "w", "h", "ox", "oy"]
+_DIRECTIONS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
+
+
+class Tracks:
+    """Types are numbered by name and frames across all episodes. An event has the frame after it.
+
+    `frames`: episode, tick, action, its direction ax and ay, score, block, width and height.
+    `stocks`: [frames, stocks], health and then each resource.
+    `starts`, `births`: objects of first frames, and later ones: frame, id, type and `POSE`.
+    `changes`: likewise, with old_x, old_y, old_ox and old_oy.
+    `removals`: likewise, as last seen.
+    """
+
+    def __init__(self, data: Dataset) -> None:
+        self.episodes = [episode for episode in data.episodes if len(episode)]
+        categories = data.visible_types()
+        self.names = sorted(categories)
+        self.categories = [categories[name] for name in self.names]
+        frames = [frame for episode in self.episodes for frame in episode.frames]
+        self.resources = sorted({name for frame in frames for name in frame.resources})
+        if not 0 < len(self.names) <= MAX_TYPES or len(self.resources) >= TYPE_SLOTS:
+            raise InputError(
+                f"the dataset has {len(self.names)} visible types and {len(self.resources)} "
+                f"resources; a model takes 1 to {MAX_TYPES} types and {TYPE_SLOTS - 1} resources"
+            )
+        self.stocks = np.array(
+            [
+                [frame.health, *(frame.resources.get(r, 0) for r in self.resources)]
+                for frame in frames
+            ]
+        )
+        lengths = [len(episode.frames) for episode in self.episodes]
+        self.first_frames = np.concatenate(([0], np.cumsum(lengths)))
+        numbers = np.repeat(np.arange(len(lengths)), lengths)
+        actions = np.array([ACTIONS.index(frame.action) for frame in frames])
+        origins = [episode.origin for episode in self.episodes]
+        self.frames = pd.DataFrame(
+            {
+                "episode": numbers,
+                "tick": np.arange(len(frames)) - self.first_frames[numbers],
+                "action": actions,
+                "ax": _DIRECTIONS[actions, 0],
+                "ay": _DIRECTIONS[actions, 1],
+                "score": [frame.score for frame in frames],
+                "block": np.repeat([origin.block_size for origin in origins], lengths),
+                "width": np.repeat([origin.width for origin in origins], lengths),
+                "height": np.repeat([origin.height for origin in origins], lengths),
+            }
+        )
+        tables = zip(*map(self._events, range(len(self.episodes))), strict=True)
+        self.starts, self.births, self.changes, self.removals = (
+            pd.DataFrame({name: np.concatenate([one[name] for one in table]) for name in table[0]})
+            for table in tables
+        )
+
+    def at(self, events: pd.DataFrame, column: str) -> np.ndarray:
+        """Look up a column of `frames` for each event."""
+        return np.asarray(self.frames[column].to_numpy()[events["frame"].to_numpy()])
+
+    def scenes(self, frames: set[int]) -> Iterator[tuple[int, Objects, Objects]]:
+        """Yield some frames in order, each with the objects before and after its tick."""
+        for number in sorted(set(self.frames["episode"].to_numpy()[sorted(frames)])):
+            types = self._numbering(number)
+            pairs = pairwise(self.episodes[number].observations())
+            for frame, pair in enumerate(pairs, int(self.first_frames[number]) + 1):
+                if frame in frames:
+                    before, after = (seen.objects.copy() for seen in pair)
+                    before["type"], after["type"] = types[before["type"]], types[after["type"]]
+                    yield frame, before, after
+
+    def _numbering(self, number: int) -> np.ndarray:
+        return np.asarray(pd.Index(self.names).get_indexer(self.episodes[number].type_names))
+
+    def _events(self, number: int) -> tuple[dict[str, np.ndarray], ...]:
+        episode, first = self.episodes[number], self.first_frames[number]
+        frames = np.arange(first, first + len(episode.frames), dtype=np.int32)
+        visible = np.flatnonzero(~episode.changed["hidden"])
+        order = visible[np.argsort(episode.changed["id"][visible], kind="stable")]
+        rows = episode.changed.take(order)
+        row_frames = np.repeat(frames, np.diff(episode.changed_starts))[order]
+        types = self._numbering(number)[rows["type"]].astype(np.int32)
+
+        def table(chosen: np.ndarray, frame: np.ndarray) -> dict[str, np.ndarray]:
+            columns = {name: rows[name][chosen] for name in ("id", *POSE)}
+            return {"frame": frame, "type": types[chosen], **columns}
+
+        new = np.append(True, np.diff(rows["id"]) != 0)[: len(rows)]
+        starts, births = (
+            np.flatnonzero(new & ((row_frames == first) == is_start)) for is_start in (True, False)
+        )
+        later = np.flatnonzero(~new)
+        old = {f"old_{name}": rows[name][later - 1] for name in ("x", "y", "ox", "oy")}
+        seen = np.isin(episode.gone, rows["id"])
+        last = np.searchsorted(rows["id"], episode.gone[seen], side="right") - 1
+        return (
+            table(starts, row_frames[starts]),
+            table(births, row_frames[births]),
+            table(later, row_frames[later]) | old,
+            table(last, np.repeat(frames, np.diff(episode.gone_starts))[seen]),
+        )

@@ -1,0 +1,147 @@
+"""From a dataset to a schema and a tree for each of its questions."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN_MOVE, VANISH, Gait
+from fml.models.objects.compiled.layout import BIRTHS_ANSWER, FATE_ANSWER, MOVE_ANSWER, TURN_ANSWER
+from fml.models.objects.endings import ending_probes, learn_endings
+from fml.models.objects.imputation import impute_moves
+from fml.models.objects.labels import label_moves, label_turns
+from fml.models.objects.lessons import Lessons
+from fml.models.objects.parents import Lineage, find_parents
+from fml.models.objects.schema import Question, Schema, Stage
+from fml.models.objects.score import learn_rewards
+from fml.models.objects.sensors import build_table, probe_groups, probes_of
+from fml.models.objects.survey import last_changes, survey_types
+from fml.models.objects.tracks import Tracks
+from fml.models.table import Leaf, Table, Tree
+from fml_datasets.dataset import Dataset
+
+_MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
+
+
+def train(
+    data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None]
+) -> tuple[Schema, list[Tree]]:
+    """`progress` is told how many questions are learned, and of how many."""
+    tracks = Tracks(data)
+    lineage = find_parents(tracks)
+    heirs = last_changes(tracks, lineage)
+    changes = pd.concat([tracks.changes, heirs], ignore_index=True)
+    schema = Schema(survey_types(tracks, lineage, changes), tracks.resources, births=lineage.rules)
+    schema.moves, moves = label_moves(tracks, schema.types, changes)
+    for move in schema.moves:
+        if move.gait == Gait.JUMP and schema.types[move.target].role == "scenery":
+            schema.types[move.target].role = "still"
+    turns = label_turns(tracks, schema.types, changes)
+    vanished = tracks.removals.merge(heirs[["frame", "id", "next_type"]], how="left")
+    vanished = vanished[vanished["next_type"].isna()]
+    schema.lethal_health, drained = _drained(tracks, schema, vanished)
+    fates = pd.concat(
+        [
+            _answers(vanished[~drained], FATE_ANSWER, VANISH),
+            _answers(heirs, FATE_ANSWER, BECOME + heirs["next_type"].to_numpy()),
+            _birth_answers(lineage),
+        ]
+    )
+    known = [_answers(changes, MOVE_ANSWER, moves), _answers(changes, TURN_ANSWER, turns), fates]
+    schema.questions = _questions(tracks, schema, set(changes["type"][turns != 0]))
+
+    progress(0, len(schema.questions))
+    unknown = _answers(vanished, MOVE_ANSWER, UNKNOWN_MOVE)
+    guessed = impute_moves(
+        tracks, schema, Lessons(tracks, schema, pd.concat([*known, unknown])), learn
+    )
+    answers = pd.concat([*known, _answers(guessed, MOVE_ANSWER, guessed["label"].to_numpy())])
+    lessons = Lessons(tracks, schema, answers)
+    if _activate(tracks, schema, lineage, lessons.slept_through):
+        lessons = Lessons(tracks, schema, answers)
+
+    groups = [
+        [ending_probes(schema)] if question.stage == "ending" else probe_groups(schema, question)
+        for question in schema.questions
+    ]
+    events, tables = lessons.rows([probes_of(each) for each in groups])
+    schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
+    trees: list[Tree] = []
+    for question, rows, each in zip(schema.questions, tables, groups, strict=True):
+        if question.stage == "ending":
+            trees.append(learn_endings(schema, rows))
+        elif len(rows.labels):
+            trees.append(learn(build_table(schema, question, rows, each)))
+        else:
+            trees.append([Leaf([0], [1.0], 0)])
+        progress(len(trees), len(schema.questions))
+    return schema, trees
+
+
+def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.DataFrame:
+    """A label of 0 is what a lesson assumes, so those are left out."""
+    answers = events[["frame", "id"]].assign(stage=np.int8(stage), label=labels)
+    return answers[answers["label"] != 0].astype({"label": np.int64})
+
+
+def _birth_answers(lineage: Lineage) -> pd.DataFrame:
+    """A birth is one bit, by the place of its rule among those of its parent."""
+    parents = np.array([rule.parent for rule in lineage.rules], int)
+    places = np.arange(len(parents)) - np.searchsorted(parents, parents)
+    return _answers(lineage.children, BIRTHS_ANSWER, 1 << places[lineage.children["rule"]])
+
+
+def _drained(tracks: Tracks, schema: Schema, vanished: pd.DataFrame) -> tuple[bool, np.ndarray]:
+    """Tell whether running out of health kills, and mark the removals that this explains."""
+    health = tracks.stocks[:, HEALTH]
+    ran_out = (health <= 0) & (np.roll(health, 1) > 0) & (tracks.frames["tick"].to_numpy() > 0)
+    avatars = vanished["type"].isin(schema.having("avatar")).to_numpy()
+    explained = avatars & ran_out[vanished["frame"]]
+    lethal = bool(2 * explained.sum() >= ran_out.sum())
+    return lethal, explained & lethal
+
+
+def _questions(tracks: Tracks, schema: Schema, turning: set[int]) -> list[Question]:
+    """Avatars share their tables, as do pushables and the other movers of one category."""
+    pools: dict[object, list[int]] = {}
+    for index, kind in enumerate(schema.types):
+        if kind.role in ("avatar", "pushable"):
+            pools.setdefault(kind.role, []).append(index)
+        elif kind.role == "mover" and kind.category != "npc":
+            pools.setdefault((kind.category, kind.frame), []).append(index)
+        else:
+            pools[index] = [index]
+    asked: list[tuple[Stage, list[int]]] = []
+    mortal = set(tracks.removals["type"])
+    for types in pools.values():
+        role = schema.types[types[0]].role
+        if role not in ("scenery", "still"):
+            asked.append(("move", types))
+        if role == "avatar" and "pushable" in pools:
+            asked.append(("push", types))
+        if turning & set(types):
+            asked.append(("turn", types))
+        for sharing in [types] if role == "avatar" else [[index] for index in types]:
+            if mortal & set(sharing):
+                asked.append(("fate", sharing))
+    changing = (np.diff(tracks.stocks, axis=0)[tracks.frames["tick"][1:] > 0] != 0).any(axis=0)
+    return [
+        *(Question(stage, tuple(types)) for stage, types in asked),
+        *(Question("birth", subject=rule) for rule in range(len(schema.births))),
+        *(Question("stock", subject=int(stock)) for stock in np.flatnonzero(changing)),
+        Question("ending"),
+    ]
+
+
+def _activate(tracks: Tracks, schema: Schema, lineage: Lineage, slept_through: np.ndarray) -> bool:
+    """Give a part in every tick to the types that change untouched. Tell if there were any."""
+    parents = [lineage.rules[rule].parent for rule in lineage.children["rule"]]
+    events = pd.Series([*tracks.removals["type"], *parents]).value_counts()
+    woken = [
+        kind
+        for index, kind in enumerate(schema.types)
+        if slept_through[index] > _MISSED_SHARE * events.get(index, 0) and not kind.active
+    ]
+    for kind in woken:
+        kind.active = True
+    return bool(woken)

@@ -1,0 +1,76 @@
+"""Check a fitted model before compiled code, which trusts every index, sees it."""
+
+from collections import Counter
+
+from fml.models.objects.compiled import codes
+from fml.models.objects.compiled.codes import Probe
+from fml.models.objects.schema import Question, Schema
+from fml.models.table import Leaf, Split, Tree
+from fml_engine.contract.compiled.header import LOSS, WIN
+from fml_engine.contract.observation import CATEGORIES
+
+_PROBES = set(Probe) - {Probe.LEAF}
+
+
+def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
+    leaves = [node for tree in trees for node in tree if isinstance(node, Leaf)]
+    parents = [rule.parent for rule in schema.births]
+    for name, count, limit in (
+        ("types", len(schema.types), codes.MAX_TYPES),
+        ("resources", len(schema.resources), codes.TYPE_SLOTS - 1),
+        ("moves", len(schema.moves), codes.MAX_MOVES),
+        ("birth rules", len(schema.births), codes.MAX_BIRTH_RULES),
+        (
+            "children of a type",
+            max(Counter(parents).values(), default=0),
+            codes.MAX_RULES_PER_PARENT,
+        ),
+        ("questions", len(schema.questions), codes.MAX_QUESTIONS - 1),
+        ("nodes", sum(map(len, trees)), codes.MAX_NODES),
+        ("answers", sum(len(leaf.labels) for leaf in leaves), codes.MAX_OPTIONS),
+    ):
+        if count > limit:
+            return f"{count:,} {name}, where the limit is {limit:,}"
+
+    types = [*parents, *(rule.child for rule in schema.births)]
+    types += [move.target for move in schema.moves]
+    types += [index for question in schema.questions for index in question.types]
+    types += [reward.subject for reward in schema.rewards]
+    if max(types, default=0) >= len(schema.types):
+        return "a type is unknown"
+    if any(reward.other > codes.MAX_TYPES for reward in schema.rewards):
+        return "a reward is for an unknown type"
+    if any(kind.category not in CATEGORIES for kind in schema.types):
+        return "a category is unknown"
+    asked = {(question.stage, question.subject) for question in schema.questions}
+    needed = {("ending", 0), *(("birth", rule) for rule in range(len(parents)))}
+    if parents != sorted(parents) or len(trees) != len(schema.questions) or not needed <= asked:
+        return "its questions and trees do not match"
+    for number, (question, tree) in enumerate(zip(schema.questions, trees, strict=True)):
+        if not _is_sound(schema, question, tree):
+            return f"tree {number} is malformed"
+    return None
+
+
+def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
+    subjects = {"birth": len(schema.births), "stock": 1 + len(schema.resources)}
+    labels = {
+        "move": range(len(schema.moves)),
+        "push": range(len(schema.moves)),
+        "turn": range(len(codes.Turn)),
+        "birth": range(2),
+        "fate": range(codes.BECOME + len(schema.types)),
+        "stock": range(-(2**31), 2**31),
+        "ending": range(LOSS, WIN + 1),
+    }[question.stage]
+    for index, node in enumerate(tree):
+        if isinstance(node, Split):
+            probe, argument = node.sensor.probe & 255, node.sensor.probe >> 8
+            sound = probe in _PROBES and argument < codes.TYPE_SLOTS
+            sound &= index < node.low < len(tree) and index < node.high < len(tree)
+        else:
+            sound = 0 < len(node.labels) == len(node.chances)
+            sound &= all(label in labels for label in node.labels)
+        if not sound:
+            return False
+    return bool(tree) and question.subject < subjects.get(question.stage, 1)

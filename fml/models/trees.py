@@ -1,0 +1,103 @@
+"""Decision trees as the learner of a composite model."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fml.models.model import Model
+from fml.models.table import Leaf, Split, Table, Tree
+
+_BITS_PER_LEAF = 8.0
+_BITS_PER_GROUP = 4.0
+_MAX_LEAVES = 400
+
+
+class TreeModel(Model):
+    """A scikit-learn decision tree for each kind of object and sensor, predicting the change."""
+
+    learner = "tree"
+
+    def _learn(self, table: Table) -> Tree:
+        fitted = fit_classifier(table)
+        return export(fitted.classifier, fitted.columns, table)
+
+
+class Fitted(NamedTuple):
+    classifier: Any
+    columns: list[int]  # of the table, in the classifier's order
+    bits: float  # to describe the tree and then the labels
+
+
+def fit_classifier(table: Table) -> Fitted:
+    """Add groups of sensors one at a time, for as long as one shortens the description."""
+    cases = _Cases(table)
+    best, groups = cases.fit(table.groups[0]), table.groups[1:]
+    while groups and best.bits > 2 * _BITS_PER_LEAF + _BITS_PER_GROUP:
+        trials = [cases.fit(best.columns + group) for group in groups]
+        winner = min(range(len(trials)), key=lambda index: round(trials[index].bits, 6))
+        if trials[winner].bits > best.bits - _BITS_PER_GROUP:
+            break
+        best, groups = trials[winner], groups[:winner] + groups[winner + 1 :]
+    # Pruning drops a rule that was seen once or twice. Without noise, such a rule is real.
+    leaves = best.classifier.get_n_leaves()
+    full = cases.fit(best.columns, pruned=False)
+    pure = full.bits < _BITS_PER_LEAF * full.classifier.get_n_leaves() + 1e-3
+    return full if pure and full.classifier.get_n_leaves() <= 2 * leaves + 1 else best
+
+
+def export(classifier: Any, columns: list[int], table: Table) -> Tree:
+    """Copy a fitted tree, undoing in its leaves the thinning of common labels."""
+    inner, labels = classifier.tree_, classifier.classes_
+    thinning = np.array([table.thinning.get(label, 1.0) for label in labels])
+    tree: Tree = []
+    for node in range(inner.node_count):
+        low, high = int(inner.children_left[node]), int(inner.children_right[node])
+        if low >= 0:
+            sensor = table.sensors[columns[inner.feature[node]]]
+            tree.append(Split(sensor, float(inner.threshold[node]), low, high))
+            continue
+        counts = inner.value[node, 0] * inner.weighted_n_node_samples[node] * thinning
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        total = float(counts.sum())
+        tree.append(Leaf(labels[order].tolist(), (counts[order] / total).tolist(), total))
+    return tree
+
+
+class _Cases:
+    """Fits trees on some columns of a table, with equal rows merged into weights."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._columns = np.asfortranarray(table.inputs)
+        # Rows and columns are compared by random linear hashes, which wrap at 64 bits.
+        random = np.random.default_rng(0)
+        self._salts = random.integers(2**62, size=len(table.sensors) + 1)
+        weights = random.integers(2**62, size=len(table.labels))
+        self._fingerprints = [int(column.astype(np.int64) @ weights) for column in self._columns.T]
+
+    def fit(self, columns: list[int], pruned: bool = True) -> Fitted:
+        import pandas as pd
+        from sklearn.tree import DecisionTreeClassifier
+
+        # Of equal columns the first stays, since scikit-learn would choose among them by chance.
+        distinct: dict[int, int] = {}
+        for column in columns:
+            distinct.setdefault(self._fingerprints[column], column)
+        columns, labels = list(distinct.values()), self._table.labels
+        keys = labels * self._salts[-1]
+        for column in columns:
+            keys += self._columns[:, column].astype(np.int64) * self._salts[column]
+        codes, uniques = pd.factorize(keys)
+        rows = np.empty(len(uniques), np.intp)
+        rows[codes] = np.arange(len(codes))
+        inputs = self._table.inputs[rows][:, columns] if columns else np.zeros((len(rows), 1))
+        classifier = DecisionTreeClassifier(
+            criterion="entropy",
+            ccp_alpha=_BITS_PER_LEAF / len(labels) if pruned else 0.0,
+            max_leaf_nodes=_MAX_LEAVES,
+            random_state=0,
+        ).fit(inputs, labels[rows], sample_weight=np.bincount(codes))
+        inner = classifier.tree_
+        leaves = inner.children_left < 0
+        loss = inner.impurity[leaves] @ inner.weighted_n_node_samples[leaves]
+        return Fitted(classifier, columns, float(loss + _BITS_PER_LEAF * leaves.sum()))

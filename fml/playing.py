@@ -1,0 +1,71 @@
+"""Play an episode with a planner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Outcome
+from fml_engine.contract.state import Game
+from fml_search.baselines import RandomAgent
+from fml_search.planner import Planner
+
+if TYPE_CHECKING:
+    from fml.models.model import Model
+
+
+class Result(msgspec.Struct, frozen=True):
+    """One finished episode. Its level, seed and actions are enough to play it again."""
+
+    level: int
+    seed: int
+    outcome: Outcome
+    score: float
+    actions: Sequence[str]
+
+    def __repr__(self) -> str:
+        return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
+
+    @property
+    def won(self) -> bool:
+        return self.outcome == "win"
+
+    @property
+    def ticks(self) -> int:
+        return len(self.actions)
+
+
+def play(
+    game: Game,
+    planner: Planner | str,
+    *,
+    model: Model | None = None,
+    level: int = 0,
+    seed: int = 0,
+    progress: Callable[[int], None] | None = None,
+) -> Result:
+    """Play one episode to its end. The planner is reset first; "random" names that baseline.
+
+    With a model, the planner is given only the model's state, which follows what a player sees.
+    Without one it plans on the true game. `progress` is called with the ticks played.
+    """
+    if isinstance(planner, str):
+        if planner != "random":
+            raise InputError(f"unknown planner {planner!r}; pass 'random' or fml.MCTS(...)")
+        planner = RandomAgent(seed=seed)
+    state = game.reset(level, seed)
+    guess = None if model is None else model.start(state.observe(), seed=seed)
+    planner.reset()
+    actions = []
+    while not state.header.done:
+        actions.append(planner.act(state if guess is None else guess))
+        state.step(actions[-1])
+        if guess is not None:
+            guess.follow(actions[-1], state.observe())
+        if progress:
+            progress(len(actions))
+    seen = state.observe()
+    return Result(level, seed, seen.outcome, seen.score, tuple(actions))

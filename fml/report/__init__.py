@@ -1,0 +1,3 @@
+"""The HTML report of a run."""
+
+def render_report(results, game, model): return ""
