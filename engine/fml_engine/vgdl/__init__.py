@@ -1,0 +1,1 @@
+"""Single-player VGDL: a parser, and an engine that plays like the GVGAI framework."""

@@ -1,0 +1,174 @@
+"""A game's description file, read and checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from fml_engine.vgdl.interaction_set import InteractionSet
+from fml_engine.vgdl.kernels.codes import NO_TYPE, Termination
+from fml_engine.vgdl.kernels.limits import MAX_COUNTERS, MAX_ENDINGS, MAX_RESOURCES
+from fml_engine.vgdl.source import Line, Place, parse_tree
+from fml_engine.vgdl.sprite_set import SpriteSet
+from fml_engine.vgdl.values import (
+    Form,
+    Schema,
+    Values,
+    choose,
+    read_values,
+    split_tokens,
+    warn_of_unknown,
+)
+
+MAX_BLOCK = 1_000
+ROOT = {
+    "square_size": -1,
+    "no_players": 1,
+    "no_counters": 0,
+    "obs": Form.OPTIONAL_TYPES,
+    "key_handler": Form.TEXT,
+}
+_SECTIONS = ("SpriteSet", "InteractionSet", "LevelMapping", "TerminationSet")
+_ENDING = {"win": Form.TRUTH_PER_PLAYER, "limit": 0, "count_score": False}
+_SEVERAL = {**dict.fromkeys(("stype1", "stype2", "stype3"), Form.OPTIONAL_TYPE), "min": False}
+TERMINATIONS: dict[Termination, Schema] = {
+    Termination.SpriteCounter: _ENDING | {"stype": Form.TYPE},
+    Termination.SpriteCounterMore: _ENDING | {"stype": Form.TYPE},
+    Termination.MultiSpriteCounter: _ENDING | _SEVERAL,
+    Termination.MultiSpriteCounterSubTypes: _ENDING | {"stype1": Form.TYPE, "subTypesNum": -1},
+    Termination.StopCounter: _ENDING | _SEVERAL,
+    Termination.Timeout: _ENDING | {"use_counter": False, "compare": False, "limits": Form.WHOLES},
+}
+
+
+class Legend(NamedTuple):
+    """What a character of a level stands for."""
+
+    place: Place
+    names: list[str]
+
+
+@dataclass
+class Description:
+    place: Place
+    settings: Values
+    sprites: SpriteSet
+    interactions: InteractionSet
+    legend: dict[str, Legend]
+    endings: list[tuple[Termination, Values]]
+    resources: list[int]  # the type held in each slot
+    complaints: int  # entries that reading leaves in the reference's log
+
+
+def parse_description(path: Path, lines: list[str]) -> Description:
+    root = parse_tree(path, lines)
+    choose(root.place, "kind of game", root.tokens[0], ("BasicGame", "GameSpace"))
+    sections = _find_sections(root)
+    if "ParameterSet" in sections:
+        _substitute(root, _read_parameter_set(sections.pop("ParameterSet")))
+    words, given = split_tokens(root, 1)
+    _refuse_words(root, words)
+    if read_values("", root.place, given, {"no_players": 1}, {})["no_players"] != 1:
+        raise root.place.error("only single-player games are supported; this is not no_players=1")
+    sprites = SpriteSet(sections["SpriteSet"], has_routes="obs" in given)
+    complaints = 2 * warn_of_unknown(root.tokens[0], given, ROOT)
+    settings = read_values(root.tokens[0], root.place, given, ROOT, sprites.numbers)
+    if not (settings["square_size"] == -1 or 1 <= settings["square_size"] <= MAX_BLOCK):
+        raise root.place.error(f"square_size is out of range; give 1 to {MAX_BLOCK:,} pixels")
+    if not 0 <= settings["no_counters"] <= MAX_COUNTERS:
+        raise root.place.error(f"no_counters is out of range; give 0 to {MAX_COUNTERS}")
+
+    interactions = InteractionSet(_flat(sections.get("InteractionSet")), sprites)
+    legend = {"w": Legend(root.place, ["wall"]), "A": Legend(root.place, ["avatar"])}
+    legend |= _read_legend(_flat(sections.get("LevelMapping")))
+    endings = []
+    for line in _flat(sections.get("TerminationSet")):
+        if len(endings) == MAX_ENDINGS:
+            raise line.place.error(f"too many terminations; write at most {MAX_ENDINGS}")
+        name = choose(line.place, "termination", line.tokens[0], Termination.__members__)
+        words, given = split_tokens(line, 1)
+        _refuse_words(line, words)
+        schema = TERMINATIONS[Termination[name]]
+        complaints += warn_of_unknown(name, given, schema)
+        values = read_values(name, line.place, given, schema, sprites.numbers)
+        endings.append((Termination[name], values))
+    resources = _find_resources(root.place, sprites, interactions)
+    complaints += interactions.complaints
+    return Description(
+        root.place, settings, sprites, interactions, legend, endings, resources, complaints
+    )
+
+
+def _find_sections(root: Line) -> dict[str, Line]:
+    known = (*_SECTIONS, "ParameterSet") if root.tokens[0] == "GameSpace" else _SECTIONS
+    sections: dict[str, Line] = {}
+    for line in root.children:
+        name = choose(line.place, "section", line.tokens[0], known)
+        if len(line.tokens) > 1:
+            raise line.place.error(f"{name} must stand alone; move the rest to the next line")
+        if name in sections:
+            raise line.place.error(f"a second {name}; join it to line {sections[name].place.line}")
+        sections[name] = line
+    if "SpriteSet" not in sections:
+        raise root.place.error("the game has no SpriteSet; add one, indented below this line")
+    return sections
+
+
+def _flat(section: Line | None) -> list[Line]:
+    lines = section.children if section else []
+    for line in lines:
+        if line.children:
+            raise line.children[0].place.error(
+                f"only sprites can be nested; indent this like line {line.place.line}"
+            )
+    return lines
+
+
+def _refuse_words(line: Line, words: list[str]) -> None:
+    if words:
+        raise line.place.error(f"cannot read {words[0]!r}; write key=value, with no spaces")
+
+
+def _read_parameter_set(section: Line) -> dict[str, str]:
+    values = {}
+    for line in _flat(section):
+        words, given = split_tokens(line, 1)
+        if words != [">"] or "value" not in given:
+            raise line.place.error("a parameter needs a fixed value; write NAME > value=...")
+        warn_of_unknown(line.tokens[0], given, dict.fromkeys(("value", "values", "string")))
+        values[line.tokens[0]] = given["value"].text
+    return values
+
+
+def _substitute(line: Line, values: dict[str, str]) -> None:
+    for i, token in enumerate(line.tokens):
+        key, equals, text = token.partition("=")
+        if equals:
+            line.tokens[i] = f"{key}={','.join(values.get(x, x) for x in text.split(','))}"
+    for child in line.children:
+        _substitute(child, values)
+
+
+def _read_legend(lines: list[Line]) -> dict[str, Legend]:
+    legend: dict[str, Legend] = {}
+    for line in lines:
+        character = line.tokens[0]
+        if len(character) > 1 or line.tokens[1:2] != [">"]:
+            raise line.place.error("expected C > NAME ..., where C is one character other than #")
+        if character in legend and legend[character].names != line.tokens[2:]:
+            earlier = legend[character].place.line
+            line.place.warn(f"{character!r} is also mapped in line {earlier}; this one counts")
+        legend[character] = Legend(line.place, line.tokens[2:])
+    return legend
+
+
+def _find_resources(place: Place, sprites: SpriteSet, interactions: InteractionSet) -> list[int]:
+    found = set()
+    for stype in sprites.types:
+        ammo = stype.values.get("ammo", ())
+        found |= {stype.resource, *(ammo if isinstance(ammo, tuple) else [ammo])}
+    for rule in interactions.rules:
+        found |= {rule.values.get(key, NO_TYPE) for key in ("resource", "heldResource")}
+    resources = sorted(found - {NO_TYPE})
+    if len(resources) > MAX_RESOURCES:
+        raise place.error(f"the game has {len(resources)} resources; use at most {MAX_RESOURCES}")
+    return resources

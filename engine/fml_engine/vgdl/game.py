@@ -1,0 +1,85 @@
+"""A VGDL game: a description file and the level files beside it."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import numpy as np
+
+from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.observation import ACTIONS
+from fml_engine.vgdl import analysis
+from fml_engine.vgdl.building import Built, build_level
+from fml_engine.vgdl.description import parse_description
+from fml_engine.vgdl.layout import parse_layout
+from fml_engine.vgdl.source import opening_comment, read_lines
+from fml_engine.vgdl.state import Labels, VGDLState
+
+LEVEL_FILE = re.compile(r"(.+)_lvl([0-9]{1,9})\.txt")
+_SEED_MASK = (1 << 48) - 1
+
+
+class VGDLGame:
+    """Reads and checks all its files at once, and builds each level when it is first played."""
+
+    def __init__(self, path: Path) -> None:
+        lines = read_lines(path)
+        self.name, self.description = path.stem, opening_comment(lines)
+        self._rules = parse_description(path, lines)
+        self._layouts = {}
+        digest = hashlib.sha256(repr(lines).encode())
+        for level, level_path in _find_levels(path).items():
+            rows = read_lines(level_path)
+            self._layouts[level] = parse_layout(self._rules, level_path, rows)
+            digest.update(repr((level, rows)).encode())
+        analysis.check_types(self._rules, self._layouts.values())
+        self.levels, self.digest = tuple(self._layouts), digest.hexdigest()
+        self._built: dict[int, tuple[Labels, Built]] = {}
+
+    def __repr__(self) -> str:
+        return f"VGDLGame({self.name!r}, levels={list(self.levels)})"
+
+    def reset(self, level: int = 0, seed: int = 0) -> VGDLState:
+        """Return the state before the first tick. A seed plays as it does in GVGAI."""
+        level = require_count("level", level, least=0)
+        seed = require_count("seed", seed, -(2**63), 2**64)
+        if level not in self._layouts:
+            choices = ", ".join(map(str, self.levels))
+            raise InputError(f"{self.name} has no level {level}; choose from {choices}")
+        # Threads that race here build the same thing, and all go on with the first one's.
+        labels, built = self._built.get(level) or self._built.setdefault(level, self._build(level))
+        buffer = np.empty(built.buffer_size, np.uint8)
+        copy_used(built.context, built.start, buffer, seed & _SEED_MASK)
+        return VGDLState(labels, built.context, buffer)
+
+    def _build(self, level: int) -> tuple[Labels, Built]:
+        rules, layout = self._rules, self._layouts[level]
+        types = rules.sprites.types
+        labels = Labels(
+            place=rules.place,
+            type_names=tuple(stype.name for stype in types),
+            categories=analysis.categories(rules),
+            actions=tuple(
+                tuple(ACTIONS[a] for a in stype.sprite_class.actions) if stype.is_avatar else ()
+                for stype in types
+            ),
+            resource_names=tuple(types[number].name for number in rules.resources),
+            width=layout.columns * layout.block,
+            height=layout.rows * layout.block,
+            block=layout.block,
+        )
+        return labels, build_level(rules, layout)
+
+
+def _find_levels(path: Path) -> dict[int, Path]:
+    levels: dict[int, Path] = {}
+    for other in sorted(path.parent.glob("*_lvl*.txt")):
+        match = LEVEL_FILE.fullmatch(other.name)
+        if match and match[1] == path.stem:
+            first = levels.setdefault(int(match[2]), other)
+            if first != other:
+                raise InputError(f"{other}: the same level as {first.name}; rename one of them")
+    if not levels:
+        raise InputError(f"{path}: the game has no levels; put {path.stem}_lvl0.txt beside it")
+    return dict(sorted(levels.items()))

@@ -1,0 +1,1 @@
+"""The compiled engine. An edit in this folder recompiles all of it."""

@@ -1,0 +1,142 @@
+"""Rules for two sprites that overlap, run in the reference's order."""
+
+from fml_engine.contract.compiled.facts import MAX_CONTACTS
+from fml_engine.contract.compiled.jit import kernel
+from fml_engine.vgdl.kernels.bouncing import bounce_off_all
+from fml_engine.vgdl.kernels.codes import AS_WRITTEN
+from fml_engine.vgdl.kernels.effects import apply, is_shielded, pay
+from fml_engine.vgdl.kernels.geometry import centre_cell, overlap
+from fml_engine.vgdl.kernels.index import GROUND_REACH, find_near, settle
+from fml_engine.vgdl.kernels.level import Kind, Pass
+from fml_engine.vgdl.kernels.limits import MAX_EFFORT
+from fml_engine.vgdl.kernels.sprite import DOOMED, FIRST_LOOSE, NOBODY, TOUCHING, Sprite
+from fml_engine.vgdl.kernels.world import Handles, World, marks_of, set_marks, sprite_at
+
+
+@kernel
+def run_pair_rules(world: World) -> None:
+    """A pair stays armed for the next tick if its sprites overlap, or come to, in this one."""
+    level, play, scratch = world.level, world.play, world.scratch
+    settle(world)
+    armed = play.armed | level.ground_pairs
+    play.armed = 0
+    for number in range(level.pair_pass_count if armed else 0):
+        run = level.pair_passes[number]
+        if not (armed | play.armed) & run.bit:
+            continue
+        if is_shielded(world, number):
+            play.armed |= run.bit
+            continue
+        rule, family = level.rules[run.rule], level.kinds[run.first]
+        newborn = play.next_id + 0  # sprites from this id on wait for the next pass
+        for member in range(family.family_count):
+            kind = level.kinds[family.family[member]]
+            handle = _next_touching(world, kind, NOBODY)
+            while handle != NOBODY and scratch.effort < MAX_EFFORT:
+                a = sprite_at(world, handle)
+                if a.id >= newborn:
+                    break
+                hit = _find_hits(world, run, a, newborn)
+                if rule.in_batch and hit.count:
+                    for _ in range(bounce_off_all(world, rule, a, hit)):
+                        pay(world, rule.payments[AS_WRITTEN])
+                for i in range(hit.count):
+                    b = sprite_at(world, hit.items[i])
+                    if not rule.in_batch:
+                        if marks_of(world, a) & DOOMED or not _test(world, a, b):
+                            continue
+                        apply(world, rule, a, b)
+                    _record_contact(world, a, b)
+                if hit.count and not (a.moved or marks_of(world, a) & DOOMED):
+                    play.armed |= run.bit
+                if scratch.moved.count:
+                    settle(world)
+                handle = _next_touching(world, kind, handle)
+
+
+@kernel
+def _next_touching(world: World, kind: Kind, handle: int) -> int:
+    """Return the next sprite of a type that may touch something; start from NOBODY."""
+    roster = world.play.rosters[kind.number]
+    if handle < FIRST_LOOSE:
+        for fixed in range(max(handle + 1, roster.touching_from), roster.touching_to + 1):
+            if world.marks.of[fixed] & TOUCHING:
+                if handle == NOBODY:
+                    roster.touching_from = fixed
+                return fixed
+        roster.touching_to = handle
+        if handle == NOBODY:
+            roster.touching_from = FIRST_LOOSE
+        handle = roster.first
+    else:
+        handle = world.pool.sprites[handle - FIRST_LOOSE].of_type.after
+    while handle != NOBODY:
+        sprite = world.pool.sprites[handle - FIRST_LOOSE]
+        if sprite.marks & TOUCHING or kind.seeks_ground:
+            break
+        handle = sprite.of_type.after
+    return handle
+
+
+@kernel
+def _find_hits(world: World, run: Pass, a: Sprite, newborn: int) -> Handles:
+    """List, in order, the sprites of the pass's second family that `a` overlaps."""
+    kinds, keys = world.level.kinds, world.scratch.keys
+    near = find_near(world, a)
+    touching, count = False, 0
+    for i in range(near.count):
+        b = sprite_at(world, near.items[i])
+        touching |= kinds[a.type].pairs[b.type] != 0
+        rank = kinds[run.second].ranks[b.type]
+        if rank >= 0 and b.id < newborn and _test(world, a, b):
+            keys[count] = (int(rank) << 31 | int(b.id)) << 16 | int(b.handle)
+            count += 1
+    if not touching:
+        set_marks(world, a, marks_of(world, a) & (0xFF ^ TOUCHING))
+    gap = count // 2
+    while gap:  # Shell sort
+        for i in range(gap, count):
+            key, j = keys[i], i
+            while j >= gap and keys[j - gap] > key:
+                keys[j] = keys[j - gap]
+                j -= gap
+            keys[j] = key
+        gap = (gap + 1) // 3
+    for i in range(count):
+        near.items[i] = keys[i] & 0xFFFF
+    near.count = count
+    return near
+
+
+@kernel
+def _test(world: World, a: Sprite, b: Sprite) -> bool:
+    """Test for overlap. On the way, a falling sprite finds out that `b` carries it."""
+    kinds, rect, floor = world.level.kinds, a.rect, b.rect
+    if kinds[a.type].seeks_ground and kinds[b.type].solid:
+        top = rect.y + GROUND_REACH
+        across = max(rect.x, floor.x) < min(rect.x + rect.w, floor.x + floor.w)
+        reaches = across and max(top, floor.y) < min(top + rect.h, floor.y + floor.h)
+        if reaches and b.previous.y > a.previous.y + rect.h // 2 and rect.y > a.previous.y:
+            a.grounded = True
+    return overlap(rect, floor)
+
+
+@kernel
+def _record_contact(world: World, a: Sprite, b: Sprite) -> None:
+    """Note what the avatar or one of its shots has met."""
+    level, play = world.level, world.play
+    if level.kinds[a.type].is_avatar or a.shot:
+        met = b
+    elif level.kinds[b.type].is_avatar or b.shot:
+        met = a
+    else:
+        return
+    cell = centre_cell(level, met.rect)
+    if cell < 0 or level.kinds[met.type].hidden or play.contact_count == MAX_CONTACTS:
+        return
+    for i in range(play.contact_count):
+        if play.contacts[i].type == met.type and play.contacts[i].cell == cell:
+            return
+    contact = play.contacts[play.contact_count]
+    contact.type, contact.cell = met.type, cell
+    play.contact_count += 1

@@ -1,0 +1,76 @@
+"""A sprite's record.
+
+A *fixed* sprite can do nothing but disappear. It lives in the context, is never written, and has
+one byte of marks in the state. Every other sprite is *loose* and lives in the state's pool.
+A *handle* names either: fixed ones count from 1, loose ones from `FIRST_LOOSE`.
+"""
+
+from typing import Annotated
+
+from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i8, i16, i32, u8
+from fml_engine.vgdl.kernels.limits import MAX_LIST, MAX_RESOURCES, MAX_SLOTS
+
+u16 = Annotated[int, "u2"]
+
+NOBODY = 0  # the handle of a blank fixed sprite, which stands for a missing one
+FIRST_LOOSE = MAX_SLOTS
+MAX_HANDLES = FIRST_LOOSE + MAX_SLOTS
+
+# Marks.
+DOOMED = 1  # on the kill list
+GONE = 2
+TOUCHING = 4  # may overlap something, as the first sprite of a rule
+
+
+class Rect:
+    x: i32
+    y: i32
+    w: i32
+    h: i32
+
+
+class Links:
+    """A place in a doubly linked list of handles."""
+
+    before: u16
+    after: u16
+
+
+class Sprite:
+    rect: Annotated[Rect, Rect]
+    previous: Annotated[Rect, Rect]  # at the start of its last turn
+    id: i32
+    handle: u16
+    type: u8
+    marks: u8
+    of_type: Annotated[Links, Links]  # oldest first; `after` also chains the free slots
+    of_cell: Annotated[Links, Links]
+    of_age: Annotated[Links, Links]
+    cell: i32  # where the index has it, or -1
+    ox: f64
+    oy: f64
+    speed: f64
+    idle: i32  # turns since it last moved, up to its cooldown
+    time_to_live: i32
+    fresh: flag  # its first passive move is still to be skipped
+    oriented: flag
+    grounded: flag
+    submerged: flag  # by `waterPhysics`
+    shot: flag  # by an avatar
+    disabled: flag  # a killed avatar
+    moved: flag  # waits in `Scratch.moved`
+    hunted: flag  # a chaser may follow its rectangle even after it is gone
+    count: i32  # by class: age, sprites spawned, length of the run, or tick of the last block
+    memory: i32  # by class: tick of the first turn, or cell of the quarry; -1 at first
+    rotation: f64
+    health: i32
+    stype: i16  # what it spawns, chases, leaves behind or leads to
+    quarry: u16
+    pulled_by: i32  # a bit for each `pullWithIt` rule that has had it in `pulled_at`
+    pulled_at: i16
+    heading: i8  # by class: the last wandered direction or the facing, as an action
+    choices: Annotated[list[int], "u1", MAX_LIST]  # of what to spawn
+    held: Annotated[list[int], "i4", MAX_RESOURCES]  # by resource slot
+
+
+SPRITE = dtype_of(Sprite)

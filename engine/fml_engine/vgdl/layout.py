@@ -1,0 +1,138 @@
+"""A level file: which sprites stand where."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from fml_engine.vgdl.description import Description
+from fml_engine.vgdl.kernels.limits import (
+    MAX_COMPLAINTS,
+    MAX_POPULATION,
+    MAX_ROUTE_CELLS,
+    MAX_ROUTE_SIDE,
+    MAX_SIDE,
+)
+from fml_engine.vgdl.source import Place
+from fml_engine.vgdl.sprite_set import SpriteType
+from fml_engine.vgdl.values import choose
+
+_SCREEN_PIXELS = 800
+
+
+class Placement(NamedTuple):
+    id: int
+    type: int
+    column: int
+    row: int
+
+
+@dataclass
+class Layout:
+    columns: int
+    rows: int
+    block: int
+    placements: list[Placement]  # in ascending id
+    next_id: int
+    player: Placement
+    obstacles: set[int]  # cells that path-finding avoids
+    complaints: int  # entries that it leaves in the reference's log
+
+
+def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
+    top = Place(path, 1)
+    columns, rows = len(lines[0]), len(lines)
+    _check_shape(path, lines, MAX_ROUTE_SIDE if game.settings["obs"] else MAX_SIDE)
+    unmapped = _count_unmapped(game, path, lines)
+    placements = list(_place_sprites(game, path, lines))
+    next_id, types = len(placements), game.sprites.types
+
+    avatars = [placement for placement in placements if types[placement.type].is_avatar]
+    if not avatars:
+        raise top.error("the level has no avatar; place one, by default with the letter A")
+    player, *extras = avatars
+    if player.type not in game.sprites.order[1:]:
+        raise types[player.type].place.error(
+            f"GVGAI gives no player a {types[player.type].name}; "
+            "place a type without children, and define another type above it"
+        )
+    if extras:
+        Place(path, extras[0].row + 1).warn("only the first avatar is kept; delete the others")
+        placements = [p for p in placements if p == player or not types[p.type].is_avatar]
+
+    obstacles = {
+        p.row * columns + p.column
+        for p in placements
+        if p.type in game.settings["obs"] and not types[p.type].values["hidden"]
+    }
+    if game.settings["obs"] and columns * rows - len(obstacles) > MAX_ROUTE_CELLS:
+        raise top.error(f"too large for path-finding; leave at most {MAX_ROUTE_CELLS:,} cells free")
+    complaints = game.complaints + unmapped + bool(extras)
+    if complaints > MAX_COMPLAINTS:
+        raise top.error(
+            f"with {complaints} unknown characters and parameters, GVGAI would end the game "
+            "at once; correct those that the warnings name"
+        )
+    block = game.settings["square_size"]
+    if block == -1:
+        block = max(2, _SCREEN_PIXELS // max(columns, rows))
+    return Layout(columns, rows, block, placements, next_id, player, obstacles, complaints)
+
+
+def _check_shape(path: Path, lines: list[str], longest: int) -> None:
+    columns = len(lines[0])
+    if not lines[0]:
+        raise Place(path, 1).error("the first row sets the width but is empty; start with a row")
+    if max(columns, len(lines)) > longest:
+        raise Place(path, 1).error(
+            f"the level is {columns} by {len(lines)} cells; use at most {longest} each way"
+        )
+    for number, line in enumerate(lines, start=1):
+        if len(line) != columns:
+            fate = "cut" if len(line) > columns else "padded"
+            Place(path, number).warn(
+                f"this row has {len(line)} cells and is {fate} to the first row's {columns}; "
+                "make all rows equally long"
+            )
+            break
+
+
+def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
+    found: dict[str, list[int]] = {}
+    for number, line in enumerate(lines, start=1):
+        for character in line[: len(lines[0])]:
+            if character != " " and character not in game.legend:
+                found.setdefault(character, []).append(number)
+    for character, numbers in list(found.items())[: MAX_COMPLAINTS + 1]:
+        Place(path, numbers[0]).warn(f"{character!r} places nothing; add it to the LevelMapping")
+    return sum(map(len, found.values()))
+
+
+def _place_sprites(game: Description, path: Path, lines: list[str]) -> Iterator[Placement]:
+    types = game.sprites.types
+    singletons = [(stype.number, set(stype.family)) for stype in types if stype.singleton]
+    taken: set[int] = set()
+    count = attempts = 0
+    for row, line in enumerate(lines):
+        for column, character in enumerate(line[: len(lines[0])]):
+            for stype in _types_for(game, character):
+                attempts += 1
+                if attempts > MAX_POPULATION:
+                    raise Place(path, row + 1).error(
+                        f"too many sprites; place at most {MAX_POPULATION:,}, floors included"
+                    )
+                if taken.isdisjoint(stype.chain):
+                    taken.update(number for number, family in singletons if stype.number in family)
+                    yield Placement(count, stype.number, column, row)
+                    count += 1
+
+
+def _types_for(game: Description, character: str) -> Iterator[SpriteType]:
+    if character in game.legend:
+        place, names = game.legend[character]
+        numbers = game.sprites.numbers
+        for name in names:
+            stype = game.sprites.types[numbers[choose(place, "sprite", name, numbers)]]
+            if stype.problem:
+                raise stype.problem
+            yield stype

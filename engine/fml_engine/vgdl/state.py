@@ -1,0 +1,86 @@
+"""A position of a VGDL game."""
+
+import struct
+from dataclasses import dataclass
+
+import numpy as np
+
+from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.observation import ACTIONS, OBJECT, OUTCOMES, Observation
+from fml_engine.contract.state import State
+from fml_engine.vgdl.kernels import codes
+from fml_engine.vgdl.kernels.limits import MAX_EFFORT, MAX_TIMERS
+from fml_engine.vgdl.kernels.tick import step
+from fml_engine.vgdl.kernels.views import count_objects, describe, fill_scene, position_hash
+from fml_engine.vgdl.kernels.world import PLAY, offset_of
+from fml_engine.vgdl.source import Place
+
+_FAULT_AT = offset_of(PLAY, "fault")
+_FAULTS = {
+    codes.TIMER_FEEDS_ITSELF: "this TIME rule made a sprite of the type that it was going "
+    "through; let it make another type",
+    codes.NO_TARGET: "randomTarget found nothing to chase; keep a target alive, or end the game",
+    codes.NO_VICTIM: "this timer found no sprite to hurt; keep one alive, or end the game",
+    codes.TOO_MANY_TIMERS: f"over {MAX_TIMERS:,} timers are waiting; start them less often",
+    codes.TOO_CROWDED: f"the rules had over {MAX_EFFORT:,} sprites to look at in one tick; "
+    "let fewer sprites pile up",
+}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What all observations of a level have in common."""
+
+    place: Place
+    type_names: tuple[str, ...]
+    categories: tuple[str, ...]
+    actions: tuple[tuple[str, ...], ...]  # by the avatar's type
+    resource_names: tuple[str, ...]  # by slot
+    width: int
+    height: int
+    block: int
+
+
+class VGDLState(State):
+    interface = Interface(step, copy_used, position_hash, describe)
+
+    def __init__(self, labels: Labels, context: Bytes, buffer: Bytes) -> None:
+        self._labels, self.context, self.buffer = labels, context, buffer
+
+    def step(self, action: str) -> None:
+        """Play one action in place, and raise `InputError` if the rules break down.
+
+        Compiled callers see such a state as done, with no outcome.
+        """
+        step(self.context, self.buffer, self.action_index(action))
+        fault, line = struct.unpack_from("ii", self.buffer, _FAULT_AT)
+        if fault:
+            place = self._labels.place
+            raise place._replace(line=line or place.line).error(_FAULTS[fault])
+
+    def observe(self, hidden: bool = False) -> Observation:
+        labels, context, buffer, hidden = self._labels, self.context, self.buffer, bool(hidden)
+        scene = np.zeros(count_objects(context, buffer, hidden) * OBJECT.itemsize, np.uint8)
+        summary = fill_scene(context, buffer, hidden, scene)
+        tick, action, score, done, truncated, outcome, avatar_type, health, held_at = summary
+        names = labels.resource_names
+        held = struct.unpack_from(f"{len(names)}i", buffer, held_at) if held_at else ()
+        return Observation(
+            np.frombuffer(scene, OBJECT),
+            labels.type_names,
+            labels.categories,
+            labels.width,
+            labels.height,
+            labels.block,
+            tick,
+            ACTIONS[action],
+            labels.actions[avatar_type] if held_at and not done else (),
+            score,
+            health,
+            {name: amount for name, amount in zip(names, held, strict=False) if amount},
+            done,
+            truncated,
+            OUTCOMES[outcome],
+        )
