@@ -31,6 +31,7 @@ class Table:
     """The cases of one question."""
 
     sensors: list[Sensor]
+    prices: list[float]  # bits to state a test on each: a threshold or a phase may fit by chance
     inputs: NDArray[np.float32]  # [cases, sensors], small whole numbers
     labels: Integers
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay

@@ -1,5 +1,6 @@
 """Decision trees as the learner of a composite model."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from fml.models.table import Leaf, Split, Table, Tree
 
 _BITS_PER_LEAF = 8.0
 _BITS_PER_GROUP = 4.0
+_LEAST_BITS_PER_SPLIT = 1.0  # a useless split is not grown, only to be pruned again
+_FEW_LEAVES = 12
 _MAX_LEAVES = 400
 
 
@@ -26,6 +29,10 @@ class Fitted(NamedTuple):
     classifier: Any
     columns: list[int]  # of the table, in the classifier's order
     bits: float  # to describe the tree and then the labels
+    pure: bool
+
+    def beats(self, other: "Fitted") -> bool:
+        return self.bits <= other.bits - _BITS_PER_GROUP
 
 
 def fit_classifier(table: Table) -> Fitted:
@@ -33,16 +40,22 @@ def fit_classifier(table: Table) -> Fitted:
     cases = _Cases(table)
     best, groups = cases.fit(table.groups[0]), table.groups[1:]
     while groups and best.bits > 2 * _BITS_PER_LEAF + _BITS_PER_GROUP:
-        trials = [cases.fit(best.columns + group) for group in groups]
-        winner = min(range(len(trials)), key=lambda index: round(trials[index].bits, 6))
-        if trials[winner].bits > best.bits - _BITS_PER_GROUP:
+        trials = [(cases.fit(best.columns + group), group) for group in groups]
+        trials.sort(key=lambda trial: round(trial[0].bits, 6))
+        if not trials[0][0].beats(best):
             break
-        best, groups = trials[winner], groups[:winner] + groups[winner + 1 :]
+        best = trials[0][0]
+        groups.remove(trials[0][1])
+        # A large tree is a noisy one, and slow to fit: try the rest once each, best first.
+        if best.classifier.get_n_leaves() > _FEW_LEAVES:
+            for _, group in trials[1:]:
+                trial = cases.fit(best.columns + group)
+                best = trial if trial.beats(best) else best
+            break
     # Pruning drops a rule that was seen once or twice. Without noise, such a rule is real.
     leaves = best.classifier.get_n_leaves()
     full = cases.fit(best.columns, pruned=False)
-    pure = full.bits < _BITS_PER_LEAF * full.classifier.get_n_leaves() + 1e-3
-    return full if pure and full.classifier.get_n_leaves() <= 2 * leaves + 1 else best
+    return full if full.pure and full.classifier.get_n_leaves() <= 2 * leaves + 1 else best
 
 
 def export(classifier: Any, columns: list[int], table: Table) -> Tree:
@@ -90,14 +103,21 @@ class _Cases:
         codes, uniques = pd.factorize(keys)
         rows = np.empty(len(uniques), np.intp)
         rows[codes] = np.arange(len(codes))
-        inputs = self._table.inputs[rows][:, columns] if columns else np.zeros((len(rows), 1))
+        inputs = self._columns[:, columns][rows] if columns else np.zeros((len(rows), 1))
         classifier = DecisionTreeClassifier(
             criterion="entropy",
             ccp_alpha=_BITS_PER_LEAF / len(labels) if pruned else 0.0,
+            min_impurity_decrease=_LEAST_BITS_PER_SPLIT / len(labels) if pruned else 0.0,
             max_leaf_nodes=_MAX_LEAVES,
             random_state=0,
-        ).fit(inputs, labels[rows], sample_weight=np.bincount(codes))
+        )
+        with warnings.catch_warnings():
+            # Merged rows are so few that the labels may look like a regression's.
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            classifier.fit(inputs, labels[rows], sample_weight=np.bincount(codes))
         inner = classifier.tree_
         leaves = inner.children_left < 0
         loss = inner.impurity[leaves] @ inner.weighted_n_node_samples[leaves]
-        return Fitted(classifier, columns, float(loss + _BITS_PER_LEAF * leaves.sum()))
+        tests = sum(self._table.prices[columns[feature]] for feature in inner.feature[~leaves])
+        bits = loss + tests + _BITS_PER_LEAF * leaves.sum()
+        return Fitted(classifier, columns, float(bits), bool(loss < 1e-6))

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN_MOVE, Gait, Probe
+from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN, Gait, Probe
 from fml.models.objects.labels import forwards
 from fml.models.objects.lessons import Lessons, Rows
-from fml.models.objects.schema import Schema
-from fml.models.objects.sensors import AROUND, free_move_probes, free_move_table
+from fml.models.objects.schema import Question, Schema
+from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
+from fml.models.objects.tables import build_table
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import in_pixels
 from fml.models.table import Integers, Split, Table, Tree
@@ -42,13 +43,8 @@ class _Removal:
 def impute_moves(
     tracks: Tracks, schema: Schema, lessons: Lessons, learn: Callable[[Table], Tree]
 ) -> pd.DataFrame:
-    """Return frame, id and label for the moves that `lessons` has as `UNKNOWN_MOVE`."""
-    probes = [
-        [Probe.TYPE, Probe.TOUCHING]
-        if question.stage == "fate"
-        else [*free_move_probes(schema, question), *AROUND] * (question.stage in ("move", "push"))
-        for question in schema.questions
-    ]
+    """Return frame, id and label for the moves that `lessons` has as `UNKNOWN`."""
+    probes = [_probes(schema, question) for question in schema.questions]
     _, tables = lessons.rows(probes)
     # Avatars share their lot, so they are all counted under the first.
     pools = np.arange(len(schema.types))
@@ -61,8 +57,9 @@ def impute_moves(
         elif question.stage in ("move", "push"):
             around = np.bitwise_or.reduce([rows.readings[probe] for probe in AROUND])
             _count_survivals(survived, pools, rows, around)
-            if UNKNOWN_MOVE in rows.labels and (rows.labels != UNKNOWN_MOVE).any():
-                priors |= _free_moves(rows, learn(free_move_table(schema, question, rows)))
+            groups = free_move_groups(schema, question)
+            if UNKNOWN in rows.labels and (table := build_table(schema, question, rows, groups)):
+                priors |= _free_moves(rows, learn(table))
 
     removals = _removals(tracks, schema, priors)
     by_frame = defaultdict(list)
@@ -76,6 +73,12 @@ def impute_moves(
     return pd.DataFrame(np.array(chosen, int).reshape(-1, 3), columns=["frame", "id", "label"])
 
 
+def _probes(schema: Schema, question: Question) -> list[int]:
+    if question.stage in ("move", "push"):
+        return probes_of([[Probe.TYPE], AROUND, *free_move_groups(schema, question)])
+    return [Probe.TYPE, Probe.TOUCHING] if question.stage == "fate" else []
+
+
 def _count_survivals(survived: np.ndarray, pools: Integers, rows: Rows, masks: Integers) -> None:
     """Count the types beside which an object stayed, or on which it lived on."""
     stayed = rows.labels == STAY
@@ -87,7 +90,7 @@ def _count_survivals(survived: np.ndarray, pools: Integers, rows: Rows, masks: I
 
 def _free_moves(rows: Rows, tree: Tree) -> dict[tuple[int, int], tuple[list[int], list[float]]]:
     found = {}
-    for row in np.flatnonzero(rows.labels == UNKNOWN_MOVE):
+    for row in np.flatnonzero(rows.labels == UNKNOWN):
         node = tree[0]
         while isinstance(node, Split):
             value = node.sensor.values(rows.readings[node.sensor.probe][row])

@@ -34,6 +34,12 @@ class Rows:
     readings: dict[int, Integers]  # by probe
     thinning: dict[int, float]  # by label: how many cases each row stands for
 
+    def where(self, chosen: np.ndarray) -> "Rows":
+        readings = {probe: values[chosen] for probe, values in self.readings.items()}
+        return Rows(
+            self.labels[chosen], self.frames[chosen], self.ids[chosen], readings, self.thinning
+        )
+
 
 class Lessons:
     """`answers` are the true labels: frame, id (-1 for the world), stage and label."""
@@ -64,7 +70,7 @@ class Lessons:
         An event's label is its `Event`, its id the subject, and its one reading the other types.
         """
         keep = np.minimum(1.0, _ROWS_PER_LABEL / np.maximum(self._asked, 1))
-        keep[:, -1] = keep[SCORE_QUESTION] = 1.0  # the last bin holds `UNKNOWN_MOVE`
+        keep[:, -1] = keep[SCORE_QUESTION] = 1.0  # the last bin holds `UNKNOWN`
         for number, (question, codes) in enumerate(
             zip(self._schema.questions, probes, strict=True), 1
         ):

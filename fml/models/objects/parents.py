@@ -16,7 +16,7 @@ _NEARBY_PLACES = 8  # how much vaguer "somewhere near the parent" is than one ex
 
 
 class _Cause(NamedTuple):
-    kind: str  # "becomes", "bears", or "bears nearby" for a child that moved at once
+    kind: str  # "becomes", "bears", "bears nearby" for a child that moved at once, or "place"
     parent: int
     anchor: Anchor = Anchor.NEW
     offset: tuple[float, float] = (0.0, 0.0)
@@ -45,9 +45,11 @@ def find_parents(tracks: Tracks) -> Lineage:
 
     def worth(key: tuple[int, _Cause], count: int) -> float:
         child, cause = key
+        background = totals[child] / (transitions * cells)
+        if cause.kind == "place":
+            return count * math.log(count / transitions / background) - math.log(cells)
         chances = removed[cause.parent] if cause.kind == "becomes" else exposure[cause.parent]
         chances *= _NEARBY_PLACES if cause.kind == "bears nearby" else 1
-        background = totals[child] / (transitions * cells)
         both_avatars = tracks.categories[child] == tracks.categories[cause.parent] == "avatar"
         if cause.kind == "becomes" and both_avatars:
             return math.inf
@@ -56,6 +58,7 @@ def find_parents(tracks: Tracks) -> Lineage:
     rules: list[BirthRule] = []
     successions, children = [], []
     open_births, used = set(range(len(births))), set()
+    parentless: set[int] = set()
     while candidates and len(rules) < MAX_BIRTH_RULES - len(tracks.names):
         (child, cause), parents = max(candidates.items(), key=lambda it: worth(it[0], len(it[1])))
         if worth((child, cause), len(parents)) <= 0:
@@ -68,6 +71,8 @@ def find_parents(tracks: Tracks) -> Lineage:
                 else:
                     used.add((frames[birth], parent.id))
                     successions.append((birth, parent.id, cause.parent))
+        elif cause.kind == "place":
+            parentless |= parents.keys()
         elif sum(rule.parent == cause.parent for rule in rules) < MAX_RULES_PER_PARENT:
             inherited = sum(parent.heading == headings[birth] for birth, parent in parents.items())
             inherits = inherited > max(Counter(headings[birth] for birth in parents).values())
@@ -79,7 +84,7 @@ def find_parents(tracks: Tracks) -> Lineage:
             if not candidates[key]:
                 del candidates[key]
 
-    for child, orphans in births.iloc[sorted(open_births)].groupby("type"):
+    for child, orphans in births.iloc[sorted(open_births | parentless)].groupby("type"):
         places = orphans[["x", "y"]].div(tracks.at(orphans, "block"), axis=0)
         x, y = places.value_counts().index[0]
         children += [(frame, -1, len(rules)) for frame in orphans["frame"]]
@@ -121,7 +126,8 @@ def _candidates(tracks: Tracks) -> dict[tuple[int, _Cause], dict[int, _Parent]]:
             child, x, y = births[birth]
             # Any jump can end in another avatar, and other things move by a block at most.
             reach = 2**31 if tracks.categories[child] == "avatar" else block
-            causes = []
+            place = _Cause("place", WORLD, Anchor.PLACE, (x / block, y / block))
+            causes = [(place, _Parent(-1, (0, 0)))]
             for key, kind, dx, dy, heading in _near(after, x, y, block):
                 if (frame, key) not in born:
                     causes += [
@@ -131,8 +137,13 @@ def _candidates(tracks: Tracks) -> dict[tuple[int, _Cause], dict[int, _Parent]]:
             for key, kind, dx, dy, heading in _near(before, x, y, reach):
                 if dx == dy == 0:
                     causes.append((_Cause("bears", kind, Anchor.OLD), _Parent(key, heading)))
-                if (frame, key) in gone and (dx == dy == 0 or kind in movable):
+                if (frame, key) not in gone:
+                    continue
+                if dx == dy == 0 or kind in movable:
                     causes.append((_Cause("becomes", kind), _Parent(key, heading)))
+                if max(abs(dx), abs(dy)) <= block:
+                    unmoved = _after_moving(kind, dx, dy, heading, block)
+                    causes += [(cause, _Parent(key, heading)) for cause in unmoved]
             for cause, parent in causes:
                 found[child, cause].setdefault(birth, parent)
     return dict(found)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN_MOVE, VANISH, Gait
+from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Gait
 from fml.models.objects.compiled.layout import BIRTHS_ANSWER, FATE_ANSWER, MOVE_ANSWER, TURN_ANSWER
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.imputation import impute_moves
@@ -14,8 +14,9 @@ from fml.models.objects.lessons import Lessons
 from fml.models.objects.parents import Lineage, find_parents
 from fml.models.objects.schema import Question, Schema, Stage
 from fml.models.objects.score import learn_rewards
-from fml.models.objects.sensors import build_table, probe_groups, probes_of
+from fml.models.objects.sensors import probe_groups, probes_of
 from fml.models.objects.survey import last_changes, survey_types
+from fml.models.objects.tables import build_table
 from fml.models.objects.tracks import Tracks
 from fml.models.table import Leaf, Table, Tree
 from fml_datasets.dataset import Dataset
@@ -48,10 +49,11 @@ def train(
         ]
     )
     known = [_answers(changes, MOVE_ANSWER, moves), _answers(changes, TURN_ANSWER, turns), fates]
+    known.append(_answers(vanished, TURN_ANSWER, UNKNOWN))
     schema.questions = _questions(tracks, schema, set(changes["type"][turns != 0]))
 
     progress(0, len(schema.questions))
-    unknown = _answers(vanished, MOVE_ANSWER, UNKNOWN_MOVE)
+    unknown = _answers(vanished, MOVE_ANSWER, UNKNOWN)
     guessed = impute_moves(
         tracks, schema, Lessons(tracks, schema, pd.concat([*known, unknown])), learn
     )
@@ -70,8 +72,8 @@ def train(
     for question, rows, each in zip(schema.questions, tables, groups, strict=True):
         if question.stage == "ending":
             trees.append(learn_endings(schema, rows))
-        elif len(rows.labels):
-            trees.append(learn(build_table(schema, question, rows, each)))
+        elif table := build_table(schema, question, rows, each):
+            trees.append(learn(table))
         else:
             trees.append([Leaf([0], [1.0], 0)])
         progress(len(trees), len(schema.questions))

@@ -11,7 +11,7 @@ MAX_MOVES = 256
 MAX_BIRTH_RULES = 512
 MAX_RULES_PER_PARENT = 62
 MAX_QUESTIONS = 1024
-MAX_PROBES = 96  # of one question
+MAX_PROBES = 128  # of one question
 MAX_NODES = 2**19
 MAX_OPTIONS = 2**21
 
@@ -23,7 +23,7 @@ ANY_AVATAR = 63  # as the argument of TOWARD
 FORWARD, BACK, SIDE, OTHER_SIDE, NOWHERE = 1, 2, 4, 8, 16
 # Fates. `BECOME + t` turns a sprite into type t.
 STAY, VANISH, BECOME = 0, 1, 2
-UNKNOWN_MOVE = -1  # in a lesson: the last move of a sprite that was removed
+UNKNOWN = -1  # in a lesson: the last move or turn of a sprite that was removed
 
 
 class Frame(IntEnum):
@@ -97,7 +97,7 @@ class Event(IntEnum):
     """What can change the score. Each has a subject type (0 if unused) and a mask of others."""
 
     TICK = 0
-    GONE = 1
+    VANISHED = 1
     BECAME = 2
     BORN = 3
     AVATAR_GONE_TOUCHING = 4

@@ -72,9 +72,9 @@ def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
     new_type, was_avatar = fate - BECOME, part.slot == world.avatar
     if new_type != part.type:
         world.gone |= bit(part.type)
-        pay(model, world, Event.GONE.value, part.type, 1)
         pay(model, world, Event.GONE_TOUCHING.value, part.type, part.touching)
     if fate == VANISH:
+        pay(model, world, Event.VANISHED.value, part.type, 1)
         if was_avatar:
             pay(model, world, Event.AVATAR_GONE_TOUCHING.value, 0, part.touching)
         remove_sprite(model, world, part.slot)
