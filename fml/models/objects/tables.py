@@ -1,0 +1,129 @@
+"""Expand a question's raw readings into a table of sensors."""
+
+import math
+
+import numpy as np
+
+from fml.models.objects.clocks import find_clock
+from fml.models.objects.compiled.codes import (
+    BACK,
+    EDGE,
+    FORWARD,
+    NOWHERE,
+    OTHER_SIDE,
+    SIDE,
+    UNKNOWN,
+    Gait,
+    Probe,
+)
+from fml.models.objects.lessons import Rows
+from fml.models.objects.schema import Question, Schema, mask_of
+from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, Groups, probes_of
+from fml.models.table import Integers, Sensor, Table
+from fml_engine.contract.observation import CATEGORIES
+
+_DIRECTIONS = 0b011110  # as a mask of actions
+_TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
+_NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR)
+_WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
+_MAX_CLOCKS = 4
+
+
+def build_table(schema: Schema, question: Question, rows: Rows, groups: Groups) -> Table | None:
+    """General sensors come first, and those that never vary are left out. None without a case."""
+    if question.stage in ("move", "push", "turn"):
+        rows = rows.where(rows.labels != UNKNOWN)
+    if not len(rows.labels):
+        return None
+    entered = _types_entered(schema, question, rows)
+    sensors: list[Sensor] = []
+    values, prices = [], []
+    columns: dict[int, list[int]] = {}
+    for probe in probes_of(groups):
+        columns[probe] = []
+        for sensor in _sensors_of(schema, probe, rows, entered):
+            column = sensor.values(rows.readings[probe])
+            if column.min() != column.max():
+                columns[probe].append(len(sensors))
+                sensors.append(sensor)
+                values.append(column)
+                prices.append(math.log2(sensor.modulus or int(column.max()) - int(column.min())))
+
+    chosen = [[column for probe in groups[0] for column in columns[probe]]]
+    for group in groups[1:]:
+        together = [column for probe in group for column in columns[probe]]
+        # A time and each of its clocks stand alone: one that is real must not bring in the rest.
+        chosen += [[column] for column in together] if group[0] in _TIMES else [together]
+    inputs = np.array(values, np.float32).reshape(len(sensors), len(rows.labels)).T
+    optional = [group for group in chosen[1:] if group]
+    return Table(sensors, prices, inputs, rows.labels, [chosen[0], *optional], rows.thinning)
+
+
+def _sensors_of(schema: Schema, code: int, rows: Rows, entered: int) -> list[Sensor]:
+    probe, argument, readings = code & 255, code >> 8, rows.readings[code]
+    if probe in _NUMBERS:
+        clocks = _clocks(probe, rows, readings) if probe in _TIMES else []
+        return [Sensor(int(code), 0, *clock) for clock in clocks] + [Sensor(int(code))]
+    seen = int(np.bitwise_or.reduce(readings))
+    masks = [1 << index for index in range(seen.bit_length()) if seen >> index & 1]
+    if probe == Probe.ACTION:
+        masks = [mask for mask in masks if bool(mask & _DIRECTIONS) == bool(argument)]
+        masks = masks if argument else [_DIRECTIONS, *masks]
+    elif probe == Probe.PRESENT and argument:
+        masks = [1 << argument - 1]  # one type only
+    elif probe in _WAYS:
+        masks.sort(key=lambda mask: mask != NOWHERE)
+    else:
+        kinds = list(enumerate(schema.types))
+        sets = [mask_of(schema.having("pushable"))]
+        sets += [mask_of([t for t, kind in kinds if kind.category == name]) for name in CATEGORIES]
+        general = [mask for mask in sets if (mask & seen).bit_count() > 1 or mask == sets[1]]
+        untrodden = [(2 * EDGE - 1) & ~entered] if probe in IN_THE_WAY else []
+        masks = [mask for mask in (*untrodden, *general, *masks) if mask]
+    return [Sensor(int(code), mask) for mask in masks]
+
+
+def _types_entered(schema: Schema, question: Question, rows: Rows) -> int:
+    """Return the types that the question's objects, or what they pushed, were seen to move onto."""
+    if question.stage not in ("move", "push"):
+        return 0
+    forward = np.array([it.forward if it.gait == Gait.STEP else 1 for it in schema.moves])
+    side = np.array([it.side for it in schema.moves])
+    forward, side = forward[rows.labels], side[rows.labels]
+
+    def met(probe: int, went: np.ndarray) -> int:
+        return (
+            int(np.bitwise_or.reduce(rows.readings[probe][went])) if probe in rows.readings else 0
+        )
+
+    if question.stage == "push":
+        floors = met(AHEAD, forward > 0) & ~mask_of(schema.having("pushable"))
+        return floors | met(Probe.BEYOND, forward > 0)
+    ways = forward > 0, forward < 0, side > 0, side < 0
+    return int(np.bitwise_or.reduce(list(map(met, AROUND, ways))))
+
+
+def _clocks(probe: int, rows: Rows, times: Integers) -> list[tuple[int, int]]:
+    """Look for a period in each label's times and in all changes together, type by type."""
+    events = [rows.labels != 0] + [
+        rows.labels == label for label in list(rows.thinning)[:8] if label
+    ]
+    if Probe.LAST_MOVE in rows.readings and probe == Probe.AGE:
+        events.append(_changes_course(rows))
+    types = rows.readings.get(Probe.TYPE, np.zeros_like(times))
+    found = [
+        find_clock(times[happened & own], times[own])
+        for own in (types == kind for kind in np.unique(types))
+        for happened in events
+    ]
+    return list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
+
+
+def _changes_course(rows: Rows) -> np.ndarray:
+    """Mark the moves that differ from the one that usually follows the same last move."""
+    last, changed = rows.readings[Probe.LAST_MOVE], np.zeros(len(rows.labels), bool)
+    for way in (FORWARD, BACK, SIDE, OTHER_SIDE):
+        moved = (last == way) & (rows.labels > 0)
+        if moved.any():
+            changed |= moved & (rows.labels != np.bincount(rows.labels[moved]).argmax())
+    return changed
