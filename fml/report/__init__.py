@@ -1,3 +1,5 @@
 """The HTML report of a run."""
 
-def render_report(results, game, model): return ""
+from fml.report.page import render_report
+
+__all__ = ["render_report"]

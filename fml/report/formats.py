@@ -1,0 +1,54 @@
+"""Numbers as the report words them."""
+
+from collections.abc import Callable, Sequence
+
+from fml.estimates import Estimate
+
+
+def percent(share: float) -> str:
+    """Only all and none read as 100% and 0%."""
+    if 0.999 < share < 1:
+        return ">99.9%"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def decimal(number: float) -> str:
+    return f"{number:z,.2f}".replace("-", "\N{MINUS SIGN}")
+
+
+def share_interval(share: Estimate) -> str:
+    return _interval(share, percent)
+
+
+def ratio_interval(ratio: Estimate) -> str:
+    return _interval(ratio, decimal)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def levels(numbers: Sequence[int]) -> str:
+    *others, last = map(str, numbers)
+    return f"levels {', '.join(others)} and {last}" if others else f"level {last}"
+
+
+def _interval(estimate: Estimate, word: Callable[[float], str]) -> str:
+    if estimate.low is None:
+        return "unbounded" if estimate.high is None else f"{word(estimate.high)} or less"
+    if estimate.high is None:
+        return f"{word(estimate.low)} or more"
+    return f"{word(estimate.low)} to {word(estimate.high)}"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "percent": percent,
+    "decimal": decimal,
+    "share_interval": share_interval,
+    "ratio_interval": ratio_interval,
+    "counted": counted,
+    "levels": levels,
+    "thousands": "{:,}".format,
+}

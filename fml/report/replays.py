@@ -1,0 +1,93 @@
+"""Episodes beside a model's predictions of them, as `static/replay.js` reads them."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from fml.evaluation.scoring import following
+from fml.evaluation.states import Encoder, differing_parts
+from fml.models.model import Model
+from fml.playing import Result
+from fml_datasets.episode import Episode, difference
+from fml_engine.contract.observation import Objects, Observation, Outcome
+
+_MOST_EPISODES = 6
+_ENOUGH_TICKS = 1_500  # beyond these, a level gets no second episode
+_FIELDS = ("id", "type", "x", "y", "w", "h")
+_NO_HEADING = -1  # headings are degrees, clockwise from the right
+
+
+class Side(msgspec.Struct):
+    """One board at one tick, as changes to another board."""
+
+    changed: list[list[int]]  # a column for each of `_FIELDS`, and one of headings
+    gone: list[int]  # ids
+    score: float
+    resources: list[tuple[str, int]]
+    outcome: Outcome
+
+
+class Frame(msgspec.Struct):
+    action: str
+    truth: Side  # changes to the truth of the tick before
+    guess: Side  # changes to the truth of this tick
+    wrong: list[str]  # of "objects", "score", "resources" and "outcome"
+
+
+class Replay(msgspec.Struct):
+    width: int
+    height: int
+    frames: list[Frame]  # by tick; the first is the level as it starts, with nothing to predict
+
+
+def choose_episodes(played: Sequence[Result]) -> list[Result]:
+    """Take each level's first episode, then other outcomes, then any, while there is room."""
+
+    def repetition(index: int) -> tuple[bool, int]:
+        earlier = [it.outcome for it in played[:index] if it.level == played[index].level]
+        return played[index].outcome in earlier, len(earlier)
+
+    chosen: list[int] = []
+    for index in sorted(range(len(played)), key=repetition):
+        is_first = all(played[other].level != played[index].level for other in chosen)
+        if is_first or sum(played[other].ticks for other in [*chosen, index]) <= _ENOUGH_TICKS:
+            chosen.append(index)
+        if len(chosen) == _MOST_EPISODES:
+            break
+    return [played[index] for index in sorted(chosen)]
+
+
+def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Replay:
+    """Predict each tick from the true one before it. Types are numbered as in `names`."""
+    numbers, entries = {name: number for number, name in enumerate(names)}, Encoder().entries
+    start = next(episode.observations())
+    board = _renumbered(start, numbers)
+    frames = [Frame("", _side(start, board[:0], board), _side(start, board, board), [])]
+    for guess, _, after in following(model, episode):
+        predicted = guess.predict(after.last_action)
+        earlier, board = board, _renumbered(after, numbers)
+        misplaced = not np.array_equal(entries(predicted), entries(after))
+        frames.append(
+            Frame(
+                after.last_action,
+                _side(after, earlier, board),
+                _side(predicted, board, _renumbered(predicted, numbers)),
+                ["objects"] * misplaced + differing_parts(predicted, after),
+            )
+        )
+    return Replay(start.width, start.height, frames)
+
+
+def _renumbered(seen: Observation, numbers: dict[str, int]) -> Objects:
+    objects = seen.objects.copy()
+    objects["type"] = np.take([numbers.get(name, -1) for name in seen.type_names], objects["type"])
+    return objects
+
+
+def _side(seen: Observation, base: Objects, objects: Objects) -> Side:
+    changed, gone = difference(base, objects)
+    degrees = np.degrees(np.arctan2(changed["oy"], changed["ox"])).round().astype(int) % 360
+    headings = np.where(np.hypot(changed["ox"], changed["oy"]) > 0, degrees, _NO_HEADING)
+    columns = [*(changed[field].tolist() for field in _FIELDS), headings.tolist()]
+    return Side(columns, gone.tolist(), seen.score, sorted(seen.resources.items()), seen.outcome)

@@ -1,0 +1,56 @@
+// A board is a Map from id to sprite. This file changes, compares and draws boards.
+
+const NO_HEADING = -1;
+const SHAPE_SIZE = 20; // of the drawings in shapes.svg
+
+function applyChanges(board, { changed, gone }) {
+  for (const id of gone) board.delete(id);
+  const [ids, type, x, y, w, h, heading] = changed;
+  ids.forEach((id, i) => {
+    board.set(id, { type: type[i], x: x[i], y: y[i], w: w[i], h: h[i], heading: heading[i] });
+  });
+  return board;
+}
+
+// The sprites that one board holds beyond another, as multisets of type and position.
+function surplus(ours, theirs) {
+  const entry = ({ type, x, y }) => `${type} ${x} ${y}`;
+  const unmatched = new Map();
+  const add = (sprite, number) => {
+    const count = (unmatched.get(entry(sprite)) ?? 0) + number;
+    unmatched.set(entry(sprite), count);
+    return count;
+  };
+  for (const sprite of theirs.values()) add(sprite, 1);
+  return [...ours.values()].filter((sprite) => add(sprite, -1) < 0);
+}
+
+function svgElement(tag, attributes) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+function drawSprite({ x, y, w, h, heading }, { name, shape, colour }) {
+  const body = svgElement("use", { href: `#shape-${shape}`, fill: colour, x, y, width: w, height: h });
+  body.appendChild(svgElement("title", {})).textContent = name;
+  if (heading === NO_HEADING) return [body];
+  const scale = Math.min(w, h) / SHAPE_SIZE;
+  const transform = `translate(${x + w / 2} ${y + h / 2}) rotate(${heading}) scale(${scale})`;
+  return [body, svgElement("use", { href: "#heading", transform })];
+}
+
+function drawMark({ x, y, w, h }, kind) {
+  return svgElement("rect", { class: kind, x, y, width: w, height: h, rx: Math.min(w, h) / 8 });
+}
+
+// Types are numbered from the bottom up. Marks show where the board differs from `other`.
+function drawBoard(svg, board, other, looks) {
+  const drawing = document.createDocumentFragment();
+  for (const sprite of [...board.values()].sort((a, b) => a.type - b.type)) {
+    drawing.append(...drawSprite(sprite, looks[sprite.type]));
+  }
+  for (const sprite of surplus(other, board)) drawing.append(drawMark(sprite, "lacking"));
+  for (const sprite of surplus(board, other)) drawing.append(drawMark(sprite, "surplus"));
+  svg.replaceChildren(drawing);
+}

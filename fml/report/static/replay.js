@@ -1,0 +1,110 @@
+// The replay's controls. replays.py describes the data, and board.js comes before this file.
+
+const TICK_MILLISECONDS = 125;
+
+const find = (selector) => document.querySelector(selector);
+const slider = find("#tick");
+const { looks, replays } = await unpack(find("#packed").textContent);
+
+let frames; // of the chosen episode
+let truth; // the true board after frame `applied`
+let applied;
+let timer = null;
+
+async function unpack(text) {
+  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+function chooseEpisode() {
+  const replay = replays[find("#episode").selectedIndex];
+  [frames, truth, applied] = [replay.frames, new Map(), -1];
+  for (const svg of document.querySelectorAll(".board")) {
+    svg.setAttribute("viewBox", `0 0 ${replay.width} ${replay.height}`);
+    svg.style.setProperty("--aspect", replay.width / replay.height);
+  }
+  const last = frames.length - 1;
+  const wrongTicks = [...frames.keys()].filter((tick) => frames[tick].wrong.length);
+  slider.max = last;
+  find("#differences").setAttribute("viewBox", `0 0 ${last} 1`);
+  find("#differences").replaceChildren(
+    svgElement("path", { d: wrongTicks.map((tick) => `M${tick} 0v1`).join("") }),
+  );
+  find("#next-difference").disabled = !wrongTicks.length;
+  find("#tally").textContent = `Exact in ${last - wrongTicks.length} of ${last} ticks`;
+  pauseAt(0);
+}
+
+function show(tick) {
+  slider.value = tick; // which keeps it in range
+  tick = slider.valueAsNumber;
+  if (tick < applied) [truth, applied] = [new Map(), -1];
+  while (applied < tick) applyChanges(truth, frames[++applied].truth);
+
+  const frame = frames[tick];
+  const guess = applyChanges(new Map(truth), frame.guess);
+  drawBoard(find("#truth .board"), truth, guess, looks);
+  drawBoard(find("#guess .board"), guess, truth, looks);
+  showFacts("truth", frame);
+  showFacts("guess", frame);
+  find("#position").textContent = `tick ${tick} of ${slider.max}`;
+  find("#verdict").textContent = verdict(frame, guess);
+  find("#verdict").className = frame.wrong.length ? "differs" : tick ? "agrees" : "";
+}
+
+function showFacts(side, frame) {
+  const { score, outcome, resources } = frame[side];
+  const facts = {
+    action: frame.action || "none yet",
+    score: score.toLocaleString("en"),
+    outcome: outcome ?? "none",
+    resources: resources.map(([name, amount]) => `${amount} ${name}`).join(", ") || "none",
+  };
+  for (const [part, text] of Object.entries(facts)) {
+    const cell = find(`#${side} .${part} dd`);
+    cell.textContent = cell.title = text;
+    cell.classList.toggle("differs", frame.wrong.includes(part));
+  }
+}
+
+function verdict(frame, guess) {
+  if (!frame.action) return "The level as it starts";
+  if (!frame.wrong.length) return "The prediction is exact";
+  const sprites = [...surplus(truth, guess), ...surplus(guess, truth)];
+  const names = new Set(sprites.map((sprite) => looks[sprite.type].name));
+  return `Wrong about: ${[...names, ...frame.wrong.filter((part) => part !== "objects")].join(", ")}`;
+}
+
+function pauseAt(tick) {
+  clearInterval(timer);
+  timer = null;
+  find("#toggle").textContent = "Play";
+  show(tick);
+}
+
+function play() {
+  if (applied === frames.length - 1) show(0);
+  find("#toggle").textContent = "Pause";
+  timer = setInterval(() => (applied < frames.length - 2 ? show : pauseAt)(applied + 1), TICK_MILLISECONDS);
+}
+
+// After the last difference comes the first.
+function nextDifference() {
+  const after = (start) => frames.findIndex((frame, tick) => tick > start && frame.wrong.length);
+  pauseAt(after(applied) < 0 ? after(0) : after(applied));
+}
+
+function stepByKey(event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault(); // or the control that has the focus would move too
+  pauseAt(applied + step);
+}
+
+find("#episode").addEventListener("change", chooseEpisode);
+find("#toggle").addEventListener("click", () => (timer === null ? play() : pauseAt(applied)));
+find("#next-difference").addEventListener("click", nextDifference);
+slider.addEventListener("input", () => pauseAt(slider.valueAsNumber));
+document.addEventListener("keydown", stepByKey);
+chooseEpisode();
