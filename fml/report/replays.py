@@ -1,5 +1,6 @@
 """Episodes beside a model's predictions of them, as `static/replay.js` reads them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import msgspec
@@ -43,15 +44,17 @@ class Replay(msgspec.Struct):
 
 def choose_episodes(played: Sequence[Result]) -> list[Result]:
     """Take each level's first episode, then other outcomes, then any, while there is room."""
-
-    def repetition(index: int) -> tuple[bool, int]:
-        earlier = [it.outcome for it in played[:index] if it.level == played[index].level]
-        return played[index].outcome in earlier, len(earlier)
+    outcomes: defaultdict[int, Counter[Outcome]] = defaultdict(Counter)  # so far, by level
+    ranks = []
+    for index, result in enumerate(played):
+        earlier = outcomes[result.level]
+        ranks.append((result.outcome in earlier, earlier.total(), index))
+        earlier[result.outcome] += 1
 
     chosen: list[int] = []
-    for index in sorted(range(len(played)), key=repetition):
-        is_first = all(played[other].level != played[index].level for other in chosen)
-        if is_first or sum(played[other].ticks for other in [*chosen, index]) <= _ENOUGH_TICKS:
+    for _, place_in_level, index in sorted(ranks):
+        ticks = sum(played[other].ticks for other in [*chosen, index])
+        if place_in_level == 0 or ticks <= _ENOUGH_TICKS:
             chosen.append(index)
         if len(chosen) == _MOST_EPISODES:
             break
