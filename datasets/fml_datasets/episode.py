@@ -102,11 +102,16 @@ def difference(before: Objects, after: Objects) -> tuple[Objects, Ids]:
     """Return the objects that are new or different, and the ids that left. Both ascend by id."""
     if not len(before) or not len(after):
         return after.copy(), before["id"].copy()
-    places = np.minimum(np.searchsorted(before["id"], after["id"]), len(before) - 1)
-    earlier = before.take(places)
-    stayed = np.zeros(len(before), bool)
-    stayed[places[earlier["id"] == after["id"]]] = True
-    return after[earlier != after], before["id"][~stayed]
+    gone = np.empty(0, np.int32)
+    if not np.array_equal(before["id"], after["id"]):
+        places = np.minimum(np.searchsorted(before["id"], after["id"]), len(before) - 1)
+        stayed = np.zeros(len(before), bool)
+        stayed[places[before["id"][places] == after["id"]]] = True
+        before, gone = before.take(places), before["id"][~stayed]
+    # Whole words compare much faster than fields. The last one, `hidden`, never changes.
+    old, new = (objects.view(np.int64).reshape(len(after), -1) for objects in (before, after))
+    words = np.flatnonzero(old[:, :-1] != new[:, :-1])
+    return after.take(np.unique(words // (new.shape[1] - 1))), gone
 
 
 def starts_of(counts: list[int]) -> Ids:

@@ -16,14 +16,16 @@ from fml_datasets.episode import Episode
 from fml_datasets.recorder import Recorder
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, require_same_settings
+from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
 
-POLICIES: dict[str, Callable[[random.Random, Memory], Policy]] = {
+POLICIES: dict[str, Callable[[random.Random, Memory, Observation], Policy]] = {
     "explore": Explorer,
     "random": RandomPolicy,
 }
 _SHORT_EPISODE = 150
+_RESET_COST = 20  # in ticks; a level that kills at once would take thousands of episodes
 
 
 def collect(
@@ -36,7 +38,7 @@ def collect(
     out: PathLike | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Dataset:
-    """Record exactly `steps` transitions, shared evenly among the levels (by default 0 to 2).
+    """Record exactly `steps` transitions, shared among the levels (by default 0 to 2).
 
     With `out`, each episode is stored in that folder as it ends, and a second call with the same
     settings resumes. `progress` is called with the transitions done and their number.
@@ -118,20 +120,19 @@ def _episodes(
     for episode in earlier:
         spent[episode.origin.level] += len(episode)
     while spent.total() < steps:
-        level = min(levels, key=spent.__getitem__)
+        level = min(levels, key=lambda level: spent[level] + _RESET_COST * played[level])
         played[level] += 1
-        share = -(-steps // len(levels)) - spent[level]
+        share = -(-steps // len(levels))
         ticks = min(limit(played[level]), share, steps - spent.total())
         episode_seed = derive_seed(seed, "collect", level, played[level])
-        agent = POLICIES[policy](random.Random(episode_seed), memory)
         state = game.reset(level, episode_seed)
         recorder = Recorder(game, level, episode_seed, policy, state.observe(hidden=True))
         seen = state.observe()
+        agent = POLICIES[policy](random.Random(episode_seed), memory, seen)
         while not seen.done and seen.tick < ticks:
-            state.step(agent.act(seen))
+            state.step(agent.act())
             recorder.add(state.observe(hidden=True))
-            before, seen = seen, state.observe()
-            agent.learn(before, seen)
+            agent.see(seen := state.observe())
         spent[level] += seen.tick
         yield recorder.finish()
         progress(spent.total(), steps)

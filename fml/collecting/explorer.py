@@ -1,23 +1,32 @@
 """A policy that heads for unvisited cells and untouched types."""
 
-import heapq
 import random
-from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
+from fml.collecting.compiled.routes import Grid, spread_costs
 from fml.collecting.policies import Memory, RandomPolicy
 from fml_engine.contract.observation import Observation
 
-Cell = tuple[int, int]
+Cell = tuple[int, int]  # row, column
 
-_DIRECTIONS = {"UP": (0, -1), "LEFT": (-1, 0), "DOWN": (0, 1), "RIGHT": (1, 0)}
+_DIRECTIONS = {"UP": (-1, 0), "LEFT": (0, -1), "DOWN": (1, 0), "RIGHT": (0, 1)}
 _TRIED, _BLOCKED, _FATAL, _GAINED = range(4)  # what the memory counts for each type
-_WANDER = 0.12  # chance a tick of leaving the route for a few random actions
+# Each episode draws how often it leaves its route for a few random actions, and for USE.
+_WANDER_CHANCES = (0.03, 0.1, 0.25)
+_USE_CHANCES = (0.02, 0.2, 0.5)
+_LONGEST_OPENING = 10  # random actions, so that episodes do not all begin alike
 _ROUTE_TICKS = 12  # a route is planned anew after this many, since things move
-_PATIENCE = 3  # ticks without a move, after which the way counts as blocked
-_SEARCHED_CELLS = 300
+_PATIENCE = 2  # repeats of an action without a move, after which the way counts as blocked
 _UNVISITED = 0.02  # the lure of such a cell; that of an untouched type is 1
+_DETOUR = 40  # cells that it would rather walk than cross what always blocks or kills
+
+
+class _Avatar(NamedTuple):
+    situation: str  # its type and the resources that it holds
+    cell: Cell
+    position: tuple[int, int]
 
 
 class Explorer:
@@ -27,45 +36,56 @@ class Explorer:
     key changes what a door does. Types that were worth score keep some lure, which leads to wins.
     """
 
-    def __init__(self, chance: random.Random, memory: Memory) -> None:
+    def __init__(self, chance: random.Random, memory: Memory, first: Observation) -> None:
         self._chance, self._memory = chance, memory
-        self._wanderer = RandomPolicy(chance, memory)
-        self._wandering = self._route_age = self._stuck = 0
+        self._wanderer = RandomPolicy(chance, memory, first)
+        self._wander_chance = chance.choice(_WANDER_CHANCES)
+        self._use_chance = chance.choice(_USE_CHANCES)
+        self._noise = np.random.default_rng(chance.getrandbits(32))
+        self._seen, self._avatar = first, _find_avatar(first)
+        self._wandering = chance.randint(0, _LONGEST_OPENING)
+        self._route_age = self._stuck = 0
         self._route: list[Cell] = []  # the next cell comes last
-        self._visits: Counter[Cell] = Counter()
-        self._targeted: Counter[Cell] = Counter()
+        self._visits = np.zeros(_shape(first))
+        self._targeted = np.zeros(_shape(first))
 
-    def act(self, seen: Observation) -> str:
-        avatar = _avatar(seen)
-        if not self._wandering and self._chance.random() < _WANDER:
-            self._wandering, self._route = self._chance.randint(1, 3), []
-        if avatar and not self._wandering:
-            here = avatar[1]
-            if self._route and self._route[-1] == here:
-                self._route.pop()
-            self._route_age += 1
-            if self._route_age > _ROUTE_TICKS or not self._way(here):
-                self._plan(seen, avatar[0], here)
-            if action := self._way(here):
-                return action
-        self._wandering = max(self._wandering - 1, 0)
-        return self._wanderer.act(seen)
+    def act(self) -> str:
+        if "USE" in self._seen.actions and self._chance.random() < self._use_chance:
+            return "USE"
+        if not self._wandering and self._chance.random() < self._wander_chance:
+            self._wandering = self._chance.randint(1, 3)
+        if self._wandering or not self._avatar:
+            self._wandering = max(self._wandering - 1, 0)
+            return self._wanderer.act()
+        if self._route and self._route[-1] == self._avatar.cell:
+            self._route.pop()
+        self._route_age += 1
+        if self._route_age > _ROUTE_TICKS or not self._way(self._avatar.cell):
+            self._plan(self._avatar)
+        action = self._way(self._avatar.cell)
+        if not action:
+            return self._wanderer.act()
+        ahead = self._counts_ahead(self._seen, self._avatar, action)
+        danger = max((counts[_FATAL] / (1 + counts[_TRIED]) for counts in ahead), default=0)
+        if self._chance.random() < danger:
+            self._route = []
+            return "NIL"
+        return action
 
-    def learn(self, before: Observation, after: Observation) -> None:
+    def see(self, after: Observation) -> None:
         """Count what came of heading into a cell, for each type in it."""
-        old, new = _avatar(before), _avatar(after)
+        self._wanderer.see(after)
+        before, old, new = self._seen, self._avatar, _find_avatar(after)
+        self._seen, self._avatar = after, new
+        unmoved = old and new and new.position == old.position
+        self._stuck = self._stuck + 1 if unmoved and after.last_action == before.last_action else 0
         if not old or after.last_action not in _DIRECTIONS:
-            self._stuck = 0
             return
-        (situation, cell, position), (dx, dy) = old, _DIRECTIONS[after.last_action]
-        moved = not new or new[2] != position
-        self._stuck = 0 if moved or after.last_action != before.last_action else self._stuck + 1
-        blocked = self._stuck >= _PATIENCE - 1
-        if not (blocked or after.done or not new or new[1] != cell):
+        blocked = self._stuck >= _PATIENCE
+        if new and new.cell == old.cell and not (blocked or after.done):
             return
-        self._visits[new[1] if new else cell] += 1
-        for name in _contents_at(before, (cell[0] + dx, cell[1] + dy)):
-            counts = self._memory.setdefault(f"{situation}: {name}", [0, 0, 0, 0])
+        self._visits[(new or old).cell] += 1
+        for counts in self._counts_ahead(before, old, after.last_action):
             counts[_TRIED] += 1
             counts[_BLOCKED] += blocked
             counts[_FATAL] += after.outcome == "loss"
@@ -73,75 +93,81 @@ class Explorer:
         if blocked:
             self._route, self._stuck = [], 0
 
+    def _counts_ahead(self, seen: Observation, avatar: _Avatar, action: str) -> list[list[int]]:
+        """Return the memory's entries for the types that overlap the cell in a direction."""
+        objects, block = seen.objects, seen.block_size
+        top, left = (block * (avatar.cell[i] + _DIRECTIONS[action][i]) for i in (0, 1))
+        across = (objects["x"] < left + block) & (left < objects["x"] + objects["w"])
+        inside = across & (objects["y"] < top + block) & (top < objects["y"] + objects["h"])
+        names = sorted({seen.type_names[kind] for kind in objects["type"][inside].tolist()})
+        return [self._memory.setdefault(f"{avatar.situation}: {name}", [0] * 4) for name in names]
+
     def _way(self, here: Cell) -> str | None:
-        if not self._route:
-            return None
-        offset = self._route[-1][0] - here[0], self._route[-1][1] - here[1]
+        offset = self._route and (self._route[-1][0] - here[0], self._route[-1][1] - here[1])
         return next((name for name, step in _DIRECTIONS.items() if step == offset), None)
 
-    def _plan(self, seen: Observation, situation: str, start: Cell) -> None:
-        """Dijkstra's search, in which a type costs more the more often it blocked or killed."""
-        contents = _contents(seen)
-        lures, costs = {}, {}
-        for name in seen.type_names:
-            tried, blocked, fatal, gained = self._memory.get(f"{situation}: {name}", [0] * 4)
-            lures[name] = (1 + 0.3 * gained) / (1 + tried)
-            costs[name] = 1 + 40 * ((blocked + fatal) / (1 + tried)) ** 2
-        steps = [_DIRECTIONS[action] for action in seen.actions if action in _DIRECTIONS]
-        columns, rows = seen.width // seen.block_size, seen.height // seen.block_size
-        queue, parents = [(0.0, start)], {start: start}
-        best, best_worth = start, 0.0
-        while queue and len(parents) < _SEARCHED_CELLS:
-            cost, here = heapq.heappop(queue)
-            for dx, dy in steps:
-                cell = here[0] + dx, here[1] + dy
-                if cell in parents or not (0 <= cell[0] < columns and 0 <= cell[1] < rows):
-                    continue
-                parents[cell], names = here, contents.get(cell, ())
-                toll = max([costs[name] for name in names], default=1)
-                lure = max([lures[name] for name in names], default=0)
-                lure += _UNVISITED / toll / (1 + self._visits[cell]) ** 2
-                worth = lure / (cost + 4) / (1 + self._targeted[cell]) ** 2
-                worth *= 1 + self._chance.random()
-                if worth > best_worth:
-                    best, best_worth = cell, worth
-                heapq.heappush(queue, (cost + toll, cell))
-        self._route, self._route_age = [], 0
-        while best != start:
-            self._route.append(best)
-            best = parents[best]
-        if 0 < len(self._route) <= _ROUTE_TICKS // 2:
-            self._targeted[self._route[0]] += 1
+    def _plan(self, avatar: _Avatar) -> None:
+        seen = self._seen
+        known = [self._memory.get(f"{avatar.situation}: {name}") for name in seen.type_names]
+        tried, blocked, fatal, gained = np.array([counts or [0] * 4 for counts in known]).T
+        lures, tolls = _by_cell(
+            seen,
+            (1 + 0.3 * gained) / (1 + tried),
+            _DETOUR * ((blocked + fatal) / (1 + tried)) ** 2,
+        )
+        tolls += 1
+        costs = np.full_like(tolls, np.inf)
+        costs[avatar.cell] = 0
+        spread_costs(tolls, costs, "LEFT" in seen.actions, "UP" in seen.actions)
+        lures += _UNVISITED / tolls / (1 + self._visits) ** 2
+        worths = lures / (costs - tolls + 5) / (1 + self._targeted) ** 2
+        worths[avatar.cell] = 0
+        best = (worths * self._noise.uniform(1, 2, worths.shape)).argmax()
+        goal: Cell = divmod(int(best), worths.shape[1])
+        self._route, self._route_age = _trace_back(costs, goal) if worths[goal] > 0 else [], 0
+        if len(self._route) <= _ROUTE_TICKS // 2:
+            self._targeted[goal] += 1
 
 
-def _avatar(seen: Observation) -> tuple[str, Cell, Cell] | None:
-    """Return its type with the resources held, the cell of its centre, and its position."""
-    for kind, category in enumerate(seen.categories):
-        if category == "avatar":
-            for _, _, x, y, w, h, *_ in seen.objects.compress(
-                seen.objects["type"] == kind
-            ).tolist():
-                cell = (x + w // 2) // seen.block_size, (y + h // 2) // seen.block_size
-                return " ".join([seen.type_names[kind], *sorted(seen.resources)]), cell, (x, y)
-    return None
+def _shape(seen: Observation) -> Cell:
+    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
 
 
-def _cells(seen: Observation) -> tuple[np.ndarray, np.ndarray]:
-    objects, block = seen.objects, seen.block_size
-    return (objects["x"] + objects["w"] // 2) // block, (objects["y"] + objects["h"] // 2) // block
+def _by_cell(seen: Observation, *by_type: np.ndarray) -> list[Grid]:
+    """For each table of values by type, return the largest value in each cell."""
+    objects, (height, width) = seen.objects, _shape(seen)
+    rows = (objects["y"] + objects["h"] // 2) // seen.block_size
+    columns = (objects["x"] + objects["w"] // 2) // seen.block_size
+    inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    cells, kinds = (rows * width + columns)[inside], objects["type"][inside]
+    grids = [np.zeros(height * width) for _ in by_type]
+    for grid, values in zip(grids, by_type, strict=True):
+        np.maximum.at(grid, cells, values[kinds])
+    return [grid.reshape(height, width) for grid in grids]
 
 
-def _contents(seen: Observation) -> dict[Cell, list[str]]:
-    contents = defaultdict(list)
-    columns, rows = _cells(seen)
-    for column, row, kind in zip(
-        columns.tolist(), rows.tolist(), seen.objects["type"].tolist(), strict=True
-    ):
-        contents[column, row].append(seen.type_names[kind])
-    return contents
+def _trace_back(costs: Grid, cell: Cell) -> list[Cell]:
+    """Return the cells from a goal back to the start, which has cost 0 and is left out."""
+    route, (height, width) = [], costs.shape
+    while costs[cell]:
+        route.append(cell)
+        near = [(cell[0] + down, cell[1] + across) for down, across in _DIRECTIONS.values()]
+        cell = min(
+            (it for it in near if 0 <= it[0] < height and 0 <= it[1] < width), key=costs.item
+        )
+    return route
 
 
-def _contents_at(seen: Observation, cell: Cell) -> list[str]:
-    columns, rows = _cells(seen)
-    kinds = seen.objects["type"][(columns == cell[0]) & (rows == cell[1])]
-    return [seen.type_names[kind] for kind in sorted(set(kinds.tolist()))]
+def _find_avatar(seen: Observation) -> _Avatar | None:
+    """An avatar off the board counts as being in the nearest cell."""
+    is_avatar = np.array([category == "avatar" for category in seen.categories])
+    found = np.flatnonzero(is_avatar[seen.objects["type"]])
+    if not len(found):
+        return None
+    _, kind, x, y, w, h, *_ = seen.objects[found[0]].item()
+    height, width = _shape(seen)
+    row = min(max((y + h // 2) // seen.block_size, 0), height - 1)
+    column = min(max((x + w // 2) // seen.block_size, 0), width - 1)
+    return _Avatar(
+        " ".join([seen.type_names[kind], *sorted(seen.resources)]), (row, column), (x, y)
+    )

@@ -14,21 +14,22 @@ _REPEAT = 0.4
 class Policy(Protocol):
     """Serves one episode, and sees only what a player sees."""
 
-    def act(self, seen: Observation) -> str: ...
+    def act(self) -> str: ...
 
-    def learn(self, before: Observation, after: Observation) -> None: ...
+    def see(self, after: Observation) -> None:
+        """Take in what the last action led to."""
 
 
 class RandomPolicy:
     """Repeats its last action 40% of the time, and else picks among the legal ones and NIL."""
 
-    def __init__(self, chance: random.Random, memory: Memory) -> None:
-        self._chance = chance
+    def __init__(self, chance: random.Random, memory: Memory, first: Observation) -> None:
+        self._chance, self._seen = chance, first
 
-    def act(self, seen: Observation) -> str:
-        if seen.tick and self._chance.random() < _REPEAT:
-            return seen.last_action
-        return self._chance.choice([*seen.actions, "NIL"])
+    def act(self) -> str:
+        if self._seen.tick and self._chance.random() < _REPEAT:
+            return self._seen.last_action
+        return self._chance.choice([*self._seen.actions, "NIL"])
 
-    def learn(self, before: Observation, after: Observation) -> None:
-        pass
+    def see(self, after: Observation) -> None:
+        self._seen = after

@@ -13,7 +13,7 @@ Integers = NDArray[np.int64]
 
 
 class Sensor(msgspec.Struct, frozen=True, array_like=True):
-    """One input: a probe's reading, whether it has any of `bits`, or whether a clock strikes."""
+    """A probe's reading, whether it has any of `bits`, or the ticks since a clock struck."""
 
     probe: Count
     bits: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
@@ -23,7 +23,7 @@ class Sensor(msgspec.Struct, frozen=True, array_like=True):
     def values(self, readings: Integers) -> NDArray[np.int64 | np.bool_]:
         if self.bits:
             return np.asarray(readings & self.bits != 0)
-        return np.asarray(readings % self.modulus == self.phase) if self.modulus else readings
+        return (readings - self.phase) % self.modulus if self.modulus else readings
 
 
 @dataclass(frozen=True)

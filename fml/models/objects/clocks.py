@@ -10,20 +10,26 @@ _PERIODS = range(2, 41)
 _AGREEMENT = 0.95
 
 
-def find_clock(event_times: Integers, all_times: Integers) -> tuple[int, int] | None:
-    """Return the period and phase that hold nearly all events and fewest other times, if any."""
-    times, counts = np.unique(event_times, return_counts=True)
-    if len(times) < 2:
+def find_clock(times: Integers, happened: np.ndarray, widest: int = 1) -> tuple[int, int] | None:
+    """Return a period, and the phase at which a window opens that holds nearly all events.
+
+    The window is up to `widest` ticks long. The best clock leaves most other times outside it.
+    """
+    moments, counts = np.unique(times[happened], return_counts=True)
+    if len(moments) < 2:
         return None
-    background, weights = np.unique(all_times, return_counts=True)
+    background, weights = np.unique(times, return_counts=True)
     best, most_bits = None, 4.0
-    for period in sorted({*_PERIODS, int(np.gcd.reduce(np.diff(times)))} - {1}):
-        by_phase = np.bincount(times % period, counts)
-        phase = int(by_phase.argmax())
-        if by_phase[phase] >= _AGREEMENT * counts.sum():
-            share = weights[background % period == phase].sum() / weights.sum()
-            # The first time only fixes the phase; each further one is evidence.
-            bits = -math.log2(share) * (np.count_nonzero(times % period == phase) - 1)
+    for period in sorted({*_PERIODS, int(np.gcd.reduce(np.diff(moments)))} - {1}):
+        by_phase = in_window = np.bincount(moments % period, counts, period)
+        width = 1
+        while in_window.max() < _AGREEMENT * counts.sum() and width < min(widest, period - 1):
+            in_window, width = in_window + np.roll(by_phase, -width), width + 1
+        phase = int(in_window.argmax())
+        if in_window[phase] >= _AGREEMENT * counts.sum():
+            share = weights[(background - phase) % period < width].sum() / weights.sum()
+            # The first moment only fixes the phase; each further one is evidence.
+            bits = -math.log2(share) * (np.count_nonzero((moments - phase) % period < width) - 1)
             if bits > most_bits:
                 best, most_bits = (period, phase), bits
     return best

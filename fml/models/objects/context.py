@@ -1,5 +1,6 @@
 """Lay a schema, its trees and one level's scenery out in the buffer that the kernels read."""
 
+import mmap
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -45,7 +46,8 @@ def record_of(context: Bytes) -> Model:
 
 def build_context(schema: Schema, forest: Forest) -> Bytes:
     """Return a context that still needs `set_board`. Question q of the schema is number q + 1."""
-    context = np.zeros(MODEL.itemsize, np.uint8)
+    # NumPy would ask for huge pages, and then clear megabytes for each byte that is written.
+    context = np.frombuffer(mmap.mmap(-1, MODEL.itemsize, access=mmap.ACCESS_COPY), np.uint8)
     model = record_of(context)
     names = [kind.name for kind in schema.types]
     model.type_count, model.pushable = len(names), mask_of(schema.having("pushable"))

@@ -1,7 +1,8 @@
 """Guess the last move of each removed object, which no observation shows.
 
-A move is weighed by how often such an object makes it when nothing is in the way, times how
-deadly the things are that it then touches. Deadliness and moves are estimated in turn.
+A move is weighed by how often such an object makes it when nothing is in the way, by how
+passable the things in its way are, and by how deadly those are that it then touches. Deadliness
+and moves are estimated in turn.
 """
 
 from collections import defaultdict
@@ -16,7 +17,7 @@ from fml.models.objects.labels import forwards
 from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.schema import Question, Schema
 from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
-from fml.models.objects.tables import build_table
+from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import in_pixels
 from fml.models.table import Integers, Split, Table, Tree
@@ -49,17 +50,25 @@ def impute_moves(
     # Avatars share their lot, so they are all counted under the first.
     pools = np.arange(len(schema.types))
     pools[list(schema.having("avatar"))] = min(schema.having("avatar"), default=0)
-    survived = np.zeros((len(pools), len(_BITS)))
+    survived, expected, passed = np.zeros((3, len(pools), len(_BITS)))
     priors: dict[tuple[int, int], tuple[list[int], list[float]]] = {}
     for question, rows in zip(schema.questions, tables, strict=True):
         if question.stage == "fate":
-            _count_survivals(survived, pools, rows, rows.readings[Probe.TOUCHING])
-        elif question.stage in ("move", "push"):
-            around = np.bitwise_or.reduce([rows.readings[probe] for probe in AROUND])
-            _count_survivals(survived, pools, rows, around)
-            groups = free_move_groups(schema, question)
-            if UNKNOWN in rows.labels and (table := build_table(schema, question, rows, groups)):
-                priors |= _free_moves(rows, learn(table))
+            survived += _by_type(pools, rows, Probe.TOUCHING, rows.labels == STAY)
+        elif question.stage in ("move", "push") and UNKNOWN in rows.labels:
+            table = build_table(schema, question, rows, free_move_groups(schema, question))
+            if table is None:
+                continue
+            chances = _chances(learn(table), rows, len(schema.moves))
+            removed = rows.labels == UNKNOWN
+            for probe, goes in zip(AROUND, ways_of(schema.moves), strict=True):
+                tried = chances @ goes
+                expected += _by_type(pools, rows, probe, tried)
+                passed += _by_type(pools, rows, probe, np.where(removed, tried, goes[rows.labels]))
+            for row in np.flatnonzero(removed):
+                labels = np.union1d(STAY, np.flatnonzero(chances[row]))
+                key = int(rows.frames[row]), int(rows.ids[row])
+                priors[key] = labels.tolist(), chances[row, labels].tolist()
 
     removals = _removals(tracks, schema, priors)
     by_frame = defaultdict(list)
@@ -68,7 +77,7 @@ def impute_moves(
     for frame, before, after in tracks.scenes(set(by_frame)):
         board = tracks.frames["width"].iat[frame], tracks.frames["height"].iat[frame]
         _note_touching(by_frame[frame], before, after, board)
-    _choose(removals, pools, survived)
+    _choose(removals, pools, survived, np.minimum((passed + 0.1) / (expected + 0.1), 1))
     chosen = [(it.frame, it.id, it.labels[it.choice]) for it in removals]
     return pd.DataFrame(np.array(chosen, int).reshape(-1, 3), columns=["frame", "id", "label"])
 
@@ -79,24 +88,28 @@ def _probes(schema: Schema, question: Question) -> list[int]:
     return [Probe.TYPE, Probe.TOUCHING] if question.stage == "fate" else []
 
 
-def _count_survivals(survived: np.ndarray, pools: Integers, rows: Rows, masks: Integers) -> None:
-    """Count the types beside which an object stayed, or on which it lived on."""
-    stayed = rows.labels == STAY
-    pairs = pd.DataFrame({"own": rows.readings[Probe.TYPE][stayed], "met": masks[stayed]})
-    for (own, met), count in pairs.value_counts().items():
-        weight = count * rows.thinning[STAY]
-        survived[pools[int(own).bit_length() - 1]] += weight * (met >> _BITS & 1)
+def _by_type(pools: Integers, rows: Rows, probe: int, weights: np.ndarray) -> np.ndarray:
+    """Sum the rows' weights by the object's own type and by each type that a probe read."""
+    cases = pd.DataFrame({"own": rows.readings[Probe.TYPE], "met": rows.readings[probe]})
+    weighted = pd.Series(rows.labels).map(rows.thinning) * weights
+    sums = np.zeros((len(pools), len(_BITS)))
+    for (own, met), weight in weighted.groupby([cases["own"], cases["met"]]).sum().items():
+        sums[pools[int(own).bit_length() - 1]] += weight * (met >> _BITS & 1)
+    return sums
 
 
-def _free_moves(rows: Rows, tree: Tree) -> dict[tuple[int, int], tuple[list[int], list[float]]]:
-    found = {}
-    for row in np.flatnonzero(rows.labels == UNKNOWN):
-        node = tree[0]
-        while isinstance(node, Split):
-            value = node.sensor.values(rows.readings[node.sensor.probe][row])
-            node = tree[node.low if value <= node.threshold else node.high]
-        found[int(rows.frames[row]), int(rows.ids[row])] = node.labels, node.chances
-    return found
+def _chances(tree: Tree, rows: Rows, label_count: int) -> np.ndarray:
+    """Return [rows, labels]: what a tree predicts."""
+    chances = np.zeros((len(rows.labels), label_count), np.float32)
+    pending = [(tree[0], np.arange(len(rows.labels)))]
+    while pending:
+        node, cases = pending.pop()
+        if isinstance(node, Split):
+            low = node.sensor.values(rows.readings[node.sensor.probe][cases]) <= node.threshold
+            pending += [(tree[node.low], cases[low]), (tree[node.high], cases[~low])]
+        else:
+            chances[cases[:, None], node.labels] = node.chances
+    return chances
 
 
 def _removals(
@@ -144,13 +157,19 @@ def _note_touching(
         it.touching = (masks | np.where(outside[:, 0], EDGE, 0)).tolist()
 
 
-def _choose(removals: list[_Removal], pools: Integers, survived: np.ndarray) -> None:
+def _choose(
+    removals: list[_Removal], pools: Integers, survived: np.ndarray, passable: np.ndarray
+) -> None:
     if not removals:
         return
     owners = np.repeat(np.arange(len(removals)), [len(it.labels) for it in removals])
     types = pools[[removals[owner].type for owner in owners]]
     priors = np.concatenate([it.priors for it in removals])
     touching = np.concatenate([it.touching for it in removals])[:, None] >> _BITS & 1
+    stays = np.flatnonzero(np.diff(owners, prepend=-1))  # each removal's first move
+    blocked = priors * (touching * (1 - passable[types])).max(axis=1)
+    priors -= blocked
+    priors[stays] += np.bincount(owners, blocked)
     hazards = np.ones_like(survived)
     for _ in range(_ROUNDS):
         blame = touching * hazards[types]
@@ -159,7 +178,5 @@ def _choose(removals: list[_Removal], pools: Integers, survived: np.ndarray) -> 
         deaths = np.zeros_like(survived)
         np.add.at(deaths, types, weights[:, None] * blame / (_BASE_HAZARD + blame.sum(1))[:, None])
         hazards = deaths / (deaths + survived + 1)
-    for removal, own in zip(
-        removals, np.split(weights, np.flatnonzero(np.diff(owners)) + 1), strict=True
-    ):
+    for removal, own in zip(removals, np.split(weights, stays[1:]), strict=True):
         removal.choice = int(own.argmax())

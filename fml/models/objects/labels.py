@@ -11,6 +11,8 @@ from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import in_pixels, roundest
 from fml.models.table import Integers
 
+_MOST_EXITS = 12  # of one type in a level; landing on a commoner type is chance
+
 
 def forwards(
     tracks: Tracks, types: list[ObjectType], events: pd.DataFrame, heading: tuple[str, str]
@@ -43,7 +45,9 @@ def label_moves(
     far_edge = np.where(fx != 0, tracks.at(changes, "width") - w, tracks.at(changes, "height") - h)
     wraps = far & (side == 0) & (forward < 0) & (position == np.where(fx + fy > 0, 0, far_edge))
     target = np.full(len(changes), -1)
-    target[far & ~wraps] = _landing_types(tracks, changes[far & ~wraps])
+    odd = (abs(dx) + abs(dy) > step) & ~wraps
+    target[odd] = _landing_types(tracks, changes[odd])
+    target[~np.isin(target, target[far])] = -1  # a short hop is a jump if long ones end alike
     gait = np.where(wraps, Gait.WRAP, np.where(target >= 0, Gait.JUMP, Gait.STEP))
 
     parts = {"gait": gait, "target": target, "step": step, "forward": forward, "side": side}
@@ -84,7 +88,11 @@ def _landing_types(tracks: Tracks, jumps: pd.DataFrame) -> Integers:
         crowd=places.groupby(["frame", "type"])["id"].transform("size"),
     )
     keys = ["episode", "x", "y"]
-    places = places[places["crowd"] <= 12].sort_values("crowd", kind="stable").drop_duplicates(keys)
+    places = (
+        places[places["crowd"] <= _MOST_EXITS]
+        .sort_values("crowd", kind="stable")
+        .drop_duplicates(keys)
+    )
     ends = jumps[["x", "y"]].assign(episode=tracks.at(jumps, "episode"))
     return np.asarray(ends.merge(places, on=keys, how="left")["type"].fillna(-1), int)
 

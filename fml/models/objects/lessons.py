@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from fml.models.objects.compiled.ask import ROW_HEAD
-from fml.models.objects.compiled.follow import CHANGE
 from fml.models.objects.compiled.layout import LABEL_BINS, SCORE_QUESTION
 from fml.models.objects.compiled.replay import ANSWER, TICK, replay
 from fml.models.objects.compiled.step import step
@@ -59,6 +58,7 @@ class Lessons:
             _Script(tracks, schema, number, *parts)
             for number, parts in enumerate(zip(*tables, strict=True))
         ]
+        self._scripts.sort(key=lambda script: script.level)
         self._play()
         self._asked = np.array(self._lesson.asked[: len(schema.questions) + 1])
         self.slept_through = np.array(self._lesson.slept_through)
@@ -108,7 +108,11 @@ class Lessons:
                 )
             lesson.row_count = lesson.cell_count = 0
 
+        laid = None
         for script in self._scripts:
+            if script.level != laid:
+                laid = script.level
+                set_board(self._context, self._schema, script.board, script.scenery)
             state, slots = script.begin(self._context)
             work, ticks = np.empty_like(state), script.ticks
             buffers, lists = (self._context, state, work), (script.answers, script.changes, slots)
@@ -132,14 +136,15 @@ class _Script:
     ) -> None:
         episode, first = tracks.episodes[number], tracks.first_frames[number]
         origin = episode.origin
-        self._schema, self._board = schema, (origin.width, origin.height, origin.block_size)
-        fixed = is_scenery(schema, self._board, starts)
-        self._scenery, starts = starts[fixed], starts[~fixed]
+        self.board = origin.width, origin.height, origin.block_size
+        fixed = is_scenery(schema, self.board, starts)
+        self.scenery, starts = starts.compress(fixed), starts.compress(~fixed)
+        self.level = self.board, [self.scenery[name].tobytes() for name in ("type", "x", "y")]
         ids = np.unique(np.concatenate((starts["id"], changes["id"])))
         self._keys = len(ids) + 1
         self._starts = as_changes(starts, np.searchsorted(ids, starts["id"]))
         self._stocks = tracks.stocks[first]
-        self.changes = as_changes(changes, np.searchsorted(ids, changes["id"])).view(CHANGE)
+        self.changes = as_changes(changes, np.searchsorted(ids, changes["id"]))
         self.answers = np.empty(len(answers), ANSWER)
         keys = np.searchsorted(ids, answers["id"])
         self.answers["key"] = np.where(answers["id"] < 0, len(ids), keys)
@@ -156,8 +161,7 @@ class _Script:
         ticks["outcome"][-1] = codes[episode.outcome if episode.terminated else None]
 
     def begin(self, context: Bytes) -> tuple[Bytes, np.ndarray]:
-        """Set the context's board, and return the first state with the slot of each key."""
-        set_board(context, self._schema, self._board, self._scenery)
+        """Return the first state, with the slot of each key."""
         slots = np.zeros(self._keys, np.int32)
         state = new_world(context, 0, self._starts, slots)
         world = world_of(state)

@@ -6,18 +6,14 @@ import numpy as np
 
 from fml.models.objects.clocks import find_clock
 from fml.models.objects.compiled.codes import (
-    BACK,
     EDGE,
-    FORWARD,
     NOWHERE,
-    OTHER_SIDE,
-    SIDE,
     UNKNOWN,
     Gait,
     Probe,
 )
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Question, Schema, mask_of
+from fml.models.objects.schema import Move, Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, Groups, probes_of
 from fml.models.table import Integers, Sensor, Table
 from fml_engine.contract.observation import CATEGORIES
@@ -27,6 +23,8 @@ _TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
 _NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR)
 _WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
 _MAX_CLOCKS = 4
+_RARELY = 0.1  # of the usual rate
+_BITS = np.arange(EDGE.bit_length())
 
 
 def build_table(schema: Schema, question: Question, rows: Rows, groups: Groups) -> Table | None:
@@ -83,47 +81,59 @@ def _sensors_of(schema: Schema, code: int, rows: Rows, entered: int) -> list[Sen
     return [Sensor(int(code), mask) for mask in masks]
 
 
+def ways_of(moves: list[Move]) -> list[np.ndarray]:
+    """For each way of `AROUND`, mark the moves that set out that way."""
+    forward = np.array([move.forward if move.gait == Gait.STEP else 1 for move in moves])
+    side = np.array([move.side for move in moves])
+    return [forward > 0, forward < 0, side > 0, side < 0]
+
+
 def _types_entered(schema: Schema, question: Question, rows: Rows) -> int:
     """Return the types that the question's objects, or what they pushed, were seen to move onto."""
     if question.stage not in ("move", "push"):
         return 0
-    forward = np.array([it.forward if it.gait == Gait.STEP else 1 for it in schema.moves])
-    side = np.array([it.side for it in schema.moves])
-    forward, side = forward[rows.labels], side[rows.labels]
+    went = [goes[rows.labels] for goes in ways_of(schema.moves)]
 
-    def met(probe: int, went: np.ndarray) -> int:
-        return (
-            int(np.bitwise_or.reduce(rows.readings[probe][went])) if probe in rows.readings else 0
-        )
+    def met(probes: list[int], ways: list[np.ndarray]) -> int:
+        """An entry that is very rare does not count: the obstacle may just have left."""
+        faced, entered = np.zeros(len(_BITS)), np.zeros(len(_BITS))
+        for probe, moved in zip(probes, ways, strict=True):
+            if probe in rows.readings:
+                masks, inverse = np.unique(rows.readings[probe], return_inverse=True)
+                types = masks[:, None] >> _BITS & 1
+                faced += np.bincount(inverse) @ types
+                entered += np.bincount(inverse, moved) @ types
+        usual = np.mean(ways)
+        return mask_of(np.flatnonzero(entered > _RARELY * usual * faced).tolist())
 
     if question.stage == "push":
-        floors = met(AHEAD, forward > 0) & ~mask_of(schema.having("pushable"))
-        return floors | met(Probe.BEYOND, forward > 0)
-    ways = forward > 0, forward < 0, side > 0, side < 0
-    return int(np.bitwise_or.reduce(list(map(met, AROUND, ways))))
+        floors = met([AHEAD], went[:1]) & ~mask_of(schema.having("pushable"))
+        return floors | met([Probe.BEYOND], went[:1])
+    return met(AROUND, went)
 
 
 def _clocks(probe: int, rows: Rows, times: Integers) -> list[tuple[int, int]]:
-    """Look for a period in each label's times and in all changes together, type by type."""
-    events = [rows.labels != 0] + [
-        rows.labels == label for label in list(rows.thinning)[:8] if label
-    ]
-    if Probe.LAST_MOVE in rows.readings and probe == Probe.AGE:
-        events.append(_changes_course(rows))
+    """Look for a period in all changes together and in each label's times, type by type."""
+    events = [rows.labels != 0, *(rows.labels == it for it in list(rows.thinning)[:8] if it)]
     types = rows.readings.get(Probe.TYPE, np.zeros_like(times))
-    found = [
-        find_clock(times[happened & own], times[own])
-        for own in (types == kind for kind in np.unique(types))
-        for happened in events
-    ]
+    found = []
+    for own in (types == kind for kind in np.unique(types)):
+        if probe == Probe.AGE and Probe.LAST_MOVE in rows.readings:
+            found.append(_course_clock(rows.where(own & (rows.labels > 0))))
+        found += [find_clock(times[own], happened[own]) for happened in events]
     return list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
 
 
-def _changes_course(rows: Rows) -> np.ndarray:
-    """Mark the moves that differ from the one that usually follows the same last move."""
-    last, changed = rows.readings[Probe.LAST_MOVE], np.zeros(len(rows.labels), bool)
-    for way in (FORWARD, BACK, SIDE, OTHER_SIDE):
-        moved = (last == way) & (rows.labels > 0)
-        if moved.any():
-            changed |= moved & (rows.labels != np.bincount(rows.labels[moved]).argmax())
-    return changed
+def _course_clock(moves: Rows) -> tuple[int, int] | None:
+    """Find the ages at which a walker that was not held up takes a new direction."""
+    if not len(moves.labels):
+        return None
+    pause = int(np.bincount(moves.readings[Probe.IDLE]).argmax())
+    last = moves.readings[Probe.LAST_MOVE]
+    moves = moves.where((moves.readings[Probe.IDLE] == pause) & (last != NOWHERE))
+    last, changed = moves.readings[Probe.LAST_MOVE], np.zeros(len(moves.labels), bool)
+    for way in np.unique(last):
+        labels = moves.labels[last == way]
+        changed[last == way] = labels != np.bincount(labels).argmax()
+    # A direction that is drawn during a pause shows at the next move.
+    return find_clock(moves.readings[Probe.AGE], changed, widest=pause + 1)

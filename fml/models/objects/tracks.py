@@ -29,6 +29,7 @@ class Tracks:
         self.episodes = [episode for episode in data.episodes if len(episode)]
         categories = data.visible_types()
         self.names = sorted(categories)
+        self._numbers = {name: number for number, name in enumerate(self.names)}
         self.categories = [categories[name] for name in self.names]
         frames = [frame for episode in self.episodes for frame in episode.frames]
         self.resources = sorted({name for frame in frames for name in frame.resources})
@@ -83,7 +84,8 @@ class Tracks:
                     yield frame, before, after
 
     def _numbering(self, number: int) -> np.ndarray:
-        return np.asarray(pd.Index(self.names).get_indexer(self.episodes[number].type_names))
+        names = self.episodes[number].type_names
+        return np.array([self._numbers.get(name, -1) for name in names], np.int32)
 
     def _events(self, number: int) -> tuple[dict[str, np.ndarray], ...]:
         episode, first = self.episodes[number], self.first_frames[number]
@@ -92,7 +94,7 @@ class Tracks:
         order = visible[np.argsort(episode.changed["id"][visible], kind="stable")]
         rows = episode.changed.take(order)
         row_frames = np.repeat(frames, np.diff(episode.changed_starts))[order]
-        types = self._numbering(number)[rows["type"]].astype(np.int32)
+        types = self._numbering(number)[rows["type"]]
 
         def table(chosen: np.ndarray, frame: np.ndarray) -> dict[str, np.ndarray]:
             columns = {name: rows[name][chosen] for name in ("id", *POSE)}

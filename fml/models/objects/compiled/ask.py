@@ -31,7 +31,7 @@ def _leaf(model: Model, world: World, part: Part, question: int) -> Node:
         if node.bits:
             value = int(reading & node.bits != 0)
         elif node.modulus:
-            value = int(reading % node.modulus == node.phase)
+            value = (reading - node.phase) % node.modulus
         node = model.nodes[node.low if value <= node.threshold else node.high]
     return node
 

@@ -3,6 +3,7 @@
 from fml.models.objects.compiled.board import bit, overlap
 from fml.models.objects.compiled.codes import NOBODY, Frame
 from fml.models.objects.compiled.layout import Model, Part, World
+from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.jit import kernel
 
 UP, LEFT, DOWN, RIGHT = 1, 2, 3, 4  # as actions
@@ -52,6 +53,11 @@ def wake_active(model: Model, world: World) -> None:
     while slot != NOBODY:
         wake(model, world, slot)
         slot = world.sprites[slot].next_listed
+    # A lesson also shows a bystander, or "vanishes" would fit as well as "vanishes if touched".
+    if model.lesson.teaching:
+        slot = next_int(model.lesson.generator, world.slot_count)
+        if world.sprites[slot].type >= 0 and model.kinds[world.sprites[slot].type].responsive:
+            wake(model, world, slot)
 
 
 @kernel
