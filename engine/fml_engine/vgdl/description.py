@@ -80,7 +80,7 @@ def parse_description(path: Path, lines: list[str]) -> Description:
     interactions = InteractionSet(_flat(sections.get("InteractionSet")), sprites)
     legend = {"w": Legend(root.place, ["wall"]), "A": Legend(root.place, ["avatar"])}
     legend |= _read_legend(_flat(sections.get("LevelMapping")))
-    endings = []
+    endings: list[tuple[Termination, Values]] = []
     for line in _flat(sections.get("TerminationSet")):
         if len(endings) == MAX_ENDINGS:
             raise line.place.error(f"too many terminations; write at most {MAX_ENDINGS}")

@@ -15,7 +15,7 @@ COMMON = {
     "prob": 1.0,
     "repeat": 1,
 }
-TIMED = {"timer": -1, "repeating": False, "nextExecution": -1}
+TIMED: dict[str, Any] = {"timer": -1, "repeating": False, "nextExecution": -1}
 
 
 class Signature(NamedTuple):

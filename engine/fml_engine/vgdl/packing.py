@@ -111,7 +111,7 @@ def _pack_template(sprite: Sprite, stype: SpriteType, block: int) -> None:
     sprite.fresh, sprite.oriented = True, analysis.is_oriented(stype)
     sprite.grounded, sprite.shot = values["on_ground"], values["is_from_avatar"]
     sprite.health = min(values["healthPoints"], values["maxHealthPoints"] or values["healthPoints"])
-    sprite.count = values.get("age", values.get("last_block_time", 0))
+    sprite.count = values.get("age", 0) + values.get("last_block_time", 0)
     sprite.stype = referred[0] if referred and "stypes" not in values else NO_TYPE
     sprite.choices[: len(referred)] = referred
     for action, name in enumerate(("UP", "LEFT", "DOWN", "RIGHT"), start=codes.UP):

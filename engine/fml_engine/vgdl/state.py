@@ -55,7 +55,7 @@ class VGDLState(State):
         Compiled callers see such a state as done, with no outcome.
         """
         step(self.context, self.buffer, self.action_index(action))
-        fault, line = struct.unpack_from("ii", self.buffer, _FAULT_AT)
+        fault, line = struct.unpack_from("ii", self.buffer.data, _FAULT_AT)
         if fault:
             place = self._labels.place
             raise place._replace(line=line or place.line).error(_FAULTS[fault])
@@ -66,7 +66,7 @@ class VGDLState(State):
         summary = fill_scene(context, buffer, hidden, scene)
         tick, action, score, done, truncated, outcome, avatar_type, health, held_at = summary
         names = labels.resource_names
-        held = struct.unpack_from(f"{len(names)}i", buffer, held_at) if held_at else ()
+        held = struct.unpack_from(f"{len(names)}i", buffer.data, held_at) if held_at else ()
         return Observation(
             np.frombuffer(scene, OBJECT),
             labels.type_names,

@@ -70,7 +70,8 @@ class Given(NamedTuple):
 
 def split_tokens(line: Line, start: int) -> tuple[list[str], dict[str, Given]]:
     """Return the words and the parameters among a line's tokens from `start` on."""
-    words, given = [], {}
+    words: list[str] = []
+    given: dict[str, Given] = {}
     for token in line.tokens[start:]:
         key, equals, text = token.partition("=")
         if not equals:

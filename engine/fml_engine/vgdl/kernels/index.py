@@ -5,8 +5,8 @@ What it touches *arms* the pairs concerned; a pair that is not armed has nothing
 
 from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.geometry import nearest_cell
-from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, NOBODY, TOUCHING, Sprite
-from fml_engine.vgdl.kernels.world import Handles, World, append, sprite_at
+from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, NOBODY, TOUCHING, Rect, Sprite
+from fml_engine.vgdl.kernels.world import Handles, World, sprite_at
 
 GROUND_REACH = 3
 """Pixels below a sprite at which something solid still carries it."""
@@ -24,43 +24,47 @@ def find_near(world: World, sprite: Sprite) -> Handles:
     right = left + rect.w - 1
     bottom = top + rect.h - 1 + (GROUND_REACH if kind.seeks_ground else 0)
     last_column, last_row = nearest_cell(level, right, bottom)
-    near.count = 0
-    seen = 0
+    count = seen = 0
 
-    first_column, first_row = nearest_cell(level, left, top)
-    if right >= 0 and bottom >= 0 and left < level.width and top < level.height:
-        for row in range(first_row, last_row + 1):
+    if kind.partners & level.fixed_types:
+        first_column, row = nearest_cell(level, left, top)
+        while row <= last_row:
             for column in range(first_column, last_column + 1):
                 cell = level.cells[row * level.columns + column]
                 handle = cell.first if cell.types & kind.partners else NOBODY
                 while handle != NOBODY:
                     if handle != sprite.handle and not world.marks.of[handle] & GONE:
-                        append(near, handle)
+                        near.items[count] = handle
+                        count += 1
                     handle = level.fixed[handle].of_cell.after
                     seen += 1
+            row += 1
 
     if kind.partners & play.loose_types:
-        first_column, first_row = nearest_cell(
-            level, left - play.widest + 1, top - play.tallest + 1
-        )
-        for row in range(first_row, last_row + 1):
+        first_column, row = nearest_cell(level, left - play.overhang_x, top - play.overhang_y)
+        while row <= last_row:
             for column in range(first_column, last_column + 1):
                 loose = world.cells.first[row * level.columns + column]
                 while loose != NOBODY:
                     other = world.pool.sprites[loose - FIRST_LOOSE]
-                    box = other.rect
-                    across = box.x <= right and left < box.x + box.w
-                    if (
-                        across
-                        and box.y <= bottom
-                        and top < box.y + box.h
-                        and loose != sprite.handle
-                    ):
-                        append(near, loose)
+                    near.items[count] = loose
+                    count += _meets(other.rect, left, top, right, bottom) & (loose != sprite.handle)
                     loose = other.of_cell.after
                     seen += 1
+            row += 1
+    elif play.player != NOBODY and play.player != sprite.handle:
+        near.items[count] = play.player
+        count += _meets(
+            world.pool.sprites[play.player - FIRST_LOOSE].rect, left, top, right, bottom
+        )
+    near.count = count
     world.scratch.effort += seen
     return near
+
+
+@kernel
+def _meets(box: Rect, left: int, top: int, right: int, bottom: int) -> bool:
+    return (box.x <= right) & (left < box.x + box.w) & (box.y <= bottom) & (top < box.y + box.h)
 
 
 @kernel
@@ -104,8 +108,12 @@ def settle(world: World) -> None:
             if after != NOBODY:
                 world.pool.sprites[after - FIRST_LOOSE].of_cell.before = sprite.handle
             world.cells.first[cell] = sprite.handle
-            play.loose_types |= level.kinds[sprite.type].bit
-        play.widest, play.tallest = max(play.widest, rect.w), max(play.tallest, rect.h)
+            if sprite.handle != play.player:
+                play.loose_types |= level.kinds[sprite.type].bit
+        if rect.x < level.width:
+            play.overhang_x = max(play.overhang_x, rect.x + rect.w - (column + 1) * level.block)
+        if rect.y < level.height:
+            play.overhang_y = max(play.overhang_y, rect.y + rect.h - (row + 1) * level.block)
         arm_around(world, sprite)
     moved.count = 0
 

@@ -191,6 +191,7 @@ class Level:
     fixed_count: i64
     free_cell_count: i64
     timer_capacity: i64
+    fixed_types: i64  # mask of those with a fixed sprite
     ground_pairs: i64  # mask of those that can set a sprite on the ground without touching it
     resource_types: Annotated[list[int], "i8", MAX_RESOURCES]
     resource_limits: Annotated[list[int], "i8", MAX_RESOURCES]

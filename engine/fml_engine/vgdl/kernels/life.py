@@ -6,6 +6,7 @@ from fml_engine.vgdl.kernels.census import count_members
 from fml_engine.vgdl.kernels.codes import WALL, Behaviour
 from fml_engine.vgdl.kernels.geometry import copy_rect, trunc
 from fml_engine.vgdl.kernels.index import leave_cell
+from fml_engine.vgdl.kernels.level import MASK_BITS
 from fml_engine.vgdl.kernels.limits import MAX_POPULATION, MAX_SLOTS
 from fml_engine.vgdl.kernels.physics import note_move
 from fml_engine.vgdl.kernels.sprite import DOOMED, FIRST_LOOSE, GONE, NOBODY, Sprite
@@ -121,6 +122,8 @@ def _release(world: World, sprite: Sprite) -> None:
         roster.last = before
     else:
         sprites[after - FIRST_LOOSE].of_type.before = before
+    if roster.first == NOBODY and world.level.type_count <= MASK_BITS:
+        play.loose_types &= ~world.level.kinds[sprite.type].bit
 
     before, after = sprite.of_age.before, sprite.of_age.after
     if before == NOBODY:

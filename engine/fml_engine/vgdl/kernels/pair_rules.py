@@ -31,11 +31,16 @@ def run_pair_rules(world: World) -> None:
         newborn = play.next_id + 0  # sprites from this id on wait for the next pass
         for member in range(family.family_count):
             kind = level.kinds[family.family[member]]
+            if play.rosters[kind.number].count == 0:
+                continue
             handle = _next_touching(world, kind, NOBODY)
             while handle != NOBODY and scratch.effort < MAX_EFFORT:
                 a = sprite_at(world, handle)
                 if a.id >= newborn:
                     break
+                if marks_of(world, a) & DOOMED and not rule.in_batch:
+                    handle = _next_touching(world, kind, handle)
+                    continue
                 hit = _find_hits(world, run, a, newborn)
                 if rule.in_batch and hit.count:
                     for _ in range(bounce_off_all(world, rule, a, hit)):

@@ -49,12 +49,13 @@ def _apply_to_each(world: World, rule: Rule, stype: int, at_edge: bool) -> bool:
         roster.outside = False
     for i in range(subjects.count if world.scratch.effort < MAX_EFFORT else 0):
         sprite = sprite_at(world, subjects.items[i])
-        if at_edge:
-            if not over_edge(world.level, sprite.rect):
-                continue
-            roster.outside = True
+        if at_edge and not over_edge(world.level, sprite.rect):
+            continue
         if not (sprite.disabled or marks_of(world, sprite) & DOOMED):
             apply(world, rule, sprite, world.level.fixed[NOBODY])
             if roster.count != subjects.count:
+                roster.outside = True
                 return False
+            if not sprite.marks & DOOMED and over_edge(world.level, sprite.rect):
+                roster.outside = True
     return True

@@ -58,6 +58,7 @@ def _replace(world: World, rule: Rule, old: Sprite, stype: int, second: Sprite) 
     if not singleton:
         new.health = old.health
     if level.kinds[stype].is_avatar and level.kinds[old.type].is_avatar:
+        world.play.loose_types |= level.kinds[sprite_at(world, world.play.player).type].bit
         world.play.player = new.handle
         remove(world, old)
     else:

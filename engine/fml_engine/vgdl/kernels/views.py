@@ -79,9 +79,12 @@ def _hash_sprite(world: World, sprite: Sprite) -> int:
 
 @entry()
 def describe(context: Bytes, state: Bytes, buffer: Bytes) -> None:
-    world = world_of(context, state)
+    _fill_facts(world_of(context, state), record_at(buffer, 0, FACTS))
+
+
+@kernel
+def _fill_facts(world: World, facts: Facts) -> None:
     level, play = world.level, world.play
-    facts: Facts = record_at(buffer, 0, FACTS)
     player = sprite_at(world, play.player)
     facts.columns, facts.rows, facts.health = level.columns, level.rows, player.health
     facts.type_count, facts.contact_count = level.type_count, play.contact_count

@@ -3,16 +3,16 @@
 Each region is declared with its greatest length, but takes only the room that its level needs.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic, overload, register_jitable
 from numpy.lib.stride_tricks import as_strided
 
 from fml_engine.contract.compiled.facts import MAX_CONTACTS, Placed
 from fml_engine.contract.compiled.header import Header
-from fml_engine.contract.compiled.jit import Bytes, dtype_of, flag, i16, i32, i64, kernel
-from fml_engine.vgdl.kernels.inlining import inlined
+from fml_engine.contract.compiled.jit import Bytes, F, dtype_of, flag, i16, i32, i64, kernel
 from fml_engine.vgdl.kernels.level import LEVEL, Level
 from fml_engine.vgdl.kernels.limits import (
     MAX_CELLS,
@@ -42,7 +42,7 @@ class Roster:
 class Play:
     header: Annotated[Header, Header]
     armed: i64  # mask of the pairs whose sprites may overlap
-    loose_types: i64  # mask of the types that have had a loose sprite in the index
+    loose_types: i64  # mask of the types that may have a loose sprite besides the player
     gone_digest: i64  # of the fixed sprites that are gone
     counters: Annotated[list[int], "i8", MAX_COUNTERS]
     next_id: i32
@@ -51,8 +51,8 @@ class Play:
     fault: i32
     fault_line: i32
     timer_count: i32
-    widest: i32  # of the loose sprites in the index
-    tallest: i32
+    overhang_x: i32  # the most pixels by which a sprite in the index has reached beyond its cell
+    overhang_y: i32
     slot_count: i32
     free: u16
     oldest: u16
@@ -134,7 +134,7 @@ def record_at(buffer: Bytes, offset: int, dtype: np.dtype[Any]) -> Any:
     return as_strided(buffer[offset:], (dtype.itemsize,), (1,)).view(dtype)[0]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _cast(typing_context: Any, buffer: Any, offset: Any, dtype: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         start = context.make_array(buffer)(context, builder, arguments[0]).data
@@ -144,7 +144,7 @@ def _cast(typing_context: Any, buffer: Any, offset: Any, dtype: Any) -> Any:
     return dtype.dtype(buffer, offset, dtype), build
 
 
-@overload(record_at, jit_options={"_nrt": False})
+@overload(record_at, jit_options={"_nrt": False})  # type: ignore[untyped-decorator]
 def _compile_record_at(buffer: Any, offset: Any, dtype: Any) -> Any:
     def cast(buffer: Any, offset: Any, dtype: Any) -> Any:
         return _cast(buffer, offset, dtype)
@@ -152,7 +152,12 @@ def _compile_record_at(buffer: Any, offset: Any, dtype: Any) -> Any:
     return cast
 
 
-@inlined
+# Numba cannot return records in a tuple, so it has to paste this function into its callers.
+# After pasting it drops a caller's `record.array[i] = x` as dead code: write that in a kernel.
+_inlined: Callable[[F], F] = register_jitable(inline="always", no_cfunc_wrapper=True, _nrt=False)
+
+
+@_inlined
 def world_of(context: Bytes, state: Bytes) -> World:
     level: Level = record_at(context, 0, LEVEL)
     return World(
