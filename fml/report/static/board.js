@@ -3,6 +3,8 @@
 const NO_HEADING = -1;
 const SHAPE_SIZE = 20; // of the drawings in shapes.svg
 
+const drawnIn = new WeakMap(); // what each layer shows
+
 function applyChanges(board, { changed, gone }) {
   for (const id of gone) board.delete(id);
   const [ids, type, x, y, w, h, heading] = changed;
@@ -44,13 +46,22 @@ function drawMark({ x, y, w, h }, kind) {
   return svgElement("rect", { class: kind, x, y, width: w, height: h, rx: Math.min(w, h) / 8 });
 }
 
-// Types are numbered from the bottom up. Marks show where the board differs from `other`.
+// A layer is drawn again only if its sprites changed, which spares the floors and walls.
+function drawLayer(layer, sprites, draw) {
+  const content = JSON.stringify(sprites);
+  if (drawnIn.get(layer) === content) return;
+  drawnIn.set(layer, content);
+  layer.replaceChildren();
+  for (const sprite of sprites) layer.append(...draw(sprite));
+}
+
+// Types are numbered from the bottom up. Marks above them show where the board differs from `other`.
 function drawBoard(svg, board, other, looks) {
-  const drawing = document.createDocumentFragment();
-  for (const sprite of [...board.values()].sort((a, b) => a.type - b.type)) {
-    drawing.append(...drawSprite(sprite, looks[sprite.type]));
-  }
-  for (const sprite of surplus(other, board)) drawing.append(drawMark(sprite, "lacking"));
-  for (const sprite of surplus(board, other)) drawing.append(drawMark(sprite, "surplus"));
-  svg.replaceChildren(drawing);
+  const layers = looks.map((look) => [[], (sprite) => drawSprite(sprite, look)]);
+  for (const sprite of board.values()) layers[sprite.type][0].push(sprite);
+  layers.push([surplus(other, board), (sprite) => [drawMark(sprite, "lacking")]]);
+  layers.push([surplus(board, other), (sprite) => [drawMark(sprite, "surplus")]]);
+  layers.forEach(([sprites, draw], index) => {
+    drawLayer(svg.children[index] ?? svg.appendChild(svgElement("g", {})), sprites, draw);
+  });
 }

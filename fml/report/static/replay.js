@@ -73,7 +73,8 @@ function verdict(frame, guess) {
   if (!frame.wrong.length) return "The prediction is exact";
   const sprites = [...surplus(truth, guess), ...surplus(guess, truth)];
   const names = new Set(sprites.map((sprite) => looks[sprite.type].name));
-  return `Wrong about: ${[...names, ...frame.wrong.filter((part) => part !== "objects")].join(", ")}`;
+  const parts = frame.wrong.filter((part) => part !== "objects");
+  return `Wrong about: ${[...names, ...parts].join(", ")}`;
 }
 
 function pauseAt(tick) {
@@ -86,7 +87,10 @@ function pauseAt(tick) {
 function play() {
   if (applied === frames.length - 1) show(0);
   find("#toggle").textContent = "Pause";
-  timer = setInterval(() => (applied < frames.length - 2 ? show : pauseAt)(applied + 1), TICK_MILLISECONDS);
+  timer = setInterval(() => {
+    show(applied + 1);
+    if (applied === frames.length - 1) pauseAt(applied);
+  }, TICK_MILLISECONDS);
 }
 
 // After the last difference comes the first.
