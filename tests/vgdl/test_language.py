@@ -199,6 +199,7 @@ def test_another_encoding_is_refused(write_game):
         ("c > coin", "c > wall\n    c > coin", "game.txt:9: 'c' is also mapped in line 8"),
         ("Acw", "Ac", "lvl0.txt:2: this row has 2 cells and is padded"),
         ("Acw", "Acwc", "lvl0.txt:2: this row has 4 cells and is cut"),
+        ("www\nAcw", "www \nAcw ", "lvl0.txt:1: every row ends in a space"),
         ("Acw", "Ac?", r"lvl0.txt:2: '\?' places nothing"),
         ("Acw", "AcA", "lvl0.txt:2: only the first avatar is kept"),
     ],

@@ -87,6 +87,8 @@ def _check_shape(path: Path, lines: list[str], longest: int) -> None:
         raise Place(path, 1).error(
             f"the level is {columns} by {len(lines)} cells; use at most {longest} each way"
         )
+    if all(line.endswith(" ") for line in lines):
+        Place(path, 1).warn("every row ends in a space, which widens the level; delete them")
     for number, line in enumerate(lines, start=1):
         if len(line) != columns:
             fate = "cut" if len(line) > columns else "padded"

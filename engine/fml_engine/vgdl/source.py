@@ -64,7 +64,7 @@ def opening_comment(lines: list[str]) -> str:
     for line in map(str.strip, lines):
         if line and not line.startswith("#"):
             break
-        if comment := line.strip("# \t"):
+        if comment := line.strip("#").strip():
             return comment
     return ""
 
