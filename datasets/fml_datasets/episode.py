@@ -142,8 +142,10 @@ def first_flaw(episode: Episode) -> tuple[int, str] | None:
         return gone_at[strangers][0], f"sprite {episode.gone[strangers][0]} leaves but never came"
     gone_slots = np.searchsorted(ids, episode.gone)
     left_at = np.full(len(ids), len(ticks))
-    np.minimum.at(left_at, gone_slots, gone_at)
-    if (again := gone_at > left_at[gone_slots]).any():
+    left_at[gone_slots] = gone_at
+    again = np.ones(len(gone_slots), bool)
+    again[np.unique(gone_slots, return_index=True)[1]] = False
+    if again.any():
         return gone_at[again][0], f"sprite {episode.gone[again][0]} leaves twice"
     repeated = np.append(False, (np.diff(changed_at) == 0) & (np.diff(slots) <= 0))
     born = changed[first][slots]

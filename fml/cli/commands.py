@@ -189,7 +189,8 @@ def play(
     loaded = fml.load_game(game)
     agent = "random" if planner == "random" else "learned" if model else "true"
     jobs = jobs_for([agent], require_levels(loaded, parse_levels(levels) or ()), episodes, seed)
-    fitted = fml.load_model(model) if model else None
+    fitted, threads = fml.load_model(model) if model else None, count_workers(workers)
+    fml.MCTS(calls=calls, ms=ms)  # refuses a bad budget before any play
     with progress_bars() as stages:
         progress = stages("Playing")
         done: dict[Job, Result] = {}
@@ -199,7 +200,7 @@ def play(
             progress(len(done), len(jobs))
 
         progress(0, len(jobs))
-        play_all(loaded, fitted, jobs, calls, ms, count_workers(workers), keep)
+        play_all(loaded, fitted, jobs, calls, ms, threads, keep)
     played = [done[job] for job in sorted(jobs, key=lambda job: job.level)]
     summary = summarise_agent(played)
     if json:

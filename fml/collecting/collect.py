@@ -17,7 +17,7 @@ from fml_datasets.recorder import Recorder
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, require_same_settings
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import Game
 
 POLICIES: dict[str, Callable[[random.Random, Memory, Observation], Policy]] = {
@@ -45,6 +45,7 @@ def collect(
     """
     levels = training_levels(game) if levels is None else require_levels(game, levels)
     steps = require_count("steps", steps)
+    seed = require_seed(seed)
     if policy not in POLICIES:
         raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
     tell = progress or (lambda done, total: None)
@@ -56,7 +57,7 @@ def collect(
     settings: dict[str, object] = {
         "fml_version": fml.__version__,
         **{"game": game.name, "digest": game.digest, "levels": levels},
-        **{"steps": steps, "policy": policy, "seed": int(seed)},
+        **{"steps": steps, "policy": policy, "seed": seed},
     }
     with writing(Path(out)) as writer:
         stored = writer.manifest.collection

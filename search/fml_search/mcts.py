@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State
@@ -73,6 +74,6 @@ class MCTS:
             return state.action_names[NIL]
         if len(self._work) != len(state.buffer):
             self._work = np.empty_like(state.buffer)
-        step, copy = state.interface.step, state.interface.copy
+        step, copy = as_arguments(state.interface.step, state.interface.copy)
         buffers = state.context, state.buffer, self._work, self._memory, self._nodes
         return state.action_names[choose_action(step, copy, *buffers)]

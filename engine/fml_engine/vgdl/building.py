@@ -8,12 +8,11 @@ import numpy as np
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.vgdl import analysis
 from fml_engine.vgdl.description import Description
-from fml_engine.vgdl.kernels.codes import NIL
 from fml_engine.vgdl.kernels.level import LEVEL, Level
 from fml_engine.vgdl.kernels.limits import MAX_TIMERS
 from fml_engine.vgdl.kernels.routes import FRONTIER, fill_routes
 from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE
-from fml_engine.vgdl.kernels.tick import CAST, Cast, start, step
+from fml_engine.vgdl.kernels.tick import CAST, Cast, start
 from fml_engine.vgdl.kernels.timers import queue_timer
 from fml_engine.vgdl.kernels.world import (
     CELLS,
@@ -58,11 +57,7 @@ def build_level(game: Description, layout: Layout) -> Built:
         context, buffer, _cast([p for p in layout.placements if p.type not in fixed_types], layout)
     )
     world.play.next_id = layout.next_id
-    built = Built(context, buffer[: world.play.header.used].copy(), len(buffer))
-    # Numba caches a function under another key if a planner is the first to call it.
-    # This step, whose result is dropped, spares the user a second compilation.
-    step(context, buffer, NIL)
-    return built
+    return Built(context, buffer[: world.play.header.used].copy(), len(buffer))
 
 
 def _pack_fixed(level: Level, placements: list[Placement]) -> None:

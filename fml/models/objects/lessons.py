@@ -17,6 +17,7 @@ from fml.models.objects.tracks import Tracks
 from fml.models.objects.world import SHAPE, as_changes, new_world, set_legal_actions, world_of
 from fml.models.table import Integers
 from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.observation import ACTIONS, OUTCOMES
 
@@ -108,7 +109,7 @@ class Lessons:
                 )
             lesson.row_count = lesson.cell_count = 0
 
-        laid = None
+        laid, functions = None, as_arguments(step, copy_used)
         for script in self._scripts:
             if script.level != laid:
                 laid = script.level
@@ -116,7 +117,7 @@ class Lessons:
             state, slots = script.begin(self._context)
             work, ticks = np.empty_like(state), script.ticks
             buffers, lists = (self._context, state, work), (script.answers, script.changes, slots)
-            while len(ticks := ticks[replay(step, copy_used, *buffers, ticks, *lists) :]):
+            while len(ticks := ticks[replay(*functions, *buffers, ticks, *lists) :]):
                 take_rows()
         take_rows()
         return [np.concatenate(piece, axis=1) for piece in pieces]

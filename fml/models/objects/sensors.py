@@ -46,10 +46,11 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
             return [[Probe.TICK], [Probe.BORN_SO_FAR | rule.child << 8], [Probe.PRESENT]]
         always = [Probe.ACTION] * (schema.types[rule.parent].role == "avatar")
         optional = [[Probe.TOUCHING], [Probe.PRESENT | rule.child + 1 << 8], [Probe.MOVED], stocks]
-        return [always, *optional, [Probe.BUMPED], [Probe.FACING], *times]
+        return [always, *optional, [AHEAD], [Probe.BUMPED], [Probe.FACING], *times]
     if question.stage == "fate":
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
-        return [[Probe.TOUCHING], *optional, [Probe.REACHED], *times, [Probe.HEADING]]
+        aimed = [Probe.BUMPED, Probe.ACTION, Probe.PRESENT]
+        return [[Probe.TOUCHING], *optional, aimed, [Probe.REACHED], *times, [Probe.HEADING]]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
         return [[Probe.TOUCHING], [Probe.GONE], *optional, [Probe.TICK], [Probe.TYPE]]

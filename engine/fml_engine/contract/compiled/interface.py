@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from numba import types
+from numba.core.dispatcher import Dispatcher
 
 from fml_engine.contract.compiled.jit import BYTES, Bytes
 
@@ -26,3 +27,15 @@ class Interface(NamedTuple):
     """(context, state): identify the position, leaving out the generator and the tick."""
     describe: Callable[[Bytes, Bytes, Bytes], None]
     """(context, state, facts): fill a buffer that holds one `Facts`."""
+
+
+def as_arguments(step: Step, copy: Copy) -> tuple[Step, Copy]:
+    """Make two functions ready to be passed to a compiled loop.
+
+    Left to itself, Numba would cache them under another key than for a call from Python, and so
+    compile them a second time.
+    """
+    for function, kind in ((step, STEP), (copy, COPY)):
+        if isinstance(function, Dispatcher) and not function.overloads:
+            function.compile(kind.signature.args)
+    return step, copy

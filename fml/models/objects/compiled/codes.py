@@ -80,7 +80,7 @@ class Probe(IntEnum):
     BEYOND_ROW = 14  # types past the row of pushables in front
     TOWARD = 15  # ways to the nearest sprites of the type in the argument
     TOUCHING = 16  # types overlapped after the moves
-    BUMPED = 17  # types that the avatar failed to enter; for those, the avatar's type
+    BUMPED = 17  # types that the avatar failed to enter; for what it aims at, its type
     REACHED = 18  # types touched by the avatar or by what it pushed
     AVATAR_TYPE = 19
     STOCK = 20  # amount of the stock in the argument

@@ -3,10 +3,11 @@
 from fml.models.objects.compiled.board import bit, overlap
 from fml.models.objects.compiled.codes import NOBODY, Frame
 from fml.models.objects.compiled.layout import Model, Part, World
+from fml.models.objects.compiled.probes import look
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.jit import kernel
 
-UP, LEFT, DOWN, RIGHT = 1, 2, 3, 4  # as actions
+UP, LEFT, DOWN, RIGHT, USE = 1, 2, 3, 4, 5  # as actions
 
 
 @kernel
@@ -80,15 +81,19 @@ def meet(model: Model, world: World, first: int) -> None:
 
 
 @kernel
-def note_bump(model: Model, world: World) -> None:
-    """If the avatar was sent somewhere and stayed, tell it and what it ran into."""
+def note_aim(model: Model, world: World) -> None:
+    """Tell the things that the avatar failed to enter, or faces with USE, and tell the avatar.
+
+    A shot that hits at once is never seen, so its victim has only this to go by.
+    """
     part = world.parts[0]
     sprite = world.sprites[part.slot]
-    dx, dy = direction_of(world.action)
-    if part.slot == NOBODY or dx == dy or sprite.x != part.old_x or sprite.y != part.old_y:
+    using = world.action == USE and (sprite.ox != 0 or sprite.oy != 0)
+    stayed = sprite.x == part.old_x and sprite.y == part.old_y
+    if part.slot == NOBODY or not (using or (stayed and UP <= world.action <= RIGHT)):
         return
-    step = model.kinds[part.type].step
-    part.bumped = overlap(model, world, part.slot, sprite.x + dx * step, sprite.y + dy * step)
+    types = look(model, world, part, 1, 0)
+    part.bumped = 0 if using else types
     for found in range(world.found_count):
         other = world.found[found]
         if model.kinds[world.sprites[other].type].responsive:

@@ -8,7 +8,7 @@ from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml.models.objects.compiled.lives import give_births, meet_fate, settle_fates
 from fml.models.objects.compiled.moves import move_avatar, move_others, turn_all
-from fml.models.objects.compiled.parts import meet, note_bump, wake_active
+from fml.models.objects.compiled.parts import meet, note_aim, wake_active
 from fml_engine.contract.compiled.header import NO_OUTCOME, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
@@ -63,7 +63,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     wake_active(model, world)
     move_avatar(model, world)
     move_others(model, world)
-    note_bump(model, world)
+    note_aim(model, world)
     meet(model, world, 0)
     turn_all(model, world)
     elders = world.part_count
