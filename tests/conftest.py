@@ -1,8 +1,11 @@
+import functools
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import fml
 
 settings.register_profile("fml", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("fml")
@@ -21,3 +24,37 @@ def shared(unavailable):
     if not (folder / "vgdl").is_dir():
         unavailable("needs the reference material in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def fitted():
+    """Return a bundled game and a model of its first three levels. Each is fitted once."""
+
+    @functools.cache
+    def fit(name):
+        game = fml.load_game(name)
+        return game, fml.TreeModel().fit(fml.collect(game, steps=4_000))
+
+    return fit
+
+
+@pytest.fixture
+def write_game(tmp_path):
+    """Make a game of its sections and levels. A level is its rows, separated by slashes."""
+
+    def write(sprites, rules, mapping, levels, endings="Timeout limit=60 win=False", size=10):
+        sections = {
+            "SpriteSet": sprites,
+            "InteractionSet": rules,
+            "LevelMapping": mapping,
+            "TerminationSet": endings,
+        }
+        lines = [f"BasicGame square_size={size}" if size else "BasicGame"]
+        for name, body in sections.items():
+            lines += [f"  {name}", *(f"    {line.strip()}" for line in body.split(";"))]
+        (tmp_path / "tiny.txt").write_text("\n".join(lines))
+        for number, level in enumerate(levels):
+            (tmp_path / f"tiny_lvl{number}.txt").write_text(level.replace("/", "\n"))
+        return fml.load_game(tmp_path / "tiny.txt")
+
+    return write

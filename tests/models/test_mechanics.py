@@ -1,0 +1,177 @@
+"""Each mechanic is learned on some levels of a tiny game, and predicted on the last one."""
+
+from collections import Counter
+
+import pytest
+
+import fml
+from fml.evaluation.scoring import following
+from support import places, state_of
+
+WALLS = "avatar wall > stepBack"
+DEATH = "SpriteCounter stype=avatar win=False; Timeout limit=50 win=False"
+
+
+def boxed(*rows):
+    edge = "w" * (len(rows[0]) + 2)
+    return "/".join([edge, *(f"w{row}w" for row in rows), edge])
+
+
+MECHANICS = {
+    "pushing": (
+        "box > Passive; pit > Immovable",
+        f"{WALLS}; box avatar > bounceForward; box wall box > undoAll; box pit > killBoth scoreChange=2",
+        "b > box; p > pit",
+        [
+            boxed("     ", " Abb ", " b p ", " p   "),
+            boxed(" p  ", " bb ", " Abp", "    "),
+            boxed("  b p ", " bAb  ", " bb   ", "  p   "),
+        ],
+    ),
+    "change of type": (
+        "key > Immovable; gate > Immovable; plain > MovingAvatar; armed > MovingAvatar",
+        "plain wall gate > stepBack; armed wall > stepBack; gate armed > killSprite;"
+        "plain key > transformTo stype=armed killSecond=True scoreChange=1",
+        "k > key; g > gate; A > plain",
+        [boxed("A g ", " k g"), boxed("gA  ", "  gk"), boxed(" g k ", "A  g ", "g    ")],
+        "SpriteCounter stype=gate win=True; Timeout limit=60 win=False",
+    ),
+    "resources": (
+        "gem > Resource limit=2; shop > Immovable",
+        f"{WALLS}; gem avatar > collectResource scoreChange=1;"
+        "shop avatar > killIfOtherHasMore resource=gem limit=2 subtract=True scoreChange=5",
+        "g > gem; s > shop",
+        [boxed("Aggs", "gsgg"), boxed("gsAg", "ggsg"), boxed("gg sg", "sAggs", "g   g")],
+    ),
+    "health": (
+        "thorn > Immovable; herb > Immovable; avatar > MovingAvatar healthPoints=3",
+        f"{WALLS}; avatar thorn > subtractHealthPoints; avatar herb > addHealthPoints value=2 killSecond=True",
+        "t > thorn; h > herb",
+        [boxed("A th", " h t"), boxed("t Ah", "h  t"), boxed(" t h ", "hA  t")],
+        DEATH,
+    ),
+    "shots with a heading": (
+        "shot > Missile singleton=True; can > Immovable; avatar > ShootAvatar stype=shot",
+        f"{WALLS}; can shot > killBoth scoreChange=1; shot wall > killSprite",
+        "c > can",
+        [
+            boxed("c   c", "  A  ", "c c c"),
+            boxed("A  c", "    ", "c  c"),
+            boxed(" c  c ", "c  A c", "      ", "   c  "),
+        ],
+    ),
+    "lifetime": (
+        "puff > Flicker limit=3 singleton=True; avatar > ShootAvatar stype=puff",
+        WALLS,
+        "p > puff",
+        [boxed("A  ", "   "), boxed(" A", "  "), boxed("    ", " A  ")],
+    ),
+    "slow traffic that wraps": (
+        "road > Immovable; car > Missile orientation=LEFT speed=0.4",
+        "avatar EOS > stepBack; car EOS > wrapAround; avatar car > killSprite scoreChange=-1",
+        "c > road car; . > road; A > road avatar",
+        ["A..../.c.../.....", "..A..../....c../c......", "...A......./.........../.c......c.."],
+        "SpriteCounter stype=avatar win=False",
+        None,  # so that each level has another block size
+    ),
+    "spawner": (
+        "drop > Missile orientation=DOWN; tap > SpawnPoint stype=drop cooldown=7",
+        f"{WALLS}; drop wall > killSprite",
+        "t > tap",
+        [
+            boxed("t  ", "   ", "  A"),
+            boxed(" t", "A ", "  "),
+            boxed("t  t", "    ", "    ", " A  "),
+        ],
+    ),
+    "hidden spawner": (
+        "drop > Missile orientation=DOWN; tap > SpawnPoint stype=drop cooldown=5 total=4 hidden=True",
+        f"{WALLS}; drop wall > killSprite",
+        "t > tap",
+        [
+            boxed("t  ", "   ", "  A"),
+            boxed("t ", "A ", "  "),
+            boxed("t   ", "    ", "    ", " A  "),
+        ],
+    ),
+    "portal": (
+        "out > Immovable; in > Portal stype=out",
+        f"{WALLS}; avatar in > teleportToExit",
+        "i > in; o > out",
+        [
+            boxed("Ai     o"),
+            boxed("o   ", "    ", "    ", "A  i"),
+            boxed("i A   ", "      ", "     o"),
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("mechanic", MECHANICS)
+def test_every_transition_of_an_unseen_level_is_predicted(mechanic, write_game):
+    game = write_game(*MECHANICS[mechanic])
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
+    changes = 0
+    for episode in fml.collect(game, levels=[2], steps=400).episodes:
+        for guess, before, after in following(model, episode):
+            predicted = guess.predict(after.last_action)
+            assert (state_of(predicted), predicted.health) == (state_of(after), after.health)
+            changes += state_of(before) != state_of(after)
+    assert changes > 100
+
+
+@pytest.mark.parametrize("mechanic", ["pushing", "shots with a heading", "spawner", "lifetime"])
+def test_a_long_rollout_needs_no_correction(mechanic, write_game):
+    game = write_game(*MECHANICS[mechanic])
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
+    first, *rest = fml.collect(game, levels=[2], steps=60).episodes[0].observations()
+    guess = model.start(first)
+    for seen in rest:
+        guess.step(seen.last_action)
+        assert state_of(guess.observe()) == state_of(seen)
+
+
+def test_a_random_walk_is_sampled_with_the_right_chances(write_game):
+    levels = [
+        boxed("A    ", "  m  ", "     "),
+        boxed("m   ", "    ", "   A"),
+        boxed("A m  ", "     "),
+    ]
+    game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=6000))
+    guess, ends = model.start(game.reset(2).observe()), Counter()
+    for seed in range(2000):
+        sample = guess.copy(seed=seed)
+        sample.step("NIL")
+        ends[places(sample.observe(), "moth")[0]] += 1 / 2000
+    assert ends == pytest.approx(
+        {(20, 10): 0.25, (40, 10): 0.25, (30, 20): 0.25, (30, 10): 0.25}, abs=0.05
+    )
+
+
+def test_a_type_never_seen_stays_put_with_one_warning(write_game):
+    levels = [boxed("A  ", "   "), boxed("A  ", "  m")]
+    game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
+    with pytest.warns(UserWarning, match="'moth' was never seen") as caught:
+        fml.play(game, fml.MCTS(calls=20), model=model, level=1)
+    guess = model.start(game.reset(1).observe())
+    assert places(guess.predict(*["NIL"] * 10), "moth") == [(30, 20)]
+    assert len(caught) == 1
+
+
+def test_only_the_toucher_seen_in_training_removes_a_thing(write_game):
+    sprites = "flag > Immovable; cart > Missile orientation=RIGHT"
+    rules = f"{WALLS}; flag avatar > killSprite; cart wall > stepBack"
+    levels = [boxed("c    ", "A   f"), boxed("b    ", "A    ")]
+    game = write_game(sprites, rules, "f > flag; c > cart; b > flag cart", levels)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=1000))
+    later = model.start(game.reset(1).observe()).predict(*["NIL"] * 6)
+    assert (places(later, "cart"), places(later, "flag")) == ([(50, 10)], [(10, 10)])
+
+
+def test_hidden_sprites_teach_nothing(write_game):
+    rules = f"{WALLS}; avatar mine > killSprite"
+    game = write_game("mine > Immovable hidden=True", rules, "m > mine", [boxed("A  m")], DEATH)
+    model = fml.TreeModel().fit(fml.collect(game, steps=300))
+    assert "mine" not in model.start(game.reset().observe(hidden=True)).observe().type_names

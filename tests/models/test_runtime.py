@@ -1,0 +1,173 @@
+"""The compiled runtime against scikit-learn, and the states that it offers."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import fml
+from fml.evaluation.scoring import following
+from fml.models import trees
+from fml.models.objects import training
+from fml.models.objects.compiled.codes import MAX_SPRITES
+from support import everything, places, sprites, write_traces
+
+
+@pytest.fixture
+def moths(write_game, monkeypatch):
+    """A model of random walkers, with the rows, inputs and classifier of their moves."""
+    level = "wwwwwww/wA  w w/w m   w/w w  mw/wwwwwww"
+    game = write_game(
+        "moth > RandomNPC cons=2",
+        "avatar wall > stepBack; moth wall > stepBack",
+        "m > moth",
+        [level],
+    )
+    tables, fits = [], []
+    build_table, fit_classifier = training.build_table, trees.fit_classifier
+
+    def spy_table(schema, question, rows, groups):
+        table = build_table(schema, question, rows, groups)
+        if question.stage == "move" and schema.types[question.types[0]].name == "moth":
+            tables.append((schema, rows, table))
+        return table
+
+    def spy_classifier(table):
+        fits.append((table, fit_classifier(table)))
+        return fits[-1][1]
+
+    monkeypatch.setattr(training, "build_table", spy_table)
+    monkeypatch.setattr(trees, "fit_classifier", spy_classifier)
+    model = fml.TreeModel().fit(fml.collect(game, steps=2000))
+    ((schema, rows, table),) = tables
+    (fit,) = [fit for fitted_table, fit in fits if fitted_table is table]
+    assert fit.classifier.get_n_leaves() > 10
+    moves = [(round(it.forward * 10), round(it.side * 10)) for it in schema.moves]
+    cases = dict(
+        zip(zip(rows.frames, rows.ids, strict=True), table.inputs[:, fit.columns], strict=True)
+    )
+    return model, moves, cases, fit.classifier
+
+
+def transitions(model):
+    """Yield each training transition with its number among all frames."""
+    first = 0
+    for episode in model.data_.episodes:
+        for guess, before, after in following(model, episode):
+            yield first + after.tick, guess, before, after.last_action
+        first += len(episode) + 1
+
+
+def moth_moves(before, after):
+    old, new = sprites(before), sprites(after)
+    moths = [key for key in old if old[key][1] == "moth"]
+    return {key: (new[key][2] - old[key][2], new[key][3] - old[key][3]) for key in moths}
+
+
+def test_the_runtime_predicts_what_scikit_learn_predicts(moths):
+    model, moves, cases, classifier = moths
+    ours = {
+        (frame, key): move
+        for frame, guess, before, action in transitions(model)
+        for key, move in moth_moves(before, guess.predict(action)).items()
+    }
+    theirs = [moves[label] for label in classifier.predict(np.array(list(cases.values())))]
+    assert len(ours) == 4000
+    assert ours == dict(zip(cases, theirs, strict=True))
+
+
+def test_the_runtime_samples_with_scikit_learns_chances(moths):
+    model, moves, cases, classifier = moths
+    for frame, guess, before, action in transitions(model):
+        if frame % 301:
+            continue
+        counts = Counter()
+        for seed in range(600):
+            sample = guess.copy(seed=seed)
+            sample.step(action)
+            counts.update(moth_moves(before, sample.observe()).items())
+        for key in moth_moves(before, before):
+            shares = [counts[key, moves[label]] / 600 for label in classifier.classes_]
+            assert shares == pytest.approx(
+                classifier.predict_proba([cases[frame, key]])[0], abs=0.08
+            )
+
+
+def test_a_state_shows_what_it_was_started_on_and_what_it_followed(fitted):
+    game, model = fitted("gallery")
+    for episode in fml.collect(game, levels=[4], steps=200).episodes:
+        for guess, before, after in following(model, episode):
+            guess.predict(after.last_action)
+            assert everything(guess.observe()) == everything(before)
+            assert everything(model.start(before).observe()) == everything(before)
+
+
+def test_follow_corrects_a_state_that_was_stepped_or_is_on_another_level(fitted):
+    game, model = fitted("gallery")
+    state, guess = game.reset(3), model.start(game.reset(4).observe())
+    twin, before = guess.copy(), everything(guess.observe())
+    for _ in range(9):
+        guess.step("USE")
+    state.step("USE")
+    guess.follow("USE", state.observe())
+    assert everything(guess.observe()) == everything(state.observe())
+    assert everything(twin.observe()) == before
+
+
+def test_a_step_reports_the_cases_behind_it(fitted):
+    game, model = fitted("crates")
+    state = game.reset(3)
+    guess = model.start(state.observe())
+    for each in (state, guess):
+        each.step("LEFT")
+    assert 0 < guess.header.evidence <= len(model.data_) < state.header.evidence
+
+
+def test_endless_births_stop_at_the_capacity(write_game):
+    game = write_game(
+        "seed > Immovable; pod > SpawnPoint stype=seed",
+        "avatar wall > stepBack",
+        "p > pod",
+        ["wA" + "p" * 30 + "w"],
+        "Timeout limit=5000 win=False",
+    )
+    guess = fml.TreeModel().fit(fml.collect(game, steps=20)).start(game.reset().observe())
+    full = guess.predict(*["NIL"] * 450)
+    assert MAX_SPRITES - 40 < len(places(full, "seed")) < MAX_SPRITES
+
+
+def test_the_same_data_gives_the_same_model(fitted, tmp_path):
+    _, model = fitted("gallery")
+    model.save(tmp_path / "first.fml")
+    fml.TreeModel().fit(model.data_).save(tmp_path / "second.fml")
+    assert (tmp_path / "first.fml").read_bytes() == (tmp_path / "second.fml").read_bytes()
+
+
+def test_a_model_of_imported_traces_alone_wins_in_our_engine(fitted, tmp_path):
+    game, model = fitted("keyhunt")
+    imported = fml.TreeModel().fit(fml.load_dataset(write_traces(model.data_, tmp_path / "traces")))
+    assert fml.play(game, fml.MCTS(), model=imported, level=3).won
+
+
+def test_a_model_of_java_traces_alone_wins_in_our_engine(shared):
+    data = fml.load_dataset(shared / "vgdl/traces/aliens").select(levels=[0, 1, 2])
+    game = fml.load_game(shared / "vgdl/games/aliens.txt")
+    assert fml.play(game, fml.MCTS(), model=fml.TreeModel().fit(data), level=3).won
+
+
+@pytest.mark.parametrize("steps", [1, 2, 7, 30])
+@pytest.mark.parametrize("name", ["gallery", "keyhunt"])
+def test_very_little_data_still_gives_a_model(name, steps):
+    game = fml.load_game(name)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=steps))
+    assert model.start(game.reset().observe()).predict("LEFT", "USE", "RIGHT").tick == 3
+
+
+def test_misuse_is_named(fitted):
+    game, model = fitted("crates")
+    with pytest.raises(fml.InputError, match="not fitted"):
+        fml.TreeModel().start(game.reset().observe())
+    with pytest.raises(fml.InputError, match="no transitions"):
+        fml.TreeModel().fit(fml.Dataset())
+    with pytest.raises(fml.InputError, match="call observe"):
+        model.start(game.reset())

@@ -1,0 +1,223 @@
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+import pytest
+
+import fml
+from fml.cli import main
+from support import write_traces
+
+SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fml", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return Ran(exit.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+def in_new_process(*arguments, **options):
+    command = [sys.executable, "-m", "fml", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """The folder and the JSON of a small run on one worker."""
+    folder = tmp_path_factory.mktemp("run")
+    out, err = in_new_process(
+        "run", "gallery", "--out", folder, *SMALL, "--workers", 1, "--json"
+    ).communicate()
+    assert out, err
+    return folder, json.loads(out)
+
+
+def files(folder):
+    return {
+        path.relative_to(folder): path.read_bytes()
+        for path in folder.rglob("[!.]*")
+        if path.is_file()
+    }
+
+
+def test_run_prints_json_and_leaves_all_its_files(finished):
+    folder, printed = finished
+    stored = json.loads((folder / "results.json").read_text())
+    assert list(printed["agents"]) == ["learned", "true", "random"]
+    for name, agent in printed["agents"].items():
+        played = stored["played"][name]
+        assert agent["episodes"] == len(played) == 4
+        assert agent["wins"] == sum(it["outcome"] == "win" for it in played)
+        assert agent["mean_score"] == sum(it["score"] for it in played) / 4
+        assert [(it["level"], it["seed"]) for it in played] == [
+            (it["level"], it["seed"]) for it in stored["played"]["true"]
+        ]
+    assert fml.load_dataset(folder / "dataset").levels == (0, 1, 2)
+    assert fml.load_model(folder / "model.fml").training_levels == (0, 1, 2)
+    assert printed["evaluation"]["levels"] == [3, 4]
+    assert "gallery" in (folder / "report.html").read_text()
+
+
+def test_any_process_and_worker_count_gives_the_same_files(finished, command, tmp_path):
+    ran = command("run", "gallery", *SMALL, "--workers", 3)
+    assert ran.code == 0
+    assert all(word in ran.out for word in ("nothing changes", "learned", "random", "Retention"))
+    assert files(tmp_path / "out/gallery") == files(finished[0])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("when", ["dataset/frames", "model.fml"])
+def test_a_stopped_run_resumes_to_the_same_files(finished, command, tmp_path, stop, when):
+    def default_interrupt():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    child = in_new_process(
+        "run", "gallery", "--out", tmp_path, *SMALL, preexec_fn=default_interrupt
+    )
+    while not (tmp_path / when).exists() and child.poll() is None:
+        time.sleep(0.005)
+    child.send_signal(stop)
+    _, err = child.communicate()
+    assert child.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert "Traceback" not in err
+    assert command("run", "gallery", "--out", tmp_path, *SMALL).code == 0
+    assert files(tmp_path) == files(finished[0])
+
+
+def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, monkeypatch):
+    from fml.experiment import episodes
+
+    shutil.copytree(finished[0], tmp_path / "run")
+    path, played = tmp_path / "run/results.json", []
+    stored = json.loads(path.read_text()) | {"summary": None}
+    missing = stored["played"]["learned"].pop(1)
+    path.write_text(json.dumps(stored))
+    monkeypatch.setattr(
+        episodes, "play", lambda *a, **k: played.append(k["seed"]) or fml.play(*a, **k)
+    )
+    monkeypatch.setattr(fml.TreeModel, "fit", lambda *_, **__: pytest.fail("fitted again"))
+    assert command("run", "gallery", "--out", "run", *SMALL).code == 0
+    assert played == [missing["seed"]]
+    assert files(tmp_path / "run") == files(finished[0])
+
+
+def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
+    def printed(*arguments):
+        return json.loads(command(*arguments, "--json").out)
+
+    assert (
+        printed("collect", "keyhunt", "--out", "logs", "--levels", "0-4", "--steps", 5000)[
+            "transitions"
+        ]
+        == 5000
+    )
+    assert printed("fit", "logs", "--levels", "0-2", "--out", "m.fml")["levels"] == [0, 1, 2]
+    on_logs, on_game = (
+        printed("evaluate", "m.fml", "logs"),
+        printed("evaluate", "m.fml", "keyhunt", "--steps", 300),
+    )
+    assert on_logs["levels"] == on_game["levels"] == [3, 4]
+    assert on_logs["exact"]["model"]["value"] > 0.98 > on_logs["exact"]["nothing_changes"]["value"]
+    assert (on_logs["ceiling"], on_game["ceiling"]["value"]) == (None, 1)
+    learned = printed("play", "keyhunt", "--model", "m.fml", "--levels", "3,4")
+    assert (learned["agent"], learned["wins"], learned["episodes"]) == ("learned", 2, 2)
+    assert printed("play", "keyhunt", "--planner", "random", "--level", 3)["wins"] == 0
+    assert " of 1" in command("play", "keyhunt", "--ms", 1).out
+
+    write_traces(fml.load_dataset("logs").select(levels=[0]), tmp_path / "traces")
+    assert command("fit", "traces", "--out", "m.fml", "--overwrite").code == 0
+    assert "level 0" in command("evaluate", "m.fml", "traces").out
+
+
+def test_games_lists_the_bundled_ones(command):
+    listed = json.loads(command("games", "--json").out)["games"]
+    assert len(listed) >= 8
+    assert all(game["name"] in command("games").out for game in listed)
+
+
+def test_help_and_import_load_no_heavy_library():
+    script = (
+        "import sys, fml.cli; sys.argv = ['fml', '--help']\n"
+        "try: fml.cli.main()\n"
+        "finally: print(sorted({'numba', 'sklearn', 'numpy', 'pandas'} & set(sys.modules)))"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()[-1]) == (0, "[]")
+    assert all(
+        name in done.stdout for name in ("run", "collect", "fit", "evaluate", "play", "games")
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run keyhnt", "unknown game 'keyhnt'; did you mean 'keyhunt'"),
+        ("run broken.txt", "broken.txt:1"),
+        ("run keyhunt --test-levels 7", "no level 7"),
+        ("run keyhunt --train-levels 0-3 --test-levels 3", "levels of their own"),
+        ("run keyhunt --train-levels 2-0", "write them like"),
+        ("run keyhunt --steps 0", "steps is 0"),
+        ("run keyhunt --steps many", "--steps"),
+        ("run keyhunt --calls 5 --ms 5", "one kind of budget"),
+        ("run keyhunt --workers 0", "workers is 0"),
+        ("run keyhunt --frobnicate", "--frobnicate"),
+        ("run keyhunt --out run", "run: made with other settings (game 'gallery', not 'keyhunt'"),
+        ("run gallery --out run --steps 1500 --episodes 2", "(calls 100, not 900)"),
+        ("run keyhunt --out .", "holds other files"),
+        ("run keyhunt --out broken.txt", "this is a file"),
+        ("run keyhunt --out broken.txt/deeper", "broken.txt/deeper"),
+        ("collect keyhunt --out run/dataset", "other settings"),
+        ("collect keyhunt --out new --policy greedy", "choose from explore, random"),
+        ("fit absent --out new.fml", "absent: no such file or folder"),
+        ("fit empty --out new.fml", "empty: holds no transitions"),
+        ("fit run/dataset --out run/model.fml", "--overwrite"),
+        ("fit run/dataset --levels 4 --out new.fml", "no episode of level 4"),
+        ("evaluate cut.fml gallery", "cut.fml: not a model, or a damaged one"),
+        ("evaluate run/model.fml galery", "galery"),
+        ("play keyhunt --model absent.fml", "absent.fml: no such file"),
+        ("play keyhunt --level 9", "no level 9"),
+        ("play keyhunt --calls 0", "calls is 0"),
+        ("play keyhunt --planner mtcs", "did you mean 'mcts'"),
+        ("dance", "dance"),
+    ],
+)
+def test_bad_input_gets_one_line_and_loses_nothing(finished, command, tmp_path, line, message):
+    shutil.copytree(finished[0], tmp_path / "run")
+    (tmp_path / "cut.fml").write_bytes((tmp_path / "run/model.fml").read_bytes()[:500])
+    (tmp_path / "broken.txt").write_text("BasicGame\n  InteractionSet\n    avatar wall > explode\n")
+    (tmp_path / "broken_lvl0.txt").write_text("wAw")
+    fml.Dataset().save(tmp_path / "empty")
+    before = files(tmp_path), sorted(tmp_path.iterdir())
+    ran = command(*line.split())
+    assert (ran.code, ran.out) == (2, "")
+    assert ran.err.startswith("error: ")
+    assert ran.err.count("\n") == 1
+    assert message in ran.err
+    assert (files(tmp_path), sorted(tmp_path.iterdir())) == before
+
+
+@pytest.mark.slow
+def test_the_demo_wins_unseen_levels_where_chance_does_not(command):
+    agents = json.loads(command("run", "keyhunt", "--json").out)["agents"]
+    assert agents["learned"]["wins"] >= 9
+    assert agents["random"]["wins"] == 0

@@ -1,0 +1,98 @@
+import pytest
+
+import fml
+from support import content, places
+
+
+class Stop(Exception):
+    pass
+
+
+@pytest.fixture(scope="module")
+def game():
+    return fml.load_game("keyhunt")
+
+
+@pytest.mark.parametrize("policy", ["explore", "random"])
+def test_collects_exactly_the_steps_on_all_levels_with_every_action(policy):
+    table = fml.collect(
+        fml.load_game("gallery"), levels=[0, 2], steps=701, policy=policy
+    ).to_frame()
+    assert len(table) == 701
+    assert set(table["level"]) == {0, 2}
+    assert set(table["action"]) == {"NIL", "LEFT", "RIGHT", "USE"}
+
+
+def test_the_seed_decides(game):
+    first = content(fml.collect(game, steps=300, seed=1))
+    assert first == content(fml.collect(game, steps=300, seed=1))
+    assert first != content(fml.collect(game, steps=300, seed=2))
+
+
+def test_random_play_repeats_its_action_four_times_in_ten(game):
+    actions = fml.collect(game, steps=4000, policy="random").to_frame()["action"]
+    assert (actions == actions.shift()).mean() == pytest.approx(0.4 + 0.6 / 5, abs=0.03)
+
+
+def test_exploring_sees_more_cells_and_more_wins_than_random_play(game):
+    def reach(policy):
+        episodes = fml.collect(game, steps=2000, policy=policy).episodes
+        cells = {
+            (it.origin.level, *places(seen, "avatar"))
+            for it in episodes
+            for seen in it.observations()
+        }
+        return len(cells), sum(it.outcome == "win" for it in episodes)
+
+    (cells, wins), (random_cells, random_wins) = reach("explore"), reach("random")
+    assert cells > 1.2 * random_cells
+    assert wins >= random_wins + 5
+
+
+def test_collecting_never_looks_ahead(game, monkeypatch):
+    state_class, steps = type(game.reset()), []
+    step = state_class.step
+    monkeypatch.setattr(state_class, "copy", lambda *_: pytest.fail("copied the true game"))
+    monkeypatch.setattr(
+        state_class, "step", lambda state, action: steps.append(step(state, action))
+    )
+    fml.collect(game, steps=200)
+    assert len(steps) == 200
+
+
+@pytest.mark.parametrize("stop_after", [1, 40])
+def test_a_stopped_collection_keeps_its_episodes_and_resumes(game, tmp_path, stop_after):
+    reports = []
+
+    def stop(done, total):
+        reports.append(done)
+        if len(reports) == stop_after:
+            raise Stop
+
+    whole = fml.collect(game, steps=4000)
+    with pytest.raises(Stop):
+        fml.collect(game, steps=4000, out=tmp_path, progress=stop)
+    assert content(fml.load_dataset(tmp_path)) == content(fml.Dataset(whole.episodes[:stop_after]))
+    fml.collect(game, steps=4000, out=tmp_path, progress=stop)
+    assert len(reports) == len(whole.episodes)
+    assert content(fml.load_dataset(tmp_path)) == content(whole)
+    with pytest.raises(fml.InputError, match=r"other settings \(seed 0, not 1\)"):
+        fml.collect(game, steps=4000, seed=1, out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"levels": [7]}, "keyhunt has no level 7; choose from 0, 1, 2, 3, 4"),
+        ({"levels": []}, "give a list"),
+        ({"levels": 1}, "give a list"),
+        ({"steps": 0}, "steps is 0"),
+        ({"steps": 2.5}, "steps is 2.5"),
+        ({"seed": "x"}, "seed is 'x'"),
+        ({"policy": "explorer"}, "did you mean 'explore'"),
+    ],
+)
+def test_bad_options_leave_no_folder(game, tmp_path, options, message):
+    with pytest.raises(fml.InputError, match=message):
+        fml.collect(game, out=tmp_path / "logs", **options)
+    assert not (tmp_path / "logs").exists()
