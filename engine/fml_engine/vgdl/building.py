@@ -78,7 +78,7 @@ def _pack_fixed(level: Level, placements: list[Placement]) -> None:
     sprites[:] = kinds["template"][types]
     sprites["id"], sprites["handle"], sprites["cell"] = ids, handles, rows * level.columns + columns
     sprites["rect"]["x"], sprites["rect"]["y"] = columns * level.block, rows * level.block
-    sprites["previous"] = sprites["rect"]
+    sprites["previous"], sprites["snug"] = sprites["rect"], True
 
     indexed = kinds["partners"][types] != 0
     np.bitwise_or.at(cells["types"], sprites["cell"][indexed], kinds["bit"][types[indexed]])

@@ -13,7 +13,7 @@ from fml_engine.vgdl.interaction_set import Interaction
 from fml_engine.vgdl.kernels import codes
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Behaviour, Effect, Termination
 from fml_engine.vgdl.kernels.level import MASK_BITS, Kind, Level, Numbers, Rule
-from fml_engine.vgdl.kernels.sprite import Sprite
+from fml_engine.vgdl.kernels.sprite import FIRST_LANE, GROUND_REACH, LANES, Sprite
 from fml_engine.vgdl.sprite_set import SpriteType
 from fml_engine.vgdl.values import DIRECTIONS
 
@@ -86,7 +86,6 @@ def _pack_kind(kind: Kind, stype: SpriteType, resources: list[int]) -> None:
     kind.cooldown = max(1, values["cooldown"])
     kind.continuous, kind.drifts = values["physicstype"], analysis.drifts(stype)
     kind.rounded_mass = float(np.float32(values["mass"]))
-    kind.seeks_ground = behaviour in _GROUND_SEEKERS
     kind.has_exit = behaviour == Behaviour.FLAK_AVATAR or not (
         sprite_class.is_avatar or behaviour in _NO_EXIT
     )
@@ -107,6 +106,7 @@ def _pack_template(sprite: Sprite, stype: SpriteType, block: int) -> None:
     sprite.rect.w, sprite.rect.h = int(block * values["wMult"]), int(block * values["hMult"])
     sprite.ox, sprite.oy = values["orientation"]
     sprite.speed, sprite.rotation = values["speed"], values["rotation"]
+    sprite.reach = GROUND_REACH if stype.sprite_class.behaviour in _GROUND_SEEKERS else 0
     sprite.time_to_live = values["timeToLive"]
     sprite.fresh, sprite.oriented = True, analysis.is_oriented(stype)
     sprite.grounded, sprite.shot = values["on_ground"], values["is_from_avatar"]
@@ -140,6 +140,7 @@ def _pack_rule(record: Rule, rule: Interaction, game: Description) -> None:
             counted * _item(values["counter"], i) + counted_else * _item(values["counterElse"], i)
             for i in range(count)
         ]
+        record.pays |= bool(score or any(payment.counters))
 
 
 def _item(items: tuple[int, ...], index: int) -> int:
@@ -165,23 +166,28 @@ def _payments(rule: Interaction) -> list[tuple[int, bool, bool]]:
 
 def _pack_passes(level: Level, game: Description) -> None:
     types, count = game.sprites.types, len(game.sprites.types)
-    pairs = np.zeros((count, count), np.int64)
+    pairs, lanes = np.zeros((count, count), np.int64), np.zeros((count, count), np.uint8)
     passes = []
     for number, ((first, second), rules) in enumerate(game.interactions.pairs.items()):
-        bit = 1 << number % MASK_BITS
-        passes += [(bit, first, second, rule.number) for rule in rules]
+        bit, lane = 1 << number % MASK_BITS, FIRST_LANE + number % LANES
+        passes += [(bit, lane, 1 << lane, first, second, rule.number) for rule in rules]
         if rules:
-            pairs[np.ix_(types[first].family, types[second].family)] |= bit
+            members = np.ix_(types[first].family, types[second].family)
+            pairs[members] |= bit
+            lanes[members] |= 1 << lane
     level.pair_pass_count = len(passes)
     np.asarray(level.pair_passes)[: len(passes)] = passes
 
     kinds = np.asarray(level.kinds)[:count]
-    kinds["pairs"][:, :count] = pairs
+    kinds["pairs"][:, :count], kinds["lanes"][:, :count] = pairs, lanes
+    for lane in range(FIRST_LANE, FIRST_LANE + LANES):
+        seconds = (lanes >> lane & 1) * kinds["bit"]
+        kinds["lane_partners"][:, lane] = np.bitwise_or.reduce(seconds, axis=1)
     kinds["partners"] = np.bitwise_or.reduce(((pairs | pairs.T) != 0) * kinds["bit"], axis=1)
-    footholds = pairs[np.ix_(kinds["seeks_ground"], kinds["solid"])]
+    footholds = pairs[np.ix_(kinds["template"]["reach"] > 0, kinds["solid"])]
     level.ground_pairs = int(np.bitwise_or.reduce(footholds, axis=None))
 
-    passes = [(0, stype, NO_TYPE, rule.number) for stype, rule in game.interactions.edge_passes()]
+    passes = [(0, 0, 0, stype, 0, rule.number) for stype, rule in game.interactions.edge_passes()]
     level.edge_pass_count = len(passes)
     np.asarray(level.edge_passes)[: len(passes)] = passes
 

@@ -4,6 +4,7 @@ from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.bouncing import run_bouncing
 from fml_engine.vgdl.kernels.census import choose_members
 from fml_engine.vgdl.kernels.codes import AS_BEFORE, AS_WRITTEN, Effect
+from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.killing import run_killing
 from fml_engine.vgdl.kernels.level import Payment, Rule
 from fml_engine.vgdl.kernels.moving import run_moving
@@ -45,13 +46,15 @@ def apply(world: World, rule: Rule, a: Sprite, b: Sprite) -> None:
         a.submerged = True
     else:
         _set_speeds(world, rule)
+    if not rule.pays:
+        return
     last_verdict = world.level.verdicts_at + rule.number
     if verdict != AS_BEFORE:
         world.marks.of[last_verdict] = verdict
     pay(world, rule.payments[world.marks.of[last_verdict]])
 
 
-@kernel
+@inlined
 def pay(world: World, payment: Payment) -> None:
     world.play.header.score += payment.score
     for i in range(world.level.counter_count):
@@ -60,10 +63,10 @@ def pay(world: World, payment: Payment) -> None:
 
 @kernel
 def is_shielded(world: World, number: int) -> bool:
-    shielded = False
-    for i in range(world.scratch.shield_count):
-        shielded |= world.scratch.shields[i] == number
-    return shielded
+    i = world.scratch.shield_count
+    while i and world.scratch.shields[i - 1] != number:
+        i -= 1
+    return i > 0
 
 
 @kernel

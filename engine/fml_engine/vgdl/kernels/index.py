@@ -1,91 +1,118 @@
 """Finding overlaps. Only a sprite that has moved is looked at, and only against its neighbours.
 
-What it touches *arms* the pairs concerned; a pair that is not armed has nothing to do.
+What it touches *arms* the pairs concerned; a pair that is not armed has nothing to do, and an
+armed one looks only at the sprites that have its lane's mark.
 """
 
 from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.geometry import nearest_cell
-from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, NOBODY, TOUCHING, Rect, Sprite
-from fml_engine.vgdl.kernels.world import Handles, World, sprite_at
-
-GROUND_REACH = 3
-"""Pixels below a sprite at which something solid still carries it."""
+from fml_engine.vgdl.kernels.inlining import inlined
+from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, NOBODY, Sprite
+from fml_engine.vgdl.kernels.world import BANDS, Handles, World, append, sprite_at
 
 
-@kernel
-def find_near(world: World, sprite: Sprite) -> Handles:
-    """List, in no order, all with which a sprite has a rule and an overlap or a foothold.
+@inlined
+def find_near(world: World, sprite: Sprite, types: int) -> Handles:
+    """List, in no order, all of a mask of types with which a sprite has an overlap or a foothold.
 
     The list may hold others as well.
     """
     level, play, near = world.level, world.play, world.scratch.near
-    kind, rect = level.kinds[sprite.type], sprite.rect
-    left, top = rect.x + 0, rect.y + 0
-    right = left + rect.w - 1
-    bottom = top + rect.h - 1 + (GROUND_REACH if kind.seeks_ground else 0)
-    last_column, last_row = nearest_cell(level, right, bottom)
-    count = seen = 0
-
-    if kind.partners & level.fixed_types:
-        first_column, row = nearest_cell(level, left, top)
-        while row <= last_row:
-            for column in range(first_column, last_column + 1):
-                cell = level.cells[row * level.columns + column]
-                handle = cell.first if cell.types & kind.partners else NOBODY
-                while handle != NOBODY:
-                    if handle != sprite.handle and not world.marks.of[handle] & GONE:
-                        near.items[count] = handle
-                        count += 1
-                    handle = level.fixed[handle].of_cell.after
-                    seen += 1
-            row += 1
-
-    if kind.partners & play.loose_types:
-        first_column, row = nearest_cell(level, left - play.overhang_x, top - play.overhang_y)
-        while row <= last_row:
-            for column in range(first_column, last_column + 1):
-                loose = world.cells.first[row * level.columns + column]
-                while loose != NOBODY:
-                    other = world.pool.sprites[loose - FIRST_LOOSE]
-                    near.items[count] = loose
-                    count += _meets(other.rect, left, top, right, bottom) & (loose != sprite.handle)
-                    loose = other.of_cell.after
-                    seen += 1
-            row += 1
-    elif play.player != NOBODY and play.player != sprite.handle:
-        near.items[count] = play.player
-        count += _meets(
-            world.pool.sprites[play.player - FIRST_LOOSE].rect, left, top, right, bottom
-        )
-    near.count = count
-    world.scratch.effort += seen
+    near.count = 0
+    if types & level.fixed_types:
+        if sprite.snug:
+            _add_fixed(world, sprite, types, sprite.cell + 0)
+        else:
+            _search_fixed(world, sprite, types)
+    if not types & play.loose_types:
+        if play.player != NOBODY:
+            _add_if_met(world, sprite, world.pool.sprites[play.player - FIRST_LOOSE])
+    elif sprite.snug and not play.overhang_x | play.overhang_y:
+        _add_loose(world, sprite, sprite.cell + 0)
+    else:
+        _search_loose(world, sprite, types)
     return near
 
 
 @kernel
-def _meets(box: Rect, left: int, top: int, right: int, bottom: int) -> bool:
-    return (box.x <= right) & (left < box.x + box.w) & (box.y <= bottom) & (top < box.y + box.h)
+def _search_fixed(world: World, sprite: Sprite, types: int) -> None:
+    level, rect = world.level, sprite.rect
+    first_column, row = nearest_cell(level, rect.x + 0, rect.y + 0)
+    last_column, last_row = nearest_cell(level, rect.x + rect.w - 1, _bottom(sprite) - 1)
+    while row <= last_row:
+        for column in range(first_column, last_column + 1):
+            _add_fixed(world, sprite, types, row * level.columns + column)
+        row += 1
+
+
+@inlined
+def _search_loose(world: World, sprite: Sprite, types: int) -> None:
+    level, play, rect = world.level, world.play, sprite.rect
+    first_column, row = nearest_cell(level, rect.x - play.overhang_x, rect.y - play.overhang_y)
+    last_column, last_row = nearest_cell(level, rect.x + rect.w - 1, _bottom(sprite) - 1)
+    while row <= last_row:
+        if types & play.band_types[row & (BANDS - 1)]:
+            for column in range(first_column, last_column + 1):
+                _add_loose(world, sprite, row * level.columns + column)
+        row += 1
+
+
+@inlined
+def _add_fixed(world: World, sprite: Sprite, types: int, cell: int) -> None:
+    level = world.level
+    handle = level.cells[cell].first if level.cells[cell].types & types else NOBODY
+    while handle != NOBODY:
+        if handle != sprite.handle and not world.marks.of[handle] & GONE:
+            append(world.scratch.near, handle + 0)
+        handle = level.fixed[handle].of_cell.after
+        world.scratch.effort += 1
+
+
+@inlined
+def _add_loose(world: World, sprite: Sprite, cell: int) -> None:
+    handle = world.cells.first[cell]
+    while handle != NOBODY:
+        other = world.pool.sprites[handle - FIRST_LOOSE]
+        _add_if_met(world, sprite, other)
+        handle = other.of_cell.after
+        world.scratch.effort += 1
+
+
+@inlined
+def _add_if_met(world: World, sprite: Sprite, other: Sprite) -> None:
+    """Written without branches, which the processor would guess badly."""
+    near, rect, box = world.scratch.near, sprite.rect, other.rect
+    across = (box.x < rect.x + rect.w) & (rect.x < box.x + box.w)
+    down = (box.y < _bottom(sprite)) & (rect.y < box.y + box.h)
+    near.items[near.count] = other.handle
+    near.count += across & down & (other.handle != sprite.handle)
 
 
 @kernel
+def _bottom(sprite: Sprite) -> int:
+    return sprite.rect.y + sprite.rect.h + sprite.reach
+
+
+@inlined
 def arm_around(world: World, sprite: Sprite) -> None:
-    near = find_near(world, sprite)
+    near = find_near(world, sprite, world.level.kinds[sprite.type].partners)
     for i in range(near.count):
         other = sprite_at(world, near.items[i])
         _arm(world, sprite, other)
         _arm(world, other, sprite)
 
 
-@kernel
+@inlined
 def _arm(world: World, first: Sprite, second: Sprite) -> None:
-    pairs = world.level.kinds[first.type].pairs[second.type]
-    if not pairs:
+    kind = world.level.kinds[first.type]
+    lanes = kind.lanes[second.type]
+    if not lanes:
         return
-    world.play.armed |= pairs
+    world.play.armed |= kind.pairs[second.type]
     if first.handle >= FIRST_LOOSE:
-        first.marks |= TOUCHING
+        first.marks |= lanes
     else:
-        world.marks.of[first.handle] |= TOUCHING
+        world.marks.of[first.handle] |= lanes
         roster = world.play.rosters[first.type]
         roster.touching_from = min(roster.touching_from, first.handle)
         roster.touching_to = max(roster.touching_to, first.handle)
@@ -108,17 +135,22 @@ def settle(world: World) -> None:
             if after != NOBODY:
                 world.pool.sprites[after - FIRST_LOOSE].of_cell.before = sprite.handle
             world.cells.first[cell] = sprite.handle
+            bit = level.kinds[sprite.type].bit
+            play.band_types[row & (BANDS - 1)] |= bit
             if sprite.handle != play.player:
-                play.loose_types |= level.kinds[sprite.type].bit
+                play.loose_types |= bit
+        over_x = rect.x + rect.w - (column + 1) * level.block
+        over_y = rect.y + rect.h - (row + 1) * level.block
+        sprite.snug = max(over_x, over_y + sprite.reach) <= 0
         if rect.x < level.width:
-            play.overhang_x = max(play.overhang_x, rect.x + rect.w - (column + 1) * level.block)
+            play.overhang_x = max(play.overhang_x, over_x)
         if rect.y < level.height:
-            play.overhang_y = max(play.overhang_y, rect.y + rect.h - (row + 1) * level.block)
+            play.overhang_y = max(play.overhang_y, over_y)
         arm_around(world, sprite)
     moved.count = 0
 
 
-@kernel
+@inlined
 def leave_cell(world: World, sprite: Sprite) -> None:
     if sprite.cell < 0:
         return

@@ -1,4 +1,4 @@
-"""Kernels that are compiled as part of their caller."""
+"""Kernels that are compiled as part of their callers."""
 
 from typing import cast
 
@@ -8,9 +8,12 @@ from fml_engine.contract.compiled.jit import F
 
 
 def inlined(function: F) -> F:
-    """Like `kernel`, for a function that returns records in a tuple or has a single caller.
+    """Like `kernel`, for a hot function that LLVM finds too long to inline of its own accord.
 
-    Numba cannot return such a tuple. And it optimises each kernel anew with everything that the
-    kernel calls, so every layer of calls above the effects would add seconds to compilation.
+    A call passes all the pointers of a `World`, most of them on the stack. Numba's own
+    `inline="always"` is no substitute: it drops writes to a record's arrays.
     """
-    return cast(F, register_jitable(inline="always", no_cfunc_wrapper=True, _nrt=False)(function))
+    decorate = register_jitable(
+        forceinline=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False
+    )
+    return cast(F, decorate(function))

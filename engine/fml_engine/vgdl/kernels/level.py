@@ -18,7 +18,7 @@ from fml_engine.vgdl.kernels.limits import (
     MAX_SLOTS,
     MAX_TYPES,
 )
-from fml_engine.vgdl.kernels.sprite import Sprite, u16
+from fml_engine.vgdl.kernels.sprite import FIRST_LANE, LANES, Sprite, u16
 
 MASK_BITS = 63
 """Masks give type or pair n the bit n % 63. They only rule out; what they let by is checked."""
@@ -46,7 +46,6 @@ class Kind:
     stationary: flag
     rotate_in_place: flag
     solid: flag
-    seeks_ground: flag
     takes_turns: flag  # is in the sprite order
     has_exit: flag  # for `teleportToExit`
     hidden: flag
@@ -91,6 +90,8 @@ class Kind:
     family: Annotated[list[int], "i8", MAX_TYPES]  # ancestors, itself, descendants
     ranks: Annotated[list[int], "i2", MAX_TYPES]  # place of each type in `family`, or -1
     pairs: Annotated[list[int], "i8", MAX_TYPES]  # mask of its pairs with each type as the second
+    lanes: Annotated[list[int], "u1", MAX_TYPES]  # the marks of those pairs' lanes
+    lane_partners: Annotated[list[int], "i8", FIRST_LANE + LANES]  # mask of a lane's second types
 
 
 class Payment:
@@ -117,6 +118,7 @@ class Rule:
     step_back: flag
     subtract: flag
     repeating: flag
+    pays: flag  # under some verdict
     stype: i64
     other_type: i64
     counted_type: i64
@@ -144,9 +146,11 @@ class Pass:
     """One run of a rule over a pair of families, or over one exact type at the edge."""
 
     bit: i64  # of the pair
-    first: i64
-    second: i64
-    rule: i64
+    lane: u8
+    mark: u8  # 1 << lane
+    first: u16
+    second: u16
+    rule: u16
 
 
 class Ending:

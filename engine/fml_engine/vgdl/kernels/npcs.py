@@ -5,6 +5,7 @@ from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.chasers import chase, wander
 from fml_engine.vgdl.kernels.codes import RIGHT, UP, Behaviour
 from fml_engine.vgdl.kernels.geometry import copy_rect, vector
+from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.level import Kind
 from fml_engine.vgdl.kernels.life import create, remove
 from fml_engine.vgdl.kernels.physics import drift, jump, push, random_direction
@@ -56,7 +57,7 @@ def _at_rest(kind: Kind, sprite: Sprite) -> bool:
     return not (kind.drifts and sprite.speed != 0 and (sprite.oriented or kind.continuous))
 
 
-@kernel
+@inlined
 def _live(world: World, sprite: Sprite) -> None:
     drift(world, sprite)
     if sprite.time_to_live > 0:

@@ -6,16 +6,20 @@ from fml_engine.vgdl.kernels.bouncing import bounce_off_all
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN
 from fml_engine.vgdl.kernels.effects import apply, is_shielded, pay
 from fml_engine.vgdl.kernels.geometry import centre_cell, overlap
-from fml_engine.vgdl.kernels.index import GROUND_REACH, find_near, settle
+from fml_engine.vgdl.kernels.index import find_near, settle
+from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.level import Kind, Pass
 from fml_engine.vgdl.kernels.limits import MAX_EFFORT
 from fml_engine.vgdl.kernels.sprite import DOOMED, FIRST_LOOSE, NOBODY, TOUCHING, Sprite
-from fml_engine.vgdl.kernels.world import Handles, World, marks_of, set_marks, sprite_at
+from fml_engine.vgdl.kernels.world import Handles, Roster, World, marks_of, set_marks, sprite_at
 
 
 @kernel
 def run_pair_rules(world: World) -> None:
-    """A pair stays armed for the next tick if its sprites overlap, or come to, in this one."""
+    """A pair stays armed for the next tick if its sprites overlap, or come to, in this one.
+
+    This is one function because Numba optimises all the effects anew for each caller above them.
+    """
     level, play, scratch = world.level, world.play, world.scratch
     settle(world)
     armed = play.armed | level.ground_pairs
@@ -30,45 +34,47 @@ def run_pair_rules(world: World) -> None:
         rule, family = level.rules[run.rule], level.kinds[run.first]
         newborn = play.next_id + 0  # sprites from this id on wait for the next pass
         for member in range(family.family_count):
-            kind = level.kinds[family.family[member]]
-            if play.rosters[kind.number].count == 0:
-                continue
-            handle = _next_touching(world, kind, NOBODY)
-            while handle != NOBODY and scratch.effort < MAX_EFFORT:
+            roster, handle = play.rosters[family.family[member]], NOBODY
+            while roster.count and scratch.effort < MAX_EFFORT:
+                handle = _next_touching(world, roster, run.mark + 0, handle)
                 a = sprite_at(world, handle)
-                if a.id >= newborn:
+                if handle == NOBODY or a.id >= newborn:
                     break
                 if marks_of(world, a) & DOOMED and not rule.in_batch:
-                    handle = _next_touching(world, kind, handle)
                     continue
-                hit = _find_hits(world, run, a, newborn)
-                if rule.in_batch and hit.count:
-                    for _ in range(bounce_off_all(world, rule, a, hit)):
+                hits = _find_hits(world, run, a, newborn)
+                if hits.count == 0:
+                    continue
+                if rule.in_batch:
+                    for _ in range(bounce_off_all(world, rule, a, hits)):
                         pay(world, rule.payments[AS_WRITTEN])
-                for i in range(hit.count):
-                    b = sprite_at(world, hit.items[i])
+                for i in range(hits.count):
+                    b = sprite_at(world, hits.items[i])
                     if not rule.in_batch:
-                        if marks_of(world, a) & DOOMED or not _test(world, a, b):
+                        if i and (marks_of(world, a) & DOOMED or not _test(world, a, b)):
                             continue
                         apply(world, rule, a, b)
                     _record_contact(world, a, b)
-                if hit.count and not (a.moved or marks_of(world, a) & DOOMED):
+                if not (a.moved or marks_of(world, a) & DOOMED):
                     play.armed |= run.bit
                 if scratch.moved.count:
                     settle(world)
-                handle = _next_touching(world, kind, handle)
 
 
-@kernel
-def _next_touching(world: World, kind: Kind, handle: int) -> int:
-    """Return the next sprite of a type that may touch something; start from NOBODY."""
-    roster = world.play.rosters[kind.number]
+@inlined
+def _next_touching(world: World, roster: Roster, mark: int, handle: int) -> int:
+    """Return the next sprite of a type that has a lane's mark; start from NOBODY."""
     if handle < FIRST_LOOSE:
-        for fixed in range(max(handle + 1, roster.touching_from), roster.touching_to + 1):
-            if world.marks.of[fixed] & TOUCHING:
+        fixed = max(handle + 1, roster.touching_from)
+        while fixed <= roster.touching_to:
+            marks = world.marks.of[fixed]
+            if marks & TOUCHING:
                 if handle == NOBODY:
                     roster.touching_from = fixed
-                return fixed
+                if marks & mark:
+                    return fixed
+                handle = fixed
+            fixed += 1
         roster.touching_to = handle
         if handle == NOBODY:
             roster.touching_from = FIRST_LOOSE
@@ -77,29 +83,42 @@ def _next_touching(world: World, kind: Kind, handle: int) -> int:
         handle = world.pool.sprites[handle - FIRST_LOOSE].of_type.after
     while handle != NOBODY:
         sprite = world.pool.sprites[handle - FIRST_LOOSE]
-        if sprite.marks & TOUCHING or kind.seeks_ground:
+        if sprite.marks & mark or sprite.reach:
             break
         handle = sprite.of_type.after
     return handle
 
 
-@kernel
+@inlined
 def _find_hits(world: World, run: Pass, a: Sprite, newborn: int) -> Handles:
     """List, in order, the sprites of the pass's second family that `a` overlaps."""
-    kinds, keys = world.level.kinds, world.scratch.keys
-    near = find_near(world, a)
-    touching, count = False, 0
+    kind, second = world.level.kinds[a.type], world.level.kinds[run.second]
+    near = find_near(world, a, kind.lane_partners[run.lane])
+    lanes = count = 0
     for i in range(near.count):
         b = sprite_at(world, near.items[i])
-        touching |= kinds[a.type].pairs[b.type] != 0
-        rank = kinds[run.second].ranks[b.type]
-        if rank >= 0 and b.id < newborn and _test(world, a, b):
-            keys[count] = (int(rank) << 31 | int(b.id)) << 16 | int(b.handle)
+        lanes |= int(kind.lanes[b.type])
+        if second.ranks[b.type] >= 0 and b.id < newborn and _test(world, a, b):
+            near.items[count] = b.handle
             count += 1
-    if not touching:
-        set_marks(world, a, marks_of(world, a) & (0xFF ^ TOUCHING))
+    near.count = count
+    if not lanes & run.mark:
+        set_marks(world, a, marks_of(world, a) & (0xFF ^ run.mark))
+    if count > 1:
+        _sort(world, second, near)
+    return near
+
+
+@kernel
+def _sort(world: World, family: Kind, handles: Handles) -> None:
+    """Shell sort, by place in the family and then by age."""
+    keys, count = world.scratch.keys, handles.count
+    for i in range(count):
+        sprite = sprite_at(world, handles.items[i])
+        rank = int(family.ranks[sprite.type])
+        keys[i] = (rank << 31 | int(sprite.id)) << 16 | int(sprite.handle)
     gap = count // 2
-    while gap:  # Shell sort
+    while gap:
         for i in range(gap, count):
             key, j = keys[i], i
             while j >= gap and keys[j - gap] > key:
@@ -108,17 +127,15 @@ def _find_hits(world: World, run: Pass, a: Sprite, newborn: int) -> Handles:
             keys[j] = key
         gap = (gap + 1) // 3
     for i in range(count):
-        near.items[i] = keys[i] & 0xFFFF
-    near.count = count
-    return near
+        handles.items[i] = keys[i] & 0xFFFF
 
 
-@kernel
+@inlined
 def _test(world: World, a: Sprite, b: Sprite) -> bool:
     """Test for overlap. On the way, a falling sprite finds out that `b` carries it."""
     kinds, rect, floor = world.level.kinds, a.rect, b.rect
-    if kinds[a.type].seeks_ground and kinds[b.type].solid:
-        top = rect.y + GROUND_REACH
+    if a.reach and kinds[b.type].solid:
+        top = rect.y + a.reach
         across = max(rect.x, floor.x) < min(rect.x + rect.w, floor.x + floor.w)
         reaches = across and max(top, floor.y) < min(top + rect.h, floor.y + floor.h)
         if reaches and b.previous.y > a.previous.y + rect.h // 2 and rect.y > a.previous.y:
@@ -126,7 +143,7 @@ def _test(world: World, a: Sprite, b: Sprite) -> bool:
     return overlap(rect, floor)
 
 
-@kernel
+@inlined
 def _record_contact(world: World, a: Sprite, b: Sprite) -> None:
     """Note what the avatar or one of its shots has met."""
     level, play = world.level, world.play

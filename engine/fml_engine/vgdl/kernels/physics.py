@@ -4,6 +4,7 @@ from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.codes import UP
 from fml_engine.vgdl.kernels.geometry import bounded, length, over_edge, trunc, unit
+from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.sprite import Rect, Sprite
 from fml_engine.vgdl.kernels.world import World, append
 
@@ -12,7 +13,7 @@ _GRAVITY_IN_WATER = 0.2
 _JUMP_PIXELS = 5
 
 
-@kernel
+@inlined
 def note_move(world: World, sprite: Sprite) -> None:
     """Call this after every change to a loose sprite's rectangle."""
     roster = world.play.rosters[sprite.type]
@@ -33,7 +34,7 @@ def set_rect(world: World, sprite: Sprite, source: Rect) -> None:
         note_move(world, sprite)
 
 
-@kernel
+@inlined
 def shift(world: World, sprite: Sprite, dx: float, dy: float, pixels: int) -> bool:
     """Move unless the cooldown forbids it."""
     if sprite.idle < world.level.kinds[sprite.type].cooldown or (dx == 0 and dy == 0):
@@ -86,7 +87,7 @@ def push(world: World, sprite: Sprite, dx: float, dy: float, speed: float) -> in
     return MOVED if shift(world, sprite, dx, dy, trunc(speed * world.level.block)) else STILL
 
 
-@kernel
+@inlined
 def drift(world: World, sprite: Sprite) -> None:
     """Move passively."""
     kind = world.level.kinds[sprite.type]

@@ -35,7 +35,7 @@ def run_edge_rules(world: World) -> None:
     for i in range(level.edge_pass_count):
         run = level.edge_passes[i]
         outside = play.rosters[run.first].outside
-        if outside and not _apply_to_each(world, level.rules[run.rule], run.first, True):
+        if outside and not _apply_to_each(world, level.rules[run.rule], run.first + 0, True):
             play.complaints += 1
 
 

@@ -16,10 +16,16 @@ NOBODY = 0  # the handle of a blank fixed sprite, which stands for a missing one
 FIRST_LOOSE = MAX_SLOTS
 MAX_HANDLES = FIRST_LOOSE + MAX_SLOTS
 
+GROUND_REACH = 3
+"""Pixels below a sprite at which something solid still carries it."""
+
 # Marks.
 DOOMED = 1  # on the kill list
 GONE = 2
-TOUCHING = 4  # may overlap something, as the first sprite of a rule
+# The other bits are *lanes*. Pair n has lane n % 6, and a sprite has that lane's mark while it may
+# overlap something as the pair's first sprite.
+FIRST_LANE, LANES = 2, 6
+TOUCHING = 0xFF ^ DOOMED ^ GONE  # in any lane
 
 
 class Rect:
@@ -59,6 +65,8 @@ class Sprite:
     shot: flag  # by an avatar
     disabled: flag  # a killed avatar
     moved: flag  # waits in `Scratch.moved`
+    snug: flag  # lies within its `cell`, reach included
+    reach: u8  # `GROUND_REACH` if it seeks ground, else 0
     hunted: flag  # a chaser may follow its rectangle even after it is gone
     count: i32  # by class: age, sprites spawned, length of the run, or tick of the last block
     memory: i32  # by class: tick of the first turn, or cell of the quarry; -1 at first

@@ -24,6 +24,9 @@ from fml_engine.vgdl.kernels.limits import (
 )
 from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, MAX_HANDLES, Rect, Sprite, u16
 
+BANDS = 16
+"""Row n of the board belongs to band n % 16."""
+
 
 class Roster:
     """The sprites of one exact type."""
@@ -32,7 +35,7 @@ class Roster:
     disabled: i16
     first: u16  # of the loose ones
     last: u16
-    touching_from: u16  # the fixed ones marked TOUCHING lie in this range of handles
+    touching_from: u16  # the fixed ones with a lane's mark lie in this range of handles
     touching_to: u16
     awake: flag  # a turn may change one of them
     outside: flag  # one of them may be over the edge
@@ -43,6 +46,7 @@ class Play:
     header: Annotated[Header, Header]
     armed: i64  # mask of the pairs whose sprites may overlap
     loose_types: i64  # mask of the types that may have a loose sprite besides the player
+    band_types: Annotated[list[int], "i8", BANDS]  # mask of those that have had one in each band
     gone_digest: i64  # of the fixed sprites that are gone
     counters: Annotated[list[int], "i8", MAX_COUNTERS]
     next_id: i32
