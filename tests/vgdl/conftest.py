@@ -111,3 +111,12 @@ def watch():
 def wasps():
     """The path of a game that uses a little of everything."""
     return Path(__file__).parent / "wasps.txt"
+
+
+@pytest.fixture(scope="session")
+def reference_games(shared):
+    """The paths of all games in the reference material."""
+    paths = sorted((shared / "vgdl" / "games").glob("*.txt"))
+    games = [path for path in paths if "_lvl" not in path.stem]
+    assert len(games) >= 122
+    return games

@@ -1,22 +1,16 @@
 """What holds for any play of any game."""
 
-import os
-import random
-import subprocess
-import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.observation import CATEGORIES, OBJECT
-from fml_engine.vgdl.classes import CLASSES
-from fml_engine.vgdl.kernels.codes import Effect
 from fml_engine.vgdl.kernels.views import SCENE
 
 plays = st.text("NULDRS", min_size=10, max_size=60)
@@ -105,69 +99,3 @@ def test_threads_share_a_game(wasps, watch):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(play, [shared] * 16, range(16)))
     assert together == [play(private, seed) for seed in range(16)]
-
-
-def test_uncompiled_kernels_play_the_same(wasps):
-    script = (
-        "import fml, sys\n"
-        "state = fml.load_game(sys.argv[1]).reset(seed=3)\n"
-        "for action in ['RIGHT', 'USE', 'DOWN', 'NIL', 'RIGHT'] * 12:\n"
-        "    state.step(action)\n"
-        "    seen = state.observe()\n"
-        "    print(seen.score, seen.health, seen.resources, seen.objects.tolist())\n"
-        "print(state.interface.hash(state.context, state.buffer))\n"
-    )
-    compiled, uncompiled = (
-        subprocess.check_output(
-            [sys.executable, "-c", script, wasps], env=os.environ | {"NUMBA_DISABLE_JIT": off}
-        )
-        for off in "01"
-    )
-    assert compiled == uncompiled
-
-
-WORDS = [*CLASSES, *Effect.__members__, "EOS", "TIME", ">", "wasp", "avatar", "pest", "grass", ""]
-KEYS = ["stype", "speed", "cooldown", "limit", "timer", "wMult", "repeat", "prob", "physicstype"]
-VALUES = ["0", "-1", "3", "0.01", "99", "400000000", "True", "CONT", "wasp", "avatar", "pest", ""]
-
-
-def mutate(text, chance):
-    lines = [line.split(" ") for line in text.split("\n")]
-    for _ in range(chance.randint(1, 3)):
-        line = chance.choice(lines)
-        place = chance.randrange(len(line))
-        match chance.randrange(6):
-            case 0:
-                lines.remove(line)
-            case 1:
-                lines.insert(lines.index(line), list(line))
-            case 2:
-                line[place] = chance.choice(WORDS)
-            case 3 if ">" in line[:-1]:
-                after = line.index(">") + 1
-                names = CLASSES if line[after] in CLASSES else Effect.__members__
-                line[after:] = chance.choice(list(names)), f"stype={chance.choice(WORDS[-5:-1])}"
-            case _:
-                line.append(f"{chance.choice(KEYS)}={chance.choice(VALUES)}")
-    return "\n".join(map(" ".join, lines))
-
-
-@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
-@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, 2**32))
-def test_a_mutated_game_plays_or_is_refused(wasps, write_game, watch, seed):
-    chance = random.Random(seed)
-    level = wasps.with_name("wasps_lvl1.txt").read_text()
-    path = write_game(mutate(wasps.read_text(), chance), level)
-    try:
-        board = watch(fml.load_game(path).reset(seed=seed))
-        context = board.state.context.copy()
-        board.play(chance.choices("NULDRS", k=60))
-    except fml.InputError as error:
-        message = str(error)
-    else:
-        assert np.array_equal(board.state.context, context)
-        assert np.all(np.diff(board.seen.objects["id"]) > 0)
-        return
-    assert message.startswith(str(path.parent))
-    assert "\n" not in message

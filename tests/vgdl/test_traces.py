@@ -1,73 +1,32 @@
 """Replaying episodes that were recorded in the Java framework."""
 
-import gzip
 import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-import fml
-
-pytestmark = pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
-WHOLE_FIELDS = ("id", "type", "x", "y", "w", "h")
+from vgdl.replaying import replay_games, traced_games
 
 
-def replay(game, path):
-    with gzip.open(path, "rt") as lines:
-        header, *frames = map(json.loads, lines)
-    state = game.reset(header["level"], header["seed"])
-    context, first = state.context.copy(), state.observe()
-    numbers = {name: number for number, name in enumerate(first.type_names)}
-    assert (first.block_size, list(first.actions)) == (header["block_size"], header["actions"])
-    for name, facts in header["types"].items():
-        assert first.categories[numbers[name]] == facts["category"], f"{path}: {name}"
-
-    size = 1 + max(row[0] for frame in frames for row in frame["set"])
-    table, present = np.zeros((size, 8)), np.zeros(size, bool)
-    for tick, frame in enumerate(frames):
-        if tick:
-            state.step(frame["action"])
-        for key, name, *rest in frame["set"]:
-            table[key], present[key] = (key, numbers[name], *rest), True
-        present[frame["gone"]] = False
-        seen, where = state.observe(hidden=True), f"{path}, after {tick} steps"
-        ours = np.column_stack([seen.objects[field] for field in (*WHOLE_FIELDS, "ox", "oy")])
-        assert ours.shape == table[present].shape, where
-        assert np.abs(ours - table[present]).max(initial=0) <= 1e-4, where
-        expected = [frame[key] for key in ("score", "outcome", "health", "resources")]
-        assert [seen.score, seen.outcome, seen.health, seen.resources] == expected, where
-    assert np.array_equal(state.context, context)
-
-
-def replay_games(root, names):
-    assert names
-    for name in sorted(names):
-        game = fml.load_game(root / "games" / f"{name}.txt")
-        paths = sorted((root / "traces" / name).glob("*.jsonl.gz"))
-        assert paths
-        for path in paths:
-            replay(game, path)
-
-
-def traced(root):
-    return {folder.name for folder in (root / "traces").iterdir()}
-
-
-@pytest.fixture
-def core_games(shared):
+@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
+def test_the_core_suites(shared):
     suites = json.loads((shared / "vgdl" / "suites.json").read_text())
-    return {*suites["planning-20"], *suites["learning-10"], "labyrinth"}
-
-
-def test_the_core_suites(shared, core_games):
-    replay_games(shared / "vgdl", core_games)
+    replay_games(shared / "vgdl", {*suites["planning-20"], *suites["learning-10"], "labyrinth"})
 
 
 @pytest.mark.slow
-def test_all_other_games(shared, core_games):
-    replay_games(shared / "vgdl", traced(shared / "vgdl") - core_games)
+@pytest.mark.parametrize(
+    ("folder", "options"), [(".", []), ("scrambled", ["--scrambled"])], ids=["plain", "scrambled"]
+)
+def test_the_reference_checker_finds_every_game_exact(shared, folder, options):
+    def check(names):
+        command = [sys.executable, "-W", "ignore", shared / "vgdl" / "check_traces.py", *options]
+        run = subprocess.run([*command, *names], capture_output=True, text=True)
+        assert run.returncode == 0, run.stdout + run.stderr
+        assert run.stdout.startswith(f"{len(names)}/{len(names)} games exact")
 
-
-@pytest.mark.slow
-def test_scrambled_levels(shared):
-    replay_games(shared / "vgdl" / "scrambled", traced(shared / "vgdl" / "scrambled"))
+    games = traced_games(shared / "vgdl" / folder)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(check, [games[0::2], games[1::2]]))

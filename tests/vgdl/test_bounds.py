@@ -1,0 +1,43 @@
+"""No kernel indexes out of bounds, in the traces, at the limits or in mutated games."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.slow
+CHECKED = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
+OVERRUN = """
+import sys
+import fml
+from fml_engine.vgdl.kernels.limits import MAX_RULES
+from fml_engine.vgdl.kernels.world import world_of
+
+state = fml.load_game(sys.argv[1]).reset()
+timer = world_of(state.context, state.buffer).timers.queue[0]
+timer.due, timer.rule = 0, MAX_RULES
+state.step("NIL")
+"""
+
+
+def test_the_check_reaches_arrays_inside_records(wasps):
+    command = [sys.executable, "-c", OVERRUN, wasps]
+    run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
+    assert "IndexError" in run.stderr
+
+
+def test_every_trace_replays_with_bounds_checked(shared):
+    script = Path(__file__).with_name("replaying.py")
+    command = [sys.executable, "-W", "ignore", script, shared / "vgdl", shared / "vgdl/scrambled"]
+    run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+
+def test_the_tiny_and_the_mutated_games_pass_with_bounds_checked():
+    topics = ("avatars", "bookkeeping_effects", "classes", "effects", "mutations", "tick")
+    files = [Path(__file__).with_name(f"test_{topic}.py") for topic in topics]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
+    run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
