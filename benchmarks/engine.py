@@ -1,7 +1,7 @@
 """Steps a second of the VGDL engine, beside those of the Java framework.
 
-    python benchmarks/engine.py planning-20
-    python benchmarks/engine.py zelda aliens
+    python benchmarks/engine.py
+    python benchmarks/engine.py planning-20 painter
 
 A rollout is one copy and up to 10 random steps from the start of level 0, all in compiled code,
 on one core, in CPU time. The Java figures come from the reference material and are scaled to this
@@ -10,59 +10,15 @@ machine by the time of a sorting loop, so a ratio is good to about 30%.
 
 import argparse
 import csv
-import json
-import logging
 import random
 import time
-import warnings
-from pathlib import Path
 from statistics import geometric_mean
 
-import numpy as np
-from numba import njit, types
-
 import fml
-from fml_engine.contract.compiled.generator import next_int
-from fml_engine.contract.compiled.header import header_of
-from fml_engine.contract.compiled.interface import COPY, STEP, Copy, Step
-from fml_engine.contract.compiled.jit import BYTES, Bytes
-from fml_engine.contract.state import State
+import suites
+from engine_rollouts import steps_per_second
 
-DEPTH = 10
 REFERENCE_SORT_SECONDS = 0.36
-
-# The loop below is compiled on every run, which fml would announce as its own first use.
-logging.getLogger("fml").setLevel(logging.ERROR)
-
-
-@njit(types.int64(STEP, COPY, BYTES, BYTES, BYTES, types.int64), _nrt=False)
-def roll_out(step: Step, copy: Copy, context: Bytes, root: Bytes, work: Bytes, count: int) -> int:
-    """Return the number of steps played. The root's generator draws seeds and actions."""
-    generator, header = header_of(root).generator, header_of(work)
-    steps = 0
-    for _ in range(count):
-        copy(context, root, work, next_int(generator, 1 << 30))
-        for _ in range(DEPTH):
-            if header.done:
-                break
-            step(context, work, header.actions[next_int(generator, max(1, header.action_count))])
-            steps += 1
-    return steps
-
-
-def steps_per_second(state: State, seconds: float) -> float:
-    """Return the best of three timings."""
-    interface, work = state.interface, np.empty_like(state.buffer)
-    rates, count = [], 100
-    while len(rates) < 3:
-        start = time.process_time()
-        steps = roll_out(interface.step, interface.copy, state.context, state.buffer, work, count)
-        elapsed = time.process_time() - start
-        if elapsed < seconds / 6:
-            count *= 2
-        else:
-            rates.append(steps / elapsed)
-    return max(rates)
 
 
 def sort_seconds() -> float:
@@ -75,28 +31,20 @@ def sort_seconds() -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("games", nargs="*", default=["planning-20"], help="suites or games")
+    parser = argparse.ArgumentParser()
     parser.add_argument("--seconds", type=float, default=0.3, help="about this long a game")
-    default = Path(__file__).resolve().parents[2] / "shared" / "vgdl"
-    parser.add_argument("--reference", type=Path, default=default, help="holds suites.json")
-    args = parser.parse_args()
-    if not (args.reference / "suites.json").is_file():
-        parser.error(f"no suites.json in {args.reference}; give its folder with --reference")
-    suites = json.loads((args.reference / "suites.json").read_text())
+    args = suites.parse(__doc__, "all-122", parser)
     with (args.reference / "reference-speed.csv").open() as file:
         java = {row["game"]: float(row["steps_per_second"]) for row in csv.DictReader(file)}
-    names = [name for given in args.games for name in suites.get(given, [given])]
-    if unknown := [name for name in names if name not in java]:
-        parser.error(f"unknown suite or game {unknown[0]!r}; the suites are {', '.join(suites)}")
+    if untimed := [name for name in args.games if name not in java]:
+        parser.error(f"reference-speed.csv has no figure for {untimed[0]!r}; leave it out")
 
-    warnings.simplefilter("ignore", UserWarning)
     scale = REFERENCE_SORT_SECONDS / sort_seconds()
     print(f"This machine runs the sorting loop {scale:.2f} times as fast as the reference's.\n")
     print(f"{'game':<20}{'steps/s':>12}{'Java, scaled':>14}{'ratio':>9}")
     rates = {}
-    for name in names:
-        state = fml.load_game(args.reference / "games" / f"{name}.txt").reset()
+    for name in args.games:
+        state = fml.load_game(suites.game_file(args, name)).reset()
         rates[name] = steps_per_second(state, args.seconds)
         print_row(name, rates[name], java[name] * scale)
     print()
