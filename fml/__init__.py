@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fml.collecting.collect import collect
     from fml.evaluation.scoring import evaluate
-    from fml.games import load_game
+    from fml.games import load_game, parse_game
+    from fml.gvgai.fetching import fetch
     from fml.models.learners import load_model
     from fml.models.trees import TreeModel
     from fml.playing import play
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from fml_datasets.loading import load_dataset
     from fml_engine.contract.errors import InputError
     from fml_engine.contract.observation import Observation
+    from fml_engine.contract.rendering.gifs import save_gif
     from fml_search.mcts import MCTS
 
 __version__ = "0.1.0"
@@ -27,10 +29,13 @@ _HOMES = {
     "TreeModel": "fml.models.trees",
     "collect": "fml.collecting.collect",
     "evaluate": "fml.evaluation.scoring",
+    "fetch": "fml.gvgai.fetching",
     "load_dataset": "fml_datasets.loading",
     "load_game": "fml.games",
     "load_model": "fml.models.learners",
+    "parse_game": "fml.games",
     "play": "fml.playing",
+    "save_gif": "fml_engine.contract.rendering.gifs",
 }
 __all__ = [
     "MCTS",
@@ -40,10 +45,13 @@ __all__ = [
     "TreeModel",
     "collect",
     "evaluate",
+    "fetch",
     "load_dataset",
     "load_game",
     "load_model",
+    "parse_game",
     "play",
+    "save_gif",
 ]
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import Outcome
+from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game
 from fml_search.baselines import RandomAgent
 from fml_search.planner import Planner
@@ -36,6 +36,14 @@ class Result(msgspec.Struct, frozen=True):
     @property
     def ticks(self) -> int:
         return len(self.actions)
+
+    def observations(self, game: Game) -> Iterator[Observation]:
+        """Play the episode again in its game: what was seen at the start and after each tick."""
+        state = game.reset(self.level, self.seed)
+        yield state.observe()
+        for action in self.actions:
+            state.step(action)
+            yield state.observe()
 
 
 def play(

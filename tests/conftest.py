@@ -11,6 +11,15 @@ settings.register_profile("fml", derandomize=True, deadline=None, database=None,
 settings.load_profile("fml")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def only_bundled_games(tmp_path_factory):
+    """Keep the user's own and fetched games out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FML_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("FML_GAMES", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def unavailable():
     """Skip a test that lacks something, except in CI, where nothing may be lacking."""

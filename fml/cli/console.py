@@ -31,21 +31,23 @@ def print_json(content: object) -> None:
 
 
 @contextmanager
-def progress_bars() -> Iterator[Callable[[str], Callable[[int, int], None]]]:
+def progress_bars(subject: str = "") -> Iterator[Callable[[str], Callable[[int, int], None]]]:
     """Yield a function that adds a bar for a stage. Without a terminal a stage is one line."""
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    label = TextColumn("{task.description}", markup=False)
+    columns = label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(
         *columns, console=_notices, transient=True, disable=not _notices.is_terminal
     ) as bars:
 
         def stage(name: str) -> Callable[[int, int], None]:
+            name = f"{subject}: {name}" if subject else name
             task, announced = bars.add_task(name, total=None), _notices.is_terminal
 
             def update(done: int, total: int) -> None:
                 nonlocal announced
-                bars.update(task, completed=done, total=total)
+                bars.update(task, completed=done, total=total or None)
                 if not announced:
                     announced = True
                     say(f"{name}...")

@@ -1,14 +1,19 @@
 """Arguments and options that several commands share."""
 
 import re
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fml.defaults import CALLS
 from fml_engine.contract.errors import InputError
 
-Game = Annotated[str, typer.Argument(help="A VGDL file, or a name that `fml games` lists.")]
+if TYPE_CHECKING:
+    from fml_engine.contract.state import Game
+
+GAMES_HELP = "VGDL files, or games or suites that `fml games` lists."
+Games = Annotated[list[str], typer.Argument(help=GAMES_HELP)]
 Steps = Annotated[int, typer.Option(help="Transitions to collect.")]
 Policy = Annotated[str, typer.Option(help="How to collect: explore or random.")]
 Calls = Annotated[int | None, typer.Option(help="Model calls a move.", show_default=str(CALLS))]
@@ -18,6 +23,22 @@ Workers = Annotated[
     int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
+
+
+def load_games(given: list[str]) -> list["Game"]:
+    """Load all games before any work starts. Results go by name, so the names must differ."""
+    from fml.games import find_games, load_game
+
+    paths: dict[str, Path] = {}
+    for path in find_games(given):
+        if (first := paths.setdefault(path.stem, path)) != path:
+            raise InputError(f"{path}: has the same name as {first}; rename or leave out one")
+    return [load_game(path) for path in paths.values()]
+
+
+def require_writable(path: Path, overwrite: bool) -> None:
+    if path.is_dir() or (path.exists() and not overwrite):
+        raise InputError(f"{path}: exists already; choose another name, or pass --overwrite")
 
 
 def parse_levels(text: str | None) -> list[int] | None:

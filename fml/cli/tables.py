@@ -8,7 +8,7 @@ from rich.table import Table
 from fml.cli.console import output
 from fml.estimates import Estimate
 from fml.evaluation.figures import Evaluation
-from fml.experiment.results import AgentSummary, Settings, Summary
+from fml.experiment.results import AgentSummary, Pooled, Settings, Summary
 
 _TYPES_SHOWN = 5
 
@@ -72,6 +72,22 @@ def print_run(settings: Settings, summary: Summary) -> None:
     )
     print_evaluation(summary.evaluation, "the true agent")
     output.print(f"Play on {levels_text(settings.test_levels)}, MCTS at {budget} a move")
+    _print_play(summary)
+
+
+def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
+    print_table(
+        ("game", *pooled.agents, "retention (95%)"),
+        (
+            (name, *(f"{it.wins} of {it.episodes}" for it in run.agents.values()), run.retention)
+            for name, run in summaries.items()
+        ),
+    )
+    output.print("All games, pooled")
+    _print_play(pooled)
+
+
+def _print_play(summary: Summary | Pooled) -> None:
     print_agents(summary.agents)
     output.print(f"Retention {summary.retention}; over random {summary.retention_over_random}")
 

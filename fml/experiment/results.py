@@ -48,6 +48,14 @@ class Summary(msgspec.Struct):
     evaluation: Evaluation  # on random play, but its endings on the true-model agent's episodes
 
 
+class Pooled(msgspec.Struct):
+    """The episodes of several games, taken together."""
+
+    agents: dict[str, AgentSummary]
+    retention: Estimate
+    retention_over_random: Estimate
+
+
 class Results(msgspec.Struct, kw_only=True):
     format: str = "fml-results"
     version: int = VERSION
@@ -65,10 +73,25 @@ def summarise_agent(played: Sequence[Result]) -> AgentSummary:
 
 def summarise(played: dict[str, list[Result]], evaluation: Evaluation) -> Summary:
     agents = {name: summarise_agent(played[name]) for name in AGENTS}
-    learned, true, random = (agent.wins for agent in agents.values())
+    return Summary(agents, *_retentions(agents), evaluation)
+
+
+def pool(summaries: Sequence[Summary]) -> Pooled:
+    agents = {name: pool_agent([it.agents[name] for it in summaries]) for name in AGENTS}
+    return Pooled(agents, *_retentions(agents))
+
+
+def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
+    wins, count = sum(it.wins for it in parts), sum(it.episodes for it in parts)
+    score = sum(it.mean_score * it.episodes for it in parts)
+    ticks = sum(it.mean_ticks * it.episodes for it in parts)
+    return AgentSummary(wins, count, score / count, ticks / count, proportion(wins, count))
+
+
+def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:
+    learned, true, random = (agents[name].wins for name in AGENTS)
     episodes = agents["true"].episodes
-    ratios = retention(learned, true, episodes), retention(learned, true, episodes, random)
-    return Summary(agents, *ratios, evaluation)
+    return retention(learned, true, episodes), retention(learned, true, episodes, random)
 
 
 def read_results(path: Path) -> Results:

@@ -12,7 +12,7 @@ from fml.evaluation.figures import HORIZON
 from fml.experiment.results import Results
 from fml.models.model import Model
 from fml.report import formats
-from fml.report.looks import choose_looks
+from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml_engine.contract.state import Game
 
@@ -22,7 +22,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     assert results.summary is not None
     shown = choose_episodes(results.played["learned"])
     episodes = [replay(game, it.level, it.seed, it.actions, "mcts") for it in shown]
-    looks = choose_looks(episodes, model.data_.visible_types())
+    looks = replay_looks(episodes, model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
     template = _environment().get_template("report.html")

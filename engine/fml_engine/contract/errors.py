@@ -8,12 +8,18 @@ class InputError(ValueError):
     """Bad input. The message is one line that names the place and the way out."""
 
 
+def closest(name: object, choices: Iterable[str]) -> str | None:
+    """Return the choice that `name` may be a slip for."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
+    return by_lower[matches[0]] if matches else None
+
+
 def suggest(name: object, choices: Iterable[str]) -> str:
     """Return the way out of an unknown name: the closest choice, or else a list of them."""
-    by_lower = {choice.lower(): choice for choice in choices}
-    if closest := difflib.get_close_matches(str(name).lower(), by_lower, n=1):
-        return f"did you mean {by_lower[closest[0]]!r}?"
-    listed = list(by_lower.values())
+    listed = list(choices)
+    if meant := closest(name, listed):
+        return f"did you mean {meant!r}?"
     return f"choose from {', '.join(listed[:12])}{', ...' if len(listed) > 12 else ''}"
 
 

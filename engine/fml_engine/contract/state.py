@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Protocol, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.header import KEEP_SEED, Header, header_of
 from fml_engine.contract.compiled.interface import Interface
@@ -46,6 +47,17 @@ class State(ABC):
     @abstractmethod
     def observe(self, hidden: bool = False) -> Observation:
         """Return what a player sees; `hidden` adds the sprites that a player does not."""
+
+    def to_text(self) -> str:
+        """Return what a player sees, as `Observation.to_text` does."""
+        return self.observe().to_text()
+
+    def to_rgb(self, cell_size: int | None = None) -> NDArray[np.uint8]:
+        """Return what a player sees, as `Observation.to_rgb` does."""
+        return self.observe().to_rgb(cell_size)
+
+    def _repr_png_(self) -> bytes:
+        return self.observe()._repr_png_()
 
     def action_index(self, action: str) -> int:
         try:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from fml_engine.vgdl.interaction_set import InteractionSet
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Termination
 from fml_engine.vgdl.kernels.limits import MAX_COUNTERS, MAX_ENDINGS, MAX_RESOURCES
-from fml_engine.vgdl.source import Line, Place, parse_tree
+from fml_engine.vgdl.problems import Place, recovering
+from fml_engine.vgdl.source import SECTIONS, Line, parse_tree
 from fml_engine.vgdl.sprite_set import SpriteSet
 from fml_engine.vgdl.values import (
     Form,
@@ -27,7 +28,6 @@ ROOT = {
     "obs": Form.OPTIONAL_TYPES,
     "key_handler": Form.TEXT,
 }
-_SECTIONS = ("SpriteSet", "InteractionSet", "LevelMapping", "TerminationSet")
 _ENDING = {"win": Form.TRUTH_PER_PLAYER, "limit": 0, "count_score": False}
 _SEVERAL = {**dict.fromkeys(("stype1", "stype2", "stype3"), Form.OPTIONAL_TYPE), "min": False}
 TERMINATIONS: dict[Termination, Schema] = {
@@ -73,9 +73,9 @@ def parse_description(path: Path, lines: list[str]) -> Description:
     complaints = 2 * warn_of_unknown(root.tokens[0], given, ROOT)
     settings = read_values(root.tokens[0], root.place, given, ROOT, sprites.numbers)
     if not (settings["square_size"] == -1 or 1 <= settings["square_size"] <= MAX_BLOCK):
-        raise root.place.error(f"square_size is out of range; give 1 to {MAX_BLOCK:,} pixels")
+        root.place.refuse(f"square_size is out of range; give 1 to {MAX_BLOCK:,} pixels")
     if not 0 <= settings["no_counters"] <= MAX_COUNTERS:
-        raise root.place.error(f"no_counters is out of range; give 0 to {MAX_COUNTERS}")
+        root.place.refuse(f"no_counters is out of range; give 0 to {MAX_COUNTERS}")
 
     interactions = InteractionSet(_flat(sections.get("InteractionSet")), sprites)
     legend = {"w": Legend(root.place, ["wall"]), "A": Legend(root.place, ["avatar"])}
@@ -84,13 +84,14 @@ def parse_description(path: Path, lines: list[str]) -> Description:
     for line in _flat(sections.get("TerminationSet")):
         if len(endings) == MAX_ENDINGS:
             raise line.place.error(f"too many terminations; write at most {MAX_ENDINGS}")
-        name = choose(line.place, "termination", line.tokens[0], Termination.__members__)
-        words, given = split_tokens(line, 1)
-        _refuse_words(line, words)
-        schema = TERMINATIONS[Termination[name]]
-        complaints += warn_of_unknown(name, given, schema)
-        values = read_values(name, line.place, given, schema, sprites.numbers)
-        endings.append((Termination[name], values))
+        with recovering():
+            name = choose(line.place, "termination", line.tokens[0], Termination.__members__)
+            words, given = split_tokens(line, 1)
+            _refuse_words(line, words)
+            schema = TERMINATIONS[Termination[name]]
+            complaints += warn_of_unknown(name, given, schema)
+            values = read_values(name, line.place, given, schema, sprites.numbers)
+            endings.append((Termination[name], values))
     resources = _find_resources(root.place, sprites, interactions)
     complaints += interactions.complaints
     return Description(
@@ -99,33 +100,36 @@ def parse_description(path: Path, lines: list[str]) -> Description:
 
 
 def _find_sections(root: Line) -> dict[str, Line]:
-    known = (*_SECTIONS, "ParameterSet") if root.tokens[0] == "GameSpace" else _SECTIONS
+    known = (*SECTIONS, "ParameterSet") if root.tokens[0] == "GameSpace" else SECTIONS
     sections: dict[str, Line] = {}
     for line in root.children:
-        name = choose(line.place, "section", line.tokens[0], known)
-        if len(line.tokens) > 1:
-            raise line.place.error(f"{name} must stand alone; move the rest to the next line")
-        if name in sections:
-            raise line.place.error(f"a second {name}; join it to line {sections[name].place.line}")
-        sections[name] = line
+        with recovering():
+            name = choose(line.place, "section", line.tokens[0], known)
+            if len(line.tokens) > 1:
+                line.place.refuse(f"{name} must stand alone; move the rest to the next line")
+            first = sections.setdefault(name, line)
+            if first is not line:
+                line.place.refuse(f"a second {name}; join it to line {first.place.line}")
+                first.children += line.children
     if "SpriteSet" not in sections:
         raise root.place.error("the game has no SpriteSet; add one, indented below this line")
     return sections
 
 
 def _flat(section: Line | None) -> list[Line]:
-    lines = section.children if section else []
-    for line in lines:
+    lines = []
+    for line in section.children if section else []:
         if line.children:
-            raise line.children[0].place.error(
+            line.children[0].place.refuse(
                 f"only sprites can be nested; indent this like line {line.place.line}"
             )
+        lines += [line, *_flat(line)]
     return lines
 
 
 def _refuse_words(line: Line, words: list[str]) -> None:
     if words:
-        raise line.place.error(f"cannot read {words[0]!r}; write key=value, with no spaces")
+        line.place.refuse(f"cannot read {words[0]!r}; write key=value, with no spaces")
 
 
 def _read_parameter_set(section: Line) -> dict[str, str]:
@@ -133,7 +137,8 @@ def _read_parameter_set(section: Line) -> dict[str, str]:
     for line in _flat(section):
         words, given = split_tokens(line, 1)
         if words != [">"] or "value" not in given:
-            raise line.place.error("a parameter needs a fixed value; write NAME > value=...")
+            line.place.refuse("a parameter needs a fixed value; write NAME > value=...")
+            continue
         warn_of_unknown(line.tokens[0], given, dict.fromkeys(("value", "values", "string")))
         values[line.tokens[0]] = given["value"].text
     return values
@@ -153,10 +158,16 @@ def _read_legend(lines: list[Line]) -> dict[str, Legend]:
     for line in lines:
         character = line.tokens[0]
         if len(character) > 1 or line.tokens[1:2] != [">"]:
-            raise line.place.error("expected C > NAME ..., where C is one character other than #")
+            line.place.refuse(
+                "cannot read this mapping; "
+                "expected C > NAME ..., where C is one character other than #"
+            )
+            continue
         if character in legend and legend[character].names != line.tokens[2:]:
             earlier = legend[character].place.line
-            line.place.warn(f"{character!r} is also mapped in line {earlier}; this one counts")
+            line.place.warn(
+                f"{character!r} is also mapped in line {earlier}; this one counts, so delete that"
+            )
         legend[character] = Legend(line.place, line.tokens[2:])
     return legend
 
@@ -170,5 +181,5 @@ def _find_resources(place: Place, sprites: SpriteSet, interactions: InteractionS
         found |= {rule.values.get(key, NO_TYPE) for key in ("resource", "heldResource")}
     resources = sorted(found - {NO_TYPE})
     if len(resources) > MAX_RESOURCES:
-        raise place.error(f"the game has {len(resources)} resources; use at most {MAX_RESOURCES}")
+        place.refuse(f"the game has {len(resources)} resources; use at most {MAX_RESOURCES}")
     return resources

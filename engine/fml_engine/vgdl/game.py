@@ -2,7 +2,10 @@
 
 import hashlib
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -13,7 +16,8 @@ from fml_engine.vgdl import analysis
 from fml_engine.vgdl.building import Built, build_level
 from fml_engine.vgdl.description import parse_description
 from fml_engine.vgdl.layout import parse_layout
-from fml_engine.vgdl.source import opening_comment, read_lines
+from fml_engine.vgdl.problems import Place
+from fml_engine.vgdl.source import opening_comment, read_lines, string_lines
 from fml_engine.vgdl.state import Labels, VGDLState
 
 LEVEL_FILE = re.compile(r"(.+)_lvl([0-9]{1,9})\.txt")
@@ -23,19 +27,31 @@ _SEED_MASK = (1 << 48) - 1
 class VGDLGame:
     """Reads and checks all its files at once, and builds each level when it is first played."""
 
-    def __init__(self, path: Path) -> None:
-        lines = read_lines(path)
-        self.name, self.description = path.stem, opening_comment(lines)
+    def __init__(
+        self, name: str, path: Path, lines: list[str], levels: Iterable[tuple[int, Path, list[str]]]
+    ) -> None:
+        """Paths only name the places of problems. A level is its number, its path and its rows."""
+        self.name, self.description = name, opening_comment(lines)
         self._rules = parse_description(path, lines)
         self._layouts = {}
         digest = hashlib.sha256(repr(lines).encode())
-        for level, level_path in _find_levels(path).items():
-            rows = read_lines(level_path)
+        for level, level_path, rows in levels:
             self._layouts[level] = parse_layout(self._rules, level_path, rows)
             digest.update(repr((level, rows)).encode())
         analysis.check_types(self._rules, self._layouts.values())
         self.levels, self.digest = tuple(self._layouts), digest.hexdigest()
         self._built: dict[int, tuple[Labels, Built]] = {}
+
+    @classmethod
+    def from_file(cls, path: Path) -> Self:
+        return cls(path.stem, path, read_lines(path), _read_levels(path))
+
+    @classmethod
+    def from_strings(cls, name: str, rules: str, levels: Sequence[str]) -> Self:
+        path = Path(f"<{name}>")
+        paths = [Path(f"<{name} level {level}>") for level in range(len(levels))]
+        rows = map(string_lines, paths, levels)
+        return cls(name, path, string_lines(path, rules), zip(count(), paths, rows, strict=False))
 
     def __repr__(self) -> str:
         return f"VGDLGame({self.name!r}, levels={list(self.levels)})"
@@ -72,14 +88,19 @@ class VGDLGame:
         return labels, build_level(rules, layout)
 
 
-def _find_levels(path: Path) -> dict[int, Path]:
+def _read_levels(path: Path) -> Iterator[tuple[int, Path, list[str]]]:
+    for level, level_path in find_levels(path).items():
+        yield level, level_path, read_lines(level_path)
+
+
+def find_levels(path: Path) -> dict[int, Path]:
     levels: dict[int, Path] = {}
     for other in sorted(path.parent.glob("*_lvl*.txt")):
         match = LEVEL_FILE.fullmatch(other.name)
         if match and match[1] == path.stem:
             first = levels.setdefault(int(match[2]), other)
             if first != other:
-                raise InputError(f"{other}: the same level as {first.name}; rename one of them")
+                Place(other, 1).refuse(f"the same level as {first.name}; rename one of them")
     if not levels:
-        raise InputError(f"{path}: the game has no levels; put {path.stem}_lvl0.txt beside it")
+        Place(path, 1).refuse(f"the game has no levels; put {path.stem}_lvl0.txt beside it")
     return dict(sorted(levels.items()))

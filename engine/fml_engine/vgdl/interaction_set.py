@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from fml_engine.vgdl.effect_table import SIGNATURES, TIMED
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Effect
 from fml_engine.vgdl.kernels.limits import MAX_PASSES, MAX_PULLS, MAX_RULES
-from fml_engine.vgdl.source import Line, Place
+from fml_engine.vgdl.problems import Place, recovering
+from fml_engine.vgdl.source import Line
 from fml_engine.vgdl.sprite_set import SpriteSet
 from fml_engine.vgdl.values import Values, choose, read_values, split_tokens, warn_of_unknown
 
@@ -48,7 +49,8 @@ class InteractionSet:
         self._edge_rules: dict[int, list[Interaction]] = {}
         self._pair_passes = self._edge_passes = self._pulls = 0
         for line in lines:
-            self._add_line(line)
+            with recovering():
+                self._add_line(line)
 
     def edge_passes(self) -> Iterator[tuple[int, Interaction]]:
         """Yield exact types with a rule. A type that has k edge rules runs them all k times."""
@@ -62,15 +64,22 @@ class InteractionSet:
         for rule in self.rules:
             named = (rule.values[key] for key in SIGNATURES[rule.effect].creates)
             yield from (stype for stype in named if stype != NO_TYPE)
-            if rule.effect == Effect.transformToRandomChild:
+            if rule.effect == Effect.transformToRandomChild and rule.values["stype"] != NO_TYPE:
                 children = self._sprites.types[rule.values["stype"]].descendants
                 yield from (c for c in children if not self._sprites.types[c].descendants)
 
     def _add_line(self, line: Line) -> None:
         place, arrow = line.place, line.tokens.index(">") if ">" in line.tokens else 0
         if arrow < 2:
-            raise place.error("expected FIRST SECOND > effect ..., with spaces around the >")
+            raise place.error(
+                "cannot read this rule; "
+                "expected FIRST SECOND > effect ..., with spaces around the >"
+            )
         names = [n.upper() if n.upper() in ("EOS", "TIME") else n for n in line.tokens[:arrow]]
+        for name in names:  # before the effect, whose error ends the line
+            if name not in ("EOS", "TIME"):
+                with recovering():
+                    self._number(place, name)
         rule = self._read_rule(line, arrow + 1, timed="TIME" in names)
         first, *seconds = names
         if "TIME" in names:
@@ -120,12 +129,12 @@ class InteractionSet:
         if not 0 <= values["repeat"] <= MAX_PASSES:
             raise place.error(f"repeat is {values['repeat']}; give 0 to {MAX_PASSES:,}")
         if values["inBatch"] and rule.effect not in _BATCH_EFFECTS:
-            raise place.error(f"{rule.effect.name} does nothing with inBatch; delete that")
+            place.refuse(f"{rule.effect.name} does nothing with inBatch; delete that")
         if values.get("repeating") and values["timer"] < 1:
-            raise place.error("this timer would repeat without end; give timer=1 or more")
+            place.refuse("this timer would repeat without end; give timer=1 or more")
         for key in ("stypeTo", "stype_other"):
-            if key in values and values[key] == values["stype"]:
-                raise place.error(f"stype and {key} are the same; name two different sprites")
+            if key in values and values[key] == values["stype"] != NO_TYPE:
+                place.refuse(f"stype and {key} are the same; name two different sprites")
 
     def _check_needs(self, rule: Interaction, present: str, where: str) -> None:
         if set(rule.needs) <= set(present):
@@ -133,7 +142,10 @@ class InteractionSet:
         message = f"{rule.effect.name} needs a sprite that {where} lacks"
         if rule.effect in _FAULT_WITHOUT_SPRITE:
             raise rule.place.error(f"{message}; use it between two sprites")
-        rule.place.warn(f"{message}; it does nothing there, and 26 such tries end the game")
+        rule.place.warn(
+            f"{message}; it does nothing there, and 26 such tries end the game, "
+            "so use it between two sprites"
+        )
 
     def _number(self, place: Place, name: str) -> int:
         return self._sprites.numbers[choose(place, "sprite", name, self._sprites.numbers)]

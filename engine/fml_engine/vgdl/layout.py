@@ -13,7 +13,7 @@ from fml_engine.vgdl.kernels.limits import (
     MAX_ROUTE_SIDE,
     MAX_SIDE,
 )
-from fml_engine.vgdl.source import Place
+from fml_engine.vgdl.problems import Place, recovering
 from fml_engine.vgdl.sprite_set import SpriteType
 from fml_engine.vgdl.values import choose
 
@@ -25,6 +25,9 @@ class Placement(NamedTuple):
     type: int
     column: int
     row: int
+
+
+_NO_PLAYER = Placement(-1, -1, -1, -1)  # lets checking read on
 
 
 @dataclass
@@ -49,10 +52,10 @@ def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
 
     avatars = [placement for placement in placements if types[placement.type].is_avatar]
     if not avatars:
-        raise top.error("the level has no avatar; place one, by default with the letter A")
-    player, *extras = avatars
-    if player.type not in game.sprites.order[1:]:
-        raise types[player.type].place.error(
+        top.refuse("the level has no avatar; place one, by default with the letter A")
+    player, *extras = avatars or [_NO_PLAYER]
+    if avatars and player.type not in game.sprites.order[1:]:
+        types[player.type].place.refuse(
             f"GVGAI gives no player a {types[player.type].name}; "
             "place a type without children, and define another type above it"
         )
@@ -66,10 +69,10 @@ def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
         if p.type in game.settings["obs"] and not types[p.type].values["hidden"]
     }
     if game.settings["obs"] and columns * rows - len(obstacles) > MAX_ROUTE_CELLS:
-        raise top.error(f"too large for path-finding; leave at most {MAX_ROUTE_CELLS:,} cells free")
+        top.refuse(f"too large for path-finding; leave at most {MAX_ROUTE_CELLS:,} cells free")
     complaints = game.complaints + unmapped + bool(extras)
     if complaints > MAX_COMPLAINTS:
-        raise top.error(
+        top.refuse(
             f"with {complaints} unknown characters and parameters, GVGAI would end the game "
             "at once; correct those that the warnings name"
         )
@@ -89,14 +92,13 @@ def _check_shape(path: Path, lines: list[str], longest: int) -> None:
         )
     if all(line.endswith(" ") for line in lines):
         Place(path, 1).warn("every row ends in a space, which widens the level; delete them")
-    for number, line in enumerate(lines, start=1):
-        if len(line) != columns:
-            fate = "cut" if len(line) > columns else "padded"
-            Place(path, number).warn(
-                f"this row has {len(line)} cells and is {fate} to the first row's {columns}; "
-                "make all rows equally long"
-            )
-            break
+    if uneven := [number for number, line in enumerate(lines, start=1) if len(line) != columns]:
+        cells, others = len(lines[uneven[0] - 1]), ", ".join(map(str, uneven[1:]))
+        fate = "cut" if cells > columns else "padded"
+        Place(path, uneven[0]).warn(
+            f"this row has {cells} cells and is {fate} to the first row's {columns}; "
+            f"make all rows equally long{others and f' (see also line {others})'}"
+        )
 
 
 def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
@@ -113,11 +115,13 @@ def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
 def _place_sprites(game: Description, path: Path, lines: list[str]) -> Iterator[Placement]:
     types = game.sprites.types
     singletons = [(stype.number, set(stype.family)) for stype in types if stype.singleton]
+    used = dict.fromkeys(character for line in lines for character in line[: len(lines[0])])
+    placed = {character: _types_for(game, character) for character in used}
     taken: set[int] = set()
     count = attempts = 0
     for row, line in enumerate(lines):
         for column, character in enumerate(line[: len(lines[0])]):
-            for stype in _types_for(game, character):
+            for stype in placed[character]:
                 attempts += 1
                 if attempts > MAX_POPULATION:
                     raise Place(path, row + 1).error(
@@ -129,12 +133,13 @@ def _place_sprites(game: Description, path: Path, lines: list[str]) -> Iterator[
                     count += 1
 
 
-def _types_for(game: Description, character: str) -> Iterator[SpriteType]:
+def _types_for(game: Description, character: str) -> list[SpriteType]:
+    types = []
     if character in game.legend:
         place, names = game.legend[character]
         numbers = game.sprites.numbers
         for name in names:
-            stype = game.sprites.types[numbers[choose(place, "sprite", name, numbers)]]
-            if stype.problem:
-                raise stype.problem
-            yield stype
+            with recovering():
+                types.append(game.sprites.types[numbers[choose(place, "sprite", name, numbers)]])
+                game.sprites.require(types[-1])
+    return types

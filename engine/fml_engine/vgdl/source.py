@@ -1,36 +1,16 @@
 """Reading files into lines, and lines into a tree."""
 
-import warnings
+import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from fml_engine.contract.errors import InputError
 from fml_engine.vgdl.kernels.limits import MAX_LIST
+from fml_engine.vgdl.problems import Place as Place
+from fml_engine.vgdl.problems import VGDLWarning as VGDLWarning
 
 MAX_FILE_BYTES = 200_000
 MAX_DEPTH = MAX_LIST
-_LONGEST_MESSAGE = 300
-
-
-class VGDLWarning(UserWarning):
-    """A game or level has an oddity. It plays as it does in the reference engine."""
-
-
-class Place(NamedTuple):
-    path: Path
-    line: int
-
-    def error(self, message: str) -> InputError:
-        return InputError(self._locate(message))
-
-    def warn(self, message: str) -> None:
-        warnings.warn(self._locate(message), VGDLWarning, stacklevel=2)
-
-    def _locate(self, message: str) -> str:
-        if len(message) > _LONGEST_MESSAGE:
-            message = f"{message[:100]} ... {message[-150:]}"
-        return f"{self.path}:{self.line}: {message}"
+SECTIONS = ("SpriteSet", "InteractionSet", "LevelMapping", "TerminationSet")
 
 
 @dataclass
@@ -50,9 +30,19 @@ def read_lines(path: Path) -> list[str]:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Place(path, line).error("this is not UTF-8 text; save the file as UTF-8") from None
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give a text file that can be read") from None
+        raise Place(path, 1).error(f"{error.strerror}; give a text file that can be read") from None
+    return _split_lines(path, text)
+
+
+def string_lines(path: Path, text: str) -> list[str]:
+    """Return the lines of a string. One that opens with a line break loses that and its margin."""
+    text = text.replace("\r\n", "\n")
+    return _split_lines(path, textwrap.dedent(text[1:]) if text.startswith("\n") else text)
+
+
+def _split_lines(path: Path, text: str) -> list[str]:
     if len(text) > MAX_FILE_BYTES:
-        raise InputError(f"{path}: too long; keep it within {MAX_FILE_BYTES:,} characters")
+        raise Place(path, 1).error(f"too long; keep it within {MAX_FILE_BYTES:,} characters")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise Place(path, line).error("this is not UTF-8 text; save the file as UTF-8")
@@ -90,15 +80,30 @@ def _attach(line: Line, ancestors: list[Line]) -> None:
     if root.tokens[0] not in ("BasicGame", "GameSpace"):
         raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}")
     if line.indent <= root.indent:
-        raise line.place.error(f"this line is outside the game; indent it below {root.tokens[0]}")
+        line.place.refuse(f"this line is outside the game; indent it below {root.tokens[0]}")
+        _reattach(line, ancestors)
+        return
     while ancestors[-1].indent >= line.indent:
         ancestors.pop()
     siblings = ancestors[-1].children
     if siblings and siblings[0].indent != line.indent:
-        raise line.place.error(
+        line.place.refuse(
             f"the indentation is {line.indent}, but {siblings[0].indent} in line "
             f"{siblings[0].place.line}; make them equal (a tab counts as one space)"
         )
+        _reattach(line, ancestors)
+        return
     if len(ancestors) > MAX_DEPTH:
         raise line.place.error(f"nested too deeply; use at most {MAX_DEPTH} levels")
     siblings.append(line)
+
+
+def _reattach(line: Line, ancestors: list[Line]) -> None:
+    """Hang a badly indented line where it probably belongs, so that the next ones fit."""
+    if line.tokens[0] in SECTIONS:
+        del ancestors[1:]
+    elif line.indent <= ancestors[0].indent:
+        del ancestors[2:]
+    parent = ancestors[-1]
+    line.indent = parent.children[0].indent if parent.children else parent.indent + 1
+    parent.children.append(line)

@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from fml_engine.contract.errors import suggest
+from fml_engine.contract.errors import closest, suggest
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Effect
 from fml_engine.vgdl.kernels.limits import MAX_LIST
-from fml_engine.vgdl.source import Line, Place
+from fml_engine.vgdl.problems import Place, recovering
+from fml_engine.vgdl.source import Line
 
 Schema = Mapping[str, Any]
 Values = dict[str, Any]
@@ -61,6 +62,8 @@ _DEFAULTS = {
     Form.GRID: False,
     Form.CONT: True,
 }
+_STAND_INS = {Form.TYPE: NO_TYPE, Form.TYPES: (), Form.EFFECT: Effect.killAll}
+"""For required values that are missing or wrong, so that checking can read on."""
 
 
 class Given(NamedTuple):
@@ -78,7 +81,8 @@ def split_tokens(line: Line, start: int) -> tuple[list[str], dict[str, Given]]:
             words.append(token)
             continue
         if not key or not text or "=" in text:
-            raise line.place.error(f"cannot read {token!r}; write key=value, with no spaces")
+            line.place.refuse(f"cannot read {token!r}; write key=value, with no spaces")
+            continue
         if key in given and given[key].text != text:
             line.place.warn(f"{key} is given twice and the last one counts; delete the other")
         given[key] = Given(text, line.place)
@@ -99,22 +103,27 @@ def read_values(
     """Return a value for every key of the schema. Type names become type numbers."""
     values = {}
     for key, default in schema.items():
+        values[key] = _DEFAULTS.get(default, _STAND_INS.get(default, default))
         if key in given:
-            values[key] = _convert(key, given[key], default, types)
-        elif not isinstance(default, Form):
-            values[key] = default
-        elif default in _DEFAULTS:
-            values[key] = _DEFAULTS[default]
-        else:
-            raise place.error(f"{owner} needs a parameter; add {key}=NAME")
+            with recovering():
+                values[key] = _convert(key, given[key], default, types)
+        elif default in _STAND_INS:
+            place.refuse(f"{owner} needs a parameter; add {key}=NAME")
     return values
 
 
 def choose(place: Place, what: str, name: str, choices: Iterable[str]) -> str:
-    """Return `name`, or refuse it unless it is among the choices."""
-    if name not in choices:
-        raise place.error(f"unknown {what} {name!r}; {suggest(name, choices)}")
-    return name
+    """Return `name`, or refuse it unless it is among the choices.
+
+    Checking reads on with the choice that it suggests, if there is one.
+    """
+    if name in choices:
+        return name
+    message = f"unknown {what} {name!r}; {suggest(name, choices)}"
+    if (meant := closest(name, choices)) is None:
+        raise place.error(message)
+    place.refuse(message)
+    return meant
 
 
 def _convert(key: str, given: Given, default: Any, types: Mapping[str, int]) -> Any:
@@ -126,7 +135,11 @@ def _convert(key: str, given: Given, default: Any, types: Mapping[str, int]) -> 
         case Form.TYPE | Form.OPTIONAL_TYPE:
             return types[choose(place, "sprite", text, types)]
         case Form.TYPES | Form.OPTIONAL_TYPES:
-            return tuple(types[choose(place, "sprite", item, types)] for item in items)
+            numbers = []
+            for item in items:
+                with recovering():
+                    numbers.append(types[choose(place, "sprite", item, types)])
+            return tuple(numbers)
         case Form.EFFECT:
             return Effect[choose(place, "effect", text, Effect.__members__)]
         case Form.COLOUR:

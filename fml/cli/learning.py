@@ -1,0 +1,130 @@
+"""`fml collect`, `fml fit` and `fml evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import fml
+from fml import defaults
+from fml.cli.console import output, print_json, progress_bars
+from fml.cli.options import (
+    Games,
+    Json,
+    Policy,
+    Seed,
+    Steps,
+    load_games,
+    parse_levels,
+    require_writable,
+)
+
+_DATA = "A dataset folder, a trace file or a folder of traces"
+
+
+def collect(
+    games: Games,
+    out: Annotated[
+        Path, Option(help="Folder to fill, or to resume; several games get a sub-folder each.")
+    ],
+    levels: Annotated[
+        str | None, Option(help="Such as 3, 0-2 or 0,2,4.", show_default="0-2")
+    ] = None,
+    steps: Steps = defaults.STEPS,
+    policy: Policy = "explore",
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Record transitions of a game into a dataset."""
+    from fml.games import is_one_game
+    from fml.levels import require_levels
+
+    loaded, alone, chosen = load_games(games), is_one_game(games), parse_levels(levels)
+    if chosen:
+        for game in loaded:
+            require_levels(game, chosen)
+    records = []
+    for game in loaded:
+        folder = out if alone else out / game.name
+        with progress_bars("" if alone else game.name) as stages:
+            data = fml.collect(
+                game,
+                levels=chosen,
+                steps=steps,
+                policy=policy,
+                seed=seed,
+                out=folder,
+                progress=stages("Collecting"),
+            )
+        records.append(_stored(data, folder) | ({} if alone else {"game": game.name}))
+        if not json:
+            _print_stored(data, "Collected", folder)
+    if json:
+        print_json(records[0] if alone else {"games": records})
+
+
+def fit(
+    data: Annotated[list[Path], Argument(help=f"{_DATA}; or several.")],
+    out: Annotated[Path, Option(help="Model file to write.")],
+    levels: Annotated[str | None, Option(help="Levels to learn from.", show_default="all")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model file.")] = False,
+    seed: Annotated[int, Option(help="Has no effect on trees, whose fit is deterministic.")] = 0,
+    json: Json = False,
+) -> None:
+    """Learn a model from transitions."""
+    require_writable(out, overwrite)
+    chosen, dataset = parse_levels(levels), fml.load_dataset(data)
+    dataset = dataset.select(levels=chosen) if chosen else dataset
+    with progress_bars() as stages:
+        fml.TreeModel().fit(dataset, progress=stages("Fitting")).save(out, overwrite=overwrite)
+    if json:
+        print_json(_stored(dataset, out))
+    else:
+        _print_stored(dataset, "Fitted on", out)
+
+
+def evaluate(
+    model: Annotated[Path, Argument(help="A model file.")],
+    source: Annotated[list[str], Argument(help=f"{_DATA}; or several; or a game.")],
+    levels: Annotated[
+        str | None, Option(help="Levels to test on.", show_default="those not fitted on")
+    ] = None,
+    steps: Annotated[
+        int, Option(help="Transitions of random play in a game.")
+    ] = defaults.TEST_STEPS,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Score a model's predictions, on stored transitions or on random play in a game."""
+    from fml.cli.tables import print_evaluation
+    from fml.games import is_game_name
+
+    fitted, first = fml.load_model(model), Path(source[0])
+    holds_data = (first / "manifest.json").exists() or any(first.glob("*.jsonl*"))
+    named = not holds_data and is_game_name(source[0])
+    is_game = len(source) == 1 and (named or first.suffix.lower() == ".txt")
+    with progress_bars() as stages:
+        evaluation = fml.evaluate(
+            fitted,
+            fml.load_game(source[0]) if is_game else fml.load_dataset(source),
+            levels=parse_levels(levels),
+            steps=steps,
+            seed=seed,
+            progress=stages("Evaluating"),
+        )
+    if json:
+        print_json(evaluation)
+    else:
+        print_evaluation(evaluation, "these episodes")
+
+
+def _stored(data: "fml.Dataset", out: Path) -> dict[str, object]:
+    counts = {"transitions": len(data), "episodes": len(data.episodes)}
+    return {**counts, "levels": data.levels, "out": str(out)}
+
+
+def _print_stored(data: "fml.Dataset", verb: str, out: Path) -> None:
+    from fml.cli.tables import levels_text
+
+    counts = f"{len(data):,} transitions in {len(data.episodes):,} episodes"
+    output.print(f"{verb} {counts} of {levels_text(data.levels)}: {out}", soft_wrap=True)

@@ -1,0 +1,1 @@
+"""The games of the GVGAI competition, which are not ours to ship."""
