@@ -5,10 +5,10 @@ import fml
 
 
 def test_a_picture_shows_the_avatar_where_it_is():
-    state = fml.parse_game("BasicGame\n  SpriteSet", ["wA "]).reset()
+    state = fml.parse_game("BasicGame\n  SpriteSet", ["wA \nwww"]).reset()
     state.step("RIGHT")
     pixels = state.to_rgb(cell_size=10)
-    assert pixels.shape == (10, 30, 3)
+    assert pixels.shape == (20, 30, 3)
     assert pixels[5, 5::10].tolist() == [[86, 97, 115], [255, 255, 255], [33, 96, 224]]
     assert state._repr_png_().startswith(b"\x89PNG")
 
