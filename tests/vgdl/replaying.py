@@ -1,4 +1,4 @@
-"""Replay every trace in folders of reference material: python replaying.py FOLDER..."""
+"""Replay every trace in a folder of reference material: python replaying.py FOLDER"""
 
 import gzip
 import json
@@ -54,5 +54,5 @@ def traced_games(root):
 
 
 if __name__ == "__main__":
-    for root in map(Path, sys.argv[1:]):
-        replay_games(root, traced_games(root))
+    folder = Path(sys.argv[1])
+    replay_games(folder, traced_games(folder))

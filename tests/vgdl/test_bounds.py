@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -29,10 +30,13 @@ def test_the_check_reaches_arrays_inside_records(wasps):
 
 
 def test_every_trace_replays_with_bounds_checked(shared):
-    script = Path(__file__).with_name("replaying.py")
-    command = [sys.executable, "-W", "ignore", script, shared / "vgdl", shared / "vgdl/scrambled"]
-    run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
+    def replay(root):
+        command = [sys.executable, "-W", "ignore", Path(__file__).with_name("replaying.py"), root]
+        run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(replay, [shared / "vgdl", shared / "vgdl" / "scrambled"]))
 
 
 def test_the_tiny_and_the_mutated_games_pass_with_bounds_checked():
