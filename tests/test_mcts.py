@@ -14,7 +14,8 @@ def corridor(write_game):
     """A coin lies to the left. To the right, the exit; below, a pit with a richer coin in it."""
     return write_game(
         "coin > Immovable; exit > Door; pit > Immovable",
-        f"{WALLS}; coin avatar > killSprite scoreChange=9; exit avatar > killSprite; avatar pit > killSprite",
+        f"{WALLS}; coin avatar > killSprite scoreChange=9;"
+        "exit avatar > killSprite; avatar pit > killSprite",
         "c > coin; x > exit; p > pit coin coin",
         ["wwwwww/wcA xw/wwpwww", "wwwwww/wcAwxw/wwpwww"],
         "SpriteCounter stype=exit win=True; SpriteCounter stype=avatar win=False",

@@ -20,7 +20,8 @@ def boxed(*rows):
 MECHANICS = {
     "pushing": (
         "box > Passive; pit > Immovable",
-        f"{WALLS}; box avatar > bounceForward; box wall box > undoAll; box pit > killBoth scoreChange=2",
+        f"{WALLS}; box avatar > bounceForward; box wall box > undoAll;"
+        "box pit > killBoth scoreChange=2",
         "b > box; p > pit",
         [
             boxed("     ", " Abb ", " b p ", " p   "),
@@ -45,7 +46,8 @@ MECHANICS = {
     ),
     "health": (
         "thorn > Immovable; herb > Immovable; avatar > MovingAvatar healthPoints=3",
-        f"{WALLS}; avatar thorn > subtractHealthPoints; avatar herb > addHealthPoints value=2 killSecond=True",
+        f"{WALLS}; avatar thorn > subtractHealthPoints;"
+        "avatar herb > addHealthPoints value=2 killSecond=True",
         "t > thorn; h > herb",
         [boxed("A th", " h t"), boxed("t Ah", "h  t"), boxed(" t h ", "hA  t")],
         DEATH,
@@ -85,7 +87,8 @@ MECHANICS = {
         ],
     ),
     "hidden spawner": (
-        "drop > Missile orientation=DOWN; tap > SpawnPoint stype=drop cooldown=5 total=4 hidden=True",
+        "drop > Missile orientation=DOWN;"
+        "tap > SpawnPoint stype=drop cooldown=5 total=4 hidden=True",
         f"{WALLS}; drop wall > killSprite",
         "t > tap",
         [

@@ -49,7 +49,7 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         return [always, *optional, [AHEAD], [Probe.BUMPED], [Probe.FACING], *times]
     if question.stage == "fate":
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
-        aimed = [Probe.BUMPED, Probe.ACTION, Probe.PRESENT]
+        aimed: list[int] = [Probe.BUMPED, Probe.ACTION, Probe.PRESENT]
         return [[Probe.TOUCHING], *optional, aimed, [Probe.REACHED], *times, [Probe.HEADING]]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
