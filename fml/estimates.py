@@ -21,6 +21,8 @@ class Estimate(msgspec.Struct, frozen=True):
     def __str__(self) -> str:
         if self.value is None:
             return "n/a"
+        if self.low is None and self.high is None:
+            return f"{self.value:.3f} (too few runs for an interval)"
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
         return f"{self.value:.3f} ({low:.3f} to {high:.3f})"

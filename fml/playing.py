@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import Outcome
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, require_game
 from fml_search.baselines import RandomAgent
 from fml_search.planner import Planner
 
@@ -56,6 +56,12 @@ def play(
         if planner != "random":
             raise InputError(f"unknown planner {planner!r}; pass 'random' or fml.MCTS(...)")
         planner = RandomAgent(seed=seed)
+    require_game(game)
+    require_kind("planner", planner, Planner, "fml.MCTS(...) or 'random'")
+    if model is not None:
+        from fml.models.model import require_model
+
+        require_model(model)
     state = game.reset(level, seed)
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()

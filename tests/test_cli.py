@@ -121,6 +121,22 @@ def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, mo
     assert files(tmp_path / "run") == files(finished[0])
 
 
+@pytest.mark.parametrize("lost", ["results.json", "model.fml", "report.html"])
+def test_a_lost_file_or_a_cut_off_report_is_made_again(finished, command, tmp_path, lost):
+    shutil.copytree(finished[0], tmp_path / "run")
+    (tmp_path / "run/report.html").write_text("<!doctype html><ht")
+    (tmp_path / "run" / lost).unlink()
+    assert command("run", "gallery", "--out", "run", *SMALL).code == 0
+    assert files(tmp_path / "run") == files(finished[0])
+
+
+def test_a_run_refuses_a_model_of_other_data(finished, command, tmp_path, fitted):
+    shutil.copytree(finished[0], tmp_path / "run")
+    fitted("gallery")[1].save(tmp_path / "run/model.fml", overwrite=True)
+    ran = command("run", "gallery", "--out", "run", *SMALL)
+    assert (ran.code, "not fitted on this run's dataset" in ran.err) == (2, True)
+
+
 def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
     def printed(*arguments):
         return json.loads(command(*arguments, "--json").out)
@@ -188,6 +204,9 @@ def test_help_and_import_load_no_heavy_library():
         ("run keyhunt --out broken.txt/deeper", "broken.txt/deeper"),
         ("collect keyhunt --out run/dataset", "other settings"),
         ("collect keyhunt --out new --policy greedy", "choose from explore, random"),
+        ("collect keyhunt --out .", "holds other files"),
+        ("fit run --out new.fml", "give its dataset"),
+        ("fit run/dataset --out run --overwrite", "a folder"),
         ("fit absent --out new.fml", "absent: no such file or folder"),
         ("fit empty --out new.fml", "empty: holds no transitions"),
         ("fit run/dataset --out run/model.fml", "--overwrite"),

@@ -203,6 +203,7 @@ def test_the_frameworks_step_limit_truncates(data, tmp_path):
         ({"set": [[0, "avatar", 0, 0, 1, 1, 0, 0]]}, ":4: sprite 0 changes type"),
         ({"set": [[0, "wall", 0, 0, 1, 1, 0, 0]] * 2}, ":4: sprite 0 is listed twice"),
         ({"set": [[0, "wall", 2**40, 0, 1, 1, 0, 0]]}, ":4: Expected `int` <"),
+        ({"set": [[-1, "wall", 0, 0, 1, 1, 0, 0]]}, ":4: sprite -1 has an id outside"),
         ({"score": "high"}, ":4: Expected `float`"),
         ({"outcome": "win"}, ":5: play goes on after the ending"),
     ],

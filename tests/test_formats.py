@@ -19,7 +19,7 @@ def test_dataset_version_1():
     assert places(next(data.episodes[0].observations()), "avatar") == [(24, 24)]
 
 
-@pytest.mark.filterwarnings("ignore:.*older sensors")
+@pytest.mark.filterwarnings("ignore:.*older sensors", "ignore:the model was fitted on levels")
 def test_model_version_1():
     model = fml.load_model(FIXTURES / "model-1.fml")
     assert len(model.data_) == 300

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fml_datasets.episode import Episode
-from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import PathLike
+from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:
@@ -56,6 +55,7 @@ class Dataset:
 
     def select(self, *, levels: Iterable[int]) -> Dataset:
         """Return the episodes of some levels."""
+        require_kind("levels", levels, Iterable, "a list such as [0, 1]")
         wanted = set(levels)
         if missing := wanted - set(self.levels):
             raise InputError(
@@ -67,7 +67,7 @@ class Dataset:
     def split(self, share: float = 0.8, *, seed: int = 0) -> tuple[Dataset, Dataset]:
         """Deal the episodes at random into two datasets; the first gets `share` of them."""
         count = len(self.episodes)
-        if not 0 < share < 1:
+        if not isinstance(share, float) or not 0 < share < 1:
             raise InputError(f"share is {share!r}; give a number between 0 and 1")
         if count < 2:
             raise InputError("a split needs at least two episodes; collect more")
@@ -83,7 +83,7 @@ class Dataset:
 
         if append and overwrite:
             raise InputError("append and overwrite exclude each other; choose one")
-        with writing(Path(path)) as writer:
+        with writing(as_path(path)) as writer:
             parts = len(writer.manifest.parts)
             if parts and not (append or overwrite):
                 raise InputError(

@@ -150,6 +150,7 @@ def first_flaw(episode: Episode) -> tuple[int, str] | None:
     repeated = np.append(False, (np.diff(changed_at) == 0) & (np.diff(slots) <= 0))
     born = changed[first][slots]
     for wrong, nature in (
+        ((changed["id"] < 0) | (changed["id"] >= 2**30), "has an id outside 0 to 2**30"),
         (repeated[: len(changed)], "is listed twice"),
         (changed_at >= left_at[slots], "is listed after it left"),
         ((changed["type"] != born["type"]) | (changed["hidden"] != born["hidden"]), "changes type"),

@@ -60,7 +60,7 @@ def read_episodes(folder: Path, parts: Sequence[Part]) -> list[Episode]:
         if content is None or hashlib.sha256(content).hexdigest() != part.sha256:
             raise InputError(
                 f"{path}: {'missing' if content is None else 'cut off or changed'}; "
-                "restore it from a copy, or collect again into another folder"
+                f"restore it, or delete {folder} and collect again"
             )
         episodes += parquet.decode(content, path)
     return episodes
@@ -86,12 +86,10 @@ class FolderWriter:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._loose: list[Episode] = []  # the episodes of the last parts, one in each
-        if is_vacant(folder):
-            self._commit(Manifest())
-        elif (folder / MANIFEST).is_file():
+        if (folder / MANIFEST).is_file():
             self.manifest = read_manifest(folder)
         else:
-            raise InputError(f"{folder}: holds other files and no dataset; choose another folder")
+            self._commit(Manifest())
 
     def add(self, episode: Episode, collection: Collection) -> None:
         """Store one more episode at once, with what the collection needs to go on after it."""
@@ -123,5 +121,7 @@ class FolderWriter:
 @contextmanager
 def writing(folder: Path) -> Iterator[FolderWriter]:
     """Open a dataset for writing, or start one in a folder that is missing or empty."""
+    if folder.is_dir() and not is_vacant(folder) and not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder}: holds other files and no dataset; choose another folder")
     with locked(folder):
         yield FolderWriter(folder)

@@ -1,19 +1,20 @@
 """Open whatever holds transitions."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from fml_datasets import traces
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import PathLike
+from fml_engine.contract.files import PathLike, as_path
 
 
 def load_dataset(source: PathLike | Iterable[PathLike]) -> Dataset:
     """Load a saved dataset, a trace file, a folder of trace files, or a list of any of these."""
-    paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
+    several = isinstance(source, Iterable) and not isinstance(source, str)
+    paths = list(map(as_path, cast(Iterable[PathLike], source if several else [source])))
     if not paths:
         raise InputError("the list of datasets is empty; name at least one folder or trace")
     episodes = []
@@ -33,6 +34,8 @@ def _episodes(path: Path) -> list[Episode]:
         from fml_datasets.folder import read_episodes, read_manifest
 
         return read_episodes(path, read_manifest(path).parts)
+    if (path / "dataset" / "manifest.json").is_file():
+        raise InputError(f"{path}: the folder of a run; give its dataset, {path / 'dataset'}")
     if (path / "frames").is_dir():
         raise InputError(f"{path}: manifest.json is missing; restore it or collect again")
     files = sorted(path.iterdir()) if path.is_dir() else [path]

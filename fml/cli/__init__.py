@@ -30,5 +30,5 @@ def main() -> None:
         say(f"error: {error.format_message()} See `fml --help`.")
         code = 2
     if code == 130:
-        say("Stopped. What was stored is kept; `fml run` and `fml collect` resume from it.")
+        say("Stopped. `fml run` and `fml collect` resume when given the same options again.")
     sys.exit(code)

@@ -114,7 +114,9 @@ def fit(
     json: Json = False,
 ) -> None:
     """Learn a model from transitions."""
-    if out.is_dir() or (out.exists() and not overwrite):
+    if out.is_dir():
+        raise InputError(f"{out}: a folder; give the name of a file, such as model.fml")
+    if out.exists() and not overwrite:
         raise InputError(f"{out}: exists already; choose another name, or pass --overwrite")
     chosen, dataset = parse_levels(levels), fml.load_dataset(data)
     dataset = dataset.select(levels=chosen) if chosen else dataset
@@ -233,7 +235,7 @@ def games(json: Json = False) -> None:
 
 
 def _print_stored(data: "fml.Dataset", verb: str, out: Path, json: bool) -> None:
-    from fml.cli.tables import levels_text
+    from fml.cli.tables import counted, levels_text
 
     transitions, episodes = len(data), len(data.episodes)
     if json:
@@ -246,5 +248,5 @@ def _print_stored(data: "fml.Dataset", verb: str, out: Path, json: bool) -> None
             }
         )
     else:
-        counts = f"{transitions:,} transitions in {episodes:,} episodes"
+        counts = f"{counted(transitions, 'transition')} in {counted(episodes, 'episode')}"
         output.print(f"{verb} {counts} of {levels_text(data.levels)}: {out}", soft_wrap=True)

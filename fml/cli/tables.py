@@ -39,12 +39,13 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
 def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
     output.print(
         f"Predictions of {evaluation.transitions:,} transitions "
-        f"in {evaluation.episodes} episodes of {levels_text(evaluation.levels)}"
+        f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
     )
     figures = {
         "exact": evaluation.exact,
         "exact at 10": evaluation.exact_at_10,
         "sensor accuracy": evaluation.sensor_accuracy,
+        "object accuracy": evaluation.object_accuracy,
         "change F1": evaluation.change_f1,
     }
     rows: list[Sequence[object]] = [
@@ -56,12 +57,15 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
     print_table(
         (f"endings of {endings_on}", "precision", "recall"),
         (
-            (name, _counted(it.precision), _counted(it.recall))
+            (name, _detected(it.precision), _detected(it.recall))
             for name, it in (("win", evaluation.endings.win), ("loss", evaluation.endings.loss))
         ),
     )
-    if wrong := [f"{it.name} {it.wrong:,}" for it in evaluation.types[:_TYPES_SHOWN] if it.wrong]:
-        output.print(f"Wrong transitions by type: {', '.join(wrong)}\n")
+    counts = [(it.name, it.wrong) for it in evaluation.types[:_TYPES_SHOWN]]
+    counts += [("the score", evaluation.wrong_score), ("the resources", evaluation.wrong_resources)]
+    counts += [("the outcome", evaluation.wrong_outcome)]
+    if wrong := [f"{name} {count:,}" for name, count in counts if count]:
+        output.print(f"Transitions wrong about: {', '.join(wrong)}\n")
 
 
 def print_run(settings: Settings, summary: Summary) -> None:
@@ -76,11 +80,15 @@ def print_run(settings: Settings, summary: Summary) -> None:
     output.print(f"Retention {summary.retention}; over random {summary.retention_over_random}")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def levels_text(levels: Sequence[int]) -> str:
     return f"level{'s' * (len(levels) > 1)} {', '.join(map(str, levels))}"
 
 
-def _counted(share: Estimate) -> str:
+def _detected(share: Estimate) -> str:
     if share.value is None:
         return "no case"
     return f"{round(share.value * share.count)}/{share.count} ({share.low:.2f} to {share.high:.2f})"

@@ -4,7 +4,6 @@ import copy
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 
 import fml
 from fml.collecting.explorer import Explorer
@@ -15,10 +14,10 @@ from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_datasets.recorder import Recorder
 from fml_engine.contract.errors import InputError, require_count, suggest
-from fml_engine.contract.files import PathLike, require_same_settings
+from fml_engine.contract.files import PathLike, as_path, require_same_settings
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed, require_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, require_game
 
 POLICIES: dict[str, Callable[[random.Random, Memory, Observation], Policy]] = {
     "explore": Explorer,
@@ -43,6 +42,7 @@ def collect(
     With `out`, each episode is stored in that folder as it ends, and a second call with the same
     settings resumes. `progress` is called with the transitions done and their number.
     """
+    require_game(game)
     levels = training_levels(game) if levels is None else require_levels(game, levels)
     steps = require_count("steps", steps)
     seed = require_seed(seed)
@@ -59,14 +59,15 @@ def collect(
         **{"game": game.name, "digest": game.digest, "levels": levels},
         **{"steps": steps, "policy": policy, "seed": seed},
     }
-    with writing(Path(out)) as writer:
+    out = as_path(out)
+    with writing(out) as writer:
         stored = writer.manifest.collection
         if stored:
-            require_same_settings(Path(out), stored.settings, settings)
+            require_same_settings(out, stored.settings, settings)
         elif writer.manifest.parts:
             raise InputError(f"{out}: holds another dataset already; choose another folder")
         memory = stored.memory if stored else {}
-        episodes = read_episodes(Path(out), writer.manifest.parts)
+        episodes = read_episodes(out, writer.manifest.parts)
         rest = _episodes(game, levels, steps, policy, seed, episodes, memory, _rising_limit, tell)
         collection = None
         for episode in rest:

@@ -1,5 +1,6 @@
 """Follow test episodes with a model, and count what it predicts."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice, pairwise
@@ -17,11 +18,11 @@ from fml.evaluation.states import (
     differing_types,
     sensors,
 )
-from fml.models.model import Model
+from fml.models.model import Model, require_model
 from fml.models.objects.state import LearnedState
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
@@ -43,6 +44,9 @@ def evaluate(
     `levels` are by default those that the model was not fitted on; a dataset that has no others
     is used whole. `progress` is called with the transitions done and their number.
     """
+    require_model(model)
+    if not isinstance(source, Dataset):
+        require_kind("source", source, Game, "what fml.load_game or fml.load_dataset returns")
     if levels is None:
         levels = [level for level in source.levels if level not in model.training_levels] or None
     if isinstance(source, Dataset):
@@ -53,6 +57,10 @@ def evaluate(
         data = collect_test_episodes(source, levels, steps, seed)
     if not len(data):
         raise InputError("the dataset holds no transitions; collect some first")
+
+    if set(data.games) & set(model.data_.games) and set(data.levels) & set(model.training_levels):
+        message = "the model was fitted on levels that it is tested on, so the figures flatter it"
+        warnings.warn(message, stacklevel=2)
 
     tally, done = _Tally(), 0
     for number, episode in enumerate(data.episodes):

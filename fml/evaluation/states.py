@@ -1,5 +1,7 @@
 """States as the figures define them: (type name, x, y) entries, score, resources and outcome."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,8 +49,12 @@ def differing_types(ours: Entries, theirs: Entries) -> set[int]:
 
 def differing_parts(ours: Observation, theirs: Observation) -> list[str]:
     """Name the parts besides the entries in which two states differ."""
-    parts = ("score", "resources", "outcome")
-    return [part for part in parts if getattr(ours, part) != getattr(theirs, part)]
+    same = {
+        "score": math.isclose(ours.score, theirs.score, rel_tol=1e-12, abs_tol=1e-9),  # sums round
+        "resources": ours.resources == theirs.resources,
+        "outcome": ours.outcome == theirs.outcome,
+    }
+    return [part for part in same if not same[part]]
 
 
 def change_overlap(before: Entries, after: Entries, guessed: Entries) -> tuple[int, int]:

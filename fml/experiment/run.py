@@ -23,6 +23,7 @@ from fml.models.learners import LEARNERS, load_model
 from fml.models.model import Model
 from fml.playing import Result
 from fml.report import render_report
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
 from fml_engine.contract.seeds import derive_seed
@@ -79,15 +80,13 @@ def resolve_settings(
 
 def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages) -> Summary:
     path, report = out / "results.json", out / "report.html"
-    if out.is_dir() and not is_vacant(out) and not path.exists():
+    ours = path.exists() or (out / "dataset").is_dir()
+    if out.is_dir() and not is_vacant(out) and not ours:
         raise InputError(f"{out}: holds other files and no run; choose another folder")
     with locked(out):
-        if path.exists():
-            results = read_results(path)
-            require_same_settings(out, *map(msgspec.structs.asdict, (results.settings, settings)))
-        else:
-            results = Results(settings=settings)
-            write_results(path, results)
+        results = read_results(path) if path.exists() else Results(settings=settings)
+        require_same_settings(out, *map(msgspec.structs.asdict, (results.settings, settings)))
+        complete = results.summary is not None
         model = _model(game, settings, out, stages)
         if results.summary is None:
             _play(game, model, results, path, workers, stages("Playing"))
@@ -104,7 +103,7 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
             evaluation.endings = score_endings(model, planned)
             results.summary = summarise(results.played, evaluation)
             write_results(path, results)
-        if not report.exists():
+        if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
         return results.summary
 
@@ -121,10 +120,17 @@ def _model(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
         progress=stages("Collecting"),
     )
     if path.exists():
-        return load_model(path)
+        model = load_model(path)
+        if _episodes_of(model.data_) != _episodes_of(data):
+            raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
+        return model
     model = LEARNERS[settings.learner]().fit(data, progress=stages("Fitting"))
     model.save(path)
     return model
+
+
+def _episodes_of(data: Dataset) -> list[object]:
+    return [(episode.origin, episode.frames) for episode in data.episodes]
 
 
 def _play(

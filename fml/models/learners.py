@@ -1,12 +1,11 @@
 """The learners by name, and loading any of them."""
 
 import warnings
-from pathlib import Path
 
 from fml.models.model import Model
 from fml.models.trees import TreeModel
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import PathLike
+from fml_engine.contract.files import PathLike, as_path
 
 LEARNERS: dict[str, type[Model]] = {TreeModel.learner: TreeModel}
 
@@ -15,7 +14,7 @@ def load_model(path: PathLike) -> Model:
     """Open a saved model. One made with older sensors is refitted on its own transitions."""
     from fml.models.storage import read_model
 
-    learner, runtime, data = read_model(Path(path))
+    learner, runtime, data = read_model(as_path(path))
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"

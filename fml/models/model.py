@@ -2,14 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from pathlib import Path
 from typing import ClassVar, Self
 
 from fml.models.objects.state import LearnedState, Runtime
 from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import PathLike
+from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
 
 
@@ -38,10 +37,7 @@ class Model(ABC):
         """Learn from scratch. `progress` is called with the tables done and their number."""
         from fml.models.objects.training import train  # loads pandas
 
-        if not isinstance(data, Dataset):
-            raise InputError(
-                f"fit got {type(data).__name__}; pass collect(...) or load_dataset(...)"
-            )
+        require_kind("data", data, Dataset, "what fml.collect or fml.load_dataset returns")
         if not len(data):
             raise InputError("the dataset holds no transitions; collect some first")
         self._runtime = Runtime(*train(data, self._learn, progress or (lambda done, total: None)))
@@ -56,9 +52,13 @@ class Model(ABC):
         """Write one file, which also holds the training transitions."""
         from fml.models.storage import write_model
 
-        write_model(Path(path), self.learner, self._fitted(), self.data_, overwrite)
+        write_model(as_path(path), self.learner, self._fitted(), self.data_, overwrite)
 
     def _fitted(self) -> Runtime:
         if self._runtime is None:
             raise InputError("the model is not fitted yet; call fit(data) first")
         return self._runtime
+
+
+def require_model(model: object) -> None:
+    require_kind("model", model, Model, "a fitted model, or what fml.load_model(...) returns")

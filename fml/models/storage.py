@@ -19,7 +19,7 @@ from fml_engine.contract.files import decode_stored, write_atomically
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
-_WAY_OUT = "restore it from a copy or fit it again"
+_WAY_OUT = "restore it, or delete it and fit again"
 
 
 class _Description(msgspec.Struct):
@@ -38,7 +38,9 @@ class _Fitted(msgspec.Struct):
 
 
 def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overwrite: bool) -> None:
-    if path.is_dir() or (path.exists() and not overwrite):
+    if path.is_dir():
+        raise InputError(f"{path}: a folder; give the name of a file, such as model.fml")
+    if path.exists() and not overwrite:
         raise InputError(f"{path}: exists already; choose another name, or pass overwrite=True")
     parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
@@ -54,7 +56,8 @@ def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overw
 def read_model(path: Path) -> tuple[str, Runtime | None, Dataset]:
     """Return the learner's name, the runtime unless its sensors are outdated, and the data."""
     if not path.is_file():
-        raise InputError(f"{path}: no such file; give a model that `fml fit` or `save` wrote")
+        found_there = "a folder" if path.is_dir() else "no such file"
+        raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:

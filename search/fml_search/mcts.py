@@ -7,7 +7,7 @@ import numpy as np
 
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.errors import InputError, require_count, require_kind
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State
 from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
@@ -65,10 +65,7 @@ class MCTS:
         """Return the name of the best action found. The state stays as it is."""
         from fml_search.compiled.uct import choose_action  # compiles on import
 
-        if not isinstance(state, State):
-            raise InputError(
-                f"act got {type(state).__name__}; pass game.reset(...) or model.start(seen)"
-            )
+        require_kind("state", state, State, "game.reset(...) or model.start(seen)")
         if state.header.done:
             self._search.calls = 0
             return state.action_names[NIL]

@@ -1,10 +1,11 @@
 """What `play` needs from a planner."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from fml_engine.contract.state import State
 
 
+@runtime_checkable
 class Planner(Protocol):
     def act(self, state: State) -> str:
         """Return the name of an action, leaving the state as it is."""

@@ -44,6 +44,30 @@ MECHANICS = {
         "g > gem; s > shop",
         [boxed("Aggs", "gsgg"), boxed("gsAg", "ggsg"), boxed("gg sg", "sAggs", "g   g")],
     ),
+    "doors that pay alike": (
+        "floor > Immovable; red > Resource; blue > Resource; door > Immovable; gate > Immovable",
+        "red avatar > collectResource; blue avatar > collectResource;"
+        "door avatar > killIfOtherHasMore resource=red limit=1 scoreChange=5;"
+        "gate avatar > killIfOtherHasMore resource=blue limit=1 scoreChange=5;"
+        "avatar wall door gate > stepBack",
+        "r > floor red; b > floor blue; d > floor door; g > floor gate",
+        [boxed("dAg", "g d", "r b"), boxed("bdAgr", "     "), boxed("dAg", "rgb", "bdr")],
+    ),
+    "ground that melts on a beat": (
+        "snow > Immovable; slush > Immovable; pool > Immovable",
+        f"{WALLS}; snow avatar > transformTo stype=slush; avatar pool > killSprite;"
+        "slush TIME > transformTo stype=pool timer=5 repeating=True",
+        "s > snow",
+        [boxed("A ss", "  s ", "s   "), boxed("ss A ", "s   s"), boxed("s  s", " A s", "ss  ")],
+        DEATH,
+    ),
+    "ending on a count": (
+        "coin > Immovable",
+        f"{WALLS}; coin avatar > killSprite",
+        "c > coin",
+        [boxed("A cc", "c c "), boxed("cc A", "c cc"), boxed("c c c", "cA  c", "c    ")],
+        "SpriteCounter stype=coin limit=2 win=True",
+    ),
     "health": (
         "thorn > Immovable; herb > Immovable; avatar > MovingAvatar healthPoints=3",
         f"{WALLS}; avatar thorn > subtractHealthPoints;"
@@ -178,3 +202,17 @@ def test_hidden_sprites_teach_nothing(write_game):
     game = write_game("mine > Immovable hidden=True", rules, "m > mine", [boxed("A  m")], DEATH)
     model = fml.TreeModel().fit(fml.collect(game, steps=300))
     assert "mine" not in model.start(game.reset().observe(hidden=True)).observe().type_names
+
+
+def test_a_new_avatar_type_brings_its_own_actions(write_game):
+    game = write_game(
+        "gun > Immovable; puff > Flicker; bare > MovingAvatar; armed > ShootAvatar stype=puff",
+        "bare wall > stepBack; armed wall > stepBack;"
+        "bare gun > transformTo stype=armed killSecond=True",
+        "g > gun; A > bare",
+        [boxed("Ag  ")],
+    )
+    guess = fml.TreeModel().fit(fml.collect(game, steps=600)).start(game.reset().observe())
+    assert "USE" not in guess.observe().actions
+    assert "USE" in guess.predict("RIGHT").actions
+    assert places(guess.predict("RIGHT", "USE"), "puff") == [(30, 10)]

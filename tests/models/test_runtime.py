@@ -26,8 +26,8 @@ def moths(write_game, monkeypatch):
     tables, fits = [], []
     build_table, fit_classifier = training.build_table, trees.fit_classifier
 
-    def spy_table(schema, question, rows, groups):
-        table = build_table(schema, question, rows, groups)
+    def spy_table(schema, question, rows, *rest):
+        table = build_table(schema, question, rows, *rest)
         if question.stage == "move" and schema.types[question.types[0]].name == "moth":
             tables.append((schema, rows, table))
         return table
@@ -169,5 +169,5 @@ def test_misuse_is_named(fitted):
         fml.TreeModel().start(game.reset().observe())
     with pytest.raises(fml.InputError, match="no transitions"):
         fml.TreeModel().fit(fml.Dataset())
-    with pytest.raises(fml.InputError, match="call observe"):
+    with pytest.raises(fml.InputError, match="pass what state"):
         model.start(game.reset())

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from types import UnionType
 
 
 class InputError(ValueError):
@@ -23,3 +24,9 @@ def require_count(name: str, value: object, least: int = 1, most: int = 10**9) -
     if index is None or isinstance(value, bool) or not least <= index() <= most:
         raise InputError(f"{name} is {value!r}; give a whole number from {least:,} to {most:,}")
     return int(index())
+
+
+def require_kind(name: str, value: object, kind: type | UnionType, way_out: str) -> None:
+    if not isinstance(value, kind) or isinstance(value, type):
+        found = repr(value) if isinstance(value, str | type | None) else type(value).__name__
+        raise InputError(f"{name} is {found}; pass {way_out}")

@@ -10,10 +10,15 @@ from typing import TypeVar
 import filelock
 import msgspec
 
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, require_kind
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
+
+
+def as_path(path: PathLike) -> Path:
+    require_kind("the path", path, str | os.PathLike, "a string or a Path")
+    return Path(os.path.expanduser(path))
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -66,7 +71,7 @@ def decode_stored(content: bytes, kind: type[T], name: str, version: int, place:
             return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(
-            f"{place}: damaged {name} ({error}); restore it from a copy or make it again"
+            f"{place}: damaged {name} ({error}); restore it, or delete it and make it again"
         ) from None
     if found.format != f"fml-{name}":
         raise InputError(f"{place}: its format is {found.format!r}; give an fml {name} instead")

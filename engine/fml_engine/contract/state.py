@@ -1,14 +1,14 @@
 """The state that a true game and a learned model both offer, and the game that starts one."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol, Self
+from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from fml_engine.contract.compiled.header import KEEP_SEED, Header, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import ACTIONS, Observation
 from fml_engine.contract.seeds import derive_seed
 
@@ -55,6 +55,7 @@ class State(ABC):
             raise InputError(f"unknown action {action!r}; {way_out}") from None
 
 
+@runtime_checkable
 class Game(Protocol):
     """Rules and levels."""
 
@@ -74,3 +75,7 @@ class Game(Protocol):
 
     def reset(self, level: int = 0, seed: int = 0) -> State:
         """Return the state before the first tick of a level."""
+
+
+def require_game(game: object) -> None:
+    require_kind("game", game, Game, "what fml.load_game(...) returns")

@@ -6,11 +6,13 @@ import numpy as np
 
 from fml.models.table import Integers
 
+Clock = tuple[int, int]  # period and phase
+
 _PERIODS = range(2, 41)
 _AGREEMENT = 0.95
 
 
-def find_clock(times: Integers, happened: np.ndarray, widest: int = 1) -> tuple[int, int] | None:
+def find_clock(times: Integers, happened: np.ndarray, widest: int = 1) -> Clock | None:
     """Return a period, and the phase at which a window opens that holds nearly all events.
 
     The window is up to `widest` ticks long. The best clock leaves most other times outside it.

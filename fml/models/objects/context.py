@@ -14,7 +14,7 @@ from fml.models.objects.units import in_pixels
 from fml.models.table import Split, Tree
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import CATEGORIES, Objects
+from fml_engine.contract.observation import ACTIONS, CATEGORIES, Objects
 
 
 class Forest:
@@ -56,6 +56,8 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
         record.category, record.frame = CATEGORIES.index(kind.category), kind.frame
         record.active, record.inherits_heading = kind.active, kind.inherits_heading
         record.ox, record.oy = kind.heading
+        actions = [ACTIONS.index(action) for action in dict.fromkeys(kind.actions)]
+        record.action_count, record.actions[: len(actions)] = len(actions), actions
         model.category_types[record.category] |= 1 << index
     for entry, move in zip(model.moves, schema.moves, strict=False):
         entry.gait, entry.target = move.gait, move.target

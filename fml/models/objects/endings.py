@@ -12,6 +12,7 @@ from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME
 
 _TRIGGERS = (Probe.APPEARED, Probe.EMPTIED_CATEGORY, Probe.EMPTIED)  # the most telling first
 _ROUND_TICKS = 50
+_COUNT_CASES = 3  # any one ending may coincide with a record count
 
 
 class _Atom(NamedTuple):
@@ -35,7 +36,8 @@ _NO_AVATAR = _Atom(Sensor(Probe.EMPTIED_CATEGORY.value, 1))
 
 def ending_probes(schema: Schema) -> list[int]:
     quotas = [Probe.BORN_SO_FAR | rule.child << 8 for rule in schema.births if rule.parent == WORLD]
-    return [*_TRIGGERS, Probe.PRESENT, Probe.TICK, *quotas]
+    counts = [Probe.COUNT | t << 8 for t, kind in enumerate(schema.types) if kind.role != "scenery"]
+    return [*_TRIGGERS, Probe.PRESENT, Probe.TICK, *quotas, *counts]
 
 
 def learn_endings(schema: Schema, rows: Rows) -> Tree:
@@ -66,6 +68,19 @@ def learn_endings(schema: Schema, rows: Rows) -> Tree:
     return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()))]
 
 
+def _record_counts(rows: Rows, ended: np.ndarray) -> list[_Atom]:
+    """Return the counts of a type, below or above all those of mid-game, that ended episodes."""
+    atoms = []
+    for probe, counts in rows.readings.items():
+        if probe & 255 == Probe.COUNT and not ended.all():
+            fewest, most = counts[~ended].min(), counts[~ended].max()
+            if (counts[counts < fewest] > 0).sum() >= _COUNT_CASES:
+                atoms.append(_Atom(Sensor(probe), counts[counts < fewest].max() + 0.5, above=False))
+            if (counts > most).sum() >= _COUNT_CASES:
+                atoms.append(_Atom(Sensor(probe), counts[counts > most].min() - 0.5))
+    return [atom._replace(threshold=float(atom.threshold)) for atom in atoms]
+
+
 def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarray]:
     """Return the rules that held at endings only, simplest first, with the rows where they did."""
     ended = rows.labels != NO_OUTCOME
@@ -78,6 +93,7 @@ def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarra
     timeouts = timeouts[timeouts == rows.readings[Probe.TICK].max()]
     rules = [(atom,) for atom in triggers]
     rules += [(_Atom(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
+    rules += [(atom,) for atom in _record_counts(rows, ended)]
 
     conditions = [
         _Atom(Sensor(probe), float(count) - 0.5)

@@ -11,6 +11,7 @@ WORLD = -1  # as a parent
 
 TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
 Length = Annotated[float, msgspec.Meta(ge=-(2**31), le=2**31)]
+Action = Literal["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"]
 Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
 Stage = Literal["move", "push", "turn", "birth", "fate", "stock", "ending"]
 
@@ -25,6 +26,7 @@ class ObjectType(msgspec.Struct):
     size: tuple[Length, Length] = (1.0, 1.0)
     heading: tuple[float, float] = (0.0, 0.0)  # at birth
     inherits_heading: bool = False  # when another type becomes this one
+    actions: tuple[Action, ...] = ()  # of an avatar
 
 
 class Move(msgspec.Struct, frozen=True):

@@ -10,39 +10,60 @@ from fml.models.objects.schema import Reward
 _MAX_ROUNDS = 100
 _CONTACTS = (Event.AVATAR_TOUCHING, Event.PUSHED_TOUCHING, Event.AVATAR_BUMPED, Event.TICK)
 
+_Key = tuple[int, int, int]  # event, subject, other
+_Occurrences = dict[_Key, tuple[np.ndarray, np.ndarray]]  # frames, and how often in each
+
 
 def learn_rewards(events: Rows, scores: np.ndarray, first_frames: np.ndarray) -> list[Reward]:
-    """Greedily adjust the one reward that makes most further ticks come out right."""
-    residuals = np.diff(scores, prepend=0.0)
-    residuals[first_frames[:-1]] = 0.0
+    """A contact can be repeated at will, so a planner would exploit a false reward for one.
+
+    Contacts therefore come last, unless a fit in which they compete gets more ticks right.
+    """
+    gains = np.diff(scores, prepend=0.0)
+    gains[first_frames[:-1]] = 0.0
     (masks,) = events.readings.values()
     rows, others = np.nonzero(masks[:, None] >> np.arange(TYPE_SLOTS - 1) & 1)
     table = pd.DataFrame(
         {"event": events.labels[rows], "subject": events.ids[rows], "other": others}
     ).assign(frame=events.frames[rows])
-    occurrences = {
+    everything: _Occurrences = {
         key: np.unique(group["frame"], return_counts=True)
         for key, group in table.groupby(["event", "subject", "other"])
     }
-    values = dict.fromkeys(occurrences, 0.0)
-    for _ in range(_MAX_ROUNDS):
-        best, best_gain = None, 0.0
-        for key, (frames, counts) in occurrences.items():
-            each = np.round(residuals[frames] / counts, 6)
-            if each.any():
-                steps, votes = np.unique(each[each != 0], return_counts=True)
-                # A contact must pay twice before it is believed: there are many, by chance too.
-                gain = votes.max() - np.count_nonzero(each == 0) - (key[0] in _CONTACTS)
-                if gain > best_gain:
-                    best, best_gain = (key, float(steps[votes.argmax()])), gain
-        if best is None:
-            break
-        key, step = best
-        frames, counts = occurrences[key]
-        residuals[frames] -= step * counts
-        values[key] += step
+    changes = {key: found for key, found in everything.items() if key[0] not in _CONTACTS}
+    fits = [_fit(gains, [changes, everything]), _fit(gains, [everything])]
+    _, values = min(fits, key=lambda fit: fit[0])
     return [
         Reward(Event(event), int(subject), int(other), value)
         for (event, subject, other), value in values.items()
         if value
     ]
+
+
+def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[int, dict[_Key, float]]:
+    """Return the number of ticks left wrong, and the rewards."""
+    residuals = gains.copy()
+    values: dict[_Key, float] = {}
+    for occurrences in phases:
+        for _ in range(_MAX_ROUNDS):
+            if not (best := _best_adjustment(residuals, occurrences)):
+                break
+            key, step = best
+            frames, counts = occurrences[key]
+            residuals[frames] -= step * counts
+            values[key] = values.get(key, 0.0) + step
+    return int(np.count_nonzero(np.round(residuals, 6))), values
+
+
+def _best_adjustment(residuals: np.ndarray, occurrences: _Occurrences) -> tuple[_Key, float] | None:
+    """Find the change of one reward that makes most further ticks come out right."""
+    best, best_gain = None, 0
+    for key, (frames, counts) in occurrences.items():
+        each = np.round(residuals[frames] / counts, 6)
+        if each.any():
+            steps, votes = np.unique(each[each != 0], return_counts=True)
+            # A contact must pay twice before it is believed: there are many, by chance too.
+            gain = votes.max() - np.count_nonzero(each == 0) - (key[0] in _CONTACTS)
+            if gain > best_gain:
+                best, best_gain = (key, float(steps[votes.argmax()])), gain
+    return best

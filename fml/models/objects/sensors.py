@@ -15,6 +15,7 @@ from fml.models.objects.schema import WORLD, Question, Schema
 AROUND = [Probe.NEIGHBOURS | way << 8 for way in (FORWARD, BACK, SIDE, OTHER_SIDE)]
 AHEAD = AROUND[0]
 WHICH_DIRECTION = Probe.ACTION | 1 << 8  # without the argument, all directions read alike
+SHOTS_PRESENT = Probe.PRESENT | 63 << 8  # another argument is one more than the only type to read
 IN_THE_WAY = (Probe.NEIGHBOURS, Probe.BEYOND, Probe.BEYOND_ROW)
 _MAX_TARGETS = 10
 
@@ -49,7 +50,7 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         return [always, *optional, [AHEAD], [Probe.BUMPED], [Probe.FACING], *times]
     if question.stage == "fate":
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
-        aimed: list[int] = [Probe.BUMPED, Probe.ACTION, Probe.PRESENT]
+        aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
         return [[Probe.TOUCHING], *optional, aimed, [Probe.REACHED], *times, [Probe.HEADING]]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:

@@ -26,7 +26,7 @@ from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import ACTIONS, OBJECT, OUTCOMES, Objects, Observation
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State
@@ -54,8 +54,7 @@ class Runtime:
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
-        if not isinstance(seen, Observation):
-            raise InputError(f"expected an observation, not {type(seen).__name__}; call observe()")
+        require_kind("seen", seen, Observation, "what state.observe() returns")
         objects = seen.objects.compress(~seen.objects["hidden"])
         schema = self._numbering(seen, objects, setting.schema if setting else self.schema)
         board = seen.width, seen.height, seen.block_size

@@ -1,5 +1,8 @@
 """Work out what each type is like: its role, its frame, its step and its looks at birth."""
 
+from collections import Counter
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -53,6 +56,8 @@ def survey_types(tracks: Tracks, lineage: Lineage, changes: pd.DataFrame) -> lis
             kind.role = "scenery"
         kind.step = usual_length(np.maximum(abs(own["dx"]), abs(own["dy"])), own["block"])
         _note_looks(kind, index, tracks, changes)
+        if category == "avatar":
+            kind.actions = _legal_actions(index, tracks)
         types.append(kind)
 
     # Where things can be pushed, a movable thing that was never disturbed is likely one more.
@@ -61,6 +66,15 @@ def survey_types(tracks: Tracks, lineage: Lineage, changes: pd.DataFrame) -> lis
             if kind.category == "movable" and index not in eventful:
                 kind.role, kind.frame = "pushable", Frame.ACTION
     return types
+
+
+def _legal_actions(index: int, tracks: Tracks) -> Any:
+    """Return those that were usual when an avatar of this type appeared."""
+    frames = [
+        frame for it in (tracks.starts, tracks.births) for frame in it["frame"][it["type"] == index]
+    ]
+    lists = Counter(filter(None, (tracks.legal_actions[frame] for frame in frames)))
+    return max(lists, key=lists.__getitem__, default=())
 
 
 def _is_pushed(moves: pd.DataFrame, avatar_moves: pd.DataFrame) -> bool:

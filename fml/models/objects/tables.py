@@ -1,10 +1,12 @@
 """Expand a question's raw readings into a table of sensors."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
-from fml.models.objects.clocks import find_clock
+from fml.models.objects.clocks import Clock, find_clock
 from fml.models.objects.compiled.codes import (
     EDGE,
     NOWHERE,
@@ -14,7 +16,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Move, Question, Schema, mask_of
-from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, Groups, probes_of
+from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, SHOTS_PRESENT, Groups, probes_of
 from fml.models.table import Integers, Sensor, Table
 from fml_engine.contract.observation import CATEGORIES
 
@@ -27,8 +29,13 @@ _RARELY = 0.1  # of the usual rate
 _BITS = np.arange(EDGE.bit_length())
 
 
-def build_table(schema: Schema, question: Question, rows: Rows, groups: Groups) -> Table | None:
-    """General sensors come first, and those that never vary are left out. None without a case."""
+def build_table(
+    schema: Schema, question: Question, rows: Rows, groups: Groups, beats: Sequence[Clock] = ()
+) -> Table | None:
+    """Return None without a case. `beats` are clocks of the tick that other questions follow.
+
+    General sensors come first, and those that never vary are left out.
+    """
     if question.stage in ("move", "push", "turn"):
         rows = rows.where(rows.labels != UNKNOWN)
     if not len(rows.labels):
@@ -39,7 +46,7 @@ def build_table(schema: Schema, question: Question, rows: Rows, groups: Groups) 
     columns: dict[int, list[int]] = {}
     for probe in probes_of(groups):
         columns[probe] = []
-        for sensor in _sensors_of(schema, probe, rows, entered):
+        for sensor in _sensors_of(schema, probe, rows, entered, beats):
             column = sensor.values(rows.readings[probe])
             if column.min() != column.max():
                 columns[probe].append(len(sensors))
@@ -57,18 +64,30 @@ def build_table(schema: Schema, question: Question, rows: Rows, groups: Groups) 
     return Table(sensors, prices, inputs, rows.labels, [chosen[0], *optional], rows.thinning)
 
 
-def _sensors_of(schema: Schema, code: int, rows: Rows, entered: int) -> list[Sensor]:
+def find_beats(tables: Sequence[Rows]) -> list[Clock]:
+    """Return the clocks of the tick that all the changes of some question keep to."""
+    timed = [rows for rows in tables if Probe.TICK in rows.readings]
+    found = Counter(find_clock(rows.readings[Probe.TICK], rows.labels != 0) for rows in timed)
+    return [clock for clock, _ in found.most_common() if clock][:_MAX_CLOCKS]
+
+
+def _sensors_of(
+    schema: Schema, code: int, rows: Rows, entered: int, beats: Sequence[Clock]
+) -> list[Sensor]:
     probe, argument, readings = code & 255, code >> 8, rows.readings[code]
     if probe in _NUMBERS:
         clocks = _clocks(probe, rows, readings) if probe in _TIMES else []
+        clocks += [beat for beat in beats if probe == Probe.TICK and beat not in clocks]
         return [Sensor(int(code), 0, *clock) for clock in clocks] + [Sensor(int(code))]
     seen = int(np.bitwise_or.reduce(readings))
     masks = [1 << index for index in range(seen.bit_length()) if seen >> index & 1]
     if probe == Probe.ACTION:
         masks = [mask for mask in masks if bool(mask & _DIRECTIONS) == bool(argument)]
         masks = masks if argument else [_DIRECTIONS, *masks]
+    elif code == SHOTS_PRESENT:
+        masks = [1 << t for t, kind in enumerate(schema.types) if kind.category == "from_avatar"]
     elif probe == Probe.PRESENT and argument:
-        masks = [1 << argument - 1]  # one type only
+        masks = [1 << argument - 1]
     elif probe in _WAYS:
         masks.sort(key=lambda mask: mask != NOWHERE)
     else:
@@ -112,7 +131,7 @@ def _types_entered(schema: Schema, question: Question, rows: Rows) -> int:
     return met(AROUND, went)
 
 
-def _clocks(probe: int, rows: Rows, times: Integers) -> list[tuple[int, int]]:
+def _clocks(probe: int, rows: Rows, times: Integers) -> list[Clock]:
     """Look for a period in all changes together and in each label's times, type by type."""
     events = [rows.labels != 0, *(rows.labels == it for it in list(rows.thinning)[:8] if it)]
     types = rows.readings.get(Probe.TYPE, np.zeros_like(times))
@@ -124,7 +143,7 @@ def _clocks(probe: int, rows: Rows, times: Integers) -> list[tuple[int, int]]:
     return list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
 
 
-def _course_clock(moves: Rows) -> tuple[int, int] | None:
+def _course_clock(moves: Rows) -> Clock | None:
     """Find the ages at which a walker that was not held up takes a new direction."""
     if not len(moves.labels):
         return None

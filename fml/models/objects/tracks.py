@@ -19,6 +19,7 @@ class Tracks:
     """Types are numbered by name and frames across all episodes. An event has the frame after it.
 
     `frames`: episode, tick, action, its direction ax and ay, score, block, width and height.
+    `legal_actions`: of each frame.
     `stocks`: [frames, stocks], health and then each resource.
     `starts`, `births`: objects of first frames, and later ones: frame, id, type and `POSE`.
     `changes`: likewise, with old_x, old_y, old_ox and old_oy.
@@ -38,6 +39,7 @@ class Tracks:
                 f"the dataset has {len(self.names)} visible types and {len(self.resources)} "
                 f"resources; a model takes 1 to {MAX_TYPES} types and {TYPE_SLOTS - 1} resources"
             )
+        self.legal_actions = [frame.actions for frame in frames]
         self.stocks = np.array(
             [
                 [frame.health, *(frame.resources.get(r, 0) for r in self.resources)]

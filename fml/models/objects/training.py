@@ -16,7 +16,7 @@ from fml.models.objects.schema import Question, Schema, Stage
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.sensors import probe_groups, probes_of
 from fml.models.objects.survey import last_changes, survey_types
-from fml.models.objects.tables import build_table
+from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.tracks import Tracks
 from fml.models.table import Leaf, Table, Tree
 from fml_datasets.dataset import Dataset
@@ -68,11 +68,12 @@ def train(
     ]
     events, tables = lessons.rows([probes_of(each) for each in groups])
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
+    beats = find_beats(tables)
     trees: list[Tree] = []
     for question, rows, each in zip(schema.questions, tables, groups, strict=True):
         if question.stage == "ending":
             trees.append(learn_endings(schema, rows))
-        elif table := build_table(schema, question, rows, each):
+        elif table := build_table(schema, question, rows, each, beats):
             trees.append(learn(table))
         else:
             trees.append([Leaf([0], [1.0], 0)])

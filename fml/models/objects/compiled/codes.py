@@ -5,13 +5,14 @@ from enum import IntEnum
 MAX_TYPES = 62  # a set of types is one 64-bit mask
 EDGE = 1 << MAX_TYPES  # in such a mask: off the board
 TYPE_SLOTS = 64
+CATEGORY_SLOTS = 8
 MAX_SPRITES = 12_000
 MAX_CELLS = 2**18
 MAX_MOVES = 256
 MAX_BIRTH_RULES = 512
 MAX_RULES_PER_PARENT = 62
 MAX_QUESTIONS = 1024
-MAX_PROBES = 128  # of one question
+MAX_PROBES = 160  # of one question
 MAX_NODES = 2**19
 MAX_OPTIONS = 2**21
 
@@ -91,6 +92,7 @@ class Probe(IntEnum):
     EMPTIED_CATEGORY = 25  # likewise, as a mask of categories
     APPEARED = 26  # types that got their first
     BORN_SO_FAR = 27  # births in the episode of the type in the argument
+    COUNT = 28  # sprites of the type in the argument
 
 
 class Event(IntEnum):
@@ -105,3 +107,5 @@ class Event(IntEnum):
     AVATAR_TOUCHING = 6
     PUSHED_TOUCHING = 7
     AVATAR_BUMPED = 8
+    STOCK_ROSE = 9  # the others are stocks
+    STOCK_FELL = 10

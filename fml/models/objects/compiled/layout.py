@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fml.models.objects.compiled.codes import (
+    CATEGORY_SLOTS,
     MAX_BIRTH_RULES,
     MAX_CELLS,
     MAX_MOVES,
@@ -17,7 +18,6 @@ from fml.models.objects.compiled.codes import (
 from fml_engine.contract.compiled.generator import Generator
 from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i8, i16, i32, i64
-from fml_engine.contract.observation import CATEGORIES
 
 BUCKET_SIDE = 32
 MAX_FOUND = 64
@@ -45,6 +45,8 @@ class Kind:
     push_question: i32  # replaces an avatar's move question when a pushable is ahead
     turn_question: i32
     fate_question: i32
+    action_count: i32  # of an avatar; 0 if not known
+    actions: Annotated[list[int], "u1", 8]
     first_birth: i32
     birth_count: i32
 
@@ -120,7 +122,7 @@ class Model:
     rows: i32
     type_count: i32
     pushable: i64
-    category_types: Annotated[list[int], "i8", len(CATEGORIES)]
+    category_types: Annotated[list[int], "i8", CATEGORY_SLOTS]
     kinds: Annotated[list[Kind], Kind, TYPE_SLOTS]
     world_births: Annotated[Kind, Kind]  # only its range of births is used
     stock_count: i32

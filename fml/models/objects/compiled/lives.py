@@ -82,6 +82,10 @@ def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
     end_life(world, part.slot)
     begin_life(model, world, part.slot, new_type)
     kind, sprite = model.kinds[new_type], world.sprites[part.slot]
+    if part.slot == world.avatar and kind.action_count:
+        world.header.action_count = kind.action_count
+        for index in range(kind.action_count):
+            world.header.actions[index] = kind.actions[index]
     if not kind.inherits_heading:
         sprite.ox, sprite.oy = kind.ox, kind.oy
     if new_type != part.type:

@@ -92,6 +92,8 @@ def _read_world(model: Model, world: World, probe: int, argument: int) -> int:
         return world.present & ~world.present_before
     if probe == Probe.BORN_SO_FAR.value:
         return world.born_so_far[argument]
+    if probe == Probe.COUNT.value:
+        return world.counts[argument]
     emptied = 0
     for category in range(len(model.category_types)):
         types = model.category_types[category]

@@ -3,7 +3,7 @@
 import math
 
 from fml.models.objects.compiled.ask import ask, pay
-from fml.models.objects.compiled.board import end_tick, list_if_active
+from fml.models.objects.compiled.board import bit, end_tick, list_if_active
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml.models.objects.compiled.lives import give_births, meet_fate, settle_fates
@@ -30,6 +30,9 @@ def _change_stocks(model: Model, world: World) -> None:
             change = ask(model, world, part, question, model.lesson.stock_changes[stock])
             amount = world.stocks[stock] + change
             world.stocks[stock] = amount if stock == HEALTH else max(amount, 0)
+            if change:
+                event = Event.STOCK_ROSE.value if change > 0 else Event.STOCK_FELL.value
+                pay(model, world, event, 0, bit(stock))
     drained = model.lethal_health and world.stocks[HEALTH] <= 0 < health
     if drained and world.avatar == part.slot:
         part.type = world.sprites[part.slot].type
