@@ -51,7 +51,7 @@ MECHANICS = {
         "gate avatar > killIfOtherHasMore resource=blue limit=1 scoreChange=5;"
         "avatar wall door gate > stepBack",
         "r > floor red; b > floor blue; d > floor door; g > floor gate",
-        [boxed("dAg", "g d", "r b"), boxed("bdAgr", "     "), boxed("dAg", "rgb", "bdr")],
+        [boxed("dAg", "g d", "r b"), boxed("bdAgr", "     "), boxed("dA g", "r  b", "gd  ")],
     ),
     "ground that melts on a beat": (
         "snow > Immovable; slush > Immovable; pool > Immovable",
