@@ -101,7 +101,8 @@ def evaluate(
 
     fitted, first = fml.load_model(model), Path(source[0])
     holds_data = (first / "manifest.json").exists() or any(first.glob("*.jsonl*"))
-    named = not holds_data and is_game_name(source[0])
+    bare_word = source[0] == first.stem and not first.exists()
+    named = bare_word or (not holds_data and is_game_name(source[0]))
     is_game = len(source) == 1 and (named or first.suffix.lower() == ".txt")
     with progress_bars() as stages:
         evaluation = fml.evaluate(
@@ -124,7 +125,7 @@ def _stored(data: "fml.Dataset", out: Path) -> dict[str, object]:
 
 
 def _print_stored(data: "fml.Dataset", verb: str, out: Path) -> None:
-    from fml.cli.tables import levels_text
+    from fml.cli.tables import counted, levels_text
 
-    counts = f"{len(data):,} transitions in {len(data.episodes):,} episodes"
+    counts = f"{counted(len(data), 'transition')} in {counted(len(data.episodes), 'episode')}"
     output.print(f"{verb} {counts} of {levels_text(data.levels)}: {out}", soft_wrap=True)

@@ -37,7 +37,9 @@ def load_games(given: list[str]) -> list["Game"]:
 
 
 def require_writable(path: Path, overwrite: bool) -> None:
-    if path.is_dir() or (path.exists() and not overwrite):
+    if path.is_dir():
+        raise InputError(f"{path}: a folder; give the name of a file")
+    if path.exists() and not overwrite:
         raise InputError(f"{path}: exists already; choose another name, or pass --overwrite")
 
 
