@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/fml run keyhunt --out out/demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow

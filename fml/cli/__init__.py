@@ -30,5 +30,6 @@ def main() -> None:
         say(f"error: {error.format_message()} See `fml --help`.")
         code = 2
     if code == 130:
-        say("Stopped. `fml run` and `fml collect` resume when given the same options again.")
+        resumes = sys.argv[1:2] in (["run"], ["collect"])
+        say("Stopped. The same command resumes." if resumes else "Stopped.")
     sys.exit(code)

@@ -39,6 +39,8 @@ def load_games(given: list[str]) -> list["Game"]:
 def require_writable(path: Path, overwrite: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: a folder; give the name of a file")
+    if blocking := [parent for parent in path.parents if parent.is_file()]:
+        raise InputError(f"{path}: {blocking[0]} is a file, not a folder; choose another place")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: exists already; choose another name, or pass --overwrite")
 

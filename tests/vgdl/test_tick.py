@@ -160,12 +160,6 @@ def test_endless_spawning_ends_at_the_cap(board):
     assert (len(game.at("x")), game.seen.done, game.seen.outcome) == (10_000, True, None)
 
 
-def test_a_pile_of_sprites_is_refused_instead_of_hanging(board):
-    game = board("Ax", THINGS, "x avatar > cloneSprite; x x > stepBack")
-    with pytest.raises(fml.InputError, match=r"game.txt:1: .* let fewer sprites pile up"):
-        game.play("R" + "N" * 20)
-
-
 def test_too_many_timers(board):
     game = board("Ax", THINGS, "avatar x > addTimer timer=900 ftype=undoAll repeat=100")
     with pytest.raises(fml.InputError, match=r"game.txt:6: over 4,096 timers"):

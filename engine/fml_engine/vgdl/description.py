@@ -68,7 +68,7 @@ def parse_description(path: Path, lines: list[str]) -> Description:
     words, given = split_tokens(root, 1)
     _refuse_words(root, words)
     if read_values("", root.place, given, {"no_players": 1}, {})["no_players"] != 1:
-        raise root.place.error("only single-player games are supported; this is not no_players=1")
+        raise root.place.error("only single-player games are supported; give a game for one player")
     sprites = SpriteSet(sections["SpriteSet"], has_routes="obs" in given)
     complaints = 2 * warn_of_unknown(root.tokens[0], given, ROOT)
     settings = read_values(root.tokens[0], root.place, given, ROOT, sprites.numbers)

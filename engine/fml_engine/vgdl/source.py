@@ -36,7 +36,7 @@ def read_lines(path: Path) -> list[str]:
 
 def string_lines(path: Path, text: str) -> list[str]:
     """Return the lines of a string. One that opens with a line break loses that and its margin."""
-    text = text.replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     return _split_lines(path, textwrap.dedent(text[1:]) if text.startswith("\n") else text)
 
 
@@ -78,7 +78,7 @@ def parse_tree(path: Path, lines: list[str]) -> Line:
 def _attach(line: Line, ancestors: list[Line]) -> None:
     root = ancestors[0]
     if root.tokens[0] not in ("BasicGame", "GameSpace"):
-        raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}")
+        raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}; write that")
     if line.indent <= root.indent:
         line.place.refuse(f"this line is outside the game; indent it below {root.tokens[0]}")
         _reattach(line, ancestors)

@@ -25,7 +25,7 @@ _FAULTS = {
     codes.NO_VICTIM: "this timer found no sprite to hurt; keep one alive, or end the game",
     codes.TOO_MANY_TIMERS: f"over {MAX_TIMERS:,} timers are waiting; start them less often",
     codes.TOO_CROWDED: f"the rules had over {MAX_EFFORT:,} sprites to look at in one tick; "
-    "let fewer sprites pile up",
+    "use fewer sprites that overlap or chase each other",
 }
 
 

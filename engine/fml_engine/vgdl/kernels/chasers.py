@@ -8,9 +8,10 @@ from fml_engine.vgdl.kernels.census import add_members, choose_own, count_member
 from fml_engine.vgdl.kernels.codes import DOWN, LEFT, NIL, NO_TARGET, RIGHT, UP, Behaviour
 from fml_engine.vgdl.kernels.geometry import length, vector
 from fml_engine.vgdl.kernels.level import Kind
+from fml_engine.vgdl.kernels.life import set_quarry
 from fml_engine.vgdl.kernels.physics import drift, push, random_direction
 from fml_engine.vgdl.kernels.routes import route, route_key
-from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, NOBODY, Rect, Sprite
+from fml_engine.vgdl.kernels.sprite import NOBODY, Rect, Sprite
 from fml_engine.vgdl.kernels.world import Handles, World, append, fail, sprite_at
 
 _NO_SPOT = -1
@@ -135,9 +136,7 @@ def _lock_on(world: World, kind: Kind, sprite: Sprite, targets: Handles) -> bool
             fail(world, NO_TARGET, kind.line)
         return False
     pick = next_int(world.play.header.generator, targets.count) if kind.random_target else 0
-    sprite.quarry = targets.items[pick]
-    if sprite.quarry >= FIRST_LOOSE:
-        sprite_at(world, sprite.quarry).hunted = True
+    set_quarry(world, sprite, targets.items[pick])
     return True
 
 

@@ -63,21 +63,19 @@ def pay(world: World, payment: Payment) -> None:
 
 @kernel
 def is_shielded(world: World, number: int) -> bool:
-    i = world.scratch.shield_count
-    while i and world.scratch.shields[i - 1] != number:
-        i -= 1
-    return i > 0
+    return world.scratch.shielding and world.scratch.shields[number] != 0
 
 
 @kernel
 def _shield(world: World, rule: Rule, a: Sprite) -> None:
     level, scratch = world.level, world.scratch
+    scratch.effort += level.pair_pass_count
     for number in range(level.pair_pass_count):
         run = level.pair_passes[number]
         named = run.first == a.type and run.second == rule.stype
-        if named and level.rules[run.rule].effect == rule.ftype and not is_shielded(world, number):
-            scratch.shields[scratch.shield_count] = number
-            scratch.shield_count += 1
+        shields = named and level.rules[run.rule].effect == rule.ftype
+        scratch.shields[number] = 1 if shields or is_shielded(world, number) else 0
+    scratch.shielding = True
 
 
 @kernel

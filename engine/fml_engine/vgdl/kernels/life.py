@@ -135,6 +135,24 @@ def _release(world: World, sprite: Sprite) -> None:
     else:
         sprites[after - FIRST_LOOSE].of_age.before = before
 
-    if not sprite.hunted:
-        sprite.of_type.after = play.free
-        play.free = sprite.handle
+    set_quarry(world, sprite, NOBODY)
+    sprite.buried = True
+    _free_if_forgotten(world, sprite)
+
+
+@kernel
+def set_quarry(world: World, chaser: Sprite, handle: int) -> None:
+    if handle >= FIRST_LOOSE:
+        sprite_at(world, handle).hunters += 1
+    if chaser.quarry >= FIRST_LOOSE:
+        former = sprite_at(world, chaser.quarry)
+        former.hunters -= 1
+        _free_if_forgotten(world, former)
+    chaser.quarry = handle
+
+
+@kernel
+def _free_if_forgotten(world: World, sprite: Sprite) -> None:
+    if sprite.buried and sprite.hunters == 0:
+        sprite.of_type.after = world.play.free
+        world.play.free = sprite.handle

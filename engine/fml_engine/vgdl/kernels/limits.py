@@ -15,7 +15,7 @@ MAX_CELLS = MAX_SIDE * MAX_SIDE
 MAX_ROUTE_SIDE = 100
 MAX_ROUTE_CELLS = 4_096  # free cells of a level with path-finding
 MAX_SLOTS = 12_288  # for sprites; more than the population, whose count can run low
-MAX_EFFORT = 20_000_000  # sprites that the rules look at in one tick
+MAX_EFFORT = 100_000_000  # sprites that the rules look at in one tick
 
 # The reference engine's own limits.
 MAX_POPULATION = 10_000

@@ -67,7 +67,8 @@ class Sprite:
     moved: flag  # waits in `Scratch.moved`
     snug: flag  # lies within its `cell`, reach included
     reach: u8  # `GROUND_REACH` if it seeks ground, else 0
-    hunted: flag  # a chaser may follow its rectangle even after it is gone
+    buried: flag  # gone, but its slot is kept while it has hunters
+    hunters: u16  # chasers that follow its rectangle, even after it is gone
     count: i32  # by class: age, sprites spawned, length of the run, or tick of the last block
     memory: i32  # by class: tick of the first turn, or cell of the quarry; -1 at first
     rotation: f64

@@ -9,7 +9,7 @@ from fml_engine.vgdl.kernels.endings import check_endings
 from fml_engine.vgdl.kernels.geometry import centre_cell
 from fml_engine.vgdl.kernels.index import arm_around, settle
 from fml_engine.vgdl.kernels.life import clean_up, create
-from fml_engine.vgdl.kernels.limits import MAX_EFFORT, MAX_SLOTS
+from fml_engine.vgdl.kernels.limits import MAX_COMPLAINTS, MAX_EFFORT, MAX_SLOTS
 from fml_engine.vgdl.kernels.npcs import update_sprites
 from fml_engine.vgdl.kernels.pair_rules import run_pair_rules
 from fml_engine.vgdl.kernels.solo_rules import run_edge_rules, run_timers
@@ -60,7 +60,8 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     play, scratch = world.play, world.scratch
     if play.header.done:
         return
-    scratch.effort = scratch.kills = scratch.shield_count = 0
+    scratch.effort = scratch.kills = 0
+    scratch.shielding = False
     scratch.moved.count = scratch.doomed.count = play.contact_count = 0
     update_avatar(world, action)
     update_sprites(world)
@@ -68,7 +69,8 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         run_timers(world)
     run_edge_rules(world)
     run_pair_rules(world)
-    if scratch.effort >= MAX_EFFORT:
+    # A tick that overran the population cap is the last one anyway, as in the reference.
+    if scratch.effort >= MAX_EFFORT and play.complaints <= MAX_COMPLAINTS:
         fail(world, TOO_CROWDED, 0)
     clean_up(world)
     check_endings(world)

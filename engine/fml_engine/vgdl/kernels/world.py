@@ -102,8 +102,8 @@ class Scratch:
     effort: i64
     kills: i64
     obstacle: Annotated[Rect, Rect]  # of a bounce
-    shield_count: i64
-    shields: Annotated[list[int], "u2", MAX_PASSES]  # the pair passes to skip
+    shielding: flag  # `shields` has been written in this tick
+    shields: Annotated[list[int], "u1", MAX_PASSES]  # 1 for each pair pass to skip
     moved: Annotated[Handles, Handles]  # since the index was last brought up to date
     doomed: Annotated[Handles, Handles]
     near: Annotated[Handles, Handles]  # the sprites that overlap one
