@@ -9,7 +9,8 @@ import pytest
 
 
 def assert_agreement(ticks, paths):
-    command = [sys.executable, Path(__file__).with_name("transcript.py"), str(ticks), *paths]
+    script = Path(__file__).with_name("transcript.py")
+    command = [sys.executable, "-W", "ignore::UserWarning", script, str(ticks), *paths]
     compiled, uncompiled = (
         subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": off}).splitlines()
         for off in "01"

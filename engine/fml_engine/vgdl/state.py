@@ -62,7 +62,7 @@ class VGDLState(State):
 
     def observe(self, hidden: bool = False) -> Observation:
         labels, context, buffer, hidden = self._labels, self.context, self.buffer, bool(hidden)
-        scene = np.zeros(count_objects(context, buffer, hidden) * OBJECT.itemsize, np.uint8)
+        scene = np.zeros(int(count_objects(context, buffer, hidden)) * OBJECT.itemsize, np.uint8)
         summary = fill_scene(context, buffer, hidden, scene)
         tick, action, score, done, truncated, outcome, avatar_type, health, held_at = summary
         names = labels.resource_names
