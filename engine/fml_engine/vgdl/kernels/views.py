@@ -155,7 +155,7 @@ def fill_scene(
             seen.ox, seen.oy = sprite.ox, sprite.oy
             count += 1
     player = sprite_at(world, world.play.player)
-    held_at = level.pool_at + (player.handle - FIRST_LOOSE) * _SPRITE_BYTES + _HELD_AT
+    held_at = level.pool_at + (int(player.handle) - FIRST_LOOSE) * _SPRITE_BYTES + _HELD_AT
     return (
         header.tick,
         header.last_action,
