@@ -1,5 +1,6 @@
 """The `fml` command. Heavy libraries are imported inside the commands that need them."""
 
+import gc
 import logging
 import sys
 import warnings
@@ -32,4 +33,5 @@ def main() -> None:
     if code == 130:
         resumes = sys.argv[1:2] in (["run"], ["collect"])
         say("Stopped. The same command resumes." if resumes else "Stopped.")
+    gc.freeze()  # spares the interpreter a slow collection of Numba's objects on its way out
     sys.exit(code)
