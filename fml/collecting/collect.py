@@ -46,8 +46,7 @@ def collect(
     levels = training_levels(game) if levels is None else require_levels(game, levels)
     steps = require_count("steps", steps)
     seed = require_seed(seed)
-    if policy not in POLICIES:
-        raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
+    require_policy(policy)
     tell = progress or (lambda done, total: None)
     if out is None:
         return Dataset(_episodes(game, levels, steps, policy, seed, [], {}, _rising_limit, tell))
@@ -77,6 +76,11 @@ def collect(
         if collection:
             writer.replace_from(0, episodes, collection)  # few large parts pack far better
     return Dataset(episodes)
+
+
+def require_policy(policy: str) -> None:
+    if policy not in POLICIES:
+        raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
 
 
 def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: int) -> Dataset:

@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 import fml
-from fml.collecting.collect import POLICIES, collect, replay
+from fml.collecting.collect import collect, replay, require_policy
 from fml.evaluation.scoring import evaluate, score_endings
 from fml.experiment.episodes import Job, jobs_for, play_all
 from fml.experiment.results import (
@@ -24,7 +24,7 @@ from fml.models.model import Model
 from fml.playing import Result
 from fml.report import render_report
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
@@ -58,8 +58,7 @@ def resolve_settings(
             f"{game.name}: training and testing each need levels of their own; deal "
             f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"
         )
-    if policy not in POLICIES:
-        raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
+    require_policy(policy)
     planner = MCTS(calls=calls, ms=ms, seed=seed)
     return Settings(
         fml_version=fml.__version__,

@@ -10,7 +10,7 @@ import numpy as np
 from fml.models.objects.compiled.codes import MAX_CELLS, Probe
 from fml.models.objects.compiled.layout import MODEL, NODE, OPTION, Model
 from fml.models.objects.schema import WORLD, Schema, mask_of
-from fml.models.objects.units import in_pixels
+from fml.models.objects.units import in_pixels, step_in_pixels
 from fml.models.table import Split, Tree
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
@@ -106,7 +106,7 @@ def set_board(
     model.width, model.height, model.block, model.per_block = width, height, block, 1 / block
     model.columns, model.rows = columns, rows
     for record, kind in zip(model.kinds, schema.types, strict=False):
-        record.step = max(1, in_pixels(kind.step, block))
+        record.step = step_in_pixels(kind.step, block)
         record.w, record.h = (in_pixels(length, block) for length in kind.size)
     for birth, rule in zip(model.births, schema.births, strict=False):
         birth.x, birth.y = (in_pixels(length, block) for length in rule.offset)

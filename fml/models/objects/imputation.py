@@ -19,7 +19,7 @@ from fml.models.objects.schema import Question, Schema
 from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
 from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
-from fml.models.objects.units import in_pixels
+from fml.models.objects.units import step_in_pixels
 from fml.models.table import Integers, Split, Table, Tree
 from fml_engine.contract.observation import Objects
 
@@ -119,7 +119,7 @@ def _removals(
     fx, fy = forwards(tracks, schema.types, gone, ("ox", "oy"))
     found = []
     for it in gone.assign(fx=fx, fy=fy, block=tracks.at(gone, "block")).itertuples():
-        step = max(1, in_pixels(schema.types[it.type].step, it.block))
+        step = step_in_pixels(schema.types[it.type].step, it.block)
         labels, weights, boxes = [], [], []
         for label, chance in zip(*priors.get((it.frame, it.id), ((), ())), strict=True):
             move = schema.moves[label]

@@ -8,7 +8,7 @@ import pandas as pd
 from fml.models.objects.compiled.codes import MAX_MOVES, Frame, Gait, Turn
 from fml.models.objects.schema import Move, ObjectType
 from fml.models.objects.tracks import Tracks
-from fml.models.objects.units import in_pixels, roundest
+from fml.models.objects.units import roundest, step_in_pixels
 from fml.models.table import Integers
 
 _MOST_EXITS = 12  # of one type in a level; landing on a commoner type is chance
@@ -37,7 +37,7 @@ def label_moves(
     forward, side = dx * fx + dy * fy, dx * abs(fy) + dy * abs(fx)
     blocks = tracks.at(changes, "block")
     sizes, by_size = np.unique(blocks, return_inverse=True)
-    steps = [[max(1, in_pixels(kind.step, size)) for size in sizes] for kind in types]
+    steps = [[step_in_pixels(kind.step, size) for size in sizes] for kind in types]
     step = np.array(steps).reshape(len(types), -1)[changes["type"], by_size]
 
     far = np.maximum(abs(dx), abs(dy)) > np.maximum(2 * step, blocks)

@@ -19,7 +19,7 @@ from fml.models.table import Integers
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.observation import ACTIONS, OUTCOMES
+from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES
 
 _ROWS_PER_LABEL = 20_000  # more cases of one label are thinned at random
 
@@ -158,8 +158,7 @@ class _Script:
         for name, table in (("answer", answers), ("change", changes)):
             ticks[f"first_{name}"] = np.searchsorted(table["frame"], frames)
             ticks[f"end_{name}"] = np.searchsorted(table["frame"], frames, side="right")
-        codes = {outcome: code for code, outcome in OUTCOMES.items()}
-        ticks["outcome"][-1] = codes[episode.outcome if episode.terminated else None]
+        ticks["outcome"][-1] = OUTCOME_CODES[episode.outcome if episode.terminated else None]
 
     def begin(self, context: Bytes) -> tuple[Bytes, np.ndarray]:
         """Return the first state, with the slot of each key."""

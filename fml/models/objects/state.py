@@ -27,11 +27,16 @@ from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.observation import ACTIONS, OBJECT, OUTCOMES, Objects, Observation
+from fml_engine.contract.observation import (
+    ACTIONS,
+    OBJECT,
+    OUTCOME_CODES,
+    OUTCOMES,
+    Objects,
+    Observation,
+)
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State
-
-_OUTCOME_CODES = {outcome: code for code, outcome in OUTCOMES.items()}
 
 
 @dataclass(frozen=True)
@@ -172,5 +177,5 @@ class LearnedState(State):
         world.next_id = max(world.next_id, int(seen.objects["id"].max(initial=0)) + 1)
         header.score, header.last_action = seen.score, self.action_index(seen.last_action)
         header.done, header.truncated = seen.done, seen.truncated
-        header.outcome, header.evidence = _OUTCOME_CODES[seen.outcome], np.inf
+        header.outcome, header.evidence = OUTCOME_CODES[seen.outcome], np.inf
         set_legal_actions(world, seen.actions)

@@ -36,3 +36,8 @@ def usual_length(pixels: Iterable[int], blocks: Iterable[int]) -> float:
 def in_pixels(length: float, block: int) -> int:
     """Truncate as games do; the nudge undoes a product that lands just under a whole number."""
     return max(-(2**24), min(int(length * block + math.copysign(1e-9, length)), 2**24))
+
+
+def step_in_pixels(step: float, block: int) -> int:
+    """Moves are labelled, imputed and played in this one unit, which is never 0."""
+    return max(1, in_pixels(step, block))
