@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.errors import require_kind
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game, require_game
-from fml_search.baselines import RandomAgent
+from fml_search.catalogue import make_planner
 from fml_search.planner import Planner
 
 if TYPE_CHECKING:
@@ -55,15 +55,13 @@ def play(
     seed: int = 0,
     progress: Callable[[int], None] | None = None,
 ) -> Result:
-    """Play one episode to its end. The planner is reset first; "random" names that baseline.
+    """Play one episode to its end. The planner is reset first; a name such as "olets" makes one.
 
     With a model, the planner is given only the model's state, which follows what a player sees.
     Without one it plans on the true game. `progress` is called with the ticks played.
     """
     if isinstance(planner, str):
-        if planner != "random":
-            raise InputError(f"unknown planner {planner!r}; pass 'random' or fml.MCTS(...)")
-        planner = RandomAgent(seed=seed)
+        planner = make_planner(planner, seed=seed)
     require_game(game)
     require_kind("planner", planner, Planner, "fml.MCTS(...) or 'random'")
     if model is not None:

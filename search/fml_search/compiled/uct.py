@@ -2,20 +2,25 @@
 
 import math
 
-from numba import from_dtype, types
+from numba import from_dtype
 
-from fml_engine.contract.compiled.generator import next_bits, next_float, next_int
+from fml_engine.contract.compiled.generator import next_float, next_int
 from fml_engine.contract.compiled.header import Header, header_of
-from fml_engine.contract.compiled.interface import COPY, STEP, Copy, Step
+from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_search.compiled.search import (
     NIL,
     SEARCH,
+    Model,
     Search,
-    begin_move,
-    evaluate,
+    advance,
+    base_value,
+    branch,
+    look,
     may_iterate,
     normalise,
+    signature,
+    widen,
 )
 from fml_search.compiled.tree import NODE, NONE, ROOT, Node, Nodes, add_node, back_up, child_for
 
@@ -76,18 +81,27 @@ def _best_action(search: Search, nodes: Nodes) -> int:
     return best
 
 
-@entry(types.int64(STEP, COPY, BYTES, BYTES, BYTES, BYTES, from_dtype(NODE)[::1]))
+@entry(signature(BYTES, from_dtype(NODE)[::1]))
 def choose_action(
-    step: Step, copy: Copy, context: Bytes, root: Bytes, work: Bytes, memory: Bytes, nodes: Nodes
+    step: Step,
+    copy: Copy,
+    hash: Hash,
+    describe: Describe,
+    context: Bytes,
+    memory: Bytes,
+    root: Bytes,
+    work: Bytes,
+    nodes: Nodes,
 ) -> int:
     """Search from `root`, which stays as it is. Once `nodes` is full, the tree stops growing."""
     search: Search = memory.view(SEARCH)[0]
     header = header_of(work)
-    begin_move(search)
+    model = Model(step, copy, hash, describe, context, memory, search)
+    look(model, root, False)
     add_node(nodes, ROOT, NONE, NIL)
     count = 1
     while may_iterate(search):
-        copy(context, root, work, next_bits(search.generator, 32))
+        branch(model, root, work)
         node, played_out = ROOT, 0
         while not header.done and played_out < PLAYOUT_DEPTH and search.calls < search.max_calls:
             if played_out:
@@ -103,7 +117,7 @@ def choose_action(
                     add_node(nodes, count, node, action)
                     node = count
                     count += 1
-            step(context, work, action)
-            search.calls += 1
-        back_up(nodes, node, evaluate(search, header))
+            advance(model, work, action)
+        widen(search, base_value(header))
+        back_up(nodes, node, base_value(header))
     return _best_action(search, nodes)

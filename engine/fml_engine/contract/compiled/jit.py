@@ -41,8 +41,8 @@ def kernel(function: F) -> F:
 def entry(signature: Any = None) -> Callable[[F], F]:
     """Mark a function that Python calls. It compiles on first use, or on import given a signature.
 
-    The result is cached under a digest of the function's folder and of this one, so an entry
-    may use kernels and constants from those two folders only.
+    The result is cached under a digest of the function's folder, of its parent if that is named
+    `compiled`, and of this one. So an entry may use kernels and constants from those only.
     """
 
     def wrap(function: F) -> F:
@@ -90,7 +90,10 @@ def _fields(cls: type, nested: Callable[[type], np.dtype[Any]]) -> list[Any]:
 @functools.cache
 def _cache_folder(sources: Path) -> str:
     """Return a folder named after the sources, so never stale; "" if it cannot be written."""
-    files = sorted({*sources.rglob("*.py"), *Path(__file__).parent.rglob("*.py")})
+    folders = {sources, Path(__file__).parent}
+    if sources.parent.name == "compiled":
+        folders.add(sources.parent)
+    files = sorted(file for folder in folders for file in folder.glob("*.py"))
     key = repr((config.BOUNDSCHECK, [file.read_bytes() for file in files]))
     root = config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = Path(root, "fml", hashlib.sha256(key.encode()).hexdigest()[:16])

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fml_engine.contract.compiled.facts import FACTS, Facts
+from fml_engine.contract.compiled.facts import FACTS, Facts, heading_of
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, f64, flag, i32, kernel
 from fml_engine.vgdl.kernels.codes import Behaviour
@@ -87,33 +87,48 @@ def _fill_facts(world: World, facts: Facts) -> None:
     level, play = world.level, world.play
     player = sprite_at(world, play.player)
     facts.columns, facts.rows, facts.health = level.columns, level.rows, player.health
+    facts.avatar.type = -1 if play.player == NOBODY else player.type + 0
+    facts.avatar.heading = heading_of(player.ox, player.oy)
+    facts.avatar.x, facts.avatar.y = player.rect.x / level.block, player.rect.y / level.block
     facts.type_count, facts.contact_count = level.type_count, play.contact_count
     for i in range(play.contact_count):
         facts.contacts[i] = play.contacts[i]
-    count = 0
     for stype in range(level.type_count):
-        kind = level.kinds[stype]
+        kind, roster = level.kinds[stype], play.rosters[stype]
         facts.categories[stype], facts.resources[stype] = kind.category, 0
-        if kind.hidden:
-            continue
-        for fixed in range(kind.first_fixed, kind.end_fixed):
-            if not world.marks.of[fixed] & GONE:
-                facts.sprites[count].type, facts.sprites[count].cell = (
-                    stype,
-                    level.fixed[fixed].cell,
-                )
-                count += 1
-        handle = play.rosters[stype].first
-        while handle != NOBODY:
-            sprite = world.pool.sprites[handle - FIRST_LOOSE]
-            cell = centre_cell(level, sprite.rect)
-            if cell >= 0 and not sprite.disabled:
-                facts.sprites[count].type, facts.sprites[count].cell = stype, cell
-                count += 1
-            handle = sprite.of_type.after
-    facts.sprite_count = count
+        facts.counts[stype] = 0 if kind.hidden else roster.count - roster.disabled
     for slot in range(level.resource_count):
         facts.resources[level.resource_types[slot]] = player.held[slot]
+    if not facts.brief:
+        if facts.scenery_key != play.gone_digest + 1:
+            _list_fixed(world, facts)
+        _list_loose(world, facts)
+
+
+@kernel
+def _list_fixed(world: World, facts: Facts) -> None:
+    level, count = world.level, 0
+    for stype in range(level.type_count):
+        kind = level.kinds[stype]
+        for fixed in range(kind.first_fixed, kind.first_fixed if kind.hidden else kind.end_fixed):
+            if not world.marks.of[fixed] & GONE:
+                placed = facts.sprites[count]
+                placed.type, placed.cell = stype, level.fixed[fixed].cell
+                count += 1
+    facts.scenery_key, facts.scenery_count = world.play.gone_digest + 1, count
+
+
+@kernel
+def _list_loose(world: World, facts: Facts) -> None:
+    level, count, handle = world.level, facts.scenery_count + 0, world.play.oldest
+    while handle != NOBODY:
+        sprite = world.pool.sprites[handle - FIRST_LOOSE]
+        cell = centre_cell(level, sprite.rect)
+        if cell >= 0 and not sprite.disabled and not level.kinds[sprite.type].hidden:
+            facts.sprites[count].type, facts.sprites[count].cell = sprite.type, cell
+            count += 1
+        handle = sprite.of_age.after
+    facts.sprite_count = count
 
 
 @entry()

@@ -2,7 +2,7 @@
 
 from fml.models.objects.compiled.board import bit, centre_cell
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
-from fml_engine.contract.compiled.facts import FACTS, MAX_CONTACTS, MAX_PLACED, Facts
+from fml_engine.contract.compiled.facts import FACTS, MAX_CONTACTS, MAX_PLACED, Facts, heading_of
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
@@ -40,9 +40,14 @@ def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
     facts: Facts = out.view(FACTS)[0]
     facts.columns, facts.rows, facts.type_count = model.columns, model.rows, model.type_count
     facts.health = world.stocks[0]
-    facts.sprite_count = facts.contact_count = 0
+    avatar = world.sprites[world.avatar]
+    facts.avatar.type = -1 if world.header.avatar_cell < 0 else avatar.type
+    facts.avatar.heading = heading_of(avatar.ox, avatar.oy)
+    facts.avatar.x, facts.avatar.y = avatar.x * model.per_block, avatar.y * model.per_block
+    facts.contact_count = 0
     for kind in range(model.type_count):
         facts.categories[kind], facts.resources[kind] = model.kinds[kind].category, 0
+        facts.counts[kind] = world.counts[kind]
         if world.met & bit(kind) and facts.contact_count < MAX_CONTACTS:
             facts.contacts[facts.contact_count].type = kind
             facts.contacts[facts.contact_count].cell = world.header.avatar_cell
@@ -50,10 +55,20 @@ def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
     for stock in range(model.stock_count):
         if model.stock_types[stock] >= 0:
             facts.resources[model.stock_types[stock]] = world.stocks[stock]
-    for cell in range(model.columns * model.rows):
-        for kind in range(model.type_count if model.scenery[cell] else 0):
-            if model.scenery[cell] & bit(kind):
-                _place(facts, kind, cell)
+    if not facts.brief:
+        _list_sprites(model, world, facts)
+
+
+@kernel
+def _list_sprites(model: Model, world: World, facts: Facts) -> None:
+    if not facts.scenery_key:
+        facts.sprite_count = 0
+        for cell in range(model.columns * model.rows):
+            for kind in range(model.type_count if model.scenery[cell] else 0):
+                if model.scenery[cell] & bit(kind):
+                    _place(facts, kind, cell)
+        facts.scenery_key, facts.scenery_count = 1, facts.sprite_count
+    facts.sprite_count = facts.scenery_count
     for slot in range(1, world.slot_count):
         sprite = world.sprites[slot]
         if sprite.type >= 0:

@@ -1,0 +1,121 @@
+"""What the compiled planners share: the budget, the seed, and a view of the last search."""
+
+import math
+import time
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, ClassVar, NamedTuple
+
+import msgspec
+import numpy as np
+
+from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.compiled.interface import as_arguments
+from fml_engine.contract.errors import InputError, require_count, require_kind
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import State
+from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
+
+DEFAULT_CALLS = 900
+MAX_MS = 3_600_000
+
+
+class Branch(msgspec.Struct):
+    """An action that a search has tried, and what it tried after it."""
+
+    action: str
+    visits: float
+    value: float  # as the planner ranks it: the score, with 10**7 more for a win, less for a loss
+    notes: tuple[str, ...] = ()
+    children: "list[Branch]" = []
+
+
+class ActionStatistics(NamedTuple):
+    visits: float
+    value: float
+
+
+class Searcher(ABC):
+    """A planner with a budget for each move: `calls` to the model's step, or `ms` of wall time."""
+
+    name: ClassVar[str]
+
+    def __init__(self, calls: int | None, ms: float | None, seed: int) -> None:
+        """Ends by calling `reset`."""
+        if ms is None:
+            calls = require_count("calls", DEFAULT_CALLS if calls is None else calls)
+        elif calls is not None:
+            raise InputError("both calls and ms are given; choose one kind of budget")
+        elif isinstance(ms, bool) or not (isinstance(ms, Real) and 0 < float(ms) <= MAX_MS):
+            raise InputError(f"ms is {ms!r}; give a number above 0 and up to {MAX_MS:,}")
+        self.calls, self.ms, self.seed = calls, ms, seed
+        self._memory = np.zeros(SEARCH.itemsize, np.uint8)
+        self._search: Search = self._memory.view(SEARCH)[0]
+        self.reset()
+
+    def __repr__(self) -> str:
+        budget = f"calls={self.calls}" if self.ms is None else f"ms={self.ms}"
+        return f"{type(self).__name__}({budget}, seed={self.seed})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The budget and every option, resolved: the keywords that make this planner again."""
+        return {"calls": self.calls, "ms": self.ms, **self._options()}
+
+    @property
+    def calls_used(self) -> int:
+        """Steps of the model that the last `act` made."""
+        return int(self._search.calls)
+
+    @property
+    def root_statistics(self) -> dict[str, ActionStatistics]:
+        """Visits and value of each first action that the last `act` considered."""
+        firsts = self.branches(1)
+        return {it.action: ActionStatistics(float(it.visits), float(it.value)) for it in firsts}
+
+    def branches(self, depth: int) -> list[Branch]:
+        """The tree of the last `act`, down to `depth` actions."""
+        return self._branches(self._action_names, depth) if self._action_names else []
+
+    def reset(self) -> None:
+        """Forget the episode so far, and start the random choices from the seed again."""
+        search = self._search
+        reseed(search.generator, derive_seed(self.seed, "search"))
+        search.max_calls = self.calls or UNLIMITED
+        search.lowest, search.highest, search.calls = math.inf, -math.inf, 0
+        self._action_names: tuple[str, ...] = ()
+        self._forget()
+
+    def act(self, state: State) -> str:
+        """Return the name of the best action found. The state stays as it is."""
+        require_kind("state", state, State, "game.reset(...) or model.start(seen)")
+        search = self._search
+        search.calls, self._action_names = 0, ()
+        if state.header.done:
+            return state.action_names[NIL]
+        self._prepare(state)
+        arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
+        search.facts.scenery_key = 0
+        now = time.monotonic_ns()
+        search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
+        action = self._choose(arguments)
+        self._action_names = state.action_names
+        return state.action_names[action]
+
+    def _options(self) -> dict[str, Any]:
+        return {}
+
+    @abstractmethod
+    def _forget(self) -> None:
+        """Drop whatever is kept from move to move."""
+
+    @abstractmethod
+    def _prepare(self, state: State) -> None:
+        """Import the compiled search and size the buffers. The clock is not yet running."""
+
+    @abstractmethod
+    def _choose(self, arguments: tuple[Any, ...]) -> int:
+        """Search. `arguments` are the first ones of an entry that has a `signature`."""
+
+    @abstractmethod
+    def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]: ...
