@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fml_engine.contract.observation import Observation
     from fml_engine.contract.rendering.gifs import save_gif
     from fml_search.mcts import MCTS
+    from fml_search.rhea import RHEA
 
 __version__ = "0.1.0"
 
@@ -26,6 +27,7 @@ _HOMES = {
     "InputError": "fml_engine.contract.errors",
     "MCTS": "fml_search.mcts",
     "Observation": "fml_engine.contract.observation",
+    "RHEA": "fml_search.rhea",
     "TreeModel": "fml.models.trees",
     "collect": "fml.collecting.collect",
     "evaluate": "fml.evaluation.scoring",
@@ -39,6 +41,7 @@ _HOMES = {
 }
 __all__ = [
     "MCTS",
+    "RHEA",
     "Dataset",
     "InputError",
     "Observation",

@@ -1,10 +1,19 @@
 """Agents to compare against."""
 
 import random
-from typing import Any
+from collections import deque
+from typing import Any, ClassVar
 
+import numpy as np
+
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State
+from fml_search.compiled.baselines.layout import NODE, TALLY
+from fml_search.compiled.search import UNLIMITED
+from fml_search.open_loop import OpenLoopSearcher
+from fml_search.searcher import Branch
+from fml_search.table_tree import TableTree
 
 
 class RandomAgent:
@@ -28,3 +37,90 @@ class RandomAgent:
         header = state.header
         legal = list(header.actions[: header.action_count]) or [0]
         return state.action_names[self._random.choice(legal)]
+
+
+class _Baseline(OpenLoopSearcher):
+    def __init__(
+        self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
+    ) -> None:
+        for option in options:
+            raise InputError(f"unknown option {option!r}; {self.name} takes only calls or ms")
+        super().__init__(calls, ms, seed)
+
+
+class _Sampler(_Baseline):
+    """Values each first action by random sequences that begin with it."""
+
+    length: ClassVar[int]
+    rounds: ClassVar[int] = UNLIMITED
+    by_best: ClassVar[bool] = False
+
+    def _allocate(self, actions: int) -> None:
+        from fml_search.compiled.baselines.sampling import sample  # compiles on import
+
+        self._entry: Any = sample
+        self._tallies = np.zeros(actions, TALLY)
+
+    def _move(self, arguments: tuple[Any, ...], played: int | None) -> int:
+        self._tallies[:] = 0
+        return int(self._entry(*arguments, self._tallies, self.length, self.rounds, self.by_best))
+
+    def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        return [
+            Branch(name, visits, value)
+            for name, (visits, value) in zip(names, self._tallies.tolist(), strict=True)
+            if visits and depth > 0
+        ]
+
+
+class OneStep(_Sampler):
+    """Tries each action once, and plays the one that leads to the best state."""
+
+    name, length, rounds = "onestep", 1, 1
+
+
+class FlatMonteCarlo(_Sampler):
+    """Follows each action in turn with random ones, and plays the one with the best mean."""
+
+    name, length = "flatmc", 10
+
+
+class RandomSearch(_Sampler):
+    """Plays the first action of the best of many random plans."""
+
+    name, length, by_best = "randomsearch", 20, True
+
+
+class OLETS(_Baseline):
+    """Open loop expectimax tree search: no rollouts, and a bias against recent positions."""
+
+    name = "olets"
+
+    def _allocate(self, actions: int) -> None:
+        from fml_search.compiled.baselines.olets import search_tree  # compiles on import
+
+        self._entry: Any = search_tree
+        self._tree = TableTree(NODE, actions)
+        self._path = np.empty(len(self._tree.nodes), np.int64)
+        self._recent_cells: deque[int] = deque(maxlen=15)
+
+    def _prepare(self, state: State) -> None:
+        super()._prepare(state)
+        self._cell = int(state.header.avatar_cell)
+
+    def _move(self, arguments: tuple[Any, ...], played: int | None) -> int:
+        tree = self._tree
+        tree.keep(played, self._legal)
+        kept = tree.used[1:]
+        mean = kept["total"] / kept["visits"]
+        kept["total"] = kept["ending_total"] = kept["expectimax"] = mean
+        kept["visits"], kept["endings"], kept["reached"] = 1, 1, False
+        if played is None:
+            self._recent_cells.clear()
+        self._recent_cells.append(self._cell)
+        recent = np.array(self._recent_cells, np.int64)
+        table = tree.nodes, tree.children, tree.size
+        return int(self._entry(*arguments, *table, self._path, recent))
+
+    def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        return self._tree.branches(names, depth, lambda node: node.expectimax)

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from fml_engine.contract.errors import InputError, suggest
-from fml_search.baselines import RandomAgent
+from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
 from fml_search.mcts import MCTS
+from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
 
 Named = Searcher | RandomAgent
@@ -17,6 +18,11 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),
     "sample": partial(MCTS, preset="sample"),
+    "rhea": RHEA,
+    "olets": OLETS,
+    "randomsearch": RandomSearch,
+    "flatmc": FlatMonteCarlo,
+    "onestep": OneStep,
     "random": RandomAgent,
 }
 

@@ -1,0 +1,1 @@
+"""Rolling horizon evolution, compiled: one file for each enhancement."""

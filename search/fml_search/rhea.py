@@ -1,0 +1,94 @@
+"""Rolling horizon evolution."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from fml_engine.contract.errors import InputError, suggest
+from fml_search.compiled.rhea.layout import ARM, FIRST, MAX_LENGTH, NODE, PLAN, Evolution
+from fml_search.open_loop import OpenLoopSearcher
+from fml_search.options import with_options
+from fml_search.searcher import Branch
+from fml_search.table_tree import TableTree
+
+
+class Options(msgspec.Struct, frozen=True):
+    population: Annotated[int, msgspec.Meta(ge=1, le=1_000)] = 5
+    length: Annotated[int, msgspec.Meta(ge=1, le=MAX_LENGTH)] = 10
+    bandit_mutation: bool = False
+    statistical_tree: bool = False
+    tree_choice: Literal["visits", "ucb"] = "visits"
+    shift_buffer: bool = False
+    rollouts: Annotated[int, msgspec.Meta(ge=0, le=1_000)] = 0
+
+
+PRESETS = {"vanilla": Options()}
+DEFAULT = Options(shift_buffer=True, rollouts=1)
+
+
+class RHEA(OpenLoopSearcher):
+    """Evolves plans, with the enhancements of Gaina, Lucas and Perez-Liebana (CIG 2017)."""
+
+    name = "rhea"
+
+    def __init__(
+        self,
+        *,
+        calls: int | None = None,
+        ms: float | None = None,
+        seed: int = 0,
+        preset: str | None = None,
+        **options: Any,
+    ) -> None:
+        if preset is not None and not (isinstance(preset, str) and preset in PRESETS):
+            raise InputError(f"unknown preset {preset!r}; {suggest(preset, PRESETS)}")
+        self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
+        super().__init__(calls, ms, seed)
+
+    def _options(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self._chosen)
+
+    def _allocate(self, actions: int) -> None:
+        from fml_search.compiled.rhea.evolution import evolve  # compiles on import
+
+        chosen = self._chosen
+        self._entry: Any = evolve
+        self._tree = TableTree(NODE, actions, None if chosen.statistical_tree else 1)
+        self._evolution = Evolution(
+            population=chosen.population,
+            length=chosen.length,
+            rollouts=chosen.rollouts,
+            bandit_mutation=chosen.bandit_mutation,
+            statistical_tree=chosen.statistical_tree,
+            choose_by_ucb=chosen.tree_choice == "ucb",
+            plans=np.zeros(2 * chosen.population + 1, PLAN),
+            firsts=np.zeros(actions, FIRST),
+            position_arms=np.zeros(chosen.length, ARM),
+            action_arms=np.zeros((chosen.length, actions), ARM),
+            nodes=self._tree.nodes,
+            children=self._tree.children,
+            tree_size=self._tree.size,
+            spare=np.empty_like(self._work),
+        )
+
+    def _move(self, arguments: tuple[Any, ...], played: int | None) -> int:
+        shifting = self._chosen.shift_buffer and played is not None
+        if self._chosen.statistical_tree:
+            self._tree.keep(played if shifting else None, self._legal)
+        return int(self._entry(*arguments, self._evolution, shifting))
+
+    def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        if self._chosen.statistical_tree:
+            return self._tree.branches(names, depth, lambda node: node.total / node.visits)
+        best = self._evolution.plans[0]
+        rest: list[Branch] = []
+        for gene in best.genes[1 : min(depth, best.played)][::-1]:
+            rest = [Branch(names[gene], 1.0, float(best.fitness), ("best plan",), rest)]
+        found = []
+        for action, first in enumerate(self._evolution.firsts):
+            if first.evaluations and depth > 0:
+                found.append(Branch(names[action], float(first.evaluations), float(first.best)))
+                if action == best.genes[0]:
+                    found[-1].notes, found[-1].children = ("best plan",), rest
+        return found
