@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fml.collecting.collect import collect
+    from fml.comparing.comparison import compare, load_comparison
     from fml.evaluation.scoring import evaluate
     from fml.games import load_game, parse_game
     from fml.gvgai.fetching import fetch
@@ -30,8 +31,10 @@ _HOMES = {
     "RHEA": "fml_search.rhea",
     "TreeModel": "fml.models.trees",
     "collect": "fml.collecting.collect",
+    "compare": "fml.comparing.comparison",
     "evaluate": "fml.evaluation.scoring",
     "fetch": "fml.gvgai.fetching",
+    "load_comparison": "fml.comparing.comparison",
     "load_dataset": "fml_datasets.loading",
     "load_game": "fml.games",
     "load_model": "fml.models.learners",
@@ -47,8 +50,10 @@ __all__ = [
     "Observation",
     "TreeModel",
     "collect",
+    "compare",
     "evaluate",
     "fetch",
+    "load_comparison",
     "load_dataset",
     "load_game",
     "load_model",

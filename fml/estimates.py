@@ -28,7 +28,7 @@ class Estimate(msgspec.Struct, frozen=True):
         return f"{self.value:.3f} ({low:.3f} to {high:.3f})"
 
 
-def proportion(hits: int, count: int) -> Estimate:
+def proportion(hits: float, count: int) -> Estimate:
     """A share of independent cases, with Wilson's interval."""
     if not count:
         return Estimate(None, None, None, 0)
@@ -51,7 +51,20 @@ def pooled_share(hits: Sequence[int], counts: Sequence[int]) -> Estimate:
     return Estimate(sum(hits) / sum(counts), min(low, lower), max(high, upper), sum(counts))
 
 
-def retention(learned: int, true: int, episodes: int, random: int | None = None) -> Estimate:
+def paired_difference(first: Sequence[float], second: Sequence[float]) -> Estimate:
+    """The difference of two win rates on the same runs, with Agresti and Min's interval.
+
+    It adds half a run of each of the four kinds, so that runs that all agree leave it some width.
+    """
+    if not first:
+        return Estimate(None, None, None, 0)
+    gaps, count = np.subtract(first, second), len(first) + 2
+    value, centre = float(gaps.mean()), float(gaps.sum()) / count
+    half = _Z * math.sqrt(((float(gaps @ gaps) + 1) / count - centre**2) / count)
+    return Estimate(value, max(centre - half, -1.0), min(centre + half, 1.0), len(first))
+
+
+def retention(learned: float, true: float, episodes: int, random: float | None = None) -> Estimate:
     """The ratio of two win rates, given as wins, less the random agent's if that is given.
 
     The interval holds each r for which `learned - r * true - (1 - r) * random` may be 0, with the
@@ -87,7 +100,7 @@ def retention(learned: int, true: int, episodes: int, random: int | None = None)
     return Estimate(value, max(low or 0.0, 0.0) if random is None else low, bound(1e6), episodes)
 
 
-def _wilson(hits: int, count: int) -> tuple[float, float]:
+def _wilson(hits: float, count: int) -> tuple[float, float]:
     centre = (hits + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
     return 0.0 if hits == 0 else centre - half, 1.0 if hits == count else centre + half

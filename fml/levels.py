@@ -1,10 +1,16 @@
 """Choosing levels."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from fml.defaults import TRAINING_LEVELS
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.state import Game
+
+if TYPE_CHECKING:
+    from fml_engine.contract.state import Game
 
 
 def training_levels(game: Game) -> list[int]:
@@ -21,3 +27,17 @@ def require_levels(game: Game, levels: Iterable[int]) -> list[int]:
             raise InputError(f"{game.name} has no level {level!r}; {choices}")
         game.reset(level)
     return sorted(set(map(int, levels)))
+
+
+def parse_levels(text: str | None) -> list[int] | None:
+    """Read levels such as `3`, `0-2` or `0,2,4`."""
+    if text is None:
+        return None
+    levels: list[int] = []
+    for item in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", item)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else ()
+        if not span:
+            raise InputError(f"cannot read the levels {text!r}; write them like 3, 0-2 or 0,2,4")
+        levels += span
+    return levels

@@ -31,7 +31,7 @@ def main() -> None:
         say(f"error: {error.format_message()} See `fml --help`.")
         code = 2
     if code == 130:
-        resumes = sys.argv[1:2] in (["run"], ["collect"])
+        resumes = sys.argv[1:2] in (["run"], ["collect"], ["compare"])
         say("Stopped. The same command resumes." if resumes else "Stopped.")
     gc.freeze()  # spares the interpreter a slow collection of Numba's objects on its way out
     sys.exit(code)

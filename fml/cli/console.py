@@ -1,13 +1,15 @@
 """Results go to standard output; progress, notices and errors go to standard error."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 
+_WIDTH = None if sys.stdout and sys.stdout.isatty() else 400  # in a file, a row stays one line
 # Users' names are printed as they are, so nothing is read as markup.
-output = Console(markup=False, highlight=False, emoji=False)
+output = Console(markup=False, highlight=False, emoji=False, width=_WIDTH)
 _notices = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 

@@ -1,12 +1,12 @@
 """Arguments and options that several commands share."""
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fml.defaults import CALLS
+from fml.levels import parse_levels as parse_levels
 from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,17 +43,3 @@ def require_writable(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path}: {blocking[0]} is a file, not a folder; choose another place")
     if path.exists() and not overwrite:
         raise InputError(f"{path}: exists already; choose another name, or pass --overwrite")
-
-
-def parse_levels(text: str | None) -> list[int] | None:
-    """Read levels such as `3`, `0-2` or `0,2,4`."""
-    if text is None:
-        return None
-    levels: list[int] = []
-    for item in text.split(","):
-        match = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", item)
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else ()
-        if not span:
-            raise InputError(f"cannot read the levels {text!r}; write them like 3, 0-2 or 0,2,4")
-        levels += span
-    return levels

@@ -17,6 +17,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
+    for column in table.columns:
+        column.overflow = "fold"
     output.print(table)
 
 

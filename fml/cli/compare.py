@@ -1,0 +1,131 @@
+"""`fml compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import fml
+from fml import defaults
+from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.options import Calls, Json, Ms, Workers, require_writable
+from fml_engine.contract.errors import InputError
+
+if TYPE_CHECKING:
+    from fml.comparing.comparison import Comparison
+
+_OUT = "out/compare.sqlite"
+_STORED = (".sqlite", ".sqlite3", ".db")
+
+
+def compare(
+    games: Annotated[
+        list[str] | None,
+        Argument(help="Games or suites to play, or one TOML file, or one results file to read."),
+    ] = None,
+    agent: Annotated[
+        list[str] | None, Option(help="A planner, such as mcts,calls=300,label=quick. Repeat it.")
+    ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(
+            help="true, a model file, or a recipe: tree,steps=1000+5000,seeds=0-2. Repeat it.",
+            show_default="true",
+        ),
+    ] = None,
+    levels: Annotated[
+        str | None, Option(help="Such as 3, 0-2 or 0,2,4.", show_default="all not trained on")
+    ] = None,
+    episodes: Annotated[
+        int | None, Option(help="On each level.", show_default=str(defaults.EPISODES))
+    ] = None,
+    calls: Calls = None,
+    ms: Ms = None,
+    seed: Annotated[
+        int | None, Option(help="The same seed gives the same result.", show_default="0")
+    ] = None,
+    workers: Workers = None,
+    out: Annotated[
+        Path | None, Option(help="Results file to fill, resume or extend.", show_default=_OUT)
+    ] = None,
+    replay: Annotated[
+        int | None, Option(help="Play the stored episode with this id again, and check it.")
+    ] = None,
+    gif: Annotated[Path | None, Option(help="GIF file to write, of --replay.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace exported files.")] = False,
+    json: Json = False,
+) -> None:
+    """Compare agents and models on the same games and seeds, resumably, with statistics."""
+    from msgspec.structs import asdict
+
+    from fml.cli.standings import print_summary
+
+    flags = {"agents": agent, "models": model, "levels": levels, "episodes": episodes}
+    flags |= {"calls": calls, "ms": ms, "seed": seed, "workers": workers}
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    stored = _stored_file(games or [], out, given)
+    if gif and replay is None:
+        raise InputError("--gif shows one episode; give its id with --replay")
+    if replay is not None:
+        if not stored:
+            raise InputError("--replay reads a results file; give that alone, in place of games")
+        _replay(stored, replay, gif, overwrite, json)
+        return
+    comparison = fml.load_comparison(stored) if stored else _play(games or [], out, given)
+    if json:
+        print_json({**asdict(comparison.summary), "out": str(comparison.path)})
+    else:
+        print_summary(comparison.summary)
+        output.print(f"Results: {comparison.path}", soft_wrap=True)
+
+
+def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> Path | None:
+    """Return the results file if it is only to be read."""
+    if not games:
+        if out and not given:
+            return out
+        raise InputError("nothing to compare; give games, a TOML file or a results file")
+    if Path(games[0]).suffix.lower() not in _STORED:
+        return None
+    if given or out or games[1:]:
+        raise InputError(f"{games[0]}: a results file; give it alone to read it, or as --out")
+    return Path(games[0])
+
+
+def _play(games: list[str], out: Path | None, given: dict[str, Any]) -> "Comparison":
+    from fml.comparing.config import read_config
+
+    file = Path(games[0]) if games[0].lower().endswith(".toml") else None
+    keywords = read_config(file) if file else {}
+    if given.keys() & {"calls", "ms"}:
+        keywords |= {"calls": None, "ms": None}
+    if named := games[1:] if file else games:
+        keywords["games"] = named
+    keywords |= given | {"out": out or keywords.get("out", _OUT)}
+    try:
+        if "games" not in keywords:
+            raise InputError('no games; add a line such as games = ["crates"]')
+        if "agents" not in keywords:
+            raise InputError("no agents; name some, such as --agent mcts --agent random")
+        with progress_bars() as stages:
+            return fml.compare(**keywords, progress=stages)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") if file else error from None
+
+
+def _replay(stored: Path, episode: int, gif: Path | None, overwrite: bool, json: bool) -> None:
+    if gif:
+        require_writable(gif, overwrite)
+    seen = fml.load_comparison(stored).replay(episode)
+    last = seen[-1]
+    if json:
+        ending = {"outcome": last.outcome, "score": last.score, "ticks": last.tick}
+        print_json({"id": episode, **ending, "actions": [it.last_action for it in seen[1:]]})
+    else:
+        output.print(
+            f"Episode {episode} ends as stored: {last.outcome or 'no outcome'}, "
+            f"score {last.score:g}, {last.tick:,} ticks"
+        )
+    if gif:
+        fml.save_gif(seen, gif, overwrite=overwrite)
+        say(f"Saved {gif}")

@@ -1,0 +1,14 @@
+"""A comparison's tables in the terminal."""
+
+from fml.cli.console import output
+from fml.cli.tables import print_table
+from fml.comparing.summary import Summary
+from fml.comparing.tables import tables_of
+
+
+def print_summary(summary: Summary) -> None:
+    if not summary.entrants:
+        output.print("No episode has ended yet.")
+    for table in tables_of(summary).values():
+        output.print(table.title)
+        print_table(table.header, table.rows)

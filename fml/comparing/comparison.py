@@ -1,0 +1,114 @@
+"""`fml.compare`, and what it returns."""
+
+import os
+import shutil
+import tempfile
+import warnings
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+import fml
+from fml.comparing.frames import all_episodes, planned_episodes
+from fml.comparing.plan import make_plan
+from fml.comparing.running import Stages, play_missing
+from fml.comparing.store import open_store
+from fml.comparing.summary import Summary, summarise
+from fml.defaults import EPISODES
+from fml.experiment.episodes import count_workers
+from fml.games import load_game
+from fml.playing import Result
+from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.state import Game, require_game
+from fml_search.catalogue import Named
+
+
+class Comparison:
+    """Episodes of a results file, and their statistics."""
+
+    def __init__(self, path: Path, episodes: pd.DataFrame) -> None:
+        self.path, self.episodes = path, episodes
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.episodes):,} episodes in {self.path}>"
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.episodes)
+
+    def replay(self, episode: int, game: Game | None = None) -> list[Observation]:
+        """Play the episode with this `id` again, and return what was seen at each tick.
+
+        The game is looked for where it was loaded from, and then by its name.
+        """
+        found = self.episodes[self.episodes.id == require_count("episode", episode)]
+        place = f"{self.path}: episode {episode}"
+        if found.empty:
+            raise InputError(f"{place} is not in this comparison; take an id from its episodes")
+        row = found.iloc[0]
+        if pd.notna(row.error):
+            raise InputError(f"{place} failed ({row.error}); choose one that finished")
+        with open_store(self.path) as store:
+            name, path, actions = store.recording(int(episode))
+        if game is None:
+            game = load_game(path if path and os.path.isfile(path) else name)
+        require_game(game)
+        if game.digest != row.digest:
+            raise InputError(f"{place} was played on other rules or levels; restore {name}'s files")
+        outcome = row.outcome if pd.notna(row.outcome) else None
+        result = Result(int(row.level), int(row.seed), outcome, row.score, actions)
+        seen = list(result.observations(game))
+        last = seen[-1]
+        if (last.outcome, last.score, last.tick) != (outcome, row.score, row.ticks):
+            raise InputError(f"{place} now ends differently; replay it with fml {row.fml_version}")
+        return seen
+
+
+def compare(
+    games: PathLike | Game | Sequence[PathLike | Game],
+    agents: str | Named | Sequence[str | Named] | Mapping[str, str | Named],
+    *,
+    models: PathLike | Sequence[PathLike] | Mapping[str, PathLike] = "true",
+    levels: Iterable[int] | str | None = None,
+    episodes: int = EPISODES,
+    seed: int = 0,
+    calls: int | None = None,
+    ms: float | None = None,
+    workers: int | None = None,
+    out: PathLike | None = None,
+    progress: Stages | None = None,
+) -> Comparison:
+    """Play each agent on each model, game and level, all on the same seeds.
+
+    A model is "true", a model file, or a recipe such as "tree,steps=1000+5000,seeds=0-2". The
+    levels are by default those that no model was trained on. Only the episodes that the file `out`
+    lacks are played; without `out`, a temporary file lasts as long as the result. `progress` is
+    given a stage's name, and returns a function to call with the count done and the total.
+    """
+    scratch = Path(tempfile.mkdtemp(prefix="fml-")) if out is None else None
+    path = Path(scratch or "", "compare.sqlite") if out is None else as_path(out)
+    comparison = Comparison(path, pd.DataFrame())
+    if scratch:
+        weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
+    processes, fits = count_workers(workers), Path(f"{path.absolute()}.models")
+    plan = make_plan(games, agents, models, levels, episodes, seed, calls, ms, fits)
+    with open_store(path, create=True) as store:
+        play_missing(plan, store, processes, progress or (lambda stage: lambda done, total: None))
+        comparison.episodes = frame = planned_episodes(store, plan)
+    if len(errors := frame.error.dropna()):
+        message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
+        warnings.warn(f"{message} {errors.iloc[0]}", stacklevel=2)
+    if others := set(frame.fml_version) - {fml.__version__}:
+        warnings.warn(f"{path}: some episodes were played by fml {min(others)}", stacklevel=2)
+    return comparison
+
+
+def load_comparison(path: PathLike) -> Comparison:
+    """Open all that a results file holds, without playing. A run may be writing to it."""
+    with open_store(as_path(path)) as store:
+        return Comparison(as_path(path), all_episodes(store))

@@ -1,0 +1,46 @@
+"""Labels, which people read, and canonical settings, by which results are found."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from fml_engine.contract.errors import InputError
+
+MAX_LABEL = 200
+
+
+def canonical(settings: Mapping[str, object]) -> str:
+    return msgspec.json.encode(settings, order="sorted").decode()
+
+
+def labelled(name: str, given: object) -> list[tuple[str | None, object]]:
+    """Read one item, a list of items, or a mapping from labels to items."""
+    items: list[tuple[str | None, object]]
+    if isinstance(given, Mapping):
+        items = [(_require_label(label), item) for label, item in given.items()]
+    else:
+        items = [(None, item) for item in (given if isinstance(given, list | tuple) else [given])]
+    if not items:
+        raise InputError(f"{name} is empty; give at least one")
+    return items
+
+
+def split_label(text: str, label: str | None) -> tuple[str, str | None]:
+    """Take the option `label=...` out of a list of options."""
+    name, *options = (part.strip() for part in text.split(","))
+    kept = [name]
+    for option in options:
+        key, _, value = option.partition("=")
+        if key.strip() != "label":
+            kept.append(option)
+        elif label is None:
+            label = _require_label(value.strip())
+        else:
+            raise InputError(f"{text!r} has two labels; leave one out")
+    return ",".join(kept), label
+
+
+def _require_label(label: object) -> str:
+    if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= MAX_LABEL):
+        raise InputError(f"a label is {label!r}; give one line of up to {MAX_LABEL} characters")
+    return label

@@ -1,0 +1,138 @@
+"""The models of a comparison: the true game, files, and recipes to fit."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from fml.collecting.collect import require_policy
+from fml.comparing.labels import canonical, labelled, split_label
+from fml.defaults import STEPS
+from fml.levels import parse_levels, require_levels, training_levels
+from fml.models.learners import LEARNERS, load_model
+from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.files import as_path
+from fml_engine.contract.state import Game
+
+_OPTIONS = ("steps", "policy", "train_levels", "seeds", "label")
+
+
+class Source(NamedTuple):
+    """What an agent plans on in one game. The fits of one recipe share a label."""
+
+    label: str
+    settings: str  # canonical JSON
+    train_levels: Sequence[int] = ()
+    file: Path | None = None
+    is_recipe: bool = False  # then `file` is where the fit is kept
+
+
+TRUE = Source("true", canonical({"kind": "true"}))
+NO_MODEL = Source("", canonical({"kind": "none"}))
+
+
+def resolve_models(
+    given: object, game: Game, levels: Sequence[int], seed: int, folder: Path
+) -> list[Source]:
+    """`levels` are those that the user asked to play, if any. Fits are kept in `folder`."""
+    sources: dict[str, Source] = {}
+    for label, item in labelled("models", given):
+        if not isinstance(item, str | os.PathLike):
+            raise InputError(f"a model is {item!r}; give 'true', a recipe, or a saved model's path")
+        text, label = split_label(os.fspath(item), label)
+        name = text.partition(",")[0]
+        if text == "true":
+            found = [TRUE]
+        elif name in LEARNERS:
+            try:
+                found = list(_recipes(text, label, game, levels, seed, folder))
+            except InputError as error:
+                raise InputError(f"model {text!r}: {error}") from None
+        elif Path(name).suffix or Path(name).name != name or os.path.exists(name):
+            found = [_file(text, label, game)]
+        else:
+            way_out = suggest(name, ["true", *LEARNERS])
+            raise InputError(f"unknown model {name!r}, and no such file; {way_out}")
+        if label and (text == "true" or label == "true"):
+            raise InputError(
+                f"model {text!r}: the true game alone is called 'true'; drop the label"
+            )
+        fresh = {it.settings: it for it in found if it.settings not in sources}
+        if shared := {it.label for it in fresh.values()} & {it.label for it in sources.values()}:
+            raise InputError(f"two models are called {min(shared)!r}; give each its own label")
+        sources |= fresh
+    return list(sources.values())
+
+
+def _file(text: str, label: str | None, game: Game) -> Source:
+    path = as_path(text.replace("{game}", game.name))
+    model = load_model(path)
+    origins = [episode.origin for episode in model.data_.episodes]
+    if not any(it.game == game.name or it.digest == game.digest for it in origins):
+        raise InputError(
+            f"{path}: a model of {origins[0].game}, not of {game.name}; give that game, "
+            "or write {game} in the path where each game has its own file"
+        )
+    settings = {"kind": "file", "digest": hashlib.sha256(path.read_bytes()).hexdigest()}
+    return Source(label or text, canonical(settings), model.training_levels, path.resolve())
+
+
+def _recipes(
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
+) -> Iterator[Source]:
+    learner, *items = text.split(",")
+    options = _read_options(items)
+    all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
+    policies = options.get("policy", ["explore"])
+    for policy in policies:
+        require_policy(policy)
+    if "train_levels" in options:
+        train = require_levels(game, _numbers("train_levels", options))
+    elif not (train := [level for level in training_levels(game) if level not in levels]):
+        raise InputError(
+            f"no level of {game.name} is left to train on; play other levels, or set train_levels"
+        )
+    seeds = _numbers("seeds", options) if "seeds" in options else [seed]
+    for steps, policy, fit in product(all_steps, policies, seeds):
+        parts = [label or learner]
+        if not label or len(all_steps) > 1:
+            parts.append(f"steps={steps}")
+        if len(policies) > 1 or (not label and policy != "explore"):
+            parts.append(f"policy={policy}")
+        if not label and "train_levels" in options:
+            parts.append(f"train_levels={'+'.join(options['train_levels'])}")
+        recipe = {"learner": learner, "steps": steps, "policy": policy, "train_levels": train}
+        settings = canonical({"kind": "recipe", **recipe, "seed": fit})
+        key = hashlib.sha256(f"{game.digest}{settings}".encode()).hexdigest()[:16]
+        file = folder / f"{game.name}-{steps}-{key}.fml"
+        yield Source(",".join(parts), settings, train, file, is_recipe=True)
+
+
+def _read_options(items: Sequence[str]) -> dict[str, list[str]]:
+    options: dict[str, list[str]] = {}
+    for item in items:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or key in options:
+            raise InputError(f"at {item!r}, write each option once as name=value, and lists as 1+2")
+        if key not in _OPTIONS:
+            raise InputError(f"unknown option {key!r}; {suggest(key, _OPTIONS)}")
+        options[key] = [part.strip() for part in value.split("+")]
+    return options
+
+
+def _whole(name: str, text: str) -> int:
+    try:
+        return require_count(name, int(text))
+    except ValueError:
+        return require_count(name, text)  # raises
+
+
+def _numbers(name: str, options: dict[str, list[str]]) -> list[int]:
+    try:
+        return parse_levels(",".join(options[name])) or []
+    except InputError:
+        raise InputError(
+            f"{name} is {'+'.join(options[name])!r}; write numbers up to 9999 like 3, 0-2 or 0+2+4"
+        ) from None

@@ -1,0 +1,133 @@
+"""All the episodes that a comparison asks for, checked before any is played."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from fml.comparing.agents import Agent, resolve_agents
+from fml.comparing.labels import labelled
+from fml.comparing.models import NO_MODEL, Source, resolve_models
+from fml.experiment.episodes import jobs_for
+from fml.games import find_games, load_game
+from fml.levels import parse_levels, require_levels
+from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.seeds import require_seed
+from fml_engine.contract.state import Game, require_game
+
+MAX_EPISODES = 5_000_000
+
+Key = tuple[str, str, str, int, int]
+"""An episode's game digest, agent settings, model settings, level and seed."""
+
+
+class Arena(NamedTuple):
+    """One game, and what is played in it."""
+
+    game: Game
+    path: Path | None
+    levels: list[int]
+    models: list[Source]
+
+
+class Job(NamedTuple):
+    game: Game
+    agent: Agent
+    model: Source
+    level: int
+    seed: int
+
+    @property
+    def key(self) -> Key:
+        return self.game.digest, self.agent.settings, self.model.settings, self.level, self.seed
+
+
+class Plan(NamedTuple):
+    arenas: list[Arena]
+    agents: list[Agent]
+    episodes: int  # on each level
+    seed: int
+
+    def pairs(self, arena: Arena) -> list[tuple[Agent, Source]]:
+        """Each agent with each model; one model's come together, so that it is seldom loaded."""
+        planners = [agent for agent in self.agents if agent.uses_model]
+        others = [(agent, NO_MODEL) for agent in self.agents if not agent.uses_model]
+        return [(agent, model) for model in arena.models for agent in planners] + others
+
+    def count(self) -> int:
+        return self.episodes * sum(len(it.levels) * len(self.pairs(it)) for it in self.arenas)
+
+    def jobs(self) -> Iterator[Job]:
+        """Every first episode comes before any second one, so that a partial run is balanced."""
+        levels = {level for arena in self.arenas for level in arena.levels}
+        seeds = {
+            level: [job.seed for job in jobs_for([""], [level], self.episodes, self.seed)]
+            for level in levels
+        }
+        rounds = [(arena, self.pairs(arena)) for arena in self.arenas]
+        for number in range(self.episodes):
+            for arena, pairs in rounds:
+                for agent, model in pairs:
+                    for level in arena.levels:
+                        yield Job(arena.game, agent, model, level, seeds[level][number])
+
+
+def make_plan(
+    games: object,
+    agents: object,
+    models: object,
+    levels: Iterable[int] | str | None,
+    episodes: int,
+    seed: int,
+    calls: int | None,
+    ms: float | None,
+    fits: Path,
+) -> Plan:
+    """`fits` is the folder for the models that recipes make."""
+    episodes, seed = require_count("episodes", episodes, most=100_000), require_seed(seed)
+    resolved = resolve_agents(agents, calls, ms)
+    if isinstance(levels, Iterable):
+        levels = parse_levels(levels) if isinstance(levels, str) else list(levels)
+    arenas = []
+    for game, path in _load_games(games):
+        asked = [] if levels is None else require_levels(game, levels)
+        sources = resolve_models(models, game, asked, seed, fits)
+        arenas.append(Arena(game, path, _levels_to_play(game, asked, sources), sources))
+    plan = Plan(arenas, resolved, episodes, seed)
+    if plan.count() > MAX_EPISODES:
+        raise InputError(f"that makes {plan.count():,} episodes; ask for {MAX_EPISODES:,} at most")
+    return plan
+
+
+def _load_games(given: object) -> list[tuple[Game, Path | None]]:
+    loaded: list[tuple[Game, Path | None]] = []
+    for _, item in labelled("games", given):
+        if isinstance(item, str | os.PathLike):
+            loaded += [(load_game(path), path.resolve()) for path in find_games([os.fspath(item)])]
+        else:
+            require_game(item)
+            assert isinstance(item, Game)
+            loaded.append((item, None))
+    games = {(game.name, game.digest): (game, path) for game, path in loaded}
+    for name, digest in games:
+        for other, other_digest in games:
+            if name == other and digest != other_digest:
+                raise InputError(f"two games are called {name}; rename or leave out one")
+            if name != other and digest == other_digest:
+                raise InputError(f"{name} and {other} are the same game; leave out one")
+    return list(games.values())
+
+
+def _levels_to_play(game: Game, asked: list[int], sources: list[Source]) -> list[int]:
+    """By default those that no model was trained on, for all agents alike."""
+    trained = {level for source in sources for level in source.train_levels}
+    if trained.intersection(asked):
+        warnings.warn("a model is fitted on levels that it is tested on", stacklevel=2)
+    if asked:
+        return asked
+    if unseen := [level for level in game.levels if level not in trained]:
+        return require_levels(game, unseen)
+    raise InputError(
+        f"{game.name}: the models are trained on every level; train on fewer, or name the levels"
+    )

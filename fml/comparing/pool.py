@@ -1,0 +1,125 @@
+"""Run tasks in worker processes, any of which may die.
+
+The standard pools fail every task when one worker dies, leave workers behind when the parent is
+killed, and run an unguarded script again in each worker.
+"""
+
+import contextlib
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import Any, NamedTuple, Self, TypeVar
+
+from fml.comparing.tasks import Failure
+from fml_engine.contract.state import Game
+
+T = TypeVar("T")
+_ATTEMPTS = 2  # a worker may be killed through no fault of its task
+_AHEAD = 8  # tasks queued for each worker
+
+
+class Task(NamedTuple):
+    function: Callable[..., Any]
+    game: Game
+    arguments: tuple[Any, ...]
+
+
+class Pool:
+    def __init__(self, size: int) -> None:
+        self._workers = [_Worker() for _ in range(size)]
+        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(size)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._workers:
+            worker.dismiss()
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.bury()
+
+    def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
+        """Yield answers as soon as there are any, each with its task's tag, or a `Failure`."""
+        waiting = iter(tasks)
+        running: dict[Future[Any], T] = {}
+        while True:
+            for tag, task in islice(waiting, _AHEAD * len(self._workers) - len(running)):
+                running[self._threads.submit(self._run, task)] = tag
+            if not running:
+                return
+            done, _ = wait(running, return_when=FIRST_COMPLETED)
+            yield [(running.pop(it), it.result()) for it in list(running) if it in done]
+
+    def _run(self, task: Task) -> Any:
+        worker = self._idle.get()
+        try:
+            return worker.run(task)
+        finally:
+            self._idle.put(worker)
+
+
+class _Worker:
+    """Starts its process when it is first needed, and again after a death."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._games: set[str] = set()  # digests of those that the process has
+        self._dismissed = False
+        self._lock = threading.Lock()
+
+    def run(self, task: Task) -> Any:
+        code = None
+        for _ in range(_ATTEMPTS):
+            with self._lock:
+                if self._dismissed:
+                    break
+                process = self._process = self._process or _start()
+            assert process.stdin
+            assert process.stdout
+            digest = task.game.digest
+            game = None if digest in self._games else task.game
+            request = pickle.dumps((task.function, digest, game, task.arguments))
+            self._games.add(digest)
+            try:
+                pickle.dump(request, process.stdin)
+                process.stdin.flush()
+                return pickle.load(process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                code = self.bury()
+        return Failure(f"the worker process died with exit code {code}")
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            if self._process:
+                self._process.kill()
+
+    def bury(self) -> int | None:
+        """End the process, close its pipes and return its exit code."""
+        with self._lock:
+            process, self._process, self._games = self._process, None, set()
+        if process is None:
+            return None
+        with contextlib.suppress(OSError), process:
+            process.kill()
+        return process.returncode
+
+
+def _start() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "fml.comparing.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        process_group=0,  # Ctrl-C reaches the parent alone
+    )

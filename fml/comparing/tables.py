@@ -1,0 +1,118 @@
+"""The summary as tables of text, for the terminal and for LaTeX."""
+
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fml.comparing.summary import Summary, Tally
+from fml.estimates import Estimate
+
+_GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def tables_of(summary: Summary) -> dict[str, Table]:
+    """Return the tables that have anything to say, by name."""
+    tables = {
+        "games": _games(summary),
+        "differences": _differences(summary),
+        "fits": _fits(summary),
+        "retention": _retention(summary),
+        "standings": _standings(summary),
+        "failures": Table(
+            "Failed episodes, left out of all figures",
+            ("error", "episodes"),
+            [(error, f"{count:,}") for error, count in summary.errors.items()],
+        ),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def _standings(summary: Summary) -> Table:
+    return Table(
+        "All games, pooled",
+        ("agent", "wins", "win rate (95%)", "score", "points", "calls/move", "ms/move"),
+        [
+            (
+                it.name,
+                _wins(it),
+                str(it.win_rate),
+                _number(it.mean_score, ".1f"),
+                f"{it.points:g}",
+                _number(it.calls_per_move, ",.0f"),
+                _number(it.cpu_ms_per_move, ".2f"),
+            )
+            for it in summary.entrants
+        ],
+    )
+
+
+def _games(summary: Summary) -> Table:
+    games, entrants = summary.games if len(summary.games) > 1 else [], summary.entrants
+    if len(entrants) <= _GAMES_ACROSS:
+        rows = [
+            [game, *(_wins(it.games[game]) if game in it.games else "" for it in entrants)]
+            for game in games
+        ]
+        return Table("Wins by game", ("game", *(it.name for it in entrants)), rows)
+    rows = [
+        [game, it.name, _wins(it.games[game]), str(it.games[game].win_rate)]
+        for game in games
+        for it in entrants
+        if game in it.games
+    ]
+    return Table("Wins by game", ("game", "agent", "wins", "win rate (95%)"), rows)
+
+
+def _differences(summary: Summary) -> Table:
+    """With many entrants, only those against the first."""
+    few = len(summary.entrants) <= 4
+    return Table(
+        "Paired differences in win rate",
+        ("first", "second", "first less second (95%)", "runs"),
+        [
+            (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}")
+            for it in summary.differences
+            if few or it.first == summary.entrants[0].name
+        ],
+    )
+
+
+def _retention(summary: Summary) -> Table:
+    return Table(
+        "Retention",
+        ("agent", "retention (95%)", "over random (95%)", "runs"),
+        [
+            (it.name, str(kept), _estimate(it.retention_over_random), f"{kept.count:,}")
+            for it in summary.entrants
+            if (kept := it.retention)
+        ],
+    )
+
+
+def _fits(summary: Summary) -> Table:
+    rows = []
+    for entrant in summary.entrants:
+        rates = [it.win_rate.value for it in entrant.fits if it.win_rate.value is not None]
+        if len(rates) > 1:
+            spread = min(rates), max(rates), statistics.stdev(rates)
+            rows.append((entrant.name, str(len(rates)), *(f"{it:.3f}" for it in spread)))
+    return Table("Win rates of single fits", ("agent", "fits", "lowest", "highest", "s.d."), rows)
+
+
+def _wins(tally: Tally) -> str:
+    failed = f", {tally.failed:,} failed" if tally.failed else ""
+    return f"{tally.wins:,} of {tally.episodes:,}{failed}"
+
+
+def _number(number: float | None, form: str) -> str:
+    return "n/a" if number is None else format(number, form)
+
+
+def _estimate(estimate: Estimate | None) -> str:
+    return "n/a" if estimate is None else str(estimate)

@@ -1,0 +1,41 @@
+"""A worker process: takes tasks from standard input and answers on standard output."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+from typing import Any, BinaryIO
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not pass for an answer
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+
+    from fml.comparing.tasks import Failure
+
+    games: dict[str, Any] = {}
+    while True:
+        request = requests.get()
+        try:
+            function, digest, game, arguments = pickle.loads(request)
+            answer = function(games.setdefault(digest, game), *arguments)
+        except Exception as error:
+            answer = Failure(f"{type(error).__name__}: {error}")
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
+    """The pipe closes however the parent ends, and then so does this process, even in mid-task."""
+    try:
+        while True:
+            requests.put(pickle.load(source))
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    serve()
