@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fml_engine.contract.errors import InputError
     from fml_engine.contract.observation import Observation
     from fml_engine.contract.rendering.gifs import save_gif
+    from fml_search.best_first import BestFirst
     from fml_search.mcts import MCTS
     from fml_search.rhea import RHEA
 
@@ -24,6 +25,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import fml` and `fml --help` load no heavy library.
 _HOMES = {
+    "BestFirst": "fml_search.best_first",
     "Dataset": "fml_datasets.dataset",
     "InputError": "fml_engine.contract.errors",
     "MCTS": "fml_search.mcts",
@@ -45,6 +47,7 @@ _HOMES = {
 __all__ = [
     "MCTS",
     "RHEA",
+    "BestFirst",
     "Dataset",
     "InputError",
     "Observation",

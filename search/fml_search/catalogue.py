@@ -9,6 +9,7 @@ import msgspec
 
 from fml_engine.contract.errors import InputError, suggest
 from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
+from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
 from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
@@ -23,6 +24,7 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "randomsearch": RandomSearch,
     "flatmc": FlatMonteCarlo,
     "onestep": OneStep,
+    "bestfirst": BestFirst,
     "random": RandomAgent,
 }
 

@@ -1,0 +1,1 @@
+"""Best-first graph search. An edit in this folder recompiles it alone."""

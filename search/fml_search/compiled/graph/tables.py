@@ -1,0 +1,30 @@
+"""Tables from hashes to small numbers. They never fill up: a new key displaces an old one.
+
+Salting the keys anew empties a table at no cost. Its length is a power of two.
+"""
+
+from typing import Any
+
+from fml_engine.contract.compiled.jit import kernel
+
+_VALUE_BITS = 36
+
+
+@kernel
+def recall(table: Any, key: int) -> int:
+    """Return 0 for an unknown key."""
+    item = int(table[key & (len(table) - 1)])
+    return item & ((1 << _VALUE_BITS) - 1) if item >> _VALUE_BITS == key >> _VALUE_BITS else 0
+
+
+@kernel
+def note(table: Any, key: int, value: int) -> None:
+    table[key & (len(table) - 1)] = key >> _VALUE_BITS << _VALUE_BITS | value
+
+
+@kernel
+def tally(table: Any, key: int) -> int:
+    """Count a key, and return how often it was counted before."""
+    count = recall(table, key)
+    note(table, key, count + 1)
+    return count

@@ -1,0 +1,87 @@
+"""The memory of a best-first search, for any `Searcher` to own and drive."""
+
+from typing import Any
+
+import numpy as np
+
+from fml_engine.contract.state import State
+from fml_search.compiled.graph import layout
+from fml_search.compiled.graph.layout import MAX_DEPTH, MIND, NODE, QUEUES, Mind
+from fml_search.compiled.search import NONE
+from fml_search.graph_branches import graph_branches
+from fml_search.searcher import Branch
+
+DEFAULT_MEMORY_MB = 400
+_STEPS_PER_NODE = 8
+_NODE_BYTES = NODE.itemsize + 8 * QUEUES + 4 * _STEPS_PER_NODE
+_WALKER_SHELF_BYTES = 1 << 20
+KNOBS = [15, 1, 1, 0.5, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+
+
+class Graph:
+    """Plans for one episode at a time, within `memory_mb` that it touches only as it grows."""
+
+    def __init__(self, memory_mb: int = DEFAULT_MEMORY_MB) -> None:
+        self._bytes = memory_mb * 10**6
+        self.forget()
+
+    @property
+    def winning(self) -> bool:
+        """The last action belongs to a plan that wins."""
+        return bool(self._mind.phase == layout.WON)
+
+    @property
+    def waiting(self) -> bool:
+        """The last action was NIL, in a world at rest and with no plan to follow."""
+        return bool(self._mind.waiting)
+
+    @property
+    def exhausted(self) -> bool:
+        """The last search ran out of positions without finding a win."""
+        return bool(self._mind.exhausted)
+
+    @property
+    def failures(self) -> int:
+        """How often in this episode the real state was not the predicted one."""
+        return int(self._mind.failures)
+
+    def forget(self) -> None:
+        self._memory = np.zeros(MIND.itemsize, np.uint8)
+        self._mind: Mind = self._memory.view(MIND)[0]
+        self._mind.last.tick = NONE
+        self._mind.knobs[:] = KNOBS
+        self._arrays: tuple[Any, ...] = ()
+
+    def prepare(self, state: State) -> None:
+        """Import the compiled search and size the buffers."""
+        from fml_search.compiled.graph.moving import choose_action  # compiles on import
+
+        self._entry: Any = choose_action
+        if self._arrays and self._arrays[-1].shape[1] == len(state.buffer):
+            return
+        self.forget()
+        counts = np.zeros(1 << (self._bytes // 160).bit_length() - 1, np.int64)
+        stored = np.empty(self._bytes // 4 & -128, np.uint8)
+        spare = self._bytes - counts.nbytes - stored.nbytes
+        room = min(spare // _NODE_BYTES, 1 << layout.NODE_BITS)
+        walkers, others = self._mind.walker_shelf, self._mind.node_shelf
+        walkers.room = others.start = min(len(stored) // 2, _WALKER_SHELF_BYTES)
+        others.room = len(stored) - walkers.room
+        self._arrays = (
+            np.empty(room, NODE),
+            np.empty(room * _STEPS_PER_NODE + MAX_DEPTH, np.int32),
+            np.empty((QUEUES, room), np.int64),
+            counts,
+            stored,
+            np.empty((4, len(state.buffer)), np.uint8),
+        )
+
+    def choose(self, arguments: tuple[Any, ...]) -> int:
+        """Spend what is left of the move's budget. `arguments` are those of `Searcher._choose`."""
+        return int(self._entry(*arguments, self._memory, *self._arrays))
+
+    def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        """What is known below the state of the last `choose`, down to `depth` actions."""
+        if not self._arrays:
+            return []
+        return graph_branches(self._mind, self._arrays[0], self._arrays[1], names, depth)
