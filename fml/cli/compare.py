@@ -48,6 +48,9 @@ def compare(
     out: Annotated[
         Path | None, Option(help="Results file to fill, resume or extend.", show_default=_OUT)
     ] = None,
+    export: Annotated[
+        Path | None, Option(help="Folder for the HTML report, and CSV, LaTeX, SVG and PDF files.")
+    ] = None,
     replay: Annotated[
         int | None, Option(help="Play the stored episode with this id again, and check it.")
     ] = None,
@@ -59,6 +62,7 @@ def compare(
     from msgspec.structs import asdict
 
     from fml.cli.standings import print_summary
+    from fml.comparing.exports import require_room
 
     flags = {"agents": agent, "models": model, "levels": levels, "episodes": episodes}
     flags |= {"calls": calls, "ms": ms, "seed": seed, "workers": workers}
@@ -67,16 +71,22 @@ def compare(
     if gif and replay is None:
         raise InputError("--gif shows one episode; give its id with --replay")
     if replay is not None:
-        if not stored:
-            raise InputError("--replay reads a results file; give that alone, in place of games")
+        if not stored or export:
+            raise InputError("--replay reads a results file; give one, and no games or --export")
         _replay(stored, replay, gif, overwrite, json)
         return
+    if export:
+        require_room(export, overwrite)
     comparison = fml.load_comparison(stored) if stored else _play(games or [], out, given)
     if json:
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:
         print_summary(comparison.summary)
         output.print(f"Results: {comparison.path}", soft_wrap=True)
+    if export:
+        say("Exporting...")
+        comparison.export(export, overwrite=overwrite)
+        say(f"Report: {export / 'report.html'}")
 
 
 def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> Path | None:

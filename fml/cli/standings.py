@@ -12,3 +12,5 @@ def print_summary(summary: Summary) -> None:
     for table in tables_of(summary).values():
         output.print(table.title)
         print_table(table.header, table.rows)
+    if not summary.same_runs:
+        output.print("Not all finished the same runs, so compare them by their paired differences.")

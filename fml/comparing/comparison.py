@@ -12,14 +12,17 @@ from pathlib import Path
 import pandas as pd
 
 import fml
+from fml.comparing.exports import export
 from fml.comparing.frames import all_episodes, planned_episodes
 from fml.comparing.plan import make_plan
-from fml.comparing.running import Stages, play_missing
+from fml.comparing.running import play_missing
 from fml.comparing.store import open_store
 from fml.comparing.summary import Summary, summarise
 from fml.defaults import EPISODES
 from fml.experiment.episodes import count_workers
+from fml.experiment.run import Stages
 from fml.games import load_game
+from fml.models.model import Model
 from fml.playing import Result
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path
@@ -40,6 +43,10 @@ class Comparison:
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.episodes)
+
+    def export(self, folder: PathLike, *, overwrite: bool = False) -> None:
+        """Write `report.html`, `episodes.csv`, LaTeX tables, and each plot as SVG, PDF and CSV."""
+        export(self.episodes, self.summary, as_path(folder), overwrite)
 
     def replay(self, episode: int, game: Game | None = None) -> list[Observation]:
         """Play the episode with this `id` again, and return what was seen at each tick.
@@ -73,7 +80,7 @@ def compare(
     games: PathLike | Game | Sequence[PathLike | Game],
     agents: str | Named | Sequence[str | Named] | Mapping[str, str | Named],
     *,
-    models: PathLike | Sequence[PathLike] | Mapping[str, PathLike] = "true",
+    models: PathLike | Model | Sequence[PathLike | Model] | Mapping[str, PathLike | Model] = "true",
     levels: Iterable[int] | str | None = None,
     episodes: int = EPISODES,
     seed: int = 0,
@@ -85,7 +92,7 @@ def compare(
 ) -> Comparison:
     """Play each agent on each model, game and level, all on the same seeds.
 
-    A model is "true", a model file, or a recipe such as "tree,steps=1000+5000,seeds=0-2". The
+    A model is "true", a fitted one or its file, or a recipe: "tree,steps=1000+5000,seeds=0-2". The
     levels are by default those that no model was trained on. Only the episodes that the file `out`
     lacks are played; without `out`, a temporary file lasts as long as the result. `progress` is
     given a stage's name, and returns a function to call with the count done and the total.

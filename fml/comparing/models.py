@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import uuid
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
@@ -12,6 +13,7 @@ from fml.comparing.labels import canonical, labelled, split_label
 from fml.defaults import STEPS
 from fml.levels import parse_levels, require_levels, training_levels
 from fml.models.learners import LEARNERS, load_model
+from fml.models.model import Model
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import as_path
 from fml_engine.contract.state import Game
@@ -39,31 +41,51 @@ def resolve_models(
     """`levels` are those that the user asked to play, if any. Fits are kept in `folder`."""
     sources: dict[str, Source] = {}
     for label, item in labelled("models", given):
-        if not isinstance(item, str | os.PathLike):
-            raise InputError(f"a model is {item!r}; give 'true', a recipe, or a saved model's path")
-        text, label = split_label(os.fspath(item), label)
-        name = text.partition(",")[0]
-        if text == "true":
-            found = [TRUE]
-        elif name in LEARNERS:
-            try:
-                found = list(_recipes(text, label, game, levels, seed, folder))
-            except InputError as error:
-                raise InputError(f"model {text!r}: {error}") from None
-        elif Path(name).suffix or Path(name).name != name or os.path.exists(name):
-            found = [_file(text, label, game)]
+        if isinstance(item, str):
+            found = _from_text(*split_label(item, label), game, levels, seed, folder)
+        elif isinstance(item, os.PathLike):
+            found = [_file(os.fspath(item), label, game)]
+        elif isinstance(item, Model):
+            found = [_file(str(_keep(item, folder)), label or item.learner, game)]
         else:
-            way_out = suggest(name, ["true", *LEARNERS])
-            raise InputError(f"unknown model {name!r}, and no such file; {way_out}")
-        if label and (text == "true" or label == "true"):
             raise InputError(
-                f"model {text!r}: the true game alone is called 'true'; drop the label"
+                f"a model is {item!r}; give 'true', a recipe, a file or a fitted model"
             )
+        if any(it.label == TRUE.label and it != TRUE for it in found):
+            raise InputError("only the true game may be called 'true'; choose another label")
         fresh = {it.settings: it for it in found if it.settings not in sources}
         if shared := {it.label for it in fresh.values()} & {it.label for it in sources.values()}:
             raise InputError(f"two models are called {min(shared)!r}; give each its own label")
         sources |= fresh
     return list(sources.values())
+
+
+def digest_of(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _from_text(
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
+) -> list[Source]:
+    name = text.partition(",")[0]
+    if name == "true":
+        if text != name or label not in (None, name):
+            raise InputError("the true game takes no label and no options; write just 'true'")
+        return [TRUE]
+    if name in LEARNERS:
+        try:
+            return list(_recipes(text, label, game, levels, seed, folder))
+        except InputError as error:
+            raise InputError(f"model {text!r}: {error}") from None
+    if Path(name).suffix or Path(name).name != name or os.path.isfile(name):
+        return [_file(text, label, game)]
+    raise InputError(f"unknown model {name!r}; {suggest(name, ['true', *LEARNERS])}")
+
+
+def _keep(model: Model, folder: Path) -> Path:
+    """Save a model where the workers can load it, under a name that its content decides."""
+    model.save(draft := folder / f".{uuid.uuid4().hex}.tmp")
+    return draft.replace(folder / f"{digest_of(draft)[:16]}.fml")
 
 
 def _file(text: str, label: str | None, game: Game) -> Source:
@@ -75,7 +97,7 @@ def _file(text: str, label: str | None, game: Game) -> Source:
             f"{path}: a model of {origins[0].game}, not of {game.name}; give that game, "
             "or write {game} in the path where each game has its own file"
         )
-    settings = {"kind": "file", "digest": hashlib.sha256(path.read_bytes()).hexdigest()}
+    settings = {"kind": "file", "digest": digest_of(path)}
     return Source(label or text, canonical(settings), model.training_levels, path.resolve())
 
 

@@ -11,6 +11,7 @@ import queue
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
@@ -93,9 +94,13 @@ class _Worker:
             try:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
-                return pickle.load(process.stdout)
+                answer, warned = pickle.load(process.stdout)
             except (OSError, EOFError, pickle.UnpicklingError):
                 code = self.bury()
+            else:
+                for message in warned:
+                    warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
+                return answer
         return Failure(f"the worker process died with exit code {code}")
 
     def dismiss(self) -> None:

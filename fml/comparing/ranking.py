@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
 POINTS = (25, 18, 15, 12, 10, 8, 6, 4, 2, 1)
 SIGNIFICANCE = 0.05
 
@@ -19,21 +20,25 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
     return [sum(POINTS[ranked.index(it) :][: keys.count(it)]) / keys.count(it) for it in keys]
 
 
-def mann_whitney(first: ArrayLike, second: ArrayLike) -> tuple[float, bool]:
-    """Return the two-sided p, corrected for ties, and whether the first sample ranks higher."""
+def mann_whitney(first: Floats, second: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Test each row of one `[tests, runs]` array against that of the other.
+
+    Return the two-sided p, corrected for ties, and whether the first ranks higher.
+    """
     from scipy.stats import mannwhitneyu
 
-    x, y = np.asarray(first, float), np.asarray(second, float)
-    if np.ptp(np.concatenate([x, y])) == 0:
-        return 1.0, False
-    test = mannwhitneyu(x, y, alternative="two-sided")
-    return float(test.pvalue), bool(test.statistic > len(x) * len(y) / 2)
+    varied = np.ptp(np.hstack([first, second]), axis=1) > 0
+    p, higher = np.ones(len(first)), np.zeros(len(first), bool)
+    if varied.any():
+        test = mannwhitneyu(first[varied], second[varied], axis=1, method="asymptotic")
+        p[varied] = test.pvalue
+        higher[varied] = test.statistic > first.shape[1] * second.shape[1] / 2
+    return p, higher
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Floats) -> Floats:
     """Return the p-values adjusted by Holm's step-down method, in the order given."""
     order = np.argsort(p_values)
-    scaled = np.asarray(p_values, float)[order] * np.arange(len(order), 0, -1)
     adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return [float(p) for p in adjusted]
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)

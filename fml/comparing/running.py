@@ -1,6 +1,6 @@
 """Play the episodes that a results file lacks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,8 +10,7 @@ from fml.comparing.plan import Job, Plan
 from fml.comparing.pool import Pool, Task
 from fml.comparing.store import Store
 from fml.comparing.tasks import Failure
-
-Stages = Callable[[str], Callable[[int, int], None]]
+from fml.experiment.run import Stages
 
 
 def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None:
@@ -39,7 +38,7 @@ def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None
 
 
 def _episode(job: Job) -> Task:
-    arguments = job.agent.settings, job.model.file, job.level, job.seed
+    arguments = job.agent.settings, job.model, job.level, job.seed
     return Task(tasks.play_episode, job.game, arguments)
 
 

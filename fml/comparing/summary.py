@@ -8,15 +8,18 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import msgspec
+import numpy as np
 import pandas as pd
 
-from fml.comparing.ranking import SIGNIFICANCE, formula_1, holm, mann_whitney
+from fml.comparing.ranking import SIGNIFICANCE, Floats, formula_1, holm, mann_whitney
 from fml.estimates import Estimate, paired_difference, proportion, retention
 
 _RUN = ["game", "level", "seed"]
 _FIGURES = ["won", "score", "ticks"]
 Runs = dict[str, pd.DataFrame]
 """By entrant: the `_FIGURES` of each finished run."""
+Names = dict[tuple[str, str], str]
+"""Entrants by agent and model."""
 
 
 class Tally(msgspec.Struct):
@@ -40,6 +43,7 @@ class Entrant(Tally):
     name: str
     agent: str
     model: str
+    kind: str  # "true", "learned" or "random"
     steps: int | None
     calls_per_move: float | None
     cpu_ms_per_move: float | None
@@ -70,6 +74,7 @@ class Significance(msgspec.Struct):
 
 class Summary(msgspec.Struct):
     games: list[str]
+    same_runs: bool  # all entrants finished the same ones, so pooled figures can be compared
     entrants: list[Entrant]
     differences: list[Difference]
     significance: list[Significance]
@@ -84,6 +89,7 @@ def summarise(episodes: pd.DataFrame) -> Summary:
     frame = episodes.astype(dict.fromkeys([*_FIGURES, "calls"], float))
     parts = dict(list(frame.groupby(names, sort=False)))
     runs = {name: _runs(part) for name, part in parts.items()}
+    named = {(it.agent.iloc[0], it.model.iloc[0]): name for name, it in parts.items()}
     games = list(frame.game.unique())
     by_game = {name: dict(list(it.groupby("game"))) for name, it in runs.items()}
     contests = {
@@ -92,12 +98,13 @@ def summarise(episodes: pd.DataFrame) -> Summary:
     points = {game: _points(contest) for game, contest in contests.items()}
     return Summary(
         games,
-        [_entrant(name, parts, runs, points) for name in parts],
+        len({frozenset(it.index) for it in runs.values()}) <= 1,
+        [_entrant(name, parts[name], runs, named, points) for name in parts],
         [
             Difference(first, second, paired_difference(*_shared(runs[first], runs[second])))
             for first, second in combinations(runs, 2)
         ],
-        _significance(list(runs), list(contests.values())),
+        _significance(runs),
         {str(error): int(count) for error, count in frame.error.value_counts().items()},
     )
 
@@ -128,19 +135,21 @@ def _tally(episodes: pd.DataFrame, points: float) -> Tally:
     )
 
 
-def _entrant(name: str, parts: Runs, runs: Runs, points: dict[str, dict[str, float]]) -> Entrant:
-    episodes = parts[name]
+def _entrant(
+    name: str, episodes: pd.DataFrame, runs: Runs, named: Names, points: dict[str, dict[str, float]]
+) -> Entrant:
     first, moves = episodes.iloc[0], float(episodes.ticks.sum())
     games = {
         game: _tally(part, points[game].get(name, 0.0))
         for game, part in episodes.groupby("game", sort=False)
     }
-    kept, kept_over_random = _retentions(name, parts, runs)
+    kept, kept_over_random = _retentions(first.agent, first.model, runs, named)
     return Entrant(
         **msgspec.structs.asdict(_tally(episodes, sum(it.points for it in games.values()))),
         name=name,
         agent=first.agent,
         model=first.model,
+        kind={"": "random", "true": "true"}.get(first.model, "learned"),
         steps=None if pd.isna(first.steps) else int(first.steps),
         calls_per_move=float(episodes.calls.sum()) / moves if moves else None,
         cpu_ms_per_move=1000 * float(episodes.cpu_seconds.sum()) / moves if moves else None,
@@ -151,13 +160,13 @@ def _entrant(name: str, parts: Runs, runs: Runs, points: dict[str, dict[str, flo
     )
 
 
-def _retentions(name: str, parts: Runs, runs: Runs) -> tuple[Estimate | None, Estimate | None]:
+def _retentions(
+    agent: str, model: str, runs: Runs, named: Names
+) -> tuple[Estimate | None, Estimate | None]:
     """Set a learned model against the same agent on the true game, and against random play."""
-    entrants = {(it.agent.iloc[0], it.model.iloc[0]): other for other, it in parts.items()}
-    agent, model = parts[name].agent.iloc[0], parts[name].model.iloc[0]
-    true = entrants.get((agent, "true"))
-    random = next((other for (_, source), other in entrants.items() if not source), None)
-    if true is None or model == "true":
+    name, true = named[agent, model], named.get((agent, "true"))
+    random = next((other for (_, source), other in named.items() if not source), None)
+    if true is None or true == name:
         return None, None
 
     def ratio(*names: str) -> Estimate:
@@ -167,28 +176,37 @@ def _retentions(name: str, parts: Runs, runs: Runs) -> tuple[Estimate | None, Es
     return ratio(name, true), None if random is None else ratio(name, true, random)
 
 
-def _significance(names: list[str], contests: list[Runs]) -> list[Significance]:
+def _significance(runs: Runs) -> list[Significance]:
     """Holm's family is all the games of one pair and one measure: the tests behind two cells."""
-    found = []
-    for first, second in combinations(names, 2):
-        ahead, behind = Significance(first, second), Significance(second, first)
-        for measure, column in (("wins", "won"), ("scores", "score")):
-            tests = [mann_whitney(*it) for it in _samples(contests, first, second, column)]
-            plain = [p for p, _ in tests]
+    pairs = list(combinations(runs, 2))
+    cells = [(Significance(*pair), Significance(*pair[::-1])) for pair in pairs]
+    for measure, column in (("wins", "won"), ("scores", "score")) if pairs else ():
+        results = pd.concat([it[column] for it in runs.values()], axis=1)
+        tests: list[list[tuple[float, bool]]] = [[] for _ in pairs]
+        for _, game in results.groupby("game"):
+            for number, p, higher in _test_pairs(game.to_numpy().T):
+                tests[number].append((p, higher))
+        for (ahead, behind), family in zip(cells, tests, strict=True):
+            plain, leads = np.array(family, float).reshape(-1, 2).T
             for field, p_values in ((measure, plain), (f"{measure}_holm", holm(plain))):
-                leads = [it for (_, it), p in zip(tests, p_values, strict=True) if p < SIGNIFICANCE]
-                setattr(ahead, field, leads.count(True))
-                setattr(behind, field, leads.count(False))
-        found += [ahead, behind]
-    return found
+                found = leads[p_values < SIGNIFICANCE].tolist()
+                setattr(ahead, field, found.count(True))
+                setattr(behind, field, found.count(False))
+    return [cell for both in cells for cell in both]
 
 
-def _samples(
-    contests: list[Runs], first: str, second: str, column: str
-) -> Iterator[tuple[pd.Series, pd.Series]]:
-    """Yield each game's results of two entrants, on the runs that both finished."""
-    for contest in contests:
-        if first in contest and second in contest:
-            x, y = contest[first][column].align(contest[second][column], join="inner")
-            if len(x):
-                yield x, y
+def _test_pairs(results: Floats) -> Iterator[tuple[int, float, bool]]:
+    """Test each pair of one game's `[entrants, runs]` on the runs that both finished.
+
+    Yield the pair's number, p and whether its first leads. Pairs with the same runs go together,
+    since SciPy takes as long for one test as for hundreds.
+    """
+    first, second = np.triu_indices(len(results), 1)
+    shared = ~np.isnan(results[first] + results[second])
+    groups: dict[bytes, list[int]] = {}
+    for number, mask in enumerate(shared):
+        groups.setdefault(mask.tobytes(), []).append(number)
+    for numbers in groups.values():
+        if (columns := results[:, shared[numbers[0]]]).size:
+            tests = mann_whitney(columns[first[numbers]], columns[second[numbers]])
+            yield from zip(numbers, *tests, strict=True)

@@ -14,6 +14,7 @@ class Table(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    names: int = 1  # columns of them, before those of figures
 
 
 def tables_of(summary: Summary) -> dict[str, Table]:
@@ -36,14 +37,15 @@ def tables_of(summary: Summary) -> dict[str, Table]:
 def _standings(summary: Summary) -> Table:
     return Table(
         "All games, pooled",
-        ("agent", "wins", "win rate (95%)", "score", "points", "calls/move", "ms/move"),
+        ("agent", "wins", "win rate (95%)", "runs", "score", "points", "calls/move", "ms/move"),
         [
             (
                 it.name,
                 _wins(it),
                 str(it.win_rate),
+                f"{it.win_rate.count:,}",
                 _number(it.mean_score, ".1f"),
-                f"{it.points:g}",
+                f"{round(it.points, 1):g}",
                 _number(it.calls_per_move, ",.0f"),
                 _number(it.cpu_ms_per_move, ".2f"),
             )
@@ -66,7 +68,7 @@ def _games(summary: Summary) -> Table:
         for it in entrants
         if game in it.games
     ]
-    return Table("Wins by game", ("game", "agent", "wins", "win rate (95%)"), rows)
+    return Table("Wins by game", ("game", "agent", "wins", "win rate (95%)"), rows, names=2)
 
 
 def _differences(summary: Summary) -> Table:
@@ -80,6 +82,7 @@ def _differences(summary: Summary) -> Table:
             for it in summary.differences
             if few or it.first == summary.entrants[0].name
         ],
+        names=2,
     )
 
 

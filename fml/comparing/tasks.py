@@ -10,10 +10,11 @@ import msgspec
 
 from fml.collecting.collect import collect
 from fml.comparing.agents import remake
-from fml.comparing.models import Source
+from fml.comparing.models import Source, digest_of
 from fml.models.learners import LEARNERS, load_model
 from fml.models.model import Model
 from fml.playing import Result, play
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
 _WARM_UP_STEPS = 50
@@ -34,7 +35,7 @@ def warm_up(game: Game, agents: Sequence[str], source: Source) -> None:
     """Use all compiled code once, so that other workers find it in the cache."""
     level, model = game.levels[0], None
     if source.file and source.file.exists():
-        model = _load(source.file)
+        model = _load(source.file, source.settings)
     elif source.file:
         learner = LEARNERS[msgspec.json.decode(source.settings)["learner"]]
         model = learner().fit(collect(game, levels=[level], steps=_WARM_UP_STEPS))
@@ -51,8 +52,8 @@ def fit(game: Game, source: Source) -> None:
     LEARNERS[recipe["learner"]]().fit(data).save(source.file, overwrite=True)
 
 
-def play_episode(game: Game, agent: str, file: Path | None, level: int, seed: int) -> Played:
-    model = _load(file) if file else None
+def play_episode(game: Game, agent: str, source: Source, level: int, seed: int) -> Played:
+    model = _load(source.file, source.settings) if source.file else None
     planner, calls = remake(agent, seed), []
     _rehearse(game, agent, model, level)
     start = time.process_time()
@@ -79,5 +80,7 @@ def _rehearse(game: Game, agent: str, model: Model | None, level: int) -> None:
 
 
 @functools.lru_cache(maxsize=4)
-def _load(file: Path) -> Model:
+def _load(file: Path, settings: str) -> Model:
+    if (digest := msgspec.json.decode(settings).get("digest")) and digest != digest_of(file):
+        raise InputError(f"{file}: changed during the comparison; run it again")
     return load_model(file)

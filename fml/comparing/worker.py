@@ -5,6 +5,7 @@ import pickle
 import queue
 import sys
 import threading
+import warnings
 from typing import Any, BinaryIO
 
 
@@ -17,6 +18,8 @@ def serve() -> None:
     from fml.comparing.tasks import Failure
 
     games: dict[str, Any] = {}
+    warned: list[str] = []
+    warnings.showwarning = lambda message, *_, **__: warned.append(str(message))
     while True:
         request = requests.get()
         try:
@@ -24,8 +27,9 @@ def serve() -> None:
             answer = function(games.setdefault(digest, game), *arguments)
         except Exception as error:
             answer = Failure(f"{type(error).__name__}: {error}")
-        pickle.dump(answer, answers)
+        pickle.dump((answer, warned), answers)
         answers.flush()
+        warned.clear()
 
 
 def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:

@@ -18,6 +18,10 @@ def decimal(number: float) -> str:
     return f"{number:z,.2f}".replace("-", "\N{MINUS SIGN}")
 
 
+def percentage_points(difference: float) -> str:
+    return f"{100 * difference:+z.1f}".replace("-", "\N{MINUS SIGN}")
+
+
 def share_interval(share: Estimate) -> str:
     return _interval(share, percent)
 
@@ -46,6 +50,7 @@ def _interval(estimate: Estimate, word: Callable[[float], str]) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     "percent": percent,
     "decimal": decimal,
+    "percentage_points": percentage_points,
     "share_interval": share_interval,
     "ratio_interval": ratio_interval,
     "counted": counted,

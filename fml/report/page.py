@@ -25,7 +25,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     looks = replay_looks(episodes, model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
-    template = _environment().get_template("report.html")
+    template = environment().get_template("report.html")
     return template.render(
         settings=results.settings,
         summary=results.summary,
@@ -36,7 +36,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     )
 
 
-def _environment() -> jinja2.Environment:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
