@@ -64,9 +64,9 @@ def compare(
     from fml.cli.standings import print_summary
     from fml.comparing.exports import require_room
 
-    flags = {"agents": agent, "models": model, "levels": levels, "episodes": episodes}
-    flags |= {"calls": calls, "ms": ms, "seed": seed, "workers": workers}
-    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
+    flags: dict[str, Any] = {"agents": agent, "models": model, "levels": levels, "seed": seed}
+    flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
+    given = {name: value for name, value in flags.items() if value is not None}
     stored = _stored_file(games or [], out, given)
     if gif and replay is None:
         raise InputError("--gif shows one episode; give its id with --replay")

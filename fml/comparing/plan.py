@@ -1,5 +1,6 @@
 """All the episodes that a comparison asks for, checked before any is played."""
 
+import copy
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -55,7 +56,7 @@ class Plan(NamedTuple):
         others = [(agent, NO_MODEL) for agent in self.agents if not agent.uses_model]
         return [(agent, model) for model in arena.models for agent in planners] + others
 
-    def count(self) -> int:
+    def size(self) -> int:
         return self.episodes * sum(len(it.levels) * len(self.pairs(it)) for it in self.arenas)
 
     def jobs(self) -> Iterator[Job]:
@@ -91,12 +92,13 @@ def make_plan(
         levels = parse_levels(levels) if isinstance(levels, str) else list(levels)
     arenas = []
     for game, path in _load_games(games):
-        asked = [] if levels is None else require_levels(game, levels)
-        sources = resolve_models(models, game, asked, seed, fits)
-        arenas.append(Arena(game, path, _levels_to_play(game, asked, sources), sources))
+        twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
+        asked = [] if levels is None else require_levels(twin, levels)
+        sources = resolve_models(models, twin, asked, seed, fits)
+        arenas.append(Arena(game, path, _levels_to_play(twin, asked, sources), sources))
     plan = Plan(arenas, resolved, episodes, seed)
-    if plan.count() > MAX_EPISODES:
-        raise InputError(f"that makes {plan.count():,} episodes; ask for {MAX_EPISODES:,} at most")
+    if plan.size() > MAX_EPISODES:
+        raise InputError(f"that makes {plan.size():,} episodes; ask for {MAX_EPISODES:,} at most")
     return plan
 
 

@@ -135,7 +135,7 @@ def _rows(figure: Figure, names: Iterable[str], width: float, panels: int = 1) -
     axes[0].set_ylim(len(labels) - 0.4, -0.6)
     for it in axes:
         it.grid(axis="x")
-        it.tick_params(length=0)
+        it.tick_params(length=0, pad=6)
     return axes
 
 
@@ -241,8 +241,8 @@ def _draw_tests(figure: Figure, table: pd.DataFrame) -> None:
     most = max(table[list(_PANELS)].to_numpy().max(), 1)
     for axes, (column, title) in zip(figure.subplots(2, 2).flat, _PANELS.items(), strict=True):
         cells = table.pivot(index="better", columns="worse", values=column).loc[names, names]
-        cells.index = [f"{name}  {number}" for number, name in zip(numbers, names, strict=True)]
-        cells.columns = list(map(str, numbers))
+        cells.index = [f"{name} ({number})" for number, name in zip(numbers, names, strict=True)]
+        cells.columns = [f"({number})" for number in numbers]
         _heat(axes, cells, most, ".0f")
         axes.set_title(title, loc="left")
         axes.tick_params(labelleft=not column.endswith("holm"))

@@ -74,7 +74,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._games: set[str] = set()  # digests of those that the process has
+        self._game: Game | None = None  # the process keeps that of its last task
         self._dismissed = False
         self._lock = threading.Lock()
 
@@ -87,10 +87,8 @@ class _Worker:
                 process = self._process = self._process or _start()
             assert process.stdin
             assert process.stdout
-            digest = task.game.digest
-            game = None if digest in self._games else task.game
-            request = pickle.dumps((task.function, digest, game, task.arguments))
-            self._games.add(digest)
+            game = None if task.game is self._game else task.game
+            request, self._game = pickle.dumps((task.function, game, task.arguments)), None
             try:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
@@ -98,6 +96,7 @@ class _Worker:
             except (OSError, EOFError, pickle.UnpicklingError):
                 code = self.bury()
             else:
+                self._game = None if isinstance(answer, Failure) else task.game
                 for message in warned:
                     warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
                 return answer
@@ -112,7 +111,7 @@ class _Worker:
     def bury(self) -> int | None:
         """End the process, close its pipes and return its exit code."""
         with self._lock:
-            process, self._process, self._games = self._process, None, set()
+            process, self._process = self._process, None
         if process is None:
             return None
         with contextlib.suppress(OSError), process:

@@ -122,30 +122,34 @@ def _shared(*runs: pd.DataFrame) -> list[list[float]]:
 
 
 def _points(contest: Runs) -> dict[str, float]:
-    results = [tuple(runs.mean()) for runs in contest.values()]
+    results = [tuple(runs.to_numpy().mean(axis=0)) for runs in contest.values()]
     return dict(zip(contest, formula_1(results), strict=True))
 
 
-def _tally(episodes: pd.DataFrame, points: float) -> Tally:
-    runs, failed = _runs(episodes), int(episodes.error.count())
-    rate = proportion(float(runs.won.sum()), len(runs))
+def _win_rate(runs: pd.DataFrame) -> Estimate:
+    return proportion(float(runs.won.sum()), len(runs))
+
+
+def _tally(episodes: pd.DataFrame, runs: pd.DataFrame, points: float) -> Tally:
+    wins, failed = int(episodes.won.sum()), int(episodes.error.count())
     score, ticks = (float(runs[it].mean()) if len(runs) else None for it in ("score", "ticks"))
-    return Tally(
-        int(episodes.won.sum()), len(episodes) - failed, failed, rate, score, ticks, points
-    )
+    return Tally(wins, len(episodes) - failed, failed, _win_rate(runs), score, ticks, points)
 
 
 def _entrant(
     name: str, episodes: pd.DataFrame, runs: Runs, named: Names, points: dict[str, dict[str, float]]
 ) -> Entrant:
     first, moves = episodes.iloc[0], float(episodes.ticks.sum())
+    by_game = dict(list(runs[name].groupby("game")))
     games = {
-        game: _tally(part, points[game].get(name, 0.0))
+        game: _tally(part, by_game.get(game, runs[name][:0]), points[game].get(name, 0.0))
         for game, part in episodes.groupby("game", sort=False)
     }
     kept, kept_over_random = _retentions(first.agent, first.model, runs, named)
     return Entrant(
-        **msgspec.structs.asdict(_tally(episodes, sum(it.points for it in games.values()))),
+        **msgspec.structs.asdict(
+            _tally(episodes, runs[name], sum(it.points for it in games.values()))
+        ),
         name=name,
         agent=first.agent,
         model=first.model,
@@ -155,7 +159,7 @@ def _entrant(
         cpu_ms_per_move=1000 * float(episodes.cpu_seconds.sum()) / moves if moves else None,
         retention=kept,
         retention_over_random=kept_over_random,
-        fits=[Fit(int(seed), _tally(part, 0).win_rate) for seed, part in episodes.groupby("fit")],
+        fits=[Fit(int(seed), _win_rate(_runs(part))) for seed, part in episodes.groupby("fit")],
         games=games,
     )
 

@@ -6,7 +6,7 @@ import queue
 import sys
 import threading
 import warnings
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 
 def serve() -> None:
@@ -17,14 +17,15 @@ def serve() -> None:
 
     from fml.comparing.tasks import Failure
 
-    games: dict[str, Any] = {}
+    game = None
     warned: list[str] = []
     warnings.showwarning = lambda message, *_, **__: warned.append(str(message))
     while True:
         request = requests.get()
         try:
-            function, digest, game, arguments = pickle.loads(request)
-            answer = function(games.setdefault(digest, game), *arguments)
+            function, another, arguments = pickle.loads(request)
+            game = another or game
+            answer = function(game, *arguments)
         except Exception as error:
             answer = Failure(f"{type(error).__name__}: {error}")
         pickle.dump((answer, warned), answers)

@@ -56,6 +56,10 @@ class VGDLGame:
     def __repr__(self) -> str:
         return f"VGDLGame({self.name!r}, levels={list(self.levels)})"
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, here or in another process, leaves out the built levels: megabytes each."""
+        return self.__dict__ | {"_built": {}}
+
     def reset(self, level: int = 0, seed: int = 0) -> VGDLState:
         """Return the state before the first tick. A seed plays as it does in GVGAI."""
         level = require_count("level", level, least=0)

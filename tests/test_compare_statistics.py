@@ -1,0 +1,216 @@
+"""The statistics and the exports of a comparison, on made-up episodes."""
+
+import csv
+import html
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import mannwhitneyu
+
+import fml
+from fml.comparing.comparison import Comparison
+from fml.comparing.exports import FILES, to_latex
+from fml.comparing.ranking import POINTS, formula_1, holm
+from fml.comparing.summary import summarise
+from fml.comparing.tables import Table
+from fml.estimates import paired_difference, proportion, retention
+
+FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
+
+
+def played(agent, wins, *, game="g", model="true", scores=None, steps=None, fit=None):
+    """One episode for each of `wins`, where None is a failure."""
+    return [
+        {"game": game, "agent": agent, "model": model, "steps": steps, "fit": fit}
+        | {"level": 0, "seed": seed, "won": won, "error": "<broken>" if won is None else None}
+        | {"score": None if won is None else scores[seed] if scores else 0.0}
+        | dict.fromkeys(("ticks", "calls", "cpu_seconds"), None if won is None else 10)
+        | {"fml_version": "0", "digest": "d", "agent_settings": "{}", "model_settings": "{}"}
+        for seed, won in enumerate(wins)
+    ]
+
+
+def frame(*parts):
+    kinds = {"won": "boolean", "steps": "Int64", "fit": "Int64", "score": float}
+    return pd.DataFrame([row for part in parts for row in part]).astype(kinds)
+
+
+def test_the_published_totals_of_formula_1_points():
+    two = [
+        played("a", [n < 13], game=str(n)) + played("b", [n >= 13], game=str(n)) for n in range(20)
+    ]
+    assert [it.points for it in summarise(frame(*two)).entrants] == [451, 409]
+    eight = [played(str(a), [a * n % 3 == 0], game=str(n)) for a in range(8) for n in range(20)]
+    assert sum(it.points for it in summarise(frame(*eight)).entrants) == pytest.approx(1960)
+
+
+def test_ties_go_to_the_score_then_the_shorter_game_and_then_are_shared():
+    results = [(0.5, 1, 9), (0.5, 2, 99), (0.5, 1, 8), (0.6, 0, 99), (0.5, 1, 9)]
+    assert formula_1(results) == [11, 18, 15, 25, 11]
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 2)] * 3), max_size=14))
+def test_points_add_up_and_ignore_the_order(results):
+    assert sum(formula_1(results)) == pytest.approx(sum(POINTS[: len(results)]))
+    assert formula_1(results[::-1]) == formula_1(results)[::-1]
+
+
+@given(st.lists(st.floats(0, 1), max_size=12))
+def test_holm_rejects_what_the_stepwise_procedure_does(p_values):
+    rejected = []
+    for rank, p in enumerate(sorted(p_values)):
+        if p * (len(p_values) - rank) >= 0.05:
+            break
+        rejected.append(p)
+    assert sorted(np.array(p_values)[holm(np.array(p_values)) < 0.05]) == rejected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
+    chance, rates, games = np.random.default_rng(seed), {"a": 0.75, "b": 0.45, "c": 0.3}, "uvwxyz"
+    wins = {
+        (agent, game): [None if chance.random() < 0.02 else it for it in chance.random(24) < rate]
+        for agent, rate in rates.items()
+        for game in games
+    }
+    parts = [
+        played(agent, its, game=game, scores=[-float(it or 0) for it in its])
+        for (agent, game), its in wins.items()
+    ]
+    cells = {(it.better, it.worse): it for it in summarise(frame(*parts)).significance}
+    for (better, worse), cell in cells.items():
+        tests = []
+        for game in games:
+            runs = zip(wins[better, game], wins[worse, game], strict=True)
+            x, y = np.array([run for run in runs if None not in run], float).T
+            tests.append((mannwhitneyu(x, y).pvalue, x.mean() > y.mean()))
+        p, ahead = map(np.array, zip(*tests, strict=True))
+        assert (cell.wins, cell.wins_holm) == (
+            sum(ahead & (p < 0.05)),
+            sum(ahead & (holm(p) < 0.05)),
+        )
+        assert (cell.wins, cell.wins_holm) == (
+            cells[worse, better].scores,
+            cells[worse, better].scores_holm,
+        )
+    assert cells["a", "c"].wins > 0
+
+
+def test_equal_results_are_not_significant():
+    summary = summarise(frame(played("a", [True] * 30), played("b", [True] * 30)))
+    assert [it.wins + it.scores for it in summary.significance] == [0, 0]
+    assert summary.differences[0].win_rate.low < 0 < summary.differences[0].win_rate.high
+
+
+def test_the_paired_interval_is_agresti_and_mins():
+    b, c, n = 15 + 0.5, 5 + 0.5, 100 + 2
+    half = 1.959964 * np.sqrt(b + c - (b - c) ** 2 / n) / n
+    found = paired_difference([1] * 55 + [0] * 45, [0] * 15 + [1] * 45 + [0] * 40)
+    expected = 0.1, (b - c) / n - half, (b - c) / n + half
+    assert (found.value, found.low, found.high) == pytest.approx(expected)
+
+
+def test_the_paired_interval_covers_the_truth():
+    chance, covered = np.random.default_rng(0), 0
+    for luck in chance.random((1000, 50)):
+        found = paired_difference(list(1.0 * (luck < 0.6)), list(1.0 * (abs(luck - 0.4) < 0.25)))
+        covered += found.low <= 0.1 <= found.high
+    assert covered > 930
+
+
+def test_fits_are_averaged_and_retention_uses_the_runs_that_all_finished():
+    summary = summarise(
+        frame(
+            played("a", [True, True, True, False, None]),
+            played("a", [True, True, False, False, True], model="m", fit=0),
+            played("a", [True, False, False, False, True], model="m", fit=1),
+            played("random", [True, False, False, False, False], model=""),
+        )
+    )
+    true, learned, random = summary.entrants
+    assert (true.win_rate, true.failed, true.retention) == (proportion(3, 4), 1, None)
+    assert (learned.wins, learned.episodes, learned.win_rate) == (5, 10, proportion(2.5, 5))
+    assert [it.win_rate.value for it in learned.fits] == [0.6, 0.4]
+    assert learned.retention == retention(1.5, 3, 4)
+    assert learned.retention_over_random == retention(1.5, 3, 4, 1)
+    assert (random.name, random.retention, summary.same_runs) == ("random", None, False)
+    assert (summary.differences[0].win_rate.value, summary.differences[0].win_rate.count) == (
+        0.375,
+        4,
+    )
+
+
+NAMES = ["<script>alert(1)</script>", "=1+1", '_a"b_%$x^$']
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    parts = [played("lost", [None] * 3, game=NAMES[1])]
+    for game in NAMES[:2]:
+        parts.append(played("random", [False] * 3, game=game, model="", scores=[-1, -2, -3]))
+        for agent in NAMES:
+            parts.append(played(agent, [True, True, False], game=game))
+            for steps, fit in ((10, 0), (10, 1), (99, 0)):
+                recipe = {"model": f"tree,steps={steps}", "steps": steps, "fit": fit}
+                parts.append(played(agent, [True, steps > 10, fit > 0], game=game, **recipe))
+    folder = tmp_path_factory.mktemp("export")
+    Comparison(folder / "a.sqlite", frame(*parts)).export(folder)
+    return folder
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_every_plot_comes_as_svg_and_pdf_with_its_table(exported):
+    assert {path.name for path in exported.iterdir()} == set(FILES)
+    assert all(path.read_bytes().startswith(b"%PDF") for path in exported.glob("*.pdf"))
+    curve = [it for it in rows(exported / "curves.csv") if it["name"] == f"{NAMES[0]} on tree"]
+    points = [(float(it["steps"]), float(it["win_rate"])) for it in curve]
+    assert points == [(10, 0.5), (99, pytest.approx(2 / 3))]
+
+
+def test_names_stay_text(exported):
+    page = (exported / "report.html").read_text()
+    assert "<script" not in page
+    assert "<broken>" not in page
+    assert all(name in html.unescape(page) for name in [*NAMES, "<broken>", "3 failed"])
+    assert all(it.startswith("data:") for it in re.findall(r'(?:src|href)="([^"]*)', page))
+    for path in exported.glob("*.svg"):
+        text = "".join(ElementTree.parse(path).getroot().itertext())
+        assert [name for name in NAMES if name not in text] == [], path.name
+    episodes = rows(exported / "episodes.csv")
+    assert {it["agent"] for it in episodes} == {"lost", "random", NAMES[0], "'=1+1", NAMES[2]}
+    assert "-1.0" in {it["score"] for it in episodes}
+
+
+def test_latex_escapes_what_it_would_read_as_markup():
+    text = to_latex(Table("", ["a_b%", "x"], [[r"[\input{a}]", "<&~"]]))
+    assert r"a\_b\% & x \\" in text
+    assert r"{[}\textbackslash{}input\{a\}] & \textless{}\&\textasciitilde{} \\" in text
+
+
+def test_an_export_replaces_another_only_on_request(tmp_path):
+    for name in ("curves.csv", "notes.txt"):
+        (tmp_path / name).write_text("old")
+    stored = fml.load_comparison(FIXTURE)
+    with pytest.raises(fml.InputError, match=r"curves\.csv: exists already"):
+        stored.export(tmp_path)
+    assert len(list(tmp_path.iterdir())) == 2
+    stored.export(tmp_path, overwrite=True)
+    assert not (tmp_path / "curves.csv").exists()
+    assert (tmp_path / "notes.txt").read_text() == "old"
+    assert len(rows(tmp_path / "episodes.csv")) == len(stored.episodes)
+
+
+@pytest.mark.parametrize("episodes", [0, 2])
+def test_a_comparison_with_no_finished_episode_still_reports(tmp_path, episodes):
+    failures = frame(played("a", [None]), played("b", [None]))[:episodes]
+    Comparison(tmp_path / "a.sqlite", failures).export(tmp_path)
+    assert f"0 episodes of {episodes} entrants" in (tmp_path / "report.html").read_text()
