@@ -1,48 +1,93 @@
 """Monte Carlo tree search."""
 
-from typing import Any
+import math
+from typing import Any, get_args
 
+import msgspec
 import numpy as np
 
+from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.state import State
-from fml_search.compiled.tree import NODE, NONE, ROOT
+from fml_search.compiled.mcts.mind import MIND, Mind
+from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
+from fml_search.compiled.search import NONE
+from fml_search.mcts_options import DEFAULT, PRESETS
+from fml_search.options import with_options
 from fml_search.searcher import Branch, Searcher
 
-MAX_NODES = 2**20
+STORE_BYTES = 2**26
 
 
 class MCTS(Searcher):
-    """Open-loop UCT that plans on true and learned states alike."""
+    """Open-loop tree search that plans on true and learned states alike.
+
+    Give the budget of a move as `calls` to the model's step (900 by default) or as `ms` of wall
+    time. With `calls`, the same seed gives the same moves. `preset` is "sample", "maastcts2" or
+    None for our strongest setting, and `options` change single parts of it. One planner serves
+    one episode, until `reset`.
+    """
 
     name = "mcts"
 
     def __init__(
-        self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
+        self,
+        *,
+        calls: int | None = None,
+        ms: float | None = None,
+        seed: int = 0,
+        preset: str | None = None,
+        **options: Any,
     ) -> None:
+        if preset not in (None, *PRESETS):
+            raise InputError(f"unknown preset {preset!r}; {suggest(preset, PRESETS)}")
+        self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
+        self._ring = np.empty(STORE_BYTES, np.uint8)
+        self._work = self._spare = np.empty(0, np.uint8)
         super().__init__(calls, ms, seed)
-        self._nodes = np.empty(min(self.calls or MAX_NODES, MAX_NODES) + 1, NODE)
-        self._work = np.empty(0, np.uint8)
+
+    def _options(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self._chosen)
 
     def _forget(self) -> None:
-        pass
+        self._kept = np.zeros(MIND.itemsize, np.uint8)
+        self._mind: Mind = self._kept.view(MIND)[0]
+        mind = self._mind
+        mind.tree.capacity = MAX_NODES
+        mind.history.lowest, mind.history.highest = math.inf, -math.inf
+        for field in msgspec.structs.fields(self._chosen):
+            value = getattr(self._chosen, field.name)
+            code = get_args(field.type).index(value) if isinstance(value, str) else value
+            setattr(mind.settings, field.name, code)
 
     def _prepare(self, state: State) -> None:
-        from fml_search.compiled.uct import choose_action  # compiles on import
+        from fml_search.compiled.mcts.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
         if len(self._work) != len(state.buffer):
-            self._work = np.empty_like(state.buffer)
+            self._work, self._spare = np.empty_like(state.buffer), np.empty_like(state.buffer)
 
     def _choose(self, arguments: tuple[Any, ...]) -> int:
-        return int(self._entry(*arguments, self._work, self._nodes))
+        return int(self._entry(*arguments, self._work, self._spare, self._ring, self._kept))
 
-    def _branches(self, names: tuple[str, ...], depth: int, parent: int = ROOT) -> list[Branch]:
-        found, child = [], self._nodes[parent].first_child
-        while depth and child != NONE:
-            node = self._nodes[child]
-            below = self._branches(names, depth - 1, child)
-            found.append(
-                Branch(names[node.action], node.visits, node.total / node.visits, (), below)
-            )
-            child = node.next_sibling
-        return found
+    def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        return self._below(self._mind.tree.root, names, depth)
+
+    def _below(self, parent: int, names: tuple[str, ...], depth: int) -> list[Branch]:
+        mind, found = self._mind, []
+        nodes = mind.tree.nodes
+        pending = 0 if mind.deterministic else int(mind.move - nodes[parent].aged_at)
+        place = nodes[parent].first_child if depth else NONE
+        while place != NONE:
+            node = nodes[place]
+            flags = {
+                "unsafe": node.unsafe,
+                "not novel": not node.novel,
+                "can lose": node.can_lose,
+                "trapped": node.trapped,
+            }
+            visits = float(node.visits) * self._chosen.tree_reuse_gamma**pending
+            notes = tuple(note for note, holds in flags.items() if holds)
+            children = self._below(place, names, depth - 1)
+            found.append(Branch(names[node.action], visits, float(mean_of(node)), notes, children))
+            place = node.next_sibling
+        return sorted(found, key=lambda branch: names.index(branch.action))

@@ -1,0 +1,37 @@
+"""The loss-aware back-up: a loss counts only where no way out is known."""
+
+from fml_engine.contract.compiled.jit import kernel
+from fml_search.compiled.mcts.history import remember
+from fml_search.compiled.mcts.mind import Mind
+from fml_search.compiled.mcts.playouts import longest_run
+from fml_search.compiled.mcts.settings import PROGRESSIVE_HISTORY, RANDOM
+from fml_search.compiled.mcts.tree import Tree, node_at, record
+from fml_search.compiled.search import NONE, Search, widen
+
+
+@kernel
+def back_up(search: Search, mind: Mind, value: float, charge: float) -> None:
+    """Credit the path with a value, of which `charge` was taken off for a loss."""
+    settings, tree, path = mind.settings, mind.tree, mind.path
+    widen(search, value)
+    charge *= settings.forgive_losses
+    for depth in range(path.length, -1, -1):
+        node = node_at(tree, path, depth)
+        if charge and depth < path.length and _has_way_out(tree, node):
+            value, charge = value + charge, 0.0
+        if node != NONE:
+            record(tree.nodes[node], value, 1.0)
+            tree.nodes[node].can_lose |= charge > 0
+        if depth and (settings.playout != RANDOM or settings.selection == PROGRESSIVE_HISTORY):
+            remember(mind.history, path, depth - 1, value, longest_run(settings))
+
+
+@kernel
+def _has_way_out(tree: Tree, node: int) -> bool:
+    if node == NONE:
+        return True
+    closed, child = 0, tree.nodes[node].first_child
+    while child != NONE:
+        closed += tree.nodes[child].can_lose or tree.nodes[child].unsafe
+        child = tree.nodes[child].next_sibling
+    return not tree.nodes[node].can_lose and closed < tree.nodes[node].width
