@@ -17,7 +17,7 @@ _TIE_NOISE = 1e-6
 
 @kernel
 def is_expanded(tree: Tree, node: int, header: Header) -> bool:
-    for index in range(action_count(header)):  # noqa: SIM110 (no generators in kernels)
+    for index in range(action_count(header)):
         if child_for(tree, node, legal(header, index)) == NONE:
             return False
     return True
