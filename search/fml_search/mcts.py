@@ -52,6 +52,13 @@ class MCTS(Searcher):
         self._kept = np.zeros(MIND.itemsize, np.uint8)
         self._mind: Mind = self._kept.view(MIND)[0]
         mind = self._mind
+        import os
+
+        tune = {0: 0.1, 1: 0.5, 2: 2, 4: 0.5, 5: 0.5, 6: 1, 7: 3} | eval(
+            "{%s}" % os.environ.get("T", "")
+        )
+        for i, v in tune.items():
+            mind.goals.tune[i] = v
         mind.tree.capacity = MAX_NODES
         mind.history.lowest, mind.history.highest = math.inf, -math.inf
         for field in msgspec.structs.fields(self._chosen):

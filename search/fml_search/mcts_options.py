@@ -14,7 +14,7 @@ class MCTSOptions(Struct, frozen=True, kw_only=True):
     selection: Literal["progressive_history", "uct", "sample"] = "progressive_history"
     c: Weight = 0.6
     w: Weight = 1.0
-    playout: Literal["nst", "mast", "random"] = "nst"
+    playout: Literal["nst", "mast", "random", "guided"] = "nst"
     playout_depth: Annotated[int, Meta(ge=1, le=1000)] = 10
     epsilon: Share = 0.5
     min_ngram_visits: Annotated[int, Meta(ge=1, le=10**6)] = 7
@@ -30,6 +30,10 @@ class MCTSOptions(Struct, frozen=True, kw_only=True):
     knowledge_eval: bool = True
     always_kb: bool = True
     detect_determinism: bool = True
+    goal_seeking: bool = False
+    discount: Share = 0.9
+    confirm_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
+    may_wait: bool = False
 
 
 PRESETS = {
@@ -47,4 +51,15 @@ PRESETS = {
         detect_determinism=False,
     ),
 }
-DEFAULT = MCTSOptions()
+DEFAULT = MCTSOptions(
+    selection="uct",
+    playout="guided",
+    epsilon=0.3,
+    tree_reuse=False,
+    max_safety_checks=6,
+    novelty_pruning=False,
+    knowledge_eval=False,
+    goal_seeking=True,
+    confirm_share=0.08,
+    may_wait=True,
+)

@@ -4,7 +4,7 @@ from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.mcts.history import remember
 from fml_search.compiled.mcts.mind import Mind
 from fml_search.compiled.mcts.playouts import longest_run
-from fml_search.compiled.mcts.settings import PROGRESSIVE_HISTORY, RANDOM
+from fml_search.compiled.mcts.settings import MAST, PROGRESSIVE_HISTORY
 from fml_search.compiled.mcts.tree import Tree, node_at, record
 from fml_search.compiled.search import NONE, Search, widen
 
@@ -14,16 +14,19 @@ def back_up(search: Search, mind: Mind, value: float, charge: float) -> None:
     """Credit the path with a value, of which `charge` was taken off for a loss."""
     settings, tree, path = mind.settings, mind.tree, mind.path
     widen(search, value)
-    charge *= settings.forgive_losses
+    value += charge
+    remembering = settings.playout <= MAST or settings.selection == PROGRESSIVE_HISTORY
     for depth in range(path.length, -1, -1):
         node = node_at(tree, path, depth)
-        if charge and depth < path.length and _has_way_out(tree, node):
-            value, charge = value + charge, 0.0
+        if charge and depth < path.length and settings.forgive_losses and _has_way_out(tree, node):
+            value, charge = value - mind.goals.tune[2] * settings.goal_seeking, 0.0
+        if depth and settings.goal_seeking:
+            value = path.edges[depth - 1].reward + settings.discount * value
         if node != NONE:
-            record(tree.nodes[node], value, 1.0)
-            tree.nodes[node].can_lose |= charge > 0
-        if depth and (settings.playout != RANDOM or settings.selection == PROGRESSIVE_HISTORY):
-            remember(mind.history, path, depth - 1, value, longest_run(settings))
+            record(tree.nodes[node], value - charge, 1.0)
+            tree.nodes[node].can_lose |= charge > 0 and settings.forgive_losses
+        if depth and remembering:
+            remember(mind.history, path, depth - 1, value - charge, longest_run(settings))
 
 
 @kernel

@@ -12,7 +12,7 @@ _UP, _LEFT, _DOWN, _RIGHT = 1, 2, 4, 8
 
 class Board:
     columns: i64
-    cells: i64  # 0 if the world has no board, or too large a one
+    cells: i64  # 0 without a board, with too large a one, or with no avatar on it
     bit_count: i64
     bits: Annotated[list[int], "i8", MAX_TYPES]
     types: Annotated[list[int], "i4", MAX_BITS]  # by the place of the bit
@@ -23,17 +23,18 @@ class Board:
     distances: Annotated[list[int], "i4", MAX_BITS]  # to the nearest of each type, by the flood
     scenery: Annotated[list[int], "i8", MAX_CELLS]
     grid: Annotated[list[int], "i8", MAX_CELLS]  # the scenery, and the sprites while laid out
+    ground: Annotated[list[int], "i8", MAX_CELLS]  # at the root, the types that stay in place
     exits: Annotated[list[int], "u1", MAX_CELLS]  # sides that have a neighbour
     flooded_by: Annotated[list[int], "i8", MAX_CELLS]
     queue: Annotated[list[int], "i4", MAX_CELLS]
 
 
 @kernel
-def size_board(board: Board, facts: Facts) -> None:
+def size_board(board: Board, facts: Facts, avatar_cell: int) -> None:
     """Call at the start of a move."""
     columns, cells = int(facts.columns), int(facts.columns) * int(facts.rows)
     board.scenery_key = 0
-    if cells > MAX_CELLS:
+    if cells > MAX_CELLS or avatar_cell < 0:
         board.cells = 0
     elif columns != board.columns or cells != board.cells:
         board.columns, board.cells = columns, cells

@@ -18,7 +18,7 @@ def final_action(search: Search, mind: Mind, header: Header) -> int:
     best = _best_child(search, mind, 0.0 if nodes[mind.tree.root].trapped else WIN_VALUE)
     if best == NONE:
         return random_action(search, header)
-    if normalise(search, mean_of(nodes[best])) < 0.5:
+    if mind.settings.novelty_pruning and normalise(search, mean_of(nodes[best])) < 0.5:
         best = _best_child(search, mind, 0.0)
     return int(nodes[best].action)
 

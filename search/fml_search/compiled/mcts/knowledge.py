@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fml_engine.contract.compiled.facts import MAX_TYPES, Avatar, Facts
+from fml_engine.contract.compiled.facts import MAX_TYPES, Facts
 from fml_engine.contract.compiled.header import LOSS, Header
 from fml_engine.contract.compiled.jit import f64, flag, i64, kernel
-from fml_search.compiled.mcts.board import MAX_CELLS, Board, cells_apart
-from fml_search.compiled.mcts.vocabulary import AVATAR, FROM_AVATAR, NPC, STATIC, is_move
+from fml_search.compiled.mcts.board import Board, cells_apart
+from fml_search.compiled.mcts.snapshot import Snapshot, has_gained, was_stopped
+from fml_search.compiled.mcts.vocabulary import AVATAR, FROM_AVATAR, NPC, STATIC
 
 _FIRST_WEIGHTS = (0.0, 1.0, 1.0, 0.1, 0.1, 0.0, 0.25)  # by category
 
@@ -23,17 +24,12 @@ class Kind:
     collisions: f64
     reach: f64  # distance from the avatar, summed over the collisions
     blocker: flag
-    count: i64  # before the step
-    held: i64
 
 
 class Knowledge:
     scale: f64  # the largest reward so far, and at least 1
     type_count: i64
-    score: f64  # before the step
-    avatar: Annotated[Avatar, Avatar]
     kinds: Annotated[list[Kind], Kind, MAX_TYPES]
-    ground: Annotated[list[int], "i8", MAX_CELLS]  # the static types in each cell at the root
     root_counts: Annotated[list[int], "i4", MAX_TYPES]
 
 
@@ -56,41 +52,32 @@ def age_knowledge(knowledge: Knowledge, board: Board, facts: Facts) -> None:
         static |= board.bits[stype] * (kind.category == STATIC)
     knowledge.type_count = max(knowledge.type_count, facts.type_count)
     for cell in range(board.cells):
-        knowledge.ground[cell] = board.grid[cell] & static
-
-
-@kernel
-def note_before(knowledge: Knowledge, facts: Facts, header: Header) -> None:
-    knowledge.score, before, avatar = header.score, knowledge.avatar, facts.avatar
-    before.x, before.y, before.heading = avatar.x, avatar.y, avatar.heading
-    for stype in range(facts.type_count):
-        kind = knowledge.kinds[stype]
-        kind.count, kind.held = facts.counts[stype], facts.resources[stype]
+        board.ground[cell] = board.grid[cell] & static
 
 
 @kernel
 def learn_step(
-    knowledge: Knowledge, board: Board, facts: Facts, header: Header, action: int, cell: int
+    knowledge: Knowledge, board: Board, before: Snapshot, facts: Facts, header: Header
 ) -> None:
-    """Compare a state with the one of `note_before`, in which the avatar was in `cell`."""
     met = 0
-    if facts.contact_count and cell >= 0:
-        reward = _reward(knowledge, facts, header)
-        before, avatar = knowledge.avatar, facts.avatar
-        stayed = before.x == avatar.x and before.y == avatar.y and before.heading == avatar.heading
+    if facts.contact_count and before.cell >= 0:
+        reward, stopped = (
+            _reward(knowledge, before, facts, header),
+            was_stopped(before, facts, header),
+        )
         for i in range(facts.contact_count):
             stype = facts.contacts[i].type
             kind = knowledge.kinds[stype]
-            across, down = cells_apart(board, cell, facts.contacts[i].cell)
-            blocked = stayed and is_move(action) and across + down <= 1 and not header.done
+            across, down = cells_apart(board, before.cell, facts.contacts[i].cell)
+            blocked = stopped and across + down <= 1
             kind.collisions += 1
             kind.reach += across + down
             kind.blocked += blocked
             kind.fatal += header.outcome == LOSS
-            kind.removing += not blocked and facts.counts[stype] < kind.count
+            kind.removing += not blocked and facts.counts[stype] < before.counts[stype]
             observe(kind, reward)
             met |= board.bits[stype]
-    unmet = knowledge.ground[header.avatar_cell] & ~met if header.avatar_cell >= 0 else 0
+    unmet = board.ground[header.avatar_cell] & ~met if header.avatar_cell >= 0 else 0
     place = 0
     while unmet >> place:
         stype = board.types[place]
@@ -100,11 +87,8 @@ def learn_step(
 
 
 @kernel
-def _reward(knowledge: Knowledge, facts: Facts, header: Header) -> float:
-    gained = False
-    for stype in range(facts.type_count):
-        gained |= facts.resources[stype] > knowledge.kinds[stype].held
-    reward = header.score - knowledge.score + header.outcome + 0.1 * gained
+def _reward(knowledge: Knowledge, before: Snapshot, facts: Facts, header: Header) -> float:
+    reward = header.score - before.score + header.outcome + 0.1 * has_gained(before, facts)
     if abs(reward) > knowledge.scale:
         knowledge.scale = abs(reward)
         for stype in range(knowledge.type_count):

@@ -4,24 +4,26 @@ from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.mcts.backup import back_up
+from fml_search.compiled.mcts.goals import earn
 from fml_search.compiled.mcts.mind import Mind, States
+from fml_search.compiled.mcts.settings import choice_at, choice_count
 from fml_search.compiled.mcts.tree import node_at, reach_child, record
 from fml_search.compiled.mcts.walk import (
     first_step_penalty,
     follow,
     full_value,
     loss_charge,
+    note,
     plain_value,
     restart,
 )
 from fml_search.compiled.search import (
     NONE,
     Model,
-    action_count,
     advance,
     branch,
     calls_left,
-    legal,
+    look,
     widen,
 )
 
@@ -43,7 +45,7 @@ def may_avoid(model: Model, mind: Mind) -> bool:
 def avoid_loss(model: Model, mind: Mind, states: States) -> None:
     """Takes the place of the back-up, with the working state at the loss."""
     path, header = mind.path, header_of(states.work)
-    length, plain, charge = path.length, plain_value(header), loss_charge(header)
+    length, plain, charge = path.length, plain_value(mind, header), loss_charge(header)
     value = plain - first_step_penalty(mind)
     widen(model.search, value)
     restart(model, mind, states)
@@ -66,11 +68,11 @@ def _try_siblings(
     search, tree, last = model.search, mind.tree, mind.path.edges[mind.path.length - 1]
     parent, loser = node_at(tree, mind.path, mind.path.length - 1), last.action
     header, outcome = header_of(states.work), header_of(states.spare)
-    count = action_count(header)
+    count = choice_count(mind.settings, header)
     first = next_int(search.generator, count)
     tree.nodes[last.node].can_lose = mind.settings.forgive_losses
     for index in range(first, first + count):
-        action = legal(header, index % count)
+        action = choice_at(header, index % count)
         if action == loser or not calls_left(search):
             continue
         other = reach_child(tree, parent, action)
@@ -78,12 +80,17 @@ def _try_siblings(
             break
         branch(model, states.work, states.spare)
         advance(model, states.spare, action)
-        other_plain = plain_value(outcome)
+        other_plain, reward = plain_value(mind, outcome), 0.0
+        if mind.settings.goal_seeking:
+            note(model, mind, states.work)
+            look(model, states.spare, True)
+            reward = earn(mind.goals, mind.board, mind.before, search.facts, outcome)
         widen(search, other_plain)
         tree.nodes[other].can_lose |= mind.settings.forgive_losses and loss_charge(outcome) > 0
-        if other_plain > plain:
+        if other_plain + reward > plain + last.reward:
+            reward, last.reward = last.reward, reward
             other, last.node, last.action = last.node, other, action
             other_plain, plain = plain, other_plain
             value, charge = full_value(model, mind, states.spare), loss_charge(outcome)
-        record(tree.nodes[other], other_plain, 1 / count)
+        record(tree.nodes[other], other_plain + reward, 1 / count)
     return value, charge

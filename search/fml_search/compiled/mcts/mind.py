@@ -7,9 +7,11 @@ from fml_engine.contract.compiled.jit import Bytes, dtype_of, f64, flag, i64
 from fml_search.compiled.mcts.appraisal import Appraisal
 from fml_search.compiled.mcts.atoms import AtomSets
 from fml_search.compiled.mcts.board import MAX_CELLS, Board
+from fml_search.compiled.mcts.goals import Goals
 from fml_search.compiled.mcts.history import History
 from fml_search.compiled.mcts.knowledge import Knowledge
 from fml_search.compiled.mcts.settings import Settings
+from fml_search.compiled.mcts.snapshot import Snapshot
 from fml_search.compiled.mcts.store import Store
 from fml_search.compiled.mcts.tree import Path, Tree
 
@@ -29,8 +31,9 @@ class Mind:
     root_actions: i64  # a digest of the legal ones
     trials: i64  # of determinism that have passed; -1 once one has failed
     deterministic: flag
-    informed: flag  # the knowledge base is in use: it is switched on, and the world has a board
-    noted: flag  # it has the facts of the working state
+    informed: flag  # knowledge-based evaluation is on, and the world has a board
+    noted: flag  # `before` has the facts of the working state
+    before: Annotated[Snapshot, Snapshot]
     first_cell: i64  # to which the simulation's first action led
     store: Annotated[Store, Store]
     appraisal: Annotated[Appraisal, Appraisal]
@@ -38,6 +41,7 @@ class Mind:
     path: Annotated[Path, Path]
     stays: Annotated[list[int], "i4", MAX_CELLS]  # real ticks spent in each cell
     knowledge: Annotated[Knowledge, Knowledge]
+    goals: Annotated[Goals, Goals]
     board: Annotated[Board, Board]
     history: Annotated[History, History]
     atom_sets: Annotated[AtomSets, AtomSets]

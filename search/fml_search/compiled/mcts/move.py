@@ -6,8 +6,9 @@ from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_search.compiled.mcts.appraisal import appraise_root
 from fml_search.compiled.mcts.backup import back_up
 from fml_search.compiled.mcts.board import MAX_CELLS, clear, lay_out, size_board
-from fml_search.compiled.mcts.choice import final_action
+from fml_search.compiled.mcts.confirmation import confirmed_action
 from fml_search.compiled.mcts.determinism import detect
+from fml_search.compiled.mcts.goals import set_goals
 from fml_search.compiled.mcts.history import age_history
 from fml_search.compiled.mcts.knowledge import age_knowledge
 from fml_search.compiled.mcts.loss_avoidance import avoid_loss, may_avoid
@@ -17,11 +18,12 @@ from fml_search.compiled.mcts.playouts import depth_limit, play_out
 from fml_search.compiled.mcts.reuse import age_children, take_root
 from fml_search.compiled.mcts.safety import check_safety
 from fml_search.compiled.mcts.selection import is_expanded, select
+from fml_search.compiled.mcts.settings import choice_count
 from fml_search.compiled.mcts.walk import follow, full_value, loss_charge, restart
 from fml_search.compiled.search import (
     SEARCH,
+    UNLIMITED,
     Model,
-    action_count,
     calls_left,
     look,
     may_iterate,
@@ -44,17 +46,20 @@ def _begin(model: Model, mind: Mind, states: States) -> None:
     take_root(model, mind, states)
     if mind.settings.detect_determinism:
         detect(model, mind, states)
-    mind.informed = False
-    if mind.settings.knowledge_eval and cell >= 0:
+    board, settings = mind.board, mind.settings
+    if settings.knowledge_eval or settings.goal_seeking:
         look(model, states.root, False)
-        size_board(mind.board, facts)
-        mind.informed = mind.board.cells > 0
-    if mind.informed:
-        lay_out(mind.board, facts)
-        age_knowledge(mind.knowledge, mind.board, facts)
-        appraise_root(mind.appraisal, mind.knowledge, mind.board, facts, cell)
-        clear(mind.board, facts)
-    mind.tree.nodes[mind.tree.root].width = action_count(header)
+        size_board(board, facts, cell)
+    mind.informed = settings.knowledge_eval and board.cells > 0
+    if board.cells:
+        lay_out(board, facts)
+        if settings.goal_seeking:
+            set_goals(mind.goals, board, facts, header)
+        if mind.informed:
+            age_knowledge(mind.knowledge, board, facts)
+            appraise_root(mind.appraisal, mind.knowledge, board, facts, cell)
+        clear(board, facts)
+    mind.tree.nodes[mind.tree.root].width = choice_count(mind.settings, header)
 
 
 @kernel
@@ -63,11 +68,11 @@ def _descend(model: Model, mind: Mind, states: States) -> int:
     search, tree, header, node = model.search, mind.tree, header_of(states.work), mind.tree.root
     while not header.done and calls_left(search) and mind.path.length < depth_limit(mind.settings):
         age_children(mind, node)
-        tree.nodes[node].width = action_count(header)
-        if not is_expanded(tree, node, header):
+        tree.nodes[node].width = choice_count(mind.settings, header)
+        if not is_expanded(mind, node, header):
             break
         untested = mind.settings.novelty_pruning and not tree.nodes[node].tested
-        if untested and calls_left(search) > action_count(header):
+        if untested and calls_left(search) > choice_count(mind.settings, header):
             judge_novelty(model, mind, states, node)
         node = select(search, mind, node, header)
         follow(model, mind, states, node, tree.nodes[node].action, False)
@@ -107,8 +112,13 @@ def choose_action(
     _begin(model, mind, states)
     if mind.settings.breadth_first_init:
         check_safety(model, mind, states)
+    reserve = 0
+    if search.max_calls != UNLIMITED and not mind.deterministic:
+        reserve = int(mind.settings.confirm_share * calls_left(search))
+    search.max_calls -= reserve
     simulations = 0  # one can be free of calls, if it is all in store
     while may_iterate(search) and simulations < search.max_calls:
         _simulate(model, mind, states)
         simulations += 1
-    return final_action(search, mind, header_of(root))
+    search.max_calls += reserve
+    return confirmed_action(model, mind, states)

@@ -14,10 +14,11 @@ from fml_search.compiled.mcts.atoms import (
     unite,
 )
 from fml_search.compiled.mcts.mind import Mind, States
+from fml_search.compiled.mcts.settings import choice_at, choice_count
 from fml_search.compiled.mcts.tree import Node, Tree, child_for
 from fml_search.compiled.mcts.vocabulary import USE, is_move, reverse_of
 from fml_search.compiled.mcts.walk import sample
-from fml_search.compiled.search import NONE, Model, action_count, legal, look
+from fml_search.compiled.search import NONE, Model, look
 
 
 @kernel
@@ -44,8 +45,8 @@ def judge_novelty(model: Model, mind: Mind, states: States, node: int) -> None:
     if not is_kept(sets, parent.atoms_at):
         read_atoms(siblings, facts, header.avatar_cell)
     for turn in range(4):
-        for index in range(action_count(header)):
-            action = legal(header, index)
+        for index in range(choice_count(mind.settings, header)):
+            action = choice_at(header, index)
             place = child_for(tree, node, action)
             child = tree.nodes[place]
             if child.unsafe or _turn_of(action, header.last_action) != turn:
@@ -56,7 +57,7 @@ def judge_novelty(model: Model, mind: Mind, states: States, node: int) -> None:
             child.important = outcome.done or outcome.score > header.score or facts.health > health
             slow = 0 < abs(facts.avatar.x - x) + abs(facts.avatar.y - y) <= 0.5
             if contains(siblings, atoms, 0, END):
-                child.novel = is_move(action) and (slow or action_count(header) <= 3)
+                child.novel = is_move(action) and (slow or header.action_count <= 3)
             else:
                 child.novel = slow or _is_new_to_ancestors(mind, node, child)
             child.novel |= child.important

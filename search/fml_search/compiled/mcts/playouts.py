@@ -5,12 +5,21 @@ import math
 from fml_engine.contract.compiled.generator import next_float, next_int
 from fml_engine.contract.compiled.header import Header, header_of
 from fml_engine.contract.compiled.jit import kernel
+from fml_search.compiled.mcts.goals import downhill
 from fml_search.compiled.mcts.history import entry_for, item_key, longer_key, visits_of
 from fml_search.compiled.mcts.mind import Mind, States
-from fml_search.compiled.mcts.settings import NST, RANDOM, SAMPLE, Settings
+from fml_search.compiled.mcts.settings import (
+    GUIDED,
+    NST,
+    RANDOM,
+    SAMPLE,
+    Settings,
+    choice_at,
+    choice_count,
+)
 from fml_search.compiled.mcts.tree import MAX_DEPTH, add_node, child_for
 from fml_search.compiled.mcts.walk import follow
-from fml_search.compiled.search import NONE, Model, Search, action_count, calls_left, legal
+from fml_search.compiled.search import NONE, Model, Search, calls_left
 
 
 @kernel
@@ -35,7 +44,7 @@ def play_out(model: Model, mind: Mind, states: States, node: int) -> None:
         if step and settings.selection == SAMPLE:
             node = NONE
         if node != NONE:
-            mind.tree.nodes[node].width = action_count(header)
+            mind.tree.nodes[node].width = choice_count(mind.settings, header)
             node = add_node(mind.tree, node, action)
         follow(model, mind, states, node, action, True)
 
@@ -45,12 +54,16 @@ def _choose(search: Search, mind: Mind, node: int, header: Header) -> int:
     """Among the actions for which `node` has no child; among all, if it is `NONE`."""
     settings = mind.settings
     greedy = settings.playout != RANDOM and next_float(search.generator) >= settings.epsilon
+    if greedy and settings.playout == GUIDED:
+        action, greedy = downhill(search, mind.goals, mind.board, header), False
+        if action != NONE and (node == NONE or child_for(mind.tree, node, action) == NONE):
+            return action
     if node == NONE and not greedy:
-        return legal(header, next_int(search.generator, action_count(header)))
+        return choice_at(header, next_int(search.generator, choice_count(mind.settings, header)))
     best, best_value = NONE, -math.inf
     best_draw = 0.0
-    for index in range(action_count(header)):
-        action = legal(header, index)
+    for index in range(choice_count(mind.settings, header)):
+        action = choice_at(header, index)
         if node == NONE or child_for(mind.tree, node, action) == NONE:
             value = _promise(search, mind, header.avatar_cell, action) if greedy else 0.0
             draw = next_float(search.generator)

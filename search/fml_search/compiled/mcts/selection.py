@@ -7,18 +7,18 @@ from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.mcts.history import normalised_item
 from fml_search.compiled.mcts.mind import Mind
-from fml_search.compiled.mcts.settings import PROGRESSIVE_HISTORY, SAMPLE
+from fml_search.compiled.mcts.settings import PROGRESSIVE_HISTORY, SAMPLE, choice_at, choice_count
 from fml_search.compiled.mcts.tree import Node, Tree, child_for, mean_of
-from fml_search.compiled.search import NONE, Search, action_count, legal, normalise
+from fml_search.compiled.search import NONE, Search, normalise
 
 _PRUNED = 100.0
 _TIE_NOISE = 1e-6
 
 
 @kernel
-def is_expanded(tree: Tree, node: int, header: Header) -> bool:
-    for index in range(action_count(header)):
-        if child_for(tree, node, legal(header, index)) == NONE:
+def is_expanded(mind: Mind, node: int, header: Header) -> bool:
+    for index in range(choice_count(mind.settings, header)):
+        if child_for(mind.tree, node, choice_at(header, index)) == NONE:
             return False
     return True
 
@@ -29,13 +29,16 @@ def select(search: Search, mind: Mind, node: int, header: Header) -> int:
     settings, parent = mind.settings, mind.tree.nodes[node]
     log_visits = math.log(max(1.0, parent.visits + (settings.selection == SAMPLE)))
     pruning = not parent.trapped and normalise(search, mean_of(parent)) >= 0.5
+    top = _best_mean(mind.tree, parent) if settings.goal_seeking else 0.0
     best, best_urgency = NONE, -math.inf
-    for index in range(action_count(header)):
-        place = child_for(mind.tree, node, legal(header, index))
+    for index in range(choice_count(mind.settings, header)):
+        place = child_for(mind.tree, node, choice_at(header, index))
         child = mind.tree.nodes[place]
         visits, mean = max(child.visits, 1e-5), normalise(search, mean_of(child))
         urgency = mean
-        if settings.selection == SAMPLE:
+        if settings.goal_seeking:
+            mean = urgency = max(0.0, 1 + (mean_of(child) - top) / mind.goals.tune[1])
+        elif settings.selection == SAMPLE:
             urgency = _within(parent, mean_of(child))
         elif mind.deterministic and child.visits:
             urgency = 0.75 * mean + 0.25 * normalise(search, child.best)  # mixmax
@@ -57,3 +60,14 @@ def _within(parent: Node, value: float) -> float:
     if parent.worst >= parent.best:
         return value
     return (value - parent.worst) / (parent.best - parent.worst)
+
+
+@kernel
+def _best_mean(tree: Tree, parent: Node) -> float:
+    top, place = -math.inf, parent.first_child
+    while place != NONE:
+        child = tree.nodes[place]
+        if not child.unsafe:
+            top = max(top, mean_of(child))
+        place = child.next_sibling
+    return top

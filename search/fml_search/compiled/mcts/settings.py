@@ -1,9 +1,11 @@
 """The options of `MCTS` as kernels read them. A choice is its index in the Python option."""
 
-from fml_engine.contract.compiled.jit import f64, flag, i64
+from fml_engine.contract.compiled.header import MAX_ACTIONS, Header
+from fml_engine.contract.compiled.jit import f64, flag, i64, kernel
+from fml_search.compiled.search import NIL
 
 PROGRESSIVE_HISTORY, UCT, SAMPLE = range(3)
-NST, MAST, RANDOM = range(3)
+NST, MAST, RANDOM, GUIDED = range(4)
 
 
 class Settings:
@@ -26,3 +28,18 @@ class Settings:
     knowledge_eval: flag
     always_kb: flag
     detect_determinism: flag
+    goal_seeking: flag
+    discount: f64
+    confirm_share: f64
+    may_wait: flag
+
+
+@kernel
+def choice_count(settings: Settings, header: Header) -> int:
+    """NIL is a choice if waiting is allowed, and for an avatar that has no action."""
+    return max(1, min(MAX_ACTIONS, header.action_count + settings.may_wait))
+
+
+@kernel
+def choice_at(header: Header, index: int) -> int:
+    return int(header.actions[index]) if index < header.action_count else NIL

@@ -44,6 +44,7 @@ class Edge:
     node: i32  # that it enters; `NONE` beyond the tree
     cell: i32  # of the avatar, before the action
     action: i32
+    reward: f64
 
 
 class Path:
@@ -134,7 +135,7 @@ def record(node: Node, value: float, weight: float) -> None:
 @kernel
 def extend(path: Path, node: int, cell: int, action: int) -> None:
     edge = path.edges[path.length]
-    edge.node, edge.cell, edge.action = node, cell, action
+    edge.node, edge.cell, edge.action, edge.reward = node, cell, action, 0.0
     path.length += 1
 
 

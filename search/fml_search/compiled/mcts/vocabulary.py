@@ -14,3 +14,8 @@ def is_move(action: int) -> bool:
 @kernel
 def reverse_of(move: int) -> int:
     return (move + 1) % 4 + 1
+
+
+@kernel
+def is_standing(category: int) -> bool:
+    return category == STATIC or RESOURCE <= category <= PORTAL

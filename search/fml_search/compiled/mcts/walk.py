@@ -4,9 +4,11 @@ from fml_engine.contract.compiled.header import LOSS, Header, header_of
 from fml_engine.contract.compiled.jit import Bytes, kernel
 from fml_search.compiled.mcts.appraisal import appraise
 from fml_search.compiled.mcts.board import MAX_CELLS, clear, lay_out
-from fml_search.compiled.mcts.knowledge import learn_step, note_before
+from fml_search.compiled.mcts.goals import earn
+from fml_search.compiled.mcts.knowledge import learn_step
 from fml_search.compiled.mcts.mind import Mind, States
 from fml_search.compiled.mcts.settings import PROGRESSIVE_HISTORY
+from fml_search.compiled.mcts.snapshot import take_snapshot
 from fml_search.compiled.mcts.store import holds, load, put
 from fml_search.compiled.mcts.tree import extend
 from fml_search.compiled.mcts.vocabulary import USE
@@ -22,41 +24,47 @@ def restart(model: Model, mind: Mind, states: States) -> None:
 
 
 @kernel
+def note(model: Model, mind: Mind, state: Bytes) -> None:
+    if not mind.noted:
+        look(model, state, True)
+        take_snapshot(mind.before, model.search.facts, header_of(state))
+        mind.noted = True
+
+
+@kernel
 def follow(
     model: Model, mind: Mind, states: States, child: int, action: int, in_playout: bool
 ) -> None:
     """Take one edge: by a state that the child has in store, or else by one call."""
     work, ring, store = states.work, states.ring, mind.store
     header = header_of(work)
-    cell = header.avatar_cell
-    extend(mind.path, child, cell, action)
+    extend(mind.path, child, header.avatar_cell, action)
     node = mind.tree.nodes[max(child, 0)]
-    if child != NONE and holds(store, ring, node.state_at):
+    stored = child != NONE and holds(store, ring, node.state_at)
+    watching = mind.settings.goal_seeking or (mind.informed and not stored)
+    if watching:
+        note(model, mind, work)
+    if stored:
         load(model, ring, node.state_at, work)
-        mind.noted = False
+    elif child != NONE and node.sample_at >= store.move_from and holds(store, ring, node.sample_at):
+        node.sample_at = load(model, ring, node.sample_at, work)
     else:
-        if mind.informed and not mind.noted:
-            look(model, work, True)
-            note_before(mind.knowledge, model.search.facts, header)
-        if (
-            child != NONE
-            and node.sample_at >= store.move_from
-            and holds(store, ring, node.sample_at)
-        ):
-            node.sample_at = load(model, ring, node.sample_at, work)
-        else:
-            advance(model, work, action)
-        if mind.informed:
-            look(model, work, True)
-            if not (in_playout and header.outcome == LOSS):
-                learn_step(mind.knowledge, mind.board, model.search.facts, header, action, cell)
-            note_before(mind.knowledge, model.search.facts, header)
-            mind.noted = True
-        # An ending is never stored, so that each simulation costs a call.
-        if child != NONE and mind.deterministic and not header.done:
-            node.passes += 1
-            if node.passes >= _STORED_FROM:
-                node.state_at = put(model, store, ring, work, NONE)
+        advance(model, work, action)
+    mind.noted = watching
+    if watching:
+        facts = model.search.facts
+        look(model, work, True)
+        if mind.informed and not (in_playout and header.outcome == LOSS):
+            learn_step(mind.knowledge, mind.board, mind.before, facts, header)
+        if mind.settings.goal_seeking:
+            reward = earn(mind.goals, mind.board, mind.before, facts, header)
+            mind.path.edges[mind.path.length - 1].reward = reward
+        take_snapshot(mind.before, facts, header)
+    # An ending is never stored, so that a simulation seldom comes free.
+    if child != NONE and mind.deterministic and not stored and not header.done:
+        node.passes += 1
+        if node.passes >= _STORED_FROM:
+            node.state_at = put(model, store, ring, work, NONE)
     if mind.path.length == 1:
         mind.first_cell = header.avatar_cell
 
@@ -79,7 +87,10 @@ def loss_charge(header: Header) -> float:
 
 
 @kernel
-def plain_value(header: Header) -> float:
+def plain_value(mind: Mind, header: Header) -> float:
+    """With goal seeking, all but a loss is in the rewards of the edges."""
+    if mind.settings.goal_seeking:
+        return -loss_charge(header)
     return header.score + WIN_VALUE * (header.outcome > 0) - loss_charge(header)
 
 
@@ -107,5 +118,5 @@ def first_step_penalty(mind: Mind) -> float:
 
 @kernel
 def full_value(model: Model, mind: Mind, state: Bytes) -> float:
-    value = plain_value(header_of(state)) + knowledge_value(model, mind, state)
+    value = plain_value(mind, header_of(state)) + knowledge_value(model, mind, state)
     return value - first_step_penalty(mind)
