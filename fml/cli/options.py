@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fml.defaults import CALLS
+from fml.defaults import CALLS, PLANNER
 from fml.levels import parse_levels as parse_levels
 from fml_engine.contract.errors import InputError
 
@@ -18,6 +18,10 @@ Steps = Annotated[int, typer.Option(help="Transitions to collect.")]
 Policy = Annotated[str, typer.Option(help="How to collect: explore or random.")]
 Calls = Annotated[int | None, typer.Option(help="Model calls a move.", show_default=str(CALLS))]
 Ms = Annotated[float | None, typer.Option(help="Milliseconds a move, in place of --calls.")]
+Planner = Annotated[
+    str | None,
+    typer.Option(help="A name with any options, such as rhea,length=14.", show_default=PLANNER),
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
@@ -37,9 +41,6 @@ def load_games(given: list[str]) -> list["Game"]:
 
 
 def require_writable(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"{path}: a folder; give the name of a file")
-    if blocking := [parent for parent in path.parents if parent.is_file()]:
-        raise InputError(f"{path}: {blocking[0]} is a file, not a folder; choose another place")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: exists already; choose another name, or pass --overwrite")
+    from fml_engine.contract import files
+
+    files.require_writable(path, overwrite, "--overwrite")

@@ -15,7 +15,7 @@ from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
 from fml_datasets.folder import pack
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import decode_stored, write_atomically
+from fml_engine.contract.files import decode_stored, require_writable, write_atomically
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
@@ -38,10 +38,7 @@ class _Fitted(msgspec.Struct):
 
 
 def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overwrite: bool) -> None:
-    if path.is_dir():
-        raise InputError(f"{path}: a folder; give the name of a file, such as model.fml")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path}: exists already; choose another name, or pass overwrite=True")
+    require_writable(path, overwrite)
     parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
     sensors = SENSORS, SENSORS_VERSION

@@ -21,6 +21,16 @@ def as_path(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def require_writable(path: Path, overwrite: bool, switch: str = "overwrite=True") -> None:
+    """Refuse a path that cannot or may not become a file. `switch` is how a user allows it."""
+    if path.is_dir():
+        raise InputError(f"{path}: a folder; give the name of a file")
+    if blocking := [parent for parent in path.parents if parent.is_file()]:
+        raise InputError(f"{path}: {blocking[0]} is a file, not a folder; choose another place")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: exists already; choose another name, or pass {switch}")
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace a file, so that a reader or a crash finds either the old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
