@@ -1,14 +1,25 @@
 import functools
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import expect, sync_playwright
 
 import fml
 
 settings.register_profile("fml", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("fml")
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -67,3 +78,32 @@ def write_game(tmp_path):
         return fml.load_game(tmp_path / "tiny.txt")
 
     return write
+
+
+@pytest.fixture(scope="module")
+def browser(unavailable):
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if path is None:
+        unavailable("needs Chromium or Chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a page. Whatever the test does there, the page may not ask, complain or pop up."""
+    page, path, incidents = browser.new_page(offline=True), tmp_path / "report.html", []
+    page.on("request", lambda request: request.url == path.as_uri() or incidents.append(request))
+    page.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
+    for event in ("console", "pageerror"):
+        page.on(event, lambda message: incidents.append(message))
+
+    def open_page(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        expect(page.locator("#position")).to_contain_text(" of ")
+        return page
+
+    yield open_page
+    page.close()
+    assert incidents == []

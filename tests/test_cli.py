@@ -130,6 +130,37 @@ def test_a_lost_file_or_a_cut_off_report_is_made_again(finished, command, tmp_pa
     assert files(tmp_path / "run") == files(finished[0])
 
 
+def test_a_run_plays_stores_and_names_the_chosen_planner(command, tmp_path):
+    small = "run", "gallery", "--out", "run", "--steps", 300, "--episodes", 1, "--planner"
+    assert "rhea at 60 calls" in command(*small, "rhea,length=4,calls=60").out
+    stored = json.loads((tmp_path / "run/results.json").read_text())
+    settings, episode = stored["settings"], stored["played"]["true"][0]
+    planner = fml.RHEA(calls=60, length=4, seed=episode["seed"])
+    assert (settings["planner"], settings["calls"]) == ("rhea", 60)
+    assert {"calls": 60, "ms": None, **settings["planner_options"]} == planner.settings
+    game = fml.load_game("gallery")
+    again = fml.play(game, planner, level=episode["level"], seed=episode["seed"])
+    assert list(again.actions) == episode["actions"]
+    report = (tmp_path / "run/report.html").read_text()
+    assert "planner, rhea," in report
+    assert "population=5, length=4" in report
+    assert command(*small, "RHEA,length=4", "--calls", 60).code == 0
+    assert "(length 4, not 5)" in command(*small, "rhea,length=5,calls=60").err
+
+
+def test_a_run_takes_the_random_planner_too(command):
+    ran = command("run", "gallery", "--steps", 300, "--planner", "random", "--json")
+    agents = json.loads(ran.out)["agents"]
+    assert agents["learned"] == agents["true"] == agents["random"]
+
+
+def test_a_tree_does_not_change_the_episode_and_replaces_a_file_only_if_asked(command, tmp_path):
+    line = "play", "gallery", "--planner", "olets", "--calls", 50, "--json"
+    (tmp_path / "tree.html").write_text("old")
+    assert command(*line, "--tree", "tree.html", "--overwrite").out == command(*line).out
+    assert "olets at 50 calls a move" in (tmp_path / "tree.html").read_text()
+
+
 def test_a_run_refuses_a_model_of_other_data(finished, command, tmp_path, fitted):
     shutil.copytree(finished[0], tmp_path / "run")
     fitted("gallery")[1].save(tmp_path / "run/model.fml", overwrite=True)
@@ -217,6 +248,16 @@ def test_help_and_import_load_no_heavy_library():
         ("play keyhunt --level 9", "no level 9"),
         ("play keyhunt --calls 0", "calls is 0"),
         ("play keyhunt --planner mtcs", "did you mean 'mcts'"),
+        ("play keyhunt --planner rhea,lenght=3", "did you mean 'length'"),
+        ("run keyhunt --planner rhea,length=0", "length is 0"),
+        ("run gallery --out run --planner rhea", "planner 'mcts', not 'rhea'"),
+        ("play keyhunt --tree broken.txt", "--overwrite"),
+        ("play keyhunt --tree run --overwrite", "a folder"),
+        ("play keyhunt --tree broken.txt/new.html", "is a file, not a folder"),
+        ("play keyhunt --tree new.html --episodes 2", "one episode"),
+        ("play keyhunt --tree new.html --planner random", "has no tree"),
+        ("play keyhunt --tree new.html --human", "--tree"),
+        ("play keyhunt --tree new --gif new", "two names"),
         ("dance", "dance"),
     ],
 )

@@ -2,13 +2,11 @@
 
 import json
 import re
-import shutil
 from collections import Counter
 from typing import NamedTuple
 
 import msgspec
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 import fml
 from fml.estimates import Estimate
@@ -20,15 +18,6 @@ from fml.report.formats import percent, ratio_interval
 from fml.report.replays import choose_episodes
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-    "--disable-quic",
-]
 
 NAME = "<img src=x onerror=alert(1)>&amp;"
 MOTH, COIN, STRANGER = "</script><script>alert(1)</script>", 'a"b', "<!--{{7*7}}"
@@ -70,15 +59,6 @@ class Run(NamedTuple):
 
 
 @pytest.fixture(scope="module")
-def browser(unavailable):
-    path = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if path is None:
-        unavailable("needs Chromium or Chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     """A run of a game with chance, hostile names, and a type that training never saw."""
     folder = tmp_path_factory.mktemp("report")
@@ -106,26 +86,6 @@ def finished(tmp_path_factory):
         json.loads((out / "results.json").read_text()),
         (out / "report.html").read_text(encoding="utf-8"),
     )
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a report. Whatever the test does there, the page may not ask, complain or pop up."""
-    page, path, incidents = browser.new_page(offline=True), tmp_path / "report.html", []
-    page.on("request", lambda request: request.url == path.as_uri() or incidents.append(request))
-    page.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
-    for event in ("console", "pageerror"):
-        page.on(event, lambda message: incidents.append(message))
-
-    def open_report(html):
-        path.write_text(html, encoding="utf-8")
-        page.goto(path.as_uri())
-        expect(page.locator("#position")).to_contain_text("tick 0 of")
-        return page
-
-    yield open_report
-    page.close()
-    assert incidents == []
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from fml.cli.console import output
 from fml.estimates import Estimate
 from fml.evaluation.figures import Evaluation
 from fml.experiment.results import AgentSummary, Pooled, Settings, Summary
+from fml.report.formats import budget
 
 _TYPES_SHOWN = 5
 
@@ -71,13 +72,13 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
 
 
 def print_run(settings: Settings, summary: Summary) -> None:
-    budget = f"{settings.calls:,} calls" if settings.calls else f"{settings.ms:g} ms"
+    planner = f"{settings.planner} at {budget(settings.calls, settings.ms)} a move"
     output.print(
         f"{settings.game}: fitted on {settings.steps:,} transitions "
         f"of {levels_text(settings.train_levels)}\n"
     )
     print_evaluation(summary.evaluation, "the true agent")
-    output.print(f"Play on {levels_text(settings.test_levels)}, MCTS at {budget} a move")
+    output.print(f"Play on {levels_text(settings.test_levels)}, {planner}")
     _print_play(summary)
 
 

@@ -11,7 +11,7 @@ from fml.playing import Result, play
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
-from fml_search.mcts import MCTS
+from fml_search.planner import Planner
 
 
 class Job(NamedTuple):
@@ -40,12 +40,14 @@ def play_all(
     game: Game,
     model: Model | None,
     jobs: Sequence[Job],
-    calls: int | None,
-    ms: float | None,
+    planner_for: Callable[[int], Planner],
     workers: int,
     on_end: Callable[[Job, Result], None],
 ) -> None:
-    """Hand over each episode as it ends. Threads are enough: a search runs without the GIL."""
+    """Hand over each episode as it ends. `planner_for` makes a planner from an episode's seed.
+
+    Threads are enough: a search runs without the GIL.
+    """
     stopped = threading.Event()
 
     def check(ticks: int) -> None:
@@ -55,7 +57,7 @@ def play_all(
     def run(job: Job) -> Result:
         return play(
             game,
-            "random" if job.agent == "random" else MCTS(calls=calls, ms=ms, seed=job.seed),
+            "random" if job.agent == "random" else planner_for(job.seed),
             model=model if job.agent == "learned" else None,
             level=job.level,
             seed=job.seed,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -31,6 +31,7 @@ class Settings(msgspec.Struct):
     ms: float | None
     episodes: int  # for each agent and test level
     seed: int
+    planner_options: dict[str, Any] = {}  # all of them, resolved, but for the budget
 
 
 class AgentSummary(msgspec.Struct):

@@ -7,6 +7,7 @@ import msgspec
 
 import fml
 from fml.collecting.collect import collect, replay, require_policy
+from fml.defaults import PLANNER
 from fml.evaluation.scoring import evaluate, score_endings
 from fml.experiment.episodes import Job, jobs_for, play_all
 from fml.experiment.results import (
@@ -28,7 +29,7 @@ from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
-from fml_search.mcts import MCTS
+from fml_search.catalogue import Named, make_planner, parse_planner
 
 Stages = Callable[[str], Callable[[int, int], None]]
 """Given a stage's name, returns the function to tell how much of it is done, and of what."""
@@ -41,6 +42,7 @@ def resolve_settings(
     test_levels: list[int] | None,
     steps: int,
     policy: str,
+    planner: str = PLANNER,
     calls: int | None,
     ms: float | None,
     episodes: int,
@@ -59,7 +61,7 @@ def resolve_settings(
             f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"
         )
     require_policy(policy)
-    planner = MCTS(calls=calls, ms=ms, seed=seed)
+    options = make_planner(planner, calls=calls, ms=ms, seed=seed).settings
     return Settings(
         fml_version=fml.__version__,
         game=game.name,
@@ -69,9 +71,10 @@ def resolve_settings(
         steps=require_count("steps", steps),
         policy=policy,
         learner="tree",
-        planner="mcts",
-        calls=planner.calls,
-        ms=planner.ms,
+        planner=parse_planner(planner)[0],
+        calls=options.pop("calls", None),
+        ms=options.pop("ms", None),
+        planner_options=options,
         episodes=require_count("episodes", episodes, most=100_000),
         seed=seed,
     )
@@ -84,7 +87,7 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
         raise InputError(f"{out}: holds other files and no run; choose another folder")
     with locked(out):
         results = read_results(path) if path.exists() else Results(settings=settings)
-        require_same_settings(out, *map(msgspec.structs.asdict, (results.settings, settings)))
+        _require_same(out, results.settings, settings)
         complete = results.summary is not None
         model = _model(game, settings, out, stages)
         if results.summary is None:
@@ -97,7 +100,8 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
                 progress=stages("Evaluating"),
             )
             planned = (
-                replay(game, it.level, it.seed, it.actions, "mcts") for it in results.played["true"]
+                replay(game, it.level, it.seed, it.actions, settings.planner)
+                for it in results.played["true"]
             )
             evaluation.endings = score_endings(model, planned)
             results.summary = summarise(results.played, evaluation)
@@ -105,6 +109,13 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
         return results.summary
+
+
+def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
+    """The planners' options are compared last, since those of two planners would all differ."""
+    fields = (msgspec.structs.asdict(it) | {"planner_options": None} for it in (stored, asked))
+    require_same_settings(out, *fields)
+    require_same_settings(out, stored.planner_options, asked.planner_options)
 
 
 def _model(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
@@ -157,5 +168,9 @@ def _play(
         write_results(path, results)
         progress(len(done), len(jobs))
 
+    def planner_for(seed: int) -> Named:
+        name, options = settings.planner, settings.planner_options
+        return make_planner(name, calls=settings.calls, ms=settings.ms, seed=seed, **options)
+
     left = [job for job in jobs if job not in done]
-    play_all(game, model, left, settings.calls, settings.ms, workers, store)
+    play_all(game, model, left, planner_for, workers, store)

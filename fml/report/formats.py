@@ -1,6 +1,6 @@
 """Numbers as the report words them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from fml.estimates import Estimate
 
@@ -39,6 +39,16 @@ def levels(numbers: Sequence[int]) -> str:
     return f"levels {', '.join(others)} and {last}" if others else f"level {last}"
 
 
+def budget(calls: int | None, ms: float | None) -> str:
+    return counted(calls or 0, "call") if ms is None else f"{ms:g} ms"
+
+
+def options(settings: Mapping[str, object]) -> str:
+    """A planner's options as `--planner` takes them, without the budget."""
+    pairs = (f"{name}={value}" for name, value in settings.items() if name not in ("calls", "ms"))
+    return ", ".join(pairs).lower() or "none"
+
+
 def _interval(estimate: Estimate, word: Callable[[float], str]) -> str:
     if estimate.low is None:
         return "unbounded" if estimate.high is None else f"{word(estimate.high)} or less"
@@ -55,5 +65,7 @@ FILTERS: dict[str, Callable[..., str]] = {
     "ratio_interval": ratio_interval,
     "counted": counted,
     "levels": levels,
+    "budget": budget,
+    "options": options,
     "thousands": "{:,}".format,
 }

@@ -1,4 +1,4 @@
-"""Fill the template, and put its styles, scripts and replays inside it."""
+"""Fill a template, and put its styles, scripts and data inside it."""
 
 import base64
 import gzip
@@ -11,17 +11,20 @@ from fml.collecting.collect import replay
 from fml.evaluation.figures import HORIZON
 from fml.experiment.results import Results
 from fml.models.model import Model
+from fml.playing import Result
 from fml.report import formats
 from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
+from fml.report.searches import Watched, record_boards
+from fml_engine.contract.rendering.looks import looks_of
 from fml_engine.contract.state import Game
 
 
 def render_report(results: Results, game: Game, model: Model) -> str:
     """Return one HTML page that needs no other file and no network. The run must be complete."""
     assert results.summary is not None
-    shown = choose_episodes(results.played["learned"])
-    episodes = [replay(game, it.level, it.seed, it.actions, "mcts") for it in shown]
+    shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
+    episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
     looks = replay_looks(episodes, model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
@@ -33,6 +36,32 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         shown=shown,
         looks=looks,
         packed=_pack({"looks": list(looks.values()), "replays": replays}),
+    )
+
+
+def render_searches(watched: Watched, result: Result, game: Game, learned: bool) -> str:
+    """Return a page, as self-contained as the report, with the search behind each move."""
+    start = next(result.observations(game))
+    looks = looks_of(start)
+    boards = record_boards(result.observations(game), list(looks))
+    drawn = {kind for board in boards for kind in board.changed[1]}
+    data = {
+        "looks": list(looks.values()),
+        "boards": boards,
+        "actions": result.actions,
+        "calls": watched.calls,
+        "trees": watched.log.trees,
+    }
+    template = environment().get_template("search.html")
+    return template.render(
+        game=game.name,
+        planner=watched.planner,
+        learned=learned,
+        result=result,
+        start=start,
+        boards=len(boards),
+        legend=[look for kind, look in enumerate(looks.values()) if kind in drawn],
+        packed=_pack(data),
     )
 
 

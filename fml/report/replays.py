@@ -65,30 +65,30 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
     """Predict each tick from the true one before it. Types are numbered as in `names`."""
     numbers, entries = {name: number for number, name in enumerate(names)}, Encoder().entries
     start = next(episode.observations())
-    board = _renumbered(start, numbers)
-    frames = [Frame("", _side(start, board[:0], board), _side(start, board, board), [])]
+    board = renumbered(start, numbers)
+    frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
     for guess, _, after in following(model, episode):
         predicted = guess.predict(after.last_action)
-        earlier, board = board, _renumbered(after, numbers)
+        earlier, board = board, renumbered(after, numbers)
         misplaced = not np.array_equal(entries(predicted), entries(after))
         frames.append(
             Frame(
                 after.last_action,
-                _side(after, earlier, board),
-                _side(predicted, board, _renumbered(predicted, numbers)),
+                side(after, earlier, board),
+                side(predicted, board, renumbered(predicted, numbers)),
                 ["objects"] * misplaced + differing_parts(predicted, after),
             )
         )
     return Replay(start.width, start.height, frames)
 
 
-def _renumbered(seen: Observation, numbers: dict[str, int]) -> Objects:
+def renumbered(seen: Observation, numbers: dict[str, int]) -> Objects:
     objects = seen.objects.copy()
     objects["type"] = np.take([numbers.get(name, -1) for name in seen.type_names], objects["type"])
     return objects
 
 
-def _side(seen: Observation, base: Objects, objects: Objects) -> Side:
+def side(seen: Observation, base: Objects, objects: Objects) -> Side:
     changed, gone = difference(base, objects)
     degrees = np.degrees(np.arctan2(changed["oy"], changed["ox"])).round().astype(int) % 360
     headings = np.where(np.hypot(changed["ox"], changed["oy"]) > 0, degrees, _NO_HEADING)

@@ -1,8 +1,7 @@
-// The replay's controls. replays.py describes the data, and board.js comes before this file.
+// The replay's controls. replays.py describes the data, and page.js and board.js come first.
 
 const TICK_MILLISECONDS = 125;
 
-const find = (selector) => document.querySelector(selector);
 const slider = find("#tick");
 const { looks, replays } = await unpack(find("#packed").textContent);
 
@@ -10,12 +9,6 @@ let frames; // of the chosen episode
 let truth; // the true board after frame `applied`
 let applied;
 let timer = null;
-
-async function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Response(stream).json();
-}
 
 function chooseEpisode() {
   const replay = replays[find("#episode").selectedIndex];
@@ -99,16 +92,9 @@ function nextDifference() {
   pauseAt(after(applied) < 0 ? after(0) : after(applied));
 }
 
-function stepByKey(event) {
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!step || event.altKey || event.ctrlKey || event.metaKey) return;
-  event.preventDefault(); // or the control that has the focus would move too
-  pauseAt(applied + step);
-}
-
 find("#episode").addEventListener("change", chooseEpisode);
 find("#toggle").addEventListener("click", () => (timer === null ? play() : pauseAt(applied)));
 find("#next-difference").addEventListener("click", nextDifference);
 slider.addEventListener("input", () => pauseAt(slider.valueAsNumber));
-document.addEventListener("keydown", stepByKey);
+onArrowKeys((step) => pauseAt(applied + step));
 chooseEpisode();
