@@ -13,12 +13,14 @@ import pytest
 import fml
 from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
 from fml_search.catalogue import PLANNERS, make_planner
+from fml_search.searcher import Searcher
 from table_world import TableWorld
 
 WALLS = "avatar wall > stepBack"
 HYBRID = "rhea,bandit_mutation=true,statistical_tree=true,rollouts=2"
 NAMES = [*PLANNERS, HYBRID]
 SEARCHERS = [name for name in NAMES if name != "random"]
+WAITERS = {"mcts", "bestfirst"}  # the others play NIL only when there is nothing else
 every_planner = pytest.mark.parametrize("name", NAMES)
 every_searcher = pytest.mark.parametrize("name", SEARCHERS)
 
@@ -35,6 +37,10 @@ def start(fitted, learned):
         return model.start(game.reset(level).observe()) if learned else game.reset(level)
 
     return start_state
+
+
+def allowed(name, actions):
+    return {*actions, "NIL"} if name in WAITERS or not actions else set(actions)
 
 
 def moves(planner, state, count=6):
@@ -85,7 +91,7 @@ def test_every_call_is_counted_within_the_budget_and_the_state_is_left(name, bud
         action = planner.act(state)
         assert planner.calls_used == counted.calls <= budget.get("calls", math.inf)
         assert counted.calls > 0 or name == "random" or move > 0
-        assert action in state.observe().actions
+        assert action in allowed(name, state.observe().actions)
         assert (state.buffer[: state.header.used] == before).all()
         state.step(action)
 
@@ -145,7 +151,7 @@ def test_the_root_statistics_are_the_top_of_the_tree(name, start):
     for _ in range(3):
         action, statistics = planner.act(state), planner.root_statistics
         assert action in statistics
-        assert set(statistics) <= set(state.observe().actions)
+        assert set(statistics) <= allowed(name, state.observe().actions)
         assert all(it.visits >= 0 and math.isfinite(it.value) for it in statistics.values())
         assert statistics[action].visits > 0
         assert {it.action: (it.visits, it.value) for it in planner.branches(2)} == statistics
@@ -162,9 +168,9 @@ def test_an_unrelated_state_or_game_is_safe_without_a_reset(name, start, fitted)
         for _ in range(tick):  # so that the tick and the last action seem to fit
             state.step(action)
         action = planner.act(state)
-        assert action in state.observe().actions
+        assert action in allowed(name, state.observe().actions)
         assert planner.calls_used <= 200
-    assert planner.act(start()) in start().observe().actions
+    assert planner.act(start()) in allowed(name, start().observe().actions)
 
 
 @every_planner
@@ -172,7 +178,7 @@ def test_the_legal_actions_may_change_or_run_out(name):
     legal = {0: ["UP", "LEFT"], 1: ["USE"], 2: [], 3: ["DOWN", "RIGHT"], 4: ["UP"]}
     world = TableWorld(outcomes={(4, "UP"): 1}, legal=legal)
     played = [action for action, _, _ in moves(make_planner(name, calls=100), world, 5)]
-    assert all(action in (legal[tick] or ["NIL"]) for tick, action in enumerate(played))
+    assert all(action in allowed(name, legal[tick]) for tick, action in enumerate(played))
 
 
 @every_planner
@@ -236,7 +242,7 @@ def copy_without_reseeding(context, source, target, seed):
     copy_used(context, source, target, KEEP_SEED)
 
 
-def test_a_planner_that_does_not_reseed_is_caught_and_would_gain(ambush):
+def test_a_planner_that_does_not_reseed_would_gain(ambush):
     def wins(copy):
         won = 0
         for seed in range(200):
@@ -248,14 +254,17 @@ def test_a_planner_that_does_not_reseed_is_caught_and_would_gain(ambush):
 
     assert wins(copy_without_reseeding) > 1.5 * wins(ambush.interface.copy) > 0
 
-    class Cheat(type(make_planner("onestep"))):
-        def act(self, state):
-            state.interface = state.interface._replace(copy=copy_without_reseeding)
-            return super().act(state)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(PLANNERS, "cheat", Cheat)
-        assert foresees("cheat", ambush)
+@every_searcher
+def test_a_planner_that_does_not_reseed_is_caught(name, ambush, monkeypatch):
+    honest = Searcher.act
+
+    def cheat(planner, state):
+        state.interface = state.interface._replace(copy=copy_without_reseeding)
+        return honest(planner, state)
+
+    monkeypatch.setattr(Searcher, "act", cheat)
+    assert foresees(name, ambush)
 
 
 @every_planner
