@@ -15,7 +15,7 @@ DEFAULT_MEMORY_MB = 400
 _STEPS_PER_NODE = 8
 _NODE_BYTES = NODE.itemsize + 8 * QUEUES + 4 * _STEPS_PER_NODE
 _WALKER_SHELF_BYTES = 1 << 20
-KNOBS = [15, 1, 1, 0.5, 4, 1, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0]
+_BYTES_PER_COUNT = 160  # of the whole memory; the table's length is rounded down to a power of two
 
 
 class Graph:
@@ -49,7 +49,6 @@ class Graph:
         self._memory = np.zeros(MIND.itemsize, np.uint8)
         self._mind: Mind = self._memory.view(MIND)[0]
         self._mind.last.tick = NONE
-        self._mind.knobs[:] = KNOBS
         self._arrays: tuple[Any, ...] = ()
 
     def prepare(self, state: State) -> None:
@@ -60,7 +59,7 @@ class Graph:
         if self._arrays and self._arrays[-1].shape[1] == len(state.buffer):
             return
         self.forget()
-        counts = np.zeros(1 << (self._bytes // 160).bit_length() - 1, np.int64)
+        counts = np.zeros(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
         stored = np.empty(self._bytes // 4 & -128, np.uint8)
         spare = self._bytes - counts.nbytes - stored.nbytes
         room = min(spare // _NODE_BYTES, 1 << layout.NODE_BITS)

@@ -13,7 +13,8 @@ ROOT = 0
 MAX_DEPTH = 2_000  # in ticks
 MAX_CELLS = 1 << 15
 MAX_WALKERS = 4_096
-MAX_SETTLING = 32
+MAX_SETTLING = 32  # ticks that a world is given to come to rest
+QUIET_TICKS = 2  # without a change, for a world to count as at rest: a sprite may pause for one
 MAX_CHANGES = 4
 QUEUES = 3
 NODE_BITS = 26
@@ -23,7 +24,7 @@ ACTION_BITS = 8
 AT_ROOT, AT_NODE, WORK, SCOUT = range(4)
 
 # What the search does next.
-REHEARSE, SAMPLE, SETTLE, PICK, REPLAY, TEST_CALM, RETRACE, EXPAND, WON, EXHAUSTED = range(10)
+REHEARSE, SAMPLE, SETTLE, PICK, REPLAY, SURVEY, WAIT, RETRACE, EXPAND, WON, EXHAUSTED = range(11)
 
 
 class Node:
@@ -92,6 +93,8 @@ class Board:
 class Expansion:
     node: i32
     calm: flag  # nothing happens there unless the avatar acts, so walks need no nodes
+    coasting: flag  # if something does, the only child is the position in which it ends
+    quiet: i32  # ticks waited since the last change
     walker: i32  # the one whose actions are being tried
     tried: i32  # of its actions
     held: i32  # the walker whose state is in the `WORK` row, or `NONE`
@@ -115,6 +118,7 @@ class Scout:
     """What waiting at the root leads to."""
 
     hash: i64
+    quiet: i32  # ticks waited since the last change
     settling: i32  # ticks until nothing changes any more, or `NONE`
     running: flag
     limit: i64  # the tick at which the quiet ends
@@ -133,16 +137,15 @@ class Move:
 
 
 class Mind:
-    knobs: Annotated[list[float], "f8", 16]
     phase: i32
     progress: i32  # within the phase
     waiting: flag
     exhausted: flag
     exact: flag  # every step makes a node
-    walked: flag  # some step has not
+    pruned: flag  # some step has not, being part of a walk or of coasting
     sidesteps: flag  # the avatar turns and moves in one tick
     hurried: flag  # it is too late to wait
-    failures: i64
+    failures: i64  # of predictions
     uneasy_until: i64  # the tick up to which the world counts as stochastic
     start: i64  # the earliest tick at which the agent can leave the root
     root_tick: i64

@@ -4,19 +4,12 @@ import math
 
 from numba import from_dtype, types
 
+from fml_engine.contract.compiled.clock import nanoseconds
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import Header, header_of, mix
 from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
-from fml_search.compiled.graph.expanding import (
-    begin_replay,
-    expand,
-    mistake_key,
-    replay,
-    retrace,
-    test_calm,
-    ticks_left,
-)
+from fml_search.compiled.graph.expanding import expand, retrace, survey, wait
 from fml_search.compiled.graph.layout import (
     AT_ROOT,
     EXHAUSTED,
@@ -30,7 +23,8 @@ from fml_search.compiled.graph.layout import (
     RETRACE,
     SAMPLE,
     SETTLE,
-    TEST_CALM,
+    SURVEY,
+    WAIT,
     WON,
     Array,
     Graph,
@@ -38,15 +32,16 @@ from fml_search.compiled.graph.layout import (
     action_of,
     step_of,
 )
-from fml_search.compiled.graph.nodes import add_node, is_full
+from fml_search.compiled.graph.mistakes import note_mistake
+from fml_search.compiled.graph.nodes import add_node, is_full, ticks_left
 from fml_search.compiled.graph.plans import empty_graph, hope_for, move_root
 from fml_search.compiled.graph.queues import pop
+from fml_search.compiled.graph.replaying import begin_replay, replay
 from fml_search.compiled.graph.scouting import UNEASY_TICKS, rehearse, sample, scout_ahead, settle
-from fml_search.compiled.graph.tables import tally
-from fml_search.compiled.search import NIL, NONE, SEARCH, Model, may_iterate, signature
+from fml_search.compiled.search import NIL, NONE, SEARCH, Model, Search, may_iterate, signature
 
 _LEARNED_PATIENCE = 100  # in ticks; a learned model may know neither the win nor the time limit
-_MAX_LEG = 30
+_MAX_LEG = 30  # ticks that the agent commits to while the world moves
 
 
 @kernel
@@ -59,8 +54,7 @@ def _catch_up(mind: Mind, header: Header, digest: int) -> None:
         mind.uneasy_until = mind.board.scenery = plan.at = plan.hope = 0
         mind.hurried = mind.sidesteps = False
     elif last.predicted and last.step != step_of(action, digest):
-        mind.failures += 1
-        tally(mind.mistakes, mistake_key(mind, last.source, action))
+        note_mistake(mind, last.source, action)
         if action == NIL:
             mind.uneasy_until = header.tick + UNEASY_TICKS
     elif (
@@ -86,13 +80,11 @@ def _begin_again(graph: Graph) -> None:
 def _pick(model: Model, graph: Graph) -> None:
     mind = graph.mind
     queue = mind.expansions % QUEUES
-    if mind.knobs[12]:
-        queue = int(mind.knobs[12]) >> 2 * (mind.expansions % 4) & 3
     if mind.node_count == 0:
         number = add_node(graph, model.hash(model.context, graph.states[AT_ROOT]), NONE, 0)
     elif mind.queued[queue]:
         number = pop(graph, queue)
-    elif mind.walked:  # walks may hide a change that the facts do not show
+    elif mind.pruned:  # the win may need a hidden change, or a step taken in passing
         mind.exact = True
         _begin_again(graph)
         return
@@ -105,9 +97,17 @@ def _pick(model: Model, graph: Graph) -> None:
 
 
 @kernel
+def _may_go_on(mind: Mind, search: Search) -> bool:
+    """Skipping queued nodes takes time but no calls, so the clock counts before the first call."""
+    if search.calls == 0 and mind.node_count and nanoseconds() >= search.deadline:
+        return False
+    return may_iterate(search)
+
+
+@kernel
 def _search(model: Model, graph: Graph, real: Bytes) -> None:
     mind, search = graph.mind, model.search
-    while mind.phase < WON and may_iterate(search):
+    while mind.phase < WON and _may_go_on(mind, search):
         if mind.scout.running and search.calls & 3 == 3:
             scout_ahead(model, graph)
         elif is_full(graph):
@@ -118,8 +118,10 @@ def _search(model: Model, graph: Graph, real: Bytes) -> None:
             _pick(model, graph)
         elif mind.phase == REPLAY:
             replay(model, graph)
-        elif mind.phase == TEST_CALM:
-            test_calm(model, graph)
+        elif mind.phase == SURVEY:
+            survey(model, graph)
+        elif mind.phase == WAIT:
+            wait(model, graph)
         elif mind.phase == RETRACE:
             retrace(model, graph)
         elif mind.phase == REHEARSE:

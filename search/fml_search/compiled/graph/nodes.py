@@ -5,11 +5,12 @@ cleared or rebuilt, and touches no more memory than the nodes do.
 """
 
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.graph.layout import MAX_DEPTH, ROOT, Graph, Node
+from fml_search.compiled.graph.layout import MAX_DEPTH, ROOT, Graph, Mind, Node
 from fml_search.compiled.search import NONE
 
-SAFE_DEPTH = 12
+_SAFE_DEPTH = 12  # in ticks
 _TICK_MERIT = 1e-9
+_RISK_MERIT = 1e4  # lost for each tick by which a node falls short of `_SAFE_DEPTH`
 
 
 @kernel
@@ -65,6 +66,12 @@ def add_node(graph: Graph, key: int, parent: int, length: int) -> int:
 
 
 @kernel
+def ticks_left(mind: Mind) -> int:
+    """The depth beyond which a node cannot be reached in time."""
+    return min(MAX_DEPTH, int(mind.scout.limit - mind.start))
+
+
+@kernel
 def route_length(graph: Graph, node: Node) -> int:
     return int(node.depth - graph.nodes[node.parent].depth)
 
@@ -80,6 +87,6 @@ def offer(graph: Graph, number: int, calm: bool) -> None:
     depth = int(node.depth)
     merit = float(node.value) + _TICK_MERIT * (2 * MAX_DEPTH - depth if calm else depth)
     if not calm:
-        merit -= 1e4 * max(0, SAFE_DEPTH - depth)
+        merit -= _RISK_MERIT * max(0, _SAFE_DEPTH - depth)
     if merit > graph.mind.best_merit:
         graph.mind.best, graph.mind.best_merit = number, merit

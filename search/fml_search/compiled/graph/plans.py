@@ -11,7 +11,7 @@ from fml_search.compiled.search import NONE
 @kernel
 def empty_graph(mind: Mind) -> None:
     mind.node_count = mind.step_count = mind.index_mask = 0
-    mind.best, mind.best_merit, mind.walked = ROOT, -math.inf, False
+    mind.best, mind.best_merit, mind.pruned = ROOT, -math.inf, False
     mind.generation += 1
     for queue in range(QUEUES):
         mind.queued[queue] = 0

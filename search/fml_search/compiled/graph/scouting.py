@@ -7,6 +7,7 @@ from fml_search.compiled.graph.layout import (
     MAX_DEPTH,
     MAX_SETTLING,
     PICK,
+    QUIET_TICKS,
     SAMPLE,
     SCOUT,
     SETTLE,
@@ -39,7 +40,7 @@ def rehearse(model: Model, graph: Graph, real: Bytes) -> None:
         return
     mind.root_tick = mind.start = header_of(state).tick
     mind.root_score, mind.scout.limit = header_of(state).score, mind.start + MAX_DEPTH
-    mind.scout.hash = model.hash(model.context, state)
+    mind.scout.hash, mind.scout.quiet = model.hash(model.context, state), 0
     mind.phase, mind.progress, mind.exact, mind.fewest_losses = SAMPLE, 0, False, 0
     for action in range(len(mind.losses)):
         mind.losses[action] = 0
@@ -72,25 +73,26 @@ def sample(model: Model, graph: Graph) -> None:
 
 
 @kernel
-def _wait(model: Model, graph: Graph) -> bool:
-    """Let the scout wait for a tick, and tell whether all has stayed as it was."""
+def _wait(model: Model, graph: Graph) -> None:
     scout, state = graph.mind.scout, graph.states[SCOUT]
     advance(model, state, NIL)
     before, scout.hash = scout.hash, model.hash(model.context, state)
-    return scout.hash == before and not header_of(state).done
+    scout.quiet = scout.quiet + 1 if scout.hash == before and not header_of(state).done else 0
 
 
 @kernel
 def settle(model: Model, graph: Graph) -> None:
     """See whether the world soon comes to rest if the agent waits."""
     mind, scout = graph.mind, graph.mind.scout
-    if _wait(model, graph):
-        scout.settling, scout.running, mind.phase = mind.progress, mind.progress == 0, PICK
-        return
+    _wait(model, graph)
     scout.steps[mind.progress] = step_of(NIL, scout.hash)
     mind.progress += 1
-    most = min(MAX_SETTLING, model.search.max_calls // _CALLS_PER_SCOUTING_CALL)
-    if mind.progress >= most or header_of(graph.states[SCOUT]).done:
+    most = model.search.max_calls // _CALLS_PER_SCOUTING_CALL
+    restless = mind.progress == MAX_SETTLING or (mind.progress >= most and not scout.quiet)
+    if scout.quiet == QUIET_TICKS:
+        scout.settling = mind.progress - QUIET_TICKS
+        scout.running, mind.phase = scout.settling == 0, PICK
+    elif restless or header_of(graph.states[SCOUT]).done:
         mind.phase = PICK
 
 
@@ -98,5 +100,6 @@ def settle(model: Model, graph: Graph) -> None:
 def scout_ahead(model: Model, graph: Graph) -> None:
     """Wait on in a world at rest, to find its time limit."""
     scout, header = graph.mind.scout, header_of(graph.states[SCOUT])
-    if not _wait(model, graph) or header.tick >= scout.limit:
+    _wait(model, graph)
+    if not scout.quiet or header.tick >= scout.limit:
         scout.running, scout.limit = False, header.tick

@@ -46,12 +46,8 @@ def add_walker(graph: Graph, spot: int, action: int) -> int:
         other = int(expansion.walkers[other].next_in_cell)
     twin = find(graph, mix(expansion.sight.layout, spot))
     if twin != NONE:
-        if (
-            graph.mind.knobs[11]
-            and graph.nodes[twin].expanded
-            and graph.nodes[twin].shelved != NONE
-        ):
-            expansion.walker = expansion.walker_count
+        if graph.nodes[twin].expanded and graph.nodes[twin].shelved != NONE:
+            expansion.walker = expansion.walker_count  # the twin's expansion has covered this one
             return NONE
         graph.nodes[twin].expanded = True  # this expansion covers it
     number = int(expansion.walker_count)
@@ -61,7 +57,7 @@ def add_walker(graph: Graph, spot: int, action: int) -> int:
     walker.shelved, walker.next_in_cell = NONE, first
     expansion.first_in_cell[cell_of(spot)] = number
     expansion.walker_count += 1
-    graph.mind.walked = True
+    graph.mind.pruned = True
     return number
 
 
