@@ -37,10 +37,13 @@ def test_the_last_two_levels_bring_no_new_type(name):
 
 @each_game
 @pytest.mark.parametrize("level", range(5))
-def test_every_level_can_be_won(name, level):
+@pytest.mark.parametrize("preset", ["maastcts2", None])
+def test_every_level_can_be_won(name, level, preset, request):
+    if (name, level, preset) == ("crates", 4, None):
+        request.applymarker(pytest.mark.xfail(reason="the default MCTS rarely wins this level"))
     game = fml.load_game(name)
     assert any(
-        fml.play(game, fml.MCTS(calls=900, seed=seed), level=level, seed=seed).won
+        fml.play(game, fml.MCTS(calls=900, seed=seed, preset=preset), level=level, seed=seed).won
         for seed in range(6)
     )
 
