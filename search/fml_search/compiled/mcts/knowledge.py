@@ -7,7 +7,7 @@ from fml_engine.contract.compiled.header import LOSS, Header
 from fml_engine.contract.compiled.jit import f64, flag, i64, kernel
 from fml_search.compiled.mcts.board import Board, cells_apart
 from fml_search.compiled.mcts.snapshot import Snapshot, has_gained, was_stopped
-from fml_search.compiled.mcts.vocabulary import AVATAR, FROM_AVATAR, NPC, STATIC
+from fml_search.compiled.mcts.vocabulary import AVATAR, FROM_AVATAR, NPC, STATIC, is_standing
 
 _FIRST_WEIGHTS = (0.0, 1.0, 1.0, 0.1, 0.1, 0.0, 0.25)  # by category
 
@@ -41,7 +41,7 @@ def is_own(kind: Kind) -> bool:
 @kernel
 def age_knowledge(knowledge: Knowledge, board: Board, facts: Facts) -> None:
     """Call at the start of a move, with the root laid out."""
-    knowledge.scale, static = max(knowledge.scale, 1.0), 0
+    knowledge.scale, standing = max(knowledge.scale, 1.0), 0
     for stype in range(facts.type_count):
         kind = knowledge.kinds[stype]
         if stype >= knowledge.type_count:
@@ -49,10 +49,10 @@ def age_knowledge(knowledge: Knowledge, board: Board, facts: Facts) -> None:
             kind.weight = knowledge.scale * _FIRST_WEIGHTS[kind.category]
         kind.weight += 1e-4
         knowledge.root_counts[stype] = facts.counts[stype]
-        static |= board.bits[stype] * (kind.category == STATIC)
+        standing |= board.bits[stype] * is_standing(kind.category)
     knowledge.type_count = max(knowledge.type_count, facts.type_count)
     for cell in range(board.cells):
-        board.ground[cell] = board.grid[cell] & static
+        board.ground[cell] = board.grid[cell] & standing
 
 
 @kernel
