@@ -4,6 +4,7 @@ from fml_engine.contract.compiled.header import Header, header_of, mix
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.mcts.mind import Mind, States
 from fml_search.compiled.mcts.novelty import erase_novelty
+from fml_search.compiled.mcts.settings import choice_at, choice_count
 from fml_search.compiled.mcts.store import empty, holds, load
 from fml_search.compiled.mcts.tree import Tree, child_for, discard, plant
 from fml_search.compiled.search import NONE, Model
@@ -18,6 +19,8 @@ def take_root(model: Model, mind: Mind, states: States) -> None:
     if mind.settings.tree_reuse and follows and _actions_digest(header) == mind.root_actions:
         age_children(mind, tree.root)
         child = child_for(tree, tree.root, header.last_action)
+    if child != NONE and not _offers_only_choices(mind, child, header):
+        child = NONE
     if child != NONE and holds(mind.store, states.ring, tree.nodes[child].state_at):
         load(model, states.ring, tree.nodes[child].state_at, states.work)
         if model.hash(model.context, states.work) != model.hash(model.context, states.root):
@@ -42,6 +45,17 @@ def _actions_digest(header: Header) -> int:
     for index in range(header.action_count):
         digest = mix(digest, header.actions[index])
     return digest
+
+
+@kernel
+def _offers_only_choices(mind: Mind, node: int, header: Header) -> bool:
+    """By chance, a simulation may have had actions there that the real state lacks."""
+    strays, child = 0, mind.tree.nodes[node].first_child
+    while child != NONE:
+        strays, child = strays + 1, mind.tree.nodes[child].next_sibling
+    for index in range(choice_count(mind.settings, header)):
+        strays -= child_for(mind.tree, node, choice_at(header, index)) != NONE
+    return strays == 0
 
 
 @kernel
