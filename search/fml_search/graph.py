@@ -1,12 +1,15 @@
 """The memory of a best-first search, for any `Searcher` to own and drive."""
 
+import contextlib
+import mmap
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fml_engine.contract.state import State
 from fml_search.compiled.graph import layout
-from fml_search.compiled.graph.layout import MAX_DEPTH, MIND, NODE, QUEUES, Mind
+from fml_search.compiled.graph.layout import MAX_DEPTH, MIND, NODE, QUEUES, Array, Mind
 from fml_search.compiled.search import NONE
 from fml_search.graph_branches import graph_branches
 from fml_search.searcher import Branch
@@ -16,6 +19,18 @@ _STEPS_PER_NODE = 8
 _NODE_BYTES = NODE.itemsize + 8 * QUEUES + 4 * _STEPS_PER_NODE
 _WALKER_SHELF_BYTES = 1 << 20
 _BYTES_PER_COUNT = 160  # of the whole memory; the table's length is rounded down to a power of two
+
+
+def _reserve(count: int, dtype: DTypeLike) -> Array:
+    """Return zeros that take memory a small page at a time, as they are used.
+
+    NumPy would ask for huge pages, and the first touch of one can stall a move for milliseconds.
+    """
+    pages = mmap.mmap(-1, count * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
+    if hasattr(mmap, "MADV_NOHUGEPAGE"):
+        with contextlib.suppress(OSError):  # a kernel without huge pages refuses the advice
+            pages.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(pages, dtype)
 
 
 class Graph:
@@ -46,7 +61,7 @@ class Graph:
         return int(self._mind.failures)
 
     def forget(self) -> None:
-        self._memory = np.zeros(MIND.itemsize, np.uint8)
+        self._memory = _reserve(MIND.itemsize, np.uint8)
         self._mind: Mind = self._memory.view(MIND)[0]
         self._mind.last.tick = NONE
         self._arrays: tuple[Any, ...] = ()
@@ -59,20 +74,20 @@ class Graph:
         if self._arrays and self._arrays[-1].shape[1] == len(state.buffer):
             return
         self.forget()
-        counts = np.zeros(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
-        stored = np.empty(self._bytes // 4 & -128, np.uint8)
+        counts = _reserve(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
+        stored = _reserve(self._bytes // 4 & -128, np.uint8)
         spare = self._bytes - counts.nbytes - stored.nbytes
         room = min(spare // _NODE_BYTES, 1 << layout.NODE_BITS)
         walkers, others = self._mind.walker_shelf, self._mind.node_shelf
         walkers.room = others.start = min(len(stored) // 2, _WALKER_SHELF_BYTES)
         others.room = len(stored) - walkers.room
         self._arrays = (
-            np.empty(room, NODE),
-            np.empty(room * _STEPS_PER_NODE + MAX_DEPTH, np.int32),
-            np.empty((QUEUES, room), np.int64),
+            _reserve(room, NODE),
+            _reserve(room * _STEPS_PER_NODE + MAX_DEPTH, np.int32),
+            _reserve(QUEUES * room, np.int64).reshape(QUEUES, room),
             counts,
             stored,
-            np.empty((4, len(state.buffer)), np.uint8),
+            _reserve(4 * len(state.buffer), np.uint8).reshape(4, -1),
         )
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
