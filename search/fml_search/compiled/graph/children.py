@@ -1,5 +1,7 @@
 """What becomes of a step that has been tried: a walker, a node or nothing."""
 
+import math
+
 from fml_engine.contract.compiled.header import WIN, header_of, mix
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.graph.layout import (
@@ -31,6 +33,8 @@ def take_step(model: Model, graph: Graph, action: int, key: int) -> None:
     """
     mind, work = graph.mind, graph.states[WORK]
     expansion, seen, header = mind.expansion, mind.seen, header_of(work)
+    if header.evidence != math.inf:
+        mind.learned = True
     if header.done and header.outcome < 0:
         if key and header.tick < mind.scout.limit:  # from now on, as good as a wall
             note(mind.lore, key, int(expansion.walkers[expansion.walker].spot) + 1)

@@ -144,6 +144,7 @@ class Mind:
     exact: flag  # every step makes a node
     pruned: flag  # some step has not, being part of a walk or of coasting
     sidesteps: flag  # the avatar turns and moves in one tick
+    learned: flag  # some step has rested on limited evidence
     hurried: flag  # it is too late to wait
     failures: i64  # of predictions
     uneasy_until: i64  # the tick up to which the world counts as stochastic

@@ -1,7 +1,5 @@
 """One move: check the last prediction, search on, then follow the plan, wait or set out."""
 
-import math
-
 from numba import from_dtype, types
 
 from fml_engine.contract.compiled.clock import nanoseconds
@@ -52,7 +50,7 @@ def _catch_up(mind: Mind, header: Header, digest: int) -> None:
     if header.tick != last.tick or header.last_action != action:
         mind.episode = mix(mind.episode, 1)
         mind.uneasy_until = mind.board.scenery = plan.at = plan.hope = 0
-        mind.hurried = mind.sidesteps = False
+        mind.hurried = mind.sidesteps = mind.learned = False
     elif last.predicted and last.step != step_of(action, digest):
         note_mistake(mind, last.source, action)
         if action == NIL:
@@ -133,23 +131,23 @@ def _search(model: Model, graph: Graph, real: Bytes) -> None:
 
 
 @kernel
-def _may_wait(graph: Graph, learned: bool) -> bool:
+def _may_wait(graph: Graph) -> bool:
     """Tell whether the search can go on at a root that is at rest."""
     mind = graph.mind
     depth = int(graph.nodes[mind.best].depth) if mind.node_count else 0
     if mind.phase == EXHAUSTED:
-        return depth == 0 and not learned
-    if learned and mind.start - mind.root_tick >= _LEARNED_PATIENCE:
+        return depth == 0 and not mind.learned
+    if mind.learned and mind.start - mind.root_tick >= _LEARNED_PATIENCE:
         return False
     mind.hurried = ticks_left(mind) <= depth + depth // 4 + mind.scout.limit // 20
     return depth == 0 or not mind.hurried
 
 
 @kernel
-def _set_out(model: Model, graph: Graph, learned: bool) -> None:
+def _set_out(model: Model, graph: Graph) -> None:
     """The plan has run out without a win. Extend it, unless it is better to wait."""
     mind, plan, scout = graph.mind, graph.mind.plan, graph.mind.scout
-    mind.waiting = scout.settling == 0 and _may_wait(graph, learned)
+    mind.waiting = scout.settling == 0 and _may_wait(graph)
     if mind.waiting:
         return
     if scout.settling > 0 and not mind.hurried:
@@ -202,7 +200,7 @@ def choose_action(
     mind.waiting, mind.exhausted = False, mind.phase == EXHAUSTED
     last.node_count, last.from_root = mind.node_count, plan.at == plan.end
     if last.from_root:
-        _set_out(model, graph, header.evidence != math.inf)
+        _set_out(model, graph)
     last.tick, last.source = header.tick + 1, digest
     last.step, last.predicted = step_of(NIL, digest), mind.waiting or plan.at < plan.end
     if plan.at < plan.end:
