@@ -11,11 +11,13 @@ from fml_engine.contract.state import State
 from fml_search.compiled.mcts.mind import MIND, Mind
 from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
 from fml_search.compiled.search import NONE
+from fml_search.graph import Graph
 from fml_search.mcts_options import DEFAULT, PRESETS
 from fml_search.options import with_options
 from fml_search.searcher import Branch, Searcher
 
 STORE_BYTES = 2**26
+MAX_SURPRISES = 8
 
 
 class MCTS(Searcher):
@@ -43,6 +45,7 @@ class MCTS(Searcher):
         self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
         self._ring = np.empty(STORE_BYTES, np.uint8)
         self._work = self._spare = np.empty(0, np.uint8)
+        self._graph = Graph()
         super().__init__(calls, ms, seed)
 
     def _options(self) -> dict[str, Any]:
@@ -51,6 +54,8 @@ class MCTS(Searcher):
     def _forget(self) -> None:
         self._kept = np.zeros(MIND.itemsize, np.uint8)
         self._mind: Mind = self._kept.view(MIND)[0]
+        self._graph.forget()
+        self._by_graph = False
         mind = self._mind
         import os
 
@@ -70,13 +75,25 @@ class MCTS(Searcher):
         from fml_search.compiled.mcts.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
+        if self._chosen.graph_search and not self._mind.no_puzzle:
+            self._graph.prepare(state)
         if len(self._work) != len(state.buffer):
             self._work, self._spare = np.empty_like(state.buffer), np.empty_like(state.buffer)
 
     def _choose(self, arguments: tuple[Any, ...]) -> int:
-        return int(self._entry(*arguments, self._work, self._spare, self._ring, self._kept))
+        action = int(self._entry(*arguments, self._work, self._spare, self._ring, self._kept))
+        self._by_graph = action == NONE
+        if self._by_graph:
+            graph, failures = self._graph, self._graph.failures
+            action = graph.choose(arguments)
+            if graph.failures > failures:
+                self._mind.trials = 0  # test for determinism again
+            self._mind.no_puzzle = graph.exhausted or graph.failures > MAX_SURPRISES
+        return action
 
     def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        if self._by_graph:
+            return self._graph.branches(names, depth)
         return self._below(self._mind.tree.root, names, depth)
 
     def _below(self, parent: int, names: tuple[str, ...], depth: int) -> list[Branch]:

@@ -34,6 +34,7 @@ class MCTSOptions(Struct, frozen=True, kw_only=True):
     discount: Share = 0.9
     confirm_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     may_wait: bool = False
+    graph_search: bool = False
 
 
 PRESETS = {
@@ -62,4 +63,5 @@ DEFAULT = MCTSOptions(
     goal_seeking=True,
     confirm_share=0.08,
     may_wait=True,
+    graph_search=True,
 )

@@ -23,7 +23,7 @@ def detect(model: Model, mind: Mind, states: States) -> None:
     while 0 <= mind.trials < _TRIALS and may_iterate(model.search):
         if calls_left(model.search) < 2 * _LENGTH * _REPEATS:
             break
-        repeats = not _has_npc(model, states.root) and _repeats(model, mind, states)
+        repeats = not has_npc(model, states.root) and _repeats(model, mind, states)
         mind.trials = mind.trials + 1 if repeats else -1
     mind.deterministic = mind.trials == _TRIALS
 
@@ -40,11 +40,11 @@ def _repeats(model: Model, mind: Mind, states: States) -> bool:
         if repeat and digest != model.hash(model.context, states.work):
             return False
         digest = model.hash(model.context, states.work)
-    return not _has_npc(model, states.work)
+    return not has_npc(model, states.work)
 
 
 @kernel
-def _has_npc(model: Model, state: Bytes) -> bool:
+def has_npc(model: Model, state: Bytes) -> bool:
     facts, found = model.search.facts, False
     look(model, state, True)
     for stype in range(facts.type_count):

@@ -31,6 +31,8 @@ class Mind:
     root_actions: i64  # a digest of the legal ones
     trials: i64  # of determinism that have passed; -1 once one has failed
     deterministic: flag
+    momentum_tested: flag
+    no_puzzle: flag  # so the graph search gets no more moves
     informed: flag  # knowledge-based evaluation is on, and the world has a board
     noted: flag  # `before` has the facts of the working state
     before: Annotated[Snapshot, Snapshot]

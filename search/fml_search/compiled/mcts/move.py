@@ -9,6 +9,7 @@ from fml_search.compiled.mcts.board import MAX_CELLS, clear, lay_out, size_board
 from fml_search.compiled.mcts.confirmation import confirmed_action
 from fml_search.compiled.mcts.determinism import detect
 from fml_search.compiled.mcts.goals import set_goals
+from fml_search.compiled.mcts.handover import is_puzzle
 from fml_search.compiled.mcts.history import age_history
 from fml_search.compiled.mcts.knowledge import age_knowledge
 from fml_search.compiled.mcts.loss_avoidance import avoid_loss, may_avoid
@@ -21,6 +22,7 @@ from fml_search.compiled.mcts.selection import is_expanded, select
 from fml_search.compiled.mcts.settings import choice_count
 from fml_search.compiled.mcts.walk import follow, full_value, loss_charge, restart
 from fml_search.compiled.search import (
+    NONE,
     SEARCH,
     UNLIMITED,
     Model,
@@ -33,11 +35,7 @@ from fml_search.compiled.search import (
 
 @kernel
 def _begin(model: Model, mind: Mind, states: States) -> None:
-    header, facts, cell = (
-        header_of(states.root),
-        model.search.facts,
-        header_of(states.root).avatar_cell,
-    )
+    header, cell = header_of(states.root), header_of(states.root).avatar_cell
     mind.move += 1
     age_history(mind.history, header.score > mind.root_score)
     mind.root_score = header.score
@@ -46,7 +44,12 @@ def _begin(model: Model, mind: Mind, states: States) -> None:
     take_root(model, mind, states)
     if mind.settings.detect_determinism:
         detect(model, mind, states)
-    board, settings = mind.board, mind.settings
+
+
+@kernel
+def _survey(model: Model, mind: Mind, states: States) -> None:
+    board, settings, facts = mind.board, mind.settings, model.search.facts
+    header, cell = header_of(states.root), header_of(states.root).avatar_cell
     if settings.knowledge_eval or settings.goal_seeking:
         look(model, states.root, False)
         size_board(board, facts, cell)
@@ -104,12 +107,15 @@ def choose_action(
     ring: Bytes,
     kept: Bytes,
 ) -> int:
-    """Search from `root`, which stays as it is. `kept` holds the `Mind`."""
+    """Search from `root`, which stays as it is; `NONE` for a puzzle. `kept` holds the `Mind`."""
     search = memory.view(SEARCH)[0]
     model = Model(step, copy, hash, describe, context, memory, search)
     mind: Mind = kept.view(MIND)[0]
     states = States(root, work, spare, ring)
     _begin(model, mind, states)
+    if mind.settings.graph_search and is_puzzle(model, mind, states):
+        return NONE
+    _survey(model, mind, states)
     if mind.settings.breadth_first_init:
         check_safety(model, mind, states)
     reserve = 0

@@ -32,6 +32,7 @@ class Settings:
     discount: f64
     confirm_share: f64
     may_wait: flag
+    graph_search: flag
 
 
 @kernel
