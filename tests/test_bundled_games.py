@@ -38,9 +38,7 @@ def test_the_last_two_levels_bring_no_new_type(name):
 @each_game
 @pytest.mark.parametrize("level", range(5))
 @pytest.mark.parametrize("preset", ["maastcts2", None])
-def test_every_level_can_be_won(name, level, preset, request):
-    if (name, level, preset) == ("crates", 4, None):
-        request.applymarker(pytest.mark.xfail(reason="the default MCTS rarely wins this level"))
+def test_every_level_can_be_won(name, level, preset):
     game = fml.load_game(name)
     assert any(
         fml.play(game, fml.MCTS(calls=900, seed=seed, preset=preset), level=level, seed=seed).won

@@ -57,13 +57,6 @@ class MCTS(Searcher):
         self._graph.forget()
         self._by_graph = False
         mind = self._mind
-        import os
-
-        tune = {0: 0.1, 1: 0.5, 2: 2, 4: 0.5, 5: 0.5, 6: 1, 7: 3} | eval(
-            "{%s}" % os.environ.get("T", "")
-        )
-        for i, v in tune.items():
-            mind.goals.tune[i] = v
         mind.tree.capacity = MAX_NODES
         mind.history.lowest, mind.history.highest = math.inf, -math.inf
         for field in msgspec.structs.fields(self._chosen):

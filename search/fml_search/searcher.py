@@ -18,6 +18,7 @@ from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
 
 DEFAULT_CALLS = 900
 MAX_MS = 3_600_000
+ROOM_TO_GROW = 2**17  # bytes, beyond four times an episode's first state
 
 
 class Branch(msgspec.Struct):
@@ -81,7 +82,7 @@ class Searcher(ABC):
         """Forget the episode so far, and start the random choices from the seed again."""
         search = self._search
         reseed(search.generator, derive_seed(self.seed, "search"))
-        search.max_calls = self.calls or UNLIMITED
+        self._roomy_bytes = 0
         search.lowest, search.highest, search.calls = math.inf, -math.inf, 0
         self._action_names: tuple[str, ...] = ()
         self._forget()
@@ -95,12 +96,19 @@ class Searcher(ABC):
             return state.action_names[NIL]
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
-        search.facts.scenery_key = 0
+        search.facts.scenery_key, search.max_calls = 0, self._allowance(int(state.header.used))
         now = time.monotonic_ns()
         search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
         action = self._choose(arguments)
         self._action_names = state.action_names
         return state.action_names[action]
+
+    def _allowance(self, used: int) -> int:
+        """Sprites that pile up can make steps a thousand times slower, and an episode endless."""
+        self._roomy_bytes = self._roomy_bytes or 4 * used + ROOM_TO_GROW
+        if self.calls is None:
+            return UNLIMITED
+        return max(1, int(self.calls * min(1.0, self._roomy_bytes / used) ** 3))
 
     def _options(self) -> dict[str, Any]:
         return {}

@@ -39,6 +39,8 @@ def take_step(model: Model, graph: Graph, action: int, key: int) -> None:
         if key and header.tick < mind.scout.limit:  # from now on, as good as a wall
             note(mind.lore, key, int(expansion.walkers[expansion.walker].spot) + 1)
         return
+    if header.used > mind.scout.most_bytes and not header.done:
+        return
     see(model, mind, work, seen)
     only_moved = seen.layout == expansion.sight.layout and seen.spot != NONE and not header.done
     if expansion.calm and only_moved and expansion.walker_count < MAX_WALKERS:

@@ -122,6 +122,8 @@ class Scout:
     settling: i32  # ticks until nothing changes any more, or `NONE`
     running: flag
     limit: i64  # the tick at which the quiet ends
+    first_bytes: i64  # of the episode's first root
+    most_bytes: i64  # of a state worth searching: sprites that pile up make every step slow
     steps: Annotated[list[int], "i4", MAX_SETTLING]
 
 

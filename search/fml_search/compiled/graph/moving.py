@@ -49,7 +49,7 @@ def _catch_up(mind: Mind, header: Header, digest: int) -> None:
     action = action_of(last.step)
     if header.tick != last.tick or header.last_action != action:
         mind.episode = mix(mind.episode, 1)
-        mind.uneasy_until = mind.board.scenery = plan.at = plan.hope = 0
+        mind.uneasy_until = mind.board.scenery = mind.scout.first_bytes = plan.at = plan.hope = 0
         mind.hurried = mind.sidesteps = mind.learned = False
     elif last.predicted and last.step != step_of(action, digest):
         note_mistake(mind, last.source, action)

@@ -40,6 +40,9 @@ def rehearse(model: Model, graph: Graph, real: Bytes) -> None:
         return
     mind.root_tick = mind.start = header_of(state).tick
     mind.root_score, mind.scout.limit = header_of(state).score, mind.start + MAX_DEPTH
+    used = int(header_of(state).used)
+    mind.scout.first_bytes = mind.scout.first_bytes or used
+    mind.scout.most_bytes = max(4 * mind.scout.first_bytes + 2**16, used + 2**12)
     mind.scout.hash, mind.scout.quiet = model.hash(model.context, state), 0
     mind.phase, mind.progress, mind.exact, mind.fewest_losses = SAMPLE, 0, False, 0
     for action in range(len(mind.losses)):

@@ -8,6 +8,8 @@ from fml_search.compiled.mcts.settings import MAST, PROGRESSIVE_HISTORY
 from fml_search.compiled.mcts.tree import Tree, node_at, record
 from fml_search.compiled.search import NONE, Search, widen
 
+_CLOSE_CALL = 2.0  # with goal seeking, what a forgiven loss still costs
+
 
 @kernel
 def back_up(search: Search, mind: Mind, value: float, charge: float) -> None:
@@ -19,7 +21,7 @@ def back_up(search: Search, mind: Mind, value: float, charge: float) -> None:
     for depth in range(path.length, -1, -1):
         node = node_at(tree, path, depth)
         if charge and depth < path.length and settings.forgive_losses and _has_way_out(tree, node):
-            value, charge = value - mind.goals.tune[2] * settings.goal_seeking, 0.0
+            value, charge = value - _CLOSE_CALL * settings.goal_seeking, 0.0
         if depth and settings.goal_seeking:
             value = path.edges[depth - 1].reward + settings.discount * value
         if node != NONE:

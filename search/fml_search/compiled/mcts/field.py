@@ -23,9 +23,7 @@ class Spot:
 class Field:
     tolls: Annotated[list[int], "i8", MAX_BITS]
     handicaps: Annotated[list[int], "i8", MAX_BITS]
-    fatigue: Annotated[
-        list[float], "f4", MAX_CELLS
-    ]  # from being in a cell, or going for it in vain
+    fatigue: Annotated[list[float], "f4", MAX_CELLS]  # from being there, or going for it in vain
     spots: Annotated[list[Spot], Spot, MAX_CELLS]
 
 

@@ -11,12 +11,17 @@ from fml_search.compiled.mcts.board import Board, neighbour
 from fml_search.compiled.mcts.field import Field, survey
 from fml_search.compiled.mcts.lore import Lore, learn_contacts, learn_harmless, re_equip
 from fml_search.compiled.mcts.snapshot import Snapshot, has_gained, take_snapshot
-from fml_search.compiled.mcts.vocabulary import is_move, is_standing
+from fml_search.compiled.mcts.vocabulary import USE, is_move, is_standing
 from fml_search.compiled.search import NONE, WIN_VALUE, Search
+
+# Rewards are in units of the smallest change of score.
+_PROGRESS = 0.1  # for a step towards the goal
+_HEALTH = 3.0  # for multiplying health by e
+_FATIGUE = 0.5  # steps by which a goal recedes for each move that comes no nearer
+_OBSTACLE_TOLL = 3
 
 
 class Goals:
-    tune: Annotated[list[float], "f8", 16]
     unit: f64  # the smallest change of score seen
     root: Annotated[Snapshot, Snapshot]
     standing: i64  # bits of the types that stay where they are
@@ -57,9 +62,9 @@ def _tire(goals: Goals, facts: Facts, header: Header) -> None:
         if was.goal_type != NONE:
             goals.lore.records[was.goal_type].fatigue = 0.0
     elif now.distance >= was.distance:
-        goals.field.fatigue[was.goal_cell] += goals.tune[4]
+        goals.field.fatigue[was.goal_cell] += _FATIGUE
         if was.goal_type != NONE:
-            goals.lore.records[was.goal_type].fatigue += goals.tune[5]
+            goals.lore.records[was.goal_type].fatigue += _FATIGUE
 
 
 @kernel
@@ -70,15 +75,13 @@ def earn(goals: Goals, board: Board, before: Snapshot, facts: Facts, header: Hea
         goals.unit = min(goals.unit, abs(gain)) if goals.unit else abs(gain)
         gain /= goals.unit
     if header.avatar_cell >= 0:
-        gain += goals.tune[6] * has_gained(before, facts)
+        gain += has_gained(before, facts)
         gain += (
             not goals.lore.records[facts.avatar.type].was_avatar
             and facts.avatar.type != before.avatar.type
         )
         if facts.health != before.health:
-            gain += goals.tune[7] * math.log(
-                (1 + max(0, facts.health)) / (1 + max(0, before.health))
-            )
+            gain += _HEALTH * math.log((1 + max(0, facts.health)) / (1 + max(0, before.health)))
     if board.cells and before.cell >= 0:
         if facts.contact_count:
             learn_contacts(goals.lore, board, before, facts, header, gain)
@@ -108,21 +111,24 @@ def _progress(goals: Goals, cell: int) -> float:
     """Levels off, so that crossing a costly cell is no prize."""
     spots = goals.field.spots
     steps = spots[max(0, goals.root.cell)].distance - spots[cell].distance
-    return goals.tune[0] * steps / (1 + abs(steps) / 20)
+    return _PROGRESS * steps / (1 + abs(steps) / 20)
 
 
 @kernel
 def downhill(search: Search, goals: Goals, board: Board, header: Header) -> int:
-    """Return a legal move towards the goal, or `NONE`."""
+    """Return a legal move towards the goal, or `NONE`. An obstacle may get a USE instead."""
     cell, spots = header.avatar_cell, goals.field.spots
     if not board.cells or cell < 0:
         return NONE
-    best, nearest = NONE, spots[cell].distance + 1.0
+    best, nearest, toll, armed = NONE, spots[cell].distance + 1.0, 0, False
     for index in range(header.action_count):
         action = int(header.actions[index])
+        armed |= action == USE
         beside = neighbour(board, cell, action - 1) if is_move(action) else -1
         if beside >= 0 and spots[beside].onward <= spots[cell].distance:
             onward = spots[beside].onward + next_float(search.generator)
             if onward < nearest:
-                best, nearest = action, onward
+                best, nearest, toll = action, onward, spots[beside].toll
+    if armed and toll >= _OBSTACLE_TOLL and next_float(search.generator) < 0.5:
+        return USE
     return best

@@ -13,6 +13,7 @@ from fml_search.compiled.search import NONE, Search, normalise
 
 _PRUNED = 100.0
 _TIE_NOISE = 1e-6
+_REWARD_SPREAD = 0.5  # with goal seeking, a child this far behind the best counts as the worst
 
 
 @kernel
@@ -37,7 +38,7 @@ def select(search: Search, mind: Mind, node: int, header: Header) -> int:
         visits, mean = max(child.visits, 1e-5), normalise(search, mean_of(child))
         urgency = mean
         if settings.goal_seeking:
-            mean = urgency = max(0.0, 1 + (mean_of(child) - top) / mind.goals.tune[1])
+            mean = urgency = max(0.0, 1 + (mean_of(child) - top) / _REWARD_SPREAD)
         elif settings.selection == SAMPLE:
             urgency = _within(parent, mean_of(child))
         elif mind.deterministic and child.visits:
