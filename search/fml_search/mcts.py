@@ -25,8 +25,8 @@ class MCTS(Searcher):
 
     Give the budget of a move as `calls` to the model's step (900 by default) or as `ms` of wall
     time. With `calls`, the same seed gives the same moves. `preset` is "sample", "maastcts2" or
-    None for our strongest setting, and `options` change single parts of it. One planner serves
-    one episode, until `reset`.
+    None for our strongest setting, and `options` change single parts of it. What it learns is
+    kept until `reset`, or until it is given a state of an earlier tick.
     """
 
     name = "mcts"

@@ -80,9 +80,12 @@ class Searcher(ABC):
 
     def reset(self) -> None:
         """Forget the episode so far, and start the random choices from the seed again."""
+        reseed(self._search.generator, derive_seed(self.seed, "search"))
+        self._begin_episode()
+
+    def _begin_episode(self) -> None:
         search = self._search
-        reseed(search.generator, derive_seed(self.seed, "search"))
-        self._roomy_bytes = 0
+        self._roomy_bytes = self._tick = 0
         search.lowest, search.highest, search.calls = math.inf, -math.inf, 0
         self._action_names: tuple[str, ...] = ()
         self._forget()
@@ -94,6 +97,9 @@ class Searcher(ABC):
         search.calls, self._action_names = 0, ()
         if state.header.done:
             return state.action_names[NIL]
+        if state.header.tick < self._tick:
+            self._begin_episode()
+        self._tick = int(state.header.tick)
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
         search.facts.scenery_key, search.max_calls = 0, self._allowance(int(state.header.used))
@@ -105,7 +111,8 @@ class Searcher(ABC):
 
     def _allowance(self, used: int) -> int:
         """Sprites that pile up can make steps a thousand times slower, and an episode endless."""
-        self._roomy_bytes = self._roomy_bytes or 4 * used + ROOM_TO_GROW
+        if not self._roomy_bytes or self._tick == 0:
+            self._roomy_bytes = 4 * used + ROOM_TO_GROW
         if self.calls is None:
             return UNLIMITED
         return max(1, int(self.calls * min(1.0, self._roomy_bytes / used) ** 3))
