@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -20,6 +21,7 @@ from fml.cli import main
 from fml.comparing.agents import remake
 from fml.comparing.config import read_config
 from fml.comparing.plan import make_plan
+from fml.comparing.running import _warm_up
 from fml.experiment.episodes import jobs_for
 from fml.games import find_game
 from fml_search.catalogue import PLANNERS, make_planner
@@ -244,6 +246,28 @@ def test_stored_settings_make_the_same_planner_again(name):
     (agent,) = plan(agents=name).agents
     again, first = remake(agent.settings, 0), make_planner(name)
     assert (type(again), again.settings) == (type(first), first.settings)
+
+
+def test_a_planner_object_is_labelled_by_its_nearest_name():
+    agents = [fml.MCTS(preset="maastcts2"), fml.MCTS(preset="sample", calls=50), fml.MCTS(c=1.0)]
+    labels = [agent.label for agent in plan(agents=agents).agents]
+    assert labels == ["maastcts2", "sample,calls=50", "mcts,c=1.0"]
+
+
+def test_a_subclass_is_not_played_as_the_planner_that_it_extends():
+    class Lazy(fml.MCTS):
+        def act(self, state):
+            return "NIL"
+
+    with pytest.raises(fml.InputError, match="a Lazy, which the workers would play as a plain"):
+        plan(agents=Lazy())
+
+
+def test_every_setting_is_warmed_up_since_each_may_need_other_code():
+    asked, whole = [], plan(agents=["mcts", "maastcts2", "sample"])
+    _warm_up(SimpleNamespace(run=lambda tasks: asked.extend(tasks) or ()), list(whole.jobs()))
+    ((_, task),) = asked
+    assert task.arguments[0] == [agent.settings for agent in whole.agents]
 
 
 def test_an_agent_given_twice_is_played_once():

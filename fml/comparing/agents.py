@@ -7,7 +7,7 @@ import msgspec
 
 from fml.comparing.labels import canonical, labelled, split_label
 from fml_engine.contract.errors import InputError
-from fml_search.catalogue import Named, make_planner
+from fml_search.catalogue import PLANNERS, Named, make_planner
 
 
 class Agent(NamedTuple):
@@ -28,6 +28,11 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
             text, label = split_label(item, label)
             planner = make_planner(text, calls=calls, ms=ms)
         elif isinstance(item, Named):
+            if type(item) is not type(make_planner(item.name)):
+                raise InputError(
+                    f"an agent is a {type(item).__name__}, which the workers would play as a plain "
+                    f"{item.name!r}; give one of fml's own planners, or use fml.play"
+                )
             text, planner = _describe(item), item
         else:
             raise InputError(f"an agent is {item!r}; give a name such as 'mcts', or fml.MCTS(...)")
@@ -54,11 +59,14 @@ def _settings(planner: Named) -> dict[str, Any]:
 
 
 def _describe(planner: Named) -> str:
-    """Return the planner's name, and the settings in which it differs from the default."""
-    default = make_planner(planner.name).settings
-    changed = [
-        f"{name}={value}".lower()
-        for name, value in planner.settings.items()
-        if value not in (None, default.get(name))
-    ]
-    return ",".join([planner.name, *changed])
+    """Return the shortest text that makes the planner: a name, and the settings that differ."""
+    texts = []
+    for name in PLANNERS:
+        if (named := make_planner(name)).name == planner.name:
+            changed = [
+                f"{option}={value}".lower()
+                for option, value in planner.settings.items()
+                if value not in (None, named.settings[option])
+            ]
+            texts.append(",".join([name, *changed]))
+    return min(texts, key=len)

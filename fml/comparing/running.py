@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from fml.comparing import tasks
 from fml.comparing.plan import Job, Plan
 from fml.comparing.pool import Pool, Task
@@ -44,9 +42,9 @@ def _episode(job: Job) -> Task:
 
 def _warm_up(pool: Pool, jobs: Sequence[Job]) -> None:
     """One worker compiles before the others start. What fails here fails again in its episode."""
-    agents = {msgspec.json.decode(it)["planner"]: it for it in {job.agent.settings for job in jobs}}
+    agents = list(dict.fromkeys(job.agent.settings for job in jobs))
     first = next((job for job in jobs if job.model.file), jobs[0])
-    arguments = list(agents.values()), first.model
+    arguments = agents, first.model
     list(pool.run([(None, Task(tasks.warm_up, first.game, arguments))]))
 
 
