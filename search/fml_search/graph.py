@@ -41,16 +41,6 @@ class Graph:
         self.forget()
 
     @property
-    def winning(self) -> bool:
-        """The last action belongs to a plan that wins."""
-        return bool(self._mind.phase == layout.WON)
-
-    @property
-    def waiting(self) -> bool:
-        """The last action was NIL, in a world at rest and with no plan to follow."""
-        return bool(self._mind.waiting)
-
-    @property
     def exhausted(self) -> bool:
         """The last search ran out of positions without finding a win."""
         return bool(self._mind.exhausted)

@@ -130,11 +130,11 @@ def test_the_memory_cap_holds_and_play_goes_on_past_it(pushing):
 def test_the_graph_tells_its_owner_how_the_search_stands(pushing):
     def status(level, calls):
         planner = fml.BestFirst(calls=calls)
-        planner.act(pushing(level).reset())
-        graph = planner._graph
-        return {it for it in ("winning", "waiting", "exhausted", "failures") if getattr(graph, it)}
+        action = planner.act(pushing(level).reset())
+        (notes,) = (it.notes for it in planner.branches(1) if it.action == action)
+        return {*notes, *(it for it in ("exhausted", "failures") if getattr(planner._graph, it))}
 
-    assert status("wwwww/wAbhw/wwwww", 900) == {"winning"}
+    assert status("wwwww/wAbhw/wwwww", 900) == {"winning plan"}
     assert status(YARD, 900) == {"waiting"}
     assert status("wwwww/wbAhw/wwwww", 900) == {"waiting", "exhausted"}
     assert Graph().branches(MOVES, 1) == []
