@@ -304,12 +304,18 @@ def test_an_agent_given_twice_is_played_once():
         ("lost.sqlite", "no such file"),
         ("lost.sqlite --agent mcts", "give it alone"),
         ("lost.toml", "lost.toml"),
+        ("crates --agent mcts,self=1", "unknown option 'self'"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(command, tmp_path, arguments, message):
     code, out, err = command(*arguments.split())
     assert (code, out, err.count("\n"), list(tmp_path.iterdir())) == (2, "", 1, [])
     assert message in err
+
+
+def test_a_null_character_in_a_path_is_refused():
+    with pytest.raises(fml.InputError, match="a null character"):
+        fml.compare("crates", "random", out="a\0")
 
 
 def cut(size):
@@ -381,6 +387,16 @@ def test_a_toml_file_as_windows_saves_it_with_paths_from_its_folder(command, cop
     (entrant,) = json.loads(out)["entrants"]
     assert (code, entrant["name"], entrant["episodes"]) == (0, "tiré'); DROP TABLE agents", 2)
     assert stored_count(copied) == 12
+
+
+@pytest.mark.parametrize("model", ["a.fml", "models/{game}", "a.fml, label=mine"])
+def test_a_toml_file_finds_its_models_from_a_folder_with_a_comma(fitted, tmp_path, model):
+    folder = tmp_path / "trees, again"
+    for name in ("a.fml", "models/keyhunt"):
+        fitted("keyhunt")[1].save(folder / name)
+    (folder / "a.toml").write_text(f'models = "{model}"')
+    (source,) = plan(**read_config(folder / "a.toml")).arenas[0].models
+    assert source.file.is_relative_to(folder)
 
 
 @pytest.mark.parametrize(

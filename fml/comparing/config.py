@@ -51,8 +51,9 @@ def read_config(path: Path) -> dict[str, Any]:
         return os.path.join(path.parent if path.parent.parts else "", os.path.expanduser(text))
 
     def locate(text: str) -> str:
-        """Names of games and learners have no suffix."""
-        return beside(text) if Path(text.partition(",")[0]).suffix else text
+        """Names of games and learners have neither a suffix nor a folder."""
+        name = text.partition(",")[0]
+        return beside(text) if Path(name).suffix or os.path.dirname(name) else text
 
     if "out" in found:
         found["out"] = beside(found["out"])

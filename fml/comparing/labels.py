@@ -26,8 +26,8 @@ def labelled(name: str, given: object) -> list[tuple[str | None, object]]:
 
 
 def split_label(text: str, label: str | None) -> tuple[str, str | None]:
-    """Take the option `label=...` out of a list of options."""
-    name, *options = (part.strip() for part in text.split(","))
+    """Take the option `label=...` out of a list of options. Spaces may be part of a path."""
+    name, *options = text.strip().split(",")
     kept = [name]
     for option in options:
         key, _, value = option.partition("=")
@@ -37,7 +37,7 @@ def split_label(text: str, label: str | None) -> tuple[str, str | None]:
             label = _require_label(value.strip())
         else:
             raise InputError(f"{text!r} has two labels; leave one out")
-    return ",".join(kept), label
+    return ",".join(kept).strip(), label
 
 
 def _require_label(label: object) -> str:

@@ -67,7 +67,7 @@ def digest_of(file: Path) -> str:
 def _from_text(
     text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
 ) -> list[Source]:
-    name = text.partition(",")[0]
+    name = text.partition(",")[0].strip()
     if name == "true":
         if text != name or label not in (None, name):
             raise InputError("the true game takes no label and no options; write just 'true'")
@@ -77,7 +77,7 @@ def _from_text(
             return list(_recipes(text, label, game, levels, seed, folder))
         except InputError as error:
             raise InputError(f"model {text!r}: {error}") from None
-    if Path(name).suffix or Path(name).name != name or os.path.isfile(name):
+    if Path(name).suffix or os.path.dirname(text) or os.path.isfile(text):
         return [_file(text, label, game)]
     raise InputError(f"unknown model {name!r}; {suggest(name, ['true', *LEARNERS])}")
 
@@ -104,7 +104,7 @@ def _file(text: str, label: str | None, game: Game) -> Source:
 def _recipes(
     text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
 ) -> Iterator[Source]:
-    learner, *items = text.split(",")
+    learner, *items = (part.strip() for part in text.split(","))
     options = _read_options(items)
     all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
     policies = options.get("policy", ["explore"])

@@ -53,6 +53,8 @@ def make_planner(
     options |= more
     if "seed" in options:
         raise InputError(f"planner {text!r}: leave out the seed, which each episode sets")
+    if "self" in options:  # no constructor can be given that keyword
+        raise InputError(f"planner {text!r}: unknown option 'self'; leave it out")
     if name == "random":
         if options:
             raise InputError(f"planner {text!r}: the random agent has no options; leave them out")

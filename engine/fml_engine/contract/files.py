@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 def as_path(path: PathLike) -> Path:
     require_kind("the path", path, str | os.PathLike, "a string or a Path")
+    if "\0" in os.fspath(path):
+        raise InputError(f"the path {os.fspath(path)!r} holds a null character; leave it out")
     return Path(os.path.expanduser(path))
 
 
