@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import fml
 from fml.collecting.explorer import Explorer
-from fml.collecting.policies import Memory, Policy, RandomPolicy
+from fml.collecting.policies import Memory, RandomPlay, Start, Strategy
 from fml.defaults import STEPS
 from fml.levels import require_levels, training_levels
 from fml_datasets.dataset import Dataset
@@ -15,13 +15,12 @@ from fml_datasets.episode import Episode
 from fml_datasets.recorder import Recorder
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path, require_same_settings
-from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import Game, require_game
 
-POLICIES: dict[str, Callable[[random.Random, Memory, Observation], Policy]] = {
+POLICIES: dict[str, Callable[[Memory], Strategy]] = {
     "explore": Explorer,
-    "random": RandomPolicy,
+    "random": RandomPlay,
 }
 _SHORT_EPISODE = 150
 _RESET_COST = 20  # in ticks; a level that kills at once would take thousands of episodes
@@ -78,6 +77,11 @@ def collect(
     return Dataset(episodes)
 
 
+def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[Episode]:
+    """Play episodes for as long as they are asked for."""
+    return _episodes(game, levels, 2**62, policy, seed, [], {}, _rising_limit, lambda *_: None)
+
+
 def require_policy(policy: str) -> None:
     if policy not in POLICIES:
         raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
@@ -121,6 +125,7 @@ def _episodes(
     progress: Callable[[int, int], None],
 ) -> Iterator[Episode]:
     """Go on after the earlier episodes. `limit` cuts a level's n-th episode, counted from 1."""
+    episodes, strategy = list(earlier), POLICIES[policy](memory)
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()
     for episode in earlier:
@@ -128,17 +133,19 @@ def _episodes(
     while spent.total() < steps:
         level = min(levels, key=lambda level: spent[level] + _RESET_COST * played[level])
         played[level] += 1
-        share = -(-steps // len(levels))
-        ticks = min(limit(played[level]), share, steps - spent.total())
+        ticks = min(-(-steps // len(levels)), steps - spent.total())
         episode_seed = derive_seed(seed, "collect", level, played[level])
         state = game.reset(level, episode_seed)
         recorder = Recorder(game, level, episode_seed, policy, state.observe(hidden=True))
         seen = state.observe()
-        agent = POLICIES[policy](random.Random(episode_seed), memory, seen)
-        while not seen.done and seen.tick < ticks:
-            state.step(agent.act())
+        start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
+        agent = strategy.begin(start, episodes)
+        while not seen.done and seen.tick < ticks and (action := agent.act()):
+            state.step(action)
             recorder.add(state.observe(hidden=True))
             agent.see(seen := state.observe())
         spent[level] += seen.tick
-        yield recorder.finish()
+        episodes.append(recorder.finish())
+        strategy.end(episodes)
+        yield episodes[-1]
         progress(spent.total(), steps)

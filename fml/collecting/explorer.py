@@ -1,173 +1,79 @@
-"""A policy that heads for unvisited cells and untouched types."""
+"""The default way to collect: roam, fit a model, and then let seeking and roaming take turns."""
 
-import random
-from typing import NamedTuple
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from fml.collecting.compiled.routes import Grid, spread_costs
-from fml.collecting.policies import Memory, RandomPolicy
-from fml_engine.contract.observation import Observation
+from fml.collecting.policies import Limited, Memory, Policy, Start
+from fml.collecting.roamer import Roamer
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
 
-Cell = tuple[int, int]  # row, column
+if TYPE_CHECKING:
+    from fml.collecting.seeker import Seeker
+    from fml.models.model import Model
 
-_DIRECTIONS = {"UP": (-1, 0), "LEFT": (0, -1), "DOWN": (1, 0), "RIGHT": (0, 1)}
-_TRIED, _BLOCKED, _FATAL, _GAINED = range(4)  # what the memory counts for each type
-# Each episode draws how often it leaves its route for a few random actions, and for USE.
-_WANDER_CHANCES = (0.03, 0.1, 0.25)
-_USE_CHANCES = (0.02, 0.2, 0.5)
-_LONGEST_OPENING = 10  # random actions, so that episodes do not all begin alike
-_ROUTE_TICKS = 12  # a route is planned anew after this many, since things move
-_PATIENCE = 2  # repeats of an action without a move, after which the way counts as blocked
-_UNVISITED = 0.02  # the lure of such a cell; that of an untouched type is 1
-_DETOUR = 40  # cells that it would rather walk than cross what always blocks or kills
-
-
-class _Avatar(NamedTuple):
-    situation: str  # its type and the resources that it holds
-    cell: Cell
-    position: tuple[int, int]
+_FIRST_FIT = 1_000  # steps; the next fit is due when they have doubled
+_OUTLAST_FROM = 4_000  # steps
+_PONDERING_PER_STEP = 150  # calls
+_LONGEST_REST = 16  # episodes of a level
+_ENOUGH_WINS = 3  # of a level
+_ROUND_TICKS = 50
 
 
 class Explorer:
-    """Walks to the cell with the most novelty for its distance, with random actions in between.
+    """Seeking gets up to half of the steps, and rests ever longer where it finds nothing.
 
-    A type is untouched again for each type of avatar and each set of resources held, since a
-    key changes what a door does. Types that were worth score keep some lure, which leads to wins.
+    All that it knows follows from `memory` and the episodes, so a collection can resume.
     """
 
-    def __init__(self, chance: random.Random, memory: Memory, first: Observation) -> None:
-        self._chance, self._memory = chance, memory
-        self._wanderer = RandomPolicy(chance, memory, first)
-        self._wander_chance = chance.choice(_WANDER_CHANCES)
-        self._use_chance = chance.choice(_USE_CHANCES)
-        self._noise = np.random.default_rng(chance.getrandbits(32))
-        self._seen, self._avatar = first, _find_avatar(first)
-        self._wandering = chance.randint(0, _LONGEST_OPENING)
-        self._route_age = self._stuck = 0
-        self._route: list[Cell] = []  # the next cell comes last
-        self._visits = np.zeros(_shape(first))
-        self._targeted = np.zeros(_shape(first))
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._model: Model | None = None
+        self._seeker: Seeker | None = None
+        self._allowed = 0
 
-    def act(self) -> str:
-        if "USE" in self._seen.actions and self._chance.random() < self._use_chance:
-            return "USE"
-        if not self._wandering and self._chance.random() < self._wander_chance:
-            self._wandering = self._chance.randint(1, 3)
-        if self._wandering or not self._avatar:
-            self._wandering = max(self._wandering - 1, 0)
-            return self._wanderer.act()
-        if self._route and self._route[-1] == self._avatar.cell:
-            self._route.pop()
-        self._route_age += 1
-        if self._route_age > _ROUTE_TICKS or not self._way(self._avatar.cell):
-            self._plan(self._avatar)
-        action = self._way(self._avatar.cell)
-        if not action:
-            return self._wanderer.act()
-        ahead = self._counts_ahead(self._seen, self._avatar, action)
-        danger = max((counts[_FATAL] / (1 + counts[_TRIED]) for counts in ahead), default=0)
-        if self._chance.random() < danger:
-            self._route = []
-            return "NIL"
-        return action
+    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
+        memory, spent = self._memory, sum(map(len, earlier))
+        roamer, self._seeker = Roamer(start.chance, memory, start.first), None
+        count, fitted_steps = memory.get("fit", [0, _FIRST_FIT // 2])
+        if spent >= 2 * fitted_steps:
+            count, self._model = len(earlier), None
+            memory["fit"] = [count, spent]
+            for key in [key for key in memory if key.startswith("rest ")]:
+                del memory[key]
+        sought, pondered = memory.setdefault("spent", [0, 0])
+        rest = memory.setdefault(f"rest {start.level}", [0, 0])  # episodes left, and the last rest
+        if not count or 2 * sought > spent or rest[0]:
+            rest[0] = max(0, rest[0] - 1)
+            return Limited(roamer, start.limit)
 
-    def see(self, after: Observation) -> None:
-        """Count what came of heading into a cell, for each type in it."""
-        self._wanderer.see(after)
-        before, old, new = self._seen, self._avatar, _find_avatar(after)
-        self._seen, self._avatar = after, new
-        unmoved = old and new and new.position == old.position
-        self._stuck = self._stuck + 1 if unmoved and after.last_action == before.last_action else 0
-        if not old or after.last_action not in _DIRECTIONS:
+        from fml.collecting.seeker import Seeker  # these compile on import
+        from fml.models.objects.curious import CuriousState
+        from fml.models.trees import TreeModel
+
+        self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
+        seed, tried = start.chance.getrandbits(32), memory.get("tried", [])
+        guess = CuriousState(self._model._fitted(), start.first, seed, tried, start.level, count)
+        outlast = spent >= _OUTLAST_FROM and not _time_limit_seen(earlier)
+        self._allowed = _PONDERING_PER_STEP * spent
+        self._seeker = Seeker(start.chance, guess, roamer, self._allowed - pondered, outlast)
+        return Limited(self._seeker, spent // 2)
+
+    def end(self, episodes: Sequence[Episode]) -> None:
+        if not (seeker := self._seeker):
             return
-        blocked = self._stuck >= _PATIENCE
-        if new and new.cell == old.cell and not (blocked or after.done):
-            return
-        self._visits[(new or old).cell] += 1
-        for counts in self._counts_ahead(before, old, after.last_action):
-            counts[_TRIED] += 1
-            counts[_BLOCKED] += blocked
-            counts[_FATAL] += after.outcome == "loss"
-            counts[_GAINED] += after.score > before.score or after.outcome == "win"
-        if blocked:
-            self._route, self._stuck = [], 0
-
-    def _counts_ahead(self, seen: Observation, avatar: _Avatar, action: str) -> list[list[int]]:
-        """Return the memory's entries for the types that overlap the cell in a direction."""
-        objects, block = seen.objects, seen.block_size
-        top, left = (block * (avatar.cell[i] + _DIRECTIONS[action][i]) for i in (0, 1))
-        across = (objects["x"] < left + block) & (left < objects["x"] + objects["w"])
-        inside = across & (objects["y"] < top + block) & (top < objects["y"] + objects["h"])
-        names = sorted({seen.type_names[kind] for kind in objects["type"][inside].tolist()})
-        return [self._memory.setdefault(f"{avatar.situation}: {name}", [0] * 4) for name in names]
-
-    def _way(self, here: Cell) -> str | None:
-        offset = self._route and (self._route[-1][0] - here[0], self._route[-1][1] - here[1])
-        return next((name for name, step in _DIRECTIONS.items() if step == offset), None)
-
-    def _plan(self, avatar: _Avatar) -> None:
-        seen = self._seen
-        known = [self._memory.get(f"{avatar.situation}: {name}") for name in seen.type_names]
-        tried, blocked, fatal, gained = np.array([counts or [0] * 4 for counts in known]).T
-        lures, tolls = _by_cell(
-            seen,
-            (1 + 0.3 * gained) / (1 + tried),
-            _DETOUR * ((blocked + fatal) / (1 + tried)) ** 2,
-        )
-        tolls += 1
-        costs = np.full_like(tolls, np.inf)
-        costs[avatar.cell] = 0
-        spread_costs(tolls, costs, "LEFT" in seen.actions, "UP" in seen.actions)
-        lures += _UNVISITED / tolls / (1 + self._visits) ** 2
-        worths = lures / (costs - tolls + 5) / (1 + self._targeted) ** 2
-        worths[avatar.cell] = 0
-        best = (worths * self._noise.uniform(1, 2, worths.shape)).argmax()
-        goal: Cell = divmod(int(best), worths.shape[1])
-        self._route, self._route_age = _trace_back(costs, goal) if worths[goal] > 0 else [], 0
-        if len(self._route) <= _ROUTE_TICKS // 2:
-            self._targeted[goal] += 1
+        memory, last = self._memory, episodes[-1]
+        memory["tried"] = seeker.guess.tried
+        memory["spent"] = [memory["spent"][0] + len(last), self._allowed - seeker.allowance]
+        wins = sum(it.outcome == "win" and it.origin.level == last.origin.level for it in episodes)
+        fruitful = seeker.discoveries or (last.outcome == "win" and wins < _ENOUGH_WINS)
+        key = f"rest {last.origin.level}"
+        memory[key] = [0 if fruitful else min(2 * memory[key][1] + 1, _LONGEST_REST)] * 2
 
 
-def _shape(seen: Observation) -> Cell:
-    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
-
-
-def _by_cell(seen: Observation, *by_type: np.ndarray) -> list[Grid]:
-    """For each table of values by type, return the largest value in each cell."""
-    objects, (height, width) = seen.objects, _shape(seen)
-    rows = (objects["y"] + objects["h"] // 2) // seen.block_size
-    columns = (objects["x"] + objects["w"] // 2) // seen.block_size
-    inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-    cells, kinds = (rows * width + columns)[inside], objects["type"][inside]
-    grids = [np.zeros(height * width) for _ in by_type]
-    for grid, values in zip(grids, by_type, strict=True):
-        np.maximum.at(grid, cells, values[kinds])
-    return [grid.reshape(height, width) for grid in grids]
-
-
-def _trace_back(costs: Grid, cell: Cell) -> list[Cell]:
-    """Return the cells from a goal back to the start, which has cost 0 and is left out."""
-    route, (height, width) = [], costs.shape
-    while costs[cell]:
-        route.append(cell)
-        near = [(cell[0] + down, cell[1] + across) for down, across in _DIRECTIONS.values()]
-        cell = min(
-            (it for it in near if 0 <= it[0] < height and 0 <= it[1] < width), key=costs.item
-        )
-    return route
-
-
-def _find_avatar(seen: Observation) -> _Avatar | None:
-    """An avatar off the board counts as being in the nearest cell."""
-    is_avatar = np.array([category == "avatar" for category in seen.categories])
-    found = np.flatnonzero(is_avatar[seen.objects["type"]])
-    if not len(found):
-        return None
-    _, kind, x, y, w, h, *_ = seen.objects[found[0]].item()
-    height, width = _shape(seen)
-    row = min(max((y + h // 2) // seen.block_size, 0), height - 1)
-    column = min(max((x + w // 2) // seen.block_size, 0), width - 1)
-    return _Avatar(
-        " ".join([seen.type_names[kind], *sorted(seen.resources)]), (row, column), (x, y)
-    )
+def _time_limit_seen(episodes: Sequence[Episode]) -> bool:
+    """The game itself ended the longest episode, just after a round number of ticks."""
+    longest = max(episodes, key=len)
+    return longest.outcome is not None and len(longest) % _ROUND_TICKS <= 1

@@ -1,8 +1,10 @@
 """What a collection policy is, and the random one."""
 
 import random
-from typing import Protocol
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
+from fml_datasets.episode import Episode
 from fml_engine.contract.observation import Observation
 
 Memory = dict[str, list[int]]
@@ -14,16 +16,60 @@ _REPEAT = 0.4
 class Policy(Protocol):
     """Serves one episode, and sees only what a player sees."""
 
-    def act(self) -> str: ...
+    def act(self) -> str | None:
+        """Return None to end the episode, but not before its first step."""
 
     def see(self, after: Observation) -> None:
         """Take in what the last action led to."""
 
 
+class Start(NamedTuple):
+    """Of an episode."""
+
+    level: int
+    chance: random.Random
+    first: Observation
+    limit: int  # the usual ticks for it
+
+
+class Strategy(Protocol):
+    """Serves a whole collection."""
+
+    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy: ...
+
+    def end(self, episodes: Sequence[Episode]) -> None:
+        """Take in the episode that has just joined the others."""
+
+
+class Limited:
+    """Ends another policy's episode after some ticks."""
+
+    def __init__(self, policy: Policy, ticks: int) -> None:
+        self._policy, self._left = policy, ticks
+
+    def act(self) -> str | None:
+        return self._policy.act() if self._left else None
+
+    def see(self, after: Observation) -> None:
+        self._left -= 1
+        self._policy.see(after)
+
+
+class RandomPlay:
+    def __init__(self, memory: Memory) -> None:
+        pass
+
+    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
+        return Limited(RandomPolicy(start.chance, start.first), start.limit)
+
+    def end(self, episodes: Sequence[Episode]) -> None:
+        pass
+
+
 class RandomPolicy:
     """Repeats its last action 40% of the time, and else picks among the legal ones and NIL."""
 
-    def __init__(self, chance: random.Random, memory: Memory, first: Observation) -> None:
+    def __init__(self, chance: random.Random, first: Observation) -> None:
         self._chance, self._seen = chance, first
 
     def act(self) -> str:

@@ -48,6 +48,11 @@ class MCTS(Searcher):
         self._graph = Graph()
         super().__init__(calls, ms, seed)
 
+    @property
+    def pondering(self) -> bool:
+        """The last action was NIL only to search a puzzle further."""
+        return self._by_graph and self._graph.waiting
+
     def _options(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self._chosen)
 

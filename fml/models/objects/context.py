@@ -1,6 +1,7 @@
 """Lay a schema, its trees and one level's scenery out in the buffer that the kernels read."""
 
 import mmap
+import zlib
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -53,6 +54,7 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
     model.type_count, model.pushable = len(names), mask_of(schema.having("pushable"))
     for index, kind in enumerate(schema.types):
         record = model.kinds[index]
+        record.key, record.contacts = zlib.crc32(kind.name.encode()), kind.contacts
         record.category, record.frame = CATEGORIES.index(kind.category), kind.frame
         record.active, record.inherits_heading = kind.active, kind.inherits_heading
         record.ox, record.oy = kind.heading

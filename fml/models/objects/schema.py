@@ -6,10 +6,11 @@ import msgspec
 
 from fml.models.objects.compiled.codes import Anchor, Event, Frame, Gait
 
-SENSORS, SENSORS_VERSION = "objects", 1
+SENSORS, SENSORS_VERSION = "objects", 2
 WORLD = -1  # as a parent
 
 TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
+Mask = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Length = Annotated[float, msgspec.Meta(ge=-(2**31), le=2**31)]
 Action = Literal["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"]
 Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
@@ -27,6 +28,7 @@ class ObjectType(msgspec.Struct):
     heading: tuple[float, float] = (0.0, 0.0)  # at birth
     inherits_heading: bool = False  # when another type becomes this one
     actions: tuple[Action, ...] = ()  # of an avatar
+    contacts: Mask = 0  # types that it was seen to touch, as an avatar or when pushed
 
 
 class Move(msgspec.Struct, frozen=True):

@@ -56,6 +56,7 @@ class Runtime:
         self.schema, self.trees = schema, trees
         self._forest = Forest(trees)
         self._warned: dict[str, object] = {}
+        self.expects_strangers = False
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
@@ -83,7 +84,8 @@ class Runtime:
                 numbers[name] = len(numbers)
                 stranger = ObjectType(name, seen.categories[kind])
                 schema = msgspec.structs.replace(schema, types=[*schema.types, stranger])
-                if self._warned.setdefault(name, stranger) is stranger:  # atomic across threads
+                first = self._warned.setdefault(name, stranger) is stranger  # atomic in threads
+                if first and not self.expects_strangers:
                     message = f"type {name!r} was never seen in training, so it stays put"
                     warnings.warn(message, stacklevel=5)
             renumber[kind] = numbers[name]

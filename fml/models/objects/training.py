@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Gait
+from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait
 from fml.models.objects.compiled.layout import BIRTHS_ANSWER, FATE_ANSWER, MOVE_ANSWER, TURN_ANSWER
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.imputation import impute_moves
 from fml.models.objects.labels import label_moves, label_turns
-from fml.models.objects.lessons import Lessons
+from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.parents import Lineage, find_parents
 from fml.models.objects.schema import Question, Schema, Stage
 from fml.models.objects.score import learn_rewards
@@ -68,6 +68,7 @@ def train(
     ]
     events, tables = lessons.rows([probes_of(each) for each in groups])
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
+    _note_contacts(schema, events)
     beats = find_beats(tables)
     trees: list[Tree] = []
     for question, rows, each in zip(schema.questions, tables, groups, strict=True):
@@ -85,6 +86,15 @@ def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.D
     """A label of 0 is what a lesson assumes, so those are left out."""
     answers = events[["frame", "id"]].assign(stage=np.int8(stage), label=labels)
     return answers[answers["label"] != 0].astype({"label": np.int64})
+
+
+def _note_contacts(schema: Schema, events: Rows) -> None:
+    (touched,) = events.readings.values()
+    for index, kind in enumerate(schema.types):
+        own = events.labels == Event.AVATAR_TOUCHING
+        if kind.role != "avatar":
+            own = (events.labels == Event.PUSHED_TOUCHING) & (events.ids == index)
+        kind.contacts = int(np.bitwise_or.reduce(touched[own]))
 
 
 def _birth_answers(lineage: Lineage) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from numba import types
 from fml_engine.contract.compiled.clock import nanoseconds
 from fml_engine.contract.compiled.facts import Facts
 from fml_engine.contract.compiled.generator import Generator, next_bits, next_int
-from fml_engine.contract.compiled.header import Header
+from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, Header, header_of
 from fml_engine.contract.compiled.interface import FUNCTIONS, Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, dtype_of, f64, i64, kernel
 
@@ -52,9 +52,15 @@ def signature(*own: Any) -> Any:
 
 @kernel
 def advance(model: Model, state: Bytes, action: int) -> None:
-    """The only way in which a planner steps a state, so that every call is charged."""
+    """The only way in which a planner steps a state, so that every call is charged.
+
+    A win that rests on no evidence is worth a try and no more: an ending with one more point.
+    """
     model.step(model.context, state, action)
     model.search.calls += 1
+    header = header_of(state)
+    if header.outcome == WIN and header.evidence == 0:
+        header.outcome, header.score = NO_OUTCOME, header.score + 1
 
 
 @kernel

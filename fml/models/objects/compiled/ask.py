@@ -69,7 +69,8 @@ def ask(model: Model, world: World, part: Part, question: int, truth: int) -> in
         _write_down(model, world, part, question, truth)
         return truth
     leaf = _leaf(model, world, part, question)
-    world.header.evidence = min(world.header.evidence, leaf.threshold)
+    if leaf.threshold < world.header.evidence:
+        world.header.evidence, world.weakest_leaf = leaf.threshold, leaf.low
     option = leaf.low
     if option < leaf.high and not world.likeliest:
         draw = next_float(world.header.generator)

@@ -3,6 +3,7 @@
 import math
 
 from fml.models.objects.compiled.codes import (
+    AVATAR_CATEGORY,
     BACK,
     EDGE,
     FORWARD,
@@ -23,7 +24,6 @@ from fml.models.objects.compiled.layout import (
 )
 from fml_engine.contract.compiled.jit import kernel
 
-AVATAR_CATEGORY = 0
 _MAX_RUN = 1000
 
 

@@ -16,6 +16,7 @@ MAX_PROBES = 160  # of one question
 MAX_NODES = 2**19
 MAX_OPTIONS = 2**21
 
+AVATAR_CATEGORY, SHOT_CATEGORY = 0, 5
 NOBODY = 0  # the sprite slot that ends a list, and that stands in for a missing avatar
 HEALTH = 0  # the first stock; resources follow
 ANY_AVATAR = 63  # as the argument of TOWARD

@@ -9,7 +9,7 @@ from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
 @entry()
 def position_hash(context: Bytes, state: Bytes) -> int:
-    """Covers what can be observed. Sprites are combined so that their order does not matter."""
+    """Covers the sprites, in any order, the score and the stocks."""
     model: Model = context.view(MODEL)[0]
     world: World = state.view(WORLD)[0]
     sprites = 0
@@ -18,7 +18,7 @@ def position_hash(context: Bytes, state: Bytes) -> int:
         if sprite.type >= 0:
             place = mix(mix(mix(1, sprite.type), sprite.x), sprite.y)
             sprites += mix(mix(place, int(sprite.ox * 1024)), int(sprite.oy * 1024)) >> 16
-    digest = mix(mix(sprites, int(world.header.score * 1024)), world.header.outcome)
+    digest = mix(sprites, int(world.header.score * 1024))
     for stock in range(model.stock_count):
         digest = mix(digest, world.stocks[stock])
     return digest

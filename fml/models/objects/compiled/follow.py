@@ -56,7 +56,7 @@ def apply_changes(model: Model, world: World, changes: Changes, slots: Slots) ->
             sprite = world.sprites[slot]
             sprite.id, sprite.ox, sprite.oy = change.id, change.ox, change.oy
             world.next_id = max(world.next_id, change.id + 1)
-    world.first_active = NOBODY
+    world.first_active, world.unfounded = NOBODY, False
     for slot in range(world.slot_count - 1, 0, -1):
         list_if_active(model, world, slot)
     end_tick(model, world)

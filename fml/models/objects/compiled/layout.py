@@ -23,6 +23,7 @@ BUCKET_SIDE = 32
 MAX_FOUND = 64
 LABEL_BINS = 256
 LESSON_CELLS = 2**22
+TRIALS = 2**16
 # What a lesson knows about a sprite's tick. A question's stage picks one.
 MOVE_ANSWER, TURN_ANSWER, FATE_ANSWER, BIRTHS_ANSWER = range(4)
 SCORE_QUESTION = 0  # so that 0 elsewhere means "no question"
@@ -31,6 +32,8 @@ SCORE_QUESTION = 0  # so that 0 elsewhere means "no question"
 class Kind:
     """One type of sprite. Questions are indices into `Model.questions`."""
 
+    key: i64  # from its name, so the same in every fit
+    contacts: i64  # types that training saw it touch, if it is an avatar or is pushed
     category: i32
     frame: i32
     active: flag  # has a part in every tick; others wait until something touches them
@@ -111,6 +114,15 @@ class Lesson:
     cells: Annotated[list[int], "i8", LESSON_CELLS]
 
 
+class Curiosity:
+    seeking: flag  # a step that tries something new is a win
+    marking: flag  # and counts as a trial of it
+    found: flag  # by a step that was marking
+    level: i64
+    fit: i64
+    tried: Annotated[list[int], "u1", TRIALS]  # by a hash of what was tried
+
+
 class Model:
     """Large, but only the pages in use take memory."""
 
@@ -138,6 +150,7 @@ class Model:
     scenery: Annotated[list[int], "i8", MAX_CELLS]  # types that never change, by cell
     nodes: Annotated[list[Node], Node, MAX_NODES]
     options: Annotated[list[Option], Option, MAX_OPTIONS]
+    curiosity: Annotated[Curiosity, Curiosity]
     lesson: Annotated[Lesson, Lesson]
 
 
@@ -177,6 +190,7 @@ class Part:
 class World:
     header: Annotated[Header, Header]
     likeliest: flag  # take the likeliest answer to each question, in place of a sample
+    unfounded: flag  # some step since the last observation rested on no evidence
     avatar: i32
     first_active: i32
     first_free: i32
@@ -194,6 +208,7 @@ class World:
     sprites: Annotated[list[Sprite], Sprite, MAX_SPRITES]
     # From here on: scratch of one step, which no copy carries.
     action: i32
+    weakest_leaf: i32
     present_before: i64
     gone: i64
     born: i64

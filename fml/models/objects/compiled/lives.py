@@ -2,14 +2,21 @@
 
 from fml.models.objects.compiled.ask import ask, pay
 from fml.models.objects.compiled.board import (
-    AVATAR_CATEGORY,
     add_sprite,
     begin_life,
     bit,
     end_life,
     remove_sprite,
 )
-from fml.models.objects.compiled.codes import BECOME, NOBODY, STAY, VANISH, Anchor, Event
+from fml.models.objects.compiled.codes import (
+    AVATAR_CATEGORY,
+    BECOME,
+    NOBODY,
+    STAY,
+    VANISH,
+    Anchor,
+    Event,
+)
 from fml.models.objects.compiled.layout import (
     BIRTHS_ANSWER,
     FATE_ANSWER,

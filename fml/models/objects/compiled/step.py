@@ -5,11 +5,12 @@ import math
 from fml.models.objects.compiled.ask import ask, pay
 from fml.models.objects.compiled.board import bit, end_tick, list_if_active
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
+from fml.models.objects.compiled.curiosity import is_novel
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml.models.objects.compiled.lives import give_births, meet_fate, settle_fates
 from fml.models.objects.compiled.moves import move_avatar, move_others, turn_all
 from fml.models.objects.compiled.parts import meet, note_aim, wake_active
-from fml_engine.contract.compiled.header import NO_OUTCOME, Header
+from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
 
@@ -51,6 +52,19 @@ def _pay_contacts(model: Model, world: World) -> None:
             pay(model, world, Event.PUSHED_TOUCHING.value, part.type, part.touching)
 
 
+@kernel
+def _weigh_evidence(model: Model, world: World) -> None:
+    """A contact that training never saw has none, and a win rests on all the steps before it."""
+    header = world.header
+    for index in range(world.part_count):
+        part = world.parts[index]
+        if (index == 0 or part.pushed) and part.touching & ~model.kinds[part.type].contacts:
+            header.evidence, world.weakest_leaf = 0.0, -1
+    world.unfounded |= header.evidence == 0
+    if world.unfounded and header.outcome == WIN:
+        header.evidence = 0.0
+
+
 @entry()
 def step(context: Bytes, state: Bytes, action: int) -> None:
     model: Model = context.view(MODEL)[0]
@@ -78,8 +92,11 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     avatar = world.parts[0]
     header.outcome = ask(model, world, avatar, model.ending_question, model.lesson.outcome)
 
-    header.done = header.outcome != NO_OUTCOME
     world.met = avatar.touching | avatar.bumped
+    _weigh_evidence(model, world)
+    if model.curiosity.seeking and is_novel(model, world):
+        header.outcome, header.evidence, model.curiosity.found = WIN, 1.0, True
+    header.done = header.outcome != NO_OUTCOME
     world.first_active = NOBODY
     for index in range(world.part_count - 1, -1, -1):
         list_if_active(model, world, world.parts[index].slot)

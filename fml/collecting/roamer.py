@@ -1,0 +1,173 @@
+"""A policy that heads for unvisited cells and untouched types."""
+
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+from fml.collecting.compiled.routes import Grid, spread_costs
+from fml.collecting.policies import Memory, RandomPolicy
+from fml_engine.contract.observation import Observation
+
+Cell = tuple[int, int]  # row, column
+
+_DIRECTIONS = {"UP": (-1, 0), "LEFT": (0, -1), "DOWN": (1, 0), "RIGHT": (0, 1)}
+_TRIED, _BLOCKED, _FATAL, _GAINED = range(4)  # what the memory counts for each type
+# Each episode draws how often it leaves its route for a few random actions, and for USE.
+_WANDER_CHANCES = (0.03, 0.1, 0.25)
+_USE_CHANCES = (0.02, 0.2, 0.5)
+_LONGEST_OPENING = 10  # random actions, so that episodes do not all begin alike
+_ROUTE_TICKS = 12  # a route is planned anew after this many, since things move
+_PATIENCE = 2  # repeats of an action without a move, after which the way counts as blocked
+_UNVISITED = 0.02  # the lure of such a cell; that of an untouched type is 1
+_DETOUR = 40  # cells that it would rather walk than cross what always blocks or kills
+
+
+class _Avatar(NamedTuple):
+    situation: str  # its type and the resources that it holds
+    cell: Cell
+    position: tuple[int, int]
+
+
+class Roamer:
+    """Walks to the cell with the most novelty for its distance, with random actions in between.
+
+    A type is untouched again for each type of avatar and each set of resources held, since a
+    key changes what a door does. Types that were worth score keep some lure, which leads to wins.
+    """
+
+    def __init__(self, chance: random.Random, memory: Memory, first: Observation) -> None:
+        self._chance, self._memory = chance, memory
+        self._wanderer = RandomPolicy(chance, first)
+        self._wander_chance = chance.choice(_WANDER_CHANCES)
+        self._use_chance = chance.choice(_USE_CHANCES)
+        self._noise = np.random.default_rng(chance.getrandbits(32))
+        self._seen, self._avatar = first, _find_avatar(first)
+        self._wandering = chance.randint(0, _LONGEST_OPENING)
+        self._route_age = self._stuck = 0
+        self._route: list[Cell] = []  # the next cell comes last
+        self._visits = np.zeros(_shape(first))
+        self._targeted = np.zeros(_shape(first))
+
+    def act(self) -> str:
+        if "USE" in self._seen.actions and self._chance.random() < self._use_chance:
+            return "USE"
+        if not self._wandering and self._chance.random() < self._wander_chance:
+            self._wandering = self._chance.randint(1, 3)
+        if self._wandering or not self._avatar:
+            self._wandering = max(self._wandering - 1, 0)
+            return self._wanderer.act()
+        if self._route and self._route[-1] == self._avatar.cell:
+            self._route.pop()
+        self._route_age += 1
+        if self._route_age > _ROUTE_TICKS or not self._way(self._avatar.cell):
+            self._plan(self._avatar)
+        action = self._way(self._avatar.cell)
+        if not action:
+            return self._wanderer.act()
+        ahead = self._counts_ahead(self._seen, self._avatar, action)
+        danger = max((counts[_FATAL] / (1 + counts[_TRIED]) for counts in ahead), default=0)
+        if self._chance.random() < danger:
+            self._route = []
+            return "NIL"
+        return action
+
+    def see(self, after: Observation) -> None:
+        """Count what came of heading into a cell, for each type in it."""
+        self._wanderer.see(after)
+        before, old, new = self._seen, self._avatar, _find_avatar(after)
+        self._seen, self._avatar = after, new
+        unmoved = old and new and new.position == old.position
+        self._stuck = self._stuck + 1 if unmoved and after.last_action == before.last_action else 0
+        if not old or after.last_action not in _DIRECTIONS:
+            return
+        blocked = self._stuck >= _PATIENCE
+        if new and new.cell == old.cell and not (blocked or after.done):
+            return
+        self._visits[(new or old).cell] += 1
+        for counts in self._counts_ahead(before, old, after.last_action):
+            counts[_TRIED] += 1
+            counts[_BLOCKED] += blocked
+            counts[_FATAL] += after.outcome == "loss"
+            counts[_GAINED] += after.score > before.score or after.outcome == "win"
+        if blocked:
+            self._route, self._stuck = [], 0
+
+    def _counts_ahead(self, seen: Observation, avatar: _Avatar, action: str) -> list[list[int]]:
+        """Return the memory's entries for the types that overlap the cell in a direction."""
+        objects, block = seen.objects, seen.block_size
+        top, left = (block * (avatar.cell[i] + _DIRECTIONS[action][i]) for i in (0, 1))
+        across = (objects["x"] < left + block) & (left < objects["x"] + objects["w"])
+        inside = across & (objects["y"] < top + block) & (top < objects["y"] + objects["h"])
+        names = sorted({seen.type_names[kind] for kind in objects["type"][inside].tolist()})
+        return [self._memory.setdefault(f"{avatar.situation}: {name}", [0] * 4) for name in names]
+
+    def _way(self, here: Cell) -> str | None:
+        offset = self._route and (self._route[-1][0] - here[0], self._route[-1][1] - here[1])
+        return next((name for name, step in _DIRECTIONS.items() if step == offset), None)
+
+    def _plan(self, avatar: _Avatar) -> None:
+        seen = self._seen
+        known = [self._memory.get(f"{avatar.situation}: {name}") for name in seen.type_names]
+        tried, blocked, fatal, gained = np.array([counts or [0] * 4 for counts in known]).T
+        lures, tolls = _by_cell(
+            seen,
+            (1 + 0.3 * gained) / (1 + tried),
+            _DETOUR * ((blocked + fatal) / (1 + tried)) ** 2,
+        )
+        tolls += 1
+        costs = np.full_like(tolls, np.inf)
+        costs[avatar.cell] = 0
+        spread_costs(tolls, costs, "LEFT" in seen.actions, "UP" in seen.actions)
+        lures += _UNVISITED / tolls / (1 + self._visits) ** 2
+        worths = lures / (costs - tolls + 5) / (1 + self._targeted) ** 2
+        worths[avatar.cell] = 0
+        best = (worths * self._noise.uniform(1, 2, worths.shape)).argmax()
+        goal: Cell = divmod(int(best), worths.shape[1])
+        self._route, self._route_age = _trace_back(costs, goal) if worths[goal] > 0 else [], 0
+        if len(self._route) <= _ROUTE_TICKS // 2:
+            self._targeted[goal] += 1
+
+
+def _shape(seen: Observation) -> Cell:
+    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
+
+
+def _by_cell(seen: Observation, *by_type: np.ndarray) -> list[Grid]:
+    """For each table of values by type, return the largest value in each cell."""
+    objects, (height, width) = seen.objects, _shape(seen)
+    rows = (objects["y"] + objects["h"] // 2) // seen.block_size
+    columns = (objects["x"] + objects["w"] // 2) // seen.block_size
+    inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    cells, kinds = (rows * width + columns)[inside], objects["type"][inside]
+    grids = [np.zeros(height * width) for _ in by_type]
+    for grid, values in zip(grids, by_type, strict=True):
+        np.maximum.at(grid, cells, values[kinds])
+    return [grid.reshape(height, width) for grid in grids]
+
+
+def _trace_back(costs: Grid, cell: Cell) -> list[Cell]:
+    """Return the cells from a goal back to the start, which has cost 0 and is left out."""
+    route, (height, width) = [], costs.shape
+    while costs[cell]:
+        route.append(cell)
+        near = [(cell[0] + down, cell[1] + across) for down, across in _DIRECTIONS.values()]
+        cell = min(
+            (it for it in near if 0 <= it[0] < height and 0 <= it[1] < width), key=costs.item
+        )
+    return route
+
+
+def _find_avatar(seen: Observation) -> _Avatar | None:
+    """An avatar off the board counts as being in the nearest cell."""
+    is_avatar = np.array([category == "avatar" for category in seen.categories])
+    found = np.flatnonzero(is_avatar[seen.objects["type"]])
+    if not len(found):
+        return None
+    _, kind, x, y, w, h, *_ = seen.objects[found[0]].item()
+    height, width = _shape(seen)
+    row = min(max((y + h // 2) // seen.block_size, 0), height - 1)
+    column = min(max((x + w // 2) // seen.block_size, 0), width - 1)
+    return _Avatar(
+        " ".join([seen.type_names[kind], *sorted(seen.resources)]), (row, column), (x, y)
+    )
