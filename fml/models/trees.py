@@ -90,6 +90,7 @@ class _Cases:
 
     def fit(self, columns: list[int], pruned: bool = True) -> Fitted:
         import pandas as pd
+        from sklearn import config_context
         from sklearn.tree import DecisionTreeClassifier
 
         # Of equal columns the first stays, since scikit-learn would choose among them by chance.
@@ -103,7 +104,7 @@ class _Cases:
         codes, uniques = pd.factorize(keys)
         rows = np.empty(len(uniques), np.intp)
         rows[codes] = np.arange(len(codes))
-        inputs = self._columns[:, columns][rows] if columns else np.zeros((len(rows), 1))
+        inputs = self._columns[np.ix_(rows, columns)] if columns else np.zeros((len(rows), 1), "f4")
         classifier = DecisionTreeClassifier(
             criterion="entropy",
             ccp_alpha=_BITS_PER_LEAF / len(labels) if pruned else 0.0,
@@ -111,10 +112,10 @@ class _Cases:
             max_leaf_nodes=_MAX_LEAVES,
             random_state=0,
         )
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             # Merged rows are so few that the labels may look like a regression's.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            classifier.fit(inputs, labels[rows], sample_weight=np.bincount(codes))
+            classifier.fit(inputs, labels[rows], np.bincount(codes), check_input=False)
         inner = classifier.tree_
         leaves = inner.children_left < 0
         loss = inner.impurity[leaves] @ inner.weighted_n_node_samples[leaves]

@@ -19,7 +19,9 @@ _TRIALS, _LENGTH, _REPEATS = 5, 5, 3
 
 @kernel
 def detect(model: Model, mind: Mind, states: States) -> None:
-    """Takes at most half of what a move has left, and goes on in the next move if need be."""
+    """Leaves a move at least 15 calls, and goes on in the next one if need be."""
+    if mind.settings.graph_search and mind.trials == _TRIALS and has_npc(model, states.root):
+        mind.trials = -1  # without tree reuse, nothing else would notice
     while 0 <= mind.trials < _TRIALS and may_iterate(model.search):
         if calls_left(model.search) < 2 * _LENGTH * _REPEATS:
             break

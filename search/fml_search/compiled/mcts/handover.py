@@ -2,7 +2,6 @@
 
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.mcts.determinism import has_npc
 from fml_search.compiled.mcts.mind import Mind, States
 from fml_search.compiled.search import (
     NIL,
@@ -20,14 +19,13 @@ _RUN_UP = 2
 
 @kernel
 def is_puzzle(model: Model, mind: Mind, states: States) -> bool:
-    """A deterministic world without NPCs, in which the avatar has no momentum."""
+    """A deterministic world, so one without NPCs, in which the avatar has no momentum."""
     if not mind.deterministic or mind.no_puzzle:
         return False
     if not mind.momentum_tested:
         if calls_left(model.search) <= (_RUN_UP + 2) * action_count(header_of(states.root)):
             return False
         mind.momentum_tested, mind.no_puzzle = True, _glides(model, states)
-    mind.no_puzzle |= has_npc(model, states.root)
     return not mind.no_puzzle
 
 
