@@ -83,6 +83,7 @@ class PlaceWorld(State):
         header.action_count = start["action_count"]
         header.actions[: len(moves)] = [ACTIONS.index(move) for move in moves]
         reseed(header.generator, 0)
+        header.evidence = np.inf
 
     def observe(self, hidden=False):
         raise NotImplementedError

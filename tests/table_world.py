@@ -71,6 +71,7 @@ class TableWorld(State):
         header, first = self.header, np.flatnonzero(self.rules["legal"][0])
         header.used, header.avatar_cell, header.action_count = HEADER.itemsize, -1, len(first)
         header.actions[: len(first)] = first
+        header.evidence = np.inf
 
     def observe(self, hidden=False):
         raise NotImplementedError

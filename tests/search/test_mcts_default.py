@@ -201,3 +201,30 @@ def test_the_graph_leaves_out_swollen_states(size, searched):
     planner = fml.BestFirst()
     planner.act(world)
     assert (max(it.value for it in planner.root_statistics.values()) > 1_000) == searched
+
+
+def test_a_world_stops_counting_as_deterministic_when_an_npc_appears(write_game):
+    game = write_game(
+        "moth > RandomNPC; nest > SpawnPoint stype=moth cooldown=12; egg > Immovable",
+        "avatar wall > stepBack; moth wall > stepBack;egg TIME > transformTo stype=nest timer=12",
+        "e > egg",
+        ["wwwwwww/wA   ew/wwwwwww"],
+    )
+    state, planner, verdicts = game.reset(), fml.MCTS(calls=200), []
+    for _ in range(40):
+        state.step(planner.act(state))
+        verdicts.append(planner._mind.deterministic)
+    assert verdicts[0]
+    assert not verdicts[-1]
+
+
+@pytest.mark.parametrize("name", ["mcts", "maastcts2", "rhea", "bestfirst", "olets"])
+@pytest.mark.parametrize(("evidence", "choice"), [(1, "LEFT"), (0, "UP")])
+def test_a_win_without_evidence_is_worth_less_than_a_sure_gain(name, evidence, choice):
+    ways = {("start", "LEFT"): Way("win"), ("start", "UP"): Way("hall", reward=5)}
+    world = PlaceWorld(ways)
+    world.header.evidence = evidence
+    planner = make_planner(name)
+    planner.act(world)
+    values = {action: it.value for action, it in planner.root_statistics.items()}
+    assert max(values, key=values.get) == choice
