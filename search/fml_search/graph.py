@@ -41,6 +41,11 @@ class Graph:
         self.forget()
 
     @property
+    def waiting(self) -> bool:
+        """The last action was NIL, in a world at rest and with no plan to follow."""
+        return bool(self._mind.waiting)
+
+    @property
     def exhausted(self) -> bool:
         """The last search ran out of positions without finding a win."""
         return bool(self._mind.exhausted)
