@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,9 +10,11 @@ from scipy.stats import binomtest
 import fml
 from fml.collecting.collect import collect_test_episodes, replay
 from fml.estimates import pooled_share, proportion, retention
-from fml.evaluation.scoring import following, score_endings
+from fml.evaluation.changes import changes
+from fml.evaluation.following import following
+from fml.evaluation.scoring import score_endings
 from fml.evaluation.states import change_overlap
-from support import state_of
+from support import entries, state_of
 
 
 def test_figures_of_a_case_worked_by_hand(write_game):
@@ -39,6 +42,65 @@ def test_figures_of_a_case_worked_by_hand(write_game):
         ("avatar", True, 2, 0),
         ("wall", True, 0, 0),
     ]
+    assert found.unseen_types == ["cart"]
+    assert [it.model.value for it in found.exact_at.values()] == [1 / 4, 0, None, None, None]
+    (error,) = found.error_kinds
+    assert (error.type, error.kind) == ("cart", "missed move")
+    assert (error.transitions, error.checked, error.by_chance) == (3, 3, 0)
+    example = error.example
+    assert (example.level, example.actions, example.place) == (1, ["RIGHT", "RIGHT"], (0, 10))
+    assert (example.real, example.predicted) == ("moves 1 right", "stays")
+
+
+def test_errors_of_removal_birth_score_and_ending_are_named(write_game):
+    game = write_game(
+        "egg > Immovable; chick > Immovable",
+        "avatar wall EOS > stepBack; egg avatar > transformTo stype=chick scoreChange=2",
+        "e > egg",
+        ["wA wew", "wAe  w"],
+        "SpriteCounter stype=egg limit=0 win=True; Timeout limit=60 win=False",
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
+    with pytest.warns(UserWarning, match="chick"):
+        found = fml.evaluate(model, fml.Dataset([replay(game, 1, 0, ["RIGHT"], "by hand")]))
+    named = {(it.type, it.kind, it.example.real, it.example.predicted) for it in found.error_kinds}
+    assert named >= {
+        ("egg", "missed removal", "is removed", "stays"),
+        ("chick", "missed birth", "1 born", "none born"),
+        (None, "wrong score", "score +2", "score +0"),
+        (None, "missed win", "win", "no ending"),
+    }
+
+
+def test_calibration_tells_right_chances_from_wrong_ones(write_game):
+    def nest_game(chance):
+        sprites = f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={chance} cooldown=1"
+        return write_game(sprites, "avatar wall EOS > stepBack", "n > nest", ["wAw/www/wnw"] * 2)
+
+    game = nest_game(0.3)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=1500))
+    right, wrong = (fml.evaluate(model, it, steps=2400) for it in (game, nest_game(0.7)))
+    for found, frequency in (right, 0.3), (wrong, 0.7):
+        groups = [it for it in found.calibration.groups if it.observed.count > 60]
+        births = [it for it in groups if it.predicted < 0.9]
+        assert len(births) > 1
+        for group in births:
+            assert group.predicted == pytest.approx(0.3, abs=0.06)
+            assert group.observed.value == pytest.approx(frequency, abs=0.15)
+    commonest = right.error_kinds[0]
+    assert (commonest.kind, commonest.by_chance, commonest.checked) == ("missed birth", 10, 10)
+    assert fml.evaluate(model, game, steps=100) == fml.evaluate(model, game, steps=100)
+
+
+def test_changes_lead_from_one_state_to_the_next():
+    episode = collect_test_episodes(fml.load_game("gallery"), [3], 100, 0).episodes[0]
+    for before, after in pairwise(episode.observations()):
+        board = entries(before)
+        for (name, place, number), change in changes(before, after).items():
+            board[name, *place] += change if number is None else -1
+            if isinstance(change, tuple):
+                board[name, *change] += 1
+        assert board == entries(after)
 
 
 def test_exact_agrees_with_a_slow_obvious_count(fitted):
@@ -53,10 +115,14 @@ def test_exact_agrees_with_a_slow_obvious_count(fitted):
                 far = guess.predict(*(seen.last_action for seen in ahead))
                 hits["ten"] += state_of(far) == state_of(ahead[-1])
                 hits["tens"] += 1
+                hits["idle ten"] += state_of(before) == state_of(ahead[-1])
+            hits["twenties"] += before.tick + 20 < len(frames)
     found = fml.evaluate(model, data)
     assert 0 < found.exact.model.value == hits["one"] / 400 < 1
     assert found.exact.nothing_changes.value == hits["idle"] / 400
     assert found.exact_at_10.model.value == hits["ten"] / hits["tens"]
+    assert found.exact_at[10].nothing_changes.value == hits["idle ten"] / hits["tens"]
+    assert found.exact_at[20].model.count == hits["twenties"]
 
 
 def test_a_game_is_tested_on_short_random_episodes_of_unseen_levels(fitted):

@@ -1,11 +1,12 @@
 """The report, as Chromium shows it."""
 
+import copy
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import pytest
 
 import fml
@@ -188,6 +189,44 @@ def test_errors_are_listed_by_type_with_strangers_marked(page, finished):
     assert numbers_in(page, "#other-errors") == others
 
 
+def test_curves_show_exact_at_k_and_calibration(page, finished):
+    evaluation = finished.stored["summary"]["evaluation"]
+    exact = [
+        number
+        for k, it in evaluation["exact_at"].items()
+        for number in (int(k), *percents(it["model"], it["nothing_changes"]))
+    ]
+    assert numbers_in(page, "#exact-at tbody tr") == pytest.approx(exact, abs=0.1)
+    assert page.locator("#exact-at circle").count() == 2 * len(evaluation["exact_at"])
+    groups = evaluation["calibration"]["groups"]
+    chances = [
+        number
+        for it in groups
+        for number in (100 * it["predicted"], *percents(it["observed"]), it["observed"]["count"])
+    ]
+    assert numbers_in(page, "#calibration td") == pytest.approx(chances, abs=0.1)
+    assert page.locator("#calibration circle").count() == len(groups) > 1
+
+
+def test_each_kind_of_error_has_pictures_of_its_example(page, finished):
+    errors = finished.results.summary.evaluation.error_kinds
+    rows = page.locator("#kinds tbody tr").all()
+    assert {MOTH, STRANGER} <= {error.type for error in errors}
+    for error, row in zip(errors, rows, strict=True):
+        words = error.type or "", error.kind, error.example.real, error.example.predicted
+        assert all(it in row.inner_text() for it in words)
+        _, real, predicted = (it.inner_html() for it in row.locator(".close-up").all())
+        assert real != predicted or error.type is None
+    assert page.inner_text("#unseen-types b") == STRANGER
+
+
+def test_results_without_a_diagnosis_still_make_a_report(fitted):
+    results = read_results(Path(__file__).parent / "fixtures/results-1.json")
+    html = render_report(results, *fitted("keyhunt"))
+    assert 'id="errors"' in html
+    assert 'id="curves"' not in html
+
+
 def test_settings_say_what_made_the_run(page, finished):
     shown = page.locator("#settings dd").all_inner_texts()
     assert {fml.__version__, finished.game.digest, "1,000", "200 calls"} <= set(shown)
@@ -266,7 +305,7 @@ def test_plays_pauses_and_stops_at_the_end(page):
 
 
 def test_missing_figures_read_as_words(visit, finished):
-    results = msgspec.convert(finished.stored, type(finished.results))
+    results = copy.deepcopy(finished.results)
     summary, nothing = results.summary, Estimate(None, None, None, 0)
     results.settings.calls, results.settings.ms = None, 40.0
     summary.retention = summary.evaluation.exact_at_10.model = nothing

@@ -96,7 +96,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a model's predictions, on stored transitions or on random play in a game."""
-    from fml.cli.tables import print_evaluation
+    from fml.cli.tables import print_diagnosis, print_evaluation
     from fml.games import is_game_name
 
     fitted, first = fml.load_model(model), Path(source[0])
@@ -117,6 +117,7 @@ def evaluate(
         print_json(evaluation)
     else:
         print_evaluation(evaluation, "these episodes")
+        print_diagnosis(evaluation)
 
 
 def _stored(data: "fml.Dataset", out: Path) -> dict[str, object]:

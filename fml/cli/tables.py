@@ -7,7 +7,7 @@ from rich.table import Table
 
 from fml.cli.console import output
 from fml.estimates import Estimate
-from fml.evaluation.figures import Evaluation
+from fml.evaluation.figures import Calibration, ErrorKind, Evaluation
 from fml.experiment.results import AgentSummary, Pooled, Settings, Summary
 from fml.report.formats import budget
 
@@ -44,9 +44,10 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
         f"Predictions of {evaluation.transitions:,} transitions "
         f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
     )
+    exact_at = evaluation.exact_at or {10: evaluation.exact_at_10}
     figures = {
         "exact": evaluation.exact,
-        "exact at 10": evaluation.exact_at_10,
+        **{f"exact at {k}": figure for k, figure in exact_at.items() if k > 1},
         "sensor accuracy": evaluation.sensor_accuracy,
         "object accuracy": evaluation.object_accuracy,
         "change F1": evaluation.change_f1,
@@ -69,6 +70,34 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
     counts += [("the outcome", evaluation.wrong_outcome)]
     if wrong := [f"{name} {count:,}" for name, count in counts if count]:
         output.print(f"Transitions wrong about: {', '.join(wrong)}\n")
+    if evaluation.unseen_types:
+        output.print(f"Types that training never saw: {', '.join(evaluation.unseen_types)}\n")
+
+
+def print_diagnosis(evaluation: Evaluation) -> None:
+    if evaluation.calibration and evaluation.calibration.groups:
+        _print_calibration(evaluation.calibration)
+    if evaluation.error_kinds:
+        header = "commonest errors", "transitions", "by chance", "example"
+        print_table(header, map(_error_row, evaluation.error_kinds))
+
+
+def _print_calibration(calibration: Calibration) -> None:
+    print_table(
+        ("predicted probability", "observed frequency (95%)", "changes"),
+        ((f"{it.predicted:.3f}", it.observed, it.observed.count) for it in calibration.groups),
+    )
+
+
+def _error_row(error: ErrorKind) -> Sequence[object]:
+    example = error.example
+    when = f"level {example.level}, tick {len(example.actions)}, {example.actions[-1]}"
+    return (
+        f"{error.type}: {error.kind}" if error.type else error.kind,
+        f"{error.transitions:,}",
+        f"{error.by_chance} of {error.checked}",
+        f"{when}: {example.real}; predicted: {example.predicted}",
+    )
 
 
 def print_run(settings: Settings, summary: Summary) -> None:

@@ -5,6 +5,7 @@ import msgspec
 from fml.estimates import Estimate
 
 HORIZON = 10
+HORIZONS = (1, 2, 5, HORIZON, 20)
 
 
 class Figure(msgspec.Struct):
@@ -32,6 +33,39 @@ class TypeErrors(msgspec.Struct):
     wrong: int  # the most likely next state is wrong about it
 
 
+class ChanceGroup(msgspec.Struct):
+    """Changes to objects that the model holds about equally likely."""
+
+    predicted: float  # their mean probability
+    observed: Estimate  # the share of them that came about
+
+
+class Calibration(msgspec.Struct):
+    transitions: int  # a random part of those evaluated
+    draws: int  # of the model's step, on each
+    groups: list[ChanceGroup]  # the least likely first
+    changes: int  # that really happened in those transitions
+    undrawn: int  # of these, the ones that no draw had
+
+
+class Example(msgspec.Struct):
+    level: int
+    seed: int
+    actions: list[str]  # from the start of the episode; the last one is predicted wrongly
+    place: tuple[int, int] | None  # in pixels, of the object before that tick, or of the birth
+    real: str
+    predicted: str
+
+
+class ErrorKind(msgspec.Struct):
+    kind: str  # such as "missed move" or "wrong score"
+    type: str | None  # of the object, if it is about one
+    transitions: int
+    checked: int  # the first few of them, against draws of the model's step
+    by_chance: int  # of those, the ones in which some draw was right
+    example: Example  # one in which none was, if possible
+
+
 class Evaluation(msgspec.Struct):
     levels: list[int]
     episodes: int
@@ -47,3 +81,8 @@ class Evaluation(msgspec.Struct):
     wrong_score: int  # transitions
     wrong_resources: int
     wrong_outcome: int
+    # Stored results may lack these.
+    exact_at: dict[int, Figure] | None = None  # by the steps of `HORIZONS`
+    calibration: Calibration | None = None
+    error_kinds: list[ErrorKind] | None = None  # the commonest, in order
+    unseen_types: list[str] | None = None  # in the test episodes, but not in training

@@ -1,16 +1,28 @@
 """Follow test episodes with a model, and count what it predicts."""
 
+import random
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice, pairwise
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 import numpy as np
 
 from fml.collecting.collect import collect_test_episodes
 from fml.defaults import TEST_STEPS
 from fml.estimates import Estimate, pooled_share, proportion
-from fml.evaluation.figures import HORIZON, Detection, Endings, Evaluation, Figure, TypeErrors
+from fml.evaluation.calibration import CalibrationTally
+from fml.evaluation.figures import (
+    HORIZON,
+    HORIZONS,
+    Detection,
+    Endings,
+    Evaluation,
+    Figure,
+    TypeErrors,
+)
+from fml.evaluation.following import ending, following
+from fml.evaluation.mistakes import MistakeTally
 from fml.evaluation.states import (
     Encoder,
     change_overlap,
@@ -19,15 +31,17 @@ from fml.evaluation.states import (
     sensors,
 )
 from fml.models.model import Model, require_model
-from fml.models.objects.state import LearnedState
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.observation import Observation, Outcome
+from fml_engine.contract.observation import Outcome
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
 
 Progress = Callable[[int, int], None]
+
+_CALIBRATED_SHARE = 1 / 8  # of the transitions, since each takes many draws
+_MOST_CALIBRATED = 400
 
 
 def evaluate(
@@ -62,9 +76,9 @@ def evaluate(
         message = "the model was fitted on levels that it is tested on, so the figures flatter it"
         warnings.warn(message, stacklevel=2)
 
-    tally, done = _Tally(), 0
+    tally, done = _Tally(len(data)), 0
     for number, episode in enumerate(data.episodes):
-        tally.add(model, episode, derive_seed(seed, "sample", number))
+        tally.add(model, episode, number, derive_seed(seed, "sample", number))
         done += len(episode)
         if progress:
             progress(done, len(data))
@@ -72,27 +86,16 @@ def evaluate(
     return tally.evaluation(model, data, ceiling)
 
 
-def following(
-    model: Model, episode: Episode
-) -> Iterator[tuple[LearnedState, Observation, Observation]]:
-    """Yield for each transition the model's state before it, and what was seen before and after."""
-    guess = model.start(next(episode.observations()))
-    for before, after in pairwise(episode.observations()):
-        yield guess, before, after
-        guess.follow(after.last_action, after)
-
-
 def score_endings(model: Model, episodes: Iterable[Episode]) -> Endings:
     pairs: Counter[tuple[Outcome, Outcome]] = Counter()
     for episode in episodes:
         for guess, _, after in following(model, episode):
-            pairs[guess.predict(after.last_action).outcome, _ending(after)] += 1
+            pairs[guess.predict(after.last_action).outcome, ending(after)] += 1
     return _endings(pairs)
 
 
-def _ending(seen: Observation) -> Outcome:
-    """Being cut by a step limit is no ending, even where the game calls it a loss."""
-    return None if seen.truncated else seen.outcome
+def unseen_types(model: Model, data: Dataset) -> list[str]:
+    return sorted(data.visible_types().keys() - model.data_.visible_types().keys())
 
 
 def _endings(pairs: Counter[tuple[Outcome, Outcome]]) -> Endings:
@@ -120,50 +123,58 @@ def _ceiling(game: Game, data: Dataset, seed: int) -> Estimate:
 
 
 class _Tally:
-    def __init__(self) -> None:
+    def __init__(self, transitions: int) -> None:
         self._encoder = Encoder()
         # By figure, for each episode: the model's hits, those of "nothing changes", and cases.
-        self._sums: dict[str, list[np.ndarray]] = defaultdict(list)
+        # Exact at k goes by k.
+        self._sums: dict[str | int, list[np.ndarray]] = defaultdict(list)
         self._changed: Counter[int] = Counter()
         self._wrong: Counter[int | str] = Counter()
         self._outcomes: Counter[tuple[Outcome, Outcome]] = Counter()
+        self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
+        self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
 
-    def add(self, model: Model, episode: Episode, seed: int) -> None:
-        sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
-        entries, actions = self._encoder.entries, [frame.action for frame in episode.frames[1:]]
-        later = islice(episode.observations(), HORIZON, None)
+    def add(self, model: Model, episode: Episode, number: int, seed: int) -> None:
+        sums: dict[str | int, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
+        snapshot, actions = self._encoder.snapshot, [frame.action for frame in episode.frames[1:]]
+        later = map(snapshot, episode.observations())
+        ahead = deque(islice(later, max(HORIZONS)))  # the true states from this tick on
+        lots = random.Random(seed)
         for guess, before, after in following(model, episode):
-            old, new = entries(before), entries(after)
-            predicted = guess.predict(after.last_action)
-            wrong: list[int | str] = [
-                *differing_types(entries(predicted), new),
-                *differing_parts(predicted, after),
-            ]
-            changed = differing_types(old, new)
+            ahead.extend(islice(later, 1))
+            old, new, tick_seed = ahead[0].entries, ahead[1].entries, derive_seed(seed, before.tick)
+            predicted, entries = snapshot(guess.predict(after.last_action))
+            wrong_types = differing_types(entries, new)
+            wrong: list[int | str] = [*wrong_types, *differing_parts(predicted, after)]
             self._wrong.update(wrong)
-            self._changed.update(changed)
-            self._outcomes[predicted.outcome, _ending(after)] += 1
-            sums["exact"] += not wrong, not (changed or differing_parts(before, after)), 1
+            self._changed.update(differing_types(old, new))
+            self._outcomes[predicted.outcome, ending(after)] += 1
+            if wrong:
+                names = [name for name, n in self._encoder.numbers.items() if n in wrong_types]
+                self._mistakes.add(
+                    episode.origin, actions, guess, before, after, predicted, names, tick_seed
+                )
+            if lots.random() < self._calibrated_share:
+                self._calibration.add(number, guess, before, after, tick_seed)
 
-            if (future := next(later, None)) is not None:
-                far = guess.predict(*actions[before.tick : future.tick])
-                sums["exact_at_10"] += self._same(far, future), self._same(before, future), 1
+            sums[1] += not wrong, ahead[0].matches(ahead[1]), 1
+            for k in HORIZONS:
+                if 1 < k < len(ahead):
+                    far = snapshot(guess.predict(*actions[before.tick : before.tick + k]))
+                    sums[k] += far.matches(ahead[k]), ahead[0].matches(ahead[k]), 1
+            ahead.popleft()
 
             real, ours = sensors(before, after), sensors(before, predicted)
             real, ours = real[real.any(axis=1)], ours[real.any(axis=1)]
             sums["sensor_accuracy"] += (ours == real).sum(), (real == 0).sum(), real.size
             sums["object_accuracy"] += (ours == real).all(axis=1).sum(), 0, len(real)
 
-            sample = guess.copy(seed=derive_seed(seed, before.tick))
+            sample = guess.copy(seed=tick_seed)
             sample.step(after.last_action)
-            hits, total = change_overlap(old, new, entries(sample.observe()))
+            hits, total = change_overlap(old, new, self._encoder.entries(sample.observe()))
             sums["change_f1"] += hits, 0, total
-        for name in ("exact", "exact_at_10", "sensor_accuracy", "object_accuracy", "change_f1"):
+        for name in (*HORIZONS, "sensor_accuracy", "object_accuracy", "change_f1"):
             self._sums[name].append(sums[name])
-
-    def _same(self, ours: Observation, theirs: Observation) -> bool:
-        entries = self._encoder.entries
-        return np.array_equal(entries(ours), entries(theirs)) and not differing_parts(ours, theirs)
 
     def evaluation(self, model: Model, data: Dataset, ceiling: Estimate | None) -> Evaluation:
         figures = {}
@@ -187,11 +198,19 @@ class _Tally:
             levels=list(data.levels),
             episodes=len(data.episodes),
             transitions=len(data),
-            **figures,
+            exact=figures[1],
+            exact_at_10=figures[HORIZON],
+            sensor_accuracy=figures["sensor_accuracy"],
+            object_accuracy=figures["object_accuracy"],
+            change_f1=figures["change_f1"],
             ceiling=ceiling,
             endings=_endings(self._outcomes),
             types=sorted(types, key=lambda errors: (-errors.wrong, -errors.changed)),
             wrong_score=self._wrong["score"],
             wrong_resources=self._wrong["resources"],
             wrong_outcome=self._wrong["outcome"],
+            exact_at={k: figures[k] for k in HORIZONS},
+            calibration=self._calibration.calibration(),
+            error_kinds=self._mistakes.commonest(),
+            unseen_types=unseen_types(model, data),
         )

@@ -1,6 +1,7 @@
 """States as the figures define them: (type name, x, y) entries, score, resources and outcome."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,15 @@ from fml_engine.contract.observation import Observation
 Entries = NDArray[np.int64]
 
 _COORDINATE_BITS = 26
+
+
+class Snapshot(NamedTuple):
+    seen: Observation
+    entries: Entries
+
+    def matches(self, other: "Snapshot") -> bool:
+        same_objects = np.array_equal(self.entries, other.entries)
+        return same_objects and not differing_parts(self.seen, other.seen)
 
 
 class Encoder:
@@ -28,6 +38,9 @@ class Encoder:
         for axis in "xy":
             packed = packed << _COORDINATE_BITS | seen.objects[axis] & (1 << _COORDINATE_BITS) - 1
         return np.sort(packed)
+
+    def snapshot(self, seen: Observation) -> Snapshot:
+        return Snapshot(seen, self.entries(seen))
 
 
 def types_of(entries: Entries) -> set[int]:

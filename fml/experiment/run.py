@@ -8,7 +8,7 @@ import msgspec
 import fml
 from fml.collecting.collect import collect, replay, require_policy
 from fml.defaults import PLANNER
-from fml.evaluation.scoring import evaluate, score_endings
+from fml.evaluation.scoring import evaluate, score_endings, unseen_types
 from fml.experiment.episodes import Job, jobs_for, play_all
 from fml.experiment.results import (
     AGENTS,
@@ -99,11 +99,13 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
                 seed=derive_seed(settings.seed, "evaluate"),
                 progress=stages("Evaluating"),
             )
-            planned = (
+            planned = Dataset(
                 replay(game, it.level, it.seed, it.actions, settings.planner)
                 for it in results.played["true"]
             )
-            evaluation.endings = score_endings(model, planned)
+            evaluation.endings = score_endings(model, planned.episodes)
+            unseen = {*(evaluation.unseen_types or ()), *unseen_types(model, planned)}
+            evaluation.unseen_types = sorted(unseen)
             results.summary = summarise(results.played, evaluation)
             write_results(path, results)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):

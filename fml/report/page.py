@@ -13,6 +13,7 @@ from fml.experiment.results import Results
 from fml.models.model import Model
 from fml.playing import Result
 from fml.report import formats
+from fml.report.examples import close_up
 from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
@@ -25,7 +26,9 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     assert results.summary is not None
     shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
     episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
-    looks = replay_looks(episodes, model.data_.visible_types())
+    examples = [it.example for it in results.summary.evaluation.error_kinds or ()]
+    lead_ups = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
+    looks = replay_looks([*episodes, *lead_ups], model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
     template = environment().get_template("report.html")
@@ -35,6 +38,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         horizon=HORIZON,
         shown=shown,
         looks=looks,
+        close_ups=[close_up(model, *pair, looks) for pair in zip(examples, lead_ups, strict=True)],
         packed=_pack({"looks": list(looks.values()), "replays": replays}),
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from fml.evaluation.scoring import following
+from fml.evaluation.following import following
 from fml.evaluation.states import Encoder, differing_parts
 from fml.models.model import Model
 from fml.playing import Result

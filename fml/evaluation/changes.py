@@ -1,0 +1,63 @@
+"""What a tick did to each object, in a form that real, predicted and sampled ticks share."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fml_engine.contract.observation import Objects, Observation
+
+Place = tuple[int, int]
+
+
+class Subject(NamedTuple):
+    """An object that was there before the tick, or a place where one may be born."""
+
+    name: str  # of the type
+    place: Place
+    id: int | None  # None for a birth, since models number new objects in their own way
+
+
+Change = Place | Literal["gone"] | int
+"""Where an object went, that it left, or how many were born."""
+
+Changes = dict[Subject, Change]
+
+
+def changes(before: Observation, after: Observation) -> Changes:
+    """Objects that stay put are left out. One that changes type leaves, and another is born."""
+    old, new = before.objects, after.objects
+    kept, heirs = _survivors(before, after)
+    x, y = new["x"][heirs], new["y"][heirs]
+    moved = (old["x"][kept] != x) | (old["y"][kept] != y)
+    places = zip(x[moved].tolist(), y[moved].tolist(), strict=True)
+    found: Changes = dict(zip(_subjects(before, old.take(kept[moved])), places, strict=True))
+    if len(kept) < len(old):
+        found |= dict.fromkeys(_subjects(before, _without(old, kept)), "gone")
+    if len(heirs) < len(new):
+        found |= Counter(it._replace(id=None) for it in _subjects(after, _without(new, heirs)))
+    return found
+
+
+def _survivors(before: Observation, after: Observation) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows, in each observation, of the objects that keep their id and their type."""
+    old, new = before.objects, after.objects
+    if not len(new):
+        return np.empty(0, int), np.empty(0, int)
+    numbers = {name: number for number, name in enumerate(after.type_names)}
+    types = np.array([numbers.get(name, -1) for name in before.type_names], int)[old["type"]]
+    rows = np.minimum(np.searchsorted(new["id"], old["id"]), len(new) - 1)
+    (kept,) = np.nonzero((new["id"][rows] == old["id"]) & (new["type"][rows] == types))
+    return kept, rows[kept]
+
+
+def _without(objects: Objects, rows: np.ndarray) -> Objects:
+    others = np.ones(len(objects), bool)
+    others[rows] = False
+    return objects.compress(others)
+
+
+def _subjects(seen: Observation, objects: Objects) -> list[Subject]:
+    columns = (objects[field].tolist() for field in ("type", "x", "y", "id"))
+    rows = zip(*columns, strict=True)
+    return [Subject(seen.type_names[kind], (x, y), number) for kind, x, y, number in rows]

@@ -1,0 +1,114 @@
+"""Sort a model's wrong predictions into kinds, and keep an example of each."""
+
+from collections.abc import Container, Sequence
+from itertools import tee
+
+from fml.evaluation.changes import Change, Subject, changes
+from fml.evaluation.figures import ErrorKind, Example
+from fml.evaluation.following import ending, samples
+from fml.evaluation.states import differing_parts
+from fml.models.objects.state import LearnedState
+from fml_datasets.episode import Origin
+from fml_engine.contract.observation import Observation
+
+_KINDS_KEPT = 8
+_MOVE_KINDS_KEPT = 4  # or the errors about a few random walkers would hide all others
+_CASES_CHECKED = 10  # of each kind
+_DRAWS = 32
+
+Topic = Subject | str  # an object or a birth; or the score, the resources or the outcome
+
+
+class MistakeTally:
+    def __init__(self) -> None:
+        self._kinds: dict[tuple[str, str | None], ErrorKind] = {}
+
+    def add(
+        self,
+        origin: Origin,
+        actions: Sequence[str],
+        guess: LearnedState,
+        before: Observation,
+        after: Observation,
+        predicted: Observation,
+        wrong_types: Container[str],
+        seed: int,
+    ) -> None:
+        """Count one wrong prediction. `actions` are those of its whole episode.
+
+        Two objects of a type that swap places are no error, hence `wrong_types`.
+        """
+        real, ours = changes(before, after), changes(before, predicted)
+        topics: dict[tuple[str, str | None], Topic] = {}
+        for subject in real | ours:
+            if subject.name in wrong_types and real.get(subject) != ours.get(subject):
+                kind = _object_kind(subject, real.get(subject), ours.get(subject))
+                topics.setdefault((kind, subject.name), subject)
+        for part in differing_parts(predicted, after):
+            if part != "outcome":
+                topics[f"wrong {part}", None] = part
+            elif outcome := ending(after):
+                topics[f"missed {outcome}", None] = part
+            elif predicted.outcome:
+                topics[f"false {predicted.outcome}", None] = part
+
+        def is_right(topic: Topic, seen: Observation) -> bool:
+            if isinstance(topic, str):
+                return topic not in differing_parts(seen, after)
+            return changes(before, seen).get(topic) == real.get(topic)
+
+        def example(topic: Topic) -> Example:
+            place = None if isinstance(topic, str) else topic.place
+            words = (_describe(topic, before, seen) for seen in (after, predicted))
+            return Example(origin.level, origin.seed, list(actions[: after.tick]), place, *words)
+
+        draws = tee(samples(guess, after.last_action, _DRAWS, seed), len(topics))
+        for (key, topic), drawn in zip(topics.items(), draws, strict=True):
+            if key not in self._kinds:
+                self._kinds[key] = ErrorKind(*key, 0, 0, 0, example(topic))
+            found = self._kinds[key]
+            found.transitions += 1
+            if found.checked < _CASES_CHECKED:
+                by_chance = any(is_right(topic, seen) for seen in drawn)
+                if not by_chance and found.by_chance == found.checked:
+                    found.example = example(topic)
+                found.checked += 1
+                found.by_chance += by_chance
+
+    def commonest(self) -> list[ErrorKind]:
+        kinds = sorted(self._kinds.values(), key=lambda it: -it.transitions)
+        dropped = [it for it in kinds if it.kind.endswith("move")][_MOVE_KINDS_KEPT:]
+        return [it for it in kinds if it not in dropped][:_KINDS_KEPT]
+
+
+def _object_kind(subject: Subject, real: Change | None, ours: Change | None) -> str:
+    if subject.id is None:
+        born, foreseen = (it if isinstance(it, int) else 0 for it in (real, ours))
+        return "missed birth" if born > foreseen else "false birth"
+    if "gone" in (real, ours):
+        return "missed removal" if real == "gone" else "false removal"
+    return "missed move" if ours is None else "false move" if real is None else "wrong move"
+
+
+def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
+    """Say what became of a topic, with lengths in cells."""
+    if isinstance(topic, str):
+        held = ", ".join(f"{count} {name}" for name, count in sorted(seen.resources.items()))
+        return {
+            "score": f"score {seen.score - before.score:+g}",
+            "resources": f"holds {held or 'nothing'}",
+            "outcome": ending(seen) or "no ending",
+        }[topic]
+    change = changes(before, seen).get(topic)
+    if topic.id is None:
+        return f"{change or 'none'} born"
+    if not isinstance(change, tuple):
+        return "is removed" if change else "stays"
+    ways = [
+        f"{abs(end - start) / before.block_size:.3g} {names[end > start]}"
+        for start, end, names in zip(
+            topic.place, change, (("left", "right"), ("up", "down")), strict=True
+        )
+        if end != start
+    ]
+    return f"moves {' and '.join(ways)}"

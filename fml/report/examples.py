@@ -1,0 +1,50 @@
+"""Close-ups of the examples of a model's errors."""
+
+from typing import NamedTuple
+
+from fml.evaluation.figures import Example
+from fml.evaluation.following import following
+from fml.models.model import Model
+from fml_datasets.episode import Episode
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.rendering.looks import Look, Looks
+
+_REACH = 2  # cells shown on each side
+
+Box = tuple[int, int, int, int]  # x, y, width and height in pixels
+
+
+class CloseUp(NamedTuple):
+    view: Box
+    focus: Box
+    boards: list[list[tuple[Look, Box]]]  # before, real and predicted; each from the bottom up
+
+
+def close_up(model: Model, example: Example, episode: Episode, looks: Looks) -> CloseUp:
+    """Show the last tick of an episode, around the example's place or else the avatar."""
+    boards = next(
+        (before, after, guess.predict(after.last_action))
+        for guess, before, after in following(model, episode)
+        if after.tick == len(episode)
+    )
+    size = boards[0].block_size
+    x, y = example.place or _avatar_place(boards[0])
+    side = (2 * _REACH + 1) * size
+    view = x - _REACH * size, y - _REACH * size, side, side
+    return CloseUp(view, (x, y, size, size), [_within(view, seen, looks) for seen in boards])
+
+
+def _avatar_place(seen: Observation) -> tuple[int, int]:
+    rows = seen.objects[["type", "x", "y"]].tolist()
+    places = ((x, y) for kind, x, y in rows if seen.categories[kind] == "avatar")
+    return next(places, (seen.width // 2, seen.height // 2))
+
+
+def _within(view: Box, seen: Observation, looks: Looks) -> list[tuple[Look, Box]]:
+    left, top, width, height = view
+    sprites = [
+        (seen.type_names[kind], (x, y, w, h))
+        for kind, x, y, w, h in seen.objects[["type", "x", "y", "w", "h"]].tolist()
+        if left - w < x < left + width and top - h < y < top + height
+    ]
+    return [(look, box) for name, look in looks.items() for kind, box in sprites if kind == name]
