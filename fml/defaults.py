@@ -1,8 +1,10 @@
 """Defaults that the library and the command line share."""
 
 STEPS = 20_000  # of training
+TIMED_STEPS = 200_000  # at most, when minutes limit the training; a fit's memory grows with them
 TEST_STEPS = 3_000
 PLANNER = "mcts"
 CALLS = 900
+TIMED_MS = 40.0  # a move, in the GVGAI learning track
 EPISODES = 5  # on each level
 TRAINING_LEVELS = 3  # a game's first ones

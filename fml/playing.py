@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from fml_engine.contract.errors import require_kind
+from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game, require_game
 from fml_search.catalogue import make_planner
@@ -51,6 +51,7 @@ def play(
     planner: Planner | str,
     *,
     model: Model | None = None,
+    learn: bool = False,
     level: int = 0,
     seed: int = 0,
     progress: Callable[[int], None] | None = None,
@@ -58,7 +59,8 @@ def play(
     """Play one episode to its end. The planner is reset first; a name such as "olets" makes one.
 
     With a model, the planner is given only the model's state, which follows what a player sees.
-    Without one it plans on the true game. `progress` is called with the ticks played.
+    Without one it plans on the true game. With `learn` the model is refitted after surprises, and
+    ends up updated with the whole episode. `progress` is called with the ticks played.
     """
     if isinstance(planner, str):
         planner = make_planner(planner, seed=seed)
@@ -68,6 +70,15 @@ def play(
         from fml.models.model import require_model
 
         require_model(model)
+    if learn:
+        from fml.online import OnlineLearner
+
+        if model is None:
+            raise InputError("learn=True improves a model; pass one as model=")
+        learner = OnlineLearner(model)
+        result = learner.play(game, planner, level, seed, progress)
+        model.update(learner.played)
+        return result
     state = game.reset(level, seed)
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()

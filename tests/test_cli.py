@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from typing import NamedTuple
 
 import pytest
@@ -196,6 +197,49 @@ def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
     assert "level 0" in command("evaluate", "m.fml", "traces").out
 
 
+def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, command, tmp_path):
+    shutil.copy(finished[0] / "model.fml", tmp_path / "m.fml")
+    before = files(tmp_path)
+    line = "play", "gallery", "--model", "m.fml", "--levels", "3-4", "--calls", 30
+    printed = json.loads(command(*line, "--learn", "--json").out)
+    assert files(tmp_path) == before
+    assert printed["frozen"] == json.loads(command(*line, "--json").out) | {"agent": "frozen"}
+    assert printed["agent"] == "learning"
+    assert printed["refits"] == sum(it["refits"] for it in printed["played"])
+    seeds = ([it["seed"] for it in agent["played"]] for agent in (printed, printed["frozen"]))
+    assert next(seeds) == next(seeds)
+
+    shown = command(*line, "--learn", "--save-model", "wiser.fml").out
+    assert all(word in shown for word in ("frozen", "learning", "refits"))
+    assert len(fml.load_model("wiser.fml").data_) == 1500 + 2 * printed["mean_ticks"]
+
+
+def test_a_timed_run_stores_what_it_did_and_resumes(command, tmp_path, monkeypatch):
+    from fml.experiment import training
+
+    line = "run", "gallery", "--out", "run", "--minutes", 60, "--steps", 300, "--episodes", 1
+    line += "--calls", 30
+    monkeypatch.setattr("fml.experiment.run.evaluate", partial(fml.evaluate, steps=50))
+    with monkeypatch.context() as patch:
+        patch.setattr(fml.TreeModel, "fit", lambda *_, **__: signal.default_int_handler(2, None))
+        assert command(*line).code == 130
+    printed = json.loads(command(*line, "--json").out)
+    made, data = printed["training"], fml.load_dataset("run/dataset")
+    assert (printed["settings"]["minutes"], data.levels) == (60, (0, 1, 2))
+    assert (made["transitions"], made["episodes"]) == (len(data), len(data.episodes))
+    assert "of 3600 seconds" in (tmp_path / "run/report.html").read_text()
+
+    whole = files(tmp_path)
+    monkeypatch.setattr(training, "explore", lambda *_: pytest.fail("collected again"))
+    (tmp_path / "run/model.fml").unlink()
+    assert f"{len(data)} transitions" in command(*line).out
+    shutil.rmtree(tmp_path / "run/dataset")
+    assert command(*line).code == 0
+    assert files(tmp_path) == whole
+    (tmp_path / "run/results.json").unlink()
+    assert "part of another run" in command(*line).err
+
+
 def test_games_lists_the_bundled_ones(command):
     listed = json.loads(command("games", "--json").out)["games"]
     assert len(listed) >= 8
@@ -258,6 +302,15 @@ def test_help_and_import_load_no_heavy_library():
         ("play keyhunt --tree new.html --planner random", "has no tree"),
         ("play keyhunt --tree new.html --human", "--tree"),
         ("play keyhunt --tree new --gif new", "two names"),
+        ("play keyhunt --learn", "give one with --model"),
+        ("play gallery --model run/model.fml --learn --tree new.html", "--tree or --learn"),
+        ("play gallery --model run/model.fml --learn --planner random", "uses no model"),
+        ("play gallery --model run/model.fml --save-model new.fml", "add --learn"),
+        ("play gallery --model run/model.fml --learn --save-model run/model.fml", "--overwrite"),
+        ("play gallery --model run/model.fml --learn --save-model new --gif new", "two names"),
+        ("run keyhunt --minutes 0", "minutes is 0"),
+        ("run keyhunt --minutes nan", "minutes is nan"),
+        ("run gallery --out run --minutes 5", "minutes None, not 5.0"),
         ("dance", "dance"),
     ],
 )

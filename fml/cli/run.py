@@ -15,7 +15,6 @@ from fml.cli.options import (
     Planner,
     Policy,
     Seed,
-    Steps,
     Workers,
     load_games,
     parse_levels,
@@ -31,7 +30,20 @@ def run(
             show_default="out/GAME",
         ),
     ] = None,
-    steps: Steps = defaults.STEPS,
+    steps: Annotated[
+        int | None,
+        Option(
+            help="Transitions to collect.",
+            show_default=f"{defaults.STEPS}; with --minutes, up to {defaults.TIMED_STEPS}",
+        ),
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        Option(
+            help="Wall time for collecting and fitting, as in the GVGAI learning track; "
+            f"a move then has {defaults.TIMED_MS:g} ms by default."
+        ),
+    ] = None,
     planner: Planner = None,
     calls: Calls = None,
     ms: Ms = None,
@@ -63,6 +75,7 @@ def run(
             train_levels=parse_levels(train_levels),
             test_levels=parse_levels(test_levels),
             steps=steps,
+            minutes=minutes,
             policy=policy,
             planner=defaults.PLANNER if planner is None else planner,
             calls=calls,
@@ -76,14 +89,16 @@ def run(
     for game, settings in zip(loaded, all_settings, strict=True):
         folder = out if out and alone else parent / game.name
         with progress_bars("" if alone else game.name) as stages:
-            summary = experiment.run(game, settings, folder, threads, stages)
-        summaries[game.name] = summary
-        records.append({"settings": settings, **asdict(summary), "out": str(folder)})
+            results = experiment.run(game, settings, folder, threads, stages)
+        assert results.summary is not None
+        summaries[game.name] = results.summary
+        made = {"settings": settings, "training": results.training}
+        records.append({**made, **asdict(results.summary), "out": str(folder)})
 
     if alone and json:
         print_json(records[0])
     elif alone:
-        print_run(settings, summary)
+        print_run(results)
         output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
     elif json:
         print_json({"games": records, **asdict(pool([*summaries.values()])), "out": str(parent)})

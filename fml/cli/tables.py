@@ -8,7 +8,7 @@ from rich.table import Table
 from fml.cli.console import output
 from fml.estimates import Estimate
 from fml.evaluation.figures import Calibration, ErrorKind, Evaluation
-from fml.experiment.results import AgentSummary, Pooled, Settings, Summary
+from fml.experiment.results import AgentSummary, Pooled, Results, Summary
 from fml.report.formats import budget
 
 _TYPES_SHOWN = 5
@@ -100,11 +100,14 @@ def _error_row(error: ErrorKind) -> Sequence[object]:
     )
 
 
-def print_run(settings: Settings, summary: Summary) -> None:
+def print_run(results: Results) -> None:
+    settings, summary, training = results.settings, results.summary, results.training
+    assert summary is not None
+    took = f" in {training.seconds:.1f} seconds" if training else ""
     planner = f"{settings.planner} at {budget(settings.calls, settings.ms)} a move"
     output.print(
-        f"{settings.game}: fitted on {settings.steps:,} transitions "
-        f"of {levels_text(settings.train_levels)}\n"
+        f"{settings.game}: fitted on {results.training_transitions:,} transitions "
+        f"of {levels_text(settings.train_levels)}{took}\n"
     )
     print_evaluation(summary.evaluation, "the true agent")
     output.print(f"Play on {levels_text(settings.test_levels)}, {planner}")

@@ -20,7 +20,7 @@ from fml.comparing.store import open_store
 from fml.comparing.summary import Summary, summarise
 from fml.defaults import EPISODES
 from fml.experiment.episodes import count_workers
-from fml.experiment.run import Stages
+from fml.experiment.training import Stages
 from fml.games import load_game
 from fml.models.model import Model
 from fml.playing import Result

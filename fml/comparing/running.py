@@ -8,7 +8,7 @@ from fml.comparing.plan import Job, Plan
 from fml.comparing.pool import Pool, Task
 from fml.comparing.store import Store
 from fml.comparing.tasks import Failure
-from fml.experiment.run import Stages
+from fml.experiment.training import Stages
 
 
 def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None:

@@ -32,6 +32,15 @@ class Settings(msgspec.Struct):
     episodes: int  # for each agent and test level
     seed: int
     planner_options: dict[str, Any] = {}  # all of them, resolved, but for the budget
+    minutes: float | None = None  # for collecting and fitting; `steps` is then an upper limit
+
+
+class Training(msgspec.Struct):
+    """What a run made of its minutes."""
+
+    transitions: int
+    episodes: int
+    seconds: float  # of wall time, without compilation
 
 
 class AgentSummary(msgspec.Struct):
@@ -62,8 +71,13 @@ class Results(msgspec.Struct, kw_only=True):
     version: int = VERSION
     players: Literal[1] = 1
     settings: Settings
+    training: Training | None = None  # if the settings have minutes
     summary: Summary | None = None  # until the run is complete
     played: dict[str, list[Result]] = {}  # by agent
+
+    @property
+    def training_transitions(self) -> int:
+        return self.training.transitions if self.training else self.settings.steps
 
 
 def summarise_agent(played: Sequence[Result]) -> AgentSummary:

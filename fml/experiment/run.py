@@ -6,21 +6,20 @@ from pathlib import Path
 import msgspec
 
 import fml
-from fml.collecting.collect import collect, replay, require_policy
-from fml.defaults import PLANNER
+from fml.collecting.collect import replay, require_policy
+from fml.defaults import PLANNER, STEPS, TIMED_MS, TIMED_STEPS
 from fml.evaluation.scoring import evaluate, score_endings, unseen_types
 from fml.experiment.episodes import Job, jobs_for, play_all
 from fml.experiment.results import (
     AGENTS,
     Results,
     Settings,
-    Summary,
     read_results,
     summarise,
     write_results,
 )
+from fml.experiment.training import Stages, model_by_minutes, model_by_steps
 from fml.levels import require_levels, training_levels
-from fml.models.learners import LEARNERS, load_model
 from fml.models.model import Model
 from fml.playing import Result
 from fml.report import render_report
@@ -31,8 +30,7 @@ from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
 from fml_search.catalogue import Named, make_planner, parse_planner
 
-Stages = Callable[[str], Callable[[int, int], None]]
-"""Given a stage's name, returns the function to tell how much of it is done, and of what."""
+_MOST_MINUTES = 1_440
 
 
 def resolve_settings(
@@ -40,7 +38,8 @@ def resolve_settings(
     *,
     train_levels: list[int] | None,
     test_levels: list[int] | None,
-    steps: int,
+    steps: int | None,
+    minutes: float | None = None,
     policy: str,
     planner: str = PLANNER,
     calls: int | None,
@@ -61,6 +60,14 @@ def resolve_settings(
             f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"
         )
     require_policy(policy)
+    if minutes is not None and not 0 < minutes <= _MOST_MINUTES:
+        raise InputError(
+            f"minutes is {minutes:g}; give a number above 0 and up to {_MOST_MINUTES:,}"
+        )
+    if steps is None:
+        steps = TIMED_STEPS if minutes else STEPS
+    if minutes and calls is None and ms is None:
+        ms = TIMED_MS
     options = make_planner(planner, calls=calls, ms=ms, seed=seed).settings
     return Settings(
         fml_version=fml.__version__,
@@ -77,10 +84,11 @@ def resolve_settings(
         planner_options=options,
         episodes=require_count("episodes", episodes, most=100_000),
         seed=seed,
+        minutes=minutes,
     )
 
 
-def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages) -> Summary:
+def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages) -> Results:
     path, report = out / "results.json", out / "report.html"
     ours = path.exists() or (out / "dataset").is_dir()
     if out.is_dir() and not is_vacant(out) and not ours:
@@ -88,8 +96,11 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
     with locked(out):
         results = read_results(path) if path.exists() else Results(settings=settings)
         _require_same(out, results.settings, settings)
+        if settings.minutes is None:
+            model = model_by_steps(game, settings, out, stages)
+        else:
+            model = model_by_minutes(game, results, path, stages)
         complete = results.summary is not None
-        model = _model(game, settings, out, stages)
         if results.summary is None:
             _play(game, model, results, path, workers, stages("Playing"))
             evaluation = evaluate(
@@ -110,7 +121,7 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
             write_results(path, results)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
-        return results.summary
+        return results
 
 
 def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
@@ -118,31 +129,6 @@ def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
     fields = (msgspec.structs.asdict(it) | {"planner_options": None} for it in (stored, asked))
     require_same_settings(out, *fields)
     require_same_settings(out, stored.planner_options, asked.planner_options)
-
-
-def _model(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
-    path = out / "model.fml"
-    data = collect(
-        game,
-        levels=settings.train_levels,
-        steps=settings.steps,
-        policy=settings.policy,
-        seed=settings.seed,
-        out=out / "dataset",
-        progress=stages("Collecting"),
-    )
-    if path.exists():
-        model = load_model(path)
-        if _episodes_of(model.data_) != _episodes_of(data):
-            raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
-        return model
-    model = LEARNERS[settings.learner]().fit(data, progress=stages("Fitting"))
-    model.save(path)
-    return model
-
-
-def _episodes_of(data: Dataset) -> list[object]:
-    return [(episode.origin, episode.frames) for episode in data.episodes]
 
 
 def _play(

@@ -37,12 +37,19 @@ class Model(ABC):
         """Learn from scratch. `progress` is called with the tables done and their number."""
         from fml.models.objects.training import train  # loads pandas
 
-        require_kind("data", data, Dataset, "what fml.collect or fml.load_dataset returns")
-        if not len(data):
-            raise InputError("the dataset holds no transitions; collect some first")
+        _require_transitions(data)
         self._runtime = Runtime(*train(data, self._learn, progress or (lambda done, total: None)))
         self.data_ = data
         return self
+
+    def update(self, data: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Self:
+        """Add transitions to `data_` and fit on all of them. A failure changes nothing.
+
+        States that were started earlier keep the old model.
+        """
+        self._fitted()
+        _require_transitions(data)
+        return self.fit(self.data_ + data, progress=progress)
 
     def start(self, seen: Observation, *, seed: int = 0) -> LearnedState:
         """Return a state of this model that shows `seen`; `seed` draws its random future."""
@@ -58,6 +65,12 @@ class Model(ABC):
         if self._runtime is None:
             raise InputError("the model is not fitted yet; call fit(data) first")
         return self._runtime
+
+
+def _require_transitions(data: Dataset) -> None:
+    require_kind("data", data, Dataset, "what fml.collect or fml.load_dataset returns")
+    if not len(data):
+        raise InputError("the dataset holds no transitions; collect some first")
 
 
 def require_model(model: object) -> None:

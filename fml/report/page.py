@@ -35,6 +35,8 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     return template.render(
         settings=results.settings,
         summary=results.summary,
+        training=results.training,
+        transitions=results.training_transitions,
         horizon=HORIZON,
         shown=shown,
         looks=looks,

@@ -1,0 +1,18 @@
+"""Played episodes as `--json` prints them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import asdict
+
+from fml.experiment.results import summarise_agent
+from fml.playing import Result
+
+
+def played_record(game: str, agent: str, played: Sequence[Result]) -> dict[str, Any]:
+    return {
+        "game": game,
+        "agent": agent,
+        **asdict(summarise_agent(played)),
+        "played": [{**asdict(it), "won": it.won, "ticks": it.ticks} for it in played],
+    }

@@ -1,0 +1,106 @@
+"""Learn while playing: refit a model after it was surprised (Dockhorn, 2020)."""
+
+import copy
+import dataclasses
+from collections.abc import Callable
+from itertools import islice
+
+from fml.evaluation.following import ending, samples
+from fml.models.model import Model
+from fml.models.objects.state import LearnedState
+from fml.playing import Result
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
+from fml_datasets.recorder import Recorder
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Game
+from fml_search.planner import Planner
+
+_DRAWS = 200
+_FIRST_PAUSE = 10  # ticks of play between the first two refits; each later pause is twice as long
+_LONGEST_PAUSE = 1_280
+
+
+class OnlineLearner:
+    """Plays episodes in turn, each on what the earlier ones taught. The given model stays as it is.
+
+    Pauses are counted in ticks, so the machine's speed decides nothing.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.played = Dataset()
+        self.refits = 0
+        self._given = self._model = model
+        self._surprised = False  # since the last refit
+        self._pause, self._wait = _FIRST_PAUSE, 0
+
+    def play(
+        self,
+        game: Game,
+        planner: Planner,
+        level: int,
+        seed: int,
+        progress: Callable[[int], None] | None = None,
+    ) -> Result:
+        state = game.reset(level, seed)
+        recorder = Recorder(game, level, seed, "learning", state.observe(hidden=True))
+        if self._surprised:  # perhaps by the last episode's end, which is the thing to learn
+            self._refit(self.played)
+        seen = state.observe()
+        guess = self._model.start(seen, seed=seed)
+        planner.reset()
+        actions = []
+        while not seen.done:
+            actions.append(planner.act(guess))
+            state.step(actions[-1])
+            recorder.add(state.observe(hidden=True))
+            seen, self._wait = state.observe(), self._wait - 1
+            self._surprised = self._surprised or is_surprise(guess, seen, seed)
+            if self._surprised and self._wait <= 0 and not seen.done:
+                so_far = recorder.finish()
+                so_far = dataclasses.replace(so_far, frames=list(so_far.frames))
+                self._refit(self.played + Dataset([so_far]))
+                guess = _before_last_tick(self._model, so_far)
+                planner.reset()  # its tree holds states of the old model
+            guess.follow(actions[-1], seen)
+            if progress:
+                progress(len(actions))
+        self.played += Dataset([recorder.finish()])
+        return Result(level, seed, seen.outcome, seen.score, tuple(actions))
+
+    def _refit(self, played: Dataset) -> None:
+        """Start from the given model, so that an unfinished episode is never learned twice."""
+        self._model = copy.copy(self._given).update(played)
+        self.refits += 1
+        self._surprised = False
+        self._wait, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
+
+
+def is_surprise(guess: LearnedState, seen: Observation, seed: int) -> bool:
+    """Tell whether the model gave practically no chance to what became of the player."""
+    real = _fortunes(seen)
+    if _fortunes(guess.predict(seen.last_action)) == real:
+        return False
+    draws = samples(guess, seen.last_action, _DRAWS, derive_seed(seed, "surprise", seen.tick))
+    return real not in map(_fortunes, draws)
+
+
+def _fortunes(seen: Observation) -> object:
+    """Other objects are left out: with many of them moving at random, no draw would be right."""
+    avatars = [
+        (name, sorted(seen.objects[seen.objects["type"] == kind][["x", "y"]].tolist()))
+        for kind, name in enumerate(seen.type_names)
+        if seen.categories[kind] == "avatar"
+    ]
+    places = {name: where for name, where in avatars if where}
+    return places, round(seen.score, 6), seen.health, seen.resources, ending(seen)
+
+
+def _before_last_tick(model: Model, episode: Episode) -> LearnedState:
+    """Follow from the start, which gives each object its age and its last moves."""
+    observations = islice(episode.observations(), len(episode))
+    guess = model.start(next(observations), seed=episode.origin.seed)
+    for seen in observations:
+        guess.follow(seen.last_action, seen)
+    return guess

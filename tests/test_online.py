@@ -1,0 +1,129 @@
+"""Updating a model, and learning while playing."""
+
+import copy
+
+import pytest
+
+import fml
+from fml.collecting.collect import collect_test_episodes, replay
+from fml.evaluation.following import following
+from fml.online import OnlineLearner, is_surprise
+from support import content, places, state_of
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
+
+
+class Scripted:
+    """Repeats an action, and notes what its states predict."""
+
+    def __init__(self, action):
+        self.action, self.predicted, self.resets = action, [], []
+
+    def act(self, state):
+        self.predicted.append(state.predict(self.action))
+        return self.action
+
+    def reset(self):
+        self.resets.append(len(self.predicted))
+
+
+@pytest.fixture
+def coins(write_game):
+    """Coins pay, but the training level has none. A cart moves on every fourth tick."""
+    game = write_game(
+        "coin > Immovable; cart > Missile orientation=RIGHT cooldown=4",
+        "avatar wall EOS > stepBack; coin avatar > killSprite scoreChange=1",
+        "o > coin; c > cart",
+        [
+            f"wA{' ' * 19}w/{'w' * 22}/c{' ' * 21}",
+            f"wA {'o ' * 9}w/{'w' * 22}/c{' ' * 21}",
+        ],
+        "Timeout limit=30 win=False",
+    )
+    return game, fml.TreeModel().fit(fml.collect(game, levels=[0], steps=400, policy="random"))
+
+
+def test_an_update_after_loading_equals_a_fit_on_everything(coins, tmp_path):
+    game, model = coins
+    more = fml.collect(game, levels=[1], steps=300, policy="random")
+    model.save(tmp_path / "old.fml")
+    loaded = fml.load_model(tmp_path / "old.fml")
+    earlier = loaded.start(game.reset(1).observe())
+    assert loaded.update(more) is loaded
+    assert content(loaded.data_) == content(model.data_ + more)
+    assert loaded.start(game.reset(1).observe()).predict("RIGHT", "RIGHT").score == 1
+    assert earlier.predict("RIGHT", "RIGHT").score == 0
+    loaded.save(tmp_path / "updated.fml")
+    fml.TreeModel().fit(model.data_ + more).save(tmp_path / "fitted.fml")
+    assert (tmp_path / "updated.fml").read_bytes() == (tmp_path / "fitted.fml").read_bytes()
+
+
+def test_a_failed_update_changes_nothing(coins):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    _, model = coins
+    before = dict(vars(model))
+    with pytest.raises(KeyboardInterrupt):
+        model.update(model.data_, progress=interrupt)
+    for data, message in (fml.Dataset(), "no transitions"), ("logs", "data is 'logs'"):
+        with pytest.raises(fml.InputError, match=message):
+            model.update(data)
+    assert vars(model) == before
+    with pytest.raises(fml.InputError, match="not fitted"):
+        fml.TreeModel().update(model.data_)
+
+
+def test_a_surprise_is_learned_in_mid_episode_and_kept_for_the_next(coins):
+    game, model = coins
+    learner, first, second = OnlineLearner(model), Scripted("RIGHT"), Scripted("RIGHT")
+    result = learner.play(game, first, 1, 0)
+    seen = list(result.observations(game))[1:]
+    assert first.resets[:2] == [0, 2]
+    assert first.predicted[1].score == 0 < seen[1].score
+    # Only a state that has kept its history knows when the cart moves next.
+    assert [places(it, "cart") for it in first.predicted] == [places(it, "cart") for it in seen]
+
+    refits = learner.refits
+    learner.play(game, second, 1, 0)
+    assert list(map(state_of, second.predicted)) == list(map(state_of, seen))
+    assert learner.refits == refits
+    assert (len(model.data_), len(learner.played)) == (400, 2 * result.ticks)
+
+
+def test_refits_back_off_while_surprises_go_on(write_game, monkeypatch):
+    game = write_game("", "avatar wall > stepBack", "", ["wAw"], "Timeout limit=100 win=False")
+    model = fml.TreeModel().fit(fml.Dataset([replay(game, 0, 0, ["NIL"] * 100, "test")]))
+    sizes, learner = [], OnlineLearner(model)
+    monkeypatch.setattr("fml.online.is_surprise", lambda *_: True)
+    monkeypatch.setattr(fml.TreeModel, "update", lambda self, data: sizes.append(len(data)) or self)
+    for seed in range(2):
+        ticks = learner.play(game, Scripted("NIL"), 0, seed).ticks
+    assert sizes == [1, 11, 31, 71, ticks]
+
+
+def test_chance_is_no_surprise(write_game):
+    game = write_game(
+        "moth > RandomNPC",
+        "avatar wall EOS > stepBack; moth wall EOS > stepBack",
+        "m > moth",
+        ["wwwwwww/wA    w/wwwwwww/w m m w/wm m mw/w m m w/wwwwwww"],
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=600, policy="random"))
+    (episode,) = collect_test_episodes(game, [0], 30, 0).episodes
+    assert not any(is_surprise(guess, after, 0) for guess, _, after in following(model, episode))
+
+
+def test_play_with_learn_updates_the_model_and_repeats_itself(coins):
+    game, model = coins
+    models = copy.copy(model), copy.copy(model)
+    first, second = (
+        fml.play(game, fml.MCTS(calls=50), model=it, learn=True, level=1) for it in models
+    )
+    assert first == second
+    assert len(models[0].data_) == 400 + first.ticks
+    played = replay(game, 1, 0, first.actions, "learning")
+    assert content(models[0].data_)[-1:] == content(fml.Dataset([played]))
+    with pytest.raises(fml.InputError, match="pass one as model"):
+        fml.play(game, "mcts", learn=True)
