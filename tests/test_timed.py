@@ -38,6 +38,10 @@ def test_training_uses_much_of_its_time_and_no_more(seconds):
     assert seconds / 2 < train(seconds)[1] <= seconds
 
 
+def test_a_slow_first_fit_does_not_end_the_training_early():
+    assert train(30, fit_cost=lambda count: 4 if count == 1_000 else count / 5_000)[1] > 20
+
+
 def test_training_stops_at_the_steps():
     assert train(300, steps=7_200)[0] == 7_500
 

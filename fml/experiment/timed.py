@@ -52,6 +52,9 @@ def train_in_time(
         if model is not None and elapsed() > seconds:
             raise _OutOfTimeError
 
+    def time_is_short() -> bool:
+        return elapsed() + 2 * _MARGIN * pace * (count + longest) >= seconds
+
     def fit() -> None:
         nonlocal model, fitted, pace
         check_time()
@@ -70,9 +73,9 @@ def train_in_time(
             if model is None:
                 if count >= _FIRST_FIT or elapsed() >= _FIRST_FIT_SHARE * seconds:
                     fit()
-            elif count >= _GROWTH * fitted:
-                fit()
-            if elapsed() + 2 * _MARGIN * pace * (count + longest) >= seconds:
+            elif count >= _GROWTH * fitted or time_is_short():
+                fit()  # which may show that there is time after all: small fits are mostly overhead
+            if time_is_short():
                 break
         if count > fitted:
             fit()
