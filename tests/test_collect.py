@@ -56,8 +56,8 @@ def test_collecting_never_looks_ahead(game, monkeypatch):
     monkeypatch.setattr(
         state_class, "step", lambda state, action: steps.append(step(state, action))
     )
-    fml.collect(game, steps=200)
-    assert len(steps) == 200
+    fml.collect(game, steps=1500)
+    assert len(steps) == 1500
 
 
 @pytest.mark.parametrize("stop_after", [1, 40])
@@ -96,3 +96,23 @@ def test_bad_options_leave_no_folder(game, tmp_path, options, message):
     with pytest.raises(fml.InputError, match=message):
         fml.collect(game, out=tmp_path / "logs", **options)
     assert not (tmp_path / "logs").exists()
+
+
+def test_exploring_solves_a_puzzle_that_wandering_does_not(write_game):
+    """A box that is pushed to a wall is lost."""
+    rows = ["w" * 11, "wA        w", "w  b   b  w", "w         w", "w    b    w"]
+    rows += ["w         w", "w  o   o  w", "w         w", "w" * 11]
+    game = write_game(
+        "hole > Immovable; box > Passive",
+        "avatar wall > stepBack; box avatar > bounceForward; box wall box > undoAll;"
+        "box hole > killSprite scoreChange=1",
+        "o > hole; b > box",
+        ["/".join(rows)],
+        "SpriteCounter stype=box win=True; Timeout limit=300 win=False",
+    )
+    explored, wandered = (
+        sum(it.outcome == "win" for it in fml.collect(game, steps=4000, policy=policy).episodes)
+        for policy in ("explore", "random")
+    )
+    assert explored >= 3
+    assert wandered == 0

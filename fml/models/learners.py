@@ -14,12 +14,12 @@ def load_model(path: PathLike) -> Model:
     """Open a saved model. One made with older sensors is refitted on its own transitions."""
     from fml.models.storage import read_model
 
-    learner, runtime, data = read_model(as_path(path))
+    learner, published, runtime, data = read_model(as_path(path))
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"
         )
-    model = LEARNERS[learner]()
+    model = LEARNERS[learner](sensors="published" if published else "staged")
     if runtime is None:
         warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=2)
         return model.fit(data)

@@ -7,9 +7,11 @@ from typing import ClassVar, Self
 from fml.models.objects.state import LearnedState, Runtime
 from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
+
+SENSOR_SETS = ("staged", "published")
 
 
 class Model(ABC):
@@ -20,6 +22,12 @@ class Model(ABC):
     data_: Dataset
     """The transitions that it was fitted on."""
     _runtime: Runtime | None = None
+
+    def __init__(self, *, sensors: str = "staged") -> None:
+        """`sensors="published"` gives the inputs of the 2018 paper, to compare with."""
+        if sensors not in SENSOR_SETS:
+            raise InputError(f"unknown sensors {sensors!r}; {suggest(sensors, SENSOR_SETS)}")
+        self.sensors = sensors
 
     def __repr__(self) -> str:
         fitted = "not fitted" if self._runtime is None else f"fitted on {self.data_!r}"
@@ -38,7 +46,8 @@ class Model(ABC):
         from fml.models.objects.training import train  # loads pandas
 
         _require_transitions(data)
-        self._runtime = Runtime(*train(data, self._learn, progress or (lambda done, total: None)))
+        tell = progress or (lambda done, total: None)
+        self._runtime = Runtime(*train(data, self._learn, tell, self.sensors == "published"))
         self.data_ = data
         return self
 

@@ -30,6 +30,7 @@ class _Description(msgspec.Struct):
     sensors_version: int
     transitions: list[str]  # the Parquet members
     fitted: msgspec.Raw  # a `_Fitted`, if the sensors are the ones that we have
+    published: bool = False  # the inputs, which a refit keeps
 
 
 class _Fitted(msgspec.Struct):
@@ -42,7 +43,9 @@ def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overw
     parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
     sensors = SENSORS, SENSORS_VERSION
-    description = _Description("fml-model", VERSION, learner, *sensors, list(parts), fitted)
+    description = _Description(
+        "fml-model", VERSION, learner, *sensors, list(parts), fitted, runtime.schema.flat
+    )
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in {"model.json": msgspec.json.encode(description), **parts}.items():
@@ -50,8 +53,8 @@ def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overw
     write_atomically(path, file.getvalue())
 
 
-def read_model(path: Path) -> tuple[str, Runtime | None, Dataset]:
-    """Return the learner's name, the runtime unless its sensors are outdated, and the data."""
+def read_model(path: Path) -> tuple[str, bool, Runtime | None, Dataset]:
+    """Return the learner, whether its inputs are the published, any current runtime, the data."""
     if not path.is_file():
         found_there = "a folder" if path.is_dir() else "no such file"
         raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
@@ -84,4 +87,9 @@ def read_model(path: Path) -> tuple[str, Runtime | None, Dataset]:
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
     if fitted and (problem := first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
-    return found.learner, Runtime(fitted.schema, fitted.trees) if fitted else None, data
+    return (
+        found.learner,
+        found.published,
+        Runtime(fitted.schema, fitted.trees) if fitted else None,
+        data,
+    )

@@ -34,6 +34,7 @@ class Table:
     prices: list[float]  # bits to state a test on each: a threshold or a phase may fit by chance
     inputs: NDArray[np.float32]  # [cases, sensors], small whole numbers
     labels: Integers
+    weights: NDArray[np.float64]  # how much each case matters; leaves count it once all the same
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay
     thinning: dict[int, float]  # by label: how many real cases each row stands for
 

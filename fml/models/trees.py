@@ -62,6 +62,9 @@ def export(classifier: Any, columns: list[int], table: Table) -> Tree:
     """Copy a fitted tree, undoing in its leaves the thinning of common labels."""
     inner, labels = classifier.tree_, classifier.classes_
     thinning = np.array([table.thinning.get(label, 1.0) for label in labels])
+    inputs = table.inputs[:, columns] if columns else np.zeros((len(table.labels), 1), "f4")
+    cases = np.zeros((inner.node_count, len(labels)))
+    np.add.at(cases, (classifier.apply(inputs), np.searchsorted(labels, table.labels)), 1)
     tree: Tree = []
     for node in range(inner.node_count):
         low, high = int(inner.children_left[node]), int(inner.children_right[node])
@@ -69,7 +72,7 @@ def export(classifier: Any, columns: list[int], table: Table) -> Tree:
             sensor = table.sensors[columns[inner.feature[node]]]
             tree.append(Split(sensor, float(inner.threshold[node]), low, high))
             continue
-        counts = inner.value[node, 0] * inner.weighted_n_node_samples[node] * thinning
+        counts = cases[node] * thinning
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         total = float(counts.sum())
         tree.append(Leaf(labels[order].tolist(), (counts[order] / total).tolist(), total))
@@ -98,24 +101,27 @@ class _Cases:
         for column in columns:
             distinct.setdefault(self._fingerprints[column], column)
         columns, labels = list(distinct.values()), self._table.labels
+        weights = self._table.weights
         keys = labels * self._salts[-1]
         for column in columns:
             keys += self._columns[:, column].astype(np.int64) * self._salts[column]
         codes, uniques = pd.factorize(keys)
         rows = np.empty(len(uniques), np.intp)
         rows[codes] = np.arange(len(codes))
-        inputs = self._columns[np.ix_(rows, columns)] if columns else np.zeros((len(rows), 1), "f4")
+        inputs = (
+            self._columns[rows[:, None], columns] if columns else np.zeros((len(rows), 1), "f4")
+        )
         classifier = DecisionTreeClassifier(
             criterion="entropy",
-            ccp_alpha=_BITS_PER_LEAF / len(labels) if pruned else 0.0,
-            min_impurity_decrease=_LEAST_BITS_PER_SPLIT / len(labels) if pruned else 0.0,
+            ccp_alpha=_BITS_PER_LEAF / weights.sum() if pruned else 0.0,
+            min_impurity_decrease=_LEAST_BITS_PER_SPLIT / weights.sum() if pruned else 0.0,
             max_leaf_nodes=_MAX_LEAVES,
             random_state=0,
         )
         with warnings.catch_warnings(), config_context(skip_parameter_validation=True):
             # Merged rows are so few that the labels may look like a regression's.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            classifier.fit(inputs, labels[rows], np.bincount(codes), check_input=False)
+            classifier.fit(inputs, labels[rows], np.bincount(codes, weights), check_input=False)
         inner = classifier.tree_
         leaves = inner.children_left < 0
         loss = inner.impurity[leaves] @ inner.weighted_n_node_samples[leaves]

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 import fml
-from fml.evaluation.scoring import following
+from fml.evaluation.following import following
 from support import places, state_of
 
 WALLS = "avatar wall > stepBack"
@@ -121,6 +121,41 @@ MECHANICS = {
             boxed("t   ", "    ", "    ", " A  "),
         ],
     ),
+    "being carried": (
+        "raft > Missile orientation=RIGHT speed=0.2; ferry > Missile orientation=LEFT speed=0.3",
+        f"{WALLS}; avatar raft ferry > pullWithIt",
+        "r > raft; f > ferry",
+        [
+            boxed("r            ", "      A      ", "            f"),
+            boxed("            f", "      A      ", "r            "),
+            boxed(" r             ", "       A       ", "             f ", "r              "),
+        ],
+        "Timeout limit=16 win=False",
+    ),
+    "cooldown": (
+        "snail > Missile orientation=DOWN cooldown=3",
+        f"{WALLS}; snail wall > reverseDirection",
+        "s > snail",
+        [
+            boxed("s  ", "   ", "  A"),
+            boxed(" s", "A ", "  "),
+            boxed("s  s", "    ", "    ", " A  "),
+        ],
+    ),
+    "ending by time": (
+        "rock > Immovable",
+        "avatar wall rock > stepBack",
+        "r > rock",
+        [boxed("A r", "   "), boxed(" A", "r "), boxed("  r ", " A  ")],
+        "Timeout limit=37 win=True",
+    ),
+    "ending on several types": (
+        "pea > Immovable; nut > Immovable; fig > Immovable; pot > Immovable",
+        f"{WALLS}; pea avatar > killSprite; nut avatar > killSprite; fig avatar > killSprite",
+        "p > pea; n > nut; f > fig; o > pot",
+        [boxed("pAn", "of "), boxed("fo", "Ap", "n "), boxed("n of", " A p")],
+        "MultiSpriteCounter stype1=pea stype2=nut stype3=fig limit=0 win=True",
+    ),
     "portal": (
         "out > Immovable; in > Portal stype=out",
         f"{WALLS}; avatar in > teleportToExit",
@@ -174,6 +209,32 @@ def test_a_random_walk_is_sampled_with_the_right_chances(write_game):
     assert ends == pytest.approx(
         {(20, 10): 0.25, (40, 10): 0.25, (30, 20): 0.25, (30, 10): 0.25}, abs=0.05
     )
+
+
+@pytest.mark.parametrize(("kind", "column"), [("Chaser", 40), ("Fleeing", 60)])
+def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
+    levels = [
+        boxed("m     m", "m  A  m", "   m   ", "       "),
+        boxed("     m A m     "),
+        boxed("A   m     "),
+        boxed("    m    A"),
+    ]
+    rules = f"{WALLS}; moth wall > stepBack"
+    endings = "Timeout limit=12 win=False"
+    game = write_game(f"moth > {kind} stype=avatar", rules, "m > moth", levels, endings)
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
+    for level, expected in ((2, column), (3, 100 - column)):
+        guess, ends = model.start(game.reset(level).observe()), Counter()
+        truth = Counter()
+        for seed in range(300):
+            for state, counts in ((guess, ends), (game.reset(level), truth)):
+                sample = state.copy(seed=seed)
+                sample.step("NIL")
+                counts[places(sample.observe(), "moth")[0][0]] += 1 / 300
+        assert set(truth) <= {50, expected}
+        assert [ends[x] for x in (40, 50, 60)] == pytest.approx(
+            [truth[x] for x in (40, 50, 60)], abs=0.12
+        )
 
 
 def test_a_type_never_seen_stays_put_with_one_warning(write_game):

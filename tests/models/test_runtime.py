@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fml
-from fml.evaluation.scoring import following
+from fml.evaluation.following import following
 from fml.models import trees
 from fml.models.objects import training
 from fml.models.objects.compiled.codes import MAX_SPRITES

@@ -72,6 +72,7 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
         parent.first_birth, parent.responsive = index, True
         parent.birth_count += 1
     model.stock_count, model.lethal_health = 1 + len(schema.resources), schema.lethal_health
+    model.unstaged = schema.flat
     for stock, name in enumerate([None, *schema.resources]):
         model.stock_types[stock] = names.index(name) if name in names else -1
     for reward in schema.rewards:

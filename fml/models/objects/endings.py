@@ -8,7 +8,7 @@ from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import WORLD, Schema
 from fml.models.table import Leaf, Sensor, Split, Tree
-from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME
+from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 
 _TRIGGERS = (Probe.APPEARED, Probe.EMPTIED_CATEGORY, Probe.EMPTIED)  # the most telling first
 _ROUND_TICKS = 50
@@ -81,6 +81,23 @@ def _record_counts(rows: Rows, ended: np.ndarray) -> list[_Atom]:
     return [atom._replace(threshold=float(atom.threshold)) for atom in atoms]
 
 
+def _all_gone(schema: Schema, rows: Rows, ended: np.ndarray) -> list[_Atom]:
+    """Return sets of types that endings lacked altogether and mid-game never did, kept small."""
+    present = rows.readings[Probe.PRESENT]
+    in_play, ever = np.unique(present[~ended]), int(np.bitwise_or.reduce(present))
+    emptied, atoms = rows.readings[Probe.EMPTIED], []
+    for outcome in (WIN, LOSS):
+        own = (rows.labels == outcome) & (emptied != 0) & ~_NO_AVATAR.holds(rows)
+        types = ever & ~int(np.bitwise_or.reduce(present[own]))
+        last = int(np.bitwise_or.reduce(emptied[own]))
+        for kind in sorted(range(len(schema.types)), key=lambda kind: last >> kind & 1):
+            if (in_play & (types & ~(1 << kind))).all():
+                types &= ~(1 << kind)
+        if own.any() and types.bit_count() > 1:
+            atoms.append(_Atom(Sensor(Probe.PRESENT.value, types), above=False))
+    return atoms
+
+
 def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarray]:
     """Return the rules that held at endings only, simplest first, with the rows where they did."""
     ended = rows.labels != NO_OUTCOME
@@ -94,6 +111,8 @@ def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarra
     rules = [(atom,) for atom in triggers]
     rules += [(_Atom(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
     rules += [(atom,) for atom in _record_counts(rows, ended)]
+
+    rules += [(atom,) for atom in _all_gone(schema, rows, ended)]
 
     conditions = [
         _Atom(Sensor(probe), float(count) - 0.5)

@@ -14,7 +14,7 @@ Mask = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Length = Annotated[float, msgspec.Meta(ge=-(2**31), le=2**31)]
 Action = Literal["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"]
 Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
-Stage = Literal["move", "push", "turn", "birth", "fate", "stock", "ending"]
+Stage = Literal["move", "push", "carry", "turn", "birth", "fate", "stock", "ending"]
 
 
 class ObjectType(msgspec.Struct):
@@ -67,6 +67,7 @@ class Schema(msgspec.Struct):
     moves: list[Move] = []  # by label; the first is to stay
     births: list[BirthRule] = []  # those of one parent stand together
     lethal_health: bool = False
+    flat: bool = False  # the published inputs, read before anything moves
     questions: list[Question] = []
     rewards: list[Reward] = []
 

@@ -10,6 +10,7 @@ from fml.models.objects.compiled.codes import (
     Frame,
     Probe,
 )
+from fml.models.objects.published import OFFSETS, POSITIONS
 from fml.models.objects.schema import WORLD, Question, Schema
 
 AROUND = [Probe.NEIGHBOURS | way << 8 for way in (FORWARD, BACK, SIDE, OTHER_SIDE)]
@@ -27,6 +28,12 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
     stocks = [Probe.STOCK | stock << 8 for stock in range(1 + len(schema.resources))]
     role = schema.types[question.types[0]].role if question.types else None
     times: Groups = [[Probe.AGE], [Probe.TICK], [Probe.IDLE]]
+    if schema.flat:
+        history = [Probe.LAST_MOVE, Probe.IDLE]
+        offsets = OFFSETS * (role != "avatar")
+        return [[*POSITIONS, *history, *AROUND, Probe.ACTION, WHICH_DIRECTION, *offsets]]
+    if question.stage == "carry":
+        return [[Probe.TOUCHING], [Probe.TYPE], [Probe.HERE]]
     if question.stage == "push":
         optional: Groups = [[Probe.BEYOND_ROW], [Probe.TYPE], [Probe.IDLE], stocks]
         return [[Probe.FACING, Probe.BEYOND], [AHEAD], *optional]
@@ -51,7 +58,8 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
     if question.stage == "fate":
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
         aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
-        return [[Probe.TOUCHING], *optional, aimed, [Probe.REACHED], *times, [Probe.HEADING]]
+        afar: Groups = [[Probe.REACHED], [Probe.STRUCK], [Probe.PRESENT]]
+        return [[Probe.TOUCHING], *optional, aimed, *afar, *times, [Probe.HEADING]]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
         return [[Probe.TOUCHING], [Probe.GONE], *optional, [Probe.TICK], [Probe.TYPE]]

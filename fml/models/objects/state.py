@@ -107,6 +107,11 @@ class LearnedState(State):
         reseed(self.header.generator, derive_seed(seed, "learned state"))
         self._adopt(seen)
 
+    @property
+    def evidence(self) -> float:
+        """Training cases behind the least supported part of the last step; inf if it was seen."""
+        return float(self.header.evidence)
+
     def predict(self, action: str, *later: str) -> Observation:
         """Return the most likely observation after one or more actions; the state stays."""
         twin = self.copy()

@@ -22,18 +22,25 @@ from fml_engine.contract.observation import CATEGORIES
 
 _DIRECTIONS = 0b011110  # as a mask of actions
 _TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
-_NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR)
+_NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR, Probe.POSITION, Probe.OFFSET)
 _WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
 _MAX_CLOCKS = 4
+_WIN_WEIGHT = 4
 _RARELY = 0.1  # of the usual rate
 _BITS = np.arange(EDGE.bit_length())
 
 
 def build_table(
-    schema: Schema, question: Question, rows: Rows, groups: Groups, beats: Sequence[Clock] = ()
+    schema: Schema,
+    question: Question,
+    rows: Rows,
+    groups: Groups,
+    beats: Sequence[Clock] = (),
+    wins: Sequence[int] = (),
 ) -> Table | None:
     """Return None without a case. `beats` are clocks of the tick that other questions follow.
 
+    `wins` are the frames of wins. What vanishes in one is too precious to be pruned as rare.
     General sensors come first, and those that never vary are left out.
     """
     if question.stage in ("move", "push", "turn"):
@@ -61,7 +68,11 @@ def build_table(
         chosen += [[column] for column in together] if group[0] in _TIMES else [together]
     inputs = np.array(values, np.float32).reshape(len(sensors), len(rows.labels)).T
     optional = [group for group in chosen[1:] if group]
-    return Table(sensors, prices, inputs, rows.labels, [chosen[0], *optional], rows.thinning)
+    weights = np.ones(len(rows.labels))
+    if question.stage == "fate":
+        weights[np.isin(rows.frames, wins) & (rows.labels != 0)] = _WIN_WEIGHT
+    groups = [chosen[0], *optional]
+    return Table(sensors, prices, inputs, rows.labels, weights, groups, rows.thinning)
 
 
 def find_beats(tables: Sequence[Rows]) -> list[Clock]:
@@ -76,7 +87,7 @@ def _sensors_of(
 ) -> list[Sensor]:
     probe, argument, readings = code & 255, code >> 8, rows.readings[code]
     if probe in _NUMBERS:
-        clocks = _clocks(probe, rows, readings) if probe in _TIMES else []
+        clocks = _clocks(probe, rows, readings) if probe in _TIMES and not schema.flat else []
         clocks += [beat for beat in beats if probe == Probe.TICK and beat not in clocks]
         return [Sensor(int(code), 0, *clock) for clock in clocks] + [Sensor(int(code))]
     seen = int(np.bitwise_or.reduce(readings))

@@ -5,13 +5,21 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from fml.models.objects.carrying import find_rides
 from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait
-from fml.models.objects.compiled.layout import BIRTHS_ANSWER, FATE_ANSWER, MOVE_ANSWER, TURN_ANSWER
+from fml.models.objects.compiled.layout import (
+    BIRTHS_ANSWER,
+    CARRY_ANSWER,
+    FATE_ANSWER,
+    MOVE_ANSWER,
+    TURN_ANSWER,
+)
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.imputation import impute_moves
 from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.parents import Lineage, find_parents
+from fml.models.objects.published import flatten
 from fml.models.objects.schema import Question, Schema, Stage
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.sensors import probe_groups, probes_of
@@ -22,10 +30,11 @@ from fml.models.table import Leaf, Table, Tree
 from fml_datasets.dataset import Dataset
 
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
+_FLUKE = 0.02
 
 
 def train(
-    data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None]
+    data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None], flat: bool
 ) -> tuple[Schema, list[Tree]]:
     """`progress` is told how many questions are learned, and of how many."""
     tracks = Tracks(data)
@@ -33,6 +42,12 @@ def train(
     heirs = last_changes(tracks, lineage)
     changes = pd.concat([tracks.changes, heirs], ignore_index=True)
     schema = Schema(survey_types(tracks, lineage, changes), tracks.resources, births=lineage.rules)
+    if flat:
+        schema.flat = True
+        flatten(schema.types)
+    rides = find_rides(tracks, schema.types, changes[:0] if flat else changes)
+    for axis in "xy":
+        changes[axis] -= rides[f"d{axis}"].reindex(changes.index, fill_value=0)
     schema.moves, moves = label_moves(tracks, schema.types, changes)
     for move in schema.moves:
         if move.gait == Gait.JUMP and schema.types[move.target].role == "scenery":
@@ -50,14 +65,15 @@ def train(
     )
     known = [_answers(changes, MOVE_ANSWER, moves), _answers(changes, TURN_ANSWER, turns), fates]
     known.append(_answers(vanished, TURN_ANSWER, UNKNOWN))
-    schema.questions = _questions(tracks, schema, set(changes["type"][turns != 0]))
+    known.append(_answers(rides, CARRY_ANSWER, 1 + rides["carrier"].to_numpy()))
+    schema.questions = _questions(tracks, schema, set(changes["type"][turns != 0]), len(rides) > 0)
 
     progress(0, len(schema.questions))
     unknown = _answers(vanished, MOVE_ANSWER, UNKNOWN)
-    guessed = impute_moves(
-        tracks, schema, Lessons(tracks, schema, pd.concat([*known, unknown])), learn
-    )
-    answers = pd.concat([*known, _answers(guessed, MOVE_ANSWER, guessed["label"].to_numpy())])
+    answers = pd.concat([*known, unknown])
+    if not flat:
+        guessed = impute_moves(tracks, schema, Lessons(tracks, schema, answers), learn)
+        answers = pd.concat([*known, _answers(guessed, MOVE_ANSWER, guessed["label"].to_numpy())])
     lessons = Lessons(tracks, schema, answers)
     if _activate(tracks, schema, lineage, lessons.slept_through):
         lessons = Lessons(tracks, schema, answers)
@@ -70,12 +86,19 @@ def train(
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
     _note_contacts(schema, events)
     beats = find_beats(tables)
+    wins = [
+        tracks.first_frames[n + 1] - 1
+        for n, it in enumerate(tracks.episodes)
+        if it.outcome == "win"
+    ]
     trees: list[Tree] = []
     for question, rows, each in zip(schema.questions, tables, groups, strict=True):
         if question.stage == "ending":
             trees.append(learn_endings(schema, rows))
-        elif table := build_table(schema, question, rows, each, beats):
+        elif table := build_table(schema, question, rows, each, beats, wins):
             trees.append(learn(table))
+            if question.stage == "fate" and schema.types[question.types[0]].role == "avatar":
+                _drop_flukes(trees[-1])
         else:
             trees.append([Leaf([0], [1.0], 0)])
         progress(len(trees), len(schema.questions))
@@ -86,6 +109,16 @@ def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.D
     """A label of 0 is what a lesson assumes, so those are left out."""
     answers = events[["frame", "id"]].assign(stage=np.int8(stage), label=labels)
     return answers[answers["label"] != 0].astype({"label": np.int64})
+
+
+def _drop_flukes(tree: Tree) -> None:
+    """Ends that the sensors leave all but unexplained would strike a rollout without cause."""
+    for leaf in tree:
+        if isinstance(leaf, Leaf):
+            kept = max(1, sum(chance >= _FLUKE for chance in leaf.chances))
+            total = sum(leaf.chances[:kept])
+            leaf.labels = leaf.labels[:kept]
+            leaf.chances = [chance / total for chance in leaf.chances[:kept]]
 
 
 def _note_contacts(schema: Schema, events: Rows) -> None:
@@ -114,11 +147,13 @@ def _drained(tracks: Tracks, schema: Schema, vanished: pd.DataFrame) -> tuple[bo
     return lethal, explained & lethal
 
 
-def _questions(tracks: Tracks, schema: Schema, turning: set[int]) -> list[Question]:
+def _questions(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) -> list[Question]:
     """Avatars share their tables, as do pushables and the other movers of one category."""
     pools: dict[object, list[int]] = {}
     for index, kind in enumerate(schema.types):
-        if kind.role in ("avatar", "pushable"):
+        if schema.flat:
+            pools[index] = [index]
+        elif kind.role in ("avatar", "pushable"):
             pools.setdefault(kind.role, []).append(index)
         elif kind.role == "mover" and kind.category != "npc":
             pools.setdefault((kind.category, kind.frame), []).append(index)
@@ -132,6 +167,8 @@ def _questions(tracks: Tracks, schema: Schema, turning: set[int]) -> list[Questi
             asked.append(("move", types))
         if role == "avatar" and "pushable" in pools:
             asked.append(("push", types))
+        if role == "avatar" and riding:
+            asked.append(("carry", types))
         if turning & set(types):
             asked.append(("turn", types))
         for sharing in [types] if role == "avatar" else [[index] for index in types]:

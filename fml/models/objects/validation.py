@@ -57,6 +57,7 @@ def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
     labels = {
         "move": range(len(schema.moves)),
         "push": range(len(schema.moves)),
+        "carry": range(1 + len(schema.types)),
         "turn": range(len(codes.Turn)),
         "birth": range(2),
         "fate": range(codes.BECOME + len(schema.types)),

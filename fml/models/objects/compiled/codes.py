@@ -94,6 +94,9 @@ class Probe(IntEnum):
     APPEARED = 26  # types that got their first
     BORN_SO_FAR = 27  # births in the episode of the type in the argument
     COUNT = 28  # sprites of the type in the argument
+    POSITION = 29  # by the argument: x, y, column, row
+    OFFSET = 30  # pixels to the avatar, along x or y
+    STRUCK = 31  # types touched by shots
 
 
 class Event(IntEnum):

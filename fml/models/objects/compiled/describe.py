@@ -34,7 +34,7 @@ def _place(facts: Facts, kind: int, cell: int) -> None:
 
 @entry()
 def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
-    """A contact is a type that the avatar touched or bumped, placed at the avatar's cell."""
+    """A contact is a type that the avatar touched or bumped, placed at its cell, or one it shot."""
     model: Model = context.view(MODEL)[0]
     world: World = state.view(WORLD)[0]
     facts: Facts = out.view(FACTS)[0]
@@ -48,9 +48,10 @@ def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
     for kind in range(model.type_count):
         facts.categories[kind], facts.resources[kind] = model.kinds[kind].category, 0
         facts.counts[kind] = world.counts[kind]
-        if world.met & bit(kind) and facts.contact_count < MAX_CONTACTS:
+        if (world.met | world.shot) & bit(kind) and facts.contact_count < MAX_CONTACTS:
             facts.contacts[facts.contact_count].type = kind
-            facts.contacts[facts.contact_count].cell = world.header.avatar_cell
+            cell = world.header.avatar_cell if world.met & bit(kind) else world.shot_cell
+            facts.contacts[facts.contact_count].cell = cell
             facts.contact_count += 1
     for stock in range(model.stock_count):
         if model.stock_types[stock] >= 0:

@@ -25,7 +25,7 @@ LABEL_BINS = 256
 LESSON_CELLS = 2**22
 TRIALS = 2**16
 # What a lesson knows about a sprite's tick. A question's stage picks one.
-MOVE_ANSWER, TURN_ANSWER, FATE_ANSWER, BIRTHS_ANSWER = range(4)
+MOVE_ANSWER, TURN_ANSWER, FATE_ANSWER, BIRTHS_ANSWER, CARRY_ANSWER = range(5)
 SCORE_QUESTION = 0  # so that 0 elsewhere means "no question"
 
 
@@ -46,6 +46,7 @@ class Kind:
     oy: f64
     move_question: i32
     push_question: i32  # replaces an avatar's move question when a pushable is ahead
+    carry_question: i32
     turn_question: i32
     fate_question: i32
     action_count: i32  # of an avatar; 0 if not known
@@ -102,7 +103,7 @@ class Lesson:
     teaching: flag
     frame: i64
     generator: Annotated[Generator, Generator]
-    answers: Annotated[list[list[int]], "i8", MAX_SPRITES, 4]
+    answers: Annotated[list[list[int]], "i8", MAX_SPRITES, 5]
     stock_changes: Annotated[list[int], "i4", TYPE_SLOTS]
     outcome: i32
     slept_through: Annotated[list[int], "i8", TYPE_SLOTS]  # events of sprites that had no part
@@ -141,6 +142,7 @@ class Model:
     stock_questions: Annotated[list[int], "i4", TYPE_SLOTS]
     stock_types: Annotated[list[int], "i4", TYPE_SLOTS]  # -1 for health, and if not a known type
     lethal_health: flag
+    unstaged: flag  # moves and fates are all chosen from the old state
     ending_question: i32
     moves: Annotated[list[Move], Move, MAX_MOVES]
     births: Annotated[list[Birth], Birth, MAX_BIRTH_RULES]
@@ -181,7 +183,8 @@ class Part:
     old_y: i32
     fx: i32  # forward in its frame
     fy: i32
-    choice: i32
+    choice: i32  # its move
+    fate: i32
     pushed: flag
     touching: i64
     bumped: i64
@@ -200,6 +203,8 @@ class World:
     reach_y: i32
     present: i64
     met: i64  # types that the avatar touched or bumped in the last step
+    shot: i64  # types that its shots removed or changed
+    shot_cell: i32  # of one of those
     counts: Annotated[list[int], "i2", TYPE_SLOTS]
     stocks: Annotated[list[int], "i4", TYPE_SLOTS]
     born_so_far: Annotated[list[int], "i4", TYPE_SLOTS]
@@ -213,6 +218,7 @@ class World:
     gone: i64
     born: i64
     reached: i64
+    struck: i64
     found_count: i32
     found: Annotated[list[int], "i4", MAX_FOUND]
     part_count: i32

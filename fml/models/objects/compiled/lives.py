@@ -5,6 +5,7 @@ from fml.models.objects.compiled.board import (
     add_sprite,
     begin_life,
     bit,
+    centre_cell,
     end_life,
     remove_sprite,
 )
@@ -12,6 +13,7 @@ from fml.models.objects.compiled.codes import (
     AVATAR_CATEGORY,
     BECOME,
     NOBODY,
+    SHOT_CATEGORY,
     STAY,
     VANISH,
     Anchor,
@@ -77,6 +79,9 @@ def give_births(model: Model, world: World) -> None:
 def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
     """Remove a sprite or change its type. Becoming its own type only renews its history."""
     new_type, was_avatar = fate - BECOME, part.slot == world.avatar
+    twin = fate >= BECOME and not was_avatar and world.avatar != NOBODY
+    if twin and model.kinds[new_type].category == AVATAR_CATEGORY:
+        return
     if new_type != part.type:
         world.gone |= bit(part.type)
         pay(model, world, Event.GONE_TOUCHING.value, part.type, part.touching)
@@ -101,17 +106,25 @@ def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
 
 
 @kernel
-def settle_fates(model: Model, world: World) -> None:
-    """All fates are chosen before any is met. The newborn are spared: none is seen to die."""
+def choose_fates(model: Model, world: World) -> None:
+    """The newborn are spared: none is seen to die."""
     for index in range(world.part_count):
         part = world.parts[index]
         question = model.kinds[part.type].fate_question
-        part.choice = STAY
         newborn = world.sprites[part.slot].born_at > world.header.tick
         if question and part.slot != NOBODY and not newborn:
             truth = model.lesson.answers[part.slot][FATE_ANSWER]
-            part.choice = ask(model, world, part, question, truth)
+            part.fate = ask(model, world, part, question, truth)
+
+
+@kernel
+def meet_fates(model: Model, world: World) -> None:
+    shots = model.category_types[SHOT_CATEGORY]
     for index in range(world.part_count):
         part = world.parts[index]
-        if part.choice != STAY:
-            meet_fate(model, world, part, part.choice)
+        if part.fate == STAY:
+            continue
+        if index and (part.touching & shots or part.bumped) and not bit(part.type) & shots:
+            world.shot |= bit(part.type)
+            world.shot_cell = max(0, centre_cell(model, world.sprites[part.slot]))
+        meet_fate(model, world, part, part.fate)

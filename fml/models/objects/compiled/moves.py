@@ -5,7 +5,14 @@ import math
 from fml.models.objects.compiled.ask import ask
 from fml.models.objects.compiled.board import bit, move_to, overlap
 from fml.models.objects.compiled.codes import NOBODY, Gait, Turn
-from fml.models.objects.compiled.layout import MOVE_ANSWER, TURN_ANSWER, Model, Part, World
+from fml.models.objects.compiled.layout import (
+    CARRY_ANSWER,
+    MOVE_ANSWER,
+    TURN_ANSWER,
+    Model,
+    Part,
+    World,
+)
 from fml.models.objects.compiled.parts import direction_of, wake
 from fml.models.objects.compiled.probes import look
 from fml_engine.contract.compiled.generator import next_int
@@ -84,19 +91,47 @@ def move_avatar(model: Model, world: World) -> None:
 
 @kernel
 def _moves_itself(model: Model, part: Part) -> bool:
-    return bit(part.type) & (model.pushable | model.category_types[0]) == 0
+    if model.unstaged:
+        return part.slot != NOBODY
+    return part.slot != NOBODY and bit(part.type) & (model.pushable | model.category_types[0]) == 0
 
 
 @kernel
 def move_others(model: Model, world: World) -> None:
     """All choose before any moves, so that their order does not matter."""
-    for index in range(1, world.part_count):
+    for index in range(world.part_count):
         part = world.parts[index]
         if _moves_itself(model, part):
             _choose_move(model, world, part, model.kinds[part.type].move_question)
-    for index in range(1, world.part_count):
+    for index in range(world.part_count):
         if _moves_itself(model, world.parts[index]):
             _make_move(model, world, world.parts[index])
+
+
+@kernel
+def carry_avatar(model: Model, world: World) -> None:
+    """Of the things under it that have just moved, one may take it along."""
+    part = world.parts[0]
+    sprite, question = world.sprites[part.slot], model.kinds[part.type].carry_question
+    if part.slot == NOBODY or not question:
+        return
+    overlap(model, world, part.slot, sprite.x, sprite.y)
+    for found in range(world.found_count):
+        other = world.sprites[world.found[found]]
+        if other.moved_at > world.header.tick:
+            part.touching |= bit(other.type)
+    if not part.touching:
+        return
+    carrier = ask(model, world, part, question, model.lesson.answers[part.slot][CARRY_ANSWER]) - 1
+    overlap(model, world, part.slot, sprite.x, sprite.y)
+    for found in range(world.found_count):
+        other = world.sprites[world.found[found]]
+        if other.type == carrier and other.moved_at > world.header.tick:
+            its = world.parts[other.part]
+            if its.choice > 0 and model.moves[its.choice].gait == Gait.STEP.value:
+                x, y = sprite.x + other.x - its.old_x, sprite.y + other.y - its.old_y
+                move_to(model, world, part.slot, x, y)
+                return
 
 
 @kernel

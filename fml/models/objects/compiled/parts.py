@@ -1,7 +1,7 @@
 """The sprites that take part in a tick. All others cost nothing."""
 
 from fml.models.objects.compiled.board import bit, overlap
-from fml.models.objects.compiled.codes import NOBODY, Frame
+from fml.models.objects.compiled.codes import NOBODY, SHOT_CATEGORY, Frame
 from fml.models.objects.compiled.layout import Model, Part, World
 from fml.models.objects.compiled.probes import look
 from fml_engine.contract.compiled.generator import next_int
@@ -31,7 +31,7 @@ def wake(model: Model, world: World, slot: int) -> Part:
     world.part_count += 1
     part = world.parts[sprite.part]
     part.slot, part.type, part.old_x, part.old_y = slot, sprite.type, sprite.x, sprite.y
-    part.choice = part.touching = part.bumped = 0
+    part.choice = part.fate = part.touching = part.bumped = 0
     part.pushed = False
     frame = model.kinds[sprite.type].frame
     fx, fy = direction_of(world.action if frame == Frame.ACTION.value else 0)
@@ -73,6 +73,8 @@ def meet(model: Model, world: World, first: int) -> None:
             part.touching = overlap(model, world, part.slot, sprite.x, sprite.y)
             if index == 0 or part.pushed:
                 world.reached |= part.touching
+            if model.kinds[part.type].category == SHOT_CATEGORY:
+                world.struck |= part.touching
             for found in range(world.found_count if index < callers else 0):
                 other = world.found[found]
                 if model.kinds[world.sprites[other].type].responsive or other == world.avatar:

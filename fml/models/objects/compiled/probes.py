@@ -1,6 +1,6 @@
 """Read the world from one sprite's point of view. Training and play both come through here."""
 
-from fml.models.objects.compiled.board import bit, overlap, ways
+from fml.models.objects.compiled.board import bit, cell_of, overlap, ways
 from fml.models.objects.compiled.codes import (
     ANY_AVATAR,
     BACK,
@@ -76,6 +76,8 @@ def _read_surroundings(model: Model, world: World, part: Part, probe: int, argum
 def _read_world(model: Model, world: World, probe: int, argument: int) -> int:
     if probe == Probe.REACHED.value:
         return world.reached
+    if probe == Probe.STRUCK.value:
+        return world.struck
     if probe == Probe.AVATAR_TYPE.value:
         return 0 if world.parts[0].slot == NOBODY else bit(world.parts[0].type)
     if probe == Probe.STOCK.value:
@@ -132,6 +134,12 @@ def read(model: Model, world: World, part: Part, code: int) -> int:
         return world.header.tick - sprite.born_at
     if probe == Probe.TICK.value:
         return world.header.tick
+    if probe == Probe.POSITION.value:
+        pixel = sprite.y if argument & 1 else sprite.x
+        return cell_of(model, pixel) if argument & 2 else pixel
+    if probe == Probe.OFFSET.value:
+        avatar = world.sprites[world.avatar]
+        return avatar.y - sprite.y if argument else avatar.x - sprite.x
     if probe <= Probe.TOWARD.value:
         return _read_surroundings(model, world, part, probe, argument)
     return _read_world(model, world, probe, argument)

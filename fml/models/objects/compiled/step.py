@@ -7,8 +7,8 @@ from fml.models.objects.compiled.board import bit, end_tick, list_if_active
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
 from fml.models.objects.compiled.curiosity import is_novel
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
-from fml.models.objects.compiled.lives import give_births, meet_fate, settle_fates
-from fml.models.objects.compiled.moves import move_avatar, move_others, turn_all
+from fml.models.objects.compiled.lives import choose_fates, give_births, meet_fate, meet_fates
+from fml.models.objects.compiled.moves import carry_avatar, move_avatar, move_others, turn_all
 from fml.models.objects.compiled.parts import meet, note_aim, wake_active
 from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
@@ -74,19 +74,25 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         return
     world.action = header.last_action = _if_legal(header, action)
     world.present_before = world.present
-    world.gone = world.born = world.reached = 0
+    world.gone = world.born = world.reached = world.struck = world.shot = 0
     header.evidence = math.inf
 
     wake_active(model, world)
-    move_avatar(model, world)
+    if model.unstaged:
+        choose_fates(model, world)
+    else:
+        move_avatar(model, world)
     move_others(model, world)
+    carry_avatar(model, world)
     note_aim(model, world)
     meet(model, world, 0)
     turn_all(model, world)
     elders = world.part_count
     give_births(model, world)
     meet(model, world, elders)
-    settle_fates(model, world)
+    if not model.unstaged:
+        choose_fates(model, world)
+    meet_fates(model, world)
     _change_stocks(model, world)
     _pay_contacts(model, world)
     avatar = world.parts[0]

@@ -1,0 +1,74 @@
+"""Rollouts stay sane, and say how well founded they are."""
+
+import math
+import random
+
+import pytest
+
+import fml
+from support import places
+
+WALLS = "avatar wall > stepBack"
+WIN = "SpriteCounter stype=exit win=True; Timeout limit=40 win=False"
+
+
+def avatars(seen):
+    return sum(seen.categories[kind] == "avatar" for kind in seen.objects["type"])
+
+
+@pytest.mark.parametrize("name", ["keyhunt", "gallery", "crates"])
+def test_a_sampled_rollout_has_one_avatar_until_it_ends(name, fitted):
+    game, model = fitted(name)
+    chance = random.Random(0)
+    for seed in range(20):
+        guess = model.start(game.reset(3 + seed % 2).observe(), seed=seed)
+        for _ in range(60):
+            guess.step(chance.choice(["NIL", "LEFT", "RIGHT", "UP", "DOWN", "USE"]))
+            seen = guess.observe()
+            assert avatars(seen) == 1 or (avatars(seen) == 0 and seen.done)
+
+
+def test_deaths_that_nothing_explains_do_not_strike_a_rollout(write_game):
+    level = "wwwwwwwww/wA      w/w       w/w      mw/wwwwwwwww"
+    rules = f"{WALLS}; avatar mine > killSprite"
+    endings = "SpriteCounter stype=avatar win=False; Timeout limit=30 win=False"
+    game = write_game("mine > Immovable hidden=True", rules, "m > mine", [level], endings)
+    data = fml.collect(game, steps=3000, policy="random")
+    assert sum(len(episode) < 30 for episode in data.episodes) >= 3
+    guess = fml.TreeModel().fit(data).start(game.reset().observe())
+    for seed in range(200):
+        sample = guess.copy(seed=seed)
+        for action in ["RIGHT", "LEFT"] * 10:
+            sample.step(action)
+        assert places(sample.observe(), "avatar") == [(10, 10)]
+
+
+def test_a_win_that_passed_an_unseen_contact_has_no_evidence(write_game):
+    levels = ["wwwwww/wA  xw/wwwwww", "wwwwww/w A xw/wwwwww", "wwwwww/w a xw/wwwwww"]
+    rules = f"{WALLS}; exit avatar > killSprite"
+    game = write_game(
+        "exit > Door; mud > Immovable", rules, "x > exit; a > mud avatar", levels, WIN
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=600))
+    with pytest.warns(UserWarning, match="mud"):
+        guesses = [model.start(game.reset(level).observe()) for level in (1, 2)]
+    for guess, founded in zip(guesses, (True, False), strict=True):
+        assert guess.evidence == math.inf
+        for action in ("NIL", "RIGHT", "RIGHT"):
+            guess.step(action)
+        assert guess.observe().outcome == "win"
+        assert (0 < guess.evidence < 600) if founded else guess.evidence == 0
+
+
+def test_the_published_inputs_learn_walls_but_not_a_blocked_push(fitted, tmp_path):
+    game, staged = fitted("crates")
+    fml.TreeModel(sensors="published").fit(staged.data_).save(tmp_path / "published.fml")
+    published = fml.load_model(tmp_path / "published.fml")
+    assert published.sensors == "published"
+    ours, theirs = (fml.evaluate(it, game, steps=1500).exact for it in (staged, published))
+    assert ours.model.value > theirs.model.value > theirs.nothing_changes.value + 0.2
+
+
+def test_unknown_sensors_are_refused():
+    with pytest.raises(fml.InputError, match="did you mean 'published'"):
+        fml.TreeModel(sensors="publish")
