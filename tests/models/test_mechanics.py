@@ -222,15 +222,15 @@ def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
     rules = f"{WALLS}; moth wall > stepBack"
     endings = "Timeout limit=12 win=False"
     game = write_game(f"moth > {kind} stype=avatar", rules, "m > moth", levels, endings)
-    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=8000, policy="random"))
     for level, expected in ((2, column), (3, 100 - column)):
         guess, ends = model.start(game.reset(level).observe()), Counter()
         truth = Counter()
-        for seed in range(300):
+        for seed in range(600):
             for state, counts in ((guess, ends), (game.reset(level), truth)):
                 sample = state.copy(seed=seed)
                 sample.step("NIL")
-                counts[places(sample.observe(), "moth")[0][0]] += 1 / 300
+                counts[places(sample.observe(), "moth")[0][0]] += 1 / 600
         assert set(truth) <= {50, expected}
         assert [ends[x] for x in (40, 50, 60)] == pytest.approx(
             [truth[x] for x in (40, 50, 60)], abs=0.12

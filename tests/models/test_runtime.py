@@ -23,7 +23,7 @@ def moths(write_game, monkeypatch):
         "m > moth",
         [level],
     )
-    tables, fits = [], []
+    data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
     build_table, fit_classifier = training.build_table, trees.fit_classifier
 
     def spy_table(schema, question, rows, *rest):
@@ -38,7 +38,7 @@ def moths(write_game, monkeypatch):
 
     monkeypatch.setattr(training, "build_table", spy_table)
     monkeypatch.setattr(trees, "fit_classifier", spy_classifier)
-    model = fml.TreeModel().fit(fml.collect(game, steps=2000))
+    model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables
     (fit,) = [fit for fitted_table, fit in fits if fitted_table is table]
     assert fit.classifier.get_n_leaves() > 10
