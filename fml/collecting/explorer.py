@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from fml.collecting.seeker import Seeker
     from fml.models.model import Model
 
-_FIRST_FIT = 1_000  # steps; the next fit is due when they have doubled
+_FIRST_FIT = 1_000  # steps
+_QUIET = 3  # changed objects a step; below this, fits are cheap and each opens further doors
 _OUTLAST_FROM = 4_000  # steps
 _PONDERING_PER_STEP = 150  # calls
 _LONGEST_REST = 16  # episodes of a level
@@ -37,10 +38,11 @@ class Explorer:
     def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
         memory, spent = self._memory, sum(map(len, earlier))
         roamer, self._seeker = Roamer(start.chance, memory, start.first), None
-        count, fitted_steps = memory.get("fit", [0, _FIRST_FIT // 2])
-        if spent >= 2 * fitted_steps:
+        count, due = memory.get("fit", [0, _FIRST_FIT])
+        if spent >= due:
             count, self._model = len(earlier), None
-            memory["fit"] = [count, spent]
+            changes = sum(len(it.changed) - int(it.changed_starts[1]) for it in earlier)
+            memory["fit"] = [count, int(spent * (1.5 if changes < _QUIET * spent else 2.5))]
             for key in [key for key in memory if key.startswith("rest ")]:
                 del memory[key]
         sought, pondered = memory.setdefault("spent", [0, 0])

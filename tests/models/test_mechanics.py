@@ -29,6 +29,29 @@ MECHANICS = {
             boxed("  b p ", " bAb  ", " bb   ", "  p   "),
         ],
     ),
+    "a push that opens a door elsewhere": (
+        "box > Passive; pit > Immovable; gate > Immovable",
+        "avatar wall gate > stepBack; box avatar > bounceForward; box wall gate box > undoAll;"
+        "box pit > killAll stype=gate; box pit > killBoth",
+        "b > box; p > pit; g > gate",
+        [
+            boxed("    g", " Abp ", "     "),
+            boxed("g   ", " pbA", "   g"),
+            boxed("A   g", " b   ", " p  g"),
+        ],
+    ),
+    "a blocked push that changes the box": (
+        "box > Passive; stone > Immovable",
+        "avatar wall > stepBack; box avatar > bounceForward;"
+        "box stone > transformTo stype=stone; stone stone > stepBack; avatar stone > stepBack;"
+        "box wall box > undoAll",
+        "b > box; s > stone",
+        [
+            boxed("  b  ", " Abs ", "     "),
+            boxed("  b ", " sbA", "    "),
+            boxed("Ab  s", " b   ", " s   "),
+        ],
+    ),
     "change of type": (
         "key > Immovable; gate > Immovable; plain > MovingAvatar; armed > MovingAvatar",
         "plain wall gate > stepBack; armed wall > stepBack; gate armed > killSprite;"

@@ -45,6 +45,8 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         return [[], [AHEAD], [Probe.TYPE], [Probe.AVATAR_TYPE]]
     if question.stage == "move":
         return _mover_groups(schema, question)
+    if question.stage == "turn" and role == "pushable":
+        return [[Probe.MOVED, Probe.FACING, Probe.BUMPED], [Probe.TOUCHING]]
     if question.stage == "turn":
         always = [Probe.MOVED, Probe.ACTION, Probe.FACING] if role == "avatar" else [Probe.MOVED]
         return [always, [Probe.TOUCHING], [AHEAD], [Probe.TYPE], [Probe.HEADING], *times]
@@ -59,7 +61,8 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
         aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
         afar: Groups = [[Probe.REACHED], [Probe.STRUCK], [Probe.PRESENT]]
-        return [[Probe.TOUCHING], *optional, aimed, *afar, *times, [Probe.HEADING]]
+        last = [Probe.BUMPED, AHEAD] if role == "pushable" else [Probe.HEADING]
+        return [[Probe.TOUCHING], *optional, aimed, *afar, last, *times]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
         return [[Probe.TOUCHING], [Probe.GONE], *optional, [Probe.TICK], [Probe.TYPE]]

@@ -97,7 +97,7 @@ def train(
             trees.append(learn_endings(schema, rows))
         elif table := build_table(schema, question, rows, each, beats, wins):
             trees.append(learn(table))
-            if question.stage == "fate" and schema.types[question.types[0]].role == "avatar":
+            if _is_lawful(schema, question):
                 _drop_flukes(trees[-1])
         else:
             trees.append([Leaf([0], [1.0], 0)])
@@ -111,8 +111,17 @@ def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.D
     return answers[answers["label"] != 0].astype({"label": np.int64})
 
 
+def _is_lawful(schema: Schema, question: Question) -> bool:
+    """Chance lies mostly in births and in what moves by itself."""
+    if question.stage == "move":
+        return schema.types[question.types[0]].role != "mover"
+    if question.stage == "fate":
+        return schema.types[question.types[0]].role in ("avatar", "pushable")
+    return question.stage in ("push", "carry")
+
+
 def _drop_flukes(tree: Tree) -> None:
-    """Ends that the sensors leave all but unexplained would strike a rollout without cause."""
+    """What the sensors leave all but unexplained would strike a rollout without cause."""
     for leaf in tree:
         if isinstance(leaf, Leaf):
             kept = max(1, sum(chance >= _FLUKE for chance in leaf.chances))

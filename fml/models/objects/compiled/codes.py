@@ -96,7 +96,7 @@ class Probe(IntEnum):
     COUNT = 28  # sprites of the type in the argument
     POSITION = 29  # by the argument: x, y, column, row
     OFFSET = 30  # pixels to the avatar, along x or y
-    STRUCK = 31  # types touched by shots
+    STRUCK = 31  # types of shots and of pushed things, and those that they touch
 
 
 class Event(IntEnum):

@@ -48,10 +48,9 @@ def _avatar_tries(model: Model, world: World) -> bool:
     found |= _any_untried(model, mix(situation, _MET_NOW), world.met & rare, 1)
     if world.action == USE:
         found |= _any_untried(model, mix(holding, _USED_ON), look(model, world, part, 1, 0), 2)
-    for kind in range(model.type_count if part.bumped & model.pushable else 0):
-        if part.bumped & model.pushable & bit(kind):
-            key = mix(model.kinds[kind].key, _PUSHED_AT)
-            found |= _any_untried(model, key, look(model, world, part, 2, 0), 2)
+    if part.bumped & model.pushable:
+        key = mix(mix(holding, _PUSHED_AT), part.bumped)
+        found |= _any_untried(model, key, look(model, world, part, 2, 0), 3)
     return found
 
 

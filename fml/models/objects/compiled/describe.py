@@ -17,7 +17,9 @@ def position_hash(context: Bytes, state: Bytes) -> int:
         sprite = world.sprites[slot]
         if sprite.type >= 0:
             place = mix(mix(mix(1, sprite.type), sprite.x), sprite.y)
-            sprites += mix(mix(place, int(sprite.ox * 1024)), int(sprite.oy * 1024)) >> 16
+            if not bit(sprite.type) & model.pushable:  # whose heading has no effect
+                place = mix(mix(place, int(sprite.ox * 1024)), int(sprite.oy * 1024))
+            sprites += place >> 16
     digest = mix(sprites, int(world.header.score * 1024))
     for stock in range(model.stock_count):
         digest = mix(digest, world.stocks[stock])

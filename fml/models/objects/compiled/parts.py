@@ -73,8 +73,8 @@ def meet(model: Model, world: World, first: int) -> None:
             part.touching = overlap(model, world, part.slot, sprite.x, sprite.y)
             if index == 0 or part.pushed:
                 world.reached |= part.touching
-            if model.kinds[part.type].category == SHOT_CATEGORY:
-                world.struck |= part.touching
+            if part.pushed or model.kinds[part.type].category == SHOT_CATEGORY:
+                world.struck |= part.touching | bit(part.type)
             for found in range(world.found_count if index < callers else 0):
                 other = world.found[found]
                 if model.kinds[world.sprites[other].type].responsive or other == world.avatar:
