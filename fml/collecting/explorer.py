@@ -19,7 +19,6 @@ _QUIET = 3  # changed objects a step; below this, fits are cheap and each opens 
 _OUTLAST_FROM = 4_000  # steps
 _PONDERING_PER_STEP = 150  # calls
 _LONGEST_REST = 16  # episodes of a level
-_ENOUGH_WINS = 3  # of a level
 _ROUND_TICKS = 50
 
 
@@ -69,10 +68,8 @@ class Explorer:
         memory, last = self._memory, episodes[-1]
         memory["tried"] = seeker.guess.tried
         memory["spent"] = [memory["spent"][0] + len(last), self._allowed - seeker.allowance]
-        wins = sum(it.outcome == "win" and it.origin.level == last.origin.level for it in episodes)
-        fruitful = seeker.discoveries or (last.outcome == "win" and wins < _ENOUGH_WINS)
         key = f"rest {last.origin.level}"
-        memory[key] = [0 if fruitful else min(2 * memory[key][1] + 1, _LONGEST_REST)] * 2
+        memory[key] = [0 if seeker.discoveries else min(2 * memory[key][1] + 1, _LONGEST_REST)] * 2
 
 
 def _time_limit_seen(episodes: Sequence[Episode]) -> bool:

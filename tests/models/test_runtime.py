@@ -8,7 +8,7 @@ import pytest
 import fml
 from fml.evaluation.following import following
 from fml.models import trees
-from fml.models.objects import training
+from fml.models.objects import forest
 from fml.models.objects.compiled.codes import MAX_SPRITES
 from support import everything, places, sprites, write_traces
 
@@ -24,7 +24,7 @@ def moths(write_game, monkeypatch):
         [level],
     )
     data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, fit_classifier = training.build_table, trees.fit_classifier
+    build_table, fit_classifier = forest.build_table, trees.fit_classifier
 
     def spy_table(schema, question, rows, *rest):
         table = build_table(schema, question, rows, *rest)
@@ -36,7 +36,7 @@ def moths(write_game, monkeypatch):
         fits.append((table, fit_classifier(table)))
         return fits[-1][1]
 
-    monkeypatch.setattr(training, "build_table", spy_table)
+    monkeypatch.setattr(forest, "build_table", spy_table)
     monkeypatch.setattr(trees, "fit_classifier", spy_classifier)
     model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables

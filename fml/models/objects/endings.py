@@ -10,7 +10,7 @@ from fml.models.objects.schema import WORLD, Schema
 from fml.models.table import Leaf, Sensor, Split, Tree
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 
-_TRIGGERS = (Probe.APPEARED, Probe.EMPTIED_CATEGORY, Probe.EMPTIED)  # the most telling first
+_TRIGGERS = (Probe.APPEARED, Probe.EMPTIED, Probe.EMPTIED_CATEGORY)  # the most telling first
 _ROUND_TICKS = 50
 _COUNT_CASES = 3  # any one ending may coincide with a record count
 

@@ -20,7 +20,7 @@ from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
 from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import step_in_pixels
-from fml.models.table import Integers, Split, Table, Tree
+from fml.models.table import Integers, Table, Tree
 from fml_engine.contract.observation import Objects
 
 _STAY_WEIGHT = 0.2  # many a stay was a blocked move
@@ -59,7 +59,7 @@ def impute_moves(
             table = build_table(schema, question, rows, free_move_groups(schema, question))
             if table is None:
                 continue
-            chances = _chances(learn(table), rows, len(schema.moves))
+            chances = rows.chances(learn(table), len(schema.moves))
             removed = rows.labels == UNKNOWN
             for probe, goes in zip(AROUND, ways_of(schema.moves), strict=True):
                 tried = chances @ goes
@@ -96,20 +96,6 @@ def _by_type(pools: Integers, rows: Rows, probe: int, weights: np.ndarray) -> np
     for (own, met), weight in weighted.groupby([cases["own"], cases["met"]]).sum().items():
         sums[pools[int(own).bit_length() - 1]] += weight * (met >> _BITS & 1)
     return sums
-
-
-def _chances(tree: Tree, rows: Rows, label_count: int) -> np.ndarray:
-    """Return [rows, labels]: what a tree predicts."""
-    chances = np.zeros((len(rows.labels), label_count), np.float32)
-    pending = [(tree[0], np.arange(len(rows.labels)))]
-    while pending:
-        node, cases = pending.pop()
-        if isinstance(node, Split):
-            low = node.sensor.values(rows.readings[node.sensor.probe][cases]) <= node.threshold
-            pending += [(tree[node.low], cases[low]), (tree[node.high], cases[~low])]
-        else:
-            chances[cases[:, None], node.labels] = node.chances
-    return chances
 
 
 def _removals(

@@ -15,7 +15,7 @@ from fml.models.objects.context import Forest, build_context, is_scenery, record
 from fml.models.objects.schema import Schema
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.world import SHAPE, as_changes, new_world, set_legal_actions, world_of
-from fml.models.table import Integers
+from fml.models.table import Integers, Split, Tree
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import Bytes
@@ -39,6 +39,29 @@ class Rows:
         return Rows(
             self.labels[chosen], self.frames[chosen], self.ids[chosen], readings, self.thinning
         )
+
+    def joined(self, other: "Rows") -> "Rows":
+        """Add the cases of a question that read at least the same probes."""
+        return Rows(
+            np.append(self.labels, other.labels),
+            np.append(self.frames, other.frames),
+            np.append(self.ids, other.ids),
+            {probe: np.append(own, other.readings[probe]) for probe, own in self.readings.items()},
+            other.thinning | self.thinning,
+        )
+
+    def chances(self, tree: Tree, label_count: int) -> np.ndarray:
+        """Return [rows, labels]: what a tree predicts."""
+        chances = np.zeros((len(self.labels), label_count), np.float32)
+        pending = [(tree[0], np.arange(len(self.labels)))]
+        while pending:
+            node, cases = pending.pop()
+            if isinstance(node, Split):
+                low = node.sensor.values(self.readings[node.sensor.probe][cases]) <= node.threshold
+                pending += [(tree[node.low], cases[low]), (tree[node.high], cases[~low])]
+            else:
+                chances[cases[:, None], node.labels] = node.chances
+        return chances
 
 
 class Lessons:

@@ -37,17 +37,19 @@ def build_table(
     groups: Groups,
     beats: Sequence[Clock] = (),
     wins: Sequence[int] = (),
+    trodden: int = 0,
 ) -> Table | None:
     """Return None without a case. `beats` are clocks of the tick that other questions follow.
 
     `wins` are the frames of wins. What vanishes in one is too precious to be pruned as rare.
+    `trodden` are types that count as passable until the rows say otherwise.
     General sensors come first, and those that never vary are left out.
     """
     if question.stage in ("move", "push", "turn"):
         rows = rows.where(rows.labels != UNKNOWN)
     if not len(rows.labels):
         return None
-    entered = _types_entered(schema, question, rows)
+    entered = trodden | types_entered(schema, question, rows)
     sensors: list[Sensor] = []
     values, prices = [], []
     columns: dict[int, list[int]] = {}
@@ -118,7 +120,7 @@ def ways_of(moves: list[Move]) -> list[np.ndarray]:
     return [forward > 0, forward < 0, side > 0, side < 0]
 
 
-def _types_entered(schema: Schema, question: Question, rows: Rows) -> int:
+def types_entered(schema: Schema, question: Question, rows: Rows) -> int:
     """Return the types that the question's objects, or what they pushed, were seen to move onto."""
     if question.stage not in ("move", "push"):
         return 0

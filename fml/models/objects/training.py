@@ -14,7 +14,7 @@ from fml.models.objects.compiled.layout import (
     MOVE_ANSWER,
     TURN_ANSWER,
 )
-from fml.models.objects.endings import ending_probes, learn_endings
+from fml.models.objects.forest import learn_trees, probes_to_read
 from fml.models.objects.imputation import impute_moves
 from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
@@ -22,15 +22,12 @@ from fml.models.objects.parents import Lineage, find_parents
 from fml.models.objects.published import flatten
 from fml.models.objects.schema import Question, Schema, Stage
 from fml.models.objects.score import learn_rewards
-from fml.models.objects.sensors import probe_groups, probes_of
 from fml.models.objects.survey import last_changes, survey_types
-from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Leaf, Table, Tree
+from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
 
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
-_FLUKE = 0.02
 
 
 def train(
@@ -78,29 +75,17 @@ def train(
     if _activate(tracks, schema, lineage, lessons.slept_through):
         lessons = Lessons(tracks, schema, answers)
 
-    groups = [
-        [ending_probes(schema)] if question.stage == "ending" else probe_groups(schema, question)
-        for question in schema.questions
-    ]
-    events, tables = lessons.rows([probes_of(each) for each in groups])
+    events, tables = lessons.rows([probes_to_read(schema, it) for it in schema.questions])
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
     _note_contacts(schema, events)
-    beats = find_beats(tables)
     wins = [
         tracks.first_frames[n + 1] - 1
         for n, it in enumerate(tracks.episodes)
         if it.outcome == "win"
     ]
     trees: list[Tree] = []
-    for question, rows, each in zip(schema.questions, tables, groups, strict=True):
-        if question.stage == "ending":
-            trees.append(learn_endings(schema, rows))
-        elif table := build_table(schema, question, rows, each, beats, wins):
-            trees.append(learn(table))
-            if _is_lawful(schema, question):
-                _drop_flukes(trees[-1])
-        else:
-            trees.append([Leaf([0], [1.0], 0)])
+    for tree in learn_trees(schema, tables, wins, learn):
+        trees.append(tree)
         progress(len(trees), len(schema.questions))
     return schema, trees
 
@@ -109,25 +94,6 @@ def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.D
     """A label of 0 is what a lesson assumes, so those are left out."""
     answers = events[["frame", "id"]].assign(stage=np.int8(stage), label=labels)
     return answers[answers["label"] != 0].astype({"label": np.int64})
-
-
-def _is_lawful(schema: Schema, question: Question) -> bool:
-    """Chance lies mostly in births and in what moves by itself."""
-    if question.stage == "move":
-        return schema.types[question.types[0]].role != "mover"
-    if question.stage == "fate":
-        return schema.types[question.types[0]].role in ("avatar", "pushable")
-    return question.stage in ("push", "carry")
-
-
-def _drop_flukes(tree: Tree) -> None:
-    """What the sensors leave all but unexplained would strike a rollout without cause."""
-    for leaf in tree:
-        if isinstance(leaf, Leaf):
-            kept = max(1, sum(chance >= _FLUKE for chance in leaf.chances))
-            total = sum(leaf.chances[:kept])
-            leaf.labels = leaf.labels[:kept]
-            leaf.chances = [chance / total for chance in leaf.chances[:kept]]
 
 
 def _note_contacts(schema: Schema, events: Rows) -> None:

@@ -5,10 +5,10 @@ from fml.models.objects.compiled.codes import NOBODY, SHOT_CATEGORY
 from fml.models.objects.compiled.layout import TRIALS, Model, World
 from fml.models.objects.compiled.parts import USE
 from fml.models.objects.compiled.probes import look
-from fml_engine.contract.compiled.header import mix
+from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, mix
 from fml_engine.contract.compiled.jit import kernel
 
-_MET, _MET_NOW, _PUSHED_AT, _USED_ON, _TOUCHED, _FEWER, _UNSURE = range(1, 8)
+_MET, _MET_NOW, _PUSHED_AT, _USED_ON, _TOUCHED, _FEWER, _UNSURE, _WON = range(1, 9)
 _RARE = 2  # sprites of a type; what so few do may depend on all else, as with a door
 _FEW = 8  # sprites of a type; fewer still may end the game
 _WEAK_EVIDENCE = 3
@@ -55,8 +55,20 @@ def _avatar_tries(model: Model, world: World) -> bool:
 
 
 @kernel
-def is_novel(model: Model, world: World) -> bool:
-    """Call at the end of a step."""
+def reward_novelty(model: Model, world: World) -> None:
+    """Call at the end of a step. A win that has been had a few times is a mere ending."""
+    header, found = world.header, _is_novel(model, world)
+    if header.outcome == WIN:
+        key = mix(mix(model.curiosity.level, model.curiosity.fit), _WON)
+        found |= _is_untried(model, key, 2)
+        header.outcome = NO_OUTCOME
+    if found:
+        header.outcome, header.evidence, header.done = WIN, 1.0, True
+        model.curiosity.found = True
+
+
+@kernel
+def _is_novel(model: Model, world: World) -> bool:
     if world.parts[0].slot == NOBODY:
         return False
     found = _avatar_tries(model, world)

@@ -45,7 +45,7 @@ class Kind:
     ox: f64
     oy: f64
     move_question: i32
-    push_question: i32  # replaces an avatar's move question when a pushable is ahead
+    push_question: i32  # has the last word on an avatar's move when a pushable is ahead
     carry_question: i32
     turn_question: i32
     fate_question: i32

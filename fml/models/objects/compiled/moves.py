@@ -71,7 +71,10 @@ def move_avatar(model: Model, world: World) -> None:
     kind = model.kinds[part.type]
     dx, dy = direction_of(world.action)
     pushing = dx != dy and kind.push_question and look(model, world, part, 1, 0) & model.pushable
-    _choose_move(model, world, part, kind.push_question if pushing else kind.move_question)
+    if not (pushing and model.lesson.teaching):
+        _choose_move(model, world, part, kind.move_question)
+    if pushing and (part.choice or model.lesson.teaching):
+        _choose_move(model, world, part, kind.push_question)
     _make_move(model, world, part)
     while part.choice > 0 and model.pushable:
         sprite, next_slot = world.sprites[part.slot], NOBODY

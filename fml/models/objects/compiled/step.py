@@ -5,7 +5,7 @@ import math
 from fml.models.objects.compiled.ask import ask, pay
 from fml.models.objects.compiled.board import bit, end_tick, list_if_active
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
-from fml.models.objects.compiled.curiosity import is_novel
+from fml.models.objects.compiled.curiosity import reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml.models.objects.compiled.lives import choose_fates, give_births, meet_fate, meet_fates
 from fml.models.objects.compiled.moves import carry_avatar, move_avatar, move_others, turn_all
@@ -100,9 +100,9 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
 
     world.met = avatar.touching | avatar.bumped
     _weigh_evidence(model, world)
-    if model.curiosity.seeking and is_novel(model, world):
-        header.outcome, header.evidence, model.curiosity.found = WIN, 1.0, True
     header.done = header.outcome != NO_OUTCOME
+    if model.curiosity.seeking:
+        reward_novelty(model, world)
     world.first_active = NOBODY
     for index in range(world.part_count - 1, -1, -1):
         list_if_active(model, world, world.parts[index].slot)

@@ -1,0 +1,68 @@
+"""Learn a tree for each question from its rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from fml.models.objects.endings import ending_probes, learn_endings
+from fml.models.objects.lessons import Rows
+from fml.models.objects.schema import Question, Schema
+from fml.models.objects.sensors import probe_groups, probes_of
+from fml.models.objects.tables import build_table, find_beats, types_entered
+from fml.models.table import Leaf, Table, Tree
+
+_FLUKE = 0.02
+
+
+def probes_to_read(schema: Schema, question: Question) -> list[int]:
+    if question.stage == "ending":
+        return ending_probes(schema)
+    groups = probe_groups(schema, question)
+    if question.stage == "push":
+        groups += probe_groups(schema, Question("move", question.types))
+    return probes_of(groups)
+
+
+def learn_trees(
+    schema: Schema, tables: list[Rows], wins: Sequence[int], learn: Callable[[Table], Tree]
+) -> Iterator[Tree]:
+    """A push is a move first: a good one teaches the move's tree, which then explains the rest
+    of those that the avatar could not have made anyway. `wins` are the frames of wins.
+    """
+    beats, rows_of = find_beats(tables), dict(zip(schema.questions, tables, strict=True))
+    trees: dict[Question, Tree] = {}
+    for question, rows in rows_of.items():
+        move, push = Question("move", question.types), Question("push", question.types)
+        trodden = 0
+        if question.stage == "ending":
+            yield learn_endings(schema, rows)
+            continue
+        if question == move and push in rows_of:
+            rows = rows.joined(rows_of[push].where(rows_of[push].labels > 0))
+        elif question == push:
+            free = rows.chances(trees[move], len(schema.moves))[:, 0] < 1
+            rows = rows.where(free | (rows.labels != 0))
+            trodden = types_entered(schema, move, rows_of[move])
+        groups = probe_groups(schema, question)
+        table = build_table(schema, question, rows, groups, beats, wins, trodden)
+        trees[question] = learn(table) if table else [Leaf([0], [1.0], 0)]
+        if _is_lawful(schema, question):
+            _drop_flukes(trees[question])
+        yield trees[question]
+
+
+def _is_lawful(schema: Schema, question: Question) -> bool:
+    """Chance lies mostly in births and in what moves by itself."""
+    if question.stage == "move":
+        return schema.types[question.types[0]].role != "mover"
+    if question.stage == "fate":
+        return schema.types[question.types[0]].role in ("avatar", "pushable")
+    return question.stage in ("push", "carry")
+
+
+def _drop_flukes(tree: Tree) -> None:
+    """What the sensors leave all but unexplained would strike a rollout without cause."""
+    for leaf in tree:
+        if isinstance(leaf, Leaf):
+            kept = max(1, sum(chance >= _FLUKE for chance in leaf.chances))
+            total = sum(leaf.chances[:kept])
+            leaf.labels = leaf.labels[:kept]
+            leaf.chances = [chance / total for chance in leaf.chances[:kept]]
