@@ -80,9 +80,8 @@ def main() -> None:
     args = suites.parse(__doc__, "quick-12", parser)
     fml.TreeModel().fit(fml.collect(fml.load_game("crates"), steps=100))  # loads the compiled code
     print("Exact / nodes / CPU seconds to fit\n")
-    print(
-        "| game | staged | published inputs | single tree | nothing changes |\n|---|--:|--:|--:|--:|"
-    )
+    print("| game | staged | published inputs | single tree | nothing changes |")
+    print("|---|--:|--:|--:|--:|")
     rows = []
     for name in args.games:
         game = fml.load_game(suites.game_file(args, name))

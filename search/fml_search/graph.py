@@ -47,7 +47,7 @@ class Graph:
 
     @property
     def exhausted(self) -> bool:
-        """The last search ran out of positions without finding a win."""
+        """The last search ran out of positions without a win or, on a model, any gain."""
         return bool(self._mind.exhausted)
 
     @property

@@ -60,6 +60,21 @@ def test_a_win_that_passed_an_unseen_contact_has_no_evidence(write_game):
         assert (0 < guess.evidence < 600) if founded else guess.evidence == 0
 
 
+def test_a_win_without_evidence_is_still_tried_when_there_is_no_other(write_game):
+    game = write_game(
+        "mat > Immovable; hole > Immovable; box > Passive",
+        f"{WALLS}; box avatar > bounceForward; box wall > undoAll; box hole > killSprite",
+        "m > mat; o > hole; b > box",
+        ["wwwwwww/wA b ow/wm    w/wwwwwww", "/".join(["w" * 30, f"wAbm{' ' * 24}ow", "w" * 30])],
+        "SpriteCounter stype=box win=True; Timeout limit=200 win=False",
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=800))
+    guess = model.start(game.reset(1).observe())
+    guess.step("RIGHT")
+    assert guess.evidence == 0
+    assert fml.play(game, fml.MCTS(), model=model, level=1).won
+
+
 def test_the_published_inputs_learn_walls_but_not_a_blocked_push(fitted, tmp_path):
     game, staged = fitted("crates")
     fml.TreeModel(sensors="published").fit(staged.data_).save(tmp_path / "published.fml")

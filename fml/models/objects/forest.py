@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Question, Schema
-from fml.models.objects.sensors import probe_groups, probes_of
+from fml.models.objects.schema import Question, Schema, mask_of
+from fml.models.objects.sensors import AHEAD, probe_groups, probes_of
 from fml.models.objects.tables import build_table, find_beats, types_entered
 from fml.models.table import Leaf, Table, Tree
 
@@ -24,10 +24,13 @@ def probes_to_read(schema: Schema, question: Question) -> list[int]:
 def learn_trees(
     schema: Schema, tables: list[Rows], wins: Sequence[int], learn: Callable[[Table], Tree]
 ) -> Iterator[Tree]:
-    """A push is a move first: a good one teaches the move's tree, which then explains the rest
-    of those that the avatar could not have made anyway. `wins` are the frames of wins.
+    """`wins` are the frames of wins.
+
+    A push is a move first. Good ones teach the move's tree too, and the push's tree learns only
+    from those that the move's would allow.
     """
     beats, rows_of = find_beats(tables), dict(zip(schema.questions, tables, strict=True))
+    pushable = mask_of(schema.having("pushable"))
     trees: dict[Question, Tree] = {}
     for question, rows in rows_of.items():
         move, push = Question("move", question.types), Question("push", question.types)
@@ -36,7 +39,9 @@ def learn_trees(
             yield learn_endings(schema, rows)
             continue
         if question == move and push in rows_of:
-            rows = rows.joined(rows_of[push].where(rows_of[push].labels > 0))
+            good, trodden = rows_of[push].where(rows_of[push].labels > 0), pushable
+            good.readings[AHEAD] &= ~pushable  # so that the ground has to decide
+            rows = rows.joined(good)
         elif question == push:
             free = rows.chances(trees[move], len(schema.moves))[:, 0] < 1
             rows = rows.where(free | (rows.labels != 0))

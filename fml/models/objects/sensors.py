@@ -61,7 +61,7 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
         aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
         afar: Groups = [[Probe.REACHED], [Probe.STRUCK], [Probe.PRESENT]]
-        last = [Probe.BUMPED, AHEAD] if role == "pushable" else [Probe.HEADING]
+        last: list[int] = [Probe.BUMPED, AHEAD] if role == "pushable" else [Probe.HEADING]
         return [[Probe.TOUCHING], *optional, aimed, *afar, last, *times]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:

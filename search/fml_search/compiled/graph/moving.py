@@ -197,7 +197,8 @@ def choose_action(
     header, digest, plan, last = header_of(real), hash(context, real), mind.plan, mind.last
     _catch_up(mind, header, digest)
     _search(model, graph, real)
-    mind.waiting, mind.exhausted = False, mind.phase == EXHAUSTED
+    promising = mind.learned and mind.best_merit > _LEAST_GAIN  # as a win without evidence is
+    mind.waiting, mind.exhausted = False, mind.phase == EXHAUSTED and not promising
     last.node_count, last.from_root = mind.node_count, plan.at == plan.end
     if last.from_root:
         _set_out(model, graph)
