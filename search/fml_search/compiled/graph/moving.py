@@ -39,6 +39,7 @@ from fml_search.compiled.graph.scouting import UNEASY_TICKS, rehearse, sample, s
 from fml_search.compiled.search import NIL, NONE, SEARCH, Model, Search, may_iterate, signature
 
 _LEARNED_PATIENCE = 100  # in ticks; a learned model may know neither the win nor the time limit
+_LEAST_GAIN = 1e-3
 _MAX_LEG = 30  # ticks that the agent commits to while the world moves
 
 
