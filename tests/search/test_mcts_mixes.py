@@ -58,8 +58,9 @@ def play_mixes(game, model, monkeypatch):
             before = state.buffer[: state.header.used].tobytes()
             legal = state.observe().actions
             action = planner.act(state)
-            assert action in legal or (action == "NIL" and options["may_wait"])
-            assert 1 <= planner.calls_used <= options["calls"]
+            by_graph = planner._by_graph  # which waits, and follows a plan without calls
+            assert action in legal or (action == "NIL" and (options["may_wait"] or by_graph))
+            assert int(not by_graph) <= planner.calls_used <= options["calls"]
             assert state.buffer[: state.header.used].tobytes() == before
             assert_sound(planner.branches(2))
             action = draw.choice([action, action, draw.choice(legal), "NIL"])
