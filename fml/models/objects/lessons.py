@@ -132,8 +132,7 @@ class Lessons:
                 )
             lesson.row_count = lesson.cell_count = 0
 
-        laid, functions = None, (step, copy_used)
-        as_arguments(*functions)
+        laid, functions = None, as_arguments(step, copy_used)
         for script in self._scripts:
             if script.level != laid:
                 laid = script.level

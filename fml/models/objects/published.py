@@ -11,5 +11,6 @@ def flatten(types: list[ObjectType]) -> None:
     """Give every object that can change a row in every tick, in the absolute frame."""
     for kind in types:
         kind.frame, kind.active = Frame.ABSOLUTE, kind.role != "scenery"
+        kind.butts = False
         if kind.role == "pushable":
             kind.role = "mover"

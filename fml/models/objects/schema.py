@@ -27,6 +27,8 @@ class ObjectType(msgspec.Struct):
     size: tuple[Length, Length] = (1.0, 1.0)
     heading: tuple[float, float] = (0.0, 0.0)  # at birth
     inherits_heading: bool = False  # when another type becomes this one
+    recoils: bool = False  # then it heads the way that it was hit
+    butts: bool = False  # running into something can change either of the two
     actions: tuple[Action, ...] = ()  # of an avatar
     contacts: Mask = 0  # types that it was seen to touch, as an avatar or when pushed
 

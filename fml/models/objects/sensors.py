@@ -62,7 +62,7 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
         afar: Groups = [[Probe.REACHED], [Probe.STRUCK], [Probe.PRESENT]]
         last: list[int] = [Probe.BUMPED, AHEAD] if role == "pushable" else [Probe.HEADING]
-        return [[Probe.TOUCHING], *optional, aimed, *afar, last, *times]
+        return [[Probe.TOUCHING], *optional, [Probe.BLOCKED], aimed, *afar, last, *times]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
         return [[Probe.TOUCHING], [Probe.GONE], *optional, [Probe.TICK], [Probe.TYPE]]

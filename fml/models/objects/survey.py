@@ -1,5 +1,6 @@
 """Work out what each type is like: its role, its frame, its step and its looks at birth."""
 
+import statistics
 from collections import Counter
 from typing import Any
 
@@ -13,6 +14,8 @@ from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import usual_length
 
 _SCENERY_COUNT = 12  # a constant type with more objects than this in a level is scenery
+_RECOIL_SHARE = 0.25  # of the new headings after a change of type that are neither old nor usual
+_OLD_POSE = ["old_x", "old_y", "old_ox", "old_oy"]
 
 
 def last_changes(tracks: Tracks, lineage: Lineage) -> pd.DataFrame:
@@ -37,11 +40,12 @@ def survey_types(tracks: Tracks, lineage: Lineage, changes: pd.DataFrame) -> lis
         & (np.sign(moves["dy"]) == tracks.at(moves, "ay")),
     )
     avatar_moves = moves[np.isin(np.array(tracks.categories)[moves["type"]], "avatar")]
-    eventful = {*changes["type"], *tracks.births["type"], *tracks.removals["type"]}
+    eventful = {t for it in (changes, tracks.births, tracks.removals) for t in it["type"].unique()}
     eventful |= {rule.parent for rule in lineage.rules}
     crowds = tracks.starts.groupby(["type", "frame"]).size().groupby("type").max()
 
-    types = []
+    types, heirs = [], changes.dropna(subset="next_type")
+    moves = moves[["frame", "type", "dx", "dy", "block", "obeys", *"xywh", *_OLD_POSE]]
     for index, (name, category) in enumerate(zip(tracks.names, tracks.categories, strict=True)):
         kind = ObjectType(name, category)
         own = moves[moves["type"] == index]
@@ -52,10 +56,11 @@ def survey_types(tracks: Tracks, lineage: Lineage, changes: pd.DataFrame) -> lis
             kind.role, kind.active = "mover", True
             forward = own["dx"] * own["old_ox"] + own["dy"] * own["old_oy"] > 0
             kind.frame = Frame.HEADING if forward.mean() > 0.5 else Frame.ABSOLUTE
+            kind.butts = kind.frame == Frame.HEADING
         elif index not in eventful and category != "movable" and crowds[index] > _SCENERY_COUNT:
             kind.role = "scenery"
         kind.step = usual_length(np.maximum(abs(own["dx"]), abs(own["dy"])), own["block"])
-        _note_looks(kind, index, tracks, changes)
+        _note_looks(kind, index, tracks, heirs[heirs["next_type"] == index])
         if category == "avatar":
             kind.actions = _legal_actions(index, tracks)
         types.append(kind)
@@ -86,15 +91,16 @@ def _is_pushed(moves: pd.DataFrame, avatar_moves: pd.DataFrame) -> bool:
     return bool((across & (abs(pairs["old_y"] - pairs["y_avatar"]) < pairs["h"])).mean() > 0.2)
 
 
-def _note_looks(kind: ObjectType, index: int, tracks: Tracks, changes: pd.DataFrame) -> None:
+def _note_looks(kind: ObjectType, index: int, tracks: Tracks, heirs: pd.DataFrame) -> None:
     born = tracks.births[tracks.births["type"] == index]
     if born.empty:
         born = tracks.starts[tracks.starts["type"] == index]
     blocks = tracks.at(born, "block")
     kind.size = usual_length(born["w"], blocks), usual_length(born["h"], blocks)
-    ox, oy = born[["ox", "oy"]].value_counts().index[0]
+    ox, oy = statistics.mode(zip(born["ox"].tolist(), born["oy"].tolist(), strict=True))
     kind.heading = float(ox), float(oy)
-    heirs = changes[changes["next_type"] == index]
     kept = (heirs["next_ox"] == heirs["ox"]) & (heirs["next_oy"] == heirs["oy"])
     usual = (heirs["next_ox"] == ox) & (heirs["next_oy"] == oy)
     kind.inherits_heading = bool(kept.sum() > usual.sum())
+    missed = len(heirs) - max(kept.sum(), usual.sum())
+    kind.recoils = bool(kind.butts and missed > _RECOIL_SHARE * len(heirs))

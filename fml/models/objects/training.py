@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fml.models.objects.carrying import find_rides
-from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait
+from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait, Probe
 from fml.models.objects.compiled.layout import (
     BIRTHS_ANSWER,
     CARRY_ANSWER,
@@ -20,11 +20,11 @@ from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.parents import Lineage, find_parents
 from fml.models.objects.published import flatten
-from fml.models.objects.schema import Question, Schema, Stage
+from fml.models.objects.schema import Question, Schema, Stage, mask_of
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.survey import last_changes, survey_types
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Table, Tree
+from fml.models.table import Split, Table, Tree
 from fml_datasets.dataset import Dataset
 
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
@@ -87,7 +87,19 @@ def train(
     for tree in learn_trees(schema, tables, wins, learn):
         trees.append(tree)
         progress(len(trees), len(schema.questions))
+    _note_butts(schema, trees)
     return schema, trees
+
+
+def _note_butts(schema: Schema, trees: list[Tree]) -> None:
+    """Looking ahead costs time in play, so only those do it whose findings some tree reads."""
+    read = 0
+    for question, tree in zip(schema.questions, trees, strict=True):
+        for sensor in (node.sensor for node in tree if isinstance(node, Split)):
+            read |= sensor.bits * (sensor.probe == Probe.BUMPED)
+            read |= mask_of(question.types) * (sensor.probe == Probe.BLOCKED)
+    for index, kind in enumerate(schema.types):
+        kind.butts &= bool(read >> index & 1)
 
 
 def _answers(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.DataFrame:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable
 
-import pandas as pd
+import numpy as np
+from numpy.typing import ArrayLike
 
 
 def roundest(measurements: Iterable[tuple[int, int]]) -> float:
@@ -22,15 +23,14 @@ def roundest(measurements: Iterable[tuple[int, int]]) -> float:
     return (low + high) / 2
 
 
-def usual_length(pixels: Iterable[int], blocks: Iterable[int]) -> float:
+def usual_length(pixels: ArrayLike, blocks: ArrayLike) -> float:
     """Return, in blocks, the length that is commonest at each block size; 1 if there is none."""
-    pairs = pd.DataFrame({"pixels": pixels, "block": blocks})
-    commonest = pairs[pairs["pixels"] > 0].value_counts().reset_index().drop_duplicates("block")
-    return (
-        roundest(zip(commonest["pixels"], commonest["block"], strict=True))
-        if len(commonest)
-        else 1.0
-    )
+    pairs = np.asarray(pixels, np.int64) << 32 | np.asarray(blocks, np.int64)
+    pairs, counts = np.unique(pairs[pairs >> 32 > 0], return_counts=True)
+    commonest: dict[int, int] = {}
+    for pair in pairs[np.argsort(-counts, kind="stable")].tolist():
+        commonest.setdefault(pair & 2**32 - 1, pair >> 32)
+    return roundest((length, block) for block, length in commonest.items()) if commonest else 1.0
 
 
 def in_pixels(length: float, block: int) -> int:

@@ -3,10 +3,11 @@
 Each takes a `context`, a buffer with the rules that is shared by copies and never written.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numba import types
+from numba import config, types
 from numba.core.dispatcher import Dispatcher
 
 from fml_engine.contract.compiled.jit import BYTES, Bytes
@@ -35,12 +36,31 @@ class Interface(NamedTuple):
 
 
 def as_arguments(*functions: Any) -> tuple[Any, ...]:
-    """Make the first functions of an `Interface` ready to be passed to a compiled loop.
+    """Make the first functions of an `Interface` ready to be passed to a compiled loop."""
+    return tuple(map(_as_argument, functions, FUNCTIONS))
 
-    Left to itself, Numba would cache them under another key than for a call from Python, and so
-    compile them a second time.
-    """
-    for function, kind in zip(functions, FUNCTIONS, strict=False):
-        if isinstance(function, Dispatcher) and not function.overloads:
-            function.compile(kind.signature.args)
-    return functions
+
+@functools.cache
+def _as_argument(function: Any, kind: Any) -> Any:
+    if not isinstance(function, Dispatcher):
+        return function
+    # Left to itself, Numba would use another key than for a call from Python, and compile again.
+    function.compile(kind.signature.args)
+    return function if config.BOUNDSCHECK else _Address(function, kind)
+
+
+class _Address(types.WrapperAddressProtocol):  # type: ignore[misc]
+    """Saves Numba a slow search for the code at every call, but passes on no `IndexError`."""
+
+    def __init__(self, function: Dispatcher, kind: Any) -> None:
+        code = function.overloads[kind.signature.args]
+        self._address: int = code.library.get_pointer_to_function(
+            code.fndesc.llvm_cfunc_wrapper_name
+        )
+        self._numba_type_ = kind
+
+    def __wrapper_address__(self) -> int:
+        return self._address
+
+    def signature(self) -> Any:
+        return self._numba_type_.signature

@@ -82,7 +82,7 @@ class Probe(IntEnum):
     BEYOND_ROW = 14  # types past the row of pushables in front
     TOWARD = 15  # ways to the nearest sprites of the type in the argument
     TOUCHING = 16  # types overlapped after the moves
-    BUMPED = 17  # types that the avatar failed to enter; for what it aims at, its type
+    BUMPED = 17  # types that the avatar failed to enter; for others, what aims at them
     REACHED = 18  # types touched by the avatar or by what it pushed
     AVATAR_TYPE = 19
     STOCK = 20  # amount of the stock in the argument
@@ -97,6 +97,7 @@ class Probe(IntEnum):
     POSITION = 29  # by the argument: x, y, column, row
     OFFSET = 30  # pixels to the avatar, along x or y
     STRUCK = 31  # types of shots and of pushed things, and those that they touch
+    BLOCKED = 32  # types ahead of something that goes along its heading, if it did not move
 
 
 class Event(IntEnum):

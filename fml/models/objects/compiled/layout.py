@@ -39,6 +39,8 @@ class Kind:
     active: flag  # has a part in every tick; others wait until something touches them
     responsive: flag  # has a fate or children
     inherits_heading: flag  # from the sprite that it was, when that changes type
+    recoils: flag  # then takes the direction of the blow instead
+    butts: flag  # when it stays, it and what is ahead are told of each other
     step: i32  # pixels
     w: i32
     h: i32
@@ -188,6 +190,9 @@ class Part:
     pushed: flag
     touching: i64
     bumped: i64
+    blocked: i64
+    blow_x: i32  # forward of the last moving thing that touched it or aimed at it
+    blow_y: i32
 
 
 class World:

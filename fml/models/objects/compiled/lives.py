@@ -98,7 +98,9 @@ def meet_fate(model: Model, world: World, part: Part, fate: int) -> None:
         world.header.action_count = kind.action_count
         for index in range(kind.action_count):
             world.header.actions[index] = kind.actions[index]
-    if not kind.inherits_heading:
+    if kind.recoils:
+        sprite.ox, sprite.oy = part.blow_x, part.blow_y
+    elif not kind.inherits_heading:
         sprite.ox, sprite.oy = kind.ox, kind.oy
     if new_type != part.type:
         world.born |= bit(new_type)
@@ -124,7 +126,8 @@ def meet_fates(model: Model, world: World) -> None:
         part = world.parts[index]
         if part.fate == STAY:
             continue
-        if index and (part.touching & shots or part.bumped) and not bit(part.type) & shots:
+        aimed_at = part.bumped & model.category_types[AVATAR_CATEGORY]
+        if index and (part.touching & shots or aimed_at) and not bit(part.type) & shots:
             world.shot |= bit(part.type)
             world.shot_cell = max(0, centre_cell(model, world.sprites[part.slot]))
         meet_fate(model, world, part, part.fate)

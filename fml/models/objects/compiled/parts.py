@@ -31,7 +31,7 @@ def wake(model: Model, world: World, slot: int) -> Part:
     world.part_count += 1
     part = world.parts[sprite.part]
     part.slot, part.type, part.old_x, part.old_y = slot, sprite.type, sprite.x, sprite.y
-    part.choice = part.fate = part.touching = part.bumped = 0
+    part.choice = part.fate = part.touching = part.bumped = part.blocked = 0
     part.pushed = False
     frame = model.kinds[sprite.type].frame
     fx, fy = direction_of(world.action if frame == Frame.ACTION.value else 0)
@@ -42,7 +42,7 @@ def wake(model: Model, world: World, slot: int) -> Part:
             fy = 1 if sprite.oy > 0 else -1
         else:
             fx = -1 if sprite.ox < 0 else 1
-    part.fx, part.fy = fx, fy
+    part.fx, part.fy = part.blow_x, part.blow_y = fx, fy
     return part
 
 
@@ -78,7 +78,10 @@ def meet(model: Model, world: World, first: int) -> None:
             for found in range(world.found_count if index < callers else 0):
                 other = world.found[found]
                 if model.kinds[world.sprites[other].type].responsive or other == world.avatar:
-                    wake(model, world, other).touching |= bit(part.type)
+                    touched = wake(model, world, other)
+                    touched.touching |= bit(part.type)
+                    if part.choice > 0 and touched.choice <= 0:
+                        touched.blow_x, touched.blow_y = part.fx, part.fy
         index += 1
 
 
@@ -96,7 +99,24 @@ def note_aim(model: Model, world: World) -> None:
         return
     types = look(model, world, part, 1, 0)
     part.bumped = 0 if using else types
+    _bump_found(model, world, part)
+
+
+@kernel
+def note_butts(model: Model, world: World) -> None:
+    """A missile that is stopped never overlaps what stops it, yet either may change."""
+    for index in range(1, world.part_count):
+        part = world.parts[index]
+        if part.choice <= 0 and model.kinds[part.type].butts:
+            part.blocked = look(model, world, part, 1, 0)
+            _bump_found(model, world, part)
+
+
+@kernel
+def _bump_found(model: Model, world: World, part: Part) -> None:
     for found in range(world.found_count):
         other = world.found[found]
-        if model.kinds[world.sprites[other].type].responsive:
-            wake(model, world, other).bumped = bit(part.type)
+        if model.kinds[world.sprites[other].type].responsive and other != world.avatar:
+            bumped = wake(model, world, other)
+            bumped.bumped |= bit(part.type)
+            bumped.blow_x, bumped.blow_y = part.fx, part.fy

@@ -113,6 +113,8 @@ def read(model: Model, world: World, part: Part, code: int) -> int:
         return part.touching
     if probe == Probe.BUMPED.value:
         return part.bumped
+    if probe == Probe.BLOCKED.value:
+        return part.blocked
     if probe == Probe.TYPE.value:
         return bit(part.type)
     if probe == Probe.ACTION.value:

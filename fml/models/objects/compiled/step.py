@@ -9,7 +9,7 @@ from fml.models.objects.compiled.curiosity import reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml.models.objects.compiled.lives import choose_fates, give_births, meet_fate, meet_fates
 from fml.models.objects.compiled.moves import carry_avatar, move_avatar, move_others, turn_all
-from fml.models.objects.compiled.parts import meet, note_aim, wake_active
+from fml.models.objects.compiled.parts import meet, note_aim, note_butts, wake_active
 from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
@@ -84,6 +84,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         move_avatar(model, world)
     move_others(model, world)
     carry_avatar(model, world)
+    note_butts(model, world)
     note_aim(model, world)
     meet(model, world, 0)
     turn_all(model, world)
