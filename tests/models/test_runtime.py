@@ -24,7 +24,7 @@ def moths(write_game, monkeypatch):
         [level],
     )
     data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, fit_classifier = forest.build_table, trees.fit_classifier
+    build_table, export = forest.build_table, trees._export
 
     def spy_table(schema, question, rows, *rest):
         table = build_table(schema, question, rows, *rest)
@@ -32,21 +32,21 @@ def moths(write_game, monkeypatch):
             tables.append((schema, rows, table))
         return table
 
-    def spy_classifier(table):
-        fits.append((table, fit_classifier(table)))
-        return fits[-1][1]
+    def spy_export(*fit):
+        fits.append(fit)
+        return export(*fit)
 
     monkeypatch.setattr(forest, "build_table", spy_table)
-    monkeypatch.setattr(trees, "fit_classifier", spy_classifier)
+    monkeypatch.setattr(trees, "_export", spy_export)
     model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables
-    (fit,) = [fit for fitted_table, fit in fits if fitted_table is table]
-    assert fit.classifier.get_n_leaves() > 10
+    ((classifier, columns, _),) = [fit for fit in fits if fit[2] is table]
+    assert classifier.get_n_leaves() > 10
     moves = [(round(it.forward * 10), round(it.side * 10)) for it in schema.moves]
     cases = dict(
-        zip(zip(rows.frames, rows.ids, strict=True), table.inputs[:, fit.columns], strict=True)
+        zip(zip(rows.frames, rows.ids, strict=True), table.inputs[:, columns], strict=True)
     )
-    return model, moves, cases, fit.classifier
+    return model, moves, cases, classifier
 
 
 def transitions(model):

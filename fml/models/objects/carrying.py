@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fml.models.objects.labels import steps_of
 from fml.models.objects.schema import ObjectType
 from fml.models.objects.tracks import Tracks
-from fml.models.objects.units import step_in_pixels
 
 _LEAST_RIDES = 5
 _LEAST_SHARE = 0.5  # of the avatar's overlaps with a type on the move
@@ -19,10 +19,7 @@ def find_rides(tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame) -
     moves = changes.assign(dx=changes["x"] - changes["old_x"], dy=changes["y"] - changes["old_y"])
     roles = np.array([kind.role for kind in types])[moves["type"]]
     own = moves[roles == "avatar"].reset_index(names="row")
-    steps = [
-        step_in_pixels(types[kind].step, block)
-        for kind, block in zip(own["type"], tracks.at(own, "block"), strict=True)
-    ]
+    steps = steps_of(tracks, types, own)
     own = own.assign(sx=steps * tracks.at(own, "ax"), sy=steps * tracks.at(own, "ay"))
     others = moves[(roles == "mover") & ((moves["dx"] != 0) | (moves["dy"] != 0))]
     odd = ~_is_plain(own, own["dx"], own["dy"])

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fml.models.objects.compiled.codes import Anchor
+from fml.models.objects.overlaps import overlaps
 from fml.models.objects.schema import WORLD
 from fml.models.objects.tracks import Tracks
-from fml_datasets.episode import join_objects
 
 CAUSE = ["child", "kind", "parent", "anchor", "dx", "dy"]
 
@@ -67,23 +67,18 @@ def _keys(events: pd.DataFrame) -> np.ndarray:
 
 def _neighbours(tracks: Tracks) -> pd.DataFrame:
     """Return the objects near each birth: after its tick, then `earlier`; the nearest first."""
-    births = tracks.births
-    x, y, block = births["x"].to_numpy(int), births["y"].to_numpy(int), tracks.at(births, "block")
+    births, poses = tracks.births, tracks.poses
+    frame, x, y = (births[name].to_numpy(int) for name in ("frame", "x", "y"))
+    block = tracks.at(births, "block")
     # Any jump can end in another avatar, and other things move by a block at most.
-    reach = np.where(np.isin(tracks.categories, "avatar")[births["type"]], 2**31, block)
-    by_frame = births.groupby("frame").indices
-    objects, owners, earlier = [], [np.empty(0, int)], [np.empty(0, bool)]
-    for frame, before, after in tracks.scenes(set(by_frame)):
-        own = by_frame[frame][:, None]
-        for scene, limit in ((after, block), (before, reach)):
-            distance = np.maximum(abs(x[own] - scene["x"]), abs(y[own] - scene["y"]))
-            places, rows = np.nonzero(distance <= limit[own])
-            objects.append(scene.take(rows))
-            owners.append(own[places, 0])
-            earlier.append(np.full(len(rows), scene is before))
-    seen, birth, old = join_objects(objects), np.concatenate(owners), np.concatenate(earlier)
-    dx, dy = x[birth] - seen["x"], y[birth] - seen["y"]
-    columns = {name: seen[name] for name in ("id", "type", "ox", "oy")}
-    columns |= {"birth": birth, "frame": births["frame"].to_numpy()[birth], "earlier": old}
-    order = np.lexsort((abs(dx) + abs(dy), old, birth))
-    return pd.DataFrame({name: it[order] for name, it in (columns | {"dx": dx, "dy": dy}).items()})
+    far = np.where(np.isin(tracks.categories, "avatar")[births["type"]], 2**28, block)
+    reach, x, y = np.append(block, far), np.tile(x, 2), np.tile(y, 2)
+    boxes = {"x": x - reach, "y": y - reach, "w": 2 * reach + 1, "h": 2 * reach + 1}
+    corners = poses.assign(w=np.int32(1), h=np.int32(1))
+    box, pose = overlaps(pd.DataFrame(boxes | {"frame": np.append(frame, frame - 1)}), corners)
+    earlier, birth = np.divmod(box, max(len(births), 1))
+    found = {name: poses[name].to_numpy()[pose] for name in ("id", "type", "ox", "oy")}
+    dx, dy = x[box] - poses["x"].to_numpy()[pose], y[box] - poses["y"].to_numpy()[pose]
+    found |= {"birth": birth, "frame": frame[birth], "earlier": earlier > 0, "dx": dx, "dy": dy}
+    order = np.lexsort((found["id"], (2 * birth + earlier) << 31 | abs(dx) + abs(dy)))
+    return pd.DataFrame({name: column[order] for name, column in found.items()})

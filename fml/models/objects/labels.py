@@ -27,6 +27,13 @@ def forwards(
     return np.where(sent, ax, fx).astype(int), np.where(sent, ay, fy).astype(int)
 
 
+def steps_of(tracks: Tracks, types: list[ObjectType], events: pd.DataFrame) -> Integers:
+    """Return the step of each event's object, in pixels."""
+    by_size, sizes = pd.factorize(tracks.at(events, "block"))
+    steps = [[step_in_pixels(kind.step, size) for size in sizes] for kind in types]
+    return np.asarray(np.array(steps, int).reshape(len(types), -1)[events["type"], by_size])
+
+
 def label_moves(
     tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame
 ) -> tuple[list[Move], Integers]:
@@ -35,10 +42,7 @@ def label_moves(
     x, y, w, h = (changes[name].to_numpy(int) for name in "xywh")
     dx, dy = x - changes["old_x"].to_numpy(), y - changes["old_y"].to_numpy()
     forward, side = dx * fx + dy * fy, dx * abs(fy) + dy * abs(fx)
-    blocks = tracks.at(changes, "block")
-    sizes, by_size = np.unique(blocks, return_inverse=True)
-    steps = [[step_in_pixels(kind.step, size) for size in sizes] for kind in types]
-    step = np.array(steps).reshape(len(types), -1)[changes["type"], by_size]
+    blocks, step = tracks.at(changes, "block"), steps_of(tracks, types, changes)
 
     far = np.maximum(abs(dx), abs(dy)) > np.maximum(2 * step, blocks)
     position = np.where(fx != 0, x, y)

@@ -26,7 +26,9 @@ def last_changes(tracks: Tracks, lineage: Lineage) -> pd.DataFrame:
     heirs = lineage.successions.rename(
         columns={"id": "next_id", "type": "next_type", "ox": "next_ox", "oy": "next_oy"}
     ).rename(columns={"old_id": "id"})
-    olds = tracks.removals.drop(columns=["w", "h"]).rename(columns={"x": "old_x", "y": "old_y"})
+    olds = tracks.removals.drop(columns=["w", "h", "until"]).rename(
+        columns={"x": "old_x", "y": "old_y"}
+    )
     return heirs.merge(olds, on=["frame", "id"]).eval("old_ox = ox\nold_oy = oy")
 
 

@@ -1,7 +1,6 @@
 """Follow each visible object through a dataset: when it came, changed and left."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ import pandas as pd
 from fml.models.objects.compiled.codes import MAX_TYPES, TYPE_SLOTS
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, Objects
+from fml_engine.contract.observation import ACTIONS
 
 POSE = ["x", "y", "w", "h", "ox", "oy"]
 _DIRECTIONS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
@@ -21,7 +20,8 @@ class Tracks:
     `frames`: episode, tick, action, its direction ax and ay, score, block, width and height.
     `legal_actions`: of each frame.
     `stocks`: [frames, stocks], health and then each resource.
-    `starts`, `births`: objects of first frames, and later ones: frame, id, type and `POSE`.
+    `starts`, `births`: objects of first frames, and later ones: frame, id, type, `POSE`,
+        and `until`, the first frame in which that pose is over.
     `changes`: likewise, with old_x, old_y, old_ox and old_oy.
     `removals`: likewise, as last seen.
     """
@@ -74,16 +74,12 @@ class Tracks:
         """Look up a column of `frames` for each event."""
         return np.asarray(self.frames[column].to_numpy()[events["frame"].to_numpy()])
 
-    def scenes(self, frames: set[int]) -> Iterator[tuple[int, Objects, Objects]]:
-        """Yield some frames in order, each with the objects before and after its tick."""
-        for number in sorted(set(self.frames["episode"].to_numpy()[sorted(frames)])):
-            types = self._numbering(number)
-            pairs = pairwise(self.episodes[number].observations())
-            for frame, pair in enumerate(pairs, int(self.first_frames[number]) + 1):
-                if frame in frames:
-                    before, after = (seen.objects.copy() for seen in pair)
-                    before["type"], after["type"] = types[before["type"]], types[after["type"]]
-                    yield frame, before, after
+    @cached_property
+    def poses(self) -> pd.DataFrame:
+        """Starts, births and changes together: where all objects ever were."""
+        columns = ["frame", "until", "id", "type", *POSE]
+        events = self.starts, self.births, self.changes
+        return pd.concat([it[columns] for it in events], ignore_index=True)
 
     def _numbering(self, number: int) -> np.ndarray:
         names = self.episodes[number].type_names
@@ -100,7 +96,7 @@ class Tracks:
 
         def table(chosen: np.ndarray, frame: np.ndarray) -> dict[str, np.ndarray]:
             columns = {name: rows[name][chosen] for name in ("id", *POSE)}
-            return {"frame": frame, "type": types[chosen], **columns}
+            return {"frame": frame, "until": untils[chosen], "type": types[chosen], **columns}
 
         new = np.append(True, np.diff(rows["id"]) != 0)[: len(rows)]
         starts, births = (
@@ -110,9 +106,12 @@ class Tracks:
         old = {f"old_{name}": rows[name][later - 1] for name in ("x", "y", "ox", "oy")}
         seen = np.isin(episode.gone, rows["id"])
         last = np.searchsorted(rows["id"], episode.gone[seen], side="right") - 1
+        gone_frames = np.repeat(frames, np.diff(episode.gone_starts))[seen]
+        untils = np.full_like(row_frames, frames[-1] + 1)
+        untils[later - 1], untils[last] = row_frames[later], gone_frames
         return (
             table(starts, row_frames[starts]),
             table(births, row_frames[births]),
             table(later, row_frames[later]) | old,
-            table(last, np.repeat(frames, np.diff(episode.gone_starts))[seen]),
+            table(last, gone_frames),
         )

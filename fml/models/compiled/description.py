@@ -1,0 +1,131 @@
+"""How many bits a table's labels take, once a greedy tree on some columns is paid for."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, f64, i32, kernel
+
+BITS_PER_LEAF = 8.0
+LEAST_BITS_PER_SPLIT = 1.0  # a useless split is not grown, only to be pruned again
+MAX_LEAVES = 400
+_MOST_DEBT = 1.5 * BITS_PER_LEAF  # of splits in a row that do not pay for themselves
+
+Numbers = NDArray[np.uint32]
+Reals = NDArray[np.float64]
+
+
+class Node:
+    start: i32  # its range of cases
+    end: i32
+    column: i32  # -1 in a leaf
+    low: i32  # the first of its two children
+    bits: f64  # of its labels; after pruning, with those of its subtree
+    debt: f64
+
+
+class Sketch:
+    count: i32
+    nodes: Annotated[list[Node], Node, 2 * MAX_LEAVES]
+
+
+SKETCH = dtype_of(Sketch)
+
+
+@kernel
+def _count(cases: Numbers, counts: Numbers, starts: Numbers, weighed: Reals) -> float:
+    """Add the cases to `counts`, and return the bits of their labels."""
+    labels, width = counts.shape[1] - 1, len(starts) - 1
+    for case in cases:
+        label, weight = case[width], case[width + 1]
+        counts[0, label] += weight
+        for column in range(width):
+            counts[case[column], label] += weight
+            counts[case[column], labels] = 1
+    total, bits = 0, 0.0
+    for label in range(labels):
+        total += int(counts[0, label])
+        bits -= weighed[counts[0, label]]
+    counts[0, labels] = total
+    return float(bits + weighed[total])
+
+
+@kernel
+def _best_cut(counts: Numbers, first: int, end: int, weighed: Reals) -> tuple[float, int]:
+    """Return the least bits after a split of one column and its last low value; clear the column."""
+    labels = counts.shape[1] - 1
+    below, total, inner = 0, int(counts[0, labels]), 0.0
+    for label in range(labels):
+        inner += weighed[counts[0, label]]
+        counts[1, label] = 0
+    best, cut = np.inf, 0
+    for value in range(first, end):
+        if not counts[value, labels]:
+            continue
+        counts[value, labels] = 0
+        for label in range(labels):
+            if counts[value, label]:
+                count, low, whole = counts[value, label], counts[1, label], counts[0, label]
+                inner += weighed[low + count] + weighed[whole - low - count]
+                inner -= weighed[low] + weighed[whole - low]
+                counts[value, label], counts[1, label] = 0, low + count
+                below += np.int64(count)
+        bits = weighed[below] + weighed[total - below] - inner
+        if bits < best - 1e-6:
+            best, cut = bits, value
+    return best, cut
+
+
+@kernel
+def _partition(cases: Numbers, column: int, cut: int) -> int:
+    low, high = 0, len(cases) - 1
+    while low <= high:
+        if cases[low, column] <= cut:
+            low += 1
+        elif cases[high, column] > cut:
+            high -= 1
+        else:
+            for place in range(cases.shape[1]):
+                cases[low, place], cases[high, place] = cases[high, place], cases[low, place]
+    return low
+
+
+@entry()
+def sketch_tree(
+    memory: Bytes, cases: Numbers, starts: Numbers, prices: Reals, counts: Numbers, weighed: Reals
+) -> None:
+    """Grow and prune a `Sketch`. Of columns that do equally well, the earlier is taken.
+
+    A case is a value for each column, a label and a whole weight. Column c has the values from
+    `starts[c]` to before `starts[c + 1]`. `counts` is zeros, by value and label, with one more
+    label to mark the values in use; its rows 0 and 1 hold sums. `weighed[n]` is n log n.
+    """
+    sketch: Sketch = memory.view(SKETCH)[0]
+    nodes, sketch.count, grown = sketch.nodes, 1, 0
+    nodes[0].start, nodes[0].end, nodes[0].debt = 0, len(cases), 0.0
+    while grown < sketch.count:
+        node, grown = nodes[grown], grown + 1
+        own = cases[node.start : node.end]
+        node.column, node.bits = -1, _count(own, counts, starts, weighed)
+        least, best_cut, best_column = np.inf, 0, -1
+        for column in range(len(prices)):
+            bits, cut = _best_cut(counts, starts[column], starts[column + 1], weighed)
+            if bits <= node.bits - LEAST_BITS_PER_SPLIT and bits + prices[column] < least - 1e-6:
+                least, best_cut, best_column = bits + prices[column], cut, column
+        for label in range(counts.shape[1]):
+            counts[0, label] = 0
+        debt = max(0.0, node.debt + BITS_PER_LEAF + least - node.bits)
+        if node.bits > BITS_PER_LEAF and debt <= _MOST_DEBT and sketch.count + 2 <= len(nodes):
+            node.column, node.low, sketch.count = best_column, sketch.count, sketch.count + 2
+            low, high = nodes[node.low], nodes[node.low + 1]
+            low.start, high.end, low.debt, high.debt = node.start, node.end, debt, debt
+            low.end = high.start = node.start + _partition(own, best_column, best_cut)
+    for index in range(sketch.count - 1, -1, -1):
+        node = nodes[index]
+        node.bits += BITS_PER_LEAF
+        if node.column >= 0:
+            split = nodes[node.low].bits + nodes[node.low + 1].bits + prices[node.column]
+            if split >= node.bits:
+                node.column = -1
+            node.bits = min(split, node.bits)
