@@ -18,6 +18,7 @@ from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
 
 DEFAULT_CALLS = 900
 MAX_MS = 3_600_000
+_MOST_MARGIN = 0.1  # of a budget in ms, by which a search may stop early
 ROOM_TO_GROW = 2**17  # bytes, beyond four times an episode's first state
 
 
@@ -105,6 +106,8 @@ class Searcher(ABC):
         search.facts.scenery_key, search.max_calls = 0, self._allowance(int(state.header.used))
         now = time.monotonic_ns()
         search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
+        search.checked_at, search.margin = now, 0
+        search.most_margin = round((self.ms or 0) * 1e6 * _MOST_MARGIN)
         action = self._choose(arguments)
         self._action_names = state.action_names
         return state.action_names[action]

@@ -8,7 +8,8 @@ from fml.models.table import Integers
 
 Clock = tuple[int, int]  # period and phase
 
-_PERIODS = range(2, 41)
+LONGEST_BEAT = 40
+_PERIODS = range(2, LONGEST_BEAT + 1)
 _AGREEMENT = 0.95
 
 

@@ -57,7 +57,7 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
         record.key, record.contacts = zlib.crc32(kind.name.encode()), kind.contacts
         record.category, record.frame = CATEGORIES.index(kind.category), kind.frame
         record.active, record.inherits_heading = kind.active, kind.inherits_heading
-        record.recoils, record.butts = kind.recoils, kind.butts
+        record.recoils, record.butts, record.wraps = kind.recoils, kind.butts, kind.wraps
         record.ox, record.oy = kind.heading
         actions = [ACTIONS.index(action) for action in dict.fromkeys(kind.actions)]
         record.action_count, record.actions[: len(actions)] = len(actions), actions

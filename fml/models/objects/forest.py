@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from fml.models.objects.certainty import drop_flukes
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, probe_groups, probes_of
 from fml.models.objects.tables import build_table, find_beats, types_entered
 from fml.models.table import Leaf, Table, Tree
-
-_FLUKE = 0.02
 
 
 def probes_to_read(schema: Schema, question: Question) -> list[int]:
@@ -49,25 +48,5 @@ def learn_trees(
         groups = probe_groups(schema, question)
         table = build_table(schema, question, rows, groups, beats, wins, trodden)
         trees[question] = learn(table) if table else [Leaf([0], [1.0], 0)]
-        if _is_lawful(schema, question):
-            _drop_flukes(trees[question])
+        drop_flukes(schema, question, trees[question])
         yield trees[question]
-
-
-def _is_lawful(schema: Schema, question: Question) -> bool:
-    """Chance lies mostly in births and in what moves by itself."""
-    if question.stage == "move":
-        return schema.types[question.types[0]].role != "mover"
-    if question.stage == "fate":
-        return schema.types[question.types[0]].role in ("avatar", "pushable")
-    return question.stage in ("push", "carry")
-
-
-def _drop_flukes(tree: Tree) -> None:
-    """What the sensors leave all but unexplained would strike a rollout without cause."""
-    for leaf in tree:
-        if isinstance(leaf, Leaf):
-            kept = max(1, sum(chance >= _FLUKE for chance in leaf.chances))
-            total = sum(leaf.chances[:kept])
-            leaf.labels = leaf.labels[:kept]
-            leaf.chances = [chance / total for chance in leaf.chances[:kept]]

@@ -21,6 +21,7 @@ from fml.models.objects.tracks import Tracks
 from fml.models.table import Integers, Table, Tree
 
 _STAY_WEIGHT = 0.2  # many a stay was a blocked move
+_LEAST_PRIOR = 1e-9  # staying is left when the only move seen in a situation was a wrap or a jump
 _BASE_HAZARD = 1e-3
 _ROUNDS = 4
 _BITS = np.arange(TYPE_SLOTS - 1)
@@ -91,7 +92,7 @@ def _placed(tracks: Tracks, schema: Schema, guesses: pd.DataFrame) -> pd.DataFra
     return found.assign(
         x=found["x"] + forward * fx + side * abs(fy),
         y=found["y"] + forward * fy + side * abs(fx),
-        prior=found["prior"] * np.where(found["label"] == STAY, _STAY_WEIGHT, 1),
+        prior=found["prior"] * np.where(found["label"] == STAY, _STAY_WEIGHT, 1) + _LEAST_PRIOR,
     )
 
 

@@ -28,6 +28,7 @@ class ObjectType(msgspec.Struct):
     heading: tuple[float, float] = (0.0, 0.0)  # at birth
     inherits_heading: bool = False  # when another type becomes this one
     recoils: bool = False  # then it heads the way that it was hit
+    wraps: bool = False  # so it looks across the edge of the board too
     butts: bool = False  # running into something can change either of the two
     actions: tuple[Action, ...] = ()  # of an avatar
     contacts: Mask = 0  # types that it was seen to touch, as an avatar or when pushed

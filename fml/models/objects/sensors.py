@@ -18,7 +18,8 @@ AHEAD = AROUND[0]
 WHICH_DIRECTION = Probe.ACTION | 1 << 8  # without the argument, all directions read alike
 SHOTS_PRESENT = Probe.PRESENT | 63 << 8  # another argument is one more than the only type to read
 IN_THE_WAY = (Probe.NEIGHBOURS, Probe.BEYOND, Probe.BEYOND_ROW)
-_MAX_TARGETS = 10
+_MAX_TARGETS = 24
+_ROW, _COLUMN = POSITIONS[3], POSITIONS[2]
 
 Groups = list[list[int]]
 
@@ -40,9 +41,10 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
     if question.stage == "move" and role == "avatar":
         always: list[int] = [Probe.ACTION, Probe.FACING, AHEAD]
         optional = [[Probe.TYPE], stocks, [Probe.HERE], [WHICH_DIRECTION], [Probe.HEADING]]
-        return [always, *optional, *times, [Probe.LAST_MOVE, Probe.RUN], AROUND]
+        unseen_bounds: Groups = [[WHICH_DIRECTION, _ROW], [WHICH_DIRECTION, _COLUMN]]
+        return [always, *optional, *times, [Probe.LAST_MOVE, Probe.RUN], AROUND, *unseen_bounds]
     if question.stage == "move" and role == "pushable":
-        return [[], [AHEAD], [Probe.TYPE], [Probe.AVATAR_TYPE]]
+        return [[], [AHEAD], [Probe.TYPE], [Probe.AVATAR_TYPE], [Probe.HERE]]
     if question.stage == "move":
         return _mover_groups(schema, question)
     if question.stage == "turn" and role == "pushable":
@@ -62,6 +64,9 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         aimed: list[int] = [Probe.BUMPED, Probe.ACTION, SHOTS_PRESENT]
         afar: Groups = [[Probe.REACHED], [Probe.STRUCK], [Probe.PRESENT]]
         last: list[int] = [Probe.BUMPED, AHEAD] if role == "pushable" else [Probe.HEADING]
+        children = {rule.child for rule in schema.births if rule.parent in question.types}
+        optional += [[Probe.BORN_SO_FAR | child << 8] for child in sorted(children)]
+        optional += [[WHICH_DIRECTION]] * (role == "avatar")
         return [[Probe.TOUCHING], *optional, [Probe.BLOCKED], aimed, *afar, last, *times]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:
@@ -78,6 +83,7 @@ def _mover_groups(schema: Schema, question: Question) -> Groups:
             t for t, kind in enumerate(schema.types) if kind.role not in ("scenery", "avatar")
         ]
         groups += [[Probe.TOWARD | target << 8] for target in [ANY_AVATAR, *others[:_MAX_TARGETS]]]
+        groups += [[_ROW]]
     return groups
 
 

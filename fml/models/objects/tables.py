@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fml.models.objects.clocks import Clock, find_clock
+from fml.models.objects.clocks import LONGEST_BEAT, Clock, find_clock
 from fml.models.objects.compiled.codes import (
     EDGE,
     NOWHERE,
@@ -25,6 +25,8 @@ _TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
 _NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR, Probe.POSITION, Probe.OFFSET)
 _WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
 _MAX_CLOCKS = 4
+_LONGEST_COOLDOWN = 12
+_LOCAL_PRICE = 24.0  # bits
 _WIN_WEIGHT = 4
 _RARELY = 0.1  # of the usual rate
 _BITS = np.arange(EDGE.bit_length())
@@ -61,7 +63,7 @@ def build_table(
                 columns[probe].append(len(sensors))
                 sensors.append(sensor)
                 values.append(column)
-                prices.append(math.log2(sensor.modulus or int(column.max()) - int(column.min())))
+                prices.append(_price(sensor, int(column.max()) - int(column.min())))
 
     chosen = [[column for probe in groups[0] for column in columns[probe]]]
     for group in groups[1:]:
@@ -75,6 +77,12 @@ def build_table(
         weights[np.isin(rows.frames, wins) & (rows.labels != 0)] = _WIN_WEIGHT
     groups = [chosen[0], *optional]
     return Table(sensors, prices, inputs, rows.labels, weights, groups, rows.thinning)
+
+
+def _price(sensor: Sensor, spread: int) -> float:
+    """A place or a long period may owe its fit to the layout of the training levels."""
+    local = sensor.modulus > LONGEST_BEAT or sensor.probe & 255 == Probe.POSITION
+    return math.log2(sensor.modulus or spread) + _LOCAL_PRICE * local
 
 
 def find_beats(tables: Sequence[Rows]) -> list[Clock]:
@@ -153,7 +161,15 @@ def _clocks(probe: int, rows: Rows, times: Integers) -> list[Clock]:
         if probe == Probe.AGE and Probe.LAST_MOVE in rows.readings:
             found.append(_course_clock(rows.where(own & (rows.labels > 0))))
         found += [find_clock(times[own], happened[own]) for happened in events]
-    return list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
+    clocks = list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
+    # What comes every 60 ticks may come at one of the moves that are made every 6.
+    beats = [
+        (beat, phase % beat)
+        for period, phase in clocks[:1]
+        for beat in range(2, _LONGEST_COOLDOWN + 1)
+        if period > LONGEST_BEAT and period % beat == 0
+    ]
+    return list(dict.fromkeys(clocks + beats))
 
 
 def _course_clock(moves: Rows) -> Clock | None:

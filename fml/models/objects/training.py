@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fml.models.objects.carrying import find_rides
+from fml.models.objects.certainty import settle
 from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait, Probe
 from fml.models.objects.compiled.layout import (
     BIRTHS_ANSWER,
@@ -27,6 +28,7 @@ from fml.models.objects.tracks import Tracks
 from fml.models.table import Split, Table, Tree
 from fml_datasets.dataset import Dataset
 
+_SPOT = ["frame", "x", "y"]
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
 
 
@@ -46,6 +48,9 @@ def train(
     for axis in "xy":
         changes[axis] -= rides[f"d{axis}"].reindex(changes.index, fill_value=0)
     schema.moves, moves = label_moves(tracks, schema.types, changes)
+    wraps = np.array([move.gait == Gait.WRAP for move in schema.moves])[moves]
+    for index in changes["type"][wraps].unique():
+        schema.types[index].wraps = not flat
     for move in schema.moves:
         if move.gait == Gait.JUMP and schema.types[move.target].role == "scenery":
             schema.types[move.target].role = "still"
@@ -66,7 +71,9 @@ def train(
     schema.questions = _questions(tracks, schema, set(changes["type"][turns != 0]), len(rides) > 0)
 
     progress(0, len(schema.questions))
-    unknown = _answers(vanished, MOVE_ANSWER, UNKNOWN)
+    # What vanishes where another thing changes type has merged with it, and so had not moved.
+    merged = pd.MultiIndex.from_frame(vanished[_SPOT]).isin(pd.MultiIndex.from_frame(heirs[_SPOT]))
+    unknown = _answers(vanished[~merged], MOVE_ANSWER, UNKNOWN)
     answers = pd.concat([*known, unknown])
     if not flat:
         guessed = impute_moves(tracks, schema, Lessons(tracks, schema, answers), learn)
@@ -87,6 +94,7 @@ def train(
     for tree in learn_trees(schema, tables, wins, learn):
         trees.append(tree)
         progress(len(trees), len(schema.questions))
+    settle(tracks, trees)
     _note_butts(schema, trees)
     return schema, trees
 

@@ -23,6 +23,9 @@ class Search:
     generator: Annotated[Generator, Generator]
     max_calls: i64  # a move
     calls: i64  # used by this move
+    checked_at: i64
+    margin: i64
+    most_margin: i64
     deadline: i64  # by `nanoseconds`
     lowest: f64  # of the values seen in the episode
     highest: f64
@@ -86,7 +89,13 @@ def may_iterate(search: Search) -> bool:
     """The first iteration always runs, so that there is a move to choose."""
     if search.calls >= search.max_calls:
         return False
-    return search.calls == 0 or search.deadline == UNLIMITED or nanoseconds() < search.deadline
+    if search.calls == 0 or search.deadline == UNLIMITED:
+        return True
+    # Stop if there is no time for another iteration as long as the longest so far.
+    now = nanoseconds()
+    search.margin = min(max(search.margin, now - search.checked_at), search.most_margin)
+    search.checked_at = now
+    return now + search.margin < search.deadline
 
 
 @kernel

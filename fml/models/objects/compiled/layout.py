@@ -40,6 +40,7 @@ class Kind:
     responsive: flag  # has a fate or children
     inherits_heading: flag  # from the sprite that it was, when that changes type
     recoils: flag  # then takes the direction of the blow instead
+    wraps: flag
     butts: flag  # when it stays, it and what is ahead are told of each other
     step: i32  # pixels
     w: i32

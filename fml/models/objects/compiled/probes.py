@@ -4,6 +4,7 @@ from fml.models.objects.compiled.board import bit, cell_of, overlap, ways
 from fml.models.objects.compiled.codes import (
     ANY_AVATAR,
     BACK,
+    EDGE,
     FORWARD,
     NOBODY,
     NOWHERE,
@@ -30,12 +31,23 @@ def _along(way: int) -> tuple[int, int]:
 
 
 @kernel
+def _wrapped(start: int, length: int, room: int) -> int:
+    if start < 0:
+        return min(start + room, room - length)
+    return max(start - room, 0) if start + length > room else start
+
+
+@kernel
 def look(model: Model, world: World, part: Part, forward: int, side: int) -> int:
     """Return the types that the sprite would overlap some steps away."""
     sprite, step = world.sprites[part.slot], model.kinds[part.type].step
     x = sprite.x + step * (forward * part.fx + side * abs(part.fy))
     y = sprite.y + step * (forward * part.fy + side * abs(part.fx))
-    return overlap(model, world, part.slot, x, y)
+    types = overlap(model, world, part.slot, x, y)
+    if types & EDGE and model.kinds[part.type].wraps:
+        x, y = _wrapped(x, sprite.w, model.width), _wrapped(y, sprite.h, model.height)
+        types = EDGE | overlap(model, world, part.slot, x, y)
+    return types
 
 
 @kernel
