@@ -21,6 +21,7 @@ from fml.models.objects.tracks import Tracks
 from fml.models.table import Integers, Table, Tree
 
 _STAY_WEIGHT = 0.2  # many a stay was a blocked move
+_SURPRISE = 0.02  # a tree that is blind to obstacles may wrongly rule out one of the usual moves
 _LEAST_PRIOR = 1e-9  # staying is left when the only move seen in a situation was a wrap or a jump
 _BASE_HAZARD = 1e-3
 _ROUNDS = 4
@@ -51,6 +52,8 @@ def impute_moves(
                 tried = chances @ goes
                 expected += _by_type(pools, rows, probe, tried)
                 passed += _by_type(pools, rows, probe, np.where(removed, tried, goes[rows.labels]))
+            usual = chances.mean(axis=0)
+            chances += _SURPRISE * usual * (usual > _SURPRISE)
             possible = (chances > 0) | (np.arange(len(schema.moves)) == STAY)
             row, label = np.nonzero(possible & removed[:, None])
             found = {"frame": rows.frames[row], "id": rows.ids[row], "label": label}

@@ -94,7 +94,7 @@ def probes_of(groups: Groups) -> list[int]:
 def free_move_groups(schema: Schema, question: Question) -> Groups:
     """Without what is in the way: survivors never enter what kills, as if it were a wall."""
     blind = [
-        [probe for probe in group if probe & 255 not in (*IN_THE_WAY, Probe.HERE)]
+        [probe for probe in group if probe & 255 not in (*IN_THE_WAY, Probe.HERE, Probe.POSITION)]
         for group in probe_groups(schema, question)
     ]
     return [blind[0], *filter(None, blind[1:])]

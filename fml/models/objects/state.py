@@ -11,7 +11,7 @@ from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import Forest, build_context, is_scenery, set_board
-from fml.models.objects.schema import ObjectType, Schema
+from fml.models.objects.schema import ObjectType, Question, Schema
 from fml.models.objects.world import (
     SHAPE,
     as_changes,
@@ -21,9 +21,9 @@ from fml.models.objects.world import (
     sprites_of,
     world_of,
 )
-from fml.models.table import Tree
+from fml.models.table import Leaf, Tree
 from fml_engine.contract.compiled.generator import reseed
-from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.header import WIN, copy_used
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind
@@ -55,6 +55,8 @@ class Runtime:
     def __init__(self, schema: Schema, trees: list[Tree]) -> None:
         self.schema, self.trees = schema, trees
         self._forest = Forest(trees)
+        endings = trees[schema.questions.index(Question("ending"))]
+        self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
         self.expects_strangers = False
 
@@ -105,6 +107,7 @@ class LearnedState(State):
         changes = as_changes(objects, np.arange(len(objects)))
         self.buffer = new_world(self.context, seen.tick, changes, np.zeros(len(objects), np.int32))
         reseed(self.header.generator, derive_seed(seed, "learned state"))
+        self.header.aimless = not runtime.knows_a_win
         self._adopt(seen)
 
     @property

@@ -42,8 +42,8 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "a reward is for an unknown type"
     if any(kind.category not in CATEGORIES for kind in schema.types):
         return "a category is unknown"
-    asked = {(question.stage, question.subject) for question in schema.questions}
-    needed = {("ending", 0), *(("birth", rule) for rule in range(len(parents)))}
+    asked = set(schema.questions)
+    needed = {Question("ending"), *(Question("birth", (), rule) for rule in range(len(parents)))}
     if parents != sorted(parents) or len(trees) != len(schema.questions) or not needed <= asked:
         return "its questions and trees do not match"
     for number, (question, tree) in enumerate(zip(schema.questions, trees, strict=True)):

@@ -39,6 +39,7 @@ from fml_search.compiled.graph.scouting import UNEASY_TICKS, rehearse, sample, s
 from fml_search.compiled.search import NIL, NONE, SEARCH, Model, Search, may_iterate, signature
 
 _LEARNED_PATIENCE = 100  # in ticks; a learned model may know neither the win nor the time limit
+_SAFE_TICKS = 700  # if it knows the win; few games end sooner than 1,000
 _LEAST_GAIN = 1e-3
 _MAX_LEG = 30  # ticks that the agent commits to while the world moves
 
@@ -138,7 +139,8 @@ def _may_wait(graph: Graph) -> bool:
     depth = int(graph.nodes[mind.best].depth) if mind.node_count else 0
     if mind.phase == EXHAUSTED:
         return depth == 0 and not mind.learned
-    if mind.learned and mind.start - mind.root_tick >= _LEARNED_PATIENCE:
+    wary = mind.learned and (header_of(graph.states[AT_ROOT]).aimless or mind.start > _SAFE_TICKS)
+    if wary and mind.start - mind.root_tick >= _LEARNED_PATIENCE:
         return False
     mind.hurried = ticks_left(mind) <= depth + depth // 4 + mind.scout.limit // 20
     return depth == 0 or not mind.hurried
