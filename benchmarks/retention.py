@@ -1,78 +1,157 @@
-"""`fml run` on each game of a suite, as one table. A second call resumes.
+"""Learn each game on levels 0-2, and play and predict levels 3-4. A second call resumes.
 
-python benchmarks/retention.py
-python benchmarks/retention.py all-122 --steps 50000 --episodes 2
+    python benchmarks/retention.py all-122
+    python benchmarks/retention.py planning-20 --episodes 5
+    python benchmarks/retention.py planning-20 --ms 40 --agents learned
+
+The protocol is that of `fml run`, with the default MCTS and 1,000 test transitions. Models and
+episodes are shared between calls, so empty the folder after a change to fml.
 """
 
 import argparse
-import subprocess
-import sys
+import csv
+import json
+import multiprocessing
+import resource
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import mean
+from statistics import geometric_mean, mean, median
+from typing import Any
 
+import msgspec
+
+import fml
 import suites
-from fml.defaults import STEPS
-from fml.estimates import Estimate, proportion
-from fml.experiment.results import AgentSummary, Summary, pool, read_results
+from engine import REFERENCE_SORT_SECONDS, sort_seconds
+from engine_rollouts import steps_per_second
+from fml.collecting.collect import replay
+from fml.estimates import proportion, retention
+from fml.evaluation.scoring import score_endings
+from fml.experiment.episodes import Job, jobs_for
+from fml_engine.contract.files import write_atomically
+
+Row = dict[str, Any]
+TEST_LEVELS = 3, 4
+
+
+def stored(path: Path, measure: Callable[[], Any]) -> Any:
+    if not path.exists():
+        write_atomically(path, msgspec.json.encode(measure()))
+    return json.loads(path.read_text())
+
+
+def learn(game: Any, steps: int, path: Path) -> Row:
+    data = fml.collect(game, levels=[0, 1, 2], steps=steps)
+    start = time.process_time()
+    model = fml.TreeModel().fit(data)
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    model.save(path, overwrite=True)
+    evaluation = fml.evaluate(model, game, steps=1_000)
+    return {
+        "fit_seconds": seconds,
+        "megabytes": peak / 1e3,
+        "steps_per_second": steps_per_second(model.start(game.reset().observe()), 0.2),
+        "wins_seen": sum(episode.outcome == "win" for episode in data.episodes),
+        "exact": evaluation.exact.model.value,
+        "exact_at_20": evaluation.exact_at[20].model.value,
+        "change_f1": evaluation.change_f1.model.value,
+        "ceiling": evaluation.ceiling.value,
+    }
+
+
+def play(game: Any, model: Any, job: Job, ms: float | None) -> Row:
+    planner = "random" if job.agent == "random" else fml.MCTS(ms=ms, seed=job.seed)
+    seen = model if job.agent == "learned" else None
+    result = fml.play(game, planner, model=seen, level=job.level, seed=job.seed)
+    if job.agent != "true":
+        return {"won": result.won}
+    episode = replay(game, job.level, job.seed, result.actions, "mcts")
+    return {"won": result.won, "endings": score_endings(model, [episode])}
+
+
+def measure(args: argparse.Namespace, name: str) -> Row:
+    game, folder = fml.load_game(suites.game_file(args, name)), args.out / f"{name}-{args.steps}"
+    folder.mkdir(parents=True, exist_ok=True)
+    row = stored(folder / "model.json", partial(learn, game, args.steps, folder / "model.fml"))
+    jobs = jobs_for(args.agents, TEST_LEVELS, args.episodes, seed=0)
+    paths = {job: folder / f"{job.agent}-{job.level}-{job.seed}-{args.ms}.json" for job in jobs}
+    model = None if all(map(Path.exists, paths.values())) else fml.load_model(folder / "model.fml")
+    for job, path in paths.items():
+        row.setdefault(job.agent, []).append(stored(path, partial(play, game, model, job, args.ms)))
+    return row | {"game": name}
+
+
+def wins(rows: list[Row], agent: str) -> int:
+    return sum(played["won"] for row in rows for played in row[agent])
+
+
+def print_row(name: str, rows: list[Row], agents: list[str]) -> None:
+    cells = [str(wins(rows, agent)) for agent in agents] + [
+        str(sum(it["wins_seen"] for it in rows))
+    ]
+    for key in ("exact", "exact_at_20", "change_f1", "ceiling"):
+        values = [row[key] for row in rows if row[key] is not None]
+        cells.append(f"{mean(values):.3f}" if values else "-")
+    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def print_play(rows: list[Row], agents: list[str]) -> None:
+    episodes = sum(len(row[agents[0]]) for row in rows)
+    for agent in agents:
+        print(f"Win rate, {agent}: {proportion(wins(rows, agent), episodes)}")
+    if "learned" in agents and "true" in agents:
+        print(f"Retention: {retention(wins(rows, 'learned'), wins(rows, 'true'), episodes)}")
+    for outcome in ("win", "loss") * ("true" in agents):
+        for figure in ("precision", "recall"):
+            parts = [it["endings"][outcome][figure] for row in rows for it in row["true"]]
+            hits = sum(round(part["value"] * part["count"]) for part in parts if part["count"])
+            cases = sum(part["count"] for part in parts)
+            print(f"Endings, {outcome}, {figure}: {proportion(hits, cases)}, {hits} of {cases}")
+
+
+def print_models(rows: list[Row], reference: Path) -> None:
+    shares = [min(1, row["change_f1"] / row["ceiling"]) for row in rows if row["ceiling"]]
+    print(f"Change F1 as a share of its ceiling, mean over games: {mean(shares):.3f}")
+    for key in ("fit_seconds", "megabytes"):
+        values = [row[key] for row in rows]
+        print(f"{key}: median {median(values):.1f}, at most {max(values):.1f}")
+    with (reference / "reference-speed.csv").open() as file:
+        java = {row["game"]: float(row["steps_per_second"]) for row in csv.DictReader(file)}
+    timed, scale = (
+        [row for row in rows if row["game"] in java],
+        REFERENCE_SORT_SECONDS / sort_seconds(),
+    )
+    ours = geometric_mean(row["steps_per_second"] for row in timed)
+    ratio = ours / geometric_mean(java[row["game"]] for row in timed) / scale
+    print(f"Learned steps/s, geometric mean: {ours:,.0f}, {ratio:.1f}x Java")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, default=Path("out/retention"))
-    parser.add_argument("--steps", default=str(STEPS))
-    parser.add_argument("--episodes", default="5", help="on each test level")
-    parser.add_argument("--seed", default="0")
-    parser.add_argument("--workers", default="2")
-    args = suites.parse(__doc__, "learning-10", parser)
-    print(
-        "| game | learned | true | random | exact (nothing changes) | at 20 | change F1 (ceiling) |"
+    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--episodes", type=int, default=2, help="on each test level")
+    parser.add_argument("--ms", type=float, help="in place of 900 calls")
+    parser.add_argument("--agents", nargs="+", default=["learned", "true", "random"])
+    parser.add_argument("--workers", type=int, default=2)
+    args = suites.parse(__doc__, "quick-12", parser)
+    crates = fml.load_game("crates")  # loads the compiled code, which the workers inherit
+    steps_per_second(
+        fml.TreeModel().fit(fml.collect(crates, steps=1_500)).start(crates.reset().observe()), 0.01
     )
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    runs = []
-    for name in args.games:
-        out = args.out / f"{name}-{args.steps}-{args.episodes}-{args.seed}"
-        options = [f"--{key}={vars(args)[key]}" for key in ("steps", "episodes", "seed", "workers")]
-        command = [sys.executable, "-m", "fml", "run", suites.game_file(args, name), "--out", out]
-        done = subprocess.run([*command, *options], capture_output=True, text=True)
-        if done.returncode:
-            print(f"| {name} | failed: {done.stderr.splitlines()[-1]} |", flush=True)
-            continue
-        runs.append(read_results(out / "results.json").summary)
-        print_row(name, runs[-1].agents, runs[-1:])
-    if not runs:
-        sys.exit("no game ran")
-
-    pooled = pool(runs)
-    print_row("all", pooled.agents, runs)
+    print(f"| game | {' | '.join(args.agents)} | wins seen | exact | at 20 | change F1 | ceiling |")
+    print(f"|---|{'--:|' * (len(args.agents) + 5)}", flush=True)
+    rows = []
+    with multiprocessing.get_context("fork").Pool(args.workers, maxtasksperchild=1) as pool:
+        for row in pool.imap(partial(measure, args), args.games):
+            rows.append(row)
+            print_row(row["game"], [row], args.agents)
+    print_row("all", rows, args.agents)
     print()
-    for agent, summary in pooled.agents.items():
-        print(f"Win rate, {agent}: {summary.win_rate}")
-    print(f"Retention: {pooled.retention}")
-    print(f"Retention over random: {pooled.retention_over_random}")
-    for outcome in ("win", "loss"):
-        for figure in ("precision", "recall"):
-            parts = [getattr(getattr(run.evaluation.endings, outcome), figure) for run in runs]
-            print(f"Endings, {outcome}, {figure}: {pooled_share(parts)}")
-
-
-def pooled_share(parts: list[Estimate]) -> Estimate:
-    hits = sum(round(part.value * part.count) for part in parts if part.count)
-    return proportion(hits, sum(part.count for part in parts))
-
-
-def print_row(name: str, agents: dict[str, AgentSummary], runs: list[Summary]) -> None:
-    def over_games(figure) -> str:
-        values = [it for run in runs if (it := figure(run.evaluation).value) is not None]
-        return f"{mean(values):.3f}" if values else "-"
-
-    cells = [
-        *(str(agent.wins) for agent in agents.values()),
-        f"{over_games(lambda it: it.exact.model)} "
-        f"({over_games(lambda it: it.exact.nothing_changes)})",
-        over_games(lambda it: it.exact_at[20].model),
-        f"{over_games(lambda it: it.change_f1.model)} ({over_games(lambda it: it.ceiling)})",
-    ]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print_play(rows, args.agents)
+    print_models(rows, args.reference)
 
 
 if __name__ == "__main__":

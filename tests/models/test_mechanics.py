@@ -52,6 +52,36 @@ MECHANICS = {
             boxed("Ab  s", " b   ", " s   "),
         ],
     ),
+    "a kick, and what stops the ball": (
+        "ball > Immovable; flying > Missile; pin > Immovable;"
+        "avatar > OrientedAvatar rotateInPlace=False",
+        f"{WALLS}; flying pin > killBoth scoreChange=1; flying wall > transformTo stype=ball;"
+        "ball wall > undoAll; ball avatar > transformTo stype=flying; flying avatar > attractGaze;"
+        "avatar ball > stepBack",
+        "b > ball; p > pin",
+        [
+            boxed("   p   ", "       ", "p  b  p", " A     ", "   p   "),
+            boxed("  p A ", "p b  p", "      ", "  p   "),
+            boxed("    p   ", "   A    ", "p   b  p", "        ", "        ", "    p   "),
+        ],
+    ),
+    "two things that merge, whichever is pushed": (
+        "egg > Passive; flour > Passive; cake > Immovable",
+        f"{WALLS}; egg avatar > bounceForward; flour avatar > bounceForward; egg wall > undoAll;"
+        "flour wall > undoAll; egg flour > transformTo stype=cake killSecond=True scoreChange=1",
+        "e > egg; f > flour",
+        [
+            boxed("    ", "Aef ", "    "),
+            boxed("   ", " e ", " f ", " A "),
+            boxed("     ", "A fe ", "     "),
+        ],
+    ),
+    "a wall beyond the edge": (
+        "",
+        f"avatar EOS > wrapAround; {WALLS}",
+        "",
+        ["  w  /w A  /    w/ w   ", "w   / A w/  w ", "   w  /  A  w/w     /      / w    "],
+    ),
     "change of type": (
         "key > Immovable; gate > Immovable; plain > MovingAvatar; armed > MovingAvatar",
         "plain wall gate > stepBack; armed wall > stepBack; gate armed > killSprite;"
@@ -205,7 +235,10 @@ def test_every_transition_of_an_unseen_level_is_predicted(mechanic, write_game):
     assert changes > 100
 
 
-@pytest.mark.parametrize("mechanic", ["pushing", "shots with a heading", "spawner", "lifetime"])
+@pytest.mark.parametrize(
+    "mechanic",
+    ["pushing", "shots with a heading", "spawner", "lifetime", "a kick, and what stops the ball"],
+)
 def test_a_long_rollout_needs_no_correction(mechanic, write_game):
     game = write_game(*MECHANICS[mechanic])
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
@@ -258,6 +291,60 @@ def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
         assert [ends[x] for x in (40, 50, 60)] == pytest.approx(
             [truth[x] for x in (40, 50, 60)], abs=0.12
         )
+
+
+def test_a_fire_spreads_to_its_neighbours_only(write_game):
+    game = write_game(
+        "grass > Immovable; spark > Flicker hidden=True; fire > Spreader stype=spark",
+        f"{WALLS}; grass spark > transformTo stype=fire",
+        "g > grass; f > fire",
+        [
+            boxed("Aggggg", " gg gg", "fg ggg"),
+            boxed("ggfg g", "g gg g", "Aggg  "),
+            boxed("A gfg gg"),
+        ],
+        "Timeout limit=20 win=False",
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=1500))
+    later = model.start(game.reset(2).observe()).predict(*["NIL"] * 10)
+    assert places(later, "grass") == [(70, 10), (80, 10)]
+
+
+def test_a_thing_that_wraps_is_removed_by_what_it_runs_into(write_game):
+    game = write_game(
+        "cart > Missile orientation=RIGHT; mine > Immovable; moth > Missile orientation=RIGHT",
+        "avatar EOS > stepBack; cart EOS > wrapAround; moth EOS > wrapAround; cart mine > killBoth;"
+        "moth EOS > killSprite",
+        "c > cart; m > mine; o > moth",
+        ["A     o/ m  c  /o      ", "A    o/c   m /  c   /    o ", "A      o/  m c   "],
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=1500))
+    guess = model.start(game.reset(2).observe())
+    assert places(guess.predict(*["NIL"] * 6), "cart") == [(10, 10)]
+    assert places(guess.predict(*["NIL"] * 7), "mine") == []
+
+
+@pytest.mark.parametrize(("trap", "outcomes"), [("hidden=True", 1), ("", 2)])
+def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_game):
+    """Hidden glue tells two mats apart, and no sensor can. A portal picks its exit by chance."""
+    rule = "avatar glue > stepBack" if trap else "avatar glue > teleportToExit"
+    game = write_game(
+        f"mat > Immovable; exit > Immovable hidden=True; glue > Portal stype=exit {trap}",
+        f"{WALLS}; {rule}",
+        "g > mat glue; m > mat; e > exit",
+        [
+            boxed(f"A {mat}     ", "e      e", *[" " * 8] * rows)
+            for mat, rows in (("g", 3), ("m", 4))
+        ],
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000, policy="random"))
+    guess, ends = model.start(game.reset(0).observe()), set()
+    guess.step("RIGHT")
+    for seed in range(100):
+        sample = guess.copy(seed=seed)
+        sample.step("RIGHT")
+        ends.add(places(sample.observe(), "avatar")[0])
+    assert len(ends) == outcomes
 
 
 def test_a_type_never_seen_stays_put_with_one_warning(write_game):

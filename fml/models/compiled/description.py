@@ -53,7 +53,7 @@ def _count(cases: Numbers, counts: Numbers, starts: Numbers, weighed: Reals) -> 
 
 @kernel
 def _best_cut(counts: Numbers, first: int, end: int, weighed: Reals) -> tuple[float, int]:
-    """Return the least bits after a split of one column and its last low value; clear the column."""
+    """Return the least bits after a split of a column, and its last low value. Clears it."""
     labels = counts.shape[1] - 1
     below, total, inner = 0, int(counts[0, labels]), 0.0
     for label in range(labels):
@@ -70,7 +70,7 @@ def _best_cut(counts: Numbers, first: int, end: int, weighed: Reals) -> tuple[fl
                 inner += weighed[low + count] + weighed[whole - low - count]
                 inner -= weighed[low] + weighed[whole - low]
                 counts[value, label], counts[1, label] = 0, low + count
-                below += np.int64(count)
+                below += int(count)
         bits = weighed[below] + weighed[total - below] - inner
         if bits < best - 1e-6:
             best, cut = bits, value

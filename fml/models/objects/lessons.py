@@ -132,7 +132,7 @@ class Lessons:
                 )
             lesson.row_count = lesson.cell_count = 0
 
-        laid, functions = None, as_arguments(step, copy_used)
+        laid, (play, copy) = None, as_arguments(step, copy_used)
         for script in self._scripts:
             if script.level != laid:
                 laid = script.level
@@ -140,7 +140,7 @@ class Lessons:
             state, slots = script.begin(self._context)
             work, ticks = np.empty_like(state), script.ticks
             buffers, lists = (self._context, state, work), (script.answers, script.changes, slots)
-            while len(ticks := ticks[replay(*functions, *buffers, ticks, *lists) :]):
+            while len(ticks := ticks[replay(play, copy, *buffers, ticks, *lists) :]):
                 take_rows()
         take_rows()
         return [np.concatenate(piece, axis=1) for piece in pieces]

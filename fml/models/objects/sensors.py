@@ -5,6 +5,7 @@ from fml.models.objects.compiled.codes import (
     BACK,
     FORWARD,
     HEALTH,
+    NOWHERE,
     OTHER_SIDE,
     SIDE,
     Frame,
@@ -15,9 +16,11 @@ from fml.models.objects.schema import WORLD, Question, Schema
 
 AROUND = [Probe.NEIGHBOURS | way << 8 for way in (FORWARD, BACK, SIDE, OTHER_SIDE)]
 AHEAD = AROUND[0]
+NEARBY = Probe.NEIGHBOURS | NOWHERE << 8
 WHICH_DIRECTION = Probe.ACTION | 1 << 8  # without the argument, all directions read alike
 SHOTS_PRESENT = Probe.PRESENT | 63 << 8  # another argument is one more than the only type to read
 IN_THE_WAY = (Probe.NEIGHBOURS, Probe.BEYOND, Probe.BEYOND_ROW)
+_STEPS = (1, 0), (-1, 0), (0, 1), (0, -1)  # of `AROUND`, without a heading
 _MAX_TARGETS = 24
 _ROW, _COLUMN = POSITIONS[3], POSITIONS[2]
 
@@ -58,6 +61,9 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
             return [[Probe.TICK], [Probe.BORN_SO_FAR | rule.child << 8], [Probe.PRESENT]]
         always = [Probe.ACTION] * (schema.types[rule.parent].role == "avatar")
         optional = [[Probe.TOUCHING], [Probe.PRESENT | rule.child + 1 << 8], [Probe.MOVED], stocks]
+        optional += [
+            [AROUND[way]] for way, step in enumerate(_STEPS) if way and step == rule.offset
+        ]
         return [always, *optional, [AHEAD], [Probe.BUMPED], [Probe.FACING], *times]
     if question.stage == "fate":
         optional = [[Probe.BUMPED], [Probe.TYPE], [Probe.AVATAR_TYPE], stocks, [Probe.MOVED]]
@@ -67,6 +73,7 @@ def probe_groups(schema: Schema, question: Question) -> Groups:
         children = {rule.child for rule in schema.births if rule.parent in question.types}
         optional += [[Probe.BORN_SO_FAR | child << 8] for child in sorted(children)]
         optional += [[WHICH_DIRECTION]] * (role == "avatar")
+        optional += [[NEARBY]] * (role == "still" and schema.types[question.types[0]].active)
         return [[Probe.TOUCHING], *optional, [Probe.BLOCKED], aimed, *afar, last, *times]
     optional = [[stocks[question.subject]], [Probe.BUMPED], [Probe.BORN], [Probe.ACTION], stocks]
     if question.subject == HEALTH:

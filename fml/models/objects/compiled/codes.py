@@ -77,7 +77,7 @@ class Probe(IntEnum):
     AGE = 9
     TICK = 10
     HERE = 11  # types under the sprite
-    NEIGHBOURS = 12  # types one step away; the argument is the way
+    NEIGHBOURS = 12  # types one step away; the argument is the way, or NOWHERE for all four
     BEYOND = 13  # types two steps forward
     BEYOND_ROW = 14  # types past the row of pushables in front
     TOWARD = 15  # ways to the nearest sprites of the type in the argument

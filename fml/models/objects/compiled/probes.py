@@ -74,6 +74,9 @@ def _toward(world: World, part: Part, target: int) -> int:
 def _read_surroundings(model: Model, world: World, part: Part, probe: int, argument: int) -> int:
     if probe == Probe.TOWARD.value:
         return _toward(world, part, argument)
+    if argument == NOWHERE:
+        types = look(model, world, part, 1, 0) | look(model, world, part, -1, 0)
+        return types | look(model, world, part, 0, 1) | look(model, world, part, 0, -1)
     forward, side = _along(argument)
     if probe == Probe.BEYOND.value or probe == Probe.BEYOND_ROW.value:
         forward = 2

@@ -1,0 +1,56 @@
+"""The choice of sensors, and the join that fitting rests on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fml.models.objects.overlaps import overlaps
+from fml.models.screening import Screen
+from fml.models.table import Sensor, Table
+
+
+def table_of(inputs, labels, groups=None):
+    columns = range(inputs.shape[1])
+    groups = groups or [[], *([column] for column in columns)]
+    sensors, prices = [Sensor(column) for column in columns], [0.0 for _ in columns]
+    return Table(sensors, prices, inputs.astype("f4"), labels, np.ones(len(labels)), groups, {})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_finds_the_sensors_of_a_noisy_rule_among_fifty(seed):
+    random = np.random.default_rng(seed)
+    inputs = random.integers(2, size=(3_000, 50))
+    inputs[:, 7] = random.integers(-20, 20, size=3_000)
+    labels = ((inputs[:, 7] > 4) & (inputs[:, 31] == 1)) ^ (random.random(3_000) < 0.05)
+    assert sorted(Screen(table_of(inputs, labels.astype(int))).choose().needed) == [7, 31]
+
+
+def test_bits_are_the_entropy_left_plus_eight_a_leaf():
+    inputs, labels = np.repeat([[0], [1]], 100, axis=0), np.array([3] * 100 + [5, 9] * 50)
+    screen = Screen(table_of(inputs, labels))
+    assert screen.describe([]).bits == pytest.approx(200 * 1.5 + 8)
+    assert screen.describe([0]).bits == pytest.approx(100 + 16)
+    assert not screen.decides([0])
+
+
+def test_of_equal_sensors_the_first_is_taken():
+    labels = np.arange(40) % 2
+    table = table_of(np.stack([1 - labels, labels, labels], axis=1), labels, [[0, 1, 2]])
+    assert Screen(table).choose().needed == [0]
+
+
+BOXES = st.lists(st.tuples(*[st.integers(0, 4)] * 4, *[st.integers(1, 4)] * 2), max_size=40)
+
+
+@given(BOXES, BOXES)
+def test_overlaps_agree_with_trying_every_pair(boxes, spans):
+    columns = ["frame", "until", *"xywh"]
+    found = overlaps(*(pd.DataFrame(it, columns=columns, dtype=int) for it in (boxes, spans)))
+    assert sorted(zip(*found, strict=True)) == [
+        (i, j)
+        for i, (frame, _, x, y, w, h) in enumerate(boxes)
+        for j, (first, until, left, top, width, height) in enumerate(spans)
+        if first <= frame < until and -w < x - left < width and -h < y - top < height
+    ]
