@@ -60,6 +60,20 @@ def test_collecting_never_looks_ahead(game, monkeypatch):
     assert len(steps) == 1500
 
 
+def test_hidden_sprites_do_not_steer_exploration(write_game):
+    played = []
+    for ghost in ("Immovable", "Missile orientation=RIGHT"):
+        game = write_game(
+            f"coin > Immovable; ghost > {ghost} hidden=True",
+            "avatar wall > stepBack; coin avatar > killSprite; ghost wall > reverseDirection",
+            "c > coin; g > ghost",
+            ["wwwwwwww/wA c c w/w g c  w/w  g  cw/w c g  w/w    g w/wwwwwwww"],
+        )
+        data = fml.collect(game, levels=[0], steps=2_600)
+        played.append([frame.action for it in data.episodes for frame in it.frames])
+    assert played[0] == played[1]
+
+
 @pytest.mark.parametrize("stop_after", [1, 40])
 def test_a_stopped_collection_keeps_its_episodes_and_resumes(game, tmp_path, stop_after):
     reports = []

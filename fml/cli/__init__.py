@@ -28,7 +28,7 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
             raise
-        say(f"error: {error.format_message()} See `fml --help`.")
+        say(f"error: {error.format_message().removesuffix('.')}; see `fml --help`")
         code = 2
     if code == 130:
         resumes = sys.argv[1:2] in (["run"], ["collect"], ["compare"])

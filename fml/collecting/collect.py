@@ -83,7 +83,7 @@ def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[E
 
 
 def require_policy(policy: str) -> None:
-    if policy not in POLICIES:
+    if not isinstance(policy, str) or policy not in POLICIES:
         raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
 
 

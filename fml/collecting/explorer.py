@@ -23,7 +23,7 @@ _ROUND_TICKS = 50
 
 
 class Explorer:
-    """Seeking gets up to half of the steps, and rests ever longer where it finds nothing.
+    """Seeking starts only while it has had half of the steps or less, and rests after failures.
 
     All that it knows follows from `memory` and the episodes, so a collection can resume.
     """
@@ -40,7 +40,9 @@ class Explorer:
         count, due = memory.get("fit", [0, _FIRST_FIT])
         if spent >= due:
             count, self._model = len(earlier), None
-            changes = sum(len(it.changed) - int(it.changed_starts[1]) for it in earlier)
+            changes = sum(
+                int((~it.changed["hidden"][it.changed_starts[1] :]).sum()) for it in earlier
+            )
             memory["fit"] = [count, int(spent * (1.5 if changes < _QUIET * spent else 2.5))]
             for key in [key for key in memory if key.startswith("rest ")]:
                 del memory[key]

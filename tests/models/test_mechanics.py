@@ -347,6 +347,19 @@ def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_g
     assert len(ends) == outcomes
 
 
+def test_chance_in_the_first_step_alone_is_kept(write_game):
+    rows = ["A    ", "     ", "  m  ", "     ", "     "]
+    game = write_game("m > RandomMissile", "m wall > stepBack", "m > m", [boxed(*rows)])
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=3000, policy="random"))
+    ends = set()
+    for seed in range(50):
+        guess = model.start(game.reset(0).observe(), seed=seed)
+        guess.step("NIL")
+        guess.step("NIL")
+        ends.add(places(guess.observe(), "m")[0])
+    assert len(ends) > 2
+
+
 def test_a_type_never_seen_stays_put_with_one_warning(write_game):
     levels = [boxed("A  ", "   "), boxed("A  ", "  m")]
     game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)

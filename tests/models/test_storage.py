@@ -87,6 +87,7 @@ def first(description, kind):
         (lambda it: it["fitted"]["trees"].pop(), "do not match"),
         (lambda it: it["fitted"]["schema"]["types"].clear(), "damaged"),
         (lambda it: it["fitted"]["schema"]["births"][0].update(child=60), "a type is unknown"),
+        (lambda it: [t.update(name="a") for t in it["fitted"]["schema"]["types"]], "one name"),
         (lambda it: first(it, "Split").__setitem__(3, 0), "malformed"),
         (lambda it: first(it, "Split").__setitem__(4, 10**6), "malformed"),
         (lambda it: first(it, "Split")[1].__setitem__(0, 20 | 200 << 8), "malformed"),

@@ -54,8 +54,9 @@ def _repeats_itself(tracks: Tracks) -> bool:
     np.add.at(changes, poses["frame"], marks)
     np.subtract.at(changes, poses["until"], marks)
     states = np.cumsum(changes)[:-1] + _hashes(pd.DataFrame(tracks.stocks))
-    steps = frames[["action"]].assign(old=np.roll(states, 1), older=np.roll(states, 2))
-    steps = steps.assign(new=states)[frames["tick"] > 1]
+    older = np.roll(states, 2) * (frames["tick"] > 1).to_numpy()
+    steps = frames[["action"]].assign(old=np.roll(states, 1), older=older, new=states)
+    steps = steps[frames["tick"] > 0]
     situations = len(steps.drop_duplicates(["action", "old", "older"]))
     return len(steps) - _LEAST_REPEATS >= situations == len(steps.drop_duplicates())
 

@@ -28,7 +28,7 @@ def find_parents(tracks: Tracks) -> Lineage:
     worth, rows_of = _appraiser(tracks, causes), links.groupby("cause").indices
     rules: list[BirthRule] = []
     heirs, children = links[:0], [links[:0].assign(rule=0)]
-    unexplained, orphaned = np.ones((2, len(births)), bool)
+    unexplained, orphaned = np.ones(len(births), bool), np.zeros(len(births), bool)
     numbers, owners = links["cause"].to_numpy(), links["birth"].to_numpy()
     while len(numbers) and len(rules) < MAX_BIRTH_RULES - len(tracks.names):
         worths = worth(np.bincount(numbers, minlength=len(causes)))
@@ -44,11 +44,13 @@ def find_parents(tracks: Tracks) -> Lineage:
             children.append(own.assign(rule=len(rules)))
             place = Anchor(cause.anchor), (cause.dx + 0.0, cause.dy + 0.0)
             rules.append(BirthRule(cause.parent, cause.child, *place, _inherits(births, own)))
-        unexplained[own["birth"]], orphaned[own["birth"]] = False, cause.kind == Kind.PLACE
+        else:
+            orphaned[own["birth"]] = True
+        unexplained[own["birth"]] = False
         left = unexplained[owners] & (numbers != best)
         numbers, owners = numbers[left], owners[left]
 
-    for child, orphans in births[orphaned].groupby("type"):
+    for child, orphans in births[orphaned | unexplained].groupby("type"):
         places = orphans[["x", "y"]].div(tracks.at(orphans, "block"), axis=0)
         x, y = places.value_counts().index[0]
         children.append(orphans.assign(id=-1, rule=len(rules)))

@@ -40,6 +40,8 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "a type is unknown"
     if any(reward.other > codes.MAX_TYPES for reward in schema.rewards):
         return "a reward is for an unknown type"
+    if len({kind.name for kind in schema.types}) < len(schema.types):
+        return "two types have one name"
     if any(kind.category not in CATEGORIES for kind in schema.types):
         return "a category is unknown"
     asked = set(schema.questions)
