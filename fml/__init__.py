@@ -9,7 +9,11 @@ if TYPE_CHECKING:
     from fml.evaluation.scoring import evaluate
     from fml.games import load_game, parse_game
     from fml.gvgai.fetching import fetch
+    from fml.models.bayes import BayesNetModel
+    from fml.models.decomposition import decompose
+    from fml.models.knowledge import KnowledgeBaseModel
     from fml.models.learners import load_model
+    from fml.models.rules import RuleModel
     from fml.models.trees import TreeModel
     from fml.playing import play
     from fml_datasets.dataset import Dataset
@@ -25,15 +29,19 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `import fml` and `fml --help` load no heavy library.
 _HOMES = {
+    "BayesNetModel": "fml.models.bayes",
     "BestFirst": "fml_search.best_first",
     "Dataset": "fml_datasets.dataset",
     "InputError": "fml_engine.contract.errors",
+    "KnowledgeBaseModel": "fml.models.knowledge",
     "MCTS": "fml_search.mcts",
     "Observation": "fml_engine.contract.observation",
     "RHEA": "fml_search.rhea",
+    "RuleModel": "fml.models.rules",
     "TreeModel": "fml.models.trees",
     "collect": "fml.collecting.collect",
     "compare": "fml.comparing.comparison",
+    "decompose": "fml.models.decomposition",
     "evaluate": "fml.evaluation.scoring",
     "fetch": "fml.gvgai.fetching",
     "load_comparison": "fml.comparing.comparison",
@@ -47,13 +55,17 @@ _HOMES = {
 __all__ = [
     "MCTS",
     "RHEA",
+    "BayesNetModel",
     "BestFirst",
     "Dataset",
     "InputError",
+    "KnowledgeBaseModel",
     "Observation",
+    "RuleModel",
     "TreeModel",
     "collect",
     "compare",
+    "decompose",
     "evaluate",
     "fetch",
     "load_comparison",

@@ -11,7 +11,7 @@ import pytest
 
 import fml
 from fml.cli import main
-from support import write_traces
+from support import content, write_traces
 
 SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
 
@@ -195,6 +195,53 @@ def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
     write_traces(fml.load_dataset("logs").select(levels=[0]), tmp_path / "traces")
     assert command("fit", "traces", "--out", "m.fml", "--overwrite").code == 0
     assert "level 0" in command("evaluate", "m.fml", "traces").out
+
+
+def test_several_learners_get_a_model_or_a_run_each(finished, command):
+    data = finished[0] / "dataset"
+    ran = command("fit", data, "--out", "m.fml", "--learner", "tree,rules,max_conditions=2")
+    assert ran.code == 0, ran.err
+    assert type(fml.load_model("m-tree.fml")) is fml.TreeModel
+    assert fml.load_model("m-rules,max_conditions=2.fml").settings["max_conditions"] == 2
+
+    learners = ["--learner", "rules", "--learner", "knowledge-base"]
+    tiny = ["--steps", 300, "--calls", 20, "--episodes", 1, "--json"]
+    runs = json.loads(command("run", "keyhunt", *learners, *tiny).out)["learners"]
+    models = [fml.load_model(f"{run['out']}/model.fml") for run in runs.values()]
+    assert [it.learner for it in models] == list(runs) == ["rules", "knowledge-base"]
+    assert content(models[0].data_) == content(models[1].data_)
+
+    recipe = "rules,steps=300,max_inputs=5"
+    ran = command("compare", "keyhunt", "--agent", "mcts", "--model", recipe, *tiny[2:])
+    assert "rules,max_inputs=5,steps=300" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "keyhunt", "--learner", "rule"], "did you mean 'rules'"),
+        (["compare", "keyhunt", "--learner", "bayes,search=tabu"], "choose from hill-climbing, pc"),
+        (["fit", "data", "--out", "m", "--learner", "rules,max_inputs=0"], "max_inputs is 0"),
+        (["explain", "m.fml", "--export", "a.bif"], "--type"),
+        (["explain", "m.fml", "--export", "a.png"], ".csv, .dot or .bif"),
+    ],
+)
+def test_bad_learners_and_exports_get_one_line(command, arguments, message):
+    ran = command(*arguments)
+    assert (ran.code, ran.err.count("\n")) == (2, 1)
+    assert message in ran.err
+
+
+def test_explain_prints_and_exports(finished, command, tmp_path):
+    model = finished[0] / "model.fml"
+    rules = fml.load_model(model).explain()
+    assert command("explain", model, "--all", "--export", "g.dot").out.strip() == rules
+    assert (tmp_path / "g.dot").read_text() == rules.to_dot()
+    assert "exists already" in command("explain", model, "--export", "g.dot").err
+    shown = json.loads(command("explain", model, "--json", "--export", "r.csv").out)
+    assert len(shown["rules"]) == (tmp_path / "r.csv").read_text().count("\n") - 1
+    assert "--learner bayes" in command("explain", model, "--export", "a.bif", "--type", "x").err
+    assert "avatar: move needs action" in command("explain", model, "--structure").out
 
 
 def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, command, tmp_path):

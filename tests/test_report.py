@@ -240,6 +240,24 @@ def test_hostile_names_stay_text(page):
     assert page.locator("script").count() == 2
 
 
+def test_rules_and_their_graph_are_shown(page, finished):
+    assert page.locator("#rules li").all_text_contents() == finished.model.explain().splitlines()
+    assert {"action", "avatar: move", f"{COIN}: fate"} <= set(
+        page.locator("#graph text").all_text_contents()
+    )
+
+
+def test_each_step_names_the_rules_behind_its_prediction(page, finished):
+    seen = list(choose_episodes(finished.results.played["learned"])[0].observations(finished.game))
+    tick = next(it.tick for it in seen if it.resources.get(COIN))
+    vanishing = f"{COIN}: vanishes when it touches avatar"
+    for shown, expected in ((tick - 1, False), (tick, True)):
+        page.locator("#tick").fill(str(shown))
+        reasons = page.locator("#reasons li").all_text_contents()
+        assert any(it.startswith(vanishing) for it in reasons) == expected
+        assert any(it.startswith("score: +1") for it in reasons) == expected
+
+
 def test_types_have_colours_of_their_own_and_floors_lie_underneath(page):
     drawn = page.locator("#truth use:has(title)").evaluate_all(
         """(all) => all.map((it) => [it.textContent, it.href.baseVal, it.getAttribute("fill")])"""

@@ -7,13 +7,14 @@ from typer import Option
 
 import fml
 from fml.cli.compare import compare
+from fml.cli.explain import explain
 from fml.cli.games import check, fetch, games
 from fml.cli.learning import collect, evaluate, fit
 from fml.cli.play import play
 from fml.cli.run import run
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (run, collect, fit, evaluate, play, compare, games, fetch, check):
+for command in (run, collect, fit, evaluate, explain, play, compare, games, fetch, check):
     app.command()(command)
 
 

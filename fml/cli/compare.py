@@ -8,7 +8,7 @@ from typer import Argument, Option
 import fml
 from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
-from fml.cli.options import Calls, Json, Ms, Workers, require_writable
+from fml.cli.options import Calls, Json, Ms, Workers, learner_names, require_writable
 from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,6 +32,9 @@ def compare(
             help="true, a model file, or a recipe: tree,steps=1000+5000,seeds=0-2. Repeat it.",
             show_default="true",
         ),
+    ] = None,
+    learner: Annotated[
+        list[str] | None, Option(help="Adds a learner's default recipe to the models. Repeat it.")
     ] = None,
     levels: Annotated[
         str | None, Option(help="Such as 3, 0-2 or 0,2,4.", show_default="all not trained on")
@@ -64,7 +67,8 @@ def compare(
     from fml.cli.standings import print_summary
     from fml.comparing.exports import require_room
 
-    flags: dict[str, Any] = {"agents": agent, "models": model, "levels": levels, "seed": seed}
+    models = [*(model or ["true"]), *learner_names(learner)] if learner else model
+    flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
     given = {name: value for name, value in flags.items() if value is not None}
     stored = _stored_file(games or [], out, given)

@@ -11,9 +11,11 @@ from fml.cli.console import output, print_json, progress_bars
 from fml.cli.options import (
     Games,
     Json,
+    Learners,
     Policy,
     Seed,
     Steps,
+    learner_names,
     load_games,
     parse_levels,
     require_writable,
@@ -65,22 +67,32 @@ def collect(
 
 def fit(
     data: Annotated[list[Path], Argument(help=f"{_DATA}; or several.")],
-    out: Annotated[Path, Option(help="Model file to write.")],
+    out: Annotated[Path, Option(help="Model file to write; several learners add their names.")],
+    learner: Learners = None,
     levels: Annotated[str | None, Option(help="Levels to learn from.", show_default="all")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model file.")] = False,
-    seed: Annotated[int, Option(help="Has no effect on trees, whose fit is deterministic.")] = 0,
+    seed: Annotated[int, Option(help="Has no effect: every fit is deterministic.")] = 0,
     json: Json = False,
 ) -> None:
     """Learn a model from transitions."""
-    require_writable(out, overwrite)
+    from fml.models.learners import make_learner
+
+    names = learner_names(learner)
+    files = {name: out.parent / f"{out.stem}-{name}{out.suffix}" for name in names}
+    files = files if len(names) > 1 else {names[0]: out}
+    for file in files.values():
+        require_writable(file, overwrite)
     chosen, dataset = parse_levels(levels), fml.load_dataset(data)
     dataset = dataset.select(levels=chosen) if chosen else dataset
-    with progress_bars() as stages:
-        fml.TreeModel().fit(dataset, progress=stages("Fitting")).save(out, overwrite=overwrite)
+    for name, file in files.items():
+        with progress_bars(name if len(names) > 1 else "") as stages:
+            model = make_learner(name).fit(dataset, progress=stages("Fitting"))
+        model.save(file, overwrite=overwrite)
+        if not json:
+            _print_stored(dataset, "Fitted on", file)
     if json:
-        print_json(_stored(dataset, out))
-    else:
-        _print_stored(dataset, "Fitted on", out)
+        records = {name: _stored(dataset, file) | {"learner": name} for name, file in files.items()}
+        print_json({"learners": records} if len(names) > 1 else records[names[0]])
 
 
 def evaluate(

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,14 @@ Planner = Annotated[
     str | None,
     typer.Option(help="A name with any options, such as rhea,length=14.", show_default=PLANNER),
 ]
+Learners = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--learner",
+        help="tree, rules, knowledge-base or bayes, with any options; repeat it for several.",
+        show_default="tree",
+    ),
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
@@ -38,6 +47,14 @@ def load_games(given: list[str]) -> list["Game"]:
         if (first := paths.setdefault(path.stem, path)) != path:
             raise InputError(f"{path}: has the same name as {first}; rename or leave out one")
     return [load_game(path) for path in paths.values()]
+
+
+def learner_names(given: list[str] | None) -> list[str]:
+    """Check all learners before any work starts. `tree,rules` are two; an option has a `=`."""
+    from fml.models.learners import make_learner, name_of
+
+    texts = [it for text in given or ["tree"] for it in re.split(r",(?=[^,=]*(?:,|$))", text)]
+    return list(dict.fromkeys(name_of(make_learner(text)) for text in texts))
 
 
 def require_writable(path: Path, overwrite: bool) -> None:

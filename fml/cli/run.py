@@ -1,7 +1,7 @@
 """`fml run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -11,14 +11,20 @@ from fml.cli.options import (
     Calls,
     Games,
     Json,
+    Learners,
     Ms,
     Planner,
     Policy,
     Seed,
     Workers,
+    learner_names,
     load_games,
     parse_levels,
 )
+
+if TYPE_CHECKING:
+    from fml.experiment.results import Settings
+    from fml_engine.contract.state import Game
 
 
 def run(
@@ -26,7 +32,7 @@ def run(
     out: Annotated[
         Path | None,
         Option(
-            help="Folder to fill, or to resume; several games get a sub-folder each.",
+            help="Folder to fill, or to resume; several learners or games get sub-folders.",
             show_default="out/GAME",
         ),
     ] = None,
@@ -44,6 +50,7 @@ def run(
             f"a move then has {defaults.TIMED_MS:g} ms by default."
         ),
     ] = None,
+    learner: Learners = None,
     planner: Planner = None,
     calls: Calls = None,
     ms: Ms = None,
@@ -60,17 +67,14 @@ def run(
     json: Json = False,
 ) -> None:
     """Collect, fit and evaluate; then play on the model, on the true game and at random."""
-    from msgspec.structs import asdict
-
-    from fml.cli.tables import print_pooled, print_run
-    from fml.experiment import run as experiment
     from fml.experiment.episodes import count_workers
-    from fml.experiment.results import pool
+    from fml.experiment.run import resolve_settings
     from fml.games import is_one_game
 
     loaded, alone, threads = load_games(games), is_one_game(games), count_workers(workers)
+    names = learner_names(learner)
     all_settings = [
-        experiment.resolve_settings(
+        resolve_settings(
             game,
             train_levels=parse_levels(train_levels),
             test_levels=parse_levels(test_levels),
@@ -85,23 +89,49 @@ def run(
         )
         for game in loaded
     ]
-    parent, summaries, records = out or Path("out"), {}, []
-    for game, settings in zip(loaded, all_settings, strict=True):
-        folder = out if out and alone else parent / game.name
+    parent, records = out or Path("out", loaded[0].name if alone else ""), {}
+    runs = list(zip(loaded, all_settings, strict=True))
+    for name in names:
+        if len(names) > 1 and not json:
+            output.print(f"Learner: {name}")
+        folder = parent / name if len(names) > 1 else parent
+        records[name] = _run_games(runs, name, folder, alone, threads, json)
+    if json:
+        print_json({"learners": records} if len(names) > 1 else records[names[0]])
+
+
+def _run_games(
+    runs: "list[tuple[Game, Settings]]",
+    learner: str,
+    parent: Path,
+    alone: bool,
+    threads: int,
+    quiet: bool,
+) -> dict[str, object]:
+    """Return the record for `--json`."""
+    from msgspec.structs import asdict, replace
+
+    from fml.cli.tables import print_pooled, print_run
+    from fml.experiment import run as experiment
+    from fml.experiment.results import pool
+
+    summaries, records = {}, []
+    for game, settings in runs:
+        folder, own = parent if alone else parent / game.name, replace(settings, learner=learner)
         with progress_bars("" if alone else game.name) as stages:
-            results = experiment.run(game, settings, folder, threads, stages)
+            results = experiment.run(game, own, folder, threads, stages)
         assert results.summary is not None
         summaries[game.name] = results.summary
-        made = {"settings": settings, "training": results.training}
+        made = {"settings": own, "training": results.training}
         records.append({**made, **asdict(results.summary), "out": str(folder)})
 
-    if alone and json:
-        print_json(records[0])
-    elif alone:
-        print_run(results)
-        output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
-    elif json:
-        print_json({"games": records, **asdict(pool([*summaries.values()])), "out": str(parent)})
-    else:
-        print_pooled(summaries, pool([*summaries.values()]))
+    if alone:
+        if not quiet:
+            print_run(results)
+            output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
+        return records[0]
+    pooled = pool([*summaries.values()])
+    if not quiet:
+        print_pooled(summaries, pooled)
         output.print(f"Reports: {parent / 'GAME' / 'report.html'}", soft_wrap=True)
+    return {"games": records, **asdict(pooled), "out": str(parent)}

@@ -12,7 +12,7 @@ from fml.collecting.collect import require_policy
 from fml.comparing.labels import canonical, labelled, split_label
 from fml.defaults import STEPS
 from fml.levels import parse_levels, require_levels, training_levels
-from fml.models.learners import LEARNERS, load_model
+from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import as_path
@@ -105,7 +105,9 @@ def _recipes(
     text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
 ) -> Iterator[Source]:
     learner, *items = (part.strip() for part in text.split(","))
-    options = _read_options(items)
+    options = _read_options(items, [*_OPTIONS, *options_of(learner)])
+    own = [f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options]
+    learner = name_of(make_learner(",".join([learner, *own])))
     all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
     policies = options.get("policy", ["explore"])
     for policy in policies:
@@ -132,14 +134,14 @@ def _recipes(
         yield Source(",".join(parts), settings, train, file, is_recipe=True)
 
 
-def _read_options(items: Sequence[str]) -> dict[str, list[str]]:
+def _read_options(items: Sequence[str], known: Sequence[str]) -> dict[str, list[str]]:
     options: dict[str, list[str]] = {}
     for item in items:
         key, equals, value = (part.strip() for part in item.partition("="))
         if not equals or key in options:
             raise InputError(f"at {item!r}, write each option once as name=value, and lists as 1+2")
-        if key not in _OPTIONS:
-            raise InputError(f"unknown option {key!r}; {suggest(key, _OPTIONS)}")
+        if key not in known:
+            raise InputError(f"unknown option {key!r}; {suggest(key, known)}")
         options[key] = [part.strip() for part in value.split("+")]
     return options
 

@@ -11,7 +11,7 @@ import msgspec
 from fml.collecting.collect import collect
 from fml.comparing.agents import remake
 from fml.comparing.models import Source, digest_of
-from fml.models.learners import LEARNERS, load_model
+from fml.models.learners import load_model, make_learner
 from fml.models.model import Model
 from fml.playing import Result, play
 from fml_engine.contract.errors import InputError
@@ -37,8 +37,8 @@ def warm_up(game: Game, agents: Sequence[str], source: Source) -> None:
     if source.file and source.file.exists():
         model = _load(source.file, source.settings)
     elif source.file:
-        learner = LEARNERS[msgspec.json.decode(source.settings)["learner"]]
-        model = learner().fit(collect(game, levels=[level], steps=_WARM_UP_STEPS))
+        learner = make_learner(msgspec.json.decode(source.settings)["learner"])
+        model = learner.fit(collect(game, levels=[level], steps=_WARM_UP_STEPS))
     for agent in agents:
         _rehearse(game, agent, None, level)
         _rehearse(game, agent, model, level)
@@ -49,7 +49,7 @@ def fit(game: Game, source: Source) -> None:
     recipe = msgspec.json.decode(source.settings)
     options = {name: recipe[name] for name in ("steps", "policy", "seed")}
     data = collect(game, levels=source.train_levels, **options)
-    LEARNERS[recipe["learner"]]().fit(data).save(source.file, overwrite=True)
+    make_learner(recipe["learner"]).fit(data).save(source.file, overwrite=True)
 
 
 def play_episode(game: Game, agent: str, source: Source, level: int, seed: int) -> Played:

@@ -6,7 +6,7 @@ from pathlib import Path
 from fml.collecting.collect import collect, explore
 from fml.experiment.results import Results, Settings, Training, write_results
 from fml.experiment.timed import stopwatch, train_in_time
-from fml.models.learners import LEARNERS, load_model
+from fml.models.learners import load_model, make_learner
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_datasets.loading import load_dataset
@@ -52,7 +52,7 @@ def model_by_minutes(game: Game, results: Results, path: Path, stages: Stages) -
     with stopwatch() as elapsed:
         model = train_in_time(
             explore(game, settings.train_levels, settings.policy, settings.seed),
-            LEARNERS[settings.learner],
+            lambda: make_learner(settings.learner),
             60 * settings.minutes,
             settings.steps,
             elapsed,
@@ -71,7 +71,7 @@ def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> 
         if _episodes_of(model.data_) != _episodes_of(data):
             raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
         return model
-    model = LEARNERS[settings.learner]().fit(data, progress=stages("Fitting"))
+    model = make_learner(settings.learner).fit(data, progress=stages("Fitting"))
     model.save(path)
     return model
 

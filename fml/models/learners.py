@@ -1,27 +1,69 @@
 """The learners by name, and loading any of them."""
 
+import inspect
 import warnings
+from collections.abc import Mapping
 
+from fml.models.bayes import BayesNetModel
+from fml.models.knowledge import KnowledgeBaseModel
 from fml.models.model import Model
+from fml.models.rules import RuleModel
 from fml.models.trees import TreeModel
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.files import PathLike, as_path
 
-LEARNERS: dict[str, type[Model]] = {TreeModel.learner: TreeModel}
+LEARNERS: dict[str, type[Model]] = {
+    kind.learner: kind for kind in (TreeModel, RuleModel, KnowledgeBaseModel, BayesNetModel)
+}
+
+
+def options_of(learner: str) -> list[str]:
+    return list(inspect.signature(LEARNERS[learner]).parameters)
+
+
+def make_learner(text: str) -> Model:
+    """`text` is a name with any options, such as `bayes,search=pc`."""
+    name, *items = (part.strip() for part in text.split(","))
+    if name.lower() not in LEARNERS:
+        raise InputError(f"unknown learner {name!r}; {suggest(name, LEARNERS)}")
+    options: dict[str, str | int] = {}
+    for item in items:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or key in options:
+            raise InputError(f"learner {text!r}: at {item!r}, write each option once as name=value")
+        options[key] = int(value) if value.isdecimal() and len(value) < 20 else value.lower()
+    return _made(name.lower(), options, f"learner {text!r}")
+
+
+def name_of(model: Model) -> str:
+    """Return the shortest text that `make_learner` makes the same learner of."""
+    usual = type(model)().settings
+    changed = [f"{key}={value}" for key, value in model.settings.items() if value != usual[key]]
+    return ",".join([model.learner, *changed])
 
 
 def load_model(path: PathLike) -> Model:
     """Open a saved model. One made with older sensors is refitted on its own transitions."""
     from fml.models.storage import read_model
 
-    learner, published, runtime, data = read_model(as_path(path))
+    learner, settings, runtime, data = read_model(as_path(path))
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"
         )
-    model = LEARNERS[learner](sensors="published" if published else "staged")
+    model = _made(learner, settings, str(path))
     if runtime is None:
         warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=2)
         return model.fit(data)
     model._runtime, model.data_ = runtime, data
     return model
+
+
+def _made(learner: str, options: Mapping[str, str | int], place: str) -> Model:
+    try:
+        for key in options:
+            if key not in options_of(learner):
+                raise InputError(f"unknown option {key!r}; {suggest(key, options_of(learner))}")
+        return LEARNERS[learner](**options)  # type: ignore[arg-type]
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -4,6 +4,7 @@ import io
 import zipfile
 import zlib
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -30,7 +31,7 @@ class _Description(msgspec.Struct):
     sensors_version: int
     transitions: list[str]  # the Parquet members
     fitted: msgspec.Raw  # a `_Fitted`, if the sensors are the ones that we have
-    published: bool = False  # the inputs, which a refit keeps
+    settings: dict[str, str | int] = {}  # of the learner
 
 
 class _Fitted(msgspec.Struct):
@@ -38,13 +39,22 @@ class _Fitted(msgspec.Struct):
     trees: list[Tree]
 
 
-def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overwrite: bool) -> None:
+class Stored(NamedTuple):
+    learner: str
+    settings: dict[str, str | int]
+    runtime: Runtime | None  # if it was made with the sensors that we have
+    data: Dataset
+
+
+def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
+    learner, settings, runtime, data = stored
+    assert runtime
     require_writable(path, overwrite)
     parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
     sensors = SENSORS, SENSORS_VERSION
     description = _Description(
-        "fml-model", VERSION, learner, *sensors, list(parts), fitted, runtime.schema.flat
+        "fml-model", VERSION, learner, *sensors, list(parts), fitted, settings
     )
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
@@ -53,8 +63,7 @@ def write_model(path: Path, learner: str, runtime: Runtime, data: Dataset, overw
     write_atomically(path, file.getvalue())
 
 
-def read_model(path: Path) -> tuple[str, bool, Runtime | None, Dataset]:
-    """Return the learner, whether its inputs are the published, any current runtime, the data."""
+def read_model(path: Path) -> Stored:
     if not path.is_file():
         found_there = "a folder" if path.is_dir() else "no such file"
         raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
@@ -87,9 +96,5 @@ def read_model(path: Path) -> tuple[str, bool, Runtime | None, Dataset]:
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
     if fitted and (problem := first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
-    return (
-        found.learner,
-        found.published,
-        Runtime(fitted.schema, fitted.trees) if fitted else None,
-        data,
-    )
+    runtime = Runtime(fitted.schema, fitted.trees) if fitted else None
+    return Stored(found.learner, found.settings, runtime, data)

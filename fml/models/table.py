@@ -1,5 +1,6 @@
 """What passes between sensors and learners: a table goes one way, and a tree comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -26,6 +27,24 @@ class Sensor(msgspec.Struct, frozen=True, array_like=True):
         return (readings - self.phase) % self.modulus if self.modulus else readings
 
 
+class Condition(msgspec.Struct, frozen=True, array_like=True):
+    sensor: Sensor
+    threshold: float = 0.5
+    above: bool = True
+
+    def __invert__(self) -> "Condition":
+        return Condition(self.sensor, self.threshold, not self.above)
+
+    @property
+    def test(self) -> "Condition":
+        """The same question, asked the way that a `Split` does."""
+        return self if self.above else ~self
+
+
+Holds = Callable[[Condition], NDArray[np.bool_]]
+"""Marks the cases that meet a condition."""
+
+
 @dataclass(frozen=True)
 class Table:
     """The cases of one question."""
@@ -38,6 +57,10 @@ class Table:
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay
     thinning: dict[int, float]  # by label: how many real cases each row stands for
 
+    def holds(self, condition: Condition) -> NDArray[np.bool_]:
+        values = self.inputs[:, self.sensors.index(condition.sensor)]
+        return np.asarray((values > condition.threshold) == condition.above)
+
 
 class Split(msgspec.Struct, tag=True, array_like=True):
     """Go to node `low` if the sensor is at most `threshold`, else to `high`. Both come later."""
@@ -47,12 +70,39 @@ class Split(msgspec.Struct, tag=True, array_like=True):
     low: Count
     high: Count
 
+    @property
+    def test(self) -> Condition:
+        return Condition(self.sensor, self.threshold)
+
 
 class Leaf(msgspec.Struct, tag=True, array_like=True):
     labels: list[Int32]  # the likeliest first
     chances: list[float]
     cases: float
+    premise: list[Condition] | None = None  # in a list of rules, whose leaves are in its order
 
 
 Tree = list[Split | Leaf]
 """The root comes first. Branches may join again, so a list of rules is a tree too."""
+
+
+def route(tree: Tree, holds: Holds, count: int) -> Integers:
+    """Return the leaf that each of `count` cases comes to."""
+    places = np.zeros(count, np.int64)
+    waiting = {0: [np.arange(count)]}
+    marks: dict[Condition, NDArray[np.bool_]] = {}
+    for index, node in enumerate(tree):
+        cases = np.concatenate(waiting.pop(index, [places[:0]]))
+        if isinstance(node, Leaf):
+            places[cases] = index
+        elif len(cases):
+            if node.test not in marks:
+                marks[node.test] = holds(node.test)
+            high = marks[node.test][cases]
+            waiting.setdefault(node.low, []).append(cases[~high])
+            waiting.setdefault(node.high, []).append(cases[high])
+    return places
+
+
+def tests_of(tree: Tree) -> list[Condition]:
+    return list(dict.fromkeys(node.test for node in tree if isinstance(node, Split)))

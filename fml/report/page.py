@@ -10,10 +10,12 @@ import msgspec
 from fml.collecting.collect import replay
 from fml.evaluation.figures import HORIZON
 from fml.experiment.results import Results
+from fml.models.explaining.graphs import dependencies
 from fml.models.model import Model
 from fml.playing import Result
 from fml.report import formats
 from fml.report.examples import close_up
+from fml.report.graphs import lay_out
 from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
@@ -31,7 +33,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     looks = replay_looks([*episodes, *lead_ups], model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
-    template = environment().get_template("report.html")
+    template, runtime = environment().get_template("report.html"), model._fitted()
     return template.render(
         settings=results.settings,
         summary=results.summary,
@@ -40,6 +42,8 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         horizon=HORIZON,
         shown=shown,
         looks=looks,
+        rules=model.explain().splitlines(),
+        graph=lay_out(dependencies(runtime.schema, runtime.trees)),
         close_ups=[close_up(model, *pair, looks) for pair in zip(examples, lead_ups, strict=True)],
         packed=_pack({"looks": list(looks.values()), "replays": replays}),
     )

@@ -8,6 +8,8 @@ import numpy as np
 
 from fml.evaluation.following import following
 from fml.evaluation.states import Encoder, differing_parts
+from fml.models.explaining.reasons import Reasons
+from fml.models.explaining.statements import Statement
 from fml.models.model import Model
 from fml.playing import Result
 from fml_datasets.episode import Episode, difference
@@ -34,12 +36,14 @@ class Frame(msgspec.Struct):
     truth: Side  # changes to the truth of the tick before
     guess: Side  # changes to the truth of this tick
     wrong: list[str]  # of "objects", "score", "resources" and "outcome"
+    rules: list[tuple[int, int]] = []  # behind the guess: places in `Replay.rules`, and their uses
 
 
 class Replay(msgspec.Struct):
     width: int
     height: int
     frames: list[Frame]  # by tick; the first is the level as it starts, with nothing to predict
+    rules: list[tuple[str, bool]]  # the words, and whether nothing happens
 
 
 def choose_episodes(played: Sequence[Result]) -> list[Result]:
@@ -67,7 +71,9 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
     start = next(episode.observations())
     board = renumbered(start, numbers)
     frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
+    reasons, rules = Reasons(model._fitted()), dict[Statement, int]()
     for guess, _, after in following(model, episode):
+        used = reasons(guess, after.last_action).items()
         predicted = guess.predict(after.last_action)
         earlier, board = board, renumbered(after, numbers)
         misplaced = not np.array_equal(entries(predicted), entries(after))
@@ -77,9 +83,10 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
                 side(after, earlier, board),
                 side(predicted, board, renumbered(predicted, numbers)),
                 ["objects"] * misplaced + differing_parts(predicted, after),
+                [(rules.setdefault(rule, len(rules)), uses) for rule, uses in used],
             )
         )
-    return Replay(start.width, start.height, frames)
+    return Replay(start.width, start.height, frames, [(str(it), it.idle) for it in rules])
 
 
 def renumbered(seen: Observation, numbers: dict[str, int]) -> Objects:

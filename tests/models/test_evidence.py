@@ -79,7 +79,7 @@ def test_the_published_inputs_learn_walls_but_not_a_blocked_push(fitted, tmp_pat
     game, staged = fitted("crates")
     fml.TreeModel(sensors="published").fit(staged.data_).save(tmp_path / "published.fml")
     published = fml.load_model(tmp_path / "published.fml")
-    assert published.sensors == "published"
+    assert published.settings["sensors"] == "published"
     ours, theirs = (fml.evaluate(it, game, steps=1500).exact for it in (staged, published))
     assert ours.model.value > theirs.model.value > theirs.nothing_changes.value + 0.2
 

@@ -7,7 +7,7 @@ import pytest
 
 import fml
 from fml.evaluation.following import following
-from fml.models import trees
+from fml.models.induction import growing
 from fml.models.objects import forest
 from fml.models.objects.compiled.codes import MAX_SPRITES
 from support import everything, places, sprites, write_traces
@@ -24,7 +24,7 @@ def moths(write_game, monkeypatch):
         [level],
     )
     data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, export = forest.build_table, trees._export
+    build_table, export = forest.build_table, growing._export
 
     def spy_table(schema, question, rows, *rest):
         table = build_table(schema, question, rows, *rest)
@@ -37,7 +37,7 @@ def moths(write_game, monkeypatch):
         return export(*fit)
 
     monkeypatch.setattr(forest, "build_table", spy_table)
-    monkeypatch.setattr(trees, "_export", spy_export)
+    monkeypatch.setattr(growing, "_export", spy_export)
     model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables
     ((classifier, columns, _),) = [fit for fit in fits if fit[2] is table]

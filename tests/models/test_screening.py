@@ -6,16 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fml.models.induction.screening import Screen
 from fml.models.objects.overlaps import overlaps
-from fml.models.screening import Screen
-from fml.models.table import Sensor, Table
-
-
-def table_of(inputs, labels, groups=None):
-    columns = range(inputs.shape[1])
-    groups = groups or [[], *([column] for column in columns)]
-    sensors, prices = [Sensor(column) for column in columns], [0.0 for _ in columns]
-    return Table(sensors, prices, inputs.astype("f4"), labels, np.ones(len(labels)), groups, {})
+from tables import table_of
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,7 +7,7 @@ import numpy as np
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import WORLD, Schema
-from fml.models.table import Leaf, Sensor, Split, Tree
+from fml.models.table import Condition, Leaf, Sensor, Split, Tree
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 
 _TRIGGERS = (Probe.APPEARED, Probe.EMPTIED, Probe.EMPTIED_CATEGORY)  # the most telling first
@@ -15,23 +15,13 @@ _ROUND_TICKS = 50
 _COUNT_CASES = 3  # any one ending may coincide with a record count
 
 
-class _Atom(NamedTuple):
-    sensor: Sensor
-    threshold: float = 0.5
-    above: bool = True
-
-    def holds(self, rows: Rows) -> np.ndarray:
-        values = self.sensor.values(rows.readings[self.sensor.probe])
-        return np.asarray((values > self.threshold) == self.above)
-
-
 class _Rule(NamedTuple):
-    atoms: tuple[_Atom, ...]
+    atoms: tuple[Condition, ...]
     outcome: int
     cases: int
 
 
-_NO_AVATAR = _Atom(Sensor(Probe.EMPTIED_CATEGORY.value, 1))
+_NO_AVATAR = Condition(Sensor(Probe.EMPTIED_CATEGORY.value, 1))
 
 
 def ending_probes(schema: Schema) -> list[int]:
@@ -43,9 +33,9 @@ def ending_probes(schema: Schema) -> list[int]:
 def learn_endings(schema: Schema, rows: Rows) -> Tree:
     rules = []
     left = np.ones(len(rows.labels), bool)
-    if (rows.labels[_NO_AVATAR.holds(rows)] == LOSS).all():
-        rules.append(_Rule((_NO_AVATAR,), LOSS, int(_NO_AVATAR.holds(rows).sum())))
-        left &= ~_NO_AVATAR.holds(rows)
+    if (rows.labels[rows.holds(_NO_AVATAR)] == LOSS).all():
+        rules.append(_Rule((_NO_AVATAR,), LOSS, int(rows.holds(_NO_AVATAR).sum())))
+        left &= ~rows.holds(_NO_AVATAR)
     candidates = _candidates(schema, rows)
     while True:
         best = _Rule((), NO_OUTCOME, 0)
@@ -64,69 +54,71 @@ def learn_endings(schema: Schema, rows: Rows) -> Tree:
         for atom in rule.atoms:
             branches = (next_rule, len(tree) + 1) if atom.above else (len(tree) + 1, next_rule)
             tree.append(Split(atom.sensor, atom.threshold, *branches))
-        tree.append(Leaf([rule.outcome], [1.0], rule.cases))
-    return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()))]
+        tree.append(Leaf([rule.outcome], [1.0], rule.cases, list(rule.atoms)))
+    return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()), [])]
 
 
-def _record_counts(rows: Rows, ended: np.ndarray) -> list[_Atom]:
+def _record_counts(rows: Rows, ended: np.ndarray) -> list[Condition]:
     """Return the counts of a type, below or above all those of mid-game, that ended episodes."""
     atoms = []
     for probe, counts in rows.readings.items():
         if probe & 255 == Probe.COUNT and not ended.all():
             fewest, most = counts[~ended].min(), counts[~ended].max()
             if (counts[counts < fewest] > 0).sum() >= _COUNT_CASES:
-                atoms.append(_Atom(Sensor(probe), counts[counts < fewest].max() + 0.5, above=False))
+                atoms.append(
+                    Condition(Sensor(probe), counts[counts < fewest].max() + 0.5, above=False)
+                )
             if (counts > most).sum() >= _COUNT_CASES:
-                atoms.append(_Atom(Sensor(probe), counts[counts > most].min() - 0.5))
-    return [atom._replace(threshold=float(atom.threshold)) for atom in atoms]
+                atoms.append(Condition(Sensor(probe), counts[counts > most].min() - 0.5))
+    return [Condition(atom.sensor, float(atom.threshold), atom.above) for atom in atoms]
 
 
-def _all_gone(schema: Schema, rows: Rows, ended: np.ndarray) -> list[_Atom]:
+def _all_gone(schema: Schema, rows: Rows, ended: np.ndarray) -> list[Condition]:
     """Return sets of types that endings lacked altogether and mid-game never did, kept small."""
     present = rows.readings[Probe.PRESENT]
     in_play, ever = np.unique(present[~ended]), int(np.bitwise_or.reduce(present))
     emptied, atoms = rows.readings[Probe.EMPTIED], []
     for outcome in (WIN, LOSS):
-        own = (rows.labels == outcome) & (emptied != 0) & ~_NO_AVATAR.holds(rows)
+        own = (rows.labels == outcome) & (emptied != 0) & ~rows.holds(_NO_AVATAR)
         types = ever & ~int(np.bitwise_or.reduce(present[own]))
         last = int(np.bitwise_or.reduce(emptied[own]))
         for kind in sorted(range(len(schema.types)), key=lambda kind: last >> kind & 1):
             if (in_play & (types & ~(1 << kind))).all():
                 types &= ~(1 << kind)
         if own.any() and types.bit_count() > 1:
-            atoms.append(_Atom(Sensor(Probe.PRESENT.value, types), above=False))
+            atoms.append(Condition(Sensor(Probe.PRESENT.value, types), above=False))
     return atoms
 
 
-def _candidates(schema: Schema, rows: Rows) -> dict[tuple[_Atom, ...], np.ndarray]:
+def _candidates(schema: Schema, rows: Rows) -> dict[tuple[Condition, ...], np.ndarray]:
     """Return the rules that held at endings only, simplest first, with the rows where they did."""
     ended = rows.labels != NO_OUTCOME
     bits = [1 << index for index in range(max(len(schema.types), 7))]
-    triggers = [_Atom(Sensor(probe.value, mask)) for probe in _TRIGGERS for mask in bits]
-    triggers = [atom for atom in triggers if atom.holds(rows)[ended].any()]
+    triggers = [Condition(Sensor(probe.value, mask)) for probe in _TRIGGERS for mask in bits]
+    triggers = [atom for atom in triggers if rows.holds(atom)[ended].any()]
     # Playing on ends most episodes by chance, so only a round or repeated tick is a time-out.
     ticks, counts = np.unique(rows.readings[Probe.TICK][ended], return_counts=True)
     timeouts = ticks[((ticks % _ROUND_TICKS == 0) & (ticks > 0)) | (counts > 1)]
     timeouts = timeouts[timeouts == rows.readings[Probe.TICK].max()]
     rules = [(atom,) for atom in triggers]
-    rules += [(_Atom(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
+    rules += [(Condition(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
     rules += [(atom,) for atom in _record_counts(rows, ended)]
 
     rules += [(atom,) for atom in _all_gone(schema, rows, ended)]
 
     conditions = [
-        _Atom(Sensor(probe), float(count) - 0.5)
+        Condition(Sensor(probe), float(count) - 0.5)
         for probe, readings in rows.readings.items()
         if probe & 255 == Probe.BORN_SO_FAR
         for count in np.unique(readings[ended])[::-1]
     ]
     conditions += [
-        _Atom(Sensor(Probe.PRESENT.value, mask), above=above)
+        Condition(Sensor(Probe.PRESENT.value, mask), above=above)
         for above in (False, True)
         for mask in bits[: len(schema.types)]
     ]
-    holds = {atom: atom.holds(rows) for atom in (*conditions, *(rule[0] for rule in rules))}
-    found: dict[tuple[_Atom, ...], np.ndarray] = {
+    holds = {atom: rows.holds(atom) for atom in (*conditions, *(rule[0] for rule in rules))}
+    found: dict[tuple[Condition, ...], np.ndarray] = {
         rule: np.flatnonzero(holds[rule[0]]) for rule in rules
     }
     for trigger in triggers:

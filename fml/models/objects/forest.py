@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
+
+from fml.models.accounts import Account, account_for
 from fml.models.objects.certainty import drop_flukes
+from fml.models.objects.compiled.codes import UNKNOWN
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, probe_groups, probes_of
 from fml.models.objects.tables import build_table, find_beats, types_entered
-from fml.models.table import Leaf, Table, Tree
+from fml.models.table import Leaf, Table, Tree, tests_of
+
+Learn = Callable[[Table], Tree]
+Revise = Callable[[Schema, Question, Rows], Tree | None]
 
 
 def probes_to_read(schema: Schema, question: Question) -> list[int]:
@@ -21,8 +28,8 @@ def probes_to_read(schema: Schema, question: Question) -> list[int]:
 
 
 def learn_trees(
-    schema: Schema, tables: list[Rows], wins: Sequence[int], learn: Callable[[Table], Tree]
-) -> Iterator[Tree]:
+    schema: Schema, tables: list[Rows], wins: Sequence[int], learn: Learn, revise: Revise | None
+) -> Iterator[tuple[Tree, Account]]:
     """`wins` are the frames of wins.
 
     A push is a move first. Good ones teach the move's tree too, and the push's tree learns only
@@ -35,7 +42,7 @@ def learn_trees(
         move, push = Question("move", question.types), Question("push", question.types)
         trodden = 0
         if question.stage == "ending":
-            yield learn_endings(schema, rows)
+            yield _accounted(learn_endings(schema, rows), rows)
             continue
         if question == move and push in rows_of:
             good, trodden = rows_of[push].where(rows_of[push].labels > 0), pushable
@@ -45,8 +52,19 @@ def learn_trees(
             free = rows.chances(trees[move], len(schema.moves))[:, 0] < 1
             rows = rows.where(free | (rows.labels != 0))
             trodden = types_entered(schema, move, rows_of[move])
-        groups = probe_groups(schema, question)
-        table = build_table(schema, question, rows, groups, beats, wins, trodden)
-        trees[question] = learn(table) if table else [Leaf([0], [1.0], 0)]
-        drop_flukes(schema, question, trees[question])
-        yield trees[question]
+        if question.stage in ("move", "push", "turn"):
+            rows = rows.where(rows.labels != UNKNOWN)
+        tree = revise(schema, question, rows) if revise else None
+        if tree is None:
+            groups = probe_groups(schema, question)
+            table = build_table(schema, question, rows, groups, beats, wins, trodden)
+            tree = learn(table) if table else [Leaf([0], [1.0], 0)]
+        drop_flukes(schema, question, tree)
+        trees[question] = tree
+        yield _accounted(tree, rows)
+
+
+def _accounted(tree: Tree, rows: Rows) -> tuple[Tree, Account]:
+    probes = sorted({test.sensor.probe for test in tests_of(tree) if test.sensor.bits})
+    seen = {int(probe): int(np.bitwise_or.reduce(rows.readings[probe])) for probe in probes}
+    return tree, account_for(tree, rows.holds, rows.labels, rows.thinning, seen)

@@ -5,11 +5,10 @@ passable the things in its way are, and by how deadly those are that it then tou
 and moves are estimated in turn.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
+from fml.models.induction.growing import grow
 from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN, Gait, Probe
 from fml.models.objects.labels import forwards, steps_of
 from fml.models.objects.lessons import Lessons, Rows
@@ -18,7 +17,7 @@ from fml.models.objects.schema import Question, Schema
 from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
 from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Integers, Table, Tree
+from fml.models.table import Integers
 
 _STAY_WEIGHT = 0.2  # many a stay was a blocked move
 _SURPRISE = 0.02  # a tree that is blind to obstacles may wrongly rule out one of the usual moves
@@ -28,9 +27,7 @@ _ROUNDS = 4
 _BITS = np.arange(TYPE_SLOTS - 1)
 
 
-def impute_moves(
-    tracks: Tracks, schema: Schema, lessons: Lessons, learn: Callable[[Table], Tree]
-) -> pd.DataFrame:
+def impute_moves(tracks: Tracks, schema: Schema, lessons: Lessons) -> pd.DataFrame:
     """Return frame, id and label for the moves that `lessons` has as `UNKNOWN`."""
     probes = [_probes(schema, question) for question in schema.questions]
     _, tables = lessons.rows(probes)
@@ -46,7 +43,7 @@ def impute_moves(
             table = build_table(schema, question, rows, free_move_groups(schema, question))
             if table is None:
                 continue
-            chances = rows.chances(learn(table), len(schema.moves))
+            chances = rows.chances(grow(table), len(schema.moves))
             removed = rows.labels == UNKNOWN
             for probe, goes in zip(AROUND, ways_of(schema.moves), strict=True):
                 tried = chances @ goes

@@ -15,7 +15,7 @@ from fml.models.objects.context import Forest, build_context, is_scenery, record
 from fml.models.objects.schema import Schema
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.world import SHAPE, as_changes, new_world, set_legal_actions, world_of
-from fml.models.table import Integers, Split, Tree
+from fml.models.table import Condition, Integers, Leaf, Tree, route
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import Bytes
@@ -50,18 +50,17 @@ class Rows:
             other.thinning | self.thinning,
         )
 
+    def holds(self, condition: Condition) -> np.ndarray:
+        values = condition.sensor.values(self.readings[condition.sensor.probe])
+        return np.asarray((values > condition.threshold) == condition.above)
+
     def chances(self, tree: Tree, label_count: int) -> np.ndarray:
         """Return [rows, labels]: what a tree predicts."""
-        chances = np.zeros((len(self.labels), label_count), np.float32)
-        pending = [(tree[0], np.arange(len(self.labels)))]
-        while pending:
-            node, cases = pending.pop()
-            if isinstance(node, Split):
-                low = node.sensor.values(self.readings[node.sensor.probe][cases]) <= node.threshold
-                pending += [(tree[node.low], cases[low]), (tree[node.high], cases[~low])]
-            else:
-                chances[cases[:, None], node.labels] = node.chances
-        return chances
+        chances = np.zeros((len(tree), label_count), np.float32)
+        for index, node in enumerate(tree):
+            if isinstance(node, Leaf):
+                chances[index, node.labels] = node.chances
+        return chances[route(tree, self.holds, len(self.labels))]
 
 
 class Lessons:

@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from fml.models.accounts import Account
 from fml.models.objects.compiled.codes import Anchor, Event, Frame, Gait
 
-SENSORS, SENSORS_VERSION = "objects", 2
+SENSORS, SENSORS_VERSION = "objects", 3
 WORLD = -1  # as a parent
 
 TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
@@ -62,6 +63,8 @@ class Reward(msgspec.Struct):
     subject: TypeIndex
     other: TypeIndex
     value: float
+    hits: int  # ticks with the event whose score comes out right
+    cases: int
 
 
 class Schema(msgspec.Struct):
@@ -73,6 +76,7 @@ class Schema(msgspec.Struct):
     flat: bool = False  # the published inputs, read before anything moves
     questions: list[Question] = []
     rewards: list[Reward] = []
+    accounts: list[Account] = []  # by question; play does not read them
 
     def having(self, role: Role) -> tuple[int, ...]:
         return tuple(index for index, kind in enumerate(self.types) if kind.role == role)

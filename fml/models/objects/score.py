@@ -32,16 +32,18 @@ def learn_rewards(events: Rows, scores: np.ndarray, first_frames: np.ndarray) ->
     }
     changes = {key: found for key, found in everything.items() if key[0] not in _CONTACTS}
     fits = [_fit(gains, [changes, everything]), _fit(gains, [everything])]
-    _, values = min(fits, key=lambda fit: fit[0])
-    return [
-        Reward(Event(event), int(subject), int(other), value)
-        for (event, subject, other), value in values.items()
-        if value
-    ]
+    wrong, values = min(fits, key=lambda fit: int(fit[0].sum()))
+    rewards = []
+    for key, value in values.items():
+        right = ~wrong[everything[key][0]]
+        if value:
+            event = Event(key[0]), int(key[1]), int(key[2])
+            rewards.append(Reward(*event, value, int(right.sum()), len(right)))
+    return rewards
 
 
-def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[int, dict[_Key, float]]:
-    """Return the number of ticks left wrong, and the rewards."""
+def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[np.ndarray, dict[_Key, float]]:
+    """Mark the ticks that are left wrong, and return the rewards too."""
     residuals = gains.copy()
     values: dict[_Key, float] = {}
     for occurrences in phases:
@@ -52,7 +54,7 @@ def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[int, dict[_Key,
             frames, counts = occurrences[key]
             residuals[frames] -= step * counts
             values[key] = values.get(key, 0.0) + step
-    return int(np.count_nonzero(np.round(residuals, 6))), values
+    return np.round(residuals, 6) != 0, values
 
 
 def _best_adjustment(residuals: np.ndarray, occurrences: _Occurrences) -> tuple[_Key, float] | None:

@@ -1,6 +1,7 @@
 """From a dataset to a schema and a tree for each of its questions."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from fml.models.objects.compiled.layout import (
     MOVE_ANSWER,
     TURN_ANSWER,
 )
-from fml.models.objects.forest import learn_trees, probes_to_read
+from fml.models.objects.forest import Learn, Revise, learn_trees, probes_to_read
 from fml.models.objects.imputation import impute_moves
 from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
@@ -25,17 +26,46 @@ from fml.models.objects.schema import Question, Schema, Stage, mask_of
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.survey import last_changes, survey_types
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Split, Table, Tree
+from fml.models.table import Split, Tree
 from fml_datasets.dataset import Dataset
 
 _SPOT = ["frame", "x", "y"]
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
 
 
+Progress = Callable[[int, int], None]
+"""Is told how many questions are learned, and of how many."""
+
+
+class Material(NamedTuple):
+    """All that comes before a learner, and is the same for each."""
+
+    tracks: Tracks
+    schema: Schema
+    answers: pd.DataFrame  # as `Lessons` takes them
+    tables: list[Rows]  # by question
+
+
 def train(
-    data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None], flat: bool
+    material: Material, learn: Learn, revise: Revise | None, progress: Progress
 ) -> tuple[Schema, list[Tree]]:
-    """`progress` is told how many questions are learned, and of how many."""
+    tracks, schema, _, tables = material
+    wins = [
+        tracks.first_frames[n + 1] - 1
+        for n, it in enumerate(tracks.episodes)
+        if it.outcome == "win"
+    ]
+    trees: list[Tree] = []
+    for tree, account in learn_trees(schema, tables, wins, learn, revise):
+        trees.append(tree)
+        schema.accounts.append(account)
+        progress(len(trees), len(schema.questions))
+    settle(tracks, trees)
+    _note_butts(schema, trees)
+    return schema, trees
+
+
+def prepare(data: Dataset, flat: bool, progress: Progress) -> Material:
     tracks = Tracks(data)
     lineage = find_parents(tracks)
     heirs = last_changes(tracks, lineage)
@@ -76,7 +106,7 @@ def train(
     unknown = _answers(vanished[~merged], MOVE_ANSWER, UNKNOWN)
     answers = pd.concat([*known, unknown])
     if not flat:
-        guessed = impute_moves(tracks, schema, Lessons(tracks, schema, answers), learn)
+        guessed = impute_moves(tracks, schema, Lessons(tracks, schema, answers))
         answers = pd.concat([*known, _answers(guessed, MOVE_ANSWER, guessed["label"].to_numpy())])
     lessons = Lessons(tracks, schema, answers)
     if _activate(tracks, schema, lineage, lessons.slept_through):
@@ -85,18 +115,7 @@ def train(
     events, tables = lessons.rows([probes_to_read(schema, it) for it in schema.questions])
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
     _note_contacts(schema, events)
-    wins = [
-        tracks.first_frames[n + 1] - 1
-        for n, it in enumerate(tracks.episodes)
-        if it.outcome == "win"
-    ]
-    trees: list[Tree] = []
-    for tree in learn_trees(schema, tables, wins, learn):
-        trees.append(tree)
-        progress(len(trees), len(schema.questions))
-    settle(tracks, trees)
-    _note_butts(schema, trees)
-    return schema, trees
+    return Material(tracks, schema, answers, tables)
 
 
 def _note_butts(schema: Schema, trees: list[Tree]) -> None:

@@ -6,13 +6,14 @@ const slider = find("#tick");
 const { looks, replays } = await unpack(find("#packed").textContent);
 
 let frames; // of the chosen episode
+let rules; // likewise
 let truth; // the true board after frame `applied`
 let applied;
 let timer = null;
 
 function chooseEpisode() {
   const replay = replays[find("#episode").selectedIndex];
-  [frames, truth, applied] = [replay.frames, new Map(), -1];
+  [frames, rules, truth, applied] = [replay.frames, replay.rules, new Map(), -1];
   for (const svg of document.querySelectorAll(".board")) {
     svg.setAttribute("viewBox", `0 0 ${replay.width} ${replay.height}`);
     svg.style.setProperty("--aspect", replay.width / replay.height);
@@ -41,6 +42,7 @@ function show(tick) {
   drawBoard(find("#guess .board"), guess, truth, looks);
   showFacts("truth", frame);
   showFacts("guess", frame);
+  find("#reasons ul").replaceChildren(...frame.rules.map(ruleItem));
   find("#position").textContent = `tick ${tick} of ${slider.max}`;
   find("#verdict").textContent = verdict(frame, guess);
   find("#verdict").className = frame.wrong.length ? "differs" : tick ? "agrees" : "";
@@ -59,6 +61,13 @@ function showFacts(side, frame) {
     cell.textContent = cell.title = text;
     cell.classList.toggle("differs", frame.wrong.includes(part));
   }
+}
+
+function ruleItem([place, uses]) {
+  const [[words, idle], item] = [rules[place], document.createElement("li")];
+  item.textContent = uses > 1 ? `${words}, ${uses} times` : words;
+  item.classList.toggle("note", idle);
+  return item;
 }
 
 function verdict(frame, guess) {

@@ -63,6 +63,15 @@ def _write_down(model: Model, world: World, part: Part, question: int, truth: in
 
 
 @kernel
+def _trace(lesson: Lesson, first: int, second: int, third: int) -> None:
+    """A leaf is its first option, the type that asked and 0; a reward is ~event, subject, other."""
+    at = lesson.cell_count
+    if at + 3 <= LESSON_CELLS:
+        lesson.cells[at], lesson.cells[at + 1], lesson.cells[at + 2] = first, second, third
+        lesson.cell_count = at + 3
+
+
+@kernel
 def ask(model: Model, world: World, part: Part, question: int, truth: int) -> int:
     """Return a label. `truth` is the lesson's answer, and means nothing in play."""
     if model.lesson.teaching:
@@ -72,6 +81,8 @@ def ask(model: Model, world: World, part: Part, question: int, truth: int) -> in
     if leaf.threshold < world.header.evidence:
         world.header.evidence, world.weakest_leaf = leaf.threshold, leaf.low
     option = leaf.low
+    if world.tracing:
+        _trace(model.lesson, option, part.type, 0)
     if option < leaf.high and not world.likeliest:
         draw = next_float(world.header.generator)
         while option < leaf.high and draw >= model.options[option].cumulative:
@@ -90,3 +101,5 @@ def pay(model: Model, world: World, event: int, subject: int, others: int) -> No
     for other in range(TYPE_SLOTS - 1 if paid else 0):
         if paid & bit(other):
             world.header.score += model.rewards[event][subject][other]
+            if world.tracing:
+                _trace(model.lesson, ~event, subject, other)

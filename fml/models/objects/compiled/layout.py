@@ -199,6 +199,7 @@ class Part:
 class World:
     header: Annotated[Header, Header]
     likeliest: flag  # take the likeliest answer to each question, in place of a sample
+    tracing: flag  # note in the lesson's cells which leaves and rewards a step uses
     unfounded: flag  # some step since the last observation rested on no evidence
     avatar: i32
     first_active: i32

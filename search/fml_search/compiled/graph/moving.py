@@ -39,7 +39,7 @@ from fml_search.compiled.graph.scouting import UNEASY_TICKS, rehearse, sample, s
 from fml_search.compiled.search import NIL, NONE, SEARCH, Model, Search, may_iterate, signature
 
 _LEARNED_PATIENCE = 100  # in ticks; a learned model may know neither the win nor the time limit
-_SAFE_TICKS = 700  # if it knows the win; few games end sooner than 1,000
+_SAFE_TICKS = 700  # if it knows the win; few GVGAI games end sooner than 1,000
 _LEAST_GAIN = 1e-3
 _MAX_LEG = 30  # ticks that the agent commits to while the world moves
 

@@ -1,0 +1,84 @@
+"""`fml explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import fml
+from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.options import Json, require_writable
+from fml_engine.contract.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fml.models.model import Model
+
+_LINES = 40
+
+
+def explain(
+    model: Annotated[Path, Argument(help="A model file.")],
+    everything: Annotated[bool, Option("--all", help=f"Not only the first {_LINES}.")] = False,
+    structure: Annotated[
+        bool, Option("--structure", help="Analyse the dependencies in its data instead.")
+    ] = False,
+    export: Annotated[
+        Path | None, Option(help="File to write: .csv rules, a .dot graph or a .bif network.")
+    ] = None,
+    type_name: Annotated[str | None, Option("--type", help="Whose network a .bif holds.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the exported file.")] = False,
+    json: Json = False,
+) -> None:
+    """Print a model's rules in plain words with their evidence, the most important first."""
+    suffix = export.suffix.lower() if export else None
+    if suffix not in (None, ".csv", ".dot", ".bif"):
+        raise InputError(f"{export}: unknown kind of export; end the name in .csv, .dot or .bif")
+    if (suffix == ".bif") != (type_name is not None):
+        raise InputError("a .bif export holds one type's network; give both it and --type")
+    if export and structure:
+        raise InputError("--structure has no export; use --json, or leave it out")
+    if export:
+        require_writable(export, overwrite)
+    fitted = fml.load_model(model)
+    if export:
+        _export(fitted, model, export, type_name)
+    if structure:
+        with progress_bars() as stages:
+            found = fml.decompose(fitted.data_, progress=stages("Analysing"))
+        if json:
+            print_json({"targets": _records(found.targets)})
+        else:
+            output.print(str(found), soft_wrap=True)
+        return
+    rules = fitted.explain()
+    lines = rules.splitlines()
+    if json:
+        print_json({"learner": fitted.learner, "lines": lines, "rules": _records(rules.to_frame())})
+        return
+    output.print("\n".join(lines if everything else lines[:_LINES]), soft_wrap=True)
+    if not everything and len(lines) > _LINES:
+        say(f"{len(lines) - _LINES:,} lesser rules are left out; --all shows them.")
+
+
+def _records(frame: "pd.DataFrame") -> list[dict[str, object]]:
+    return list(frame.to_dict("records"))
+
+
+def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> None:
+    from fml.comparing.exports import to_csv
+    from fml_engine.contract.files import write_atomically
+
+    if type_name is None:
+        rules = model.explain()
+        is_graph = path.suffix.lower() == ".dot"
+        content = rules.to_dot().encode() if is_graph else to_csv(rules.to_frame())
+    elif isinstance(model, fml.BayesNetModel):
+        from fml.models.explaining.networks import as_bif
+
+        content = as_bif(model.network(type_name)).encode()
+    else:
+        raise InputError(f"{source}: not a network; fit one with --learner bayes")
+    write_atomically(path, content)
+    say(f"Wrote {path}")

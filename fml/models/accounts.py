@@ -1,0 +1,102 @@
+"""A tree restated as short rules that stand alone, with the training cases behind each."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache, reduce
+from operator import and_
+
+import msgspec
+import numpy as np
+
+from fml.models.table import Condition, Count, Holds, Int32, Integers, Leaf, Split, Tree, tests_of
+
+Tally = dict[Int32, float]  # cases by label
+
+
+class Rule(msgspec.Struct, array_like=True):
+    leaves: list[Count]  # that it speaks for; the first has its answer
+    conditions: list[Condition]
+    exceptions: list[list[Condition]]
+    met: Tally  # where the conditions held
+    decided: Tally  # where no exception did
+
+
+class Account(msgspec.Struct):
+    rules: list[Rule]
+    totals: Tally
+    shares: list[float]  # of the cases that pass each of the tree's tests
+    seen: dict[Count, int]  # by probe: the bits that it ever had
+
+
+def account_for(
+    tree: Tree,
+    holds: Holds,
+    labels: Integers,
+    thinning: Mapping[int, float],
+    seen: dict[int, int],
+) -> Account:
+    """Sets of cases are the bits of Python's integers here."""
+    everything = (1 << len(labels)) - 1
+    by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
+
+    @cache
+    def passing(condition: Condition) -> int:
+        return _as_set(holds(condition)) if condition.above else everything ^ passing(~condition)
+
+    def cover(conditions: Iterable[Condition]) -> int:
+        return reduce(and_, map(passing, conditions), everything)
+
+    def tally(cases: int) -> Tally:
+        counts = {label: (cases & own).bit_count() for label, own in by_label.items()}
+        return {label: n * thinning.get(label, 1.0) for label, n in counts.items() if n}
+
+    reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
+    alike: dict[int, int] = {}  # the cases that get each answer
+    for index, node in enumerate(tree):
+        if isinstance(node, Split):
+            for child, condition in ((node.low, ~node.test), (node.high, node.test)):
+                reached[child] |= reached[index] & passing(condition)
+                premises[child] = [*premises.get(index, ()), condition]
+        else:
+            premises[index] = premises[index] if node.premise is None else node.premise
+            alike[_answer(index, node)] = alike.get(_answer(index, node), 0) | reached[index]
+
+    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    rules: list[tuple[int, int, Rule]] = []  # with its answer and the cases that it decides
+    for index, leaf in leaves.items():
+        answer, conditions = _answer(index, leaf), list(premises[index])
+        others, exceptions = everything & ~alike[answer], []
+        for other in leaves if leaf.premise is not None else ():
+            if other < index and reached[other] & others & cover(conditions):
+                extra = [it for it in premises[other] if it not in conditions]
+                if len(extra) == 1:
+                    conditions.append(~extra[0])
+                else:
+                    exceptions.append(extra)
+        intruders = others & cover(conditions)
+        for condition in sorted(conditions, key=lambda it: it.above) if reached[index] else ():
+            fewer = [it for it in conditions if it != condition]
+            conditions = fewer if others & cover(fewer) == intruders else conditions
+        met = cover(conditions)
+        rule = Rule([index], conditions, exceptions, tally(met), tally(met & ~others))
+        rules.append((answer, met & ~others, rule))
+
+    kept: list[tuple[int, int, Rule]] = []
+    for answer, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
+        wider = (it[2] for it in kept if cases and it[0] == answer and not cases & ~it[1])
+        if host := next(wider, None):
+            host.leaves += rule.leaves
+        else:
+            kept.append((answer, cases, rule))
+    totals = tally(everything)
+    tests = tests_of(tree)
+    shares = [sum(tally(passing(it)).values()) / (sum(totals.values()) or 1) for it in tests]
+    return Account([rule for *_, rule in kept], totals, shares, seen)
+
+
+def _answer(index: int, leaf: Leaf) -> int:
+    """Leaves that are certain of one label are alike. Any other is only like itself."""
+    return leaf.labels[0] if len(leaf.labels) == 1 else 2**32 + index
+
+
+def _as_set(marks: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(marks, bitorder="little").tobytes(), "little")

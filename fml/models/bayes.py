@@ -1,0 +1,35 @@
+"""Two-slice Bayesian networks as the learner (Dockhorn and Kruse, 2018)."""
+
+from typing import Any
+
+from fml.models.model import Model, require_choice
+from fml.models.table import Table, Tree
+from fml_engine.contract.errors import require_count
+
+_MOST_PARENTS = 20  # a table has a row for each combination
+
+
+class BayesNetModel(Model):
+    """For each kind of object, a network from the sensors to its changes, learned with pgmpy."""
+
+    learner = "bayes"
+
+    def __init__(
+        self, *, sensors: str = "staged", search: str = "hill-climbing", max_inputs: int = 16
+    ) -> None:
+        super().__init__(sensors=sensors)
+        self._search = require_choice("search", search, ("hill-climbing", "pc"))
+        self._inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
+        self.settings |= {"search": search, "max_inputs": self._inputs}
+
+    def network(self, type_name: str) -> Any:
+        """Return a type's pgmpy `DiscreteBayesianNetwork`."""
+        from fml.models.explaining.networks import network_of
+
+        runtime = self._fitted()
+        return network_of(runtime.schema, runtime.trees, type_name)
+
+    def _learn(self, table: Table) -> Tree:
+        from fml.models.induction.families import learn_family  # loads pgmpy
+
+        return learn_family(table, self._search, self._inputs)

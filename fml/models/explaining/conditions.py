@@ -1,0 +1,170 @@
+"""Sensors and conditions in words."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe
+from fml.models.objects.schema import Question, Schema
+from fml.models.table import Condition, Sensor
+from fml_engine.contract.observation import ACTIONS, CATEGORIES
+
+WAYS = {
+    Frame.ABSOLUTE: ("right", "left", "down", "up"),
+    Frame.HEADING: ("forward", "back", "sideways (down/right)", "sideways (up/left)"),
+    Frame.ACTION: ("the way pressed", "the opposite way", "sideways", "sideways"),
+}
+_SIDES = {
+    Frame.ABSOLUTE: ("to its right", "to its left", "below it", "above it"),
+    Frame.HEADING: ("ahead", "behind it", "beside it (down/right)", "beside it (up/left)"),
+}
+_DIRECTIONS = 0b011110
+_POSITIONS = ("x", "y", "column", "row")
+
+# For each probe: its name, and for a set of things, the words if it has one and if it has none.
+_SETS = {
+    Probe.TYPE: ("type", "{it} is {0}", "{it} is not {0}"),
+    Probe.ACTION: ("action", "the action is {0}", "the action is not {0}"),
+    Probe.HEADING: ("heading", "{it} heads {0}", "{it} does not head {0}"),
+    Probe.FACING: ("facing", "{it} faces {0}", "{it} does not face {0}"),
+    Probe.MOVED: ("this move", "{it} has just gone {0}", "{it} has not just gone {0}"),
+    Probe.LAST_MOVE: ("last move", "{it} last went {0}", "{it} did not last go {0}"),
+    Probe.HERE: ("what is under it", "{it} is on {0}", "{it} is not on {0}"),
+    Probe.NEIGHBOURS: ("what is {side}", "{0} is {side}", "no {0} is {side}"),
+    Probe.BEYOND: ("what is beyond", "{0} is beyond it", "the cell beyond is free of {0}"),
+    Probe.BEYOND_ROW: ("what is past the row", "{0} is past the row", "no {0} is past the row"),
+    Probe.TOWARD: ("way to {target}", "{target} lies {0}", "{target} does not lie {0}"),
+    Probe.TOUCHING: ("what it touches", "{it} touches {0}", "{it} does not touch {0}"),
+    Probe.BUMPED: ("bumps", "{it} is hit by {0}", "{it} is not hit by {0}"),
+    Probe.REACHED: (
+        "what the avatar reaches",
+        "the avatar or what it pushes reaches {0}",
+        "the avatar and what it pushes reach no {0}",
+    ),
+    Probe.AVATAR_TYPE: ("avatar's type", "the avatar is {0}", "the avatar is not {0}"),
+    Probe.PRESENT: ("what is on the board", "{0} is on the board", "no {0} is on the board"),
+    Probe.GONE: ("what went", "{0} has just gone", "no {0} has just gone"),
+    Probe.BORN: ("what appeared", "{0} has just appeared", "no {0} has just appeared"),
+    Probe.EMPTIED: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    Probe.EMPTIED_CATEGORY: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    Probe.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
+    Probe.STRUCK: (
+        "what shots and pushes hit",
+        "a shot or push involves {0}",
+        "no shot or push involves {0}",
+    ),
+    Probe.BLOCKED: ("what stops it", "{it} is stopped by {0}", "{it} is not stopped by {0}"),
+}
+_AVATAR_BUMPS = "bumps", "{it} bumps into {0}", "{it} does not bump into {0}"
+_PUSHED = "what is pushed", "it is, or is on, {0}", "it is not, and is not on, {0}"
+_NUMBERS = {
+    Probe.IDLE: "the time since {its} last move",
+    Probe.RUN: "{its} count of like moves in a row",
+    Probe.AGE: "{its} age",
+    Probe.TICK: "the tick",
+    Probe.STOCK: "the {stock} held",
+    Probe.BORN_SO_FAR: "the number of {target} so far",
+    Probe.COUNT: "the number of {target}",
+    Probe.POSITION: "{its} {position}",
+    Probe.OFFSET: "the avatar's offset in {position}",
+}
+
+
+def listed(words: Iterable[str], last: str = "or") -> str:
+    *others, final = list(dict.fromkeys(words)) or ["nothing"]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def members(mask: int, names: Sequence[str]) -> list[str]:
+    return [name for index, name in enumerate(names) if mask >> index & 1]
+
+
+def askers(schema: Schema, question: Question) -> tuple[int, ...]:
+    """Return the types from whose place a question's sensors are read."""
+    if question.stage == "birth" and schema.births[question.subject].parent >= 0:
+        return (schema.births[question.subject].parent,)
+    return question.types or schema.having("avatar")
+
+
+class Vocabulary:
+    """Words for the sensors of one question. `seen` keeps out what a probe never read."""
+
+    def __init__(self, schema: Schema, question: Question, seen: dict[int, int]) -> None:
+        self._schema, self._question, self._seen = schema, question, seen
+        self._names = [kind.name for kind in schema.types]
+        first = next((schema.types[index] for index in askers(schema, question)), None)
+        self._frame = first.frame if first else Frame.ABSOLUTE
+        self._is_avatar = not first or first.role == "avatar"
+
+    def sensor(self, sensor: Sensor) -> str:
+        probe = sensor.probe & 255
+        name = _NUMBERS[Probe(probe)] if probe in _NUMBERS else self._phrases(sensor)[0]
+        return name.format(**self._fields(sensor)).removeprefix("the ").removeprefix("its ")
+
+    def all_of(self, conditions: Sequence[Condition]) -> str:
+        """Denials of one probe are said together."""
+        merged: dict[object, Condition] = {}
+        for it in conditions:
+            key = it.sensor.probe if it.sensor.bits and not it.above else it
+            bits = it.sensor.bits | merged.get(key, it).sensor.bits
+            merged[key] = replace(it, sensor=replace(it.sensor, bits=bits))
+        return " and ".join(map(self.condition, sorted(merged.values(), key=lambda it: -it.above)))
+
+    def condition(self, condition: Condition) -> str:
+        sensor, above = condition.sensor, condition.above
+        probe, fields = sensor.probe & 255, self._fields(sensor)
+        if probe in _NUMBERS:
+            return _compared(_NUMBERS[Probe(probe)].format(**fields), condition)
+        if probe == Probe.MOVED and sensor.bits == NOWHERE:
+            return f"{fields['it']} has {'not' if above else 'just'} moved"
+        if probe == Probe.ACTION and sensor.bits == 1:
+            return "nothing is pressed" if above else "something is pressed"
+        return self._phrases(sensor)[2 - above].format(listed(self._things(sensor)), **fields)
+
+    def _phrases(self, sensor: Sensor) -> tuple[str, str, str]:
+        if sensor.probe == Probe.BUMPED and self._is_avatar:
+            return _AVATAR_BUMPS
+        if sensor.probe == Probe.NEIGHBOURS | 1 << 8 and self._question.stage == "push":
+            return _PUSHED
+        return _SETS[Probe(sensor.probe & 255)]
+
+    def _things(self, sensor: Sensor) -> list[str]:
+        probe = sensor.probe & 255
+        bits = sensor.bits & self._seen.get(sensor.probe, -1) or sensor.bits
+        if probe == Probe.ACTION:
+            directions = ["a direction"] * (bits & _DIRECTIONS == _DIRECTIONS)
+            return directions + members(bits & ~_DIRECTIONS if directions else bits, ACTIONS)
+        if probe == Probe.EMPTIED_CATEGORY:
+            return [name.replace("from_avatar", "shot") for name in members(bits, CATEGORIES)]
+        if probe in (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD):
+            frame = Frame.ABSOLUTE if probe == Probe.HEADING else self._frame
+            return members(bits, [*WAYS[frame], "nowhere"])
+        return members(bits, self._names) + ["edge"] * bool(bits & EDGE)
+
+    def _fields(self, sensor: Sensor) -> dict[str, str]:
+        argument, own = sensor.probe >> 8, self._question.stage not in ("push", "ending")
+        sides = _SIDES[min(self._frame, Frame.HEADING)]
+        targets = dict(enumerate(self._names)) | {ANY_AVATAR: "the avatar"}
+        return {
+            "it": "it" if own else "the avatar",
+            "its": "its" if own else "the avatar's",
+            "side": "next to it" if argument == NOWHERE else listed(members(argument, sides)),
+            "target": targets.get(argument, "?"),
+            "stock": dict(enumerate(["health", *self._schema.resources])).get(argument, "?"),
+            "position": _POSITIONS[argument % len(_POSITIONS)],
+        }
+
+
+def _compared(quantity: str, condition: Condition) -> str:
+    period, phase = condition.sensor.modulus, condition.sensor.phase
+    limit = math.floor(condition.threshold)
+    if not period:
+        return f"{quantity} is {f'at least {limit + 1}' if condition.above else f'at most {limit}'}"
+    among, count, first = not condition.above, limit + 1, phase
+    if 2 * count > period:
+        among, count, first = not among, period - count, (phase + count) % period
+    beat = f"{first}" if count == 1 else f"{first} to {first + count - 1}"
+    if count == 1 and not first:
+        return f"{quantity} is {'' if among else 'not '}a multiple of {period}"
+    return f"{quantity} is {'' if among else 'not '}{beat} past a multiple of {period}"

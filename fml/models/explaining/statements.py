@@ -1,0 +1,121 @@
+"""A model's rules as sentences, in order of importance."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fml.models.accounts import Account, Rule
+from fml.models.explaining import effects
+from fml.models.explaining.conditions import Vocabulary, askers, listed
+from fml.models.objects.compiled.codes import HEALTH, Probe
+from fml.models.objects.schema import Question, Reward, Schema
+from fml.models.table import Leaf, Tree
+from fml_engine.contract.compiled.header import WIN
+
+_MOST_EFFECTS = 4  # in one sentence
+_MOST_EXCEPTIONS = 3
+_MAIN_RULES = 4  # of one question; its others come after those of all questions
+_OF_THE_AVATAR = ("ending", "move", "push", "birth", "fate", "stock", "carry", "score")
+_OF_OTHERS = ("fate", "birth", "move", "turn")
+
+
+class Statement(NamedTuple):
+    subject: str
+    effect: str
+    conditions: str
+    hits: int
+    cases: int
+    idle: bool = False  # it says that nothing happens
+
+    def __str__(self) -> str:
+        words = f"{self.subject}: {self.effect} {self.conditions}".strip().removesuffix(",")
+        return f"{words} ({self.hits:,} of {self.cases:,})" if self.cases else f"{words} (assumed)"
+
+
+def state(
+    schema: Schema, question: Question, tree: Tree, account: Account, rule: Rule
+) -> Statement:
+    leaf = tree[rule.leaves[0]]
+    assert isinstance(leaf, Leaf)
+    answers = [it for it in zip(leaf.labels, leaf.chances, strict=True) if it[0]][:_MOST_EFFECTS]
+    said = [
+        effects.effect(schema, question, label) + _chance(chance) * (len(leaf.labels) > 1)
+        for label, chance in answers or [(0, 1.0)]
+    ]
+    hits = sum(rule.decided.get(label, 0) for label, _ in answers or [(0, 1.0)])
+    among, conditions = -1, []
+    for it in rule.conditions:
+        if it.sensor.probe == Probe.TYPE and question.stage != "push":
+            among &= it.sensor.bits if it.above else ~it.sensor.bits
+        else:
+            conditions.append(it)
+    words = Vocabulary(schema, question, account.seen)
+    pushed = question.stage == "push" or (question.stage, _role(schema, question)) == _PUSHED_MOVE
+    when = " and ".join(filter(None, ["pushed" * pushed, words.all_of(conditions)]))
+    exceptions = [words.all_of(it) for it in rule.exceptions[:_MOST_EXCEPTIONS]]
+    exceptions += ["a rarer exception holds"] * (len(rule.exceptions) > _MOST_EXCEPTIONS)
+    clauses = [f"when {when}"] * bool(when) + [f"unless {', or '.join(exceptions)}"] * any(
+        exceptions
+    )
+    return Statement(
+        effects.subject(schema, question, among),
+        listed(said),
+        ", ".join(clauses),
+        round(hits),
+        round(sum(rule.decided.values())),
+        not answers,
+    )
+
+
+_PUSHED_MOVE = "move", "pushable"
+
+
+def state_reward(schema: Schema, reward: Reward) -> Statement:
+    when = f"when {effects.reward(schema, reward)}"
+    return Statement("score", f"{reward.value:+g}", when, reward.hits, reward.cases)
+
+
+def ranked_rules(schema: Schema, trees: list[Tree]) -> list[tuple[Statement, int, Rule | None]]:
+    """Return every statement with the number of its question and its rule, where it has them."""
+    found = sorted(_with_ranks(schema, trees), key=lambda it: it[0])
+    return [(statement, number, rule) for _, statement, number, rule in found]
+
+
+def _with_ranks(
+    schema: Schema, trees: list[Tree]
+) -> Iterator[tuple[tuple[float, ...], Statement, int, Rule | None]]:
+    for number, parts in enumerate(zip(schema.questions, trees, schema.accounts, strict=True)):
+        question, _, account = parts
+        rank = _rank(question.stage, _role(schema, question) == "avatar")
+        stated = [(state(schema, *parts, rule), rule) for rule in account.rules]
+        stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
+        for place, (statement, rule) in enumerate(stated):
+            ending = question.stage == "ending"
+            order = (WIN not in rule.decided) if ending else -statement.hits
+            minor = place >= _MAIN_RULES and not ending
+            yield (statement.idle, minor, rank, order), statement, number, rule
+        if question == Question("stock", subject=HEALTH) and schema.lethal_health:
+            drained = Statement("avatar", "dies", "when its health runs out", 0, 0)
+            yield (False, False, rank, 0), drained, number, None
+    for reward in schema.rewards:
+        yield (
+            (False, False, _rank("score", True), -reward.hits),
+            state_reward(schema, reward),
+            -1,
+            None,
+        )
+
+
+def _rank(stage: str, of_the_avatar: bool) -> int:
+    if stage in _OF_THE_AVATAR and (of_the_avatar or stage not in _OF_OTHERS):
+        return _OF_THE_AVATAR.index(stage)
+    return len(_OF_THE_AVATAR) + _OF_OTHERS.index(stage)
+
+
+def _role(schema: Schema, question: Question) -> str | None:
+    if question.stage == "birth" and schema.births[question.subject].parent < 0:
+        return None
+    return next((schema.types[index].role for index in askers(schema, question)), None)
+
+
+def _chance(chance: float) -> str:
+    return f" ({100 * chance:.{1 if chance < 0.1 else 0}f}%)" if chance >= 5e-4 else " (rarely)"

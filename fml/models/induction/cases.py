@@ -1,0 +1,124 @@
+"""A table as counts of its labels for each combination of some yes-or-no tests."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.special import xlogy
+
+from fml.models.compiled.description import BITS_PER_LEAF
+from fml.models.induction.growing import grow
+from fml.models.table import Condition, Integers, Leaf, Split, Table, Tree
+from fml_engine.contract.errors import InputError
+
+MAX_PREMISES = 500_000
+_CELLS_AT_ONCE = 2**23
+_ANY_GAIN = 1e-3  # bits
+
+Reals = NDArray[np.float64]
+Premise = tuple[int, ...]
+"""Items, in rising order. Item 2t says that test t holds, and 2t + 1 that it does not."""
+
+
+def bits(counts: Reals) -> Reals:
+    """Return what the labels take under their own frequencies; the last axis is the label."""
+    totals = counts.sum(axis=-1)
+    return np.asarray((xlogy(totals, totals) - xlogy(counts, counts).sum(axis=-1)) / math.log(2))
+
+
+@dataclass(frozen=True)
+class Cases:
+    tests: list[Condition]
+    inputs: NDArray[np.bool_]  # [rows, tests]; no two rows are equal
+    labels: Integers
+    counts: Reals  # [rows, labels], by weight, to decide on
+    frequencies: Reals  # likewise, but as they really were, to predict from
+
+    @classmethod
+    def of(cls, table: Table, tests: list[Condition]) -> "Cases":
+        keys = np.zeros(len(table.labels), np.int64)
+        for place, test in enumerate(tests):
+            keys |= table.holds(test).astype(np.int64) << place
+        rows, distinct = pd.factorize(keys, sort=True)
+        columns, labels = pd.factorize(table.labels, sort=True)
+        cells, size = rows * len(labels) + columns, len(distinct) * len(labels)
+        counts, frequencies = (
+            np.bincount(cells, weights, size).reshape(-1, len(labels)).astype(float)
+            for weights in (table.weights, None)
+        )
+        frequencies *= [table.thinning.get(label, 1.0) for label in labels]
+        inputs = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
+        return cls(tests, inputs, labels, counts, frequencies)
+
+    @cached_property
+    def items(self) -> NDArray[np.bool_]:
+        """[items, rows]"""
+        both = np.stack([self.inputs.T, ~self.inputs.T], axis=1)
+        return both.reshape(2 * len(self.tests), len(self.inputs))
+
+    @cached_property
+    def lawful(self) -> bool:
+        """Do the tests decide the label?"""
+        return bool((np.count_nonzero(self.counts, axis=1) == 1).all())
+
+    @property
+    def price(self) -> float:
+        """The bits that a rule must save. Without noise, one that was seen once is real."""
+        return _ANY_GAIN if self.lawful else BITS_PER_LEAF + math.log2(1 + 2 * len(self.tests))
+
+    def cover(self, premise: Premise) -> NDArray[np.bool_]:
+        return np.asarray(self.items[list(premise)].all(axis=0))
+
+    def tally(self, premises: Sequence[Premise], values: Reals) -> Reals:
+        """Sum [rows, columns] over the rows of each premise."""
+        items = np.vstack([self.items, np.ones(len(self.inputs), bool)])
+        longest = max(map(len, premises), default=0)
+        padded = np.array([it + (-1,) * (1 + longest - len(it)) for it in premises], int)
+        at_once = 1 + _CELLS_AT_ONCE // len(self.inputs) // (1 + longest)
+        sums = [
+            items[padded[start : start + at_once]].all(axis=1) @ values
+            for start in range(0, len(premises), at_once)
+        ]
+        return np.concatenate([values[:0], *sums])
+
+    def require_room(self, longest: int) -> None:
+        count = sum(math.comb(len(self.tests), size) * 2**size for size in range(longest + 1))
+        if count > MAX_PREMISES:
+            raise InputError(
+                f"{longest} conditions on {len(self.tests)} inputs make {count:,} candidate "
+                f"rules, where the limit is {MAX_PREMISES:,}; lower max_conditions or max_inputs"
+            )
+
+    def conditions(self, premise: Premise) -> list[Condition]:
+        return [~self.tests[item // 2] if item % 2 else self.tests[item // 2] for item in premise]
+
+    def leaf(self, rows: np.ndarray, premise: Premise | None = None) -> Leaf:
+        counts = self.frequencies[rows].sum(axis=0)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        total, stated = float(counts.sum()), None if premise is None else self.conditions(premise)
+        return Leaf(self.labels[order].tolist(), (counts[order] / total).tolist(), total, stated)
+
+
+def screened_cases(table: Table, most: int) -> Cases:
+    return Cases.of(table, telling_tests(grow(table))[:most])
+
+
+def telling_tests(tree: Tree) -> list[Condition]:
+    """Return a tree's tests, by the bits that they save."""
+    labels = sorted({label for node in tree if isinstance(node, Leaf) for label in node.labels})
+    counts = np.zeros((len(tree), len(labels)))
+    saved: Counter[Condition] = Counter()
+    for index, node in reversed(list(enumerate(tree))):
+        if isinstance(node, Split):
+            parts = counts[[node.low, node.high]]
+            counts[index] = parts.sum(axis=0)
+            saved[node.test] += round(bits(counts[index]) - bits(parts).sum())
+        else:
+            places = np.searchsorted(labels, node.labels)
+            counts[index, places] = np.multiply(node.chances, node.cases)
+    return [test for test, _ in saved.most_common()]

@@ -1,0 +1,136 @@
+"""Learn one node of a two-slice Bayesian network: its parents, with pgmpy, and its table."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pgmpy.causal_discovery import PC, ExpertKnowledge, HillClimbSearch
+from pgmpy.structure_score import BaseStructureScore
+
+from fml.models.induction.cases import Cases, Reals, bits, telling_tests
+from fml.models.induction.dependencies import paired_tests
+from fml.models.induction.growing import grow
+from fml.models.table import Split, Table, Tree
+
+_TARGET = "target"
+_MOST_TRANSACTIONS = 3_000  # for PC's tests
+_BITS_PER_PARAMETER = 1.5
+
+
+def learn_family(table: Table, search: str, most: int) -> Tree:
+    tree = grow(table)
+    paired = paired_tests(table, tree)[:most]
+    cases = Cases.of(table, list(dict.fromkeys(paired + telling_tests(tree)))[:most])
+    parents = list(range(len(paired)))
+    if cases.tests and len(cases.labels) > 1:
+        found = _by_tests(cases) if search == "pc" else _by_climbing(cases, parents)
+        parents = _with_certain_effects(cases, sorted({*parents, *found}))
+    return _as_tree(Cases.of(table, [cases.tests[parent] for parent in parents]))
+
+
+def _configurations(cases: Cases, parents: Iterable[int]) -> tuple[np.ndarray, Reals]:
+    """Return each row's combination of the parents, and the counts of those that were seen."""
+    columns = list(parents)
+    numbers = np.unique(
+        cases.inputs[:, columns] @ 2 ** np.arange(len(columns)), return_inverse=True
+    )
+    counts = np.zeros((len(numbers[0]), len(cases.labels)))
+    np.add.at(counts, numbers[1], cases.counts)
+    return numbers[1], counts
+
+
+class _SparseScore(BaseStructureScore):  # type: ignore[misc]
+    """Like BIC, but only the cells of a table that were seen count as parameters."""
+
+    def __init__(self, data: pd.DataFrame, cases: Cases) -> None:
+        super().__init__(data)
+        self.cases = cases
+
+    def _local_score(self, variable: str, parents: tuple[str, ...]) -> float:
+        places = sorted(map(int, parents))
+        counts = _configurations(self.cases, places)[1]
+        length = float(bits(counts).sum()) + _BITS_PER_PARAMETER * int(np.count_nonzero(counts))
+        # pgmpy breaks ties in the order of a set, so there may be none.
+        return -round(length, 3) - 1e-4 * sum(2.0 ** (place - 20) + 1e-3 for place in places)
+
+
+def _frame(cases: Cases, rows: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    frame = pd.DataFrame(cases.inputs[rows].astype(int)).rename(columns=str)
+    return frame.assign(**{_TARGET: labels}).astype("category")
+
+
+def _edges(parents: Iterable[int]) -> list[tuple[str, str]]:
+    return [(str(parent), _TARGET) for parent in parents]
+
+
+def _by_climbing(cases: Cases, required: list[int]) -> list[int]:
+    frame = _frame(cases, *np.nonzero(cases.counts))
+    allowed = _edges(range(len(cases.tests)))
+    search: Any = HillClimbSearch(
+        scoring_method=_SparseScore(frame, cases),
+        expert_knowledge=ExpertKnowledge(search_space=allowed, required_edges=_edges(required)),
+        tabu_length=0,
+        return_type="dag",
+        show_progress=False,
+    )
+    return [int(name) for name in search.fit(frame).causal_graph_.predecessors(_TARGET)]
+
+
+def _by_tests(cases: Cases) -> list[int]:
+    """Common cases are scaled down, and every case is kept at least once."""
+    rows, labels = np.nonzero(cases.counts)
+    scale = min(1.0, _MOST_TRANSACTIONS / cases.counts.sum())
+    repeats = np.ceil(scale * cases.counts[rows, labels]).astype(int)
+    search: Any = PC(
+        variant="stable",
+        ci_test="chi_square",
+        max_cond_vars=2,
+        expert_knowledge=ExpertKnowledge(search_space=_edges(range(len(cases.tests)))),
+        enforce_expert_knowledge=True,
+        n_jobs=1,
+        show_progress=False,
+    )
+    search.fit(_frame(cases, rows.repeat(repeats), labels.repeat(repeats)))
+    return [int(name) for name in search.skeleton_.neighbors(_TARGET)]
+
+
+def _with_certain_effects(cases: Cases, parents: list[int]) -> list[int]:
+    """Both searches miss a rare certain effect. Add each parent that isolates one."""
+    while others := [it for it in range(len(cases.tests)) if it not in parents]:
+        old, before = _configurations(cases, parents)
+        gains = []
+        for other in others:
+            new, after = _configurations(cases, [*parents, other])
+            wider = np.zeros(len(after), int)
+            wider[new] = old
+            gain = bits(before[wider]) - bits(after) - bits(np.maximum(before[wider] - after, 0))
+            certain = np.count_nonzero(after, axis=1) == 1
+            gains.append(gain[certain | cases.lawful].max(initial=0))
+        if max(gains) <= cases.price:
+            break
+        parents = [*parents, others[int(np.argmax(gains))]]
+    return parents
+
+
+def _as_tree(cases: Cases) -> Tree:
+    """Store the table with the most telling parent first, and rows that are alike as one.
+
+    A parent is skipped where only one of its values was seen. That is the back-off: a new
+    combination gets the row of the seen one that agrees with it in the most telling parents.
+    """
+    tree: Tree = []
+
+    def add(rows: np.ndarray) -> int:
+        index, inputs, counts = len(tree), cases.inputs[rows], cases.counts[rows]
+        tree.append(cases.leaf(rows))
+        high, total = inputs.T @ counts, counts.sum(axis=0)
+        if len(rows) > 1 and np.count_nonzero(total) > 1:
+            left = np.round(bits(high) + bits(np.maximum(total - high, 0)), 6)
+            parent = int(np.where(inputs.any(0) & ~inputs.all(0), left, np.inf).argmin())
+            test, above = cases.tests[parent], inputs[:, parent]
+            tree[index] = Split(test.sensor, test.threshold, add(rows[~above]), add(rows[above]))
+        return index
+
+    add(np.arange(len(cases.inputs)))
+    return tree

@@ -1,0 +1,58 @@
+"""The dependency analysis, on games whose structure is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fml
+from fml.models.objects.compiled.layout import MOVE_ANSWER
+from fml.models.objects.history import History
+from fml.models.objects.lessons import Rows
+from fml.models.objects.tracks import Tracks
+from tables import columns_read, table_of
+
+
+@pytest.fixture
+def targets(write_game):
+    game = write_game(
+        "coin > Immovable; gem > Immovable; trap > Immovable; moth > RandomNPC;"
+        "cart > Missile orientation=RIGHT cooldown=3",
+        "avatar wall > stepBack; moth wall > stepBack; coin avatar > killSprite;"
+        "gem avatar > killSprite; trap avatar > transformTo stype=coin; cart EOS > wrapAround",
+        "c > coin; g > gem; t > trap; m > moth; r > cart",
+        ["wwwwwww/wAcg tw/wgtc cw/wwwwwww/w m   w/w     w/wwwwwww/r      "],
+    )
+    data = fml.collect(game, levels=[0], steps=3_000, policy="random")
+    return fml.decompose(data).targets.set_index(["subject", "target"])
+
+
+def test_finds_needs_submodels_twins_and_chance(targets):
+    avatar, moth, cart = (targets.loc[name, "move"] for name in ("avatar", "moth", "cart"))
+    assert set(avatar["sensors"]) == {"action", "what is ahead"}
+    assert (avatar["history"], avatar["random"]) == ("", False)
+    assert moth["random"]
+    assert not cart["random"]
+    assert len({it["submodel"] for it in (avatar, moth, cart)}) == 3
+    assert targets.loc[("coin, gem", "fate"), "sensors"] == ("what it touches",)
+    assert ("trap", "fate") in targets.index
+
+
+def test_irrelevant_sensors_are_left_out():
+    random = np.random.default_rng(0)
+    inputs = random.integers(2, size=(5_000, 52))
+    labels = (inputs[:, 50] & inputs[:, 51]) ^ (random.random(5_000) < 0.1)
+    tree = fml.TreeModel(inputs="dependencies")._learn(table_of(inputs, labels))
+    assert columns_read(tree) == {50, 51}
+
+
+@pytest.mark.parametrize("lag", [1, 3, None])
+def test_history_is_tried_before_chance(lag):
+    tracks = Tracks(fml.collect(fml.load_game("crates"), steps=2_000, policy="random"))
+    frames = np.flatnonzero(tracks.frames["tick"] > 4)
+    coin = np.random.default_rng(0).integers(2, size=len(frames))
+    labels = (tracks.frames["action"].to_numpy()[frames - lag] == 2) * 1 if lag else coin
+    rows = Rows(labels, frames, np.zeros_like(frames), {}, {})
+    answers = pd.DataFrame({"frame": [1], "id": [0], "stage": [MOVE_ANSWER], "label": [1]})
+    table = table_of(np.zeros((len(frames), 0)), labels)
+    found = History(tracks, answers).order_needed(table, rows, [])
+    assert (found and found[0]) == lag

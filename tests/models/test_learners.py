@@ -1,0 +1,114 @@
+"""What every learner does alike, and how a model explains itself."""
+
+import functools
+import re
+
+import pytest
+from pgmpy.inference import VariableElimination
+from pgmpy.readwrite import BIFReader
+
+import fml
+from fml.models.explaining.networks import as_bif
+from fml.models.learners import LEARNERS, make_learner
+
+ALL = [*LEARNERS, "bayes,search=pc", "tree,inputs=dependencies"]
+
+
+@pytest.fixture(scope="module")
+def learned(fitted):
+    @functools.cache
+    def fit(learner, name):
+        game, tree = fitted(name)
+        return game, make_learner(learner).fit(tree.data_)
+
+    return fit
+
+
+@pytest.mark.parametrize("learner", ALL)
+def test_fits_saves_loads_predicts_and_plans(learned, learner, tmp_path):
+    game, model = learned(learner, "keyhunt")
+    model.save(tmp_path / "m.fml")
+    loaded = fml.load_model(tmp_path / "m.fml")
+    assert (type(loaded), loaded.settings) == (type(model), model.settings)
+    assert loaded.explain() == model.explain()
+    figures = fml.evaluate(loaded, game, steps=300)
+    assert figures.change_f1.model.value > 0.95 * figures.ceiling.value
+    assert fml.play(game, fml.MCTS(calls=900), model=loaded, level=3, seed=1).won
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_fits_a_single_transition(learner):
+    data = fml.collect(fml.load_game("keyhunt"), levels=[0], steps=1)
+    before, after = data.episodes[0].observations()
+    model = make_learner(learner).fit(data).update(data)
+    assert model.start(before).predict(after.last_action).to_text() == after.to_text()
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_explains_pushing_in_a_few_lines(learned, learner):
+    lines = learned(learner, "crates")[1].explain().splitlines()
+    assert len(lines) <= 20
+    assert lines[0].startswith("game: is won when the last")
+    push = r"crate: moves with the avatar when pushed and the cell beyond is free of .*wall"
+    assert any(re.match(push + r".* \(([\d,]+) of \1\)$", line) for line in lines), lines
+
+
+def test_the_evidence_counts_the_training_cases(fitted):
+    model = fitted("crates")[1]
+    won = model.explain().to_frame().query("effect == 'is won'")
+    wins = sum(it.outcome == "win" for it in model.data_.episodes)
+    assert won["hits"].sum() == won["cases"].sum() == wins > 0
+    assert won["support"].sum() == pytest.approx(wins / len(model.data_))
+    assert won["lift"].tolist() == pytest.approx([len(model.data_) / wins] * len(won))
+
+
+def test_names_stay_text_in_dot(write_game):
+    name = 'a"b\\'
+    game = write_game(f"{name} > Immovable", f"{name} avatar > killSprite", f"c > {name}", ["Ac c"])
+    dot = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300)).explain().to_dot()
+    assert '"what it touches" -> "a\\"b\\\\: fate";' in dot
+
+
+def test_the_rules_of_aliens(shared):
+    game = fml.load_game(shared / "vgdl/games/aliens.txt")
+    rules = fml.RuleModel().fit(fml.collect(game, steps=5_000, policy="random")).rules_
+    sure = rules[rules["confidence"] > 0.99]
+    said = "\n".join(sure["subject"] + ": " + sure["effect"] + " " + sure["conditions"])
+    assert "avatar: moves 1 cell the way pressed when the action is LEFT or RIGHT" in said
+    assert "game: is lost when the last avatar goes" in said
+    assert re.search(r"avatar: dies when it touches .*bomb", said)
+    assert re.search(r"alienBlue: vanishes when it touches sam", said)
+    assert (sure["lift"] >= 1).all()
+
+
+def test_a_network_answers_queries_and_survives_bif(learned):
+    model = learned("bayes", "crates")[1]
+    network = model.network("avatar")
+    assert network.check_model()
+    again = BIFReader(string=as_bif(network)).get_model()
+    assert set(again.edges) == set(network.edges)
+    for pressed, stays in (("no", (1, 1)), ("yes", (0.01, 0.9))):
+        evidence = {"the_action_is_a_direction": pressed}
+        answer = VariableElimination(again).query(["move"], evidence, show_progress=False)
+        assert stays[0] - 1e-9 <= answer.get_value(move="stays") <= stays[1] + 1e-9
+    with pytest.raises(fml.InputError, match="did you mean 'crate'"):
+        model.network("crates")
+
+
+def test_update_revises_a_knowledge_base_where_it_was_wrong(write_game):
+    """Fire and acid each destroy a box, and together do not. Only the last level has both."""
+    game = write_game(
+        "box > Passive; fire > Immovable; acid > Immovable; ash > Immovable; heap > Immovable",
+        "avatar wall > stepBack; box avatar > bounceForward; box wall > undoAll;"
+        "box ash > killSprite; box fire > transformTo stype=heap; box acid > transformTo stype=ash",
+        "b > box; f > fire; a > acid; x > fire acid",
+        ["wwwww/wAbfw/wb  w/wa  w/wwwww", "wwwww/wAbxw/wwwww"],
+    )
+    first = fml.collect(game, levels=[0], steps=1_000, policy="random")
+    model, state = fml.KnowledgeBaseModel().fit(first), game.reset(1)
+    start, old = state.observe(), model.explain().splitlines()
+    state.step("RIGHT")
+    assert model.start(start).predict("RIGHT").to_text() != state.to_text()
+    model.update(fml.collect(game, levels=[1], steps=100, policy="random"))
+    assert model.start(start).predict("RIGHT").to_text() == state.to_text()
+    assert old
