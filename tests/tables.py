@@ -24,8 +24,8 @@ def planted(seed=0, rows=20_000):
     """Label 1 is 0 XOR 1, with noise; label 2 is certain on five cases that have 2 and 3."""
     random = np.random.default_rng(seed)
     inputs = random.integers(2, size=(rows, 12))
-    inputs[:, 2] = np.arange(rows) < 10
-    inputs[:10, 3] = np.arange(10) % 2
+    inputs[:, 2] = np.arange(rows) < 40
+    inputs[:40, 3] = np.arange(40) < 5
     labels = inputs[:, 0] ^ inputs[:, 1] ^ (random.random(rows) < 0.03)
     labels[(inputs[:, 2] & inputs[:, 3]) == 1] = 2
     return table_of(inputs, labels)

@@ -47,7 +47,7 @@ def account_for(
 
     def tally(cases: int) -> Tally:
         counts = {label: (cases & own).bit_count() for label, own in by_label.items()}
-        return {label: n * thinning.get(label, 1.0) for label, n in counts.items() if n}
+        return {label: n * float(thinning.get(label, 1)) for label, n in counts.items() if n}
 
     reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
     alike: dict[int, int] = {}  # the cases that get each answer

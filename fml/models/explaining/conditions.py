@@ -104,12 +104,16 @@ class Vocabulary:
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
         """Denials of one probe are said together."""
-        merged: dict[object, Condition] = {}
+        denied: dict[int, int] = {}
         for it in conditions:
-            key = it.sensor.probe if it.sensor.bits and not it.above else it
-            bits = it.sensor.bits | merged.get(key, it).sensor.bits
-            merged[key] = replace(it, sensor=replace(it.sensor, bits=bits))
-        return " and ".join(map(self.condition, sorted(merged.values(), key=lambda it: -it.above)))
+            if it.sensor.bits and not it.above:
+                denied[it.sensor.probe] = denied.get(it.sensor.probe, 0) | it.sensor.bits
+        said = []
+        for it in sorted(conditions, key=lambda it: not it.above):
+            bits, ruled_out = it.sensor.bits, denied.get(it.sensor.probe, 0)
+            bits = (bits & ~ruled_out or bits) if it.above else ruled_out
+            said.append(self.condition(replace(it, sensor=replace(it.sensor, bits=bits))))
+        return " and ".join(dict.fromkeys(said))
 
     def condition(self, condition: Condition) -> str:
         sensor, above = condition.sensor, condition.above
@@ -118,6 +122,8 @@ class Vocabulary:
             return _compared(_NUMBERS[Probe(probe)].format(**fields), condition)
         if probe == Probe.MOVED and sensor.bits == NOWHERE:
             return f"{fields['it']} has {'not' if above else 'just'} moved"
+        if probe == Probe.EMPTIED_CATEGORY and sensor.bits == 1:
+            return f"the avatar {'dies' if above else 'does not die'}"
         if probe == Probe.ACTION and sensor.bits == 1:
             return "nothing is pressed" if above else "something is pressed"
         return self._phrases(sensor)[2 - above].format(listed(self._things(sensor)), **fields)
@@ -164,7 +170,7 @@ def _compared(quantity: str, condition: Condition) -> str:
     among, count, first = not condition.above, limit + 1, phase
     if 2 * count > period:
         among, count, first = not among, period - count, (phase + count) % period
-    beat = f"{first}" if count == 1 else f"{first} to {first + count - 1}"
+    beat = f"{first}" if count == 1 else f"{first} to {(first + count - 1) % period}"
     if count == 1 and not first:
         return f"{quantity} is {'' if among else 'not '}a multiple of {period}"
     return f"{quantity} is {'' if among else 'not '}{beat} past a multiple of {period}"

@@ -116,7 +116,7 @@ def _birth(schema: Schema, rule: BirthRule, label: int) -> str:
     child = schema.types[rule.child]
     if not label:
         return "does not appear" if rule.parent == WORLD else f"creates no {child.name}"
-    heading = ", heading its way," if rule.inherits_heading else _heading(child)
+    heading = " (heading its way)" if rule.inherits_heading else _heading(child)
     if rule.parent == WORLD:
         return f"appears{heading}"
     return f"creates {child.name}{heading}{_place(rule)}"
@@ -127,7 +127,7 @@ def _heading(kind: ObjectType) -> str:
     if kind.role != "mover" or kind.frame != Frame.HEADING or not math.hypot(x, y):
         return ""
     ways = [WAYS[Frame.ABSOLUTE][2 * axis + (it < 0)] for axis, it in enumerate((x, y)) if it]
-    return f", heading {listed(ways, 'and')},"
+    return f" (heading {listed(ways, 'and')})"
 
 
 def _place(rule: BirthRule) -> str:

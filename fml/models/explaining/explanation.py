@@ -44,7 +44,7 @@ class Explanation(str):
             leaf, totals = self._trees[number][rule.leaves[0]], schema.accounts[number].totals
             assert isinstance(leaf, Leaf)
             for label in (label for label in leaf.labels if label or idle):
-                effect = effects.effect(schema, schema.questions[number], label).removesuffix(",")
+                effect = effects.effect(schema, schema.questions[number], label)
                 hits, total = rule.decided.get(label, 0), sum(totals.values())
                 figures: tuple[float | None, ...] = (None,) * 3
                 if it.cases and totals.get(label):

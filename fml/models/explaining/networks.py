@@ -60,11 +60,10 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
 
 
 def as_bif(network: Any) -> str:
-    from pgmpy.readwrite import BIFWriter
+    with warnings.catch_warnings(action="ignore"):  # pgmpy imports its own deprecated modules
+        from pgmpy.readwrite import BIFWriter
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        return str(BIFWriter(network))
+    return str(BIFWriter(network))
 
 
 def identifier(words: str, taken: Iterable[str]) -> str:

@@ -8,13 +8,15 @@ from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers, listed
 from fml.models.objects.compiled.codes import HEALTH, Probe
 from fml.models.objects.schema import Question, Reward, Schema
-from fml.models.table import Leaf, Tree
+from fml.models.table import Leaf, Tree, tests_of
 from fml_engine.contract.compiled.header import WIN
 
 _MOST_EFFECTS = 4  # in one sentence
 _MOST_EXCEPTIONS = 3
 _MAIN_RULES = 4  # of one question; its others come after those of all questions
-_OF_THE_AVATAR = ("ending", "move", "push", "birth", "fate", "stock", "carry", "score")
+_MANY_RULES = 12  # for the moves of one type; these get a summary
+_OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
+_PUSHED_MOVE = "move", "pushable"
 _OF_OTHERS = ("fate", "birth", "move", "turn")
 
 
@@ -27,7 +29,7 @@ class Statement(NamedTuple):
     idle: bool = False  # it says that nothing happens
 
     def __str__(self) -> str:
-        words = f"{self.subject}: {self.effect} {self.conditions}".strip().removesuffix(",")
+        words = f"{self.subject}: {self.effect} {self.conditions}".strip()
         return f"{words} ({self.hits:,} of {self.cases:,})" if self.cases else f"{words} (assumed)"
 
 
@@ -66,9 +68,6 @@ def state(
     )
 
 
-_PUSHED_MOVE = "move", "pushable"
-
-
 def state_reward(schema: Schema, reward: Reward) -> Statement:
     when = f"when {effects.reward(schema, reward)}"
     return Statement("score", f"{reward.value:+g}", when, reward.hits, reward.cases)
@@ -88,10 +87,15 @@ def _with_ranks(
         rank = _rank(question.stage, _role(schema, question) == "avatar")
         stated = [(state(schema, *parts, rule), rule) for rule in account.rules]
         stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
+        wanders = (
+            question.stage == "move" and len(stated) > _MANY_RULES and rank > _rank("score", True)
+        )
+        if wanders:
+            yield (False, False, rank, 0), _wandering(schema, *parts), number, None
         for place, (statement, rule) in enumerate(stated):
             ending = question.stage == "ending"
             order = (WIN not in rule.decided) if ending else -statement.hits
-            minor = place >= _MAIN_RULES and not ending
+            minor = wanders or (place >= _MAIN_RULES and not ending)
             yield (statement.idle, minor, rank, order), statement, number, rule
         if question == Question("stock", subject=HEALTH) and schema.lethal_health:
             drained = Statement("avatar", "dies", "when its health runs out", 0, 0)
@@ -103,6 +107,13 @@ def _with_ranks(
             -1,
             None,
         )
+
+
+def _wandering(schema: Schema, question: Question, tree: Tree, account: Account) -> Statement:
+    words, total = Vocabulary(schema, question, {}), sum(account.totals.values())
+    sensors = listed((words.sensor(test.sensor) for test in tests_of(tree)), "and")
+    moves, name = total - account.totals.get(0, 0), effects.subject(schema, question)
+    return Statement(name, "moves about", f"by {sensors}", round(moves), round(total))
 
 
 def _rank(stage: str, of_the_avatar: bool) -> int:

@@ -32,8 +32,10 @@ def extract(cases: Cases, longest: int) -> Tree:
 
 
 def _costs(cases: Cases, rows: np.ndarray) -> np.ndarray:
-    """Return the bits of every row under the frequencies of some."""
+    """Return every row's cost under a rule made of some: its bits, or without noise its errors."""
     counts = cases.counts[rows].sum(axis=0)
+    if cases.lawful:
+        return np.asarray(cases.counts.sum(axis=1) - cases.counts[:, counts.argmax()])
     return np.asarray(cases.counts @ -np.log2(np.maximum(counts / counts.sum(), _LEAST_CHANCE)))
 
 
@@ -41,7 +43,8 @@ def _needed(cases: Cases, candidates: list[Premise], costs: np.ndarray, room: in
     """Return the rules that correct the levels before, heaviest first, and update `costs`."""
     sums = cases.tally(candidates, np.column_stack([cases.counts, costs]))
     counts, totals = sums[:, :-1], sums[:, :-1].sum(axis=1)
-    hopeful = np.flatnonzero(sums[:, -1] - bits(counts) > cases.price)
+    own_costs = totals - counts.max(axis=1) if cases.lawful else bits(counts)
+    hopeful = np.flatnonzero(sums[:, -1] - own_costs > cases.price)
     weights = counts[hopeful].max(axis=1) / totals[hopeful]
     level: list[Premise] = []
     free = np.ones(len(costs), bool)

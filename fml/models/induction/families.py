@@ -1,6 +1,7 @@
 """Learn one node of a two-slice Bayesian network: its parents, with pgmpy, and its table."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from fml.models.table import Split, Table, Tree
 
 _TARGET = "target"
 _MOST_TRANSACTIONS = 3_000  # for PC's tests
-_BITS_PER_PARAMETER = 1.5
+_BITS_PER_PARAMETER = 4.0
 
 
 def learn_family(table: Table, search: str, most: int) -> Tree:
@@ -96,20 +97,21 @@ def _by_tests(cases: Cases) -> list[int]:
 
 
 def _with_certain_effects(cases: Cases, parents: list[int]) -> list[int]:
-    """Both searches miss a rare certain effect. Add each parent that isolates one."""
-    while others := [it for it in range(len(cases.tests)) if it not in parents]:
-        old, before = _configurations(cases, parents)
-        gains = []
-        for other in others:
-            new, after = _configurations(cases, [*parents, other])
-            wider = np.zeros(len(after), int)
-            wider[new] = old
-            gain = bits(before[wider]) - bits(after) - bits(np.maximum(before[wider] - after, 0))
+    """Both searches miss a rare certain effect. Add each parent, or pair, that isolates one."""
+    old, before = _configurations(cases, parents)
+    others = [it for it in range(len(cases.tests)) if it not in parents]
+    for size in (1, 2):
+        gains = {}
+        for added in combinations(others, size):
+            new, after = _configurations(cases, [*parents, *added])
+            wider = np.zeros_like(after)
+            wider[new] = before[old]
+            gain = bits(wider) - bits(after) - bits(np.maximum(wider - after, 0))
             certain = np.count_nonzero(after, axis=1) == 1
-            gains.append(gain[certain | cases.lawful].max(initial=0))
-        if max(gains) <= cases.price:
-            break
-        parents = [*parents, others[int(np.argmax(gains))]]
+            isolated = after[:, ~after[~certain].any(axis=0)].any(axis=1)  # in all their cases
+            gains[added] = gain[certain | cases.lawful].max(initial=gain[isolated].sum())
+        if gains and gains[best := max(gains, key=gains.__getitem__)] > size * cases.price:
+            return _with_certain_effects(cases, [*parents, *best])
     return parents
 
 

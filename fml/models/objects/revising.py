@@ -7,7 +7,7 @@ from fml.models.induction.extraction import revise
 from fml.models.induction.rule_lists import as_tree
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Leaf, Tree, route
+from fml.models.table import Condition, Leaf, Sensor, Tree, route
 from fml_datasets.dataset import Dataset
 
 _MOST_REVISIONS = 8  # of one base; they never generalise, so more call for a new extraction
@@ -29,6 +29,7 @@ class Reviser:
         tests = list(dict.fromkeys(it.test for rule in rules for it in rule.premise or ()))
         if any(test.sensor.probe not in rows.readings for test in tests):
             return None
+        tests = list(dict.fromkeys(tests + _finer_tests(tests, rows)))
         inputs = np.array([rows.holds(it) for it in tests], bool).reshape(-1, len(rows.labels)).T
         leaves = route(tree, rows.holds, len(rows.labels))
         wrong = rows.frames >= self._first_new
@@ -63,6 +64,16 @@ class Reviser:
                 return []
             rule.labels = [schema.moves.index(old.moves[label]) for label in rule.labels]
         return rules
+
+
+def _finer_tests(tests: list[Condition], rows: Rows) -> list[Condition]:
+    """A complete input names each thing that the base's probes read, not only sets of them."""
+    finer = []
+    for probe in dict.fromkeys(test.sensor.probe for test in tests if test.sensor.bits):
+        seen = int(np.bitwise_or.reduce(rows.readings[probe]))
+        bits = [1 << bit for bit in range(seen.bit_length()) if seen >> bit & 1]
+        finer += [Condition(Sensor(probe, bit)) for bit in bits]
+    return finer
 
 
 def _leaf(tree: Tree, index: int) -> Leaf:
