@@ -159,7 +159,8 @@ def _submodels(schema: Schema, targets: list[_Target]) -> list[int]:
             for sensor in [*probes, *[Probe.MOVED] * bool(moves)]:
                 sets.add((owner, sensor))
                 sets.merge(number, (owner, sensor))
-    return (pd.factorize(np.array([repr(sets[it]) for it in range(len(targets))]))[0] + 1).tolist()
+    numbers: dict[object, int] = {}
+    return [numbers.setdefault(sets[it], len(numbers) + 1) for it in range(len(targets))]
 
 
 def _described(schema: Schema, it: _Target) -> tuple[object, ...]:

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING, Self
 
+from fml.models.accounts import Rule
 from fml.models.explaining import effects
 from fml.models.explaining.graphs import as_dot, dependencies
-from fml.models.explaining.statements import ranked_rules
+from fml.models.explaining.statements import Statement, ranked_rules
 from fml.models.objects.schema import Schema
 from fml.models.table import Leaf, Tree
 
@@ -17,7 +18,9 @@ _COLUMNS = ("subject", "conditions", "effect", "hits", "cases", "support", "conf
 class Explanation(str):
     """The rules as text, one on a line. Those that say that nothing happens are left out."""
 
-    __slots__ = ("_rules", "_schema", "_trees")
+    _schema: Schema
+    _trees: list[Tree]
+    _rules: list[tuple[Statement, int, Rule | None]]
 
     def __new__(cls, schema: Schema, trees: list[Tree]) -> Self:
         rules = ranked_rules(schema, trees)
