@@ -1,8 +1,8 @@
 """What the dependency analysis does to a tree, and how its findings settle as the data grows.
 
 Trees take their inputs from the default groups, from the analysis, or all alike without screening;
-each also with 50 irrelevant sensors. Those are random in training. In play they read whether the tick
-is even.
+each also with 50 irrelevant sensors. Those are random in training. In play they read whether the
+tick is even.
 """
 
 import argparse
