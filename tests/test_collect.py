@@ -60,6 +60,17 @@ def test_collecting_never_looks_ahead(game, monkeypatch):
     assert len(steps) == 1500
 
 
+def test_exploring_leaves_an_episode_whose_objects_pile_up(write_game):
+    game = write_game(
+        "well > SpawnPoint stype=drop prob=1; drop > Immovable",
+        "avatar wall > stepBack",
+        "s > well",
+        ["wwwww/wA sw/wwwww"],
+        endings="Timeout limit=1000 win=False",
+    )
+    assert 100 < max(map(len, fml.collect(game, levels=[0], steps=600).episodes)) < 110
+
+
 def test_hidden_sprites_do_not_steer_exploration(write_game):
     played = []
     for ghost in ("Immovable", "Missile orientation=RIGHT"):

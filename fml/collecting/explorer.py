@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from fml.collecting.policies import Limited, Memory, Policy, Start
 from fml.collecting.roamer import Roamer
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
+from fml_engine.contract.observation import Observation
 
 if TYPE_CHECKING:
     from fml.collecting.seeker import Seeker
@@ -20,6 +23,7 @@ _OUTLAST_FROM = 4_000  # steps
 _PONDERING_PER_STEP = 150  # calls
 _LONGEST_REST = 16  # episodes of a level
 _ROUND_TICKS = 50
+_MOST_DOUBLES = 100  # objects that lie exactly on another of their type
 
 
 class Explorer:
@@ -50,7 +54,7 @@ class Explorer:
         rest = memory.setdefault(f"rest {start.level}", [0, 0])  # episodes left, and the last rest
         if not count or 2 * sought > spent or rest[0]:
             rest[0] = max(0, rest[0] - 1)
-            return Limited(roamer, start.limit)
+            return Limited(_UntilPiledUp(roamer, start.first), start.limit)
 
         from fml.collecting.seeker import Seeker  # these compile on import
         from fml.models.objects.curious import CuriousState
@@ -62,7 +66,7 @@ class Explorer:
         outlast = spent >= _OUTLAST_FROM and not _time_limit_seen(earlier)
         self._allowed = _PONDERING_PER_STEP * spent
         self._seeker = Seeker(start.chance, guess, roamer, self._allowed - pondered, outlast)
-        return Limited(self._seeker, spent // 2)
+        return Limited(_UntilPiledUp(self._seeker, start.first), spent // 2)
 
     def end(self, episodes: Sequence[Episode]) -> None:
         if not (seeker := self._seeker):
@@ -72,6 +76,22 @@ class Explorer:
         memory["spent"] = [memory["spent"][0] + len(last), self._allowed - seeker.allowance]
         key = f"rest {last.origin.level}"
         memory[key] = [0 if seeker.discoveries else min(2 * memory[key][1] + 1, _LONGEST_REST)] * 2
+
+
+class _UntilPiledUp:
+    """Ends an episode in which objects pile up: they teach nothing, and cost by their square."""
+
+    def __init__(self, policy: Policy, first: Observation) -> None:
+        self._policy, self._room, self._piled = policy, len(first.objects) + _MOST_DOUBLES, False
+
+    def act(self) -> str | None:
+        return None if self._piled else self._policy.act()
+
+    def see(self, after: Observation) -> None:
+        self._policy.see(after)
+        if len(objects := after.objects) > self._room:
+            spots = objects["type"].astype(np.int64) << 48 ^ objects["x"].astype(np.int64) << 24
+            self._piled = len(objects) - len(np.unique(spots ^ objects["y"])) > _MOST_DOUBLES
 
 
 def _time_limit_seen(episodes: Sequence[Episode]) -> bool:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from fml.models.objects.overlaps import overlaps
 from fml.models.screening import Screen
 from fml.models.table import Sensor, Table
+from fml_engine.contract.errors import InputError
 
 
 def table_of(inputs, labels, groups=None):
@@ -39,6 +40,12 @@ def test_of_equal_sensors_the_first_is_taken():
     labels = np.arange(40) % 2
     table = table_of(np.stack([1 - labels, labels, labels], axis=1), labels, [[0, 1, 2]])
     assert Screen(table).choose().needed == [0]
+
+
+def test_a_pile_of_objects_is_refused_before_it_fills_the_memory():
+    pile = pd.DataFrame([[0, 1, 0, 0, 1, 1]] * 8_000, columns=["frame", "until", *"xywh"])
+    with pytest.raises(InputError, match="64,000,000 overlaps"):
+        overlaps(pile, pile)
 
 
 BOXES = st.lists(st.tuples(*[st.integers(0, 4)] * 4, *[st.integers(1, 4)] * 2), max_size=40)

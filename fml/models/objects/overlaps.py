@@ -5,6 +5,9 @@ import pandas as pd
 
 from fml.models.compiled.overlaps import find_overlaps
 from fml.models.table import Integers
+from fml_engine.contract.errors import InputError
+
+MAX_PAIRS = 50_000_000
 
 
 def overlaps(boxes: pd.DataFrame, spans: pd.DataFrame) -> tuple[Integers, Integers]:
@@ -16,6 +19,11 @@ def overlaps(boxes: pd.DataFrame, spans: pd.DataFrame) -> tuple[Integers, Intege
     tables = _corners(boxes, box_order, "frame"), _corners(spans, span_order, "until")
     live, pairs = np.empty(len(spans), np.int32), np.empty((16 * len(boxes), 2), np.int32)
     while (count := find_overlaps(*tables, live, pairs)) > len(pairs):
+        if count > MAX_PAIRS:
+            raise InputError(
+                f"objects pile up in this dataset: {count:,} overlaps, where a fit takes "
+                f"{MAX_PAIRS:,}; fit on fewer or shorter episodes"
+            )
         pairs = np.empty((count, 2), np.int32)
     return np.asarray(box_order)[pairs[:count, 0]], np.asarray(span_order)[pairs[:count, 1]]
 
