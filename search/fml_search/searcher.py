@@ -19,7 +19,6 @@ from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
 DEFAULT_CALLS = 900
 MAX_MS = 3_600_000
 _MOST_MARGIN = 0.1  # of a budget in ms, by which a search may stop early
-ROOM_TO_GROW = 2**17  # bytes, beyond four times an episode's first state
 
 
 class Branch(msgspec.Struct):
@@ -103,7 +102,7 @@ class Searcher(ABC):
         self._tick = int(state.header.tick)
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
-        search.facts.scenery_key, search.max_calls = 0, self._allowance(int(state.header.used))
+        search.facts.scenery_key, search.max_calls = 0, self._allowance(state)
         now = time.monotonic_ns()
         search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
         search.checked_at, search.margin = now, 0
@@ -112,10 +111,11 @@ class Searcher(ABC):
         self._action_names = state.action_names
         return state.action_names[action]
 
-    def _allowance(self, used: int) -> int:
+    def _allowance(self, state: State) -> int:
         """Sprites that pile up can make steps a thousand times slower, and an episode endless."""
+        used = int(state.header.used)
         if not self._roomy_bytes or self._tick == 0:
-            self._roomy_bytes = 4 * used + ROOM_TO_GROW
+            self._roomy_bytes = 4 * used + state._room_to_grow
         if self.calls is None:
             return UNLIMITED
         return max(1, int(self.calls * min(1.0, self._roomy_bytes / used) ** 3))

@@ -8,7 +8,6 @@ from fml_engine.contract.compiled.header import header_of
 from fml_search.catalogue import make_planner
 from fml_search.compiled.mcts.vocabulary import LEFT
 from fml_search.graph import Graph
-from fml_search.searcher import ROOM_TO_GROW
 from place_world import PlaceWorld, Way, step
 from table_world import MOVES, TableWorld
 
@@ -172,7 +171,7 @@ def calls_for(planner, *states):
 
 @pytest.mark.parametrize("name", ["mcts,graph_search=false", "flatmc"])
 def test_a_swollen_state_gets_fewer_calls(name):
-    roomy = 4 * 1_000 + ROOM_TO_GROW
+    roomy = 4 * 1_000 + 2**17
     sizes = 1_000, roomy, 2 * roomy, 1_000
     states = [swollen(size, tick) for tick, size in enumerate(sizes)]
     assert calls_for(make_planner(name, calls=800), *states) == [800, 800, 100, 800]

@@ -24,6 +24,7 @@ class State(ABC):
     context: Bytes
     buffer: Bytes
     action_names: tuple[str, ...] = ACTIONS
+    _room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
 
     @property
     def header(self) -> Header:

@@ -9,6 +9,7 @@ import numpy as np
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES
 from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
+from fml.models.objects.compiled.layout import SPRITE_BYTES
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import Forest, build_context, is_scenery, set_board
 from fml.models.objects.schema import ObjectType, Question, Schema
@@ -99,6 +100,7 @@ class LearnedState(State):
     """A position as a model imagines it. `step` samples the next one."""
 
     interface = Interface(step, copy_used, position_hash, describe)
+    _room_to_grow = 500 * SPRITE_BYTES
 
     def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
         self._runtime = runtime
