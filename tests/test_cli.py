@@ -197,6 +197,7 @@ def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
     assert "level 0" in command("evaluate", "m.fml", "traces").out
 
 
+@pytest.mark.slow
 def test_several_learners_get_a_model_or_a_run_each(finished, command):
     data = finished[0] / "dataset"
     ran = command("fit", data, "--out", "m.fml", "--learner", "tree,rules,max_conditions=2")

@@ -106,6 +106,6 @@ def _object_ticks(tracks: Tracks) -> np.ndarray:
     """Return, for each type, how many ticks its objects have lived in all."""
     ticks = np.zeros(len(tracks.names))
     for events, sign in ((tracks.starts, 1), (tracks.births, 1), (tracks.removals, -1)):
-        remaining = tracks.first_frames[tracks.at(events, "episode") + 1] - events["frame"]
+        remaining = tracks.first_frames[tracks.at(events, "episode") + 1] - 1 - events["frame"]
         ticks += sign * np.bincount(events["type"], remaining, len(ticks))
     return ticks
