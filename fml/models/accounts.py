@@ -7,9 +7,21 @@ from operator import and_
 import msgspec
 import numpy as np
 
-from fml.models.table import Condition, Count, Holds, Int32, Integers, Leaf, Split, Tree, tests_of
+from fml.models.table import (
+    Amount,
+    Condition,
+    Count,
+    Holds,
+    Int32,
+    Integers,
+    Leaf,
+    Share,
+    Split,
+    Tree,
+    tests_of,
+)
 
-Tally = dict[Int32, float]  # cases by label
+Tally = dict[Int32, Amount]  # cases by label
 
 
 class Rule(msgspec.Struct, array_like=True):
@@ -23,7 +35,7 @@ class Rule(msgspec.Struct, array_like=True):
 class Account(msgspec.Struct):
     rules: list[Rule]
     totals: Tally
-    shares: list[float]  # of the cases that pass each of the tree's tests
+    shares: list[Share]  # of the cases that pass each of the tree's tests
     seen: dict[Count, int]  # by probe: the bits that it ever had
 
 
@@ -64,14 +76,15 @@ def account_for(
     rules: list[tuple[int, int, Rule]] = []  # with its answer and the cases that it decides
     for index, leaf in leaves.items():
         answer, conditions = _answer(index, leaf), list(premises[index])
-        others, exceptions = everything & ~alike[answer], []
-        for other in leaves if leaf.premise is not None else ():
-            if other < index and reached[other] & others & cover(conditions):
-                extra = [it for it in premises[other] if it not in conditions]
-                if len(extra) == 1:
-                    conditions.append(~extra[0])
-                else:
-                    exceptions.append(extra)
+        others = everything & ~alike[answer]
+        earlier = [it for it in leaves if it < index] if leaf.premise is not None else []
+        while True:  # an exception of one condition is said as its denial
+            overlap = others & cover(conditions)
+            rivals = [premises[other] for other in earlier if reached[other] & overlap]
+            exceptions = [[it for it in rival if it not in conditions] for rival in rivals]
+            if not (single := next((it for it in exceptions if len(it) == 1), None)):
+                break
+            conditions.append(~single[0])
         intruders = others & cover(conditions)
         for condition in sorted(conditions, key=lambda it: it.above) if reached[index] else ():
             fewer = [it for it in conditions if it != condition]
@@ -89,7 +102,9 @@ def account_for(
             kept.append((answer, cases, rule))
     totals = tally(everything)
     tests = tests_of(tree)
-    shares = [sum(tally(passing(it)).values()) / (sum(totals.values()) or 1) for it in tests]
+    shares = [
+        min(1.0, sum(tally(passing(it)).values()) / (sum(totals.values()) or 1)) for it in tests
+    ]
     return Account([rule for *_, rule in kept], totals, shares, seen)
 
 

@@ -42,6 +42,8 @@ class Decomposition:
                 verdict = f"decided by {cause}"
                 if it.random:
                     verdict = f"random, even with {cause}" if it.history else "random"
+                elif not it.sensors and not it.history:
+                    verdict = "always the same"
                 needs = ", ".join(it.sensors) or "nothing"
                 lines.append(f"  {it.subject}: {it.target} needs {needs}; {verdict}")
         return "\n".join(lines)
@@ -87,11 +89,12 @@ def _type_by_type(schema: Schema, tables: list[Rows]) -> Iterator[tuple[Question
     for question, rows in zip(schema.questions, tables, strict=True):
         if question.stage in ("move", "push", "turn"):
             rows = rows.where(rows.labels != UNKNOWN)
-        for index in question.types:
+        for index in question.types if Probe.TYPE in rows.readings else ():
             own = rows.where(rows.readings[Probe.TYPE] == 1 << index)
             if own.labels.any():
                 yield Question(question.stage, (index,)), own
-        if question.stage in ("birth", "stock") and rows.labels.any():
+        whole = not question.types or Probe.TYPE not in rows.readings
+        if whole and question.stage != "ending" and rows.labels.any():
             yield question, rows
 
 

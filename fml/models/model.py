@@ -54,7 +54,7 @@ class Model(ABC):
         return self._train(data, None, progress)
 
     def update(self, data: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Self:
-        """Add transitions to `data_` and fit on all of them. A failure changes nothing.
+        """Add transitions to `data_` and learn from all of them. A failure changes nothing.
 
         States that were started earlier keep the old model.
         """

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Int32 = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 Integers = NDArray[np.int64]
 
 
@@ -77,8 +79,8 @@ class Split(msgspec.Struct, tag=True, array_like=True):
 
 class Leaf(msgspec.Struct, tag=True, array_like=True):
     labels: list[Int32]  # the likeliest first
-    chances: list[float]
-    cases: float
+    chances: list[Share]
+    cases: Amount
     premise: list[Condition] | None = None  # in a list of rules, whose leaves are in its order
 
 

@@ -37,6 +37,12 @@ def test_finds_needs_submodels_twins_and_chance(targets):
     assert ("trap", "fate") in targets.index
 
 
+@pytest.mark.parametrize("name", ["crates", "keyhunt", "gallery"])
+def test_every_kind_of_target_is_analysed(fitted, name):
+    data = fml.Dataset(fitted(name)[1].data_.episodes[:12])
+    assert "avatar: move needs" in str(fml.decompose(data))
+
+
 def test_irrelevant_sensors_are_left_out():
     random = np.random.default_rng(0)
     inputs = random.integers(2, size=(5_000, 52))

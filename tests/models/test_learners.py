@@ -121,5 +121,19 @@ def test_update_revises_a_knowledge_base_where_it_was_wrong(write_game, monkeypa
     assert len(revised) == 1
 
 
+def test_update_counts_a_knowledge_bases_chances_again(write_game):
+    game = write_game(
+        "well > SpawnPoint stype=drop prob=0.3; drop > Flicker limit=2",
+        "avatar wall > stepBack",
+        "s > well",
+        ["wwwww/wAwsw/wwwww"],
+    )
+    old, new = (fml.collect(game, levels=[0], steps=n, seed=n, policy="random") for n in (300, 60))
+    rules = fml.KnowledgeBaseModel().fit(old).update(new).explain()
+    chance, hits, cases = re.search(r"creates drop.* \((\d+)%\) \((\d+) of (\d+)\)", rules).groups()
+    assert (int(chance), cases) == (round(100 * int(hits) / 360), "360")
+    assert rules.startswith("game: was never won in training")
+
+
 def sprouts(guess):
     return [it for name in ("plant", "weed") for it in places(guess.predict("RIGHT"), name)]

@@ -91,6 +91,8 @@ def first(description, kind):
         (lambda it: it["settings"].update(depth=3), "unknown option 'depth'"),
         (lambda it: it["fitted"]["schema"]["accounts"].pop(), "do not match"),
         (lambda it: it["fitted"]["schema"]["accounts"][0]["rules"][0][0].append(99), "malformed"),
+        (lambda it: it["fitted"]["schema"]["accounts"][0]["totals"].update({0: -1}), "damaged"),
+        (lambda it: first(it, "Leaf")[2].__setitem__(0, 0.01), "malformed"),
         (lambda it: first(it, "Split").__setitem__(3, 0), "malformed"),
         (lambda it: first(it, "Split").__setitem__(4, 10**6), "malformed"),
         (lambda it: first(it, "Split")[1].__setitem__(0, 20 | 200 << 8), "malformed"),

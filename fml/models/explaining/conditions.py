@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe
+from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe, Turn
 from fml.models.objects.schema import Question, Schema
 from fml.models.table import Condition, Sensor
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
@@ -20,6 +20,7 @@ _SIDES = {
     Frame.HEADING: ("ahead", "behind it", "beside it (down/right)", "beside it (up/left)"),
 }
 _DIRECTIONS = 0b011110
+_MOST_BEATS = 4  # that are listed one by one
 _POSITIONS = ("x", "y", "column", "row")
 
 # For each probe: its name, and for a set of things, the words if it has one and if it has none.
@@ -87,6 +88,19 @@ def askers(schema: Schema, question: Question) -> tuple[int, ...]:
     return question.types or schema.having("avatar")
 
 
+def ways_of(schema: Schema, question: Question) -> tuple[str, ...]:
+    """For NPCs that only ever head left or right, sideways is down or up."""
+    types = askers(schema, question)
+    kinds = [schema.types[index] for index in types]
+    frame = kinds[0].frame if kinds else Frame.ABSOLUTE
+    accounts = dict(zip(schema.questions, schema.accounts, strict=False))
+    turns = accounts[turn].totals if (turn := Question("turn", types)) in accounts else {}
+    level = all(it.category == "npc" and it.heading[0] and not it.heading[1] for it in kinds)
+    if frame == Frame.HEADING and level and set(turns) <= {Turn.KEEP, Turn.REVERSE}:
+        return *WAYS[frame][:2], "down", "up"
+    return WAYS[frame]
+
+
 class Vocabulary:
     """Words for the sensors of one question. `seen` keeps out what a probe never read."""
 
@@ -144,8 +158,9 @@ class Vocabulary:
         if probe == Probe.EMPTIED_CATEGORY:
             return [name.replace("from_avatar", "shot") for name in members(bits, CATEGORIES)]
         if probe in (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD):
-            frame = Frame.ABSOLUTE if probe == Probe.HEADING else self._frame
-            return members(bits, [*WAYS[frame], "nowhere"])
+            own = ways_of(self._schema, self._question)
+            ways = WAYS[Frame.ABSOLUTE] if probe == Probe.HEADING else own
+            return members(bits, [*ways, "nowhere"])
         return members(bits, self._names) + ["edge"] * bool(bits & EDGE)
 
     def _fields(self, sensor: Sensor) -> dict[str, str]:
@@ -170,7 +185,8 @@ def _compared(quantity: str, condition: Condition) -> str:
     among, count, first = not condition.above, limit + 1, phase
     if 2 * count > period:
         among, count, first = not among, period - count, (phase + count) % period
-    beat = f"{first}" if count == 1 else f"{first} to {(first + count - 1) % period}"
+    beats = sorted((first + step) % period for step in range(min(count, _MOST_BEATS)))
+    beat = listed(map(str, beats)) if count <= _MOST_BEATS else f"{first} to {first + count - 1}"
     if count == 1 and not first:
         return f"{quantity} is {'' if among else 'not '}a multiple of {period}"
     return f"{quantity} is {'' if among else 'not '}{beat} past a multiple of {period}"

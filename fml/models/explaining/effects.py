@@ -2,7 +2,7 @@
 
 import math
 
-from fml.models.explaining.conditions import WAYS, askers, listed
+from fml.models.explaining.conditions import WAYS, askers, listed, ways_of
 from fml.models.objects.compiled.codes import BECOME, VANISH, Anchor, Event, Frame, Gait, Turn
 from fml.models.objects.schema import WORLD, BirthRule, ObjectType, Question, Reward, Schema
 from fml_engine.contract.compiled.header import LOSS, WIN
@@ -99,13 +99,15 @@ def _move(schema: Schema, question: Question, label: int) -> str:
         return f"jumps onto {schema.types[move.target].name}"
     steps = {kind.step for kind in kinds}
     step, unit = (steps.pop(), "cell") if len(steps) == 1 else (1.0, "step")
-    way = _offset(move.forward * step, move.side * step, kinds[0].frame, unit)
+    way = _offset(move.forward * step, move.side * step, ways_of(schema, question), unit)
     return f"moves {way}" if way else "stays"
 
 
-def _offset(forward: float, side: float, frame: Frame = Frame.ABSOLUTE, unit: str = "cell") -> str:
+def _offset(
+    forward: float, side: float, ways: tuple[str, ...] = WAYS[Frame.ABSOLUTE], unit: str = "cell"
+) -> str:
     parts = [
-        f"{abs(length):.3g} {unit}{'s' * (abs(length) != 1)} {WAYS[frame][2 * axis + (length < 0)]}"
+        f"{abs(length):.3g} {unit}{'s' * (abs(length) != 1)} {ways[2 * axis + (length < 0)]}"
         for axis, length in enumerate((forward, side))
         if length
     ]

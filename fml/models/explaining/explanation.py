@@ -6,8 +6,9 @@ from fml.models.accounts import Rule
 from fml.models.explaining import effects
 from fml.models.explaining.graphs import as_dot, dependencies
 from fml.models.explaining.statements import Statement, ranked_rules
-from fml.models.objects.schema import Schema
+from fml.models.objects.schema import Question, Schema
 from fml.models.table import Leaf, Tree
+from fml_engine.contract.compiled.header import WIN
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +25,9 @@ class Explanation(str):
 
     def __new__(cls, schema: Schema, trees: list[Tree]) -> Self:
         rules = ranked_rules(schema, trees)
-        lines = (" ".join(str(it).split()) for it, _, _ in rules if not it.idle)
+        lines = [_printable(str(it)) for it, _, _ in rules if not it.idle]
+        if WIN not in schema.accounts[schema.questions.index(Question("ending"))].totals:
+            lines.insert(0, "game: was never won in training, so the way to win is unknown")
         self = super().__new__(cls, "\n".join(lines))
         self._schema, self._trees, self._rules = schema, trees, rules
         return self
@@ -59,3 +62,7 @@ class Explanation(str):
     def to_dot(self) -> str:
         """Return the dependency graph, from sensors to what they predict, for Graphviz."""
         return as_dot(dependencies(self._schema, self._trees))
+
+
+def _printable(text: str) -> str:
+    return "".join(sign if sign.isprintable() else "?" for sign in text)

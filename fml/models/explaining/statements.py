@@ -14,7 +14,7 @@ from fml_engine.contract.compiled.header import WIN
 _MOST_EFFECTS = 4  # in one sentence
 _MOST_EXCEPTIONS = 3
 _MAIN_RULES = 4  # of one question; its others come after those of all questions
-_MANY_RULES = 12  # for the moves of one type; these get a summary
+_MANY_RULES = 6  # for the moves of one type; these get a summary
 _OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
 _PUSHED_MOVE = "move", "pushable"
 _OF_OTHERS = ("fate", "birth", "move", "turn")
@@ -84,7 +84,8 @@ def _with_ranks(
 ) -> Iterator[tuple[tuple[float, ...], Statement, int, Rule | None]]:
     for number, parts in enumerate(zip(schema.questions, trees, schema.accounts, strict=True)):
         question, _, account = parts
-        rank = _rank(question.stage, _role(schema, question) == "avatar")
+        role = _role(schema, question)
+        rank = _rank(question.stage, role == "avatar")
         stated = [(state(schema, *parts, rule), rule) for rule in account.rules]
         stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
         wanders = (
@@ -95,7 +96,8 @@ def _with_ranks(
         for place, (statement, rule) in enumerate(stated):
             ending = question.stage == "ending"
             order = (WIN not in rule.decided) if ending else -statement.hits
-            minor = wanders or (place >= _MAIN_RULES and not ending)
+            pushed = role == "pushable" and question.stage in ("move", "turn")  # the push says it
+            minor = wanders or pushed or (place >= _MAIN_RULES and not ending)
             yield (statement.idle, minor, rank, order), statement, number, rule
         if question == Question("stock", subject=HEALTH) and schema.lethal_health:
             drained = Statement("avatar", "dies", "when its health runs out", 0, 0)

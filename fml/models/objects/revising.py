@@ -10,6 +10,7 @@ from fml.models.objects.schema import Question, Schema
 from fml.models.table import Condition, Leaf, Sensor, Tree, route
 from fml_datasets.dataset import Dataset
 
+_MOST_NEW = 0.25  # of the cases; more may show a cause behind what looked like chance
 _MOST_REVISIONS = 8  # of one base; they never generalise, so more call for a new extraction
 
 
@@ -33,6 +34,8 @@ class Reviser:
         inputs = np.array([rows.holds(it) for it in tests], bool).reshape(-1, len(rows.labels)).T
         leaves = route(tree, rows.holds, len(rows.labels))
         wrong = rows.frames >= self._first_new
+        if wrong.mean() > _MOST_NEW and any(len(rule.labels) > 1 for rule in rules):
+            return None
         for index in np.unique(leaves):
             wrong[leaves == index] &= ~np.isin(
                 rows.labels[leaves == index], _leaf(tree, index).labels
@@ -83,10 +86,12 @@ def _leaf(tree: Tree, index: int) -> Leaf:
 
 
 def _recounted(tree: Tree, rows: Rows) -> Tree:
-    labels, numbers = np.unique(rows.labels, return_inverse=True)
-    weights = np.array([rows.thinning.get(label, 1.0) for label in labels])[numbers]
-    cases = np.bincount(route(tree, rows.holds, len(numbers)), weights, len(tree))
-    for node, count in zip(tree, cases, strict=True):
-        if isinstance(node, Leaf):
-            node.cases = float(count)
+    """Count each rule's cases again, and the chances of the answers that it has."""
+    leaves = route(tree, rows.holds, len(rows.labels))
+    for index in np.unique(leaves):
+        leaf, own = _leaf(tree, index), rows.labels[leaves == index]
+        counts = {it: float((own == it).sum() * rows.thinning.get(it, 1)) for it in leaf.labels}
+        if total := sum(counts.values()):
+            leaf.labels = sorted(filter(counts.get, counts), key=lambda label: -counts[label])
+            leaf.chances, leaf.cases = [counts[label] / total for label in leaf.labels], total
     return tree

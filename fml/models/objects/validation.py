@@ -94,6 +94,7 @@ def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
             sound &= index < node.low < len(tree) and index < node.high < len(tree)
         else:
             sound = 0 < len(node.labels) == len(node.chances)
+            sound &= abs(sum(node.chances) - 1) < 1e-6
             sound &= all(label in labels for label in node.labels)
         if not sound:
             return False
