@@ -42,7 +42,8 @@ class Explanation(str):
         """Return a row for each rule and effect; with `idle`, also for "nothing happens"."""
         import pandas as pd
 
-        schema, rows = self._schema, []
+        schema = self._schema
+        rows: list[tuple[object, ...]] = []
         for it, number, rule in self._rules:
             if rule is None:
                 rows.append((it.subject, it.conditions, it.effect, it.hits, it.cases, *[None] * 3))
