@@ -56,12 +56,13 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
 
     def wins(agent: str, learner: str) -> int:
         own = agent if learner == "tree" else learner
+        jobs = jobs_for([agent], TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
         return sum(
             stored(
                 folder / f"{own}-{job.level}-{job.seed}-None.json",
                 lambda job=job: play(game, model(learner), job, None),
             )["won"]
-            for job in jobs_for([agent], TEST_LEVELS, args.episodes, seed=0)
+            for job in jobs
         )
 
     return {
