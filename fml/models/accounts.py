@@ -28,8 +28,7 @@ class Rule(msgspec.Struct, array_like=True):
     leaves: list[Count]  # that it speaks for; the first has its answer
     conditions: list[Condition]
     exceptions: list[list[Condition]]
-    met: Tally  # where the conditions held
-    decided: Tally  # where no exception did
+    decided: Tally  # where the conditions held, and no exception did
 
 
 class Account(msgspec.Struct):
@@ -89,9 +88,8 @@ def account_for(
         for condition in sorted(conditions, key=lambda it: it.above) if reached[index] else ():
             fewer = [it for it in conditions if it != condition]
             conditions = fewer if others & cover(fewer) == intruders else conditions
-        met = cover(conditions)
-        rule = Rule([index], conditions, exceptions, tally(met), tally(met & ~others))
-        rules.append((answer, met & ~others, rule))
+        decided = cover(conditions) & ~others
+        rules.append((answer, decided, Rule([index], conditions, exceptions, tally(decided))))
 
     kept: list[tuple[int, int, Rule]] = []
     for answer, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):

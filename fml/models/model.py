@@ -15,8 +15,6 @@ from fml_engine.contract.observation import Observation
 if TYPE_CHECKING:
     from fml.models.objects.forest import Revise
 
-MOST_INPUTS = 62  # of a list of rules
-
 
 class Model(ABC):
     """A forward model that is learned from observations alone."""

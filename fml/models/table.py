@@ -88,6 +88,12 @@ Tree = list[Split | Leaf]
 """The root comes first. Branches may join again, so a list of rules is a tree too."""
 
 
+def leaf_of(labels: Integers, counts: NDArray[np.float64]) -> Leaf:
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    total = float(counts.sum())
+    return Leaf(labels[order].tolist(), (counts[order] / total).tolist(), total)
+
+
 def route(tree: Tree, holds: Holds, count: int) -> Integers:
     """Return the leaf that each of `count` cases comes to."""
     places = np.zeros(count, np.int64)

@@ -13,7 +13,7 @@ from scipy.special import xlogy
 
 from fml.models.compiled.description import BITS_PER_LEAF
 from fml.models.induction.growing import grow
-from fml.models.table import Condition, Integers, Leaf, Split, Table, Tree
+from fml.models.table import Condition, Integers, Leaf, Split, Table, Tree, leaf_of
 from fml_engine.contract.errors import InputError
 
 MAX_PREMISES = 500_000
@@ -29,6 +29,11 @@ def bits(counts: Reals) -> Reals:
     """Return what the labels take under their own frequencies; the last axis is the label."""
     totals = counts.sum(axis=-1)
     return np.asarray((xlogy(totals, totals) - xlogy(counts, counts).sum(axis=-1)) / math.log(2))
+
+
+def bits_saved(part: Reals, whole: Reals) -> Reals:
+    """Return what it saves to describe some of the cases apart from the others."""
+    return bits(whole) - bits(part) - bits(np.maximum(whole - part, 0))
 
 
 @dataclass(frozen=True)
@@ -98,10 +103,9 @@ class Cases:
         return [~self.tests[item // 2] if item % 2 else self.tests[item // 2] for item in premise]
 
     def leaf(self, rows: np.ndarray, premise: Premise | None = None) -> Leaf:
-        counts = self.frequencies[rows].sum(axis=0)
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        total, stated = float(counts.sum()), None if premise is None else self.conditions(premise)
-        return Leaf(self.labels[order].tolist(), (counts[order] / total).tolist(), total, stated)
+        leaf = leaf_of(self.labels, self.frequencies[rows].sum(axis=0))
+        leaf.premise = None if premise is None else self.conditions(premise)
+        return leaf
 
 
 def screened_cases(table: Table, most: int) -> Cases:

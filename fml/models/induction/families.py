@@ -9,7 +9,7 @@ import pandas as pd
 from pgmpy.causal_discovery import PC, ExpertKnowledge, HillClimbSearch
 from pgmpy.structure_score import BaseStructureScore
 
-from fml.models.induction.cases import Cases, Reals, bits, telling_tests
+from fml.models.induction.cases import Cases, Reals, bits, bits_saved, telling_tests
 from fml.models.induction.dependencies import paired_tests
 from fml.models.induction.growing import grow
 from fml.models.table import Split, Table, Tree
@@ -106,7 +106,7 @@ def _with_certain_effects(cases: Cases, parents: list[int]) -> list[int]:
             new, after = _configurations(cases, [*parents, *added])
             wider = np.zeros_like(after)
             wider[new] = before[old]
-            gain = bits(wider) - bits(after) - bits(np.maximum(wider - after, 0))
+            gain = bits_saved(after, wider)
             certain = np.count_nonzero(after, axis=1) == 1
             isolated = after[:, ~after[~certain].any(axis=0)].any(axis=1)  # in all their cases
             gains[added] = gain[certain | cases.lawful].max(initial=gain[isolated].sum())

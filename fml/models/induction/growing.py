@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT, MAX_LEAVES
 from fml.models.induction.screening import Choice, Screen
-from fml.models.table import Leaf, Split, Table, Tree
+from fml.models.table import Split, Table, Tree, leaf_of
 
 
 def grow(table: Table) -> Tree:
@@ -62,8 +62,5 @@ def _export(classifier: Any, columns: list[int], table: Table) -> Tree:
             sensor = table.sensors[columns[inner.feature[node]]]
             tree.append(Split(sensor, float(inner.threshold[node]), low, high))
             continue
-        counts = cases[node] * thinning
-        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-        total = float(counts.sum())
-        tree.append(Leaf(labels[order].tolist(), (counts[order] / total).tolist(), total))
+        tree.append(leaf_of(labels, cases[node] * thinning))
     return tree

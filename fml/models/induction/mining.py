@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from fml.models.induction.cases import Cases, Premise, Reals, bits
+from fml.models.induction.cases import Cases, Premise, Reals, bits, bits_saved
 from fml.models.induction.rule_lists import MOST_RULES, finish
 from fml.models.table import Tree
 
@@ -36,7 +36,10 @@ def mine(cases: Cases, longest: int) -> Tree:
         for group in (ranked[certain], ranked[~certain]):
             for place in group if len(chosen) == known else ():
                 rows = cases.cover(premises[place])
-                if len(chosen) < MOST_RULES and _gain(left[rows].sum(0), left.sum(0)) > cases.price:
+                if (
+                    len(chosen) < MOST_RULES
+                    and bits_saved(left[rows].sum(0), left.sum(0)) > cases.price
+                ):
                     chosen.append(premises[place])
                     left[rows] = 0
         if len(chosen) == known:
@@ -55,10 +58,6 @@ def _item_sets(cases: Cases, effect: int, longest: int) -> list[Premise]:
     return [tuple(sorted(map(int, items))) for items in found["itemsets"]]
 
 
-def _gain(part: Reals, whole: Reals) -> Reals:
-    return bits(whole) - bits(part) - bits(np.maximum(whole - part, 0))
-
-
 def _ranked(
     cases: Cases, counts: Reals, shorter: np.ndarray, effects: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +67,7 @@ def _ranked(
         hits = counts[:, effect]
         split, confidence = np.stack([hits, totals - hits], axis=1), hits / np.maximum(totals, 1)
         own = np.flatnonzero((confidence[:, None] > confidence[shorter]).all(axis=1))
-        own = own[(_gain(split[own, None], split[shorter[own]]) > cases.price).all(axis=1)]
+        own = own[(bits_saved(split[own, None], split[shorter[own]]) > cases.price).all(axis=1)]
         idle, length = cases.labels[effect] == 0, np.count_nonzero(shorter[own], axis=1)
         keys = zip(-confidence[own], length, -hits[own], own, strict=True)
         rules += [(doubt, idle, *rest) for doubt, *rest in keys]
