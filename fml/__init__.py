@@ -7,8 +7,10 @@ if TYPE_CHECKING:
     from fml.collecting.collect import collect
     from fml.comparing.comparison import compare, load_comparison
     from fml.evaluation.scoring import evaluate
+    from fml.exporting import to_gymnasium
     from fml.games import load_game, parse_game
     from fml.gvgai.fetching import fetch
+    from fml.loading import load_dataset
     from fml.models.bayes import BayesNetModel
     from fml.models.decomposition import decompose
     from fml.models.knowledge import KnowledgeBaseModel
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from fml.models.trees import TreeModel
     from fml.playing import play
     from fml_datasets.dataset import Dataset
-    from fml_datasets.loading import load_dataset
     from fml_engine.contract.errors import InputError
     from fml_engine.contract.observation import Observation
     from fml_engine.contract.rendering.gifs import save_gif
@@ -45,12 +46,13 @@ _HOMES = {
     "evaluate": "fml.evaluation.scoring",
     "fetch": "fml.gvgai.fetching",
     "load_comparison": "fml.comparing.comparison",
-    "load_dataset": "fml_datasets.loading",
+    "load_dataset": "fml.loading",
     "load_game": "fml.games",
     "load_model": "fml.models.learners",
     "parse_game": "fml.games",
     "play": "fml.playing",
     "save_gif": "fml_engine.contract.rendering.gifs",
+    "to_gymnasium": "fml.exporting",
 }
 __all__ = [
     "MCTS",
@@ -75,6 +77,7 @@ __all__ = [
     "parse_game",
     "play",
     "save_gif",
+    "to_gymnasium",
 ]
 
 

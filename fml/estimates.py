@@ -51,6 +51,17 @@ def pooled_share(hits: Sequence[int], counts: Sequence[int]) -> Estimate:
     return Estimate(sum(hits) / sum(counts), min(low, lower), max(high, upper), sum(counts))
 
 
+def mean_of(values: Sequence[float]) -> Estimate:
+    """With Student's interval."""
+    from scipy.stats import t
+
+    mean, count = float(np.mean(values)), len(values)
+    if count < 2:
+        return Estimate(mean, None, None, count)
+    half = float(t.ppf(0.975, count - 1) * np.std(values, ddof=1)) / math.sqrt(count)
+    return Estimate(mean, mean - half, mean + half, count)
+
+
 def paired_difference(first: Sequence[float], second: Sequence[float]) -> Estimate:
     """The difference of two win rates on the same runs, with Agresti and Min's interval.
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def training_levels(game: Game) -> list[int]:
-    return list(game.levels[:TRAINING_LEVELS])
+    return list(getattr(game, "training_levels", game.levels[:TRAINING_LEVELS]))
 
 
 def require_levels(game: Game, levels: Iterable[int]) -> list[int]:

@@ -1,20 +1,18 @@
 """Learn while playing: refit a model after it was surprised (Dockhorn, 2020)."""
 
 import copy
-import dataclasses
 from collections.abc import Callable
 from itertools import islice
 
 from fml.evaluation.following import ending, samples
 from fml.models.model import Model
-from fml.models.objects.state import LearnedState
+from fml.models.own import AnyGuess
 from fml.playing import Result
-from fml_datasets.dataset import Dataset
-from fml_datasets.episode import Episode
-from fml_datasets.recorder import Recorder
+from fml_datasets.dataset import AnyEpisode, Dataset
+from fml_datasets.recorder import start_recording
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, observe_all
 from fml_search.planner import Planner
 
 _DRAWS = 200
@@ -44,7 +42,7 @@ class OnlineLearner:
         progress: Callable[[int], None] | None = None,
     ) -> Result:
         state = game.reset(level, seed)
-        recorder = Recorder(game, level, seed, "learning", state.observe(hidden=True))
+        recorder = start_recording(game, level, seed, "learning", observe_all(state))
         if self._surprised:  # perhaps by the last episode's end, which is the thing to learn
             self._refit(self.played)
         seen = state.observe()
@@ -54,12 +52,11 @@ class OnlineLearner:
         while not seen.done:
             actions.append(planner.act(guess))
             state.step(actions[-1])
-            recorder.add(state.observe(hidden=True))
+            recorder.add(observe_all(state))
             seen, self._wait = state.observe(), self._wait - 1
             self._surprised = self._surprised or is_surprise(guess, seen, seed)
             if self._surprised and self._wait <= 0 and not seen.done:
                 so_far = recorder.finish()
-                so_far = dataclasses.replace(so_far, frames=list(so_far.frames))
                 self._refit(self.played + Dataset([so_far]))
                 guess = _before_last_tick(self._model, so_far)
                 planner.reset()  # its tree holds states of the old model
@@ -77,7 +74,7 @@ class OnlineLearner:
         self._wait, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
 
 
-def is_surprise(guess: LearnedState, seen: Observation, seed: int) -> bool:
+def is_surprise(guess: AnyGuess, seen: Observation, seed: int) -> bool:
     """Tell whether the model gave practically no chance to what became of the player."""
     real = _fortunes(seen)
     if _fortunes(guess.predict(seen.last_action)) == real:
@@ -88,6 +85,12 @@ def is_surprise(guess: LearnedState, seen: Observation, seed: int) -> bool:
 
 def _fortunes(seen: Observation) -> object:
     """Other objects are left out: with many of them moving at random, no draw would be right."""
+    if (
+        not len(seen.objects)
+        and (numbers := seen.grid if seen.values is None else seen.values) is not None
+    ):
+        whole = numbers[numbers == numbers.round()]  # a real value is never met exactly
+        return whole.tolist(), seen.done and not seen.truncated, ending(seen)
     avatars = [
         (name, sorted(seen.objects[seen.objects["type"] == kind][["x", "y"]].tolist()))
         for kind, name in enumerate(seen.type_names)
@@ -97,7 +100,7 @@ def _fortunes(seen: Observation) -> object:
     return places, round(seen.score, 6), seen.health, seen.resources, ending(seen)
 
 
-def _before_last_tick(model: Model, episode: Episode) -> LearnedState:
+def _before_last_tick(model: Model, episode: AnyEpisode) -> AnyGuess:
     """Follow from the start, which gives each object its age and its last moves."""
     observations = islice(episode.observations(), len(episode))
     guess = model.start(next(observations), seed=episode.origin.seed)

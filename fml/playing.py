@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import msgspec
 
-from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
-from fml_engine.contract.state import Game, require_game
-from fml_search.catalogue import make_planner
+from fml_engine.contract.state import Game, State, require_game
+from fml_search.catalogue import as_planner
 from fml_search.planner import Planner
-
-if TYPE_CHECKING:
-    from fml.models.model import Model
 
 
 class Result(msgspec.Struct, frozen=True):
@@ -50,7 +47,7 @@ def play(
     game: Game,
     planner: Planner | str,
     *,
-    model: Model | None = None,
+    model: Any = None,
     learn: bool = False,
     level: int = 0,
     seed: int = 0,
@@ -62,19 +59,17 @@ def play(
     Without one it plans on the true game. With `learn` the model is refitted after surprises, and
     ends up updated with the whole episode. `progress` is called with the ticks played.
     """
-    if isinstance(planner, str):
-        planner = make_planner(planner, seed=seed)
     require_game(game)
-    require_kind("planner", planner, Planner, "fml.MCTS(...) or 'random'")
+    planner = as_planner(planner, seed)
     if model is not None:
-        from fml.models.model import require_model
+        from fml.models.own import as_model
 
-        require_model(model)
+        model = as_model(model)
     if learn:
         from fml.online import OnlineLearner
 
-        if model is None:
-            raise InputError("learn=True improves a model; pass one as model=")
+        if not hasattr(model, "update"):
+            raise InputError("learn=True improves a model; pass a fitted one as model=")
         learner = OnlineLearner(model)
         result = learner.play(game, planner, level, seed, progress)
         model.update(learner.played)
@@ -83,7 +78,7 @@ def play(
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()
     actions = []
-    while not state.header.done:
+    while not (state.header if isinstance(state, State) else state.observe()).done:
         actions.append(planner.act(state if guess is None else guess))
         state.step(actions[-1])
         if guess is not None:

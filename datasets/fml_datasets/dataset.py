@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +16,17 @@ from fml_engine.contract.seeds import derive_seed
 if TYPE_CHECKING:
     import pandas as pd
 
+AnyEpisode = Any
+"""An `Episode` of objects or a `Series` of values or grids. A dataset holds one kind."""
+
 
 class Dataset:
     """Whole episodes. `len` counts transitions, and `+` concatenates."""
 
-    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+    def __init__(self, episodes: Iterable[AnyEpisode] = ()) -> None:
         self.episodes = tuple(episodes)
+        if len(set(map(type, self.episodes))) > 1:
+            raise InputError("some episodes show objects and others do not; keep the two apart")
 
     def __len__(self) -> int:
         return sum(map(len, self.episodes))
@@ -44,6 +49,10 @@ class Dataset:
     @property
     def games(self) -> tuple[str, ...]:
         return tuple(sorted({episode.origin.game for episode in self.episodes}))
+
+    @property
+    def shows_objects(self) -> bool:
+        return not self.episodes or isinstance(self.episodes[0], Episode)
 
     def visible_types(self) -> dict[str, str]:
         """Return the category of each type that a player gets to see, by name."""
@@ -96,4 +105,8 @@ class Dataset:
         """Return a row for each transition or, with `objects`, for each visible object and tick."""
         from fml_datasets import frames
 
+        if not self.shows_objects:
+            if objects:
+                raise InputError("this dataset shows no objects; leave out objects=True")
+            return frames.of_series(self.episodes)
         return (frames.of_objects if objects else frames.of_transitions)(self.episodes)

@@ -68,6 +68,10 @@ class Episode:
     def truncated(self) -> bool:
         return not self.terminated
 
+    @property
+    def size(self) -> int:
+        return len(self.frames) + len(self.changed)
+
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         """Rebuild what was seen at each frame; `hidden` adds the hidden sprites."""
         ids, slots = np.unique(self.changed["id"], return_inverse=True)

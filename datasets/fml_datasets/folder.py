@@ -13,6 +13,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from fml_datasets import parquet
+from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import decode_stored, is_vacant, locked, write_atomically
@@ -21,7 +22,7 @@ MANIFEST = "manifest.json"
 VERSION = 1
 _PART_NAME = r"^\d{7}-[0-9a-f]{8}\.parquet$"
 _PART_ROWS = 2_000_000  # frames and changed sprites, after which a part takes no further episode
-_LOOSE_PARTS = 32  # this many parts of single episodes are merged into one
+_LOOSE_PARTS = 32  # this many small parts are merged into one
 
 
 class Part(msgspec.Struct):
@@ -41,7 +42,7 @@ class Collection(msgspec.Struct):
 class Manifest(msgspec.Struct):
     format: str = "fml-dataset"
     version: int = VERSION
-    observation: Literal["objects"] = "objects"
+    observation: Literal["objects", "readings"] = "objects"
     players: Literal[1] = 1
     parts: list[Part] = []
     collection: Collection | None = None
@@ -52,7 +53,7 @@ def read_manifest(folder: Path) -> Manifest:
     return decode_stored(path.read_bytes(), Manifest, "dataset", VERSION, path)
 
 
-def read_episodes(folder: Path, parts: Sequence[Part]) -> list[Episode]:
+def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
     episodes = []
     for part in parts:
         path = folder / "frames" / part.file
@@ -66,11 +67,11 @@ def read_episodes(folder: Path, parts: Sequence[Part]) -> list[Episode]:
     return episodes
 
 
-def pack(episodes: Sequence[Episode], number: int = 0) -> Iterator[tuple[Part, bytes]]:
+def pack(episodes: Sequence[AnyEpisode], number: int = 0) -> Iterator[tuple[Part, bytes]]:
     """Encode episodes, numbered from `number`, as Parquet files of a bounded size."""
     start = rows = 0
     for end, episode in enumerate(episodes, 1):
-        rows += len(episode.frames) + len(episode.changed)
+        rows += episode.size
         if rows >= _PART_ROWS or end == len(episodes):
             batch = episodes[start:end]
             content = parquet.encode(batch, number + start)
@@ -85,29 +86,35 @@ class FolderWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._loose: list[Episode] = []  # the episodes of the last parts, one in each
+        self._firm = 0  # parts before those of the loose episodes
+        self._loose: list[AnyEpisode] = []
         if (folder / MANIFEST).is_file():
             self.manifest = read_manifest(folder)
         else:
             self._commit(Manifest())
 
-    def add(self, episode: Episode, collection: Collection) -> None:
-        """Store one more episode at once, with what the collection needs to go on after it."""
-        self.replace_from(len(self.manifest.parts), [episode], collection)
-        self._loose.append(episode)
-        if len(self._loose) == _LOOSE_PARTS:
+    def add(self, episodes: Sequence[AnyEpisode], collection: Collection) -> None:
+        """Store more episodes at once, with what the collection needs to go on after them."""
+        self._firm = self._firm if self._loose else len(self.manifest.parts)
+        self.replace_from(len(self.manifest.parts), episodes, collection)
+        self._loose += episodes
+        if len(self.manifest.parts) - self._firm >= _LOOSE_PARTS:
             loose, self._loose = self._loose, []
-            self.replace_from(len(self.manifest.parts) - len(loose), loose, collection)
+            self.replace_from(self._firm, loose, collection)
 
     def replace_from(
-        self, index: int, episodes: Sequence[Episode], collection: Collection | None = None
+        self, index: int, episodes: Sequence[AnyEpisode], collection: Collection | None = None
     ) -> None:
         """Keep the first `index` parts, and put the episodes in place of the others."""
-        parts = self.manifest.parts[:index]
+        parts, shown = self.manifest.parts[:index], self.manifest.observation
+        if episodes:
+            shown = "objects" if isinstance(episodes[0], Episode) else "readings"
+        if parts and shown != self.manifest.observation:
+            raise InputError(f"{self.folder}: holds another kind of world; choose another folder")
         for part, content in pack(episodes, sum(part.episodes for part in parts)):
             write_atomically(self.folder / "frames" / part.file, content)
             parts.append(part)
-        self._commit(Manifest(parts=parts, collection=collection))
+        self._commit(Manifest(observation=shown, parts=parts, collection=collection))
 
     def _commit(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fml_datasets.episode import Episode, join_objects
+from fml_datasets.logs.columns import ROLES
+from fml_datasets.series import Series, joint_space
 
 _TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
 _OBJECT = "episode tick id type x y w h ox oy"
@@ -29,6 +31,33 @@ def of_transitions(episodes: Sequence[Episode]) -> pd.DataFrame:
                 )
             )
     return pd.DataFrame(rows, columns=_TRANSITION.split() + [f"resource_{name}" for name in held])
+
+
+def of_series(episodes: Sequence[Series]) -> pd.DataFrame:
+    """Return the log that `load_dataset` reads. A grid is one column, of arrays."""
+    space = joint_space(episodes)
+    lengths = np.array([len(it) for it in episodes])
+    owners = np.repeat(np.arange(len(episodes)), lengths)
+    steps = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+    last, ended = steps == lengths[owners] - 1, np.array([it.terminated for it in episodes])[owners]
+    columns = {
+        "episode": owners,
+        "step": steps,
+        "action": np.concatenate([np.array(it.space.actions)[it.actions] for it in episodes]),
+        "reward": np.concatenate([it.rewards for it in episodes]),
+        "terminated": last & ended,
+        "truncated": last & ~ended,
+    }
+    for prefix, part in ("", slice(None, -1)), ("next_", slice(1, None)):
+        states = [space.converted(it.states[part], it.space) for it in episodes]
+        if not space.gauges:
+            columns[f"{prefix}grid"] = pd.Series([grid for it in states for grid in it])
+            continue
+        for gauge, values in zip(space.gauges, np.concatenate(states).T, strict=True):
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            named = pd.Categorical.from_codes(codes, gauge.labels) if gauge.labels else values
+            columns[prefix + gauge.name + "_" * (gauge.name.lower() in ROLES)] = named
+    return pd.DataFrame(columns)
 
 
 def of_objects(episodes: Sequence[Episode]) -> pd.DataFrame:

@@ -1,35 +1,26 @@
-"""Open whatever holds transitions."""
+"""Open a file or a folder that holds transitions."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
 
 from fml_datasets import traces
-from fml_datasets.dataset import Dataset
-from fml_datasets.episode import Episode
+from fml_datasets.dataset import AnyEpisode
+from fml_datasets.logs.columns import Renames
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import PathLike, as_path
+
+LOG_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
 
 
-def load_dataset(source: PathLike | Iterable[PathLike]) -> Dataset:
-    """Load a saved dataset, a trace file, a folder of trace files, or a list of any of these."""
-    several = isinstance(source, Iterable) and not isinstance(source, str)
-    paths = list(map(as_path, cast(Iterable[PathLike], source if several else [source])))
-    if not paths:
-        raise InputError("the list of datasets is empty; name at least one folder or trace")
-    episodes = []
-    for path in paths:
-        found = _episodes(path)
-        if not any(map(len, found)):
-            raise InputError(f"{path}: holds no transitions; record some with `fml collect`")
-        episodes += found
-    return Dataset(episodes)
-
-
-def _episodes(path: Path) -> list[Episode]:
-    kinds = "a folder made by `fml collect`, a .jsonl or .jsonl.gz trace, or a folder of traces"
+def read_episodes_at(path: Path, renames: Renames) -> list[AnyEpisode]:
+    """Read a saved dataset, a log, a trace file or a folder of trace files."""
+    kinds = "a folder made by `fml collect`, a .csv or .parquet log, a trace, or a folder of traces"
     if not path.exists():
         raise InputError(f"{path}: no such file or folder; give {kinds}")
+    if path.is_file() and path.suffix.lower() in LOG_SUFFIXES:
+        from fml_datasets.logs import sheets, steps
+
+        is_text = path.suffix.lower() in LOG_SUFFIXES[:2]
+        sheet = sheets.read_csv(path, renames) if is_text else sheets.read_parquet(path)
+        return steps.episodes_of(sheet, renames, path.stem)
     if (path / "manifest.json").is_file():
         from fml_datasets.folder import read_episodes, read_manifest
 

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fml_datasets import series_parquet
+from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode, Frame, Origin, first_flaw
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import OBJECT
@@ -44,15 +46,18 @@ _SCHEMA = pa.schema(
 )
 
 
-def encode(episodes: Sequence[Episode], first_number: int) -> bytes:
+def encode(episodes: Sequence[AnyEpisode], first_number: int) -> bytes:
     """Return a Parquet file of the episodes, numbered from `first_number`."""
-    tables = [_table(episode, number) for number, episode in enumerate(episodes, first_number)]
+    if isinstance(episodes[0], Episode):
+        tables = [_table(it, number) for number, it in enumerate(episodes, first_number)]
+    else:
+        tables = [series_parquet.table_of(episodes, first_number)]
     file = io.BytesIO()
     pq.write_table(pa.concat_tables(tables), file, compression="zstd", write_statistics=False)
     return file.getvalue()
 
 
-def decode(content: bytes, place: object) -> list[Episode]:
+def decode(content: bytes, place: object) -> list[AnyEpisode]:
     """Return the episodes of a Parquet file, checked; errors name `place`."""
     way_out = "restore it from a copy or collect again"
     try:
@@ -60,11 +65,14 @@ def decode(content: bytes, place: object) -> list[Episode]:
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
             raise ValueError(f"over {MAX_TABLE_BYTES:,} bytes unpacked")
-        table = file.read().cast(_SCHEMA)
+        of_objects = "set" in file.schema_arrow.names
+        table = file.read().cast(_SCHEMA if of_objects else series_parquet.SCHEMA)
         ticks = table["tick"].to_numpy()
         starts = [*np.flatnonzero(ticks == 0), len(table)]
         if starts[0] != 0 or (np.diff(ticks)[ticks[1:] != 0] != 1).any():
             raise ValueError("ticks are missing")
+        if not of_objects:
+            return series_parquet.episodes_of(table, starts)
         episodes = [_episode(table.slice(start, end - start)) for start, end in pairwise(starts)]
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         cause = str(error).partition("\n")[0]

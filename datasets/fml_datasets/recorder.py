@@ -11,16 +11,26 @@ from fml_datasets.episode import (
     join_objects,
     starts_of,
 )
+from fml_datasets.series import SeriesRecorder
 from fml_engine.contract.observation import Objects, Observation
 from fml_engine.contract.state import Game
 
 
-class Recorder:
-    """Give it `observe(hidden=True)` of the first state and of the state after each step."""
+def start_recording(
+    game: Game, level: int, seed: int, policy: str, first: Observation
+) -> "Recorder | SeriesRecorder":
+    """Give it `observe_all` of the first state, and then of the state after each step."""
+    board = first.width, first.height, first.block_size
+    if first.grid is not None:
+        board = np.shape(first.grid)[-1], len(first.grid), 1
+    origin = Origin(game.name, game.digest, level, seed, policy, *board)
+    shows_objects = first.grid is None and first.values is None
+    return Recorder(origin, first) if shows_objects else SeriesRecorder(origin, first)
 
-    def __init__(self, game: Game, level: int, seed: int, policy: str, first: Observation) -> None:
-        board = first.width, first.height, first.block_size
-        self._origin = Origin(game.name, game.digest, level, seed, policy, *board)
+
+class Recorder:
+    def __init__(self, origin: Origin, first: Observation) -> None:
+        self._origin = origin
         self._frames: list[Frame] = []
         self._changed: list[Objects] = []
         self._gone: list[Ids] = []
@@ -36,7 +46,7 @@ class Recorder:
             origin=self._origin,
             type_names=last.type_names,
             categories=last.categories,
-            frames=self._frames,
+            frames=list(self._frames),
             changed=join_objects(self._changed),
             changed_starts=starts_of([len(changed) for changed in self._changed]),
             gone=np.concatenate(self._gone),

@@ -8,6 +8,7 @@ import warnings
 from fml.cli.commands import app
 from fml.cli.console import Notices, say, show_warning
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.own import passed_users_code
 
 
 def main() -> None:
@@ -20,6 +21,8 @@ def main() -> None:
         say(f"error: {error}")
         code = 2
     except OSError as error:
+        if passed_users_code(error):
+            raise
         place = f"{error.filename}: " if error.filename else ""
         say(
             f"error: {place}{error.strerror or error}; check the path, its permissions and the disk"

@@ -8,13 +8,25 @@ from typer import Argument, Option
 import fml
 from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
-from fml.cli.options import Calls, Json, Ms, Workers, learner_names, require_writable
+from fml.cli.options import (
+    Calls,
+    Json,
+    Loss,
+    MaxTicks,
+    Ms,
+    Win,
+    Workers,
+    learner_names,
+    load_games,
+    require_writable,
+)
 from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:
     from fml.comparing.comparison import Comparison
 
 _OUT = "out/compare.sqlite"
+_ENDINGS = "max_ticks", "win", "loss"
 _STORED = (".sqlite", ".sqlite3", ".db")
 
 
@@ -24,12 +36,13 @@ def compare(
         Argument(help="Games or suites to play, or one TOML file, or one results file to read."),
     ] = None,
     agent: Annotated[
-        list[str] | None, Option(help="A planner, such as mcts,calls=300,label=quick. Repeat it.")
+        list[str] | None,
+        Option(help="A planner, such as mcts,calls=300,label=quick, or module:Class. Repeat it."),
     ] = None,
     model: Annotated[
         list[str] | None,
         Option(
-            help="true, a model file, or a recipe: tree,steps=1000+5000,seeds=0-2. Repeat it.",
+            help="true, a model file, module:Class, or a recipe: tree,steps=1000+5000,seeds=0-2. Repeat it.",
             show_default="true",
         ),
     ] = None,
@@ -44,6 +57,9 @@ def compare(
     ] = None,
     calls: Calls = None,
     ms: Ms = None,
+    max_ticks: MaxTicks = None,
+    win: Win = None,
+    loss: Loss = None,
     seed: Annotated[
         int | None, Option(help="The same seed gives the same result.", show_default="0")
     ] = None,
@@ -70,6 +86,7 @@ def compare(
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
+    flags |= {"max_ticks": max_ticks, "win": win, "loss": loss}
     given = {name: value for name, value in flags.items() if value is not None}
     stored = _stored_file(games or [], out, given)
     if gif and replay is None:
@@ -121,6 +138,10 @@ def _play(games: list[str], out: Path | None, given: dict[str, Any]) -> "Compari
             raise InputError('no games; add a line such as games = ["crates"]')
         if "agents" not in keywords:
             raise InputError("no agents; name some, such as --agent mcts --agent random")
+        endings = {key: keywords.pop(key) for key in _ENDINGS if key in keywords}
+        if endings:
+            names = keywords["games"]
+            keywords["games"] = load_games([names] if isinstance(names, str) else names, **endings)
         with progress_bars() as stages:
             return fml.compare(**keywords, progress=stages)
     except InputError as error:

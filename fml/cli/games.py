@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import fml
 from fml.cli.console import output, print_json, progress_bars
-from fml.cli.options import GAMES_HELP, Games, Json
+from fml.cli.options import GAMES_HELP, Json
 from fml_engine.contract.errors import InputError
 
 _MEGABYTE = 1_000_000
@@ -65,7 +65,7 @@ def fetch(
         output.print(f"{count} games, verified, are in {folder}", soft_wrap=True)
 
 
-def check(games: Games, json: Json = False) -> None:
+def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = False) -> None:
     """Report every problem of games and their levels. The exit code is 1 if any is an error."""
     from fml.games import find_games
     from fml_engine.vgdl.checking import find_problems

@@ -9,19 +9,25 @@ import fml
 from fml import defaults
 from fml.cli.console import output, print_json, progress_bars
 from fml.cli.options import (
+    Columns,
     Games,
     Json,
     Learners,
+    Loss,
+    MaxTicks,
     Policy,
     Seed,
     Steps,
+    Win,
     learner_names,
     load_games,
+    load_model,
+    parse_columns,
     parse_levels,
     require_writable,
 )
 
-_DATA = "A dataset folder, a trace file or a folder of traces"
+_DATA = "A dataset folder, a CSV or Parquet log, minari:ID, a trace file or a folder of traces"
 
 
 def collect(
@@ -34,6 +40,9 @@ def collect(
     ] = None,
     steps: Steps = defaults.STEPS,
     policy: Policy = "explore",
+    max_ticks: MaxTicks = None,
+    win: Win = None,
+    loss: Loss = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
@@ -41,7 +50,11 @@ def collect(
     from fml.games import is_one_game
     from fml.levels import require_levels
 
-    loaded, alone, chosen = load_games(games), is_one_game(games), parse_levels(levels)
+    loaded, alone, chosen = (
+        load_games(games, max_ticks=max_ticks, win=win, loss=loss),
+        is_one_game(games),
+        parse_levels(levels),
+    )
     if chosen:
         for game in loaded:
             require_levels(game, chosen)
@@ -66,10 +79,11 @@ def collect(
 
 
 def fit(
-    data: Annotated[list[Path], Argument(help=f"{_DATA}; or several.")],
+    data: Annotated[list[str], Argument(help=f"{_DATA}; or several.")],
     out: Annotated[Path, Option(help="Model file to write; several learners add their names.")],
     learner: Learners = None,
     levels: Annotated[str | None, Option(help="Levels to learn from.", show_default="all")] = None,
+    columns: Columns = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model file.")] = False,
     seed: Annotated[int, Option(help="Has no effect: every fit is deterministic.")] = 0,
     json: Json = False,
@@ -82,7 +96,7 @@ def fit(
     files = files if len(names) > 1 else {names[0]: out}
     for file in files.values():
         require_writable(file, overwrite)
-    chosen, dataset = parse_levels(levels), fml.load_dataset(data)
+    chosen, dataset = parse_levels(levels), fml.load_dataset(data, columns=parse_columns(columns))
     dataset = dataset.select(levels=chosen) if chosen else dataset
     for name, file in files.items():
         with progress_bars(name if len(names) > 1 else "") as stages:
@@ -96,7 +110,7 @@ def fit(
 
 
 def evaluate(
-    model: Annotated[Path, Argument(help="A model file.")],
+    model: Annotated[str, Argument(help="A model file, or module:Class.")],
     source: Annotated[list[str], Argument(help=f"{_DATA}; or several; or a game.")],
     levels: Annotated[
         str | None, Option(help="Levels to test on.", show_default="those not fitted on")
@@ -104,22 +118,31 @@ def evaluate(
     steps: Annotated[
         int, Option(help="Transitions of random play in a game.")
     ] = defaults.TEST_STEPS,
+    columns: Columns = None,
+    max_ticks: MaxTicks = None,
+    win: Win = None,
+    loss: Loss = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Score a model's predictions, on stored transitions or on random play in a game."""
-    from fml.cli.tables import print_diagnosis, print_evaluation
+    from fml.cli.tables import print_diagnosis, print_evaluation, print_readings
+    from fml.evaluation.figures import Evaluation
     from fml.games import is_game_name
 
-    fitted, first = fml.load_model(model), Path(source[0])
+    fitted, first = load_model(model), Path(source[0])
     holds_data = (first / "manifest.json").exists() or any(first.glob("*.jsonl*"))
-    bare_word = source[0] == first.stem and not first.exists()
+    bare_word = (
+        source[0] == first.stem and not first.exists() and not source[0].startswith("minari:")
+    )
     named = bare_word or (not holds_data and is_game_name(source[0]))
     is_game = len(source) == 1 and (named or first.suffix.lower() == ".txt")
     with progress_bars() as stages:
         evaluation = fml.evaluate(
             fitted,
-            fml.load_game(source[0]) if is_game else fml.load_dataset(source),
+            fml.load_game(source[0], max_ticks=max_ticks, win=win, loss=loss)
+            if is_game
+            else fml.load_dataset(source, columns=parse_columns(columns)),
             levels=parse_levels(levels),
             steps=steps,
             seed=seed,
@@ -127,6 +150,8 @@ def evaluate(
         )
     if json:
         print_json(evaluation)
+    elif not isinstance(evaluation, Evaluation):
+        print_readings(evaluation)
     else:
         print_evaluation(evaluation, "these episodes")
         print_diagnosis(evaluation)
@@ -141,4 +166,5 @@ def _print_stored(data: "fml.Dataset", verb: str, out: Path) -> None:
     from fml.cli.tables import counted, levels_text
 
     counts = f"{counted(len(data), 'transition')} in {counted(len(data.episodes), 'episode')}"
-    output.print(f"{verb} {counts} of {levels_text(data.levels)}: {out}", soft_wrap=True)
+    counts += f" of {levels_text(data.levels)}" * data.shows_objects
+    output.print(f"{verb} {counts}: {out}", soft_wrap=True)

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,14 +14,29 @@ if TYPE_CHECKING:
     from fml_engine.contract.state import Game
 
 GAMES_HELP = "VGDL files, or games or suites that `fml games` lists."
-Games = Annotated[list[str], typer.Argument(help=GAMES_HELP)]
+Games = Annotated[list[str], typer.Argument(help=f"{GAMES_HELP} Or gym:ID for Gymnasium.")]
+MaxTicks = Annotated[
+    int | None, typer.Option(help="Cut a Gymnasium episode.", show_default="its own limit, or 500")
+]
+Win = Annotated[
+    str | None,
+    typer.Option(help="Gymnasium's endings that are wins: terminated, truncated, reward>0, ..."),
+]
+Loss = Annotated[str | None, typer.Option(help="Likewise for losses.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", help="A log's column: episode=run, or ignore=time. Repeat it."),
+]
 Steps = Annotated[int, typer.Option(help="Transitions to collect.")]
-Policy = Annotated[str, typer.Option(help="How to collect: explore or random.")]
+Policy = Annotated[str, typer.Option(help="How to collect: explore, random, or module:Class.")]
 Calls = Annotated[int | None, typer.Option(help="Model calls a move.", show_default=str(CALLS))]
 Ms = Annotated[float | None, typer.Option(help="Milliseconds a move, in place of --calls.")]
 Planner = Annotated[
     str | None,
-    typer.Option(help="A name with any options, such as rhea,length=14.", show_default=PLANNER),
+    typer.Option(
+        help="A name with any options, such as rhea,length=14; or module:Class.",
+        show_default=PLANNER,
+    ),
 ]
 Learners = Annotated[
     list[str] | None,
@@ -38,15 +53,39 @@ Workers = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
 
 
-def load_games(given: list[str]) -> list["Game"]:
+def load_games(given: list[str], **endings: Any) -> list["Game"]:
     """Load all games before any work starts. Results go by name, so the names must differ."""
-    from fml.games import find_games, load_game
+    from fml import games
 
-    paths: dict[str, Path] = {}
-    for path in find_games(given):
-        if (first := paths.setdefault(path.stem, path)) != path:
-            raise InputError(f"{path}: has the same name as {first}; rename or leave out one")
-    return [load_game(path) for path in paths.values()]
+    loaded, places = games.load_games(given, **endings), dict[str, object]()
+    for game, path in loaded:
+        if game.name in places:
+            first = places[game.name]
+            raise InputError(
+                f"{path or game.name}: has the same name as {first}; rename or leave out one"
+            )
+        places[game.name] = path or "an earlier one"
+    return [game for game, _ in loaded]
+
+
+def parse_columns(given: list[str] | None) -> dict[str, Any]:
+    columns: dict[str, Any] = {"ignore": []}
+    for item in given or ():
+        role, equals, name = (part.strip() for part in item.partition("="))
+        if not equals or (role.lower() in columns and role.lower() != "ignore"):
+            raise InputError(f"--column {item!r}: write each once as ROLE=NAME, like episode=run")
+        columns[role.lower()] = [*columns["ignore"], name] if role.lower() == "ignore" else name
+    return columns
+
+
+def load_model(given: str) -> Any:
+    """A file, or a user's `module:Class`."""
+    from fml.models.learners import load_model
+    from fml.models.own import as_model
+    from fml_engine.contract.own import import_named, is_import_name
+
+    is_own = is_import_name(given) and not Path(given).exists()
+    return as_model(import_named(given)) if is_own else load_model(given)
 
 
 def learner_names(given: list[str] | None) -> list[str]:

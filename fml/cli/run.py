@@ -6,16 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from fml import defaults
-from fml.cli.console import output, print_json, progress_bars
+from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Calls,
     Games,
     Json,
     Learners,
+    Loss,
+    MaxTicks,
     Ms,
     Planner,
     Policy,
     Seed,
+    Win,
     Workers,
     learner_names,
     load_games,
@@ -62,6 +65,9 @@ def run(
         str | None, Option(help="Levels to test on.", show_default="the others")
     ] = None,
     policy: Policy = "explore",
+    max_ticks: MaxTicks = None,
+    win: Win = None,
+    loss: Loss = None,
     seed: Seed = 0,
     workers: Workers = None,
     json: Json = False,
@@ -71,7 +77,11 @@ def run(
     from fml.experiment.run import resolve_settings
     from fml.games import is_one_game
 
-    loaded, alone, threads = load_games(games), is_one_game(games), count_workers(workers)
+    loaded, alone, threads = (
+        load_games(games, max_ticks=max_ticks, win=win, loss=loss),
+        is_one_game(games),
+        count_workers(workers),
+    )
     names = learner_names(learner)
     all_settings = [
         resolve_settings(
@@ -121,13 +131,15 @@ def _run_games(
         with progress_bars("" if alone else game.name) as stages:
             results = experiment.run(game, own, folder, threads, stages)
         assert results.summary is not None
+        if reason := results.summary.no_true_agent:
+            say(f"warning: no agent plans on the true {game.name}: {reason}")
         summaries[game.name] = results.summary
         made = {"settings": own, "training": results.training}
         records.append({**made, **asdict(results.summary), "out": str(folder)})
 
     if alone:
         if not quiet:
-            print_run(results)
+            print_run(results, by_seeds=hasattr(game, "training_levels"))
             output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
         return records[0]
     pooled = pool([*summaries.values()])

@@ -6,8 +6,15 @@ from rich import box
 from rich.table import Table
 
 from fml.cli.console import output
-from fml.estimates import Estimate
-from fml.evaluation.figures import Calibration, ErrorKind, Evaluation
+from fml.estimates import Estimate, mean_of
+from fml.evaluation.figures import (
+    Calibration,
+    ErrorKind,
+    Evaluation,
+    Figure,
+    ReadingsEvaluation,
+    Size,
+)
 from fml.experiment.results import AgentSummary, Pooled, Results, Summary
 from fml.report.formats import budget
 
@@ -74,6 +81,30 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
         output.print(f"Types that training never saw: {', '.join(evaluation.unseen_types)}\n")
 
 
+def print_readings(evaluation: ReadingsEvaluation) -> None:
+    transitions, episodes = evaluation.transitions, counted(evaluation.episodes, "episode")
+    output.print(f"Predictions of {transitions:,} transitions in {episodes}")
+    figures: dict[str, Figure | Size | None] = {
+        "exact": evaluation.exact,
+        "exact at 10": evaluation.exact_at_10,
+        "cell accuracy": evaluation.cell_accuracy,
+    }
+    for it in evaluation.sensors:
+        figures |= {f"{it.name}: exact": it.exact, f"{it.name}: mean error": it.error}
+        figures |= {f"{it.name}: mean error at 10": it.error_at_10}
+    figures["the reward's mean error"] = evaluation.reward
+    rows = (
+        (name, *(f"{n:.3g}" if isinstance(n, float) else n for n in (it.model, it.nothing_changes)))
+        for name, it in figures.items()
+        if it
+    )
+    print_table(("figure", "model (95%)", "nothing changes"), rows)
+    found = evaluation.termination
+    output.print(
+        f"Endings: precision {_detected(found.precision)}, recall {_detected(found.recall)}\n"
+    )
+
+
 def print_diagnosis(evaluation: Evaluation) -> None:
     if evaluation.calibration and evaluation.calibration.groups:
         _print_calibration(evaluation.calibration)
@@ -100,25 +131,41 @@ def _error_row(error: ErrorKind) -> Sequence[object]:
     )
 
 
-def print_run(results: Results) -> None:
+def print_run(results: Results, by_seeds: bool) -> None:
     settings, summary, training = results.settings, results.summary, results.training
     assert summary is not None
     took = f" in {training.seconds:.1f} seconds" if training else ""
     planner = f"{settings.planner} at {budget(settings.calls, settings.ms)} a move"
-    output.print(
-        f"{settings.game}: fitted on {results.training_transitions:,} transitions "
-        f"of {levels_text(settings.train_levels)}{took}\n"
-    )
-    print_evaluation(summary.evaluation, "the true agent")
-    output.print(f"Play on {levels_text(settings.test_levels)}, {planner}")
-    _print_play(summary)
+    trained, tested = map(levels_text, (settings.train_levels, settings.test_levels))
+    trained, tested = ("training seeds", "held-out seeds") if by_seeds else (trained, tested)
+    transitions = f"{results.training_transitions:,} transitions"
+    output.print(f"{settings.game}: fitted on {transitions} of {trained}{took}\n")
+    if isinstance(summary.evaluation, Evaluation):
+        print_evaluation(summary.evaluation, "the true agent")
+    else:
+        print_readings(summary.evaluation)
+    output.print(f"Play on {tested}, {planner}")
+    if by_seeds and not any(it.wins for it in summary.agents.values()):
+        returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
+        rows = (
+            (name, it.count, it, f"{summary.agents[name].mean_ticks:.0f}")
+            for name, it in returns.items()
+        )
+        print_table(("agent", "episodes", "mean return (95%)", "mean ticks"), rows)
+        output.print("No episode was won; --win says which endings count.")
+    else:
+        _print_play(summary)
 
 
 def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
     print_table(
         ("game", *pooled.agents, "retention (95%)"),
         (
-            (name, *(f"{it.wins} of {it.episodes}" for it in run.agents.values()), run.retention)
+            (
+                name,
+                *(f"{run.agents[it].wins} of {run.agents[it].episodes}" for it in pooled.agents),
+                run.retention,
+            )
             for name, run in summaries.items()
         ),
     )

@@ -4,24 +4,26 @@ import copy
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import fml
 from fml.collecting.explorer import Explorer
-from fml.collecting.policies import Memory, RandomPlay, Start, Strategy
+from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
 from fml.defaults import STEPS
 from fml.levels import require_levels, training_levels
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import AnyEpisode, Dataset
 from fml_datasets.episode import Episode
-from fml_datasets.recorder import Recorder
+from fml_datasets.recorder import start_recording
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path, require_same_settings
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.own import import_name, is_import_name
 from fml_engine.contract.seeds import derive_seed, require_seed
-from fml_engine.contract.state import Game, require_game
+from fml_engine.contract.state import Game, observe_all, require_game
+from fml_search.catalogue import as_planner
 
-POLICIES: dict[str, Callable[[Memory], Strategy]] = {
-    "explore": Explorer,
-    "random": RandomPlay,
-}
+POLICIES = "explore", "random"
+_STEPS_A_PART = 200  # at least, of episodes of values or grids, which may be very short
 _SHORT_EPISODE = 150
 _RESET_COST = 20  # in ticks; a level that kills at once would take thousands of episodes
 
@@ -31,7 +33,7 @@ def collect(
     *,
     levels: Iterable[int] | None = None,
     steps: int = STEPS,
-    policy: str = "explore",
+    policy: Any = "explore",
     seed: int = 0,
     out: PathLike | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -39,7 +41,8 @@ def collect(
     """Record exactly `steps` transitions, shared among the levels (by default 0 to 2).
 
     With `out`, each episode is stored in that folder as it ends, and a second call with the same
-    settings resumes. `progress` is called with the transitions done and their number.
+    settings resumes. `progress` is called with the transitions done and their number. The
+    policy may be an agent of your own, which is given the true state.
     """
     require_game(game)
     levels = training_levels(game) if levels is None else require_levels(game, levels)
@@ -55,7 +58,7 @@ def collect(
     settings: dict[str, object] = {
         "fml_version": fml.__version__,
         **{"game": game.name, "digest": game.digest, "levels": levels},
-        **{"steps": steps, "policy": policy, "seed": seed},
+        **{"steps": steps, "policy": _name_of(policy), "seed": seed},
     }
     out = as_path(out)
     with writing(out) as writer:
@@ -67,24 +70,41 @@ def collect(
         memory = stored.memory if stored else {}
         episodes = read_episodes(out, writer.manifest.parts)
         rest = _episodes(game, levels, steps, policy, seed, episodes, memory, _rising_limit, tell)
-        collection = None
+        kept = first_new = len(episodes)
         for episode in rest:
-            collection = Collection(settings, copy.deepcopy(memory))
-            writer.add(episode, collection)
             episodes.append(episode)
-        if collection:
-            writer.replace_from(0, episodes, collection)  # few large parts pack far better
+            if isinstance(episode, Episode) or sum(map(len, episodes[kept:])) >= _STEPS_A_PART:
+                writer.add(episodes[kept:], Collection(settings, copy.deepcopy(memory)))
+                kept = len(episodes)
+        if len(episodes) > first_new:  # few large parts pack far better
+            writer.replace_from(0, episodes, Collection(settings, memory))
     return Dataset(episodes)
 
 
-def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[Episode]:
+def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[AnyEpisode]:
     """Play episodes for as long as they are asked for."""
     return _episodes(game, levels, 2**62, policy, seed, [], {}, _rising_limit, lambda *_: None)
 
 
-def require_policy(policy: str) -> None:
-    if not isinstance(policy, str) or policy not in POLICIES:
+def require_policy(policy: Any) -> None:
+    if isinstance(policy, str) and is_import_name(policy.partition(",")[0]):
+        as_planner(policy, 0)
+    elif not hasattr(policy, "act") and policy not in POLICIES:
         raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
+
+
+def _name_of(policy: Any) -> str:
+    return policy if isinstance(policy, str) else import_name(policy)
+
+
+def _strategy(policy: Any, memory: Memory, first: Observation) -> Strategy:
+    if policy != "explore":
+        return RandomPlay(memory)
+    if first.values is None and first.grid is None:
+        return Explorer(memory)
+    from fml.collecting.wandering import Wanderer  # loads the learners
+
+    return Wanderer(memory)
 
 
 def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: int) -> Dataset:
@@ -98,13 +118,13 @@ def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: i
     )
 
 
-def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> Episode:
+def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> AnyEpisode:
     """Record an episode that was played before."""
     state = game.reset(level, seed)
-    recorder = Recorder(game, level, seed, policy, state.observe(hidden=True))
+    recorder = start_recording(game, level, seed, policy, observe_all(state))
     for action in actions:
         state.step(action)
-        recorder.add(state.observe(hidden=True))
+        recorder.add(observe_all(state))
     return recorder.finish()
 
 
@@ -117,15 +137,15 @@ def _episodes(
     game: Game,
     levels: list[int],
     steps: int,
-    policy: str,
+    policy: Any,
     seed: int,
-    earlier: Sequence[Episode],
+    earlier: Sequence[AnyEpisode],
     memory: Memory,
     limit: Callable[[int], int],
     progress: Callable[[int, int], None],
-) -> Iterator[Episode]:
+) -> Iterator[AnyEpisode]:
     """Go on after the earlier episodes. `limit` cuts a level's n-th episode, counted from 1."""
-    episodes, strategy = list(earlier), POLICIES[policy](memory)
+    episodes, strategy = list(earlier), None
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()
     for episode in earlier:
@@ -136,13 +156,17 @@ def _episodes(
         ticks = min(-(-steps // len(levels)), steps - spent.total())
         episode_seed = derive_seed(seed, "collect", level, played[level])
         state = game.reset(level, episode_seed)
-        recorder = Recorder(game, level, episode_seed, policy, state.observe(hidden=True))
+        recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
         seen = state.observe()
         start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
-        agent = strategy.begin(start, episodes)
+        strategy = strategy or _strategy(policy, memory, seen)
+        if policy in POLICIES:
+            agent = strategy.begin(start, episodes)
+        else:
+            agent = AgentPolicy(as_planner(policy, episode_seed), state)
         while not seen.done and seen.tick < ticks and (action := agent.act()):
             state.step(action)
-            recorder.add(state.observe(hidden=True))
+            recorder.add(observe_all(state))
             agent.see(seen := state.observe())
         spent[level] += seen.tick
         episodes.append(recorder.finish())

@@ -62,7 +62,9 @@ class Explorer:
 
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         seed, tried = start.chance.getrandbits(32), memory.get("tried", [])
-        guess = CuriousState(self._model._fitted(), start.first, seed, tried, start.level, count)
+        guess = CuriousState(
+            self._model._of_objects(), start.first, seed, tried, start.level, count
+        )
         outlast = spent >= _OUTLAST_FROM and not _time_limit_seen(earlier)
         self._allowed = _PONDERING_PER_STEP * spent
         self._seeker = Seeker(start.chance, guess, roamer, self._allowed - pondered, outlast)

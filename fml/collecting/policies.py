@@ -4,8 +4,10 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from fml_datasets.episode import Episode
+from fml_datasets.dataset import AnyEpisode
 from fml_engine.contract.observation import Observation
+from fml_engine.contract.state import StateLike
+from fml_search.planner import Planner
 
 Memory = dict[str, list[int]]
 """All that a policy carries from one episode to the next. It is stored, for resuming."""
@@ -35,9 +37,9 @@ class Start(NamedTuple):
 class Strategy(Protocol):
     """Serves a whole collection."""
 
-    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy: ...
+    def begin(self, start: Start, earlier: Sequence[AnyEpisode]) -> Policy: ...
 
-    def end(self, episodes: Sequence[Episode]) -> None:
+    def end(self, episodes: Sequence[AnyEpisode]) -> None:
         """Take in the episode that has just joined the others."""
 
 
@@ -59,10 +61,10 @@ class RandomPlay:
     def __init__(self, memory: Memory) -> None:
         pass
 
-    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
+    def begin(self, start: Start, earlier: Sequence[AnyEpisode]) -> Policy:
         return Limited(RandomPolicy(start.chance, start.first), start.limit)
 
-    def end(self, episodes: Sequence[Episode]) -> None:
+    def end(self, episodes: Sequence[AnyEpisode]) -> None:
         pass
 
 
@@ -75,7 +77,22 @@ class RandomPolicy:
     def act(self) -> str:
         if self._seen.tick and self._chance.random() < _REPEAT:
             return self._seen.last_action
-        return self._chance.choice([*self._seen.actions, "NIL"])
+        can_wait = self._seen.values is None and self._seen.grid is None
+        return self._chance.choice([*self._seen.actions, *["NIL"] * can_wait])
 
     def see(self, after: Observation) -> None:
         self._seen = after
+
+
+class AgentPolicy:
+    """A user's agent, which is given the true state, as in `play`."""
+
+    def __init__(self, agent: Planner, state: StateLike) -> None:
+        self._agent, self._state = agent, state
+        agent.reset()
+
+    def act(self) -> str:
+        return self._agent.act(self._state)
+
+    def see(self, after: Observation) -> None:
+        pass

@@ -1,5 +1,6 @@
 """The agents of a comparison, resolved to all their settings."""
 
+import copy
 import warnings
 from typing import Any, NamedTuple
 
@@ -7,12 +8,19 @@ import msgspec
 
 from fml.comparing.labels import canonical, labelled, split_label
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.own import fingerprint
 from fml_search.catalogue import PLANNERS, Named, make_planner
+from fml_search.own import OwnAgent
 
 
 class Agent(NamedTuple):
     label: str
     settings: str  # canonical JSON: the planner's name and its keywords
+    own: Any = None  # a user's agent or its class, or a planner's heuristic
+
+    @property
+    def searches(self) -> bool:
+        return self.uses_model and msgspec.json.decode(self.settings)["planner"] in PLANNERS
 
     @property
     def uses_model(self) -> bool:
@@ -24,19 +32,7 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
     make_planner("mcts", calls=calls, ms=ms)  # refuses a bad budget even if no agent takes it
     agents: dict[str, Agent] = {}
     for label, item in labelled("agents", given):
-        if isinstance(item, str):
-            text, label = split_label(item, label)
-            planner = make_planner(text, calls=calls, ms=ms)
-        elif isinstance(item, Named):
-            if type(item) is not type(make_planner(item.name)):
-                raise InputError(
-                    f"an agent is a {type(item).__name__}, which the workers would play as a plain "
-                    f"{item.name!r}; give one of fml's own planners, or use fml.play"
-                )
-            text, planner = _describe(item), item
-        else:
-            raise InputError(f"an agent is {item!r}; give a name such as 'mcts', or fml.MCTS(...)")
-        agent = Agent(label or text, canonical({"planner": planner.name, **_settings(planner)}))
+        agent = _resolved(item, label, calls, ms)
         if twin := agents.get(agent.settings):
             message = f"agent {agent.label!r} has the settings of {twin.label!r}, so it is left out"
             warnings.warn(message, stacklevel=2)
@@ -47,9 +43,36 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
     return list(agents.values())
 
 
-def remake(settings: str, seed: int) -> Named:
-    keywords = msgspec.json.decode(settings)
-    return make_planner(keywords.pop("planner"), seed=seed, **keywords)
+def _resolved(item: object, label: str | None, calls: int | None, ms: float | None) -> Agent:
+    own: Any = None
+    if isinstance(item, str):
+        text, label = split_label(item, label)
+        planner = make_planner(text, calls=calls, ms=ms)
+    elif isinstance(item, Named) and type(item).__module__.startswith("fml_search"):
+        text, planner = _describe(item), item
+    elif hasattr(item, "act"):
+        planner, own = OwnAgent(item), item
+        text = planner.name.rpartition(":")[2]
+    else:
+        raise InputError(
+            f"an agent is {item!r}; give a name such as 'mcts', fml.MCTS(...), or one with act(state)"
+        )
+    settings = {"planner": planner.name, **_settings(planner)}
+    if isinstance(planner, OwnAgent):
+        settings["code"] = fingerprint(planner.agent)
+    elif heuristic := getattr(planner, "heuristic", None):
+        settings["code"], own = fingerprint(heuristic), heuristic
+    return Agent(label or text, canonical(settings), own)
+
+
+def remake(agent: Agent, seed: int) -> Named:
+    keywords = msgspec.json.decode(agent.settings)
+    name, _ = keywords.pop("planner"), keywords.pop("code", None)
+    if name not in PLANNERS and agent.own is not None:
+        return OwnAgent(copy.deepcopy(agent.own), seed)
+    return make_planner(
+        name, seed=seed, **keywords | ({"heuristic": agent.own} if agent.own else {})
+    )
 
 
 def _settings(planner: Named) -> dict[str, Any]:
@@ -66,7 +89,7 @@ def _describe(planner: Named) -> str:
             changed = [
                 f"{option}={value}".lower()
                 for option, value in planner.settings.items()
-                if value not in (None, named.settings[option])
+                if value not in (None, named.settings.get(option))
             ]
             texts.append(",".join([name, *changed]))
     return min(texts, key=len)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.own import is_import_name
 
 MAX_BYTES = 2**20
 _TEXTS = (
@@ -53,7 +54,8 @@ def read_config(path: Path) -> dict[str, Any]:
     def locate(text: str) -> str:
         """Names of games and learners have neither a suffix nor a folder."""
         name = text.partition(",")[0]
-        return beside(text) if Path(name).suffix or os.path.dirname(name) else text
+        is_path = (Path(name).suffix or os.path.dirname(name)) and not is_import_name(name)
+        return beside(text) if is_path and not name.startswith("gym:") else text
 
     if "out" in found:
         found["out"] = beside(found["out"])

@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fml.collecting.collect import require_policy
 from fml.comparing.labels import canonical, labelled, split_label
@@ -14,8 +14,10 @@ from fml.defaults import STEPS
 from fml.levels import parse_levels, require_levels, training_levels
 from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
+from fml.models.own import OwnModel, is_own_model
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import as_path
+from fml_engine.contract.own import fingerprint, import_named, is_import_name
 from fml_engine.contract.state import Game
 
 _OPTIONS = ("steps", "policy", "train_levels", "seeds", "label")
@@ -29,6 +31,7 @@ class Source(NamedTuple):
     train_levels: Sequence[int] = ()
     file: Path | None = None
     is_recipe: bool = False  # then `file` is where the fit is kept
+    own: Any = None  # a user's model
 
 
 TRUE = Source("true", canonical({"kind": "true"}))
@@ -47,6 +50,8 @@ def resolve_models(
             found = [_file(os.fspath(item), label, game)]
         elif isinstance(item, Model):
             found = [_file(str(_keep(item, folder)), label or item.learner, game)]
+        elif is_own_model(item):
+            found = [_own(item, label)]
         else:
             raise InputError(
                 f"a model is {item!r}; give 'true', a recipe, a file or a fitted model"
@@ -77,9 +82,19 @@ def _from_text(
             return list(_recipes(text, label, game, levels, seed, folder))
         except InputError as error:
             raise InputError(f"model {text!r}: {error}") from None
+    if is_import_name(text) and not os.path.isfile(text):
+        return [_own(import_named(text), label or text)]
     if Path(name).suffix or os.path.dirname(text) or os.path.isfile(text):
         return [_file(text, label, game)]
     raise InputError(f"unknown model {name!r}; {suggest(name, ['true', *LEARNERS])}")
+
+
+def _own(source: Any, label: str | None) -> Source:
+    model = OwnModel(source)
+    settings = canonical({"kind": "own", "name": model.name, "code": fingerprint(source)})
+    return Source(
+        label or model.name.rpartition(":")[2], settings, model.training_levels, own=source
+    )
 
 
 def _keep(model: Model, folder: Path) -> Path:
@@ -92,7 +107,9 @@ def _file(text: str, label: str | None, game: Game) -> Source:
     path = as_path(text.replace("{game}", game.name))
     model = load_model(path)
     origins = [episode.origin for episode in model.data_.episodes]
-    if not any(it.game == game.name or it.digest == game.digest for it in origins):
+    if model.data_.shows_objects and not any(
+        it.game == game.name or it.digest == game.digest for it in origins
+    ):
         raise InputError(
             f"{path}: a model of {origins[0].game}, not of {game.name}; give that game, "
             "or write {game} in the path where each game has its own file"

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from fml.comparing.agents import Agent, resolve_agents
 from fml.comparing.labels import labelled
-from fml.comparing.models import NO_MODEL, Source, resolve_models
+from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
 from fml.experiment.episodes import jobs_for
-from fml.games import find_games, load_game
+from fml.games import load_games
 from fml.levels import parse_levels, require_levels
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.seeds import require_seed
@@ -95,6 +95,9 @@ def make_plan(
         twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
         asked = [] if levels is None else require_levels(twin, levels)
         sources = resolve_models(models, twin, asked, seed, fits)
+        problem = getattr(game, "copy_problem", None)
+        if problem and TRUE in sources and any(agent.searches for agent in resolved):
+            raise InputError(f"{game.name}: {problem}; compare on learned models only")
         arenas.append(Arena(game, path, _levels_to_play(twin, asked, sources), sources))
     plan = Plan(arenas, resolved, episodes, seed)
     if plan.size() > MAX_EPISODES:
@@ -106,7 +109,9 @@ def _load_games(given: object) -> list[tuple[Game, Path | None]]:
     loaded: list[tuple[Game, Path | None]] = []
     for _, item in labelled("games", given):
         if isinstance(item, str | os.PathLike):
-            loaded += [(load_game(path), path.resolve()) for path in find_games([os.fspath(item)])]
+            loaded += [
+                (game, path and path.resolve()) for game, path in load_games([os.fspath(item)])
+            ]
         else:
             require_game(item)
             assert isinstance(item, Game)

@@ -17,7 +17,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
+import cloudpickle
+
 from fml.comparing.tasks import Failure
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
 T = TypeVar("T")
@@ -88,7 +91,7 @@ class _Worker:
             assert process.stdin
             assert process.stdout
             game = None if task.game is self._game else task.game
-            request, self._game = pickle.dumps((task.function, game, task.arguments)), None
+            request, self._game = _packed((task.function, game, task.arguments)), None
             try:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
@@ -117,6 +120,16 @@ class _Worker:
         with contextlib.suppress(OSError), process:
             process.kill()
         return process.returncode
+
+
+def _packed(request: object) -> bytes:
+    """A user's classes travel by value if they are in a script or a notebook."""
+    try:
+        return bytes(cloudpickle.dumps(request))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"an agent, model or game cannot be sent to a worker ({error}); give its class"
+        ) from None
 
 
 def _start() -> subprocess.Popen[bytes]:

@@ -1,6 +1,6 @@
 """Play the episodes that a results file lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fml.comparing import tasks
@@ -31,18 +31,25 @@ def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None
         progress(done, total)
         for ended in pool.run((job.key, _episode(job)) for job in playable):
             store.add(ended)
+            _raise_users_error(it for _, it in ended)
             done += len(ended)
             progress(done, total)
 
 
+def _raise_users_error(answers: Iterable[object]) -> None:
+    for answer in answers:
+        if isinstance(answer, Failure) and answer.users_traceback:
+            raise RuntimeError(f"your code failed in a worker:\n\n{answer.users_traceback}")
+
+
 def _episode(job: Job) -> Task:
-    arguments = job.agent.settings, job.model, job.level, job.seed
+    arguments = job.agent, job.model, job.level, job.seed
     return Task(tasks.play_episode, job.game, arguments)
 
 
 def _warm_up(pool: Pool, jobs: Sequence[Job]) -> None:
     """One worker compiles before the others start. What fails here fails again in its episode."""
-    agents = list(dict.fromkeys(job.agent.settings for job in jobs))
+    agents = list({job.agent.settings: job.agent for job in jobs}.values())
     first = next((job for job in jobs if job.model.file), jobs[0])
     arguments = agents, first.model
     list(pool.run([(None, Task(tasks.warm_up, first.game, arguments))]))
@@ -62,6 +69,7 @@ def _fit(pool: Pool, jobs: Sequence[Job], stages: Stages) -> dict[Path | None, F
         progress(0, len(fits))
         for ended in pool.run(fits):
             answers.update(ended)
+            _raise_users_error(it for _, it in ended)
             progress(len(answers), len(fits))
     return {
         file: Failure(f"fitting failed: {answer.error}")

@@ -70,7 +70,7 @@ class Store:
             db.executemany(
                 "INSERT INTO agents (label, settings) VALUES (?, ?) "
                 "ON CONFLICT (settings) DO UPDATE SET label = excluded.label",
-                plan.agents,
+                [(agent.label, agent.settings) for agent in plan.agents],
             )
             for arena in plan.arenas:
                 digest = arena.game.digest

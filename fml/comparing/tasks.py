@@ -9,10 +9,11 @@ from typing import NamedTuple
 import msgspec
 
 from fml.collecting.collect import collect
-from fml.comparing.agents import remake
+from fml.comparing.agents import Agent, remake
 from fml.comparing.models import Source, digest_of
 from fml.models.learners import load_model, make_learner
 from fml.models.model import Model
+from fml.models.own import AnyModel, OwnModel
 from fml.playing import Result, play
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
@@ -29,9 +30,10 @@ class Played(NamedTuple):
 
 class Failure(NamedTuple):
     error: str
+    users_traceback: str = ""  # if the error came from their code
 
 
-def warm_up(game: Game, agents: Sequence[str], source: Source) -> None:
+def warm_up(game: Game, agents: Sequence[Agent], source: Source) -> None:
     """Use all compiled code once, so that other workers find it in the cache."""
     level, model = game.levels[0], None
     if source.file and source.file.exists():
@@ -40,7 +42,8 @@ def warm_up(game: Game, agents: Sequence[str], source: Source) -> None:
         learner = make_learner(msgspec.json.decode(source.settings)["learner"])
         model = learner.fit(collect(game, levels=[level], steps=_WARM_UP_STEPS))
     for agent in agents:
-        _rehearse(game, agent, None, level)
+        if not getattr(game, "copy_problem", None):
+            _rehearse(game, agent, None, level)
         _rehearse(game, agent, model, level)
 
 
@@ -52,8 +55,9 @@ def fit(game: Game, source: Source) -> None:
     make_learner(recipe["learner"]).fit(data).save(source.file, overwrite=True)
 
 
-def play_episode(game: Game, agent: str, source: Source, level: int, seed: int) -> Played:
-    model = _load(source.file, source.settings) if source.file else None
+def play_episode(game: Game, agent: Agent, source: Source, level: int, seed: int) -> Played:
+    model: AnyModel | None = None if source.own is None else OwnModel(source.own)
+    model = _load(source.file, source.settings) if source.file else model
     planner, calls = remake(agent, seed), []
     _rehearse(game, agent, model, level)
     start = time.process_time()
@@ -68,15 +72,15 @@ def play_episode(game: Game, agent: str, source: Source, level: int, seed: int) 
     return Played(result, sum(calls), time.process_time() - start)
 
 
-def _rehearse(game: Game, agent: str, model: Model | None, level: int) -> None:
+def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> None:
     """Build the level and load compiled code, which are no part of an episode's time."""
     state = game.reset(level)
-    if (agent, type(model)) not in _rehearsed:
+    if agent.searches and (agent.settings, type(model)) not in _rehearsed:
         guess = model.start(state.observe()) if model else None
         state.step(action := remake(agent, 0).act(guess or state))
         if guess:
             guess.follow(action, state.observe())
-        _rehearsed.add((agent, type(model)))
+        _rehearsed.add((agent.settings, type(model)))
 
 
 @functools.lru_cache(maxsize=4)

@@ -5,6 +5,7 @@ import pickle
 import queue
 import sys
 import threading
+import traceback
 import warnings
 from typing import BinaryIO
 
@@ -16,6 +17,7 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
 
     from fml.comparing.tasks import Failure
+    from fml_engine.contract.own import passed_users_code
 
     game = None
     warned: list[str] = []
@@ -27,7 +29,10 @@ def serve() -> None:
             game = another or game
             answer = function(game, *arguments)
         except Exception as error:
-            answer = Failure(f"{type(error).__name__}: {error}")
+            answer = Failure(
+                f"{type(error).__name__}: {error}",
+                traceback.format_exc() * passed_users_code(error),
+            )
         pickle.dump((answer, warned), answers)
         answers.flush()
         warned.clear()

@@ -10,7 +10,7 @@ from fml.estimates import pooled_share
 from fml.evaluation.changes import changes
 from fml.evaluation.figures import Calibration, ChanceGroup
 from fml.evaluation.following import samples
-from fml.models.objects.state import LearnedState
+from fml.models.own import AnyGuess
 from fml_engine.contract.observation import Observation
 
 _DRAWS = 16  # to group a transition's changes, and as many again to estimate their probability
@@ -32,7 +32,7 @@ class CalibrationTally:
         self._transitions = self._changes = self._undrawn = 0
 
     def add(
-        self, episode: int, guess: LearnedState, before: Observation, after: Observation, seed: int
+        self, episode: int, guess: AnyGuess, before: Observation, after: Observation, seed: int
     ) -> None:
         draws = samples(guess, after.last_action, 2 * _DRAWS, seed)
         first, later = (

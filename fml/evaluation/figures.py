@@ -86,3 +86,31 @@ class Evaluation(msgspec.Struct):
     calibration: Calibration | None = None
     error_kinds: list[ErrorKind] | None = None  # the commonest, in order
     unseen_types: list[str] | None = None  # in the test episodes, but not in training
+
+
+class Size(msgspec.Struct):
+    """A mean absolute error, in the units of what was predicted."""
+
+    model: float
+    nothing_changes: float
+
+
+class SensorFigures(msgspec.Struct):
+    name: str
+    exact: Figure | None  # of whole numbers and text
+    error: Size | None  # of real numbers
+    error_at_10: Size | None
+
+
+class ReadingsEvaluation(msgspec.Struct):
+    """Of a world that shows values or a grid."""
+
+    levels: list[int]
+    episodes: int
+    transitions: int
+    exact: Figure | None  # unless some sensor is real
+    exact_at_10: Figure | None
+    cell_accuracy: Figure | None  # of a grid
+    sensors: list[SensorFigures]
+    reward: Size | None
+    termination: Detection

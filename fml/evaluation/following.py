@@ -3,16 +3,15 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fml.models.model import Model
-from fml.models.objects.state import LearnedState
+from fml.models.own import AnyGuess, AnyModel
 from fml_datasets.episode import Episode
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.seeds import derive_seed
 
 
 def following(
-    model: Model, episode: Episode
-) -> Iterator[tuple[LearnedState, Observation, Observation]]:
+    model: AnyModel, episode: Episode
+) -> Iterator[tuple[AnyGuess, Observation, Observation]]:
     """Yield for each transition the model's state before it, and what was seen before and after."""
     guess = model.start(next(episode.observations()))
     for before, after in pairwise(episode.observations()):
@@ -20,7 +19,7 @@ def following(
         guess.follow(after.last_action, after)
 
 
-def samples(guess: LearnedState, action: str, count: int, seed: int) -> Iterator[Observation]:
+def samples(guess: AnyGuess, action: str, count: int, seed: int) -> Iterator[Observation]:
     """Yield independent draws of the next observation."""
     for number in range(count):
         twin = guess.copy(seed=derive_seed(seed, number))

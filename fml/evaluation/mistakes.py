@@ -7,7 +7,7 @@ from fml.evaluation.changes import Change, Subject, changes
 from fml.evaluation.figures import ErrorKind, Example
 from fml.evaluation.following import ending, samples
 from fml.evaluation.states import differing_parts
-from fml.models.objects.state import LearnedState
+from fml.models.own import AnyGuess
 from fml_datasets.episode import Origin
 from fml_engine.contract.observation import Observation
 
@@ -27,7 +27,7 @@ class MistakeTally:
         self,
         origin: Origin,
         actions: Sequence[str],
-        guess: LearnedState,
+        guess: AnyGuess,
         before: Observation,
         after: Observation,
         predicted: Observation,

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from fml.evaluation.figures import (
     Endings,
     Evaluation,
     Figure,
+    ReadingsEvaluation,
     TypeErrors,
 )
 from fml.evaluation.following import ending, following
 from fml.evaluation.mistakes import MistakeTally
+from fml.evaluation.readings import score_readings
 from fml.evaluation.states import (
     Encoder,
     change_overlap,
@@ -30,7 +33,8 @@ from fml.evaluation.states import (
     differing_types,
     sensors,
 )
-from fml.models.model import Model, require_model
+from fml.models.own import AnyModel, OwnModel, as_model
+from fml.models.readings.cells import as_grids
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError, require_kind
@@ -45,20 +49,20 @@ _MOST_CALIBRATED = 400
 
 
 def evaluate(
-    model: Model,
+    model: Any,
     source: Dataset | Game,
     *,
     levels: Iterable[int] | None = None,
     steps: int = TEST_STEPS,
     seed: int = 0,
     progress: Progress | None = None,
-) -> Evaluation:
+) -> Evaluation | ReadingsEvaluation:
     """Score a model on a dataset, or on `steps` transitions of random play in a game.
 
     `levels` are by default those that the model was not fitted on; a dataset that has no others
     is used whole. `progress` is called with the transitions done and their number.
     """
-    require_model(model)
+    model = as_model(model)
     if not isinstance(source, Dataset):
         require_kind("source", source, Game, "what fml.load_game or fml.load_dataset returns")
     if levels is None:
@@ -72,9 +76,17 @@ def evaluate(
     if not len(data):
         raise InputError("the dataset holds no transitions; collect some first")
 
-    if set(data.games) & set(model.data_.games) and set(data.levels) & set(model.training_levels):
-        message = "the model was fitted on levels that it is tested on, so the figures flatter it"
+    if _settings_of(data) & _settings_of(model.data_):
+        shared = "levels" if data.shows_objects else "episodes"
+        message = (
+            f"the model was fitted on {shared} that it is tested on, so the figures flatter it"
+        )
         warnings.warn(message, stacklevel=2)
+    if not (data.shows_objects and predicts_objects(model)):
+        cells = as_grids(data) if data.shows_objects and model.data_.shows_objects else data
+        if cells.shows_objects:
+            raise InputError("the model was not fitted on objects; test it on data like its own")
+        return score_readings(model, cells, progress or (lambda done, total: None))
 
     tally, done = _Tally(len(data)), 0
     for number, episode in enumerate(data.episodes):
@@ -86,7 +98,19 @@ def evaluate(
     return tally.evaluation(model, data, ceiling)
 
 
-def score_endings(model: Model, episodes: Iterable[Episode]) -> Endings:
+def predicts_objects(model: AnyModel) -> bool:
+    return isinstance(model, OwnModel) or (
+        model.data_.shows_objects and model.settings["sensors"] != "local"
+    )
+
+
+def _settings_of(data: Dataset) -> set[object]:
+    """A game's levels, or the single episodes of a world that has none."""
+    origins = (episode.origin for episode in data.episodes)
+    return {(it.game, it.level) if data.shows_objects else it for it in origins}
+
+
+def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
     pairs: Counter[tuple[Outcome, Outcome]] = Counter()
     for episode in episodes:
         for guess, _, after in following(model, episode):
@@ -94,7 +118,9 @@ def score_endings(model: Model, episodes: Iterable[Episode]) -> Endings:
     return _endings(pairs)
 
 
-def unseen_types(model: Model, data: Dataset) -> list[str]:
+def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
+    if isinstance(model, OwnModel):
+        return []
     return sorted(data.visible_types().keys() - model.data_.visible_types().keys())
 
 
@@ -134,7 +160,7 @@ class _Tally:
         self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
         self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
 
-    def add(self, model: Model, episode: Episode, number: int, seed: int) -> None:
+    def add(self, model: AnyModel, episode: Episode, number: int, seed: int) -> None:
         sums: dict[str | int, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
         snapshot, actions = self._encoder.snapshot, [frame.action for frame in episode.frames[1:]]
         later = map(snapshot, episode.observations())
@@ -176,7 +202,7 @@ class _Tally:
         for name in (*HORIZONS, "sensor_accuracy", "object_accuracy", "change_f1"):
             self._sums[name].append(sums[name])
 
-    def evaluation(self, model: Model, data: Dataset, ceiling: Estimate | None) -> Evaluation:
+    def evaluation(self, model: AnyModel, data: Dataset, ceiling: Estimate | None) -> Evaluation:
         figures = {}
         for name, sums in self._sums.items():
             hits, unchanged, cases = np.array(sums).T.tolist()

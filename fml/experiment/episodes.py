@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
-from fml.models.model import Model
+from fml.models.own import AnyModel
 from fml.playing import Result, play
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, State
 from fml_search.planner import Planner
 
 
@@ -38,7 +38,7 @@ def count_workers(workers: int | None) -> int:
 
 def play_all(
     game: Game,
-    model: Model | None,
+    model: AnyModel | None,
     jobs: Sequence[Job],
     planner_for: Callable[[int], Planner],
     workers: int,
@@ -46,8 +46,9 @@ def play_all(
 ) -> None:
     """Hand over each episode as it ends. `planner_for` makes a planner from an episode's seed.
 
-    Threads are enough: a search runs without the GIL.
+    Threads are enough: a search runs without the GIL. A game in Python would only lose by them.
     """
+    workers = workers if isinstance(game.reset(jobs[0].level) if jobs else None, State) else 1
     stopped = threading.Event()
 
     def check(ticks: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from fml.estimates import Estimate, proportion, retention
-from fml.evaluation.figures import Evaluation
+from fml.evaluation.figures import Evaluation, ReadingsEvaluation
 from fml.playing import Result
 from fml_engine.contract.files import decode_stored, write_atomically
 
@@ -55,7 +55,16 @@ class Summary(msgspec.Struct):
     agents: dict[str, AgentSummary]  # by the names of `AGENTS`
     retention: Estimate
     retention_over_random: Estimate
-    evaluation: Evaluation  # on random play, but its endings on the true-model agent's episodes
+    evaluation: Any  # on random play, but its endings on the true-model agent's episodes
+    no_true_agent: str | None = None  # why there is none
+
+    def __post_init__(self) -> None:
+        """A stored evaluation has no tag: it is of objects if it lists their types."""
+        if not isinstance(found := self.evaluation, Evaluation | ReadingsEvaluation):
+            kind = (
+                Evaluation if isinstance(found, dict) and "types" in found else ReadingsEvaluation
+            )
+            self.evaluation = msgspec.convert(found, kind, str_keys=True)
 
 
 class Pooled(msgspec.Struct):
@@ -86,13 +95,18 @@ def summarise_agent(played: Sequence[Result]) -> AgentSummary:
     return AgentSummary(wins, count, score / count, ticks / count, proportion(wins, count))
 
 
-def summarise(played: dict[str, list[Result]], evaluation: Evaluation) -> Summary:
-    agents = {name: summarise_agent(played[name]) for name in AGENTS}
-    return Summary(agents, *_retentions(agents), evaluation)
+def summarise(
+    played: dict[str, list[Result]],
+    evaluation: Evaluation | ReadingsEvaluation,
+    no_true_agent: str | None = None,
+) -> Summary:
+    agents = {name: summarise_agent(played[name]) for name in AGENTS if name in played}
+    return Summary(agents, *_retentions(agents), evaluation, no_true_agent)
 
 
 def pool(summaries: Sequence[Summary]) -> Pooled:
-    agents = {name: pool_agent([it.agents[name] for it in summaries]) for name in AGENTS}
+    shared = (name for name in AGENTS if all(name in it.agents for it in summaries))
+    agents = {name: pool_agent([it.agents[name] for it in summaries]) for name in shared}
     return Pooled(agents, *_retentions(agents))
 
 
@@ -104,6 +118,8 @@ def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
 
 
 def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:
+    if "true" not in agents:
+        return Estimate(None, None, None, 0), Estimate(None, None, None, 0)
     learned, true, random = (agents[name].wins for name in AGENTS)
     episodes = agents["true"].episodes
     return retention(learned, true, episodes), retention(learned, true, episodes, random)

@@ -8,6 +8,7 @@ import msgspec
 import fml
 from fml.collecting.collect import replay, require_policy
 from fml.defaults import PLANNER, STEPS, TIMED_MS, TIMED_STEPS
+from fml.evaluation.figures import Evaluation
 from fml.evaluation.scoring import evaluate, score_endings, unseen_types
 from fml.experiment.episodes import Job, jobs_for, play_all
 from fml.experiment.results import (
@@ -68,7 +69,7 @@ def resolve_settings(
         steps = TIMED_STEPS if minutes else STEPS
     if minutes and calls is None and ms is None:
         ms = TIMED_MS
-    options = make_planner(planner, calls=calls, ms=ms, seed=seed).settings
+    options = dict(make_planner(planner, calls=calls, ms=ms, seed=seed).settings)
     return Settings(
         fml_version=fml.__version__,
         game=game.name,
@@ -102,7 +103,9 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
             model = model_by_minutes(game, results, path, stages)
         complete = results.summary is not None
         if results.summary is None:
-            _play(game, model, results, path, workers, stages("Playing"))
+            no_true_agent = getattr(game, "copy_problem", None)
+            agents = [it for it in AGENTS if not (it == "true" and no_true_agent)]
+            _play(game, model, agents, results, path, workers, stages("Playing"))
             evaluation = evaluate(
                 model,
                 game,
@@ -110,18 +113,21 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
                 seed=derive_seed(settings.seed, "evaluate"),
                 progress=stages("Evaluating"),
             )
-            planned = Dataset(
-                replay(game, it.level, it.seed, it.actions, settings.planner)
-                for it in results.played["true"]
-            )
-            evaluation.endings = score_endings(model, planned.episodes)
-            unseen = {*(evaluation.unseen_types or ()), *unseen_types(model, planned)}
-            evaluation.unseen_types = sorted(unseen)
-            results.summary = summarise(results.played, evaluation)
+            if isinstance(evaluation, Evaluation):
+                _add_planned_play(evaluation, game, model, results)
+            results.summary = summarise(results.played, evaluation, no_true_agent)
             write_results(path, results)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
         return results
+
+
+def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results: Results) -> None:
+    planner, played = results.settings.planner, results.played["true"]
+    planned = Dataset(replay(game, it.level, it.seed, it.actions, planner) for it in played)
+    evaluation.endings = score_endings(model, planned.episodes)
+    unseen = {*(evaluation.unseen_types or ()), *unseen_types(model, planned)}
+    evaluation.unseen_types = sorted(unseen)
 
 
 def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
@@ -134,13 +140,14 @@ def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
 def _play(
     game: Game,
     model: Model,
+    agents: list[str],
     results: Results,
     path: Path,
     workers: int,
     progress: Callable[[int, int], None],
 ) -> None:
     settings = results.settings
-    jobs = jobs_for(AGENTS, settings.test_levels, settings.episodes, settings.seed)
+    jobs = jobs_for(agents, settings.test_levels, settings.episodes, settings.seed)
     done = {
         Job(agent, it.level, it.seed): it
         for agent, played in results.played.items()
@@ -151,7 +158,7 @@ def _play(
     def store(job: Job, result: Result) -> None:
         done[job] = result
         results.played = {
-            agent: [done[it] for it in jobs if it.agent == agent and it in done] for agent in AGENTS
+            agent: [done[it] for it in jobs if it.agent == agent and it in done] for agent in agents
         }
         write_results(path, results)
         progress(len(done), len(jobs))

@@ -6,10 +6,10 @@ from pathlib import Path
 from fml.collecting.collect import collect, explore
 from fml.experiment.results import Results, Settings, Training, write_results
 from fml.experiment.timed import stopwatch, train_in_time
+from fml.loading import load_dataset
 from fml.models.learners import load_model, make_learner
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
-from fml_datasets.loading import load_dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
@@ -77,4 +77,7 @@ def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> 
 
 
 def _episodes_of(data: Dataset) -> list[object]:
-    return [(episode.origin, episode.frames) for episode in data.episodes]
+    return [
+        (it.origin, it.frames if data.shows_objects else it.actions.tolist())
+        for it in data.episodes
+    ]

@@ -1,6 +1,6 @@
 """A tree restated as short rules that stand alone, with the training cases behind each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, reduce
 from operator import and_
 
@@ -15,6 +15,7 @@ from fml.models.table import (
     Int32,
     Integers,
     Leaf,
+    Sensor,
     Share,
     Split,
     Tree,
@@ -104,6 +105,20 @@ def account_for(
         min(1.0, sum(tally(passing(it)).values()) / (sum(totals.values()) or 1)) for it in tests
     ]
     return Account([rule for *_, rule in kept], totals, shares, seen)
+
+
+def is_whole(tree: Tree, account: Account, is_known: Callable[[Sensor], bool]) -> bool:
+    """Each leaf has one rule, and all conditions can be put in words."""
+    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]
+    premises += [leaf.premise or [] for leaf in leaves.values()]
+    return (
+        sorted(leaf for rule in account.rules for leaf in rule.leaves) == list(leaves)
+        and all(rule.leaves for rule in account.rules)
+        and all(is_known(it.sensor) for premise in premises for it in premise)
+        and len(account.shares) == len(tests_of(tree))
+        and not leaves[len(tree) - 1].premise
+    )
 
 
 def _answer(index: int, leaf: Leaf) -> int:

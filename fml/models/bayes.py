@@ -3,6 +3,8 @@
 from typing import Any
 
 from fml.models.model import Model, require_choice
+from fml.models.objects.state import Runtime
+from fml.models.own_sensors import Functions
 from fml.models.table import Table, Tree
 from fml_engine.contract.errors import require_count
 
@@ -15,18 +17,25 @@ class BayesNetModel(Model):
     learner = "bayes"
 
     def __init__(
-        self, *, sensors: str = "staged", search: str = "hill-climbing", max_inputs: int = 16
+        self,
+        *,
+        sensors: str = "staged",
+        search: str = "hill-climbing",
+        max_inputs: int = 16,
+        extra_sensors: Functions | None = None,
     ) -> None:
-        super().__init__(sensors=sensors)
+        super().__init__(sensors=sensors, extra_sensors=extra_sensors)
         self._search = require_choice("search", search, ("hill-climbing", "pc"))
         self._inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
         self.settings |= {"search": search, "max_inputs": self._inputs}
 
     def network(self, type_name: str) -> Any:
-        """Return a type's pgmpy `DiscreteBayesianNetwork`."""
-        from fml.models.explaining.networks import network_of
+        """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
+        from fml.models.explaining.networks import network_of, network_of_readings
 
         runtime = self._fitted()
+        if not isinstance(runtime, Runtime):
+            return network_of_readings(runtime.schema, runtime.trees, type_name)
         return network_of(runtime.schema, runtime.trees, type_name)
 
     def _learn(self, table: Table) -> Tree:

@@ -22,6 +22,7 @@ from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.training import prepare
 from fml.models.table import Leaf, Sensor, Table, Tree, tests_of
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
 
 _FLUKES = 0.02  # of a target's changes; fewer unexplained cases do not make it random
 _HISTORY = (Probe.LAST_MOVE, Probe.IDLE, Probe.RUN, Probe.AGE)
@@ -62,6 +63,11 @@ def decompose(
 ) -> Decomposition:
     """Find what each change depends on, which types behave alike, and what is left to chance."""
     require_transitions(data)
+    if not data.shows_objects:
+        raise InputError(
+            "the dependency analysis is of objects; for values and grids, a fitted model's "
+            "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"
+        )
     tell = progress or (lambda done, total: None)
     tracks, schema, answers, tables = prepare(data, False, tell)
     history, beats = History(tracks, answers), find_beats(tables)

@@ -23,5 +23,5 @@ class KnowledgeBaseModel(ListModel):
     def _reviser(self) -> "Reviser":
         from fml.models.objects.revising import Reviser
 
-        runtime = self._fitted()
+        runtime = self._of_objects()
         return Reviser(runtime.schema, runtime.trees, self.data_)

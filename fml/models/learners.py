@@ -1,6 +1,5 @@
 """The learners by name, and loading any of them."""
 
-import inspect
 import warnings
 from collections.abc import Mapping
 
@@ -11,6 +10,7 @@ from fml.models.rules import RuleModel
 from fml.models.trees import TreeModel
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.options import parse_options
 
 LEARNERS: dict[str, type[Model]] = {
     kind.learner: kind for kind in (TreeModel, RuleModel, KnowledgeBaseModel, BayesNetModel)
@@ -18,21 +18,16 @@ LEARNERS: dict[str, type[Model]] = {
 
 
 def options_of(learner: str) -> list[str]:
-    return list(inspect.signature(LEARNERS[learner]).parameters)
+    """Those that text can give."""
+    return list(LEARNERS[learner]().settings)
 
 
 def make_learner(text: str) -> Model:
     """`text` is a name with any options, such as `bayes,search=pc`."""
-    name, *items = (part.strip() for part in text.split(","))
-    if name.lower() not in LEARNERS:
+    name, options = parse_options(text.lower(), "learner")
+    if name not in LEARNERS:
         raise InputError(f"unknown learner {name!r}; {suggest(name, LEARNERS)}")
-    options: dict[str, str | int] = {}
-    for item in items:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not equals or key in options:
-            raise InputError(f"learner {text!r}: at {item!r}, write each option once as name=value")
-        options[key] = int(value) if value.isdecimal() and len(value) < 20 else value.lower()
-    return _made(name.lower(), options, f"learner {text!r}")
+    return _made(name, options, f"learner {text!r}")
 
 
 def name_of(model: Model) -> str:

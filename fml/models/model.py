@@ -2,10 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from fml.models.explaining.explanation import Explanation
-from fml.models.objects.state import LearnedState, Runtime
+from fml.models.explaining.explanation import Explanation, explain
+from fml.models.guesses import Guess
+from fml.models.objects.state import Runtime
+from fml.models.own_sensors import Functions, OwnSensors, SensedState
+from fml.models.readings import state as readings
+from fml.models.readings import words
 from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind, suggest
@@ -13,7 +17,11 @@ from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from fml.models.objects.forest import Revise
+
+AnyRuntime = Runtime | readings.Runtime
 
 
 class Model(ABC):
@@ -23,11 +31,13 @@ class Model(ABC):
 
     data_: Dataset
     """The transitions that it was fitted on."""
-    _runtime: Runtime | None = None
+    _runtime: AnyRuntime | None = None
+    _estimator: Any = None
 
-    def __init__(self, *, sensors: str = "staged") -> None:
-        """`sensors="published"` gives the inputs of the 2018 paper, to compare with."""
-        self._flat = require_choice("sensors", sensors, ("staged", "published")) == "published"
+    def __init__(self, *, sensors: str = "staged", extra_sensors: Functions | None = None) -> None:
+        """`sensors` says how objects are read; values and grids have sensors of their own."""
+        self._sensors = require_choice("sensors", sensors, ("staged", "published", "local"))
+        self._own = OwnSensors(extra_sensors)
         self.settings: dict[str, str | int] = {"sensors": sensors}
 
     def __repr__(self) -> str:
@@ -58,35 +68,59 @@ class Model(ABC):
         """
         self._fitted()
         require_transitions(data)
-        return self._train(self.data_ + data, self._reviser(), progress)
+        revise = self._reviser() if isinstance(self._runtime, Runtime) else None
+        return self._train(self.data_ + data, revise, progress)
 
     def explain(self) -> Explanation:
         """Return the game's rules in plain words, with their evidence, the most important first."""
         runtime = self._fitted()
-        return Explanation(runtime.schema, runtime.trees)
+        if isinstance(runtime, Runtime):
+            return explain(runtime.schema, runtime.trees)
+        return words.explain(runtime.schema, runtime.trees)
 
-    def start(self, seen: Observation, *, seed: int = 0) -> LearnedState:
-        """Return a state of this model that shows `seen`; `seed` draws its random future."""
-        return LearnedState(self._fitted(), seen, seed)
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """Return what the learner was given, by question: inputs, `target` and `cases` a row."""
+        from fml.models.fitting import tables_of
+
+        self._fitted()
+        return tables_of(self.data_, self._sensors, self._own)
+
+    def start(self, seen: Observation, *, seed: int = 0) -> Guess | SensedState:
+        """Return a state of this model that shows `seen`; `seed` draws its random future.
+
+        For a model of values, `seen` may be a mapping from the sensors' names to their values.
+        """
+        guess = self._fitted().start(seen, seed)
+        return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write one file, which also holds the training transitions."""
         from fml.models.storage import Stored, write_model
 
+        if self._own.names or self._estimator is not None:
+            raise InputError(
+                "a model file cannot hold your own estimator or sensors; "
+                "save model.data_ in its place, and fit again"
+            )
         stored = Stored(self.learner, self.settings, self._fitted(), self.data_)
         write_model(as_path(path), stored, overwrite)
 
     def _train(
         self, data: Dataset, revise: "Revise | None", progress: Callable[[int, int], None] | None
     ) -> Self:
-        from fml.models.objects.training import prepare, train  # loads pandas
+        from fml.models.fitting import Method, fit_runtime  # loads pandas
 
-        tell = progress or (lambda done, total: None)
-        self._runtime = Runtime(*train(prepare(data, self._flat, tell), self._learn, revise, tell))
+        method = Method(self._sensors, self._own, self._learn, self._estimator)
+        self._runtime = fit_runtime(data, method, revise, progress or (lambda done, total: None))
         self.data_ = data
         return self
 
-    def _fitted(self) -> Runtime:
+    def _of_objects(self) -> Runtime:
+        runtime = self._fitted()
+        assert isinstance(runtime, Runtime)
+        return runtime
+
+    def _fitted(self) -> AnyRuntime:
         if self._runtime is None:
             raise InputError("the model is not fitted yet; call fit(data) first")
         return self._runtime
@@ -102,7 +136,3 @@ def require_transitions(data: Dataset) -> None:
     require_kind("data", data, Dataset, "what fml.collect or fml.load_dataset returns")
     if not len(data):
         raise InputError("the dataset holds no transitions; collect some first")
-
-
-def require_model(model: object) -> None:
-    require_kind("model", model, Model, "a fitted model, or what fml.load_model(...) returns")

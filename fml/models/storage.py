@@ -3,14 +3,19 @@
 import io
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from fml.models.objects.schema import SENSORS, SENSORS_VERSION, Schema
+from fml.models.model import AnyRuntime
+from fml.models.objects import schema as objects
 from fml.models.objects.state import Runtime
-from fml.models.objects.validation import first_problem
+from fml.models.objects.validation import first_problem as object_problem
+from fml.models.readings import schema as readings
+from fml.models.readings.context import first_problem as readings_problem
+from fml.models.readings.state import Runtime as ReadingsRuntime
 from fml.models.table import Tree
 from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
@@ -20,6 +25,7 @@ from fml_engine.contract.files import decode_stored, require_writable, write_ato
 
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
+S = TypeVar("S")
 _WAY_OUT = "restore it, or delete it and fit again"
 
 
@@ -34,15 +40,32 @@ class _Description(msgspec.Struct):
     settings: dict[str, str | int] = {}  # of the learner
 
 
-class _Fitted(msgspec.Struct):
-    schema: Schema
+class _Fitted(msgspec.Struct, Generic[S]):
+    schema: S
     trees: list[Tree]
+
+
+class _Kind(NamedTuple):
+    """Of sensors."""
+
+    version: int
+    schema: Any
+    first_problem: Callable[[Any, list[Tree]], str | None]
+    runtime: type[AnyRuntime]
+
+
+_KINDS = {
+    objects.SENSORS: _Kind(objects.SENSORS_VERSION, objects.Schema, object_problem, Runtime),
+    readings.SENSORS: _Kind(
+        readings.SENSORS_VERSION, readings.Schema, readings_problem, ReadingsRuntime
+    ),
+}
 
 
 class Stored(NamedTuple):
     learner: str
     settings: dict[str, str | int]
-    runtime: Runtime | None  # if it was made with the sensors that we have
+    runtime: AnyRuntime | None  # if it was made with the sensors that we have
     data: Dataset
 
 
@@ -52,7 +75,7 @@ def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
     require_writable(path, overwrite)
     parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
-    sensors = SENSORS, SENSORS_VERSION
+    (sensors,) = ((name, it.version) for name, it in _KINDS.items() if type(runtime) is it.runtime)
     description = _Description(
         "fml-model", VERSION, learner, *sensors, list(parts), fitted, settings
     )
@@ -74,13 +97,15 @@ def read_model(path: Path) -> Stored:
                 raise zipfile.BadZipFile(f"over {MAX_UNPACKED_BYTES:,} bytes unpacked")
             found = decode_stored(archive.read("model.json"), _Description, "model", VERSION, path)
             parts = [archive.read(name) for name in found.transitions]
-        if found.sensors != SENSORS or found.sensors_version > SENSORS_VERSION:
+        kind = _KINDS.get(found.sensors)
+        if kind is None or found.sensors_version > kind.version:
             raise InputError(
                 f"{path}: made with sensors {found.sensors!r} version {found.sensors_version}, "
                 "which this fml lacks; upgrade fml"
             )
-        current = found.sensors_version == SENSORS_VERSION
-        fitted = msgspec.json.decode(found.fitted, type=_Fitted) if current else None
+        current = found.sensors_version == kind.version
+        layout: Any = _Fitted[kind.schema]  # type: ignore[name-defined]
+        fitted = msgspec.json.decode(found.fitted, type=layout) if current else None
     except InputError:
         raise
     except (
@@ -94,7 +119,7 @@ def read_model(path: Path) -> Stored:
     ) as error:
         raise InputError(f"{path}: not a model, or a damaged one ({error}); {_WAY_OUT}") from None
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
-    if fitted and (problem := first_problem(fitted.schema, fitted.trees)):
+    if fitted and (problem := kind.first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
-    runtime = Runtime(fitted.schema, fitted.trees) if fitted else None
+    runtime = kind.runtime(fitted.schema, fitted.trees) if fitted else None
     return Stored(found.learner, found.settings, runtime, data)

@@ -112,5 +112,20 @@ def route(tree: Tree, holds: Holds, count: int) -> Integers:
     return places
 
 
+def is_sound(tree: Tree, is_known: Callable[[Sensor], bool], labels: range) -> bool:
+    """Would a walk through it stay within bounds?"""
+    for index, node in enumerate(tree):
+        if isinstance(node, Split):
+            sound = is_known(node.sensor)
+            sound &= index < node.low < len(tree) and index < node.high < len(tree)
+        else:
+            sound = 0 < len(node.labels) == len(node.chances)
+            sound &= abs(sum(node.chances) - 1) < 1e-6
+            sound &= all(label in labels for label in node.labels)
+        if not sound:
+            return False
+    return bool(tree)
+
+
 def tests_of(tree: Tree) -> list[Condition]:
     return list(dict.fromkeys(node.test for node in tree if isinstance(node, Split)))

@@ -8,9 +8,9 @@ import jinja2
 import msgspec
 
 from fml.collecting.collect import replay
-from fml.evaluation.figures import HORIZON
+from fml.estimates import mean_of
+from fml.evaluation.figures import HORIZON, Evaluation
 from fml.experiment.results import Results
-from fml.models.explaining.graphs import dependencies
 from fml.models.model import Model
 from fml.playing import Result
 from fml.report import formats
@@ -20,12 +20,27 @@ from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
 from fml_engine.contract.rendering.looks import looks_of
+from fml_engine.contract.rendering.readings import as_objects
 from fml_engine.contract.state import Game
 
 
 def render_report(results: Results, game: Game, model: Model) -> str:
     """Return one HTML page that needs no other file and no network. The run must be complete."""
     assert results.summary is not None
+    template, rules = environment().get_template("report.html"), model.explain()
+    common = {
+        "settings": results.settings,
+        "summary": results.summary,
+        "training": results.training,
+        "transitions": results.training_transitions,
+        "horizon": HORIZON,
+        "rules": rules.splitlines(),
+        "graph": lay_out(rules._graph),
+        "held_out": "levels" if model.data_.shows_objects else "seeds",
+    }
+    if not isinstance(results.summary.evaluation, Evaluation):
+        returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
+        return template.render(common, returns=returns)
     shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
     episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
     examples = [it.example for it in results.summary.evaluation.error_kinds or ()]
@@ -33,17 +48,10 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     looks = replay_looks([*episodes, *lead_ups], model.data_.visible_types())
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
-    template, runtime = environment().get_template("report.html"), model._fitted()
     return template.render(
-        settings=results.settings,
-        summary=results.summary,
-        training=results.training,
-        transitions=results.training_transitions,
-        horizon=HORIZON,
+        common,
         shown=shown,
         looks=looks,
-        rules=model.explain().splitlines(),
-        graph=lay_out(dependencies(runtime.schema, runtime.trees)),
         close_ups=[close_up(model, *pair, looks) for pair in zip(examples, lead_ups, strict=True)],
         packed=_pack({"looks": list(looks.values()), "replays": replays}),
     )
@@ -51,9 +59,9 @@ def render_report(results: Results, game: Game, model: Model) -> str:
 
 def render_searches(watched: Watched, result: Result, game: Game, learned: bool) -> str:
     """Return a page, as self-contained as the report, with the search behind each move."""
-    start = next(result.observations(game))
+    start = as_objects(next(result.observations(game)))
     looks = looks_of(start)
-    boards = record_boards(result.observations(game), list(looks))
+    boards = record_boards(map(as_objects, result.observations(game)), list(looks))
     drawn = {kind for board in boards for kind in board.changed[1]}
     data = {
         "looks": list(looks.values()),

@@ -71,7 +71,7 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
     start = next(episode.observations())
     board = renumbered(start, numbers)
     frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
-    reasons, rules = Reasons(model._fitted()), dict[Statement, int]()
+    reasons, rules = Reasons(model._of_objects()), dict[Statement, int]()
     for guess, _, after in following(model, episode):
         used = reasons(guess, after.last_action).items()
         predicted = guess.predict(after.last_action)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fml.report.replays import Side, renumbered, side
 from fml.report.trees import TreeLog
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.state import State
+from fml_engine.contract.state import StateLike
 from fml_search.searcher import Searcher
 
 MOST_CHANGES = 500_000  # to sprites, over an episode
@@ -23,7 +23,7 @@ class Watched:
         self.log = TreeLog()
         self.calls: list[int] = []
 
-    def act(self, state: State) -> str:
+    def act(self, state: StateLike) -> str:
         action = self.planner.act(state)
         self.calls.append(self.planner.calls_used)
         self.log.add(self.planner.branches)

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import State
+from fml_engine.contract.state import State, StateLike
 from fml_search.compiled.baselines.layout import NODE, TALLY
 from fml_search.compiled.search import UNLIMITED
 from fml_search.open_loop import OpenLoopSearcher
@@ -33,7 +34,9 @@ class RandomAgent:
     def reset(self) -> None:
         self._random = random.Random(derive_seed(self.seed, "random agent"))
 
-    def act(self, state: State) -> str:
+    def act(self, state: StateLike) -> str:
+        if not isinstance(state, State):
+            return self._random.choice(state.observe().actions or ("NIL",))
         header = state.header
         legal = list(header.actions[: header.action_count]) or [0]
         return state.action_names[self._random.choice(legal)]
@@ -41,11 +44,19 @@ class RandomAgent:
 
 class _Baseline(OpenLoopSearcher):
     def __init__(
-        self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
+        self,
+        *,
+        calls: int | None = None,
+        ms: float | None = None,
+        seed: int = 0,
+        heuristic: Heuristic | str | None = None,
+        **options: Any,
     ) -> None:
         for option in options:
-            raise InputError(f"unknown option {option!r}; {self.name} takes only calls or ms")
-        super().__init__(calls, ms, seed)
+            raise InputError(
+                f"unknown option {option!r}; {self.name} takes only calls, ms or heuristic"
+            )
+        super().__init__(calls, ms, seed, heuristic)
 
 
 class _Sampler(_Baseline):

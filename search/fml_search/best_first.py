@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.state import State
 from fml_search.graph import DEFAULT_MEMORY_MB, Graph
 from fml_search.options import with_options
@@ -23,11 +24,17 @@ class BestFirst(Searcher):
     name = "bestfirst"
 
     def __init__(
-        self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
+        self,
+        *,
+        calls: int | None = None,
+        ms: float | None = None,
+        seed: int = 0,
+        heuristic: Heuristic | str | None = None,
+        **options: Any,
     ) -> None:
         self._chosen = with_options(Options(), options)
         self._graph = Graph(self._chosen.memory_mb)
-        super().__init__(calls, ms, seed)
+        super().__init__(calls, ms, seed, heuristic)
 
     def _options(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self._chosen)

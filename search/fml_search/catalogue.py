@@ -1,20 +1,20 @@
 """Planners by name. Options follow after commas: `rhea,length=14,shift_buffer=true`."""
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import msgspec
-
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.options import parse_options
+from fml_engine.contract.own import import_named, is_import_name, takes
 from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
 from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
+from fml_search.own import OwnAgent
 from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
 
-Named = Searcher | RandomAgent
+Named = Searcher | RandomAgent | OwnAgent
 PLANNERS: dict[str, Callable[..., Named]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),
@@ -31,17 +31,11 @@ PLANNERS: dict[str, Callable[..., Named]] = {
 
 def parse_planner(text: str) -> tuple[str, dict[str, Any]]:
     """Return the name and the options."""
-    name, *items = (part.strip() for part in text.split(","))
+    name, options = parse_options(text, "planner")
+    if is_import_name(name):
+        return name, options
     if name.lower() not in PLANNERS:
         raise InputError(f"unknown planner {name!r}; {suggest(name, PLANNERS)}")
-    options: dict[str, Any] = {}
-    for item in items:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not equals or key in options:
-            raise InputError(f"planner {text!r}: at {item!r}, write each option once as name=value")
-        options[key] = value
-        with contextlib.suppress(msgspec.DecodeError):
-            options[key] = msgspec.json.decode(value.lower())
     return name.lower(), options
 
 
@@ -55,6 +49,11 @@ def make_planner(
         raise InputError(f"planner {text!r}: leave out the seed, which each episode sets")
     if "self" in options:  # no constructor can be given that keyword
         raise InputError(f"planner {text!r}: unknown option 'self'; leave it out")
+    if is_import_name(name):
+        agent = import_named(name)
+        budget = {"calls": calls, "ms": ms}.items()
+        taken = {key: value for key, value in budget if value is not None and takes(agent, key)}
+        return OwnAgent(agent, seed, taken | options)
     if name == "random":
         if options:
             raise InputError(f"planner {text!r}: the random agent has no options; leave them out")
@@ -65,3 +64,15 @@ def make_planner(
         return PLANNERS[name](seed=seed, **options)
     except InputError as error:
         raise InputError(f"planner {text!r}: {error}") from None
+
+
+def as_planner(given: object, seed: int) -> Named:
+    """Take a name, one of our planners, or a user's agent or its class."""
+    if isinstance(given, str):
+        return make_planner(given, seed=seed)
+    if isinstance(given, Named):
+        return given
+    if not hasattr(given, "act") or (isinstance(given, type) and given in PLANNERS.values()):
+        way_out = "fml.MCTS(...), 'random', or an object with act(state)"
+        raise InputError(f"planner is {given!r:.60}; pass {way_out}")
+    return OwnAgent(given, seed)

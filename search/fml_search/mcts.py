@@ -6,15 +6,17 @@ from typing import Any, get_args
 import msgspec
 import numpy as np
 
+from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.state import State
 from fml_search.compiled.mcts.mind import MIND, Mind
 from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
-from fml_search.compiled.search import NONE
+from fml_search.compiled.search import NIL, NONE
 from fml_search.graph import Graph
 from fml_search.mcts_options import DEFAULT, PRESETS
 from fml_search.options import with_options
 from fml_search.searcher import Branch, Searcher
+from fml_search.values import Values
 
 STORE_BYTES = 2**26
 MAX_SURPRISES = 8
@@ -38,6 +40,7 @@ class MCTS(Searcher):
         ms: float | None = None,
         seed: int = 0,
         preset: str | None = None,
+        heuristic: Heuristic | str | None = None,
         **options: Any,
     ) -> None:
         if preset not in (None, *PRESETS):
@@ -45,8 +48,8 @@ class MCTS(Searcher):
         self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
         self._ring = np.empty(STORE_BYTES, np.uint8)
         self._work = self._spare = np.empty(0, np.uint8)
-        self._graph = Graph()
-        super().__init__(calls, ms, seed)
+        self._graph, self._values = Graph(), Values()
+        super().__init__(calls, ms, seed, heuristic)
 
     @property
     def pondering(self) -> bool:
@@ -60,25 +63,34 @@ class MCTS(Searcher):
         self._kept = np.zeros(MIND.itemsize, np.uint8)
         self._mind: Mind = self._kept.view(MIND)[0]
         self._graph.forget()
-        self._by_graph = False
+        self._values.forget()
+        self._by_graph = self._by_values = False
         mind = self._mind
         mind.tree.capacity = MAX_NODES
         mind.history.lowest, mind.history.highest = math.inf, -math.inf
         for field in msgspec.structs.fields(self._chosen):
             value = getattr(self._chosen, field.name)
             code = get_args(field.type).index(value) if isinstance(value, str) else value
-            setattr(mind.settings, field.name, code)
+            if field.name != "value_search":
+                setattr(mind.settings, field.name, code)
 
     def _prepare(self, state: State) -> None:
+        self._by_values = self._chosen.value_search and not state.shows_objects
+        if self._by_values:
+            self._values.prepare(state)
+            return
         from fml_search.compiled.mcts.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
+        self._mind.settings.may_wait = self._chosen.may_wait and state.action_names[NIL] == "NIL"
         if self._chosen.graph_search and not self._mind.no_puzzle:
             self._graph.prepare(state)
         if len(self._work) != len(state.buffer):
             self._work, self._spare = np.empty_like(state.buffer), np.empty_like(state.buffer)
 
     def _choose(self, arguments: tuple[Any, ...]) -> int:
+        if self._by_values:
+            return self._values.choose(arguments)
         action = int(self._entry(*arguments, self._work, self._spare, self._ring, self._kept))
         self._by_graph = action == NONE
         if self._by_graph:
@@ -90,6 +102,8 @@ class MCTS(Searcher):
         return action
 
     def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
+        if self._by_values:
+            return self._values.branches(names) if depth else []
         if self._by_graph:
             return self._graph.branches(names, depth)
         return self._below(self._mind.tree.root, names, depth)

@@ -35,6 +35,7 @@ class MCTSOptions(Struct, frozen=True, kw_only=True):
     confirm_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     may_wait: bool = False
     graph_search: bool = False
+    value_search: bool = False
 
 
 PRESETS = {
@@ -64,4 +65,5 @@ DEFAULT = MCTSOptions(
     confirm_share=0.08,
     may_wait=True,
     graph_search=True,
+    value_search=True,
 )

@@ -2,12 +2,12 @@
 
 from typing import Protocol, runtime_checkable
 
-from fml_engine.contract.state import State
+from fml_engine.contract.state import StateLike
 
 
 @runtime_checkable
 class Planner(Protocol):
-    def act(self, state: State) -> str:
+    def act(self, state: StateLike) -> str:
         """Return the name of an action, leaving the state as it is."""
 
     def reset(self) -> None:

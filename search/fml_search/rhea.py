@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
+from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError, suggest
 from fml_search.compiled.rhea.layout import ARM, FIRST, MAX_LENGTH, NODE, PLAN, Evolution
 from fml_search.open_loop import OpenLoopSearcher
@@ -39,12 +40,13 @@ class RHEA(OpenLoopSearcher):
         ms: float | None = None,
         seed: int = 0,
         preset: str | None = None,
+        heuristic: Heuristic | str | None = None,
         **options: Any,
     ) -> None:
         if preset is not None and not (isinstance(preset, str) and preset in PRESETS):
             raise InputError(f"unknown preset {preset!r}; {suggest(preset, PRESETS)}")
         self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
-        super().__init__(calls, ms, seed)
+        super().__init__(calls, ms, seed, heuristic)
 
     def _options(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self._chosen)

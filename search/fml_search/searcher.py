@@ -9,11 +9,14 @@ from typing import Any, ClassVar, NamedTuple
 import msgspec
 import numpy as np
 
+from fml_engine.contract.bridge.state import Bridge, Heuristic
+from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.errors import InputError, require_count, require_kind
+from fml_engine.contract.own import import_name, import_named
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import State
+from fml_engine.contract.state import State, StateLike, as_observation
 from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
 
 DEFAULT_CALLS = 900
@@ -41,8 +44,13 @@ class Searcher(ABC):
 
     name: ClassVar[str]
 
-    def __init__(self, calls: int | None, ms: float | None, seed: int) -> None:
+    def __init__(
+        self, calls: int | None, ms: float | None, seed: int, heuristic: Heuristic | str | None
+    ) -> None:
         """Ends by calling `reset`."""
+        self.heuristic = import_named(heuristic) if isinstance(heuristic, str) else heuristic
+        if not (self.heuristic is None or callable(self.heuristic)):
+            raise InputError(f"heuristic is {heuristic!r}; give a function of an observation")
         if ms is None:
             calls = require_count("calls", DEFAULT_CALLS if calls is None else calls)
         elif calls is not None:
@@ -61,7 +69,8 @@ class Searcher(ABC):
     @property
     def settings(self) -> dict[str, Any]:
         """The budget and every option, resolved: the keywords that make this planner again."""
-        return {"calls": self.calls, "ms": self.ms, **self._options()}
+        own = {"heuristic": import_name(self.heuristic)} if self.heuristic else {}
+        return {"calls": self.calls, "ms": self.ms, **self._options(), **own}
 
     @property
     def calls_used(self) -> int:
@@ -88,11 +97,13 @@ class Searcher(ABC):
         self._roomy_bytes = self._tick = 0
         search.lowest, search.highest, search.calls = math.inf, -math.inf, 0
         self._action_names: tuple[str, ...] = ()
+        self._bridge: Bridge | None = None
         self._forget()
 
-    def act(self, state: State) -> str:
+    def act(self, state: StateLike) -> str:
         """Return the name of the best action found. The state stays as it is."""
-        require_kind("state", state, State, "game.reset(...) or model.start(seen)")
+        if self.heuristic or not isinstance(state, State):
+            state = self._bridged(state)
         search = self._search
         search.calls, self._action_names = 0, ()
         if state.header.done:
@@ -108,8 +119,18 @@ class Searcher(ABC):
         search.checked_at, search.margin = now, 0
         search.most_margin = round((self.ms or 0) * 1e6 * _MOST_MARGIN)
         action = self._choose(arguments)
+        raise_pending()
         self._action_names = state.action_names
         return state.action_names[action]
+
+    def _bridged(self, state: StateLike) -> Bridge:
+        way_out = "game.reset(...), model.start(seen), or an object with step, copy and observe"
+        require_kind("state", state, StateLike, way_out)
+        if as_observation(state.observe()).tick < self._tick:
+            self._begin_episode()
+        self._bridge = self._bridge or Bridge(self.heuristic)
+        self._bridge.stand_for(state)
+        return self._bridge
 
     def _allowance(self, state: State) -> int:
         """Sprites that pile up can make steps a thousand times slower, and an episode endless."""

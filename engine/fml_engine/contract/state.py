@@ -1,21 +1,39 @@
 """The state that a true game and a learned model both offer, and the game that starts one."""
 
+import functools
 from abc import ABC, abstractmethod
-from typing import Protocol, Self, runtime_checkable
+from dataclasses import fields
+from typing import Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.header import KEEP_SEED, Header, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import ACTIONS, Observation
+from fml_engine.contract.own import takes
 from fml_engine.contract.seeds import derive_seed
 
 
+@runtime_checkable
+class StateLike(Protocol):
+    """A position that can be stepped, copied and observed."""
+
+    def step(self, action: str) -> None: ...
+
+    def copy(self, seed: int | None = None) -> Self: ...
+
+    def observe(self) -> Observation: ...
+
+
+S = TypeVar("S", bound=StateLike)
+
+
 class State(ABC):
-    """A position that can be stepped, copied and observed.
+    """A state that compiled code can search.
 
     All that changes is in `buffer`; copies share every other attribute.
     """
@@ -24,6 +42,7 @@ class State(ABC):
     context: Bytes
     buffer: Bytes
     action_names: tuple[str, ...] = ACTIONS
+    shows_objects = True  # as against values or a grid
     _room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
 
     @property
@@ -33,6 +52,7 @@ class State(ABC):
     def step(self, action: str) -> None:
         """Play one action in place. One that the avatar lacks acts as NIL; an ended state stays."""
         self.interface.step(self.context, self.buffer, self.action_index(action))
+        raise_pending()
 
     def copy(self, seed: int | None = None) -> Self:
         """Return a twin with the same random future, or with the one that `seed` draws."""
@@ -61,11 +81,59 @@ class State(ABC):
         return self.observe()._repr_png_()
 
     def action_index(self, action: str) -> int:
-        try:
-            return self.action_names.index(action)
-        except ValueError:
-            way_out = suggest(action, self.action_names)
-            raise InputError(f"unknown action {action!r}; {way_out}") from None
+        return index_of(action, self.action_names)
+
+
+def index_of(action: object, names: tuple[str, ...]) -> int:
+    """An action that is named by a number may be given as that number."""
+    try:
+        return names.index(str(action))
+    except ValueError:
+        raise InputError(f"unknown action {action!r}; {suggest(action, names)}") from None
+
+
+def action_names_of(state: StateLike, seen: Observation) -> tuple[str, ...]:
+    """Return every action that a state can ever have. Where it can wait, NIL is the first."""
+    if hasattr(state, "action_names"):
+        return tuple(state.action_names)
+    if seen.space:
+        return seen.space.actions
+    return (
+        ACTIONS if len(seen.objects) and set(seen.actions) <= set(ACTIONS) else tuple(seen.actions)
+    )
+
+
+def as_observation(seen: object) -> Observation:
+    """A user's state may show any object that has an observation's fields."""
+    if isinstance(seen, Observation):
+        return seen
+    if not all(hasattr(seen, name) for name in ("actions", "score", "done")):
+        raise InputError(
+            f"a state's observe returns {seen!r:.60}; "
+            "return fml.Observation(values=..., actions=..., score=..., done=...)"
+        )
+    names = (field.name for field in fields(Observation) if hasattr(seen, field.name))
+    return Observation(**{name: getattr(seen, name) for name in names})
+
+
+def copy_of(state: S, seed: int | None) -> S:
+    """The `copy` of a user's state without chance need not take a seed."""
+    twin = state.copy(seed=seed) if _copy_takes_seed(type(state)) else state.copy()  # type: ignore[arg-type]
+    if twin is state or twin is None:
+        raise InputError(f"{type(state).__name__}.copy returns no new state; let it return one")
+    return twin
+
+
+@functools.cache
+def _copy_takes_seed(kind: type[StateLike]) -> bool:
+    return not hasattr(kind, "copy") or takes(kind.copy, "seed")
+
+
+def observe_all(state: StateLike) -> Observation:
+    """Return an observation with the hidden sprites, if the state has any."""
+    return (
+        state.observe(hidden=True) if isinstance(state, State) else as_observation(state.observe())
+    )
 
 
 @runtime_checkable
@@ -86,7 +154,7 @@ class Game(Protocol):
     @property
     def levels(self) -> tuple[int, ...]: ...
 
-    def reset(self, level: int = 0, seed: int = 0) -> State:
+    def reset(self, level: int = 0, seed: int = 0) -> StateLike:
         """Return the state before the first tick of a level."""
 
 

@@ -2,17 +2,21 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
+from fml.models.accounts import Account
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.schema import WORLD, Question, Schema
+from fml.models.readings import schema as readings
+from fml.models.readings.words import Words
 from fml.models.table import Condition, Leaf, Tree, route, tests_of
 from fml_engine.contract.errors import InputError, suggest
 
@@ -29,34 +33,71 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
     if type_name not in (known := types_with_networks(schema)):
         raise InputError(f"no type {type_name!r} that ever changed; {suggest(type_name, known)}")
     own = [kind.name for kind in schema.types].index(type_name)
-    network, tables = DiscreteBayesianNetwork(), []
-    names: dict[object, str] = {}
+    network = _Network()
     for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
-        if own not in _owners(schema, question):
-            continue
-        words, tests = Vocabulary(schema, question, account.seen), []
+        if own in _owners(schema, question):
+            typed = (test for test in tests_of(tree) if test.sensor.probe == Probe.TYPE)
+            network.add(
+                effects.target(schema, question),
+                tree,
+                account,
+                Vocabulary(schema, question, account.seen).condition,
+                partial(effects.effect, schema, question),
+                {test: bool(test.sensor.bits >> own & 1) for test in typed},
+            )
+    return network.finish()
+
+
+def network_of_readings(schema: readings.Schema, trees: list[Tree], name: str) -> Any:
+    network, known = _Network(), [Words(schema, it).subject for it in schema.questions]
+    if name not in known:
+        raise InputError(f"nothing called {name!r} ever changed; {suggest(name, known)}")
+    number = known.index(name)
+    words, answers = Words(schema, schema.questions[number]), schema.questions[number].answers
+    parts = trees[number], schema.accounts[number], words.condition
+    network.add(f"next {name}", *parts, lambda label: words.effect(answers[label]), {})
+    return network.finish()
+
+
+class _Network:
+    def __init__(self) -> None:
+        self._network, self._tables = DiscreteBayesianNetwork(), list[Any]()
+        self._names: dict[object, str] = {}
+
+    def add(
+        self,
+        target: str,
+        tree: Tree,
+        account: Account,
+        condition: Callable[[Condition], str],
+        effect: Callable[[int], str],
+        given: dict[Condition, bool],
+    ) -> None:
+        """The `given` tests are settled, and get no node."""
+        names, tests = self._names, []
         for test, share in zip(tests_of(tree), account.shares, strict=True):
-            if test.sensor.probe == Probe.TYPE:
+            if test in given:
                 continue
             tests.append(test)
             if test not in names:
-                name = names[test] = identifier(words.condition(test), names.values())
-                tables.append(
-                    TabularCPD(name, 2, [[1 - share], [share]], None, None, {name: _STATES})
-                )
-        node = names[question] = identifier(effects.target(schema, question), names.values())
-        labels, chances = _table(tree, tests, own)
+                name = names[test] = identifier(condition(test), names.values())
+                shares = [[1 - share], [share]]
+                self._tables.append(TabularCPD(name, 2, shares, None, None, {name: _STATES}))
+        node = names[len(names)] = identifier(target, names.values())
+        labels, chances = _table(tree, tests, given)
         states: list[str] = []
         for label in labels:
-            states.append(identifier(effects.effect(schema, question, label), states))
+            states.append(identifier(effect(label), states))
         parents = [names[test] for test in tests]
-        network.add_node(node)
-        network.add_edges_from((parent, node) for parent in parents)
+        self._network.add_node(node)
+        self._network.add_edges_from((parent, node) for parent in parents)
         state_names = dict.fromkeys(parents, _STATES) | {node: states}
         evidence = parents or None, [2] * len(parents) or None
-        tables.append(TabularCPD(node, len(labels), chances, *evidence, state_names))
-    network.add_cpds(*tables)
-    return network
+        self._tables.append(TabularCPD(node, len(labels), chances, *evidence, state_names))
+
+    def finish(self) -> Any:
+        self._network.add_cpds(*self._tables)
+        return self._network
 
 
 def as_bif(network: Any) -> str:
@@ -80,13 +121,15 @@ def _owners(schema: Schema, question: Question) -> tuple[int, ...]:
     return () if question.stage == "ending" else askers(schema, question)
 
 
-def _table(tree: Tree, tests: list[Condition], own: int) -> tuple[list[int], np.ndarray]:
+def _table(
+    tree: Tree, tests: list[Condition], given: dict[Condition, bool]
+) -> tuple[list[int], np.ndarray]:
     """Return the labels, and [labels, combinations] with the first test changing most slowly."""
     combinations = np.arange(2 ** len(tests))
 
     def holds(test: Condition) -> np.ndarray:
-        if test.sensor.probe == Probe.TYPE:
-            return np.full(len(combinations), bool(test.sensor.bits >> own & 1))
+        if test in given:
+            return np.full(len(combinations), given[test])
         return np.asarray(combinations >> len(tests) - 1 - tests.index(test) & 1, bool)
 
     leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}

@@ -40,7 +40,7 @@ def state(
     assert isinstance(leaf, Leaf)
     answers = [it for it in zip(leaf.labels, leaf.chances, strict=True) if it[0]][:_MOST_EFFECTS]
     said = [
-        effects.effect(schema, question, label) + _chance(chance) * (len(leaf.labels) > 1)
+        effects.effect(schema, question, label) + in_percent(chance) * (len(leaf.labels) > 1)
         for label, chance in answers or [(0, 1.0)]
     ]
     hits = sum(rule.decided.get(label, 0) for label, _ in answers or [(0, 1.0)])
@@ -130,5 +130,5 @@ def _role(schema: Schema, question: Question) -> str | None:
     return next((schema.types[index].role for index in askers(schema, question)), None)
 
 
-def _chance(chance: float) -> str:
+def in_percent(chance: float) -> str:
     return f" ({100 * chance:.{1 if chance < 0.1 else 0}f}%)" if chance >= 5e-4 else " (rarely)"

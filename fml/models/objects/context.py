@@ -25,6 +25,7 @@ class Forest:
         nodes: list[Any] = []
         options: list[Any] = []
         self.roots = []
+        self.oracles: dict[int, tuple[list[int], int]] = {}  # by question: probes and a handle
         for tree in trees:
             root = len(nodes)
             self.roots.append(root)
@@ -93,6 +94,9 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
                 model.kinds[index].responsive |= question.stage == "fate"
     for number, root in enumerate(forest.roots, 1):
         model.questions[number].root = root
+    for number, (probes, handle) in forest.oracles.items():
+        asked = model.questions[number + 1]
+        asked.oracle, asked.probe_count, asked.probes[: len(probes)] = handle, len(probes), probes
     model.nodes[: len(forest.nodes)] = forest.nodes
     model.options[: len(forest.options)] = forest.options
     return context

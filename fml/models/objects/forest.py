@@ -16,6 +16,7 @@ from fml.models.table import Leaf, Table, Tree, tests_of
 
 Learn = Callable[[Table], Tree]
 Revise = Callable[[Schema, Question, Rows], Tree | None]
+Watch = Callable[[Question, Table], None]
 
 
 def probes_to_read(schema: Schema, question: Question) -> list[int]:
@@ -28,7 +29,12 @@ def probes_to_read(schema: Schema, question: Question) -> list[int]:
 
 
 def learn_trees(
-    schema: Schema, tables: list[Rows], wins: Sequence[int], learn: Learn, revise: Revise | None
+    schema: Schema,
+    tables: list[Rows],
+    wins: Sequence[int],
+    learn: Learn,
+    revise: Revise | None,
+    watch: Watch,
 ) -> Iterator[tuple[Tree, Account]]:
     """`wins` are the frames of wins.
 
@@ -59,6 +65,8 @@ def learn_trees(
             groups = probe_groups(schema, question)
             table = build_table(schema, question, rows, groups, beats, wins, trodden)
             tree = learn(table) if table else [Leaf([0], [1.0], 0)]
+            if table:
+                watch(question, table)
         drop_flukes(schema, question, tree)
         trees[question] = tree
         yield _accounted(tree, rows)

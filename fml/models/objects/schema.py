@@ -77,6 +77,7 @@ class Schema(msgspec.Struct):
     questions: list[Question] = []
     rewards: list[Reward] = []
     accounts: list[Account] = []  # by question; play does not read them
+    own: list[str] = []  # those of the resources that are a user's sensors
 
     def having(self, role: Role) -> tuple[int, ...]:
         return tuple(index for index, kind in enumerate(self.types) if kind.role == role)

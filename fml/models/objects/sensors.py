@@ -29,6 +29,11 @@ Groups = list[list[int]]
 
 def probe_groups(schema: Schema, question: Question) -> Groups:
     """Return the probes that a question always gets, then groups that it gets if they pay."""
+    own = [Probe.STOCK | 1 + schema.resources.index(name) << 8 for name in schema.own]
+    return _usual_groups(schema, question) + [[probe] for probe in own]
+
+
+def _usual_groups(schema: Schema, question: Question) -> Groups:
     stocks = [Probe.STOCK | stock << 8 for stock in range(1 + len(schema.resources))]
     role = schema.types[question.types[0]].role if question.types else None
     times: Groups = [[Probe.AGE], [Probe.TICK], [Probe.IDLE]]

@@ -1,11 +1,13 @@
 """The state of an object model, and the runtime that starts it from an observation."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 
+from fml.models.guesses import Guess
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES
 from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
@@ -23,6 +25,7 @@ from fml.models.objects.world import (
     world_of,
 )
 from fml.models.table import Leaf, Tree
+from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import WIN, copy_used
 from fml_engine.contract.compiled.interface import Interface
@@ -37,7 +40,6 @@ from fml_engine.contract.observation import (
     Observation,
 )
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import State
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,30 @@ class _Setting:
 class Runtime:
     """A fitted object model, ready to play."""
 
-    def __init__(self, schema: Schema, trees: list[Tree]) -> None:
-        self.schema, self.trees = schema, trees
+    def __init__(
+        self,
+        schema: Schema,
+        trees: list[Tree],
+        oracles: Mapping[int, tuple[list[int], Callee]] | None = None,
+    ) -> None:
+        """By the question's place, `oracles` has probes, and what answers from their readings."""
+        self.schema, self.trees, self._oracles = schema, trees, oracles or {}
         self._forest = Forest(trees)
+        for number, (probes, oracle) in self._oracles.items():
+            self._forest.oracles[number] = probes, register(oracle)
         endings = trees[schema.questions.index(Question("ending"))]
         self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
         self.expects_strangers = False
 
+    def start(self, seen: Observation, seed: int) -> "LearnedState":
+        return LearnedState(self, seen, seed)
+
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
         require_kind("seen", seen, Observation, "what state.observe() returns")
+        if not len(seen.objects) and (seen.values is not None or seen.grid is not None):
+            raise InputError("the model was fitted on objects, and this world shows none")
         objects = seen.objects.compress(~seen.objects["hidden"])
         schema = self._numbering(seen, objects, setting.schema if setting else self.schema)
         board = seen.width, seen.height, seen.block_size
@@ -96,9 +111,7 @@ class Runtime:
         return schema
 
 
-class LearnedState(State):
-    """A position as a model imagines it. `step` samples the next one."""
-
+class LearnedState(Guess):
     interface = Interface(step, copy_used, position_hash, describe)
     _room_to_grow = 500 * SPRITE_BYTES
 
@@ -112,18 +125,13 @@ class LearnedState(State):
         self.header.aimless = not runtime.knows_a_win
         self._adopt(seen)
 
-    @property
-    def evidence(self) -> float:
-        """Training cases behind the least supported part of the last step; inf if it was seen."""
-        return float(self.header.evidence)
+    def take_likeliest(self) -> None:
+        world_of(self.buffer).likeliest = True
 
-    def predict(self, action: str, *later: str) -> Observation:
-        """Return the most likely observation after one or more actions; the state stays."""
-        twin = self.copy()
-        world_of(twin.buffer).likeliest = True
-        for each in (action, *later):
-            twin.step(each)
-        return twin.observe()
+    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+        stocks, known = world_of(self.buffer).stocks, self._setting.schema.resources
+        for name, value in zip(names, values, strict=True):
+            stocks[1 + known.index(name)] = round(value)
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`, keeping each object's history."""

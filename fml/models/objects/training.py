@@ -1,6 +1,6 @@
 """From a dataset to a schema and a tree for each of its questions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from fml.models.objects.compiled.layout import (
     MOVE_ANSWER,
     TURN_ANSWER,
 )
-from fml.models.objects.forest import Learn, Revise, learn_trees, probes_to_read
+from fml.models.objects.forest import Learn, Revise, Watch, learn_trees, probes_to_read
 from fml.models.objects.imputation import impute_moves
 from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
@@ -47,7 +47,7 @@ class Material(NamedTuple):
 
 
 def train(
-    material: Material, learn: Learn, revise: Revise | None, progress: Progress
+    material: Material, learn: Learn, revise: Revise | None, progress: Progress, watch: Watch
 ) -> tuple[Schema, list[Tree]]:
     tracks, schema, _, tables = material
     wins = [
@@ -56,7 +56,7 @@ def train(
         if it.outcome == "win"
     ]
     trees: list[Tree] = []
-    for tree, account in learn_trees(schema, tables, wins, learn, revise):
+    for tree, account in learn_trees(schema, tables, wins, learn, revise, watch):
         trees.append(tree)
         schema.accounts.append(account)
         progress(len(trees), len(schema.questions))
@@ -65,12 +65,13 @@ def train(
     return schema, trees
 
 
-def prepare(data: Dataset, flat: bool, progress: Progress) -> Material:
+def prepare(data: Dataset, flat: bool, progress: Progress, own: Sequence[str] = ()) -> Material:
     tracks = Tracks(data)
     lineage = find_parents(tracks)
     heirs = last_changes(tracks, lineage)
     changes = pd.concat([tracks.changes, heirs], ignore_index=True)
     schema = Schema(survey_types(tracks, lineage, changes), tracks.resources, births=lineage.rules)
+    schema.own = list(own)
     if flat:
         schema.flat = True
         flatten(schema.types)

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from fml.models.accounts import Account
+from fml.models.accounts import is_whole
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Leaf, Sensor, Split, Tree, tests_of
+from fml.models.table import Leaf, Sensor, Tree, is_sound
 from fml_engine.contract.compiled.header import LOSS, WIN
 from fml_engine.contract.observation import CATEGORIES
 
@@ -53,27 +53,13 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "its trees and rules do not match"
     for number, parts in enumerate(zip(schema.questions, trees, schema.accounts, strict=True)):
         question, tree, account = parts
-        if not _is_sound(schema, question, tree) or not _is_whole(tree, account):
+        if not _is_sound(schema, question, tree) or not is_whole(tree, account, _is_known):
             return f"tree {number} is malformed"
     return None
 
 
 def _is_known(sensor: Sensor) -> bool:
     return sensor.probe & 255 in _PROBES and sensor.probe >> 8 < codes.TYPE_SLOTS
-
-
-def _is_whole(tree: Tree, account: Account) -> bool:
-    """Each leaf has one rule, and all conditions can be put in words."""
-    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
-    premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]
-    premises += [leaf.premise or [] for leaf in leaves.values()]
-    return (
-        sorted(leaf for rule in account.rules for leaf in rule.leaves) == list(leaves)
-        and all(rule.leaves for rule in account.rules)
-        and all(_is_known(it.sensor) for premise in premises for it in premise)
-        and len(account.shares) == len(tests_of(tree))
-        and not leaves[len(tree) - 1].premise
-    )
 
 
 def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
@@ -88,16 +74,6 @@ def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
         "stock": range(-(2**31), 2**31),
         "ending": range(LOSS, WIN + 1),
     }[question.stage]
-    for index, node in enumerate(tree):
-        if isinstance(node, Split):
-            sound = _is_known(node.sensor)
-            sound &= index < node.low < len(tree) and index < node.high < len(tree)
-        else:
-            sound = 0 < len(node.labels) == len(node.chances)
-            sound &= abs(sum(node.chances) - 1) < 1e-6
-            sound &= all(label in labels for label in node.labels)
-        if not sound:
-            return False
     if not question.types and question.stage not in ("birth", "stock", "ending"):
         return False
-    return bool(tree) and question.subject < subjects.get(question.stage, 1)
+    return is_sound(tree, _is_known, labels) and question.subject < subjects.get(question.stage, 1)

@@ -7,6 +7,7 @@ from fml_engine.contract.compiled.jit import dtype_of, f32, flag, i32, i64, kern
 MAX_TYPES = 256
 MAX_PLACED = 32_768
 MAX_CONTACTS = 16
+MAX_VALUES = 512
 
 
 class Placed:
@@ -37,6 +38,8 @@ class Facts:
     contacts: Annotated[list[Placed], Placed, MAX_CONTACTS]  # met by the avatar or its shots
     scenery_key: i64  # never 0; while it stays the same, so does the scenery
     scenery_count: i32  # the first sprites: ones that cannot move
+    value_count: i32  # in a world that shows values
+    values: Annotated[list[float], "f8", MAX_VALUES]
     sprite_count: i32
     sprites: Annotated[list[Placed], Placed, MAX_PLACED]
 

@@ -114,7 +114,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("fml"):
             self.announced = True
             logging.getLogger("fml").warning(
-                "fml is compiling for first use, which takes up to two minutes. "
+                "fml is compiling for first use, which takes two or three minutes. "
                 "The result is cached."
             )
 

@@ -4,6 +4,8 @@ import functools
 import io
 import math
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
 from fml_engine.contract.errors import require_count
@@ -40,9 +42,9 @@ def draw_picture(seen: Observation, looks: Looks, cell_size: int | None = None) 
     return picture
 
 
-def encode_png(picture: Image.Image) -> bytes:
+def encode_png(pixels: NDArray[np.uint8]) -> bytes:
     content = io.BytesIO()
-    picture.save(content, "PNG")
+    Image.fromarray(pixels).save(content, "PNG")
     return content.getvalue()
 
 

@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable
 
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, space_of
 from fml_engine.contract.rendering.looks import COMMONEST, Look, Looks, in_drawing_order
 
 _OF_COLOUR = {COMMONEST["floor"]: ".", COMMONEST["static"]: "#"}
@@ -25,6 +25,14 @@ def draw_text(
     lines = [" ".join(painted[look] if look else " " for look in row).rstrip() for row in board]
     legend = "  ".join(f"{painted[look]} {look.name}" for look in reversed(painted))
     return "\n".join([*lines, legend, status(seen)])
+
+
+def list_values(seen: Observation) -> str:
+    assert seen.values is not None
+    pairs = zip(space_of(seen).gauges, seen.values, strict=True)
+    return "\n".join(
+        [*(f"{gauge.name} {gauge.word(value)}" for gauge, value in pairs), status(seen)]
+    )
 
 
 def status(seen: Observation) -> str:

@@ -1,5 +1,7 @@
 """Answer a question: from its tree in play, or from the lesson in training."""
 
+import numpy as np
+
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.codes import MAX_PROBES, TYPE_SLOTS, Probe
 from fml.models.objects.compiled.layout import (
@@ -13,7 +15,8 @@ from fml.models.objects.compiled.layout import (
     World,
 )
 from fml.models.objects.compiled.probes import read
-from fml_engine.contract.compiled.generator import next_float
+from fml_engine.contract.compiled.callbacks import FAILED, call_back
+from fml_engine.contract.compiled.generator import next_bits, next_float
 from fml_engine.contract.compiled.jit import kernel
 
 ROW_HEAD = 4
@@ -72,6 +75,17 @@ def _trace(lesson: Lesson, first: int, second: int, third: int) -> None:
 
 
 @kernel
+def _consult(model: Model, world: World, part: Part, question: int) -> int:
+    asked, readings = model.questions[question], world.readings[:]
+    for index in range(asked.probe_count):
+        readings[index] = read(model, world, part, asked.probes[index])
+    draw = -1 if world.likeliest else next_bits(world.header.generator, 24)
+    address, count = np.int64(readings.ctypes.data), np.int64(asked.probe_count)  # type: ignore[attr-defined]
+    label = call_back(asked.oracle, address, count, draw)  # type: ignore[arg-type]
+    return 0 if label == FAILED else label
+
+
+@kernel
 def ask(model: Model, world: World, part: Part, question: int, truth: int) -> int:
     """Return a label. `truth` is the lesson's answer, and means nothing in play."""
     if model.lesson.teaching:
@@ -80,6 +94,8 @@ def ask(model: Model, world: World, part: Part, question: int, truth: int) -> in
     leaf = _leaf(model, world, part, question)
     if leaf.threshold < world.header.evidence:
         world.header.evidence, world.weakest_leaf = leaf.threshold, leaf.low
+    if model.questions[question].oracle:
+        return _consult(model, world, part, question)
     option = leaf.low
     if world.tracing:
         _trace(model.lesson, option, part.type, 0)

@@ -92,9 +92,10 @@ class Option:
 
 
 class Question:
+    oracle: i64  # the handle of an estimator that answers in place of the tree, or 0
     root: i32
     probe_count: i32
-    probes: Annotated[list[int], "i4", MAX_PROBES]  # what a lesson writes down
+    probes: Annotated[list[int], "i4", MAX_PROBES]  # what a lesson or an estimator reads
 
 
 class Lesson:
@@ -226,6 +227,7 @@ class World:
     born: i64
     reached: i64
     struck: i64
+    readings: Annotated[list[int], "i8", MAX_PROBES]  # for an estimator
     found_count: i32
     found: Annotated[list[int], "i4", MAX_FOUND]
     part_count: i32

@@ -1,0 +1,1 @@
+"""Import logs: tables with one row a step, and Minari datasets."""

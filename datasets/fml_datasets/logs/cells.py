@@ -1,0 +1,168 @@
+"""A log's columns as numbers, truth values or text. What could be misread is refused."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from fml_datasets.logs.sheets import Sheet
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.space import MAX_MAGNITUDE
+
+MAX_LABELS = 1_024
+_MISSING = r"(?i)^(|na|n/a|nan|null|#n/a|<na>)$"
+_NO_NUMBER = r"(?i)^(none|-|\?)$"  # missing too, among numbers
+_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_TRUTHS = {"true": 1, "false": 0}
+_FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
+
+Reals = NDArray[np.float64]
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+class Reader:
+    """Reads the rows that are not empty. Missing cells become NaN."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self._columns = list(map(self._plain, sheet.header, sheet.columns))
+        filled = np.zeros(len(self._columns[0]), bool)
+        for index, column in enumerate(self._columns):
+            cells = pc.is_valid(column).to_numpy()
+            filled |= cells
+            if index and not sheet.header[index].strip() and cells.any():
+                raise sheet.refuse(int(cells.argmax()), f"column {index + 1} has no name; name it")
+        self.rows = np.flatnonzero(filled)
+        if not filled.all():
+            self._columns = [column.filter(filled) for column in self._columns]
+        self._marks: dict[str, tuple[int, int]] = {}  # a cell that shows each decimal mark
+        self._doubtful: dict[str, tuple[int, int]] = {}  # one in which it may mark thousands
+
+    def _plain(self, name: str, column: Any) -> Any:
+        if pa.types.is_nested(column.type):
+            raise InputError(f"{self.sheet.place}: {name!r} holds lists; give each item a column")
+        if pa.types.is_floating(column.type):
+            column = column.cast(pa.float64())
+            return pc.if_else(pc.is_nan(column), None, column)
+        if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+            return column
+        try:
+            column = pc.utf8_trim_whitespace(column.cast(pa.string()))
+        except pa.ArrowException:
+            raise InputError(f"{self.sheet.place}: {name!r} is not numbers or text") from None
+        return pc.if_else(pc.equal(column, ""), None, column)
+
+    def refuse(self, row: int, index: int, message: str) -> InputError:
+        cell = self._columns[index][int(row)].as_py()
+        found = "is empty" if cell is None else f"is {cell!r:.40}"
+        return self.sheet.refuse(
+            int(self.rows[row]), f"{self.sheet.header[index].strip()} {found}{message}"
+        )
+
+    def numbers(self, index: int) -> Reals:
+        values, labels = self.read([index])
+        if labels:
+            raise self.refuse(np.isfinite(values[0]).argmax(), index, "; write a number")
+        return values[0]
+
+    def flags(self, index: int) -> Reals:
+        (values,), labels = self.read([index])
+        if labels:
+            known = np.array([*(_FLAGS.get(it.lower(), 2) for it in labels), np.nan])
+            values = known[np.nan_to_num(values, nan=-1).astype(int)]
+        if (wrong := (values != 0) & (values != 1) & ~np.isnan(values)).any():
+            raise self.refuse(wrong.argmax(), index, "; write 0 or 1, or true or false")
+        return values
+
+    def names(self, index: int) -> tuple[NDArray[np.int64], list[str]]:
+        """Return a number for each cell, -1 if it is missing, and the names in order of coming."""
+        column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
+        words = pc.replace_substring_regex(column.dictionary, r"^(-?\d+)[.,]0+$", r"\1")
+        words = pc.if_else(pc.match_substring_regex(words, _MISSING), None, words)
+        merged = words.dictionary_encode()
+        codes = merged.indices.take(column.indices).fill_null(-1)
+        return codes.to_numpy().astype(np.int64), merged.dictionary.to_pylist()
+
+    def read(self, indices: list[int]) -> tuple[list[Reals], tuple[str, ...]]:
+        """Read the columns of one sensor. Text gives its labels too, and their numbers."""
+        found = list(map(self._as_numbers, indices))
+        if all(values is not None for values in found):
+            for index, values in zip(indices, found, strict=True):
+                assert values is not None
+                if (huge := abs(values) >= MAX_MAGNITUDE).any():
+                    raise self.refuse(huge.argmax(), index, f"; keep it below {MAX_MAGNITUDE:g}")
+            return [values for values in found if values is not None], ()
+        named = list(map(self.names, indices))
+        labels = tuple(sorted({name for _, names in named for name in names}))
+        if len(labels) > MAX_LABELS:
+            name = self.sheet.header[indices[0]].strip()
+            raise InputError(
+                f"{self.sheet.place}: {name!r} holds {len(labels):,} different texts, where a "
+                f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={name}"
+            )
+        numbers = [np.array([*map(labels.index, names), np.nan])[codes] for codes, names in named]
+        return numbers, labels
+
+    def _as_numbers(self, index: int) -> Reals | None:
+        """Return None for a column of text."""
+        column = self._columns[index]
+        if is_text(column):
+            if self.sheet.separator not in ("", ","):
+                self._note_marks(index)
+                column = pc.replace_substring(column, ",", ".")
+            try:
+                column = column.cast(pa.float64())
+            except pa.ArrowInvalid:
+                column = self._cell_by_cell(index, column)
+        if column is None:
+            return None
+        return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+    def _cell_by_cell(self, index: int, column: Any) -> Any:
+        def matching(pattern: str) -> NDArray[np.bool_]:
+            return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
+
+        missing = matching(_MISSING) | np.asarray(pc.is_null(column))
+        numbers, truths = matching(_NUMBER), matching(r"(?i)^(true|false)$")
+        words = ~(missing | numbers | truths)
+        if (styled := words & matching(_LOOKS_NUMERIC)).any():
+            way_out = "write plain numbers with a decimal point, and no units or thousands"
+            raise self.refuse(styled.argmax(), index, f", which may be misread; {way_out}")
+        if words.any() and not numbers.any():
+            return None
+        if (words := words & ~matching(_NO_NUMBER)).any():
+            odd, others = (words, "numbers") if words.sum() <= numbers.sum() else (numbers, "text")
+            raise self.refuse(odd.argmax(), index, f", among {others}; give the column one type")
+        digits = pc.if_else(truths, pc.if_else(matching("(?i)^t"), "1", "0"), column)
+        return pc.if_else(numbers | truths, digits, None)
+
+    def _note_marks(self, index: int) -> None:
+        column = self._columns[index]
+        for mark in ".,":
+            if mark not in self._marks:
+                has = pc.match_substring_regex(column, rf"^[-+]?\d*\{mark}\d").fill_null(False)
+                if pc.any(has).as_py():
+                    self._doubtful.setdefault(mark, (pc.index(has, True).as_py(), index))
+                    sure = pc.and_not(has, pc.match_substring_regex(column, _THOUSANDS))
+                    if pc.any(sure).as_py():
+                        self._marks[mark] = pc.index(sure, True).as_py(), index
+
+    def require_one_mark(self) -> None:
+        """Call after reading: 1.234 is ambiguous unless another cell shows the decimal mark."""
+        if len(self._doubtful) == 2:
+            mark = "," if set(self._marks) == {"."} else "."
+            cause = ", but other numbers have another decimal mark; write all one way"
+            raise self.refuse(*self._doubtful[mark], f"{cause}, without thousands")
+        unusual = "." if self.sheet.separator == ";" else ","
+        if unusual in self._doubtful and not self._marks:
+            cause = ", where the mark may be decimal or for thousands"
+            raise self.refuse(
+                *self._doubtful[unusual], f"{cause}; save it with commas between cells"
+            )

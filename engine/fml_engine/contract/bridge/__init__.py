@@ -1,0 +1,1 @@
+"""The compiled interface for a state that is written in Python."""

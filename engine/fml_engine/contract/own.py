@@ -1,0 +1,104 @@
+"""Users' own functions and classes: finding them by name, and telling them apart."""
+
+import hashlib
+import importlib
+import inspect
+import os
+import re
+import site
+import sys
+import sysconfig
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from fml_engine.contract.errors import InputError, suggest
+
+_PACKAGES = "fml", "fml_engine", "fml_search", "fml_datasets"
+_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+def is_import_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
+def import_module(name: str) -> Any:
+    """Look in the working folder too, as `python -m` does. Errors in the module are the user's."""
+    if "" not in sys.path and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+    raise InputError(
+        f"no module {name!r}; name one in this folder or on PYTHONPATH, without its .py"
+    )
+
+
+def import_named(text: str) -> Any:
+    """Return the function or class `module:name`."""
+    if not is_import_name(text):
+        raise InputError(f"cannot read {text!r}; write it like module:name")
+    module, _, path = text.partition(":")
+    found = import_module(module)
+    for name in path.split("."):
+        if not callable(getattr(found, name, None)):
+            known = [it for it in dir(found) if it[0] != "_" and callable(getattr(found, it))]
+            way_out = suggest(name, known) if known else "define it there"
+            raise InputError(f"{text}: no function or class {name!r}; {way_out}")
+        found = getattr(found, name)
+    return found
+
+
+def import_name(thing: Any) -> str:
+    """Of a function or a class, or else of an object's class."""
+    named = thing if hasattr(thing, "__qualname__") else type(thing)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def fingerprint(thing: Any) -> str:
+    """Digest the name, the source and the plain attributes, so that an edit makes another."""
+    parts: list[object] = [import_name(thing)]
+    named = thing if hasattr(thing, "__qualname__") else type(thing)
+    with suppress(OSError, TypeError):
+        parts.append(inspect.getsource(named))
+    if named is not thing:
+        attributes = getattr(thing, "__dict__", {}).items()
+        parts += sorted(it for it in attributes if isinstance(it[1], int | float | str))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def takes(function: Callable[..., Any], keyword: str) -> bool:
+    try:
+        return keyword in inspect.signature(function).parameters
+    except ValueError:  # a built-in without a signature
+        return False
+
+
+def passed_users_code(error: BaseException) -> bool:
+    """Did it come through code that is neither ours nor installed with Python or pip?"""
+    installed = (
+        *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+        site.getusersitepackages(),
+    )
+    return any(
+        not frame.f_code.co_filename.startswith((*installed, "<frozen", "<string>"))
+        and str(frame.f_globals.get("__package__")).partition(".")[0] not in _PACKAGES
+        and (
+            os.path.isabs(frame.f_code.co_filename) or frame.f_globals.get("__name__") == "__main__"
+        )
+        for frame, _ in traceback.walk_tb(error.__traceback__)
+    )
+
+
+def require_extra(module: str, extra: str) -> Any:
+    """Import a library that one of fml's extras brings."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{error.name or module} is not installed; run: pip install 'fml-toolkit[{extra}]'"
+        ) from None

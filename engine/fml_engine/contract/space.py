@@ -1,0 +1,108 @@
+"""What the numbers mean in a world that shows values or a grid in place of objects."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_engine.contract.errors import InputError, suggest
+
+MAX_ACTIONS = 63
+MAX_SENSORS = 512
+MAX_CELLS = 2**14
+MAX_MAGNITUDE = 1e15
+
+
+class Gauge(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One of the values."""
+
+    name: str
+    low: float | None = None  # where the world states its bounds
+    high: float | None = None
+    categorical: bool = False  # it numbers cases, and is no amount
+    labels: tuple[str, ...] = ()  # of those numbers, for a column of text
+
+    def word(self, value: float) -> str:
+        if self.labels and not math.isnan(value):
+            return self.labels[int(value)] if 0 <= value < len(self.labels) else "?"
+        return f"{value:.0f}" if float(value).is_integer() else f"{value:.4g}"
+
+
+class Space(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Without gauges, it is a grid's. Actions, gauges and labels are matched by name."""
+
+    actions: tuple[str, ...]
+    gauges: tuple[Gauge, ...] = ()
+    symbols: dict[int, str] = {}  # of a grid; others are named by their numbers
+
+    def symbol(self, number: int) -> str:
+        return self.symbols.get(number, str(number))
+
+    def joined(self, other: "Space") -> "Space":
+        """Return a space with the actions and labels of both; ours keep their numbers."""
+        if other == self:
+            return self
+        gauges = [
+            msgspec.structs.replace(
+                ours,
+                low=ours.low if ours.low == theirs.low else None,
+                high=ours.high if ours.high == theirs.high else None,
+                labels=tuple(dict.fromkeys(ours.labels + theirs.labels)),
+            )
+            for ours, theirs in zip(self.gauges, self._counterparts(other, True), strict=True)
+        ]
+        actions = tuple(dict.fromkeys(self.actions + other.actions))
+        return Space(actions, tuple(gauges), other.symbols | self.symbols)
+
+    def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
+        """Return [..., gauges] of another space in ours. A label that we lack becomes -1."""
+        if source.gauges == self.gauges:
+            return values
+        theirs = self._counterparts(source, False)
+        values = values[..., [source.gauges.index(gauge) for gauge in theirs]].astype(float)
+        for column, (gauge, other) in enumerate(zip(self.gauges, theirs, strict=True)):
+            if gauge.labels != other.labels:
+                known = {label: number for number, label in enumerate(gauge.labels)}
+                numbers = np.array([*(known.get(it, -1) for it in other.labels), np.nan, -1])
+                places = np.nan_to_num(values[..., column], nan=-2).astype(int)
+                values[..., column] = numbers[places]
+        return values
+
+    def _counterparts(self, other: "Space", exactly: bool) -> Sequence[Gauge]:
+        if bool(self.gauges) != bool(other.gauges):
+            raise InputError("one source shows a grid and the other values; give two of a kind")
+        ours, theirs = ({it.name: it for it in each.gauges} for each in (self, other))
+        numbered = {f"s{index}" for index in range(len(ours))}
+        if (
+            len(ours) == len(theirs)
+            and not ours.keys() & theirs
+            and numbered in (set(ours), set(theirs))
+        ):
+            pairs = ", ".join(map(" = ".join, zip(ours, theirs, strict=True)))
+            warnings.warn(f"sensors are matched by their order: {pairs:.200}", stacklevel=1)
+            theirs = dict(zip(ours, other.gauges, strict=True))
+        for name in [*ours, *(theirs if exactly else ())]:
+            if name not in ours or name not in theirs:
+                way_out = suggest(name, theirs if name in ours else ours)
+                raise InputError(f"sensor {name!r} is in only one of two sources; {way_out}")
+            if bool(ours[name].labels) != bool(theirs[name].labels):
+                raise InputError(
+                    f"sensor {name!r} is text in one source and a number in another; "
+                    "write it the same way in both"
+                )
+        return [theirs[name] for name in ours]
+
+    def flaw(self) -> str | None:
+        """Say what no real space has."""
+        names = [gauge.name for gauge in self.gauges]
+        if not 0 < len(self.actions) <= MAX_ACTIONS:
+            return f"{len(self.actions):,} actions, where fml takes 1 to {MAX_ACTIONS}"
+        if len(names) > MAX_SENSORS:
+            return f"{len(names):,} sensors, where fml takes up to {MAX_SENSORS}"
+        if len(set(names)) < len(names) or len(set(self.actions)) < len(self.actions):
+            return "two sensors or two actions with one name"
+        return None

@@ -1,0 +1,1 @@
+"""Gymnasium environments as games. Importing a module here loads Gymnasium."""

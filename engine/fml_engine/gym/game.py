@@ -1,0 +1,157 @@
+"""A Gymnasium environment behind the contract of a game."""
+
+import hashlib
+import math
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+
+from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.own import fingerprint
+from fml_engine.contract.space import MAX_MAGNITUDE
+from fml_engine.contract.state import index_of
+from fml_engine.gym.copying import copy_env, copy_problem
+from fml_engine.gym.spaces import is_minigrid, translate
+from fml_engine.gym.verdicts import Verdict, make_judge
+
+MAX_TICKS = 500
+_SEEDS_A_LEVEL = 2**64
+
+
+class GymGame:
+    """Its two levels are the same environment on seeds apart: 0 for training, 1 for testing."""
+
+    levels = 0, 1
+    training_levels = (0,)
+    description = "A Gymnasium environment."
+
+    def __init__(
+        self, factory: Callable[[], Any], max_ticks: int | None, win: Verdict, loss: Verdict
+    ) -> None:
+        self._factory, self._arguments = factory, (max_ticks, win, loss)
+        self.is_win, self.is_loss = make_judge("win", win), make_judge("loss", loss)
+        self._unplayed = env = self._make()
+        spec = env.unwrapped.spec
+        self.name = re.sub(r"[^\w.-]", "-", spec.id if spec else type(env.unwrapped).__name__)
+        try:
+            self.translation = translate(env)
+        except InputError as error:
+            raise InputError(f"{self.name}: {error}") from None
+        self.max_ticks = math.inf if _has_time_limit(env) else MAX_TICKS
+        if max_ticks is not None:
+            self.max_ticks = require_count("max_ticks", max_ticks)
+        verdicts = [fingerprint(it) if callable(it) else it for it in (win, loss)]
+        made = spec and (spec.id, spec.kwargs), str(env), fingerprint(env.unwrapped)
+        limits = self.max_ticks, env.spec and env.spec.max_episode_steps
+        identity = repr((made, self.translation.space, limits, verdicts))
+        self.digest = hashlib.sha256(re.sub(" at 0x\\w+", "", identity).encode()).hexdigest()
+
+    def __repr__(self) -> str:
+        return f"GymGame({self.name!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process makes its own environment, which may be one that cannot be copied."""
+        return GymGame, (self._factory, *self._arguments)
+
+    @cached_property
+    def copy_problem(self) -> str | None:
+        """Why no planner can be given the true environment, if there is a reason."""
+        return copy_problem(self._make, self.translation)
+
+    def reset(self, level: int = 0, seed: int = 0) -> "GymState":
+        """On level 0, a seed of 0 or more starts as it does in Gymnasium."""
+        seed = require_count("seed", seed, -(2**63), 2**63 - 1) % _SEEDS_A_LEVEL
+        if require_count("level", level, least=0) not in self.levels:
+            raise InputError(
+                f"{self.name} has no level {level}; choose 0 for training seeds or 1 for held-out"
+            )
+        env = self._make() if self.copy_problem else copy_env(self._unplayed, None)
+        return GymState(self, env, env.reset(seed=seed + int(level) * _SEEDS_A_LEVEL)[0])
+
+    def _make(self) -> Any:
+        env = self._factory()
+        if not isinstance(env, gymnasium.Env):
+            raise InputError(f"the factory returned {env!r:.60}; let it return a gymnasium.Env")
+        if is_minigrid(env) and env.observation_space is env.unwrapped.observation_space:
+            from minigrid.wrappers import FullyObsWrapper
+
+            return FullyObsWrapper(env)
+        return env
+
+
+def _has_time_limit(env: Any) -> bool:
+    while isinstance(env, gymnasium.Wrapper):
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            return True
+        env = env.env
+    return is_minigrid(env)
+
+
+class GymState:
+    def __init__(self, game: GymGame, env: Any, first: Any) -> None:
+        self._game, self._env = game, env
+        self.action_names = game.translation.space.actions
+        self._seen = self._observation(first, 0, "NIL", 0.0, False, False)
+
+    def step(self, action: str) -> None:
+        """Play one action in place. An ended state stays as it is."""
+        game, before, index = self._game, self._seen, index_of(action, self.action_names)
+        if before.done:
+            return
+        shown, reward, terminated, truncated, _ = self._env.step(game.translation.actions[index])
+        tick, score = before.tick + 1, before.score + float(reward)
+        done = bool(terminated or truncated or tick >= game.max_ticks)
+        name = self.action_names[index]
+        self._seen = seen = self._observation(shown, tick, name, score, done, not terminated)
+        if done and game.is_win(seen, reward):
+            self._seen = replace(seen, outcome="win")
+        elif done and game.is_loss(seen, reward):
+            self._seen = replace(seen, outcome="loss")
+
+    def copy(self, seed: int | None = None) -> Self:
+        """Return a twin with the same random future, or with the one that `seed` draws."""
+        if problem := self._game.copy_problem:
+            raise InputError(f"{self._game.name}: {problem}; plan on a learned model instead")
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        twin._env = copy_env(self._env, None if seed is None else seed % _SEEDS_A_LEVEL)
+        return twin
+
+    def observe(self, hidden: bool = False) -> Observation:
+        return self._seen
+
+    def to_text(self) -> str:
+        return self._seen.to_text()
+
+    def to_rgb(self, cell_size: int | None = None) -> np.ndarray:
+        return self._seen.to_rgb(cell_size)
+
+    def _observation(
+        self, shown: Any, tick: int, action: str, score: float, done: bool, cut: bool
+    ) -> Observation:
+        space, _, read = self._game.translation
+        numbers, count = read(shown), len(space.gauges)
+        sound = not count or (len(numbers) == count and abs(numbers).max() < MAX_MAGNITUDE)
+        if not (sound and abs(score) < MAX_MAGNITUDE):
+            raise InputError(
+                f"{self._game.name}, tick {tick}: it shows {shown!r:.80} with a return of {score}; "
+                "let it give finite numbers that fit its observation_space"
+            )
+        numbers.flags.writeable = False
+        return Observation(
+            tick=tick,
+            last_action=action,
+            actions=() if done else space.actions,
+            score=score,
+            done=done,
+            truncated=done and cut,
+            values=numbers if count else None,
+            grid=None if count else numbers,
+            space=space,
+        )

@@ -1,0 +1,51 @@
+"""From what a user names an environment by to a function that makes it."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gymnasium
+
+from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.options import parse_options
+from fml_engine.contract.own import import_module, import_named, is_import_name, require_extra
+
+
+def factory_of(source: Any) -> Callable[[], Any]:
+    """`source` is an id or `module:function`, with any keywords; a factory; or an environment."""
+    if isinstance(source, gymnasium.Env):
+        return partial(copy.deepcopy, source)
+    if callable(source):
+        return source  # type: ignore[no-any-return]
+    name, keywords = parse_options(source, "environment")
+    if is_import_name(name):
+        return partial(import_named(name), **keywords)
+    return partial(_make, _spec_of(name), keywords)
+
+
+def _spec_of(name: str) -> Any:
+    module, _, own = name.rpartition(":")
+    if module:
+        import_module(module)
+    elif own.startswith(("MiniGrid-", "BabyAI-")):
+        require_extra("minigrid", "minigrid")
+    if own not in gymnasium.registry:
+        raise InputError(
+            f"Gymnasium has no environment {own!r}; {suggest(own, gymnasium.registry)}"
+        )
+    return gymnasium.registry[own]
+
+
+def _make(spec: Any, keywords: dict[str, Any]) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return gymnasium.make(spec, disable_env_checker=True, **keywords)
+    except gymnasium.error.Error as error:
+        raise InputError(f"{spec.id}: {error}") from None
+    except (TypeError, KeyError) as error:
+        if not keywords:
+            raise
+        cause = str(error).partition(" was raised")[0]
+        raise InputError(f"{spec.id}: it refuses {keywords} ({cause}); correct that") from None

@@ -1,0 +1,160 @@
+"""An environment's observations as values or a grid, and its actions by name."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Gauge, Space
+
+_ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
+_LEAST_SIDE, _IMAGE_SIDE = 3, 32
+_UNBOUNDED = 1e30
+
+
+class Translation(NamedTuple):
+    space: Space
+    actions: list[Any]  # as the environment takes them
+    read: Callable[[Any], np.ndarray]
+
+
+def translate(env: Any) -> Translation:
+    actions = _actions(env.action_space)
+    names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
+    shown = env.observation_space
+    if is_minigrid(env) and (found := _minigrid_symbols(env)):
+        return Translation(Space(names, (), found[0]), actions, found[1])
+    if _is_grid(shown):
+        return Translation(Space(names), actions, _grid_reader(shown))
+    gauges = tuple(itertools.islice(_gauges(shown, ""), MAX_SENSORS + 1))
+    if not 0 < len(gauges) <= MAX_SENSORS:
+        raise InputError(
+            f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
+        )
+    return Translation(Space(names, gauges), actions, lambda seen: _flat(shown, seen))
+
+
+def is_minigrid(env: Any) -> bool:
+    return any(it.__name__ == "MiniGridEnv" for it in type(env.unwrapped).__mro__)
+
+
+def _actions(space: Any) -> list[Any]:
+    if isinstance(space, spaces.Discrete):
+        sizes, starts = [int(space.n)], [int(space.start)]
+    elif isinstance(space, spaces.MultiDiscrete):
+        sizes, starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+    elif isinstance(space, spaces.MultiBinary):
+        sizes, starts = [2] * math.prod(space.shape), [0] * math.prod(space.shape)
+    else:
+        raise InputError(
+            f"its actions are {'continuous' if isinstance(space, spaces.Box) else space}, and fml "
+            "plans with discrete ones; wrap it, as with gymnasium.wrappers.DiscretizeAction"
+        )
+    if math.prod(sizes) > MAX_ACTIONS:
+        raise InputError(
+            f"it has {math.prod(sizes):,} actions; wrap it to have {MAX_ACTIONS} at most"
+        )
+    choices = itertools.product(*(range(a, a + n) for a, n in zip(starts, sizes, strict=True)))
+    return [
+        np.array(it, space.dtype).reshape(space.shape) if space.shape else it[0] for it in choices
+    ]
+
+
+def _bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(space, spaces.Box):
+        return space.low.astype(float), space.high.astype(float)
+    if isinstance(space, spaces.MultiBinary):
+        return np.zeros(space.shape), np.ones(space.shape)
+    size = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    return np.asarray(space.start, float), np.asarray(space.start + size - 1, float)
+
+
+def _refuse_image(space: Any) -> None:
+    if isinstance(space, spaces.Box) and len(space.shape) > 1:
+        bytes_ = space.dtype == np.uint8 and space.high.max() == 255
+        large = sorted(space.shape)[-2] >= _IMAGE_SIDE
+        if (bytes_ and (large or len(space.shape) > 2)) or (large and space.dtype.kind == "f"):
+            raise InputError(
+                f"its observations are images of shape {space.shape}, and fml learns from "
+                "sensors; wrap it to show numbers or a grid of symbols"
+            )
+
+
+def _is_grid(space: Any) -> bool:
+    """Rows and columns of whole numbers, perhaps with channels that fit in one number."""
+    _refuse_image(space)
+    if not (
+        isinstance(space, _ARRAYS) and space.dtype.kind in "biu" and len(space.shape) in (2, 3)
+    ):
+        return False
+    low, high = _bounds(space)
+    symbols = 1 if len(space.shape) == 2 else np.prod((high - low + 1).max(axis=(0, 1)))
+    rows, columns = space.shape[:2]
+    return min(rows, columns) >= _LEAST_SIDE and rows * columns <= MAX_CELLS and symbols < 2**31
+
+
+def _grid_reader(space: Any) -> Callable[[Any], np.ndarray]:
+    if len(space.shape) == 2:
+        return lambda seen: np.array(seen, np.int32)
+    low, high = (it.astype(np.int64) for it in _bounds(space))
+    weights = np.cumprod([1, *(high - low + 1).max(axis=(0, 1))[:-1]])
+    return lambda seen: ((seen - low) @ weights).astype(np.int32)
+
+
+def _minigrid_symbols(env: Any) -> tuple[dict[int, str], Callable[[Any], np.ndarray]] | None:
+    """Name the cells of MiniGrid's full observation, if that is what the environment shows."""
+    from minigrid.core.constants import IDX_TO_COLOR, IDX_TO_OBJECT
+
+    shown = env.observation_space
+    keyed = isinstance(shown, spaces.Dict)
+    image = shown.get("image") if keyed else shown
+    if getattr(image, "shape", None) != (env.unwrapped.width, env.unwrapped.height, 3):
+        return None
+    symbols = {}
+    for (kind, name), (colour, tint) in itertools.product(
+        IDX_TO_OBJECT.items(), IDX_TO_COLOR.items()
+    ):
+        states = [f"{tint} {name}"]
+        if name == "door":
+            states = [f"{it} {tint} door" for it in ("open", "closed", "locked")]
+        elif name == "agent":
+            states = [f"agent facing {it}" for it in ("right", "down", "left", "up")] * (not colour)
+        elif name in ("unseen", "empty"):
+            states = [name] * (not colour)
+        symbols |= {100 * kind + 10 * colour + state: it for state, it in enumerate(states)}
+    weights = np.array([100, 10, 1], np.int32)
+    return symbols, lambda seen: np.ascontiguousarray(
+        ((seen["image"] if keyed else seen) @ weights).T
+    )
+
+
+def _gauges(space: Any, name: str) -> Iterator[Gauge]:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
+        for key, part in parts:
+            own = f"s{key}" if isinstance(space, spaces.Tuple) and not name else key
+            yield from _gauges(part, f"{name}.{own}" if name else str(own))
+    elif isinstance(space, _ARRAYS | spaces.Discrete):
+        _refuse_image(space)
+        lows, highs = (np.ravel(it).tolist() for it in _bounds(space))
+        for index, ends in enumerate(zip(lows, highs, strict=True)):
+            own = f"s{index}" if not name else name if len(lows) == 1 else f"{name}.{index}"
+            low, high = (end if abs(end) < _UNBOUNDED else None for end in ends)
+            yield Gauge(own, low, high, categorical=not isinstance(space, spaces.Box))
+    else:
+        raise InputError(
+            f"its observations hold a {type(space).__name__}; wrap it to show only Discrete, "
+            "MultiDiscrete, MultiBinary, Box, Tuple and Dict"
+        )
+
+
+def _flat(space: Any, seen: Any) -> np.ndarray:
+    if isinstance(space, spaces.Dict):
+        return np.concatenate([_flat(part, seen[key]) for key, part in space.items()])
+    if isinstance(space, spaces.Tuple):
+        return np.concatenate([_flat(*pair) for pair in zip(space, seen, strict=True)])
+    return np.array(seen, float).ravel()

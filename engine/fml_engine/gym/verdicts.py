@@ -1,0 +1,33 @@
+"""What counts as a win or a loss, which an environment does not say."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Observation
+
+Verdict = str | Callable[[Observation], bool] | None
+Judge = Callable[[Observation, float], bool]
+"""Is given the last observation of an episode and the last reward."""
+
+_SIGNS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
+_SIGNS |= {">": operator.gt, "<": operator.lt, "=": operator.eq}
+_COMPARISON = re.compile(rf"(reward|return)({'|'.join(_SIGNS)})([-+]?(?:\d+\.?\d*|\.\d+))")
+
+
+def make_judge(name: str, verdict: Verdict) -> Judge:
+    if verdict is None:
+        return lambda seen, reward: False
+    if callable(verdict):
+        return lambda seen, reward: bool(verdict(seen))
+    text = "".join(str(verdict).lower().split())
+    if text in ("terminated", "truncated"):
+        return lambda seen, reward: seen.truncated == (text == "truncated")
+    if match := _COMPARISON.fullmatch(text):
+        last, holds, limit = match[1] == "reward", _SIGNS[match[2]], float(match[3])
+        return lambda seen, reward: bool(holds(reward if last else seen.score, limit))
+    raise InputError(
+        f"{name} is {verdict!r}; give terminated, truncated, or a comparison of the last reward "
+        "or the return, such as 'reward>0' or 'return>=475'"
+    )

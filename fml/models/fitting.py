@@ -1,0 +1,62 @@
+"""Hand a dataset to the sensors that suit it."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from fml.models.explaining.graphs import name_of
+from fml.models.induction.growing import grow
+from fml.models.model import AnyRuntime
+from fml.models.objects.forest import Learn, Revise
+from fml.models.objects.schema import Question
+from fml.models.objects.state import Runtime
+from fml.models.objects.training import Material, prepare, train
+from fml.models.objects.watching import frame_of, oracle_of
+from fml.models.own_sensors import OwnSensors
+from fml.models.readings import training as readings
+from fml.models.table import Table
+from fml_datasets.dataset import Dataset
+
+Progress = Callable[[int, int], None]
+
+
+class Method(NamedTuple):
+    sensors: str
+    own: OwnSensors
+    learn: Learn
+    estimator: Any  # answers in place of the trees, which still give the rules and the evidence
+
+
+def fit_runtime(
+    data: Dataset, method: Method, revise: Revise | None, progress: Progress
+) -> AnyRuntime:
+    sensors, own, learn, estimator = method
+    if sensors == "local" or not data.shows_objects:
+        return readings.train(data, own, learn, estimator, progress)
+    material, oracles = _material(data, sensors, own, progress), {}
+
+    def watch(question: Question, table: Table) -> None:
+        if estimator is not None and table.sensors:
+            oracles[material.schema.questions.index(question)] = oracle_of(estimator, table)
+
+    return Runtime(*train(material, learn, revise, progress, watch), oracles)
+
+
+def tables_of(data: Dataset, sensors: str, own: OwnSensors) -> dict[str, pd.DataFrame]:
+    if sensors == "local" or not data.shows_objects:
+        return readings.tables_of(data, own)
+    material, tables = _material(data, sensors, own, lambda *_: None), dict[str, pd.DataFrame]()
+
+    def watch(question: Question, table: Table) -> None:
+        name = name_of(material.schema, question)
+        name += f" ({len(tables)})" * (name in tables)
+        tables[name] = frame_of(material.schema, question, table)
+
+    train(material, grow, None, lambda *_: None, watch)  # some tables depend on earlier trees
+    return tables
+
+
+def _material(data: Dataset, sensors: str, own: OwnSensors, progress: Progress) -> Material:
+    data = own.as_resources(data) if own.names else data
+    return prepare(data, sensors == "published", progress, own.names)

@@ -1,0 +1,35 @@
+"""What the states of all learned models share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.state import State
+
+
+class Guess(State):
+    """A position as a model imagines it. `step` samples the next one."""
+
+    @property
+    def evidence(self) -> float:
+        """Training cases behind the least supported part of the last step; inf if it was seen."""
+        return float(self.header.evidence)
+
+    def predict(self, action: str, *later: str) -> Observation:
+        """Return the most likely observation after one or more actions; the state stays."""
+        twin = self.copy()
+        twin.take_likeliest()
+        for each in (action, *later):
+            twin.step(each)
+        return twin.observe()
+
+    @abstractmethod
+    def follow(self, action: str, seen: Observation) -> None: ...
+
+    @abstractmethod
+    def take_likeliest(self) -> None:
+        """From now on, give each question its likeliest answer in place of a sample."""
+
+    @abstractmethod
+    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+        """Tell it what the user's own sensors read."""

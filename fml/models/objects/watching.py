@@ -1,0 +1,39 @@
+"""What is made of an object model's tables besides trees: DataFrames, and estimators' answers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fml.models.estimators import Oracle
+from fml.models.explaining import effects
+from fml.models.explaining.conditions import Vocabulary
+from fml.models.objects.schema import Question, Schema
+from fml.models.table import Condition, Table
+
+
+def frame_of(schema: Schema, question: Question, table: Table) -> pd.DataFrame:
+    words, names = Vocabulary(schema, question, {}), list[str]()
+    for sensor in table.sensors:
+        name = words.condition(Condition(sensor)) if sensor.bits else words.sensor(sensor)
+        name += f", less {sensor.phase}, modulo {sensor.modulus}" * bool(sensor.modulus)
+        names.append(f"{name} ({len(names)})" if name in names else name)
+    labels = pd.Series(table.labels)
+    return pd.DataFrame(table.inputs, columns=names).assign(
+        target=labels.map(
+            {it: effects.effect(schema, question, it) for it in labels.unique().tolist()}
+        ),
+        cases=labels.map(lambda label: table.thinning.get(label, 1.0)),
+    )
+
+
+def oracle_of(estimator: Any, table: Table) -> tuple[list[int], Oracle]:
+    """Return the probes that a kernel is to read, and what it hands them to."""
+    probes = list(dict.fromkeys(sensor.probe for sensor in table.sensors))
+    places = [(sensor, probes.index(sensor.probe)) for sensor in table.sensors]
+
+    def decode(words: bytes) -> np.ndarray:
+        readings = np.frombuffer(words, np.int64)
+        return np.array([sensor.values(readings[place]) for sensor, place in places], np.float32)
+
+    return probes, Oracle(estimator, table.inputs, table.labels, table.thinning, None, decode)

@@ -1,0 +1,101 @@
+"""The records of a model (the context) and of its state.
+
+Inputs are read from *slots*. After the fixed ones come four blocks with a slot for each sensor or
+symbol, and then the user's own sensors.
+"""
+
+from typing import Annotated, Any
+
+from numpy.typing import NDArray
+
+from fml_engine.contract.compiled.header import Header
+from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
+
+Array = NDArray[Any]
+
+MAX_WIDTH = 512  # sensors or symbols
+MAX_OWN = 16
+MAX_INPUTS = 4_096  # of one question
+MAX_ALL_INPUTS = 2**21
+MAX_NODES = 2**20
+MAX_OPTIONS = 2**22
+MAX_TERMS, MAX_FACTORS = 64, 6
+
+ACTION, ENDED, ROW, COLUMN, NEIGHBOUR = range(5)
+ACROSS = -1, 1, 0, 0, -1, 1, -1, 1, -2, 2, 0, 0  # of each neighbour: sides, corners, two away
+DOWN = 0, 0, -1, 1, -1, -1, 1, 1, 0, 0, -2, 2
+RING = 8
+BLOCKS = NEIGHBOUR + len(ACROSS)
+NOW, NEXT, CHANGE, LOST = range(4)  # in a grid: counts before and after, cells gained and lost
+SLOTS = BLOCKS + 4 * MAX_WIDTH + MAX_OWN
+OUTSIDE = -1
+
+PLAIN, EQUALS, AROUND = range(3)  # how an input reads; the last counts a symbol in the ring
+GOES_ON, ENDS, IS_WON, IS_LOST = range(4)
+LEAF = -1
+
+
+class Input:
+    slot: i32
+    test: i32
+    value: f64
+    centre: f64  # taken off in a trend
+    low: f64  # a product of several reads it within these
+    high: f64
+
+
+class Node:
+    input: i32  # or `LEAF`, whose options are `low` to `high`, followed by the typical one
+    low: i32
+    high: i32
+    threshold: f64  # a leaf's cases
+
+
+class Option:
+    cumulative: f64
+    amount: f64
+    keeps: flag  # the old value is added
+    trends: flag  # and the trend
+
+
+class Term:
+    weight: f64
+    count: i32
+    factors: Annotated[list[int], "i4", MAX_FACTORS]  # inputs
+
+
+class Question:
+    oracle: i64  # the handle of an estimator that answers in place of the tree, or 0
+    root: i32  # or `LEAF`, for what never changes
+    first_input: i32
+    input_count: i32
+    first_answer: i32  # among the options: one for each label
+    rounds: flag
+    low: f64
+    high: f64
+    term_count: i32
+    terms: Annotated[list[Term], Term, MAX_TERMS]
+
+
+class Model:
+    width: i32
+    is_grid: flag
+    wraps: flag
+    questions: Annotated[list[Question], Question, MAX_WIDTH + 2]  # then the ending and the reward
+    inputs: Annotated[list[Input], Input, MAX_ALL_INPUTS]
+    nodes: Annotated[list[Node], Node, MAX_NODES]
+    options: Annotated[list[Option], Option, MAX_OPTIONS]
+
+
+class World:
+    """Reals follow: the values or cells, and as scratch the next ones, the slots and a row."""
+
+    header: Annotated[Header, Header]
+    likeliest: flag
+    rows: i32
+    columns: i32
+    own: Annotated[list[float], "f8", MAX_OWN]
+
+
+MODEL, WORLD, INPUT, NODE, OPTION = map(dtype_of, (Model, World, Input, Node, Option))
+WORLD_BYTES = WORLD.itemsize

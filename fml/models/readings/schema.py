@@ -1,0 +1,63 @@
+"""All that a fitted model of values or of a grid is, besides its trees."""
+
+from typing import Annotated
+
+import msgspec
+
+from fml.models.accounts import Account
+from fml.models.readings.compiled.layout import MAX_FACTORS, PLAIN, SLOTS
+from fml.models.table import Amount, Count, Int32
+from fml_engine.contract.space import Space
+
+SENSORS, SENSORS_VERSION = "readings", 1
+ENDING, REWARD = -1, -2
+
+
+class Input(msgspec.Struct, frozen=True, array_like=True):
+    slot: Annotated[int, msgspec.Meta(ge=0, lt=SLOTS)]
+    test: Annotated[int, msgspec.Meta(ge=0, le=2)] = PLAIN
+    value: float = 0.0
+    centre: float = 0.0
+    low: float = 0.0
+    high: float = 1.0
+
+
+class Answer(msgspec.Struct, frozen=True, array_like=True):
+    """What a label means: the new value is `amount`, plus the old one and the trend if it says."""
+
+    amount: float = 0.0
+    keeps: bool = False
+    trends: bool = False
+
+
+STAYS = Answer(keeps=True)
+
+
+class Term(msgspec.Struct, array_like=True):
+    weight: float
+    factors: Annotated[list[Count], msgspec.Meta(max_length=MAX_FACTORS)]  # inputs
+
+
+class Question(msgspec.Struct):
+    """A tree's sensors are places in `inputs`, and its labels are places in `answers`."""
+
+    target: Int32  # a sensor, a symbol, `ENDING` or `REWARD`
+    inputs: list[Input]
+    answers: list[Answer]
+    trend: list[Term] = []
+    scatter: Amount = 0.0  # the mean size of the trend's errors
+
+
+class Schema(msgspec.Struct):
+    space: Space
+    symbols: list[Int32] = []  # of a grid, rising
+    whole: list[bool] = []  # for each sensor: it only ever was a whole number
+    wraps: bool = False
+    categories: dict[str, str] | None = None  # of the types, if the cells stand for objects
+    own: list[str] = []  # the user's sensors
+    questions: list[Question] = []
+    accounts: list[Account] = []
+
+    @property
+    def width(self) -> int:
+        return len(self.space.gauges or self.symbols)

@@ -1,0 +1,175 @@
+"""The state of a model of values or of a grid, and the runtime that starts it."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from fml.models.guesses import Guess
+from fml.models.readings.cells import grid_of, with_objects
+from fml.models.readings.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
+from fml.models.readings.compiled.step import describe, position_hash, step, world_of
+from fml.models.readings.context import build_context, first_problem
+from fml.models.readings.schema import Schema
+from fml.models.table import Tree
+from fml_engine.contract.compiled.callbacks import Callee, register
+from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.errors import InputError, require_kind, suggest
+from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
+
+
+class Runtime:
+    """A fitted model of values or of a grid, ready to play."""
+
+    def __init__(
+        self, schema: Schema, trees: list[Tree], oracles: Mapping[int, Callee] | None = None
+    ) -> None:
+        if problem := first_problem(schema, trees):
+            raise InputError(f"the model has {problem}; give it fewer sensors")
+        self.schema, self.trees, self._oracles = schema, trees, oracles or {}
+        handles = {number: register(oracle) for number, oracle in self._oracles.items()}
+        self.context = build_context(schema, trees, handles)
+
+    def start(self, seen: Observation | Mapping[str, Any], seed: int) -> "ReadingsState":
+        if isinstance(seen, Mapping) and self.schema.space.gauges:
+            seen = observation_of(seen, self.schema.space)
+        return ReadingsState(self, seen, seed)  # type: ignore[arg-type]
+
+
+def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
+    """Names match in any letter case, and numbers may be text."""
+    gauges = {gauge.name.casefold(): gauge for gauge in space.gauges}
+    given = {str(name).casefold(): value for name, value in sensors.items()}
+    for name in sensors:
+        if str(name).casefold() not in gauges:
+            names = (gauge.name for gauge in space.gauges)
+            raise InputError(f"the model has no sensor {name!r}; {suggest(name, names)}")
+    values = []
+    for key, gauge in gauges.items():
+        if key not in given:
+            raise InputError(f"the state lacks the sensor {gauge.name!r}; give it a value")
+        text = str(value := given[key]).strip()
+        if gauge.labels and text not in gauge.labels:
+            raise InputError(f"{gauge.name} was never {value!r}; {suggest(text, gauge.labels)}")
+        try:
+            number = (
+                value
+                if isinstance(value, Real)
+                else {"true": 1, "false": 0}.get(text.lower(), text)
+            )
+            values.append(gauge.labels.index(text) if gauge.labels else float(number))
+        except ValueError:
+            raise InputError(f"{gauge.name} is {value!r}; give a number") from None
+    return Observation(values=np.array(values, float), actions=space.actions, space=space)
+
+
+class ReadingsState(Guess):
+    interface = Interface(step, copy_used, position_hash, describe)
+    shows_objects = False
+
+    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+        self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
+        self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
+        self._symbols = np.array(runtime.schema.symbols, np.int32)  # with strangers at the end
+        self._categories = runtime.schema.categories
+        numbers = self._read(seen)
+        self.buffer = np.zeros(WORLD_BYTES + 8 * (2 * numbers.size + SLOTS + MAX_INPUTS), np.uint8)
+        world = world_of(self.buffer)
+        world.header.used, world.header.avatar_cell = WORLD_BYTES + 8 * numbers.size, -1
+        world.rows, world.columns = np.atleast_2d(numbers).shape
+        reseed(world.header.generator, derive_seed(seed, "learned state"))
+        self._adopt(seen, numbers)
+
+    @property
+    def _numbers(self) -> Array:
+        """The values, or the cells row by row."""
+        return self.buffer[WORLD_BYTES : self.header.used].view(np.float64)
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real world showed after `action`."""
+        self.action_index(action)
+        numbers, world = self._read(seen), world_of(self.buffer)
+        if np.atleast_2d(numbers).shape != (world.rows, world.columns):
+            raise InputError("the grid has changed its size; call model.start(seen) for a new one")
+        self._adopt(seen, numbers)
+
+    def observe(self, hidden: bool = False) -> Observation:
+        world, numbers, names = world_of(self.buffer), self._numbers, self.action_names
+        header, grid = world.header, None
+        if not self._space.gauges:
+            grid = self._symbols[numbers.astype(int)].reshape(world.rows, world.columns)
+        seen = Observation(
+            tick=int(header.tick),
+            last_action=names[header.last_action] if header.tick else "NIL",
+            actions=() if header.done else self._legal,
+            score=float(header.score),
+            done=bool(header.done),
+            truncated=bool(header.truncated),
+            outcome=OUTCOMES[int(header.outcome)],
+            values=numbers.copy() if grid is None else None,
+            grid=grid,
+            space=self._space,
+        )
+        return with_objects(seen, self._categories, self._block) if self._categories else seen
+
+    def take_likeliest(self) -> None:
+        world_of(self.buffer).likeliest = True
+
+    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+        world_of(self.buffer).own[: len(values)] = values
+
+    def _read(self, seen: Observation) -> Array:
+        require_kind("seen", seen, Observation, "what state.observe() returns")
+        self._block = seen.block_size
+        if self._space.gauges:
+            if seen.values is None:
+                raise InputError("the model was fitted on values, and this world shows none")
+            source, values = space_of(seen), np.ravel(np.asarray(seen.values, float))
+            if len(values) != len(source.gauges) or not abs(values).max() < MAX_MAGNITUDE:
+                raise InputError(f"the values are {values!r:.80}; give each sensor a finite one")
+            return values if source is self._space else self._space.converted(values, source)
+        if seen.grid is None and self._categories and len(seen.objects):
+            names = dict(self._space.symbols)
+            grid = grid_of(seen, names)
+            self._space = replace(self._space, symbols=names)
+            self._categories = self._categories | dict(
+                zip(seen.type_names, seen.categories, strict=True)
+            )
+        else:
+            grid = np.asarray(seen.grid)
+        if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
+            raise InputError(
+                f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
+            )
+        strangers = np.setdiff1d(grid, self._symbols).astype(np.int32)
+        for name in map(self._space.symbol, strangers.tolist()):
+            warnings.warn(f"symbol {name!r} was never seen in training, so it stays", stacklevel=1)
+        self._symbols = np.concatenate([self._symbols, strangers])
+        order = np.argsort(self._symbols)
+        return order[np.searchsorted(self._symbols, grid.astype(np.int32), sorter=order)]
+
+    def _adopt(self, seen: Observation, numbers: Array) -> None:
+        header, names = self.header, self.action_names
+        self._numbers[:] = numbers.ravel()
+        self._legal = tuple(it for it in dict.fromkeys(seen.actions) if it in names)
+        if seen.actions and not self._legal:
+            raise InputError(
+                f"the model knows the actions {', '.join(names)}, and this world has "
+                f"{', '.join(seen.actions)}; fit it on data that names them alike"
+            )
+        if not seen.actions and not self._categories:
+            self._legal = names
+        header.action_count = len(self._legal)
+        header.actions[: len(self._legal)] = list(map(names.index, self._legal))
+        header.tick, header.score, header.evidence = seen.tick, seen.score, math.inf
+        header.last_action = names.index(seen.last_action) if seen.last_action in names else 0
+        header.done, header.truncated = seen.done, seen.truncated
+        header.outcome = OUTCOME_CODES[seen.outcome]

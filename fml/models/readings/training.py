@@ -1,0 +1,76 @@
+"""Fit a model of values or of a grid."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fml.models.estimators import Oracle
+from fml.models.own_sensors import OwnSensors
+from fml.models.readings.lessons import MOST_ROWS, Lesson
+from fml.models.readings.local import grid_lessons
+from fml.models.readings.questions import vector_lessons
+from fml.models.readings.state import Runtime
+from fml.models.readings.transitions import Transitions
+from fml.models.readings.words import Words
+from fml.models.table import Leaf, Table, Tree
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
+
+
+def train(
+    data: Dataset,
+    own: OwnSensors,
+    learn: Callable[[Table], Tree],
+    estimator: Any,
+    progress: Callable[[int, int], None],
+) -> Runtime:
+    transitions = Transitions(data, own)
+    schema, trees, oracles = transitions.schema, [], {}
+    for number, lesson in enumerate(_lessons(transitions)):
+        varies = bool(np.ptp(lesson.labels))
+        learned = learn(lesson.table) if varies else [Leaf([int(lesson.labels[0])], [1.0], 0)]
+        tree, account = lesson.adopt(learned)
+        if estimator is not None and (varies or lesson.amounts is not None):
+            oracles[number] = _oracle(estimator, lesson)
+        schema.questions.append(lesson.question)
+        schema.accounts.append(account)
+        trees.append(tree)
+        progress(len(trees), schema.width + 2)
+    progress(len(trees), len(trees))
+    return Runtime(schema, trees, oracles)
+
+
+def tables_of(data: Dataset, own: OwnSensors) -> dict[str, pd.DataFrame]:
+    transitions, tables = Transitions(data, own), {}
+    for lesson in _lessons(transitions):
+        words = Words(transitions.schema, lesson.question)
+        names = list(map(words.input, lesson.question.inputs))
+        frame = pd.DataFrame(lesson.inputs, columns=names)
+        frame = frame.loc[:, frame.nunique().to_numpy() > 1]
+        effects = np.array(list(map(words.effect, lesson.question.answers)))[lesson.labels]
+        target = effects if lesson.amounts is None else lesson.amounts
+        tables[words.subject] = frame.assign(target=target, cases=lesson.weights)
+    return tables
+
+
+def _lessons(data: Transitions) -> Iterator[Lesson]:
+    if not data.schema.space.gauges:
+        return grid_lessons(data)
+    ((_, states, starts),) = data.batches
+    if np.isnan(states[starts + 1, 0]).all():
+        raise InputError(
+            "no row shows what came after it; give each episode several rows, or add next_ columns"
+        )
+    return vector_lessons(data)
+
+
+def _oracle(estimator: Any, lesson: Lesson) -> Oracle:
+    """Not every estimator takes weights, so rows are repeated, and chances corrected after."""
+    repeats = np.ceil(lesson.counts * min(1.0, MOST_ROWS / lesson.counts.sum())).astype(int)
+    real, shown = (np.bincount(lesson.labels, it) for it in (lesson.weights, repeats))
+    thinning = dict(enumerate(real / np.maximum(shown, 1)))
+    rows = np.repeat(np.arange(len(repeats)), repeats)
+    amounts = None if lesson.amounts is None else lesson.amounts[rows]
+    return Oracle(estimator, lesson.inputs[rows], lesson.labels[rows], thinning, amounts)

@@ -1,0 +1,86 @@
+"""A short polynomial for a real-valued change, by forward selection among products of inputs."""
+
+import math
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from fml.models.readings.compiled.layout import MAX_FACTORS, MAX_TERMS, Array
+from fml.models.readings.schema import Input, Term
+
+_MOST_ROWS, _MOST_CANDIDATES = 8_000, 1_000
+_CASES_PER_TERM = 10
+_EXACT = 1e-10  # of the squared changes; what is left then is rounding
+_NEGLIGIBLE = 1e-4  # of the changes' size
+
+
+def trend_of(terms: list[Term], inputs: list[Input], values: Array) -> Array:
+    products = _products([term.factors for term in terms], inputs, values)
+    return np.asarray(products @ [term.weight for term in terms])
+
+
+def fit_trend(
+    inputs: list[Input], values: Array, amounts: list[int], actions: list[int], changes: Array
+) -> list[Term]:
+    """`amounts` and `actions` are places in `inputs`. A few jumps may not bend an exact law."""
+    stride = -(-len(changes) // _MOST_ROWS)
+    values, changes = values[::stride], changes[::stride]
+    candidates = _candidates([it for it in amounts if np.ptp(values[:, it])], actions)
+    products = _products(candidates, inputs, values)
+    places, weights = _select(products, changes)
+    errors = abs(changes - products[:, places] @ weights)
+    if np.mean(errors**2) > _EXACT * np.mean(changes**2):
+        usual = errors <= np.quantile(errors, 0.8)
+        second = _select(products[usual], changes[usual])
+        if np.median(abs(changes - products[:, second[0]] @ second[1])) < np.median(errors) / 100:
+            places, weights = second
+    sizes = abs(weights) * np.sqrt(np.mean(products[:, places] ** 2, axis=0))
+    return [Term(float(weights[it]), candidates[places[it]]) for it in np.argsort(-sizes)]
+
+
+def _candidates(amounts: list[int], actions: list[int]) -> list[list[int]]:
+    """The simplest come first, and so win ties."""
+
+    def count(degree: int) -> int:
+        return math.comb(len(amounts) + degree, degree) * (1 + len(actions))
+
+    degree = max((it for it in range(2, MAX_FACTORS) if count(it) <= _MOST_CANDIDATES), default=1)
+    shared = [
+        list(it)
+        for size in range(degree + 1)
+        for it in combinations_with_replacement(amounts, size)
+    ]
+    by_action = shared if count(degree) <= _MOST_CANDIDATES else [[]]
+    return sorted(shared + [[action, *it] for action in actions for it in by_action], key=len)
+
+
+def _products(terms: list[list[int]], inputs: list[Input], values: Array) -> Array:
+    centred = np.asfortranarray(values - [it.centre for it in inputs])
+    products = np.ones((len(values), len(terms)), order="F")
+    for column, factors in zip(products.T, terms, strict=True):
+        for factor in factors:
+            column *= centred[:, factor]
+    return products
+
+
+def _select(products: Array, changes: Array) -> tuple[list[int], Array]:
+    """Add the term that explains most of what is left, for as long as it pays for its name."""
+    rows, norms = len(changes), np.linalg.norm(products, axis=0) + 1e-300
+    scaled = products / norms
+    gram, along, left = scaled.T @ scaled, scaled.T @ changes, float(changes @ changes)
+    floor, places = _EXACT * left, list[int]()
+    price = math.log(rows) + 2 * math.log(len(norms))
+    while left > floor and len(places) < min(MAX_TERMS, max(1, rows // _CASES_PER_TERM)):
+        room = gram.diagonal()
+        gains = np.where(room > 1e-9, along**2 / np.maximum(room, 1e-9), 0.0)
+        best = int((gains >= gains.max() * (1 - 1e-9)).argmax())
+        if gains[best] <= left * (1 - math.exp(-price / rows)):
+            break
+        places.append(best)
+        share = gram[:, best] / gram[best, best]
+        left, along = left - gains[best], along - share * along[best]
+        gram = gram - np.outer(share, gram[best])
+    weights = np.linalg.lstsq(scaled[:, places], changes)[0]
+    needed = abs(weights) > _NEGLIGIBLE * np.linalg.norm(changes)
+    places = np.array(places, int)[needed].tolist()
+    return places, np.linalg.lstsq(scaled[:, places], changes)[0] / norms[places]

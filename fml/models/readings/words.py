@@ -1,0 +1,163 @@
+"""A model of values or of a grid in words."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from fml.models.accounts import Account, Rule
+from fml.models.explaining.conditions import listed
+from fml.models.explaining.explanation import Explanation, Row, rows_of
+from fml.models.explaining.statements import Statement, in_percent
+from fml.models.readings.compiled import layout
+from fml.models.readings.compiled.layout import ACTION, AROUND, BLOCKS, ENDED, EQUALS, NEIGHBOUR
+from fml.models.readings.context import typical
+from fml.models.readings.schema import ENDING, REWARD, STAYS, Answer, Input, Question, Schema, Term
+from fml.models.table import Condition, Leaf, Tree, tests_of
+
+_ENDINGS = "goes on", "ends", "is won", "is lost"
+_SIDES = "left of it", "right of it", "above it", "below it"
+_NEIGHBOURS = (
+    *_SIDES,
+    *(f"{level} it to the {side}" for level in ("above", "below") for side in ("left", "right")),
+    *(f"two cells {side}" for side in _SIDES),
+)
+_OF_VALUES = "{}", "the next {}", "the change of {}", "{}"
+_OF_SYMBOLS = "the number of {}", "the next number of {}", "the gain of {}", "the loss of {}"
+_MOST_EFFECTS, _MOST_TERMS, _MAIN_RULES = 4, 6, 6
+
+
+class Words:
+    def __init__(self, schema: Schema, question: Question) -> None:
+        self._schema, self._question, self._gauges = schema, question, schema.space.gauges
+        target = question.target
+        self.subject = {ENDING: "episode", REWARD: "reward"}.get(target) or self._name(target)
+
+    def _name(self, index: int) -> str:
+        if self._gauges:
+            return self._gauges[index].name
+        known = 0 <= index < self._schema.width
+        return self._schema.space.symbol(self._schema.symbols[index]) if known else "the edge"
+
+    def sensor(self, source: Input) -> str:
+        if source.test == AROUND:
+            return f"the number of {self._name(int(source.value))} round it"
+        if source.slot < NEIGHBOUR:
+            return ("the action", "the ending", "its row", "its column")[source.slot]
+        if source.slot < BLOCKS:
+            return f"what is {_NEIGHBOURS[source.slot - NEIGHBOUR]}"
+        block, index = divmod(source.slot - BLOCKS, self._schema.width)
+        if block > layout.LOST:
+            return self._schema.own[source.slot - BLOCKS - 4 * self._schema.width]
+        return (_OF_VALUES if self._gauges else _OF_SYMBOLS)[block].format(self._name(index))
+
+    def input(self, source: Input, holds: bool = True) -> str:
+        if source.test != EQUALS:
+            return self.sensor(source)
+        value, verb = int(source.value), "is" if holds else "is not"
+        if source.slot == ENDED:
+            return f"the episode {_ENDINGS[value % 4]}" if holds else f"not: {self.input(source)}"
+        if source.slot == ACTION:
+            return f"the action {verb} {dict(enumerate(self._schema.space.actions)).get(value)}"
+        if source.slot < BLOCKS:
+            return f"{self._name(value)} {verb} {_NEIGHBOURS[source.slot - NEIGHBOUR]}"
+        index = (source.slot - BLOCKS) % self._schema.width
+        if not self._gauges:
+            return f"{'no ' * holds}{self._name(index)} is on the board"
+        return f"{self.sensor(source)} {verb} {self._gauges[index].word(source.value)}"
+
+    def condition(self, condition: Condition) -> str:
+        source, limit = self._question.inputs[condition.sensor.probe], condition.threshold
+        if source.test == EQUALS:
+            return self.input(source, condition.above)
+        name, index = self.sensor(source), (source.slot - BLOCKS) % self._schema.width
+        own = source.slot >= BLOCKS + 4 * self._schema.width
+        if own or (self._gauges and not self._schema.whole[index]):
+            return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
+        floor = math.floor(limit)
+        return f"{name} is {f'at least {floor + 1}' if condition.above else f'at most {floor}'}"
+
+    def all_of(self, conditions: Sequence[Condition]) -> str:
+        return " and ".join(dict.fromkeys(map(self.condition, conditions)))
+
+    def effect(self, answer: Answer) -> str:
+        target, amount = self._question.target, answer.amount
+        if target == ENDING:
+            return _ENDINGS[int(amount) % 4]
+        if answer.trends:
+            return f"follows its trend, {amount:+.2g}" if amount else "follows its trend"
+        if target == REWARD:
+            return f"is {amount:.4g}"
+        if answer.keeps:
+            return f"{'rises' if amount > 0 else 'falls'} by {abs(amount):g}" if amount else "stays"
+        return f"becomes {self._gauges[target].word(amount) if self._gauges else self._name(int(amount))}"
+
+    def trend(self) -> str:
+        terms = self._question.trend
+        said = " ".join(map(self._term, terms[:_MOST_TERMS])).removeprefix("+ ") or "0"
+        more = f" + {len(terms) - _MOST_TERMS} smaller terms" * (len(terms) > _MOST_TERMS)
+        verb = "is" if self._question.target == REWARD else "changes by"
+        return f"{verb} {said}{more}, give or take {self._question.scatter:.1g}"
+
+    def _term(self, term: Term) -> str:
+        factors = []
+        for place in dict.fromkeys(term.factors):
+            source, power = self._question.inputs[place], term.factors.count(place)
+            name = f"[{self.input(source)}]" if source.test == EQUALS else self.sensor(source)
+            name = f"({name} {-source.centre:+g})" if source.centre else name
+            factors.append(f"{name}^{power}" if power > 1 else name)
+        return " * ".join([f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.4g}", *factors])
+
+
+def explain(schema: Schema, trees: list[Tree]) -> Explanation:
+    """The ending and the reward come first, and each target's lesser rules last."""
+    ranked, graph = [], {}
+    for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
+        words = Words(schema, question)
+        read = [it.sensor.probe for it in tests_of(tree)]
+        read += [factor for term in question.trend for factor in term.factors]
+        graph[f"next {words.subject}" if question.target >= 0 else words.subject] = list(
+            dict.fromkeys(words.sensor(question.inputs[it]).removeprefix("the ") for it in read)
+        )
+        for place, (minor, *rest) in enumerate(_statements(words, question, tree, account)):
+            ranked.append(((minor or place >= _MAIN_RULES, question.target >= 0), *rest))
+    ranked.sort(key=lambda it: it[0])
+    lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
+    return Explanation(lines, [row for *_, rows in ranked for row in rows], graph)
+
+
+def _statements(
+    words: Words, question: Question, tree: Tree, account: Account
+) -> Iterator[tuple[bool, Statement, list[Row]]]:
+    """Each comes with whether it only corrects a trend."""
+    answers, totals = question.answers, account.totals
+    if any(answer.trends for answer in answers):
+        hits = round(sum(totals.get(label, 0) for label, it in enumerate(answers) if it.trends))
+        statement = Statement(words.subject, words.trend(), "", hits, round(sum(totals.values())))
+        yield False, statement, rows_of(statement)
+    stated = [_state(words, question, tree, rule, totals) for rule in account.rules]
+    yield from sorted(stated, key=lambda it: (it[1].idle, it[0], -it[1].hits))
+
+
+def _state(
+    words: Words, question: Question, tree: Tree, rule: Rule, totals: dict[int, float]
+) -> tuple[bool, Statement, list[Row]]:
+    leaf = tree[rule.leaves[0]]
+    assert isinstance(leaf, Leaf)
+    usual, cases = typical(question, leaf), sum(rule.decided.values())
+    chances = dict(zip(leaf.labels, leaf.chances, strict=True))
+    labels = [it for it in leaf.labels if question.answers[it] != STAYS]
+    if usual.trends:
+        labels = [it for it in labels if question.answers[it].trends]
+        effect, idle = words.effect(usual), not rule.conditions or not usual.amount
+    else:
+        labels, idle = labels[:_MOST_EFFECTS] or leaf.labels, not labels
+        effect = listed(
+            words.effect(question.answers[it]) + in_percent(chances[it]) * (len(chances) > 1)
+            for it in labels
+        )
+    clauses = [f"when {words.all_of(rule.conditions)}"] * bool(rule.conditions)
+    exceptions = ", or ".join(filter(None, map(words.all_of, rule.exceptions)))
+    clauses += [f"unless {exceptions}"] * bool(exceptions)
+    hits = round(sum(rule.decided.get(it, 0) for it in labels))
+    statement = Statement(words.subject, effect, ", ".join(clauses), hits, round(cases), idle)
+    effects = {it: words.effect(question.answers[it]) for it in leaf.labels}
+    return usual.trends, statement, rows_of(statement, effects, rule.decided, totals)

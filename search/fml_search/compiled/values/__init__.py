@@ -1,0 +1,1 @@
+"""Temporal-difference search. An edit in this folder recompiles it alone."""
