@@ -46,7 +46,7 @@ class OnlineLearner:
         if self._surprised:  # perhaps by the last episode's end, which is the thing to learn
             self._refit(self.played)
         seen = state.observe()
-        guess = self._model.start(seen, seed=seed)
+        guess: AnyGuess = self._model.start(seen, seed=seed)
         planner.reset()
         actions = []
         while not seen.done:

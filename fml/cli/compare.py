@@ -37,7 +37,7 @@ def compare(
     ] = None,
     agent: Annotated[
         list[str] | None,
-        Option(help="A planner, such as mcts,calls=300,label=quick, or module:Class. Repeat it."),
+        Option(help="A planner, as in mcts,calls=300,label=x, or module:Class. Repeat it."),
     ] = None,
     model: Annotated[
         list[str] | None,

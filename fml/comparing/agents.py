@@ -55,7 +55,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
         text = planner.name.rpartition(":")[2]
     else:
         raise InputError(
-            f"an agent is {item!r}; give a name such as 'mcts', fml.MCTS(...), or one with act(state)"
+            f"an agent is {item!r}; give a name, fml.MCTS(...), or an object with act(state)"
         )
     settings = {"planner": planner.name, **_settings(planner)}
     if isinstance(planner, OwnAgent):

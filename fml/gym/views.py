@@ -40,8 +40,8 @@ class View:
             numbers = [
                 0,
                 *space_of(first).symbols,
-                *(n for it in firsts for n in np.unique(it.grid)),
-            ]  # type: ignore[call-overload]
+                *(n for it in firsts for n in np.unique(np.asarray(it.grid))),
+            ]
             self.space = spaces.Box(min(numbers), max(numbers) + 1, self._shape, np.int32)
         else:
             self.space = _space_of_values(first)

@@ -11,6 +11,7 @@ from fml.evaluation.states import Encoder, differing_parts
 from fml.models.explaining.reasons import Reasons
 from fml.models.explaining.statements import Statement
 from fml.models.model import Model
+from fml.models.objects.state import LearnedState
 from fml.playing import Result
 from fml_datasets.episode import Episode, difference
 from fml_engine.contract.observation import Objects, Observation, Outcome
@@ -73,6 +74,7 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
     frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
     reasons, rules = Reasons(model._of_objects()), dict[Statement, int]()
     for guess, _, after in following(model, episode):
+        assert isinstance(guess, LearnedState)
         used = reasons(guess, after.last_action).items()
         predicted = guess.predict(after.last_action)
         earlier, board = board, renumbered(after, numbers)

@@ -21,6 +21,7 @@ class Values:
 
     def forget(self) -> None:
         self._context: Any = None
+        self._work = np.empty(0, np.uint8)
 
     def prepare(self, state: State) -> None:
         from fml_search.compiled.values.moving import choose_action  # compiles on import

@@ -1,6 +1,6 @@
 """A log's columns as numbers, truth values or text. What could be misread is refused."""
 
-from typing import Any
+from typing import Any, SupportsInt
 
 import numpy as np
 import pyarrow as pa
@@ -59,11 +59,11 @@ class Reader:
             raise InputError(f"{self.sheet.place}: {name!r} is not numbers or text") from None
         return pc.if_else(pc.equal(column, ""), None, column)
 
-    def refuse(self, row: int, index: int, message: str) -> InputError:
+    def refuse(self, row: SupportsInt, index: int, message: str) -> InputError:
         cell = self._columns[index][int(row)].as_py()
         found = "is empty" if cell is None else f"is {cell!r:.40}"
         return self.sheet.refuse(
-            int(self.rows[row]), f"{self.sheet.header[index].strip()} {found}{message}"
+            int(self.rows[int(row)]), f"{self.sheet.header[index].strip()} {found}{message}"
         )
 
     def numbers(self, index: int) -> Reals:

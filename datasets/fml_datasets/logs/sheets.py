@@ -78,7 +78,9 @@ def read_csv(path: Path, renames: Renames) -> Sheet:
         table = pyarrow.csv.read_csv(
             path,
             pyarrow.csv.ReadOptions(skip_rows=line, column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(separator, newlines_in_values=True, invalid_row_handler=judge),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=judge
+            ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except UnicodeDecodeError:

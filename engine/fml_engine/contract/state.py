@@ -118,7 +118,7 @@ def as_observation(seen: object) -> Observation:
 
 def copy_of(state: S, seed: int | None) -> S:
     """The `copy` of a user's state without chance need not take a seed."""
-    twin = state.copy(seed=seed) if _copy_takes_seed(type(state)) else state.copy()  # type: ignore[arg-type]
+    twin = state.copy(seed=seed) if _copy_takes_seed(type(state)) else state.copy()
     if twin is state or twin is None:
         raise InputError(f"{type(state).__name__}.copy returns no new state; let it return one")
     return twin

@@ -114,7 +114,7 @@ def _minigrid_symbols(env: Any) -> tuple[dict[int, str], Callable[[Any], np.ndar
     image = shown.get("image") if keyed else shown
     if getattr(image, "shape", None) != (env.unwrapped.width, env.unwrapped.height, 3):
         return None
-    symbols = {}
+    symbols: dict[int, str] = {}
     for (kind, name), (colour, tint) in itertools.product(
         IDX_TO_OBJECT.items(), IDX_TO_COLOR.items()
     ):

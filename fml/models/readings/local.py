@@ -1,4 +1,4 @@
-"""The questions of a grid: for each symbol, what a cell that holds it becomes (Lucas et al., 2019)."""
+"""The questions of a grid: what a cell with each symbol becomes (Lucas et al., 2019)."""
 
 from collections.abc import Iterator
 

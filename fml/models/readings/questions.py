@@ -64,7 +64,7 @@ def vector_lessons(data: Transitions) -> Iterator[Lesson]:
 
 
 def _value_inputs(schema: Schema, states: Array, block: int) -> Offer:
-    plain, amounts, indicators = [], [], []
+    plain, amounts, indicators = list[Input](), list[Input](), list[Input]()
     for index, gauge in enumerate(schema.space.gauges):
         slot, column = slot_of(block, schema.width, index), states[:, index]
         values = pd.unique(column[~np.isnan(column)]) if schema.whole[index] else []

@@ -30,8 +30,8 @@ def train(
     schema, trees, oracles = transitions.schema, [], {}
     for number, lesson in enumerate(_lessons(transitions)):
         varies = bool(np.ptp(lesson.labels))
-        learned = learn(lesson.table) if varies else [Leaf([int(lesson.labels[0])], [1.0], 0)]
-        tree, account = lesson.adopt(learned)
+        bare: Tree = [Leaf([int(lesson.labels[0])], [1.0], 0)]
+        tree, account = lesson.adopt(learn(lesson.table) if varies else bare)
         if estimator is not None and (varies or lesson.amounts is not None):
             oracles[number] = _oracle(estimator, lesson)
         schema.questions.append(lesson.question)

@@ -76,7 +76,10 @@ class Words:
         return f"{name} is {f'at least {floor + 1}' if condition.above else f'at most {floor}'}"
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
-        return " and ".join(dict.fromkeys(map(self.condition, conditions)))
+        """Those on one sensor stand together."""
+        inputs = self._question.inputs
+        ordered = sorted(conditions, key=lambda it: (inputs[it.sensor.probe].slot, not it.above))
+        return " and ".join(dict.fromkeys(map(self.condition, ordered)))
 
     def effect(self, answer: Answer) -> str:
         target, amount = self._question.target, answer.amount
@@ -88,13 +91,16 @@ class Words:
             return f"is {amount:.4g}"
         if answer.keeps:
             return f"{'rises' if amount > 0 else 'falls'} by {abs(amount):g}" if amount else "stays"
-        return f"becomes {self._gauges[target].word(amount) if self._gauges else self._name(int(amount))}"
+        gauges = self._gauges
+        return f"becomes {gauges[target].word(amount) if gauges else self._name(int(amount))}"
 
-    def trend(self) -> str:
+    def trend(self, usual: bool) -> str:
         terms = self._question.trend
         said = " ".join(map(self._term, terms[:_MOST_TERMS])).removeprefix("+ ") or "0"
-        more = f" + {len(terms) - _MOST_TERMS} smaller terms" * (len(terms) > _MOST_TERMS)
+        said = "-" + said[2:] if said.startswith("- ") else said
+        more = f" + ... ({len(terms)} terms in all)" * (len(terms) > _MOST_TERMS)
         verb = "is" if self._question.target == REWARD else "changes by"
+        verb = verb if usual else "has the trend"
         return f"{verb} {said}{more}, give or take {self._question.scatter:.1g}"
 
     def _term(self, term: Term) -> str:
@@ -117,8 +123,10 @@ def explain(schema: Schema, trees: list[Tree]) -> Explanation:
         graph[f"next {words.subject}" if question.target >= 0 else words.subject] = list(
             dict.fromkeys(words.sensor(question.inputs[it]).removeprefix("the ") for it in read)
         )
-        for place, (minor, *rest) in enumerate(_statements(words, question, tree, account)):
-            ranked.append(((minor or place >= _MAIN_RULES, question.target >= 0), *rest))
+        for place, (minor, statement, rows) in enumerate(
+            _statements(words, question, tree, account)
+        ):
+            ranked.append(((minor or place >= _MAIN_RULES, question.target >= 0), statement, rows))
     ranked.sort(key=lambda it: it[0])
     lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
     return Explanation(lines, [row for *_, rows in ranked for row in rows], graph)
@@ -129,11 +137,13 @@ def _statements(
 ) -> Iterator[tuple[bool, Statement, list[Row]]]:
     """Each comes with whether it only corrects a trend."""
     answers, totals = question.answers, account.totals
+    hits = round(sum(totals.get(label, 0) for label, it in enumerate(answers) if it.trends))
+    usual = 2 * hits > sum(totals.values())
     if any(answer.trends for answer in answers):
-        hits = round(sum(totals.get(label, 0) for label, it in enumerate(answers) if it.trends))
-        statement = Statement(words.subject, words.trend(), "", hits, round(sum(totals.values())))
+        statement = Statement(words.subject, words.trend(usual), "", hits, round(sum(totals.values())))
         yield False, statement, rows_of(statement)
     stated = [_state(words, question, tree, rule, totals) for rule in account.rules]
+    stated = [(corrects and usual, statement, rows) for corrects, statement, rows in stated]
     yield from sorted(stated, key=lambda it: (it[1].idle, it[0], -it[1].hits))
 
 
@@ -147,7 +157,7 @@ def _state(
     labels = [it for it in leaf.labels if question.answers[it] != STAYS]
     if usual.trends:
         labels = [it for it in labels if question.answers[it].trends]
-        effect, idle = words.effect(usual), not rule.conditions or not usual.amount
+        effect, idle = words.effect(usual), not rule.conditions or not (usual.amount or totals.get(0))
     else:
         labels, idle = labels[:_MOST_EFFECTS] or leaf.labels, not labels
         effect = listed(

@@ -33,7 +33,7 @@ def proxy_of(state: Bytes) -> Proxy:
 def step(context: Bytes, state: Bytes, action: int) -> None:
     header = proxy_of(state).header
     handle = context.view(np.int64)[0]
-    if not header.done and call_back(handle, np.int64(state.ctypes.data), action, STEP) == FAILED:
+    if not header.done and call_back(handle, int(state.ctypes.data), action, STEP) == FAILED:
         header.done = True
 
 
@@ -41,8 +41,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
 def copy(context: Bytes, source: Bytes, target: Bytes, seed: int) -> None:
     for i in range(_VALUES_AT + 8 * proxy_of(source).value_count):
         target[i] = source[i]
-    places = np.int64(source.ctypes.data), np.int64(target.ctypes.data)
-    call_back(context.view(np.int64)[0], places[0], places[1], seed)
+    call_back(context.view(np.int64)[0], int(source.ctypes.data), int(target.ctypes.data), seed)
 
 
 @entry()

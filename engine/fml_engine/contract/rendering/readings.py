@@ -31,7 +31,7 @@ def as_objects(seen: Observation) -> Observation:
     objects["id"], objects["type"] = np.arange(len(kinds)), kinds
     objects["x"], objects["y"], objects["w"], objects["h"] = x * _BLOCK, y * _BLOCK, _BLOCK, _BLOCK
     board = {"width": columns * _BLOCK, "height": rows * _BLOCK, "block_size": _BLOCK}
-    return replace(seen, objects=objects, type_names=names, categories=categories, **board)  # type: ignore[arg-type]
+    return replace(seen, objects=objects, type_names=names, categories=categories, **board)
 
 
 def _share(gauge: Gauge, value: float) -> float:

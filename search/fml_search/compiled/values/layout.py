@@ -61,6 +61,7 @@ class Mind:
     trips: i64
     ticks_left: i32  # of the trip
     greedy_ticks: i32  # after which it follows the lure
+    hold: i32  # mean ticks for which it then keeps to an action
     root: Annotated[Place, Place]
     step: Annotated[Step, Step]
     readings: Annotated[list[list[float]], "f8", 3, MAX_VALUES]  # at the root, source and target

@@ -43,6 +43,7 @@ from fml_search.compiled.values.learning import (
 from fml_search.compiled.values.tiles import locate, take_in
 
 _SHORT_TRIP, _LONG_TRIP = 32, 512  # ticks
+_HOLDS = 6  # lengths, each twice the last
 _EPSILON = 0.05
 _REPLAY = 64  # tiles that stored steps update, for each call
 _FIRST_REWARDS = 32
@@ -91,8 +92,10 @@ def _set_out(model: Model, memory: Memory, root: Bytes, work: Bytes) -> None:
     _move_on(memory, AT_ROOT, mind.root)
     number, mind.trips = mind.trips // 2 + 1, mind.trips + 1
     mind.ticks_left = mind.greedy_ticks = min(_SHORT_TRIP * (number & -number), _LONG_TRIP)
+    mind.hold = 1 << next_int(generator, _HOLDS) if mind.tilings > 1 else 1
     if mind.trips % 2:
-        mind.greedy_ticks = next_int(generator, 1 + next_int(generator, mind.ticks_left // 2))
+        mind.ticks_left = min(mind.ticks_left * max(1, mind.hold // 2), _LONG_TRIP)
+        mind.greedy_ticks = next_int(generator, 1 + next_int(generator, mind.greedy_ticks // 2))
 
 
 @kernel
@@ -100,7 +103,10 @@ def _simulate(model: Model, memory: Memory, work: Bytes) -> None:
     mind, step, header = memory.mind, memory.mind.step, header_of(work)
     generator, score = model.search.generator, header.score
     action = _best(model, memory, step.source, mind.greedy_ticks > 0)
-    if next_float(generator) < _EPSILON:
+    holds = mind.greedy_ticks < 0 and step.source.legal >> step.action & 1
+    if holds and next_float(generator) * mind.hold >= 1:
+        action = int(step.action)
+    elif next_float(generator) < _EPSILON:
         action = legal(header, next_int(generator, action_count(header)))
     advance(model, work, action)
     mind.calls += 1

@@ -1,0 +1,115 @@
+"""Gymnasium worlds: learn each, and play 20 unseen seeds on the model and on the true one.
+
+    python benchmarks/own_worlds.py
+    python benchmarks/own_worlds.py Taxi-v4 CartPole-v1 --agents learned true --learner rules
+    python benchmarks/own_worlds.py log
+
+`log` loads a CSV file of a million rows and 20 sensors. Datasets are kept in `--out`.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import fml
+from fml.estimates import mean_of, proportion
+from fml.models.learners import make_learner
+
+DOOR_KEY = "MiniGrid-DoorKey-{0}x{0}-v0".format
+WINS = {
+    "Taxi-v4": "terminated",
+    "FrozenLake-v1": "reward>0",
+    "CartPole-v1": "truncated",
+    "MountainCar-v0": "terminated",
+    "Acrobot-v1": "terminated",
+    DOOR_KEY(8): "reward>0",
+}
+TRAINED_ON = {DOOR_KEY(8): [DOOR_KEY(5), DOOR_KEY(6)]}
+
+
+def measure(name: str, args: argparse.Namespace) -> None:
+    """Training is told no win: the verdict only counts the episodes."""
+    sources, start = TRAINED_ON.get(name, [name]), time.process_time()
+    data = fml.Dataset()
+    for source in sources:
+        steps = args.steps // len(sources)
+        data += fml.collect(fml.load_game(source), steps=steps, out=args.out / f"{source}-{steps}")
+    model = make_learner(args.learner).fit(data)
+    print(f"{name}: collected and fitted in {time.process_time() - start:.0f} s")
+    if name == "FrozenLake-v1":
+        print(f"  largest error of a probability: {worst_probability(model, data):.3f}")
+    game, judged = fml.load_game(name), fml.load_game(name, win=WINS.get(name))
+    for agent in args.agents:
+        start, results = time.process_time(), []
+        for seed in range(args.episodes):
+            planner = "random" if agent == "random" else fml.MCTS(seed=seed)
+            on = model if agent == "learned" else None
+            results.append(fml.play(game, planner, model=on, level=1, seed=seed))
+        wins = sum(list(it.observations(judged))[-1].outcome == "win" for it in results)
+        print(
+            f"  {agent}: {wins} of {len(results)}, {proportion(wins, len(results))}; "
+            f"return {mean_of([it.score for it in results])}; {time.process_time() - start:.0f} s",
+            flush=True,
+        )
+
+
+def worst_probability(model: Any, data: fml.Dataset, draws: int = 20_000) -> float:
+    """Over the pairs of state and action that were tried 500 times."""
+    import gymnasium
+
+    table, errors = gymnasium.make("FrozenLake-v1").unwrapped.P, []
+    tries = data.to_frame().value_counts(["s0", "action"])
+    for state, action in tries[tries >= 500].index:
+        guess, gaps = model.start({"s0": state}), Counter[float]()
+        for seed in range(draws):
+            twin = guess.copy(seed=seed)
+            twin.step(action)
+            gaps[twin.observe().values[0]] += 1 / draws
+        for chance, result, *_ in table[int(state)][int(action)]:
+            gaps[result] -= chance
+        errors.append(max(map(abs, gaps.values())))
+    print(f"  {len(errors)} pairs were tried 500 times")
+    return max(errors)
+
+
+def load_log(out: Path, rows: int = 1_000_000) -> None:
+    if not (path := out / "log.csv").exists():
+        random = np.random.default_rng(0)
+        frame = pd.DataFrame(random.normal(size=(rows, 20)).round(6)).add_prefix("x")
+        frame = frame.assign(episode=np.arange(rows) // 100, step=np.arange(rows) % 100)
+        frame = frame.assign(action=random.integers(4, size=rows), reward=random.random(rows))
+        frame.to_csv(path, index=False)
+    code = (
+        "import fml, sys, time; data = fml.load_dataset(sys.argv[1]);"
+        "peak = [it for it in open('/proc/self/status') if 'VmHWM' in it][0].split()[1];"
+        "print(f'{len(data):,} rows: {time.process_time():.1f} s, {int(peak) / 1e6:.2f} GB')"
+    )
+    subprocess.run([sys.executable, "-c", code, path], check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("worlds", nargs="*", default=[*WINS, "log"])
+    parser.add_argument("--out", type=Path, default=Path("out/own_worlds"))
+    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--episodes", type=int, default=20)
+    parser.add_argument("--learner", default="tree")
+    parser.add_argument("--agents", nargs="+", default=["learned", "random"])
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    for name in args.worlds:
+        if name == "log":
+            load_log(args.out)
+        else:
+            measure(name, args)
+
+
+if __name__ == "__main__":
+    main()
