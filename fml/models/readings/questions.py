@@ -20,7 +20,7 @@ from fml.models.readings.compiled.layout import (
 )
 from fml.models.readings.lessons import Lesson
 from fml.models.readings.schema import ENDING, REWARD, STAYS, Answer, Input, Schema
-from fml.models.readings.targets import Offer, label_lesson, number_lesson
+from fml.models.readings.targets import Offer, label_lesson, number_lesson, with_margin
 from fml.models.readings.transitions import Transitions
 
 _FEW_VALUES, _FEW_LABELS = 16, 64  # each gets an input of its own
@@ -38,7 +38,8 @@ def own_inputs(schema: Schema) -> list[Input]:
 def closing_lessons(data: Transitions, offer: Offer) -> Iterator[Lesson]:
     """The ending, and then the reward, which may read it."""
     cases, endings = np.arange(len(data)), range(1, IS_LOST + 1)
-    yield label_lesson(data, ENDING, offer, cases, data.endings, [STAYS, *map(Answer, endings)])
+    answers = [STAYS, *map(Answer, endings)]
+    yield with_margin(label_lesson(data, ENDING, offer, cases, data.endings, answers), offer)
     first = [Input(ENDED, EQUALS, it) for it in endings] + offer.groups[0]
     offer = Offer([first, *offer.groups[1:]], offer.amounts)
     yield number_lesson(data, REWARD, offer, cases, np.zeros(len(data)), data.rewards)
@@ -58,9 +59,10 @@ def vector_lessons(data: Transitions) -> Iterator[Lesson]:
             offer = Offer([present, changes * schema.whole[index]], amounts)
             yield number_lesson(data, index, offer, cases, old, new)
             changes += [Input(slot_of(CHANGE, schema.width, index))] * schema.whole[index]
+    reals = now.reals
     if len(cases) == len(data):  # or else it is the endings that lack their results
-        present, amounts = later.groups[0] + present, amounts + later.amounts
-    yield from closing_lessons(data, Offer([present], amounts))
+        present, amounts, reals = later.groups[0] + present, amounts + later.amounts, later.reals
+    yield from closing_lessons(data, Offer([present], amounts, reals))
 
 
 def _value_inputs(schema: Schema, states: Array, block: int) -> Offer:
@@ -73,4 +75,7 @@ def _value_inputs(schema: Schema, states: Array, block: int) -> Offer:
             indicators += [Input(slot, EQUALS, float(value)) for value in sorted(values)]
         plain += [Input(slot)] * (not (few and gauge.labels))
         amounts += [Input(slot)] * (not gauge.labels)
-    return Offer([plain + indicators], amounts)
+    reals = [
+        Input(slot_of(block, schema.width, at)) for at, it in enumerate(schema.whole) if not it
+    ]
+    return Offer([plain + indicators], amounts, reals)

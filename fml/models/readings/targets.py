@@ -1,21 +1,22 @@
 """Turn a number's changes into labels: exactly if they are few, and else round a trend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from fml.models.readings.compiled.layout import ACTION, PLAIN, Array
+from fml.models.readings.compiled.layout import ACTION, MARGIN, PLAIN, Array
 from fml.models.readings.lessons import MOST_ROWS, Lesson, sample
 from fml.models.readings.schema import STAYS, Answer, Input, Question
 from fml.models.readings.transitions import Transitions
-from fml.models.readings.trends import fit_trend, trend_of
+from fml.models.readings.trends import fit_margin, fit_trend, trend_of
 
 _MOST_CATEGORIES, _MOST_WHOLE, _MOST_REAL = 1_025, 64, 24  # labels
 _CASES_PER_REAL = 4
 _LEAST_REPEATS = 3
+_LEAST_ENDINGS, _MARGIN_ROWS, _BITS_PER_TERM = 10, 10_000, 4
 _TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the errors, at which their bins end
 _ROUNDING = 1e-6  # of a value's size
 
@@ -25,6 +26,7 @@ class Offer(NamedTuple):
 
     groups: list[list[Input]]  # the first is always used, the others if they pay
     amounts: list[Input]  # those of them that a trend may use
+    reals: Sequence[Input] = ()  # and that the ending's margin may
 
 
 def label_lesson(
@@ -107,6 +109,26 @@ def _trend_lesson(
         Answer(float(it), True, True) for it in np.bincount(bins, errors) / np.bincount(bins)
     ]
     return lesson
+
+
+def with_margin(lesson: Lesson, offer: Offer) -> Lesson:
+    """Offer the ending one more input, if that shortens its description by more than it costs."""
+    ended, values, question = lesson.labels > 0, lesson.inputs, lesson.question
+    amounts = [place for place, it in enumerate(question.inputs) if it in offer.reals]
+    if not amounts or min(ended.sum(), (~ended).sum()) < _LEAST_ENDINGS:
+        return lesson
+    if (bits := lesson.bits()) < _BITS_PER_TERM * (len(amounts) + 8):
+        return lesson
+    inputs = list(map(_ranged, question.inputs, values.T))
+    rows = sample(ended, _MARGIN_ROWS)[0]
+    terms = fit_margin(inputs, values[rows], amounts, ended[rows])
+    wider = Lesson(
+        replace(question, inputs=[*inputs, Input(MARGIN)], trend=terms),
+        np.column_stack([values, trend_of(terms, inputs, values)]),
+        *(lesson.labels, lesson.counts, lesson.weights),
+        [[*lesson.groups[0], len(inputs)]],
+    )
+    return wider if wider.bits() + _BITS_PER_TERM * len(terms) < bits else lesson
 
 
 def _ranged(source: Input, values: Array) -> Input:

@@ -1,9 +1,12 @@
 """A short polynomial for a real-valued change, by forward selection among products of inputs."""
 
 import math
+import warnings
 from itertools import combinations_with_replacement
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 
 from fml.models.readings.compiled.layout import MAX_FACTORS, MAX_TERMS, Array
 from fml.models.readings.schema import Input, Term
@@ -36,6 +39,20 @@ def fit_trend(
             places, weights = second
     sizes = abs(weights) * np.sqrt(np.mean(products[:, places] ** 2, axis=0))
     return [Term(float(weights[it]), candidates[places[it]]) for it in np.argsort(-sizes)]
+
+
+def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Array) -> list[Term]:
+    """Return a sparse quadratic that is positive at endings, for a boundary that lies aslant."""
+    terms = [it for it in _candidates(amounts, []) if 0 < len(it) <= 2]
+    terms = terms if len(terms) < MAX_TERMS else [[it] for it in amounts[: MAX_TERMS - 1]]
+    products = _products(terms, inputs, values)
+    means, scales = products.mean(axis=0), products.std(axis=0) + 1e-300
+    fitted = LinearSVC(penalty="l1", dual=False, C=10, max_iter=300, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        weights = fitted.fit((products - means) / scales, ended).coef_[0] / scales
+    order = np.argsort(-abs(weights * scales))[: np.count_nonzero(weights)]
+    constant = Term(float(fitted.intercept_[0] - weights @ means), [])
+    return [*(Term(float(weights[it]), terms[it]) for it in order), constant]
 
 
 def _candidates(amounts: list[int], actions: list[int]) -> list[list[int]]:

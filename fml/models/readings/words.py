@@ -41,7 +41,7 @@ class Words:
         if source.test == AROUND:
             return f"the number of {self._name(int(source.value))} round it"
         if source.slot < NEIGHBOUR:
-            return ("the action", "the ending", "its row", "its column")[source.slot]
+            return ("the action", "the ending", "its margin", "its row", "its column")[source.slot]
         if source.slot < BLOCKS:
             return f"what is {_NEIGHBOURS[source.slot - NEIGHBOUR]}"
         block, index = divmod(source.slot - BLOCKS, self._schema.width)
@@ -70,7 +70,7 @@ class Words:
             return self.input(source, condition.above)
         name, index = self.sensor(source), (source.slot - BLOCKS) % self._schema.width
         own = source.slot >= BLOCKS + 4 * self._schema.width
-        if own or (self._gauges and not self._schema.whole[index]):
+        if own or source.slot == layout.MARGIN or (self._gauges and not self._schema.whole[index]):
             return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
         floor = math.floor(limit)
         return f"{name} is {f'at least {floor + 1}' if condition.above else f'at most {floor}'}"
@@ -99,6 +99,8 @@ class Words:
         said = " ".join(map(self._term, terms[:_MOST_TERMS])).removeprefix("+ ") or "0"
         said = "-" + said[2:] if said.startswith("- ") else said
         more = f" + ... ({len(terms)} terms in all)" * (len(terms) > _MOST_TERMS)
+        if self._question.target == ENDING:
+            return f"its margin is {said}{more}"
         verb = "is" if self._question.target == REWARD else "changes by"
         verb = verb if usual else "has the trend"
         return f"{verb} {said}{more}, give or take {self._question.scatter:.1g}"
@@ -139,8 +141,12 @@ def _statements(
     answers, totals = question.answers, account.totals
     hits = round(sum(totals.get(label, 0) for label, it in enumerate(answers) if it.trends))
     usual = 2 * hits > sum(totals.values())
-    if any(answer.trends for answer in answers):
-        statement = Statement(words.subject, words.trend(usual), "", hits, round(sum(totals.values())))
+    if question.target == ENDING:
+        hits = round(sum(totals.values()))
+    if question.trend or (hits and question.target != ENDING):
+        statement = Statement(
+            words.subject, words.trend(usual), "", hits, round(sum(totals.values()))
+        )
         yield False, statement, rows_of(statement)
     stated = [_state(words, question, tree, rule, totals) for rule in account.rules]
     stated = [(corrects and usual, statement, rows) for corrects, statement, rows in stated]
@@ -157,7 +163,10 @@ def _state(
     labels = [it for it in leaf.labels if question.answers[it] != STAYS]
     if usual.trends:
         labels = [it for it in labels if question.answers[it].trends]
-        effect, idle = words.effect(usual), not rule.conditions or not (usual.amount or totals.get(0))
+        effect, idle = (
+            words.effect(usual),
+            not rule.conditions or not (usual.amount or totals.get(0)),
+        )
     else:
         labels, idle = labels[:_MOST_EFFECTS] or leaf.labels, not labels
         effect = listed(

@@ -21,7 +21,7 @@ MAX_NODES = 2**20
 MAX_OPTIONS = 2**22
 MAX_TERMS, MAX_FACTORS = 64, 6
 
-ACTION, ENDED, ROW, COLUMN, NEIGHBOUR = range(5)
+ACTION, ENDED, MARGIN, ROW, COLUMN, NEIGHBOUR = range(6)  # the margin is the ending's trend
 ACROSS = -1, 1, 0, 0, -1, 1, -1, 1, -2, 2, 0, 0  # of each neighbour: sides, corners, two away
 DOWN = 0, 0, -1, 1, -1, -1, 1, 1, 0, 0, -2, 2
 RING = 8

@@ -11,6 +11,7 @@ from fml.models.readings.compiled.layout import (
     IS_LOST,
     IS_WON,
     LEAF,
+    MARGIN,
     MODEL,
     SLOTS,
     WORLD,
@@ -107,6 +108,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
                 look_around(slots, now, int(world.columns), model.wraps, index)
             after[index] = _ask(model, world, number, slots, old)
         note_next(slots, width, is_grid, index, old, after[index])
+    slots[MARGIN] = _trend(model, model.questions[width], slots)
     slots[ENDED] = ending = _ask(model, world, width, slots, 0.0)
     header.score += _ask(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):

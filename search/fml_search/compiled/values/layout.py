@@ -10,6 +10,7 @@ from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i32, i64
 Array = NDArray[Any]
 
 TILINGS = 8
+SHORT_TRIP, LONG_TRIP = 32, 512  # ticks
 MIXED = -1
 
 
@@ -48,6 +49,26 @@ class Axis:
     span: f64  # that the tiles were cut for
 
 
+class Trip:
+    """Actions that were simulated from the root."""
+
+    value: f64  # discounted, less that of the usual reward for ever
+    ended: flag
+    proven: flag  # from the present root
+    length: i32
+    actions: Annotated[list[int], "u1", LONG_TRIP]
+
+
+class Plan:
+    """Of the present trip: it repeats the best one, then is greedy, and then explores."""
+
+    repeats_until: i32
+    greedy_until: i32
+    length: i32
+    hold: i32  # mean ticks for which it keeps to an action as it explores
+    stale: flag  # it set out from an earlier root
+
+
 class Mind:
     width: i32  # values
     tilings: i32
@@ -59,9 +80,9 @@ class Mind:
     calls: i64
     usual: f64  # the mean of the first rewards
     trips: i64
-    ticks_left: i32  # of the trip
-    greedy_ticks: i32  # after which it follows the lure
-    hold: i32  # mean ticks for which it then keeps to an action
+    trip: Annotated[Trip, Trip]
+    best: Annotated[Trip, Trip]  # of this move
+    plan: Annotated[Plan, Plan]
     root: Annotated[Place, Place]
     step: Annotated[Step, Step]
     readings: Annotated[list[list[float]], "f8", 3, MAX_VALUES]  # at the root, source and target

@@ -1,10 +1,7 @@
 """One move: simulate trips from the root while the budget lasts, and take the best action."""
 
-import math
-
 from numba import from_dtype, types
 
-from fml_engine.contract.compiled.generator import next_float, next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
@@ -34,17 +31,20 @@ from fml_search.compiled.values.layout import (
 from fml_search.compiled.values.learning import (
     copy_place,
     learn_latest,
-    lure_of,
     remember,
     replay,
     start_over,
-    worth_of,
 )
 from fml_search.compiled.values.tiles import locate, take_in
+from fml_search.compiled.values.trips import (
+    begin_move,
+    best_action,
+    extend_trip,
+    has_way_to_end,
+    next_action,
+    plan_trip,
+)
 
-_SHORT_TRIP, _LONG_TRIP = 32, 512  # ticks
-_HOLDS = 6  # lengths, each twice the last
-_EPSILON = 0.05
 _REPLAY = 64  # tiles that stored steps update, for each call
 _FIRST_REWARDS = 32
 
@@ -63,19 +63,6 @@ def _read(model: Model, memory: Memory, state: Bytes, row: int, place: Place) ->
 
 
 @kernel
-def _best(model: Model, memory: Memory, place: Place, greedy: bool) -> int:
-    """By worth and then by lure, or by lure alone."""
-    best, best_rank = 0, (-math.inf, 0.0, 0.0)
-    for action in range(memory.entries.shape[1]):
-        if place.legal >> action & 1:
-            worth = worth_of(memory, place, action) if greedy else 0.0
-            rank = worth, lure_of(memory, place, action), next_float(model.search.generator)
-            if rank > best_rank:
-                best, best_rank = action, rank
-    return best
-
-
-@kernel
 def _move_on(memory: Memory, row: int, place: Place) -> None:
     mind = memory.mind
     copy_place(place, mind.step.source)
@@ -85,29 +72,16 @@ def _move_on(memory: Memory, row: int, place: Place) -> None:
 
 @kernel
 def _set_out(model: Model, memory: Memory, root: Bytes, work: Bytes) -> None:
-    """Most trips are short, and a few are very long. Every other one soon turns to exploring."""
-    mind, generator = memory.mind, model.search.generator
-    learn_latest(memory, int(header_of(work).tick - header_of(root).tick) + 1)
+    learn_latest(memory, int(memory.mind.trip.length))
     branch(model, root, work)
-    _move_on(memory, AT_ROOT, mind.root)
-    number, mind.trips = mind.trips // 2 + 1, mind.trips + 1
-    mind.ticks_left = mind.greedy_ticks = min(_SHORT_TRIP * (number & -number), _LONG_TRIP)
-    mind.hold = 1 << next_int(generator, _HOLDS) if mind.tilings > 1 else 1
-    if mind.trips % 2:
-        mind.ticks_left = min(mind.ticks_left * max(1, mind.hold // 2), _LONG_TRIP)
-        mind.greedy_ticks = next_int(generator, 1 + next_int(generator, mind.greedy_ticks // 2))
+    _move_on(memory, AT_ROOT, memory.mind.root)
+    plan_trip(memory.mind, model.search.generator)
 
 
 @kernel
 def _simulate(model: Model, memory: Memory, work: Bytes) -> None:
     mind, step, header = memory.mind, memory.mind.step, header_of(work)
-    generator, score = model.search.generator, header.score
-    action = _best(model, memory, step.source, mind.greedy_ticks > 0)
-    holds = mind.greedy_ticks < 0 and step.source.legal >> step.action & 1
-    if holds and next_float(generator) * mind.hold >= 1:
-        action = int(step.action)
-    elif next_float(generator) < _EPSILON:
-        action = legal(header, next_int(generator, action_count(header)))
+    score, action = header.score, next_action(memory, model.search.generator, header)
     advance(model, work, action)
     mind.calls += 1
     if mind.calls <= _FIRST_REWARDS:
@@ -120,7 +94,7 @@ def _simulate(model: Model, memory: Memory, work: Bytes) -> None:
     remember(memory)
     replay(memory, _REPLAY // mind.tilings)
     _move_on(memory, AT_TARGET, step.target)
-    mind.ticks_left, mind.greedy_ticks = mind.ticks_left - 1, mind.greedy_ticks - 1
+    extend_trip(mind, header.done)
 
 
 @entry(
@@ -151,9 +125,14 @@ def choose_action(
     """A trip that the budget cuts short goes on in the next move, from the state in `work`."""
     model = Model(step, copy, hash, describe, context, search, search.view(SEARCH)[0])
     memory = Memory(kept.view(MIND)[0], steps, readings, keys, entries)
-    _read(model, memory, root, AT_ROOT, memory.mind.root)
+    mind = memory.mind
+    _read(model, memory, root, AT_ROOT, mind.root)
+    begin_move(mind)
     while may_iterate(model.search):
-        if memory.mind.ticks_left <= 0 or header_of(work).done:
+        if mind.trip.length >= mind.plan.length:
             _set_out(model, memory, root, work)
         _simulate(model, memory, work)
-    return _best(model, memory, memory.mind.root, True)
+    if has_way_to_end(mind) and mind.root.legal >> mind.best.actions[0] & 1:
+        return int(mind.best.actions[0])
+    mind.best.length = 0
+    return best_action(memory, model.search.generator, mind.root, True)
