@@ -16,11 +16,11 @@ from fml_datasets.series import Series
 from fml_engine.contract.observation import Observation
 from fml_search.mcts import MCTS
 
-_FIRST_FIT, _GROWTH = 1_000, 3  # steps, and from one fit to the next
+_FIRST_FIT, _GROWTH = 1_000, 2  # steps, and from one fit to the next
 _SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of the steps
 _MOST_SEARCHED = 400  # positions, on the way to something to try
 _HOLDS = 1, 2, 4, 8, 16, 32  # mean ticks for which an action is held
-_CALLS = 100
+_CALLS = 300
 _SLIPS = 0.0, 0.1, 0.3  # shares of random actions in a planned episode
 
 Tries = dict[bytes, dict[str, tuple[int, dict[bytes, None]]]]

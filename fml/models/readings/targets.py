@@ -16,7 +16,8 @@ from fml.models.readings.trends import fit_margin, fit_trend, trend_of
 _MOST_CATEGORIES, _MOST_WHOLE, _MOST_REAL = 1_025, 64, 24  # labels
 _CASES_PER_REAL = 4
 _LEAST_REPEATS = 3
-_LEAST_ENDINGS, _MARGIN_ROWS, _BITS_PER_TERM = 10, 10_000, 4
+_LEAST_ENDINGS, _BITS_PER_TERM = 4, 1
+_SHORT_DESCRIPTION = 40  # bits
 _TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the errors, at which their bins end
 _ROUNDING = 1e-6  # of a value's size
 
@@ -117,11 +118,10 @@ def with_margin(lesson: Lesson, offer: Offer) -> Lesson:
     amounts = [place for place, it in enumerate(question.inputs) if it in offer.reals]
     if not amounts or min(ended.sum(), (~ended).sum()) < _LEAST_ENDINGS:
         return lesson
-    if (bits := lesson.bits()) < _BITS_PER_TERM * (len(amounts) + 8):
+    if (bits := lesson.bits()) < _SHORT_DESCRIPTION:
         return lesson
     inputs = list(map(_ranged, question.inputs, values.T))
-    rows = sample(ended, _MARGIN_ROWS)[0]
-    terms = fit_margin(inputs, values[rows], amounts, ended[rows])
+    terms = fit_margin(inputs, values, amounts, ended)
     wider = Lesson(
         replace(question, inputs=[*inputs, Input(MARGIN)], trend=terms),
         np.column_stack([values, trend_of(terms, inputs, values)]),

@@ -5,8 +5,7 @@ import warnings
 from itertools import combinations_with_replacement
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
+from sklearn.linear_model import LogisticRegression
 
 from fml.models.readings.compiled.layout import MAX_FACTORS, MAX_TERMS, Array
 from fml.models.readings.schema import Input, Term
@@ -42,15 +41,15 @@ def fit_trend(
 
 
 def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Array) -> list[Term]:
-    """Return a sparse quadratic that is positive at endings, for a boundary that lies aslant."""
+    """Return a quadratic that is positive at endings, for a boundary that lies aslant."""
     terms = [it for it in _candidates(amounts, []) if 0 < len(it) <= 2]
     terms = terms if len(terms) < MAX_TERMS else [[it] for it in amounts[: MAX_TERMS - 1]]
     products = _products(terms, inputs, values)
     means, scales = products.mean(axis=0), products.std(axis=0) + 1e-300
-    fitted = LinearSVC(penalty="l1", dual=False, C=10, max_iter=300, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    fitted = LogisticRegression(C=1e3, solver="newton-cholesky", max_iter=50)
+    with warnings.catch_warnings(action="ignore"):
         weights = fitted.fit((products - means) / scales, ended).coef_[0] / scales
-    order = np.argsort(-abs(weights * scales))[: np.count_nonzero(weights)]
+    order = np.argsort(-abs(weights * scales))
     constant = Term(float(fitted.intercept_[0] - weights @ means), [])
     return [*(Term(float(weights[it]), terms[it]) for it in order), constant]
 
