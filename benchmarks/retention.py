@@ -112,8 +112,8 @@ def print_play(rows: list[Row], agents: list[str]) -> None:
 
 
 def print_models(rows: list[Row], reference: Path) -> None:
-    shares = [min(1, row["change_f1"] / row["ceiling"]) for row in rows if row["ceiling"]]
-    print(f"Change F1 as a share of its ceiling, mean over games: {mean(shares):.3f}")
+    ours, ceiling = (mean(row[key] or 0 for row in rows) for key in ("change_f1", "ceiling"))
+    print(f"Change F1 as a share of its ceiling: {ours / ceiling:.3f}")
     for key in ("fit_seconds", "megabytes"):
         values = [row[key] for row in rows]
         print(f"{key}: median {median(values):.1f}, at most {max(values):.1f}")
