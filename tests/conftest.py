@@ -1,13 +1,16 @@
 import functools
 import os
 import shutil
+import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import expect, sync_playwright
 
 import fml
+from fml.cli import main
 
 settings.register_profile("fml", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("fml")
@@ -56,6 +59,25 @@ def fitted():
         return game, fml.TreeModel().fit(fml.collect(game, steps=4_000))
 
     return fit
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["fml", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return Ran(exit.value.code or 0, *capsys.readouterr())
+
+    return run
 
 
 @pytest.fixture

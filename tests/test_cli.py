@@ -5,34 +5,13 @@ import subprocess
 import sys
 import time
 from functools import partial
-from typing import NamedTuple
 
 import pytest
 
 import fml
-from fml.cli import main
 from support import content, write_traces
 
 SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
-
-
-class Ran(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["fml", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return Ran(exit.value.code or 0, *capsys.readouterr())
-
-    return run
 
 
 def in_new_process(*arguments, **options):

@@ -244,7 +244,7 @@ def test_lists_in_a_recipe_multiply_and_its_fits_share_a_label():
 @pytest.mark.parametrize("name", PLANNERS)
 def test_stored_settings_make_the_same_planner_again(name):
     (agent,) = plan(agents=name).agents
-    again, first = remake(agent.settings, 0), make_planner(name)
+    again, first = remake(agent, 0), make_planner(name)
     assert (type(again), again.settings) == (type(first), first.settings)
 
 
@@ -259,15 +259,15 @@ def test_a_subclass_is_not_played_as_the_planner_that_it_extends():
         def act(self, state):
             return "NIL"
 
-    with pytest.raises(fml.InputError, match="a Lazy, which the workers would play as a plain"):
-        plan(agents=Lazy())
+    (agent,) = plan(agents=Lazy).agents
+    assert remake(agent, 0).act(fml.load_game("crates").reset()) == "NIL"
 
 
 def test_every_setting_is_warmed_up_since_each_may_need_other_code():
     asked, whole = [], plan(agents=["mcts", "maastcts2", "sample"])
     _warm_up(SimpleNamespace(run=lambda tasks: asked.extend(tasks) or ()), list(whole.jobs()))
     ((_, task),) = asked
-    assert task.arguments[0] == [agent.settings for agent in whole.agents]
+    assert task.arguments[0] == whole.agents
 
 
 def test_an_agent_given_twice_is_played_once():

@@ -32,3 +32,18 @@ def test_results_version_1():
     assert [len(played) for played in results.played.values()] == [1, 1, 1]
     assert results.summary.agents["random"].mean_score == results.played["random"][0].score
     assert results.summary.evaluation.transitions == 3000
+
+
+def test_dataset_and_model_of_values_version_1():
+    data, model = (
+        load(FIXTURES / name)
+        for load, name in ((fml.load_dataset, "values-1"), (fml.load_model, "values-1.fml"))
+    )
+    assert (len(data), data.to_frame().equals(model.data_.to_frame())) == (200, True)
+    assert model.start({"s0": 6}).predict("2").score == 10
+
+
+def test_model_of_a_grid_version_1():
+    model = fml.load_model(FIXTURES / "grid-1.fml")
+    blinker = fml.Observation(grid=[[0, 0, 0], [1, 1, 1], [0, 0, 0]])
+    assert model.start(blinker).predict("0").grid.tolist() == [[0, 1, 0]] * 3

@@ -125,5 +125,5 @@ def test_play_with_learn_updates_the_model_and_repeats_itself(coins):
     assert len(models[0].data_) == 400 + first.ticks
     played = replay(game, 1, 0, first.actions, "learning")
     assert content(models[0].data_)[-1:] == content(fml.Dataset([played]))
-    with pytest.raises(fml.InputError, match="pass one as model"):
+    with pytest.raises(fml.InputError, match="pass a fitted one as model"):
         fml.play(game, "mcts", learn=True)

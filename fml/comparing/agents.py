@@ -19,6 +19,10 @@ class Agent(NamedTuple):
     own: Any = None  # a user's agent or its class, or a planner's heuristic
 
     @property
+    def runs_own_code(self) -> bool:
+        return "code" in msgspec.json.decode(self.settings)
+
+    @property
     def searches(self) -> bool:
         return self.uses_model and msgspec.json.decode(self.settings)["planner"] in PLANNERS
 

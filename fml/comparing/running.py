@@ -1,6 +1,6 @@
 """Play the episodes that a results file lacks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fml.comparing import tasks
@@ -24,22 +24,28 @@ def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None
     with Pool(min(workers, len(jobs))) as pool:
         _warm_up(pool, jobs)
         unfitted = _fit(pool, jobs, stages)
-        store.add((it.key, unfitted[it.model.file]) for it in jobs if it.model.file in unfitted)
+        failed = [(it, unfitted[it.model.file]) for it in jobs if it.model.file in unfitted]
         playable = [job for job in jobs if job.model.file not in unfitted]
+        store.add((job.key, failure) for job, failure in failed)
         done += len(jobs) - len(playable)
         progress = stages("Playing")
         progress(done, total)
         for ended in pool.run((job.key, _episode(job)) for job in playable):
             store.add(ended)
-            _raise_users_error(it for _, it in ended)
             done += len(ended)
             progress(done, total)
+            failed += [(missing[key], it) for key, it in ended if isinstance(it, Failure)]
+    for job, failure in failed:
+        if failure.users_traceback and _runs_users_code(job):
+            raise RuntimeError(
+                f"{len(failed):,} of {total:,} episodes failed. Your code raised this in a worker:"
+                f"\n\n{failure.users_traceback}"
+            )
 
 
-def _raise_users_error(answers: Iterable[object]) -> None:
-    for answer in answers:
-        if isinstance(answer, Failure) and answer.users_traceback:
-            raise RuntimeError(f"your code failed in a worker:\n\n{answer.users_traceback}")
+def _runs_users_code(job: Job) -> bool:
+    is_environment = hasattr(job.game, "copy_problem")
+    return job.agent.runs_own_code or job.model.own is not None or is_environment
 
 
 def _episode(job: Job) -> Task:
@@ -69,10 +75,9 @@ def _fit(pool: Pool, jobs: Sequence[Job], stages: Stages) -> dict[Path | None, F
         progress(0, len(fits))
         for ended in pool.run(fits):
             answers.update(ended)
-            _raise_users_error(it for _, it in ended)
             progress(len(answers), len(fits))
     return {
-        file: Failure(f"fitting failed: {answer.error}")
+        file: answer._replace(error=f"fitting failed: {answer.error}")
         for file, answer in answers.items()
         if answer
     }

@@ -31,6 +31,7 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
         self._start, self._view, self._max_ticks = start, view, max_ticks
         self.levels, self.action_names, self.render_mode = tuple(levels), action_names, render_mode
         self.action_space, self.observation_space = spaces.Discrete(len(action_names)), view.space
+        self.channels = view.channels
         self._state: StateLike | None = None
 
     def reset(

@@ -58,6 +58,7 @@ class Table:
     weights: NDArray[np.float64]  # how much each case matters; leaves count it once all the same
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay
     thinning: dict[int, float]  # by label: how many real cases each row stands for
+    extra_leaf_bits: float = 0.0  # where a leaf has many chances to state
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:
         values = self.inputs[:, self.sensors.index(condition.sensor)]

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from fml_engine.contract.state import State
 from fml_search.compiled.graph import layout
 from fml_search.compiled.graph.layout import MAX_DEPTH, MIND, NODE, QUEUES, Array, Mind
-from fml_search.compiled.search import NONE
+from fml_search.compiled.search import NIL, NONE
 from fml_search.graph_branches import graph_branches
 from fml_search.searcher import Branch
 
@@ -69,6 +69,7 @@ class Graph:
         if self._arrays and self._arrays[-1].shape[1] == len(state.buffer):
             return
         self.forget()
+        self._mind.cannot_wait = state.action_names[NIL] != "NIL"
         counts = _reserve(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
         stored = _reserve(self._bytes // 4 & -128, np.uint8)
         spare = self._bytes - counts.nbytes - stored.nbytes

@@ -85,5 +85,5 @@ def test_olets_goes_on_when_its_tree_is_full(monkeypatch):
 
 
 def test_a_baseline_has_no_options():
-    with pytest.raises(fml.InputError, match="flatmc takes only calls or ms"):
+    with pytest.raises(fml.InputError, match="flatmc takes only calls, ms or heuristic"):
         make_planner("flatmc,length=3")

@@ -126,7 +126,7 @@ def copy_of(state: S, seed: int | None) -> S:
 
 @functools.cache
 def _copy_takes_seed(kind: type[StateLike]) -> bool:
-    return not hasattr(kind, "copy") or takes(kind.copy, "seed")
+    return hasattr(kind, "copy") and takes(kind.copy, "seed")
 
 
 def observe_all(state: StateLike) -> Observation:

@@ -24,7 +24,7 @@ def grow_on(screen: Screen, choice: Choice, least_bits: float = LEAST_BITS_PER_S
         full = _fit(screen, columns, 0.0, 0.0)
         if full.get_n_leaves() <= min(2 * choice.leaves + 1, MAX_LEAVES - 1):
             return _export(full, columns, screen.table)
-    pruned = _fit(screen, choice.needed, BITS_PER_LEAF, least_bits)
+    pruned = _fit(screen, choice.needed, BITS_PER_LEAF + screen.table.extra_leaf_bits, least_bits)
     return _export(pruned, choice.needed, screen.table)
 
 

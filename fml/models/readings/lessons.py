@@ -18,6 +18,7 @@ _MOST_REPEATS = 300  # of one combination of inputs, as far as a learner is conc
 _MOST_WEIGHT = 1_000_000
 _FINE_CUTS, _COARSE_CUTS = 1_024, 32
 _FEW_LABELS = 8
+_BITS_PER_BIN = 2.0  # of a trend's errors, in each leaf
 
 
 def sample(strata: Array, most: int, weights: Array | None = None) -> tuple[Array, Array]:
@@ -77,14 +78,16 @@ class Lesson:
         weights = np.ceil(counts * np.minimum(1, most / np.bincount(alike, counts))[alike])
         columns = {place: column for column, place in enumerate(used)}
         first, *others = ([columns[it] for it in own if it in columns] for own in self.groups)
+        extra = 0.0 if self.amounts is None else _BITS_PER_BIN * (len(self.question.answers) - 2)
         return Table(
             sensors=list(map(Sensor, used)),
-            prices=[float(np.log2(max(1, len(cuts[it])))) / 2 for it in used],
+            prices=[extra + float(np.log2(max(1, len(cuts[it])))) / 2 for it in used],
             inputs=ranks[rows].astype(np.float32),
             labels=self.labels[rows],
             weights=weights,
             groups=[first, *filter(None, others)],
             thinning={},
+            extra_leaf_bits=extra,
         )
 
     def bits(self) -> float:

@@ -93,6 +93,11 @@ class ReadingsState(Guess):
         """The values, or the cells row by row."""
         return self.buffer[WORLD_BYTES : self.header.used].view(np.float64)
 
+    def action_index(self, action: str) -> int:
+        """In a VGDL game, an action that the avatar lacks acts as NIL."""
+        index = super().action_index(action)
+        return 0 if self._categories and action not in self._legal else index
+
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real world showed after `action`."""
         self.action_index(action)

@@ -61,7 +61,8 @@ def wait(model: Model, graph: Graph) -> None:
     elif expansion.quiet < QUIET_TICKS and not header.done and (same or expansion.coasting):
         expansion.walker = ticks
     else:
-        _end_wait(model, graph, ticks == expansion.quiet and mind.start >= mind.uneasy_until)
+        restless = mind.cannot_wait or mind.start < mind.uneasy_until
+        _end_wait(model, graph, ticks == expansion.quiet and not restless)
 
 
 @kernel

@@ -147,6 +147,7 @@ class Mind:
     pruned: flag  # some step has not, being part of a walk or of coasting
     sidesteps: flag  # the avatar turns and moves in one tick
     learned: flag  # some step has rested on limited evidence
+    cannot_wait: flag  # the world has no NIL, so its first action stands in that place
     hurried: flag  # it is too late to wait
     failures: i64  # of predictions
     uneasy_until: i64  # the tick up to which the world counts as stochastic

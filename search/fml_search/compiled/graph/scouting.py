@@ -60,7 +60,8 @@ def sample(model: Model, graph: Graph) -> None:
         for i in range(header.action_count):
             mind.fewest_losses = min(mind.fewest_losses, mind.losses[header.actions[i]])
         branch(model, graph.states[AT_ROOT], graph.states[SCOUT])
-        mind.phase, mind.progress = PICK if mind.start < mind.uneasy_until else SETTLE, 0
+        restless = mind.cannot_wait or mind.start < mind.uneasy_until
+        mind.phase, mind.progress = PICK if restless else SETTLE, 0
         return
     choice = mind.progress % choices
     action = int(header.actions[choice - 1]) if choice else NIL
