@@ -32,7 +32,7 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
     @cache
     def data() -> fml.Dataset:
         if (folder / "model.fml").exists():
-            return read_model(folder / "model.fml").data
+            return read_model((folder / "model.fml").read_bytes(), folder).data
         return fml.collect(game, levels=[0, 1, 2], steps=args.steps)
 
     @cache

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fml.collecting.collect import collect
     from fml.comparing.comparison import compare, load_comparison
+    from fml.comparing.merging import merge_comparisons
     from fml.evaluation.scoring import evaluate
     from fml.exporting import to_gymnasium
     from fml.games import load_game, parse_game
     from fml.gvgai.fetching import fetch
+    from fml.hyper.agent import HyperAgent
     from fml.loading import load_dataset
     from fml.models.bayes import BayesNetModel
     from fml.models.decomposition import decompose
@@ -33,6 +35,7 @@ _HOMES = {
     "BayesNetModel": "fml.models.bayes",
     "BestFirst": "fml_search.best_first",
     "Dataset": "fml_datasets.dataset",
+    "HyperAgent": "fml.hyper.agent",
     "InputError": "fml_engine.contract.errors",
     "KnowledgeBaseModel": "fml.models.knowledge",
     "MCTS": "fml_search.mcts",
@@ -49,6 +52,7 @@ _HOMES = {
     "load_dataset": "fml.loading",
     "load_game": "fml.games",
     "load_model": "fml.models.learners",
+    "merge_comparisons": "fml.comparing.merging",
     "parse_game": "fml.games",
     "play": "fml.playing",
     "save_gif": "fml_engine.contract.rendering.gifs",
@@ -60,6 +64,7 @@ __all__ = [
     "BayesNetModel",
     "BestFirst",
     "Dataset",
+    "HyperAgent",
     "InputError",
     "KnowledgeBaseModel",
     "Observation",
@@ -74,6 +79,7 @@ __all__ = [
     "load_dataset",
     "load_game",
     "load_model",
+    "merge_comparisons",
     "parse_game",
     "play",
     "save_gif",

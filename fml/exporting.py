@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from fml.levels import require_levels
@@ -66,6 +67,7 @@ def to_gymnasium(
         for own in starts.values()
         for it in own
     }
+    firsts[0] = replace(firsts[0], space=firsts[0].space or starts[min(starts)][0].space)
     firsts += [stand_in.start(it).observe() for it in shapes.values()] if stand_in else []
     of_objects, known = bool(len(firsts[0].objects)), dict[str, str]()
     if of_objects:  # so that a model has the channels of its game

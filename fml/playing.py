@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
+from fml.planners import as_planner
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game, State, require_game
-from fml_search.catalogue import as_planner
 from fml_search.planner import Planner
 
 
-class Result(msgspec.Struct, frozen=True):
+class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     """One finished episode. Its level, seed and actions are enough to play it again."""
 
     level: int
@@ -22,6 +22,7 @@ class Result(msgspec.Struct, frozen=True):
     outcome: Outcome
     score: float
     actions: Sequence[str]
+    choice: str | None = None  # what a hyper-agent played with, and why
 
     def __repr__(self) -> str:
         return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
@@ -86,4 +87,5 @@ def play(
         if progress:
             progress(len(actions))
     seen = state.observe()
-    return Result(level, seed, seen.outcome, seen.score, tuple(actions))
+    choice = getattr(planner, "choice", None)
+    return Result(level, seed, seen.outcome, seen.score, tuple(actions), choice and str(choice))

@@ -24,7 +24,7 @@ from fml.comparing.plan import make_plan
 from fml.comparing.running import _warm_up
 from fml.experiment.episodes import jobs_for
 from fml.games import find_game
-from fml_search.catalogue import PLANNERS, make_planner
+from fml.planners import PLANNERS, make_planner
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
 SMALL = {

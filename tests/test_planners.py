@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import fml
+from fml.planners import PLANNERS, make_planner
 from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
-from fml_search.catalogue import PLANNERS, make_planner
 from fml_search.searcher import Searcher
 from table_world import TableWorld
 
@@ -118,7 +118,7 @@ def test_the_settings_make_the_planner_again(name, start):
 
 ELSEWHERE = """
 import json, sys, fml
-from fml_search.catalogue import make_planner
+from fml.planners import make_planner
 game, model = fml.load_game("gallery"), fml.load_model(sys.argv[1])
 def actions(name, model):
     return fml.play(game, make_planner(name, calls=40), model=model, level=3, seed=2).actions

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from fml_datasets import traces
 from fml_datasets.dataset import AnyEpisode
-from fml_datasets.logs.columns import Renames
+from fml_datasets.logs.columns import Renames, required_names
 from fml_engine.contract.errors import InputError
 
 LOG_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
@@ -19,7 +19,9 @@ def read_episodes_at(path: Path, renames: Renames) -> list[AnyEpisode]:
         from fml_datasets.logs import sheets, steps
 
         is_text = path.suffix.lower() in LOG_SUFFIXES[:2]
-        sheet = sheets.read_csv(path, renames) if is_text else sheets.read_parquet(path)
+        sheet = (
+            sheets.read_csv(path, required_names(renames)) if is_text else sheets.read_parquet(path)
+        )
         return steps.episodes_of(sheet, renames, path.stem)
     if (path / "manifest.json").is_file():
         from fml_datasets.folder import read_episodes, read_manifest

@@ -6,16 +6,32 @@ import typer
 from typer import Option
 
 import fml
-from fml.cli.compare import compare
+from fml.cli.compare import compare, merge
 from fml.cli.explain import explain
 from fml.cli.games import check, fetch, games
+from fml.cli.hyper import features, tune
 from fml.cli.learning import collect, evaluate, fit
 from fml.cli.plan import plan
 from fml.cli.play import play
 from fml.cli.run import run
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-for command in (run, collect, fit, evaluate, explain, plan, play, compare, games, fetch, check):
+for command in (
+    run,
+    collect,
+    fit,
+    evaluate,
+    explain,
+    plan,
+    play,
+    compare,
+    merge,
+    features,
+    tune,
+    games,
+    fetch,
+    check,
+):
     app.command()(command)
 
 

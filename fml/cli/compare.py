@@ -1,7 +1,9 @@
 """`fml compare`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -10,10 +12,12 @@ from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Calls,
+    Cluster,
     Json,
     Loss,
     MaxTicks,
     Ms,
+    Shard,
     Win,
     Workers,
     learner_names,
@@ -22,9 +26,7 @@ from fml.cli.options import (
 )
 from fml_engine.contract.errors import InputError
 
-if TYPE_CHECKING:
-    from fml.comparing.comparison import Comparison
-
+T = TypeVar("T")
 _OUT = "out/compare.sqlite"
 _ENDINGS = "max_ticks", "win", "loss"
 _STORED = (".sqlite", ".sqlite3", ".db")
@@ -37,12 +39,13 @@ def compare(
     ] = None,
     agent: Annotated[
         list[str] | None,
-        Option(help="A planner, as in mcts,calls=300,label=x, or module:Class. Repeat it."),
+        Option(help="A planner with any options, or module:Class. Repeat it."),
     ] = None,
+    portfolio: Annotated[str | None, Option(help="Adds agents: varied or published.")] = None,
     model: Annotated[
         list[str] | None,
         Option(
-            help="true, a model file, module:Class, or a recipe: tree,steps=1000+5000,seeds=0-2. Repeat it.",
+            help="true, a file, module:Class, or a recipe: tree,steps=1000+5000. Repeat it.",
             show_default="true",
         ),
     ] = None,
@@ -64,6 +67,11 @@ def compare(
         int | None, Option(help="The same seed gives the same result.", show_default="0")
     ] = None,
     workers: Workers = None,
+    cluster: Cluster = None,
+    shard: Shard = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count the episodes and estimate the time.")
+    ] = False,
     out: Annotated[
         Path | None, Option(help="Results file to fill, resume or extend.", show_default=_OUT)
     ] = None,
@@ -81,28 +89,43 @@ def compare(
     from msgspec.structs import asdict
 
     from fml.cli.standings import print_summary
+    from fml.cli.tables import NO_OUTCOMES
     from fml.comparing.exports import require_room
 
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
+    agent = [*(agent or ()), f"portfolio:{portfolio}"] if portfolio else agent
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
-    flags |= {"max_ticks": max_ticks, "win": win, "loss": loss}
+    flags |= {"max_ticks": max_ticks, "win": win, "loss": loss, "cluster": cluster, "shard": shard}
     given = {name: value for name, value in flags.items() if value is not None}
+    again = None  # the game of a replay
+    if replay is not None and games and len(games) == 2:
+        endings = {key: given.pop(key) for key in _ENDINGS if key in given}
+        again = fml.load_game(games.pop(), **endings)
     stored = _stored_file(games or [], out, given)
+    if dry_run:
+        if stored or export or replay is not None:
+            raise InputError("--dry-run looks ahead; give games, and no --export or --replay")
+        _play(games or [], out, given, partial(_forecast, json=json))
+        return
     if gif and replay is None:
         raise InputError("--gif shows one episode; give its id with --replay")
     if replay is not None:
         if not stored or export:
             raise InputError("--replay reads a results file; give one, and no games or --export")
-        _replay(stored, replay, gif, overwrite, json)
+        _replay(stored, replay, again, gif, overwrite, json)
         return
     if export:
         require_room(export, overwrite)
-    comparison = fml.load_comparison(stored) if stored else _play(games or [], out, given)
+    comparison = (
+        fml.load_comparison(stored) if stored else _play(games or [], out, given, fml.compare)
+    )
     if json:
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:
         print_summary(comparison.summary)
+        if not comparison.episodes.outcome.notna().any() and len(comparison.episodes):
+            output.print(NO_OUTCOMES)
         output.print(f"Results: {comparison.path}", soft_wrap=True)
     if export:
         say("Exporting...")
@@ -123,7 +146,7 @@ def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> P
     return Path(games[0])
 
 
-def _play(games: list[str], out: Path | None, given: dict[str, Any]) -> "Comparison":
+def _play(games: list[str], out: Path | None, given: dict[str, Any], action: Callable[..., T]) -> T:
     from fml.comparing.config import read_config
 
     file = Path(games[0]) if games[0].lower().endswith(".toml") else None
@@ -143,15 +166,59 @@ def _play(games: list[str], out: Path | None, given: dict[str, Any]) -> "Compari
             names = keywords["games"]
             keywords["games"] = load_games([names] if isinstance(names, str) else names, **endings)
         with progress_bars() as stages:
-            return fml.compare(**keywords, progress=stages)
+            return action(**keywords, progress=stages)
     except InputError as error:
         raise InputError(f"{file}: {error}") if file else error from None
 
 
-def _replay(stored: Path, episode: int, gif: Path | None, overwrite: bool, json: bool) -> None:
+def _forecast(json: bool, **keywords: Any) -> None:
+    from datetime import timedelta
+
+    from fml.comparing.comparison import fits_folder
+    from fml.comparing.forecast import forecast
+    from fml.comparing.plan import make_plan
+    from fml.experiment.episodes import count_workers
+    from fml_engine.contract.files import as_path
+
+    path, usual = (
+        as_path(keywords["out"]),
+        {"models": "true", "episodes": defaults.EPISODES, "seed": 0},
+    )
+    names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
+    asked: dict[str, Any] = {name: keywords.get(name, usual.get(name)) for name in names}
+    plan = make_plan(**asked, fits=fits_folder(path))
+    found = forecast(plan, path, count_workers(keywords.get("workers")))
+    if json:
+        print_json(found)
+        return
+    cpu, wall = (timedelta(seconds=round(it)) for it in (found.cpu_seconds, found.seconds))
+    output.print(
+        f"{found.episodes:,} episodes, {found.missing:,} still to play; {found.fits:,} fits"
+    )
+    output.print(f"Roughly {cpu} of CPU time, or {wall} on {found.workers} workers")
+
+
+def merge(
+    files: Annotated[list[Path], Argument(help="Results files of `fml compare`.")],
+    out: Annotated[Path, Option(help="Results file to write.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    json: Json = False,
+) -> None:
+    """Join the results files of several shards or machines."""
+    require_writable(out, overwrite)
+    episodes = len(fml.merge_comparisons(files, out, overwrite=overwrite).episodes)
+    if json:
+        print_json({"files": len(files), "episodes": episodes, "out": str(out)})
+    else:
+        output.print(f"Merged {episodes:,} episodes: {out}", soft_wrap=True)
+
+
+def _replay(
+    stored: Path, episode: int, game: Any, gif: Path | None, overwrite: bool, json: bool
+) -> None:
     if gif:
         require_writable(gif, overwrite)
-    seen = fml.load_comparison(stored).replay(episode)
+    seen = fml.load_comparison(stored).replay(episode, game)
     last = seen[-1]
     if json:
         ending = {"outcome": last.outcome, "score": last.score, "ticks": last.tick}

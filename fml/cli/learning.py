@@ -1,7 +1,7 @@
 """`fml collect`, `fml fit` and `fml evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,6 +9,7 @@ import fml
 from fml import defaults
 from fml.cli.console import output, print_json, progress_bars
 from fml.cli.options import (
+    Cluster,
     Columns,
     Games,
     Json,
@@ -17,6 +18,7 @@ from fml.cli.options import (
     MaxTicks,
     Policy,
     Seed,
+    Shard,
     Steps,
     Win,
     learner_names,
@@ -25,7 +27,11 @@ from fml.cli.options import (
     parse_columns,
     parse_levels,
     require_writable,
+    shard_of,
 )
+
+Size = tuple[int, int, tuple[int, ...]]
+"""A dataset's transitions, episodes and levels."""
 
 _DATA = "A dataset folder, a CSV or Parquet log, minari:ID, a trace file or a folder of traces"
 
@@ -44,11 +50,19 @@ def collect(
     win: Win = None,
     loss: Loss = None,
     seed: Seed = 0,
+    workers: Annotated[
+        int | None, Option(help="Games played at once.", show_default="all cores")
+    ] = None,
+    cluster: Cluster = None,
+    shard: Shard = None,
     json: Json = False,
 ) -> None:
     """Record transitions of a game into a dataset."""
+    from fml.collecting.collect import collect_into
+    from fml.experiment.episodes import count_workers
     from fml.games import is_one_game
     from fml.levels import require_levels
+    from fml.workers.folders import FolderJob, fill_folders
 
     loaded, alone, chosen = (
         load_games(games, max_ticks=max_ticks, win=win, loss=loss),
@@ -58,22 +72,29 @@ def collect(
     if chosen:
         for game in loaded:
             require_levels(game, chosen)
+    loaded, processes = shard_of(loaded, shard), count_workers(workers)
+    folders = [out if alone else out / game.name for game in loaded]
+    options: dict[str, Any] = {"levels": chosen, "steps": steps, "policy": policy, "seed": seed}
+    if cluster or min(processes, len(loaded)) > 1:
+        jobs = [
+            FolderJob(collect_into, *pair, (options,)) for pair in zip(loaded, folders, strict=True)
+        ]
+        with progress_bars() as stages:
+            sizes = fill_folders(jobs, processes, cluster, stages("Collecting games"))
+    else:
+        sizes = []
+        for game, folder in zip(loaded, folders, strict=True):
+            with progress_bars("" if alone else game.name) as stages:
+                sizes.append(
+                    collect_into(game, folder, options | {"progress": stages("Collecting")})
+                )
     records = []
-    for game in loaded:
-        folder = out if alone else out / game.name
-        with progress_bars("" if alone else game.name) as stages:
-            data = fml.collect(
-                game,
-                levels=chosen,
-                steps=steps,
-                policy=policy,
-                seed=seed,
-                out=folder,
-                progress=stages("Collecting"),
-            )
-        records.append(_stored(data, folder) | ({} if alone else {"game": game.name}))
+    for game, size, folder in zip(loaded, sizes, folders, strict=True):
+        records.append(_stored(size, folder) | ({} if alone else {"game": game.name}))
         if not json:
-            _print_stored(data, "Collected", folder)
+            _print_stored(
+                size, "Collected", folder, has_levels=not hasattr(game, "training_levels")
+            )
     if json:
         print_json(records[0] if alone else {"games": records})
 
@@ -98,14 +119,15 @@ def fit(
         require_writable(file, overwrite)
     chosen, dataset = parse_levels(levels), fml.load_dataset(data, columns=parse_columns(columns))
     dataset = dataset.select(levels=chosen) if chosen else dataset
+    size = len(dataset), len(dataset.episodes), dataset.levels
     for name, file in files.items():
         with progress_bars(name if len(names) > 1 else "") as stages:
             model = make_learner(name).fit(dataset, progress=stages("Fitting"))
         model.save(file, overwrite=overwrite)
         if not json:
-            _print_stored(dataset, "Fitted on", file)
+            _print_stored(size, "Fitted on", file, dataset.shows_objects)
     if json:
-        records = {name: _stored(dataset, file) | {"learner": name} for name, file in files.items()}
+        records = {name: _stored(size, file) | {"learner": name} for name, file in files.items()}
         print_json({"learners": records} if len(names) > 1 else records[names[0]])
 
 
@@ -157,14 +179,13 @@ def evaluate(
         print_diagnosis(evaluation)
 
 
-def _stored(data: "fml.Dataset", out: Path) -> dict[str, object]:
-    counts = {"transitions": len(data), "episodes": len(data.episodes)}
-    return {**counts, "levels": data.levels, "out": str(out)}
+def _stored(size: Size, out: Path) -> dict[str, object]:
+    return {**dict(zip(("transitions", "episodes", "levels"), size, strict=True)), "out": str(out)}
 
 
-def _print_stored(data: "fml.Dataset", verb: str, out: Path) -> None:
+def _print_stored(size: Size, verb: str, out: Path, has_levels: bool) -> None:
     from fml.cli.tables import counted, levels_text
 
-    counts = f"{counted(len(data), 'transition')} in {counted(len(data.episodes), 'episode')}"
-    counts += f" of {levels_text(data.levels)}" * data.shows_objects
+    counts = f"{counted(size[0], 'transition')} in {counted(size[1], 'episode')}"
+    counts += f" of {levels_text(size[2])}" * has_levels
     output.print(f"{verb} {counts}: {out}", soft_wrap=True)

@@ -50,6 +50,8 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
 ]
+Cluster = Annotated[str | None, typer.Option(help="Address of a Dask scheduler to work on.")]
+Shard = Annotated[str | None, typer.Option(help="Do one of N parts, as in 3/8.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
 
 
@@ -66,6 +68,14 @@ def load_games(given: list[str], **endings: Any) -> list["Game"]:
             )
         places[game.name] = path or "an earlier one"
     return [game for game, _ in loaded]
+
+
+def shard_of(games: list["Game"], shard: str | None) -> list["Game"]:
+    from fml.workers.shards import parse_shard
+
+    if (part := parse_shard(shard)).parts > len(games):
+        raise InputError(f"--shard deals out whole games; give at most {len(games)} parts")
+    return [game for place, game in enumerate(games) if part.takes(place)]
 
 
 def parse_columns(given: list[str] | None) -> dict[str, Any]:

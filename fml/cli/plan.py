@@ -28,7 +28,7 @@ def plan(
 ) -> None:
     """Recommend an action for one state, by planning on a model."""
     from fml.cli.tables import print_table
-    from fml_search.catalogue import make_planner
+    from fml.planners import make_planner
 
     calls = _CALLS if calls is None and ms is None else calls
     searcher = make_planner(planner or defaults.PLANNER, calls=calls, ms=ms, seed=seed)
@@ -38,8 +38,12 @@ def plan(
     guess = fitted.start(_sensors(state, [it.name for it in gauges]), seed=seed)
     if not any(episode.rewards.any() for episode in fitted.data_.episodes):
         say("warning: the model never saw a reward, so no action is better than another")
+    _warn_of_strange(fitted, guess.observe())
     action = searcher.act(guess)
-    values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
+    values = {
+        name: round(it.value, 9) + 0.0
+        for name, it in getattr(searcher, "root_statistics", {}).items()
+    }
     after = guess.predict(action)
     if json:
         expected = {"sensors": after.sensors, "reward": after.score, "done": after.done}
@@ -47,7 +51,19 @@ def plan(
         return
     output.print(f"Recommended action: {action}", soft_wrap=True)
     ranked = sorted(values.items(), key=lambda it: -it[1])
-    print_table(("action", "value"), ((name, f"{value:.4g}") for name, value in ranked))
+    if ranked:
+        print_table(("action", "value"), ((name, f"{value:.4g}") for name, value in ranked))
+
+
+def _warn_of_strange(model: Any, seen: "fml.Observation") -> None:
+    import numpy as np
+
+    assert seen.space
+    assert seen.values is not None
+    states = np.vstack([seen.space.converted(it.states, it.space) for it in model.data_.episodes])
+    for gauge, value, known in zip(seen.space.gauges, seen.values, states.T, strict=True):
+        if not (low := np.nanmin(known)) <= value <= (high := np.nanmax(known)):
+            say(f"warning: {gauge.name} was only ever {low:.4g} to {high:.4g}, so this is a guess")
 
 
 def _sensors(given: list[str], names: list[str]) -> Any:

@@ -9,6 +9,7 @@ from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Calls,
+    Cluster,
     Games,
     Json,
     Learners,
@@ -18,11 +19,13 @@ from fml.cli.options import (
     Planner,
     Policy,
     Seed,
+    Shard,
     Win,
     Workers,
     learner_names,
     load_games,
     parse_levels,
+    shard_of,
 )
 
 if TYPE_CHECKING:
@@ -70,6 +73,8 @@ def run(
     loss: Loss = None,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
+    shard: Shard = None,
     json: Json = False,
 ) -> None:
     """Collect, fit and evaluate; then play on the model, on the true game and at random."""
@@ -82,7 +87,7 @@ def run(
         is_one_game(games),
         count_workers(workers),
     )
-    names = learner_names(learner)
+    loaded, names = shard_of(loaded, shard), learner_names(learner)
     all_settings = [
         resolve_settings(
             game,
@@ -105,7 +110,7 @@ def run(
         if len(names) > 1 and not json:
             output.print(f"Learner: {name}")
         folder = parent / name if len(names) > 1 else parent
-        records[name] = _run_games(runs, name, folder, alone, threads, json)
+        records[name] = _run_games(runs, name, folder, alone, threads, cluster, json)
     if json:
         print_json({"learners": records} if len(names) > 1 else records[names[0]])
 
@@ -116,6 +121,7 @@ def _run_games(
     parent: Path,
     alone: bool,
     threads: int,
+    cluster: str | None,
     quiet: bool,
 ) -> dict[str, object]:
     """Return the record for `--json`."""
@@ -124,12 +130,27 @@ def _run_games(
     from fml.cli.tables import print_pooled, print_run
     from fml.experiment import run as experiment
     from fml.experiment.results import pool
+    from fml.workers.folders import FolderJob, fill_folders
 
+    jobs = [
+        FolderJob(
+            experiment.run_into,
+            game,
+            parent if alone else parent / game.name,
+            (replace(settings, learner=learner),),
+        )
+        for game, settings in runs
+    ]
+    if cluster or min(threads, len(jobs)) > 1:
+        with progress_bars() as stages:
+            finished = fill_folders(jobs, threads, cluster, stages("Running games"))
+    else:
+        finished = []
+        for _, game, folder, (own,) in jobs:
+            with progress_bars("" if alone else game.name) as stages:
+                finished.append(experiment.run(game, own, folder, threads, stages))
     summaries, records = {}, []
-    for game, settings in runs:
-        folder, own = parent if alone else parent / game.name, replace(settings, learner=learner)
-        with progress_bars("" if alone else game.name) as stages:
-            results = experiment.run(game, own, folder, threads, stages)
+    for (_, game, folder, (own,)), results in zip(jobs, finished, strict=True):
         assert results.summary is not None
         if reason := results.summary.no_true_agent:
             say(f"warning: no agent plans on the true {game.name}: {reason}")

@@ -16,9 +16,11 @@ from fml.evaluation.figures import (
     Size,
 )
 from fml.experiment.results import AgentSummary, Pooled, Results, Summary
+from fml.playing import Result
 from fml.report.formats import budget
 
 _TYPES_SHOWN = 5
+NO_OUTCOMES = "No episode was won or lost, so go by the score; --win says which endings count."
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -44,6 +46,13 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
             for name, it in agents.items()
         ),
     )
+
+
+def print_choices(played: Iterable[Result]) -> None:
+    """Of a hyper-agent: for each level, the first of each configuration."""
+    told = {(it.level, it.choice.partition(" ")[0]): it for it in [*played][::-1] if it.choice}
+    for _, it in sorted(told.items(), key=lambda item: item[0]):
+        output.print(f"Level {it.level}: played with {it.choice}", soft_wrap=True)
 
 
 def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
@@ -135,7 +144,9 @@ def print_run(results: Results, by_seeds: bool) -> None:
     settings, summary, training = results.settings, results.summary, results.training
     assert summary is not None
     took = f" in {training.seconds:.1f} seconds" if training else ""
-    planner = f"{settings.planner} at {budget(settings.calls, settings.ms)} a move"
+    planner = settings.planner
+    if settings.calls or settings.ms:
+        planner += f" at {budget(settings.calls, settings.ms)} a move"
     trained, tested = map(levels_text, (settings.train_levels, settings.test_levels))
     trained, tested = ("training seeds", "held-out seeds") if by_seeds else (trained, tested)
     transitions = f"{results.training_transitions:,} transitions"
@@ -145,6 +156,7 @@ def print_run(results: Results, by_seeds: bool) -> None:
     else:
         print_readings(summary.evaluation)
     output.print(f"Play on {tested}, {planner}")
+    print_choices(results.played["learned"])
     if by_seeds and not any(it.wins for it in summary.agents.values()):
         returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
         rows = (
@@ -158,14 +170,13 @@ def print_run(results: Results, by_seeds: bool) -> None:
 
 
 def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
+    def cell(it: AgentSummary) -> str:
+        return f"{it.wins} of {it.episodes}, score {it.mean_score:.1f}"
+
     print_table(
         ("game", *pooled.agents, "retention (95%)"),
         (
-            (
-                name,
-                *(f"{run.agents[it].wins} of {run.agents[it].episodes}" for it in pooled.agents),
-                run.retention,
-            )
+            (name, *(cell(run.agents[it]) for it in pooled.agents), run.retention)
             for name, run in summaries.items()
         ),
     )

@@ -2,8 +2,10 @@
 
 import copy
 import random
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import fml
@@ -11,6 +13,7 @@ from fml.collecting.explorer import Explorer
 from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
 from fml.defaults import STEPS
 from fml.levels import require_levels, training_levels
+from fml.planners import as_planner
 from fml_datasets.dataset import AnyEpisode, Dataset
 from fml_datasets.episode import Episode
 from fml_datasets.recorder import start_recording
@@ -20,7 +23,6 @@ from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import import_name, is_import_name
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import Game, observe_all, require_game
-from fml_search.catalogue import as_planner
 
 POLICIES = "explore", "random"
 _STEPS_A_PART = 200  # at least, of episodes of values or grids, which may be very short
@@ -36,13 +38,15 @@ def collect(
     policy: Any = "explore",
     seed: int = 0,
     out: PathLike | None = None,
+    cluster: Any = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Dataset:
     """Record exactly `steps` transitions, shared among the levels (by default 0 to 2).
 
     With `out`, each episode is stored in that folder as it ends, and a second call with the same
     settings resumes. `progress` is called with the transitions done and their number. The
-    policy may be an agent of your own, which is given the true state.
+    policy may be an agent of your own, which is given the true state. With `cluster`, a Dask client
+    or address, one of its workers plays, and `out` is written at the end.
     """
     require_game(game)
     levels = training_levels(game) if levels is None else require_levels(game, levels)
@@ -50,6 +54,8 @@ def collect(
     seed = require_seed(seed)
     require_policy(policy)
     tell = progress or (lambda done, total: None)
+    if cluster is not None:
+        return _on_cluster(game, out, cluster, levels=levels, steps=steps, policy=policy, seed=seed)
     if out is None:
         return Dataset(_episodes(game, levels, steps, policy, seed, [], {}, _rising_limit, tell))
 
@@ -79,6 +85,25 @@ def collect(
         if len(episodes) > first_new:  # few large parts pack far better
             writer.replace_from(0, episodes, Collection(settings, memory))
     return Dataset(episodes)
+
+
+def collect_into(
+    game: Game, folder: Path, options: dict[str, Any]
+) -> tuple[int, int, tuple[int, ...]]:
+    """A worker's job. Return the transitions, the episodes and the levels."""
+    data = collect(game, out=folder, **options)
+    return len(data), len(data.episodes), data.levels
+
+
+def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) -> Dataset:
+    from fml.workers.folders import FolderJob, fill_folders
+
+    with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
+        folder = as_path(scratch if out is None else out)
+        fill_folders(
+            [FolderJob(collect_into, game, folder, (options,))], 1, cluster, lambda *_: None
+        )
+        return fml.load_dataset(folder)
 
 
 def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[AnyEpisode]:

@@ -2,21 +2,24 @@
 
 import copy
 import warnings
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
 
 from fml.comparing.labels import canonical, labelled, split_label
+from fml.hyper.agent import HyperAgent
+from fml.hyper.portfolios import portfolio
+from fml.planners import PLANNERS, Named, make_planner
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.own import fingerprint
-from fml_search.catalogue import PLANNERS, Named, make_planner
 from fml_search.own import OwnAgent
 
 
 class Agent(NamedTuple):
     label: str
     settings: str  # canonical JSON: the planner's name and its keywords
-    own: Any = None  # a user's agent or its class, or a planner's heuristic
+    own: Any = None  # a user's agent or its class, or the keywords of a planner that are no text
 
     @property
     def runs_own_code(self) -> bool:
@@ -35,7 +38,7 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
     """`calls` and `ms` are the budget of the agents that name none."""
     make_planner("mcts", calls=calls, ms=ms)  # refuses a bad budget even if no agent takes it
     agents: dict[str, Agent] = {}
-    for label, item in labelled("agents", given):
+    for label, item in _with_portfolios(labelled("agents", given)):
         agent = _resolved(item, label, calls, ms)
         if twin := agents.get(agent.settings):
             message = f"agent {agent.label!r} has the settings of {twin.label!r}, so it is left out"
@@ -47,13 +50,23 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
     return list(agents.values())
 
 
+def _with_portfolios(items: list[tuple[str | None, object]]) -> Iterator[tuple[str | None, object]]:
+    for label, item in items:
+        if isinstance(item, str) and item.startswith("portfolio:"):
+            yield from portfolio(item.removeprefix("portfolio:")).items()
+        else:
+            yield label, item
+
+
 def _resolved(item: object, label: str | None, calls: int | None, ms: float | None) -> Agent:
     own: Any = None
     if isinstance(item, str):
         text, label = split_label(item, label)
         planner = make_planner(text, calls=calls, ms=ms)
-    elif isinstance(item, Named) and type(item).__module__.startswith("fml_search"):
-        text, planner = _describe(item), item
+    elif isinstance(item, Named) and type(item).__module__.startswith(
+        ("fml_search.", "fml.hyper.")
+    ):
+        text, planner = describe(item), item
     elif hasattr(item, "act"):
         planner, own = OwnAgent(item), item
         text = planner.name.rpartition(":")[2]
@@ -65,7 +78,9 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     if isinstance(planner, OwnAgent):
         settings["code"] = fingerprint(planner.agent)
     elif heuristic := getattr(planner, "heuristic", None):
-        settings["code"], own = fingerprint(heuristic), heuristic
+        settings["code"], own = fingerprint(heuristic), {"heuristic": heuristic}
+    elif isinstance(planner, HyperAgent):
+        settings["tuned"], own = planner.tuned.digest, {"tuned": planner.tuned}
     return Agent(label or text, canonical(settings), own)
 
 
@@ -74,9 +89,7 @@ def remake(agent: Agent, seed: int) -> Named:
     name, _ = keywords.pop("planner"), keywords.pop("code", None)
     if name not in PLANNERS and agent.own is not None:
         return OwnAgent(copy.deepcopy(agent.own), seed)
-    return make_planner(
-        name, seed=seed, **keywords | ({"heuristic": agent.own} if agent.own else {})
-    )
+    return make_planner(name, seed=seed, **keywords | (agent.own or {}))
 
 
 def _settings(planner: Named) -> dict[str, Any]:
@@ -85,10 +98,12 @@ def _settings(planner: Named) -> dict[str, Any]:
     return settings | {"ms": float(settings["ms"])} if settings.get("ms") else settings
 
 
-def _describe(planner: Named) -> str:
+def describe(planner: Named) -> str:
     """Return the shortest text that makes the planner: a name, and the settings that differ."""
     texts = []
     for name in PLANNERS:
+        if (name == "hyper") != (planner.name == "hyper"):
+            continue  # it is slow to make
         if (named := make_planner(name)).name == planner.name:
             changed = [
                 f"{option}={value}".lower()

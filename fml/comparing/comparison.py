@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -23,12 +24,14 @@ from fml.experiment.episodes import count_workers
 from fml.experiment.training import Stages
 from fml.games import load_game
 from fml.models.model import Model
+from fml.planners import Named
 from fml.playing import Result
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import Game, require_game
-from fml_search.catalogue import Named
+
+_NAME_IT = "give the game after the file, with the options that it had"
 
 
 class Comparison:
@@ -63,10 +66,14 @@ class Comparison:
         with open_store(self.path) as store:
             name, path, actions = store.recording(int(episode))
         if game is None:
-            game = load_game(path if path and os.path.isfile(path) else name)
+            try:
+                game = load_game(path if path and os.path.isfile(path) else name)
+            except InputError:
+                raise InputError(f"{place}: cannot find {name}; {_NAME_IT}") from None
         require_game(game)
         if game.digest != row.digest:
-            raise InputError(f"{place} was played on other rules or levels; restore {name}'s files")
+            way_out = f"restore {name}'s files" if path else _NAME_IT
+            raise InputError(f"{place} was played on other rules or levels; {way_out}")
         outcome = row.outcome if pd.notna(row.outcome) else None
         result = Result(int(row.level), int(row.seed), outcome, row.score, actions)
         seen = list(result.observations(game))
@@ -87,6 +94,8 @@ def compare(
     calls: int | None = None,
     ms: float | None = None,
     workers: int | None = None,
+    cluster: Any = None,
+    shard: str | None = None,
     out: PathLike | None = None,
     progress: Stages | None = None,
 ) -> Comparison:
@@ -96,16 +105,19 @@ def compare(
     levels are by default those that no model was trained on. Only the episodes that the file `out`
     lacks are played; without `out`, a temporary file lasts as long as the result. `progress` is
     given a stage's name, and returns a function to call with the count done and the total.
+    `cluster` is a Dask client or address to play on, and `shard="3/8"` plays one part.
     """
     scratch = Path(tempfile.mkdtemp(prefix="fml-")) if out is None else None
     path = Path(scratch or "", "compare.sqlite") if out is None else as_path(out)
     comparison = Comparison(path, pd.DataFrame())
     if scratch:
         weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
-    processes, fits = count_workers(workers), Path(f"{path.absolute()}.models")
-    plan = make_plan(games, agents, models, levels, episodes, seed, calls, ms, fits)
+    processes, fits = count_workers(workers), fits_folder(path)
+    plan = make_plan(games, agents, models, levels, episodes, seed, calls, ms, fits, shard)
     with open_store(path, create=True) as store:
-        play_missing(plan, store, processes, progress or (lambda stage: lambda done, total: None))
+        play_missing(
+            plan, store, processes, cluster, progress or (lambda stage: lambda done, total: None)
+        )
         comparison.episodes = frame = planned_episodes(store, plan)
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
@@ -113,6 +125,10 @@ def compare(
     if others := set(frame.fml_version) - {fml.__version__}:
         warnings.warn(f"{path}: some episodes were played by fml {min(others)}", stacklevel=2)
     return comparison
+
+
+def fits_folder(results: Path) -> Path:
+    return Path(f"{results.absolute()}.models")
 
 
 def load_comparison(path: PathLike) -> Comparison:

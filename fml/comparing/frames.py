@@ -33,7 +33,7 @@ def planned_episodes(store: Store, plan: Plan) -> pd.DataFrame:
 def all_episodes(store: Store) -> pd.DataFrame:
     """Return all of a file. What differs but was given one label is numbered: `mcts #2`."""
     frame = _read(store)
-    recipes = {it: _without_seed(it) for it in frame.model_settings.unique()}
+    recipes = {it: without_seed(it) for it in frame.model_settings.unique()}
     frame["model"] = _numbered(frame.model, frame.model_settings.map(recipes), frame.digest)
     frame["agent"] = _numbered(frame.agent, frame.agent_settings, [""] * len(frame))
     frame["game"] = _numbered(frame.game, frame.digest, [""] * len(frame))
@@ -57,7 +57,7 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[_ORDER].astype(kinds)
 
 
-def _without_seed(settings: str) -> str:
+def without_seed(settings: str) -> str:
     return canonical(msgspec.json.decode(settings) | {"seed": None})
 
 

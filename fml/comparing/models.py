@@ -8,6 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from fml.collecting.collect import require_policy
 from fml.comparing.labels import canonical, labelled, split_label
 from fml.defaults import STEPS
@@ -32,6 +34,7 @@ class Source(NamedTuple):
     file: Path | None = None
     is_recipe: bool = False  # then `file` is where the fit is kept
     own: Any = None  # a user's model
+    content: bytes | None = None  # of the file, for a worker that does not see it
 
 
 TRUE = Source("true", canonical({"kind": "true"}))
@@ -65,8 +68,17 @@ def resolve_models(
     return list(sources.values())
 
 
-def digest_of(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def fit_file(game: Game, settings: str, folder: Path) -> Path:
+    """Where the fit of a recipe is kept."""
+    key, steps = (
+        digest_of(f"{game.digest}{settings}".encode()),
+        msgspec.json.decode(settings)["steps"],
+    )
+    return folder / f"{game.name}-{steps}-{key[:16]}.fml"
 
 
 def _from_text(
@@ -100,7 +112,7 @@ def _own(source: Any, label: str | None) -> Source:
 def _keep(model: Model, folder: Path) -> Path:
     """Save a model where the workers can load it, under a name that its content decides."""
     model.save(draft := folder / f".{uuid.uuid4().hex}.tmp")
-    return draft.replace(folder / f"{digest_of(draft)[:16]}.fml")
+    return draft.replace(folder / f"{digest_of(draft.read_bytes())[:16]}.fml")
 
 
 def _file(text: str, label: str | None, game: Game) -> Source:
@@ -114,7 +126,7 @@ def _file(text: str, label: str | None, game: Game) -> Source:
             f"{path}: a model of {origins[0].game}, not of {game.name}; give that game, "
             "or write {game} in the path where each game has its own file"
         )
-    settings = {"kind": "file", "digest": digest_of(path)}
+    settings = {"kind": "file", "digest": digest_of(path.read_bytes())}
     return Source(label or text, canonical(settings), model.training_levels, path.resolve())
 
 
@@ -146,8 +158,7 @@ def _recipes(
             parts.append(f"train_levels={'+'.join(options['train_levels'])}")
         recipe = {"learner": learner, "steps": steps, "policy": policy, "train_levels": train}
         settings = canonical({"kind": "recipe", **recipe, "seed": fit})
-        key = hashlib.sha256(f"{game.digest}{settings}".encode()).hexdigest()[:16]
-        file = folder / f"{game.name}-{steps}-{key}.fml"
+        file = fit_file(game, settings, folder)
         yield Source(",".join(parts), settings, train, file, is_recipe=True)
 
 

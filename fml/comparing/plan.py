@@ -4,6 +4,7 @@ import copy
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
 from fml.experiment.episodes import jobs_for
 from fml.games import load_games
 from fml.levels import parse_levels, require_levels
+from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.seeds import require_seed
 from fml_engine.contract.state import Game, require_game
@@ -49,6 +51,7 @@ class Plan(NamedTuple):
     agents: list[Agent]
     episodes: int  # on each level
     seed: int
+    shard: Shard = Shard()  # of the runs: the games, levels and seeds
 
     def pairs(self, arena: Arena) -> list[tuple[Agent, Source]]:
         """Each agent with each model; one model's come together, so that it is seldom loaded."""
@@ -57,7 +60,12 @@ class Plan(NamedTuple):
         return [(agent, model) for model in arena.models for agent in planners] + others
 
     def size(self) -> int:
-        return self.episodes * sum(len(it.levels) * len(self.pairs(it)) for it in self.arenas)
+        sizes = [len(self.pairs(arena)) for arena in self.arenas for _ in arena.levels]
+        first, stride = self.shard
+        return sum(
+            size * len(range((first - place) % stride, self.episodes, stride))
+            for place, size in enumerate(sizes)
+        )
 
     def jobs(self) -> Iterator[Job]:
         """Every first episode comes before any second one, so that a partial run is balanced."""
@@ -68,9 +76,11 @@ class Plan(NamedTuple):
         }
         rounds = [(arena, self.pairs(arena)) for arena in self.arenas]
         for number in range(self.episodes):
+            places = count(number)  # each level's episodes go round the shards
             for arena, pairs in rounds:
+                taken = [level for level in arena.levels if self.shard.takes(next(places))]
                 for agent, model in pairs:
-                    for level in arena.levels:
+                    for level in taken:
                         yield Job(arena.game, agent, model, level, seeds[level][number])
 
 
@@ -84,6 +94,7 @@ def make_plan(
     calls: int | None,
     ms: float | None,
     fits: Path,
+    shard: str | None = None,
 ) -> Plan:
     """`fits` is the folder for the models that recipes make."""
     episodes, seed = require_count("episodes", episodes, most=100_000), require_seed(seed)
@@ -99,7 +110,7 @@ def make_plan(
         if problem and TRUE in sources and any(agent.searches for agent in resolved):
             raise InputError(f"{game.name}: {problem}; compare on learned models only")
         arenas.append(Arena(game, path, _levels_to_play(twin, asked, sources), sources))
-    plan = Plan(arenas, resolved, episodes, seed)
+    plan = Plan(arenas, resolved, episodes, seed, parse_shard(shard))
     if plan.size() > MAX_EPISODES:
         raise InputError(f"that makes {plan.size():,} episodes; ask for {MAX_EPISODES:,} at most")
     return plan

@@ -1,46 +1,53 @@
-"""Play the episodes that a results file lacks."""
+"""Play the episodes that a results file lacks. They are never all in memory."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from fml.comparing import tasks
+from fml.comparing.chunks import Chunker
+from fml.comparing.models import Source
 from fml.comparing.plan import Job, Plan
-from fml.comparing.pool import Pool, Task
 from fml.comparing.store import Store
-from fml.comparing.tasks import Failure
 from fml.experiment.training import Stages
+from fml.workers.tasks import Failure, Pool, Task, open_pool
+from fml_engine.contract.files import write_atomically
+
+_CHUNK_SECONDS = {False: 0.05, True: 2.0}  # for a local pool and a remote one
 
 
-def play_missing(plan: Plan, store: Store, workers: int, stages: Stages) -> None:
+def missing_jobs(plan: Plan, store: Store | None) -> Iterator[Job]:
     """An episode that failed before counts as missing."""
+    return (job for job in plan.jobs() if store is None or not store.has(job.key))
+
+
+def play_missing(plan: Plan, store: Store, workers: int, cluster: Any, stages: Stages) -> None:
     store.register(plan)
-    missing = {job.key: job for job in plan.jobs()}
-    total = len(missing)
-    for key in store.finished():
-        missing.pop(key, None)
-    if not missing:
+    samples, count = dict[tuple[object, ...], Job](), 0  # one job of each agent and of each model
+    for job in missing_jobs(plan, store):
+        count += 1
+        samples.setdefault((job.agent.settings,), job)
+        samples.setdefault((job.game.digest, job.model.settings), job)
+    if not count:
         return
-    jobs, done = list(missing.values()), total - len(missing)
-    with Pool(min(workers, len(jobs))) as pool:
-        _warm_up(pool, jobs)
-        unfitted = _fit(pool, jobs, stages)
-        failed = [(it, unfitted[it.model.file]) for it in jobs if it.model.file in unfitted]
-        playable = [job for job in jobs if job.model.file not in unfitted]
-        store.add((job.key, failure) for job, failure in failed)
-        done += len(jobs) - len(playable)
-        progress = stages("Playing")
+    with open_pool(min(workers, count), cluster) as pool:
+        _warm_up(pool, list(samples.values()))
+        unfitted = _fit(pool, samples.values(), stages)
+        total, progress = plan.size(), stages("Playing")
+        done, failures, first = total - count, 0, ""
         progress(done, total)
-        for ended in pool.run((job.key, _episode(job)) for job in playable):
-            store.add(ended)
+        for ended in _play(pool, lambda: missing_jobs(plan, store), unfitted):
+            store.add((job.key, answer) for job, answer in ended)
             done += len(ended)
             progress(done, total)
-            failed += [(missing[key], it) for key, it in ended if isinstance(it, Failure)]
-    for job, failure in failed:
-        if failure.users_traceback and _runs_users_code(job):
-            raise RuntimeError(
-                f"{len(failed):,} of {total:,} episodes failed. Your code raised this in a worker:"
-                f"\n\n{failure.users_traceback}"
-            )
+            for job, answer in ended:
+                if isinstance(answer, Failure):
+                    failures += 1
+                    first = first or answer.users_traceback * _runs_users_code(job)
+    if first:
+        message = f"{failures:,} of {total:,} episodes failed. Your code raised this in a worker:"
+        raise RuntimeError(f"{message}\n\n{first}")
 
 
 def _runs_users_code(job: Job) -> bool:
@@ -48,20 +55,55 @@ def _runs_users_code(job: Job) -> bool:
     return job.agent.runs_own_code or job.model.own is not None or is_environment
 
 
-def _episode(job: Job) -> Task:
-    arguments = job.agent, job.model, job.level, job.seed
-    return Task(tasks.play_episode, job.game, arguments)
+def _play(
+    pool: Pool, jobs: Callable[[], Iterable[Job]], unfitted: dict[Path | None, Failure]
+) -> Iterator[list[tuple[Job, Any]]]:
+    """A chunk that kills its worker is played again one episode at a time."""
+    for job in jobs() if unfitted else ():
+        if job.model.file in unfitted:
+            yield [(job, unfitted[job.model.file])]
+    chunker, suspects = Chunker(_CHUNK_SECONDS[pool.remote]), list[Job]()
+    playable = (job for job in jobs() if job.model.file not in unfitted)
+    for chunks in (chunker.chunks(playable), ([job] for job in suspects)):
+        for answers in pool.run((chunk, _episodes(chunk, pool.remote)) for chunk in chunks):
+            ended: list[tuple[Job, Any]] = []
+            for chunk, answer in answers:
+                if not isinstance(answer, Failure):
+                    ended += zip(chunk, answer, strict=True)
+                elif answer.died and len(chunk) > 1:
+                    suspects += chunk
+                else:
+                    ended += ((job, answer) for job in chunk)
+            chunker.note(ended)
+            yield ended
 
 
-def _warm_up(pool: Pool, jobs: Sequence[Job]) -> None:
+def _episodes(chunk: list[Job], remote: bool) -> Task:
+    models = {job.model.settings: _to_send(job.model, remote) for job in chunk}
+    asked = [(job.agent, models[job.model.settings], job.level, job.seed) for job in chunk]
+    return Task(tasks.play_episodes, chunk[0].game, (asked,))
+
+
+def _to_send(source: Source, remote: bool) -> Source:
+    if remote and source.file and source.file.exists():
+        return source._replace(content=_content(source.file, source.file.stat().st_mtime_ns))
+    return source
+
+
+@functools.lru_cache(maxsize=4)
+def _content(file: Path, changed: int) -> bytes:
+    return file.read_bytes()
+
+
+def _warm_up(pool: Pool, jobs: list[Job]) -> None:
     """One worker compiles before the others start. What fails here fails again in its episode."""
     agents = list({job.agent.settings: job.agent for job in jobs}.values())
     first = next((job for job in jobs if job.model.file), jobs[0])
-    arguments = agents, first.model
+    arguments = agents, _to_send(first.model, pool.remote)
     list(pool.run([(None, Task(tasks.warm_up, first.game, arguments))]))
 
 
-def _fit(pool: Pool, jobs: Sequence[Job], stages: Stages) -> dict[Path | None, Failure]:
+def _fit(pool: Pool, jobs: Iterable[Job], stages: Stages) -> dict[Path | None, Failure]:
     """Fit the recipes that are not yet kept, and return the failures by file."""
     needed = {job.model.file: job for job in jobs if job.model.is_recipe}
     fits = [
@@ -69,15 +111,16 @@ def _fit(pool: Pool, jobs: Sequence[Job], stages: Stages) -> dict[Path | None, F
         for file, job in needed.items()
         if file and not file.exists()
     ]
-    answers: dict[Path | None, Failure | None] = {}
+    failures: dict[Path | None, Failure] = {}
     if fits:
-        progress = stages("Fitting")
-        progress(0, len(fits))
+        progress, done = stages("Fitting"), 0
+        progress(done, len(fits))
         for ended in pool.run(fits):
-            answers.update(ended)
-            progress(len(answers), len(fits))
-    return {
-        file: answer._replace(error=f"fitting failed: {answer.error}")
-        for file, answer in answers.items()
-        if answer
-    }
+            for file, answer in ended:
+                if isinstance(answer, Failure):
+                    failures[file] = answer._replace(error=f"fitting failed: {answer.error}")
+                else:
+                    write_atomically(file, answer)
+            done += len(ended)
+            progress(done, len(fits))
+    return failures

@@ -11,7 +11,8 @@ import msgspec
 
 import fml
 from fml.comparing.plan import Key, Plan
-from fml.comparing.tasks import Failure, Played
+from fml.comparing.tasks import Played
+from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
 
 VERSION = 1
@@ -41,13 +42,30 @@ _JOINED = """FROM episodes JOIN games ON games.id = episodes.game
     JOIN agents ON agents.id = episodes.agent JOIN models ON models.id = episodes.model
     WHERE opponents = '[]'"""
 _RESULT = ("fml_version", "error", "outcome", "score", "ticks", "calls", "cpu_seconds", "actions")
-_ADD = f"""INSERT INTO episodes (game, agent, model, level, seed, {", ".join(_RESULT)})
-    SELECT games.id, agents.id, models.id, {", ".join("?" * (2 + len(_RESULT)))}
-    FROM games JOIN models ON models.game = games.id, agents
-    WHERE digest = ? AND agents.settings = ? AND models.settings = ?
-    ON CONFLICT (game, agent, model, level, seed, seat, opponents)
+_IDS = """games.id, agents.id, models.id FROM games JOIN models ON models.game = games.id, agents
+    WHERE digest = ? AND agents.settings = ? AND models.settings = ?"""
+_UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, opponents)
     DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _RESULT)}
     WHERE error IS NOT NULL"""
+_ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
+    SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
+_SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
+_PLAYED = "level", "seed", "seat", "opponents", *_RESULT
+_TAKE_IN = (
+    "INSERT OR IGNORE INTO games (digest, name, path) SELECT digest, name, path FROM other.games",
+    "INSERT OR IGNORE INTO agents (settings, label) SELECT settings, label FROM other.agents",
+    """INSERT OR IGNORE INTO models (game, settings, label)
+        SELECT ours.id, settings, label FROM other.models JOIN other.games g ON g.id = game
+        JOIN main.games ours USING (digest)""",
+    f"""INSERT INTO episodes (game, agent, model, {", ".join(_PLAYED)})
+        SELECT games.id, agents.id, models.id, {", ".join(f"e.{it}" for it in _PLAYED)}
+        FROM other.episodes e
+        JOIN other.games g ON g.id = e.game JOIN main.games ON games.digest = g.digest
+        JOIN other.agents a ON a.id = e.agent JOIN main.agents ON agents.settings = a.settings
+        JOIN other.models m ON m.id = e.model
+        JOIN main.models ON models.game = games.id AND models.settings = m.settings
+        WHERE true {_UNLESS_FINISHED}""",
+)
 COLUMNS = {
     "id": "episodes.id",
     "game": "games.name",
@@ -63,10 +81,13 @@ COLUMNS = {
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._ids: dict[tuple[str, ...], tuple[int, ...] | None] = {}
 
     def register(self, plan: Plan) -> None:
         """Note the plan's games, agents and models, under their newest names."""
         with self._connection as db:
+            db.execute(_SEEDS)
+            db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (plan.seed,))
             db.executemany(
                 "INSERT INTO agents (label, settings) VALUES (?, ?) "
                 "ON CONFLICT (settings) DO UPDATE SET label = excluded.label",
@@ -92,11 +113,53 @@ class Store:
         with self._connection as db:
             db.executemany(_ADD, rows)
 
-    def finished(self) -> Iterator[Key]:
-        return self._connection.execute(
-            f"SELECT digest, agents.settings, models.settings, level, seed {_JOINED} "
-            "AND error IS NULL"
+    def has(self, key: Key) -> bool:
+        """Is the episode finished?"""
+        if key[:3] not in self._ids:
+            self._ids[key[:3]] = self._connection.execute(f"SELECT {_IDS}", key[:3]).fetchone()
+        query = "SELECT 1 FROM episodes WHERE (game, agent, model, level, seed) = (?, ?, ?, ?, ?)"
+        ids = self._ids[key[:3]]
+        query += " AND opponents = '[]' AND error IS NULL"
+        return bool(ids and self._connection.execute(query, (*ids, *key[3:])).fetchone())
+
+    def mean_seconds(self) -> dict[tuple[str, ...], float]:
+        """Of an episode, by game digest, agent settings and model settings."""
+        rows = self._connection.execute(
+            f"SELECT digest, agents.settings, models.settings, avg(cpu_seconds) {_JOINED} "
+            "AND error IS NULL GROUP BY episodes.game, agent, model"
         )
+        return {row[:3]: row[3] for row in rows}
+
+    def game_files(self) -> dict[str, str | None]:
+        """By digest."""
+        return dict(self._connection.execute("SELECT digest, path FROM games"))
+
+    def meanings(self) -> list[tuple[str, str, Any]]:
+        """Return a kind of thing, its name, and what that name stands for in this file."""
+        queries = [
+            "'the game', name, digest FROM games",
+            "'the agent', label, settings FROM agents",
+            "'the model', label || ' of ' || name, settings "
+            "FROM models JOIN games g ON g.id = game",
+            "'the version of fml', '', fml_version FROM episodes",
+            *["'the seed', '', seed FROM seeds"] * self._has_seeds("main"),
+        ]
+        return [row for it in queries for row in self._connection.execute(f"SELECT DISTINCT {it}")]
+
+    def _has_seeds(self, schema: str) -> bool:
+        query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = 'seeds'"
+        return bool(self._connection.execute(query).fetchone())
+
+    def take_in(self, path: Path) -> None:
+        """Add the episodes of another file, which has been checked, as `add` would."""
+        self._connection.execute("ATTACH ? AS other", (str(path),))
+        with self._connection as db:
+            if self._has_seeds("other"):
+                db.execute(_SEEDS)
+                db.execute("INSERT OR IGNORE INTO main.seeds SELECT seed FROM other.seeds")
+            for statement in _TAKE_IN:
+                db.execute(statement)
+        self._connection.execute("DETACH other")
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Return the `COLUMNS` of every episode."""

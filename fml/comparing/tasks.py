@@ -1,8 +1,9 @@
 """What a worker process does: compile, fit and play. Each task is given its game first."""
 
 import functools
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import msgspec
 from fml.collecting.collect import collect
 from fml.comparing.agents import Agent, remake
 from fml.comparing.models import Source, digest_of
-from fml.models.learners import load_model, make_learner
+from fml.models.learners import make_learner, model_of
 from fml.models.model import Model
 from fml.models.own import AnyModel, OwnModel
 from fml.playing import Result, play
+from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
@@ -28,48 +30,62 @@ class Played(NamedTuple):
     cpu_seconds: float
 
 
-class Failure(NamedTuple):
-    error: str
-    users_traceback: str = ""  # if the error came from their code
-
-
 def warm_up(game: Game, agents: Sequence[Agent], source: Source) -> None:
     """Use all compiled code once, so that other workers find it in the cache."""
     level, model = game.levels[0], None
-    if source.file and source.file.exists():
-        model = _load(source.file, source.settings)
-    elif source.file:
+    if source.is_recipe:
         learner = make_learner(msgspec.json.decode(source.settings)["learner"])
         model = learner.fit(collect(game, levels=[level], steps=_WARM_UP_STEPS))
+    elif source.file:
+        model = _load(source.file, source.settings, source.content)
     for agent in agents:
         if not getattr(game, "copy_problem", None):
             _rehearse(game, agent, None, level)
         _rehearse(game, agent, model, level)
 
 
-def fit(game: Game, source: Source) -> None:
-    assert source.file
+def fit(game: Game, source: Source) -> bytes:
+    """Return the content of the model's file."""
     recipe = msgspec.json.decode(source.settings)
     options = {name: recipe[name] for name in ("steps", "policy", "seed")}
     data = collect(game, levels=source.train_levels, **options)
-    make_learner(recipe["learner"]).fit(data).save(source.file, overwrite=True)
+    with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
+        make_learner(recipe["learner"]).fit(data).save(file := Path(scratch, "model.fml"))
+        return file.read_bytes()
 
 
-def play_episode(game: Game, agent: Agent, source: Source, level: int, seed: int) -> Played:
+def play_episodes(
+    game: Game, asked: Sequence[tuple[Agent, Source, int, int]]
+) -> list[Played | Failure]:
+    answers: list[Played | Failure] = []
+    for arguments in asked:
+        try:
+            answers.append(play_episode(game, *arguments))
+        except Exception as error:
+            answers.append(Failure.of(error))
+    return answers
+
+
+def play_episode(
+    game: Game,
+    agent: Agent,
+    source: Source,
+    level: int,
+    seed: int,
+    watch: Callable[[int], None] = lambda ticks: None,
+) -> Played:
     model: AnyModel | None = None if source.own is None else OwnModel(source.own)
-    model = _load(source.file, source.settings) if source.file else model
+    model = _load(source.file, source.settings, source.content) if source.file else model
     planner, calls = remake(agent, seed), []
+
+    def count(ticks: int) -> None:
+        calls.append(planner.calls_used)
+        watch(ticks)
+
     _rehearse(game, agent, model, level)
-    start = time.process_time()
-    result = play(
-        game,
-        planner,
-        model=model,
-        level=level,
-        seed=seed,
-        progress=lambda _: calls.append(planner.calls_used),
-    )
-    return Played(result, sum(calls), time.process_time() - start)
+    start = time.thread_time()
+    result = play(game, planner, model=model, level=level, seed=seed, progress=count)
+    return Played(result, sum(calls), time.thread_time() - start)
 
 
 def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> None:
@@ -84,7 +100,8 @@ def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> N
 
 
 @functools.lru_cache(maxsize=4)
-def _load(file: Path, settings: str) -> Model:
-    if (digest := msgspec.json.decode(settings).get("digest")) and digest != digest_of(file):
+def _load(file: Path, settings: str, content: bytes | None) -> Model:
+    content = file.read_bytes() if content is None else content
+    if (digest := msgspec.json.decode(settings).get("digest")) and digest != digest_of(content):
         raise InputError(f"{file}: changed during the comparison; run it again")
-    return load_model(file)
+    return model_of(content, file)

@@ -85,7 +85,8 @@ def _sums(it: _Predicted, by_sensor: bool) -> dict[str, np.ndarray]:
 
     predicted, real = it.endings.T
     sound = (it.rewards < 1e-6) & np.column_stack([predicted == real, ~real])
-    exact = (it.near == 0).all(axis=2) & sound[: len(it.near)]
+    exact = sound.copy()  # a log's last row has only its reward and its ending to be right about
+    exact[: len(it.near)] &= (it.near == 0).all(axis=2)
     sums = {
         "exact": summed(exact[..., None]),
         "far exact": summed((it.far == 0).all(axis=2, keepdims=True)),

@@ -22,6 +22,7 @@ from fml.experiment.results import (
 from fml.experiment.training import Stages, model_by_minutes, model_by_steps
 from fml.levels import require_levels, training_levels
 from fml.models.model import Model
+from fml.planners import Named, make_planner, parse_planner
 from fml.playing import Result
 from fml.report import render_report
 from fml_datasets.dataset import Dataset
@@ -29,7 +30,6 @@ from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
-from fml_search.catalogue import Named, make_planner, parse_planner
 
 _MOST_MINUTES = 1_440
 
@@ -120,6 +120,11 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
         return results
+
+
+def run_into(game: Game, folder: Path, settings: Settings) -> Results:
+    """A worker's job."""
+    return run(game, settings, folder, 1, lambda stage: lambda done, total: None)
 
 
 def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results: Results) -> None:

@@ -37,12 +37,9 @@ class View:
         elif self._objects:
             self.space = spaces.Box(0, 1, (*self._shape, len(self.channels)), np.uint8)
         elif first.grid is not None:
-            numbers = [
-                0,
-                *space_of(first).symbols,
-                *(n for it in firsts for n in np.unique(np.asarray(it.grid))),
-            ]
-            self.space = spaces.Box(min(numbers), max(numbers) + 1, self._shape, np.int32)
+            space = space_of(first)
+            ends = space.bounds or tuple(space.symbols) or (-(2**31), 2**31 - 1)
+            self.space = spaces.Box(min(0, *ends), max(1, *ends), self._shape, np.int32)
         else:
             self.space = _space_of_values(first)
 
@@ -51,8 +48,11 @@ class View:
             return self.picture(seen, _CELL)
         if self._objects:
             return self._layers(seen)
-        numbers = seen.values if seen.grid is None else self._padded(seen.grid, 1)
-        assert numbers is not None
+        numbers = (
+            np.ravel(np.asarray(seen.values))
+            if seen.grid is None
+            else self._padded(np.asarray(seen.grid), 1)
+        )
         if isinstance(self.space, spaces.Discrete):
             return np.int64(numbers[0])
         return numbers.astype(self.space.dtype)

@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.multioutput import MultiOutputRegressor
+
+from fml_engine.contract.errors import InputError
 
 _REMEMBERED = 2**16  # rows
 _DRAWS = 2**24
@@ -26,6 +28,8 @@ class Oracle:
         decode: Callable[[bytes], np.ndarray] = np.frombuffer,
     ) -> None:
         """`decode` makes a row of inputs from the words that a kernel hands over."""
+        if not (is_classifier(estimator) or is_regressor(estimator)):
+            raise InputError(f"estimator is {estimator!r:.60}; pass a classifier or a regressor")
         self._labels, self._decode = np.unique(labels), decode
         self._thinning = np.array([thinning.get(label, 1.0) for label in self._labels])
         self._regresses = is_regressor(estimator) and amounts is not None

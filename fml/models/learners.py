@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 
 from fml.models.bayes import BayesNetModel
 from fml.models.knowledge import KnowledgeBaseModel
@@ -39,16 +40,23 @@ def name_of(model: Model) -> str:
 
 def load_model(path: PathLike) -> Model:
     """Open a saved model. One made with older sensors is refitted on its own transitions."""
+    if not (path := as_path(path)).is_file():
+        found_there = "a folder" if path.is_dir() else "no such file"
+        raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
+    return model_of(path.read_bytes(), path)
+
+
+def model_of(content: bytes, path: Path) -> Model:
     from fml.models.storage import read_model
 
-    learner, settings, runtime, data = read_model(as_path(path))
+    learner, settings, runtime, data = read_model(content, path)
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"
         )
     model = _made(learner, settings, str(path))
     if runtime is None:
-        warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=2)
+        warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=3)
         return model.fit(data)
     model._runtime, model.data_ = runtime, data
     return model

@@ -1,5 +1,6 @@
 """A user's model, made to look like ours."""
 
+import inspect
 from typing import Any, Self
 
 from fml.models.guesses import Guess
@@ -21,6 +22,12 @@ class OwnModel:
             source = source()
         self.training_levels = tuple(getattr(source, "training_levels", ()))
         self._start = getattr(source, "start", source)
+        try:
+            inspect.signature(self._start).bind(None)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"model {self.name} takes no observation; give it a method start(seen)"
+            ) from None
         self._seeded = takes(self._start, "seed")
 
     def start(self, seen: Observation, *, seed: int = 0) -> "OwnGuess":

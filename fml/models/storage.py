@@ -86,11 +86,7 @@ def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
     write_atomically(path, file.getvalue())
 
 
-def read_model(path: Path) -> Stored:
-    if not path.is_file():
-        found_there = "a folder" if path.is_dir() else "no such file"
-        raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
-    content = path.read_bytes()
+def read_model(content: bytes, path: Path) -> Stored:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from fml.hyper.agent import HyperAgent
 from fml.report.replays import Side, renumbered, side
 from fml.report.trees import TreeLog
 from fml_engine.contract.observation import Observation
@@ -14,7 +15,7 @@ MOST_CHANGES = 500_000  # to sprites, over an episode
 class Watched:
     """A planner that logs each search of the planner inside it, outside that one's budget."""
 
-    def __init__(self, planner: Searcher) -> None:
+    def __init__(self, planner: Searcher | HyperAgent) -> None:
         self.planner = planner
         self.reset()
 

@@ -13,10 +13,10 @@ from fml_engine.contract.bridge.state import Bridge, Heuristic
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.errors import InputError, require_count, require_kind
+from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.own import import_name, import_named
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import State, StateLike, as_observation
+from fml_engine.contract.state import State, StateLike, as_observation, require_state
 from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
 
 DEFAULT_CALLS = 900
@@ -39,6 +39,16 @@ class ActionStatistics(NamedTuple):
     value: float
 
 
+def require_budget(calls: int | None, ms: float | None) -> tuple[int | None, float | None]:
+    if ms is None:
+        calls = require_count("calls", DEFAULT_CALLS if calls is None else calls)
+    elif calls is not None:
+        raise InputError("both calls and ms are given; choose one kind of budget")
+    elif isinstance(ms, bool) or not (isinstance(ms, Real) and 0 < float(ms) <= MAX_MS):
+        raise InputError(f"ms is {ms!r}; give a number above 0 and up to {MAX_MS:,}")
+    return calls, ms
+
+
 class Searcher(ABC):
     """A planner with a budget for each move: `calls` to the model's step, or `ms` of wall time."""
 
@@ -51,13 +61,7 @@ class Searcher(ABC):
         self.heuristic = import_named(heuristic) if isinstance(heuristic, str) else heuristic
         if not (self.heuristic is None or callable(self.heuristic)):
             raise InputError(f"heuristic is {heuristic!r}; give a function of an observation")
-        if ms is None:
-            calls = require_count("calls", DEFAULT_CALLS if calls is None else calls)
-        elif calls is not None:
-            raise InputError("both calls and ms are given; choose one kind of budget")
-        elif isinstance(ms, bool) or not (isinstance(ms, Real) and 0 < float(ms) <= MAX_MS):
-            raise InputError(f"ms is {ms!r}; give a number above 0 and up to {MAX_MS:,}")
-        self.calls, self.ms, self.seed = calls, ms, seed
+        (self.calls, self.ms), self.seed = require_budget(calls, ms), seed
         self._memory = np.zeros(SEARCH.itemsize, np.uint8)
         self._search: Search = self._memory.view(SEARCH)[0]
         self.reset()
@@ -124,9 +128,7 @@ class Searcher(ABC):
         return state.action_names[action]
 
     def _bridged(self, state: StateLike) -> Bridge:
-        way_out = "game.reset(...), model.start(seen), or an object with step, copy and observe"
-        require_kind("state", state, StateLike, way_out)
-        if as_observation(state.observe()).tick < self._tick:
+        if as_observation(require_state(state).observe()).tick < self._tick:
             self._begin_episode()
         self._bridge = self._bridge or Bridge(self.heuristic)
         self._bridge.stand_for(state)

@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 
 import fml
+from fml.planners import make_planner
 from fml_search import table_tree
-from fml_search.catalogue import make_planner
 from table_world import MOVES, TableWorld
 
 

@@ -4,8 +4,8 @@ import numba
 import pytest
 
 import fml
+from fml.planners import make_planner
 from fml_engine.contract.compiled.header import header_of
-from fml_search.catalogue import make_planner
 from fml_search.compiled.mcts.vocabulary import LEFT
 from fml_search.graph import Graph
 from place_world import PlaceWorld, Way, step

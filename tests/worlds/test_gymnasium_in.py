@@ -49,7 +49,9 @@ def test_nested_spaces_become_named_sensors_and_joint_actions():
         (partial(Showing, spaces.Text(5)), "hold a Text"),
         (partial(Showing, spaces.Discrete(2), spaces.Discrete(64)), "64 actions"),
         ("gym:CartPol-v1", "did you mean 'CartPole-v1'"),
-        ("CartPole-v1,colour=red", "refuses"),
+        ("CartPole-v1,colour=red", "cannot be made"),
+        ("gym:small_worlds:Corridor,colour=red", "cannot be made"),
+        (partial(Showing, spaces.Box(0, 255, (28, 28), np.uint8)), "images"),
         ("gym:no_such_module:Thing-v0", "no module"),
         (lambda: None, "factory returned None"),
     ],
@@ -57,6 +59,18 @@ def test_nested_spaces_become_named_sensors_and_joint_actions():
 def test_what_cannot_be_learned_is_refused(source, message):
     with pytest.raises(fml.InputError, match=message):
         fml.load_game(source)
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 6), (5, 6, 2)])
+def test_channels_may_come_first_or_last(shape):
+    game = fml.load_game(partial(Showing, spaces.MultiBinary(shape)))
+    assert game.reset().observe().grid.shape == (5, 6)
+    assert fml.to_gymnasium(game).observation_space == spaces.Box(0, 3, (5, 6), np.int32)
+
+
+def test_held_out_seeds_fit_in_32_bits():
+    state = fml.load_game(Corridor).reset(level=1, seed=-1)
+    assert 2**31 <= state._env.np_random_seed < 2**32
 
 
 def test_a_missing_extra_gives_the_command(monkeypatch):

@@ -43,6 +43,10 @@ def test_rows_become_transitions(load):
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("b,0", HEADER + "\nb,0"),
+        "\n".join(
+            [f"Unnamed: 0,{HEADER}", *(f"{number},{row}" for number, row in enumerate(ROWS))]
+        ),
         CLEAN.replace(",", ", "),
         "Lab log, March\n\n" + CLEAN.replace("b,0", ",,,,,,\n\n,,\nb,0"),
         CLEAN.replace("episode", "Episode").replace("done", "DONE"),
@@ -71,6 +75,9 @@ def test_files_as_people_save_them(load, text):
         (CLEAN.replace("go,1,0", ",1,0"), "line 2: action is empty"),
         (CLEAN.replace("go,-2", "Go,-2"), "line 4: action is 'Go', but elsewhere 'go'"),
         (CLEAN.replace("1.5", "1,5"), "line 3: 8 cells, where the header has 7"),
+        (CLEAN.replace("2.25,red", "2.25,Red"), "line 4: light is 'Red', but elsewhere 'red'"),
+        ("episode,action,t\n0,a,20 °C\n0,a,21 °C\n0,a,9 °C", "without units"),
+        ("episode,action,x,reward\n0,a,1,0\n0,,2,100", "line 3: reward is '100', in a row without"),
         (CLEAN.replace("episode", "run"), "no column 'episode'"),
         (CLEAN.replace("light", "X"), "two columns are called"),
         (CLEAN.replace("reward", "next_x"), "'light' has none"),
@@ -136,6 +143,12 @@ def test_the_commands_work_without_a_simulator(command, tmp_path):
     ):
         ran = command("plan", "m.fml", "--state", state)
         assert (ran.code, message in ran.err) == (2, True)
+
+
+def test_a_missed_ending_in_a_last_row_is_not_exact(load):
+    model = fml.TreeModel().fit(load("episode,action,x\n" + "0,a,1\n" * 9))
+    test = load("episode,action,x,done\n5,a,1,0\n5,a,1,1\n")
+    assert fml.evaluate(model, test).exact.model.value == 0.5
 
 
 def test_texts_are_matched_by_name_between_logs(load):

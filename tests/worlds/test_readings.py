@@ -146,6 +146,13 @@ def test_every_planner_searches_values(planner):
         assert fml.play(game, f"{planner},calls=300", model=on).won
 
 
+def test_a_costly_ending_is_not_taken_for_a_way_out():
+    rows = [(n, a, 0.5, 0.5, (0, -10, -50)[a], a == 2) for n in range(30) for a in [n % 3]]
+    table = pd.DataFrame(rows, columns=["episode", "action", "x", "next_x", "reward", "done"])
+    guess = fml.TreeModel().fit(fml.load_dataset(table)).start({"x": 0.5})
+    assert {fml.MCTS(seed=seed).act(guess) for seed in range(10)} == {"0"}
+
+
 def test_learning_while_playing_and_the_network(slippery):
     game, data = slippery
     model = fml.BayesNetModel().fit(fml.Dataset(data.episodes[:5]))

@@ -1,5 +1,7 @@
 """A log's columns as numbers, truth values or text. What could be misread is refused."""
 
+import functools
+import re
 from typing import Any, SupportsInt
 
 import numpy as np
@@ -16,6 +18,7 @@ _MISSING = r"(?i)^(|na|n/a|nan|null|#n/a|<na>)$"
 _NO_NUMBER = r"(?i)^(none|-|\?)$"  # missing too, among numbers
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
+_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _TRUTHS = {"true": 1, "false": 0}
 _FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
@@ -39,6 +42,10 @@ class Reader:
             filled |= cells
             if index and not sheet.header[index].strip() and cells.any():
                 raise sheet.refuse(int(cells.argmax()), f"column {index + 1} has no name; name it")
+        named = [it for it in zip(sheet.header, self._columns, strict=True) if it[0].strip()]
+        if all(is_text(column) for _, column in named):  # joined files repeat their header
+            same = (pc.equal(column, name.strip()).fill_null(False) for name, column in named)
+            filled &= ~np.asarray(functools.reduce(pc.and_, same))
         self.rows = np.flatnonzero(filled)
         if not filled.all():
             self._columns = [column.filter(filled) for column in self._columns]
@@ -90,6 +97,14 @@ class Reader:
         codes = merged.indices.take(column.indices).fill_null(-1)
         return codes.to_numpy().astype(np.int64), merged.dictionary.to_pylist()
 
+    def require_one_spelling(self, index: int, codes: NDArray[np.int64], names: list[str]) -> None:
+        """Single letters may differ by their case, as the pieces of a board do."""
+        first: dict[str, str] = {}
+        for code, name in enumerate(names):
+            if len(name) > 1 and (other := first.setdefault(name.casefold(), name)) != name:
+                message = f", but elsewhere {other!r}; spell it one way"
+                raise self.refuse((codes == code).argmax(), index, message)
+
     def read(self, indices: list[int]) -> tuple[list[Reals], tuple[str, ...]]:
         """Read the columns of one sensor. Text gives its labels too, and their numbers."""
         found = list(map(self._as_numbers, indices))
@@ -100,6 +115,10 @@ class Reader:
                     raise self.refuse(huge.argmax(), index, f"; keep it below {MAX_MAGNITUDE:g}")
             return [values for values in found if values is not None], ()
         named = list(map(self.names, indices))
+        self.require_one_spelling(indices[0], *named[0])
+        units = [_WITH_UNIT.fullmatch(name) for name in named[0][1]]
+        if len(units) > 2 and all(units) and len({it[1] for it in units if it}) == 1:
+            raise self.refuse(named[0][0].argmax(), indices[0], "; write numbers without units")
         labels = tuple(sorted({name for _, names in named for name in names}))
         if len(labels) > MAX_LABELS:
             name = self.sheet.header[indices[0]].strip()

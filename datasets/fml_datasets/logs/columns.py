@@ -1,6 +1,7 @@
 """Which column of a log is which."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ class Columns(NamedTuple):
     roles: dict[str, int]
     sensors: list[int]
     nexts: list[int]  # one for each sensor, or none
+
+
+def is_index(name: str) -> bool:
+    """Of a column without a name, or with the one that pandas gives such a column."""
+    return bool(re.fullmatch(r"\s*|Unnamed: [\d.]+", name))
 
 
 def fold(name: object) -> str:
@@ -43,7 +49,7 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
     names = [str(name).strip() for name in header]
     left: dict[str, int] = {}
     for index, name in enumerate(names):
-        if name and left.setdefault(fold(name), index) != index:
+        if not is_index(name) and left.setdefault(fold(name), index) != index:
             raise InputError(f"{place}: two columns are called {name!r}; rename one")
 
     def take(name: object, way_out: str = "") -> int:
@@ -55,6 +61,7 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
     ignored = renames.get("ignore", ())
     for name in [ignored] if isinstance(ignored, str) else ignored:
         take(name)
+        left.pop(f"next_{fold(name)}", None)
     roles = {role: take(renames[role]) for role in ROLES if role in renames}
     for role in ROLES:
         if role not in roles and (role in left or role in ROLES[:2]):
@@ -68,6 +75,11 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
     }
     if not 0 < len(left) <= MAX_SENSORS:
         raise InputError(f"{place}: {len(left):,} columns of sensors; give 1 to {MAX_SENSORS}")
+    for name in filter(_NEXT.fullmatch, left):
+        message = (
+            f"{place}: {names[left[name]]!r} has no column before it, so it counts as a sensor"
+        )
+        warnings.warn(f"{message}; if it is a result, rename it or its sensor", stacklevel=2)
     if nexts and (lacking := [names[left[name]] for name in left if name not in nexts]):
         raise InputError(
             f"{place}: some sensors have a next_ column, but {lacking[0]!r} has none; "

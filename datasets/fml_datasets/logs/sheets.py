@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from fml_datasets.logs.columns import Renames, fold, required_names
+from fml_datasets.logs.columns import fold
 from fml_engine.contract.errors import InputError
 
 MAX_BYTES = 2**31
@@ -61,12 +61,12 @@ def read_parquet(path: Path) -> Sheet:
     return Sheet(str(path), names, table.columns, lambda row: f"row {row + 1}")
 
 
-def read_csv(path: Path, renames: Renames) -> Sheet:
-    """All cells stay text. The header is the first line that names `episode` and `action`."""
+def read_csv(path: Path, needed: set[str]) -> Sheet:
+    """All cells stay text. The header is the first line that has the `needed` names."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes; give a part of it, or use Parquet")
     try:
-        line, separator, header = _find_header(path, required_names(renames))
+        line, separator, header = _find_header(path, needed)
         names = list(map(str, range(len(header))))
         ragged: list[Any] = []
 

@@ -43,6 +43,11 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[Series]:
     if "reward" in roles:
         rewards = reader.numbers(roles["reward"])[rows.order]
         _require(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
+        if (stray := final & (abs(rewards) > 0)).any():
+            message = (
+                ", in a row without an action; put each reward beside the action that earned it"
+            )
+            raise reader.refuse(rows.order[stray.argmax()], roles["reward"], message)
     terminated = _endings(reader, roles, rows, final)
     reader.require_one_mark()
 
@@ -102,11 +107,7 @@ def _actions(reader: Reader, index: int) -> tuple[NDArray[np.int16], tuple[str, 
         way_out = f"fml plans with up to {MAX_ACTIONS} discrete ones, so bin them"
         message = f", one of {len(names):,} different actions; {way_out}"
         raise reader.refuse((codes == MAX_ACTIONS).argmax(), index, message)
-    folded = [name.casefold() for name in names]
-    for code, name in enumerate(folded):
-        if folded.index(name) < code:
-            message = f", but elsewhere {names[folded.index(name)]!r}; spell it one way"
-            raise reader.refuse((codes == code).argmax(), index, message)
+    reader.require_one_spelling(index, codes, names)
     ordered = tuple(sorted(names, key=lambda name: (len(name) * name.isdecimal(), name)))
     return np.array([*map(ordered.index, names), -1], np.int16)[codes], ordered
 

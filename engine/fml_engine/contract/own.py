@@ -60,11 +60,18 @@ def import_name(thing: Any) -> str:
 
 
 def fingerprint(thing: Any) -> str:
-    """Digest the name, the source and the plain attributes, so that an edit makes another."""
+    """Digest the name, the source and the plain attributes, so that an edit makes another.
+
+    The source is the whole module, and those of base classes; in a script, the definition alone.
+    """
     parts: list[object] = [import_name(thing)]
     named = thing if hasattr(thing, "__qualname__") else type(thing)
-    with suppress(OSError, TypeError):
-        parts.append(inspect.getsource(named))
+    for each in getattr(named, "__mro__", [named]):
+        module = sys.modules.get(getattr(each, "__module__", ""))
+        with suppress(OSError, TypeError):
+            parts.append(
+                inspect.getsource(module if module and module.__name__ != "__main__" else each)
+            )
     if named is not thing:
         attributes = getattr(thing, "__dict__", {}).items()
         parts += sorted(it for it in attributes if isinstance(it[1], int | float | str))

@@ -38,6 +38,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
     actions: tuple[str, ...]
     gauges: tuple[Gauge, ...] = ()
     symbols: dict[int, str] = {}  # of a grid; others are named by their numbers
+    bounds: tuple[int, int] | None = None  # of a grid's numbers, where the world states them
 
     def symbol(self, number: int) -> str:
         return self.symbols.get(number, str(number))
@@ -56,7 +57,9 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
             for ours, theirs in zip(self.gauges, self._counterparts(other, True), strict=True)
         ]
         actions = tuple(dict.fromkeys(self.actions + other.actions))
-        return Space(actions, tuple(gauges), other.symbols | self.symbols)
+        ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
+        bounds = (min(ends), max(ends)) if ends else None
+        return Space(actions, tuple(gauges), other.symbols | self.symbols, bounds)
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
         """Return [..., gauges] of another space in ours. A label that we lack becomes -1."""

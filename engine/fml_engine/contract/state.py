@@ -103,6 +103,12 @@ def action_names_of(state: StateLike, seen: Observation) -> tuple[str, ...]:
     )
 
 
+def require_state(state: S) -> S:
+    way_out = "game.reset(...), model.start(seen), or an object with step, copy and observe"
+    require_kind("state", state, StateLike, way_out)
+    return state
+
+
 def as_observation(seen: object) -> Observation:
     """A user's state may show any object that has an observation's fields."""
     if isinstance(seen, Observation):

@@ -3,7 +3,8 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,7 +14,7 @@ import numpy as np
 
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.own import fingerprint
+from fml_engine.contract.own import fingerprint, passed_users_code
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import index_of
 from fml_engine.gym.copying import copy_env, copy_problem
@@ -21,7 +22,7 @@ from fml_engine.gym.spaces import is_minigrid, translate
 from fml_engine.gym.verdicts import Verdict, make_judge
 
 MAX_TICKS = 500
-_SEEDS_A_LEVEL = 2**64
+_SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
 
 
 class GymGame:
@@ -36,9 +37,11 @@ class GymGame:
     ) -> None:
         self._factory, self._arguments = factory, (max_ticks, win, loss)
         self.is_win, self.is_loss = make_judge("win", win), make_judge("loss", loss)
-        self._unplayed = env = self._make()
-        spec = env.unwrapped.spec
-        self.name = re.sub(r"[^\w.-]", "-", spec.id if spec else type(env.unwrapped).__name__)
+        with _blamed(
+            "the environment cannot be made", "correct its name or keywords, or give its class"
+        ):
+            self._unplayed = env = self._make()
+        self.name, spec = _name_of(env), env.unwrapped.spec
         try:
             self.translation = translate(env)
         except InputError as error:
@@ -62,10 +65,12 @@ class GymGame:
     @cached_property
     def copy_problem(self) -> str | None:
         """Why no planner can be given the true environment, if there is a reason."""
-        return copy_problem(self._make, self.translation)
+        way_out = "let it follow its spaces and the API of Gymnasium 1"
+        with _blamed(f"{self.name} cannot be played", way_out):
+            return copy_problem(self._make, self.translation)
 
     def reset(self, level: int = 0, seed: int = 0) -> "GymState":
-        """On level 0, a seed of 0 or more starts as it does in Gymnasium."""
+        """On level 0, a seed from 0 to 2**31 starts as it does in Gymnasium."""
         seed = require_count("seed", seed, -(2**63), 2**63 - 1) % _SEEDS_A_LEVEL
         if require_count("level", level, least=0) not in self.levels:
             raise InputError(
@@ -83,6 +88,28 @@ class GymGame:
 
             return FullyObsWrapper(env)
         return env
+
+
+@contextmanager
+def _blamed(what: str, way_out: str) -> Iterator[None]:
+    """An error outside the user's own code has no traceback that would help them."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, InputError) or passed_users_code(error):
+            raise
+        cause = str(error).partition("\n")[0].partition(" was raised")[0]
+        raise InputError(f"{what} ({type(error).__name__}: {cause:.200}); {way_out}") from None
+
+
+def _name_of(env: Any) -> str:
+    """With the plain keywords that differ from those of its registration."""
+    if not (spec := env.unwrapped.spec):
+        return type(env.unwrapped).__name__
+    usual = gymnasium.registry.get(spec.id, spec).kwargs
+    plain = (it for it in spec.kwargs.items() if isinstance(it[1], int | float | str))
+    changed = (f"{key}-{value}" for key, value in plain if value != usual.get(key))
+    return re.sub(r"[^\w.-]", "-", "-".join([spec.id, *changed]))[:100]
 
 
 def _has_time_limit(env: Any) -> bool:

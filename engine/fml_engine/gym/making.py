@@ -39,13 +39,5 @@ def _spec_of(name: str) -> Any:
 
 
 def _make(spec: Any, keywords: dict[str, Any]) -> Any:
-    try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return gymnasium.make(spec, disable_env_checker=True, **keywords)
-    except gymnasium.error.Error as error:
-        raise InputError(f"{spec.id}: {error}") from None
-    except (TypeError, KeyError) as error:
-        if not keywords:
-            raise
-        cause = str(error).partition(" was raised")[0]
-        raise InputError(f"{spec.id}: it refuses {keywords} ({cause}); correct that") from None
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return gymnasium.make(spec, disable_env_checker=True, **keywords)

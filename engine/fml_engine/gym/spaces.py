@@ -12,7 +12,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Gauge, Space
 
 _ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
-_LEAST_SIDE, _IMAGE_SIDE = 3, 32
+_LEAST_SIDE, _IMAGE_SIDE = 3, 24
 _UNBOUNDED = 1e30
 
 
@@ -29,7 +29,8 @@ def translate(env: Any) -> Translation:
     if is_minigrid(env) and (found := _minigrid_symbols(env)):
         return Translation(Space(names, (), found[0]), actions, found[1])
     if _is_grid(shown):
-        return Translation(Space(names), actions, _grid_reader(shown))
+        bounds, read = _grid_reader(shown)
+        return Translation(Space(names, bounds=bounds), actions, read)
     gauges = tuple(itertools.islice(_gauges(shown, ""), MAX_SENSORS + 1))
     if not 0 < len(gauges) <= MAX_SENSORS:
         raise InputError(
@@ -91,18 +92,37 @@ def _is_grid(space: Any) -> bool:
         isinstance(space, _ARRAYS) and space.dtype.kind in "biu" and len(space.shape) in (2, 3)
     ):
         return False
-    low, high = _bounds(space)
-    symbols = 1 if len(space.shape) == 2 else np.prod((high - low + 1).max(axis=(0, 1)))
-    rows, columns = space.shape[:2]
+    low, high = map(_channels_last, _bounds(space))
+    symbols = 1 if low.ndim == 2 else np.prod((high - low + 1).max(axis=(0, 1)))
+    rows, columns = low.shape[:2]
     return min(rows, columns) >= _LEAST_SIDE and rows * columns <= MAX_CELLS and symbols < 2**31
 
 
-def _grid_reader(space: Any) -> Callable[[Any], np.ndarray]:
-    if len(space.shape) == 2:
-        return lambda seen: np.array(seen, np.int32)
-    low, high = (it.astype(np.int64) for it in _bounds(space))
-    weights = np.cumprod([1, *(high - low + 1).max(axis=(0, 1))[:-1]])
-    return lambda seen: ((seen - low) @ weights).astype(np.int32)
+def _channels_last(array: np.ndarray) -> np.ndarray:
+    comes_first = array.ndim == 3 and array.shape[0] < min(array.shape[1:])
+    return np.moveaxis(array, 0, -1) if comes_first else array
+
+
+def _grid_reader(space: Any) -> tuple[tuple[int, int], Callable[[Any], np.ndarray]]:
+    """Return the least and the greatest symbol too."""
+    low, high = (
+        _channels_last(it).clip(-(2**31), 2**31 - 1).astype(np.int64) for it in _bounds(space)
+    )
+    if low.ndim == 2:
+        return (int(low.min()), int(high.max())), _as_cells
+    *weights, count = np.cumprod([1, *(high - low + 1).max(axis=(0, 1))])
+    return (0, int(count) - 1), lambda seen: _as_cells(
+        (_channels_last(np.asarray(seen)) - low) @ weights
+    )
+
+
+def _as_cells(seen: Any) -> np.ndarray:
+    cells = np.asarray(seen).astype(np.int32)
+    if not np.array_equal(cells, seen):
+        raise InputError(
+            "a grid holds a number that is no 32-bit integer; wrap it to renumber them"
+        )
+    return cells
 
 
 def _minigrid_symbols(env: Any) -> tuple[dict[int, str], Callable[[Any], np.ndarray]] | None:

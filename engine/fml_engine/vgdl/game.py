@@ -32,13 +32,13 @@ class VGDLGame:
     ) -> None:
         """Paths only name the places of problems. A level is its number, its path and its rows."""
         self.name, self.description = name, opening_comment(lines)
-        self._rules = parse_description(path, lines)
+        self.rules = parse_description(path, lines)
         self._layouts = {}
         digest = hashlib.sha256(repr(lines).encode())
         for level, level_path, rows in levels:
-            self._layouts[level] = parse_layout(self._rules, level_path, rows)
+            self._layouts[level] = parse_layout(self.rules, level_path, rows)
             digest.update(repr((level, rows)).encode())
-        analysis.check_types(self._rules, self._layouts.values())
+        analysis.check_types(self.rules, self._layouts.values())
         self.levels, self.digest = tuple(self._layouts), digest.hexdigest()
         self._built: dict[int, tuple[Labels, Built]] = {}
 
@@ -74,7 +74,7 @@ class VGDLGame:
         return VGDLState(labels, built.context, buffer)
 
     def _build(self, level: int) -> tuple[Labels, Built]:
-        rules, layout = self._rules, self._layouts[level]
+        rules, layout = self.rules, self._layouts[level]
         types = rules.sprites.types
         labels = Labels(
             place=rules.place,

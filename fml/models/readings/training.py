@@ -47,6 +47,7 @@ def tables_of(data: Dataset, own: OwnSensors) -> dict[str, pd.DataFrame]:
     for lesson in _lessons(transitions):
         words = Words(transitions.schema, lesson.question)
         names = list(map(words.input, lesson.question.inputs))
+        names = [name + "_" * (name in ("target", "cases")) for name in names]
         frame = pd.DataFrame(lesson.inputs, columns=names)
         frame = frame.loc[:, frame.nunique().to_numpy() > 1]
         effects = np.array(list(map(words.effect, lesson.question.answers)))[lesson.labels]

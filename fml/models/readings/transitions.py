@@ -43,6 +43,8 @@ class Transitions:
         source = data
         data = as_grids(data) if data.shows_objects else data
         self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
+        if taken := set(own.names) & {gauge.name for gauge in schema.space.gauges}:
+            raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
         schema.categories = source.visible_types() if source.shows_objects else None
         by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, episode in enumerate(data.episodes):

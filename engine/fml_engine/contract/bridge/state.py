@@ -82,7 +82,8 @@ class Bridge(State):
         self, address: int, state: StateLike, seen: Observation, tick: int, action: int
     ) -> None:
         values = b"" if seen.values is None else np.asarray(seen.values, float).tobytes()
-        score = seen.score + self._heuristic(seen) if self._heuristic else seen.score
+        extra = self._heuristic(seen) if self._heuristic else 0
+        score = math.nan if extra is None else seen.score + extra
         if not math.isfinite(score) or seen.outcome not in OUTCOME_CODES:
             raise InputError(
                 f"a state has the value {score} and the outcome {seen.outcome!r}; give a finite "
@@ -102,10 +103,11 @@ class Bridge(State):
 
     def _numbers(self, actions: tuple[str, ...]) -> bytes:
         if actions not in self._legal:
-            if len(self.action_names) > MAX_ACTIONS or set(actions) - set(self.action_names):
+            named = {it for it in self.action_names if isinstance(it, str)}
+            if len(named) > MAX_ACTIONS or set(actions) - named:
                 raise InputError(
-                    f"a state offers the actions {', '.join(map(str, actions))}; list all that "
-                    f"can ever be legal, up to {MAX_ACTIONS}, in its attribute action_names"
+                    f"a state offers the actions {', '.join(map(str, actions))}; name them by "
+                    f"strings, and list up to {MAX_ACTIONS} possible ones in its action_names"
                 )
             self._legal[actions] = bytes(map(self.action_names.index, dict.fromkeys(actions)))
         return self._legal[actions]

@@ -17,8 +17,11 @@ def as_objects(seen: Observation) -> Observation:
     space = space_of(seen)
     if seen.grid is not None:
         numbers = sorted({*space.symbols, *np.unique(seen.grid).tolist()})
-        names, kinds = tuple(map(space.symbol, numbers)), np.searchsorted(numbers, seen.grid.flat)
-        rows, columns = seen.grid.shape
+        names, kinds = (
+            tuple(map(space.symbol, numbers)),
+            np.searchsorted(numbers, np.ravel(seen.grid)),
+        )
+        rows, columns = np.shape(seen.grid)
         y, x = np.divmod(np.arange(rows * columns), columns)
         categories = ("static",) * len(names)
     else:

@@ -91,6 +91,8 @@ def extend_trip(mind: Mind, done: bool) -> None:
     mind.plan.length = 0 if done else mind.plan.length
     if trip.length < mind.plan.length or mind.plan.stale:
         return
+    if not step.ended:  # it is taken to go on as it began
+        trip.value /= 1 - DISCOUNT ** float(trip.length)
     if best.length and not best.proven:
         best.value, best.proven = best.value * _DOUBT, True
         best.value = -math.inf if step.ended and trip.value <= 0 else best.value

@@ -12,29 +12,21 @@ import subprocess
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self
 
-import cloudpickle
-
-from fml.comparing.tasks import Failure
-from fml_engine.contract.errors import InputError
+from fml.workers.tasks import Failure, T, Task, pack
 from fml_engine.contract.state import Game
 
-T = TypeVar("T")
 _ATTEMPTS = 2  # a worker may be killed through no fault of its task
 _AHEAD = 8  # tasks queued for each worker
 
 
-class Task(NamedTuple):
-    function: Callable[..., Any]
-    game: Game
-    arguments: tuple[Any, ...]
+class LocalPool:
+    remote = False
 
-
-class Pool:
     def __init__(self, size: int) -> None:
         self._workers = [_Worker() for _ in range(size)]
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
@@ -53,7 +45,6 @@ class Pool:
             worker.bury()
 
     def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
-        """Yield answers as soon as there are any, each with its task's tag, or a `Failure`."""
         waiting = iter(tasks)
         running: dict[Future[Any], T] = {}
         while True:
@@ -91,7 +82,7 @@ class _Worker:
             assert process.stdin
             assert process.stdout
             game = None if task.game is self._game else task.game
-            request, self._game = _packed((task.function, game, task.arguments)), None
+            request, self._game = pack((task.function, game, task.arguments)), None
             try:
                 pickle.dump(request, process.stdin)
                 process.stdin.flush()
@@ -103,7 +94,7 @@ class _Worker:
                 for message in warned:
                     warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
                 return answer
-        return Failure(f"the worker process died with exit code {code}")
+        return Failure(f"the worker process died with exit code {code}", died=True)
 
     def dismiss(self) -> None:
         with self._lock:
@@ -122,19 +113,9 @@ class _Worker:
         return process.returncode
 
 
-def _packed(request: object) -> bytes:
-    """A user's classes travel by value if they are in a script or a notebook."""
-    try:
-        return bytes(cloudpickle.dumps(request))
-    except (TypeError, pickle.PicklingError) as error:
-        raise InputError(
-            f"an agent, model or game cannot be sent to a worker ({error}); give its class"
-        ) from None
-
-
 def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "fml.comparing.worker"],
+        [sys.executable, "-P", "-m", "fml.workers.process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

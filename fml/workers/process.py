@@ -5,7 +5,6 @@ import pickle
 import queue
 import sys
 import threading
-import traceback
 import warnings
 from typing import BinaryIO
 
@@ -16,8 +15,7 @@ def serve() -> None:
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
 
-    from fml.comparing.tasks import Failure
-    from fml_engine.contract.own import passed_users_code
+    from fml.workers.tasks import Failure
 
     game = None
     warned: list[str] = []
@@ -29,10 +27,7 @@ def serve() -> None:
             game = another or game
             answer = function(game, *arguments)
         except Exception as error:
-            answer = Failure(
-                f"{type(error).__name__}: {error}",
-                traceback.format_exc() * passed_users_code(error),
-            )
+            answer = Failure.of(error)
         pickle.dump((answer, warned), answers)
         answers.flush()
         warned.clear()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from fml.hyper.agent import HyperAgent
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.options import parse_options
 from fml_engine.contract.own import import_named, is_import_name, takes
@@ -14,7 +15,7 @@ from fml_search.own import OwnAgent
 from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
 
-Named = Searcher | RandomAgent | OwnAgent
+Named = Searcher | RandomAgent | OwnAgent | HyperAgent
 PLANNERS: dict[str, Callable[..., Named]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),
@@ -25,6 +26,7 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "flatmc": FlatMonteCarlo,
     "onestep": OneStep,
     "bestfirst": BestFirst,
+    "hyper": HyperAgent,
     "random": RandomAgent,
 }
 

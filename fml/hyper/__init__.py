@@ -1,0 +1,1 @@
+"""Choosing a planner from the features of a level (Naryzhnyaya, BSc thesis, Maastricht)."""

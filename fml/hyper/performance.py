@@ -1,0 +1,79 @@
+"""A performance table: how each configuration did on each level, and the levels' features."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fml_engine.contract.errors import InputError
+
+Reals = NDArray[np.float64]
+
+INSTANCE = ["game", "level", "model"]
+_SCORE_WEIGHT = 0.01
+_LEAST_GROUPS = 3
+
+
+@dataclass(frozen=True)
+class Performance:
+    """A row is one level of a game, as it is played on the true game or on one model."""
+
+    configs: dict[str, str]  # the planner of each label
+    features: pd.DataFrame
+    games: NDArray[np.int64]
+    groups: NDArray[np.int64]  # near-copies of a game share one
+    wins: Reals  # [rows, configs]
+    utility: Reals  # the same, with a little for the score
+    halves: Reals  # [half of the repeats, utility or wins, rows, configs]; NaN with one repeat
+    episodes: int
+
+    def with_features(self, names: Sequence[str]) -> Self:
+        return replace(self, features=self.features[list(names)])
+
+    def mean(self, values: Reals, rows: NDArray[np.bool_] | slice = slice(None)) -> Reals:
+        """Average within each game, and then over games."""
+        return np.asarray(pd.DataFrame(values[rows]).groupby(self.games[rows]).mean().mean())
+
+
+def tabulate(
+    episodes: pd.DataFrame, features: pd.DataFrame, configs: dict[str, str], place: object
+) -> Performance:
+    """`episodes` has `INSTANCE`, group, config, seed, won and score; `features` is by the first."""
+    scores = episodes.groupby("game").score
+    low, span = scores.transform("min"), scores.transform("max") - scores.transform("min")
+    episodes = episodes.assign(
+        utility=episodes.won + _SCORE_WEIGHT * (episodes.score - low) / span.where(span > 0, 1),
+        half=episodes.groupby([*INSTANCE, "config"]).seed.rank(method="first") % 2,
+    )
+
+    def means(part: pd.DataFrame, column: str) -> pd.DataFrame:
+        return part.pivot_table(column, INSTANCE, "config").reindex(columns=list(configs))
+
+    wins = means(episodes, "won")
+    if lacking := int(wins.isna().any(axis=1).sum()):
+        message = f"{place}: {lacking:,} of {len(wins):,} levels lack a configuration; left out"
+        warnings.warn(message, stacklevel=2)
+    rows = (wins := wins.dropna()).index
+    groups = episodes.groupby("game").group.first()[rows.get_level_values("game")]
+    if len(configs) < 2 or groups.nunique() < _LEAST_GROUPS:
+        raise InputError(
+            f"{place}: {len(configs)} configurations on {groups.nunique()} different games; "
+            f"give at least 2, all played on at least {_LEAST_GROUPS}"
+        )
+    parts = [episodes[episodes.half == half] for half in (0, 1)]
+    return Performance(
+        configs,
+        features.loc[rows].astype(float).reset_index(drop=True),
+        pd.factorize(rows.get_level_values("game"))[0],
+        pd.factorize(groups)[0],
+        wins.to_numpy(float),
+        means(episodes, "utility").loc[rows].to_numpy(float),
+        np.array(
+            [[means(it, name).reindex(rows) for name in ("utility", "won")] for it in parts], float
+        ),
+        int(episodes.set_index(INSTANCE).index.isin(rows).sum()),
+    )

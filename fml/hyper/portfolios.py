@@ -1,0 +1,52 @@
+"""Named sets of planner settings, each by its label."""
+
+from itertools import product
+
+from fml_engine.contract.errors import InputError, suggest
+
+VARIED = {
+    "mcts": "mcts",
+    "far": "mcts,graph_search=false,playout_depth=20,discount=0.97",
+    "maastcts2": "maastcts2",
+    "rhea": "rhea",
+    "bestfirst": "bestfirst",
+    "olets": "olets",
+}
+
+_SWITCHES = "novelty_pruning", "explore_losses", "knowledge_eval", "tree_reuse"
+_OFF = [f"{name}=false" for name in _SWITCHES]
+_REUSE = "always_kb=false", "no_tree_reuse_bfti=true"
+_CHECKS = "max_safety_checks=5", "max_safety_checks=9"
+_GAMMAS = "tree_reuse_gamma=0.3", "tree_reuse_gamma=0.8"
+_UCT, _MAST, _RANDOM, _SHORT = "selection=uct", "playout=mast", "playout=random", "playout_depth=7"
+
+
+def _published() -> dict[str, str]:
+    """The thesis's 133, in its order, as changes to the competition's setting."""
+    singles = ["c=0.0", "c=0.9", "w=0.5", _MAST, _RANDOM, "min_ngram_visits=9"]
+    singles += [*_OFF, _GAMMAS[0], *_CHECKS, *_REUSE]
+    of_uct = ["", _RANDOM, f"{_RANDOM},playout_depth=6", f"{_RANDOM},playout_depth=6,{_OFF[1]}"]
+    of_uct += [f"c=0.9,{_RANDOM},{_OFF[1]}", _MAST, f"{_MAST},{_OFF[1]},{_REUSE[0]}"]
+    blocks = [
+        *(("w=0.1", _MAST), ("w=0.1", _MAST, _SHORT), (_UCT, _MAST, _SHORT), (_UCT, _MAST)),
+        *((_UCT,), (_UCT, _SHORT), (_SHORT,)),
+        *((_RANDOM,), (_RANDOM, _SHORT), (_UCT, _RANDOM, _SHORT), (_UCT, _RANDOM)),
+    ]
+    rows: list[tuple[str, ...]] = [(), *zip(singles), *product([_UCT], of_uct)]
+    rows += [(*block, it) for block, it in product(blocks, [*_OFF, *_REUSE, *_CHECKS, *_GAMMAS])]
+    texts = (",".join(filter(None, ("maastcts2", *row))) for row in rows)
+    return {f"published-{number}": text for number, text in enumerate(texts, 1)}
+
+
+PORTFOLIOS = {"varied": VARIED, "published": _published()}
+
+
+def portfolio(name: str) -> dict[str, str]:
+    if name not in PORTFOLIOS:
+        raise InputError(f"unknown portfolio {name!r}; {suggest(name, PORTFOLIOS)}")
+    return PORTFOLIOS[name]
+
+
+def planner_text(config: str) -> str:
+    """A configuration is a planner with its options, or its label in a portfolio."""
+    return next((own[config] for own in PORTFOLIOS.values() if config in own), config)

@@ -1,0 +1,161 @@
+"""Performance tables from results files and from CSV."""
+
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from fml.comparing.agents import describe
+from fml.comparing.comparison import fits_folder, load_comparison
+from fml.comparing.models import fit_file
+from fml.comparing.store import open_store
+from fml.games import load_game
+from fml.hyper.features import level_features
+from fml.hyper.performance import INSTANCE, Performance, tabulate
+from fml.hyper.portfolios import planner_text
+from fml.models.learners import load_model
+from fml.planners import PLANNERS, make_planner
+from fml_datasets.logs.cells import Reader
+from fml_datasets.logs.columns import fold
+from fml_datasets.logs.sheets import read_csv
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.state import Game
+from fml_engine.vgdl.features import rule_words
+from fml_engine.vgdl.game import VGDLGame
+
+_COLUMNS = "game", "level", "config", "seed", "won", "score"
+_SHARED_RULES = 0.5  # of all that two games have, which makes them near-copies
+
+
+def read_table(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Performance:
+    for path in paths:
+        if not path.is_file():
+            raise InputError(
+                f"{path}: no such file; give a results file of `fml compare`, or a CSV"
+            )
+        if path.suffix.lower() in (".csv", ".tsv") and len(paths) > 1:
+            raise InputError(f"{path}: give a CSV table alone, or only results files")
+    if paths[0].suffix.lower() in (".csv", ".tsv"):
+        return _from_csv(paths[0])
+    return _from_results(paths, progress)
+
+
+def _from_csv(path: Path) -> Performance:
+    sheet = read_csv(path, set(_COLUMNS))
+    places = {fold(name): index for index, name in enumerate(sheet.header) if name.strip()}
+    if lacking := [name for name in _COLUMNS if name not in places]:
+        raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(_COLUMNS)}")
+    if len(places) < sum(bool(name.strip()) for name in sheet.header):
+        raise InputError(f"{path}: two columns have one name; rename one")
+    reader, columns = Reader(sheet), {}
+    if not len(reader.rows):
+        raise InputError(f"{path}: no rows below the header; add one for each episode")
+    for name, index in places.items():
+        if name in ("game", "level", "config", "seed", "group", "model"):
+            codes, names = reader.names(index)
+            missing, columns[name] = codes < 0, np.array([*names, ""], object)[codes]
+        else:
+            values = reader.flags(index) if name == "won" else reader.numbers(index)
+            missing, columns[name if name in _COLUMNS else sheet.header[index].strip()] = (
+                np.isnan(values),
+                values,
+            )
+        if missing.any():
+            raise reader.refuse(missing.argmax(), index, "; fill it in, or delete the row")
+    reader.require_one_mark()
+    frame = pd.DataFrame({"model": "true", "group": columns["game"], **columns})
+    if (twice := frame.duplicated([*INSTANCE, "config", "seed"])).any():
+        message = " again, for the same game, level and config; delete or renumber one"
+        raise reader.refuse(twice.argmax(), places["seed"], message)
+    names = [it for it in frame.columns if it not in (*_COLUMNS, "group", "model")]
+    for name in names:
+        if (other := frame[name] != frame.groupby(INSTANCE)[name].transform("first")).any():
+            message = ", unlike earlier on its level; a feature has one value a level, so drop it"
+            raise reader.refuse(other.argmax(), places[fold(name)], message)
+    if not names:
+        warnings.warn(f"{path}: no features, so the single best is always chosen", stacklevel=2)
+    configs = {name: planner_text(name) for name in frame.config.unique()}
+    episodes = frame.assign(seed=pd.factorize(frame.seed, sort=True)[0])
+    return tabulate(episodes, frame.groupby(INSTANCE)[names].first(), configs, path)
+
+
+def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Performance:
+    parts, files = [], dict[str, str | None]()
+    for path in paths:
+        episodes = load_comparison(path).episodes
+        parts.append(episodes[episodes.error.isna() & (episodes.model != "")].assign(file=path))
+        with open_store(path) as store:
+            files |= store.game_files()
+    frame = pd.concat(parts).drop_duplicates(
+        ["digest", "agent_settings", "model_settings", "level", "seed"]
+    )
+    configs = _configs(frame, paths[0])
+    frame = frame.assign(
+        config=frame.agent, model=frame.model_settings, won=frame.won.astype(float)
+    )
+    features, words, parts = (
+        {},
+        dict[str, set[tuple[str, ...]]](),
+        list(frame.groupby("game", sort=False)),
+    )
+    for name, own in parts:
+        first = own.iloc[0]
+        file = files.get(first.digest)
+        with warnings.catch_warnings(action="ignore"):  # those of its files were given in play
+            game = load_game(file if file and os.path.isfile(file) else name)
+            if set(own.digest) != {game.digest}:
+                raise InputError(f"{first.file}: {name} was played on other files; restore them")
+            for settings, played in own.groupby("model"):
+                model = _model(game, settings, played.iloc[0].file)
+                for level in played.level.unique():
+                    features[name, level, settings] = level_features(game, level, model)
+        words[name] = rule_words(game.rules) if isinstance(game, VGDLGame) else {(name,)}
+        progress(len(words), len(parts))
+    table = pd.DataFrame.from_dict(features, orient="index").drop(columns="area", errors="ignore")
+    episodes = frame.assign(group=frame.game.map(_groups(words)))
+    return tabulate(episodes, table.fillna(0), configs, paths[0])
+
+
+def _configs(frame: pd.DataFrame, place: Path) -> dict[str, str]:
+    """The budget is no part of a configuration: the hyper-agent hands on its own."""
+    configs: dict[str, str] = {}
+    budgets = set()
+    for label, settings in frame[["agent", "agent_settings"]].drop_duplicates().to_numpy():
+        keywords = msgspec.json.decode(settings)
+        name, is_own = keywords.pop("planner"), keywords.pop("code", None)
+        budgets.add((keywords.pop("calls", None), keywords.pop("ms", None)))
+        if is_own or name not in PLANNERS or name == "hyper":
+            raise InputError(
+                f"{place}: agent {label!r} is not one of fml's planners; compare without it"
+            )
+        if configs.setdefault(label, text := describe(make_planner(name, **keywords))) != text:
+            raise InputError(f"{place}: {label!r} has other settings in another file; relabel one")
+    if len(budgets) > 1:
+        raise InputError(f"{place}: the agents have different budgets; compare them on one")
+    return configs
+
+
+def _model(game: Game, settings: str, results: Path) -> object:
+    kind = msgspec.json.decode(settings)["kind"]
+    if kind == "true":
+        return None
+    if kind == "recipe" and (file := fit_file(game, settings, fits_folder(results))).is_file():
+        return load_model(file)
+    raise InputError(
+        f"{results}: a model of {game.name} is not in {results}.models; "
+        "restore that folder, or compare on 'true' and on recipes"
+    )
+
+
+def _groups(words: dict[str, set[tuple[str, ...]]]) -> dict[str, str]:
+    sets = DisjointSet(words)
+    for (first, ours), (second, theirs) in combinations(words.items(), 2):
+        if len(ours & theirs) > _SHARED_RULES * len(ours | theirs):
+            sets.merge(first, second)
+    return {name: sets[name] for name in words}

@@ -1,0 +1,1 @@
+"""Running tasks elsewhere: in local processes, or on a Dask cluster."""

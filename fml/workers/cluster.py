@@ -1,0 +1,97 @@
+"""Run tasks on a Dask cluster. Its scheduler runs those of a lost worker again."""
+
+import functools
+import logging
+import pickle
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import distributed
+
+import fml
+from fml.workers.tasks import Failure, T, Task, pack
+from fml_engine.contract.errors import InputError, require_kind
+
+_AHEAD = 3  # tasks submitted for each thread
+_CONNECT_SECONDS = 10
+_LOST = "the cluster was lost or dropped a task; once it is back, the same command resumes"
+
+
+@contextmanager
+def connected(cluster: Any) -> Iterator["ClusterPool"]:
+    """A client that is given stays open."""
+    if not isinstance(cluster, str):
+        require_kind("cluster", cluster, distributed.Client, "a Dask Client, or an address")
+        yield ClusterPool(cluster)
+        return
+    try:
+        client = distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"cluster {cluster!r}: {error}; give a running scheduler, like tcp://HOST:8786"
+        ) from None
+    with client:
+        yield ClusterPool(client)
+
+
+class ClusterPool:
+    remote = True
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        if not self._threads():
+            logging.getLogger("fml").warning("The cluster has no workers yet; waiting for one.")
+
+    def _threads(self) -> int:
+        return int(sum(self._client.nthreads().values()))
+
+    def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
+        waiting, running = iter(tasks), dict[Any, T]()
+        ended = distributed.as_completed(loop=self._client.loop)
+        try:
+            while True:
+                room = _AHEAD * max(1, self._threads()) - len(running)
+                for tag, task in islice(waiting, max(0, room)):
+                    sent = fml.__version__, pack(task.game), pack((task.function, task.arguments))
+                    future = self._client.submit(_perform, *sent, pure=False)
+                    running[future] = tag
+                    ended.add(future)
+                if not running:
+                    return
+                yield [(running.pop(it), _answer(it)) for it in ended.next_batch()]
+        except (CancelledError, OSError):
+            raise InputError(_LOST) from None
+        finally:
+            for future in running:
+                future.release()
+
+
+def _answer(future: Any) -> Any:
+    try:
+        version, answer = future.result()
+    except distributed.KilledWorker:
+        return Failure("several workers died in turn while they ran it", died=True)
+    except ModuleNotFoundError as error:
+        raise InputError(f"a worker fails with: {error}; install fml on every worker") from None
+    if version != fml.__version__:
+        raise InputError(f"a worker has fml {version}; install {fml.__version__} on every worker")
+    return answer
+
+
+def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
+    if version != fml.__version__:
+        return fml.__version__, None
+    try:
+        function, arguments = pickle.loads(request)
+        return version, function(_game_of(game), *arguments)
+    except Exception as error:
+        return version, Failure.of(error)
+
+
+@functools.lru_cache(maxsize=4)
+def _game_of(packed: bytes) -> Any:
+    """A game that is used again keeps its built levels."""
+    return pickle.loads(packed)

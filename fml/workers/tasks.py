@@ -1,0 +1,70 @@
+"""What every kind of pool takes and gives."""
+
+import pickle
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import cloudpickle
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.own import passed_users_code, require_extra
+from fml_engine.contract.state import Game
+
+T = TypeVar("T")
+
+
+class Task(NamedTuple):
+    function: Callable[..., Any]  # is given the game first
+    game: Game
+    arguments: tuple[Any, ...]
+
+
+class Failure(NamedTuple):
+    error: str
+    users_traceback: str = ""  # if the error came from their code
+    died: bool = False
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        is_users = passed_users_code(error) and not isinstance(error, InputError)
+        trace = "".join(traceback.format_exception(error)) if is_users else ""
+        return cls(f"{type(error).__name__}: {error}", trace)
+
+    def as_exception(self) -> Exception:
+        if self.users_traceback:
+            return RuntimeError(f"your code failed in a worker:\n\n{self.users_traceback}")
+        return InputError(self.error.removeprefix("InputError: "))
+
+
+class Pool(Protocol):
+    remote: bool  # its workers do not see our disk
+
+    def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
+        """Yield answers as soon as there are any, each with its task's tag, or a `Failure`.
+
+        Only a few tasks for each worker are taken at a time.
+        """
+
+
+def open_pool(workers: int, cluster: Any) -> AbstractContextManager[Pool]:
+    """`cluster` is a Dask client, the address of a scheduler, or None for local processes."""
+    if cluster is None:
+        from fml.workers.local import LocalPool
+
+        return LocalPool(workers)
+    require_extra("distributed", "dask")
+    from fml.workers.cluster import connected
+
+    return connected(cluster)
+
+
+def pack(request: object) -> bytes:
+    """A user's classes travel by value if they are in a script or a notebook."""
+    try:
+        return bytes(cloudpickle.dumps(request))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(
+            f"an agent, model or game cannot be sent to a worker ({error}); give its class"
+        ) from None
