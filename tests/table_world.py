@@ -5,7 +5,7 @@ import numpy as np
 from fml_engine.contract.compiled.header import HEADER, copy_used, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import entry
-from fml_engine.contract.observation import ACTIONS
+from fml_engine.contract.observation import ACTIONS, Observation
 from fml_engine.contract.state import State
 
 TICKS, LOGGED = 128, 50_000
@@ -74,7 +74,9 @@ class TableWorld(State):
         header.evidence = np.inf
 
     def observe(self, hidden=False):
-        raise NotImplementedError
+        header = self.header
+        legal = tuple(ACTIONS[it] for it in header.actions[: header.action_count])
+        return Observation(tick=int(header.tick), actions=legal, done=bool(header.done))
 
     def watch(self, planner):
         """Return the planner's action, and the sequences of actions that it tried."""

@@ -265,7 +265,10 @@ def test_a_subclass_is_not_played_as_the_planner_that_it_extends():
 
 def test_every_setting_is_warmed_up_since_each_may_need_other_code():
     asked, whole = [], plan(agents=["mcts", "maastcts2", "sample"])
-    _warm_up(SimpleNamespace(run=lambda tasks: asked.extend(tasks) or ()), list(whole.jobs()))
+    _warm_up(
+        SimpleNamespace(remote=False, run=lambda tasks: asked.extend(tasks) or ()),
+        list(whole.jobs()),
+    )
     ((_, task),) = asked
     assert task.arguments[0] == whole.agents
 

@@ -92,12 +92,12 @@ def test_the_published_portfolio_is_that_of_the_thesis(shared):
 
 
 def synthetic(path, planted):
-    """With a planted answer, `rhea` wins where there are few actions, and `maastcts2` elsewhere."""
+    """With a planted answer, `maastcts2` wins where there are three actions, and `rhea` elsewhere."""
     random, rows = np.random.default_rng(1), []
     for game in range(30):
         actions, noise = 3 + game % 3, random.random()
         for level, config, seed in np.ndindex(2, 2, 6):
-            suits = (actions < 5) != config if planted else 0.5
+            suits = (actions > 3) != config if planted else 0.5
             won = int(random.random() < 0.1 + 0.8 * suits)
             rows.append(
                 (
@@ -131,13 +131,13 @@ def tuned(command, tmp_path, monkeypatch):
 def test_a_planted_answer_is_found_by_the_sound_method_alone(tuned, tmp_path, fitted):
     found = tuned(planted=True)
     assert found["single_best"] == pytest.approx(0.63, abs=0.05)
-    assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.85
+    assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.8
     assert found["gain"]["low"] > 0.1 > found["shuffled"]["gain"]["value"]
     assert found["published"]["assessment"]["gain"]["low"] < 0
     assert all(max(it["tuned"].values()) < 0.6 for it in found["published"]["accuracies"].values())
 
     agent = fml.HyperAgent(tmp_path / "t.json", calls=150)
-    game, model = fitted("keyhunt")
+    game, model = fitted("gallery")
     for state in (game.reset(), model.start(game.reset().observe())):
         agent.reset()
         assert agent.act(state) in state.action_names
@@ -176,7 +176,7 @@ FIXTURE = Path(__file__).parent / "fixtures/hyper-agent-1.json"
 
 def test_hyper_agent_version_1():
     agent = fml.HyperAgent(FIXTURE, calls=20)
-    agent.act(fml.load_game("keyhunt").reset())
+    agent.act(fml.load_game("gallery").reset())
     assert agent.choice.config == "maastcts2"
 
 

@@ -20,7 +20,7 @@ WALLS = "avatar wall > stepBack"
 HYBRID = "rhea,bandit_mutation=true,statistical_tree=true,rollouts=2"
 NAMES = [*PLANNERS, HYBRID]
 SEARCHERS = [name for name in NAMES if name != "random"]
-WAITERS = {"mcts", "bestfirst"}  # the others play NIL only when there is nothing else
+WAITERS = {"mcts", "bestfirst", "hyper"}  # the others play NIL only when there is nothing else
 every_planner = pytest.mark.parametrize("name", NAMES)
 every_searcher = pytest.mark.parametrize("name", SEARCHERS)
 

@@ -40,9 +40,7 @@ class HyperAgent:
         for option in options:
             raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
-        self._own = (
-            {} if tuned is None else {"tuned": "" if isinstance(tuned, Tuned) else str(tuned)}
-        )
+        self._own = {} if isinstance(tuned, Tuned | None) else {"tuned": str(tuned)}
         if tuned is None or isinstance(tuned, Tuned):
             self.tuned = tuned or _shipped()
         else:

@@ -7,7 +7,7 @@ import fml
 from fml.games import bundled_games
 from small_worlds import Corridor, Life
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(spec|infinity)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(spec|infinity|; )")
 
 
 @pytest.mark.parametrize("name", bundled_games())

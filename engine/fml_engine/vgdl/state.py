@@ -54,7 +54,7 @@ class VGDLState(State):
 
         Compiled callers see such a state as done, with no outcome.
         """
-        step(self.context, self.buffer, self.action_index(action))
+        self.interface.step(self.context, self.buffer, self.action_index(action))
         fault, line = struct.unpack_from("ii", self.buffer.data, _FAULT_AT)
         if fault:
             place = self._labels.place

@@ -11,6 +11,7 @@ Array = NDArray[Any]
 
 TILINGS = 8
 SHORT_TRIP, LONG_TRIP = 32, 512  # ticks
+FIRST_REWARDS = 32
 MIXED = -1
 
 
@@ -66,7 +67,7 @@ class Plan:
     greedy_until: i32
     length: i32
     hold: i32  # mean ticks for which it keeps to an action as it explores
-    stale: flag  # it set out from an earlier root
+    stale: flag  # it set out from an earlier root, or before the usual reward was settled
 
 
 class Mind:

@@ -22,6 +22,7 @@ from fml_search.compiled.values.layout import (
     AT_SOURCE,
     AT_TARGET,
     ENTRY,
+    FIRST_REWARDS,
     MIND,
     STEP,
     Array,
@@ -46,7 +47,6 @@ from fml_search.compiled.values.trips import (
 )
 
 _REPLAY = 64  # tiles that stored steps update, for each call
-_FIRST_REWARDS = 32
 
 
 @kernel
@@ -84,7 +84,7 @@ def _simulate(model: Model, memory: Memory, work: Bytes) -> None:
     score, action = header.score, next_action(memory, model.search.generator, header)
     advance(model, work, action)
     mind.calls += 1
-    if mind.calls <= _FIRST_REWARDS:
+    if mind.calls <= FIRST_REWARDS:
         mind.usual += (header.score - score - mind.usual) / mind.calls
     step.action, step.ended = action, header.done and not header.truncated
     step.reward = header.score - score + WIN_VALUE * header.outcome * step.ended

@@ -9,7 +9,14 @@ from fml_engine.contract.compiled.generator import Generator, next_float, next_i
 from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.search import action_count, legal
-from fml_search.compiled.values.layout import LONG_TRIP, SHORT_TRIP, Memory, Mind, Place
+from fml_search.compiled.values.layout import (
+    FIRST_REWARDS,
+    LONG_TRIP,
+    SHORT_TRIP,
+    Memory,
+    Mind,
+    Place,
+)
 from fml_search.compiled.values.learning import DISCOUNT, lure_of, worth_of
 
 _HOLDS = 6  # lengths, each twice the last
@@ -40,7 +47,7 @@ def plan_trip(mind: Mind, generator: Generator) -> None:
     number, mind.trips = mind.trips // 2 + 1, mind.trips + 1
     length = plan.greedy_until = min(SHORT_TRIP * (number & -number), LONG_TRIP)
     plan.hold = 1 << next_int(generator, _HOLDS) if mind.tilings > 1 else 1
-    plan.repeats_until, plan.stale = 0, False
+    plan.repeats_until, plan.stale = 0, mind.calls < FIRST_REWARDS
     mind.trip.length, mind.trip.value = 0, 0.0
     if mind.trips % 2:
         plan.greedy_until = next_int(generator, 1 + next_int(generator, length // 2))
