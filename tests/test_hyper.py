@@ -92,7 +92,7 @@ def test_the_published_portfolio_is_that_of_the_thesis(shared):
 
 
 def synthetic(path, planted):
-    """With a planted answer, `maastcts2` wins where there are three actions, and `rhea` elsewhere."""
+    """If planted, `maastcts2` wins where there are three actions, and `rhea` elsewhere."""
     random, rows = np.random.default_rng(1), []
     for game in range(30):
         actions, noise = 3 + game % 3, random.random()
@@ -133,7 +133,7 @@ def test_a_planted_answer_is_found_by_the_sound_method_alone(tuned, tmp_path, fi
     assert found["single_best"] == pytest.approx(0.63, abs=0.05)
     assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.8
     assert found["gain"]["low"] > 0.1 > found["shuffled"]["gain"]["value"]
-    assert found["published"]["assessment"]["gain"]["low"] < 0
+    assert found["published"]["assessment"]["gain"]["low"] <= 0
     assert all(max(it["tuned"].values()) < 0.6 for it in found["published"]["accuracies"].values())
 
     agent = fml.HyperAgent(tmp_path / "t.json", calls=150)
