@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 import fml
+from fml.cli.cards import cards
 from fml.cli.compare import compare, merge
 from fml.cli.explain import explain
 from fml.cli.games import check, fetch, games
@@ -33,6 +34,7 @@ for command in (
     check,
 ):
     app.command()(command)
+app.add_typer(cards, name="cards")
 
 
 @app.callback(invoke_without_command=True)

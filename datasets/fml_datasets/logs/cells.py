@@ -88,6 +88,10 @@ class Reader:
             raise self.refuse(wrong.argmax(), index, "; write 0 or 1, or true or false")
         return values
 
+    def texts(self, index: int) -> list[str]:
+        """Return the cells as they are written."""
+        return list(self._columns[index].cast(pa.string()).fill_null("").to_pylist())
+
     def names(self, index: int) -> tuple[NDArray[np.int64], list[str]]:
         """Return a number for each cell, -1 if it is missing, and the names in order of coming."""
         column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()

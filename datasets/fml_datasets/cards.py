@@ -1,0 +1,150 @@
+"""A card game's table of cards, and its replays."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_datasets.logs.cells import Reader
+from fml_datasets.logs.columns import fold
+from fml_datasets.logs.sheets import read_csv
+from fml_engine.contract.errors import InputError, suggest
+
+MAX_CARDS = 20_000
+MAX_REPLAY_BYTES = 2**28
+NEUTRAL = "NEUTRAL"
+_COLUMNS = "id", "classes", "max_copies"
+_MOST = 1_000  # turns of a player, cards of a turn, and copies or mana of a card
+
+Turns = list[list[int]]
+"""The cards that one player played in each of their own turns, by their places in the table."""
+
+
+@dataclass(frozen=True)
+class CardTable:
+    """In the order of the ids."""
+
+    ids: list[str]
+    names: list[str]
+    classes: list[set[str]]
+    costs: NDArray[np.int64]
+    limits: NDArray[np.int64]  # copies in a deck; 0 for a card that only play creates
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {card: place for place, card in enumerate(self.ids)}
+
+    @cached_property
+    def heroes(self) -> list[str]:
+        return sorted(set[str]().union(*self.classes) - {NEUTRAL})
+
+    def limits_of(self, hero: str) -> NDArray[np.int64]:
+        """Copies of each card that a deck of one class may hold."""
+        return self.limits * [not own.isdisjoint((hero, NEUTRAL)) for own in self.classes]
+
+    def deck_cards(self, turns: Iterable[Iterable[str]]) -> Turns:
+        """Leave out unknown cards and those that no deck holds; a turn may become empty."""
+        known = ([self.places[card] for card in turn if card in self.places] for turn in turns)
+        return [[card for card in turn if self.limits[card]] for turn in known]
+
+
+class _Player(msgspec.Struct):
+    hero: str = msgspec.field(name="class")
+    turns: Annotated[
+        list[Annotated[list[str], msgspec.Meta(max_length=_MOST)]], msgspec.Meta(max_length=_MOST)
+    ]
+
+
+class _Replay(msgspec.Struct):
+    players: Annotated[list[_Player], msgspec.Meta(min_length=1)]
+    split: str = "train"
+
+
+class Side(NamedTuple):
+    """What one player played in one game."""
+
+    game: int
+    split: str
+    hero: str
+    turns: Turns
+
+
+class Replays(NamedTuple):
+    sides: list[Side]
+    unknown: list[str]  # cards that the table lacks
+
+
+def read_cards(path: Path) -> CardTable:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; give a CSV table of cards")
+    sheet = read_csv(path, set(_COLUMNS))
+    places = {fold(name): index for index, name in enumerate(sheet.header)}
+    if lacking := [name for name in _COLUMNS if name not in places]:
+        raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(_COLUMNS)}")
+    reader = Reader(sheet)
+    if not 0 < len(reader.rows) <= MAX_CARDS:
+        raise InputError(f"{path}: {len(reader.rows):,} cards; give 1 to {MAX_CARDS:,}")
+
+    def texts(name: str) -> list[str]:
+        cells = reader.texts(places[name])
+        if "" in cells and name in _COLUMNS:
+            raise reader.refuse(cells.index(""), places[name], "; fill it in")
+        return cells
+
+    def counts(name: str, missing: float) -> NDArray[np.int64]:
+        values = np.nan_to_num(reader.numbers(places[name]), nan=missing)
+        if (wrong := (values != np.rint(values)) | (values < 0) | (values > _MOST)).any():
+            raise reader.refuse(wrong.argmax(), places[name], f"; write 0 to {_MOST:,}")
+        return values.astype(np.int64)
+
+    ids, first = texts("id"), dict[str, int]()
+    for row, card in enumerate(ids):
+        if first.setdefault(card, row) != row:
+            raise reader.refuse(row, places["id"], " again; give each card one row")
+    order, limits = np.argsort(ids), counts("max_copies", -1)
+    names, classes = texts("name") if "name" in places else ids, texts("classes")
+    return CardTable(
+        [ids[row] for row in order],
+        [names[row] or ids[row] for row in order],
+        [{it.strip().upper() for it in classes[row].split("|")} for row in order],
+        (counts("cost", 0) if "cost" in places else 0 * limits)[order],
+        limits[order],
+    )
+
+
+def read_replays(path: Path, table: CardTable) -> Replays:
+    sides, unknown = [], set[str]()
+    for number, replay in _lines(path):
+        if (split := replay.split.lower()) not in ("train", "test"):
+            raise InputError(f"{path}:{number}: split is {replay.split!r}; write train or test")
+        for player in replay.players:
+            if (hero := player.hero.upper()) not in table.heroes and table.heroes:
+                way_out = suggest(player.hero, table.heroes)
+                raise InputError(f"{path}:{number}: no card is of class {player.hero!r}; {way_out}")
+            unknown.update(it for turn in player.turns for it in turn if it not in table.places)
+            sides.append(Side(number, split, hero, table.deck_cards(player.turns)))
+    if not any(any(side.turns) for side in sides):
+        raise InputError(f"{path}: no play of a deck card; give replays that use the table's ids")
+    return Replays(sides, sorted(unknown))
+
+
+def _lines(path: Path) -> Iterator[tuple[int, _Replay]]:
+    if not path.is_file() or path.stat().st_size > MAX_REPLAY_BYTES:
+        raise InputError(
+            f"{path}: no file of up to {MAX_REPLAY_BYTES:,} bytes; give one of replays"
+        )
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield number, msgspec.json.decode(line, type=_Replay)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"{path}:{number}: {error}; mend or delete the line") from None

@@ -1,0 +1,87 @@
+"""Weights for the cards that an opponent has not shown yet."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, pairwise, permutations, product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+
+from fml_datasets.cards import CardTable, Side, Turns
+
+Weights = NDArray[np.float64]
+BIGRAMS = "isolated", "successive", "combined"
+
+
+class Predictor(ABC):
+    """`turns` are the opponent's so far, with deck cards only."""
+
+    def __init__(self, table: CardTable, sides: Sequence[Side]) -> None:
+        self.table, self._limits = table, dict[str, NDArray[np.int64]]()
+        self._plays: dict[str, Weights] = defaultdict(lambda: np.zeros(len(table.ids)))
+        for side in sides:
+            np.add.at(self._plays[side.hero], list(chain(*side.turns)), 1)
+
+    @abstractmethod
+    def weights(self, hero: str, turns: Turns) -> Weights: ...
+
+    def seen(self, turns: Turns) -> NDArray[np.int64]:
+        return np.bincount(np.fromiter(chain(*turns), int), minlength=len(self.table.ids))
+
+    def copies_left(self, hero: str, turns: Turns) -> NDArray[np.int64]:
+        """The deck-building filter. Play can create copies past a card's limit."""
+        if hero not in self._limits:
+            self._limits[hero] = self.table.limits_of(hero)
+        return np.maximum(self._limits[hero] - self.seen(turns), 0)
+
+    def rank(
+        self, hero: str, turns: Turns, top: int, *, falls_back: bool = True
+    ) -> dict[int, float]:
+        """Return the likeliest cards with their shares of the weight. Ties go by id."""
+        weights, left = self.weights(hero, turns), self.copies_left(hero, turns)
+        weights = self._allowed(weights, hero, left) if falls_back else weights * (left > 0)
+        (cards,) = np.nonzero(weights)
+        best = cards[np.argsort(-weights[cards], kind="stable")[:top]]
+        return {int(card): float(weights[card] / weights.sum()) for card in best}
+
+    def sample(self, hero: str, turns: Turns, count: int, random: np.random.Generator) -> list[int]:
+        """Draw cards in turn, filtering after each; fewer, if the rules allow no more."""
+        weights, left, drawn = self.weights(hero, turns), self.copies_left(hero, turns), list[int]()
+        while len(drawn) < count and left.any():
+            sums = self._allowed(weights, hero, left).cumsum()
+            drawn.append(int(np.searchsorted(sums, random.random() * sums[-1], "right")))
+            left[drawn[-1]] -= 1
+        return drawn
+
+    def _allowed(self, weights: Weights, hero: str, left: NDArray[np.int64]) -> Weights:
+        """If the filter leaves no weight, the class's plays stand in, and then all are alike."""
+        for candidate in (weights, self._plays[hero]):
+            if (allowed := candidate * (left > 0)).any():
+                return allowed
+        return (left > 0).astype(float)
+
+
+class Frequency(Predictor):
+    def weights(self, hero: str, turns: Turns) -> Weights:
+        return self._plays[hero]
+
+
+class Bigrams(Predictor):
+    """`kind` pairs the cards of one turn, those of one turn and the next, or both."""
+
+    def __init__(self, table: CardTable, sides: Sequence[Side], kind: str) -> None:
+        super().__init__(table, sides)
+        pairs: list[tuple[int, ...]] = []
+        for turns in (side.turns for side in sides):
+            if kind != "successive":
+                pairs += (pair for turn in turns for pair in permutations(turn, 2))
+            if kind != "isolated":
+                pairs += (pair for both in pairwise(turns) for pair in product(*both))
+        firsts, seconds = np.array(pairs, int).reshape(-1, 2).T
+        shape = (len(table.ids),) * 2
+        self.counts = coo_array((np.ones(len(pairs)), (firsts, seconds)), shape).tocsr()
+
+    def weights(self, hero: str, turns: Turns) -> Weights:
+        return np.asarray(self.counts.T @ self.seen(turns), float)

@@ -1,0 +1,109 @@
+"""`fml cards predict` and `fml cards evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.options import Json
+from fml_engine.contract.errors import InputError, require_count, suggest
+
+if TYPE_CHECKING:
+    from fml_datasets.cards import CardTable, Side
+
+Replays = Annotated[Path, Argument(help="Replays, as JSON Lines.")]
+Table = Annotated[Path, Option(help="The table of cards, as CSV.")]
+
+cards = typer.Typer(help="Predict an opponent's hidden cards from replays.")
+
+
+@cards.command()
+def predict(
+    replays: Replays,
+    table: Table,
+    hero: Annotated[str, Option("--class", help="The opponent's class.")],
+    seen: Annotated[
+        list[str] | None, Option(help="The ids that it played in one turn, as A,B. Repeat it.")
+    ] = None,
+    method: Annotated[
+        str, Option(help="best, frequency, isolated, successive or combined.")
+    ] = "best",
+    top: Annotated[int, Option(help="Cards to list.")] = 10,
+    json: Json = False,
+) -> None:
+    """Rank the cards that an opponent is likely to play next."""
+    from fml.cards.scoring import PREDICTORS
+    from fml.cli.tables import print_table
+
+    if method not in PREDICTORS:
+        raise InputError(f"unknown method {method!r}; {suggest(method, PREDICTORS)}")
+    top, (known, sides) = require_count("top", top), _read(replays, table)
+    heroes, hero = sorted({*known.heroes, *(side.hero for side in sides)}), hero.upper()
+    if hero not in heroes:
+        raise InputError(f"unknown class {hero!r}; {suggest(hero, heroes)}")
+    turns = [[it.strip() for it in turn.split(",") if it.strip()] for turn in seen or ()]
+    for card in (it for turn in turns for it in turn if it not in known.places):
+        say(f"warning: {table} has no card {card!r}, so it is left out; {suggest(card, known.ids)}")
+    predictor = PREDICTORS[method](known, _of_split(sides, "train", replays))
+    ranked = predictor.rank(hero, known.deck_cards(turns), top)
+    rows = [(known.ids[card], known.names[card], share) for card, share in ranked.items()]
+    if json:
+        print_json({"cards": [dict(zip(("id", "name", "share"), it, strict=True)) for it in rows]})
+    else:
+        print_table(("id", "name", "share"), ((*it[:2], f"{it[2]:.3f}") for it in rows))
+
+
+@cards.command()
+def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
+    """Fit each predictor on the train replays, and score it on the test replays."""
+    from fml.cards.scoring import PREDICTORS, Shares, cases_of, score
+    from fml.cli.tables import print_table
+
+    known, sides = _read(replays, table)
+    train, test = (_of_split(sides, split, replays) for split in ("train", "test"))
+    if not any(map(cases_of, test)):
+        raise InputError(f"{replays}: no test replay has plays in two turns; add longer games")
+    found: dict[str, Shares] = {}
+    with progress_bars() as stages:
+        progress = stages("Scoring")
+        for name, predictor in PREDICTORS.items():
+            progress(len(found), len(PREDICTORS))
+            found[name] = score(predictor(known, train), test)
+    if json:
+        print_json(found)
+        return
+    output.print(f"{found['best'].cases:,} cases")
+    header = (
+        "predictor",
+        "top card played later",
+        "top 10 played later",
+        "one played next turn (95%)",
+    )
+    rows = (
+        (
+            name,
+            f"{it.top_later:.3f}",
+            f"{it.top10_later:.3f}",
+            "{:.3f} ({:.3f} to {:.3f})".format(it.next_turn, *it.next_turn_interval),
+        )
+        for name, it in found.items()
+    )
+    print_table(header, rows)
+
+
+def _read(replays: Path, table: Path) -> "tuple[CardTable, list[Side]]":
+    from fml_datasets.cards import read_cards, read_replays
+
+    known = read_cards(table)
+    sides, unknown = read_replays(replays, known)
+    if unknown:
+        say(f"warning: {table} lacks {len(unknown):,} cards, such as {unknown[0]!r}; left out")
+    return known, sides
+
+
+def _of_split(sides: "list[Side]", split: str, path: Path) -> "list[Side]":
+    if not (own := [side for side in sides if side.split == split]):
+        raise InputError(f'{path}: no replay has "split": "{split}"; mark some')
+    return own
