@@ -82,6 +82,13 @@ def test_features_of_a_small_game(write_game, command, tmp_path):
     assert found["probeTicksToScore"] < 41
 
 
+def test_a_small_budget_leaves_features_out_and_does_not_bend_them():
+    game = fml.load_game("gallery")
+    whole, short, none = (level_features(game, 0, calls=it) for it in (200, 199, 51))
+    assert whole.items() > short.items() > none.items()
+    assert ("probeChance" in short, "probeNovelty" in short) == (True, False)
+
+
 def test_the_published_portfolio_is_that_of_the_thesis(shared):
     with (shared / "methods/hyper-agent-configs.csv").open() as file:
         rows = list(csv.DictReader(file))
@@ -161,6 +168,7 @@ def test_nothing_is_found_where_there_is_nothing(tuned):
         (lambda it: it.assign(won=2), "line 2: won is '2'"),
         (lambda it: it.assign(seed=0), "line 3: seed is '0' again"),
         (lambda it: it.assign(ticks=it.seed), "line 3: ticks is '1', unlike earlier"),
+        (lambda it: it.assign(group=it.level), "group is '1', unlike earlier in its game"),
         (lambda it: it[it.config == "rhea"], "1 configurations"),
     ],
 )
@@ -211,17 +219,20 @@ def test_a_results_file_with_learned_models_is_tuned_on(command):
         "t.sqlite",
     )
     found = json.loads(command("tune", "t.sqlite", "--out", "t.json", "--json").out)
-    assert (found["levels"], found["episodes"], found["oracle"]) == (6, 36, None)
-    ran = command(
+    assert (found["levels"], found["episodes"], found["oracle"]) == (3, 36, None)
+    run = [
         "run",
         "crates",
         "--planner",
         "hyper,tuned=t.json",
         "--steps",
-        300,
+        "300",
         "--calls",
-        20,
+        "20",
         "--episodes",
-        1,
-    )
+        "1",
+    ]
+    ran = command(*run)
     assert "Level 3: played with" in ran.out
+    Path("t.json").write_text(FIXTURE.read_text())
+    assert "made with other settings (digest" in command(*run).err

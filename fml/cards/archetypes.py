@@ -79,7 +79,7 @@ def _tabulated(played: Sequence[Turns], own: np.ndarray) -> tuple[Weights, Weigh
 
 
 def _usual_rates(plays: Weights, active: Weights, costs: np.ndarray) -> Weights:
-    """Return [turns, cards] for a whole class. A rare card is played when others of its cost are."""
+    """Return [turns, cards] for a whole class. A rare card takes the turns of its cost."""
     counts, turns = plays.sum(axis=0), active.sum(axis=0)[:, None] + 1
     by_cost = counts @ (costs[:, None] == costs) + 1e-3
     totals, leaning = counts.sum(axis=0), counts + _COST_PLAYS * by_cost / by_cost.sum(axis=0)
@@ -87,7 +87,7 @@ def _usual_rates(plays: Weights, active: Weights, costs: np.ndarray) -> Weights:
 
 
 def _fit(plays: Weights, active: Weights, usual: Weights, seed: int) -> tuple[_Mixture, Weights]:
-    """Expectation maximisation on which cards each side showed. Return the sides' posteriors too."""
+    """Expectation maximisation on which cards each side showed. Return the posteriors too."""
     shown, count = np.minimum(plays.sum(axis=1), 1), min(_ARCHETYPES, 1 + len(plays) // _SIDES_EACH)
     stray = _STRAY_PLAYS * shown.sum(axis=0) / shown.sum()
     belongs = np.random.default_rng(seed).dirichlet(np.full(count, 0.1), len(plays))

@@ -34,7 +34,7 @@ class Predictor(ABC):
         """The deck-building filter. Play can create copies past a card's limit."""
         if hero not in self._limits:
             self._limits[hero] = self.table.limits_of(hero)
-        return np.maximum(self._limits[hero] - self.seen(turns), 0)
+        return np.asarray(np.maximum(self._limits[hero] - self.seen(turns), 0))
 
     def rank(
         self, hero: str, turns: Turns, top: int, *, falls_back: bool = True

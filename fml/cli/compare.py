@@ -187,6 +187,8 @@ def _forecast(json: bool, **keywords: Any) -> None:
     names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
     asked: dict[str, Any] = {name: keywords.get(name, usual.get(name)) for name in names}
     plan = make_plan(**asked, fits=fits_folder(path))
+    if keywords.get("cluster") and not keywords.get("workers"):
+        say("The estimate is for this machine's cores; give the cluster's with --workers.")
     found = forecast(plan, path, count_workers(keywords.get("workers")))
     if json:
         print_json(found)

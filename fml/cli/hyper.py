@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import output, print_json, progress_bars
+from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import Json, Seed, load_model, require_writable
-from fml_engine.contract.errors import require_count
+from fml_engine.contract.errors import InputError, require_count
 
 if TYPE_CHECKING:
     from fml.hyper.published import Published
@@ -52,6 +52,7 @@ def tune(
     import msgspec
 
     from fml.hyper import tuning
+    from fml.hyper.agent import require_playable
     from fml.hyper.published import published_method
     from fml.hyper.reading import read_table
     from fml_engine.contract.files import write_atomically
@@ -61,10 +62,14 @@ def tune(
     with progress_bars() as stages:
         performance = read_table(table, stages("Reading features"))
         tuned, findings = tuning.tune(performance, seed, stages("Cross-validating"))
-        require_writable(out, overwrite)  # again, since tuning can take minutes
-        write_atomically(out, msgspec.json.encode(tuned))
         if published:
             findings.published = published_method(performance, seed, stages("Searching grids"))
+    require_writable(out, overwrite)  # again, since tuning can take minutes
+    write_atomically(out, msgspec.json.encode(tuned))
+    try:
+        require_playable(tuned, out)
+    except InputError as error:
+        say(f"warning: this agent cannot play: {error}")
     if json:
         print_json({**msgspec.structs.asdict(findings), "out": str(out)})
         return

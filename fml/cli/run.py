@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+import fml
 from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
@@ -127,17 +128,19 @@ def _run_games(
     """Return the record for `--json`."""
     from msgspec.structs import asdict, replace
 
-    from fml.cli.tables import print_pooled, print_run
+    from fml.cli.tables import print_choices, print_pooled, print_run
     from fml.experiment import run as experiment
     from fml.experiment.results import pool
     from fml.workers.folders import FolderJob, fill_folders
 
+    file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None
+    tuned = file and fml.HyperAgent(file).tuned
     jobs = [
         FolderJob(
             experiment.run_into,
             game,
             parent if alone else parent / game.name,
-            (replace(settings, learner=learner),),
+            (replace(settings, learner=learner), tuned),
         )
         for game, settings in runs
     ]
@@ -146,14 +149,16 @@ def _run_games(
             finished = fill_folders(jobs, threads, cluster, stages("Running games"))
     else:
         finished = []
-        for _, game, folder, (own,) in jobs:
+        for _, game, folder, (own, _) in jobs:
             with progress_bars("" if alone else game.name) as stages:
                 finished.append(experiment.run(game, own, folder, threads, stages))
     summaries, records = {}, []
-    for (_, game, folder, (own,)), results in zip(jobs, finished, strict=True):
+    for (_, game, folder, (own, _)), results in zip(jobs, finished, strict=True):
         assert results.summary is not None
         if reason := results.summary.no_true_agent:
             say(f"warning: no agent plans on the true {game.name}: {reason}")
+        if not (alone or quiet):
+            print_choices(results.played["learned"], f"{game.name}, level")
         summaries[game.name] = results.summary
         made = {"settings": own, "training": results.training}
         records.append({**made, **asdict(results.summary), "out": str(folder)})

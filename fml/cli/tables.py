@@ -48,11 +48,11 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
     )
 
 
-def print_choices(played: Iterable[Result]) -> None:
+def print_choices(played: Iterable[Result], heading: str = "Level") -> None:
     """Of a hyper-agent: for each level, the first of each configuration."""
     told = {(it.level, it.choice.partition(" ")[0]): it for it in [*played][::-1] if it.choice}
     for _, it in sorted(told.items(), key=lambda item: item[0]):
-        output.print(f"Level {it.level}: played with {it.choice}", soft_wrap=True)
+        output.print(f"{heading} {it.level}: played with {it.choice}", soft_wrap=True)
 
 
 def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:

@@ -9,7 +9,7 @@ import msgspec
 
 from fml.comparing.labels import canonical, labelled, split_label
 from fml.hyper.agent import HyperAgent
-from fml.hyper.portfolios import portfolio
+from fml.hyper.portfolios import planner_text, portfolio
 from fml.planners import PLANNERS, Named, make_planner
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.own import fingerprint
@@ -62,7 +62,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     own: Any = None
     if isinstance(item, str):
         text, label = split_label(item, label)
-        planner = make_planner(text, calls=calls, ms=ms)
+        planner = make_planner(planner_text(text), calls=calls, ms=ms)
     elif isinstance(item, Named) and type(item).__module__.startswith(
         ("fml_search.", "fml.hyper.")
     ):
@@ -80,7 +80,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     elif heuristic := getattr(planner, "heuristic", None):
         settings["code"], own = fingerprint(heuristic), {"heuristic": heuristic}
     elif isinstance(planner, HyperAgent):
-        settings["tuned"], own = planner.tuned.digest, {"tuned": planner.tuned}
+        settings["tuned"], own = None, {"tuned": planner.tuned}  # its digest identifies it
     return Agent(label or text, canonical(settings), own)
 
 
@@ -108,7 +108,7 @@ def describe(planner: Named) -> str:
             changed = [
                 f"{option}={value}".lower()
                 for option, value in planner.settings.items()
-                if value not in (None, named.settings.get(option))
+                if value not in (None, named.settings.get(option)) and option != "digest"
             ]
             texts.append(",".join([name, *changed]))
     return min(texts, key=len)

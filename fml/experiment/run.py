@@ -89,7 +89,10 @@ def resolve_settings(
     )
 
 
-def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages) -> Results:
+def run(
+    game: Game, settings: Settings, out: Path, workers: int, stages: Stages, tuned: object = None
+) -> Results:
+    """`tuned` is the content of a hyper-agent's file, for a worker that does not see that."""
     path, report = out / "results.json", out / "report.html"
     ours = path.exists() or (out / "dataset").is_dir()
     if out.is_dir() and not is_vacant(out) and not ours:
@@ -105,7 +108,7 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
         if results.summary is None:
             no_true_agent = getattr(game, "copy_problem", None)
             agents = [it for it in AGENTS if not (it == "true" and no_true_agent)]
-            _play(game, model, agents, results, path, workers, stages("Playing"))
+            _play(game, model, agents, results, path, workers, tuned, stages("Playing"))
             evaluation = evaluate(
                 model,
                 game,
@@ -122,9 +125,9 @@ def run(game: Game, settings: Settings, out: Path, workers: int, stages: Stages)
         return results
 
 
-def run_into(game: Game, folder: Path, settings: Settings) -> Results:
+def run_into(game: Game, folder: Path, settings: Settings, tuned: object) -> Results:
     """A worker's job."""
-    return run(game, settings, folder, 1, lambda stage: lambda done, total: None)
+    return run(game, settings, folder, 1, lambda stage: lambda done, total: None, tuned)
 
 
 def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results: Results) -> None:
@@ -149,6 +152,7 @@ def _play(
     results: Results,
     path: Path,
     workers: int,
+    tuned: object,
     progress: Callable[[int, int], None],
 ) -> None:
     settings = results.settings
@@ -170,6 +174,7 @@ def _play(
 
     def planner_for(seed: int) -> Named:
         name, options = settings.planner, settings.planner_options
+        options = options | {"tuned": tuned} if tuned else options
         return make_planner(name, calls=settings.calls, ms=settings.ms, seed=seed, **options)
 
     left = [job for job in jobs if job not in done]

@@ -37,6 +37,7 @@ class HyperAgent:
     ) -> None:
         from fml.hyper.tuned import Tuned, read_tuned  # loads scikit-learn
 
+        digest = options.pop("digest", None)  # `settings` has it, so that a changed file is noticed
         for option in options:
             raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
@@ -44,9 +45,11 @@ class HyperAgent:
         if tuned is None or isinstance(tuned, Tuned):
             self.tuned = tuned or _shipped()
         else:
-            self.tuned = read_tuned(as_path(tuned))
-            _require_playable(self.tuned, tuned)
-        self.tuned.choose(dict.fromkeys(self.tuned.feature_names, 0.0))  # fits it, off the clock
+            self.tuned = read_tuned(as_path(str(tuned)))
+            require_playable(self.tuned, tuned)
+        if digest not in (None, self.tuned.digest):
+            raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
+        self.tuned.choose({})  # fits it, off the clock
         self.reset()
 
     def __repr__(self) -> str:
@@ -55,7 +58,7 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"calls": self.calls, "ms": self.ms, **self._own}
+        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._own}
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
@@ -78,12 +81,11 @@ class HyperAgent:
         return action
 
     def _first_move(self, state: StateLike, seen: Observation) -> str:
-        from fml.hyper.features import PROBE_CALLS, probe, seen_features
+        from fml.hyper.features import probe, seen_features
 
         start, probed, self.choice = time.monotonic(), 0, self.tuned.fallback()
         if len(seen.objects):
-            calls = PROBE_CALLS if self.calls is None else min(PROBE_CALLS, self.calls // 2)
-            found, probed = probe(state, calls, derive_seed(self.seed, "probe"))
+            found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
             self.choice = self.tuned.choose(seen_features(seen) | found)
         planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
@@ -123,7 +125,7 @@ def _searcher(
     return planner
 
 
-def _require_playable(tuned: "Tuned", place: object) -> None:
+def require_playable(tuned: "Tuned", place: object) -> None:
     from fml.hyper.features import feature_names
 
     try:

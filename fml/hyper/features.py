@@ -13,7 +13,8 @@ from fml_engine.vgdl.game import VGDLGame
 
 Features = dict[str, float]
 
-PROBE_CALLS = 100
+_SHORT_PROBE, _FULL_PROBE = 26, 100  # calls
+_OF_WALKS = "probeNovelty", "probeOffGrid", "probeTicksToScore", "probeTicksToDeath"
 NEVER_IN_PLAY = frozenset(RULES_FEATURES)
 _COUNTED = {
     "nImmovable": "static",
@@ -25,11 +26,13 @@ _WAIT, _WALK = 8, 40  # ticks
 _LITTLE_EVIDENCE = 3
 
 
-def level_features(game: Game, level: int, model: Any = None, seed: int = 0) -> Features:
-    """With a model, the probe is played in that."""
+def level_features(
+    game: Game, level: int, model: Any = None, seed: int = 0, calls: int | None = None
+) -> Features:
+    """As an agent with `calls` a move finds them. With a model, the probe is played in that."""
     state = game.reset(level, seed)
     seen = state.observe()
-    probed, _ = probe(model.start(seen, seed=seed) if model else state, PROBE_CALLS, seed)
+    probed, _ = probe(model.start(seen, seed=seed) if model else state, calls, seed)
     rules = rules_features(game.rules) if isinstance(game, VGDLGame) else {}
     return {**seen_features(seen), **rules, **probed}
 
@@ -55,8 +58,14 @@ def seen_features(seen: Observation) -> Features:
     }
 
 
-def probe(root: StateLike, calls: int, seed: int) -> tuple[Features, int]:
-    """Try each action twice, wait, and walk at random. Return the features and the calls used."""
+def probe(root: StateLike, budget: int | None, seed: int) -> tuple[Features, int]:
+    """Try each action twice, wait, and walk at random. Return the features and the calls used.
+
+    What half of a move's `budget` does not pay for in full is left out, and not cut short.
+    """
+    calls = max(it for it in (0, _SHORT_PROBE, _FULL_PROBE) if budget is None or 2 * it <= budget)
+    if not calls:
+        return {}, 0
     first, lots, evidence = as_observation(root.observe()), random.Random(seed), list[float]()
 
     def walk(actions: list[str]) -> list[Observation]:
@@ -72,7 +81,7 @@ def probe(root: StateLike, calls: int, seed: int) -> tuple[Features, int]:
     tries = [[_places(walk([action])[-1]) for _ in range(2)] for action in legal]
     waits = [walk(["NIL"] * _WAIT * bool(len(first.objects))) for _ in range(2)]
     walks: list[list[Observation]] = []
-    while len(evidence) < calls and not first.done:
+    while len(evidence) < calls == _FULL_PROBE and not first.done:
         walks.append(walk(lots.choices(legal, k=_WALK)))
 
     def soonest(happened: Any) -> int:
@@ -81,7 +90,7 @@ def probe(root: StateLike, calls: int, seed: int) -> tuple[Features, int]:
 
     steps, rested = [seen for it in walks for seen in it[1:]], _places(waits[0][-1])
     learned = any(map(math.isfinite, evidence))
-    return {
+    found = {
         "probeChance": any(a != b for a, b in [*tries, (rested, _places(waits[1][-1]))]),
         "probeBranching": len({it[0] for it in tries}),
         "probeRestless": len(rested - _places(first)),
@@ -92,7 +101,9 @@ def probe(root: StateLike, calls: int, seed: int) -> tuple[Features, int]:
         "modelLearned": learned,
         "modelKnowsWin": not getattr(getattr(root, "header", None), "aimless", False),
         "modelDoubt": sum(it < _LITTLE_EVIDENCE for it in evidence) / max(1, len(evidence)),
-    }, len(evidence)
+    }
+    unknown = _OF_WALKS * (calls < _FULL_PROBE)
+    return {name: it for name, it in found.items() if name not in unknown}, len(evidence)
 
 
 def _places(seen: Observation) -> frozenset[Any]:
@@ -110,4 +121,4 @@ def feature_names() -> list[str]:
     """Those that an agent has in play."""
     ended = SimpleNamespace(observe=lambda: Observation(done=True))
     ended.copy = lambda: SimpleNamespace()
-    return [*seen_features(ended.observe()), *probe(ended, 0, 0)[0]]
+    return [*seen_features(ended.observe()), *probe(ended, None, 0)[0]]

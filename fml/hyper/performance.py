@@ -29,6 +29,7 @@ class Performance:
     wins: Reals  # [rows, configs]
     utility: Reals  # the same, with a little for the score
     halves: Reals  # [half of the repeats, utility or wins, rows, configs]; NaN with one repeat
+    levels: int
     episodes: int
 
     def with_features(self, names: Sequence[str]) -> Self:
@@ -64,6 +65,10 @@ def tabulate(
             f"{place}: {len(configs)} configurations on {groups.nunique()} different games; "
             f"give at least 2, all played on at least {_LEAST_GROUPS}"
         )
+    repeats = episodes.groupby([*INSTANCE, "config"]).size()
+    if repeats.min() == 1 < repeats.max():
+        message = f"{place}: {(repeats == 1).sum():,} cells have one repeat; the oracle needs two"
+        warnings.warn(message, stacklevel=2)
     parts = [episodes[episodes.half == half] for half in (0, 1)]
     return Performance(
         configs,
@@ -75,5 +80,6 @@ def tabulate(
         np.array(
             [[means(it, name).reindex(rows) for name in ("utility", "won")] for it in parts], float
         ),
+        rows.droplevel("model").nunique(),
         int(episodes.set_index(INSTANCE).index.isin(rows).sum()),
     )

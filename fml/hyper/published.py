@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
@@ -104,17 +104,14 @@ def _parameters(config: str) -> dict[str, str]:
 
 
 def _search(features: np.ndarray, labels: np.ndarray, seed: int) -> tuple[Accuracies, Any]:
-    ten, five = (
-        KFold(min(it, len(labels)), shuffle=True, random_state=seed % 2**32) for it in (10, 5)
-    )
+    most, state = int(np.bincount(labels).max()), seed % 2**32
+    ten, five = (StratifiedKFold(min(it, most), shuffle=True, random_state=state) for it in (10, 5))
     untuned, searches = {}, {}
     for name, (model, grid) in MODELS.items():
         untuned[name] = float(np.nanmean(cross_val_score(model, features, labels, cv=ten)))
-        if grid:
-            searches[name] = GridSearchCV(model, grid, cv=five, refit=False, error_score=0).fit(
-                features, labels
-            )
+        search = GridSearchCV(model, grid, cv=five, refit=False, error_score=0)
+        searches[name] = search.fit(features, labels)
     tuned = {name: float(it.best_score_) for name, it in searches.items()}
-    best = max(tuned, key=tuned.__getitem__)
+    best = max((name for name in tuned if name != "dummy"), key=tuned.__getitem__)
     model = clone(MODELS[best][0]).set_params(**searches[best].best_params_)
     return Accuracies(untuned, tuned, best), model

@@ -30,6 +30,7 @@ from fml_engine.vgdl.features import rule_words
 from fml_engine.vgdl.game import VGDLGame
 
 _COLUMNS = "game", "level", "config", "seed", "won", "score"
+_TEXT = ".csv", ".tsv", ".txt"
 _SHARED_RULES = 0.5  # of all that two games have, which makes them near-copies
 
 
@@ -39,9 +40,9 @@ def read_table(paths: Sequence[Path], progress: Callable[[int, int], None]) -> P
             raise InputError(
                 f"{path}: no such file; give a results file of `fml compare`, or a CSV"
             )
-        if path.suffix.lower() in (".csv", ".tsv") and len(paths) > 1:
+        if path.suffix.lower() in _TEXT and len(paths) > 1:
             raise InputError(f"{path}: give a CSV table alone, or only results files")
-    if paths[0].suffix.lower() in (".csv", ".tsv"):
+    if paths[0].suffix.lower() in _TEXT:
         return _from_csv(paths[0])
     return _from_results(paths, progress)
 
@@ -78,6 +79,9 @@ def _from_csv(path: Path) -> Performance:
         if (other := frame[name] != frame.groupby(INSTANCE)[name].transform("first")).any():
             message = ", unlike earlier on its level; a feature has one value a level, so drop it"
             raise reader.refuse(other.argmax(), places[fold(name)], message)
+    if (other := frame.group != frame.groupby("game").group.transform("first")).any():
+        message = ", unlike earlier in its game; give each game one group"
+        raise reader.refuse(other.argmax(), places["group"], message)
     if not names:
         warnings.warn(f"{path}: no features, so the single best is always chosen", stacklevel=2)
     configs = {name: planner_text(name) for name in frame.config.unique()}
@@ -89,13 +93,19 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
     parts, files = [], dict[str, str | None]()
     for path in paths:
         episodes = load_comparison(path).episodes
-        parts.append(episodes[episodes.error.isna() & (episodes.model != "")].assign(file=path))
+        fit = episodes.agent_settings.map(_is_search) & episodes.model_settings.map(_is_kept)
+        for label in (episodes.agent + " on " + episodes.model)[
+            ~fit & (episodes.model != "")
+        ].unique():
+            message = f"{path}: {label} is left out; only fml's searches on 'true' or recipes count"
+            warnings.warn(message, stacklevel=2)
+        parts.append(episodes[episodes.error.isna() & fit.astype(bool)].assign(file=path))
         with open_store(path) as store:
             files |= store.game_files()
     frame = pd.concat(parts).drop_duplicates(
         ["digest", "agent_settings", "model_settings", "level", "seed"]
     )
-    configs = _configs(frame, paths[0])
+    configs, calls = _configs(frame, paths[0])
     frame = frame.assign(
         config=frame.agent, model=frame.model_settings, won=frame.won.astype(float)
     )
@@ -114,7 +124,7 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
             for settings, played in own.groupby("model"):
                 model = _model(game, settings, played.iloc[0].file)
                 for level in played.level.unique():
-                    features[name, level, settings] = level_features(game, level, model)
+                    features[name, level, settings] = level_features(game, level, model, 0, calls)
         words[name] = rule_words(game.rules) if isinstance(game, VGDLGame) else {(name,)}
         progress(len(words), len(parts))
     table = pd.DataFrame.from_dict(features, orient="index").drop(columns="area", errors="ignore")
@@ -122,30 +132,35 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
     return tabulate(episodes, table.fillna(0), configs, paths[0])
 
 
-def _configs(frame: pd.DataFrame, place: Path) -> dict[str, str]:
-    """The budget is no part of a configuration: the hyper-agent hands on its own."""
+def _is_search(settings: str) -> bool:
+    keywords = msgspec.json.decode(settings)
+    return keywords["planner"] in PLANNERS.keys() - {"hyper", "random"} and "code" not in keywords
+
+
+def _is_kept(settings: str) -> bool:
+    return msgspec.json.decode(settings)["kind"] in ("true", "recipe")
+
+
+def _configs(frame: pd.DataFrame, place: Path) -> tuple[dict[str, str], int | None]:
+    """Return the calls a move too. The budget is no part of a configuration."""
     configs: dict[str, str] = {}
     budgets = set()
     for label, settings in frame[["agent", "agent_settings"]].drop_duplicates().to_numpy():
         keywords = msgspec.json.decode(settings)
-        name, is_own = keywords.pop("planner"), keywords.pop("code", None)
+        name = keywords.pop("planner")
         budgets.add((keywords.pop("calls", None), keywords.pop("ms", None)))
-        if is_own or name not in PLANNERS or name == "hyper":
-            raise InputError(
-                f"{place}: agent {label!r} is not one of fml's planners; compare without it"
-            )
         if configs.setdefault(label, text := describe(make_planner(name, **keywords))) != text:
             raise InputError(f"{place}: {label!r} has other settings in another file; relabel one")
-    if len(budgets) > 1:
-        raise InputError(f"{place}: the agents have different budgets; compare them on one")
-    return configs
+    if len(budgets) != 1:
+        raise InputError(f"{place}: its searches have {len(budgets)} budgets; compare some on one")
+    return configs, budgets.pop()[0]
 
 
 def _model(game: Game, settings: str, results: Path) -> object:
     kind = msgspec.json.decode(settings)["kind"]
     if kind == "true":
         return None
-    if kind == "recipe" and (file := fit_file(game, settings, fits_folder(results))).is_file():
+    if (file := fit_file(game, settings, fits_folder(results))).is_file():
         return load_model(file)
     raise InputError(
         f"{results}: a model of {game.name} is not in {results}.models; "

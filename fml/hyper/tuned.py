@@ -16,7 +16,7 @@ from fml_engine.contract.files import decode_stored
 VERSION = 1
 MAX_BYTES = 2**26
 SHIPPED = Path(__file__).with_name("shipped.json")
-_MOST_REASONS = 3
+_MOST_REASONS, _LEAST_PART = 3, 0.25  # of what the weightiest one costs
 
 Number = Annotated[float, msgspec.Meta(gt=-1e15, lt=1e15)]
 
@@ -57,26 +57,32 @@ class Tuned(msgspec.Struct, kw_only=True, dict=True):
         return Choice(self.single_best, self.configs[self.single_best], 0.0, {})
 
     def choose(self, features: Features) -> Choice:
-        """A feature decided if its usual value would have cost the choice most of its lead."""
-        row = np.array([[features[name] for name in self.feature_names]], float)
+        """A missing feature is its median. Those decided whose median would cost most lead."""
+        medians = np.median(self.features, axis=0)
+        row = np.array([list(map(features.get, self.feature_names, medians))], float)
         chosen = int(self._selector.choose(row)[0])
-        usual = np.where(np.eye(row.size), np.median(self.features, axis=0), row)
+        if list(self.configs)[chosen] == self.single_best:
+            return self.fallback()
+        usual = np.where(np.eye(row.size), medians, row)
         leads = self._selector.leads(np.vstack([row, usual]))
         edges = leads[:, chosen] - np.delete(leads, chosen, axis=1).max(axis=1)
         losses, label = edges[0] - edges[1:], list(self.configs)[chosen]
         order = [
-            it for it in np.argsort(-losses, kind="stable")[:_MOST_REASONS] if losses[it] > 1e-3
+            it
+            for it in np.argsort(-losses, kind="stable")[:_MOST_REASONS]
+            if losses[it] > _LEAST_PART * max(0, losses.max())
         ]
         reasons = {self.feature_names[it]: float(row[0, it]) for it in order}
-        lead = float(leads[0, chosen]) * (label != self.single_best)
+        lead = float(leads[0, chosen])
         return Choice(label, self.configs[label], lead, reasons)
 
 
 def read_tuned(path: Path) -> Tuned:
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise InputError(
-            f"{path}: no file of up to {MAX_BYTES:,} bytes; give one that `fml tune` wrote"
-        )
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; give one that `fml tune` wrote")
+    with path.open("rb") as file:
+        if not file.read(MAX_BYTES + 1).lstrip().startswith(b"{") or file.tell() > MAX_BYTES:
+            raise InputError(f"{path}: not JSON of up to 64 MB; give what `fml tune --out` wrote")
     tuned = decode_stored(path.read_bytes(), Tuned, "hyper-agent", VERSION, path)
     widths = ({len(row) for row in rows} for rows in (tuned.features, tuned.utility))
     whole = list(widths) == [{len(tuned.feature_names)}, {len(tuned.configs)}]

@@ -51,7 +51,7 @@ def tune(
     return tuned, Findings(
         **msgspec.structs.asdict(assessed[0]),
         games=len(set(table.games)),
-        levels=len(rows),
+        levels=table.levels,
         episodes=table.episodes,
         configs=dict(zip(table.configs, rates.tolist(), strict=True)),
         random=float(rates.mean()),

@@ -33,6 +33,7 @@ def connected(cluster: Any) -> Iterator["ClusterPool"]:
         raise InputError(
             f"cluster {cluster!r}: {error}; give a running scheduler, like tcp://HOST:8786"
         ) from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # we report its loss
     with client:
         yield ClusterPool(client)
 

@@ -29,6 +29,10 @@ def fill_folders(
 
     A remote worker is sent what its folder holds, and sends back the whole of it at the end.
     """
+    for folder in (job.folder for job in jobs if cluster is not None):
+        ours = any(any(folder.glob(pattern)) for pattern in _OURS_IN_ORDER)
+        if folder.is_file() or not (ours or is_vacant(folder)):
+            raise InputError(f"{folder}: holds something else; choose another folder")
     answers: dict[int, Any] = {}
     with open_pool(min(workers, len(jobs)), cluster) as pool:
         progress(0, len(jobs))
@@ -52,10 +56,7 @@ def _tasks(jobs: Sequence[FolderJob], remote: bool) -> Iterator[Task]:
         if not remote:
             yield Task(function, game, (folder, *arguments))
             continue
-        files = _read(folder)
-        if folder.is_file() or not (files or is_vacant(folder)):
-            raise InputError(f"{folder}: holds something else; choose another folder")
-        yield Task(_in_own_folder, game, (function, str(folder), files, arguments))
+        yield Task(_in_own_folder, game, (function, str(folder), _read(folder), arguments))
 
 
 def _in_own_folder(
