@@ -35,9 +35,9 @@ class Interface(NamedTuple):
     """(context, state, facts): fill a buffer that holds one `Facts`."""
 
 
-def as_arguments(*functions: Any) -> tuple[Any, ...]:
+def as_arguments(*functions: Any, kinds: tuple[Any, ...] = FUNCTIONS) -> tuple[Any, ...]:
     """Make the first functions of an `Interface` ready to be passed to a compiled loop."""
-    return tuple(map(_as_argument, functions, FUNCTIONS))
+    return tuple(map(_as_argument, functions, kinds))
 
 
 @functools.cache

@@ -1,0 +1,1 @@
+"""Games of several players: their positions, and one player's seat at them."""
