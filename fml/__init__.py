@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from fml_engine.contract.rendering.gifs import save_gif
     from fml_search.best_first import BestFirst
     from fml_search.mcts import MCTS
+    from fml_search.players.ensemble import Ensemble
     from fml_search.rhea import RHEA
 
 __version__ = "0.1.0"
@@ -35,6 +36,7 @@ _HOMES = {
     "BayesNetModel": "fml.models.bayes",
     "BestFirst": "fml_search.best_first",
     "Dataset": "fml_datasets.dataset",
+    "Ensemble": "fml_search.players.ensemble",
     "HyperAgent": "fml.hyper.agent",
     "InputError": "fml_engine.contract.errors",
     "KnowledgeBaseModel": "fml.models.knowledge",
@@ -64,6 +66,7 @@ __all__ = [
     "BayesNetModel",
     "BestFirst",
     "Dataset",
+    "Ensemble",
     "HyperAgent",
     "InputError",
     "KnowledgeBaseModel",

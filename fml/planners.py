@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from fml.cards.agent import PredMCTS
 from fml.hyper.agent import HyperAgent
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.options import parse_options
@@ -12,10 +13,14 @@ from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, Ra
 from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
 from fml_search.own import OwnAgent
+from fml_search.players.searcher import JointSearcher
+from fml_search.players.turns import TurnSearch
+from fml_search.players.uct import UCT
+from fml_search.players.voting import FoMCTS, PlainMCTS
 from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
 
-Named = Searcher | RandomAgent | OwnAgent | HyperAgent
+Named = Searcher | RandomAgent | OwnAgent | HyperAgent | JointSearcher  # type: ignore[type-arg]
 PLANNERS: dict[str, Callable[..., Named]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),
@@ -27,6 +32,11 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "onestep": OneStep,
     "bestfirst": BestFirst,
     "hyper": HyperAgent,
+    "uct": UCT,
+    "predmcts": PredMCTS,
+    "plainmcts": PlainMCTS,
+    "fomcts": FoMCTS,
+    "exhaustive": TurnSearch,
     "random": RandomAgent,
 }
 

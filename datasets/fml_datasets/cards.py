@@ -1,10 +1,10 @@
 """A card game's table of cards, and its replays."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -21,6 +21,7 @@ NEUTRAL = "NEUTRAL"
 _COLUMNS = "id", "classes", "max_copies"
 _MOST = 1_000  # turns of a player, cards of a turn, and copies or mana of a card
 
+T = TypeVar("T")
 Turns = list[list[int]]
 """The cards that one player played in each of their own turns, by their places in the table."""
 
@@ -79,33 +80,43 @@ class Replays(NamedTuple):
     unknown: list[str]  # cards that the table lacks
 
 
-def read_cards(path: Path) -> CardTable:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; give a CSV table of cards")
-    sheet = read_csv(path, set(_COLUMNS))
-    places = {fold(name): index for index, name in enumerate(sheet.header)}
-    if lacking := [name for name in _COLUMNS if name not in places]:
-        raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(_COLUMNS)}")
-    reader = Reader(sheet)
-    if not 0 < len(reader.rows) <= MAX_CARDS:
-        raise InputError(f"{path}: {len(reader.rows):,} cards; give 1 to {MAX_CARDS:,}")
+class Columns:
+    """A table of cards as it was written, by the names of its columns."""
 
-    def texts(name: str) -> list[str]:
-        cells = reader.texts(places[name])
+    def __init__(self, path: Path, required: Sequence[str]) -> None:
+        if not path.is_file():
+            raise InputError(f"{path}: no such file; give a CSV table of cards")
+        sheet = read_csv(path, set(_COLUMNS))
+        self.places = {fold(name): index for index, name in enumerate(sheet.header)}
+        if lacking := [name for name in required if name not in self.places]:
+            raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(required)}")
+        self._reader = Reader(sheet)
+        if not 0 < len(self._reader.rows) <= MAX_CARDS:
+            raise InputError(f"{path}: {len(self._reader.rows):,} cards; give 1 to {MAX_CARDS:,}")
+
+    def refuse(self, row: Any, name: str, way_out: str) -> InputError:
+        return self._reader.refuse(row, self.places[name], way_out)
+
+    def texts(self, name: str) -> list[str]:
+        cells = self._reader.texts(self.places[name])
         if "" in cells and name in _COLUMNS:
-            raise reader.refuse(cells.index(""), places[name], "; fill it in")
+            raise self.refuse(cells.index(""), name, "; fill it in")
         return cells
 
-    def counts(name: str, missing: float) -> NDArray[np.int64]:
-        values = np.nan_to_num(reader.numbers(places[name]), nan=missing)
-        if (wrong := (values != np.rint(values)) | (values < 0) | (values > _MOST)).any():
-            raise reader.refuse(wrong.argmax(), places[name], f"; write 0 to {_MOST:,}")
+    def counts(self, name: str, missing: float, most: int = _MOST) -> NDArray[np.int64]:
+        values = np.nan_to_num(self._reader.numbers(self.places[name]), nan=missing)
+        if (wrong := (values != np.rint(values)) | (values < 0) | (values > most)).any():
+            raise self.refuse(wrong.argmax(), name, f"; write 0 to {most:,}")
         return values.astype(np.int64)
 
+
+def read_cards(path: Path) -> CardTable:
+    columns = Columns(path, _COLUMNS)
+    texts, counts, places = columns.texts, columns.counts, columns.places
     ids, first = texts("id"), dict[str, int]()
     for row, card in enumerate(ids):
         if first.setdefault(card, row) != row:
-            raise reader.refuse(row, places["id"], " again; give each card one row")
+            raise columns.refuse(row, "id", " again; give each card one row")
     order, limits = np.argsort(ids), counts("max_copies", -1)
     names, classes = texts("name") if "name" in places else ids, texts("classes")
     return CardTable(
@@ -119,7 +130,7 @@ def read_cards(path: Path) -> CardTable:
 
 def read_replays(path: Path, table: CardTable) -> Replays:
     sides, unknown = [], set[str]()
-    for number, replay in _lines(path):
+    for number, replay in json_lines(path, _Replay):
         if (split := replay.split.lower()) not in ("train", "test"):
             raise InputError(f"{path}:{number}: split is {replay.split!r}; write train or test")
         for player in replay.players:
@@ -133,10 +144,10 @@ def read_replays(path: Path, table: CardTable) -> Replays:
     return Replays(sides, sorted(unknown))
 
 
-def _lines(path: Path) -> Iterator[tuple[int, _Replay]]:
+def json_lines(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     if not path.is_file() or path.stat().st_size > MAX_REPLAY_BYTES:
         raise InputError(
-            f"{path}: no file of up to {MAX_REPLAY_BYTES:,} bytes; give one of replays"
+            f"{path}: no file of up to {MAX_REPLAY_BYTES:,} bytes; give one in JSON Lines"
         )
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
@@ -145,6 +156,6 @@ def _lines(path: Path) -> Iterator[tuple[int, _Replay]]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield number, msgspec.json.decode(line, type=_Replay)
+                yield number, msgspec.json.decode(line, type=kind)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path}:{number}: {error}; mend or delete the line") from None

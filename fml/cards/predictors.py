@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from fml_datasets.cards import CardTable, Side, Turns
+from fml_engine.cards.drawing import draw_cards
 
 Weights = NDArray[np.float64]
 BIGRAMS = "isolated", "successive", "combined"
@@ -48,12 +49,11 @@ class Predictor(ABC):
 
     def sample(self, hero: str, turns: Turns, count: int, random: np.random.Generator) -> list[int]:
         """Draw cards in turn, filtering after each; fewer, if the rules allow no more."""
-        weights, left, drawn = self.weights(hero, turns), self.copies_left(hero, turns), list[int]()
-        while len(drawn) < count and left.any():
-            sums = self._allowed(weights, hero, left).cumsum()
-            drawn.append(int(np.searchsorted(sums, random.random() * sums[-1], "right")))
-            left[drawn[-1]] -= 1
-        return drawn
+        return draw_cards(self.copies_left(hero, turns), self.tiers(hero, turns), count, random)
+
+    def tiers(self, hero: str, turns: Turns) -> tuple[Weights, Weights]:
+        """The weights, and those that stand in when the filter leaves none."""
+        return self.weights(hero, turns), self._plays[hero]
 
     def _allowed(self, weights: Weights, hero: str, left: NDArray[np.int64]) -> Weights:
         """If the filter leaves no weight, the class's plays stand in, and then all are alike."""

@@ -1,4 +1,4 @@
-"""`fml cards predict` and `fml cards evaluate`."""
+"""`fml cards`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from fml.cli.console import output, print_json, progress_bars, say
-from fml.cli.options import Json
+from fml.cli.options import Calls, Json, Seed, Workers, require_writable
 from fml_engine.contract.errors import InputError, require_count, suggest
 
 if TYPE_CHECKING:
@@ -91,6 +91,30 @@ def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
         for name, it in found.items()
     )
     print_table(header, rows)
+
+
+@cards.command()
+def selfplay(
+    out: Annotated[Path, Option(help="File of replays to write.")],
+    game: Annotated[str, Argument(help="The folder of a duel, or the bundled one.")] = "duel",
+    planner: Annotated[str, Option(help="Plays both sides.")] = "plainmcts",
+    episodes: Annotated[int, Option(help="On each level.")] = 50,
+    calls: Calls = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    json: Json = False,
+) -> None:
+    """Let a planner play a duel against itself, and write the replays."""
+    from fml.cards.selfplay import write_replays
+
+    require_writable(out, overwrite)
+    with progress_bars() as stages:
+        count = write_replays(game, planner, episodes, calls, seed, workers, out, stages)
+    if json:
+        print_json({"games": count, "out": str(out)})
+    else:
+        output.print(f"Wrote {count:,} replays: {out}", soft_wrap=True)
 
 
 def _read(replays: Path, table: Path) -> "tuple[CardTable, list[Side]]":

@@ -41,6 +41,10 @@ def compare(
         list[str] | None,
         Option(help="A planner with any options, or module:Class. Repeat it."),
     ] = None,
+    opponent: Annotated[
+        list[str] | None,
+        Option(help="The planner in the other seats. Repeat it.", show_default="random"),
+    ] = None,
     portfolio: Annotated[str | None, Option(help="Adds agents: varied or published.")] = None,
     model: Annotated[
         list[str] | None,
@@ -96,6 +100,7 @@ def compare(
     agent = [*(agent or ()), f"portfolio:{portfolio}"] if portfolio else agent
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
+    flags |= {"opponents": opponent}
     flags |= {"max_ticks": max_ticks, "win": win, "loss": loss, "cluster": cluster, "shard": shard}
     given = {name: value for name, value in flags.items() if value is not None}
     again = None  # the game of a replay
@@ -186,7 +191,7 @@ def _forecast(json: bool, **keywords: Any) -> None:
     )
     names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
     asked: dict[str, Any] = {name: keywords.get(name, usual.get(name)) for name in names}
-    plan = make_plan(**asked, fits=fits_folder(path))
+    plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
     if keywords.get("cluster") and not keywords.get("workers"):
         say("The estimate is for this machine's cores; give the cluster's with --workers.")
     found = forecast(plan, path, count_workers(keywords.get("workers")))

@@ -64,7 +64,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
         text, label = split_label(item, label)
         planner = make_planner(planner_text(text), calls=calls, ms=ms)
     elif isinstance(item, Named) and type(item).__module__.startswith(
-        ("fml_search.", "fml.hyper.")
+        ("fml_search.", "fml.hyper.", "fml.cards.")
     ):
         text, planner = describe(item), item
     elif hasattr(item, "act"):

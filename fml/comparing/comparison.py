@@ -26,6 +26,7 @@ from fml.games import load_game
 from fml.models.model import Model
 from fml.planners import Named
 from fml.playing import Result
+from fml.versus import AGAINST
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
@@ -67,7 +68,9 @@ class Comparison:
             name, path, actions = store.recording(int(episode))
         if game is None:
             try:
-                game = load_game(path if path and os.path.isfile(path) else name)
+                rules, _, opponent = name.partition(AGAINST)
+                source = path if path and os.path.exists(path) else rules
+                game = load_game(source, opponent=opponent or None)
             except InputError:
                 raise InputError(f"{place}: cannot find {name}; {_NAME_IT}") from None
         require_game(game)
@@ -88,6 +91,7 @@ def compare(
     agents: str | Named | Sequence[str | Named] | Mapping[str, str | Named],
     *,
     models: PathLike | Model | Sequence[PathLike | Model] | Mapping[str, PathLike | Model] = "true",
+    opponents: str | Named | Sequence[str | Named] | None = None,
     levels: Iterable[int] | str | None = None,
     episodes: int = EPISODES,
     seed: int = 0,
@@ -106,6 +110,7 @@ def compare(
     lacks are played; without `out`, a temporary file lasts as long as the result. `progress` is
     given a stage's name, and returns a function to call with the count done and the total.
     `cluster` is a Dask client or address to play on, and `shard="3/8"` plays one part.
+    A game of several players is played against each of `opponents`, who have the same `calls`.
     """
     scratch = Path(tempfile.mkdtemp(prefix="fml-")) if out is None else None
     path = Path(scratch or "", "compare.sqlite") if out is None else as_path(out)
@@ -113,7 +118,9 @@ def compare(
     if scratch:
         weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
     processes, fits = count_workers(workers), fits_folder(path)
-    plan = make_plan(games, agents, models, levels, episodes, seed, calls, ms, fits, shard)
+    plan = make_plan(
+        games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
+    )
     with open_store(path, create=True) as store:
         play_missing(
             plan, store, processes, cluster, progress or (lambda stage: lambda done, total: None)

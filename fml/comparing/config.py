@@ -20,6 +20,7 @@ _KEYS: dict[str, tuple[Any, str]] = {
     "games": (str | list[str], "a string or a list of strings"),
     "agents": _TEXTS,
     "models": _TEXTS,
+    "opponents": (str | list[str], "a string or a list of strings"),
     "levels": (int | str | list[int], 'a list of numbers, or a string such as "0-2"'),
     "episodes": _WHOLE,
     "seed": _WHOLE,

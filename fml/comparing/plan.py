@@ -14,6 +14,7 @@ from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
 from fml.experiment.episodes import jobs_for
 from fml.games import load_games
 from fml.levels import parse_levels, require_levels
+from fml.versus import against
 from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.seeds import require_seed
@@ -95,6 +96,7 @@ def make_plan(
     ms: float | None,
     fits: Path,
     shard: str | None = None,
+    opponents: object = None,
 ) -> Plan:
     """`fits` is the folder for the models that recipes make."""
     episodes, seed = require_count("episodes", episodes, most=100_000), require_seed(seed)
@@ -102,7 +104,7 @@ def make_plan(
     if isinstance(levels, Iterable):
         levels = parse_levels(levels) if isinstance(levels, str) else list(levels)
     arenas = []
-    for game, path in _load_games(games):
+    for game, path in _seated(_load_games(games), opponents, calls):
         twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
         asked = [] if levels is None else require_levels(twin, levels)
         sources = resolve_models(models, twin, asked, seed, fits)
@@ -135,6 +137,17 @@ def _load_games(given: object) -> list[tuple[Game, Path | None]]:
             if name != other and digest == other_digest:
                 raise InputError(f"{name} and {other} are the same game; leave out one")
     return list(games.values())
+
+
+def _seated(
+    games: list[tuple[Game, Path | None]], opponents: object, calls: int | None
+) -> list[tuple[Game, Path | None]]:
+    """Each game counts as another against each opponent."""
+    if opponents is None:
+        return games
+    given = [item for _, item in labelled("opponents", opponents)]
+    seated = [(against(game, item, calls), path) for game, path in games for item in given]
+    return list({game.digest: (game, path) for game, path in seated}.values())
 
 
 def _levels_to_play(game: Game, asked: list[int], sources: list[Source]) -> list[int]:

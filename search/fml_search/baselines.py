@@ -8,11 +8,14 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.players.position import Position
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike
 from fml_search.compiled.baselines.layout import NODE, TALLY
 from fml_search.compiled.search import UNLIMITED
 from fml_search.open_loop import OpenLoopSearcher
+from fml_search.players.searcher import JointSearcher
+from fml_search.players.voting import FlatGuesser
 from fml_search.searcher import Branch
 from fml_search.table_tree import TableTree
 
@@ -94,6 +97,11 @@ class FlatMonteCarlo(_Sampler):
     """Follows each action in turn with random ones, and plays the one with the best mean."""
 
     name, length = "flatmc", 10
+
+    def _for_players(self, position: Position) -> JointSearcher[Any]:
+        if self.heuristic:
+            return super()._for_players(position)
+        return FlatGuesser(calls=self.calls, ms=self.ms, seed=self.seed)
 
 
 class RandomSearch(_Sampler):

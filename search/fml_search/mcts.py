@@ -8,6 +8,7 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.players.position import Position
 from fml_engine.contract.state import State
 from fml_search.compiled.mcts.mind import MIND, Mind
 from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
@@ -15,6 +16,9 @@ from fml_search.compiled.search import NIL, NONE
 from fml_search.graph import Graph
 from fml_search.mcts_options import DEFAULT, PRESETS
 from fml_search.options import with_options
+from fml_search.players.searcher import JointSearcher
+from fml_search.players.uct import UCT
+from fml_search.players.voting import PlainMCTS
 from fml_search.searcher import Branch, Searcher
 from fml_search.values import Values
 
@@ -58,6 +62,12 @@ class MCTS(Searcher):
 
     def _options(self) -> dict[str, Any]:
         return msgspec.structs.asdict(self._chosen)
+
+    def _for_players(self, position: Position) -> JointSearcher[Any]:
+        if self._chosen != DEFAULT or self.heuristic:
+            return super()._for_players(position)
+        kind = PlainMCTS if position.hides else UCT
+        return kind(calls=self.calls, ms=self.ms, seed=self.seed)
 
     def _forget(self) -> None:
         self._kept = np.zeros(MIND.itemsize, np.uint8)

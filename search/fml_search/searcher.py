@@ -4,7 +4,7 @@ import math
 import time
 from abc import ABC, abstractmethod
 from numbers import Real
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,9 +15,14 @@ from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.own import import_name, import_named
+from fml_engine.contract.players.position import Position
+from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike, as_observation, require_state
 from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
+
+if TYPE_CHECKING:
+    from fml_search.players.searcher import JointSearcher
 
 DEFAULT_CALLS = 900
 MAX_MS = 3_600_000
@@ -102,10 +107,15 @@ class Searcher(ABC):
         search.lowest, search.highest, search.calls = math.inf, -math.inf, 0
         self._action_names: tuple[str, ...] = ()
         self._bridge: Bridge | None = None
+        self._stand_in: JointSearcher[Any] | None = None
         self._forget()
 
     def act(self, state: StateLike) -> str:
         """Return the name of the best action found. The state stays as it is."""
+        if isinstance(state, Seat):
+            self._stand_in = self._stand_in or self._for_players(state.position)
+            name, self._search.calls = self._stand_in.act(state), self._stand_in.calls_used
+            return name
         if self.heuristic or not isinstance(state, State):
             state = self._bridged(state)
         search = self._search
@@ -126,6 +136,13 @@ class Searcher(ABC):
         raise_pending()
         self._action_names = state.action_names
         return state.action_names[action]
+
+    def _for_players(self, position: Position) -> "JointSearcher[Any]":
+        """Return the planner that takes this one's place in a card or GDL game."""
+        way_out = "predmcts" if position.hides else "uct"
+        raise InputError(
+            f"{self.name} with these settings is not for card or GDL games; choose {way_out}"
+        )
 
     def _bridged(self, state: StateLike) -> Bridge:
         if as_observation(require_state(state).observe()).tick < self._tick:

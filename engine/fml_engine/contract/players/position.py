@@ -56,7 +56,11 @@ class Position(ABC):
         return twin
 
     def known_to(self, player: int) -> Self:
-        """A copy without what the player cannot know. If it `hides`, only a sampler may use it."""
+        """A copy without what the player cannot know. It cannot be played until it is guessed."""
+        return self.copy()
+
+    def guessed(self, chance: np.random.Generator) -> Self:
+        """Of what a player knows: a copy in which the rest is drawn at random."""
         return self.copy()
 
     @abstractmethod

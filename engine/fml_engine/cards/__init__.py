@@ -1,0 +1,1 @@
+"""A duel of two players with hidden cards."""

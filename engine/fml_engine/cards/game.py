@@ -1,0 +1,58 @@
+"""A duel's cards and decks, and the deal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_engine.cards.position import DuelPosition
+from fml_engine.contract.seeds import derive_seed
+
+
+class Deck(NamedTuple):
+    hero: str
+    archetype: str
+    cards: list[int]  # by their places in the table
+
+
+@dataclass(frozen=True, eq=False)
+class DuelGame:
+    """A level is the agent's archetype, the opponent's, and the seat. The seed draws the lists."""
+
+    folder: Path
+    digest: str
+    ids: Sequence[str]
+    cards: NDArray[Any]  # of `CARD`
+    limits: dict[str, NDArray[np.int64]]  # by class: the copies of each card that a deck may hold
+    decks: Sequence[Deck]
+    description = "A card game of two players with hidden hands"
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @cached_property
+    def archetypes(self) -> list[str]:
+        return list(dict.fromkeys(deck.archetype for deck in self.decks))
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return tuple(range(2 * len(self.archetypes) ** 2))
+
+    def pairing(self, level: int) -> tuple[str, str]:
+        own, other = divmod(level // 2, len(self.archetypes))
+        return self.archetypes[own], self.archetypes[other]
+
+    def deal(self, level: int, seed: int) -> tuple[DuelPosition, int]:
+        chance, player = np.random.default_rng(derive_seed(seed, "deal", level)), level % 2
+        heroes, piles = [], []
+        for archetype in self.pairing(level)[:: -1 if player else 1]:
+            lists = [deck for deck in self.decks if deck.archetype == archetype]
+            deck = lists[chance.integers(len(lists))]
+            heroes.append(deck.hero)
+            piles.append(chance.permutation(deck.cards))
+        return DuelPosition(self, heroes, piles), player

@@ -1,0 +1,103 @@
+"""The legal moves of a duel, its hash, and how well each side stands."""
+
+import math
+
+from fml_engine.cards.kernels.layout import (
+    BOOST,
+    DAMAGE,
+    DESTROY,
+    END,
+    FIRST_ATTACKER,
+    FIRST_CARD,
+    HERO,
+    MAX_BOARD,
+    NO_TARGET,
+    TARGETS,
+    Card,
+    Side,
+    card_of,
+    duel_of,
+)
+from fml_engine.contract.compiled.header import mix
+from fml_engine.contract.compiled.jit import Bytes, entry, kernel
+from fml_engine.contract.compiled.players import BEST_GOAL, Keys
+
+_HEALTH_WORTH, _CARD_WORTH, _SURE_LEAD = 6.0, 2.0, 12.0
+
+
+@entry()
+def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
+    duel = duel_of(state)
+    if player != duel.active:
+        return 0
+    own, enemy = duel.sides[player], duel.sides[1 - player]
+    out[0], count = END * TARGETS + NO_TARGET, 1
+    for place in range(own.hand_count):
+        card, is_first = card_of(context, own.hand[place]), True
+        if card.cost <= own.mana and (card.health == 0 or own.board_count < MAX_BOARD):
+            for earlier in range(place):
+                is_first &= own.hand[earlier] != own.hand[place]
+            if is_first:
+                base = (FIRST_CARD + int(own.hand[place])) * TARGETS
+                count = _add_plays(card, base, own, enemy, out, count)
+    guarded = False
+    for place in range(enemy.board_count):
+        guarded |= card_of(context, enemy.board[place].card).guard
+    for place in range(own.board_count):
+        if own.board[place].ready and own.board[place].attack > 0:
+            base = (FIRST_ATTACKER + place) * TARGETS
+            for target in range(enemy.board_count):
+                if not guarded or card_of(context, enemy.board[target].card).guard:
+                    out[count], count = base + target, count + 1
+            if not guarded:
+                out[count], count = base + HERO, count + 1
+    return count
+
+
+@kernel
+def _add_plays(card: Card, base: int, own: Side, enemy: Side, out: Keys, count: int) -> int:
+    """A spell that lacks a target cannot be played. A creature can, without its effect."""
+    aims = card.effect == DAMAGE or card.effect == DESTROY or card.effect == BOOST
+    targets = 0 if not aims else own.board_count if card.effect == BOOST else enemy.board_count
+    for target in range(targets):
+        out[count], count = base + target, count + 1
+    if card.effect == DAMAGE:
+        out[count], count = base + HERO, count + 1
+    elif not aims or (targets == 0 and card.health > 0):
+        out[count], count = base + NO_TARGET, count + 1
+    return count
+
+
+@entry()
+def position_hash(context: Bytes, state: Bytes) -> int:
+    duel = duel_of(state)
+    digest = mix(1, duel.active)
+    for player in range(2):
+        side, hand = duel.sides[player], 0
+        for place in range(side.hand_count):
+            hand += mix(1, side.hand[place] + 2) >> 8  # in any order
+        for value in (side.health, side.mana, side.crystals, side.fatigue, side.deck_count):
+            digest = mix(digest, value)
+        digest = mix(digest, hand)
+        for place in range(side.board_count):
+            it = side.board[place]
+            digest = mix(mix(mix(mix(digest, it.card), it.attack), it.health), it.ready)
+    return digest
+
+
+@entry()
+def goal(context: Bytes, state: Bytes, player: int) -> float:
+    """The estimate reads only what both players see."""
+    duel = duel_of(state)
+    own, enemy = duel.sides[player], duel.sides[1 - player]
+    if duel.header.done:
+        return BEST_GOAL if own.health > 0 else BEST_GOAL / 2 if enemy.health <= 0 else 0.0
+    return BEST_GOAL / (1 + math.exp(min((_worth(enemy) - _worth(own)) / _SURE_LEAD, 50.0)))
+
+
+@kernel
+def _worth(side: Side) -> float:
+    worth = _HEALTH_WORTH * math.sqrt(float(side.health)) + _CARD_WORTH * int(side.hand_count)
+    for place in range(side.board_count):
+        worth += 1 + int(side.board[place].attack) + int(side.board[place].health)
+    return worth

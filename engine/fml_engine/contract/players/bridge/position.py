@@ -1,0 +1,90 @@
+"""Let the tree search play a user's turn-taking game."""
+
+import ctypes
+import struct
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from fml_engine.contract.compiled.callbacks import register
+from fml_engine.contract.compiled.players import BEST_GOAL, MAX_MOVES, MAX_PLAYERS, ROUND, Rules
+from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.players.bridge import kernels
+from fml_engine.contract.players.position import Position
+from fml_engine.contract.state import copy_of
+
+_MEMBERS = "player", "actions", "step", "copy", "goals"
+# `Proxy` up to its moves, with the tick and the generator left at zero.
+_LAYOUT = struct.Struct(f"=i12xi?3xii{MAX_PLAYERS}d")
+assert _LAYOUT.size == ROUND.itemsize + 8 + 8 * MAX_PLAYERS
+_UNDECIDED = [BEST_GOAL / 2] * MAX_PLAYERS
+
+
+class OwnPosition(Position):
+    """Serves the samples of one decision, so that an action has one number in all of them."""
+
+    rules = Rules(kernels.play, kernels.copy, kernels.position_hash, kernels.moves, kernels.goal)
+    roles = tuple(map(str, range(MAX_PLAYERS)))
+
+    def __init__(self) -> None:
+        self.actions: list[Hashable] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._states: dict[int, Any] = {}  # by the address of the buffer
+        self.context = np.array([register(self)], np.int64).view(np.uint8)
+        self.buffer = np.zeros(kernels.PROXY.itemsize, np.uint8)
+
+    def stand_for(self, state: Any, source: str) -> None:
+        if lacking := [name for name in _MEMBERS if not hasattr(state, name)]:
+            raise InputError(f"{source} has no `{lacking[0]}`; give it {', '.join(_MEMBERS)}")
+        self._states = {self.buffer.ctypes.data: state}
+        self._write(self.buffer.ctypes.data)
+
+    @property
+    def player(self) -> int:
+        return int(kernels.proxy_of(self.buffer).player)
+
+    def answer(self, address: int, other: int, what: int) -> int:
+        """Copy a buffer to the address `other`, or play the move `other` in it."""
+        if what == kernels.COPY:
+            self._states[other] = copy_of(self._states[address], None)
+        else:
+            self._states[address].step(self.actions[other])
+            self._write(address)
+        return 0
+
+    def _write(self, address: int) -> None:
+        state = self._states[address]
+        goals, player, moves = state.goals(), 0, []
+        if goals is None:
+            player = require_count("a state's player", state.player, 0, MAX_PLAYERS - 1)
+            moves = [self._number(action) for action in dict.fromkeys(state.actions())]
+            if not 0 < len(moves) <= MAX_MOVES:
+                raise InputError(
+                    f"a state offers {len(moves):,} actions; offer 1 to {MAX_MOVES:,}, or goals"
+                )
+        elif not (0 < len(goals) <= MAX_PLAYERS and all(0 <= it <= BEST_GOAL for it in goals)):
+            raise InputError(
+                f"a state's goals are {goals!r:.60}; give each of up to {MAX_PLAYERS} players "
+                "a number from 0 to 100"
+            )
+        content = _LAYOUT.pack(
+            *(_LAYOUT.size + 4 * len(moves), MAX_PLAYERS, goals is not None, player, len(moves)),
+            *[*(() if goals is None else goals), *_UNDECIDED][:MAX_PLAYERS],
+        ) + struct.pack(f"={len(moves)}i", *moves)
+        ctypes.memmove(address, content, len(content))
+
+    def _number(self, action: Hashable) -> int:
+        if action not in self._numbers:
+            self._numbers[action] = len(self.actions)
+            self.actions.append(action)
+        return self._numbers[action]
+
+    def move_name(self, player: int, move: int) -> str:
+        return str(self.actions[move])
+
+    def shown_to(self, player: int) -> dict[str, Any]:
+        return {}
+
+    def facts(self, player: int) -> list[str]:
+        return []

@@ -1,0 +1,101 @@
+"""Read the folder of a duel: its cards, its decks, and the replays that predMCTS learns from."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from fml.games import DECKS
+from fml_datasets.cards import CardTable, Columns, json_lines, read_cards, read_replays
+from fml_engine.cards.game import Deck, DuelGame
+from fml_engine.cards.kernels.layout import CARD, DECK_SIZE, EFFECTS, KEYWORDS, MAX_MANA
+from fml_engine.contract.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from fml.cards.predictors import Predictor
+
+CARDS, REPLAYS = "cards.csv", "replays.jsonl"
+MAX_ARCHETYPES = 70
+_MOST_POINTS = 30  # of attack, health, an amount or a bonus
+_NUMBERS = "attack", "health", "amount", "bonus"
+_WORDS = "tribe", "keywords", "effect", "synergy"
+
+
+class _Deck(msgspec.Struct):
+    hero: str = msgspec.field(name="class")
+    cards: dict[str, Annotated[int, msgspec.Meta(ge=0)]]
+    archetype: str | None = None
+
+
+def read_duel(folder: Path) -> DuelGame:
+    folder = folder.resolve()
+    table = read_cards(folder / CARDS)
+    cards = _records(table, Columns(folder / CARDS, ("id", "cost", *_NUMBERS, *_WORDS)))
+    decks = [
+        _deck(it, table, f"{folder / DECKS}:{n}") for n, it in json_lines(folder / DECKS, _Deck)
+    ]
+    if not 0 < (count := len({deck.archetype for deck in decks})) <= MAX_ARCHETYPES:
+        raise InputError(f"{folder / DECKS}: {count} archetypes; give 1 to {MAX_ARCHETYPES}")
+    digest = hashlib.sha256(repr((table.ids, cards.tolist(), decks)).encode())
+    limits = {deck.hero: table.limits_of(deck.hero) for deck in decks}
+    digest.update(b"".join(it.tobytes() for it in limits.values()))
+    if (folder / REPLAYS).is_file():
+        with (folder / REPLAYS).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return DuelGame(folder, digest.hexdigest(), table.ids, cards, limits, decks)
+
+
+@functools.lru_cache(maxsize=8)
+def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
+    from fml.cards.scoring import PREDICTORS
+
+    if not (folder / REPLAYS).is_file():
+        raise InputError(f"{folder}: no {REPLAYS}; write it with `fml cards selfplay`")
+    if read_duel(folder).digest != digest:
+        raise InputError(f"{folder}: changed since the game was loaded; load it again")
+    table = read_cards(folder / CARDS)
+    sides = read_replays(folder / REPLAYS, table).sides
+    return PREDICTORS[method](table, [side for side in sides if side.split == "train"])
+
+
+def _records(table: CardTable, columns: Columns) -> NDArray[Any]:
+    cards = np.zeros(len(table.ids), CARD)
+    cards["cost"] = columns.counts("cost", -1, MAX_MANA)
+    for name in _NUMBERS:
+        cards[name] = columns.counts(name, 0, _MOST_POINTS)
+    tribes = ["", *sorted({it.lower() for it in columns.texts("tribe")} - {""})]
+    for name, words in (("tribe", tribes), ("synergy", tribes), ("effect", EFFECTS)):
+        for row, word in enumerate(columns.texts(name)):
+            if word.lower() not in words:
+                raise columns.refuse(row, name, f"; {suggest(word, words[1:] or ['nothing'])}")
+            cards[name][row] = words.index(word.lower())
+    for row, listed in enumerate(columns.texts("keywords")):
+        for word in filter(None, (it.strip() for it in listed.lower().split("|"))):
+            if word not in KEYWORDS:
+                raise columns.refuse(row, "keywords", f"; {suggest(word, KEYWORDS)}")
+            cards[word][row] = True
+    if (odd := (cards["health"] == 0) & ((cards["attack"] > 0) | (cards["effect"] == 0))).any():
+        way_out = "; give a creature health, and a spell an effect but no attack"
+        raise columns.refuse(odd.argmax(), "health", way_out)
+    return np.ascontiguousarray(cards[np.argsort(columns.texts("id"))])
+
+
+def _deck(deck: _Deck, table: CardTable, place: str) -> Deck:
+    hero = deck.hero.upper()
+    if table.heroes and hero not in table.heroes:
+        way_out = suggest(deck.hero, table.heroes)
+        raise InputError(f"{place}: no card is of class {deck.hero!r}; {way_out}")
+    limits = table.limits_of(hero)
+    for card, copies in deck.cards.items():
+        if card not in table.places:
+            raise InputError(f"{place}: unknown card {card!r}; {suggest(card, table.ids)}")
+        if copies > (limit := limits[table.places[card]]):
+            raise InputError(f"{place}: {copies} of {card!r}; a {hero} deck holds {limit} at most")
+    if (count := sum(deck.cards.values())) != DECK_SIZE:
+        raise InputError(f"{place}: a deck of {count} cards; make it {DECK_SIZE}")
+    cards = [table.places[card] for card, copies in deck.cards.items() for _ in range(copies)]
+    return Deck(hero, deck.archetype or "Other", sorted(cards))

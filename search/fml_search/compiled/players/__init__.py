@@ -1,0 +1,1 @@
+"""Searches for games of several players."""

@@ -1,0 +1,78 @@
+"""What the planners for several players share: options, the budget and the seed."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple
+
+import msgspec
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.players.position import Position
+from fml_engine.contract.players.seat import Seat
+from fml_engine.contract.seeds import derive_seed, require_seed
+from fml_engine.contract.state import StateLike
+from fml_search.compiled.search import UNLIMITED
+from fml_search.options import Options, with_options
+from fml_search.searcher import require_budget
+
+Depth = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
+
+
+class Budget(NamedTuple):
+    calls: int
+    deadline: int  # by `time.monotonic_ns`
+
+    def share(self, used: int, parts: int) -> "Budget":
+        """For the next of `parts` searches that are still to come."""
+        now = time.monotonic_ns()
+        deadline = now + (self.deadline - now) // parts
+        return Budget(-((used - self.calls) // parts), deadline)
+
+
+class JointSearcher(ABC, Generic[Options]):
+    """A planner with a budget for each move: `calls` simulations, or `ms` of wall time."""
+
+    name: ClassVar[str]
+    options: Options  # on the class: the defaults
+
+    def __init__(
+        self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
+    ) -> None:
+        (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
+        self.options = with_options(self.options, options)
+        self.reset()
+
+    def __repr__(self) -> str:
+        budget = f"calls={self.calls}" if self.ms is None else f"ms={self.ms}"
+        return f"{type(self).__name__}({budget}, seed={self.seed})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The budget and every option, resolved: the keywords that make this planner again."""
+        return {"calls": self.calls, "ms": self.ms, **msgspec.structs.asdict(self.options)}
+
+    def reset(self) -> None:
+        """Forget the episode so far, and start the random choices from the seed again."""
+        self.calls_used = self._seeds_drawn = 0
+
+    def act(self, state: StateLike) -> str:
+        """Return the name of the best move found. The state stays as it is."""
+        if not isinstance(state, Seat):
+            raise InputError(f"{self.name} plans in card and GDL games; here, choose mcts")
+        move = self._best_move(state.position, state.player)
+        return "NIL" if move is None else state.position.move_name(state.player, move)
+
+    def _best_move(self, position: Position, player: int) -> int | None:
+        self.calls_used, moves = 0, position.moves(player)
+        if len(moves) < 2:
+            return moves[0] if moves else None
+        deadline = UNLIMITED if self.ms is None else time.monotonic_ns() + round(self.ms * 1e6)
+        return self._choose(position, player, Budget(self.calls or UNLIMITED, deadline))
+
+    def _next_seed(self) -> int:
+        self._seeds_drawn += 1
+        return derive_seed(self.seed, "search", self._seeds_drawn)
+
+    @abstractmethod
+    def _choose(self, position: Position, player: int, budget: Budget) -> int:
+        """Search among two moves or more, and count the simulations in `calls_used`."""

@@ -1,0 +1,38 @@
+"""UCT for games in which every player sees the whole state."""
+
+import msgspec
+
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.players.position import Position
+from fml_search.options import Weight
+from fml_search.players.searcher import Budget, Depth, JointSearcher
+from fml_search.players.tree import JointTree
+
+
+class UCTOptions(msgspec.Struct, frozen=True):
+    exploration: Weight = 50.0
+    playout_depth: Depth = 1_000
+
+
+class UCT(JointSearcher[UCTOptions]):
+    """Plays the most visited move, and keeps the subtree of what was played."""
+
+    name, options = "uct", UCTOptions()
+
+    def reset(self) -> None:
+        super().reset()
+        self.tree = JointTree(self.options.exploration, self.options.playout_depth, log_factor=2)
+        self._history: tuple[tuple[int, ...], ...] = ()  # that led to the root
+
+    def _choose(self, position: Position, player: int, budget: Budget) -> int:
+        if position.hides:
+            raise InputError("uct would read hidden cards; choose predmcts, or fomcts to cheat")
+        known = len(self._history)
+        if len(position.history) > known and position.history[:known] == self._history:
+            self.tree.keep(position.history[known:], position)
+        else:
+            self.tree.clear()
+        self._history = position.history
+        self.calls_used = self.tree.grow(position, self._next_seed(), *budget)
+        tallies = self.tree.tallies(player)
+        return max(tallies, key=tallies.__getitem__)
