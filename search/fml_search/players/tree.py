@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +54,8 @@ class JointTree:
         reseed(self.work.generator, seed)
         functions = as_arguments(*position.rules, kinds=RULES)
         buffers = position.context, position.buffer, np.zeros_like(position.buffer), self._memory
-        arguments, count = (*functions, *buffers, self.nodes, self.edges, self._keys), 0
+        arguments: Any = *functions, *buffers, self.nodes, self.edges, self._keys
+        count = 0
         while count < most and (count == 0 or time.monotonic_ns() < deadline):
             until = min(deadline, time.monotonic_ns() + _SLICE)
             count += simulate(*arguments, most - count, until)

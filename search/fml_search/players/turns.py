@@ -1,5 +1,7 @@
 """Exhaustive search of one's own turn."""
 
+from typing import Any
+
 import msgspec
 import numpy as np
 
@@ -36,7 +38,7 @@ class TurnSearch(JointSearcher[NoOptions]):
         stack = np.zeros((_MOST_MOVES, len(guess.buffer)), np.uint8)
         tried, keys = np.zeros(_MOST_MOVES, np.int32), np.full(KEY_ROOM, WAITING, np.int32)
         buffers = guess.context, stack.ravel(), tried, keys, np.zeros(_REMEMBERED, np.int64)
-        arguments = *as_arguments(*guess.rules, kinds=RULES), *buffers
+        arguments: Any = *as_arguments(*guess.rules, kinds=RULES), *buffers
         moves, values = position.moves(player)[: budget.calls], dict[int, float]()
         for move in moves:
             after = guess.copy()
