@@ -30,13 +30,15 @@ class JointTree:
         playout_depth: int,
         *,
         log_factor: float = 1.0,
-        tree_depth: int = MAX_DEPTH,
+        horizon: int = 2**62,
+        tries: int = 1,
     ) -> None:
         self._memory, self._keys = np.zeros(WORK.itemsize, np.uint8), np.zeros(KEY_ROOM, np.int32)
         self.nodes, self.edges = np.empty(0, NODE), np.empty(0, EDGE)
         work = self.work
         work.exploration, work.log_factor = exploration, log_factor
-        work.tree_depth, work.playout_depth = tree_depth, playout_depth
+        work.tree_depth, work.playout_depth = MAX_DEPTH, playout_depth
+        work.horizon, work.tries = horizon, tries
 
     @property
     def work(self) -> Work:
@@ -53,12 +55,13 @@ class JointTree:
         self._make_room(most)
         reseed(self.work.generator, seed)
         functions = as_arguments(*position.rules, kinds=RULES)
-        buffers = position.context, position.buffer, np.zeros_like(position.buffer), self._memory
-        arguments: Any = *functions, *buffers, self.nodes, self.edges, self._keys
+        states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
+        own = self._memory, self.nodes, self.edges, self._keys
         count = 0
         while count < most and (count == 0 or time.monotonic_ns() < deadline):
             until = min(deadline, time.monotonic_ns() + _SLICE)
-            count += simulate(*arguments, most - count, until)
+            arguments: Any = *functions, position.context, *states, *own, most - count, until
+            count += simulate(*arguments)
             raise_pending()
         return count
 

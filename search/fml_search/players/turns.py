@@ -38,13 +38,14 @@ class TurnSearch(JointSearcher[NoOptions]):
         stack = np.zeros((_MOST_MOVES, len(guess.buffer)), np.uint8)
         tried, keys = np.zeros(_MOST_MOVES, np.int32), np.full(KEY_ROOM, WAITING, np.int32)
         buffers = guess.context, stack.ravel(), tried, keys, np.zeros(_REMEMBERED, np.int64)
-        arguments: Any = *as_arguments(*guess.rules, kinds=RULES), *buffers
+        functions = as_arguments(*guess.rules, kinds=RULES)
         moves, values = position.moves(player)[: budget.calls], dict[int, float]()
         for move in moves:
             after = guess.copy()
             after.play([move if it == player else WAITING for it in players])
             stack[0] = after.buffer
             asked = np.array([player, *budget.share(self.calls_used, len(moves) - len(values))])
-            values[move], count = best_ending(*arguments, asked)
+            arguments: Any = *functions, *buffers, asked
+            values[move], count = best_ending(*arguments)
             self.calls_used += count
         return max(moves, key=values.__getitem__)

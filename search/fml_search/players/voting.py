@@ -9,19 +9,20 @@ import numpy as np
 
 from fml_engine.contract.players.position import Position
 from fml_search.options import Weight
-from fml_search.players.searcher import Budget, Depth, JointSearcher
+from fml_search.players.searcher import Budget, JointSearcher
 from fml_search.players.tree import JointTree, Tally
 
 Guess = Callable[[np.random.Generator], Position]
-Samples = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
-PLAYOUT_DEPTH = 1_000
+Count = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
+_MOST_MOVES = 10_000  # of a playout
 
 
 class VotingOptions(msgspec.Struct, frozen=True):
-    samples: Samples = 5
+    samples: Count = 5
     vote: Literal["weighted", "plain"] = "weighted"
     exploration: Weight = 70.0
-    playout_depth: Depth = PLAYOUT_DEPTH
+    turns: Count = 2
+    playout_tries: Count = 3
 
 
 def elect(searches: Sequence[Mapping[int, Tally]], weighted: bool) -> int:
@@ -48,7 +49,8 @@ class PlainMCTS(JointSearcher[VotingOptions]):
         return position.known_to(player).guessed
 
     def _tree(self) -> JointTree:
-        return JointTree(self.options.exploration, self.options.playout_depth)
+        it = self.options
+        return JointTree(it.exploration, _MOST_MOVES, horizon=it.turns, tries=it.playout_tries)
 
     def _search(self, guess: Guess, player: int, budget: Budget) -> list[dict[int, Tally]]:
         chance, tree, searches = np.random.default_rng(self._next_seed()), self._tree(), []
@@ -76,7 +78,9 @@ class FlatGuesser(PlainMCTS):
     name = "flatmc"
 
     def _tree(self) -> JointTree:
-        return JointTree(1e12, self.options.playout_depth, log_factor=2, tree_depth=1)
+        tree = super()._tree()
+        tree.work.exploration, tree.work.log_factor, tree.work.tree_depth = 1e12, 2, 1
+        return tree
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         searches = self._search(self._sampler(position, player), player, budget)

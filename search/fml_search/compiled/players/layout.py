@@ -37,6 +37,10 @@ class Work:
     log_factor: f64  # by which the parent's visits are multiplied inside the logarithm
     tree_depth: i64
     playout_depth: i64
+    horizon: i64  # turns from the root, after which the game's estimate counts
+    tries: i64  # moves among which a playout takes the best by that estimate
+    turns: i64  # that this simulation has finished
+    mover: i64  # whose turn it is; NONE if several move
     node_count: i64
     edge_count: i64
     counts: Annotated[list[int], "i4", MAX_PLAYERS]  # of the legal moves just listed

@@ -30,9 +30,12 @@ _NODES, _EDGES = from_dtype(NODE)[::1], from_dtype(EDGE)[::1]
 
 class _Run(NamedTuple):
     play: Play
+    copy: Copy
     moves: Moves
+    goal: Goal
     context: Bytes
     state: Bytes
+    spare: Bytes
     work: Work
     nodes: NDArray[Any]
     edges: NDArray[Any]
@@ -45,15 +48,25 @@ def uct_value(mean: float, visits: int, parent: int, weight: float, log_factor: 
 
 
 @kernel
-def _list_moves(run: _Run) -> int:
-    """Return a digest of all players' legal moves."""
-    header, digest = round_of(run.state), 1
+def _list_moves(run: _Run) -> None:
+    """A turn lasts for as long as one player moves and the others wait."""
+    work, header, mover, movers = run.work, round_of(run.state), NONE, 0
     for player in range(header.players):
         legal = run.keys[MAX_PLAYERS + player * MAX_MOVES :]
         count = 0 if header.done else run.moves(run.context, run.state, player, legal)
-        run.work.counts[player], digest = count, mix(digest, count)
-        for index in range(count):
-            digest = mix(digest, legal[index])
+        work.counts[player] = count
+        if count:
+            mover, movers = player, movers + 1
+    if movers != 1 or mover != work.mover:
+        work.mover, work.turns = mover if movers == 1 else NONE, work.turns + 1
+
+
+@kernel
+def _with_moves(run: _Run, digest: int) -> int:
+    for player in range(round_of(run.state).players):
+        digest = mix(digest, run.work.counts[player])
+        for index in range(run.work.counts[player]):
+            digest = mix(digest, run.keys[MAX_PLAYERS + player * MAX_MOVES + index])
     return digest
 
 
@@ -61,9 +74,9 @@ def _list_moves(run: _Run) -> int:
 def _descend(run: _Run) -> int:
     """Follow the tree to a new node, and return the number of joint moves chosen."""
     work, header, depth = run.work, round_of(run.state), 0
-    work.path[0] = 0
     _list_moves(run)
-    while not header.done and depth < work.tree_depth:
+    work.path[0] = work.turns = 0
+    while not header.done and depth < work.tree_depth and work.turns < work.horizon:
         node: Node = run.nodes[work.path[depth]]
         if node.first_edge == NONE and not _add_edges(run, node):
             break
@@ -74,7 +87,8 @@ def _descend(run: _Run) -> int:
             run.keys[player] = WAITING if chosen == NONE else run.edges[chosen].move
             first, key = first + node.counts[player], mix(key, run.keys[player])
         run.play(run.context, run.state, run.keys)
-        key, child = mix(key, _list_moves(run)), int(node.first_child)
+        _list_moves(run)
+        key, child = _with_moves(run, key), int(node.first_child)
         while child != NONE and run.nodes[child].key != key:
             child = run.nodes[child].sibling
         depth += 1
@@ -139,15 +153,42 @@ def _add_edges(run: _Run, node: Node) -> bool:
 
 @kernel
 def _play_out(run: _Run) -> None:
-    header, legal = round_of(run.state), run.keys[MAX_PLAYERS:]
-    for _ in range(run.work.playout_depth):
-        if header.done:
+    work, header = run.work, round_of(run.state)
+    for _ in range(work.playout_depth):
+        if header.done or work.turns >= work.horizon:
             break
-        for player in range(header.players):
-            count = run.moves(run.context, run.state, player, legal)
-            pick = next_int(run.work.generator, count) if count > 1 else 0
-            run.keys[player] = legal[pick] if count else WAITING
+        if work.tries > 1 and work.mover != NONE:
+            run.keys[work.mover] = _best_try(run, work.mover)
+        else:
+            for player in range(header.players):
+                run.keys[player] = _random_move(run, player)
         run.play(run.context, run.state, run.keys)
+        _list_moves(run)
+
+
+@kernel
+def _random_move(run: _Run, player: int) -> int:
+    count = run.work.counts[player]
+    pick = next_int(run.work.generator, count) if count > 1 else 0
+    return int(run.keys[MAX_PLAYERS + player * MAX_MOVES + pick]) if count else WAITING
+
+
+@kernel
+def _best_try(run: _Run, mover: int) -> int:
+    """Of some different moves, return the one after which the game's estimate is highest."""
+    work, legal = run.work, run.keys[MAX_PLAYERS + mover * MAX_MOVES :]
+    for player in range(round_of(run.state).players):
+        run.keys[player] = WAITING
+    count, best, best_value = work.counts[mover], legal[0], -math.inf
+    for index in range(min(work.tries, count) if count > 1 else 0):
+        pick = index + next_int(work.generator, count - index)
+        run.keys[mover], legal[pick] = legal[pick], legal[index]
+        run.copy(run.context, run.state, run.spare, next_bits(work.generator, 32))
+        run.play(run.context, run.spare, run.keys)
+        value = run.goal(run.context, run.spare, mover)
+        if value > best_value:
+            best, best_value = run.keys[mover], value
+    return int(best)
 
 
 @kernel
@@ -165,7 +206,7 @@ def _back_up(run: _Run, depth: int, players: int) -> None:
                     edge.total += work.goals[player]
 
 
-@entry(types.int64(*RULES, *[BYTES] * 4, _NODES, _EDGES, KEYS, types.int64, types.int64))
+@entry(types.int64(*RULES, *[BYTES] * 5, _NODES, _EDGES, KEYS, types.int64, types.int64))
 def simulate(
     play: Play,
     copy: Copy,
@@ -175,6 +216,7 @@ def simulate(
     context: Bytes,
     root: Bytes,
     state: Bytes,
+    spare: Bytes,
     memory: Bytes,
     nodes: NDArray[Any],
     edges: NDArray[Any],
@@ -184,7 +226,7 @@ def simulate(
 ) -> int:
     """Grow the tree by 1 to `most` simulations, and return their count. A full tree stays so."""
     work: Work = memory.view(WORK)[0]
-    run = _Run(play, moves, context, state, work, nodes, edges, keys)
+    run = _Run(play, copy, moves, goal, context, state, spare, work, nodes, edges, keys)
     if work.node_count == 0:
         _add_node(run, 0)
     count = 0
