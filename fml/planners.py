@@ -13,6 +13,7 @@ from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, Ra
 from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
 from fml_search.own import OwnAgent
+from fml_search.players.deepening import Deepening
 from fml_search.players.searcher import JointSearcher
 from fml_search.players.turns import TurnSearch
 from fml_search.players.uct import UCT
@@ -33,6 +34,7 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "bestfirst": BestFirst,
     "hyper": HyperAgent,
     "uct": UCT,
+    "deepening": Deepening,
     "predmcts": PredMCTS,
     "plainmcts": PlainMCTS,
     "fomcts": FoMCTS,

@@ -48,7 +48,7 @@ def test_loads_a_bundled_game_by_name(stroll, monkeypatch):
     [
         ("strol.txt", "no such file; did you mean 'stroll.txt'"),
         ("stroll", "no such file; did you mean 'stroll.txt'"),
-        ("nowhere/stroll.txt", "no such file; give a VGDL file"),
+        ("nowhere/stroll.txt", "no such file; give a game's file"),
         ("stroll_lvl0.txt", "is a level; give its game, .*stroll.txt"),
         ("", "a folder, not a game file"),
     ],

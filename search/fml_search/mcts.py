@@ -16,6 +16,7 @@ from fml_search.compiled.search import NIL, NONE
 from fml_search.graph import Graph
 from fml_search.mcts_options import DEFAULT, PRESETS
 from fml_search.options import with_options
+from fml_search.players.deepening import Deepening
 from fml_search.players.searcher import JointSearcher
 from fml_search.players.uct import UCT
 from fml_search.players.voting import PlainMCTS
@@ -66,7 +67,7 @@ class MCTS(Searcher):
     def _for_players(self, position: Position) -> JointSearcher[Any]:
         if self._chosen != DEFAULT or self.heuristic:
             return super()._for_players(position)
-        kind = PlainMCTS if position.hides else UCT
+        kind = PlainMCTS if position.hides else UCT if position.roles[1:] else Deepening
         return kind(calls=self.calls, ms=self.ms, seed=self.seed)
 
     def _forget(self) -> None:

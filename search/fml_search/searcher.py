@@ -37,6 +37,7 @@ class Branch(msgspec.Struct):
     value: float  # as the planner ranks it: the score, with 10**7 more for a win, less for a loss
     notes: tuple[str, ...] = ()
     children: "list[Branch]" = []
+    changes: tuple[str, ...] = ()  # to a GDL game's fluents: +gained and -lost
 
 
 class ActionStatistics(NamedTuple):
@@ -89,11 +90,15 @@ class Searcher(ABC):
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
         """Visits and value of each first action that the last `act` considered."""
+        if self._stand_in:
+            return self._stand_in.root_statistics
         firsts = self.branches(1)
         return {it.action: ActionStatistics(float(it.visits), float(it.value)) for it in firsts}
 
     def branches(self, depth: int) -> list[Branch]:
         """The tree of the last `act`, down to `depth` actions."""
+        if self._stand_in:
+            return self._stand_in.branches(depth)
         return self._branches(self._action_names, depth) if self._action_names else []
 
     def reset(self) -> None:
@@ -139,7 +144,7 @@ class Searcher(ABC):
 
     def _for_players(self, position: Position) -> "JointSearcher[Any]":
         """Return the planner that takes this one's place in a card or GDL game."""
-        way_out = "predmcts" if position.hides else "uct"
+        way_out = "predmcts" if position.hides else "uct" if position.roles[1:] else "deepening"
         raise InputError(
             f"{self.name} with these settings is not for card or GDL games; choose {way_out}"
         )

@@ -13,7 +13,7 @@ from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import StateLike
 from fml_search.compiled.search import UNLIMITED
 from fml_search.options import Options, with_options
-from fml_search.searcher import require_budget
+from fml_search.searcher import ActionStatistics, Branch, require_budget
 
 Depth = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
 
@@ -54,6 +54,19 @@ class JointSearcher(ABC, Generic[Options]):
     def reset(self) -> None:
         """Forget the episode so far, and start the random choices from the seed again."""
         self.calls_used = self._seeds_drawn = 0
+        self._searched: tuple[Position, int] | None = None  # by the last `act`, with its player
+
+    @property
+    def root_statistics(self) -> dict[str, ActionStatistics]:
+        """Visits and value of each of the player's moves that the last `act` considered."""
+        return {it.action: ActionStatistics(it.visits, it.value) for it in self.branches(1)}
+
+    def branches(self, depth: int) -> list[Branch]:
+        """The tree of the last `act`, down to `depth` joint moves."""
+        return self._branches(*self._searched, depth) if self._searched else []
+
+    def _branches(self, position: Position, player: int, depth: int) -> list[Branch]:
+        return []
 
     def act(self, state: StateLike) -> str:
         """Return the name of the best move found. The state stays as it is."""
@@ -63,9 +76,10 @@ class JointSearcher(ABC, Generic[Options]):
         return "NIL" if move is None else state.position.move_name(state.player, move)
 
     def _best_move(self, position: Position, player: int) -> int | None:
-        self.calls_used, moves = 0, position.moves(player)
+        self.calls_used, self._searched, moves = 0, None, position.moves(player)
         if len(moves) < 2:
             return moves[0] if moves else None
+        self._searched = position.copy(), player
         deadline = UNLIMITED if self.ms is None else time.monotonic_ns() + round(self.ms * 1e6)
         return self._choose(position, player, Budget(self.calls or UNLIMITED, deadline))
 

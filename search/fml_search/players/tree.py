@@ -9,7 +9,7 @@ import numpy as np
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.compiled.players import MAX_MOVES, MAX_PLAYERS, RULES
+from fml_engine.contract.compiled.players import MAX_MOVES, MAX_PLAYERS, RULES, WAITING
 from fml_engine.contract.players.position import Position
 from fml_search.compiled.players.layout import EDGE, KEY_ROOM, MAX_DEPTH, NODE, NONE, WORK, Work
 
@@ -71,6 +71,11 @@ class JointTree:
         first += sum(counts[:player])
         own = self.edges[first : first + counts[player]].tolist()
         return {move: Tally(visits, total / max(visits, 1)) for move, visits, total in own}
+
+    def best_move(self, player: int, node: int = 0) -> int:
+        """The most visited one."""
+        tallies = self.tallies(player, node)
+        return max(tallies, key=tallies.__getitem__, default=WAITING)
 
     def children(self, node: int) -> Iterator[int]:
         child = int(self.nodes[node].first_child)

@@ -5,8 +5,10 @@ import msgspec
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.players.position import Position
 from fml_search.options import Weight
+from fml_search.players.branches import branches_of
 from fml_search.players.searcher import Budget, Depth, JointSearcher
 from fml_search.players.tree import JointTree
+from fml_search.searcher import ActionStatistics, Branch
 
 
 class UCTOptions(msgspec.Struct, frozen=True):
@@ -34,5 +36,15 @@ class UCT(JointSearcher[UCTOptions]):
             self.tree.clear()
         self._history = position.history
         self.calls_used = self.tree.grow(position, self._next_seed(), *budget)
-        tallies = self.tree.tallies(player)
-        return max(tallies, key=tallies.__getitem__)
+        return self.tree.best_move(player)
+
+    @property
+    def root_statistics(self) -> dict[str, ActionStatistics]:
+        if not self._searched:
+            return {}
+        position, player = self._searched
+        tallies = self.tree.tallies(player).items()
+        return {position.move_name(player, move): ActionStatistics(*it) for move, it in tallies}
+
+    def _branches(self, position: Position, player: int, depth: int) -> list[Branch]:
+        return branches_of(self.tree, 0, position, player, depth)

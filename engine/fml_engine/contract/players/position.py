@@ -9,7 +9,7 @@ import numpy as np
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.compiled.players import MAX_MOVES, Round, Rules, round_of
+from fml_engine.contract.compiled.players import MAX_MOVES, WAITING, Round, Rules, round_of
 from fml_engine.contract.seeds import derive_seed
 
 
@@ -54,6 +54,17 @@ class Position(ABC):
         drawn = KEEP_SEED if seed is None else derive_seed(seed, "copy")
         self.rules.copy(self.context, self.buffer, twin.buffer, drawn)
         return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def timeless(self) -> Self | None:
+        """A copy whose hash, in all that follows from it, leaves out the game's step counter."""
+        return None
+
+    def joint_names(self, joint: Sequence[int]) -> tuple[str, ...]:
+        named = enumerate(joint)
+        return tuple("NIL" if it == WAITING else self.move_name(who, it) for who, it in named)
 
     def known_to(self, player: int) -> Self:
         """A copy without what the player cannot know. It cannot be played until it is guessed."""

@@ -1,0 +1,137 @@
+"""Domains, successor relations and step counters, judged by structure and never by name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from fml_engine.gdl.checking import depending_on
+from fml_engine.gdl.graphs import reached
+from fml_engine.gdl.grounding import Ground
+from fml_engine.gdl.kif import Term, written
+from fml_engine.gdl.rules import (
+    DOES,
+    INIT,
+    KEYWORDS,
+    LEGAL,
+    LISTS,
+    NEXT,
+    TERMINAL,
+    TRUE,
+    Rule,
+    arguments_of,
+    relation_of,
+)
+
+
+class Domain(msgspec.Struct):
+    values: list[str]  # a function stands for all its terms, as `name/arity`
+    minimum: str | None
+    maximum: str | None
+    order: str | None  # the successor relation that gives those two
+
+
+class Analysis(msgspec.Struct):
+    domains: dict[str, Domain]  # by `name/arity:place`, counting places from 1
+    successors: list[str]
+    counters: dict[str, int | None]  # the move limit, if the counter alone ends the game
+
+
+class Counter(NamedTuple):
+    limit: int | None
+    fluents: list[Term]
+    is_aloof: bool  # neither the legal moves nor any other fluent depends on it
+
+
+def analyse(rules: Sequence[Rule], ground: Ground) -> Analysis:
+    chains = _successors(rules, ground)
+    counters = {name: it.limit for name, it in find_counters(ground).items()}
+    return Analysis(_domains(ground, chains), list(chains), counters)
+
+
+def in_order(terms: Iterable[Term]) -> list[Term]:
+    """As people sort, with 9 before 10."""
+    return sorted(terms, key=_sorting_key)
+
+
+def _sorting_key(term: Term) -> tuple[str, str]:
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(12), written(term)), written(term)
+
+
+def _chain(pairs: Collection[tuple[Term, ...]]) -> list[Term]:
+    """Return the elements in order if the pairs form one chain, and else none."""
+    following = {first: second for first, second in pairs}
+    chain = list(following.keys() - following.values())
+    if len(chain) != 1 or not len(pairs) == len(following) == len(set(following.values())):
+        return []
+    while chain[-1] in following:
+        chain.append(following[chain[-1]])
+    return chain if len(chain) == len(pairs) + 1 else []
+
+
+def _successors(rules: Sequence[Rule], ground: Ground) -> dict[str, list[Term]]:
+    """In the order of the file."""
+    excluded = depending_on(rules, TRUE, DOES).union(KEYWORDS, LISTS)
+    relations = dict.fromkeys(relation_of(rule.head) for rule in rules)
+    chains = {it[0]: _chain(ground.of(it)) for it in relations if it[1] == 2 and it not in excluded}
+    return {name: chain for name, chain in chains.items() if chain}
+
+
+def _domains(ground: Ground, chains: dict[str, list[Term]]) -> dict[str, Domain]:
+    """Of several chains that hold a domain, the shortest orders it, and then the first."""
+    found: dict[str, set[Term]] = defaultdict(set)
+    waiting = [(name, *it) for (name, _), own in ground.atoms.items() for it in own]
+    while waiting:
+        name, *arguments = waiting.pop()
+        for place, it in enumerate(arguments, 1):
+            value = it if isinstance(it, str) else f"{it[0]}/{len(it) - 1}"
+            found[f"{name}/{len(arguments)}:{place}"].add(value)
+            waiting += [] if isinstance(it, str) else [it]  # type: ignore[list-item]
+    members = {name: set(chains[name]) for name in sorted(chains, key=lambda it: len(chains[it]))}
+    domains = {}
+    for key, own in sorted(found.items()):
+        order = next((name for name, chain in members.items() if own <= chain), None)
+        terms = [it for it in chains[order] if it in own] if order else in_order(own)
+        values = list(map(written, terms))
+        ends = (values[0], values[-1]) if order else (None, None)
+        domains[key] = Domain(values, *ends, order)
+    return domains
+
+
+def find_counters(ground: Ground) -> dict[str, Counter]:
+    """A fluent of one argument that goes one step along a chain whatever is played."""
+    families: dict[str, list[Term]] = defaultdict(list)
+    for (fluent,) in ground.of(TRUE):
+        if len(arguments_of(fluent)) == 1:
+            families[relation_of(fluent)[0]].append(fluent)
+    reads, enough = ground.reads(), {}
+    for head, bodies in ground.bodies.items():
+        enough[head] = {body[0] for body in bodies if len(body) == 1}
+    endings = reached(enough, ground.of(TERMINAL).values())
+    counters = {}
+    for name, family in sorted(families.items()):
+        if chain := _counted(ground, family):
+            atoms = [ground.of(TRUE)[it,] for it in chain]
+            limit = next((moves for moves, atom in enumerate(atoms) if atom in endings), None)
+            others = [atom for (it,), atom in ground.of(NEXT).items() if it not in family]
+            is_aloof = reached(reads, [*others, *ground.of(LEGAL).values()]).isdisjoint(atoms)
+            counters[name] = Counter(limit, chain, is_aloof)
+    return counters
+
+
+def _counted(ground: Ground, family: list[Term]) -> list[Term]:
+    own = {ground.of(TRUE)[it,]: it for it in family}
+    conditions: dict[tuple[Term, ...], set[tuple[int, ...]]] = defaultdict(set)
+    for later in family:
+        for body in ground.bodies.get(ground.of(NEXT).get((later,), 0), ()):
+            if len(earlier := own.keys() & body) != 1:
+                return []
+            conditions[own[min(earlier)], later].add(tuple(set(body) - earlier))
+    moves: dict[Term, set[tuple[int, ...]]] = defaultdict(set)
+    for (role, _), atom in ground.of(DOES).items():
+        moves[role].add((atom,))
+    always = all(() in it or any(map(it.issuperset, moves.values())) for it in conditions.values())
+    chain = _chain(conditions) if always else []
+    return chain if chain[:1] == [it for it in family if (it,) in ground.of(INIT)] else []

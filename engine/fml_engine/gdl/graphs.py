@@ -1,0 +1,32 @@
+"""Dependencies, among relations and among ground atoms alike."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T", bound=Hashable)
+
+
+def reached(edges: Mapping[T, Iterable[T]], starts: Iterable[T]) -> set[T]:
+    """The starts are among them."""
+    found = set(starts)
+    waiting = list(found)
+    while waiting:
+        fresh = set(edges.get(waiting.pop(), ())) - found
+        found |= fresh
+        waiting += fresh
+    return found
+
+
+def components(edges: Mapping[T, Iterable[T]]) -> dict[T, int]:
+    """Give each key a number that it shares with just those on a cycle with it."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    places = {node: place for place, node in enumerate(edges)}
+    pairs = [(places[node], places[it]) for node in edges for it in edges[node] if it in places]
+    if not pairs:
+        return places
+    graph = coo_array(([1] * len(pairs), tuple(zip(*pairs, strict=True))), (len(places),) * 2)
+    return dict(
+        zip(edges, connected_components(graph, connection="strong")[1].tolist(), strict=True)
+    )

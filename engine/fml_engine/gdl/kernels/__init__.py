@@ -1,0 +1,1 @@
+"""The one kernel that evaluates the network of any game."""

@@ -1,0 +1,174 @@
+"""Evaluate a network: the next state, the legal moves, the end and the goals."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_engine.contract.compiled.callbacks import call_back
+from fml_engine.contract.compiled.header import mix
+from fml_engine.contract.compiled.jit import Bytes, entry, kernel
+from fml_engine.contract.compiled.players import BEST_GOAL, MAX_MOVES, Keys
+from fml_engine.gdl.kernels.layout import (
+    BITS,
+    BOARD,
+    BOARD_BYTES,
+    END,
+    ENDLESS,
+    GROUP,
+    MAX_TICKS,
+    MOVE,
+    NETWORK,
+    NETWORK_BYTES,
+    NO_GOAL,
+    NO_MOVE,
+    PAYOFF,
+    TEST,
+    TOO_MANY_MOVES,
+    TURN,
+    TWO_GOALS,
+    Board,
+    Group,
+    Network,
+    Test,
+)
+
+Words = NDArray[Any]
+
+_MODULUS = 67  # leaves each power of two another remainder
+_PLACES = np.zeros(_MODULUS, np.int64)
+_PLACES[[(1 << place) % _MODULUS for place in range(BITS)]] = range(BITS)
+
+
+@kernel
+def board_of(state: Bytes) -> Board:
+    board: Board = state[:BOARD_BYTES].view(BOARD)[0]
+    return board
+
+
+@kernel
+def _network_of(context: Bytes) -> Network:
+    network: Network = context[:NETWORK_BYTES].view(NETWORK)[0]
+    return network
+
+
+@kernel
+def _lowest(bits: int) -> int:
+    return int(_PLACES[np.uint64(bits & -bits) % np.uint64(_MODULUS)])
+
+
+@kernel
+def _holds(words: Words, atom: int) -> bool:
+    return bool(words[atom // BITS] >> atom % BITS & 1)
+
+
+@kernel
+def _run(context: Bytes, words: Words, program: int) -> None:
+    network = _network_of(context)
+    tests = context[NETWORK_BYTES : network.ends[0]].view(TEST)
+    groups = context[network.ends[0] : network.ends[1]].view(GROUP)
+    starts = context[network.ends[3] : network.ends[4]].view(np.uint32)
+    index, news = network.programs[program], 0
+    while index < network.programs[program + 1]:
+        group: Group = groups[index]
+        triggers = words[group.source] & group.mask
+        while triggers:
+            start, met = group.first_start + _lowest(triggers), True
+            triggers &= triggers - 1
+            for place in range(starts[start], starts[start + 1]):
+                test: Test = tests[place]
+                met &= (words[test.source] & test.mask == test.wanted) != test.inverted
+                heads = test.heads & words[test.carried] & -int(met)
+                news |= heads & ~words[test.target]
+                words[test.target] |= heads
+                met |= test.heads != 0
+        index += 1
+        if group.again >= 0 and news:
+            index, news = group.again, 0
+
+
+@kernel
+def _object(network: Network, board: Board, fault: int, player: int) -> None:
+    board.header.done = True
+    call_back(network.referee, np.int64(fault), np.int64(player), np.int64(board.header.tick))  # type: ignore[arg-type]
+
+
+@kernel
+def _pay(context: Bytes, board: Board, words: Words) -> None:
+    network = _network_of(context)
+    for player in range(board.header.players):
+        board.goals[player] = -1.0
+    for payoff in context[network.ends[1] : network.ends[2]].view(PAYOFF):
+        if _holds(words, payoff.atom):
+            if board.goals[payoff.player] >= 0:
+                _object(network, board, TWO_GOALS, payoff.player)
+            board.goals[payoff.player] = payoff.value
+    for player in range(board.header.players):
+        if board.goals[player] < 0:
+            _object(network, board, NO_GOAL, player)
+
+
+@entry()
+def play(context: Bytes, state: Bytes, joint: Keys) -> None:
+    """Without moves, it derives what holds in the fluents as they are."""
+    network, board = _network_of(context), board_of(state)
+    header, words = board.header, state[BOARD_BYTES:].view(np.int64)
+    if len(joint):
+        for player in range(header.players):
+            words[network.legal[header.players] + joint[player] // BITS] |= 1 << (
+                int(joint[player]) % BITS
+            )
+        _run(context, words, np.int64(MOVE))  # type: ignore[arg-type]
+        for index in range(network.fluent_words):
+            words[1 + index] = words[network.next_word + index]
+        header.tick += 1
+    for index in range(network.legal[0], len(words)):
+        words[index] = 0
+    _run(context, words, np.int64(TURN))  # type: ignore[arg-type]
+    header.done = _holds(words, network.terminal)
+    if header.done:
+        _run(context, words, np.int64(END))  # type: ignore[arg-type]
+        _pay(context, board, words)
+        return
+    for player in range(header.players):
+        legal = 0
+        for index in range(network.legal[player], network.legal[player + 1]):
+            legal |= words[index]
+        if not legal or header.tick >= MAX_TICKS:
+            _object(network, board, ENDLESS if legal else NO_MOVE, player)
+
+
+@entry()
+def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
+    network, words, count = _network_of(context), state[BOARD_BYTES:].view(np.int64), 0
+    for index in range(network.legal[player], network.legal[player + 1]):
+        bits = words[index]
+        while bits:
+            if count == MAX_MOVES:
+                fault, tick = np.int64(TOO_MANY_MOVES), np.int64(board_of(state).header.tick)
+                call_back(network.referee, fault, player, tick)  # type: ignore[arg-type]
+                return count
+            out[count] = (index - network.legal[0]) * BITS + _lowest(bits)
+            bits, count = bits & (bits - 1), count + 1
+    return count
+
+
+@entry()
+def position_hash(context: Bytes, state: Bytes) -> int:
+    network, words = _network_of(context), state[BOARD_BYTES:].view(np.int64)
+    kept, timeless = (
+        context[network.ends[2] : network.ends[3]].view(np.int64),
+        board_of(state).timeless,
+    )
+    digest = mix(1, 2 * int(timeless))
+    for index in range(network.fluent_words):
+        word = words[1 + index] & kept[index] if timeless else words[1 + index]
+        digest = mix(mix(digest, word), index)  # twice, or two words' changes could cancel
+    return digest
+
+
+@entry()
+def goal(context: Bytes, state: Bytes, player: int) -> float:
+    """GDL promises goals only at the end."""
+    board = board_of(state)
+    return board.goals[player] if board.header.done else BEST_GOAL / 2

@@ -1,0 +1,103 @@
+"""Order ground rules into the tests and groups that the kernel runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from graphlib import TopologicalSorter
+from itertools import count
+from typing import NamedTuple
+
+from fml_engine.gdl.graphs import components
+from fml_engine.gdl.grounding import Body, Ground
+from fml_engine.gdl.kernels.layout import BITS
+
+_ALWAYS = 0  # the bit of the trigger that always holds
+_LEAST_SHARED = 6  # rules; for fewer, a trigger costs more than it saves
+
+_Test = tuple[int, int, int, int, int, int, bool]
+
+
+class _Rule(NamedTuple):
+    head: int
+    body: Body
+    carries: bool  # it also needs the fluent whose next value its head is
+
+
+class Programs:
+    """`bits` has each atom's place in the state, and `present` the fluent of each `next` atom."""
+
+    def __init__(
+        self, ground: Ground, bits: Mapping[int, int], present: Mapping[int, int], moves: set[int]
+    ) -> None:
+        self._bodies, self._bits, self._present, self._moves = ground.bodies, bits, present, moves
+        self.tests: list[_Test] = []
+        self.groups: list[tuple[int, int, int, int]] = []
+        self.starts: list[int] = []
+        self.firsts = [0]
+
+    def add(self, reads: Mapping[int, set[int]]) -> None:
+        """Add a program that derives the keys of `reads`, in stages that need only earlier ones."""
+        cycles = components(reads)
+        needs: dict[int, set[int]] = {cycle: set() for cycle in cycles.values()}
+        members = defaultdict(list)
+        for atom, cycle in cycles.items():
+            needs[cycle].update(cycles[it] for it in reads[atom] if it in cycles)
+            members[cycle].append(atom)
+        order = TopologicalSorter({cycle: own - {cycle} for cycle, own in needs.items()})
+        order.prepare()
+        while ready := order.get_ready():
+            for repeats in (False, True):
+                taken = (cycle for cycle in ready if (cycle in needs[cycle]) == repeats)
+                self._add_stage([atom for cycle in taken for atom in members[cycle]], repeats)
+            order.done(*ready)
+        self.firsts.append(len(self.groups))
+
+    def _add_stage(self, heads: Iterable[int], repeats: bool) -> None:
+        rules = []
+        for head in heads:
+            fluent = self._present.get(head)
+            for body in self._bodies[head]:
+                rules.append(_Rule(head, tuple(it for it in body if it != fluent), fluent in body))
+        shares = Counter(it for rule in rules for it in rule.body if it > 0)
+        worth = {it: n + len(rules) * (it in self._moves) for it, n in shares.items()}
+        triggered: dict[int, list[_Rule]] = defaultdict(list)
+        for head, body, carries in rules:
+            best = max((it for it in body if it > 0), key=worth.__getitem__, default=0)
+            if best in self._moves or shares[best] >= _LEAST_SHARED:
+                rest = tuple(it for it in body if it != best)
+                triggered[self._bits[best]].append(_Rule(head, rest, carries))
+            else:
+                triggered[_ALWAYS].append(_Rule(head, body, carries))
+        first, words = len(self.groups), sorted({bit // BITS for bit in triggered})
+        for word in words:
+            mask, start = 0, len(self.starts)
+            for place, bit in zip(range(BITS), count(word * BITS)):
+                self.starts.append(len(self.tests))
+                if bit in triggered:
+                    mask |= 1 << place
+                    self.tests += self._tests_of(triggered[bit])
+            self.starts.append(len(self.tests))
+            self.groups.append((mask, word, start, first if repeats and word == words[-1] else -1))
+
+    def _tests_of(self, rules: Collection[_Rule]) -> list[_Test]:
+        """Rules with one body share their tests, and so do one head's rules of one condition."""
+        shared: dict[tuple[Body, int, int], int] = defaultdict(int)
+        for head, body, carries in rules:
+            target, place = divmod(self._bits[head], BITS)
+            carried = self._bits[self._present[head]] // BITS if carries else 0
+            shared[body, target, carried] |= 1 << place
+        tests: list[_Test] = []
+        any_of: dict[tuple[int, int, int, int], int] = defaultdict(int)
+        for (body, target, carried), heads in shared.items():
+            masks: dict[int, list[int]] = {} if body else {0: [0, 0]}
+            for literal in body:
+                source, place = divmod(self._bits[abs(literal)], BITS)
+                pair = masks.setdefault(source, [0, 0])
+                pair[0] |= 1 << place
+                pair[1] |= (literal > 0) << place
+            source, (mask, wanted) = masks.popitem()
+            if len(body) == 1 and wanted:
+                any_of[heads, source, target, carried] |= mask
+                continue
+            tests += [(own[0], own[1], 0, word, target, 0, False) for word, own in masks.items()]
+            tests.append((mask, wanted, heads, source, target, carried, False))
+        return tests + [(mask, 0, *key, True) for key, mask in any_of.items()]

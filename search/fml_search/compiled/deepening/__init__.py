@@ -1,0 +1,1 @@
+"""Depth-first search of a game of one player."""
