@@ -13,7 +13,14 @@ if TYPE_CHECKING:
     from fml_engine.contract.state import Game
 
 
+def are_seats(game: Game) -> bool:
+    """Tell whether the levels differ in the agent's role alone, so that seeds are held out."""
+    return bool(getattr(game, "levels_are_seats", False))
+
+
 def training_levels(game: Game) -> list[int]:
+    if are_seats(game):
+        return list(game.levels)
     return list(getattr(game, "training_levels", game.levels[:TRAINING_LEVELS]))
 
 

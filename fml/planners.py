@@ -5,10 +5,13 @@ from functools import partial
 from typing import Any
 
 from fml.cards.agent import PredMCTS
+from fml.defaults import PLANNER
 from fml.hyper.agent import HyperAgent
+from fml.levels import are_seats
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.options import parse_options
 from fml_engine.contract.own import import_named, is_import_name, takes
+from fml_engine.contract.state import Game
 from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
 from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
@@ -41,6 +44,13 @@ PLANNERS: dict[str, Callable[..., Named]] = {
     "exhaustive": TurnSearch,
     "random": RandomAgent,
 }
+
+
+def default_planner(game: Game) -> str:
+    """In a GDL game, the one that `mcts` would hand over to."""
+    if not are_seats(game):
+        return PLANNER
+    return UCT.name if game.levels[1:] else Deepening.name
 
 
 def parse_planner(text: str) -> tuple[str, dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ import msgspec
 from fml.planners import as_planner
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
+from fml_engine.contract.players.seat import Seat
+from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, State, require_game
 from fml_search.planner import Planner
 
@@ -23,6 +26,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     score: float
     actions: Sequence[str]
     choice: str | None = None  # what a hyper-agent played with, and why
+    illegal_moves: int | None = None  # on a model of a GDL game; random legal ones replaced them
 
     def __repr__(self) -> str:
         return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
@@ -78,14 +82,20 @@ def play(
     state = game.reset(level, seed)
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()
-    actions = []
+    actions: list[str] = []
+    illegal = 0 if guess is not None and isinstance(state, Seat) else None
     while not (state.header if isinstance(state, State) else state.observe()).done:
-        actions.append(planner.act(state if guess is None else guess))
-        state.step(actions[-1])
+        action = planner.act(state if guess is None else guess)
+        if illegal is not None and action not in (legal := state.observe().actions):
+            chance = random.Random(derive_seed(seed, "replacement", len(actions)))
+            action, illegal = chance.choice(legal), illegal + 1
+        actions.append(action)
+        state.step(action)
         if guess is not None:
             guess.follow(actions[-1], state.observe())
         if progress:
             progress(len(actions))
     seen = state.observe()
     choice = getattr(planner, "choice", None)
-    return Result(level, seed, seen.outcome, seen.score, tuple(actions), choice and str(choice))
+    ending = seen.outcome, seen.score, tuple(actions)
+    return Result(level, seed, *ending, choice and str(choice), illegal)

@@ -14,7 +14,7 @@ AGAINST = " vs "  # in a name, between the game's and the opponent's
 
 def against(game: Game, opponent: object, calls: int | None = None) -> "Versus":
     """`calls` is the budget of an opponent that names none."""
-    if not isinstance(game, Versus):
+    if not isinstance(game, Versus) or len(game.rules.deal(0, 0)[0].roles) == 1:
         raise InputError(f"{game.name} has one player; leave out the opponent")
     return Versus(game.rules, opponent, calls)
 
@@ -24,6 +24,7 @@ class Versus:
 
     def __init__(self, rules: JointGame, opponent: object = None, calls: int | None = None) -> None:
         self.rules, self.levels, self.description = rules, rules.levels, rules.description
+        self.levels_are_seats = getattr(rules, "levels_are_seats", False)
         (self._opponent,) = resolve_agents("random" if opponent is None else opponent, calls, None)
         planner = remake(self._opponent, 0)
         if planner.settings.get("ms"):

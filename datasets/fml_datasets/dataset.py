@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fml_datasets.episode import Episode
+from fml_datasets.matches import Match
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.seeds import derive_seed
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 AnyEpisode = Any
-"""An `Episode` of objects or a `Series` of values or grids. A dataset holds one kind."""
+"""An `Episode` of objects, a `Series` of values or grids, or a `Match`. A dataset has one kind."""
 
 
 class Dataset:
@@ -25,8 +26,9 @@ class Dataset:
 
     def __init__(self, episodes: Iterable[AnyEpisode] = ()) -> None:
         self.episodes = tuple(episodes)
-        if len(set(map(type, self.episodes))) > 1:
-            raise InputError("some episodes show objects and others do not; keep the two apart")
+        if len(kinds := set(map(type, self.episodes))) > 1:
+            shown = "objects" if Episode in kinds else "fluents"
+            raise InputError(f"some episodes show {shown} and others do not; keep the two apart")
 
     def __len__(self) -> int:
         return sum(map(len, self.episodes))
@@ -53,6 +55,10 @@ class Dataset:
     @property
     def shows_objects(self) -> bool:
         return not self.episodes or isinstance(self.episodes[0], Episode)
+
+    @property
+    def shows_fluents(self) -> bool:
+        return bool(self.episodes) and isinstance(self.episodes[0], Match)
 
     def visible_types(self) -> dict[str, str]:
         """Return the category of each type that a player gets to see, by name."""
@@ -108,5 +114,5 @@ class Dataset:
         if not self.shows_objects:
             if objects:
                 raise InputError("this dataset shows no objects; leave out objects=True")
-            return frames.of_series(self.episodes)
+            return (frames.of_matches if self.shows_fluents else frames.of_series)(self.episodes)
         return (frames.of_objects if objects else frames.of_transitions)(self.episodes)

@@ -15,12 +15,15 @@ import msgspec
 from fml_datasets import parquet
 from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode
+from fml_datasets.matches import Match
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import decode_stored, is_vacant, locked, write_atomically
 
 MANIFEST = "manifest.json"
 VERSION = 1
 _PART_NAME = r"^\d{7}-[0-9a-f]{8}\.parquet$"
+_Shown = Literal["objects", "readings", "fluents"]
+_SHOWN: dict[type, _Shown] = {Episode: "objects", Match: "fluents"}
 _PART_ROWS = 2_000_000  # frames and changed sprites, after which a part takes no further episode
 _LOOSE_PARTS = 32  # this many small parts are merged into one
 
@@ -42,8 +45,8 @@ class Collection(msgspec.Struct):
 class Manifest(msgspec.Struct):
     format: str = "fml-dataset"
     version: int = VERSION
-    observation: Literal["objects", "readings"] = "objects"
-    players: Literal[1] = 1
+    observation: _Shown = "objects"
+    players: Annotated[int, msgspec.Meta(ge=1)] = 1  # the most of any episode
     parts: list[Part] = []
     collection: Collection | None = None
 
@@ -108,13 +111,17 @@ class FolderWriter:
         """Keep the first `index` parts, and put the episodes in place of the others."""
         parts, shown = self.manifest.parts[:index], self.manifest.observation
         if episodes:
-            shown = "objects" if isinstance(episodes[0], Episode) else "readings"
+            shown = _SHOWN.get(type(episodes[0]), "readings")
         if parts and shown != self.manifest.observation:
             raise InputError(f"{self.folder}: holds another kind of world; choose another folder")
         for part, content in pack(episodes, sum(part.episodes for part in parts)):
             write_atomically(self.folder / "frames" / part.file, content)
             parts.append(part)
-        self._commit(Manifest(observation=shown, parts=parts, collection=collection))
+        seats = [len(it.turns[0].roles) for it in episodes if isinstance(it, Match)]
+        players = max([self.manifest.players if index else 1, *seats])
+        self._commit(
+            Manifest(observation=shown, players=players, parts=parts, collection=collection)
+        )
 
     def _commit(self, manifest: Manifest) -> None:
         write_atomically(self.folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))

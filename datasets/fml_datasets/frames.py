@@ -8,9 +8,11 @@ import pandas as pd
 
 from fml_datasets.episode import Episode, join_objects
 from fml_datasets.logs.columns import ROLES
+from fml_datasets.matches import Match
 from fml_datasets.series import Series, joint_space
 
 _TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
+_MATCH = "episode tick roles fluents legal moves next_fluents goals"
 _OBJECT = "episode tick id type x y w h ox oy"
 
 
@@ -58,6 +60,16 @@ def of_series(episodes: Sequence[Series]) -> pd.DataFrame:
             named = pd.Categorical.from_codes(codes, gauge.labels) if gauge.labels else values
             columns[prefix + gauge.name + "_" * (gauge.name.lower() in ROLES)] = named
     return pd.DataFrame(columns)
+
+
+def of_matches(episodes: Sequence[Match]) -> pd.DataFrame:
+    """The cells hold tuples; those of `legal`, `moves` and `goals` go by `roles`."""
+    rows = [
+        (number, tick, old.roles, old.fluents, old.legal, new.moves, new.fluents, new.goals)
+        for number, match in enumerate(episodes)
+        for tick, (old, new) in enumerate(pairwise(match.turns))
+    ]
+    return pd.DataFrame(rows, columns=_MATCH.split())
 
 
 def of_objects(episodes: Sequence[Episode]) -> pd.DataFrame:

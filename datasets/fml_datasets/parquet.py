@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fml_datasets import series_parquet
+from fml_datasets import matches_parquet, series_parquet
 from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode, Frame, Origin, first_flaw
+from fml_datasets.matches import Match
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import OBJECT
 
@@ -50,6 +51,8 @@ def encode(episodes: Sequence[AnyEpisode], first_number: int) -> bytes:
     """Return a Parquet file of the episodes, numbered from `first_number`."""
     if isinstance(episodes[0], Episode):
         tables = [_table(it, number) for number, it in enumerate(episodes, first_number)]
+    elif isinstance(episodes[0], Match):
+        tables = [matches_parquet.table_of(episodes, first_number)]
     else:
         tables = [series_parquet.table_of(episodes, first_number)]
     file = io.BytesIO()
@@ -66,13 +69,14 @@ def decode(content: bytes, place: object) -> list[AnyEpisode]:
         if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
             raise ValueError(f"over {MAX_TABLE_BYTES:,} bytes unpacked")
         of_objects = "set" in file.schema_arrow.names
-        table = file.read().cast(_SCHEMA if of_objects else series_parquet.SCHEMA)
+        other = matches_parquet if "fluents" in file.schema_arrow.names else series_parquet
+        table = file.read().cast(_SCHEMA if of_objects else other.SCHEMA)
         ticks = table["tick"].to_numpy()
         starts = [*np.flatnonzero(ticks == 0), len(table)]
         if starts[0] != 0 or (np.diff(ticks)[ticks[1:] != 0] != 1).any():
             raise ValueError("ticks are missing")
         if not of_objects:
-            return series_parquet.episodes_of(table, starts)
+            return list(other.episodes_of(table, starts))
         episodes = [_episode(table.slice(start, end - start)) for start, end in pairwise(starts)]
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         cause = str(error).partition("\n")[0]

@@ -11,6 +11,7 @@ from fml_datasets.episode import (
     join_objects,
     starts_of,
 )
+from fml_datasets.matches import MatchRecorder
 from fml_datasets.series import SeriesRecorder
 from fml_engine.contract.observation import Objects, Observation
 from fml_engine.contract.state import Game
@@ -18,12 +19,14 @@ from fml_engine.contract.state import Game
 
 def start_recording(
     game: Game, level: int, seed: int, policy: str, first: Observation
-) -> "Recorder | SeriesRecorder":
+) -> "Recorder | SeriesRecorder | MatchRecorder":
     """Give it `observe_all` of the first state, and then of the state after each step."""
     board = first.width, first.height, first.block_size
     if first.grid is not None:
         board = np.shape(first.grid)[-1], len(first.grid), 1
     origin = Origin(game.name, game.digest, level, seed, policy, *board)
+    if first.turn:
+        return MatchRecorder(origin, first)
     shows_objects = first.grid is None and first.values is None
     return Recorder(origin, first) if shows_objects else SeriesRecorder(origin, first)
 

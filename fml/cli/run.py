@@ -82,6 +82,7 @@ def run(
     from fml.experiment.episodes import count_workers
     from fml.experiment.run import resolve_settings
     from fml.games import is_one_game
+    from fml.planners import default_planner
 
     loaded, alone, threads = (
         load_games(games, max_ticks=max_ticks, win=win, loss=loss),
@@ -97,7 +98,7 @@ def run(
             steps=steps,
             minutes=minutes,
             policy=policy,
-            planner=defaults.PLANNER if planner is None else planner,
+            planner=default_planner(game) if planner is None else planner,
             calls=calls,
             ms=ms,
             episodes=episodes,
@@ -131,6 +132,7 @@ def _run_games(
     from fml.cli.tables import print_choices, print_pooled, print_run
     from fml.experiment import run as experiment
     from fml.experiment.results import pool
+    from fml.levels import are_seats
     from fml.workers.folders import FolderJob, fill_folders
 
     file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None
@@ -165,7 +167,7 @@ def _run_games(
 
     if alone:
         if not quiet:
-            print_run(results, by_seeds=hasattr(game, "training_levels"))
+            print_run(results, by_seeds=hasattr(game, "training_levels") or are_seats(game))
             output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
         return records[0]
     pooled = pool([*summaries.values()])

@@ -1,7 +1,7 @@
 """A comparison's tables in the terminal."""
 
 from fml.cli.console import output
-from fml.cli.tables import print_table
+from fml.cli.tables import print_illegal, print_table
 from fml.comparing.summary import Summary
 from fml.comparing.tables import tables_of
 
@@ -12,5 +12,8 @@ def print_summary(summary: Summary) -> None:
     for table in tables_of(summary).values():
         output.print(table.title)
         print_table(table.header, table.rows)
+    for it in summary.entrants:
+        if it.illegal_moves is not None:
+            print_illegal(it.name, it.illegal_moves)
     if not summary.same_runs:
         output.print("Not all finished the same runs, so compare them by their paired differences.")

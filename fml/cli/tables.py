@@ -46,6 +46,14 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
             for name, it in agents.items()
         ),
     )
+    for name, it in agents.items():
+        if it.illegal_moves is not None:
+            print_illegal(name, it.illegal_moves)
+
+
+def print_illegal(agent: str, count: int) -> None:
+    replaced = ", each replaced by a random legal one" * bool(count)
+    output.print(f"{agent} chose {counted(count, 'illegal move')}{replaced}", soft_wrap=True)
 
 
 def print_choices(played: Iterable[Result], heading: str = "Level") -> None:
@@ -97,6 +105,9 @@ def print_readings(evaluation: ReadingsEvaluation) -> None:
         "exact": evaluation.exact,
         "exact at 10": evaluation.exact_at_10,
         "cell accuracy": evaluation.cell_accuracy,
+        "next fluents": evaluation.fluents,
+        "legal moves": evaluation.legal_moves,
+        "goals": evaluation.goals,
     }
     for it in evaluation.sensors:
         figures |= {f"{it.name}: exact": it.exact, f"{it.name}: mean error": it.error}
@@ -157,7 +168,8 @@ def print_run(results: Results, by_seeds: bool) -> None:
         print_readings(summary.evaluation)
     output.print(f"Play on {tested}, {planner}")
     print_choices(results.played["learned"])
-    if by_seeds and not any(it.wins for it in summary.agents.values()):
+    has_outcomes = summary.agents["learned"].illegal_moves is not None
+    if by_seeds and not has_outcomes and not any(it.wins for it in summary.agents.values()):
         returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
         rows = (
             (name, it.count, it, f"{summary.agents[name].mean_ticks:.0f}")

@@ -11,6 +11,7 @@ from typing import Any
 import fml
 from fml.collecting.explorer import Explorer
 from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
+from fml.collecting.variety import Variety
 from fml.defaults import STEPS
 from fml.levels import require_levels, training_levels
 from fml.planners import as_planner
@@ -125,6 +126,8 @@ def _name_of(policy: Any) -> str:
 def _strategy(policy: Any, memory: Memory, first: Observation) -> Strategy:
     if policy != "explore":
         return RandomPlay(memory)
+    if first.turn:
+        return Variety()
     if first.values is None and first.grid is None:
         return Explorer(memory)
     from fml.collecting.wandering import Wanderer  # loads the learners

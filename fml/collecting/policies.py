@@ -69,13 +69,13 @@ class RandomPlay:
 
 
 class RandomPolicy:
-    """Repeats its last action 40% of the time, and else picks among the legal ones and NIL."""
+    """Picks among the legal actions and NIL. Outside GDL, it repeats its last 40% of the time."""
 
     def __init__(self, chance: random.Random, first: Observation) -> None:
         self._chance, self._seen = chance, first
 
     def act(self) -> str:
-        if self._seen.tick and self._chance.random() < _REPEAT:
+        if self._seen.tick and not self._seen.turn and self._chance.random() < _REPEAT:
             return self._seen.last_action
         can_wait = self._seen.values is None and self._seen.grid is None
         return self._chance.choice([*self._seen.actions, *["NIL"] * can_wait])

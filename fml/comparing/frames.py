@@ -43,9 +43,11 @@ def all_episodes(store: Store) -> pd.DataFrame:
 def _read(store: Store) -> pd.DataFrame:
     """Settings are long and much repeated, so equal texts share their memory."""
     rows = ([sys.intern(it) if type(it) is str else it for it in row] for row in store.rows())
-    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object).astype(
-        dict.fromkeys(("id", "level", "seed"), "int64")
-    )
+    frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
+    if illegal := store.illegal_moves():
+        keys = frame[_KEY].itertuples(index=False, name=None)
+        frame["illegal_moves"] = pd.array(list(map(illegal.get, keys)), "Int64")
+    return frame.astype(dict.fromkeys(("id", "level", "seed"), "int64"))
 
 
 def _finish(frame: pd.DataFrame) -> pd.DataFrame:
@@ -54,7 +56,7 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
         frame[column] = pd.array([models[it].get(name) for it in frame.model_settings], "Int64")
     frame["won"] = (frame.outcome == "win").astype("boolean").mask(frame.error.notna())
     kinds = {"score": float, "cpu_seconds": float, "ticks": "Int64", "calls": "Int64"}
-    return frame[_ORDER].astype(kinds)
+    return frame[[*_ORDER, *{"illegal_moves"} & set(frame)]].astype(kinds)
 
 
 def without_seed(settings: str) -> str:

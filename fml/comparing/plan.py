@@ -13,7 +13,7 @@ from fml.comparing.labels import labelled
 from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
 from fml.experiment.episodes import jobs_for
 from fml.games import load_games
-from fml.levels import parse_levels, require_levels
+from fml.levels import are_seats, parse_levels, require_levels
 from fml.versus import against
 from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
@@ -152,7 +152,7 @@ def _seated(
 
 def _levels_to_play(game: Game, asked: list[int], sources: list[Source]) -> list[int]:
     """By default those that no model was trained on, for all agents alike."""
-    trained = {level for source in sources for level in source.train_levels}
+    trained = {level for it in sources for level in it.train_levels if not are_seats(game)}
     if trained.intersection(asked):
         warnings.warn("a model is fitted on levels that it is tested on", stacklevel=2)
     if asked:

@@ -50,6 +50,8 @@ _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, oppon
 _ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
     SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
 _SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
+_ILLEGAL = """CREATE TABLE IF NOT EXISTS main.illegal_moves (digest TEXT, agent TEXT, model TEXT,
+    level INTEGER, seed INTEGER, count INTEGER, UNIQUE (digest, agent, model, level, seed))"""
 _PLAYED = "level", "seed", "seat", "opponents", *_RESULT
 _TAKE_IN = (
     "INSERT OR IGNORE INTO games (digest, name, path) SELECT digest, name, path FROM other.games",
@@ -109,9 +111,19 @@ class Store:
 
     def add(self, ended: Iterable[tuple[Key, Played | Failure]]) -> None:
         """Commit episodes. One that is there already stays as it is, unless it had failed."""
-        rows = [(*key[3:], fml.__version__, *_result(it), *key[:3]) for key, it in ended]
         with self._connection as db:
-            db.executemany(_ADD, rows)
+            for key, it in ended:
+                db.execute(_ADD, (*key[3:], fml.__version__, *_result(it), *key[:3]))
+                if isinstance(it, Played) and it.result.illegal_moves is not None:
+                    db.execute(_ILLEGAL)
+                    row = *key, it.result.illegal_moves
+                    db.execute("INSERT OR IGNORE INTO illegal_moves VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def illegal_moves(self) -> dict[Key, int]:
+        """Of the episodes on models of GDL games."""
+        if not self._has_table("main", "illegal_moves"):
+            return {}
+        return {row[:5]: row[5] for row in self._connection.execute("SELECT * FROM illegal_moves")}
 
     def has(self, key: Key) -> bool:
         """Is the episode finished?"""
@@ -142,21 +154,22 @@ class Store:
             "'the model', label || ' of ' || name, settings "
             "FROM models JOIN games g ON g.id = game",
             "'the version of fml', '', fml_version FROM episodes",
-            *["'the seed', '', seed FROM seeds"] * self._has_seeds("main"),
+            *["'the seed', '', seed FROM seeds"] * self._has_table("main", "seeds"),
         ]
         return [row for it in queries for row in self._connection.execute(f"SELECT DISTINCT {it}")]
 
-    def _has_seeds(self, schema: str) -> bool:
-        query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = 'seeds'"
-        return bool(self._connection.execute(query).fetchone())
+    def _has_table(self, schema: str, name: str) -> bool:
+        query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = ?"
+        return bool(self._connection.execute(query, (name,)).fetchone())
 
     def take_in(self, path: Path) -> None:
         """Add the episodes of another file, which has been checked, as `add` would."""
         self._connection.execute("ATTACH ? AS other", (str(path),))
         with self._connection as db:
-            if self._has_seeds("other"):
-                db.execute(_SEEDS)
-                db.execute("INSERT OR IGNORE INTO main.seeds SELECT seed FROM other.seeds")
+            for name, creation in ("seeds", _SEEDS), ("illegal_moves", _ILLEGAL):
+                if self._has_table("other", name):
+                    db.execute(creation)
+                    db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
             for statement in _TAKE_IN:
                 db.execute(statement)
         self._connection.execute("DETACH other")

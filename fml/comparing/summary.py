@@ -51,6 +51,7 @@ class Entrant(Tally):
     retention_over_random: Estimate | None
     fits: list[Fit]
     games: dict[str, Tally]
+    illegal_moves: int | None = None  # that it chose on models of GDL games
 
 
 class Difference(msgspec.Struct):
@@ -145,6 +146,7 @@ def _entrant(
         game: _tally(part, by_game.get(game, runs[name][:0]), points[game].get(name, 0.0))
         for game, part in episodes.groupby("game", sort=False)
     }
+    illegal = episodes.get("illegal_moves", pd.Series()).dropna()
     kept, kept_over_random = _retentions(first.agent, first.model, runs, named)
     return Entrant(
         **msgspec.structs.asdict(
@@ -161,6 +163,7 @@ def _entrant(
         retention_over_random=kept_over_random,
         fits=[Fit(int(seed), _win_rate(_runs(part))) for seed, part in episodes.groupby("fit")],
         games=games,
+        illegal_moves=int(illegal.sum()) if len(illegal) else None,
     )
 
 

@@ -12,6 +12,7 @@ import msgspec
 from fml.collecting.collect import collect
 from fml.comparing.agents import Agent, remake
 from fml.comparing.models import Source, digest_of
+from fml.levels import are_seats
 from fml.models.learners import make_learner, model_of
 from fml.models.model import Model
 from fml.models.own import AnyModel, OwnModel
@@ -93,8 +94,9 @@ def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> N
     state = game.reset(level)
     if agent.searches and (agent.settings, type(model)) not in _rehearsed:
         guess = model.start(state.observe()) if model else None
-        state.step(action := remake(agent, 0).act(guess or state))
-        if guess:
+        action = remake(agent, 0).act(guess or state)
+        if guess and not are_seats(game):  # where the move may be illegal, and all is loaded now
+            state.step(action)
             guess.follow(action, state.observe())
         _rehearsed.add((agent.settings, type(model)))
 

@@ -103,7 +103,7 @@ class SensorFigures(msgspec.Struct):
 
 
 class ReadingsEvaluation(msgspec.Struct):
-    """Of a world that shows values or a grid."""
+    """Of a world that shows values, a grid or fluents."""
 
     levels: list[int]
     episodes: int
@@ -114,3 +114,7 @@ class ReadingsEvaluation(msgspec.Struct):
     sensors: list[SensorFigures]
     reward: Size | None
     termination: Detection
+    # Of a GDL game alone:
+    fluents: Figure | None = None  # all of the next state's are right
+    legal_moves: Figure | None = None  # of all roles
+    goals: Figure | None = None  # at the true endings

@@ -24,6 +24,7 @@ from fml.evaluation.figures import (
     TypeErrors,
 )
 from fml.evaluation.following import ending, following
+from fml.evaluation.matches import score_matches
 from fml.evaluation.mistakes import MistakeTally
 from fml.evaluation.readings import score_readings
 from fml.evaluation.states import (
@@ -82,6 +83,8 @@ def evaluate(
             f"the model was fitted on {shared} that it is tested on, so the figures flatter it"
         )
         warnings.warn(message, stacklevel=2)
+    if data.shows_fluents:
+        return score_matches(model, data, progress or (lambda done, total: None))
     if not (data.shows_objects and predicts_objects(model)):
         cells = as_grids(data) if data.shows_objects and model.data_.shows_objects else data
         if cells.shows_objects:

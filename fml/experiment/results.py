@@ -49,6 +49,7 @@ class AgentSummary(msgspec.Struct):
     mean_score: float
     mean_ticks: float
     win_rate: Estimate
+    illegal_moves: int | None = None  # that it chose, if it had to predict the legal ones
 
 
 class Summary(msgspec.Struct):
@@ -92,7 +93,13 @@ class Results(msgspec.Struct, kw_only=True):
 def summarise_agent(played: Sequence[Result]) -> AgentSummary:
     wins, count = sum(result.won for result in played), len(played)
     score, ticks = sum(it.score for it in played), sum(it.ticks for it in played)
-    return AgentSummary(wins, count, score / count, ticks / count, proportion(wins, count))
+    means = score / count, ticks / count
+    return AgentSummary(wins, count, *means, proportion(wins, count), _illegal_moves(played))
+
+
+def _illegal_moves(parts: Sequence[Result | AgentSummary]) -> int | None:
+    counts = [it.illegal_moves for it in parts if it.illegal_moves is not None]
+    return sum(counts) if counts else None
 
 
 def summarise(
@@ -114,7 +121,8 @@ def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
     wins, count = sum(it.wins for it in parts), sum(it.episodes for it in parts)
     score = sum(it.mean_score * it.episodes for it in parts)
     ticks = sum(it.mean_ticks * it.episodes for it in parts)
-    return AgentSummary(wins, count, score / count, ticks / count, proportion(wins, count))
+    means = score / count, ticks / count
+    return AgentSummary(wins, count, *means, proportion(wins, count), _illegal_moves(parts))
 
 
 def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:

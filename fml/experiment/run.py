@@ -20,7 +20,7 @@ from fml.experiment.results import (
     write_results,
 )
 from fml.experiment.training import Stages, model_by_minutes, model_by_steps
-from fml.levels import require_levels, training_levels
+from fml.levels import are_seats, require_levels, training_levels
 from fml.models.model import Model
 from fml.planners import Named, make_planner, parse_planner
 from fml.playing import Result
@@ -49,13 +49,16 @@ def resolve_settings(
     seed: int,
 ) -> Settings:
     """Fill in the defaults and check everything, so that bad input leaves no folder behind."""
+    if are_seats(game):
+        train_levels, test_levels = (it or list(game.levels) for it in (train_levels, test_levels))
     if train_levels is None:
         train_levels = [
             level for level in training_levels(game) if level not in (test_levels or ())
         ]
     if test_levels is None:
         test_levels = [level for level in game.levels if level not in train_levels]
-    if not train_levels or not test_levels or set(train_levels) & set(test_levels):
+    overlap = not are_seats(game) and set(train_levels) & set(test_levels)
+    if not train_levels or not test_levels or overlap:
         raise InputError(
             f"{game.name}: training and testing each need levels of their own; deal "
             f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"

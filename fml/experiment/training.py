@@ -77,6 +77,8 @@ def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> 
 
 
 def _episodes_of(data: Dataset) -> list[object]:
+    if data.shows_fluents:
+        return [(it.origin, it.turns) for it in data.episodes]
     return [
         (it.origin, it.frames if data.shows_objects else it.actions.tolist())
         for it in data.episodes

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from fml.models.fluents.words import FluentWords
 from fml.models.model import Model, require_choice
 from fml.models.objects.state import Runtime
 from fml.models.own_sensors import Functions
+from fml.models.readings.words import Words
 from fml.models.table import Table, Tree
 from fml_engine.contract.errors import require_count
 
@@ -35,7 +37,8 @@ class BayesNetModel(Model):
 
         runtime = self._fitted()
         if not isinstance(runtime, Runtime):
-            return network_of_readings(runtime.schema, runtime.trees, type_name)
+            words = FluentWords if self.data_.shows_fluents else Words
+            return network_of_readings(runtime.schema, runtime.trees, type_name, words)
         return network_of(runtime.schema, runtime.trees, type_name)
 
     def _learn(self, table: Table) -> Tree:

@@ -65,7 +65,7 @@ def decompose(
     require_transitions(data)
     if not data.shows_objects:
         raise InputError(
-            "the dependency analysis is of objects; for values and grids, a fitted model's "
+            "the dependency analysis is of objects; for other worlds, a fitted model's "
             "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"
         )
     tell = progress or (lambda done, total: None)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fml.models.explaining.graphs import name_of
+from fml.models.fluents import training as fluents
 from fml.models.induction.growing import grow
 from fml.models.model import AnyRuntime
 from fml.models.objects.forest import Learn, Revise
@@ -17,6 +18,7 @@ from fml.models.own_sensors import OwnSensors
 from fml.models.readings import training as readings
 from fml.models.table import Table
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
 
 Progress = Callable[[int, int], None]
 
@@ -32,6 +34,10 @@ def fit_runtime(
     data: Dataset, method: Method, revise: Revise | None, progress: Progress
 ) -> AnyRuntime:
     sensors, own, learn, estimator = method
+    if data.shows_fluents:
+        if own.names or estimator is not None:
+            raise InputError("a model of a GDL game takes no estimator or sensors; leave them out")
+        return fluents.train(data, learn, progress)
     if sensors == "local" or not data.shows_objects:
         return readings.train(data, own, learn, estimator, progress)
     material, oracles = _material(data, sensors, own, progress), {}
@@ -44,6 +50,8 @@ def fit_runtime(
 
 
 def tables_of(data: Dataset, sensors: str, own: OwnSensors) -> dict[str, pd.DataFrame]:
+    if data.shows_fluents:
+        return fluents.tables_of(data)
     if sensors == "local" or not data.shows_objects:
         return readings.tables_of(data, own)
     material, tables = _material(data, sensors, own, lambda *_: None), dict[str, pd.DataFrame]()

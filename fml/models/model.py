@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from fml.models.explaining.explanation import Explanation, explain
+from fml.models.fluents import state as fluents
+from fml.models.fluents import words as fluent_words
 from fml.models.guesses import Guess
 from fml.models.objects.state import Runtime
 from fml.models.own_sensors import Functions, OwnSensors, SensedState
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
     from fml.models.objects.forest import Revise
 
-AnyRuntime = Runtime | readings.Runtime
+AnyRuntime = Runtime | readings.Runtime | fluents.Runtime
 
 
 class Model(ABC):
@@ -46,8 +48,9 @@ class Model(ABC):
 
     @property
     def training_levels(self) -> tuple[int, ...]:
+        """None in a GDL game, whose levels are only seats."""
         self._fitted()
-        return self.data_.levels
+        return () if self.data_.shows_fluents else self.data_.levels
 
     @abstractmethod
     def _learn(self, table: Table) -> Tree: ...
@@ -76,6 +79,8 @@ class Model(ABC):
         runtime = self._fitted()
         if isinstance(runtime, Runtime):
             return explain(runtime.schema, runtime.trees)
+        if isinstance(runtime, fluents.Runtime):
+            return fluent_words.explain(runtime.schema, runtime.trees)
         return words.explain(runtime.schema, runtime.trees)
 
     def tables(self) -> "dict[str, pd.DataFrame]":
@@ -85,12 +90,19 @@ class Model(ABC):
         self._fitted()
         return tables_of(self.data_, self._sensors, self._own)
 
-    def start(self, seen: Observation, *, seed: int = 0) -> Guess | SensedState:
+    def start(
+        self, seen: Observation, *, seed: int = 0
+    ) -> Guess | SensedState | fluents.LearnedSeat:
         """Return a state of this model that shows `seen`; `seed` draws its random future.
 
         For a model of values, `seen` may be a mapping from the sensors' names to their values.
         """
-        guess = self._fitted().start(seen, seed)
+        runtime = self._fitted()
+        if isinstance(runtime, fluents.Runtime):
+            return runtime.start(seen, seed)
+        if getattr(seen, "turn", None):
+            raise InputError("the model is not of a GDL game; fit one on this game's episodes")
+        guess = runtime.start(seen, seed)
         return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:

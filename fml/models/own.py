@@ -3,6 +3,7 @@
 import inspect
 from typing import Any, Self
 
+from fml.models.fluents.state import LearnedSeat
 from fml.models.guesses import Guess
 from fml.models.model import Model
 from fml.models.own_sensors import SensedState
@@ -75,7 +76,7 @@ class OwnGuess:
 
 
 AnyModel = Model | OwnModel
-AnyGuess = Guess | SensedState | OwnGuess
+AnyGuess = Guess | SensedState | OwnGuess | LearnedSeat
 
 
 def is_own_model(model: object) -> bool:

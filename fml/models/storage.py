@@ -9,6 +9,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from fml.models.fluents import schema as fluents
+from fml.models.fluents.state import Runtime as FluentsRuntime
 from fml.models.model import AnyRuntime
 from fml.models.objects import schema as objects
 from fml.models.objects.state import Runtime
@@ -58,6 +60,9 @@ _KINDS = {
     objects.SENSORS: _Kind(objects.SENSORS_VERSION, objects.Schema, object_problem, Runtime),
     readings.SENSORS: _Kind(
         readings.SENSORS_VERSION, readings.Schema, readings_problem, ReadingsRuntime
+    ),
+    fluents.SENSORS: _Kind(
+        fluents.SENSORS_VERSION, fluents.Schema, fluents.first_problem, FluentsRuntime
     ),
 }
 

@@ -62,7 +62,7 @@ def _sorting_key(term: Term) -> tuple[str, str]:
 
 def _chain(pairs: Collection[tuple[Term, ...]]) -> list[Term]:
     """Return the elements in order if the pairs form one chain, and else none."""
-    following = {first: second for first, second in pairs}
+    following = {pair[0]: pair[1] for pair in pairs}
     chain = list(following.keys() - following.values())
     if len(chain) != 1 or not len(pairs) == len(following) == len(set(following.values())):
         return []

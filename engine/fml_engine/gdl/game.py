@@ -48,6 +48,8 @@ class Description(NamedTuple):
 class GDLGame:
     """A level is the agent's role, in the order of the file."""
 
+    levels_are_seats = True
+
     def __init__(self, path: Path) -> None:
         source = Description.read(path)
         self.path, self.name, self.description = path, path.stem, source.comment

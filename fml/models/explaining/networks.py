@@ -15,7 +15,6 @@ from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.schema import WORLD, Question, Schema
-from fml.models.readings import schema as readings
 from fml.models.readings.words import Words
 from fml.models.table import Condition, Leaf, Tree, route, tests_of
 from fml_engine.contract.errors import InputError, suggest
@@ -48,12 +47,12 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
     return network.finish()
 
 
-def network_of_readings(schema: readings.Schema, trees: list[Tree], name: str) -> Any:
-    network, known = _Network(), [Words(schema, it).subject for it in schema.questions]
+def network_of_readings(schema: Any, trees: list[Tree], name: str, kind: type[Words]) -> Any:
+    network, known = _Network(), [kind(schema, it).subject for it in schema.questions]
     if name not in known:
         raise InputError(f"nothing called {name!r} ever changed; {suggest(name, known)}")
     number = known.index(name)
-    words, answers = Words(schema, schema.questions[number]), schema.questions[number].answers
+    words, answers = kind(schema, schema.questions[number]), schema.questions[number].answers
     parts = trees[number], schema.accounts[number], words.condition
     network.add(f"next {name}", *parts, lambda label: words.effect(answers[label]), {})
     return network.finish()

@@ -1,5 +1,6 @@
 """The cases of one question: made into a learner's table, and its tree made into ours."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -90,6 +91,10 @@ class Lesson:
             extra_leaf_bits=extra,
         )
 
+    @property
+    def varies(self) -> bool:
+        return bool(self.inputs.size and np.ptp(self.labels))
+
     def bits(self) -> float:
         """Return the length of a short description of the labels."""
         return Screen(self.table).choose().bits
@@ -98,7 +103,12 @@ class Lesson:
         above = self.inputs[:, condition.sensor.probe] > condition.threshold
         return np.asarray(above == condition.above)
 
-    def adopt(self, learned: Tree) -> tuple[Tree, Account]:
+    def taught_to(self, learn: Callable[[Table], Tree]) -> tuple[Tree, Account]:
+        if self.varies:
+            return self._adopt(learn(self.table))
+        return self._adopt([Leaf([int(self.labels.max(initial=0))], [1.0], 0)])
+
+    def _adopt(self, learned: Tree) -> tuple[Tree, Account]:
         """Give a learner's tree the real thresholds, and count its cases as they really were."""
         tree: Tree = []
         for node in learned:

@@ -14,7 +14,7 @@ from fml.models.readings.questions import vector_lessons
 from fml.models.readings.state import Runtime
 from fml.models.readings.transitions import Transitions
 from fml.models.readings.words import Words
-from fml.models.table import Leaf, Table, Tree
+from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 
@@ -29,10 +29,8 @@ def train(
     transitions = Transitions(data, own)
     schema, trees, oracles = transitions.schema, [], {}
     for number, lesson in enumerate(_lessons(transitions)):
-        varies = bool(np.ptp(lesson.labels))
-        bare: Tree = [Leaf([int(lesson.labels[0])], [1.0], 0)]
-        tree, account = lesson.adopt(learn(lesson.table) if varies else bare)
-        if estimator is not None and (varies or lesson.amounts is not None):
+        tree, account = lesson.taught_to(learn)
+        if estimator is not None and (lesson.varies or lesson.amounts is not None):
             oracles[number] = _oracle(estimator, lesson)
         schema.questions.append(lesson.question)
         schema.accounts.append(account)

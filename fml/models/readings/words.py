@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from fml.models.accounts import Account, Rule
 from fml.models.explaining.conditions import listed
@@ -30,6 +31,11 @@ class Words:
         self._schema, self._question, self._gauges = schema, question, schema.space.gauges
         target = question.target
         self.subject = {ENDING: "episode", REWARD: "reward"}.get(target) or self._name(target)
+        self.node = f"next {self.subject}" if target >= 0 else self.subject  # in the graph
+
+    def reading(self, place: int) -> str:
+        """The name of what one of the question's inputs reads."""
+        return self.sensor(self._question.inputs[place]).removeprefix("the ")
 
     def _name(self, index: int) -> str:
         if self._gauges:
@@ -115,16 +121,14 @@ class Words:
         return " * ".join([f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.4g}", *factors])
 
 
-def explain(schema: Schema, trees: list[Tree]) -> Explanation:
+def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explanation:
     """The ending and the reward come first, and each target's lesser rules last."""
     ranked, graph = [], {}
     for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
-        words = Words(schema, question)
+        words = kind(schema, question)
         read = [it.sensor.probe for it in tests_of(tree)]
         read += [factor for term in question.trend for factor in term.factors]
-        graph[f"next {words.subject}" if question.target >= 0 else words.subject] = list(
-            dict.fromkeys(words.sensor(question.inputs[it]).removeprefix("the ") for it in read)
-        )
+        graph[words.node] = list(dict.fromkeys(map(words.reading, read)))
         for place, (minor, statement, rows) in enumerate(
             _statements(words, question, tree, account)
         ):

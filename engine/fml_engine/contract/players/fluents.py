@@ -27,17 +27,20 @@ class FluentPosition(Position):
     def facts(self, player: int) -> list[str]:
         return [self.fluent_names[it] for it in np.flatnonzero(self.truths()).tolist()]
 
-    def shown_to(self, player: int) -> dict[str, Any]:
+    def turn(self, player: int) -> Turn:
         players = range(len(self.roles))
-        turn = Turn(
+        return Turn(
             self.roles,
             player,
             tuple(self.facts(player)),
-            self._last_moves(),
+            self.joint_names(self.history[-1]) if self.history else (),
             tuple(tuple(self.move_name(it, move) for move in self.moves(it)) for it in players),
             tuple(map(self.goal, players)) if self.header.done else (),
         )
-        return {"values": self.truths().astype(float), "space": self.space, "turn": turn}
 
-    def _last_moves(self) -> tuple[str, ...]:
-        return self.joint_names(self.history[-1]) if self.history else ()
+    def shown_to(self, player: int) -> dict[str, Any]:
+        return {
+            "values": self.truths().astype(float),
+            "space": self.space,
+            "turn": self.turn(player),
+        }

@@ -64,7 +64,7 @@ class Position(ABC):
 
     def joint_names(self, joint: Sequence[int]) -> tuple[str, ...]:
         named = enumerate(joint)
-        return tuple("NIL" if it == WAITING else self.move_name(who, it) for who, it in named)
+        return tuple("NIL" if it <= WAITING else self.move_name(who, it) for who, it in named)
 
     def known_to(self, player: int) -> Self:
         """A copy without what the player cannot know. It cannot be played until it is guessed."""

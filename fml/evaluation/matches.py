@@ -1,0 +1,84 @@
+"""Score predictions of a GDL game, given every role's move."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from fml.estimates import pooled_share, proportion
+from fml.evaluation.figures import HORIZON, Detection, Figure, ReadingsEvaluation
+from fml.models.fluents.state import LearnedPosition, LearnedSeat
+from fml.models.own import AnyModel
+from fml_datasets.dataset import Dataset
+from fml_datasets.matches import Match
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Turn
+
+_MOST_GROUPS = 1_000  # of episodes, which the intervals resample
+
+
+def score_matches(
+    model: AnyModel, data: Dataset, progress: Callable[[int, int], None]
+) -> ReadingsEvaluation:
+    groups, done, total = min(len(data.episodes), _MOST_GROUPS), 0, len(data)
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((groups, 3), int))
+    for number, match in enumerate(data.episodes):
+        for name, *hits in _verdicts(model, match):
+            sums[name][number % groups] += *hits, 1
+        done += len(match)
+        progress(done, total)
+
+    def figure(name: str) -> Figure:
+        hits, unchanged, cases = sums[name].T.tolist()
+        return Figure(pooled_share(hits, cases), pooled_share(unchanged, cases))
+
+    (both, _, called), ended = sums["called"].sum(axis=0).tolist(), int(sums["goals"][:, 2].sum())
+    return ReadingsEvaluation(
+        levels=list(data.levels),
+        episodes=len(data.episodes),
+        transitions=total,
+        exact=figure("exact"),
+        exact_at_10=figure("far") if "far" in sums else None,
+        cell_accuracy=None,
+        sensors=[],
+        reward=None,
+        termination=Detection(proportion(both, called), proportion(both, ended)),
+        fluents=figure("fluents"),
+        legal_moves=figure("legal"),
+        goals=figure("goals"),
+    )
+
+
+def _verdicts(model: AnyModel, match: Match) -> Iterator[tuple[str, bool, bool]]:
+    """Each is a figure's name, whether the model is right, and whether "nothing changes" is."""
+    for tick, seen in zip(range(len(match)), match.observations(), strict=False):
+        if not isinstance(guess := model.start(seen), LearnedSeat):
+            raise InputError("in a GDL game only fml's own models are scored; give one of those")
+        position, before, after = guess.position, match.turns[tick], match.turns[tick + 1]
+        earlier = match.turns[max(0, tick - 1)]
+        legal = _legal(position.turn(0))
+        yield "legal", legal == _legal(before), tick > 0 and _legal(earlier) == _legal(before)
+        if tick % HORIZON == 0 and tick + HORIZON <= len(match):
+            later = match.turns[tick + 1 : tick + HORIZON + 1]
+            far, real = _after(position, later), set(later[-1].fluents)
+            yield "far", set(far.fluents) == real, set(before.fluents) == real
+        guessed, real = _after(position, [after]), set(after.fluents)
+        right, same = set(guessed.fluents) == real, set(before.fluents) == real
+        yield "fluents", right, same
+        yield "exact", right and guessed.goals == after.goals, same and not after.goals
+        if guessed.goals:
+            yield "called", bool(after.goals), False
+        if after.goals:
+            yield "goals", guessed.goals == after.goals, False
+
+
+def _legal(turn: Turn) -> list[set[str]]:
+    return list(map(set, turn.legal))
+
+
+def _after(position: LearnedPosition, turns: Sequence[Turn]) -> Turn:
+    position = position.copy()
+    for turn in turns:
+        if not position.header.done:
+            position.play(position.joint_of(turn.moves))
+    return position.turn(0)

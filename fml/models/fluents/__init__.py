@@ -1,0 +1,1 @@
+"""Sensors for GDL games: the fluents and each role's move."""

@@ -1,0 +1,35 @@
+"""The records of a model (the context) and of its state."""
+
+from typing import Annotated
+
+from fml_engine.contract.compiled.jit import dtype_of, f32, i32, i64
+from fml_engine.contract.compiled.players import MAX_PLAYERS, Round
+
+LEAF = KEEPS = -1
+
+
+class Node:
+    sensor: i32  # or `LEAF`
+    low: i32
+    high: i32
+    answer: f32  # of a leaf; or `KEEPS`
+
+
+class Model:
+    """Nodes follow. The first ones are the roots: of the schema's targets, then of its patterns."""
+
+    fluents: i64
+    patterns: i64
+    first_moves: Annotated[list[int], "i8", MAX_PLAYERS + 1]  # of each player
+
+
+class Board:
+    """Bytes follow: the fluents, the moves played or the patterns, legal moves, next fluents."""
+
+    header: Annotated[Round, Round]
+    last_tick: i64  # a model may never see the end, so it is cut here
+    goals: Annotated[list[float], "f8", MAX_PLAYERS]
+
+
+NODE, MODEL, BOARD = map(dtype_of, (Node, Model, Board))
+MODEL_BYTES, BOARD_BYTES = MODEL.itemsize, BOARD.itemsize

@@ -1,0 +1,49 @@
+"""Lay a schema and its trees out in the buffer that the kernels read."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fml.models.fluents.compiled.layout import KEEPS, LEAF, MODEL_BYTES, NODE
+from fml.models.fluents.compiled.rules import model_of
+from fml.models.fluents.schema import Pattern, Schema
+from fml.models.readings.schema import Question
+from fml.models.table import Split, Tree
+from fml_engine.contract.compiled.jit import Bytes
+
+_Node = tuple[int, int, int, float]
+
+
+def build_context(schema: Schema, trees: list[Tree]) -> Bytes:
+    parts = [*map(_of_tree, schema.questions, trees), *map(_of_family, schema.patterns)]
+    nodes: list[_Node] = [(LEAF, 0, 0, 0.0)] * len(parts)
+    for number, part in enumerate(parts):
+        first = len(nodes)
+        nodes += [(sensor, first + low, first + high, answer) for sensor, low, high, answer in part]
+        nodes[number] = nodes[first]
+    context = np.append(np.zeros(MODEL_BYTES, np.uint8), np.array(nodes, NODE).view(np.uint8))
+    model = model_of(context)
+    model.fluents, model.patterns = len(schema.fluents), len(schema.patterns)
+    model.first_moves[1 : len(schema.roles) + 1] = np.cumsum([len(it) for it in schema.moves])
+    return context
+
+
+def _of_tree(question: Question, tree: Tree) -> Iterator[_Node]:
+    for node in tree:
+        if isinstance(node, Split):
+            yield node.sensor.probe, node.low, node.high, 0.0
+        else:
+            answer = question.answers[node.labels[0]]
+            yield LEAF, 0, 0, KEEPS if answer.keeps else answer.amount
+
+
+def _of_family(family: Sequence[Pattern]) -> list[_Node]:
+    """A condition that fails leads to the next pattern."""
+    nodes: list[_Node] = []
+    for pattern in family:
+        failed = len(nodes) + len(pattern.conditions) + 1
+        for fluent, holds in pattern.conditions:
+            met = len(nodes) + 1
+            nodes.append((fluent, failed, met, 0.0) if holds else (fluent, met, failed, 0.0))
+        nodes.append((LEAF, 0, 0, 1.0))
+    return [*nodes, (LEAF, 0, 0, 0.0)]

@@ -1,0 +1,115 @@
+"""The state of a model of a GDL game, and the runtime that starts it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml.models.fluents.compiled import rules
+from fml.models.fluents.compiled.layout import BOARD_BYTES
+from fml.models.fluents.context import build_context
+from fml.models.fluents.schema import Schema
+from fml.models.table import Tree
+from fml_engine.contract.compiled.players import WAITING, Rules, copy_round
+from fml_engine.contract.errors import InputError, require_kind, suggest
+from fml_engine.contract.observation import Observation, Turn
+from fml_engine.contract.players.fluents import FluentPosition, space_of_fluents
+from fml_engine.contract.players.seat import Seat
+
+_PATIENCE = 2  # the longest episode of training, times this, is as far as a model looks ahead
+_SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before
+
+
+class Runtime:
+    """A fitted model of a GDL game, ready to play."""
+
+    def __init__(self, schema: Schema, trees: list[Tree]) -> None:
+        self.schema, self.trees, self.context = schema, trees, build_context(schema, trees)
+        self.space, self.moves = space_of_fluents(schema.fluents), schema.owned_moves
+        self.fluent_numbers = {name: number for number, name in enumerate(schema.fluents)}
+        self.move_numbers = {move: number for number, move in enumerate(self.moves)}
+
+    def start(self, seen: Observation, seed: int) -> "LearnedSeat":
+        return LearnedSeat(self, seen, seed)
+
+    def turn_of(self, seen: Observation) -> Turn:
+        require_kind("seen", seen, Observation, "what state.observe() returns")
+        if not seen.turn or list(seen.turn.roles) != self.schema.roles:
+            raise InputError(
+                f"the model is of a GDL game with the roles {', '.join(self.schema.roles):.100}; "
+                "give that game, or fit a model on this one"
+            )
+        return seen.turn
+
+
+class LearnedPosition(FluentPosition):
+    rules = Rules(rules.play, copy_round, rules.position_hash, rules.moves, rules.goal)
+
+    def __init__(self, runtime: Runtime) -> None:
+        schema, self._runtime = runtime.schema, runtime
+        self.roles, self.fluent_names = tuple(schema.roles), tuple(schema.fluents)
+        self.context, self.space = runtime.context, runtime.space
+        cells = 2 * schema.width + len(schema.patterns)
+        self.buffer = np.zeros(BOARD_BYTES + cells + -cells % 8, np.uint8)
+        self.header.used, self.header.players = len(self.buffer), len(self.roles)
+
+    def move_name(self, player: int, move: int) -> str:
+        return self._runtime.moves[move][1]
+
+    def truths(self) -> NDArray[Any]:
+        return self.buffer[BOARD_BYTES : BOARD_BYTES + len(self.fluent_names)]
+
+    def adopt(self, turn: Turn, tick: int) -> None:
+        """Of the legal moves that were seen it takes no notice, and nor of unknown fluents."""
+        numbers, board = self._runtime.fluent_numbers, rules.board_of(self.buffer)
+        self.truths()[:] = 0
+        self.truths()[[numbers[it] for it in turn.fluents if it in numbers]] = 1
+        board.header.tick, board.last_tick = tick, tick + _PATIENCE * self._runtime.schema.longest
+        rules.play(self.context, self.buffer, np.empty(0, np.int32))
+        board.header.done, board.goals[: len(turn.goals)] = bool(turn.goals), turn.goals
+
+    def joint_of(self, names: Sequence[str]) -> list[int]:
+        """A move that training never saw has no effect."""
+        return [self._runtime.move_numbers.get(it, WAITING) for it in enumerate(names)]
+
+
+class LearnedSeat(Seat):
+    """In `step` and `predict`, each other role plays a random move that the model holds legal."""
+
+    position: LearnedPosition
+
+    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+        self._runtime, turn, position = runtime, runtime.turn_of(seen), LearnedPosition(runtime)
+        position.adopt(turn, seen.tick)
+        super().__init__(position, turn.player, seed=seed)
+        self._steps, self._last = seen.tick, seen.last_action
+
+    def predict(self, action: str, *later: str) -> Observation:
+        """Return the observation after one or more moves; the state stays."""
+        twin = self.copy()
+        for each in (action, *later):
+            twin.step(each)
+        return twin.observe()
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real game showed after `action`."""
+        turn, position = self._runtime.turn_of(seen), self.position
+        if turn.moves:
+            position.play(position.joint_of(turn.moves))
+        expected = position.truths().copy()
+        position.adopt(turn, seen.tick)
+        if not (turn.moves and np.array_equal(expected, position.truths())):
+            last = position.history[-1:]
+            position.history = (*position.history, (_SURPRISE,) * len(turn.roles), *last)
+        self._steps, self._last = seen.tick, seen.last_action
+
+    def _move(self, action: str) -> int:
+        """Even one that the model holds illegal."""
+        if (move := self._runtime.move_numbers.get((self.player, action))) is None:
+            known = self._runtime.schema.moves[self.player]
+            raise InputError(f"the model knows no move {action!r}; {suggest(action, known)}")
+        return move
+
+    def _wait(self) -> None:
+        """Every role moves at every step."""
