@@ -48,9 +48,11 @@ class DuelGame:
         return self.archetypes[own], self.archetypes[other]
 
     def deal(self, level: int, seed: int) -> tuple[DuelPosition, int]:
-        chance, player = np.random.default_rng(derive_seed(seed, "deal", level)), level % 2
-        heroes, piles = [], []
-        for archetype in self.pairing(level)[:: -1 if player else 1]:
+        """With one seed, the agent gets each deal from both seats, so that luck cancels out."""
+        player, heroes, piles = level % 2, [], []
+        in_order = self.pairing(level)[:: -1 if player else 1]
+        chance = np.random.default_rng(derive_seed(seed, "deal", *in_order))
+        for archetype in in_order:
             lists = [deck for deck in self.decks if deck.archetype == archetype]
             deck = lists[chance.integers(len(lists))]
             heroes.append(deck.hero)

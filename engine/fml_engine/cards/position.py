@@ -17,7 +17,7 @@ from fml_engine.contract.space import Gauge, Space
 if TYPE_CHECKING:
     from fml_engine.cards.game import DuelGame
 
-_FIRST_HANDS = 3, 5
+_FIRST_HANDS = 6, 8
 _COUNTS = "health", "mana", "hand_count", "deck_count", "board_count"
 _SPACE = Space((), tuple(Gauge(whose + name) for whose in ("", "enemy_") for name in _COUNTS))
 

@@ -20,9 +20,9 @@ _MOST_MOVES = 10_000  # of a playout
 class VotingOptions(msgspec.Struct, frozen=True):
     samples: Count = 5
     vote: Literal["weighted", "plain"] = "weighted"
-    exploration: Weight = 70.0
-    turns: Count = 2
-    playout_tries: Count = 3
+    exploration: Weight = 10.0
+    turns: Count = 4
+    playout_tries: Count = 5
 
 
 def elect(searches: Sequence[Mapping[int, Tally]], weighted: bool) -> int:

@@ -22,7 +22,7 @@ from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.players import BEST_GOAL, Keys
 
-_HEALTH_WORTH, _CARD_WORTH, _SURE_LEAD = 6.0, 2.0, 12.0
+_HEALTH_WORTH, _CARD_WORTH, _SURE_LEAD = 4.5, 2.5, 12.0
 
 
 @entry()
@@ -99,5 +99,5 @@ def goal(context: Bytes, state: Bytes, player: int) -> float:
 def _worth(side: Side) -> float:
     worth = _HEALTH_WORTH * math.sqrt(float(side.health)) + _CARD_WORTH * int(side.hand_count)
     for place in range(side.board_count):
-        worth += 1 + int(side.board[place].attack) + int(side.board[place].health)
+        worth += 2 + side.board[place].attack / 2 + int(side.board[place].health)
     return worth
