@@ -24,7 +24,7 @@ _SPACE = Space((), tuple(Gauge(whose + name) for whose in ("", "enemy_") for nam
 
 class DuelPosition(Position):
     rules = Rules(playing.play, copy_round, queries.position_hash, queries.moves, queries.goal)
-    roles, hides = ("first", "second"), True
+    roles, hides, estimates = ("first", "second"), True, True
     unknown: int  # after `known_to`: the player whose cards are left out
 
     def __init__(

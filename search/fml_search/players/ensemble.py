@@ -15,8 +15,7 @@ class Ensemble(PlainMCTS):
     """Searches states that `sampler(state, random)` draws, and lets the searches vote.
 
     A state has `player`, `actions()`, `step(action)`, `copy()`, and `goals()`: None until the end,
-    then 0 to 100 for each player. The options are `samples`, `vote`, `exploration` and
-    `playout_depth`. One call of the budget is one simulated game.
+    then 0 to 100 for each player. One call of the budget is one simulated game.
     """
 
     name = "ensemble"
@@ -28,13 +27,16 @@ class Ensemble(PlainMCTS):
         calls: int | None = None,
         ms: float | None = None,
         seed: int = 0,
-        **options: Any,
+        samples: int = 5,
+        vote: str = "weighted",
+        exploration: float = 70.0,
     ) -> None:
         if not callable(sampler):
             raise InputError(
                 f"sampler is {sampler!r:.60}; give a function of a state and a generator"
             )
         self.sampler = sampler
+        options = {"samples": samples, "vote": vote, "exploration": exploration}
         super().__init__(calls=calls, ms=ms, seed=seed, **options)
 
     def act(self, state: Any) -> Any:

@@ -42,18 +42,21 @@ class PlainMCTS(JointSearcher[VotingOptions]):
     name, options = "plainmcts", VotingOptions()
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
-        searches = self._search(self._sampler(position, player), player, budget)
+        searches = self._search(position, player, budget)
         return elect(searches, self.options.vote == "weighted")
 
     def _sampler(self, position: Position, player: int) -> Guess:
         return position.known_to(player).guessed
 
-    def _tree(self) -> JointTree:
+    def _tree(self, position: Position) -> JointTree:
         it = self.options
+        if not position.estimates:
+            return JointTree(it.exploration, _MOST_MOVES)
         return JointTree(it.exploration, _MOST_MOVES, horizon=it.turns, tries=it.playout_tries)
 
-    def _search(self, guess: Guess, player: int, budget: Budget) -> list[dict[int, Tally]]:
-        chance, tree, searches = np.random.default_rng(self._next_seed()), self._tree(), []
+    def _search(self, position: Position, player: int, budget: Budget) -> list[dict[int, Tally]]:
+        guess, tree = self._sampler(position, player), self._tree(position)
+        chance, searches = np.random.default_rng(self._next_seed()), []
         for left in range(min(self.options.samples, budget.calls), 0, -1):
             tree.clear()
             sample = guess(chance)
@@ -77,13 +80,13 @@ class FlatGuesser(PlainMCTS):
 
     name = "flatmc"
 
-    def _tree(self) -> JointTree:
-        tree = super()._tree()
+    def _tree(self, position: Position) -> JointTree:
+        tree = super()._tree(position)
         tree.work.exploration, tree.work.log_factor, tree.work.tree_depth = 1e12, 2, 1
         return tree
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
-        searches = self._search(self._sampler(position, player), player, budget)
+        searches = self._search(position, player, budget)
 
         def mean(move: int) -> float:
             visits = sum(it[move].visits for it in searches)

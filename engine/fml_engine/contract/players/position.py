@@ -22,6 +22,7 @@ class Position(ABC):
     roles: tuple[str, ...]
     history: tuple[tuple[int, ...], ...] = ()  # the joint moves that `play` was given
     hides = False  # whether it holds anything that a player may not know
+    estimates = False  # whether a goal before the end says who is ahead
 
     @property
     def header(self) -> Round:

@@ -1,0 +1,254 @@
+import json
+import random
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fml
+from fml.cards.agent import PredMCTS
+from fml.games import find_game
+from fml.planners import make_planner
+from fml_engine.contract.players.seat import Seat
+from fml_search.players.tree import Tally
+from fml_search.players.voting import elect
+
+HONEST = ["predmcts", "predmcts,method=best", "plainmcts", "mcts", "flatmc", "exhaustive", "random"]
+
+
+@pytest.fixture(scope="module")
+def duel():
+    return fml.load_game("duel")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(find_game("duel"), tmp_path / "mine")
+
+
+def arranged(duel, hand=(), board=(), enemies=(), health=30):
+    """The first player's turn with ten mana; its creatures are ready."""
+    seat = duel.reset(0, 0)
+    rules, own, enemy = duel.rules, seat.position.side(0), seat.position.side(1)
+    own.mana, own.hand_count, own.health = 10, len(hand), health
+    own.hand[: len(hand)] = [rules.ids.index(card) for card in hand]
+    for side, cards in ((own, board), (enemy, enemies)):
+        side.board_count = len(cards)
+        for place, number in enumerate(map(rules.ids.index, cards)):
+            side.board[place] = number, *rules.cards[number][["attack", "health"]].item(), True
+    return seat
+
+
+def summary(seat):
+    sides = map(seat.position.side, (0, 1))
+    boards = [
+        (it.health, it.board[: it.board_count][["attack", "health"]].tolist()) for it in sides
+    ]
+    return (*boards[0], *boards[1])
+
+
+def midgame(duel, level, seed, moves=25):
+    seat, lots = duel.reset(level, seed), random.Random(seed)
+    while moves > 0 or len(seat.action_names) == 1:
+        seat.step(lots.choice(seat.action_names or ["NIL"]))
+        moves -= 1
+    return seat
+
+
+@pytest.mark.parametrize(
+    ("hand", "board", "enemies", "move", "after"),
+    [
+        ("", "knife_imp", "grey_wolf", "attack with 1 at 1", (20, [], 30, [(3, 1)])),
+        ("", "river_otter", "", "attack with 1 at hero", (22, [(2, 3)], 28, [])),
+        ("flare", "", "", "play flare", (20, [], 27, [])),
+        ("flare", "cinder_imp", "", "play flare", (20, [(2, 1)], 25, [])),
+        ("flare", "goose", "cinder_imp", "play flare", (20, [(1, 1)], 27, [(2, 1)])),
+        ("smelt", "", "goose great_elk", "play smelt at 2", (20, [], 30, [(1, 1), (4, 2)])),
+        ("banish", "", "ogre goose", "play banish at 1", (20, [], 30, [(1, 1)])),
+        ("flood", "goose", "goose ogre", "play flood", (20, [(1, 1)], 30, [(6, 1)])),
+        ("mend", "", "", "play mend", (28, [], 30, [])),
+        ("tinker", "goose", "", "play tinker at 1", (20, [(2, 2), (1, 1)], 30, [])),
+        ("tinker", "", "", "play tinker", (20, [(1, 1)], 30, [])),
+        ("stampede", "goose ogre", "", "play stampede", (20, [(5, 5), (10, 9)], 30, [])),
+    ],
+)
+def test_a_move_does_what_the_rules_say(duel, hand, board, enemies, move, after):
+    seat = arranged(duel, hand.split(), board.split(), enemies.split(), health=20)
+    seat.step(move)
+    assert summary(seat) == after
+
+
+def test_legal_moves(duel):
+    seat = arranged(duel, ["ogre", "ogre", "dart_imp"], ["goose"], ["goose", "militia"])
+    assert seat.action_names == ("end", "play ogre", "play dart_imp", "attack with 1 at 2")
+    for move in ("play ogre", "play dart_imp"):
+        seat.step(move)
+    assert seat.action_names == ("end", "attack with 1 at 2", "attack with 3 at 2")
+    assert arranged(duel, ["goose", "banish"], ["scarecrow"] * 7).action_names == ("end",)
+    with pytest.raises(fml.InputError, match="unknown action 'play ogre'"):
+        seat.step("play ogre")
+
+
+def test_drawing_stops_at_a_full_hand_and_hurts_at_an_empty_deck(duel):
+    seat = arranged(duel, ["pilgrimage", *["goose"] * 9])
+    own = seat.position.side(0)
+    own.deck_count = 2
+    seat.step("play pilgrimage")
+    assert (own.hand_count, own.deck_count, own.health) == (10, 0, 29)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 17), st.integers(0, 10**6))
+def test_random_games_end_and_every_guess_is_a_legal_state(duel, level, seed):
+    seat, lots, chance = duel.reset(level, seed), random.Random(seed), np.random.default_rng(seed)
+    position, other = seat.position, 1 - seat.player
+    while not seat.observe().done:
+        if lots.random() < 0.15:
+            guess = PredMCTS()._sampler(position, seat.player)(chance)
+            assert guess.facts(seat.player) == position.facts(seat.player)
+            enemy, own = guess.side(other), (it.side(seat.player) for it in (guess, position))
+            held = [*enemy.hand[: enemy.hand_count], *enemy.deck[: enemy.deck_count]]
+            copies = Counter([*held, *(card for turn in position.turns(other) for card in turn)])
+            limits = duel.rules.limits[position.heroes[other]]
+            assert all(count <= limits[card] for card, count in copies.items())
+            assert len({tuple(sorted(it.deck[: it.deck_count])) for it in own}) == 1
+        seat.step(lots.choice(seat.action_names))
+    assert position.goal(0) + position.goal(1) == 100
+
+
+def test_the_agent_gets_each_deal_from_both_seats(duel):
+    (first, seat), (second, other_seat) = duel.rules.deal(4, 9), duel.rules.deal(13, 9)
+    assert (duel.rules.pairing(4), seat, other_seat) == (("Aggro", "Control"), 0, 1)
+    assert first.buffer.tobytes() == second.buffer.tobytes()
+
+
+def test_only_the_cheat_reads_hidden_cards_or_the_order_of_draws(duel):
+    def choices(seat):
+        planners = [make_planner(name, calls=60) for name in [*HONEST, "fomcts"]]
+        return np.array([planner.act(seat) for planner in planners])
+
+    changed, chance = 0, np.random.default_rng(0)
+    for level in range(18):
+        seat = midgame(duel, level, level, moves=12)
+        twin = Seat(seat.position.known_to(seat.player).guessed(chance), seat.player)
+        assert twin.position.buffer.tobytes() != seat.position.buffer.tobytes()
+        changed += choices(seat) != choices(twin)
+    assert not changed[:-1].any()
+    assert changed[-1]
+
+
+def test_predictions_hold_more_of_the_real_hand_than_plain_guesses(duel):
+    hits, chance = Counter(), np.random.default_rng(0)
+    for level in range(18):
+        seat = midgame(duel, level, 1, moves=12)
+        for name in ("predmcts", "plainmcts"):
+            guess = make_planner(name)._sampler(seat.position, seat.player)(chance)
+            sides = (it.side(1 - seat.player) for it in (guess, seat.position))
+            hits[name] += len(set.intersection(*(set(it.hand[: it.hand_count]) for it in sides)))
+    assert hits["predmcts"] > 2 * hits["plainmcts"]
+
+
+@pytest.mark.parametrize("name", ["predmcts", "plainmcts,samples=7", "fomcts", "flatmc"])
+@pytest.mark.parametrize("calls", [1, 3, 101])
+def test_all_get_the_same_simulations_and_leave_the_state(duel, name, calls):
+    seat, planner = midgame(duel, 7, 0, moves=8), make_planner(name, calls=calls)
+    before = seat.position.buffer.tobytes()
+    assert planner.act(seat) in seat.action_names
+    assert (planner.calls_used, seat.position.buffer.tobytes()) == (calls, before)
+
+
+@pytest.mark.parametrize("name", ["predmcts", "plainmcts", "fomcts", "flatmc", "exhaustive"])
+def test_a_win_in_three_moves_is_found(duel, name):
+    seat = arranged(duel, ["flare", "banish", "cinder_imp"], [], ["ogre", "ogre"], health=3)
+    seat.position.side(0).mana, seat.position.side(1).health = 4, 5
+    planner = make_planner(name, calls=400)
+    for _ in range(2):
+        seat.step(planner.act(seat))
+        assert planner.calls_used <= 400
+    assert seat.observe().outcome == "win"
+
+
+def test_votes():
+    searches = [{0: Tally(9, 40), 1: Tally(1, 99)}, {0: Tally(6, 45)}, {1: Tally(20, 90)}]
+    assert (elect(searches, weighted=False), elect(searches, weighted=True)) == (0, 1)
+    assert elect(searches[1:], weighted=False) == 1
+
+
+def test_an_exact_copy_has_the_same_opponent():
+    seat = midgame(fml.load_game("duel", opponent="plainmcts,calls=20"), 3, 0, moves=3)
+    twin = seat.copy()
+    for it in (seat, twin):
+        for _ in range(4):
+            it.step("end")
+    assert seat.position.history == twin.position.history
+
+
+def test_compare_seats_opponents_and_replays(command):
+    arguments = "--agent", "predmcts", "--levels", "4-5", "--episodes", 1, "--calls", 30
+    ran = command("compare", "duel", *arguments, "--opponent", "flatmc", "--opponent", "random")
+    assert ran.code == 0
+    episodes = fml.load_comparison("out/compare.sqlite").episodes
+    assert set(episodes.game) == {"duel vs flatmc,calls=30", "duel vs random"}
+    row = episodes[episodes.game.str.contains("flatmc")].iloc[1]
+    game = fml.load_game("duel", opponent="flatmc,calls=30")
+    again = fml.play(game, "predmcts,calls=30", level=row.level, seed=row.seed)
+    assert (again.outcome, again.ticks) == (row.outcome, row.ticks)
+    assert "ends as stored" in command("compare", "out/compare.sqlite", "--replay", row.id).out
+
+
+def test_selfplay_writes_what_predmcts_reads(command, folder):
+    (folder / "replays.jsonl").unlink()
+    assert "fml cards selfplay" in command("play", folder, "--planner", "predmcts").err
+    arguments = "--planner", "random", "--episodes", 1, "--out", folder / "replays.jsonl"
+    assert command("cards", "selfplay", folder, *arguments, "--workers", 1).code == 0
+    replays = list(map(json.loads, (folder / "replays.jsonl").read_text().splitlines()))
+    assert Counter(it["split"] for it in replays) == {"train": 17, "test": 1}
+    assert command("play", folder, "--planner", "predmcts", "--calls", 10).code == 0
+    assert "exists already" in command("cards", "selfplay", folder, *arguments).err
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("cards.csv", "charge", "charj", r"cards.csv.*3.*did you mean 'charge'"),
+        ("cards.csv", ",sweep,", ",sweeps,", "did you mean 'sweep'"),
+        ("cards.csv", "goose,NEUTRAL,1,2,1,1", "goose,NEUTRAL,11,2,1,1", "write 0 to 10"),
+        ("cards.csv", "goose,NEUTRAL,1,2,1,1", "goose,NEUTRAL,1,2,1,", "give a creature health"),
+        ("decks.jsonl", '"ash_rider": ', '"ash_rider": 1', r"jsonl:1: 1\d of 'ash_rider'"),
+        ("decks.jsonl", "ash_rider", "ash_ridr", "jsonl:1: unknown card"),
+        ("decks.jsonl", '"cards": {', '"cards": {"meteor": 1, ', "jsonl:1: a deck of 31"),
+        ("decks.jsonl", "EMBER", "TIDE", "jsonl:1: .* a TIDE deck holds 0"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_place(folder, file, old, new, message):
+    (folder / file).write_text((folder / file).read_text().replace(old, new, 1))
+    with pytest.raises(fml.InputError, match=message):
+        fml.load_game(folder)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("play duel --planner rhea", "choose predmcts"),
+        ("play duel --planner uct", "hidden cards"),
+        ("play duel --opponent fomcts,ms=5", "give calls"),
+        ("play duel --human", "duel"),
+        ("play duel --tree tree.html", "tree"),
+        ("play duel --level 18", "no level 18"),
+        ("play crates --opponent random", "one player"),
+        ("play crates --planner predmcts", "choose mcts"),
+        ("run duel", "does not learn"),
+        ("collect duel --out data", "does not learn"),
+        ("compare duel --agent predmcts --model tree", "does not learn"),
+        ("features duel", "duel"),
+        ("check duel", "duel"),
+        ("cards selfplay crates --out replays.jsonl", "no duel"),
+    ],
+)
+def test_what_does_not_fit_is_refused_in_one_line(command, line, message):
+    ran = command(*line.split())
+    assert ran.code
+    assert message in ran.err.splitlines()[-1]
