@@ -17,14 +17,14 @@ from fml_engine.contract.space import Gauge, Space
 if TYPE_CHECKING:
     from fml_engine.cards.game import DuelGame
 
-_FIRST_HANDS = 3, 5
+_FIRST_HANDS = 6, 8
 _COUNTS = "health", "mana", "hand_count", "deck_count", "board_count"
 _SPACE = Space((), tuple(Gauge(whose + name) for whose in ("", "enemy_") for name in _COUNTS))
 
 
 class DuelPosition(Position):
     rules = Rules(playing.play, copy_round, queries.position_hash, queries.moves, queries.goal)
-    roles, hides = ("first", "second"), True
+    roles, hides, estimates = ("first", "second"), True, True
     unknown: int  # after `known_to`: the player whose cards are left out
 
     def __init__(
