@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from fml.levels import require_levels
+from fml.levels import are_seats, require_levels
 from fml.models.model import Model, require_choice
 from fml.models.own import as_model
-from fml_engine.contract.errors import require_count
+from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import require_extra
 from fml_engine.contract.state import Game, StateLike, action_names_of, require_game
@@ -38,6 +38,8 @@ def to_gymnasium(
     as_pixels = require_choice("observation", observation, ("grid", "rgb")) == "rgb"
     if render_mode is not None:
         require_choice("render_mode", render_mode, Environment.metadata["render_modes"])
+    if source.data_.shows_fluents if isinstance(source, Model) else are_seats(source):
+        raise InputError("a GDL game's legal moves change, so it is no environment; use fml.play")
     starts: dict[int, list[Observation]] = defaultdict(list)
     if isinstance(source, Model):
         model, _ = source, source.training_levels

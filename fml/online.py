@@ -10,6 +10,7 @@ from fml.models.own import AnyGuess
 from fml.playing import Result
 from fml_datasets.dataset import AnyEpisode, Dataset
 from fml_datasets.recorder import start_recording
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, observe_all
@@ -27,6 +28,8 @@ class OnlineLearner:
     """
 
     def __init__(self, model: Model) -> None:
+        if model.data_.shows_fluents:
+            raise InputError("a model of a GDL game does not learn in play; collect more and refit")
         self.played = Dataset()
         self.refits = 0
         self._given = self._model = model

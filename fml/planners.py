@@ -25,6 +25,7 @@ from fml_search.rhea import RHEA
 from fml_search.searcher import Searcher
 
 Named = Searcher | RandomAgent | OwnAgent | HyperAgent | JointSearcher  # type: ignore[type-arg]
+Watchable = Searcher | HyperAgent | UCT | Deepening  # those that can show a tree
 PLANNERS: dict[str, Callable[..., Named]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),

@@ -6,6 +6,7 @@ import typer
 from typer import Option
 
 import fml
+from fml.cli.analyze import analyze
 from fml.cli.cards import cards
 from fml.cli.compare import compare, merge
 from fml.cli.explain import explain
@@ -32,6 +33,7 @@ for command in (
     games,
     fetch,
     check,
+    analyze,
 ):
     app.command()(command)
 app.add_typer(cards, name="cards")

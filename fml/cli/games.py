@@ -1,7 +1,7 @@
 """`fml games`, `fml fetch` and `fml check`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,6 +10,9 @@ import fml
 from fml.cli.console import output, print_json, progress_bars
 from fml.cli.options import GAMES_HELP, Json
 from fml_engine.contract.errors import InputError
+
+if TYPE_CHECKING:
+    from fml_engine.vgdl.problems import Problem
 
 _MEGABYTE = 1_000_000
 
@@ -68,10 +71,9 @@ def fetch(
 def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = False) -> None:
     """Report every problem of games and their levels. The exit code is 1 if any is an error."""
     from fml.games import find_games
-    from fml_engine.vgdl.checking import find_problems
 
     paths = find_games(games)
-    problems = [problem for path in paths for problem in find_problems(path)]
+    problems = [problem for path in paths for problem in _problems(path)]
     errors = sum(problem.severity == "error" for problem in problems)
     counts = {"games": len(paths), "errors": errors, "warnings": len(problems) - errors}
     if json:
@@ -86,13 +88,34 @@ def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = F
         raise typer.Exit(1)
 
 
+def _problems(path: Path) -> "list[Problem]":
+    from fml.games import is_gdl
+    from fml_engine.vgdl.checking import find_problems
+    from fml_engine.vgdl.problems import Problem
+
+    if not is_gdl(path):
+        return find_problems(path)
+    from fml_engine.gdl.trials import first_problem
+
+    if not (error := first_problem(path)):
+        return []
+    _, line, problem, way_out = error.args
+    return [Problem(str(path), line or 1, "error", problem, way_out)]
+
+
 def _describe(path: Path, source: str) -> dict[str, object]:
-    """The rules are not parsed, so a broken game is listed too."""
+    """The rules are not checked, so a broken game is listed too."""
+    from fml.games import is_gdl
+    from fml_engine.gdl.description import Description
     from fml_engine.vgdl.game import find_levels
     from fml_engine.vgdl.source import opening_comment, read_lines
 
     try:
-        levels, description = len(find_levels(path)), opening_comment(read_lines(path))
+        if is_gdl(path):
+            read = Description.read(path)
+            levels, description = len(read.roles), read.comment
+        else:
+            levels, description = len(find_levels(path)), opening_comment(read_lines(path))
     except InputError as error:
         levels, description = 0, str(error)
     about = {"name": path.stem, "levels": levels, "description": description}

@@ -26,10 +26,12 @@ def features(
 ) -> None:
     """Print the features of a level, from which the hyper-agent chooses."""
     from fml.cli.tables import print_table
-    from fml.games import find_game
+    from fml.games import find_game, is_gdl
     from fml.hyper.features import level_features
 
-    loaded = fml.load_game(find_game(game))
+    if is_gdl(path := find_game(game)):
+        raise InputError(f"{game}: features are of VGDL games; use `fml analyze` for this one")
+    loaded = fml.load_game(path)
     found = level_features(loaded, level, load_model(model) if model else None, seed)
     if json:
         print_json(found)

@@ -150,7 +150,7 @@ def evaluate(
     """Score a model's predictions, on stored transitions or on random play in a game."""
     from fml.cli.tables import print_diagnosis, print_evaluation, print_readings
     from fml.evaluation.figures import Evaluation
-    from fml.games import is_game_name
+    from fml.games import is_game_name, is_gdl
 
     fitted, first = load_model(model), Path(source[0])
     holds_data = (first / "manifest.json").exists() or any(first.glob("*.jsonl*"))
@@ -158,7 +158,7 @@ def evaluate(
         source[0] == first.stem and not first.exists() and not source[0].startswith("minari:")
     )
     named = bare_word or (not holds_data and is_game_name(source[0]))
-    is_game = len(source) == 1 and (named or first.suffix.lower() == ".txt")
+    is_game = len(source) == 1 and (named or first.suffix.lower() == ".txt" or is_gdl(first))
     with progress_bars() as stages:
         evaluation = fml.evaluate(
             fitted,

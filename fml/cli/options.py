@@ -13,7 +13,7 @@ from fml_engine.contract.errors import InputError
 if TYPE_CHECKING:
     from fml_engine.contract.state import Game
 
-GAMES_HELP = "VGDL files, or games or suites that `fml games` lists."
+GAMES_HELP = "VGDL or GDL files, or games or suites that `fml games` lists."
 Games = Annotated[list[str], typer.Argument(help=f"{GAMES_HELP} Or gym:ID for Gymnasium.")]
 MaxTicks = Annotated[
     int | None, typer.Option(help="Cut a Gymnasium episode.", show_default="its own limit, or 500")

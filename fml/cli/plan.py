@@ -33,7 +33,8 @@ def plan(
     calls = _CALLS if calls is None and ms is None else calls
     searcher = make_planner(planner or defaults.PLANNER, calls=calls, ms=ms, seed=seed)
     fitted = fml.load_model(model)
-    if fitted.data_.shows_objects or not (gauges := fitted.data_.episodes[0].space.gauges):
+    space = getattr(fitted.data_.episodes[0], "space", None)
+    if not space or not (gauges := space.gauges):
         raise InputError(f"{model}: not a model of values; use `fml play --model` with its game")
     guess = fitted.start(_sensors(state, [it.name for it in gauges]), seed=seed)
     if not any(episode.rewards.any() for episode in fitted.data_.episodes):

@@ -59,27 +59,25 @@ def render_report(results: Results, game: Game, model: Model) -> str:
 
 def render_searches(watched: Watched, result: Result, game: Game, learned: bool) -> str:
     """Return a page, as self-contained as the report, with the search behind each move."""
-    start = as_objects(next(result.observations(game)))
+    seen, template = next(result.observations(game)), environment().get_template("search.html")
+    data = {"actions": result.actions, "calls": watched.calls, "trees": watched.log.trees}
+    common = {"game": game.name, "planner": watched.planner, "learned": learned, "result": result}
+    if seen.turn:
+        turns = [it.turn for it in result.observations(game) if it.turn]
+        data["fluents"] = [it.fluents for it in turns]
+        data["actions"] = [", ".join(it.moves) for it in turns[1:]]
+        return template.render(common, turn=seen.turn, packed=_pack(data))
+    start = as_objects(seen)
     looks = looks_of(start)
     boards = record_boards(map(as_objects, result.observations(game)), list(looks))
     drawn = {kind for board in boards for kind in board.changed[1]}
-    data = {
-        "looks": list(looks.values()),
-        "boards": boards,
-        "actions": result.actions,
-        "calls": watched.calls,
-        "trees": watched.log.trees,
-    }
-    template = environment().get_template("search.html")
     return template.render(
-        game=game.name,
-        planner=watched.planner,
-        learned=learned,
-        result=result,
+        common,
+        turn=None,
         start=start,
         boards=len(boards),
         legend=[look for kind, look in enumerate(looks.values()) if kind in drawn],
-        packed=_pack(data),
+        packed=_pack(data | {"looks": list(looks.values()), "boards": boards}),
     )
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from fml.hyper.agent import HyperAgent
+from fml.planners import Watchable
 from fml.report.replays import Side, renumbered, side
 from fml.report.trees import TreeLog
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
-from fml_search.searcher import Searcher
 
 MOST_CHANGES = 500_000  # to sprites, over an episode
 
@@ -15,7 +14,7 @@ MOST_CHANGES = 500_000  # to sprites, over an episode
 class Watched:
     """A planner that logs each search of the planner inside it, outside that one's budget."""
 
-    def __init__(self, planner: Searcher | HyperAgent) -> None:
+    def __init__(self, planner: Watchable) -> None:
         self.planner = planner
         self.reset()
 

@@ -23,6 +23,7 @@ class Node(msgspec.Struct, array_like=True, gc=False):
     value: float
     notes: tuple[str, ...]
     width: int  # children that were read, whether or not they are kept
+    changes: tuple[str, ...]  # to the fluents of a GDL game
 
 
 class Tree(msgspec.Struct):
@@ -79,7 +80,8 @@ def _most_visited(firsts: Sequence[Branch], most: int) -> list[Node]:
         for order, child in enumerate(it.children):
             heapq.heappush(waiting, (-child.visits, len(nodes), order, child))
         visits, value = round(float(it.visits), 2), round(float(it.value), 3)
-        nodes.append(Node(parent, it.action, visits, value, tuple(it.notes), len(it.children)))
+        about = tuple(it.notes), len(it.children), it.changes
+        nodes.append(Node(parent, it.action, visits, value, *about))
 
     for first in firsts:
         keep(-1, first)

@@ -1,7 +1,7 @@
-// The controls of the search page. page.js, board.js and tree.js come before this file.
+// The controls of the search page. page.js, board.js, tree.js and fluents.js come first.
 
 const slider = find("#tick");
-const { looks, boards, actions, calls, trees } = await unpack(find("#packed").textContent);
+const { looks, boards, fluents, actions, calls, trees } = await unpack(find("#packed").textContent);
 
 let board = new Map();
 let applied = -1;
@@ -18,7 +18,8 @@ function showBoard(tick) {
 function show(tick) {
   slider.value = tick; // which keeps it in range
   tick = slider.valueAsNumber;
-  showBoard(tick);
+  if (fluents) showFluents("Fluents before the move", fluents[tick]);
+  else showBoard(tick);
   drawTree(find("#tree"), trees[tick], actions[tick]);
   find("#cut").textContent = describeCut(trees[tick]);
   find("#action").textContent = actions[tick];
@@ -37,6 +38,10 @@ find("#previous").addEventListener("click", () => move(-1));
 find("#next").addEventListener("click", () => move(1));
 find("#unfold").addEventListener("click", () => unfoldAll(true));
 find("#fold").addEventListener("click", () => unfoldAll(false));
+find("#tree").addEventListener("click", ({ target }) => {
+  const row = target.closest(".row");
+  if (row && fluents) showFluentsOf(row.node, fluents[slider.valueAsNumber]);
+});
 slider.addEventListener("input", () => move(0));
 onArrowKeys(move);
 show(0);

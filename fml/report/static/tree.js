@@ -13,8 +13,8 @@ function element(tag, className, ...content) {
 function growTree({ nodes }) {
   const root = { children: [] };
   const grown = [];
-  for (const [parent, action, visits, value, notes, width] of nodes) {
-    grown.push({ action, visits, value, notes, width, children: [] });
+  for (const [parent, action, visits, value, notes, width, changes] of nodes) {
+    grown.push({ parent: grown[parent], action, visits, value, notes, width, changes, children: [] });
     (grown[parent] ?? root).children.push(grown.at(-1));
   }
   for (const { children } of [root, ...grown]) children.sort((a, b) => b.visits - a.visits);
@@ -26,7 +26,8 @@ function drawRow(tag, node, allVisits, played) {
   fill.style.width = `${Math.min(100, (100 * node.visits) / (allVisits || 1))}%`;
   const notes = [...(played ? ["played"] : []), ...node.notes];
   const badges = notes.map((note) => element("span", "badge", note));
-  return element(
+  if (node.changes.length) badges.push(element("small", "changes", node.changes.join(" ")));
+  const row = element(
     tag,
     played ? "row played" : "row",
     element("span", "name", element("b", "action", node.action), ...badges),
@@ -34,6 +35,7 @@ function drawRow(tag, node, allVisits, played) {
     element("span", "number visits", figure(node.visits)),
     element("span", "number value", figure(node.value)),
   );
+  return Object.assign(row, { node });
 }
 
 function drawBranch(node, allVisits, played = false) {
