@@ -28,6 +28,7 @@ from fml_engine.gdl.rules import (
 MAX_GROUND_RULES = 500_000
 MAX_SECONDS = 20
 MAX_MEGABYTES = 2_000
+MAX_TERMS = 250  # with arguments, in one ground atom
 _BRACKETS = str.maketrans("()", "[]")
 
 Body = tuple[int, ...]
@@ -52,13 +53,13 @@ def ground(path: Path, rules: Sequence[Rule]) -> Ground:
     atoms: dict[Relation, dict[tuple[Term, ...], int]] = defaultdict(dict)
     facts = {number for number, is_fact, _ in found if is_fact}
     possible = {rule[0] for rule in ground_rules} | facts
-    try:
-        for number, _, text in found:
-            relation, arguments = program.read(text)
-            if number and (relation in (TRUE, DOES) or number in possible):
-                atoms[relation][arguments] = number
-    except RecursionError:
-        raise GDLError(path, 0, "its rules build too deep terms", "use flatter ones") from None
+    for number, _, text in found:
+        if text.count("(") > MAX_TERMS:
+            problem = f"its rules build an atom of over {MAX_TERMS} terms"
+            raise GDLError(path, 0, problem, "count with a successor relation, not by nesting")
+        relation, arguments = program.read(text)
+        if number and (relation in (TRUE, DOES) or number in possible):
+            atoms[relation][arguments] = number
     possible.update(atoms[TRUE].values(), atoms[DOES].values())
     bodies: dict[int, set[Body]] = defaultdict(set, {fact: {()} for fact in facts})
     settled = facts | {-n for rule in ground_rules for n in map(abs, rule) if n not in possible}

@@ -49,10 +49,10 @@ def variables_in(term: Term) -> Iterator[str]:
 def rules_of(path: Path, sentences: Iterable[Sentence]) -> list[Rule]:
     rules: list[Rule] = []
     for line, term in sentences:
+        if term == IF:
+            raise GDLError(path, line, "a rule without a head", "write (<= head conditions...)")
         head, *body = arguments_of(term) if relation_of(term)[0] == IF else (term,)
         _require_atom(path, line, head)
-        if head == IF:
-            raise GDLError(path, line, "a rule without a head", "write (<= head conditions...)")
         if relation_of(head) in (TRUE, DOES, DISTINCT, NOT) or relation_of(head)[0] == "or":
             problem = f"{relation_of(head)[0]} cannot be a fact or the head of a rule"
             raise GDLError(path, line, problem, "use it in conditions only")

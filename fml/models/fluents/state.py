@@ -81,6 +81,12 @@ class LearnedSeat(Seat):
 
     def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
         self._runtime, turn, position = runtime, runtime.turn_of(seen), LearnedPosition(runtime)
+        if (
+            turn.fluents
+            and not seen.tick
+            and runtime.fluent_numbers.keys().isdisjoint(turn.fluents)
+        ):
+            raise InputError("the model knows none of this game's fluents; fit one on this game")
         position.adopt(turn, seen.tick)
         super().__init__(position, turn.player, seed=seed)
         self._steps, self._last = seen.tick, seen.last_action

@@ -1,0 +1,130 @@
+"""General game playing: python benchmarks/gdl.py [speed] [puzzles] [play] [learned] [accuracy]"""
+
+import itertools
+import random
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import fml
+from fml.estimates import proportion
+from fml.models.learners import LEARNERS, make_learner
+from fml.planners import make_planner
+from fml_search.players.tree import JointTree
+
+GAMES = Path(__file__).resolve().parents[2] / "shared" / "gdl"
+GENERATED_PYTHON = {  # playouts a second
+    "ticTacToe": 13_000,
+    "connectFour": 1_900,
+    "eightPuzzle": 90,
+    "peg": 260,
+    "breakthroughSmall": 430,
+    "breakthrough": 60,
+}
+SECONDS = dict.fromkeys(["maze", "buttons", "blocks", "hanoi"], 10)
+SECONDS |= dict.fromkeys(["eightPuzzle", "peg", "knightsTour"], 120)
+
+
+def load(name, opponent=None):
+    return fml.load_game(GAMES / f"{name}.kif", opponent=opponent)
+
+
+class Perfect:
+    """Plays a random one of the moves with the best minimax value."""
+
+    values = {}  # noqa: RUF012
+
+    def __init__(self, seed):
+        self._chance = random.Random(seed)
+
+    def act(self, state):
+        rated = {joint: self._value(child) for joint, child in self._children(state.position)}
+        best = (min if state.player else max)(rated.values())
+        joint = self._chance.choice([it for it, value in rated.items() if value == best])
+        return state.position.move_name(state.player, joint[state.player])
+
+    def _children(self, position):
+        for joint in itertools.product(position.moves(0), position.moves(1)):
+            (child := position.copy()).play(joint)
+            yield joint, child
+
+    def _value(self, position):
+        if (key := tuple(position.facts(0))) not in self.values:
+            below = [self._value(child) for _, child in self._children(position)]
+            choose = max if "(control xplayer)" in key else min
+            self.values[key] = choose(below, default=position.goal(0))
+        return self.values[key]
+
+
+def matches(game, planner, count, model=None):
+    """In each seat in turn."""
+    results = [fml.play(game, planner, model=model, level=n % 2, seed=n) for n in range(count)]
+    wins, losses = (sum(it.outcome == own for it in results) for own in ("win", "loss"))
+    points = proportion(sum(it.score for it in results) / 100, count)
+    illegal = f", {sum(it.illegal_moves for it in results)} illegal moves" if model else ""
+    return f"{wins} won, {count - wins - losses} drawn, {losses} lost; points {points}{illegal}"
+
+
+def speed():
+    ratios = []
+    load("maze")
+    for name, theirs in GENERATED_PYTHON.items():
+        start = time.perf_counter()
+        position, tree = load(name).reset().position, JointTree(0, 1_000, tree_depth=0)
+        loading = time.perf_counter() - start
+        tree.grow(position, 0, 1, 2**62)
+        start = time.process_time()
+        ours = tree.grow(position, 0, 10**9, time.monotonic_ns() + 10**9)
+        ours /= time.process_time() - start
+        ratios.append(ours / theirs)
+        print(f"{name}: loads in {loading:.2f} s; {ours:,.0f} playouts/s, {ratios[-1]:.0f}x")
+    print(f"geometric mean: {statistics.geometric_mean(ratios):.0f}x")
+
+
+def puzzles():
+    fml.play(fml.load_game("lanterns"), "deepening")
+    for name, seconds in SECONDS.items():
+        runs = []
+        for seed in range(3):
+            start = time.process_time()
+            result = fml.play(load(name), make_planner("deepening", ms=1_000 * seconds, seed=seed))
+            runs.append(
+                f"{result.score:g} in {result.ticks} moves, {time.process_time() - start:.2f} s"
+            )
+        print(f"{name}: {'; '.join(runs)}")
+
+
+def play():
+    print("ticTacToe against minimax:", matches(load("ticTacToe", Perfect), "uct,calls=5000", 100))
+    for name in ("connectFour", "breakthroughSmall"):
+        print(f"{name} against random:", matches(load(name), "uct", 200))
+
+
+def learned():
+    data = fml.collect(load("ticTacToe"))
+    for learner in LEARNERS:
+        model = make_learner(learner).fit(data)
+        print(
+            f"{learner} against the true rules:",
+            matches(load("ticTacToe", "uct"), "uct", 200, model),
+        )
+
+
+def accuracy():
+    for name in ("ticTacToe", "nim1", "connectFour", "breakthroughSmall"):
+        data, start = fml.collect(game := load(name)), time.process_time()
+        model, seconds = fml.TreeModel().fit(data), time.process_time() - start
+        found = fml.evaluate(model, game)
+        figures = found.fluents.model, found.legal_moves.model, found.goals.model
+        figures += found.termination.precision, found.termination.recall
+        shares = ", ".join(f"{it.value:.3f}" for it in figures)
+        print(
+            f"{name}: fits in {seconds:.0f} s; fluents, legal, goals, precision, recall: {shares}"
+        )
+        print("  against random:", matches(game, "uct", 40, model))
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["speed", "puzzles", "play", "learned", "accuracy"]:
+        globals()[part]()

@@ -1,0 +1,243 @@
+import json
+import math
+import random
+from collections import Counter
+
+import pytest
+
+import fml
+from fml.planners import make_planner
+from fml_search.players import deepening, walker
+from gdl_support import TAKE_AWAY, Walk, load, written
+
+
+def maze(edges, goals, limit=9, timed=()):
+    """Walk from room 0. A room with a goal ends the game; `timed` goals are (room, step, goal)."""
+    lines = ["(role you) (init (at 0)) (init (step 0))"]
+    lines += [f"(door {a} {b})" for a, b in edges] + [f"(then {n} {n + 1})" for n in range(limit)]
+    lines += [f"(<= (prize {value}) (true (at {room})))" for room, value in goals.items()]
+    lines += [f"(<= (prize {v}) (true (at {room})) (true (step {n})))" for room, n, v in timed]
+    return (
+        "\n".join(lines)
+        + f"""
+    (<= (legal you (go ?b)) (true (at ?a)) (door ?a ?b))
+    (<= (next (at ?b)) (does you (go ?b)))
+    (<= (next (step ?b)) (true (step ?a)) (then ?a ?b))
+    (<= paid (prize ?v)) (<= terminal paid) (<= terminal (true (step {limit})))
+    (<= (goal you ?v) (prize ?v)) (<= (goal you 0) (not paid))"""
+    )
+
+
+def one_round(payoffs):
+    """All roles move at once, and `payoffs` has their goals by joint move."""
+    roles = [f"r{n}" for n in range(len(next(iter(payoffs))))]
+    lines = [f"(role {it})" for it in roles]
+    lines += ["(<= (next (did ?r ?m)) (does ?r ?m)) (<= terminal (true (did ?r ?m)))"]
+    for joint, goals in payoffs.items():
+        did = " ".join(
+            f"(true (did {role} {move}))" for role, move in zip(roles, joint, strict=True)
+        )
+        for role, move, goal in zip(roles, joint, goals, strict=True):
+            lines.append(f"(legal {role} {move}) (<= (goal {role} {goal}) {did})")
+    return "\n".join(lines)
+
+
+def test_the_formula_has_the_two_inside_the_logarithm():
+    from fml_search.compiled.players.tree import uct_value
+
+    work = make_planner("uct").tree.work
+    settings = work.exploration, work.log_factor
+    assert uct_value(100, 5_000, 500, *settings) == pytest.approx(101.85846, abs=1e-5)
+    assert uct_value(0, 1, 500, *settings) == pytest.approx(131.41304, abs=1e-5)
+
+
+def test_the_compiled_search_selects_by_that_formula(tmp_path):
+    goals = {"a": 70, "b": 61, "c": 23}
+    game = fml.load_game(written(tmp_path, one_round({(k,): (v,) for k, v in goals.items()})))
+    visits = Counter(goals.keys())
+    for parent in range(3, 300):
+        bonus = {it: 50 * math.sqrt(math.log(2 * parent) / visits[it]) for it in goals}
+        visits[max(goals, key=lambda it: goals[it] + bonus[it])] += 1
+    planner = make_planner("uct", calls=300)
+    assert (planner.act(game.reset()), planner.calls_used) == ("a", 300)
+    assert planner.root_statistics == {it: (visits[it], goals[it]) for it in goals}
+
+
+def test_uct_wins_a_won_game_against_itself(tmp_path):
+    game = fml.load_game(written(tmp_path, TAKE_AWAY), opponent="uct")
+    for seed in range(3):
+        result = fml.play(game, fml.MCTS(seed=seed), seed=seed)
+        assert (result.won, result.actions[0]) == (True, "(take 1)")
+
+
+def test_three_who_move_at_once_each_follow_their_own_goal(tmp_path):
+    payoffs = {
+        (a, b, c): (60 * (a == "x") + 40 * (b == "x"), 60 * (b == "y"), 100 * (c == b))
+        for a in "xy"
+        for b in "xy"
+        for c in "xy"
+    }
+    game = fml.load_game(written(tmp_path, one_round(payoffs)))
+    assert [make_planner("uct").act(game.reset(level)) for level in range(3)] == ["x", "y", "y"]
+
+
+def test_symmetric_roles_do_not_move_in_lockstep(tmp_path):
+    payoffs = {(a, b): (50, 50) for a in "xyz" for b in "xyz"}
+    planner = make_planner("uct")
+    planner.act(fml.load_game(written(tmp_path, one_round(payoffs))).reset())
+    assert len(planner.branches(1)) == 9
+
+
+def test_uct_keeps_the_subtree_of_what_was_played_and_frees_the_rest():
+    def size(branch):
+        return 1 + sum(map(size, branch.children))
+
+    state, planner = load("causeway").reset(), make_planner("uct", calls=3_000)
+    state.step(planner.act(state))
+    branches = planner.branches(30)
+    for step in range(2):
+        played = ", ".join(state.observe().turn.moves)
+        (kept,) = (it for it in branches if it.action == played)
+        branches = kept.children
+        if not step:
+            state.step(planner.act(state))
+    planner.calls = 10
+    planner.act(state)
+    assert planner.tree.nodes[0].visits == kept.visits + 10 > 11
+    assert size(kept) < planner.tree.work.node_count <= len(planner.tree.nodes) <= size(kept) + 11
+    planner.act(load("causeway").reset())
+    assert planner.tree.nodes[0].visits == 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_deepening_finds_the_best_goal_of_a_random_maze(tmp_path, seed):
+    chance = random.Random(seed)
+    edges = [(room, chance.randrange(25)) for room in range(25) for _ in range(2)]
+    goals = {room: chance.randint(1, 60) for room in range(22, 25)}
+    timed = [(room, chance.randint(4, 9), chance.randint(50, 99)) for room in range(1, 6)]
+    game = fml.load_game(written(tmp_path, maze(edges, goals, timed=timed)))
+    (best,) = max(Walk(game).census()[2])
+    assert fml.play(game, make_planner("deepening", seed=seed)).score == best
+
+
+@pytest.fixture
+def no_dives(monkeypatch):
+    advance = walker.Walker.advance
+
+    def only_deepen(self, steps, *rest):
+        return advance(self, 0 if self.walk.shuffles else steps, *rest)
+
+    monkeypatch.setattr(walker.Walker, "advance", only_deepen)
+
+
+def test_the_counter_merges_positions(tmp_path, no_dives):
+    edges = [(room, max(0, room + step)) for room in range(40) for step in (-3, -2, -1, 0, 1)]
+    text, calls = maze(edges, {40: 100}, limit=50), []
+    for extra in ("", "(<= (legal you (go 0)) (true (step 49)))"):  # then time matters to the moves
+        state, planner = fml.load_game(written(tmp_path, text + extra)).reset(), fml.MCTS()
+        assert (planner.act(state), state.position.timeless() is None) == ("(go 1)", bool(extra))
+        calls.append(planner.calls_used)
+    assert 5 * calls[0] < calls[1]
+
+
+def test_merging_does_not_lose_a_plan_that_must_arrive_late(tmp_path, no_dives):
+    edges = [(0, 0), (0, 1), (1, 2), (1, 3), (3, 3)]
+    game = fml.load_game(written(tmp_path, maze(edges, {2: 40}, timed=[(1, 8, 100)])))
+    assert fml.play(game, "deepening").actions == ("(go 0)",) * 7 + ("(go 1)",)
+
+
+def test_a_plan_counts_only_if_it_replays(monkeypatch):
+    state, planner = load("lanterns").reset(), make_planner("deepening")
+    planner.act(state)
+    plan = planner.plan
+    assert [deepening.replayed(state.position, it) for it in (plan, plan[:-1], [99])] == [
+        100,
+        -1,
+        -1,
+    ]
+    monkeypatch.setattr(walker.Walker, "advance", lambda *_: plan[:-1])
+    monkeypatch.setattr(walker.Walker, "is_over", False)
+    planner.act(state)
+    assert planner.plan == []
+
+
+def test_deepening_follows_its_plan_and_plans_anew_when_led_off_it():
+    state, planner = load("lanterns").reset(), make_planner("deepening")
+    state.step(planner.act(state))
+    rest = {state.position.move_name(0, it) for it in planner.plan}
+    planner.act(state)
+    assert planner.calls_used == 0
+    state.step(min(set(state.action_names) - rest))
+    while not state.observe().done:
+        state.step(planner.act(state))
+    assert (state.observe().score, state.observe().tick) == (100, 7)
+
+
+def test_a_full_table_and_a_small_budget_still_play(monkeypatch):
+    forget = deepening.Deepening._forget
+
+    def with_16_entries(self):
+        forget(self)
+        self._table = self._table[:16]
+
+    monkeypatch.setattr(deepening.Deepening, "_forget", with_16_entries)
+    assert fml.play(load("lanterns"), "deepening").won
+    planner = make_planner("deepening", calls=1)
+    planner.act(load("lanterns").reset())
+    assert (planner.calls_used, len(planner.plan) > 0) == (1, True)
+
+
+def test_play_and_compare_repeat_with_any_number_of_workers(command):
+    played = json.loads(command("play", "bazaar", "--levels", "0-2", "--calls", 50, "--json").out)
+    options = {"calls": 50, "episodes": 1}
+    found = fml.compare("bazaar", "uct", workers=1, **options).episodes
+    assert list(found.score) == [it["score"] for it in played["played"]]
+
+
+@pytest.mark.slow
+def test_workers_in_other_processes_play_alike():
+    options = {"opponents": "uct", "calls": 30, "episodes": 3}
+    one, two = (fml.compare("causeway", "uct", workers=n, **options).episodes for n in (1, 2))
+    assert one[["score", "ticks"]].equals(two[["score", "ticks"]])
+    assert one.error.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("play causeway --planner deepening", "choose uct"),
+        ("play lanterns --planner rhea", "choose deepening"),
+        ("play lanterns --opponent uct", "has one player"),
+        ("play lanterns --planner deepening,memory_mb=0", "memory_mb is 0"),
+        ("features lanterns", "fml analyze"),
+    ],
+)
+def test_what_does_not_suit_a_game_is_refused(command, arguments, message):
+    ran = command(*arguments.split())
+    assert (ran.code, message in ran.err.splitlines()[-1]) == (2, True)
+
+
+@pytest.mark.slow
+def test_the_tree_view_of_uct(command, visit, tmp_path):
+    path = written(tmp_path, TAKE_AWAY.replace("left", "<img/src=x>"))
+    assert command("play", path, "--tree", "tree.html").code == 0
+    page = visit((tmp_path / "tree.html").read_text())
+    assert page.locator("#fluents li").all_inner_texts() == ["(<img/src=x> 7)", "(turn a)"]
+    row = page.locator(".row.played")
+    for text in ("(take 1), wait", "goals ", "UCT of a", "best move wait, (take", "+(turn b)"):
+        assert text in row.inner_text()
+    visits = page.locator("#tree > details > .row .visits").all_inner_texts()
+    assert sum(map(int, visits)) == 900
+    page.locator(".played + .below > details > .row", has_text="wait, (take 2)").first.click()
+    assert page.locator("#fluents li").all_inner_texts() == ["(<img/src=x> 4)", "(turn a)"]
+
+
+@pytest.mark.slow
+def test_the_tree_view_of_deepening(command, visit, tmp_path):
+    assert command("play", "lanterns", "--tree", "tree.html").code == 0
+    page = visit((tmp_path / "tree.html").read_text())
+    row = page.locator(".row.played")
+    for text in ("(switch", "plan", "best move (switch", "depth 3", "+(hour 1)"):
+        assert text in row.inner_text()
+    assert row.locator(".value").inner_text() == "100"
+    assert int(row.locator(".visits").inner_text().replace(",", "")) > 4
