@@ -85,7 +85,9 @@ class Walk:
                 return counts
             earlier, ways = ways, Counter()
             for key, count in earlier.items():
-                for child, states[child] in self.children(states[key]):
+                children = list(self.children(states[key]))
+                states.update(children)
+                for child, _ in children:
                     ways[child] += count
 
     def census(self):

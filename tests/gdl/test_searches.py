@@ -187,6 +187,13 @@ def test_a_full_table_and_a_small_budget_still_play(monkeypatch):
     assert (planner.calls_used, len(planner.plan) > 0) == (1, True)
 
 
+@pytest.mark.parametrize("name", ["lanterns", "bazaar"])
+def test_a_budget_in_time(name):
+    planner, state = fml.MCTS(ms=20), load(name).reset()
+    assert planner.act(state) in state.action_names
+    assert planner.calls_used > 0
+
+
 def test_play_and_compare_repeat_with_any_number_of_workers(command):
     played = json.loads(command("play", "bazaar", "--levels", "0-2", "--calls", 50, "--json").out)
     options = {"calls": 50, "episodes": 1}

@@ -88,15 +88,14 @@ def _domains(ground: Ground, chains: dict[str, list[Term]]) -> dict[str, Domain]
         for place, it in enumerate(arguments, 1):
             value = it if isinstance(it, str) else f"{it[0]}/{len(it) - 1}"
             found[f"{name}/{len(arguments)}:{place}"].add(value)
-            waiting += [] if isinstance(it, str) else [it]  # type: ignore[list-item]
+            waiting += [] if isinstance(it, str) else [it]
     members = {name: set(chains[name]) for name in sorted(chains, key=lambda it: len(chains[it]))}
     domains = {}
     for key, own in sorted(found.items()):
         order = next((name for name, chain in members.items() if own <= chain), None)
         terms = [it for it in chains[order] if it in own] if order else in_order(own)
         values = list(map(written, terms))
-        ends = (values[0], values[-1]) if order else (None, None)
-        domains[key] = Domain(values, *ends, order)
+        domains[key] = Domain(values, order and values[0], order and values[-1], order)
     return domains
 
 

@@ -90,7 +90,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
             self._deepen(position, deep, min(turn, steps - used), deadline)
             if not self._is_solved(position):
                 dive.begin(position, MAX_DEPTH)
-                left = steps - deep.walk.steps - dive.walk.steps
+                left = steps - int(deep.walk.steps + dive.walk.steps)
                 self._consider(position, dive.advance(min(turn, left), deadline, self.value))
                 dive.stop()
             before, used = used, int(deep.walk.steps + dive.walk.steps)

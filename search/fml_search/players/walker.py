@@ -38,7 +38,8 @@ class Walker:
         from fml_search.compiled.deepening.walking import advance  # compiles on import
 
         self.walk.best_value, self.walk.plan_length = to_beat, 0
-        advance(*self._arguments, self.walk.steps + steps, deadline)
+        arguments: Any = *self._arguments, self.walk.steps + steps, deadline
+        advance(*arguments)
         raise_pending()
         return list(map(int, self.walk.plan[: self.walk.plan_length]))
 

@@ -67,7 +67,7 @@ def _next_move(walk: Walk, frame: Frame, legal: Keys, count: int) -> int:
                 frame.first = place
     frame.move = legal[(frame.first + frame.tried) % count]
     frame.tried += 1
-    return frame.move
+    return int(frame.move)
 
 
 @kernel
