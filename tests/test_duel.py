@@ -16,7 +16,15 @@ from fml_engine.contract.players.seat import Seat
 from fml_search.players.tree import Tally
 from fml_search.players.voting import elect
 
-HONEST = ["predmcts", "predmcts,method=best", "plainmcts", "mcts", "flatmc", "exhaustive", "random"]
+HONEST = [
+    "predmcts",
+    "predmcts,method=combined",
+    "plainmcts",
+    "mcts",
+    "flatmc",
+    "exhaustive",
+    "random",
+]
 
 
 @pytest.fixture(scope="module")

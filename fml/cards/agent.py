@@ -10,7 +10,7 @@ from fml_search.players.voting import Guess, PlainMCTS, VotingOptions
 
 
 class PredOptions(VotingOptions, frozen=True):
-    method: Literal["best", "frequency", "isolated", "successive", "combined"] = "combined"
+    method: Literal["best", "frequency", "isolated", "successive", "combined"] = "best"
 
 
 class PredMCTS(PlainMCTS):
