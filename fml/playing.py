@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from fml.levels import are_seats
 from fml.planners import as_planner
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
@@ -67,9 +68,11 @@ def play(
     require_game(game)
     planner = as_planner(planner, seed)
     if model is not None:
-        from fml.models.own import as_model
+        from fml.models.own import OwnModel, as_model
 
         model = as_model(model)
+        if are_seats(game) and isinstance(model, OwnModel):
+            raise InputError(f"{game.name} is a GDL game; plan on one of fml's models, or on none")
     if learn:
         from fml.online import OnlineLearner
 

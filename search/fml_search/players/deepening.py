@@ -49,7 +49,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
         super().reset()
         self._history: tuple[tuple[int, ...], ...] | None = None  # that led to the last search
         self._table = np.zeros(0, ENTRY)
-        self.plan: list[int] = []
+        self.plan, self.value = list[int](), float(NONE)  # the best so far, and its goal
 
     def _forget(self) -> None:
         try:
