@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from fml.hyper.published import Published
     from fml.hyper.tuning import Findings
 
+_TEXT = ".csv", ".tsv", ".txt"
+
 
 def features(
     game: Annotated[str, Argument(help="A VGDL file, or a game that `fml games` lists.")],
@@ -60,6 +62,7 @@ def tune(
     from fml_engine.contract.files import write_atomically
 
     require_writable(out, overwrite)
+    _refuse_gdl(table)
     seed = require_count("seed", seed, 0, 2**63 - 1)
     with progress_bars() as stages:
         performance = read_table(table, stages("Reading features"))
@@ -115,3 +118,15 @@ def _print_accuracies(published: "Published") -> None:
         output.print(f"Accuracy of the published method, {kind}, on {published.rows:,} rows")
         cells = ((name, *(f"{it:.3f}" for it in row.values())) for name, row in rows.items())
         print_table(("parameter", *next(iter(rows.values()))), cells)
+
+
+def _refuse_gdl(tables: list[Path]) -> None:
+    from fml.comparing.store import open_store
+    from fml.games import is_gdl
+
+    for table in (it for it in tables if it.suffix.lower() not in _TEXT and it.is_file()):
+        with open_store(table) as store:
+            if any(is_gdl(Path(it)) for it in store.game_files().values() if it):
+                raise InputError(
+                    f"{table}: holds GDL games, which have no features; leave them out"
+                )

@@ -80,6 +80,7 @@ def test_an_illegal_choice_is_counted_reported_and_replaced(model, tmp_path, com
     fml.compare(stricter, "uct", out="first.sqlite", **options)
     merged = fml.merge_comparisons(["first.sqlite"], "merged.sqlite")
     assert [it.illegal_moves for it in merged.summary.entrants] == [None, 3]
+    assert "holds GDL games" in command("tune", "first.sqlite", "--out", "tuned.json").err
 
 
 def test_a_surprise_clears_the_tree(path, model):
