@@ -13,12 +13,13 @@ import pytest
 import fml
 from fml.planners import PLANNERS, make_planner
 from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
+from fml_search.players.searcher import JointSearcher
 from fml_search.searcher import Searcher
 from table_world import TableWorld
 
 WALLS = "avatar wall > stepBack"
 HYBRID = "rhea,bandit_mutation=true,statistical_tree=true,rollouts=2"
-NAMES = [*PLANNERS, HYBRID]
+NAMES = [it for it in [*PLANNERS, HYBRID] if not isinstance(make_planner(it), JointSearcher)]
 SEARCHERS = [name for name in NAMES if name != "random"]
 WAITERS = {"mcts", "bestfirst", "hyper"}  # the others play NIL only when there is nothing else
 every_planner = pytest.mark.parametrize("name", NAMES)

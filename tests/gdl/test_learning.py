@@ -67,6 +67,7 @@ def test_the_model_predicts_its_legal_moves_and_reads_none(path, model):
         guess.step("(take 3)")
 
 
+@pytest.mark.slow
 def test_an_illegal_choice_is_counted_reported_and_replaced(model, tmp_path, command):
     rule = "(true (turn ?r)) (true (left ?x)) (after ?x ?n ?y)"
     stricter = written(tmp_path, TAKE_AWAY.replace(rule, f"{rule} (distinct (f ?x ?n) (f 7 1))"))

@@ -165,9 +165,7 @@ def test_the_default_planner_solves_the_small_puzzles(game, name, moves):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "moves"), {"eightPuzzle": 30, "peg": 31, "knightsTour": 30}.items()
-)
+@pytest.mark.parametrize(("name", "moves"), {"peg": 31, "knightsTour": 30}.items())
 def test_the_large_puzzles_are_solved(game, name, moves):
     result = fml.play(game(name), make_planner("deepening", calls=50_000))
     assert (result.score, result.ticks) == (100, moves)

@@ -194,19 +194,14 @@ def test_a_budget_in_time(name):
     assert planner.calls_used > 0
 
 
-def test_play_and_compare_repeat_with_any_number_of_workers(command):
-    played = json.loads(command("play", "bazaar", "--levels", "0-2", "--calls", 50, "--json").out)
-    options = {"calls": 50, "episodes": 1}
-    found = fml.compare("bazaar", "uct", workers=1, **options).episodes
-    assert list(found.score) == [it["score"] for it in played["played"]]
-
-
 @pytest.mark.slow
-def test_workers_in_other_processes_play_alike():
-    options = {"opponents": "uct", "calls": 30, "episodes": 3}
-    one, two = (fml.compare("causeway", "uct", workers=n, **options).episodes for n in (1, 2))
-    assert one[["score", "ticks"]].equals(two[["score", "ticks"]])
-    assert one.error.isna().all()
+def test_workers_in_other_processes_play_as_this_one_does(command):
+    flags = "--opponent uct --calls 30 --episodes 3 --levels 1 --json"
+    played = json.loads(command("play", "causeway", *flags.split()).out)["played"]
+    options = {"opponents": "uct", "calls": 30, "episodes": 3, "levels": [1], "workers": 2}
+    found = fml.compare("causeway", "uct", **options).episodes
+    rows = zip(found.seed, found.score, found.ticks, strict=True)
+    assert set(rows) == {(it["seed"], it["score"], it["ticks"]) for it in played}
 
 
 @pytest.mark.parametrize(
