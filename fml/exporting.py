@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from fml.levels import are_seats, require_levels
+from fml.levels import require_levels
 from fml.models.model import Model, require_choice
 from fml.models.own import as_model
+from fml.versus import Versus
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import require_extra
@@ -38,8 +39,8 @@ def to_gymnasium(
     as_pixels = require_choice("observation", observation, ("grid", "rgb")) == "rgb"
     if render_mode is not None:
         require_choice("render_mode", render_mode, Environment.metadata["render_modes"])
-    if source.data_.shows_fluents if isinstance(source, Model) else are_seats(source):
-        raise InputError("a GDL game's legal moves change, so it is no environment; use fml.play")
+    if source.data_.shows_fluents if isinstance(source, Model) else isinstance(source, Versus):
+        raise InputError("a GDL game or a duel changes its legal moves; play it with fml.play")
     starts: dict[int, list[Observation]] = defaultdict(list)
     if isinstance(source, Model):
         model, _ = source, source.training_levels

@@ -14,7 +14,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game, State, require_game
+from fml_engine.contract.state import Game, State, require_game, require_learnable
 from fml_search.planner import Planner
 
 
@@ -70,6 +70,7 @@ def play(
     if model is not None:
         from fml.models.own import OwnModel, as_model
 
+        require_learnable(game)
         model = as_model(model)
         if are_seats(game) and isinstance(model, OwnModel):
             raise InputError(f"{game.name} is a GDL game; plan on one of fml's models, or on none")

@@ -7,7 +7,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.players.position import JointGame
 from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, hides_cards
 
 AGAINST = " vs "  # in a name, between the game's and the opponent's
 
@@ -25,6 +25,7 @@ class Versus:
     def __init__(self, rules: JointGame, opponent: object = None, calls: int | None = None) -> None:
         self.rules, self.levels, self.description = rules, rules.levels, rules.description
         self.levels_are_seats = getattr(rules, "levels_are_seats", False)
+        self.hides_cards = hides_cards(rules)
         (self._opponent,) = resolve_agents("random" if opponent is None else opponent, calls, None)
         planner = remake(self._opponent, 0)
         if planner.settings.get("ms"):

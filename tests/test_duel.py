@@ -243,7 +243,7 @@ def test_a_bad_file_is_named_with_its_place(folder, file, old, new, message):
         ("play duel --planner rhea", "choose predmcts"),
         ("play duel --planner uct", "hidden cards"),
         ("play duel --opponent fomcts,ms=5", "give calls"),
-        ("play duel --human", "duel"),
+        ("play duel --human", "plays VGDL games"),
         ("play duel --tree tree.html", "tree"),
         ("play duel --level 18", "no level 18"),
         ("play crates --opponent random", "one player"),
@@ -252,7 +252,6 @@ def test_a_bad_file_is_named_with_its_place(folder, file, old, new, message):
         ("collect duel --out data", "does not learn"),
         ("compare duel --agent predmcts --model tree", "does not learn"),
         ("features duel", "duel"),
-        ("check duel", "duel"),
         ("cards selfplay crates --out replays.jsonl", "no duel"),
     ],
 )
@@ -260,3 +259,18 @@ def test_what_does_not_fit_is_refused_in_one_line(command, line, message):
     ran = command(*line.split())
     assert ran.code
     assert message in ran.err.splitlines()[-1]
+
+
+def test_a_duel_is_listed_and_checked(command, folder):
+    (listed,) = json.loads(command("games", "duel", "--json").out)["games"]
+    assert (listed["levels"], listed["source"]) == (18, "bundled")
+    assert "0 errors" in command("check", folder).out
+    (folder / "decks.jsonl").write_text("{}")
+    assert "decks.jsonl:1" in command("check", folder).err
+
+
+def test_a_duel_takes_no_model_and_is_no_environment(duel):
+    with pytest.raises(fml.InputError, match="does not learn"):
+        fml.play(duel, "mcts", model=fml.TreeModel())
+    with pytest.raises(fml.InputError, match="changes its legal moves"):
+        fml.to_gymnasium(duel)

@@ -89,10 +89,13 @@ def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = F
 
 
 def _problems(path: Path) -> "list[Problem]":
-    from fml.games import is_gdl
+    from fml.games import is_duel, is_gdl
     from fml_engine.vgdl.checking import find_problems
     from fml_engine.vgdl.problems import Problem
 
+    if is_duel(path):
+        fml.load_game(path)  # raises at the first problem
+        return []
     if not is_gdl(path):
         return find_problems(path)
     from fml_engine.gdl.trials import first_problem
@@ -105,7 +108,7 @@ def _problems(path: Path) -> "list[Problem]":
 
 def _describe(path: Path, source: str) -> dict[str, object]:
     """The rules are not checked, so a broken game is listed too."""
-    from fml.games import is_gdl
+    from fml.games import is_duel, is_gdl
     from fml_engine.gdl.description import Description
     from fml_engine.vgdl.game import find_levels
     from fml_engine.vgdl.source import opening_comment, read_lines
@@ -114,6 +117,9 @@ def _describe(path: Path, source: str) -> dict[str, object]:
         if is_gdl(path):
             read = Description.read(path)
             levels, description = len(read.roles), read.comment
+        elif is_duel(path):
+            duel = fml.load_game(path)
+            levels, description = len(duel.levels), duel.description
         else:
             levels, description = len(find_levels(path)), opening_comment(read_lines(path))
     except InputError as error:

@@ -25,10 +25,10 @@ _HELP_AT_END = "Enter: go on  q: quit"
 
 def play_by_hand(jobs: dict[Game, list[Job]]) -> dict[str, list[Result]]:
     """Return the episodes by game. If the player quits, the last may be unfinished."""
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError("--human needs a terminal; run it without a pipe or a redirection")
     if not all(len(game.reset(own[0].level).observe().objects) for game, own in jobs.items()):
         raise InputError("--human plays VGDL games; leave it out for any other kind")
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError("--human needs a terminal; run it without a pipe or a redirection")
     terminal = Terminal()
     episodes = [(game, job) for game in jobs for job in jobs[game]]
     played: dict[str, list[Result]] = {}

@@ -28,11 +28,13 @@ def features(
 ) -> None:
     """Print the features of a level, from which the hyper-agent chooses."""
     from fml.cli.tables import print_table
-    from fml.games import find_game, is_gdl
+    from fml.games import find_game, is_duel, is_gdl
     from fml.hyper.features import level_features
 
     if is_gdl(path := find_game(game)):
         raise InputError(f"{game}: features are of VGDL games; use `fml analyze` for this one")
+    if is_duel(path):
+        raise InputError(f"{game}: a duel has no features; give a VGDL game")
     loaded = fml.load_game(path)
     found = level_features(loaded, level, load_model(model) if model else None, seed)
     if json:
@@ -62,7 +64,7 @@ def tune(
     from fml_engine.contract.files import write_atomically
 
     require_writable(out, overwrite)
-    _refuse_gdl(table)
+    _require_features(table)
     seed = require_count("seed", seed, 0, 2**63 - 1)
     with progress_bars() as stages:
         performance = read_table(table, stages("Reading features"))
@@ -120,13 +122,12 @@ def _print_accuracies(published: "Published") -> None:
         print_table(("parameter", *next(iter(rows.values()))), cells)
 
 
-def _refuse_gdl(tables: list[Path]) -> None:
+def _require_features(tables: list[Path]) -> None:
     from fml.comparing.store import open_store
-    from fml.games import is_gdl
+    from fml.games import is_duel, is_gdl
 
     for table in (it for it in tables if it.suffix.lower() not in _TEXT and it.is_file()):
         with open_store(table) as store:
-            if any(is_gdl(Path(it)) for it in store.game_files().values() if it):
-                raise InputError(
-                    f"{table}: holds GDL games, which have no features; leave them out"
-                )
+            files = [Path(it) for it in store.game_files().values() if it]
+        if any(is_gdl(it) or is_duel(it) for it in files):
+            raise InputError(f"{table}: holds GDL games or duels, without features; leave them out")

@@ -23,7 +23,7 @@ from fml_engine.contract.files import PathLike, as_path, require_same_settings
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import import_name, is_import_name
 from fml_engine.contract.seeds import derive_seed, require_seed
-from fml_engine.contract.state import Game, observe_all, require_game
+from fml_engine.contract.state import Game, observe_all, require_learnable
 
 POLICIES = "explore", "random"
 _STEPS_A_PART = 200  # at least, of episodes of values or grids, which may be very short
@@ -49,7 +49,7 @@ def collect(
     policy may be an agent of your own, which is given the true state. With `cluster`, a Dask client
     or address, one of its workers plays, and `out` is written at the end.
     """
-    require_game(game)
+    require_learnable(game)
     levels = training_levels(game) if levels is None else require_levels(game, levels)
     steps = require_count("steps", steps)
     seed = require_seed(seed)

@@ -18,7 +18,7 @@ from fml.versus import against
 from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.seeds import require_seed
-from fml_engine.contract.state import Game, require_game
+from fml_engine.contract.state import Game, require_game, require_learnable
 
 MAX_EPISODES = 5_000_000
 
@@ -108,6 +108,8 @@ def make_plan(
         twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
         asked = [] if levels is None else require_levels(twin, levels)
         sources = resolve_models(models, twin, asked, seed, fits)
+        if sources != [TRUE]:
+            require_learnable(game)
         problem = getattr(game, "copy_problem", None)
         if problem and TRUE in sources and any(agent.searches for agent in resolved):
             raise InputError(f"{game.name}: {problem}; compare on learned models only")

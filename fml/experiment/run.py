@@ -29,7 +29,7 @@ from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, require_learnable
 
 _MOST_MINUTES = 1_440
 
@@ -49,6 +49,7 @@ def resolve_settings(
     seed: int,
 ) -> Settings:
     """Fill in the defaults and check everything, so that bad input leaves no folder behind."""
+    require_learnable(game)
     if are_seats(game):
         train_levels, test_levels = (it or list(game.levels) for it in (train_levels, test_levels))
     if train_levels is None:

@@ -170,7 +170,7 @@ def test_what_does_not_go_together_is_refused(path, data, model, tmp_path):
         "no estimator or sensors": lambda: fml.TreeModel(extra_sensors={"x": len}).fit(data),
         "does not learn in play": lambda: fml.play(load(path), "uct", model=model, learn=True),
         "one of fml's models": lambda: fml.play(load(path), "uct", model=lambda seen: seen),
-        "no environment": lambda: fml.to_gymnasium(load(path)),
+        "changes its legal moves": lambda: fml.to_gymnasium(load(path)),
     }
     for message, mistake in mistakes.items():
         with pytest.raises(fml.InputError, match=message):

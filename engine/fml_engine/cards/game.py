@@ -30,6 +30,7 @@ class DuelGame:
     limits: dict[str, NDArray[np.int64]]  # by class: the copies of each card that a deck may hold
     decks: Sequence[Deck]
     description = "A card game of two players with hidden hands"
+    hides_cards = True
 
     @property
     def name(self) -> str:

@@ -166,3 +166,15 @@ class Game(Protocol):
 
 def require_game(game: object) -> None:
     require_kind("game", game, Game, "what fml.load_game(...) returns")
+
+
+def hides_cards(game: object) -> bool:
+    return bool(getattr(game, "hides_cards", False))
+
+
+def require_learnable(game: Game) -> None:
+    require_game(game)
+    if hides_cards(game):
+        raise InputError(
+            f"{game.name}: fml does not learn the rules of a duel; play or compare with no model"
+        )
