@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from fml.cards.archetypes import Archetypes
 from fml.cards.predictors import Bigrams
 from fml_datasets.cards import CardTable, Side
+from fml_engine.cards.drawing import draw_cards
 
 A, B, C, D, FOREIGN, TOKEN = range(6)
 EXAMPLE = [Side(0, "train", "MAGE", [[A], [B, C], [B], [], [D]])]
@@ -39,9 +40,14 @@ def test_weights_pass_the_filter_and_fall_back():
     assert predictor.rank("MONK", [], 9) == dict.fromkeys((A, D, FOREIGN), 1 / 3)
 
 
+def sample(predictor, turns, count, random):
+    left, tiers = predictor.copies_left("MAGE", turns), predictor.tiers("MAGE", turns)
+    return draw_cards(left, tiers, count, random)
+
+
 def test_cards_are_drawn_by_weight():
     predictor, random = Bigrams(table(), EXAMPLE, "combined"), np.random.default_rng(0)
-    firsts = [predictor.sample("MAGE", [[A, C]], 1, random)[0] for _ in range(2_000)]
+    firsts = [sample(predictor, [[A, C]], 1, random)[0] for _ in range(2_000)]
     assert firsts.count(B) / 2_000 == pytest.approx(0.75, abs=0.03)
 
 
@@ -50,7 +56,7 @@ def test_a_sample_obeys_the_rules_of_deck_building(turns, count):
     seen = Counter(card for turn in turns for card in turn)
     left = Counter({A: 2, B: 2, C: 1, D: 2}) - seen
     for predictor in (Bigrams(table(1), EXAMPLE, "combined"), Archetypes(table(1), EXAMPLE)):
-        drawn = Counter(predictor.sample("MAGE", turns, count, np.random.default_rng(count)))
+        drawn = Counter(sample(predictor, turns, count, np.random.default_rng(count)))
         assert drawn <= left
         assert drawn.total() == min(count, left.total())
 
@@ -60,6 +66,12 @@ def test_archetypes_and_the_curve_are_learned():
     predictor = Archetypes(table(), [Side(n, "train", "MAGE", decks[n % 3]) for n in range(90)])
     likeliest = [next(iter(predictor.rank("MAGE", it, 1))) for it in ([[A], []], [[C], []], [[C]])]
     assert likeliest == [B, D, A]
+
+
+def test_archetypes_are_of_the_last_replays(monkeypatch):
+    monkeypatch.setattr("fml.cards.archetypes._MOST_SIDES", 10)
+    sides = [Side(n, "train", "MAGE", [[A], [B if n < 50 else D]]) for n in range(60)]
+    assert set(Archetypes(table(), sides).rank("MAGE", [[A]], 9)) == {A, D}
 
 
 @pytest.fixture
@@ -81,6 +93,10 @@ def test_the_commands(cards):
     found = json.loads(cards("evaluate", "--json", table=TABLE.replace(",", ";")).out)
     assert (found["successive"]["cases"], found["successive"]["next_turn"]) == (3, 1 / 3)
     assert found["frequency"]["next_turn"] == 2 / 3
+
+
+def test_a_class_that_nobody_plays_may_be_a_slip(cards):
+    assert "'NEUTRAL.'" in cards("evaluate", table=TABLE.replace("NEUTRAL", "NEUTRAL.")).err
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 import fml
 from fml.cards.agent import PredMCTS
+from fml.experiment.episodes import jobs_for
 from fml.games import find_game
 from fml.planners import make_planner
+from fml.versus import Versus
 from fml_engine.contract.players.seat import Seat
 from fml_search.players.tree import Tally
 from fml_search.players.voting import elect
@@ -127,10 +129,23 @@ def test_random_games_end_and_every_guess_is_a_legal_state(duel, level, seed):
     assert position.goal(0) + position.goal(1) == 100
 
 
-def test_the_agent_gets_each_deal_from_both_seats(duel):
+def test_a_deal_does_not_depend_on_the_agents_seat(duel):
     (first, seat), (second, other_seat) = duel.rules.deal(4, 9), duel.rules.deal(13, 9)
     assert (duel.rules.pairing(4), seat, other_seat) == (("Aggro", "Control"), 0, 1)
     assert first.buffer.tobytes() == second.buffer.tobytes()
+
+
+def reverse_own_deck(own, enemy):
+    own.deck[: own.deck_count] = own.deck[: own.deck_count][::-1].copy()
+
+
+def reverse_enemy_deck(own, enemy):
+    reverse_own_deck(enemy, own)
+
+
+def swap_enemy_hand(own, enemy):
+    held = min(enemy.hand_count, enemy.deck_count)
+    enemy.hand[:held], enemy.deck[:held] = enemy.deck[:held].copy(), enemy.hand[:held].copy()
 
 
 def test_only_the_cheat_reads_hidden_cards_or_the_order_of_draws(duel):
@@ -138,14 +153,17 @@ def test_only_the_cheat_reads_hidden_cards_or_the_order_of_draws(duel):
         planners = [make_planner(name, calls=60) for name in [*HONEST, "fomcts"]]
         return np.array([planner.act(seat) for planner in planners])
 
-    changed, chance = 0, np.random.default_rng(0)
+    changed = dict.fromkeys((reverse_own_deck, reverse_enemy_deck, swap_enemy_hand), 0)
     for level in range(18):
         seat = midgame(duel, level, level, moves=12)
-        twin = Seat(seat.position.known_to(seat.player).guessed(chance), seat.player)
-        assert twin.position.buffer.tobytes() != seat.position.buffer.tobytes()
-        changed += choices(seat) != choices(twin)
-    assert not changed[:-1].any()
-    assert changed[-1]
+        chosen = choices(seat)
+        for change in changed:
+            twin = Seat(seat.position.copy(), seat.player)
+            change(twin.position.side(seat.player), twin.position.side(1 - seat.player))
+            changed[change] += chosen != choices(twin)
+    for counts in changed.values():
+        assert not counts[:-1].any()
+        assert counts[-1]
 
 
 def test_predictions_hold_more_of_the_real_hand_than_plain_guesses(duel):
@@ -218,6 +236,30 @@ def test_selfplay_writes_what_predmcts_reads(command, folder):
     assert "exists already" in command("cards", "selfplay", folder, *arguments).err
 
 
+def test_selfplay_has_deals_of_its_own_and_spares_other_files(command, tmp_path, monkeypatch):
+    (tmp_path / "r.sqlite").write_text("mine")
+    seeds, reset = set(), Versus.reset
+
+    def noted(game, level=0, seed=0):
+        seeds.add(seed)
+        return reset(game, level, seed)
+
+    monkeypatch.setattr(Versus, "reset", noted)
+    command(
+        "cards", "selfplay", "--planner", "random", "--episodes", 1, "--workers", 1, "--out", "r"
+    )
+    assert len(seeds) >= 18
+    assert seeds.isdisjoint(job.seed for job in jobs_for([""], list(range(18)), 1, 0))
+    assert (tmp_path / "r.sqlite").read_text() == "mine"
+
+
+def test_stale_replays_are_warned_of_and_archetypes_have_any_case(folder):
+    for file in (folder / "cards.csv", folder / "decks.jsonl"):
+        file.write_text(file.read_text().replace("_imp", "_gob").replace("Aggro", "aggro", 1))
+    with pytest.warns(UserWarning, match="the table lacks"):
+        assert len(fml.load_game(folder).levels) == 18
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
@@ -229,6 +271,7 @@ def test_selfplay_writes_what_predmcts_reads(command, folder):
         ("decks.jsonl", "ash_rider", "ash_ridr", "jsonl:1: unknown card"),
         ("decks.jsonl", '"cards": {', '"cards": {"meteor": 1, ', "jsonl:1: a deck of 31"),
         ("decks.jsonl", "EMBER", "TIDE", "jsonl:1: .* a TIDE deck holds 0"),
+        ("replays.jsonl", "players", "plaiers", "replays.jsonl:1: .* delete the file"),
     ],
 )
 def test_a_bad_file_is_named_with_its_place(folder, file, old, new, message):

@@ -37,6 +37,15 @@ def test_it_follows_the_sampler_and_expects_the_best_reply(believed, vote):
     assert agent.calls_used == 3_000
 
 
+def test_goals_must_cover_every_player_who_moved():
+    class Short(Bet):
+        def goals(self):
+            return (goals := super().goals()) and goals[:1]
+
+    with pytest.raises(fml.InputError, match="for each of"):
+        fml.Ensemble(lambda state, random: Short(1), calls=20).act(Bet(1))
+
+
 def test_a_users_exception_arrives():
     class Faulty(Bet):
         def step(self, action):
@@ -53,6 +62,10 @@ def test_a_users_exception_arrives():
         ({"player": -1}, "player is -1"),
         ({"actions": list}, "offers 0 actions"),
         ({"goals": lambda: [1, -1]}, "from 0 to 100"),
+        ({"goals": lambda: {0: 100, 1: 0}}, "give a list"),
+        ({"goals": lambda: 100}, "give a list"),
+        ({"goals": lambda: ["1", "2"]}, "give a list"),
+        ({"actions": lambda: [[1], [2]]}, "hashable"),
     ],
 )
 def test_a_bad_sample_is_refused(change, message):

@@ -1,5 +1,6 @@
 """A card game's table of cards, and its replays."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,11 +76,6 @@ class Side(NamedTuple):
     turns: Turns
 
 
-class Replays(NamedTuple):
-    sides: list[Side]
-    unknown: list[str]  # cards that the table lacks
-
-
 class Columns:
     """A table of cards as it was written, by the names of its columns."""
 
@@ -128,7 +124,7 @@ def read_cards(path: Path) -> CardTable:
     )
 
 
-def read_replays(path: Path, table: CardTable) -> Replays:
+def read_replays(path: Path, table: CardTable) -> list[Side]:
     sides, unknown = [], set[str]()
     for number, replay in json_lines(path, _Replay):
         if (split := replay.split.lower()) not in ("train", "test"):
@@ -137,11 +133,24 @@ def read_replays(path: Path, table: CardTable) -> Replays:
             if (hero := player.hero.upper()) not in table.heroes and table.heroes:
                 way_out = suggest(player.hero, table.heroes)
                 raise InputError(f"{path}:{number}: no card is of class {player.hero!r}; {way_out}")
-            unknown.update(it for turn in player.turns for it in turn if it not in table.places)
-            sides.append(Side(number, split, hero, table.deck_cards(player.turns)))
+            turns = [[card.strip() for card in turn] for turn in player.turns]
+            unknown.update(it for turn in turns for it in turn if it not in table.places)
+            sides.append(Side(number, split, hero, table.deck_cards(turns)))
     if not any(any(side.turns) for side in sides):
         raise InputError(f"{path}: no play of a deck card; give replays that use the table's ids")
-    return Replays(sides, sorted(unknown))
+    if unknown:
+        lacking = f"the table lacks {len(unknown):,} of its cards, such as {min(unknown)!r}"
+        warnings.warn(f"{path}: {lacking}; they are left out", stacklevel=2)
+    if unplayed := set(table.heroes) - {side.hero for side in sides}:
+        listed = ", ".join(map(repr, sorted(unplayed)))
+        warnings.warn(f"{path}: nobody plays the table's classes {listed:.200}", stacklevel=2)
+    return sides
+
+
+def of_split(sides: Sequence[Side], split: str, path: Path) -> list[Side]:
+    if not (own := [side for side in sides if side.split == split]):
+        raise InputError(f'{path}: no replay has "split": "{split}"; mark some')
+    return own
 
 
 def json_lines(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:

@@ -1,6 +1,7 @@
 """A mixture of archetypes for each class, with the turns in which each card is played."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ _ARCHETYPES, _SIDES_EACH, _RESTARTS, _ROUNDS = 24, 8, 6, 12
 _STRAY_PLAYS = 10.0  # that each archetype takes from its whole class
 _COST_PLAYS, _CARD_PLAYS = 5.0, 30.0  # by which a card's turns lean on its cost's, and so on
 _MOST_SEEN = 2
+_MOST_SIDES = 4_000  # of a class, the last ones: the tables of a fit are dense
 _USUAL_PLAYS = 5.0  # by which the fading of one card leans on that of all
 
 
@@ -36,7 +38,8 @@ class Archetypes(Predictor):
         tallies = np.zeros((2, _MOST_SEEN + 1, len(table.ids)))  # real and expected plays
         for hero in sorted({side.hero for side in sides if any(side.turns)}):
             played = [side.turns for side in sides if side.hero == hero and any(side.turns)]
-            own = self._own[hero] = np.flatnonzero(self._plays[hero])
+            played = played[-_MOST_SIDES:]
+            own = self._own[hero] = np.flatnonzero(self.seen([*chain(*played)]))
             plays, active = _tabulated(played, own)
             usual = _usual_rates(plays, active, table.costs[own])
             fits = [_fit(plays, active, usual, seed) for seed in range(_RESTARTS)]

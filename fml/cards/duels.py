@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.games import DECKS
-from fml_datasets.cards import CardTable, Columns, json_lines, read_cards, read_replays
+from fml_datasets.cards import (
+    CardTable,
+    Columns,
+    Side,
+    json_lines,
+    of_split,
+    read_cards,
+    read_replays,
+)
 from fml_engine.cards.game import Deck, DuelGame
 from fml_engine.cards.kernels.layout import CARD, DECK_SIZE, EFFECTS, KEYWORDS, MAX_MANA
 from fml_engine.contract.errors import InputError, suggest
@@ -44,6 +53,7 @@ def read_duel(folder: Path) -> DuelGame:
     limits = {deck.hero: table.limits_of(deck.hero) for deck in decks}
     digest.update(b"".join(it.tobytes() for it in limits.values()))
     if (folder / REPLAYS).is_file():
+        _training(folder, table)  # so that a fault is named before any play
         with (folder / REPLAYS).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return DuelGame(folder, digest.hexdigest(), table.ids, cards, limits, decks)
@@ -55,11 +65,18 @@ def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
 
     if not (folder / REPLAYS).is_file():
         raise InputError(f"{folder}: no {REPLAYS}; write it with `fml cards selfplay`")
-    if read_duel(folder).digest != digest:
-        raise InputError(f"{folder}: changed since the game was loaded; load it again")
-    table = read_cards(folder / CARDS)
-    sides = read_replays(folder / REPLAYS, table).sides
-    return PREDICTORS[method](table, [side for side in sides if side.split == "train"])
+    with warnings.catch_warnings(action="ignore"):  # they were given on loading
+        if read_duel(folder).digest != digest:
+            raise InputError(f"{folder}: changed since the game was loaded; load it again")
+        table = read_cards(folder / CARDS)
+        return PREDICTORS[method](table, _training(folder, table))
+
+
+def _training(folder: Path, table: CardTable) -> list[Side]:
+    try:
+        return of_split(read_replays(folder / REPLAYS, table), "train", folder / REPLAYS)
+    except InputError as error:
+        raise InputError(f"{error} (or delete the file, and run `fml cards selfplay`)") from None
 
 
 def _records(table: CardTable, columns: Columns) -> NDArray[Any]:
@@ -98,4 +115,4 @@ def _deck(deck: _Deck, table: CardTable, place: str) -> Deck:
     if (count := sum(deck.cards.values())) != DECK_SIZE:
         raise InputError(f"{place}: a deck of {count} cards; make it {DECK_SIZE}")
     cards = [table.places[card] for card, copies in deck.cards.items() for _ in range(copies)]
-    return Deck(hero, deck.archetype or "Other", sorted(cards))
+    return Deck(hero, (deck.archetype or "Other").strip().capitalize(), sorted(cards))

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
 from fml_datasets.cards import CardTable, Side, Turns
-from fml_engine.cards.drawing import draw_cards
 
 Weights = NDArray[np.float64]
 BIGRAMS = "isolated", "successive", "combined"
@@ -46,10 +45,6 @@ class Predictor(ABC):
         (cards,) = np.nonzero(weights)
         best = cards[np.argsort(-weights[cards], kind="stable")[:top]]
         return {int(card): float(weights[card] / weights.sum()) for card in best}
-
-    def sample(self, hero: str, turns: Turns, count: int, random: np.random.Generator) -> list[int]:
-        """Draw cards in turn, filtering after each; fewer, if the rules allow no more."""
-        return draw_cards(self.copies_left(hero, turns), self.tiers(hero, turns), count, random)
 
     def tiers(self, hero: str, turns: Turns) -> tuple[Weights, Weights]:
         """The weights, and those that stand in when the filter leaves none."""

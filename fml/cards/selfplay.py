@@ -14,6 +14,7 @@ from fml_engine.cards.game import DuelGame
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
+from fml_engine.contract.seeds import derive_seed, require_seed
 
 _TEST_EVERY = 10  # games
 
@@ -32,7 +33,8 @@ def write_replays(
     game = load_game(source)
     if not (isinstance(game, Versus) and isinstance(game.rules, DuelGame)):
         raise InputError(f"{game.name} is no duel; give `duel`, or the folder of one")
-    versus, kept = against(game, planner, calls), out.with_name(f"{out.name}.sqlite")
+    versus, kept = against(game, planner, calls), out.with_name(f"{out.name}.selfplay-so-far")
+    seed = derive_seed(require_seed(seed), "selfplay")  # or `compare` would test on these deals
     options: dict[str, Any] = {"episodes": episodes, "seed": seed, "workers": workers}
     played = compare(versus, planner, calls=calls, out=kept, progress=stages, **options).episodes
     if len(errors := played.error.dropna()):

@@ -36,6 +36,7 @@ def predict(
     """Rank the cards that an opponent is likely to play next."""
     from fml.cards.scoring import PREDICTORS
     from fml.cli.tables import print_table
+    from fml_datasets.cards import of_split
 
     if method not in PREDICTORS:
         raise InputError(f"unknown method {method!r}; {suggest(method, PREDICTORS)}")
@@ -46,7 +47,7 @@ def predict(
     turns = [[it.strip() for it in turn.split(",") if it.strip()] for turn in seen or ()]
     for card in (it for turn in turns for it in turn if it not in known.places):
         say(f"warning: {table} has no card {card!r}, so it is left out; {suggest(card, known.ids)}")
-    predictor = PREDICTORS[method](known, _of_split(sides, "train", replays))
+    predictor = PREDICTORS[method](known, of_split(sides, "train", replays))
     ranked = predictor.rank(hero, known.deck_cards(turns), top)
     rows = [(known.ids[card], known.names[card], share) for card, share in ranked.items()]
     if json:
@@ -60,9 +61,10 @@ def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
     """Fit each predictor on the train replays, and score it on the test replays."""
     from fml.cards.scoring import PREDICTORS, Shares, cases_of, score
     from fml.cli.tables import print_table
+    from fml_datasets.cards import of_split
 
     known, sides = _read(replays, table)
-    train, test = (_of_split(sides, split, replays) for split in ("train", "test"))
+    train, test = (of_split(sides, split, replays) for split in ("train", "test"))
     if not any(map(cases_of, test)):
         raise InputError(f"{replays}: no test replay has plays in two turns; add longer games")
     found: dict[str, Shares] = {}
@@ -121,13 +123,4 @@ def _read(replays: Path, table: Path) -> "tuple[CardTable, list[Side]]":
     from fml_datasets.cards import read_cards, read_replays
 
     known = read_cards(table)
-    sides, unknown = read_replays(replays, known)
-    if unknown:
-        say(f"warning: {table} lacks {len(unknown):,} cards, such as {unknown[0]!r}; left out")
-    return known, sides
-
-
-def _of_split(sides: "list[Side]", split: str, path: Path) -> "list[Side]":
-    if not (own := [side for side in sides if side.split == split]):
-        raise InputError(f'{path}: no replay has "split": "{split}"; mark some')
-    return own
+    return known, read_replays(replays, known)

@@ -108,7 +108,7 @@ def _find_header(path: Path, needed: set[str]) -> tuple[int, str, list[str]]:
         if line.strip()
     ]
     if not candidates:
-        raise InputError(f"{path}: empty; give a table with a header and a row for each step")
+        raise InputError(f"{path}: empty; give a table with a header and rows below it")
     return max(
         candidates,
         key=lambda it: len(needed & set(map(fold, it[2]))) * 10**6 or sum(map(bool, it[2])),

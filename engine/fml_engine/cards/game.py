@@ -49,7 +49,7 @@ class DuelGame:
         return self.archetypes[own], self.archetypes[other]
 
     def deal(self, level: int, seed: int) -> tuple[DuelPosition, int]:
-        """With one seed, the agent gets each deal from both seats, so that luck cancels out."""
+        """A seed and the archetypes in their order of play decide the deal, whoever sits where."""
         player, heroes, piles = level % 2, [], []
         in_order = self.pairing(level)[:: -1 if player else 1]
         chance = np.random.default_rng(derive_seed(seed, "deal", *in_order))

@@ -3,6 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Hashable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ class OwnPosition(Position):
     def __init__(self) -> None:
         self.actions: list[Hashable] = []
         self._numbers: dict[Hashable, int] = {}
+        self._players = 1  # at least, by who was seen to move
         self._states: dict[int, Any] = {}  # by the address of the buffer
         self.context = np.array([register(self)], np.int64).view(np.uint8)
         self.buffer = np.zeros(kernels.PROXY.itemsize, np.uint8)
@@ -58,21 +60,32 @@ class OwnPosition(Position):
         goals, player, moves = state.goals(), 0, []
         if goals is None:
             player = require_count("a state's player", state.player, 0, MAX_PLAYERS - 1)
-            moves = [self._number(action) for action in dict.fromkeys(state.actions())]
+            self._players, actions = max(self._players, player + 1), state.actions()
+            try:
+                moves = [self._number(action) for action in dict.fromkeys(actions)]
+            except TypeError as error:
+                raise InputError(f"a state's actions: {error}; list hashable values") from error
             if not 0 < len(moves) <= MAX_MOVES:
                 raise InputError(
                     f"a state offers {len(moves):,} actions; offer 1 to {MAX_MOVES:,}, or goals"
                 )
-        elif not (0 < len(goals) <= MAX_PLAYERS and all(0 <= it <= BEST_GOAL for it in goals)):
+        elif not self._are_goals(goals):
             raise InputError(
-                f"a state's goals are {goals!r:.60}; give each of up to {MAX_PLAYERS} players "
-                "a number from 0 to 100"
+                f"a state's goals are {goals!r:.60}; give a list with a number from 0 to 100 "
+                f"for each of up to {MAX_PLAYERS} players"
             )
         content = _LAYOUT.pack(
             *(_LAYOUT.size + 4 * len(moves), MAX_PLAYERS, goals is not None, player, len(moves)),
             *[*(() if goals is None else goals), *_UNDECIDED][:MAX_PLAYERS],
         ) + struct.pack(f"={len(moves)}i", *moves)
         ctypes.memmove(address, content, len(content))
+
+    def _are_goals(self, goals: Any) -> bool:
+        return (
+            isinstance(goals, list | tuple | np.ndarray)
+            and self._players <= len(goals) <= MAX_PLAYERS
+            and all(isinstance(it, Real) and 0 <= float(it) <= BEST_GOAL for it in goals)
+        )
 
     def _number(self, action: Hashable) -> int:
         if action not in self._numbers:
