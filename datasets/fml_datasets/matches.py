@@ -66,7 +66,7 @@ class MatchRecorder:
 
 def first_flaw(match: Match) -> str | None:
     roles, player = match.turns[0][:2]
-    if not 0 <= player < len(roles) <= MAX_PLAYERS:
+    if not 0 <= player < len(roles) <= MAX_PLAYERS or len({it[:2] for it in match.turns}) > 1:
         return "the roles do not match"
     for tick, turn in enumerate(match.turns):
         if (len(turn.legal), len(turn.moves)) != (len(roles), len(roles) if tick else 0):

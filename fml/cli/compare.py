@@ -125,6 +125,9 @@ def compare(
     comparison = (
         fml.load_comparison(stored) if stored else _play(games or [], out, given, fml.compare)
     )
+    if not stored and len(errors := comparison.episodes.error) and errors.notna().all():
+        first = errors.iloc[0].splitlines()[-1]
+        raise InputError(f"{comparison.path}: every episode failed, the first with {first}")
     if json:
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:

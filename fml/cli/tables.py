@@ -20,9 +20,7 @@ from fml.playing import Result
 from fml.report.formats import budget
 
 _TYPES_SHOWN = 5
-NO_OUTCOMES = (
-    "No episode was won or lost, so go by the score; in Gymnasium, --win says which count."
-)
+NO_OUTCOMES = "No episode was won or lost, so go by the score. (For gym: games, see --win.)"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

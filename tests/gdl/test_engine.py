@@ -31,6 +31,7 @@ BAD = {
     BASE + "(role other) (goal other 0)": ":6: role other has no legal move",
     BASE + "(role other) (legal other go)": ":6: role other has no goal",
     BASE + "(<= (true x) p)": ":6: true cannot be",
+    BASE + "(and 1 1 1)": ":6: and cannot be",
     BASE + "(<= p (does you go))\n(<= terminal p)": ":7: terminal depends on the moves",
     BASE + "(<= (init x) (true on))": ":6: init depends on",
     BASE + "(goal you 101)": ":6: the goal is 101",
@@ -57,6 +58,7 @@ IN_PLAY = {
     ),
     BASE.replace("(goal you 100)", "(<= (goal you 9) (true on))"): ":1: role you has no goal in",
     BASE + "(goal you 5)": ":1: role you has several goals",
+    BASE + "(sum 150) (<= (goal you ?x) (sum ?x))": ":1: role you has a goal that is no whole",
     BASE.replace("(next off)", "(next on)") + "(<= (next off) (not (true on)))": (
         ": the game has not ended after 2,000 moves"
     ),

@@ -10,6 +10,7 @@ import pytest
 import fml
 from fml.models.fluents.patterns import find_patterns
 from fml.models.learners import LEARNERS, make_learner
+from fml_datasets.matches import first_flaw
 from gdl_support import TAKE_AWAY, load, written
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -154,6 +155,31 @@ def test_a_damaged_model_is_refused(tmp_path, key, value):
             new.writestr(name, content)
     with pytest.raises(fml.InputError, match="damaged model"):
         fml.load_model(tmp_path / "m.fml")
+
+
+@pytest.mark.parametrize("change", [{"player": 40}, {"moves": ("wait",)}, {"goals": (0,) * 9}])
+def test_a_turn_that_does_not_fit_its_roles_is_refused(path, model, change):
+    seen = load(path).reset().observe()
+    wrong = dataclasses.replace(seen, turn=seen.turn._replace(**change))
+    for use in (model.start, lambda it: model.start(seen).follow("(take 1)", it)):
+        with pytest.raises(fml.InputError, match="do not fit its roles"):
+            use(wrong)
+
+
+@pytest.mark.parametrize(
+    ("change", "flaw"),
+    [
+        ({}, None),
+        ({"player": 5}, "the roles do not match"),
+        ({"moves": ("wait",)}, "the moves do not match the roles"),
+        ({"goals": (0,)}, "goals are out of place"),
+        ({"goals": (0, 101)}, "a goal is out of range"),
+        ({"moves": ("wait", "wait")}, "a move is not legal"),
+    ],
+)
+def test_the_flaws_of_a_stored_match(data, change, flaw):
+    *earlier, last = (match := data.episodes[0]).turns
+    assert first_flaw(dataclasses.replace(match, turns=[*earlier, last._replace(**change)])) == flaw
 
 
 def test_what_does_not_go_together_is_refused(path, data, model, tmp_path):

@@ -212,11 +212,25 @@ def test_workers_in_other_processes_play_as_this_one_does(command):
         ("play lanterns --opponent uct", "has one player"),
         ("play lanterns --planner deepening,memory_mb=0", "memory_mb is 0"),
         ("features lanterns", "fml analyze"),
+        ("play lanterns --gif a.gif", "has no picture"),
+        ("compare lanterns --agent rhea --episodes 1 --workers 1", "choose deepening"),
     ],
 )
 def test_what_does_not_suit_a_game_is_refused(command, arguments, message):
     ran = command(*arguments.split())
     assert (ran.code, message in ran.err.splitlines()[-1]) == (2, True)
+
+
+def test_a_plan_may_be_as_long_as_a_game(tmp_path):
+    text = (
+        " ".join(f"(up {n} {n + 1})" for n in range(1_990))
+        + """
+        (role r) (init (at 0)) (legal r a) (legal r b)
+        (<= (next (at ?y)) (true (at ?x)) (up ?x ?y)) (<= terminal (true (at 1990)))
+        (<= (next good) (or (true good) (and (does r b) (true (at 0)))))
+        (<= (goal r 100) (true good)) (<= (goal r 0) (not (true good)))"""
+    )
+    assert fml.MCTS(calls=100).act(fml.load_game(written(tmp_path, text)).reset()) == "b"
 
 
 @pytest.mark.slow

@@ -114,7 +114,8 @@ def find_counters(ground: Ground) -> dict[str, Counter]:
         if chain := _counted(ground, family):
             atoms = [ground.of(TRUE)[it,] for it in chain]
             limit = next((moves for moves, atom in enumerate(atoms) if atom in endings), None)
-            others = [atom for (it,), atom in ground.of(NEXT).items() if it not in family]
+            own = set(family)
+            others = [atom for (it,), atom in ground.of(NEXT).items() if it not in own]
             is_aloof = reached(reads, [*others, *ground.of(LEGAL).values()]).isdisjoint(atoms)
             counters[name] = Counter(limit, chain, is_aloof)
     return counters

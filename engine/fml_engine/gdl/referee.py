@@ -26,7 +26,14 @@ _FAULTS = {
         "role {role} has several goals in a terminal state {when}",
         "let its goal rules exclude each other",
     ),
-    layout.ENDLESS: ("the game has not ended {when}", "let a step counter end it"),
+    layout.ODD_GOAL: (
+        "role {role} has a goal that is no whole number from 0 to 100 {when}",
+        "look at the values that its goal rules derive",
+    ),
+    layout.ENDLESS: (
+        "the game has not ended {when}, which is the limit",
+        "check its terminal rules, or let a step counter end it sooner",
+    ),
 }
 
 

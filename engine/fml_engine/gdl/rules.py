@@ -18,6 +18,7 @@ DISTINCT, NOT = ("distinct", 2), ("not", 1)
 KEYWORDS = ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL, DISTINCT, NOT
 LISTS = ("base", 1), ("input", 2)  # of all fluents and moves, which grounding finds by itself
 _ARITIES = dict(KEYWORDS)
+_JOINERS = "or", "and"
 
 
 class Literal(NamedTuple):
@@ -53,9 +54,9 @@ def rules_of(path: Path, sentences: Iterable[Sentence]) -> list[Rule]:
             raise GDLError(path, line, "a rule without a head", "write (<= head conditions...)")
         head, *body = arguments_of(term) if relation_of(term)[0] == IF else (term,)
         _require_atom(path, line, head)
-        if relation_of(head) in (TRUE, DOES, DISTINCT, NOT) or relation_of(head)[0] == "or":
+        if relation_of(head) in (TRUE, DOES, DISTINCT, NOT) or relation_of(head)[0] in _JOINERS:
             problem = f"{relation_of(head)[0]} cannot be a fact or the head of a rule"
-            raise GDLError(path, line, problem, "use it in conditions only")
+            raise GDLError(path, line, problem, "use it in conditions only, or choose another name")
         rules += [Rule(line, head, it) for it in _all_of(path, line, body, True)]
         if len(rules) > MAX_RULES:
             raise GDLError(path, line, f"over {MAX_RULES:,} rules and facts", "write fewer")
@@ -67,7 +68,7 @@ def _alternatives(path: Path, line: int, term: Term, holds: bool) -> list[tuple[
     name, parts = relation_of(term)[0], arguments_of(term)
     if name == "not":
         return _alternatives(path, line, parts[0], not holds)
-    if name not in ("or", "and"):
+    if name not in _JOINERS:
         return [(Literal(term, holds),)]
     if (name == "and") == holds:
         return _all_of(path, line, parts, holds)

@@ -48,9 +48,9 @@ def wire(ground: Ground, roles: Sequence[Term]) -> Wiring:
         atoms = ground.of(relation).items()
         bits |= {atom: word * BITS + offsets[it] for it, atom in atoms if it in offsets}
     payoffs = [
-        (atom, roles.index(role), value)
+        (atom, roles.index(role), np.nan if (value := goal_value(term)) is None else value)
         for (role, term), atom in ground.of(GOAL).items()
-        if role in roles and (value := goal_value(term)) is not None
+        if role in roles
     ]
     reads, terminal = ground.reads(), ground.of(TERMINAL)[()]
     of_turn = reached(reads, [terminal, *(ground.of(LEGAL)[it] for it in moves)])

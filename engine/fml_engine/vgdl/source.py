@@ -78,7 +78,8 @@ def parse_tree(path: Path, lines: list[str]) -> Line:
 def _attach(line: Line, ancestors: list[Line]) -> None:
     root = ancestors[0]
     if root.tokens[0] not in ("BasicGame", "GameSpace"):
-        raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}; write that")
+        way_out = "name a GDL file NAME.kif" if root.tokens[0][0] in "(;" else "write that"
+        raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}; {way_out}")
     if line.indent <= root.indent:
         line.place.refuse(f"this line is outside the game; indent it below {root.tokens[0]}")
         _reattach(line, ancestors)

@@ -40,7 +40,12 @@ class Runtime:
                 f"the model is of a GDL game with the roles {', '.join(self.schema.roles):.100}; "
                 "give that game, or fit a model on this one"
             )
-        return seen.turn
+        turn, count = seen.turn, len(self.schema.roles)
+        if turn.player not in range(count) or {len(turn.moves), len(turn.goals)} - {0, count}:
+            raise InputError(
+                "the turn's player, moves or goals do not fit its roles; give the game's own turn"
+            )
+        return turn
 
 
 class LearnedPosition(FluentPosition):

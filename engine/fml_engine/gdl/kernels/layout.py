@@ -13,7 +13,7 @@ BITS = 62  # of a word, so that it is never negative and a hash loses none of it
 ONES = (1 << BITS) - 1
 MAX_TICKS = 2_000
 TURN, MOVE, END = range(3)  # programs: of legal and terminal, of next, and of the goals
-NO_MOVE, TOO_MANY_MOVES, NO_GOAL, TWO_GOALS, ENDLESS = range(5)
+NO_MOVE, TOO_MANY_MOVES, NO_GOAL, TWO_GOALS, ODD_GOAL, ENDLESS = range(6)
 
 u32 = Annotated[int, "u4"]  # as an index, it spares the test for a negative one
 

@@ -22,6 +22,7 @@ from fml_engine.gdl.kernels.layout import (
     NETWORK_BYTES,
     NO_GOAL,
     NO_MOVE,
+    ODD_GOAL,
     PAYOFF,
     TEST,
     TOO_MANY_MOVES,
@@ -100,9 +101,10 @@ def _pay(context: Bytes, board: Board, words: Words) -> None:
         board.goals[player] = -1.0
     for payoff in context[network.ends[1] : network.ends[2]].view(PAYOFF):
         if _holds(words, payoff.atom):
-            if board.goals[payoff.player] >= 0:
-                _object(network, board, TWO_GOALS, payoff.player)
-            board.goals[payoff.player] = payoff.value
+            is_odd = np.isnan(payoff.value)
+            if is_odd or board.goals[payoff.player] >= 0:
+                _object(network, board, ODD_GOAL if is_odd else TWO_GOALS, payoff.player)
+            board.goals[payoff.player] = 0.0 if is_odd else payoff.value
     for player in range(board.header.players):
         if board.goals[player] < 0:
             _object(network, board, NO_GOAL, player)

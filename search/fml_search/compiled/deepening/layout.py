@@ -5,7 +5,7 @@ from typing import Annotated
 from fml_engine.contract.compiled.generator import Generator
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 
-MAX_DEPTH = 1_000
+MAX_DEPTH = 2_000  # as long as a game may last
 
 
 class Frame:
