@@ -9,16 +9,10 @@ from functools import partial
 import pytest
 
 import fml
+from processes import in_new_process
 from support import content, write_traces
 
 SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
-
-
-def in_new_process(*arguments, **options):
-    command = [sys.executable, "-m", "fml", *map(str, arguments)]
-    return subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
-    )
 
 
 @pytest.fixture(scope="module")
@@ -65,15 +59,11 @@ def test_any_process_and_worker_count_gives_the_same_files(finished, command, tm
     assert files(tmp_path / "out/gallery") == files(finished[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("when", ["dataset/frames", "model.fml"])
 def test_a_stopped_run_resumes_to_the_same_files(finished, command, tmp_path, stop, when):
-    def default_interrupt():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    child = in_new_process(
-        "run", "gallery", "--out", tmp_path, *SMALL, preexec_fn=default_interrupt
-    )
+    child = in_new_process("run", "gallery", "--out", tmp_path, *SMALL)
     while not (tmp_path / when).exists() and child.poll() is None:
         time.sleep(0.005)
     child.send_signal(stop)

@@ -25,6 +25,7 @@ from fml.comparing.running import _warm_up
 from fml.experiment.episodes import jobs_for
 from fml.games import find_game
 from fml.planners import PLANNERS, make_planner
+from processes import in_new_process
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
 SMALL = {
@@ -167,8 +168,7 @@ LONG = ["keyhunt", "--agent", "mcts", "--agent", "random", "--calls", "20", "--e
 
 
 def start(out, workers):
-    command = [sys.executable, "-m", "fml", "compare", *LONG, "--out", out, "--workers", workers]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    return in_new_process("compare", *LONG, "--out", out, "--workers", workers)
 
 
 @pytest.fixture(scope="module")
@@ -202,7 +202,8 @@ def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_result(unbroken,
 @pytest.mark.slow
 def test_two_runs_share_one_file(unbroken, tmp_path):
     with start(out := tmp_path / "a.sqlite", "1") as first, start(out, "1") as second:
-        assert (first.wait(), second.wait()) == (0, 0)
+        said = first.communicate(), second.communicate()
+    assert (first.returncode, second.returncode) == (0, 0), said
     assert stored_count(out) == 120
     assert resumed(out).episodes[RESULTS].equals(unbroken)
 

@@ -2,8 +2,6 @@ import csv
 import json
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 import fml
@@ -11,6 +9,7 @@ from fml.hyper import published
 from fml.hyper.features import feature_names, level_features
 from fml.hyper.portfolios import PORTFOLIOS
 from fml.planners import make_planner
+from performance import performance_table
 
 NUMBERS = [
     "nNPC",
@@ -98,38 +97,13 @@ def test_the_published_portfolio_is_that_of_the_thesis(shared):
         assert {key: str(settings[key]).lower() if row[key] else "" for key in row} == row
 
 
-def synthetic(path, planted):
-    """If planted, `maastcts2` wins where there are three actions, and `rhea` elsewhere."""
-    random, rows = np.random.default_rng(1), []
-    for game in range(30):
-        actions, noise = 3 + game % 3, random.random()
-        for level, config, seed in np.ndindex(2, 2, 6):
-            suits = (actions > 3) != config if planted else 0.5
-            won = int(random.random() < 0.1 + 0.8 * suits)
-            rows.append(
-                (
-                    f"g{game}",
-                    level,
-                    ["rhea", "maastcts2"][config],
-                    seed,
-                    won,
-                    0,
-                    actions,
-                    noise,
-                    game % 2,
-                )
-            )
-    columns = ["game", "level", "config", "seed", "won", "score", "nAction", "density", "nNPC"]
-    pd.DataFrame(rows, columns=columns).to_csv(path, index=False)
-
-
 @pytest.fixture
 def tuned(command, tmp_path, monkeypatch):
     small = {name: published.MODELS[name] for name in ("dummy", "logistic regression")}
     monkeypatch.setattr(published, "MODELS", small)
 
     def tune(planted):
-        synthetic(tmp_path / "t.csv", planted)
+        performance_table(planted).to_csv(tmp_path / "t.csv", index=False)
         return json.loads(command("tune", "t.csv", "--out", "t.json", "--published", "--json").out)
 
     return tune
@@ -173,8 +147,7 @@ def test_nothing_is_found_where_there_is_nothing(tuned):
     ],
 )
 def test_a_bad_table_is_named(command, tmp_path, edit, message):
-    synthetic(tmp_path / "t.csv", True)
-    edit(pd.read_csv(tmp_path / "t.csv")).to_csv(tmp_path / "t.csv", index=False)
+    edit(performance_table(planted=True)).to_csv(tmp_path / "t.csv", index=False)
     ran = command("tune", "t.csv", "--out", "t.json")
     assert (ran.code, message in ran.err) == (2, True)
 

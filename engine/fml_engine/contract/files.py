@@ -42,6 +42,9 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # it would name the draft, or nothing
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

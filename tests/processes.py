@@ -1,0 +1,20 @@
+"""The `fml` command in a process of its own."""
+
+import resource
+import signal
+import subprocess
+import sys
+
+
+def in_new_process(*arguments, room=None):
+    """With `room`, no file can grow past that many bytes, as on a full disk."""
+
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell hands it down ignored
+        if room is not None:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    command = [sys.executable, "-m", "fml", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=prepare
+    )

@@ -1,0 +1,104 @@
+"""A kill at a random moment, or a full disk, loses nothing, and a rerun gives the same result."""
+
+import json
+import random
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import fml
+from performance import performance_table
+from processes import in_new_process
+from support import content
+
+pytestmark = pytest.mark.slow
+
+FIXTURES = Path(__file__).parent / "fixtures"
+KILLS = 2
+
+
+def episodes_in(folder):
+    manifest = folder / "manifest.json"
+    has_parts = manifest.exists() and json.loads(manifest.read_bytes())["parts"]
+    return content(fml.load_dataset(folder)) if has_parts else []
+
+
+def results_in(path):
+    query = "SELECT agent, level, seed, outcome, score, actions FROM episodes WHERE error IS NULL"
+    with closing(sqlite3.connect(path)) as db:
+        has_tables = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        return db.execute(query).fetchall() if has_tables else []
+
+
+def whole_file(path):
+    return [path.read_bytes()]
+
+
+class Job(NamedTuple):
+    line: str
+    pieces: object  # reads the output as a list, of which a stopped job holds a part
+    room: int  # bytes of a file, too few to finish
+
+
+JOBS = {
+    "collect": Job("collect keyhunt --policy random --steps 6000", episodes_in, 8_000),
+    "fit": Job("fit {inputs}/logs --overwrite", whole_file, 1_000),
+    "compare": Job(
+        "compare keyhunt --agent mcts --calls 20 --episodes 12 --workers 1", results_in, 45_056
+    ),
+    "tune": Job("tune {inputs}/table.csv --overwrite", whole_file, 1_000),
+}
+
+
+class Unbroken(NamedTuple):
+    job: Job
+    arguments: list
+    pieces: list
+    seconds: float
+
+    def stored(self, out):
+        """Return what a stopped job left, all of which the whole job has too."""
+        found = self.job.pieces(out) if out.exists() else []
+        assert all(piece in self.pieces for piece in found)
+        return found
+
+
+@pytest.fixture(scope="module", params=JOBS)
+def unbroken(request, tmp_path_factory):
+    job, inputs = JOBS[request.param], tmp_path_factory.mktemp("inputs")
+    shutil.copytree(FIXTURES / "dataset-1", inputs / "logs")
+    performance_table(planted=True).to_csv(inputs / "table.csv", index=False)
+    arguments = [*(word.format(inputs=inputs) for word in job.line.split()), "--out"]
+    start, child = time.monotonic(), in_new_process(*arguments, inputs / "out")
+    said = child.communicate()[1]
+    assert child.returncode == 0, said
+    return Unbroken(job, arguments, job.pieces(inputs / "out"), time.monotonic() - start)
+
+
+def test_kills_and_a_full_disk_lose_nothing(unbroken, command, tmp_path):
+    out, chance = tmp_path / "out", random.Random(0)
+
+    child = in_new_process(*unbroken.arguments, out, room=unbroken.job.room)
+    said = child.communicate()[1]
+    assert (child.returncode, "Traceback" in said) == (2, False), said
+    assert said.splitlines()[-1].startswith(f"error: {out}")
+    assert list(tmp_path.rglob("*.tmp")) == []
+    before = unbroken.stored(out)
+    assert len(before) < len(unbroken.pieces)
+
+    for _ in range(KILLS):
+        child = in_new_process(*unbroken.arguments, out)
+        time.sleep(unbroken.seconds * chance.uniform(0.3, 0.9))
+        child.kill()
+        child.communicate()
+        after = unbroken.stored(out)
+        assert all(piece in after for piece in before)
+        before = after
+
+    assert command(*unbroken.arguments, out).code == 0
+    assert len(unbroken.stored(out)) == len(unbroken.pieces)
