@@ -1,8 +1,11 @@
-"""Mistakes that are easy to make in Python."""
+"""What fml offers, and mistakes that are easy to make in Python."""
+
+from pathlib import Path
 
 import pytest
 
 import fml
+from interface import offered
 
 MISTAKES = {
     "game is 'keyhunt'": lambda game, model: fml.collect("keyhunt"),
@@ -19,6 +22,10 @@ MISTAKES = {
     "data is 'logs'": lambda game, model: fml.TreeModel().fit("logs"),
     "state is Observation": lambda game, model: fml.MCTS().act(game.reset().observe()),
 }
+
+
+def test_the_interface_is_the_pinned_one():
+    assert offered() == (Path(__file__).parent / "fixtures/interface.txt").read_text().splitlines()
 
 
 @pytest.mark.parametrize("message", MISTAKES)
