@@ -24,6 +24,15 @@ def test_shields_count_against_the_work_of_a_tick(board):
         game.play("N")
 
 
+def test_a_pile_that_meets_nothing_is_little_work(board):
+    """It is moved and put back. If each looked at all the others, that would pass the limit."""
+    sprites = "m > Missile orientation=RIGHT speed=0.1; b > Missile speed=0.1; f > Passive"
+    rules = "m b > killSprite; f b > undoAll; m b > killSprite"
+    game = board("Ax.y", sprites, rules, mapping="x >" + " m" * 9_000 + "; y > b f")
+    seen = game.play("NN").seen
+    assert (len(seen.objects), seen.done) == (9_003, False)
+
+
 def test_cloning_without_end_meets_the_cap(board):
     game = board("Ax", "b > Passive", "b b > cloneSprite", mapping="x > b b")
     seen = game.play("N" * 10).seen

@@ -94,12 +94,16 @@ def _bottom(sprite: Sprite) -> int:
 
 
 @inlined
-def arm_around(world: World, sprite: Sprite) -> None:
-    near = find_near(world, sprite, world.level.kinds[sprite.type].partners)
+def arm_around(world: World, sprite: Sprite) -> int:
+    """Return the mask of the partners' types that were met."""
+    partners, met = world.level.kinds[sprite.type].partners, 0
+    near = find_near(world, sprite, partners)
     for i in range(near.count):
         other = sprite_at(world, near.items[i])
         _arm(world, sprite, other)
         _arm(world, other, sprite)
+        met |= world.level.kinds[other.type].bit
+    return met & partners
 
 
 @inlined
@@ -122,6 +126,7 @@ def _arm(world: World, first: Sprite, second: Sprite) -> None:
 def settle(world: World) -> None:
     """Bring the index up to date with the sprites that have moved or been born."""
     level, play, moved = world.level, world.play, world.scratch.moved
+    met = 1
     for i in range(moved.count):
         sprite = world.pool.sprites[moved.items[i] - FIRST_LOOSE]
         sprite.moved = False
@@ -146,8 +151,20 @@ def settle(world: World) -> None:
             play.overhang_x = max(play.overhang_x, over_x)
         if rect.y < level.height:
             play.overhang_y = max(play.overhang_y, over_y)
-        arm_around(world, sprite)
+        if met or not _is_twin(world, sprite, moved.items[i - 1] + 0):
+            met = arm_around(world, sprite)
     moved.count = 0
+
+
+@inlined
+def _is_twin(world: World, sprite: Sprite, handle: int) -> bool:
+    """Does it meet just what the other does? So a pile on one spot is searched only once."""
+    other, kind = world.pool.sprites[handle - FIRST_LOOSE], world.level.kinds[sprite.type]
+    a, b = sprite.rect, other.rect
+    if (a.x != b.x) | (a.y != b.y):
+        return False
+    same = sprite.type == other.type and a.w == b.w and a.h == b.h and sprite.reach == other.reach
+    return same and not kind.partners & kind.bit
 
 
 @inlined
