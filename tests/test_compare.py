@@ -419,3 +419,7 @@ def test_a_bad_toml_file_is_named_with_the_place(tmp_path, content, message):
     (path := tmp_path / "a.toml").write_bytes(content)
     with pytest.raises(fml.InputError, match=f"a.toml: .*{re.escape(message)}"):
         read_config(path)
+
+
+def test_the_most_episodes_that_can_be_asked_for_all_differ():
+    assert len(set(jobs_for(["true"], [0, 1], 100_000, 0))) == 200_000

@@ -1,5 +1,6 @@
 """Play many episodes at once."""
 
+import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -22,12 +23,23 @@ class Job(NamedTuple):
 
 def jobs_for(agents: Sequence[str], levels: Sequence[int], episodes: int, seed: int) -> list[Job]:
     """All agents get the same seeds."""
+    episodes = require_count("episodes", episodes, most=100_000)
+    seeds = {level: _different_seeds(level, episodes, seed) for level in levels}
     return [
-        Job(agent, level, derive_seed(seed, "play", level, number))
+        Job(agent, level, seeds[level][number])
         for agent in agents
-        for number in range(require_count("episodes", episodes, most=100_000))
+        for number in range(episodes)
         for level in levels
     ]
+
+
+def _different_seeds(level: int, episodes: int, seed: int) -> list[int]:
+    """Among tens of thousands of draws some are equal, and would be stored as one episode."""
+    found: dict[int, None] = {}
+    numbers = itertools.count()
+    while len(found) < episodes:
+        found[derive_seed(seed, "play", level, next(numbers))] = None
+    return list(found)
 
 
 def count_workers(workers: int | None) -> int:
