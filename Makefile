@@ -17,6 +17,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/mkdocs build --site-dir out/site
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --select I --fix .

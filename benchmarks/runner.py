@@ -32,6 +32,7 @@ def overhead(episodes: int) -> None:
 
 def workers(episodes: int) -> None:
     seconds = []
+    fml.compare("gallery", "maastcts2", episodes=1)  # so that neither pays for our own imports
     for count in (1, 2):
         start = time.perf_counter()
         fml.compare(["gallery", "golems"], "maastcts2", episodes=episodes // 10, workers=count)
