@@ -423,3 +423,13 @@ def test_a_bad_toml_file_is_named_with_the_place(tmp_path, content, message):
 
 def test_the_most_episodes_that_can_be_asked_for_all_differ():
     assert len(set(jobs_for(["true"], [0, 1], 100_000, 0))) == 200_000
+
+
+def test_a_worker_that_answers_as_its_parent_dies_ends_quietly():
+    command = [sys.executable, "-m", "fml.workers.process"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as worker:
+        worker.stdout.close()
+        worker.stdin.write(pickle.dumps(b"no task"))
+        worker.stdin.flush()
+        assert (worker.stderr.read(), worker.wait()) == (b"", 0)

@@ -28,8 +28,11 @@ def serve() -> None:
             answer = function(game, *arguments)
         except Exception as error:
             answer = Failure.of(error)
-        pickle.dump((answer, warned), answers)
-        answers.flush()
+        try:
+            pickle.dump((answer, warned), answers)
+            answers.flush()
+        except BrokenPipeError:  # the parent has ended, and `_listen` has not noticed yet
+            os._exit(0)
         warned.clear()
 
 
