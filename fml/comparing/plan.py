@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fml.comparing.agents import Agent, resolve_agents
 from fml.comparing.labels import labelled
 from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
-from fml.experiment.episodes import jobs_for
+from fml.experiment.episodes import seeds_for
 from fml.games import load_games
 from fml.levels import are_seats, parse_levels, require_levels
 from fml.versus import against
@@ -71,10 +71,7 @@ class Plan(NamedTuple):
     def jobs(self) -> Iterator[Job]:
         """Every first episode comes before any second one, so that a partial run is balanced."""
         levels = {level for arena in self.arenas for level in arena.levels}
-        seeds = {
-            level: [job.seed for job in jobs_for([""], [level], self.episodes, self.seed)]
-            for level in levels
-        }
+        seeds = {level: seeds_for(level, self.episodes, self.seed) for level in levels}
         rounds = [(arena, self.pairs(arena)) for arena in self.arenas]
         for number in range(self.episodes):
             places = count(number)  # each level's episodes go round the shards

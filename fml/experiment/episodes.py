@@ -24,7 +24,7 @@ class Job(NamedTuple):
 def jobs_for(agents: Sequence[str], levels: Sequence[int], episodes: int, seed: int) -> list[Job]:
     """All agents get the same seeds."""
     episodes = require_count("episodes", episodes, most=100_000)
-    seeds = {level: _different_seeds(level, episodes, seed) for level in levels}
+    seeds = {level: seeds_for(level, episodes, seed) for level in levels}
     return [
         Job(agent, level, seeds[level][number])
         for agent in agents
@@ -33,8 +33,8 @@ def jobs_for(agents: Sequence[str], levels: Sequence[int], episodes: int, seed: 
     ]
 
 
-def _different_seeds(level: int, episodes: int, seed: int) -> list[int]:
-    """Among tens of thousands of draws some are equal, and would be stored as one episode."""
+def seeds_for(level: int, episodes: int, seed: int) -> list[int]:
+    """All differ: equal draws, as among tens of thousands, would be stored as one episode."""
     found: dict[int, None] = {}
     numbers = itertools.count()
     while len(found) < episodes:
