@@ -27,7 +27,10 @@ def call(name, function):
 def calls():
     for name in fml.__all__:
         offered = getattr(fml, name)
-        yield f"{name}(ValueError)" if offered is fml.InputError else call(name, offered)
+        if offered is fml.InputError:  # it has no signature
+            yield f"{name}({offered.__base__.__name__})"
+        else:
+            yield call(name, offered)
         for method in METHODS.get(name, ()):
             yield call(f"{name}.{method}", getattr(offered, method))
 
