@@ -1,92 +1,58 @@
 """Spoil a good file at random. Its reader must take it, or refuse it in one line.
 
-python tests/fuzzing.py model --minutes 10
+NUMBA_BOUNDSCHECK=1 python tests/fuzzing.py model --minutes 10
 """
 
 import argparse
+import faulthandler
 import hashlib
-import io
 import json
 import random
 import re
 import shutil
+import sqlite3
+import sys
 import tempfile
 import time
 import traceback
 import warnings
 import zipfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
-import pyarrow as pa
-import pyarrow.parquet as pq
+import numpy as np
 
 import fml
 from fml.cards.duels import read_duel
 from fml.comparing.config import read_config
 from fml.experiment.results import read_results
 from fml.games import find_game
+from fml.hyper.reading import read_table
+from fml.hyper.tuning import tune
+from fml_engine import games
+from performance import performance_table
+from spoiling import (
+    spoiled_json,
+    spoiled_level,
+    spoiled_parquet,
+    spoiled_rules,
+    spoiled_text,
+    spoiled_value,
+)
 from support import trace_lines
 
 FIXTURES = Path(__file__).parent / "fixtures"
-TOKEN = re.compile(rb"-?[\w.]+|\s+|.", re.S)
-ODD_TOKENS = [
-    *b'0 -1 2 64 70000 4294967296 1e400 0.5 nan null true "" [] {} ( ) , ; " ? \xff \0'.split(),
-    *(b"", b"\n", b"\t", b"9" * 30, "é".encode()),
+OWN_GAMES = [
+    FIXTURES.parent / "vgdl/wasps.txt",
+    *sorted(it for it in Path(games.__file__).parent.glob("*.txt") if "_lvl" not in it.stem),
 ]
-ODD_NUMBERS = [0, 1, -1, 2, 63, 64, 255, 70_000, -70_000, 2**31 - 1, 2**40, 10**30]
 LOG = "episode,step,heat,window,action,reward,done\n" + "".join(
     f"{day},{step},{day + step / 2},{window},{step % 2},{step % 3},{int(step == 5)}\n"
     for day, window in enumerate(["open", "shut", "open"])
     for step in range(6)
 )
 TOML = 'games = ["keyhunt"]\nlevels = "3-4"\nepisodes = 2\nout = "a.sqlite"\n[agents]\na = "mcts"\n'
-
-
-def spoiled_text(content, chance):
-    tokens = TOKEN.findall(content)
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(tokens))
-        tokens[at] = chance.choice(chance.choice([ODD_TOKENS, tokens]))
-    return b"".join(tokens[: chance.randrange(len(tokens))] if chance.random() < 0.05 else tokens)
-
-
-def spoiled_value(value, chance):
-    """Change one place in nested lists and dicts, mostly keeping its type."""
-    if isinstance(value, tuple):
-        return tuple(spoiled_value(list(value), chance))
-    if isinstance(value, dict) and value:
-        keys = list(value)
-        (key,) = chance.choices(keys, [len(str(value[it])) ** 0.5 for it in keys])
-        return value | {key: spoiled_value(value[key], chance)}
-    if isinstance(value, list) and value:
-        at = chance.randrange(len(value))
-        times = chance.choice([0, 2, *[1] * 14])
-        middle = [spoiled_value(value[at], chance)] if times == 1 else [value[at]] * times
-        return value[:at] + middle + value[at + 1 :]
-    if chance.random() < 0.1:
-        return None
-    if isinstance(value, bool):
-        return not value
-    if isinstance(value, int | float):
-        return type(value)(chance.choice([value + 1, value - 1, *ODD_NUMBERS]))
-    return chance.choice(["", "x", "NIL", "avatar"])
-
-
-def spoiled_json(content, chance):
-    return json.dumps(spoiled_value(json.loads(content), chance)).encode()
-
-
-def spoiled_parquet(content, chance):
-    table, file = pq.read_table(io.BytesIO(content)), io.BytesIO()
-    while True:
-        rows = table.to_pylist()
-        at = chance.choice([0, chance.randrange(len(rows))])  # the first row describes the world
-        rows[at] = spoiled_value(rows[at], chance)
-        with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
-            pq.write_table(pa.Table.from_pylist(rows, table.schema), file)
-            return file.getvalue()
 
 
 def written(path, content):
@@ -97,6 +63,23 @@ def written(path, content):
 def play_a_little(state, chance):
     for _ in range(10):
         state.step(chance.choice(state.observe().actions or ["NIL"]))
+
+
+def vgdl(folder, chance):
+    good = chance.choice(OWN_GAMES)
+    rules, level = good.read_text(), good.with_stem(f"{good.stem}_lvl1").read_text()
+    if (draw := chance.random()) < 0.8:
+        rules = spoiled_rules(rules, chance) if draw < 0.6 else rules
+    else:
+        level = spoiled_level(level, chance)
+    content = spoiled_text(rules.encode(), chance) if 0.6 <= draw < 0.8 else rules.encode()
+    written(folder / "bad_lvl0.txt", level.encode())
+    state = fml.load_game(written(folder / "bad.txt", content)).reset(seed=chance.getrandbits(32))
+    context = state.context.copy()
+    for action in chance.choices(["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"], k=60):
+        state.step(action)
+    assert np.array_equal(state.context, context)
+    assert np.all(np.diff(state.observe(hidden=True).objects["id"]) > 0)
 
 
 def model(folder, chance):
@@ -172,8 +155,38 @@ def results(folder, chance):
     read_results(written(folder / "bad.json", content))
 
 
+def comparison(folder, chance):
+    path = written(folder / "bad.sqlite", (FIXTURES / "comparison-1.sqlite").read_bytes())
+    table = chance.choice(["games", "agents", "models", "episodes", "episodes"])
+    with closing(sqlite3.connect(path)) as db, db, suppress(sqlite3.Error, OverflowError):
+        db.row_factory = sqlite3.Row
+        row = chance.choice(db.execute(f"SELECT * FROM {table}").fetchall())
+        value = row[column := chance.choice(row.keys())]
+        if column == "settings":
+            value = chance.choice([spoiled_json, spoiled_text])(value.encode(), chance)
+            value = value.decode(errors="replace")
+        else:
+            value = spoiled_value(chance.choice([value, value, "", 0]), chance)
+        db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", (value, row["id"]))
+    found = fml.load_comparison(path)
+    assert found.summary.games is not None
+    found.replay(chance.choice(found.episodes.id.tolist()))
+
+
+def table(folder, chance):
+    good = performance_table(planted=True).query("seed < 2").head(48).to_csv(index=False)
+    path = written(folder / "bad.csv", spoiled_text(good.encode(), chance))
+    tune(read_table([path], lambda *_: None), 0, lambda *_: None)
+
+
 READERS = {
-    it.__name__: it for it in (model, dataset, trace, log, toml, kif, cards, hyper_agent, results)
+    it.__name__: it
+    for group in (
+        (vgdl, kif, toml, cards),
+        (trace, log, table),
+        (dataset, model, results, comparison, hyper_agent),
+    )
+    for it in group
 }
 
 
@@ -182,7 +195,8 @@ def is_refused(reader, folder, seed):
         try:
             READERS[reader](folder, random.Random(seed))
         except fml.InputError as error:
-            if "\n" in str(error):
+            problems = str(error).splitlines()  # a VGDL game has a line for each of its problems
+            if len(problems) > 1 and not all(it.startswith(str(folder)) for it in problems):
                 raise
             return True
     return False
@@ -193,10 +207,14 @@ def main():
     parser.add_argument("reader", choices=READERS)
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--patience", type=float, default=60, help="seconds that count as a hang")
     args = parser.parse_args()
+    faulthandler.enable()
     end, crashes = time.monotonic() + 60 * args.minutes, set()
     with tempfile.TemporaryDirectory() as folder:
         for seed in count(args.first_seed):
+            print(f"seed {seed}", end="\r", file=sys.stderr)  # for a fault of compiled code
+            faulthandler.dump_traceback_later(args.patience)
             try:
                 is_refused(args.reader, Path(folder), seed)
             except Exception as error:

@@ -5,8 +5,12 @@ import pytest
 from fuzzing import READERS, is_refused
 
 
+def test_a_spoiled_game_plays_or_is_refused(tmp_path):
+    assert {is_refused("vgdl", tmp_path, seed) for seed in range(400)} == {True, False}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("reader", READERS)
+@pytest.mark.parametrize("reader", [name for name in READERS if name != "vgdl"])
 def test_spoiled_files_cause_no_crash(reader, tmp_path):
     refused = [is_refused(reader, tmp_path, seed) for seed in range(15)]
     assert any(refused)

@@ -1,0 +1,100 @@
+"""Random changes to the content of a good file."""
+
+import io
+import json
+import re
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fml_engine.vgdl.classes import CLASSES
+from fml_engine.vgdl.effect_table import SIGNATURES
+from fml_engine.vgdl.kernels.codes import Effect, Termination
+
+TOKEN = re.compile(rb"-?[\w.]+|\s+|.", re.S)
+ODD_TOKENS = [
+    *b'0 -1 2 64 70000 4294967296 1e400 0.5 nan null true "" [] {} ( ) , ; " ? \xff \0'.split(),
+    *(b"", b"\n", b"\t", b"9" * 30, "é".encode()),
+]
+ODD_NUMBERS = [0, 1, -1, 2, 63, 64, 255, 70_000, -70_000, 2**31 - 1, 2**40, 10**30]
+EFFECTS = {effect.name: SIGNATURES[effect].schema for effect in Effect}
+SCHEMAS = {name: sprite_class.schema for name, sprite_class in CLASSES.items()} | EFFECTS
+WORDS = [*SCHEMAS, *Termination.__members__, "EOS", "TIME", ">", ""]
+VALUES = ["0", "-1", "3", "0.01", "99", "400000000", "nan", "True", "CONT", "LEFT", "undoAll", ""]
+
+
+def spoiled_text(content, chance):
+    tokens = TOKEN.findall(content)
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(tokens))
+        tokens[at] = chance.choice(chance.choice([ODD_TOKENS, tokens]))
+    return b"".join(tokens[: chance.randrange(len(tokens))] if chance.random() < 0.05 else tokens)
+
+
+def spoiled_value(value, chance):
+    """Change one place in nested lists and dicts, mostly keeping its type."""
+    if isinstance(value, tuple):
+        return tuple(spoiled_value(list(value), chance))
+    if isinstance(value, dict) and value:
+        keys = list(value)
+        (key,) = chance.choices(keys, [len(str(value[it])) ** 0.5 for it in keys])
+        return value | {key: spoiled_value(value[key], chance)}
+    if isinstance(value, list) and value:
+        at = chance.randrange(len(value))
+        times = chance.choice([0, 2, *[1] * 14])
+        middle = [spoiled_value(value[at], chance)] if times == 1 else [value[at]] * times
+        return value[:at] + middle + value[at + 1 :]
+    if chance.random() < 0.1:
+        return None
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return type(value)(chance.choice([value + 1, value - 1, *ODD_NUMBERS]))
+    return chance.choice(["", "x", "NIL", "avatar"])
+
+
+def spoiled_json(content, chance):
+    return json.dumps(spoiled_value(json.loads(content), chance)).encode()
+
+
+def spoiled_parquet(content, chance):
+    table, file = pq.read_table(io.BytesIO(content)), io.BytesIO()
+    while True:
+        rows = table.to_pylist()
+        at = chance.choice([0, chance.randrange(len(rows))])  # the first row describes the world
+        rows[at] = spoiled_value(rows[at], chance)
+        with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
+            pq.write_table(pa.Table.from_pylist(rows, table.schema), file)
+            return file.getvalue()
+
+
+def spoiled_rules(text, chance):
+    names = [line.split()[0] for line in text.splitlines() if ">" in line]
+    names = [name for name in names if len(name) > 1]
+    lines = [line.split(" ") for line in text.split("\n")]
+    for _ in range(chance.randint(1, 3)):
+        line = chance.choice(lines)
+        known = next((word for word in line if word in SCHEMAS), None)
+        match chance.randrange(6):
+            case 0:
+                lines.remove(line)
+            case 1:
+                lines.insert(lines.index(line), list(line))
+            case 2:
+                line[chance.randrange(len(line))] = chance.choice(chance.choice([WORDS, names]))
+            case 3 if known:
+                other = chance.choice(list(CLASSES if known in CLASSES else EFFECTS))
+                line[line.index(known) :] = other, f"stype={chance.choice(names)}"
+            case _:
+                key = chance.choice(list(SCHEMAS[known or "Missile"]))
+                line.append(f"{key}={chance.choice([*VALUES, chance.choice(names)])}")
+    return "\n".join(map(" ".join, lines))
+
+
+def spoiled_level(text, chance):
+    pieces = list(text)
+    for _ in range(chance.randint(1, 20)):
+        piece = chance.choice([chance.choice(text), chance.choice("A?é\t \n")])
+        pieces[chance.randrange(len(pieces))] = piece * chance.choice([0, 1, 1, 1, 1, 2, 40])
+    return "".join(pieces)
