@@ -20,6 +20,7 @@ plugins:
             show_source: false
             show_bases: false
             filters: public
+            inherited_members: true
 nav:
   - index.md
   - How to:
@@ -34,5 +35,12 @@ nav:
   - Games: [games.md, vgdl.md, gdl.md, cards.md, duel.md]
   - Models: [datasets.md, models.md, learners.md, readings.md]
   - Planners: [planners.md, rhea.md, best-first.md, hyper-agent.md]
-  - Results: [figures.md, results.md, game-results.md, planner-results.md]
+  - Results:
+      - figures.md
+      - results.md
+      - game-results.md
+      - planner-results.md
+      - speed-results.md
+      - gdl-results.md
+      - card-results.md
   - Look-up: [commands.md, api.md, reference.md, architecture.md, credits.md]

@@ -1,27 +1,15 @@
 """Wall time and peak memory of `fml run`, first with an empty compilation cache and then warm."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import suites
+from commands import cost_of
 
 
 def measure(label: str, cache: Path, *arguments: object) -> float:
-    command = [sys.executable, "-m", "fml", *map(str, arguments)]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
-    start = time.monotonic()
-    child = subprocess.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(child.pid, 0)
-    seconds = time.monotonic() - start
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    print(f"{label:<44}{seconds:>7.1f} s{usage.ru_maxrss / 1024:>8.0f} MB", flush=True)
+    seconds, _, megabytes = cost_of(*arguments, NUMBA_CACHE_DIR=str(cache))
+    print(f"{label:<44}{seconds:>7.1f} s{megabytes:>8.0f} MB", flush=True)
     return seconds
 
 

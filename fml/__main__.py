@@ -1,3 +1,52 @@
-from fml.cli import main
+"""The `fml` program: a command that Ctrl-C always ends."""
 
-main()
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+
+_GRACE = 1.0  # seconds for a command to stop by itself
+_interrupted = threading.Event()
+
+
+def program() -> None:
+    _end_soon_after_ctrl_c()
+    try:
+        from fml.cli import main
+
+        main()
+    except BaseException as error:
+        if isinstance(error, SystemExit) or not _interrupted.wait(0.05):
+            raise
+        _leave()  # it came outside a command, or a library made another error of it
+
+
+def _end_soon_after_ctrl_c() -> None:
+    """Python notices Ctrl-C only between its own steps, and not while it compiles or searches.
+
+    All that we store survives a kill, so a command that is slow to stop is simply ended.
+    """
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.detach(), warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while heard.recv(1) != bytes([signal.SIGINT]):
+            pass
+        _interrupted.set()
+        time.sleep(_GRACE)
+        _leave()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _leave() -> None:
+    cursor = "\x1b[?25h\n" * sys.stderr.isatty()  # a progress bar hides it
+    os.write(sys.stderr.fileno(), f"{cursor}Stopped.\n".encode())
+    os._exit(130)
+
+
+if __name__ == "__main__":
+    program()

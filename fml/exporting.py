@@ -9,6 +9,7 @@ from fml.levels import require_levels
 from fml.models.model import Model, require_choice
 from fml.models.own import as_model
 from fml.versus import Versus
+from fml_datasets.dataset import shows_fluents
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import require_extra
@@ -39,11 +40,11 @@ def to_gymnasium(
     as_pixels = require_choice("observation", observation, ("grid", "rgb")) == "rgb"
     if render_mode is not None:
         require_choice("render_mode", render_mode, Environment.metadata["render_modes"])
-    if source.data_.shows_fluents if isinstance(source, Model) else isinstance(source, Versus):
+    if shows_fluents(source.data_) if isinstance(source, Model) else isinstance(source, Versus):
         raise InputError("a GDL game or a duel changes its legal moves; play it with fml.play")
     starts: dict[int, list[Observation]] = defaultdict(list)
     if isinstance(source, Model):
-        model, _ = source, source.training_levels
+        model, _ = source, source.train_levels
         data = source.data_ if levels is None else source.data_.select(levels=levels)
         for episode in data.episodes:
             if len(episode) and len(starts[episode.origin.level]) < _MOST_STARTS:

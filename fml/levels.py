@@ -21,7 +21,7 @@ def are_seats(game: Game) -> bool:
 def training_levels(game: Game) -> list[int]:
     if are_seats(game):
         return list(game.levels)
-    return list(getattr(game, "training_levels", game.levels[:TRAINING_LEVELS]))
+    return list(getattr(game, "train_levels", game.levels[:TRAINING_LEVELS]))
 
 
 def require_levels(game: Game, levels: Iterable[int]) -> list[int]:

@@ -8,7 +8,7 @@ from fml.evaluation.following import ending, samples
 from fml.models.model import Model
 from fml.models.own import AnyGuess
 from fml.playing import Result
-from fml_datasets.dataset import AnyEpisode, Dataset
+from fml_datasets.dataset import AnyEpisode, Dataset, shows_fluents
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
@@ -28,7 +28,7 @@ class OnlineLearner:
     """
 
     def __init__(self, model: Model) -> None:
-        if model.data_.shows_fluents:
+        if shows_fluents(model.data_):
             raise InputError("a model of a GDL game does not learn in play; collect more and refit")
         self.played = Dataset()
         self.refits = 0
@@ -42,7 +42,7 @@ class OnlineLearner:
         planner: Planner,
         level: int,
         seed: int,
-        progress: Callable[[int], None] | None = None,
+        progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         state = game.reset(level, seed)
         recorder = start_recording(game, level, seed, "learning", observe_all(state))
@@ -65,7 +65,7 @@ class OnlineLearner:
                 planner.reset()  # its tree holds states of the old model
             guess.follow(actions[-1], seen)
             if progress:
-                progress(len(actions))
+                progress(len(actions), 0)
         self.played += Dataset([recorder.finish()])
         return Result(level, seed, seen.outcome, seen.score, tuple(actions))
 

@@ -57,13 +57,14 @@ def play(
     learn: bool = False,
     level: int = 0,
     seed: int = 0,
-    progress: Callable[[int], None] | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Result:
     """Play one episode to its end. The planner is reset first; a name such as "olets" makes one.
 
     With a model, the planner is given only the model's state, which follows what a player sees.
     Without one it plans on the true game. With `learn` the model is refitted after surprises, and
-    ends up updated with the whole episode. `progress` is called with the ticks played.
+    ends up updated with the whole episode. `progress` is called with the ticks played, and 0
+    for their unknown total.
     """
     require_game(game)
     planner = as_planner(planner, seed)
@@ -98,7 +99,7 @@ def play(
         if guess is not None:
             guess.follow(actions[-1], state.observe())
         if progress:
-            progress(len(actions))
+            progress(len(actions), 0)
     seen = state.observe()
     choice = getattr(planner, "choice", None)
     ending = seen.outcome, seen.score, tuple(actions)

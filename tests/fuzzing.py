@@ -30,7 +30,6 @@ from fml.experiment.results import read_results
 from fml.games import find_game
 from fml.hyper.reading import read_table
 from fml.hyper.tuning import tune
-from fml_engine import games
 from performance import performance_table
 from spoiling import (
     spoiled_json,
@@ -40,13 +39,10 @@ from spoiling import (
     spoiled_text,
     spoiled_value,
 )
-from support import trace_lines
+from support import BUNDLED, trace_lines
 
 FIXTURES = Path(__file__).parent / "fixtures"
-OWN_GAMES = [
-    FIXTURES.parent / "vgdl/wasps.txt",
-    *sorted(it for it in Path(games.__file__).parent.glob("*.txt") if "_lvl" not in it.stem),
-]
+OWN_GAMES = [FIXTURES.parent / "vgdl/wasps.txt", *map(find_game, BUNDLED)]
 LOG = "episode,step,heat,window,action,reward,done\n" + "".join(
     f"{day},{step},{day + step / 2},{window},{step % 2},{step % 3},{int(step == 5)}\n"
     for day, window in enumerate(["open", "shut", "open"])

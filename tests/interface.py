@@ -1,21 +1,16 @@
-"""Prints what fml offers, a line for each call and each argument of a command."""
+"""Prints what fml offers, a line for each call, member, planner and argument of a command."""
 
 import inspect
+from pathlib import Path
 
 import typer
 
 import fml
 from fml.cli import app
+from fml.planners import PLANNERS, make_planner
+from fml.playing import Result
 
-PLANNER = ["act", "reset"]
-MODEL = ["fit", "update", "start", "save", "explain", "tables"]
-METHODS = {
-    "Dataset": ["select", "split", "save", "to_frame"],
-    "Observation": ["to_text", "to_rgb"],
-    **dict.fromkeys(["MCTS", "RHEA", "BestFirst", "HyperAgent", "Ensemble"], PLANNER),
-    **dict.fromkeys(["TreeModel", "RuleModel", "KnowledgeBaseModel"], MODEL),
-    "BayesNetModel": [*MODEL, "network"],
-}
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def call(name, function):
@@ -24,15 +19,28 @@ def call(name, function):
     return f"{name}{signature.replace(parameters=bare, return_annotation=signature.empty)}"
 
 
+def members(name, instance):
+    for member in sorted(it for it in dir(instance) if not it.startswith("_")):
+        found = getattr(type(instance), member, None)
+        yield call(f"{name}.{member}", found) if inspect.isfunction(found) else f"{name}.{member}"
+
+
 def calls():
     for name in fml.__all__:
         offered = getattr(fml, name)
         if offered is fml.InputError:  # it has no signature
             yield f"{name}({offered.__base__.__name__})"
-        else:
-            yield call(name, offered)
-        for method in METHODS.get(name, ()):
-            yield call(f"{name}.{method}", getattr(offered, method))
+            continue
+        yield call(name, offered)
+        if inspect.isclass(offered):
+            yield from members(name, offered(*[print] * (offered is fml.Ensemble)))
+    yield from members("comparison", fml.load_comparison(FIXTURES / "comparison-1.sqlite"))
+    yield from members("result", Result(0, 0, None, 0, []))
+
+
+def options():
+    for name in PLANNERS:
+        yield f"planner {name}: {' '.join(make_planner(name).settings)}"
 
 
 def arguments(line, command):
@@ -44,7 +52,7 @@ def arguments(line, command):
 
 
 def offered():
-    return [*calls(), *arguments("fml", typer.main.get_command(app))]
+    return [*calls(), *options(), *arguments("fml", typer.main.get_command(app))]
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import gzip
 import json
 from collections import Counter
 
+BUNDLED = ["crates", "gallery", "golems", "keyhunt", "orchard", "roadworks", "smithy", "thaw"]
 FIELDS = ["id", "type", "x", "y", "w", "h", "ox", "oy"]
 
 

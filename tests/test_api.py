@@ -1,11 +1,10 @@
 """What fml offers, and mistakes that are easy to make in Python."""
 
-from pathlib import Path
-
 import pytest
 
 import fml
-from interface import offered
+from interface import FIXTURES, offered
+from json_keys import offered_keys
 
 MISTAKES = {
     "game is 'keyhunt'": lambda game, model: fml.collect("keyhunt"),
@@ -25,7 +24,13 @@ MISTAKES = {
 
 
 def test_the_interface_is_the_pinned_one():
-    assert offered() == (Path(__file__).parent / "fixtures/interface.txt").read_text().splitlines()
+    assert offered() == (FIXTURES / "interface.txt").read_text().splitlines()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_json_keys_are_the_pinned_ones():
+    assert offered_keys() == (FIXTURES / "json-keys.txt").read_text().splitlines()
 
 
 @pytest.mark.parametrize("message", MISTAKES)

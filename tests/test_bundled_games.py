@@ -3,9 +3,10 @@ import warnings
 import pytest
 
 import fml
-from fml.games import bundled_games
+from fml.games import named_games
+from support import BUNDLED
 
-each_game = pytest.mark.parametrize("name", bundled_games())
+each_game = pytest.mark.parametrize("name", BUNDLED)
 
 
 def layout(game, level):
@@ -15,7 +16,7 @@ def layout(game, level):
 
 
 def test_there_are_eight_games_or_more():
-    assert len(bundled_games()) >= 8
+    assert [name for name, it in named_games().items() if it.path.suffix == ".txt"] == BUNDLED
 
 
 @each_game

@@ -47,7 +47,7 @@ def test_run_prints_json_and_leaves_all_its_files(finished):
             (it["level"], it["seed"]) for it in stored["played"]["true"]
         ]
     assert fml.load_dataset(folder / "dataset").levels == (0, 1, 2)
-    assert fml.load_model(folder / "model.fml").training_levels == (0, 1, 2)
+    assert fml.load_model(folder / "model.fml").train_levels == (0, 1, 2)
     assert printed["evaluation"]["levels"] == [3, 4]
     assert "gallery" in (folder / "report.html").read_text()
 
@@ -211,7 +211,7 @@ def test_explain_prints_and_exports(finished, command, tmp_path):
     shown = json.loads(command("explain", model, "--json", "--export", "r.csv").out)
     assert len(shown["rules"]) == (tmp_path / "r.csv").read_text().count("\n") - 1
     assert "--learner bayes" in command("explain", model, "--export", "a.bif", "--type", "x").err
-    assert "avatar: move needs action" in command("explain", model, "--structure").out
+    assert "avatar: move needs action" in command("explain", model, "--decompose").out
 
 
 def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, command, tmp_path):

@@ -3,7 +3,10 @@
 import json
 import random
 import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -102,3 +105,27 @@ def test_kills_and_a_full_disk_lose_nothing(unbroken, command, tmp_path):
 
     assert command(*unbroken.arguments, out).code == 0
     assert len(unbroken.stored(out)) == len(unbroken.pieces)
+
+
+def test_two_runs_on_one_output_leave_it_whole(unbroken, tmp_path):
+    children = [in_new_process(*unbroken.arguments, tmp_path / "out") for _ in range(2)]
+    endings = sorted((it.communicate()[1], it.returncode)[::-1] for it in children)
+    assert endings[0][0] == 0, endings
+    assert endings[1][0] == 0 or "another process is writing here" in endings[1][1]
+    assert len(unbroken.stored(tmp_path / "out")) == len(unbroken.pieces)
+
+
+def test_ctrl_c_ends_a_search_that_would_take_an_hour():
+    child = in_new_process("play", "gallery", "--planner", "sample", "--ms", 3_600_000)
+    assert "Playing...\n" in iter(child.stderr.readline, "")
+    time.sleep(3)
+    child.send_signal(signal.SIGINT)
+    try:
+        said = child.communicate(timeout=60)[1]
+    finally:
+        child.kill()
+    assert (child.returncode, said.splitlines()[-1]) == (130, "Stopped.")
+
+
+def test_processes_that_spawn_starts_give_the_same_results():
+    subprocess.run([sys.executable, Path(__file__).with_name("spawning.py")], check=True)

@@ -177,7 +177,16 @@ def test_a_file_that_cannot_play_is_refused(tmp_path, old, new, message):
 
 @pytest.mark.slow
 def test_a_results_file_with_learned_models_is_tuned_on(command):
-    asked = "--portfolio", "varied", "--model", "true", "--model", "tree,steps=300", "--calls", 5
+    asked = (
+        "--agent",
+        "portfolio:varied",
+        "--model",
+        "true",
+        "--model",
+        "tree,steps=300",
+        "--calls",
+        5,
+    )
     command(
         "compare",
         "crates",

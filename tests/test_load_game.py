@@ -37,7 +37,7 @@ def test_the_digest_covers_rules_and_levels(stroll, name, text):
 
 def test_loads_a_bundled_game_by_name(stroll, monkeypatch):
     monkeypatch.setattr(games, "_BUNDLED", stroll.parent)
-    assert games.bundled_games() == ["stroll"]
+    assert games.named_games()["stroll"].source == "bundled"
     assert fml.load_game("stroll").levels == (0, 2, 10)
     with pytest.raises(fml.InputError, match=r"unknown game 'strol'; did you mean 'stroll'\?"):
         fml.load_game("strol")

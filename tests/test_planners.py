@@ -155,8 +155,8 @@ def test_the_root_statistics_are_the_top_of_the_tree(name, start):
         assert set(statistics) <= allowed(name, state.observe().actions)
         assert all(it.visits >= 0 and math.isfinite(it.value) for it in statistics.values())
         assert statistics[action].visits > 0
-        assert {it.action: (it.visits, it.value) for it in planner.branches(2)} == statistics
-        assert not any(low.children for it in planner.branches(2) for low in it.children)
+        assert {it.action: (it.visits, it.value) for it in planner._last_search(2)} == statistics
+        assert not any(low.children for it in planner._last_search(2) for low in it.children)
         state.step(action)
 
 

@@ -96,14 +96,11 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(command, tm
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         victims = [min(client.run(os.getpid).values())]
 
-        def stages(name):
-            def progress(done, total):
-                if name == "Playing" and done and victims:
-                    os.kill(victims.pop(), signal.SIGKILL)
+        def progress(done, total):
+            if done > 2 and victims:  # the fits come first
+                os.kill(victims.pop(), signal.SIGKILL)
 
-            return progress
-
-        remote = fml.compare(**asked, cluster=client, progress=stages)
+        remote = fml.compare(**asked, cluster=client, progress=progress)
         assert not victims
         assert results(remote) == results(local) == results(fml.load_comparison(remote.path))
 

@@ -52,22 +52,6 @@ class Dataset:
     def games(self) -> tuple[str, ...]:
         return tuple(sorted({episode.origin.game for episode in self.episodes}))
 
-    @property
-    def shows_objects(self) -> bool:
-        return not self.episodes or isinstance(self.episodes[0], Episode)
-
-    @property
-    def shows_fluents(self) -> bool:
-        return bool(self.episodes) and isinstance(self.episodes[0], Match)
-
-    def visible_types(self) -> dict[str, str]:
-        """Return the category of each type that a player gets to see, by name."""
-        return {
-            episode.type_names[kind]: episode.categories[kind]
-            for episode in self.episodes
-            for kind in np.unique(episode.changed["type"][~episode.changed["hidden"]])
-        }
-
     def select(self, *, levels: Iterable[int]) -> Dataset:
         """Return the episodes of some levels."""
         require_kind("levels", levels, Iterable, "a list such as [0, 1]")
@@ -111,8 +95,25 @@ class Dataset:
         """Return a row for each transition or, with `objects`, for each visible object and tick."""
         from fml_datasets import frames
 
-        if not self.shows_objects:
+        if not shows_objects(self):
             if objects:
                 raise InputError("this dataset shows no objects; leave out objects=True")
-            return (frames.of_matches if self.shows_fluents else frames.of_series)(self.episodes)
+            return (frames.of_matches if shows_fluents(self) else frames.of_series)(self.episodes)
         return (frames.of_objects if objects else frames.of_transitions)(self.episodes)
+
+
+def shows_objects(data: Dataset) -> bool:
+    return not data.episodes or isinstance(data.episodes[0], Episode)
+
+
+def shows_fluents(data: Dataset) -> bool:
+    return bool(data.episodes) and isinstance(data.episodes[0], Match)
+
+
+def visible_types(data: Dataset) -> dict[str, str]:
+    """Return the category of each type that a player gets to see, by name."""
+    return {
+        episode.type_names[kind]: episode.categories[kind]
+        for episode in data.episodes
+        for kind in np.unique(episode.changed["type"][~episode.changed["hidden"]])
+    }

@@ -36,7 +36,8 @@ def write_replays(
     versus, kept = against(game, planner, calls), out.with_name(f"{out.name}.selfplay-so-far")
     seed = derive_seed(require_seed(seed), "selfplay")  # or `compare` would test on these deals
     options: dict[str, Any] = {"episodes": episodes, "seed": seed, "workers": workers}
-    played = compare(versus, planner, calls=calls, out=kept, progress=stages, **options).episodes
+    options |= {"calls": calls, "out": kept, "progress": stages("Playing")}
+    played = compare(versus, planner, **options).episodes
     if len(errors := played.error.dropna()):
         raise InputError(f"{kept}: a game failed ({errors.iloc[0]}); mend that and run it again")
     lines, progress = list[bytes](), stages("Writing")

@@ -114,7 +114,7 @@ def selfplay(
     with progress_bars() as stages:
         count = write_replays(game, planner, episodes, calls, seed, workers, out, stages)
     if json:
-        print_json({"games": count, "out": str(out)})
+        print_json({"episodes": count, "out": str(out)})
     else:
         output.print(f"Wrote {count:,} replays: {out}", soft_wrap=True)
 

@@ -8,11 +8,12 @@ from typer import Option
 import fml
 from fml.cli.analyze import analyze
 from fml.cli.cards import cards
-from fml.cli.compare import compare, merge
+from fml.cli.compare import compare
 from fml.cli.explain import explain
 from fml.cli.games import check, fetch, games
 from fml.cli.hyper import features, tune
 from fml.cli.learning import collect, evaluate, fit
+from fml.cli.merge import merge
 from fml.cli.plan import plan
 from fml.cli.play import play
 from fml.cli.run import run

@@ -39,13 +39,16 @@ def compare(
     ] = None,
     agent: Annotated[
         list[str] | None,
-        Option(help="A planner with any options, or module:Class. Repeat it."),
+        Option(
+            "--agent",
+            "--planner",
+            help="A planner with any options, module:Class or portfolio:varied. Repeat it.",
+        ),
     ] = None,
     opponent: Annotated[
         list[str] | None,
         Option(help="The planner in the other seats. Repeat it.", show_default="random"),
     ] = None,
-    portfolio: Annotated[str | None, Option(help="Adds agents: varied or published.")] = None,
     model: Annotated[
         list[str] | None,
         Option(
@@ -92,12 +95,12 @@ def compare(
     """Compare agents and models on the same games and seeds, resumably, with statistics."""
     from msgspec.structs import asdict
 
+    from fml.cli.dry_run import print_forecast
     from fml.cli.standings import print_summary
     from fml.cli.tables import NO_OUTCOMES
     from fml.comparing.exports import require_room
 
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
-    agent = [*(agent or ()), f"portfolio:{portfolio}"] if portfolio else agent
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
     flags |= {"opponents": opponent}
@@ -111,7 +114,7 @@ def compare(
     if dry_run:
         if stored or export or replay is not None:
             raise InputError("--dry-run looks ahead; give games, and no --export or --replay")
-        _play(games or [], out, given, partial(_forecast, json=json))
+        _play(games or [], out, given, partial(print_forecast, json=json))
         return
     if gif and replay is None:
         raise InputError("--gif shows one episode; give its id with --replay")
@@ -174,53 +177,9 @@ def _play(games: list[str], out: Path | None, given: dict[str, Any], action: Cal
             names = keywords["games"]
             keywords["games"] = load_games([names] if isinstance(names, str) else names, **endings)
         with progress_bars() as stages:
-            return action(**keywords, progress=stages)
+            return action(**keywords, progress=stages("Comparing"))
     except InputError as error:
         raise InputError(f"{file}: {error}") if file else error from None
-
-
-def _forecast(json: bool, **keywords: Any) -> None:
-    from datetime import timedelta
-
-    from fml.comparing.comparison import fits_folder
-    from fml.comparing.forecast import forecast
-    from fml.comparing.plan import make_plan
-    from fml.experiment.episodes import count_workers
-    from fml_engine.contract.files import as_path
-
-    path, usual = (
-        as_path(keywords["out"]),
-        {"models": "true", "episodes": defaults.EPISODES, "seed": 0},
-    )
-    names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
-    asked: dict[str, Any] = {name: keywords.get(name, usual.get(name)) for name in names}
-    plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
-    if keywords.get("cluster") and not keywords.get("workers"):
-        say("The estimate is for this machine's cores; give the cluster's with --workers.")
-    found = forecast(plan, path, count_workers(keywords.get("workers")))
-    if json:
-        print_json(found)
-        return
-    cpu, wall = (timedelta(seconds=round(it)) for it in (found.cpu_seconds, found.seconds))
-    output.print(
-        f"{found.episodes:,} episodes, {found.missing:,} still to play; {found.fits:,} fits"
-    )
-    output.print(f"Roughly {cpu} of CPU time, or {wall} on {found.workers} workers")
-
-
-def merge(
-    files: Annotated[list[Path], Argument(help="Results files of `fml compare`.")],
-    out: Annotated[Path, Option(help="Results file to write.")],
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
-    json: Json = False,
-) -> None:
-    """Join the results files of several shards or machines."""
-    require_writable(out, overwrite)
-    episodes = len(fml.merge_comparisons(files, out, overwrite=overwrite).episodes)
-    if json:
-        print_json({"files": len(files), "episodes": episodes, "out": str(out)})
-    else:
-        output.print(f"Merged {episodes:,} episodes: {out}", soft_wrap=True)
 
 
 def _replay(

@@ -21,8 +21,8 @@ _LINES = 40
 def explain(
     model: Annotated[Path, Argument(help="A model file.")],
     everything: Annotated[bool, Option("--all", help=f"Not only the first {_LINES}.")] = False,
-    structure: Annotated[
-        bool, Option("--structure", help="Analyse the dependencies in its data instead.")
+    decompose: Annotated[
+        bool, Option("--decompose", help="Analyse the dependencies in its data instead.")
     ] = False,
     export: Annotated[
         Path | None, Option(help="File to write: .csv rules, a .dot graph or a .bif network.")
@@ -37,14 +37,14 @@ def explain(
         raise InputError(f"{export}: unknown kind of export; end the name in .csv, .dot or .bif")
     if (suffix == ".bif") != (type_name is not None):
         raise InputError("a .bif export holds one type's network; give both it and --type")
-    if export and structure:
-        raise InputError("--structure has no export; use --json, or leave it out")
+    if export and decompose:
+        raise InputError("--decompose has no export; use --json, or leave it out")
     if export:
         require_writable(export, overwrite)
     fitted = fml.load_model(model)
     if export:
         _export(fitted, model, export, type_name)
-    if structure:
+    if decompose:
         with progress_bars() as stages:
             found = fml.decompose(fitted.data_, progress=stages("Analysing"))
         if json:

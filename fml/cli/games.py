@@ -63,7 +63,7 @@ def fetch(
         )
     count = len(catalogue.game_names())
     if json:
-        print_json({"games": count, "folder": str(folder), "revision": catalogue.REVISION})
+        print_json({"games": count, "path": str(folder), "revision": catalogue.REVISION})
     else:
         output.print(f"{count} games, verified, are in {folder}", soft_wrap=True)
 

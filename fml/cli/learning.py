@@ -92,9 +92,7 @@ def collect(
     for game, size, folder in zip(loaded, sizes, folders, strict=True):
         records.append(_stored(size, folder) | ({} if alone else {"game": game.name}))
         if not json:
-            _print_stored(
-                size, "Collected", folder, has_levels=not hasattr(game, "training_levels")
-            )
+            _print_stored(size, "Collected", folder, has_levels=not hasattr(game, "train_levels"))
     if json:
         print_json(records[0] if alone else {"games": records})
 
@@ -111,6 +109,7 @@ def fit(
 ) -> None:
     """Learn a model from transitions."""
     from fml.models.learners import make_learner
+    from fml_datasets.dataset import shows_objects
 
     names = learner_names(learner)
     files = {name: out.parent / f"{out.stem}-{name}{out.suffix}" for name in names}
@@ -125,7 +124,7 @@ def fit(
             model = make_learner(name).fit(dataset, progress=stages("Fitting"))
         model.save(file, overwrite=overwrite)
         if not json:
-            _print_stored(size, "Fitted on", file, dataset.shows_objects)
+            _print_stored(size, "Fitted on", file, shows_objects(dataset))
     if json:
         records = {name: _stored(size, file) | {"learner": name} for name, file in files.items()}
         print_json({"learners": records} if len(names) > 1 else records[names[0]])
@@ -148,7 +147,7 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a model's predictions, on stored transitions or on random play in a game."""
-    from fml.cli.tables import print_diagnosis, print_evaluation, print_readings
+    from fml.cli.predictions import print_diagnosis, print_evaluation, print_readings
     from fml.evaluation.figures import Evaluation
     from fml.games import is_game_name, is_gdl
 

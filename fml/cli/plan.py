@@ -48,7 +48,7 @@ def plan(
     after = guess.predict(action)
     if json:
         expected = {"sensors": after.sensors, "reward": after.score, "done": after.done}
-        print_json({"action": action, "values": values, "likeliest": expected})
+        print_json({"action": action, "action_values": values, "likeliest": expected})
         return
     output.print(f"Recommended action: {action}", soft_wrap=True)
     ranked = sorted(values.items(), key=lambda it: -it[1])

@@ -129,14 +129,15 @@ def _run_games(
     """Return the record for `--json`."""
     from msgspec.structs import asdict, replace
 
-    from fml.cli.tables import print_choices, print_pooled, print_run
+    from fml.cli.run_tables import print_pooled, print_run
+    from fml.cli.tables import print_choices
     from fml.experiment import run as experiment
     from fml.experiment.results import pool
     from fml.levels import are_seats
     from fml.workers.folders import FolderJob, fill_folders
 
     file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None
-    tuned = file and fml.HyperAgent(file).tuned
+    tuned = file and fml.HyperAgent(file)._tuned
     jobs = [
         FolderJob(
             experiment.run_into,
@@ -167,7 +168,7 @@ def _run_games(
 
     if alone:
         if not quiet:
-            print_run(results, by_seeds=hasattr(game, "training_levels") or are_seats(game))
+            print_run(results, by_seeds=hasattr(game, "train_levels") or are_seats(game))
             output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
         return records[0]
     pooled = pool([*summaries.values()])

@@ -80,7 +80,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     elif heuristic := getattr(planner, "heuristic", None):
         settings["code"], own = fingerprint(heuristic), {"heuristic": heuristic}
     elif isinstance(planner, HyperAgent):
-        settings["tuned"], own = None, {"tuned": planner.tuned}  # its digest identifies it
+        settings["tuned"], own = None, {"tuned": planner._tuned}  # its digest identifies it
     return Agent(label or text, canonical(settings), own)
 
 

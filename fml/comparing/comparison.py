@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import warnings
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,6 @@ from fml.comparing.store import open_store
 from fml.comparing.summary import Summary, summarise
 from fml.defaults import EPISODES
 from fml.experiment.episodes import count_workers
-from fml.experiment.training import Stages
 from fml.games import load_game
 from fml.models.model import Model
 from fml.planners import Named
@@ -94,21 +93,21 @@ def compare(
     opponents: str | Named | Sequence[str | Named] | None = None,
     levels: Iterable[int] | str | None = None,
     episodes: int = EPISODES,
-    seed: int = 0,
     calls: int | None = None,
     ms: float | None = None,
+    seed: int = 0,
     workers: int | None = None,
     cluster: Any = None,
     shard: str | None = None,
     out: PathLike | None = None,
-    progress: Stages | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Comparison:
     """Play each agent on each model, game and level, all on the same seeds.
 
     A model is "true", a fitted one or its file, or a recipe: "tree,steps=1000+5000,seeds=0-2". The
     levels are by default those that no model was trained on. Only the episodes that the file `out`
     lacks are played; without `out`, a temporary file lasts as long as the result. `progress` is
-    given a stage's name, and returns a function to call with the count done and the total.
+    called with the fits and episodes done, and their number.
     `cluster` is a Dask client or address to play on, and `shard="3/8"` plays one part.
     A game of several players is played against each of `opponents`, who have the same `calls`.
     """
@@ -122,9 +121,7 @@ def compare(
         games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
     )
     with open_store(path, create=True) as store:
-        play_missing(
-            plan, store, processes, cluster, progress or (lambda stage: lambda done, total: None)
-        )
+        play_missing(plan, store, processes, cluster, progress or (lambda done, total: None))
         comparison.episodes = frame = planned_episodes(store, plan)
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"

@@ -17,8 +17,10 @@ from fml.levels import are_seats, parse_levels, require_levels, training_levels
 from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml.models.own import OwnModel, is_own_model
+from fml_datasets.dataset import shows_objects
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import as_path
+from fml_engine.contract.options import split_options
 from fml_engine.contract.own import fingerprint, import_named, is_import_name
 from fml_engine.contract.state import Game
 
@@ -104,9 +106,7 @@ def _from_text(
 def _own(source: Any, label: str | None) -> Source:
     model = OwnModel(source)
     settings = canonical({"kind": "own", "name": model.name, "code": fingerprint(source)})
-    return Source(
-        label or model.name.rpartition(":")[2], settings, model.training_levels, own=source
-    )
+    return Source(label or model.name.rpartition(":")[2], settings, model.train_levels, own=source)
 
 
 def _keep(model: Model, folder: Path) -> Path:
@@ -119,7 +119,7 @@ def _file(text: str, label: str | None, game: Game) -> Source:
     path = as_path(text.replace("{game}", game.name))
     model = load_model(path)
     origins = [episode.origin for episode in model.data_.episodes]
-    if model.data_.shows_objects and not any(
+    if shows_objects(model.data_) and not any(
         it.game == game.name or it.digest == game.digest for it in origins
     ):
         raise InputError(
@@ -127,14 +127,13 @@ def _file(text: str, label: str | None, game: Game) -> Source:
             "or write {game} in the path where each game has its own file"
         )
     settings = {"kind": "file", "digest": digest_of(path.read_bytes())}
-    return Source(label or text, canonical(settings), model.training_levels, path.resolve())
+    return Source(label or text, canonical(settings), model.train_levels, path.resolve())
 
 
 def _recipes(
     text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
 ) -> Iterator[Source]:
-    learner, *items = (part.strip() for part in text.split(","))
-    options = _read_options(items, [*_OPTIONS, *options_of(learner)])
+    learner, options = _read_recipe(text)
     own = [f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options]
     learner = name_of(make_learner(",".join([learner, *own])))
     all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
@@ -164,16 +163,16 @@ def _recipes(
         yield Source(",".join(parts), settings, train, file, is_recipe=True)
 
 
-def _read_options(items: Sequence[str], known: Sequence[str]) -> dict[str, list[str]]:
-    options: dict[str, list[str]] = {}
-    for item in items:
-        key, equals, value = (part.strip() for part in item.partition("="))
-        if not equals or key in options:
-            raise InputError(f"at {item!r}, write each option once as name=value, and lists as 1+2")
+def _read_recipe(text: str) -> tuple[str, dict[str, list[str]]]:
+    try:
+        learner, options = split_options(text)
+    except InputError as error:
+        raise InputError(f"{error}, and lists as 1+2") from None
+    known = [*_OPTIONS, *options_of(learner)]
+    for key in options:
         if key not in known:
             raise InputError(f"unknown option {key!r}; {suggest(key, known)}")
-        options[key] = [part.strip() for part in value.split("+")]
-    return options
+    return learner, {key: [it.strip() for it in own.split("+")] for key, own in options.items()}
 
 
 def _whole(name: str, text: str) -> int:

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from fml.comparing.chunks import Chunker
 from fml.comparing.models import Source
 from fml.comparing.plan import Job, Plan
 from fml.comparing.store import Store
-from fml.experiment.training import Stages
 from fml.workers.tasks import Failure, Pool, Task, open_pool
 from fml_engine.contract.files import write_atomically
 
@@ -22,7 +22,10 @@ def missing_jobs(plan: Plan, store: Store | None) -> Iterator[Job]:
     return (job for job in plan.jobs() if store is None or not store.has(job.key))
 
 
-def play_missing(plan: Plan, store: Store, workers: int, cluster: Any, stages: Stages) -> None:
+def play_missing(
+    plan: Plan, store: Store, workers: int, cluster: Any, progress: Callable[[int, int], None]
+) -> None:
+    """`progress` counts the episodes, and the fits that they still need."""
     store.register(plan)
     samples, count = dict[tuple[object, ...], Job](), 0  # one job of each agent and of each model
     for job in missing_jobs(plan, store):
@@ -33,10 +36,16 @@ def play_missing(plan: Plan, store: Store, workers: int, cluster: Any, stages: S
         return
     with open_pool(min(workers, count), cluster) as pool:
         _warm_up(pool, list(samples.values()))
-        unfitted = _fit(pool, samples.values(), stages)
-        total, progress = plan.size(), stages("Playing")
-        done, failures, first = total - count, 0, ""
+        fits, episodes = _missing_fits(samples.values()), plan.size()
+        done, total, failures, first = episodes - count, episodes + len(fits), 0, ""
         progress(done, total)
+        unfitted: dict[Path | None, Failure] = {}
+        for file, answer in chain.from_iterable(pool.run(fits)):
+            if isinstance(answer, Failure):
+                unfitted[file] = answer._replace(error=f"fitting failed: {answer.error}")
+            else:
+                write_atomically(file, answer)
+            progress(done := done + 1, total)
         for ended in _play(pool, lambda: missing_jobs(plan, store), unfitted):
             store.add((job.key, answer) for job, answer in ended)
             done += len(ended)
@@ -46,7 +55,9 @@ def play_missing(plan: Plan, store: Store, workers: int, cluster: Any, stages: S
                     failures += 1
                     first = first or answer.users_traceback * _runs_users_code(job)
     if first:
-        message = f"{failures:,} of {total:,} episodes failed. Your code raised this in a worker:"
+        message = (
+            f"{failures:,} of {episodes:,} episodes failed. Your code raised this in a worker:"
+        )
         raise RuntimeError(f"{message}\n\n{first}")
 
 
@@ -103,24 +114,10 @@ def _warm_up(pool: Pool, jobs: list[Job]) -> None:
     list(pool.run([(None, Task(tasks.warm_up, first.game, arguments))]))
 
 
-def _fit(pool: Pool, jobs: Iterable[Job], stages: Stages) -> dict[Path | None, Failure]:
-    """Fit the recipes that are not yet kept, and return the failures by file."""
+def _missing_fits(jobs: Iterable[Job]) -> list[tuple[Path, Task]]:
     needed = {job.model.file: job for job in jobs if job.model.is_recipe}
-    fits = [
+    return [
         (file, Task(tasks.fit, job.game, (job.model,)))
         for file, job in needed.items()
         if file and not file.exists()
     ]
-    failures: dict[Path | None, Failure] = {}
-    if fits:
-        progress, done = stages("Fitting"), 0
-        progress(done, len(fits))
-        for ended in pool.run(fits):
-            for file, answer in ended:
-                if isinstance(answer, Failure):
-                    failures[file] = answer._replace(error=f"fitting failed: {answer.error}")
-                else:
-                    write_atomically(file, answer)
-            done += len(ended)
-            progress(done, len(fits))
-    return failures

@@ -11,33 +11,12 @@ import msgspec
 
 import fml
 from fml.comparing.plan import Key, Plan
+from fml.comparing.schema import check
 from fml.comparing.tasks import Played
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
 
-VERSION = 1
-APPLICATION_ID = int.from_bytes(b"fmlc")
-_PAGE = 512  # every SQLite page size is a multiple
-_TABLES = (
-    "games (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, name TEXT NOT NULL, path TEXT)",
-    "agents (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE, label TEXT NOT NULL)",
-    """models (id INTEGER PRIMARY KEY, game INTEGER NOT NULL REFERENCES games,
-        settings TEXT NOT NULL, label TEXT NOT NULL, UNIQUE (game, settings))""",
-    """episodes (
-        id INTEGER PRIMARY KEY,
-        game INTEGER NOT NULL REFERENCES games,
-        agent INTEGER NOT NULL REFERENCES agents,
-        model INTEGER NOT NULL REFERENCES models,
-        level INTEGER NOT NULL,
-        seed INTEGER NOT NULL,
-        seat INTEGER NOT NULL DEFAULT 0,  -- with several players, the one whose result this is
-        opponents TEXT NOT NULL DEFAULT '[]',  -- and the other seats' [agent, model], as JSON
-        fml_version TEXT NOT NULL,
-        error TEXT,  -- of a failed episode, which has none of the columns below
-        outcome TEXT, score REAL, ticks INTEGER, calls INTEGER, cpu_seconds REAL,
-        actions BLOB,  -- a JSON list, compressed with zlib
-        UNIQUE (game, agent, model, level, seed, seat, opponents))""",
-)
+_MOST_BYTES = 2**26  # of one episode's actions
 _JOINED = """FROM episodes JOIN games ON games.id = episodes.game
     JOIN agents ON agents.id = episodes.agent JOIN models ON models.id = episodes.model
     WHERE opponents = '[]'"""
@@ -185,7 +164,8 @@ class Store:
         """Return the name and the path of a finished episode's game, and its actions."""
         query = f"SELECT name, path, actions {_JOINED} AND episodes.id = ?"
         name, path, packed = self._connection.execute(query, (episode,)).fetchone()
-        return name, path, msgspec.json.decode(zlib.decompress(packed), type=list[str])
+        actions = zlib.decompressobj().decompress(packed, _MOST_BYTES)
+        return name, path, msgspec.json.decode(actions, type=list[str])
 
 
 @contextmanager
@@ -199,39 +179,14 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
         raise InputError(f"{path}: no such file; give one that `fml compare --out` wrote")
     try:
         with closing(sqlite3.connect(path.absolute(), timeout=60)) as connection:
-            _check(connection, path, create)
+            check(connection, path, create)
             yield Store(connection)
     except sqlite3.OperationalError as error:
         raise InputError(f"{path}: {error}; check the file, its permissions and the disk") from None
-    except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError) as error:
+    except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError, RecursionError) as error:
         raise InputError(
             f"{path}: not a comparison, or a damaged one ({error}); restore it or choose another"
         ) from None
-
-
-def _check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
-    def pragma(name: str) -> Any:
-        return connection.execute(f"PRAGMA {name}").fetchone()[0]
-
-    pragma("schema_version")  # the first read rolls back a commit that a kill cut short
-    if path.stat().st_size % _PAGE:
-        raise sqlite3.DatabaseError("cut off")
-    if create:
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            if not path.stat().st_size:
-                for table in _TABLES:
-                    connection.execute(f"CREATE TABLE {table}")
-                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                connection.execute(f"PRAGMA user_version = {VERSION}")
-    if pragma("application_id") != APPLICATION_ID:
-        raise InputError(f"{path}: not a file that `fml compare` wrote; choose another")
-    if (version := pragma("user_version")) != VERSION:
-        raise InputError(
-            f"{path}: comparison format {version}, but this fml reads {VERSION}; upgrade fml"
-        )
-    if pragma("quick_check(1)") != "ok":
-        raise sqlite3.DatabaseError("it fails SQLite's check")
 
 
 def _result(ended: Played | Failure) -> tuple[object, ...]:

@@ -79,7 +79,7 @@ def play_episode(
     model = _load(source.file, source.settings, source.content) if source.file else model
     planner, calls = remake(agent, seed), []
 
-    def count(ticks: int) -> None:
+    def count(ticks: int, total: int) -> None:
         calls.append(planner.calls_used)
         watch(ticks)
 

@@ -36,7 +36,7 @@ from fml.evaluation.states import (
 )
 from fml.models.own import AnyModel, OwnModel, as_model
 from fml.models.readings.cells import as_grids
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects, visible_types
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import Outcome
@@ -67,7 +67,7 @@ def evaluate(
     if not isinstance(source, Dataset):
         require_kind("source", source, Game, "what fml.load_game or fml.load_dataset returns")
     if levels is None:
-        levels = [level for level in source.levels if level not in model.training_levels] or None
+        levels = [level for level in source.levels if level not in model.train_levels] or None
     if isinstance(source, Dataset):
         data = source if levels is None else source.select(levels=levels)
     elif levels is None:
@@ -78,16 +78,16 @@ def evaluate(
         raise InputError("the dataset holds no transitions; collect some first")
 
     if _settings_of(data) & _settings_of(model.data_):
-        shared = "levels" if data.shows_objects else "episodes"
+        shared = "levels" if shows_objects(data) else "episodes"
         message = (
             f"the model was fitted on {shared} that it is tested on, so the figures flatter it"
         )
         warnings.warn(message, stacklevel=2)
-    if data.shows_fluents:
+    if shows_fluents(data):
         return score_matches(model, data, progress or (lambda done, total: None))
-    if not (data.shows_objects and predicts_objects(model)):
-        cells = as_grids(data) if data.shows_objects and model.data_.shows_objects else data
-        if cells.shows_objects:
+    if not (shows_objects(data) and predicts_objects(model)):
+        cells = as_grids(data) if shows_objects(data) and shows_objects(model.data_) else data
+        if shows_objects(cells):
             raise InputError("the model was not fitted on objects; test it on data like its own")
         return score_readings(model, cells, progress or (lambda done, total: None))
 
@@ -103,14 +103,14 @@ def evaluate(
 
 def predicts_objects(model: AnyModel) -> bool:
     return isinstance(model, OwnModel) or (
-        model.data_.shows_objects and model.settings["sensors"] != "local"
+        shows_objects(model.data_) and model.settings["sensors"] != "local"
     )
 
 
 def _settings_of(data: Dataset) -> set[object]:
     """A game's levels, or the single episodes of a world that has none."""
     origins = (episode.origin for episode in data.episodes)
-    return {(it.game, it.level) if data.shows_objects else it for it in origins}
+    return {(it.game, it.level) if shows_objects(data) else it for it in origins}
 
 
 def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
@@ -124,7 +124,7 @@ def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
     if isinstance(model, OwnModel):
         return []
-    return sorted(data.visible_types().keys() - model.data_.visible_types().keys())
+    return sorted(visible_types(data).keys() - visible_types(model.data_).keys())
 
 
 def _endings(pairs: Counter[tuple[Outcome, Outcome]]) -> Endings:
@@ -210,8 +210,8 @@ class _Tally:
         for name, sums in self._sums.items():
             hits, unchanged, cases = np.array(sums).T.tolist()
             figures[name] = Figure(pooled_share(hits, cases), pooled_share(unchanged, cases))
-        trained, numbers = model.data_.visible_types(), self._encoder.numbers
-        met = data.visible_types()
+        trained, numbers = visible_types(model.data_), self._encoder.numbers
+        met = visible_types(data)
         met |= {name: trained[name] for name in trained if self._wrong[numbers[name]]}
         types = [
             TypeErrors(

@@ -63,7 +63,7 @@ def play_all(
     workers = workers if isinstance(game.reset(jobs[0].level) if jobs else None, State) else 1
     stopped = threading.Event()
 
-    def check(ticks: int) -> None:
+    def check(ticks: int, total: int) -> None:
         if stopped.is_set():
             raise CancelledError
 

@@ -9,7 +9,7 @@ from fml.experiment.timed import stopwatch, train_in_time
 from fml.loading import load_dataset
 from fml.models.learners import load_model, make_learner
 from fml.models.model import Model
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
@@ -77,9 +77,9 @@ def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> 
 
 
 def _episodes_of(data: Dataset) -> list[object]:
-    if data.shows_fluents:
+    if shows_fluents(data):
         return [(it.origin, it.turns) for it in data.episodes]
     return [
-        (it.origin, it.frames if data.shows_objects else it.actions.tolist())
+        (it.origin, it.frames if shows_objects(data) else it.actions.tolist())
         for it in data.episodes
     ]

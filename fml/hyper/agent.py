@@ -43,13 +43,13 @@ class HyperAgent:
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
         self._own = {} if isinstance(tuned, Tuned | None) else {"tuned": str(tuned)}
         if tuned is None or isinstance(tuned, Tuned):
-            self.tuned = tuned or _shipped()
+            self._tuned = tuned or _shipped()
         else:
-            self.tuned = read_tuned(as_path(str(tuned)))
-            require_playable(self.tuned, tuned)
-        if digest not in (None, self.tuned.digest):
+            self._tuned = read_tuned(as_path(str(tuned)))
+            require_playable(self._tuned, tuned)
+        if digest not in (None, self._tuned.digest):
             raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
-        self.tuned.choose({})  # fits it, off the clock
+        self._tuned.choose({})  # fits it, off the clock
         self.reset()
 
     def __repr__(self) -> str:
@@ -58,14 +58,14 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._own}
+        return {"calls": self.calls, "ms": self.ms, "digest": self._tuned.digest, **self._own}
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
         return self._planner.root_statistics if self._planner else {}
 
-    def branches(self, depth: int) -> list[Branch]:
-        return self._planner.branches(depth) if self._planner else []
+    def _last_search(self, depth: int) -> list[Branch]:
+        return self._planner._last_search(depth) if self._planner else []
 
     def reset(self) -> None:
         self.choice: Choice | None = None
@@ -83,10 +83,10 @@ class HyperAgent:
     def _first_move(self, state: StateLike, seen: Observation) -> str:
         from fml.hyper.features import probe, seen_features
 
-        start, probed, self.choice = time.monotonic(), 0, self.tuned.fallback()
+        start, probed, self.choice = time.monotonic(), 0, self._tuned.fallback()
         if len(seen.objects):
             found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
-            self.choice = self.tuned.choose(seen_features(seen) | found)
+            self.choice = self._tuned.choose(seen_features(seen) | found)
         planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
             planner.calls = self.calls - probed

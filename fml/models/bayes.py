@@ -1,5 +1,6 @@
 """Two-slice Bayesian networks as the learner (Dockhorn and Kruse, 2018)."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from fml.models.fluents.words import FluentWords
@@ -8,7 +9,8 @@ from fml.models.objects.state import Runtime
 from fml.models.own_sensors import Functions
 from fml.models.readings.words import Words
 from fml.models.table import Table, Tree
-from fml_engine.contract.errors import require_count
+from fml_datasets.dataset import shows_fluents
+from fml_engine.contract.errors import InputError, require_count
 
 _MOST_PARENTS = 20  # a table has a row for each combination
 
@@ -33,15 +35,25 @@ class BayesNetModel(Model):
 
     def network(self, type_name: str) -> Any:
         """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
+        _require_pgmpy()
         from fml.models.explaining.networks import network_of, network_of_readings
 
         runtime = self._fitted()
         if not isinstance(runtime, Runtime):
-            words = FluentWords if self.data_.shows_fluents else Words
+            words = FluentWords if shows_fluents(self.data_) else Words
             return network_of_readings(runtime.schema, runtime.trees, type_name, words)
         return network_of(runtime.schema, runtime.trees, type_name)
 
     def _learn(self, table: Table) -> Tree:
+        _require_pgmpy()
         from fml.models.induction.families import learn_family  # loads pgmpy
 
         return learn_family(table, self._search, self._inputs)
+
+
+def _require_pgmpy() -> None:
+    if not find_spec("pgmpy"):
+        raise InputError(
+            "the learner bayes needs pgmpy, which fml brings only up to Python 3.14; "
+            "run: pip install --ignore-requires-python pgmpy"
+        )

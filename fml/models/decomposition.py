@@ -21,7 +21,7 @@ from fml.models.objects.sensors import probe_groups
 from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.training import prepare
 from fml.models.table import Leaf, Sensor, Table, Tree, tests_of
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_objects
 from fml_engine.contract.errors import InputError
 
 _FLUKES = 0.02  # of a target's changes; fewer unexplained cases do not make it random
@@ -63,7 +63,7 @@ def decompose(
 ) -> Decomposition:
     """Find what each change depends on, which types behave alike, and what is left to chance."""
     require_transitions(data)
-    if not data.shows_objects:
+    if not shows_objects(data):
         raise InputError(
             "the dependency analysis is of objects; for other worlds, a fitted model's "
             "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"

@@ -17,7 +17,7 @@ from fml.models.objects.watching import frame_of, oracle_of
 from fml.models.own_sensors import OwnSensors
 from fml.models.readings import training as readings
 from fml.models.table import Table
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
 
 Progress = Callable[[int, int], None]
@@ -34,11 +34,11 @@ def fit_runtime(
     data: Dataset, method: Method, revise: Revise | None, progress: Progress
 ) -> AnyRuntime:
     sensors, own, learn, estimator = method
-    if data.shows_fluents:
+    if shows_fluents(data):
         if own.names or estimator is not None:
             raise InputError("a model of a GDL game takes no estimator or sensors; leave them out")
         return fluents.train(data, learn, progress)
-    if sensors == "local" or not data.shows_objects:
+    if sensors == "local" or not shows_objects(data):
         return readings.train(data, own, learn, estimator, progress)
     material, oracles = _material(data, sensors, own, progress), {}
 
@@ -50,9 +50,9 @@ def fit_runtime(
 
 
 def tables_of(data: Dataset, sensors: str, own: OwnSensors) -> dict[str, pd.DataFrame]:
-    if data.shows_fluents:
+    if shows_fluents(data):
         return fluents.tables_of(data)
-    if sensors == "local" or not data.shows_objects:
+    if sensors == "local" or not shows_objects(data):
         return readings.tables_of(data, own)
     material, tables = _material(data, sensors, own, lambda *_: None), dict[str, pd.DataFrame]()
 

@@ -13,7 +13,7 @@ from fml.models.own_sensors import Functions, OwnSensors, SensedState
 from fml.models.readings import state as readings
 from fml.models.readings import words
 from fml.models.table import Table, Tree
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_fluents
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
@@ -47,10 +47,10 @@ class Model(ABC):
         return f"<{type(self).__name__}, {fitted}>"
 
     @property
-    def training_levels(self) -> tuple[int, ...]:
+    def train_levels(self) -> tuple[int, ...]:
         """None in a GDL game, whose levels are only seats."""
         self._fitted()
-        return () if self.data_.shows_fluents else self.data_.levels
+        return () if shows_fluents(self.data_) else self.data_.levels
 
     @abstractmethod
     def _learn(self, table: Table) -> Tree: ...

@@ -21,7 +21,7 @@ class OwnModel:
         self.name, self.data_ = import_name(source), Dataset()
         if isinstance(source, type) and hasattr(source, "start"):
             source = source()
-        self.training_levels = tuple(getattr(source, "training_levels", ()))
+        self.train_levels = tuple(getattr(source, "train_levels", ()))
         self._start = getattr(source, "start", source)
         try:
             inspect.signature(self._start).bind(None)

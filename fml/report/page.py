@@ -19,6 +19,7 @@ from fml.report.graphs import lay_out
 from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
+from fml_datasets.dataset import shows_objects, visible_types
 from fml_engine.contract.rendering.looks import looks_of
 from fml_engine.contract.rendering.readings import as_objects
 from fml_engine.contract.state import Game
@@ -36,7 +37,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         "horizon": HORIZON,
         "rules": rules.splitlines(),
         "graph": lay_out(rules._graph),
-        "held_out": "levels" if model.data_.shows_objects else "seeds",
+        "held_out": "levels" if shows_objects(model.data_) else "seeds",
     }
     if not isinstance(results.summary.evaluation, Evaluation):
         returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
@@ -45,7 +46,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
     examples = [it.example for it in results.summary.evaluation.error_kinds or ()]
     lead_ups = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
-    looks = replay_looks([*episodes, *lead_ups], model.data_.visible_types())
+    looks = replay_looks([*episodes, *lead_ups], visible_types(model.data_))
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
     return template.render(

@@ -57,7 +57,7 @@ class MCTS(Searcher):
         super().__init__(calls, ms, seed, heuristic)
 
     @property
-    def pondering(self) -> bool:
+    def _pondering(self) -> bool:
         """The last action was NIL only to search a puzzle further."""
         return self._by_graph and self._graph.waiting
 

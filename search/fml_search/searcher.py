@@ -92,13 +92,13 @@ class Searcher(ABC):
         """Visits and value of each first action that the last `act` considered."""
         if self._stand_in:
             return self._stand_in.root_statistics
-        firsts = self.branches(1)
+        firsts = self._last_search(1)
         return {it.action: ActionStatistics(float(it.visits), float(it.value)) for it in firsts}
 
-    def branches(self, depth: int) -> list[Branch]:
+    def _last_search(self, depth: int) -> list[Branch]:
         """The tree of the last `act`, down to `depth` actions."""
         if self._stand_in:
-            return self._stand_in.branches(depth)
+            return self._stand_in._last_search(depth)
         return self._branches(self._action_names, depth) if self._action_names else []
 
     def reset(self) -> None:

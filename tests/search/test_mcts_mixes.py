@@ -62,7 +62,7 @@ def play_mixes(game, model, monkeypatch):
             assert action in legal or (action == "NIL" and (options["may_wait"] or by_graph))
             assert int(not by_graph) <= planner.calls_used <= options["calls"]
             assert state.buffer[: state.header.used].tobytes() == before
-            assert_sound(planner.branches(2))
+            assert_sound(planner._last_search(2))
             action = draw.choice([action, action, draw.choice(legal), "NIL"])
             real.step(action)
             if real.header.done:
@@ -106,5 +106,5 @@ def test_the_search_goes_on_when_its_tree_is_full(preset, monkeypatch):
     for _ in range(20):
         assert planner.act(world) == "RIGHT"
         assert planner.calls_used == 3000
-        assert size(planner.branches(60)) == 59
+        assert size(planner._last_search(60)) == 59
         world.step("RIGHT")

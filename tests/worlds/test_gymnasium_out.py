@@ -4,13 +4,13 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import fml
-from fml.games import bundled_games
 from small_worlds import Corridor, Life
+from support import BUNDLED
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(spec|infinity|; )")
 
 
-@pytest.mark.parametrize("name", bundled_games())
+@pytest.mark.parametrize("name", BUNDLED)
 def test_games_pass_the_check(name):
     check_env(fml.to_gymnasium(fml.load_game(name), render_mode="rgb_array"))
 

@@ -73,9 +73,9 @@ class State(ABC):
         """Return what a player sees, as `Observation.to_text` does."""
         return self.observe().to_text()
 
-    def to_rgb(self, cell_size: int | None = None) -> NDArray[np.uint8]:
+    def to_rgb(self, *, cell_size: int | None = None) -> NDArray[np.uint8]:
         """Return what a player sees, as `Observation.to_rgb` does."""
-        return self.observe().to_rgb(cell_size)
+        return self.observe().to_rgb(cell_size=cell_size)
 
     def _repr_png_(self) -> bytes:
         return self.observe()._repr_png_()

@@ -29,7 +29,7 @@ class GymGame:
     """Its two levels are the same environment on seeds apart: 0 for training, 1 for testing."""
 
     levels = 0, 1
-    training_levels = (0,)
+    train_levels = (0,)
     description = "A Gymnasium environment."
 
     def __init__(
@@ -156,8 +156,8 @@ class GymState:
     def to_text(self) -> str:
         return self._seen.to_text()
 
-    def to_rgb(self, cell_size: int | None = None) -> np.ndarray:
-        return self._seen.to_rgb(cell_size)
+    def to_rgb(self, *, cell_size: int | None = None) -> np.ndarray:
+        return self._seen.to_rgb(cell_size=cell_size)
 
     def _observation(
         self, shown: Any, tick: int, action: str, score: float, done: bool, cut: bool

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe, Turn
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import DIRECTION_BITS, Question, Schema
 from fml.models.table import Condition, Sensor
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
@@ -19,7 +19,6 @@ _SIDES = {
     Frame.ABSOLUTE: ("to its right", "to its left", "below it", "above it"),
     Frame.HEADING: ("ahead", "behind it", "beside it (down/right)", "beside it (up/left)"),
 }
-_DIRECTIONS = 0b011110
 _MOST_BEATS = 4  # that are listed one by one
 _POSITIONS = ("x", "y", "column", "row")
 
@@ -153,8 +152,8 @@ class Vocabulary:
         probe = sensor.probe & 255
         bits = sensor.bits & self._seen.get(sensor.probe, -1) or sensor.bits
         if probe == Probe.ACTION:
-            directions = ["a direction"] * (bits & _DIRECTIONS == _DIRECTIONS)
-            return directions + members(bits & ~_DIRECTIONS if directions else bits, ACTIONS)
+            directions = ["a direction"] * (bits & DIRECTION_BITS == DIRECTION_BITS)
+            return directions + members(bits & ~DIRECTION_BITS if directions else bits, ACTIONS)
         if probe == Probe.EMPTIED_CATEGORY:
             return [name.replace("from_avatar", "shot") for name in members(bits, CATEGORIES)]
         if probe in (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD):

@@ -17,6 +17,8 @@ Action = Literal["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"]
 Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
 Stage = Literal["move", "push", "carry", "turn", "birth", "fate", "stock", "ending"]
 
+DIRECTION_BITS = 0b011110  # as a mask of actions
+
 
 class ObjectType(msgspec.Struct):
     name: str

@@ -15,12 +15,11 @@ from fml.models.objects.compiled.codes import (
     Probe,
 )
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Move, Question, Schema, mask_of
+from fml.models.objects.schema import DIRECTION_BITS, Move, Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, SHOTS_PRESENT, Groups, probes_of
 from fml.models.table import Integers, Sensor, Table
 from fml_engine.contract.observation import CATEGORIES
 
-_DIRECTIONS = 0b011110  # as a mask of actions
 _TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
 _NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR, Probe.POSITION, Probe.OFFSET)
 _WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
@@ -103,8 +102,8 @@ def _sensors_of(
     seen = int(np.bitwise_or.reduce(readings))
     masks = [1 << index for index in range(seen.bit_length()) if seen >> index & 1]
     if probe == Probe.ACTION:
-        masks = [mask for mask in masks if bool(mask & _DIRECTIONS) == bool(argument)]
-        masks = masks if argument else [_DIRECTIONS, *masks]
+        masks = [mask for mask in masks if bool(mask & DIRECTION_BITS) == bool(argument)]
+        masks = masks if argument else [DIRECTION_BITS, *masks]
     elif code == SHOTS_PRESENT:
         masks = [1 << t for t, kind in enumerate(schema.types) if kind.category == "from_avatar"]
     elif probe == Probe.PRESENT and argument:

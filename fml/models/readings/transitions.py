@@ -22,7 +22,7 @@ from fml.models.readings.compiled.layout import (
     Array,
 )
 from fml.models.readings.schema import Input, Schema
-from fml_datasets.dataset import Dataset
+from fml_datasets.dataset import Dataset, shows_objects, visible_types
 from fml_datasets.series import Series, joint_space
 from fml_engine.contract.errors import InputError
 
@@ -41,11 +41,11 @@ class Batch(NamedTuple):
 class Transitions:
     def __init__(self, data: Dataset, own: OwnSensors) -> None:
         source = data
-        data = as_grids(data) if data.shows_objects else data
+        data = as_grids(data) if shows_objects(data) else data
         self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
         if taken := set(own.names) & {gauge.name for gauge in schema.space.gauges}:
             raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
-        schema.categories = source.visible_types() if source.shows_objects else None
+        schema.categories = visible_types(source) if shows_objects(source) else None
         by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, episode in enumerate(data.episodes):
             by_shape[() if schema.space.gauges else episode.states.shape[1:]].append(number)

@@ -33,13 +33,13 @@ class JointSearcher(ABC, Generic[Options]):
     """A planner with a budget for each move: `calls` simulations, or `ms` of wall time."""
 
     name: ClassVar[str]
-    options: Options  # on the class: the defaults
+    _chosen: Options  # on the class: the defaults
 
     def __init__(
         self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
     ) -> None:
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
-        self.options = with_options(self.options, options)
+        self._chosen = with_options(self._chosen, options)
         self.reset()
 
     def __repr__(self) -> str:
@@ -49,7 +49,7 @@ class JointSearcher(ABC, Generic[Options]):
     @property
     def settings(self) -> dict[str, Any]:
         """The budget and every option, resolved: the keywords that make this planner again."""
-        return {"calls": self.calls, "ms": self.ms, **msgspec.structs.asdict(self.options)}
+        return {"calls": self.calls, "ms": self.ms, **msgspec.structs.asdict(self._chosen)}
 
     def reset(self) -> None:
         """Forget the episode so far, and start the random choices from the seed again."""
@@ -59,9 +59,9 @@ class JointSearcher(ABC, Generic[Options]):
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
         """Visits and value of each of the player's moves that the last `act` considered."""
-        return {it.action: ActionStatistics(it.visits, it.value) for it in self.branches(1)}
+        return {it.action: ActionStatistics(it.visits, it.value) for it in self._last_search(1)}
 
-    def branches(self, depth: int) -> list[Branch]:
+    def _last_search(self, depth: int) -> list[Branch]:
         """The tree of the last `act`, down to `depth` joint moves."""
         return self._branches(*self._searched, depth) if self._searched else []
 

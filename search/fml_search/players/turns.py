@@ -26,7 +26,7 @@ class TurnSearch(JointSearcher[NoOptions]):
     One sequence counts as one simulation. Each first move gets a share of those that are left.
     """
 
-    name, options = "exhaustive", NoOptions()
+    name, _chosen = "exhaustive", NoOptions()
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         from fml_search.compiled.players.turns import best_ending  # compiles on import

@@ -11,6 +11,7 @@ from fml_engine.contract.players.position import Position
 from fml_search.options import Weight
 from fml_search.players.searcher import Budget, JointSearcher
 from fml_search.players.tree import JointTree, Tally
+from fml_search.searcher import Branch
 
 Guess = Callable[[np.random.Generator], Position]
 Count = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
@@ -25,31 +26,37 @@ class VotingOptions(msgspec.Struct, frozen=True):
     playout_tries: Count = 5
 
 
+def pooled(searches: Sequence[Mapping[int, Tally]]) -> dict[int, Tally]:
+    visits, totals = defaultdict[int, int](int), defaultdict[int, float](float)
+    for move, tally in (it for tallies in searches for it in tallies.items()):
+        visits[move] += tally.visits
+        totals[move] += tally.visits * tally.mean
+    return {move: Tally(count, totals[move] / max(count, 1)) for move, count in visits.items()}
+
+
 def elect(searches: Sequence[Mapping[int, Tally]], weighted: bool) -> int:
     """Each search votes for its most visited move. Ties go to the most visits in all."""
-    votes, visits = defaultdict[int, float](float), defaultdict[int, int](int)
+    votes, in_all = defaultdict[int, float](float), pooled(searches)
     for tallies in searches:
         choice = max(tallies, key=tallies.__getitem__)
         votes[choice] += tallies[choice].mean if weighted else 1
-        for move, tally in tallies.items():
-            visits[move] += tally.visits
-    return max(votes, key=lambda move: (votes[move], visits[move]))
+    return max(votes, key=lambda move: (votes[move], in_all[move].visits))
 
 
 class PlainMCTS(JointSearcher[VotingOptions]):
     """Shares the budget among searches in states that are guessed at random."""
 
-    name, options = "plainmcts", VotingOptions()
+    name, _chosen = "plainmcts", VotingOptions()
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         searches = self._search(position, player, budget)
-        return elect(searches, self.options.vote == "weighted")
+        return elect(searches, self._chosen.vote == "weighted")
 
     def _sampler(self, position: Position, player: int) -> Guess:
         return position.known_to(player).guessed
 
     def _tree(self, position: Position) -> JointTree:
-        it = self.options
+        it = self._chosen
         if not position.estimates:
             return JointTree(it.exploration, _MOST_MOVES)
         return JointTree(it.exploration, _MOST_MOVES, horizon=it.turns, tries=it.playout_tries)
@@ -57,19 +64,24 @@ class PlainMCTS(JointSearcher[VotingOptions]):
     def _search(self, position: Position, player: int, budget: Budget) -> list[dict[int, Tally]]:
         guess, tree = self._sampler(position, player), self._tree(position)
         chance, searches = np.random.default_rng(self._next_seed()), []
-        for left in range(min(self.options.samples, budget.calls), 0, -1):
+        for left in range(min(self._chosen.samples, budget.calls), 0, -1):
             tree.clear()
             sample = guess(chance)
             share = budget.share(self.calls_used, left)
             self.calls_used += tree.grow(sample, self._next_seed(), *share)
             searches.append(tree.tallies(player))
+        self._pooled = pooled(searches)
         return searches
+
+    def _branches(self, position: Position, player: int, depth: int) -> list[Branch]:
+        """The searches share no tree, so these are the first moves alone."""
+        return [Branch(position.move_name(player, move), *it) for move, it in self._pooled.items()]
 
 
 class FoMCTS(PlainMCTS):
     """Cheats: it searches the true state, with the hidden cards and the order of the draws."""
 
-    name, options = "fomcts", VotingOptions(samples=1)
+    name, _chosen = "fomcts", VotingOptions(samples=1)
 
     def _sampler(self, position: Position, player: int) -> Guess:
         return lambda chance: position
@@ -86,10 +98,5 @@ class FlatGuesser(PlainMCTS):
         return tree
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
-        searches = self._search(position, player, budget)
-
-        def mean(move: int) -> float:
-            visits = sum(it[move].visits for it in searches)
-            return sum(it[move].visits * it[move].mean for it in searches) / max(visits, 1)
-
-        return max(searches[0], key=mean)
+        self._search(position, player, budget)
+        return max(self._pooled, key=lambda move: self._pooled[move].mean)

@@ -113,9 +113,11 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("fml"):
             self.announced = True
+            after = "The result is cached."
+            if not _cache_folder(Path(__file__).parent):
+                after = "To keep the result, set NUMBA_CACHE_DIR to a folder that you can write to."
             logging.getLogger("fml").warning(
-                "fml is compiling for first use, which takes two or three minutes. "
-                "The result is cached."
+                f"fml is compiling for first use, which takes two or three minutes. {after}"
             )
 
     def on_end(self, event: Any) -> None:

@@ -1,0 +1,33 @@
+"""`fml compare --dry-run`."""
+
+from datetime import timedelta
+from typing import Any
+
+from fml import defaults
+from fml.cli.console import output, print_json, say
+from fml.comparing.comparison import fits_folder
+from fml.comparing.forecast import forecast
+from fml.comparing.plan import make_plan
+from fml.experiment.episodes import count_workers
+from fml_engine.contract.files import as_path
+
+_USUAL = {"models": "true", "episodes": defaults.EPISODES, "seed": 0}
+
+
+def print_forecast(json: bool, **keywords: Any) -> None:
+    """The keywords are those of `fml.compare`."""
+    path = as_path(keywords["out"])
+    names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
+    asked: dict[str, Any] = {name: keywords.get(name, _USUAL.get(name)) for name in names}
+    plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
+    if keywords.get("cluster") and not keywords.get("workers"):
+        say("The estimate is for this machine's cores; give the cluster's with --workers.")
+    found = forecast(plan, path, count_workers(keywords.get("workers")))
+    if json:
+        print_json(found)
+        return
+    cpu, wall = (timedelta(seconds=round(it)) for it in (found.cpu_seconds, found.seconds))
+    output.print(
+        f"{found.episodes:,} episodes, {found.missing:,} still to play; {found.fits:,} fits"
+    )
+    output.print(f"Roughly {cpu} of CPU time, or {wall} on {found.workers} workers")

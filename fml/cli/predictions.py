@@ -1,0 +1,111 @@
+"""An evaluation's tables in the terminal."""
+
+from collections.abc import Sequence
+
+from fml.cli.console import output
+from fml.cli.tables import counted, levels_text, print_table
+from fml.estimates import Estimate
+from fml.evaluation.figures import (
+    Calibration,
+    ErrorKind,
+    Evaluation,
+    Figure,
+    ReadingsEvaluation,
+    Size,
+)
+
+_TYPES_SHOWN = 5
+
+
+def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
+    output.print(
+        f"Predictions of {evaluation.transitions:,} transitions "
+        f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
+    )
+    exact_at = evaluation.exact_at or {10: evaluation.exact_at_10}
+    figures = {
+        "exact": evaluation.exact,
+        **{f"exact at {k}": figure for k, figure in exact_at.items() if k > 1},
+        "sensor accuracy": evaluation.sensor_accuracy,
+        "object accuracy": evaluation.object_accuracy,
+        "change F1": evaluation.change_f1,
+    }
+    rows: list[Sequence[object]] = [
+        (name, it.model, it.nothing_changes) for name, it in figures.items()
+    ]
+    if evaluation.ceiling:
+        rows.append(("its ceiling", evaluation.ceiling, ""))
+    print_table(("figure", "model (95%)", "nothing changes"), rows)
+    print_table(
+        (f"endings of {endings_on}", "precision", "recall"),
+        (
+            (name, _detected(it.precision), _detected(it.recall))
+            for name, it in (("win", evaluation.endings.win), ("loss", evaluation.endings.loss))
+        ),
+    )
+    counts = [(it.name, it.wrong) for it in evaluation.types[:_TYPES_SHOWN]]
+    counts += [("the score", evaluation.wrong_score), ("the resources", evaluation.wrong_resources)]
+    counts += [("the outcome", evaluation.wrong_outcome)]
+    if wrong := [f"{name} {count:,}" for name, count in counts if count]:
+        output.print(f"Transitions wrong about: {', '.join(wrong)}\n")
+    if evaluation.unseen_types:
+        output.print(f"Types that training never saw: {', '.join(evaluation.unseen_types)}\n")
+
+
+def print_readings(evaluation: ReadingsEvaluation) -> None:
+    transitions, episodes = evaluation.transitions, counted(evaluation.episodes, "episode")
+    output.print(f"Predictions of {transitions:,} transitions in {episodes}")
+    figures: dict[str, Figure | Size | None] = {
+        "exact": evaluation.exact,
+        "exact at 10": evaluation.exact_at_10,
+        "cell accuracy": evaluation.cell_accuracy,
+        "next fluents": evaluation.fluents,
+        "legal moves": evaluation.legal_moves,
+        "goals": evaluation.goals,
+    }
+    for it in evaluation.sensors:
+        figures |= {f"{it.name}: exact": it.exact, f"{it.name}: mean error": it.error}
+        figures |= {f"{it.name}: mean error at 10": it.error_at_10}
+    figures["the reward's mean error"] = evaluation.reward
+    rows = (
+        (name, *(f"{n:.3g}" if isinstance(n, float) else n for n in (it.model, it.nothing_changes)))
+        for name, it in figures.items()
+        if it
+    )
+    print_table(("figure", "model (95%)", "nothing changes"), rows)
+    found = evaluation.termination
+    output.print(
+        f"Endings: precision {_detected(found.precision)}, recall {_detected(found.recall)}\n"
+    )
+
+
+def print_diagnosis(evaluation: Evaluation) -> None:
+    if evaluation.calibration and evaluation.calibration.groups:
+        _print_calibration(evaluation.calibration)
+    if evaluation.error_kinds:
+        header = "commonest errors", "transitions", "by chance", "example"
+        print_table(header, map(_error_row, evaluation.error_kinds))
+
+
+def _print_calibration(calibration: Calibration) -> None:
+    print_table(
+        ("predicted probability", "observed frequency (95%)", "changes"),
+        ((f"{it.predicted:.3f}", it.observed, it.observed.count) for it in calibration.groups),
+    )
+
+
+def _error_row(error: ErrorKind) -> Sequence[object]:
+    example = error.example
+    when = f"level {example.level}, tick {len(example.actions)}, {example.actions[-1]}"
+    return (
+        f"{error.type}: {error.kind}" if error.type else error.kind,
+        f"{error.transitions:,}",
+        f"{error.by_chance} of {error.checked}",
+        f"{when}: {example.real}; predicted: {example.predicted}",
+    )
+
+
+def _detected(share: Estimate) -> str:
+    if share.value is None:
+        return "no case"
+    return f"{round(share.value * share.count)}/{share.count} ({share.low:.2f} to {share.high:.2f})"

@@ -1,0 +1,89 @@
+"""The tables of a results file, and the checks that a file holds what they should."""
+
+import sqlite3
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from fml_engine.contract.errors import InputError
+
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"fmlc")
+_PAGE = 512  # every SQLite page size is a multiple
+_TABLES = (
+    "games (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, name TEXT NOT NULL, path TEXT)",
+    "agents (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE, label TEXT NOT NULL)",
+    """models (id INTEGER PRIMARY KEY, game INTEGER NOT NULL REFERENCES games,
+        settings TEXT NOT NULL, label TEXT NOT NULL, UNIQUE (game, settings))""",
+    """episodes (
+        id INTEGER PRIMARY KEY,
+        game INTEGER NOT NULL REFERENCES games,
+        agent INTEGER NOT NULL REFERENCES agents,
+        model INTEGER NOT NULL REFERENCES models,
+        level INTEGER NOT NULL,
+        seed INTEGER NOT NULL,
+        seat INTEGER NOT NULL DEFAULT 0,  -- with several players, the one whose result this is
+        opponents TEXT NOT NULL DEFAULT '[]',  -- and the other seats' [agent, model], as JSON
+        fml_version TEXT NOT NULL,
+        error TEXT,  -- of a failed episode, which has none of the columns below
+        outcome TEXT, score REAL, ticks INTEGER, calls INTEGER, cpu_seconds REAL,
+        actions BLOB,  -- a JSON list, compressed with zlib
+        UNIQUE (game, agent, model, level, seed, seat, opponents))""",
+)
+_TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
+_SOUND = {  # SQLite lets any column hold anything
+    "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')"))),
+    "agents": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
+    "models": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
+    "episodes": """typeof(level) = 'integer' AND typeof(seed) = 'integer'
+        AND typeof(fml_version) = 'text' AND coalesce(outcome, 'win') IN ('win', 'loss')
+        AND typeof(coalesce(score, 0.0)) = 'real' AND typeof(coalesce(cpu_seconds, 0.0)) = 'real'
+        AND (typeof(error) = 'text' AND coalesce(ticks, calls) IS NULL OR error IS NULL
+            AND typeof(ticks) = 'integer' AND typeof(calls) = 'integer'
+            AND typeof(actions) = 'blob')
+        AND game IN (SELECT id FROM games) AND agent IN (SELECT id FROM agents)
+        AND model IN (SELECT id FROM models)""",
+}
+_Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+
+
+class _Agent(msgspec.Struct):
+    planner: str
+
+
+class _Model(msgspec.Struct):
+    kind: str
+    steps: _Whole | None = None
+    seed: _Whole | None = None
+
+
+def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
+    def pragma(name: str) -> Any:
+        return connection.execute(f"PRAGMA {name}").fetchone()[0]
+
+    pragma("schema_version")  # the first read rolls back a commit that a kill cut short
+    if path.stat().st_size % _PAGE:
+        raise sqlite3.DatabaseError("cut off")
+    if create:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if not path.stat().st_size:
+                for table in _TABLES:
+                    connection.execute(f"CREATE TABLE {table}")
+                connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                connection.execute(f"PRAGMA user_version = {VERSION}")
+    if pragma("application_id") != APPLICATION_ID:
+        raise InputError(f"{path}: not a file that `fml compare` wrote; choose another")
+    if (version := pragma("user_version")) != VERSION:
+        raise InputError(
+            f"{path}: comparison format {version}, but this fml reads {VERSION}; upgrade fml"
+        )
+    if pragma("quick_check(1)") != "ok":
+        raise sqlite3.DatabaseError("it fails SQLite's check")
+    for table, sound in _SOUND.items():
+        if row := connection.execute(f"SELECT id FROM {table} WHERE NOT ({sound})").fetchone():
+            raise sqlite3.DatabaseError(f"row {row[0]} of its {table} has a wrong value")
+    for table, kind in ("agents", _Agent), ("models", _Model):
+        for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():
+            msgspec.json.decode(settings, type=kind)
