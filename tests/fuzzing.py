@@ -7,13 +7,13 @@ import argparse
 import faulthandler
 import hashlib
 import json
+import os
 import random
 import re
 import shutil
 import sqlite3
 import sys
 import tempfile
-import time
 import traceback
 import warnings
 import zipfile
@@ -198,15 +198,19 @@ def is_refused(reader, folder, seed):
     return False
 
 
+def cpu_seconds():
+    return sum(os.times()[:4])  # with those of the grounder's processes
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("reader", choices=READERS)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--patience", type=float, default=60, help="seconds that count as a hang")
     args = parser.parse_args()
     faulthandler.enable()
-    end, crashes = time.monotonic() + 60 * args.minutes, set()
+    end, crashes = cpu_seconds() + 60 * args.minutes, set()
     with tempfile.TemporaryDirectory() as folder:
         for seed in count(args.first_seed):
             print(f"seed {seed}", end="\r", file=sys.stderr)  # for a fault of compiled code
@@ -218,7 +222,7 @@ def main():
                 if (place := (frames[-1].filename, frames[-1].lineno)) not in crashes:
                     crashes.add(place)
                     print(f"seed {seed}: {traceback.format_exc()}", flush=True)
-            if time.monotonic() > end:
+            if cpu_seconds() > end:
                 break
     print(f"{args.reader}: {seed + 1 - args.first_seed:,} files, {len(crashes)} kinds of crash")
     raise SystemExit(bool(crashes))
