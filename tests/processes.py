@@ -6,13 +6,15 @@ import subprocess
 import sys
 
 
-def in_new_process(*arguments, room=None):
-    """With `room`, no file can grow past that many bytes, as on a full disk."""
+def in_new_process(*arguments, room=None, memory=None):
+    """With `room`, no file can grow past that many bytes, as on a full disk. `memory` is a cap."""
 
     def prepare():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell hands it down ignored
         if room is not None:
             resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        if memory is not None:
+            resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
 
     command = [sys.executable, "-m", "fml", *map(str, arguments)]
     return subprocess.Popen(

@@ -17,7 +17,13 @@ from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode
 from fml_datasets.matches import Match
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import decode_stored, is_vacant, locked, write_atomically
+from fml_engine.contract.files import (
+    decode_stored,
+    is_vacant,
+    locked,
+    read_stored,
+    write_atomically,
+)
 
 MANIFEST = "manifest.json"
 VERSION = 1
@@ -53,14 +59,14 @@ class Manifest(msgspec.Struct):
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    return decode_stored(path.read_bytes(), Manifest, "dataset", VERSION, path)
+    return decode_stored(read_stored(path), Manifest, "dataset", VERSION, path)
 
 
 def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
     episodes = []
     for part in parts:
         path = folder / "frames" / part.file
-        content = path.read_bytes() if path.is_file() else None
+        content = read_stored(path) if path.is_file() else None
         if content is None or hashlib.sha256(content).hexdigest() != part.sha256:
             raise InputError(
                 f"{path}: {'missing' if content is None else 'cut off or changed'}; "

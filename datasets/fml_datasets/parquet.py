@@ -14,10 +14,9 @@ from fml_datasets import matches_parquet, series_parquet
 from fml_datasets.dataset import AnyEpisode
 from fml_datasets.episode import Episode, Frame, Origin, first_flaw
 from fml_datasets.matches import Match
+from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import OBJECT
-
-MAX_TABLE_BYTES = 2**30
 
 _SPRITE = pa.struct(
     (name, pa.string() if name == "type" else pa.from_numpy_dtype(OBJECT[name]))
@@ -57,6 +56,8 @@ def encode(episodes: Sequence[AnyEpisode], first_number: int) -> bytes:
         tables = [series_parquet.table_of(episodes, first_number)]
     file = io.BytesIO()
     pq.write_table(pa.concat_tables(tables), file, compression="zstd", write_statistics=False)
+    if is_too_large(file):  # it could not be opened again
+        raise InputError(f"an episode would be {TOO_LARGE}; record shorter ones")
     return file.getvalue()
 
 
@@ -65,9 +66,8 @@ def decode(content: bytes, place: object) -> list[AnyEpisode]:
     way_out = "restore it from a copy or collect again"
     try:
         file = pq.ParquetFile(io.BytesIO(content))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
-            raise ValueError(f"over {MAX_TABLE_BYTES:,} bytes unpacked")
+        if is_too_large(io.BytesIO(content)):
+            raise ValueError(TOO_LARGE)
         of_objects = "set" in file.schema_arrow.names
         other = matches_parquet if "fluents" in file.schema_arrow.names else series_parquet
         table = file.read().cast(_SCHEMA if of_objects else other.SCHEMA)

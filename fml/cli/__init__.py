@@ -20,6 +20,11 @@ def main() -> None:
     except InputError as error:
         say(f"error: {error}")
         code = 2
+    except MemoryError as error:
+        if passed_users_code(error):
+            raise
+        say("error: out of memory; give less data, or use fewer --steps or --workers")
+        code = 2
     except OSError as error:
         if passed_users_code(error):
             raise

@@ -9,7 +9,7 @@ import msgspec
 from fml.estimates import Estimate, proportion, retention
 from fml.evaluation.figures import Evaluation, ReadingsEvaluation
 from fml.playing import Result
-from fml_engine.contract.files import decode_stored, write_atomically
+from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
 VERSION = 1
 AGENTS = ("learned", "true", "random")
@@ -134,7 +134,7 @@ def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:
 
 
 def read_results(path: Path) -> Results:
-    return decode_stored(path.read_bytes(), Results, "results", VERSION, path)
+    return decode_stored(read_stored(path), Results, "results", VERSION, path)
 
 
 def write_results(path: Path, results: Results) -> None:

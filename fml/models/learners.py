@@ -10,7 +10,7 @@ from fml.models.model import Model
 from fml.models.rules import RuleModel
 from fml.models.trees import TreeModel
 from fml_engine.contract.errors import InputError, suggest
-from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.files import PathLike, as_path, read_stored
 from fml_engine.contract.options import parse_options
 
 LEARNERS: dict[str, type[Model]] = {
@@ -43,7 +43,7 @@ def load_model(path: PathLike) -> Model:
     if not (path := as_path(path)).is_file():
         found_there = "a folder" if path.is_dir() else "no such file"
         raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
-    return model_of(path.read_bytes(), path)
+    return model_of(read_stored(path), path)
 
 
 def model_of(content: bytes, path: Path) -> Model:

@@ -84,9 +84,11 @@ def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
     description = _Description(
         "fml-model", VERSION, learner, *sensors, list(parts), fitted, settings
     )
-    file = io.BytesIO()
+    members, file = {"model.json": msgspec.json.encode(description), **parts}, io.BytesIO()
+    if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:  # it could not be opened again
+        raise InputError(f"{path}: would be over {MAX_UNPACKED_BYTES:,} bytes; fit on less data")
     with zipfile.ZipFile(file, "w") as archive:
-        for name, content in {"model.json": msgspec.json.encode(description), **parts}.items():
+        for name, content in members.items():
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
     write_atomically(path, file.getvalue())
 
@@ -96,8 +98,12 @@ def read_model(content: bytes, path: Path) -> Stored:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise zipfile.BadZipFile(f"over {MAX_UNPACKED_BYTES:,} bytes unpacked")
-            found = decode_stored(archive.read("model.json"), _Description, "model", VERSION, path)
-            parts = [archive.read(name) for name in found.transitions]
+            found = decode_stored(
+                _member(archive, "model.json"), _Description, "model", VERSION, path
+            )
+            if len(set(found.transitions)) < len(found.transitions):
+                raise zipfile.BadZipFile("it lists transitions twice")
+            parts = [_member(archive, name) for name in found.transitions]
         kind = _KINDS.get(found.sensors)
         if kind is None or found.sensors_version > kind.version:
             raise InputError(
@@ -124,3 +130,12 @@ def read_model(content: bytes, path: Path) -> Stored:
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
     runtime = kind.runtime(fitted.schema, fitted.trees) if fitted else None
     return Stored(found.learner, found.settings, runtime, data)
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpack no more than the archive states; `ZipFile` cannot hold other methods to that."""
+    about = archive.getinfo(name)
+    if about.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{name} is packed by another method than Deflate")
+    with archive.open(about) as member:
+        return member.read(about.file_size + 1)

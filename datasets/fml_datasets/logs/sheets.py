@@ -13,10 +13,10 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from fml_datasets.logs.columns import fold
+from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 
 MAX_BYTES = 2**31
-MAX_CELLS = 200_000_000
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 _LONGEST_LINE = 2**20
@@ -50,10 +50,9 @@ def _as_arrow(column: pd.Series) -> Any:
 
 def read_parquet(path: Path) -> Sheet:
     try:
-        file = pyarrow.parquet.ParquetFile(path)
-        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
-            raise InputError(f"{path}: over {MAX_CELLS:,} cells; give a part of it")
-        table = file.read()
+        if is_too_large(path):
+            raise InputError(f"{path}: {TOO_LARGE}; give a part of it")
+        table = pyarrow.parquet.ParquetFile(path).read()
     except (pa.ArrowException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{path}: not Parquet, or damaged ({cause}); save it again") from None
@@ -64,7 +63,7 @@ def read_parquet(path: Path) -> Sheet:
 def read_csv(path: Path, needed: set[str]) -> Sheet:
     """All cells stay text. The header is the first line that has the `needed` names."""
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: over {MAX_BYTES:,} bytes; give a part of it, or use Parquet")
+        raise InputError(f"{path}: over {MAX_BYTES:,} bytes; give a part of it")
     try:
         line, separator, header = _find_header(path, needed)
         names = list(map(str, range(len(header))))

@@ -14,6 +14,7 @@ from fml_engine.contract.errors import InputError, require_kind
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
+MAX_STORED_BYTES = 2**30
 
 
 def as_path(path: PathLike) -> Path:
@@ -47,6 +48,13 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def read_stored(path: Path) -> bytes:
+    """Return the content of a file that fml wrote."""
+    if path.stat().st_size > MAX_STORED_BYTES:
+        raise InputError(f"{path}: over {MAX_STORED_BYTES:,} bytes; give one that fml wrote")
+    return path.read_bytes()
 
 
 def is_vacant(folder: Path) -> bool:
