@@ -118,7 +118,7 @@ def accuracy():
         model, seconds = fml.TreeModel().fit(data), time.process_time() - start
         found = fml.evaluate(model, game)
         figures = found.fluents.model, found.legal_moves.model, found.goals.model
-        figures += found.termination.precision, found.termination.recall
+        figures += found.endings.any.precision, found.endings.any.recall
         shares = ", ".join(f"{it.value:.3f}" for it in figures)
         print(
             f"{name}: fits in {seconds:.0f} s; fluents, legal, goals, precision, recall: {shares}"

@@ -44,8 +44,10 @@ def _end_soon_after_ctrl_c() -> None:
 
 def _leave() -> None:
     cursor = "\x1b[?25h\n" * sys.stderr.isatty()  # a progress bar hides it
-    os.write(sys.stderr.fileno(), f"{cursor}Stopped.\n".encode())
-    os._exit(130)
+    try:
+        os.write(sys.stderr.fileno(), f"{cursor}Stopped.\n".encode())
+    finally:  # Ctrl-C may have ended the reader of a pipe too
+        os._exit(130)
 
 
 if __name__ == "__main__":

@@ -60,7 +60,8 @@ def parse_planner(text: str) -> tuple[str, dict[str, Any]]:
     if is_import_name(name):
         return name, options
     if name.lower() not in PLANNERS:
-        raise InputError(f"unknown planner {name!r}; {suggest(name, PLANNERS)}")
+        way_out = "write your own as module:Class" if "." in name else suggest(name, PLANNERS)
+        raise InputError(f"unknown planner {name!r}; {way_out}")
     return name.lower(), options
 
 

@@ -24,7 +24,6 @@ from pathlib import Path
 import numpy as np
 
 import fml
-from fml.cards.duels import read_duel
 from fml.comparing.config import read_config
 from fml.experiment.results import read_results
 from fml.games import find_game
@@ -32,6 +31,7 @@ from fml.hyper.reading import read_table
 from fml.hyper.tuning import tune
 from performance import performance_table
 from spoiling import (
+    spoiled_cell,
     spoiled_json,
     spoiled_level,
     spoiled_parquet,
@@ -43,6 +43,7 @@ from support import BUNDLED, trace_lines
 
 FIXTURES = Path(__file__).parent / "fixtures"
 OWN_GAMES = [FIXTURES.parent / "vgdl/wasps.txt", *map(find_game, BUNDLED)]
+COMPARISONS = "comparison-1.sqlite", "comparison-1-gdl.sqlite"
 LOG = "episode,step,heat,window,action,reward,done\n" + "".join(
     f"{day},{step},{day + step / 2},{window},{step % 2},{step % 3},{int(step == 5)}\n"
     for day, window in enumerate(["open", "shut", "open"])
@@ -79,10 +80,7 @@ def vgdl(folder, chance):
 
 
 def model(folder, chance):
-    name = chance.choice(["values-1.fml", "grid-1.fml", "fluents-1.fml", "objects.fml"])
-    if not (folder / "objects.fml").exists():
-        fml.TreeModel().fit(fml.load_dataset(FIXTURES / "dataset-1")).save(folder / "objects.fml")
-    good = (folder if name == "objects.fml" else FIXTURES) / name
+    good = chance.choice([it for it in sorted(FIXTURES.glob("*.fml")) if it.name != "model-1.fml"])
     with zipfile.ZipFile(good) as source, zipfile.ZipFile(folder / "bad.fml", "w") as target:
         for member in source.namelist():
             content = source.read(member)
@@ -135,8 +133,14 @@ def cards(folder, chance):
     replays = folder / "duel/replays.jsonl"
     written(replays, b"".join(replays.read_bytes().splitlines(keepends=True)[:40]))
     path = folder / "duel" / chance.choice(["cards.csv", "decks.jsonl", "replays.jsonl"])
-    written(path, spoiled_text(path.read_bytes(), chance))
-    fml.play(read_duel(folder / "duel"), "predmcts,calls=5" if path == replays else "random")
+    lines = path.read_bytes().splitlines()
+    at, is_table = chance.randrange(len(lines)), path.suffix == ".csv"
+    if chance.random() < 0.3:
+        lines[at] = spoiled_text(lines[at], chance)
+    else:
+        lines[at] = (spoiled_cell if is_table else spoiled_json)(lines[at], chance)
+    written(path, b"\n".join(lines))
+    fml.play(fml.load_game(folder / "duel"), "predmcts,calls=5" if path == replays else "random")
 
 
 def hyper_agent(folder, chance):
@@ -152,25 +156,25 @@ def results(folder, chance):
 
 
 def comparison(folder, chance):
-    path = written(folder / "bad.sqlite", (FIXTURES / "comparison-1.sqlite").read_bytes())
-    table = chance.choice(["games", "agents", "models", "episodes", "episodes"])
+    path = written(folder / "bad.sqlite", (FIXTURES / chance.choice(COMPARISONS)).read_bytes())
+    table = chance.choice(["games", "agents", "models", "episodes", "seeds", "illegal_moves"])
     with closing(sqlite3.connect(path)) as db, db, suppress(sqlite3.Error, OverflowError):
         db.row_factory = sqlite3.Row
-        row = chance.choice(db.execute(f"SELECT * FROM {table}").fetchall())
-        value = row[column := chance.choice(row.keys())]
+        row = chance.choice(db.execute(f"SELECT rowid AS place, * FROM {table}").fetchall())
+        value = row[column := chance.choice(row.keys()[1:])]
         if column == "settings":
             value = chance.choice([spoiled_json, spoiled_text])(value.encode(), chance)
             value = value.decode(errors="replace")
         else:
             value = spoiled_value(chance.choice([value, value, "", 0]), chance)
-        db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", (value, row["id"]))
+        db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value, row["place"]))
     found = fml.load_comparison(path)
     assert found.summary.games is not None
     found.replay(chance.choice(found.episodes.id.tolist()))
 
 
 def table(folder, chance):
-    good = performance_table(planted=True).query("seed < 2").head(48).to_csv(index=False)
+    good = performance_table(planted=True).query("seed < 2").head(40).to_csv(index=False)
     path = written(folder / "bad.csv", spoiled_text(good.encode(), chance))
     tune(read_table([path], lambda *_: None), 0, lambda *_: None)
 
@@ -207,16 +211,16 @@ def main():
     parser.add_argument("reader", choices=READERS)
     parser.add_argument("--minutes", type=float, default=10, help="of CPU time")
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--patience", type=float, default=60, help="seconds that count as a hang")
+    parser.add_argument("--patience", type=float, default=600, help="seconds that count as a hang")
     args = parser.parse_args()
     faulthandler.enable()
-    end, crashes = cpu_seconds() + 60 * args.minutes, set()
+    end, crashes, read = cpu_seconds() + 60 * args.minutes, set(), 0
     with tempfile.TemporaryDirectory() as folder:
         for seed in count(args.first_seed):
             print(f"seed {seed}", end="\r", file=sys.stderr)  # for a fault of compiled code
-            faulthandler.dump_traceback_later(args.patience)
+            faulthandler.dump_traceback_later(args.patience, exit=True)
             try:
-                is_refused(args.reader, Path(folder), seed)
+                read += not is_refused(args.reader, Path(folder), seed)
             except Exception as error:
                 frames = traceback.extract_tb(error.__traceback__)
                 if (place := (frames[-1].filename, frames[-1].lineno)) not in crashes:
@@ -224,7 +228,8 @@ def main():
                     print(f"seed {seed}: {traceback.format_exc()}", flush=True)
             if cpu_seconds() > end:
                 break
-    print(f"{args.reader}: {seed + 1 - args.first_seed:,} files, {len(crashes)} kinds of crash")
+    files = seed + 1 - args.first_seed
+    print(f"{args.reader}: {files:,} files, {read:,} of them read, {len(crashes)} kinds of crash")
     raise SystemExit(bool(crashes))
 
 

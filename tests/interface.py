@@ -7,8 +7,10 @@ import typer
 
 import fml
 from fml.cli import app
+from fml.comparing import config
 from fml.planners import PLANNERS, make_planner
 from fml.playing import Result
+from fml_engine.contract.observation import Turn
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -38,7 +40,27 @@ def calls():
     yield from members("result", Result(0, 0, None, 0, []))
 
 
+def returned():
+    """Their classes are internal, so only the members that `docs/api.md` lists count."""
+    model, game = fml.load_model(FIXTURES / "objects-1-tree.fml"), fml.load_game("keyhunt")
+    state = game.reset()
+    listed = [
+        ("game", game, "name description digest levels reset"),
+        ("state", state, "step copy observe to_text to_rgb"),
+        ("guess", model.start(state.observe()), "step copy observe predict follow evidence"),
+        ("model", model, "data_"),
+        ("episode", model.data_.episodes[0], "observations outcome terminated truncated"),
+        ("explanation", model.explain(), "to_frame to_dot"),
+    ]
+    for name, instance, names in listed:
+        for member in names.split():
+            found = getattr(instance, member)
+            yield call(f"{name}.{member}", found) if callable(found) else f"{name}.{member}"
+    yield f"turn: {' '.join(Turn._fields)}"
+
+
 def options():
+    yield f"TOML: {' '.join(config._KEYS)}"
     for name in PLANNERS:
         yield f"planner {name}: {' '.join(make_planner(name).settings)}"
 
@@ -52,7 +74,7 @@ def arguments(line, command):
 
 
 def offered():
-    return [*calls(), *options(), *arguments("fml", typer.main.get_command(app))]
+    return [*calls(), *returned(), *options(), *arguments("fml", typer.main.get_command(app))]
 
 
 if __name__ == "__main__":

@@ -32,6 +32,12 @@ def spoiled_text(content, chance):
     return b"".join(tokens[: chance.randrange(len(tokens))] if chance.random() < 0.05 else tokens)
 
 
+def spoiled_cell(line, chance):
+    cells = line.split(b",")
+    cells[chance.randrange(len(cells))] = chance.choice([b"0", b"1", b"10", b"30", b"", *cells])
+    return b",".join(cells)
+
+
 def spoiled_value(value, chance):
     """Change one place in nested lists and dicts, mostly keeping its type."""
     if isinstance(value, tuple):

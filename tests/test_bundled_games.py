@@ -15,7 +15,7 @@ def layout(game, level):
     return frozenset((seen.type_names[kind], x, y) for kind, x, y in objects)
 
 
-def test_there_are_eight_games_or_more():
+def test_the_tests_cover_every_bundled_game():
     assert [name for name, it in named_games().items() if it.path.suffix == ".txt"] == BUNDLED
 
 

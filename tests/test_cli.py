@@ -5,10 +5,12 @@ import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 import fml
+from fml.games import find_game
 from processes import in_new_process
 from support import content, write_traces
 
@@ -351,3 +353,19 @@ def test_the_demo_wins_unseen_levels_where_chance_does_not(command):
     agents = json.loads(command("run", "keyhunt", "--json").out)["agents"]
     assert agents["learned"]["wins"] >= 9
     assert agents["random"]["wins"] == 0
+
+
+def test_a_game_in_the_making(command, tmp_path):
+    crates, small = find_game("crates"), ("--steps", 50, "--calls", 5, "--episodes", 1)
+    shutil.copy(crates, tmp_path / "mine.txt")
+    shutil.copy(crates.with_stem("crates_lvl0"), tmp_path / "mine_lvl0.txt")
+    assert "add mine_lvl1.txt" in command("run", "mine.txt", *small).err
+    level = Path(shutil.copy(crates.with_stem("crates_lvl1"), tmp_path / "mine_lvl1.txt"))
+    settings = json.loads(command("run", "mine.txt", *small, "--json").out)["settings"]
+    assert (settings["train_levels"], settings["test_levels"]) == ([0], [1])
+    assert "give out/mine/model.fml" in command("explain", "out/mine").err
+    level.write_text(level.read_text() + "\n")
+    assert "the empty last line counts as a row" in command("check", "mine.txt").out
+    with pytest.warns(UserWarning, match="empty last line"):
+        assert "levels of mine have changed" in command("run", "mine.txt", *small).err
+    assert "see `fml run --help`" in command("run", "mine.txt", "--overwrite").err

@@ -354,7 +354,7 @@ def test_version_1_keeps_opening():
 
 def test_a_replay_checks_the_game_and_the_result(copied):
     with pytest.raises(fml.InputError, match="other rules or levels"):
-        fml.load_comparison(copied).replay(1, fml.load_game("crates"))
+        fml.load_comparison(copied).replay(1, game=fml.load_game("crates"))
     with pytest.raises(fml.InputError, match="not in this comparison"):
         fml.load_comparison(copied).replay(99)
     query(copied, "UPDATE episodes SET score = score + 1")

@@ -18,7 +18,7 @@ from fml.comparing.comparison import Comparison
 from fml.comparing.exports import FILES, to_latex
 from fml.comparing.ranking import POINTS, formula_1, holm
 from fml.comparing.summary import summarise
-from fml.comparing.tables import Table
+from fml.comparing.tables import Table, tables_of
 from fml.estimates import paired_difference, proportion, retention
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
@@ -83,7 +83,7 @@ def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
         played(agent, its, game=game, scores=[-float(it or 0) for it in its])
         for (agent, game), its in wins.items()
     ]
-    cells = {(it.better, it.worse): it for it in summarise(frame(*parts)).significance}
+    cells = {(it.first, it.second): it for it in summarise(frame(*parts)).significance}
     for (better, worse), cell in cells.items():
         tests = []
         for game in games:
@@ -91,20 +91,35 @@ def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
             x, y = np.array([run for run in runs if None not in run], float).T
             tests.append((mannwhitneyu(x, y).pvalue, x.mean() > y.mean()))
         p, ahead = map(np.array, zip(*tests, strict=True))
-        assert (cell.wins, cell.wins_holm) == (
+        assert (cell.games_by_wins, cell.games_by_wins_holm) == (
             sum(ahead & (p < 0.05)),
             sum(ahead & (holm(p) < 0.05)),
         )
-        assert (cell.wins, cell.wins_holm) == (
-            cells[worse, better].scores,
-            cells[worse, better].scores_holm,
+        assert (cell.games_by_wins, cell.games_by_wins_holm) == (
+            cells[worse, better].games_by_scores,
+            cells[worse, better].games_by_scores_holm,
         )
-    assert cells["a", "c"].wins > 0
+    assert cells["a", "c"].games_by_wins > 0
+
+
+def test_the_tables_name_the_games_that_differ_and_the_better_entrant():
+    results = {("a", "x"): 0, ("b", "x"): 20, ("a", "y"): 10, ("b", "y"): 11}
+    parts = (
+        played(who, [n < wins for n in range(20)], game=game)
+        for (who, game), wins in results.items()
+    )
+    summary = summarise(frame(*parts))
+    x, y = (it for it in summary.tests if it.measure == "wins")
+    assert (x.game, x.ahead, y.game, y.ahead) == ("x", "b", "y", "b")
+    assert x.p_holm == 2 * x.p == pytest.approx(2 * mannwhitneyu([0] * 20, [1] * 20).pvalue)
+    tables = tables_of(summary)
+    assert {row[:3] for row in tables["significance"].rows} == {("b", "a", "x")}
+    assert tables["differences"].rows[0][-1] == "yes"
 
 
 def test_equal_results_are_not_significant():
     summary = summarise(frame(played("a", [True] * 30), played("b", [True] * 30)))
-    assert [it.wins + it.scores for it in summary.significance] == [0, 0]
+    assert [it.games_by_wins + it.games_by_scores for it in summary.significance] == [0, 0]
     assert summary.differences[0].win_rate.low < 0 < summary.differences[0].win_rate.high
 
 

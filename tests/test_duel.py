@@ -317,3 +317,10 @@ def test_a_duel_takes_no_model_and_is_no_environment(duel):
         fml.play(duel, "mcts", model=fml.TreeModel())
     with pytest.raises(fml.InputError, match="changes its legal moves"):
         fml.to_gymnasium(duel)
+
+
+def test_a_seat_has_the_interface_of_other_states(duel):
+    seat = duel.reset()
+    assert seat.observe(hidden=True).actions == seat.observe().actions
+    with pytest.raises(fml.InputError, match="no picture"):
+        seat.to_rgb()

@@ -80,6 +80,7 @@ def test_a_bad_sample_is_refused(change, message):
 def test_the_root_statistics_pool_the_searches():
     planner = fml.Ensemble(lambda state, random: Bet(1), calls=200)
     action = planner.act(Bet(1))
+    assert fml.Ensemble(print, **planner.settings).settings == planner.settings
     found = planner.root_statistics
     assert sum(it.visits for it in found.values()) == planner.calls_used == 200
     assert max(found, key=lambda name: found[name].value) == str(action)

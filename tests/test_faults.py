@@ -115,16 +115,19 @@ def test_two_runs_on_one_output_leave_it_whole(unbroken, tmp_path):
     assert len(unbroken.stored(tmp_path / "out")) == len(unbroken.pieces)
 
 
-def test_ctrl_c_ends_a_search_that_would_take_an_hour():
+@pytest.mark.parametrize("reader_stays", [True, False])
+def test_ctrl_c_ends_a_search_that_would_take_an_hour(reader_stays):
     child = in_new_process("play", "gallery", "--planner", "sample", "--ms", 3_600_000)
     assert "Playing...\n" in iter(child.stderr.readline, "")
     time.sleep(3)
+    if not reader_stays:
+        child.stderr.close()
     child.send_signal(signal.SIGINT)
     try:
-        said = child.communicate(timeout=60)[1]
+        assert child.wait(timeout=60) == 130
     finally:
         child.kill()
-    assert (child.returncode, said.splitlines()[-1]) == (130, "Stopped.")
+    assert not reader_stays or child.stderr.read().endswith("Stopped.\n")
 
 
 def test_processes_that_spawn_starts_give_the_same_results():

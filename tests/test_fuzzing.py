@@ -12,5 +12,4 @@ def test_a_spoiled_game_plays_or_is_refused(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("reader", [name for name in READERS if name != "vgdl"])
 def test_spoiled_files_cause_no_crash(reader, tmp_path):
-    refused = [is_refused(reader, tmp_path, seed) for seed in range(15)]
-    assert any(refused)
+    assert {is_refused(reader, tmp_path, seed) for seed in range(20)} == {True, False}

@@ -86,3 +86,13 @@ def test_resets_are_independent(stroll):
     game = fml.load_game(stroll)
     game.reset().step("DOWN")
     assert game.reset().observe().objects["y"].tolist() == [0, 0]
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_an_edited_gvgai_game_warns_of_its_oddities(shared, tmp_path):
+    for path in shared.glob("vgdl/games/frogs*.txt"):
+        shutil.copy(path, tmp_path)
+    fml.load_game(rules := tmp_path / "frogs.txt")
+    rules.write_text(rules.read_text() + "\n# mine")
+    with pytest.warns(UserWarning, match="frogs.txt:10"):
+        fml.load_game(rules)

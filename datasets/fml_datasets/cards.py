@@ -18,6 +18,7 @@ from fml_engine.contract.errors import InputError, suggest
 
 MAX_CARDS = 20_000
 MAX_REPLAY_BYTES = 2**28
+REPLAY_VERSION = 1
 NEUTRAL = "NEUTRAL"
 _COLUMNS = "id", "classes", "max_copies"
 _MOST = 1_000  # turns of a player, cards of a turn, and copies or mana of a card
@@ -65,6 +66,7 @@ class _Player(msgspec.Struct):
 class _Replay(msgspec.Struct):
     players: Annotated[list[_Player], msgspec.Meta(min_length=1)]
     split: str = "train"
+    version: int = REPLAY_VERSION
 
 
 class Side(NamedTuple):
@@ -127,6 +129,9 @@ def read_cards(path: Path) -> CardTable:
 def read_replays(path: Path, table: CardTable) -> list[Side]:
     sides, unknown = [], set[str]()
     for number, replay in json_lines(path, _Replay):
+        if replay.version != REPLAY_VERSION:
+            way_out = f"this fml reads {REPLAY_VERSION}; upgrade fml"
+            raise InputError(f"{path}:{number}: replay format {replay.version}, but {way_out}")
         if (split := replay.split.lower()) not in ("train", "test"):
             raise InputError(f"{path}:{number}: split is {replay.split!r}; write train or test")
         for player in replay.players:

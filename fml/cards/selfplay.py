@@ -10,6 +10,7 @@ from fml.comparing.store import open_store
 from fml.experiment.training import Stages
 from fml.games import load_game
 from fml.versus import Versus, against
+from fml_datasets.cards import REPLAY_VERSION
 from fml_engine.cards.game import DuelGame
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.errors import InputError
@@ -62,5 +63,6 @@ def _line(end: DuelPosition, is_test: bool) -> bytes:
             turns.pop()
         players.append({"class": hero, "turns": turns})
     winner = None if end.goal(0) == end.goal(1) else int(end.goal(1) > end.goal(0))
-    replay = {"split": "test" if is_test else "train", "winner": winner, "players": players}
+    split = "test" if is_test else "train"
+    replay = {"version": REPLAY_VERSION, "split": split, "winner": winner, "players": players}
     return msgspec.json.encode(replay) + b"\n"

@@ -14,7 +14,8 @@ from fml_engine.contract.own import passed_users_code
 def main() -> None:
     """Run a command. What the user can fix ends in one line and exit code 2, not a traceback."""
     warnings.showwarning = show_warning
-    logging.getLogger("fml").addHandler(Notices())
+    logging.getLogger("fml").handlers = [Notices()]
+    logging.getLogger("fml").setLevel(logging.INFO)
     try:
         code = app(standalone_mode=False, prog_name="fml")
     except InputError as error:
@@ -36,10 +37,13 @@ def main() -> None:
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
             raise
-        say(f"error: {error.format_message().removesuffix('.')}; see `fml --help`")
+        command = getattr(getattr(error, "ctx", None), "command_path", "fml")
+        say(f"error: {error.format_message().removesuffix('.')}; see `{command} --help`")
         code = 2
     if code == 130:
-        resumes = sys.argv[1:2] in (["run"], ["collect"], ["compare"])
+        resumes = (
+            sys.argv[1:2] in (["run"], ["collect"], ["compare"]) or "selfplay" in sys.argv[2:3]
+        )
         say("Stopped. The same command resumes." if resumes else "Stopped.")
     gc.freeze()  # spares the interpreter a slow collection of Numba's objects on its way out
     sys.exit(code)

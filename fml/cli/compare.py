@@ -128,9 +128,12 @@ def compare(
     comparison = (
         fml.load_comparison(stored) if stored else _play(games or [], out, given, fml.compare)
     )
-    if not stored and len(errors := comparison.episodes.error) and errors.notna().all():
-        first = errors.iloc[0].splitlines()[-1]
-        raise InputError(f"{comparison.path}: every episode failed, the first with {first}")
+    for (label, _), own in () if stored else comparison.episodes.groupby(["agent", "model"]).error:
+        if own.notna().all():
+            first = own.iloc[0].splitlines()[-1]
+            raise InputError(
+                f"{comparison.path}: every episode of {label} failed, the first with {first}"
+            )
     if json:
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:
@@ -187,7 +190,7 @@ def _replay(
 ) -> None:
     if gif:
         require_writable(gif, overwrite)
-    seen = fml.load_comparison(stored).replay(episode, game)
+    seen = fml.load_comparison(stored).replay(episode, game=game)
     last = seen[-1]
     if json:
         ending = {"outcome": last.outcome, "score": last.score, "ticks": last.tick}

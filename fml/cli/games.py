@@ -36,7 +36,7 @@ def games(
     for source, folder in dict.fromkeys((sources.get(it, "file"), it.parent) for it in paths):
         output.print(source if source == "bundled" else f"{source}: {folder}", soft_wrap=True)
         rows = (
-            (game["name"], game["levels"], game["description"])
+            (game["name"], game["level_count"], game["description"])
             for game, path in zip(listed, paths, strict=True)
             if (game["source"], path.parent) == (source, folder)
         )
@@ -63,7 +63,7 @@ def fetch(
         )
     count = len(catalogue.game_names())
     if json:
-        print_json({"games": count, "path": str(folder), "revision": catalogue.REVISION})
+        print_json({"game_count": count, "path": str(folder), "revision": catalogue.REVISION})
     else:
         output.print(f"{count} games, verified, are in {folder}", soft_wrap=True)
 
@@ -77,7 +77,8 @@ def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = F
     errors = sum(problem.severity == "error" for problem in problems)
     counts = {"games": len(paths), "errors": errors, "warnings": len(problems) - errors}
     if json:
-        print_json({**counts, "problems": [problem._asdict() for problem in problems]})
+        listed = [problem._asdict() for problem in problems]
+        print_json({"game_count": counts.pop("games"), **counts, "problems": listed})
     else:
         for file, line, severity, message, suggestion in problems:
             output.print(f"{file}:{line}: {severity}: {message}; {suggestion}", soft_wrap=True)
@@ -124,5 +125,5 @@ def _describe(path: Path, source: str) -> dict[str, object]:
             levels, description = len(find_levels(path)), opening_comment(read_lines(path))
     except InputError as error:
         levels, description = 0, str(error)
-    about = {"name": path.stem, "levels": levels, "description": description}
+    about = {"name": path.stem, "level_count": levels, "description": description}
     return {**about, "source": source, "path": str(path)}

@@ -92,7 +92,9 @@ def _print_findings(it: "Findings") -> None:
     def figure(value: float | None) -> str:
         return "n/a" if value is None else f"{value:.3f}"
 
-    output.print(f"{it.episodes:,} episodes on {it.levels:,} levels of {it.games:,} games")
+    output.print(
+        f"{it.episodes:,} episodes on {it.level_count:,} levels of {it.game_count:,} games"
+    )
     rates = ((name, figure(rate), it.choices[name]) for name, rate in it.configs.items())
     print_table(("configuration", "win rate", "levels chosen for"), rates)
     output.print(

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import fml
 from fml import defaults
-from fml.cli.console import output, print_json, progress_bars
+from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Cluster,
     Columns,
@@ -119,6 +119,8 @@ def fit(
     chosen, dataset = parse_levels(levels), fml.load_dataset(data, columns=parse_columns(columns))
     dataset = dataset.select(levels=chosen) if chosen else dataset
     size = len(dataset), len(dataset.episodes), dataset.levels
+    if dataset.episodes and dataset.episodes[0].origin.policy == "log":
+        _say_how_read(dataset)
     for name, file in files.items():
         with progress_bars(name if len(names) > 1 else "") as stages:
             model = make_learner(name).fit(dataset, progress=stages("Fitting"))
@@ -176,6 +178,16 @@ def evaluate(
     else:
         print_evaluation(evaluation, "these episodes")
         print_diagnosis(evaluation)
+
+
+def _say_how_read(log: "fml.Dataset") -> None:
+    sensors = ", ".join(it.name for it in log.episodes[0].space.gauges)
+    has = {
+        "reward": any(it.rewards.any() for it in log.episodes),
+        "ending": any(it.terminated for it in log.episodes),
+    }
+    lacks = " and ".join(f"no {name}" for name, found in has.items() if not found)
+    say(f"Sensors: {sensors:.300}." + f" The log shows {lacks}; see --column." * bool(lacks))
 
 
 def _stored(size: Size, out: Path) -> dict[str, object]:

@@ -73,7 +73,7 @@ def print_readings(evaluation: ReadingsEvaluation) -> None:
         if it
     )
     print_table(("figure", "model (95%)", "nothing changes"), rows)
-    found = evaluation.termination
+    found = evaluation.endings.any
     output.print(
         f"Endings: precision {_detected(found.precision)}, recall {_detected(found.recall)}\n"
     )

@@ -15,5 +15,7 @@ def print_summary(summary: Summary) -> None:
     for it in summary.entrants:
         if it.illegal_moves is not None:
             print_illegal(it.name, it.illegal_moves)
+        if it.episodes and it.calls_per_move is None:
+            output.print(f"{it.name} reports no calls_used, and fml cannot hold it to a budget.")
     if not summary.same_runs:
         output.print("Not all finished the same runs, so compare them by their paired differences.")

@@ -47,11 +47,11 @@ class Comparison:
     def summary(self) -> Summary:
         return summarise(self.episodes)
 
-    def export(self, folder: PathLike, *, overwrite: bool = False) -> None:
-        """Write `report.html`, `episodes.csv`, LaTeX tables, and each plot as SVG, PDF and CSV."""
-        export(self.episodes, self.summary, as_path(folder), overwrite)
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Fill a folder with `report.html`, CSV files, LaTeX tables, and plots as SVG and PDF."""
+        export(self.episodes, self.summary, as_path(path), overwrite)
 
-    def replay(self, episode: int, game: Game | None = None) -> list[Observation]:
+    def replay(self, episode: int, *, game: Game | None = None) -> list[Observation]:
         """Play the episode with this `id` again, and return what was seen at each tick.
 
         The game is looked for where it was loaded from, and then by its name.

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from fml.comparing.summary import Summary
@@ -11,10 +12,11 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
 
 _PLOTS = ("standings", "games", "retention", "significance", "curves", "fits")
-_TABLES = ("standings", "games", "retention", "differences", "fits", "failures")
+_TABLES = ("standings", "games", "retention", "differences", "significance", "fits", "failures")
 FILES = (
     "report.html",
     "episodes.csv",
+    "tests.csv",
     *(f"{name}.tex" for name in _TABLES),
     *(f"{name}.{kind}" for name in _PLOTS for kind in ("svg", "pdf", "csv")),
 )
@@ -46,6 +48,8 @@ def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bo
     require_room(folder, overwrite)
     plots = plots_of(summary)
     files = {"episodes.csv": to_csv(episodes)}
+    if summary.tests:
+        files["tests.csv"] = to_csv(pd.DataFrame(msgspec.to_builtins(summary.tests)))
     files |= {f"{name}.tex": to_latex(it).encode() for name, it in tables_of(summary).items()}
     for name, plot in plots.items():
         files |= {f"{name}.{kind}": plot.render(kind) for kind in ("svg", "pdf")}

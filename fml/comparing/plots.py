@@ -39,10 +39,10 @@ _STYLE: Any = {
     **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), _MUTED),
 }
 _PANELS = {
-    "wins": "Wins",
-    "wins_holm": "Wins, with Holm's correction",
-    "scores": "Scores",
-    "scores_holm": "Scores, with Holm's correction",
+    "games_by_wins": "Wins",
+    "games_by_wins_holm": "Wins, with Holm's correction",
+    "games_by_scores": "Scores",
+    "games_by_scores_holm": "Scores, with Holm's correction",
 }
 _MOST_CELLS = 3000  # with numbers in them
 
@@ -233,14 +233,14 @@ def _draw_games(figure: Figure, table: pd.DataFrame) -> None:
 
 def _draw_tests(figure: Figure, table: pd.DataFrame) -> None:
     """Columns go by the numbers of the rows, since names are long."""
-    names = list(table.better.unique())
+    names = list(table["first"].unique())
     numbers = range(1, len(names) + 1)
     width, height = max(2.7, 0.34 * len(names)), 0.27 * len(names)
     figure.set_size_inches(2 * width + 0.3, 2 * height + 0.7)
     figure.subplots_adjust(0, 0, 1, 1, wspace=0.3 / width, hspace=0.7 / height)
     most = max(table[list(_PANELS)].to_numpy().max(), 1)
     for axes, (column, title) in zip(figure.subplots(2, 2).flat, _PANELS.items(), strict=True):
-        cells = table.pivot(index="better", columns="worse", values=column).loc[names, names]
+        cells = table.pivot(index="first", columns="second", values=column).loc[names, names]
         cells.index = [f"{name} ({number})" for number, name in zip(numbers, names, strict=True)]
         cells.columns = [f"({number})" for number in numbers]
         _heat(axes, cells, most, ".0f")

@@ -1,6 +1,7 @@
 """Play the episodes that a results file lacks. They are never all in memory."""
 
 import functools
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -32,6 +33,8 @@ def play_missing(
         count += 1
         samples.setdefault((job.agent.settings,), job)
         samples.setdefault((job.game.digest, job.model.settings), job)
+    if kept := plan.size() - count:
+        logging.getLogger("fml").info(f"Reusing {kept:,} stored episodes; {count:,} are to play.")
     if not count:
         return
     with open_pool(min(workers, count), cluster) as pool:

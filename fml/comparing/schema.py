@@ -31,6 +31,11 @@ _TABLES = (
         actions BLOB,  -- a JSON list, compressed with zlib
         UNIQUE (game, agent, model, level, seed, seat, opponents))""",
 )
+# These two are made when they are first needed.
+SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
+ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
+    digest TEXT, agent TEXT, model TEXT, level INTEGER, seed INTEGER, count INTEGER,
+    UNIQUE (digest, agent, model, level, seed))"""
 _TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
 _SOUND = {  # SQLite lets any column hold anything
     "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')"))),
@@ -40,10 +45,11 @@ _SOUND = {  # SQLite lets any column hold anything
         AND typeof(fml_version) = 'text' AND coalesce(outcome, 'win') IN ('win', 'loss')
         AND typeof(coalesce(score, 0.0)) = 'real' AND typeof(coalesce(cpu_seconds, 0.0)) = 'real'
         AND (typeof(error) = 'text' AND coalesce(ticks, calls) IS NULL OR error IS NULL
-            AND typeof(ticks) = 'integer' AND typeof(calls) = 'integer'
-            AND typeof(actions) = 'blob')
+            AND typeof(ticks) = 'integer' AND typeof(coalesce(calls, 0)) = 'integer'
+            AND typeof(actions) = 'blob' AND score NOT NULL AND cpu_seconds NOT NULL)
         AND game IN (SELECT id FROM games) AND agent IN (SELECT id FROM agents)
         AND model IN (SELECT id FROM models)""",
+    "illegal_moves": "typeof(count) = 'integer'",
 }
 _Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
@@ -81,8 +87,11 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
         )
     if pragma("quick_check(1)") != "ok":
         raise sqlite3.DatabaseError("it fails SQLite's check")
+    has_counts = connection.execute("PRAGMA table_info(illegal_moves)").fetchall()
     for table, sound in _SOUND.items():
-        if row := connection.execute(f"SELECT id FROM {table} WHERE NOT ({sound})").fetchone():
+        if table == "illegal_moves" and not has_counts:
+            continue
+        if row := connection.execute(f"SELECT rowid FROM {table} WHERE NOT ({sound})").fetchone():
             raise sqlite3.DatabaseError(f"row {row[0]} of its {table} has a wrong value")
     for table, kind in ("agents", _Agent), ("models", _Model):
         for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():

@@ -1,5 +1,6 @@
 """The results file: one SQLite database, to which each episode is committed as it ends."""
 
+import math
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ import msgspec
 
 import fml
 from fml.comparing.plan import Key, Plan
-from fml.comparing.schema import check
+from fml.comparing.schema import ILLEGAL_MOVES, SEEDS, check
 from fml.comparing.tasks import Played
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
@@ -28,9 +29,6 @@ _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, oppon
     WHERE error IS NOT NULL"""
 _ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
     SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
-_SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
-_ILLEGAL = """CREATE TABLE IF NOT EXISTS main.illegal_moves (digest TEXT, agent TEXT, model TEXT,
-    level INTEGER, seed INTEGER, count INTEGER, UNIQUE (digest, agent, model, level, seed))"""
 _PLAYED = "level", "seed", "seat", "opponents", *_RESULT
 _TAKE_IN = (
     "INSERT OR IGNORE INTO games (digest, name, path) SELECT digest, name, path FROM other.games",
@@ -67,7 +65,7 @@ class Store:
     def register(self, plan: Plan) -> None:
         """Note the plan's games, agents and models, under their newest names."""
         with self._connection as db:
-            db.execute(_SEEDS)
+            db.execute(SEEDS)
             db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (plan.seed,))
             db.executemany(
                 "INSERT INTO agents (label, settings) VALUES (?, ?) "
@@ -94,7 +92,7 @@ class Store:
             for key, it in ended:
                 db.execute(_ADD, (*key[3:], fml.__version__, *_result(it), *key[:3]))
                 if isinstance(it, Played) and it.result.illegal_moves is not None:
-                    db.execute(_ILLEGAL)
+                    db.execute(ILLEGAL_MOVES)
                     row = *key, it.result.illegal_moves
                     db.execute("INSERT OR IGNORE INTO illegal_moves VALUES (?, ?, ?, ?, ?, ?)", row)
 
@@ -145,7 +143,7 @@ class Store:
         """Add the episodes of another file, which has been checked, as `add` would."""
         self._connection.execute("ATTACH ? AS other", (str(path),))
         with self._connection as db:
-            for name, creation in ("seeds", _SEEDS), ("illegal_moves", _ILLEGAL):
+            for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
                 if self._has_table("other", name):
                     db.execute(creation)
                     db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
@@ -193,5 +191,7 @@ def _result(ended: Played | Failure) -> tuple[object, ...]:
     if isinstance(ended, Failure):
         return ended.error, *[None] * 6
     result = ended.result
+    if math.isnan(result.score):  # SQLite would store it as NULL
+        return "its score is not a number", *[None] * 6
     actions = zlib.compress(msgspec.json.encode(result.actions))
     return None, result.outcome, result.score, result.ticks, ended.calls, ended.cpu_seconds, actions

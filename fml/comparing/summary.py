@@ -4,14 +4,13 @@ An entrant is an agent with a model. A run is a game, level and seed: the fits o
 it, so their results are averaged, and intervals and tests count the run once.
 """
 
-from collections.abc import Iterator
 from itertools import combinations
 
 import msgspec
-import numpy as np
 import pandas as pd
 
-from fml.comparing.ranking import SIGNIFICANCE, Floats, formula_1, holm, mann_whitney
+from fml.comparing.ranking import formula_1
+from fml.comparing.significance import GameTest, Significance, mann_whitney_tests
 from fml.estimates import Estimate, paired_difference, proportion, retention
 
 _RUN = ["game", "level", "seed"]
@@ -62,23 +61,13 @@ class Difference(msgspec.Struct):
     win_rate: Estimate
 
 
-class Significance(msgspec.Struct):
-    """The games in which `better` beats `worse` by the Mann-Whitney test."""
-
-    better: str
-    worse: str
-    wins: int = 0
-    wins_holm: int = 0
-    scores: int = 0
-    scores_holm: int = 0
-
-
 class Summary(msgspec.Struct):
     games: list[str]
     same_runs: bool  # all entrants finished the same ones, so pooled figures can be compared
     entrants: list[Entrant]
     differences: list[Difference]
     significance: list[Significance]
+    tests: list[GameTest]
     errors: dict[str, int]  # failed episodes by their message
 
 
@@ -105,7 +94,7 @@ def summarise(episodes: pd.DataFrame) -> Summary:
             Difference(first, second, paired_difference(*_shared(runs[first], runs[second])))
             for first, second in combinations(runs, 2)
         ],
-        _significance(runs),
+        *mann_whitney_tests(runs),
         {str(error): int(count) for error, count in frame.error.value_counts().items()},
     )
 
@@ -146,6 +135,7 @@ def _entrant(
         game: _tally(part, by_game.get(game, runs[name][:0]), points[game].get(name, 0.0))
         for game, part in episodes.groupby("game", sort=False)
     }
+    counted = episodes.calls[episodes.error.isna()].notna().all()
     illegal = episodes.get("illegal_moves", pd.Series()).dropna()
     kept, kept_over_random = _retentions(first.agent, first.model, runs, named)
     return Entrant(
@@ -157,7 +147,7 @@ def _entrant(
         model=first.model,
         kind={"": "random", "true": "true"}.get(first.model, "learned"),
         steps=None if pd.isna(first.steps) else int(first.steps),
-        calls_per_move=float(episodes.calls.sum()) / moves if moves else None,
+        calls_per_move=float(episodes.calls.sum()) / moves if moves and counted else None,
         cpu_ms_per_move=1000 * float(episodes.cpu_seconds.sum()) / moves if moves else None,
         retention=kept,
         retention_over_random=kept_over_random,
@@ -181,39 +171,3 @@ def _retentions(
         return retention(sum(learned), sum(on_true), len(learned), *map(sum, floor))
 
     return ratio(name, true), None if random is None else ratio(name, true, random)
-
-
-def _significance(runs: Runs) -> list[Significance]:
-    """Holm's family is all the games of one pair and one measure: the tests behind two cells."""
-    pairs = list(combinations(runs, 2))
-    cells = [(Significance(*pair), Significance(*pair[::-1])) for pair in pairs]
-    for measure, column in (("wins", "won"), ("scores", "score")) if pairs else ():
-        results = pd.concat([it[column] for it in runs.values()], axis=1)
-        tests: list[list[tuple[float, bool]]] = [[] for _ in pairs]
-        for _, game in results.groupby("game"):
-            for number, p, higher in _test_pairs(game.to_numpy().T):
-                tests[number].append((p, higher))
-        for (ahead, behind), family in zip(cells, tests, strict=True):
-            plain, leads = np.array(family, float).reshape(-1, 2).T
-            for field, p_values in ((measure, plain), (f"{measure}_holm", holm(plain))):
-                found = leads[p_values < SIGNIFICANCE].tolist()
-                setattr(ahead, field, found.count(True))
-                setattr(behind, field, found.count(False))
-    return [cell for both in cells for cell in both]
-
-
-def _test_pairs(results: Floats) -> Iterator[tuple[int, float, bool]]:
-    """Test each pair of one game's `[entrants, runs]` on the runs that both finished.
-
-    Yield the pair's number, p and whether its first leads. Pairs with the same runs go together,
-    since SciPy takes as long for one test as for hundreds.
-    """
-    first, second = np.triu_indices(len(results), 1)
-    shared = ~np.isnan(results[first] + results[second])
-    groups: dict[bytes, list[int]] = {}
-    for number, mask in enumerate(shared):
-        groups.setdefault(mask.tobytes(), []).append(number)
-    for numbers in groups.values():
-        if (columns := results[:, shared[numbers[0]]]).size:
-            tests = mann_whitney(columns[first[numbers]], columns[second[numbers]])
-            yield from zip(numbers, *tests, strict=True)

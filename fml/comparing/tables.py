@@ -4,6 +4,8 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fml.comparing.ranking import SIGNIFICANCE
+from fml.comparing.significance import is_shown
 from fml.comparing.summary import Summary, Tally
 from fml.estimates import Estimate
 
@@ -21,6 +23,7 @@ def tables_of(summary: Summary) -> dict[str, Table]:
     """Return the tables that have anything to say, by name."""
     tables = {
         "games": _games(summary),
+        "significance": _significance(summary),
         "differences": _differences(summary),
         "fits": _fits(summary),
         "retention": _retention(summary),
@@ -37,7 +40,16 @@ def tables_of(summary: Summary) -> dict[str, Table]:
 def _standings(summary: Summary) -> Table:
     return Table(
         "All games, pooled",
-        ("agent", "wins", "win rate (95%)", "runs", "score", "points", "calls/move", "ms/move"),
+        (
+            "entrant",
+            "wins",
+            "win rate (95%)",
+            "runs",
+            "mean score",
+            "points",
+            "calls/move",
+            "ms/move",
+        ),
         [
             (
                 it.name,
@@ -68,28 +80,51 @@ def _games(summary: Summary) -> Table:
         for it in entrants
         if game in it.games
     ]
-    return Table("Wins by game", ("game", "agent", "wins", "win rate (95%)"), rows, names=2)
+    return Table("Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, names=2)
 
 
 def _differences(summary: Summary) -> Table:
-    """With many entrants, only those against the first."""
-    few = len(summary.entrants) <= 4
+    names = [it.name for it in summary.entrants]
     return Table(
-        "Paired differences in win rate",
-        ("first", "second", "first less second (95%)", "runs"),
+        "Paired differences in win rate, first less second",
+        ("first", "second", "difference (95%)", "runs", "significant"),
         [
-            (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}")
+            (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}", _verdict(it.win_rate))
             for it in summary.differences
-            if few or it.first == summary.entrants[0].name
+            if is_shown(it.first, names)
         ],
         names=2,
+    )
+
+
+def _verdict(difference: Estimate) -> str:
+    if difference.low is None or difference.high is None:
+        return "n/a"
+    return "no" if difference.low <= 0 <= difference.high else "yes"
+
+
+def _significance(summary: Summary) -> Table:
+    return Table(
+        "Games with a significant difference (Mann-Whitney, with Holm's correction)",
+        ("better", "worse", "game", "by", "p"),
+        [
+            (
+                *[it.first, it.second][:: 1 if it.ahead == it.first else -1],
+                it.game,
+                it.measure,
+                f"{it.p_holm:.2g}",
+            )
+            for it in summary.tests
+            if it.p_holm < SIGNIFICANCE
+        ],
+        names=4,
     )
 
 
 def _retention(summary: Summary) -> Table:
     return Table(
         "Retention",
-        ("agent", "retention (95%)", "over random (95%)", "runs"),
+        ("entrant", "retention (95%)", "over random (95%)", "runs"),
         [
             (it.name, str(kept), _estimate(it.retention_over_random), f"{kept.count:,}")
             for it in summary.entrants
@@ -105,7 +140,7 @@ def _fits(summary: Summary) -> Table:
         if len(rates) > 1:
             spread = min(rates), max(rates), statistics.stdev(rates)
             rows.append((entrant.name, str(len(rates)), *(f"{it:.3f}" for it in spread)))
-    return Table("Win rates of single fits", ("agent", "fits", "lowest", "highest", "s.d."), rows)
+    return Table("Win rates of single fits", ("entrant", "fits", "lowest", "highest", "s.d."), rows)
 
 
 def _wins(tally: Tally) -> str:

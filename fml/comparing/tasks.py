@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -27,7 +27,7 @@ _rehearsed: set[tuple[str, type]] = set()
 
 class Played(NamedTuple):
     result: Result
-    calls: int
+    calls: int | None  # unknown for a user's agent that does not count them
     cpu_seconds: float
 
 
@@ -77,7 +77,7 @@ def play_episode(
 ) -> Played:
     model: AnyModel | None = None if source.own is None else OwnModel(source.own)
     model = _load(source.file, source.settings, source.content) if source.file else model
-    planner, calls = remake(agent, seed), []
+    planner, calls = remake(agent, seed), list[Any]()
 
     def count(ticks: int, total: int) -> None:
         calls.append(planner.calls_used)
@@ -86,7 +86,7 @@ def play_episode(
     _rehearse(game, agent, model, level)
     start = time.thread_time()
     result = play(game, planner, model=model, level=level, seed=seed, progress=count)
-    return Played(result, sum(calls), time.thread_time() - start)
+    return Played(result, None if None in calls else sum(calls), time.thread_time() - start)
 
 
 def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> None:

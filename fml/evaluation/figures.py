@@ -23,6 +23,12 @@ class Endings(msgspec.Struct):
     loss: Detection
 
 
+class AnyEndings(msgspec.Struct):
+    """Of a world in which an ending need be neither a win nor a loss."""
+
+    any: Detection
+
+
 class TypeErrors(msgspec.Struct):
     """Counts of transitions, for one type of object."""
 
@@ -113,7 +119,7 @@ class ReadingsEvaluation(msgspec.Struct):
     cell_accuracy: Figure | None  # of a grid
     sensors: list[SensorFigures]
     reward: Size | None
-    termination: Detection
+    endings: AnyEndings
     # Of a GDL game alone:
     fluents: Figure | None = None  # all of the next state's are right
     legal_moves: Figure | None = None  # of all roles

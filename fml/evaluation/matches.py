@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fml.estimates import pooled_share, proportion
-from fml.evaluation.figures import HORIZON, Detection, Figure, ReadingsEvaluation
+from fml.evaluation.figures import HORIZON, AnyEndings, Detection, Figure, ReadingsEvaluation
 from fml.models.fluents.state import LearnedPosition, LearnedSeat
 from fml.models.own import AnyModel
 from fml_datasets.dataset import Dataset
@@ -42,7 +42,7 @@ def score_matches(
         cell_accuracy=None,
         sensors=[],
         reward=None,
-        termination=Detection(proportion(both, called), proportion(both, ended)),
+        endings=AnyEndings(Detection(proportion(both, called), proportion(both, ended))),
         fluents=figure("fluents"),
         legal_moves=figure("legal"),
         goals=figure("goals"),

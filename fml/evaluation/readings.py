@@ -9,6 +9,7 @@ import numpy as np
 from fml.estimates import pooled_share, proportion
 from fml.evaluation.figures import (
     HORIZON,
+    AnyEndings,
     Detection,
     Figure,
     ReadingsEvaluation,
@@ -73,7 +74,7 @@ def score_readings(
             for at, gauge in enumerate(space.gauges)
         ],
         reward=size("reward"),
-        termination=Detection(proportion(both, called), proportion(both, ended)),
+        endings=AnyEndings(Detection(proportion(both, called), proportion(both, ended))),
     )
 
 
@@ -136,6 +137,11 @@ def _predict(model: AnyModel, episode: Series, space: Space) -> _Predicted:
 def _numbers(guessed: list[Observation], given: Space, space: Space, width: int) -> np.ndarray:
     """A user's model that names no sensors keeps the order in which it was given them."""
     rows = [np.ravel(it.grid if it.values is None else it.values) for it in guessed]  # type: ignore[arg-type]
+    known = {it.name for it in guessed[0].space.gauges} if guessed and guessed[0].space else set()
+    extra = [it.name for it in given.gauges if it.name not in known]
+    if known and extra and len(known) < width:
+        way_out = "map or ignore its column with --column, as for the fit"
+        raise InputError(f"the model has no sensor {extra[0]!r}; {way_out}")
     if any(len(row) != width or row.dtype == object for row in rows):
         raise InputError(
             f"the model does not predict the {width:,} values or cells that the episodes show; "

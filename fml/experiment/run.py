@@ -52,6 +52,13 @@ def resolve_settings(
     require_learnable(game)
     if are_seats(game):
         train_levels, test_levels = (it or list(game.levels) for it in (train_levels, test_levels))
+    elif len(game.levels) < 2:
+        raise InputError(
+            f"{game.name}: one level, and none to test on; "
+            f"add {game.name}_lvl{game.levels[0] + 1}.txt, or use `fml collect` and `fml fit`"
+        )
+    elif train_levels is None and test_levels is None:
+        train_levels = [level for level in training_levels(game) if level != game.levels[-1]]
     if train_levels is None:
         train_levels = [
             level for level in training_levels(game) if level not in (test_levels or ())

@@ -1,5 +1,6 @@
 """What we know of the GVGAI games without having them: origin, names, digests and suites."""
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -22,6 +23,17 @@ def digests() -> dict[str, str]:
     """Return the SHA-256 of each game and level file, by file name."""
     lines = (_HERE / "digests.txt").read_text().splitlines()
     return {name: digest for digest, name in map(str.split, lines)}
+
+
+def is_original(path: Path) -> bool:
+    """Is the file one of GVGAI's, unchanged?"""
+    wanted = digests().get(path.name)
+    return bool(wanted) and path.is_file() and _digest_of_file(path) == wanted
+
+
+def _digest_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def game_names() -> list[str]:

@@ -16,8 +16,8 @@ from fml.hyper.tuned import Tuned
 class Findings(Assessment):
     """Its own figures are those without the rules features, as in play."""
 
-    games: int
-    levels: int
+    game_count: int
+    level_count: int
     episodes: int
     configs: dict[str, float]  # the win rate of each
     random: float  # of a random choice among them
@@ -50,8 +50,8 @@ def tune(
     )
     return tuned, Findings(
         **msgspec.structs.asdict(assessed[0]),
-        games=len(set(table.games)),
-        levels=table.levels,
+        game_count=len(set(table.games)),
+        level_count=table.levels,
         episodes=table.episodes,
         configs=dict(zip(table.configs, rates.tolist(), strict=True)),
         random=float(rates.mean()),

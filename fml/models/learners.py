@@ -41,6 +41,8 @@ def name_of(model: Model) -> str:
 def load_model(path: PathLike) -> Model:
     """Open a saved model. One made with older sensors is refitted on its own transitions."""
     if not (path := as_path(path)).is_file():
+        if (inside := path / "model.fml").is_file():
+            raise InputError(f"{path}: a folder; give {inside}")
         found_there = "a folder" if path.is_dir() else "no such file"
         raise InputError(f"{path}: {found_there}; give a model that `fml fit` or `save` wrote")
     return model_of(read_stored(path), path)

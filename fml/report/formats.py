@@ -45,8 +45,9 @@ def budget(calls: int | None, ms: float | None) -> str:
 
 def options(settings: Mapping[str, object]) -> str:
     """A planner's options as `--planner` takes them, without the budget."""
-    pairs = (f"{name}={value}" for name, value in settings.items() if name not in ("calls", "ms"))
-    return ", ".join(pairs).lower() or "none"
+    texts = {name: it if isinstance(it, str) else str(it).lower() for name, it in settings.items()}
+    pairs = (f"{name}={text}" for name, text in texts.items() if name not in ("calls", "ms"))
+    return ", ".join(pairs) or "none"
 
 
 def _interval(estimate: Estimate, word: Callable[[float], str]) -> str:

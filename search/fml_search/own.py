@@ -25,8 +25,10 @@ class OwnAgent:
             raise InputError(f"the planner is {source!r:.60}; give one with a method act(state)")
 
     @property
-    def calls_used(self) -> int:
-        return int(getattr(self.agent, "calls_used", 0))
+    def calls_used(self) -> int | None:
+        """None unless the agent counts them itself."""
+        used = getattr(self.agent, "calls_used", None)
+        return None if used is None else int(used)
 
     def reset(self) -> None:
         if hasattr(self.agent, "reset"):

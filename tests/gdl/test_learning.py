@@ -39,7 +39,7 @@ def test_every_learner_gets_all_the_rules_and_uct_wins_on_them(path, data, learn
     found = fml.evaluate(model, load(path), steps=100)
     figures = found.exact, found.fluents, found.legal_moves, found.goals
     assert [it.model.value for it in figures] == [1] * 4
-    assert found.termination.precision.value == 1 > found.exact.nothing_changes.value
+    assert found.endings.any.precision.value == 1 > found.exact.nothing_changes.value
     result = fml.play(load(path, opponent="uct"), "uct", model=model)
     assert (result.won, result.illegal_moves) == (True, 0)
     assert "game: ends when (left 0)" in model.explain()

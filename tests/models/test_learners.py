@@ -137,3 +137,9 @@ def test_update_counts_a_knowledge_bases_chances_again(write_game):
 
 def sprouts(guess):
     return [it for name in ("plant", "weed") for it in places(guess.predict("RIGHT"), name)]
+
+
+def test_the_summary_of_a_wanderer_tells_of_chance(fitted):
+    assert re.search(
+        r"wasp: moves about, \d+% of the time by chance", fitted("orchard")[1].explain()
+    )

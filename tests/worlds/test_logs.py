@@ -130,7 +130,7 @@ def test_the_commands_work_without_a_simulator(command, tmp_path):
     mapped = "--column", "episode=run"
     assert "600 transitions" in command("fit", "log.csv", "--out", "m.fml", *mapped).out
     figures = json.loads(command("evaluate", "m.fml", "log.csv", "--json", *mapped).out)
-    assert figures["exact"]["model"]["value"] == figures["termination"]["recall"]["value"] == 1
+    assert figures["exact"]["model"]["value"] == figures["endings"]["any"]["recall"]["value"] == 1
     assert "cell: rises by 1 when the action is" in command("explain", "m.fml").out
     for state in ("Cell=2", '{"cell": 2}', "2"):
         assert (
@@ -181,3 +181,24 @@ def test_minari(tmp_path, monkeypatch):
         assert table.to_numpy().tolist() == [[5, "2", -1, 6, False], [6, "2", 10, 7, True]]
     with pytest.raises(fml.InputError, match="no Minari dataset here"):
         fml.load_dataset("minari:corridor/other-v0")
+
+
+def test_a_column_of_times_gives_a_warning(load):
+    rows = (f"a,2026-05-06 00:{minute:02},go" for minute in range(30))
+    with pytest.warns(UserWarning, match="--column ignore=when"):
+        load("\n".join(["episode,when,action", *rows]))
+
+
+def test_both_encodings_of_an_accent_are_one_text(load):
+    data = load("episode,x,action\na,caf\u00e9,go\na,cafe\u0301,go\n")
+    assert data.to_frame()["x"].tolist() == ["caf\u00e9"] * 2
+
+
+def test_the_commands_say_how_columns_were_read(command, tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN.replace("reward", "gain"))
+    said = command("fit", "a.csv", "--out", "a.fml").err
+    assert "Sensors: x, light, gain. The log shows no reward; see --column." in said
+    assert command("fit", "a.csv", "--out", "b.fml", "--column", "reward=gain").code == 0
+    assert "the model has no sensor 'gain'" in command("evaluate", "b.fml", "a.csv").err
+    for mapping, hint in ("ignore=x,light", "its own --column"), ("ignore=action", "two roles"):
+        assert hint in command("evaluate", "b.fml", "a.csv", "--column", mapping).err

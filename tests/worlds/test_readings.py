@@ -3,12 +3,17 @@
 import json
 import zipfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import fml
+from fml.models.readings.compiled.layout import ACTION, BLOCKS, EQUALS
+from fml.models.readings.schema import Input, Question
+from fml.models.readings.words import Words
+from fml.models.table import Condition, Sensor
 from small_worlds import Corridor, Life
 from support import entries
 
@@ -85,7 +90,7 @@ def test_an_ending_behind_a_slanting_boundary():
         return it | {"x": it["x"] + 0.01}, it["x"] + it["y"] * it["z"] > 1.2
 
     train, test = log_of(step, lambda r: dict(zip("xyz", r.random(3), strict=True)), 3_000).split()
-    found = fml.evaluate(fml.TreeModel().fit(train), test).termination
+    found = fml.evaluate(fml.TreeModel().fit(train), test).endings.any
     assert min(found.precision.value, found.recall.value) > 0.9
 
 
@@ -197,3 +202,21 @@ def test_an_edited_model_is_refused(edit, slippery, tmp_path):
             )
     with pytest.raises(fml.InputError, match="damaged model"):
         fml.load_model(tmp_path / "e.fml")
+
+
+def test_a_reward_stays_within_the_range_of_training():
+    x = np.random.default_rng(0).uniform(0, 10, 300)
+    log = pd.DataFrame({"episode": range(300), "action": 0, "x": x, "next_x": x, "reward": 3 * x})
+    model = fml.TreeModel().fit(fml.load_dataset(log))
+    rewards = [model.start({"x": it}).predict("0").score for it in (-1e3, 5, 1e3)]
+    assert rewards == pytest.approx([3 * x.min(), 15, 3 * x.max()])
+
+
+def test_conditions_that_leave_one_value_name_it():
+    model = fml.load_model(Path(__file__).parents[1] / "fixtures/values-1.fml")
+    schema = model._fitted().schema
+    actions = [Input(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
+    words = Words(schema, Question(0, [*actions, Input(BLOCKS)], []))
+    others = [Condition(Sensor(it), 0.5, False) for it in range(1, len(actions))]
+    both = [Condition(Sensor(len(actions)), *it) for it in ((6.5, True), (7.5, False))]
+    assert words.all_of(others + both) == "the action is 0 and s0 is 7"

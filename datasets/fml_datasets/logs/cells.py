@@ -2,6 +2,7 @@
 
 import functools
 import re
+import warnings
 from typing import Any, SupportsInt
 
 import numpy as np
@@ -20,6 +21,7 @@ _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_MANY_ROWS = 20
 _TRUTHS = {"true": 1, "false": 0}
 _FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
 
@@ -95,7 +97,9 @@ class Reader:
     def names(self, index: int) -> tuple[NDArray[np.int64], list[str]]:
         """Return a number for each cell, -1 if it is missing, and the names in order of coming."""
         column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
-        words = pc.replace_substring_regex(column.dictionary, r"^(-?\d+)[.,]0+$", r"\1")
+        words = pc.replace_substring_regex(
+            pc.utf8_normalize(column.dictionary, "NFC"), r"^(-?\d+)[.,]0+$", r"\1"
+        )
         words = pc.if_else(pc.match_substring_regex(words, _MISSING), None, words)
         merged = words.dictionary_encode()
         codes = merged.indices.take(column.indices).fill_null(-1)
@@ -129,6 +133,13 @@ class Reader:
             raise InputError(
                 f"{self.sheet.place}: {name!r} holds {len(labels):,} different texts, where a "
                 f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={name}"
+            )
+        if _MANY_ROWS <= len(named[0][1]) == len(self.rows):
+            name = self.sheet.header[indices[0]].strip()
+            warnings.warn(
+                f"{self.sheet.place}: {name!r} has another text in every row, as times and ids do; "
+                f"leave it out with --column ignore={name}",
+                stacklevel=2,
             )
         numbers = [np.array([*map(labels.index, names), np.nan])[codes] for codes, names in named]
         return numbers, labels

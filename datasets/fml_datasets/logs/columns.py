@@ -37,7 +37,8 @@ def require_renames(renames: Renames | None) -> Renames:
         raise InputError(f"columns is {renames!r}; give a mapping such as {{'episode': 'run'}}")
     for role in renames or ():
         if role not in (*ROLES, "ignore"):
-            raise InputError(f"columns: unknown role {role!r}; {suggest(role, (*ROLES, 'ignore'))}")
+            way_out = suggest(role, (*ROLES, "ignore"))
+            raise InputError(f"columns: unknown role {role!r}; {way_out} (the role comes first)")
     return renames or {}
 
 
@@ -54,6 +55,9 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
 
     def take(name: object, way_out: str = "") -> int:
         if fold(name) not in left:
+            if fold(name) in map(fold, names):
+                raise InputError(f"{place}: the column {name!r} has two roles; give it one")
+            way_out = way_out or "give each column its own --column" * ("," in str(name))
             way_out = way_out or suggest(name, (names[it] for it in left.values()))
             raise InputError(f"{place}: no column {name!r}; {way_out}")
         return left.pop(fold(name))

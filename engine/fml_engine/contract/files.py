@@ -105,6 +105,15 @@ def decode_stored(content: bytes, kind: type[T], name: str, version: int, place:
 
 def require_same_settings(place: Path, stored: dict[str, object], asked: dict[str, object]) -> None:
     """Refuse to resume what was made with other settings, naming those that differ."""
+    if (
+        (game := asked.get("game")) == stored.get("game")
+        and game
+        and stored.get("digest") != asked.get("digest")
+    ):
+        raise InputError(
+            f"{place}: the rules or levels of {game} have changed since it was made; "
+            "delete it, or choose another folder"
+        )
     differences = [
         f"{key} {stored.get(key)!r}, not {asked.get(key)!r}"
         for key in {**stored, **asked}

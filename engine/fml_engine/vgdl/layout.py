@@ -86,6 +86,11 @@ def _check_shape(path: Path, lines: list[str], longest: int) -> None:
     columns = len(lines[0])
     if not lines[0]:
         raise Place(path, 1).error("the first row sets the width but is empty; start with a row")
+    if not lines[-1].strip() and len(lines[-1]) < columns:
+        message = (
+            "the empty last line counts as a row, as in GVGAI; delete it, or fill it with spaces"
+        )
+        Place(path, len(lines)).warn(message)
     if max(columns, len(lines)) > longest:
         raise Place(path, 1).error(
             f"the level is {columns} by {len(lines)} cells; use at most {longest} each way"
@@ -108,7 +113,9 @@ def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
             if character != " " and character not in game.legend:
                 found.setdefault(character, []).append(number)
     for character, numbers in list(found.items())[: MAX_COMPLAINTS + 1]:
-        Place(path, numbers[0]).warn(f"{character!r} places nothing; add it to the LevelMapping")
+        Place(path, numbers[0]).warn(
+            f"{character!r} places nothing; add it to the LevelMapping, or use a space"
+        )
     return sum(map(len, found.values()))
 
 

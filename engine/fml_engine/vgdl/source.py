@@ -79,6 +79,7 @@ def _attach(line: Line, ancestors: list[Line]) -> None:
     root = ancestors[0]
     if root.tokens[0] not in ("BasicGame", "GameSpace"):
         way_out = "name a GDL file NAME.kif" if root.tokens[0][0] in "(;" else "write that"
+        way_out = "give a log to `fml fit`" if root.place.path.suffix == ".csv" else way_out
         raise root.place.error(f"a game starts with BasicGame, not {root.tokens[0]!r}; {way_out}")
     if line.indent <= root.indent:
         line.place.refuse(f"this line is outside the game; indent it below {root.tokens[0]}")

@@ -44,7 +44,7 @@ class Explanation(str):
     def __repr__(self) -> str:
         return str(self)
 
-    def to_frame(self, idle: bool = False) -> "pd.DataFrame":
+    def to_frame(self, *, idle: bool = False) -> "pd.DataFrame":
         """Return a row for each rule and effect; with `idle`, also for "nothing happens"."""
         import pandas as pd
 

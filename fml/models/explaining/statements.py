@@ -1,5 +1,6 @@
 """A model's rules as sentences, in order of importance."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,13 +9,15 @@ from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers, listed
 from fml.models.objects.compiled.codes import HEALTH, Probe
 from fml.models.objects.schema import Question, Reward, Schema
-from fml.models.table import Leaf, Tree, tests_of
+from fml.models.table import Leaf, Tree
 from fml_engine.contract.compiled.header import WIN
 
 _MOST_EFFECTS = 4  # in one sentence
 _MOST_EXCEPTIONS = 3
 _MAIN_RULES = 4  # of one question; its others come after those of all questions
 _MANY_RULES = 6  # for the moves of one type; these get a summary
+_MAIN_SENSORS = 4  # in that summary
+_SURE = 0.9  # of a rule's cases; a rarer move counts as chance
 _OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
 _PUSHED_MOVE = "move", "pushable"
 _OF_OTHERS = ("fate", "birth", "move", "turn")
@@ -92,7 +95,7 @@ def _with_ranks(
             question.stage == "move" and len(stated) > _MANY_RULES and rank > _rank("score", True)
         )
         if wanders:
-            yield (False, False, rank, 0), _wandering(schema, *parts), number, None
+            yield (False, False, rank, 0), _wandering(schema, question, account), number, None
         for place, (statement, rule) in enumerate(stated):
             ending = question.stage == "ending"
             order = (WIN not in rule.decided) if ending else -statement.hits
@@ -111,11 +114,19 @@ def _with_ranks(
         )
 
 
-def _wandering(schema: Schema, question: Question, tree: Tree, account: Account) -> Statement:
+def _wandering(schema: Schema, question: Question, account: Account) -> Statement:
     words, total = Vocabulary(schema, question, {}), sum(account.totals.values())
-    sensors = listed((words.sensor(test.sensor) for test in tests_of(tree)), "and")
     moves, name = total - account.totals.get(0, 0), effects.subject(schema, question)
-    return Statement(name, "moves about", f"by {sensors}", round(moves), round(total))
+    uses, foreseen = Counter[str](), 0.0
+    for rule in account.rules:
+        own = [cases for label, cases in rule.decided.items() if label]
+        foreseen += sum(it for it in own if it >= _SURE * sum(rule.decided.values()))
+        for sensor in dict.fromkeys(words.sensor(it.sensor) for it in rule.conditions):
+            uses[sensor] += round(sum(own))
+    chance = 1 - foreseen / max(moves, 1)
+    effect = "moves about" + f", {chance:.0%} of the time by chance," * (chance >= 1 - _SURE)
+    sensors = listed((sensor for sensor, _ in uses.most_common(_MAIN_SENSORS)), "and")
+    return Statement(name, effect, f"going mainly by {sensors}", round(moves), round(total))
 
 
 def _rank(stage: str, of_the_avatar: bool) -> int:

@@ -70,7 +70,7 @@ def _limits(schema: Schema, target: int) -> tuple[float, float, bool]:
     if target == ENDING:
         return 0, layout.IS_LOST, True
     if target == REWARD:
-        return -MAX_MAGNITUDE, MAX_MAGNITUDE, False
+        return *schema.rewards, False
     if not schema.space.gauges:
         return 0, schema.width - 1, True
     gauge = schema.space.gauges[target]

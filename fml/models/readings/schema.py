@@ -7,7 +7,7 @@ import msgspec
 from fml.models.accounts import Account
 from fml.models.readings.compiled.layout import MAX_FACTORS, PLAIN, SLOTS
 from fml.models.table import Amount, Count, Int32
-from fml_engine.contract.space import Space
+from fml_engine.contract.space import MAX_MAGNITUDE, Space
 
 SENSORS, SENSORS_VERSION = "readings", 1
 ENDING, REWARD = -1, -2
@@ -57,6 +57,7 @@ class Schema(msgspec.Struct):
     own: list[str] = []  # the user's sensors
     questions: list[Question] = []
     accounts: list[Account] = []
+    rewards: tuple[float, float] = -MAX_MAGNITUDE, MAX_MAGNITUDE  # the least and the most
 
     @property
     def width(self) -> int:

@@ -28,6 +28,8 @@ def train(
 ) -> Runtime:
     transitions = Transitions(data, own)
     schema, trees, oracles = transitions.schema, [], {}
+    # Far from the data a trend promises any reward, and a planner would go just there.
+    schema.rewards = float(transitions.rewards.min()), float(transitions.rewards.max())
     for number, lesson in enumerate(_lessons(transitions)):
         tree, account = lesson.taught_to(learn)
         if estimator is not None and (lesson.varies or lesson.amounts is not None):

@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
+
+from msgspec.structs import replace
 
 from fml.models.accounts import Account, Rule
 from fml.models.explaining.conditions import listed
@@ -15,6 +18,7 @@ from fml.models.readings.schema import ENDING, REWARD, STAYS, Answer, Input, Que
 from fml.models.table import Condition, Leaf, Tree, tests_of
 
 _ENDINGS = "goes on", "ends", "is won", "is lost"
+_NO_ENDINGS = "does not go on", "does not end", "is not won", "is not lost"
 _SIDES = "left of it", "right of it", "above it", "below it"
 _NEIGHBOURS = (
     *_SIDES,
@@ -60,7 +64,11 @@ class Words:
             return self.sensor(source)
         value, verb = int(source.value), "is" if holds else "is not"
         if source.slot == ENDED:
-            return f"the episode {_ENDINGS[value % 4]}" if holds else f"not: {self.input(source)}"
+            return (
+                f"the episode {_ENDINGS[value % 4]}"
+                if holds
+                else f"the episode {_NO_ENDINGS[value % 4]}"
+            )
         if source.slot == ACTION:
             return f"the action {verb} {dict(enumerate(self._schema.space.actions)).get(value)}"
         if source.slot < BLOCKS:
@@ -85,7 +93,28 @@ class Words:
         """Those on one sensor stand together."""
         inputs = self._question.inputs
         ordered = sorted(conditions, key=lambda it: (inputs[it.sensor.probe].slot, not it.above))
-        return " and ".join(dict.fromkeys(map(self.condition, ordered)))
+        groups = (list(own) for _, own in groupby(ordered, lambda it: inputs[it.sensor.probe].slot))
+        return " and ".join(dict.fromkeys(said for own in groups for said in self._together(own)))
+
+    def _together(self, conditions: list[Condition]) -> list[str]:
+        """Conditions on one sensor that leave it a single value name that value."""
+        sources = [self._question.inputs[it.sensor.probe] for it in conditions]
+        said, first = list(map(self.condition, conditions)), sources[0]
+        if all(it.test == EQUALS for it in sources) and not any(it.above for it in conditions):
+            left = set(range(self._choices(first))) - {it.value for it in sources}
+            if len(left) == 1:
+                return [self.input(replace(first, value=left.pop()))]
+        if len(said) == 2 and said[0].replace(" is at least ", " is at most ") == said[1]:
+            return [said[0].replace(" is at least ", " is ")]
+        return said
+
+    def _choices(self, source: Input) -> int:
+        """Of the action or of a text sensor; else 0."""
+        if source.slot == ACTION:
+            return len(self._schema.space.actions)
+        block, index = divmod(source.slot - BLOCKS, self._schema.width)
+        is_value = self._gauges and block in (layout.NOW, layout.NEXT)
+        return len(self._gauges[index].labels) if is_value else 0
 
     def effect(self, answer: Answer) -> str:
         target, amount = self._question.target, answer.amount

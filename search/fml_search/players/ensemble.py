@@ -39,6 +39,12 @@ class Ensemble(PlainMCTS):
         options = {"samples": samples, "vote": vote, "exploration": exploration}
         super().__init__(calls=calls, ms=ms, seed=seed, **options)
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The keywords that make this planner again, with its sampler."""
+        names = "calls", "ms", "samples", "vote", "exploration"
+        return {name: value for name, value in super().settings.items() if name in names}
+
     def act(self, state: Any) -> Any:
         """Return one of the state's actions. Only the sampler reads what the state hides."""
         self._state, self._own = state, OwnPosition()

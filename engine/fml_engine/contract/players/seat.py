@@ -3,11 +3,12 @@
 import copy
 import random
 from collections.abc import Mapping
-from typing import Protocol, Self
+from typing import NoReturn, Protocol, Self
 
 import numpy as np
 
 from fml_engine.contract.compiled.players import BEST_GOAL, WAITING
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.players.position import Position
 from fml_engine.contract.seeds import derive_seed
@@ -58,8 +59,8 @@ class Seat:
             twin._others, twin._seed = {}, seed
         return twin
 
-    def observe(self) -> Observation:
-        """The score is 0 until the end, and then the player's goal."""
+    def observe(self, hidden: bool = False) -> Observation:
+        """The score is 0 until the end, and then the player's goal. No sprite is `hidden`."""
         done = bool(self.position.header.done)
         return Observation(
             tick=self._steps,
@@ -73,6 +74,9 @@ class Seat:
 
     def to_text(self) -> str:
         return "\n".join(self.position.facts(self.player))
+
+    def to_rgb(self, *, cell_size: int | None = None) -> NoReturn:
+        raise InputError("a card or GDL game has no picture; use to_text()")
 
     def _outcome(self) -> Outcome:
         """A lone player wins with the best goal. Sharing the highest goal is a draw."""
