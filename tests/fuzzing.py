@@ -16,7 +16,6 @@ import sys
 import tempfile
 import traceback
 import warnings
-import zipfile
 from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
@@ -31,6 +30,7 @@ from fml.hyper.reading import read_table
 from fml.hyper.tuning import tune
 from performance import performance_table
 from spoiling import (
+    edit_model,
     spoiled_cell,
     spoiled_json,
     spoiled_level,
@@ -81,10 +81,7 @@ def vgdl(folder, chance):
 
 def model(folder, chance):
     good = chance.choice([it for it in sorted(FIXTURES.glob("*.fml")) if it.name != "model-1.fml"])
-    with zipfile.ZipFile(good) as source, zipfile.ZipFile(folder / "bad.fml", "w") as target:
-        for member in source.namelist():
-            content = source.read(member)
-            target.writestr(member, spoiled_json(content, chance) if "json" in member else content)
+    edit_model(good, folder / "bad.fml", lambda content: spoiled_json(content, chance))
     loaded = fml.load_model(folder / "bad.fml")
     play_a_little(loaded.start(next(iter(loaded.data_.episodes[0].observations()))), chance)
     loaded.explain()

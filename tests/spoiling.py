@@ -3,11 +3,13 @@
 import io
 import json
 import re
+import zipfile
 from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from fml.models.storage import digest_of
 from fml_engine.vgdl.classes import CLASSES
 from fml_engine.vgdl.effect_table import SIGNATURES
 from fml_engine.vgdl.kernels.codes import Effect, Termination
@@ -104,3 +106,23 @@ def spoiled_level(text, chance):
         piece = chance.choice([chance.choice(text), chance.choice("A?é\t \n")])
         pieces[chance.randrange(len(pieces))] = piece * chance.choice([0, 1, 1, 1, 1, 2, 40])
     return "".join(pieces)
+
+
+def edit_model(source, target, edit):
+    """Change the bytes of a model's description, and its digest to match."""
+    with zipfile.ZipFile(source) as archive:
+        members = {name: archive.read(name) for name in archive.namelist() if name != "sha256"}
+    members["model.json"] = edit(members["model.json"])
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, member in (members | {"sha256": digest_of(members.values())}).items():
+            archive.writestr(name, member)
+
+
+def in_place(edit):
+    """Make an edit of bytes from one that changes parsed JSON."""
+
+    def edited(content):
+        edit(parsed := json.loads(content))
+        return json.dumps(parsed).encode()
+
+    return edited

@@ -366,6 +366,5 @@ def test_a_game_in_the_making(command, tmp_path):
     assert "give out/mine/model.fml" in command("explain", "out/mine").err
     level.write_text(level.read_text() + "\n")
     assert "the empty last line counts as a row" in command("check", "mine.txt").out
-    with pytest.warns(UserWarning, match="empty last line"):
-        assert "levels of mine have changed" in command("run", "mine.txt", *small).err
+    assert "levels of mine have changed" in command("run", "mine.txt", *small).err
     assert "see `fml run --help`" in command("run", "mine.txt", "--overwrite").err

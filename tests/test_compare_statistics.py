@@ -166,7 +166,8 @@ NAMES = ["<script>alert(1)</script>", "=1+1", '_a"b_%$x^$']
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    parts = [played("lost", [None] * 3, game=NAMES[1])]
+    parts = [played(NAMES[0], [True] * 30, game="clear")]
+    parts.append(played("lost", [None] * 3, game=NAMES[1]))
     for game in NAMES[:2]:
         parts.append(played("random", [False] * 3, game=game, model="", scores=[-1, -2, -3]))
         for agent in NAMES:
@@ -174,6 +175,7 @@ def exported(tmp_path_factory):
             for steps, fit in ((10, 0), (10, 1), (99, 0)):
                 recipe = {"model": f"tree,steps={steps}", "steps": steps, "fit": fit}
                 parts.append(played(agent, [True, steps > 10, fit > 0], game=game, **recipe))
+    parts += [played(NAMES[1], [False] * 30, game="clear")]
     folder = tmp_path_factory.mktemp("export")
     Comparison(folder / "a.sqlite", frame(*parts)).export(folder)
     return folder

@@ -237,3 +237,13 @@ def test_a_java_trace_equals_its_replay_in_our_engine(shared):
             if seen.tick:
                 state.step(seen.last_action)
         assert everything(seen) == everything(state.observe(hidden=True))
+
+
+def test_a_manifest_that_drops_a_part_is_refused(tmp_path):
+    data = fml.collect(fml.load_game("crates"), steps=9, policy="random")
+    for _ in range(2):
+        data.save(tmp_path, append=True)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"parts": manifest["parts"][1:]}))
+    with pytest.raises(fml.InputError, match=r"manifest\.json: does not match"):
+        fml.load_dataset(tmp_path)

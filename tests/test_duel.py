@@ -306,7 +306,7 @@ def test_what_does_not_fit_is_refused_in_one_line(command, line, message):
 
 def test_a_duel_is_listed_and_checked(command, folder):
     (listed,) = json.loads(command("games", "duel", "--json").out)["games"]
-    assert (listed["levels"], listed["source"]) == (18, "bundled")
+    assert (listed["level_count"], listed["source"]) == (18, "bundled")
     assert "0 errors" in command("check", folder).out
     (folder / "decks.jsonl").write_text("{}")
     assert "decks.jsonl:1" in command("check", folder).err

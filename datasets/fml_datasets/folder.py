@@ -72,7 +72,11 @@ def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
                 f"{path}: {'missing' if content is None else 'cut off or changed'}; "
                 f"restore it, or delete {folder} and collect again"
             )
-        episodes += parquet.decode(content, path)
+        own = parquet.decode(content, path)
+        found = len(episodes), len(own), sum(map(len, own))
+        if found != (int(part.file[:7]), part.episodes, part.transitions):
+            raise InputError(f"{folder / MANIFEST}: does not match {path.name}; restore it")
+        episodes += own
     return episodes
 
 

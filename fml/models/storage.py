@@ -1,9 +1,10 @@
-"""The model file: a zip of `model.json` and the training transitions as Parquet."""
+"""The model file: a zip of `model.json`, the training transitions as Parquet, and their digest."""
 
+import hashlib
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -28,6 +29,7 @@ from fml_engine.contract.files import decode_stored, require_writable, write_ato
 VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
 S = TypeVar("S")
+_DIGEST = "sha256"
 _WAY_OUT = "restore it, or delete it and fit again"
 
 
@@ -85,6 +87,7 @@ def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
         "fml-model", VERSION, learner, *sensors, list(parts), fitted, settings
     )
     members, file = {"model.json": msgspec.json.encode(description), **parts}, io.BytesIO()
+    members[_DIGEST] = digest_of(members.values())
     if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:  # it could not be opened again
         raise InputError(f"{path}: would be over {MAX_UNPACKED_BYTES:,} bytes; fit on less data")
     with zipfile.ZipFile(file, "w") as archive:
@@ -98,18 +101,20 @@ def read_model(content: bytes, path: Path) -> Stored:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise zipfile.BadZipFile(f"over {MAX_UNPACKED_BYTES:,} bytes unpacked")
-            found = decode_stored(
-                _member(archive, "model.json"), _Description, "model", VERSION, path
-            )
-            if len(set(found.transitions)) < len(found.transitions):
-                raise zipfile.BadZipFile("it lists transitions twice")
+            text = _member(archive, "model.json")
+            found = decode_stored(text, _Description, "model", VERSION, path)
+            if not 0 < len(set(found.transitions)) == len(found.transitions):
+                raise zipfile.BadZipFile("it lists no transitions, or some twice")
             parts = [_member(archive, name) for name in found.transitions]
+            is_intact = _member(archive, _DIGEST) == digest_of([text, *parts])
         kind = _KINDS.get(found.sensors)
         if kind is None or found.sensors_version > kind.version:
             raise InputError(
                 f"{path}: made with sensors {found.sensors!r} version {found.sensors_version}, "
                 "which this fml lacks; upgrade fml"
             )
+        if not is_intact:
+            raise ValueError("it was changed after it was saved")
         current = found.sensors_version == kind.version
         layout: Any = _Fitted[kind.schema]  # type: ignore[name-defined]
         fitted = msgspec.json.decode(found.fitted, type=layout) if current else None
@@ -126,10 +131,20 @@ def read_model(content: bytes, path: Path) -> Stored:
     ) as error:
         raise InputError(f"{path}: not a model, or a damaged one ({error}); {_WAY_OUT}") from None
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
+    if not len(data):
+        raise InputError(f"{path}: damaged model (it has no transitions); {_WAY_OUT}")
     if fitted and (problem := kind.first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
     runtime = kind.runtime(fitted.schema, fitted.trees) if fitted else None
     return Stored(found.learner, found.settings, runtime, data)
+
+
+def digest_of(members: Iterable[bytes]) -> bytes:
+    """Of the description and the transitions, one after another."""
+    digest = hashlib.sha256()
+    for member in members:
+        digest.update(member)
+    return digest.hexdigest().encode()
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

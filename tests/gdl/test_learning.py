@@ -1,7 +1,6 @@
 import dataclasses
 import itertools
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from fml.models.fluents.patterns import find_patterns
 from fml.models.learners import LEARNERS, make_learner
 from fml_datasets.matches import first_flaw
 from gdl_support import TAKE_AWAY, load, written
+from spoiling import edit_model, in_place
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -143,16 +143,8 @@ def test_dataset_and_model_of_fluents_version_1(path):
     ("key", "value"), [("fluents", ["x"]), ("roles", []), ("patterns", [[[[[99, True]], 1]]])]
 )
 def test_a_damaged_model_is_refused(tmp_path, key, value):
-    with (
-        zipfile.ZipFile(FIXTURES / "fluents-1.fml") as old,
-        zipfile.ZipFile(tmp_path / "m.fml", "w") as new,
-    ):
-        for name in old.namelist():
-            content = old.read(name)
-            if name == "model.json":
-                (stored := json.loads(content))["fitted"]["schema"][key] = value
-                content = json.dumps(stored)
-            new.writestr(name, content)
+    edit = in_place(lambda it: it["fitted"]["schema"].update({key: value}))
+    edit_model(FIXTURES / "fluents-1.fml", tmp_path / "m.fml", edit)
     with pytest.raises(fml.InputError, match="damaged model"):
         fml.load_model(tmp_path / "m.fml")
 

@@ -1,4 +1,3 @@
-import json
 import random
 import zipfile
 
@@ -6,6 +5,7 @@ import pytest
 
 import fml
 from fml.models import storage
+from spoiling import edit_model, in_place
 from support import content, everything
 
 
@@ -17,13 +17,7 @@ def saved(fitted, tmp_path):
 
 def rewrite(path, edit):
     """Edit a model's description, leaving the zip itself sound."""
-    with zipfile.ZipFile(path) as archive:
-        members = {name: archive.read(name) for name in archive.namelist()}
-    description = json.loads(members["model.json"])
-    edit(description)
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, member in (members | {"model.json": json.dumps(description)}).items():
-            archive.writestr(name, member)
+    edit_model(path, path, in_place(edit))
 
 
 def rollout(model, game):
@@ -109,3 +103,16 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
     monkeypatch.setattr(storage, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(fml.InputError, match="over 1,000 bytes unpacked"):
         fml.load_model(saved)
+
+
+def test_a_harmless_looking_edit_is_refused(saved, tmp_path):
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(tmp_path / "new.fml", "w") as new:
+        for name in old.namelist():
+            new.writestr(
+                name,
+                old.read(name).replace(b'"bramble"', b'"bumble"')
+                if "json" in name
+                else old.read(name),
+            )
+    with pytest.raises(fml.InputError, match="changed after it was saved"):
+        fml.load_model(tmp_path / "new.fml")

@@ -190,17 +190,17 @@ def test_a_regressor_predicts_real_changes_and_tables_show_them():
 
 
 def test_calls_that_an_agent_does_not_count_are_unknown(command, tmp_path):
-    (tmp_path / "mine.py").write_text(
+    (tmp_path / "counted.py").write_text(
         "class Silent:\n    def act(self, state): return 'UP'\n"
         "class Counting(Silent):\n    calls_used = 7\n"
         "class Broken:\n    def act(self, state): return None\n"
     )
-    line = "compare crates --agent mine:Silent --agent mine:Counting --levels 0 --episodes 1"
+    line = "compare crates --agent counted:Silent --agent counted:Counting --levels 0 --episodes 1"
     line = *line.split(), "--workers", 1
     found = json.loads(command(*line, "--json").out)["entrants"]
     assert [it["calls_per_move"] for it in found] == [None, 7]
     again = command(*line)
-    assert "mine:Silent reports no calls_used" in again.out
+    assert "counted:Silent reports no calls_used" in again.out
     assert "Reusing 2 stored episodes; 0 are to play." in again.err
-    broken = command(*line, "--agent", "mine:Broken")
-    assert (broken.code, "every episode of mine:Broken failed" in broken.err) == (2, True)
+    broken = command(*line, "--agent", "counted:Broken")
+    assert (broken.code, "every episode of counted:Broken failed" in broken.err) == (2, True)

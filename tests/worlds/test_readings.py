@@ -1,7 +1,5 @@
 """Vector and grid sensors, and planning on them."""
 
-import json
-import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +8,12 @@ import pandas as pd
 import pytest
 
 import fml
-from fml.models.readings.compiled.layout import ACTION, BLOCKS, EQUALS
+from fml.models.readings.compiled.layout import ACTION, BLOCKS, EQUALS, NEIGHBOUR
 from fml.models.readings.schema import Input, Question
 from fml.models.readings.words import Words
 from fml.models.table import Condition, Sensor
 from small_worlds import Corridor, Life
+from spoiling import edit_model, in_place
 from support import entries
 
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
@@ -186,20 +185,12 @@ def test_a_model_refuses_another_kind_of_world(slippery, fitted):
         lambda it: it["schema"]["questions"][0].update(answers=[]),
         lambda it: it["schema"].update(whole=[]),
         lambda it: it["trees"].pop(),
+        lambda it: it["schema"]["questions"][0]["inputs"][0].__setitem__(0, NEIGHBOUR),
     ],
 )
 def test_an_edited_model_is_refused(edit, slippery, tmp_path):
     fml.TreeModel().fit(slippery[1]).save(tmp_path / "m.fml")
-    with (
-        zipfile.ZipFile(tmp_path / "m.fml") as source,
-        zipfile.ZipFile(tmp_path / "e.fml", "w") as to,
-    ):
-        description = json.loads(source.read("model.json"))
-        edit(description["fitted"])
-        for name in source.namelist():
-            to.writestr(
-                name, json.dumps(description) if name == "model.json" else source.read(name)
-            )
+    edit_model(tmp_path / "m.fml", tmp_path / "e.fml", in_place(lambda it: edit(it["fitted"])))
     with pytest.raises(fml.InputError, match="damaged model"):
         fml.load_model(tmp_path / "e.fml")
 
@@ -219,4 +210,4 @@ def test_conditions_that_leave_one_value_name_it():
     words = Words(schema, Question(0, [*actions, Input(BLOCKS)], []))
     others = [Condition(Sensor(it), 0.5, False) for it in range(1, len(actions))]
     both = [Condition(Sensor(len(actions)), *it) for it in ((6.5, True), (7.5, False))]
-    assert words.all_of(others + both) == "the action is 0 and s0 is 7"
+    assert words.all_of(others + both) == f"the action is {schema.space.actions[0]} and s0 is 7"

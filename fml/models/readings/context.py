@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from fml.models.accounts import is_whole
 from fml.models.readings.compiled import layout
 from fml.models.readings.compiled.layout import INPUT, LEAF, MODEL, NODE, OPTION, Model
-from fml.models.readings.schema import ENDING, REWARD, Answer, Question, Schema
+from fml.models.readings.schema import ENDING, REWARD, Answer, Input, Question, Schema
 from fml.models.table import Leaf, Split, Tree, is_sound
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.observation import CATEGORIES
@@ -112,12 +112,17 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     return None
 
 
+def _needs_a_grid(source: Input) -> bool:
+    return source.test == layout.AROUND or layout.ROW <= source.slot < layout.BLOCKS
+
+
 def _is_sound(schema: Schema, question: Question, tree: Tree, number: int) -> bool:
     inputs, labels = range(len(question.inputs)), range(len(question.answers))
     slots = layout.BLOCKS + 4 * schema.width + len(schema.own)
     return (
         len(inputs) <= layout.MAX_INPUTS
         and all(it.slot < slots and math.isfinite(it.value) for it in question.inputs)
+        and not (schema.space.gauges and any(map(_needs_a_grid, question.inputs)))
         and len(question.trend) <= layout.MAX_TERMS
         and all(factor in inputs for term in question.trend for factor in term.factors)
         and is_sound(tree, lambda sensor: sensor.probe in inputs, labels)
