@@ -110,7 +110,7 @@ def test_a_harmless_looking_edit_is_refused(saved, tmp_path):
         for name in old.namelist():
             new.writestr(
                 name,
-                old.read(name).replace(b'"bramble"', b'"bumble"')
+                old.read(name).replace(b'"duck"', b'"drake"')
                 if "json" in name
                 else old.read(name),
             )
