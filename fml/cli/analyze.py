@@ -15,7 +15,7 @@ def analyze(
     game: Annotated[str, Argument(help="A .kif file, or a GDL game that `fml games` lists.")],
     json: Json = False,
 ) -> None:
-    """Find the domains, successor relations and step counters of a GDL game."""
+    """Find the domains, successors and counters of a GDL game."""
     from fml.cli.tables import counted, print_table
     from fml.games import find_game, is_environment, is_gdl
     from fml_engine.gdl.analysis import analyse

@@ -58,7 +58,7 @@ def predict(
 
 @cards.command()
 def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
-    """Fit each predictor on the train replays, and score it on the test replays."""
+    """Fit each predictor on train replays, and score it on test ones."""
     from fml.cards.scoring import PREDICTORS, Shares, cases_of, score
     from fml.cli.tables import print_table
     from fml_datasets.cards import of_split
@@ -107,7 +107,7 @@ def selfplay(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
     json: Json = False,
 ) -> None:
-    """Let a planner play a duel against itself, and write the replays."""
+    """Let a planner play a duel against itself, for replays."""
     from fml.cards.selfplay import write_replays
 
     require_writable(out, overwrite)

@@ -18,7 +18,8 @@ from fml.cli.plan import plan
 from fml.cli.play import play
 from fml.cli.run import run
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+# Rich's help would take half as long again to start.
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     run,
     collect,

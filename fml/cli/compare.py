@@ -92,7 +92,7 @@ def compare(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace exported files.")] = False,
     json: Json = False,
 ) -> None:
-    """Compare agents and models on the same games and seeds, resumably, with statistics."""
+    """Compare agents and models, resumably, with statistics."""
     from msgspec.structs import asdict
 
     from fml.cli.dry_run import print_forecast

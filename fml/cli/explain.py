@@ -31,7 +31,7 @@ def explain(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the exported file.")] = False,
     json: Json = False,
 ) -> None:
-    """Print a model's rules in plain words with their evidence, the most important first."""
+    """Print a model's rules in plain words, with their evidence."""
     suffix = export.suffix.lower() if export else None
     if suffix not in (None, ".csv", ".dot", ".bif"):
         raise InputError(f"{export}: unknown kind of export; end the name in .csv, .dot or .bif")

@@ -21,7 +21,7 @@ def games(
     games: Annotated[list[str] | None, Argument(help=GAMES_HELP, show_default="all")] = None,
     json: Json = False,
 ) -> None:
-    """List the games that a name is enough for, by source, and the suites."""
+    """List the games that a name is enough for, and the suites."""
     from fml.cli.tables import print_table
     from fml.games import find_games, named_games
     from fml.gvgai import catalogue
@@ -53,7 +53,7 @@ def fetch(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Download the GVGAI games (GPL-3.0) into the user's cache, unless they are there."""
+    """Download the GVGAI games (GPL-3.0) into the user's cache."""
     from fml.gvgai import catalogue
 
     with progress_bars() as stages:

@@ -26,7 +26,7 @@ def features(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Print the features of a level, from which the hyper-agent chooses."""
+    """Print the features that the hyper-agent reads in a level."""
     from fml.cli.tables import print_table
     from fml.games import find_game, is_duel, is_gdl
     from fml.hyper.features import level_features
@@ -54,7 +54,7 @@ def tune(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Train a hyper-agent on a performance table, and test it on held-out games."""
+    """Train a hyper-agent, and test it on held-out games."""
     import msgspec
 
     from fml.hyper import tuning

@@ -148,7 +148,7 @@ def evaluate(
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
-    """Score a model's predictions, on stored transitions or on random play in a game."""
+    """Score a model's predictions on a dataset or in a game."""
     from fml.cli.predictions import print_diagnosis, print_evaluation, print_readings
     from fml.evaluation.figures import Evaluation
     from fml.games import is_game_name, is_gdl

@@ -78,7 +78,10 @@ def run(
     shard: Shard = None,
     json: Json = False,
 ) -> None:
-    """Collect, fit and evaluate; then play on the model, on the true game and at random."""
+    """Do the whole job: collect, fit, evaluate, play and report.
+
+    It plays on the model, on the true game and at random.
+    """
     from fml.experiment.episodes import count_workers
     from fml.experiment.run import resolve_settings
     from fml.games import is_one_game

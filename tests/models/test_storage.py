@@ -110,9 +110,7 @@ def test_a_harmless_looking_edit_is_refused(saved, tmp_path):
         for name in old.namelist():
             new.writestr(
                 name,
-                old.read(name).replace(b'"duck"', b'"drake"')
-                if "json" in name
-                else old.read(name),
+                old.read(name).replace(b'"duck"', b'"drake"') if "json" in name else old.read(name),
             )
     with pytest.raises(fml.InputError, match="changed after it was saved"):
         fml.load_model(tmp_path / "new.fml")
