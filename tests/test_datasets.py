@@ -1,14 +1,17 @@
 import gzip
+import io
 import json
 import random
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml_datasets import traces
+from fml_datasets import parquet, traces
 from fml_engine.contract.files import locked
 from support import content, everything, trace_lines, write_traces
 
@@ -247,3 +250,15 @@ def test_a_manifest_that_drops_a_part_is_refused(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"parts": manifest["parts"][1:]}))
     with pytest.raises(fml.InputError, match=r"manifest\.json: does not match"):
         fml.load_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "change", [{"width": None}, {"resources": [("key", None)]}, {"gone": [None]}]
+)
+def test_a_missing_value_is_refused(change):
+    data = fml.collect(fml.load_game("crates"), steps=3, policy="random")
+    table, file = pq.read_table(io.BytesIO(parquet.encode(data.episodes, 0))), io.BytesIO()
+    rows = table.to_pylist()
+    pq.write_table(pa.Table.from_pylist([rows[0] | change, *rows[1:]], table.schema), file)
+    with pytest.raises(fml.InputError, match=f"{next(iter(change))} lacks a value"):
+        parquet.decode(file.getvalue(), "here")

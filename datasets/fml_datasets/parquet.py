@@ -77,6 +77,9 @@ def decode(content: bytes, place: object) -> list[AnyEpisode]:
             raise ValueError("ticks are missing")
         if not of_objects:
             return list(other.episodes_of(table, starts))
+        for name in set(_SCHEMA.names) - {"outcome", "types"}:
+            if any(map(_has_nulls, table[name].chunks)):
+                raise ValueError(f"{name} lacks a value")
         episodes = [_episode(table.slice(start, end - start)) for start, end in pairwise(starts)]
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         cause = str(error).partition("\n")[0]
@@ -85,6 +88,13 @@ def decode(content: bytes, place: object) -> list[AnyEpisode]:
         if flaw := first_flaw(episode):
             raise InputError(f"{place}: episode {number}, tick {flaw[0]}: {flaw[1]}; {way_out}")
     return episodes
+
+
+def _has_nulls(array: Any) -> bool:
+    if array.null_count or not pa.types.is_nested(array.type):
+        return bool(array.null_count)
+    inner = array.flatten() if pa.types.is_struct(array.type) else [array.values]
+    return any(map(_has_nulls, inner))
 
 
 def _table(episode: Episode, number: int) -> Any:
