@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 import warnings
 from typing import Any, SupportsInt
 
@@ -97,9 +98,8 @@ class Reader:
     def names(self, index: int) -> tuple[NDArray[np.int64], list[str]]:
         """Return a number for each cell, -1 if it is missing, and the names in order of coming."""
         column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
-        words = pc.replace_substring_regex(
-            pc.utf8_normalize(column.dictionary, "NFC"), r"^(-?\d+)[.,]0+$", r"\1"
-        )
+        texts = (unicodedata.normalize("NFC", it) for it in column.dictionary.to_pylist())
+        words = pc.replace_substring_regex(pa.array(texts, pa.string()), r"^(-?\d+)[.,]0+$", r"\1")
         words = pc.if_else(pc.match_substring_regex(words, _MISSING), None, words)
         merged = words.dictionary_encode()
         codes = merged.indices.take(column.indices).fill_null(-1)

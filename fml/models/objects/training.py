@@ -1,5 +1,6 @@
 """From a dataset to a schema and a tree for each of its questions."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -201,11 +202,11 @@ def _questions(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) 
 def _activate(tracks: Tracks, schema: Schema, lineage: Lineage, slept_through: np.ndarray) -> bool:
     """Give a part in every tick to the types that change untouched. Tell if there were any."""
     parents = [lineage.rules[rule].parent for rule in lineage.children["rule"]]
-    events = pd.Series([*tracks.removals["type"], *parents]).value_counts()
+    events = Counter([*tracks.removals["type"], *parents])
     woken = [
         kind
         for index, kind in enumerate(schema.types)
-        if slept_through[index] > _MISSED_SHARE * events.get(index, 0) and not kind.active
+        if slept_through[index] > _MISSED_SHARE * events[index] and not kind.active
     ]
     for kind in woken:
         kind.active = True
