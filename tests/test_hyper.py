@@ -177,43 +177,12 @@ def test_a_file_that_cannot_play_is_refused(tmp_path, old, new, message):
 
 @pytest.mark.slow
 def test_a_results_file_with_learned_models_is_tuned_on(command):
-    asked = (
-        "--agent",
-        "portfolio:varied",
-        "--model",
-        "true",
-        "--model",
-        "tree,steps=300",
-        "--calls",
-        5,
-    )
-    command(
-        "compare",
-        "crates",
-        "keyhunt",
-        "gallery",
-        *asked,
-        "--levels",
-        3,
-        "--episodes",
-        1,
-        "--out",
-        "t.sqlite",
-    )
+    asked = "--agent portfolio:varied --model true --model tree,steps=300 --calls 5 --episodes 1"
+    command(*f"compare crates keyhunt gallery {asked} --levels 3 --out t.sqlite".split())
     found = json.loads(command("tune", "t.sqlite", "--out", "t.json", "--json").out)
-    assert (found["levels"], found["episodes"], found["oracle"]) == (3, 36, None)
-    run = [
-        "run",
-        "crates",
-        "--planner",
-        "hyper,tuned=t.json",
-        "--steps",
-        "300",
-        "--calls",
-        "20",
-        "--episodes",
-        "1",
-    ]
+    assert (found["level_count"], found["episodes"], found["oracle"]) == (3, 36, None)
+    run = "run", "crates", "--planner", "hyper,tuned=t.json", "--steps", 300, "--calls", 20
+    run += "--episodes", 1
     ran = command(*run)
     assert "Level 3: played with" in ran.out
     Path("t.json").write_text(FIXTURE.read_text())

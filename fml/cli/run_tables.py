@@ -4,9 +4,7 @@ from fml.cli.console import output
 from fml.cli.predictions import print_evaluation, print_readings
 from fml.cli.tables import levels_text, print_agents, print_choices, print_table
 from fml.estimates import mean_of
-from fml.evaluation.figures import (
-    Evaluation,
-)
+from fml.evaluation.figures import Evaluation
 from fml.experiment.results import AgentSummary, Pooled, Results, Summary
 from fml.report.formats import budget
 

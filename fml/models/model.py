@@ -48,7 +48,7 @@ class Model(ABC):
 
     @property
     def train_levels(self) -> tuple[int, ...]:
-        """None in a GDL game, whose levels are only seats."""
+        """Empty in a GDL game, whose levels are only seats."""
         self._fitted()
         return () if shows_fluents(self.data_) else self.data_.levels
 
