@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from fml.defaults import TRAINING_LEVELS
@@ -22,6 +22,12 @@ def training_levels(game: Game) -> list[int]:
     if are_seats(game):
         return list(game.levels)
     return list(getattr(game, "train_levels", game.levels[:TRAINING_LEVELS]))
+
+
+def levels_to_train(game: Game, tested: Collection[int] | None) -> list[int]:
+    """The training levels less those to be tested, which by default include the last."""
+    held_out = () if are_seats(game) else tested or game.levels[-1:]
+    return [level for level in training_levels(game) if level not in held_out]
 
 
 def require_levels(game: Game, levels: Iterable[int]) -> list[int]:

@@ -364,7 +364,11 @@ def test_a_game_in_the_making(command, tmp_path):
     settings = json.loads(command("run", "mine.txt", *small, "--json").out)["settings"]
     assert (settings["train_levels"], settings["test_levels"]) == ([0], [1])
     assert "give out/mine/model.fml" in command("explain", "out/mine").err
+    recipe = "--agent", "mcts", "--model", "tree,steps=50", "--workers", 1, *small[2:]
+    assert command("compare", "mine.txt", *recipe).code == 0
+    assert fml.load_comparison("out/compare.sqlite").episodes.level.tolist() == [1]
     level.write_text(level.read_text() + "\n")
-    assert "the empty last line counts as a row" in command("check", "mine.txt").out
-    assert "levels of mine have changed" in command("run", "mine.txt", *small).err
+    checked = command("check", "mine.txt").out
+    assert ("the empty last line counts as a row" in checked, "padded" in checked) == (True, False)
+    assert "other rules, levels, endings" in command("run", "mine.txt", *small).err
     assert "see `fml run --help`" in command("run", "mine.txt", "--overwrite").err

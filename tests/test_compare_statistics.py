@@ -117,6 +117,14 @@ def test_the_tables_name_the_games_that_differ_and_the_better_entrant():
     assert tables["differences"].rows[0][-1] == "yes"
 
 
+@pytest.mark.parametrize(("count", "kept", "shown"), [(4, 6, 6), (5, 10, 4), (21, 20, 20)])
+def test_many_entrants_cut_the_tables_sooner_than_the_tests(count, kept, shown):
+    summary = summarise(frame(*(played(f"a{n}", [True, False]) for n in range(count))))
+    assert len({(it.first, it.second) for it in summary.tests}) == kept
+    table = tables_of(summary)["differences"]
+    assert (len(table.rows), "first entrant's" in table.title) == (shown, count > 4)
+
+
 def test_equal_results_are_not_significant():
     summary = summarise(frame(played("a", [True] * 30), played("b", [True] * 30)))
     assert [it.games_by_wins + it.games_by_scores for it in summary.significance] == [0, 0]

@@ -63,7 +63,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
-    episodes = []
+    episodes: list[AnyEpisode] = []
     for part in parts:
         path = folder / "frames" / part.file
         content = read_stored(path) if path.is_file() else None

@@ -128,12 +128,8 @@ def compare(
     comparison = (
         fml.load_comparison(stored) if stored else _play(games or [], out, given, fml.compare)
     )
-    for (label, _), own in () if stored else comparison.episodes.groupby(["agent", "model"]).error:
-        if own.notna().all():
-            first = own.iloc[0].splitlines()[-1]
-            raise InputError(
-                f"{comparison.path}: every episode of {label} failed, the first with {first}"
-            )
+    if not stored:
+        _require_some_success(comparison)
     if json:
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:
@@ -145,6 +141,16 @@ def compare(
         say("Exporting...")
         comparison.export(export, overwrite=overwrite)
         say(f"Report: {export / 'report.html'}")
+
+
+def _require_some_success(comparison: "fml.Comparison") -> None:
+    for (agent, model), errors in comparison.episodes.groupby(["agent", "model"]).error:
+        if errors.notna().all():
+            name = agent if model in ("", "true") else f"{agent} on {model}"
+            raise InputError(
+                f"{comparison.path}: every episode of {name} failed, the first with "
+                f"{errors.iloc[0].splitlines()[-1]}; `fml compare` on that file shows the rest"
+            )
 
 
 def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> Path | None:

@@ -181,7 +181,8 @@ def evaluate(
 
 
 def _say_how_read(log: "fml.Dataset") -> None:
-    sensors = ", ".join(it.name for it in log.episodes[0].space.gauges)
+    if not (sensors := ", ".join(it.name for it in log.episodes[0].space.gauges)):
+        return  # a grid has no columns
     has = {
         "reward": any(it.rewards.any() for it in log.episodes),
         "ending": any(it.terminated for it in log.episodes),

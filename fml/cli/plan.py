@@ -12,6 +12,7 @@ from fml.cli.options import Json, Ms, Planner, Seed
 from fml_engine.contract.errors import InputError
 
 _CALLS = 100_000  # a planner that makes one move has nothing from earlier ones
+_SEARCHES = 4  # the first answers, and the others tell whether its seed mattered
 
 
 def plan(
@@ -31,7 +32,10 @@ def plan(
     from fml.planners import make_planner
 
     calls = _CALLS if calls is None and ms is None else calls
-    searcher = make_planner(planner or defaults.PLANNER, calls=calls, ms=ms, seed=seed)
+    searcher, *others = (
+        make_planner(planner or defaults.PLANNER, calls=calls, ms=ms, seed=seed ^ number)
+        for number in range(_SEARCHES)
+    )
     fitted = fml.load_model(model)
     space = getattr(fitted.data_.episodes[0], "space", None)
     if not space or not (gauges := space.gauges):
@@ -41,6 +45,11 @@ def plan(
         say("warning: the model never saw a reward, so no action is better than another")
     _warn_of_strange(fitted, guess.observe())
     action = searcher.act(guess)
+    if rivals := {other.act(guess) for other in others} - {action}:
+        say(
+            f"warning: other seeds choose {' or '.join(sorted(rivals))}, so the actions are as "
+            "good or this planner cannot tell; try --planner rhea or mcts,value_search=false"
+        )
     values = {
         name: round(it.value, 9) + 0.0
         for name, it in getattr(searcher, "root_statistics", {}).items()

@@ -13,7 +13,7 @@ import msgspec
 from fml.collecting.collect import require_policy
 from fml.comparing.labels import canonical, labelled, split_label
 from fml.defaults import STEPS
-from fml.levels import are_seats, parse_levels, require_levels, training_levels
+from fml.levels import levels_to_train, parse_levels, require_levels
 from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml.models.own import OwnModel, is_own_model
@@ -142,9 +142,7 @@ def _recipes(
         require_policy(policy)
     if "train_levels" in options:
         train = require_levels(game, _numbers("train_levels", options))
-    elif are_seats(game):
-        train = training_levels(game)
-    elif not (train := [level for level in training_levels(game) if level not in levels]):
+    elif not (train := levels_to_train(game, levels)):
         raise InputError(
             f"no level of {game.name} is left to train on; play other levels, or set train_levels"
         )

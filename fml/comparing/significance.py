@@ -9,7 +9,7 @@ import pandas as pd
 
 from fml.comparing.ranking import SIGNIFICANCE, Floats, holm, mann_whitney
 
-_FEW = 4  # entrants
+_MOST_LISTED = 20  # entrants; beyond that only the first one's tests are kept, not millions
 
 
 class Significance(msgspec.Struct):
@@ -33,11 +33,6 @@ class GameTest(msgspec.Struct):
     p_holm: float
 
 
-def is_shown(first: str, entrants: list[str]) -> bool:
-    """Of many entrants, only the first one's pairs are listed in full."""
-    return len(entrants) <= _FEW or first == entrants[0]
-
-
 def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance], list[GameTest]]:
     """Holm's family is all the games of one pair and one measure: the tests behind two cells."""
     pairs, names, shown = list(combinations(runs, 2)), list(runs), list[GameTest]()
@@ -55,7 +50,7 @@ def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance
                 found = leads[p_values < SIGNIFICANCE].tolist()
                 setattr(ahead, f"games_by_{field}", found.count(True))
                 setattr(behind, f"games_by_{field}", found.count(False))
-            if is_shown(first, names):
+            if len(names) <= _MOST_LISTED or first == names[0]:
                 for (game, (p, higher)), p_holm in zip(family.items(), adjusted, strict=True):
                     leader = None if p >= 1 else first if higher else second
                     shown.append(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fml.comparing.ranking import SIGNIFICANCE
-from fml.comparing.significance import is_shown
 from fml.comparing.summary import Summary, Tally
 from fml.estimates import Estimate
 
@@ -83,15 +82,21 @@ def _games(summary: Summary) -> Table:
     return Table("Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, names=2)
 
 
-def _differences(summary: Summary) -> Table:
+def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
+    """Return whose pairs are listed, and the end of a title that says so."""
     names = [it.name for it in summary.entrants]
+    return (names, "") if len(names) <= 4 else (names[:1], ", for the first entrant's pairs")
+
+
+def _differences(summary: Summary) -> Table:
+    names, scope = _pairs_shown(summary)
     return Table(
-        "Paired differences in win rate, first less second",
+        f"Paired differences in win rate, first less second{scope}",
         ("first", "second", "difference (95%)", "runs", "significant"),
         [
             (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}", _verdict(it.win_rate))
             for it in summary.differences
-            if is_shown(it.first, names)
+            if it.first in names
         ],
         names=2,
     )
@@ -104,8 +109,9 @@ def _verdict(difference: Estimate) -> str:
 
 
 def _significance(summary: Summary) -> Table:
+    names, scope = _pairs_shown(summary)
     return Table(
-        "Games with a significant difference (Mann-Whitney, with Holm's correction)",
+        f"Games with a significant difference (Mann-Whitney, with Holm's correction){scope}",
         ("better", "worse", "game", "by", "p"),
         [
             (
@@ -115,7 +121,7 @@ def _significance(summary: Summary) -> Table:
                 f"{it.p_holm:.2g}",
             )
             for it in summary.tests
-            if it.p_holm < SIGNIFICANCE
+            if it.p_holm < SIGNIFICANCE and it.first in names
         ],
         names=4,
     )

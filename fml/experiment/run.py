@@ -20,7 +20,7 @@ from fml.experiment.results import (
     write_results,
 )
 from fml.experiment.training import Stages, model_by_minutes, model_by_steps
-from fml.levels import are_seats, require_levels, training_levels
+from fml.levels import are_seats, levels_to_train, require_levels
 from fml.models.model import Model
 from fml.planners import Named, make_planner, parse_planner
 from fml.playing import Result
@@ -57,12 +57,8 @@ def resolve_settings(
             f"{game.name}: one level, and none to test on; "
             f"add {game.name}_lvl{game.levels[0] + 1}.txt, or use `fml collect` and `fml fit`"
         )
-    elif train_levels is None and test_levels is None:
-        train_levels = [level for level in training_levels(game) if level != game.levels[-1]]
     if train_levels is None:
-        train_levels = [
-            level for level in training_levels(game) if level not in (test_levels or ())
-        ]
+        train_levels = levels_to_train(game, test_levels)
     if test_levels is None:
         test_levels = [level for level in game.levels if level not in train_levels]
     overlap = not are_seats(game) and set(train_levels) & set(test_levels)

@@ -133,9 +133,10 @@ def test_the_commands_work_without_a_simulator(command, tmp_path):
     assert figures["exact"]["model"]["value"] == figures["endings"]["any"]["recall"]["value"] == 1
     assert "cell: rises by 1 when the action is" in command("explain", "m.fml").out
     for state in ("Cell=2", '{"cell": 2}', "2"):
-        assert (
-            json.loads(command("plan", "m.fml", "--state", state, "--json").out)["action"] == "on"
-        )
+        ran = command("plan", "m.fml", "--state", state, "--json")
+        assert (json.loads(ran.out)["action"], ran.err) == ("on", "")
+    unsure = command("plan", "m.fml", "--state", "2", "--planner", "random")
+    assert "warning: other seeds choose" in unsure.err
     for state, message in (
         ("sell=2", "did you mean 'cell'"),
         ("cell=x", "give a number"),

@@ -111,8 +111,8 @@ def require_same_settings(place: Path, stored: dict[str, object], asked: dict[st
         and stored.get("digest") != asked.get("digest")
     ):
         raise InputError(
-            f"{place}: the rules or levels of {game} have changed since it was made; "
-            "delete it, or choose another folder"
+            f"{place}: made with other rules, levels, endings or opponent of {game}; "
+            "repeat those to resume, or choose another folder"
         )
     differences = [
         f"{key} {stored.get(key)!r}, not {asked.get(key)!r}"

@@ -86,7 +86,7 @@ def _check_shape(path: Path, lines: list[str], longest: int) -> None:
     columns = len(lines[0])
     if not lines[0]:
         raise Place(path, 1).error("the first row sets the width but is empty; start with a row")
-    if not lines[-1].strip() and len(lines[-1]) < columns:
+    if ends_empty := not lines[-1].strip() and len(lines[-1]) < columns:
         message = (
             "the empty last line counts as a row, as in GVGAI; delete it, or fill it with spaces"
         )
@@ -97,7 +97,8 @@ def _check_shape(path: Path, lines: list[str], longest: int) -> None:
         )
     if all(line.endswith(" ") for line in lines):
         Place(path, 1).warn("every row ends in a space, which widens the level; delete them")
-    if uneven := [number for number, line in enumerate(lines, start=1) if len(line) != columns]:
+    rows = lines[:-1] if ends_empty else lines
+    if uneven := [number for number, line in enumerate(rows, start=1) if len(line) != columns]:
         cells, others = len(lines[uneven[0] - 1]), ", ".join(map(str, uneven[1:]))
         fate = "cut" if cells > columns else "padded"
         Place(path, uneven[0]).warn(
