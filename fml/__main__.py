@@ -17,8 +17,11 @@ def program() -> None:
         from fml.cli import main
 
         main()
-    except BaseException as error:
-        if isinstance(error, SystemExit) or not _interrupted.wait(0.05):
+    except SystemExit:
+        exec("")  # or `python -m` dies of a handled Ctrl-C that had passed through some `exec`
+        raise
+    except BaseException:
+        if not _interrupted.wait(0.05):
             raise
         _leave()  # it came outside a command, or a library made another error of it
 
@@ -39,6 +42,11 @@ def _end_soon_after_ctrl_c() -> None:
         time.sleep(_GRACE)
         _leave()
 
+    def report_dropped(dropped: "sys.UnraisableHookArgs") -> None:
+        if dropped.exc_type is not KeyboardInterrupt:  # callbacks drop it, but `watch` has heard
+            sys.__unraisablehook__(dropped)
+
+    sys.unraisablehook = report_dropped
     threading.Thread(target=watch, daemon=True).start()
 
 

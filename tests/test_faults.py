@@ -130,5 +130,26 @@ def test_ctrl_c_ends_a_search_that_would_take_an_hour(reader_stays):
     assert not reader_stays or child.stderr.read().endswith("Stopped.\n")
 
 
+AWKWARD_PLACES = [
+    'exec("interrupt()")',  # as while a dataclass is being made
+    "ctypes.CFUNCTYPE(None)(interrupt)(); time.sleep(3600)",  # as while LLVM loads code
+]
+
+
+@pytest.mark.parametrize("place", AWKWARD_PLACES, ids=["generated code", "callback"])
+def test_ctrl_c_ends_alike_wherever_it_lands(place, tmp_path, monkeypatch):
+    start = "import ctypes, signal, time\ninterrupt = lambda: signal.raise_signal(signal.SIGINT)\n"
+    (tmp_path / "awkward.py").write_text(start + place)
+    monkeypatch.chdir(tmp_path)
+    child = in_new_process("play", "gallery", "--planner", "awkward:Agent")
+    try:
+        said = child.communicate(timeout=300)[1]
+    finally:
+        child.kill()
+    assert child.returncode == 130
+    assert said.endswith("Stopped.\n")
+    assert "Traceback" not in said
+
+
 def test_processes_that_spawn_starts_give_the_same_results():
     subprocess.run([sys.executable, Path(__file__).with_name("spawning.py")], check=True)
