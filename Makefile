@@ -10,7 +10,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow -n 2
+	$(BIN)/pytest -m slow -n 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

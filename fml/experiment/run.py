@@ -7,7 +7,7 @@ import msgspec
 
 import fml
 from fml.collecting.collect import replay, require_policy
-from fml.defaults import PLANNER, STEPS, TIMED_MS, TIMED_STEPS
+from fml.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
 from fml.evaluation.figures import Evaluation
 from fml.evaluation.scoring import evaluate, score_endings, unseen_types
 from fml.experiment.episodes import Job, jobs_for, play_all
@@ -120,6 +120,7 @@ def run(
                 model,
                 game,
                 levels=settings.test_levels,
+                steps=min(TEST_STEPS, settings.steps),
                 seed=derive_seed(settings.seed, "evaluate"),
                 progress=stages("Evaluating"),
             )
