@@ -350,7 +350,9 @@ def test_bad_input_gets_one_line_and_loses_nothing(finished, command, tmp_path, 
 
 @pytest.mark.slow
 def test_the_demo_wins_unseen_levels_where_chance_does_not(command):
-    agents = json.loads(command("run", "keyhunt", "--json").out)["agents"]
+    printed = json.loads(command("run", "keyhunt", "--json").out)
+    assert printed["evaluation"]["transitions"] == 3_000
+    agents = printed["agents"]
     assert agents["learned"]["wins"] >= 9
     assert agents["random"]["wins"] == 0
 

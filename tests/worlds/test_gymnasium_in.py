@@ -154,7 +154,7 @@ def test_run_reports_returns_and_resumes(command, tmp_path):
     assert "What return does it earn?" in (tmp_path / "run/report.html").read_text()
     again = command("run", "gym:small_worlds:Corridor", "--out", "run", *SMALL)
     assert (again.code, "mean return" in again.out) == (0, True)
-    assert read_results(tmp_path / "run/results.json").summary.evaluation.transitions == 3000
+    assert read_results(tmp_path / "run/results.json").summary.evaluation.transitions == 600
 
 
 def test_run_goes_on_without_a_true_agent(command, tmp_path):
