@@ -16,7 +16,7 @@ SMALL = "--calls 10 --episodes 1 --workers 1"
 CARDS = "{duel}/replays.jsonl --table {duel}/cards.csv"
 COMMANDS = [
     f"run keyhunt --steps 300 --policy random --out run {SMALL}",
-    f"run crates thaw --steps 300 --policy random --out runs {SMALL}",
+    f"run crates keyhunt --steps 300 --policy random --out runs {SMALL}",
     "collect keyhunt --steps 300 --policy random --out logs",
     "collect keyhunt crates --steps 9 --workers 1 --out both",
     "fit logs --out a.fml",
