@@ -348,15 +348,6 @@ def test_bad_input_gets_one_line_and_loses_nothing(finished, command, tmp_path, 
     assert (files(tmp_path), sorted(tmp_path.iterdir())) == before
 
 
-@pytest.mark.slow
-def test_the_demo_wins_unseen_levels_where_chance_does_not(command):
-    printed = json.loads(command("run", "keyhunt", "--json").out)
-    assert printed["evaluation"]["transitions"] == 3_000
-    agents = printed["agents"]
-    assert agents["learned"]["wins"] >= 9
-    assert agents["random"]["wins"] == 0
-
-
 def test_a_game_in_the_making(command, tmp_path):
     crates, small = find_game("crates"), ("--steps", 50, "--calls", 5, "--episodes", 1)
     shutil.copy(crates, tmp_path / "mine.txt")

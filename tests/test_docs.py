@@ -1,14 +1,13 @@
 """The examples of the README and of each docs page run, in order, in an empty folder."""
 
+import json
 import re
 import shlex
-import sys
 from pathlib import Path
 
 import pytest
 
 import fml
-from fml.cli import main
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -18,20 +17,31 @@ def examples(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.M | re.S)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(page, command):
     names = {}
     for language, code in examples(page):
         if language == "python":
             exec(compile(code, str(page), "exec"), names)
         for line in re.findall(r"^\$ (.*)", code, re.M) if language == "console" else ():
-            monkeypatch.setattr(sys, "argv", shlex.split(line, comments=True))
-            assert sys.argv[0] == "fml"
-            with pytest.raises(SystemExit) as exit:
-                main()
-            assert not exit.value.code, line
+            program, *arguments = shlex.split(line, comments=True)
+            assert program == "fml"
+            ran = command(*arguments)
+            assert not ran.code, f"{line}: {ran.err}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", list(filter(examples, PAGES[1:])), ids=lambda page: page.name)
+def test_examples_run(page, command):
+    run_examples(page, command)
+
+
+@pytest.mark.slow
+def test_the_readme_runs_and_its_demo_wins_unseen_levels_where_chance_does_not(command):
+    run_examples(ROOT / "README.md", command)
+    printed = json.loads(command("run", "keyhunt", "--out", "out/keyhunt", "--json").out)
+    assert printed["evaluation"]["transitions"] == 3_000
+    assert printed["agents"]["learned"]["wins"] >= 9
+    assert printed["agents"]["random"]["wins"] == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
