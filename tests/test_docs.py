@@ -36,8 +36,9 @@ def test_examples_run(page, command):
 
 
 @pytest.mark.slow
-def test_the_readme_runs_and_its_demo_wins_unseen_levels_where_chance_does_not(command):
+def test_the_readme_runs_and_its_demo_wins_unseen_levels_where_chance_does_not(command, capsys):
     run_examples(ROOT / "README.md", command)
+    assert "won=True" in capsys.readouterr().out
     printed = json.loads(command("run", "keyhunt", "--out", "out/keyhunt", "--json").out)
     assert printed["evaluation"]["transitions"] == 3_000
     assert printed["agents"]["learned"]["wins"] >= 9
