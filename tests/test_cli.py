@@ -76,6 +76,7 @@ def test_a_stopped_run_resumes_to_the_same_files(finished, command, tmp_path, st
     assert files(tmp_path) == files(finished[0])
 
 
+@pytest.mark.slow
 def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, monkeypatch):
     from fml.experiment import episodes
 
@@ -93,6 +94,7 @@ def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, mo
     assert files(tmp_path / "run") == files(finished[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lost", ["results.json", "model.fml", "report.html"])
 def test_a_lost_file_or_a_cut_off_report_is_made_again(finished, command, tmp_path, lost):
     shutil.copytree(finished[0], tmp_path / "run")

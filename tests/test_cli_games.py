@@ -34,6 +34,7 @@ def test_games_and_play_take_a_suite(command):
     assert json.loads(command("play pair --planner random --json").stdout)["episodes"] == 2
 
 
+@pytest.mark.slow
 def test_collect_and_run_give_each_game_a_folder(command, tmp_path):
     command("collect pair --steps 50 --out logs")
     assert (tmp_path / "logs/crates/manifest.json").exists()

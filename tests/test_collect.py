@@ -85,6 +85,7 @@ def test_hidden_sprites_do_not_steer_exploration(write_game):
     assert played[0] == played[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop_after", [1, 40])
 def test_a_stopped_collection_keeps_its_episodes_and_resumes(game, tmp_path, stop_after):
     reports = []

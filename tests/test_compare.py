@@ -123,6 +123,7 @@ def test_a_fitted_model_and_its_file_are_one_model(small, tmp_path):
         plan("crates", models=fit)
 
 
+@pytest.mark.slow
 def test_errors_and_dead_workers_fail_their_episode_alone_and_are_tried_again(tmp_path):
     options = {"episodes": 1, "workers": 1, "out": tmp_path / "a.sqlite"}
     with pytest.warns(UserWarning, match="2 of 5 episodes failed"):
@@ -181,6 +182,7 @@ def resumed(out):
     return fml.compare("keyhunt", ["mcts", "random"], calls=20, episodes=12, workers=1, out=out)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_leaves_no_worker_and_resumes_to_the_same_result(unbroken, tmp_path, how):
     with start(out := tmp_path / "a.sqlite", "2") as process:

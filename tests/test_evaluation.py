@@ -72,6 +72,7 @@ def test_errors_of_removal_birth_score_and_ending_are_named(write_game):
     }
 
 
+@pytest.mark.slow
 def test_calibration_tells_right_chances_from_wrong_ones(write_game):
     def nest_game(chance):
         sprites = f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={chance} cooldown=1"

@@ -75,6 +75,7 @@ def test_a_win_without_evidence_is_still_tried_when_there_is_no_other(write_game
     assert fml.play(game, fml.MCTS(), model=model, level=1).won
 
 
+@pytest.mark.slow
 def test_the_published_inputs_learn_walls_but_not_a_blocked_push(fitted, tmp_path):
     game, staged = fitted("crates")
     fml.TreeModel(sensors="published").fit(staged.data_).save(tmp_path / "published.fml")

@@ -209,6 +209,7 @@ def test_a_bad_memory_cap_is_refused(memory_mb):
         fml.BestFirst(memory_mb=memory_mb)
 
 
+@pytest.mark.slow
 def test_plays_the_same_uncompiled_where_every_index_is_checked(pushing, tmp_path):
     pushing("wwwwww/wA...w/w.b..w/w...hw/wwwwww", "wwwwww/wAb.hw/w...xw/wwwwww", YARD)
     command = [sys.executable, "-W", "ignore", "-c", TRANSCRIPT, tmp_path / "tiny.txt"]
