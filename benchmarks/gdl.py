@@ -76,7 +76,7 @@ def speed():
         tree.work.tree_depth = 0  # so each simulation is one playout from the start
         tree.grow(position, 0, 1, 2**62)
         start = time.process_time()
-        ours = tree.grow(position, 0, 10**9, time.monotonic_ns() + 10**9)
+        ours = tree.grow(position, 0, 10**9, time.perf_counter_ns() + 10**9)
         ours /= time.process_time() - start
         ratios.append(ours / theirs)
         print(f"{name}: loads in {loading:.2f} s; {ours:,.0f} playouts/s, {ratios[-1]:.0f}x")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -28,6 +29,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     actions: Sequence[str]
     choice: str | None = None  # what a hyper-agent played with, and why
     illegal_moves: int | None = None  # on a model of a GDL game; random legal ones replaced them
+    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
 
     def __repr__(self) -> str:
         return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
@@ -88,9 +90,12 @@ def play(
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()
     actions: list[str] = []
+    algorithms = Counter[str]()
     illegal = 0 if guess is not None and isinstance(state, Seat) else None
     while not (state.header if isinstance(state, State) else state.observe()).done:
         action = planner.act(state if guess is None else guess)
+        if algorithm := getattr(planner, "algorithm", None):
+            algorithms[algorithm] += 1
         if illegal is not None and action not in (legal := state.observe().actions):
             chance = random.Random(derive_seed(seed, "replacement", len(actions)))
             action, illegal = chance.choice(legal), illegal + 1
@@ -103,4 +108,5 @@ def play(
     seen = state.observe()
     choice = getattr(planner, "choice", None)
     ending = seen.outcome, seen.score, tuple(actions)
-    return Result(level, seed, *ending, choice and str(choice), illegal)
+    handed_over = dict(algorithms) if algorithms.keys() - {"tree search"} else None
+    return Result(level, seed, *ending, choice and str(choice), illegal, handed_over)

@@ -83,7 +83,7 @@ class HyperAgent:
     def _first_move(self, state: StateLike, seen: Observation) -> str:
         from fml.hyper.features import probe, seen_features
 
-        start, probed, self.choice = time.monotonic(), 0, self._tuned.fallback()
+        start, probed, self.choice = time.perf_counter(), 0, self._tuned.fallback()
         if len(seen.objects):
             found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
             self.choice = self._tuned.choose(seen_features(seen) | found)
@@ -91,7 +91,7 @@ class HyperAgent:
         if self.calls is not None:
             planner.calls = self.calls - probed
         if self.ms is not None:
-            planner.ms = max(self.ms - 1e3 * (time.monotonic() - start), _LEAST_SHARE * self.ms)
+            planner.ms = max(self.ms - 1e3 * (time.perf_counter() - start), _LEAST_SHARE * self.ms)
         try:
             action = planner.act(state)
         finally:

@@ -57,6 +57,15 @@ class MCTS(Searcher):
         super().__init__(calls, ms, seed, heuristic)
 
     @property
+    def algorithm(self) -> str:
+        """The search that chose the last action. Some worlds are handed over from the tree."""
+        if self._stand_in:
+            return self._stand_in.name
+        if self._by_values:
+            return "value search"
+        return "graph search" if self._by_graph else "tree search"
+
+    @property
     def _pondering(self) -> bool:
         """The last action was NIL only to search a puzzle further."""
         return self._by_graph and self._graph.waiting

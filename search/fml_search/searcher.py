@@ -133,7 +133,7 @@ class Searcher(ABC):
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
         search.facts.scenery_key, search.max_calls = 0, self._allowance(state)
-        now = time.monotonic_ns()
+        now = time.perf_counter_ns()
         search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
         search.checked_at, search.margin = now, 0
         search.most_margin = round((self.ms or 0) * 1e6 * _MOST_MARGIN)

@@ -41,6 +41,7 @@ def write_atomically(path: Path, content: bytes) -> None:
     try:
         with draft.open("wb") as file:
             file.write(content)
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:

@@ -94,7 +94,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
                 self._consider(position, dive.advance(min(turn, left), deadline, self.value))
                 dive.stop()
             before, used = used, int(deep.walk.steps + dive.walk.steps)
-            if used == before or time.monotonic_ns() > deadline:
+            if used == before or time.perf_counter_ns() > deadline:
                 break
         deep.stop()
         self.calls_used = -(-used // STEPS_A_CALL)

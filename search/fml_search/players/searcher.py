@@ -20,11 +20,11 @@ Depth = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
 
 class Budget(NamedTuple):
     calls: int
-    deadline: int  # by `time.monotonic_ns`
+    deadline: int  # by `time.perf_counter_ns`
 
     def share(self, used: int, parts: int) -> "Budget":
         """For the next of `parts` searches that are still to come."""
-        now = time.monotonic_ns()
+        now = time.perf_counter_ns()
         deadline = now + (self.deadline - now) // parts
         return Budget(-((used - self.calls) // parts), deadline)
 
@@ -80,7 +80,7 @@ class JointSearcher(ABC, Generic[Options]):
         if len(moves) < 2:
             return moves[0] if moves else None
         self._searched = position.copy(), player
-        deadline = UNLIMITED if self.ms is None else time.monotonic_ns() + round(self.ms * 1e6)
+        deadline = UNLIMITED if self.ms is None else time.perf_counter_ns() + round(self.ms * 1e6)
         return self._choose(position, player, Budget(self.calls or UNLIMITED, deadline))
 
     def _next_seed(self) -> int:

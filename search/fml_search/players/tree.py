@@ -58,8 +58,8 @@ class JointTree:
         states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
         own = self._memory, self.nodes, self.edges, self._keys
         count = 0
-        while count < most and (count == 0 or time.monotonic_ns() < deadline):
-            until = min(deadline, time.monotonic_ns() + _SLICE)
+        while count < most and (count == 0 or time.perf_counter_ns() < deadline):
+            until = min(deadline, time.perf_counter_ns() + _SLICE)
             arguments: Any = *functions, position.context, *states, *own, most - count, until
             count += simulate(*arguments)
             raise_pending()

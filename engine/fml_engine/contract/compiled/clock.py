@@ -1,4 +1,7 @@
-"""A monotonic clock that kernels can read without the GIL."""
+"""`time.perf_counter_ns` for kernels, which read it without the GIL.
+
+`time.monotonic_ns` would not do: on Windows before Python 3.13 it ticks every 15.6 ms.
+"""
 
 import ctypes
 import sys
@@ -22,11 +25,11 @@ def _import_from_cpython(name: str, signature: Any) -> Any:
 
 nanoseconds: Callable[[], int]
 if config.DISABLE_JIT:
-    nanoseconds = time.monotonic_ns
+    nanoseconds = time.perf_counter_ns
 elif sys.version_info < (3, 13):
-    nanoseconds = _import_from_cpython("_PyTime_GetMonotonicClock", types.int64())
+    nanoseconds = _import_from_cpython("_PyTime_GetPerfCounter", types.int64())
 else:
-    _read = _import_from_cpython("PyTime_MonotonicRaw", types.int32(types.CPointer(types.int64)))
+    _read = _import_from_cpython("PyTime_PerfCounterRaw", types.int32(types.CPointer(types.int64)))
 
     @intrinsic
     def _stack_slot(typing_context: Any) -> Any:

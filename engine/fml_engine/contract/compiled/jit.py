@@ -1,12 +1,7 @@
 """How we use Numba: kernels over records, and a few cached entries."""
 
-import functools
-import hashlib
 import logging
-import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
 import numba
@@ -15,6 +10,8 @@ from numba import config, types
 from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
+
+from fml_engine.contract.compiled.cache import CodeCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Bytes = NDArray[np.uint8]
@@ -46,12 +43,14 @@ def entry(signature: Any = None) -> Callable[[F], F]:
     """
 
     def wrap(function: F) -> F:
-        folder = _cache_folder(Path(function.__code__.co_filename).parent)
-        previous, config.CACHE_DIR = config.CACHE_DIR, folder
-        try:
-            return cast(F, numba.njit(signature, cache=bool(folder), **_OPTIONS)(function))
-        finally:
-            config.CACHE_DIR = previous
+        if config.DISABLE_JIT:
+            return function
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        dispatcher._cache = CodeCache(function)
+        if signature is not None:
+            dispatcher.compile(signature)
+            dispatcher.disable_compile()
+        return cast(F, dispatcher)
 
     return wrap
 
@@ -87,24 +86,6 @@ def _fields(cls: type, nested: Callable[[type], np.dtype[Any]]) -> list[Any]:
     return fields
 
 
-@functools.cache
-def _cache_folder(sources: Path) -> str:
-    """Return a folder named after the sources, so never stale; "" if it cannot be written."""
-    folders = {sources, Path(__file__).parent}
-    if sources.parent.name == "compiled":
-        folders.add(sources.parent)
-    files = sorted(file for folder in folders for file in folder.glob("*.py"))
-    key = repr((config.BOUNDSCHECK, [file.read_bytes() for file in files]))
-    root = config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = Path(root, "fml", hashlib.sha256(key.encode()).hexdigest()[:16])
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return ""
-    return str(folder)
-
-
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Says once why the first use is slow. Numba sends no event when it loads from the cache."""
 
@@ -113,11 +94,8 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, event: Any) -> None:
         if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("fml"):
             self.announced = True
-            after = "The result is cached."
-            if not _cache_folder(Path(__file__).parent):
-                after = "To keep the result, set NUMBA_CACHE_DIR to a folder that you can write to."
             logging.getLogger("fml").warning(
-                f"fml is compiling for first use, which takes two or three minutes. {after}"
+                "fml is compiling for first use, which takes two or three minutes."
             )
 
     def on_end(self, event: Any) -> None:
