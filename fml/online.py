@@ -49,7 +49,7 @@ class OnlineLearner:
         if self._surprised:  # perhaps by the last episode's end, which is the thing to learn
             self._refit(self.played)
         seen = state.observe()
-        guess: AnyGuess = self._model.start(seen, seed=seed)
+        guess: AnyGuess = self._model.start(seen, seed=seed, exploring=True)
         planner.reset()
         actions = []
         while not seen.done:
@@ -106,7 +106,7 @@ def _fortunes(seen: Observation) -> object:
 def _before_last_tick(model: Model, episode: AnyEpisode) -> AnyGuess:
     """Follow from the start, which gives each object its age and its last moves."""
     observations = islice(episode.observations(), len(episode))
-    guess = model.start(next(observations), seed=episode.origin.seed)
+    guess = model.start(next(observations), seed=episode.origin.seed, exploring=True)
     for seen in observations:
         guess.follow(seen.last_action, seen)
     return guess

@@ -135,7 +135,7 @@ class _Planner:
     def __init__(self, start: Start, model: Model) -> None:
         self._chance, self._slips = start.chance, start.chance.choice(_SLIPS)
         self._planner = MCTS(calls=_CALLS, seed=start.chance.getrandbits(32))
-        self._guess, self._seen = model.start(start.first), start.first
+        self._guess, self._seen = model.start(start.first, exploring=True), start.first
 
     def act(self) -> str:
         if self._chance.random() < self._slips:

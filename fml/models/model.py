@@ -91,18 +91,23 @@ class Model(ABC):
         return tables_of(self.data_, self._sensors, self._own)
 
     def start(
-        self, seen: Observation, *, seed: int = 0
+        self, seen: Observation, *, seed: int = 0, exploring: bool = False
     ) -> Guess | SensedState | fluents.LearnedSeat:
         """Return a state of this model that shows `seen`; `seed` draws its random future.
 
         For a model of values, `seen` may be a mapping from the sensors' names to their values.
+        Planners keep to the training data on such a state, unless it is for `exploring`.
         """
         runtime = self._fitted()
         if isinstance(runtime, fluents.Runtime):
             return runtime.start(seen, seed)
         if getattr(seen, "turn", None):
             raise InputError("the model is not of a GDL game; fit one on this game's episodes")
-        guess = runtime.start(seen, seed)
+        guess: Guess
+        if isinstance(runtime, readings.Runtime):
+            guess = runtime.start(seen, seed, self.data_, exploring)
+        else:
+            guess = runtime.start(seen, seed)
         return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:

@@ -69,6 +69,12 @@ class SensedState:
         twin.__dict__.update(self.__dict__, _inner=self._inner.copy(seed))
         return twin
 
+    def for_planning(self) -> Self:
+        twin = self.copy()
+        twin._inner = twin._inner.for_planning()
+        twin._sense()
+        return twin
+
     def observe(self, hidden: bool = False) -> Observation:
         return self._seen
 

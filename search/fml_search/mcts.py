@@ -20,8 +20,8 @@ from fml_search.players.deepening import Deepening
 from fml_search.players.searcher import JointSearcher
 from fml_search.players.uct import UCT
 from fml_search.players.voting import PlainMCTS
-from fml_search.searcher import Branch, Searcher
-from fml_search.values import Values
+from fml_search.searcher import DEFAULT_CALLS, Branch, Searcher
+from fml_search.values import ValueSearch
 
 STORE_BYTES = 2**26
 MAX_SURPRISES = 8
@@ -53,7 +53,7 @@ class MCTS(Searcher):
         self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
         self._ring = np.empty(STORE_BYTES, np.uint8)
         self._work = self._spare = np.empty(0, np.uint8)
-        self._graph, self._values = Graph(), Values()
+        self._graph, self._values = Graph(), ValueSearch()
         super().__init__(calls, ms, seed, heuristic)
 
     @property
@@ -85,6 +85,7 @@ class MCTS(Searcher):
         self._graph.forget()
         self._values.forget()
         self._by_graph = self._by_values = False
+        self._calls_before = 0
         mind = self._mind
         mind.tree.capacity = MAX_NODES
         mind.history.lowest, mind.history.highest = math.inf, -math.inf
@@ -97,7 +98,7 @@ class MCTS(Searcher):
     def _prepare(self, state: State) -> None:
         self._by_values = self._chosen.value_search and not state.shows_objects
         if self._by_values:
-            self._values.prepare(state)
+            self._values.prepare(state, self.calls or self._calls_before or DEFAULT_CALLS)
             return
         from fml_search.compiled.mcts.move import choose_action  # compiles on import
 
@@ -110,7 +111,8 @@ class MCTS(Searcher):
 
     def _choose(self, arguments: tuple[Any, ...]) -> int:
         if self._by_values:
-            return self._values.choose(arguments)
+            action, self._calls_before = self._values.choose(arguments), self.calls_used
+            return action
         action = int(self._entry(*arguments, self._work, self._spare, self._ring, self._kept))
         self._by_graph = action == NONE
         if self._by_graph:

@@ -121,6 +121,8 @@ class Searcher(ABC):
             self._stand_in = self._stand_in or self._for_players(state.position)
             name, self._search.calls = self._stand_in.act(state), self._stand_in.calls_used
             return name
+        if hasattr(state, "for_planning"):
+            state = state.for_planning()
         if self.heuristic or not isinstance(state, State):
             state = self._bridged(state)
         search = self._search

@@ -1,20 +1,21 @@
-"""Temporal-difference search (Silver, Sutton and Müller, 2012), for a `Searcher` to drive."""
+"""The search for worlds of values or a grid, for a `Searcher` to drive."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from fml_engine.contract.state import State
-from fml_search.compiled.values.layout import ENTRY, MIND, STEP, Memory
-from fml_search.compiled.values.learning import DISCOUNT, worth_of
+from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_SEARCH, Memory
 from fml_search.searcher import Branch
 
-_MOST_STEPS, _MOST_READINGS = 2**15, 2**22
-_MOST_TILES, _MOST_ENTRIES = 2**18, 2**21
+_MOST_NODES, _MOST_EDGES, _MOST_SUCCESSORS = 2**17, 2**20, 2**20
+_MOST_HORIZON = 32  # ticks
+_FIRST_BINNING = 16  # steps
 
 
-class Values:
-    """Learns, from simulated steps alone, what each action is worth. It serves one episode."""
+class ValueSearch:
+    """Value iteration on the simulated steps, beside an evolving plan. It serves one episode."""
 
     def __init__(self) -> None:
         self.forget()
@@ -23,39 +24,40 @@ class Values:
         self._context: Any = None
         self._work = np.empty(0, np.uint8)
 
-    def prepare(self, state: State) -> None:
-        from fml_search.compiled.values.moving import choose_action  # compiles on import
+    def prepare(self, state: State, calls: int) -> None:
+        """`calls` is about what the move will have. Plans are as long as its square root."""
+        from fml_search.compiled.values.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
-        if state.context is self._context and len(state.buffer) == len(self._work):
-            return
-        values, actions = state.observe().values, len(state.action_names)
-        width = 0 if values is None else int(np.size(values))
-        steps = min(_MOST_STEPS, _MOST_READINGS // (2 * width + 1))
-        tiles = min(_MOST_TILES, _MOST_ENTRIES >> (actions - 1).bit_length())
-        self._context, self._work = state.context, np.zeros_like(state.buffer)
-        self._kept = np.zeros(MIND.itemsize, np.uint8)
-        self._memory = Memory(
-            self._kept.view(MIND)[0],
-            np.zeros(steps, STEP),
-            np.zeros((steps, 2, width)),
-            np.zeros(tiles, np.int64),
-            np.zeros((tiles, actions), ENTRY),
-        )
-        mind = self._memory.mind
-        mind.width, mind.tilings = width, 1
-        axes = np.asarray(mind.axes)
-        axes["low"], axes["high"] = np.inf, -np.inf
+        if state.context is not self._context or len(state.buffer) != len(self._work):
+            self._allocate(state)
+        self._memory.search.horizon = min(math.isqrt(calls), _MOST_HORIZON)
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
         return int(self._entry(*arguments, self._work, self._kept, *self._memory[1:]))
 
     def branches(self, names: tuple[str, ...]) -> list[Branch]:
         """A first action's value is the discounted return that is expected from now on."""
-        memory, mind = self._memory, self._memory.mind
-        finest, usual = mind.root.tiles[mind.tilings - 1], mind.usual / (1 - DISCOUNT)
         return [
-            Branch(name, float(tries), float(worth_of(memory, mind.root, action) + usual))
-            for action, name in enumerate(names)
-            if (tries := memory.entries[finest, action].tries)
+            Branch(name, float(first.rollouts), float(first.value))
+            for name, first in zip(names, self._memory.search.firsts, strict=False)
+            if first.rollouts
         ]
+
+    def _allocate(self, state: State) -> None:
+        values, actions = state.observe().values, len(state.action_names)
+        nodes = min(_MOST_NODES, _MOST_EDGES >> (actions - 1).bit_length())
+        self._context, self._work = state.context, np.zeros_like(state.buffer)
+        self._kept = np.zeros(VALUE_SEARCH.itemsize, np.uint8)
+        self._memory = Memory(
+            self._kept.view(VALUE_SEARCH)[0],
+            np.zeros(2 * nodes, np.int32),
+            np.zeros(nodes, NODE),
+            np.zeros((nodes, actions), EDGE),
+            np.zeros(_MOST_SUCCESSORS, SUCCESSOR),
+        )
+        search = self._memory.search
+        search.sensor_count = 0 if values is None else np.size(values)
+        search.next_binning, search.wins, search.table.missing_mass = _FIRST_BINNING, 0.5, 1.0
+        sensors = np.asarray(search.sensors)
+        sensors["low"], sensors["high"] = np.inf, -np.inf

@@ -65,6 +65,10 @@ class State(ABC):
 
     __copy__ = copy
 
+    def for_planning(self) -> Self:
+        """Return the state that a planner searches. A model may give a more pessimistic one."""
+        return self
+
     @abstractmethod
     def observe(self, hidden: bool = False) -> Observation:
         """Return what a player sees; `hidden` adds the sprites that a player does not."""

@@ -13,6 +13,7 @@ from fml.models.accounts import is_whole
 from fml.models.readings.compiled import layout
 from fml.models.readings.compiled.layout import INPUT, LEAF, MODEL, NODE, OPTION, Model
 from fml.models.readings.schema import ENDING, REWARD, Answer, Input, Question, Schema
+from fml.models.readings.support import Support
 from fml.models.table import Leaf, Split, Tree, is_sound
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.observation import CATEGORIES
@@ -23,6 +24,7 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
     context = np.frombuffer(mmap.mmap(-1, MODEL.itemsize, access=mmap.ACCESS_COPY), np.uint8)
     model: Model = context.view(MODEL)[0]
     model.width, model.is_grid, model.wraps = schema.width, not schema.space.gauges, schema.wraps
+    model.action_count, model.keeps_actions = len(schema.space.actions), bool(schema.categories)
     np.asarray(model.questions)["root"][: schema.width] = LEAF
     inputs: list[Any] = []
     nodes: list[Any] = []
@@ -34,6 +36,7 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
         record.first_input, record.input_count = first, len(question.inputs)
         record.low, record.high, record.rounds = _limits(schema, target)
         record.term_count = len(question.trend)
+        record.is_level = target == REWARD and any(len(it.factors) > 1 for it in question.trend)
         for term, own in zip(record.terms, question.trend, strict=False):
             term.weight, term.count = own.weight, len(own.factors)
             term.factors[: len(own.factors)] = own.factors
@@ -53,6 +56,15 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
     model.nodes[: len(nodes)] = np.array(nodes, NODE)
     model.options[: len(options)] = np.array(options, OPTION)
     return context
+
+
+def make_pessimistic(context: Bytes, support: Support) -> None:
+    model: Model = context.view(MODEL)[0]
+    own, firsts = model.support, np.cumsum([0, *map(len, support.bins)])
+    own.first_bins[: len(firsts)], own.nodes[: len(support.nodes)] = firsts, support.nodes
+    for first, bins in zip(firsts, support.bins, strict=False):
+        own.bins[first : first + len(bins)] = bins
+    own.counts[: support.counts.size], model.pessimistic = support.counts.ravel(), True
 
 
 def typical(question: Question, leaf: Leaf) -> Answer:

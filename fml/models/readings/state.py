@@ -1,10 +1,11 @@
 """The state of a model of values or of a grid, and the runtime that starts it."""
 
 import math
+import threading
 import warnings
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,10 +13,13 @@ from msgspec.structs import replace
 from fml.models.guesses import Guess
 from fml.models.readings.cells import grid_of, with_objects
 from fml.models.readings.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
-from fml.models.readings.compiled.step import describe, position_hash, step, world_of
-from fml.models.readings.context import build_context, first_problem
+from fml.models.readings.compiled.step import describe, position_hash, step, turn_pessimistic, world_of
+from fml.models.readings.context import build_context, first_problem, make_pessimistic
 from fml.models.readings.schema import Schema
+from fml.models.readings.support import support_of
 from fml.models.table import Tree
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
@@ -24,6 +28,8 @@ from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
+
+_SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
 
 
 class Runtime:
@@ -35,13 +41,25 @@ class Runtime:
         if problem := first_problem(schema, trees):
             raise InputError(f"the model has {problem}; give it fewer sensors")
         self.schema, self.trees, self._oracles = schema, trees, oracles or {}
-        handles = {number: register(oracle) for number, oracle in self._oracles.items()}
-        self.context = build_context(schema, trees, handles)
+        self._handles = {number: register(oracle) for number, oracle in self._oracles.items()}
+        self.context = build_context(schema, trees, self._handles)
+        self._pessimistic_context: Bytes | None = None
 
-    def start(self, seen: Observation | Mapping[str, Any], seed: int) -> "ReadingsState":
+    def pessimistic_context(self, data: Dataset) -> Bytes:
+        """Return the context that planners step in. `data` is what the model was fitted on."""
+        with _SUPPORT_LOCK:
+            if self._pessimistic_context is None:
+                context = build_context(self.schema, self.trees, self._handles)
+                make_pessimistic(context, support_of(self.schema, data))
+                self._pessimistic_context = context
+        return self._pessimistic_context
+
+    def start(
+        self, seen: Observation | Mapping[str, Any], seed: int, data: Dataset, exploring: bool
+    ) -> "ReadingsState":
         if isinstance(seen, Mapping) and self.schema.space.gauges:
             seen = observation_of(seen, self.schema.space)
-        return ReadingsState(self, seen, seed)  # type: ignore[arg-type]
+        return ReadingsState(self, seen, seed, data, exploring)  # type: ignore[arg-type]
 
 
 def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
@@ -75,7 +93,8 @@ class ReadingsState(Guess):
     interface = Interface(step, copy_used, position_hash, describe)
     shows_objects = False
 
-    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+    def __init__(self, runtime: Runtime, seen: Observation, seed: int, data: Dataset, exploring: bool) -> None:
+        self._data, self._exploring = data, exploring
         self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
         self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
         self._symbols = np.array(runtime.schema.symbols, np.int32)  # with strangers at the end
@@ -92,6 +111,29 @@ class ReadingsState(Guess):
     def _numbers(self) -> Array:
         """The values, or the cells row by row."""
         return self.buffer[WORLD_BYTES : self.header.used].view(np.float64)
+
+    @property
+    def _legal(self) -> tuple[str, ...]:
+        header = self.header
+        return tuple(self.action_names[it] for it in header.actions[: header.action_count])
+
+    def cases(self) -> dict[str, int]:
+        """Return how many training transitions tried each legal action in a state like this."""
+        if self._categories:
+            raise InputError("a model of a game of objects counts no cases by action; use evidence")
+        twin = self._pessimistic()
+        world = world_of(twin.buffer)
+        counts = dict(zip(self.action_names, map(int, world.cases), strict=False))
+        return {name: 0 if world.distance else counts[name] for name in self._legal}
+
+    def for_planning(self) -> Self:
+        return self if self._exploring or self._categories else self._pessimistic()
+
+    def _pessimistic(self) -> Self:
+        twin = self.copy()
+        twin.context = self._runtime.pessimistic_context(self._data)
+        turn_pessimistic(twin.context, twin.buffer)
+        return twin
 
     def action_index(self, action: str) -> int:
         """In a VGDL game, an action that the avatar lacks acts as NIL."""
@@ -164,16 +206,16 @@ class ReadingsState(Guess):
     def _adopt(self, seen: Observation, numbers: Array) -> None:
         header, names = self.header, self.action_names
         self._numbers[:] = numbers.ravel()
-        self._legal = tuple(it for it in dict.fromkeys(seen.actions) if it in names)
-        if seen.actions and not self._legal:
+        legal = tuple(it for it in dict.fromkeys(seen.actions) if it in names)
+        if seen.actions and not legal:
             raise InputError(
                 f"the model knows the actions {', '.join(names)}, and this world has "
                 f"{', '.join(seen.actions)}; fit it on data that names them alike"
             )
         if not seen.actions and not self._categories:
-            self._legal = names
-        header.action_count = len(self._legal)
-        header.actions[: len(self._legal)] = list(map(names.index, self._legal))
+            legal = names
+        header.action_count = len(legal)
+        header.actions[: len(legal)] = list(map(names.index, legal))
         header.tick, header.score, header.evidence = seen.tick, seen.score, math.inf
         header.last_action = names.index(seen.last_action) if seen.last_action in names else 0
         header.done, header.truncated = seen.done, seen.truncated

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from numpy.typing import NDArray
 
-from fml_engine.contract.compiled.header import Header
+from fml_engine.contract.compiled.header import MAX_ACTIONS, Header
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 
 Array = NDArray[Any]
@@ -20,6 +20,8 @@ MAX_ALL_INPUTS = 2**21
 MAX_NODES = 2**20
 MAX_OPTIONS = 2**22
 MAX_TERMS, MAX_FACTORS = 64, 6
+MAX_BINS = 1_025  # of one sensor
+MAX_POLICY_NODES = 512
 
 ACTION, ENDED, MARGIN, ROW, COLUMN, NEIGHBOUR = range(6)  # the margin is the ending's trend
 ACROSS = -1, 1, 0, 0, -1, 1, -1, 1, -2, 2, 0, 0  # of each neighbour: sides, corners, two away
@@ -71,20 +73,45 @@ class Question:
     input_count: i32
     first_answer: i32  # among the options: one for each label
     rounds: flag
+    is_level: flag  # beyond the data's range its trend goes on level
     low: f64
     high: f64
     term_count: i32
     terms: Annotated[list[Term], Term, MAX_TERMS]
 
 
+class Bin:
+    """A stretch of a sensor's values in the training data."""
+
+    low: f64
+    high: f64
+    margin: f64  # so far beyond it, a value is still in the data
+    row: i32  # of the counts
+    is_category: flag  # so its neighbours are nothing like it
+
+
+_MOST_COUNTS = (MAX_POLICY_NODES + MAX_WIDTH * MAX_BINS) * MAX_ACTIONS
+
+
+class Support:
+    first_bins: Annotated[list[int], "i4", MAX_WIDTH + 1]  # of each sensor
+    nodes: Annotated[list[Node], Node, MAX_POLICY_NODES]
+    bins: Annotated[list[Bin], Bin, MAX_WIDTH * MAX_BINS]
+    counts: Annotated[list[int], "i4", _MOST_COUNTS]  # [rows, actions] of training transitions
+
+
 class Model:
     width: i32
+    action_count: i32
+    keeps_actions: flag  # the legal ones stay as they were seen; else all are after a step
+    pessimistic: flag  # it is a planner's, and has its `support`
     is_grid: flag
     wraps: flag
     questions: Annotated[list[Question], Question, MAX_WIDTH + 2]  # then the ending and the reward
     inputs: Annotated[list[Input], Input, MAX_ALL_INPUTS]
     nodes: Annotated[list[Node], Node, MAX_NODES]
     options: Annotated[list[Option], Option, MAX_OPTIONS]
+    support: Annotated[Support, Support]
 
 
 class World:
@@ -95,7 +122,9 @@ class World:
     rows: i32
     columns: i32
     own: Annotated[list[float], "f8", MAX_OWN]
+    cases: Annotated[list[int], "i4", MAX_ACTIONS]  # if pessimistic: behind each action here
+    distance: f64  # and from the data, as a sum of shares of the sensors' ranges
 
 
-MODEL, WORLD, INPUT, NODE, OPTION = map(dtype_of, (Model, World, Input, Node, Option))
+MODEL, WORLD, INPUT, NODE, OPTION, BIN = map(dtype_of, (Model, World, Input, Node, Option, Bin))
 WORLD_BYTES = WORLD.itemsize

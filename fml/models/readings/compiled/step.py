@@ -21,6 +21,7 @@ from fml.models.readings.compiled.layout import (
     Question,
     World,
 )
+from fml.models.readings.compiled.pessimism import clip_to_data, count_cases, on_offer, penalty
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
 from fml_engine.contract.compiled.facts import FACTS, Facts
 from fml_engine.contract.compiled.generator import next_bits, next_float
@@ -36,6 +37,7 @@ def world_of(state: Bytes) -> World:
 
 @kernel
 def _trend(model: Model, question: Question, slots: Array) -> float:
+    """Products read their inputs within the data's range, and so do all terms if it `is_level`."""
     total = 0.0
     for place in range(question.term_count):
         term = question.terms[place]
@@ -43,7 +45,7 @@ def _trend(model: Model, question: Question, slots: Array) -> float:
         for factor in range(term.count):
             source = model.inputs[question.first_input + term.factors[factor]]
             value = read(slots, source)
-            if term.count > 1:
+            if term.count > 1 or question.is_level:
                 value = min(max(value, source.low), source.high)
             product *= value - source.centre
         total += product
@@ -98,8 +100,12 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         return
     scratch = state[header.used :].view(np.float64)
     after, slots = scratch[: len(now)], scratch[len(now) :]
-    note_start(slots, width, is_grid, now, world.own, action)
     header.evidence = math.inf
+    if model.pessimistic:
+        action = on_offer(world, action)
+        header.evidence = 0 if world.distance else world.cases[action]
+    is_unfounded = header.evidence == 0
+    note_start(slots, width, is_grid, now, world.own, action)
     for index in range(len(now)):
         after[index] = old = now[index]
         number = int(old) if is_grid else index
@@ -110,11 +116,28 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         note_next(slots, width, is_grid, index, old, after[index])
     slots[MARGIN] = _trend(model, model.questions[width], slots)
     slots[ENDED] = ending = _ask(model, world, width, slots, 0.0)
+    if is_unfounded:
+        clip_to_data(model, slots)
+        header.score -= penalty(model, world.distance, ending != GOES_ON and ending != IS_WON)
     header.score += _ask(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != GOES_ON
     header.outcome = int(ending == IS_WON) - int(ending == IS_LOST)
+    if not model.keeps_actions:
+        header.action_count = model.action_count
+        for index in range(model.action_count):
+            header.actions[index] = index
+    if model.pessimistic:
+        count_cases(model, world, now)
+
+
+@entry()
+def turn_pessimistic(context: Bytes, state: Bytes) -> None:
+    """Ready a state for the context that has the model's support."""
+    world = world_of(state)
+    now = state[WORLD_BYTES : world.header.used].view(np.float64)
+    count_cases(context.view(MODEL)[0], world, now)
 
 
 @entry()

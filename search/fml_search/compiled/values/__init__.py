@@ -1,1 +1,1 @@
-"""Temporal-difference search. An edit in this folder recompiles it alone."""
+"""Search in worlds of values or a grid. An edit in this folder recompiles it alone."""

@@ -1,102 +1,120 @@
-"""What a value search keeps from move to move."""
+"""What a value search keeps from move to move. Values are returns, discounted by `DISCOUNT`."""
 
 from typing import Annotated, Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.facts import MAX_VALUES
-from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i32, i64
+from fml_engine.contract.compiled.header import MAX_ACTIONS
+from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 
 Array = NDArray[Any]
 
-TILINGS = 8
-SHORT_TRIP, LONG_TRIP = 32, 512  # ticks
-FIRST_REWARDS = 32
-MIXED = -1
+DISCOUNT = 0.99
+MAX_LENGTH = 512  # of a rollout, in ticks
+END = -1  # in place of a node, once the episode has ended
 
 
-class Place:
-    """A position, as the tiles that it lies in. Without real values it has one, its own."""
+class Sensor:
+    """Statistics over all simulated steps."""
 
-    digest: i64
-    legal: i64  # a bit for each action
-    tiles: Annotated[list[int], "i4", TILINGS]
-
-
-class Step:
-    """One that was simulated."""
-
-    source: Annotated[Place, Place]
-    target: Annotated[Place, Place]
-    reward: f64
-    action: i32
-    ended: flag
-
-
-class Entry:
-    """For one tile and action. A position's worth and lure are the means over its tiles."""
-
-    worth: f64  # the discounted return, less that of the usual reward for ever
-    staleness: f32  # 1 less the lure, which is the discounted nearness of something untried
-    tries: i32
-    sequel: i32  # of the step's result, or `MIXED` once it has had two
-
-
-class Axis:
-    continuous: flag  # it has been seen between whole numbers
+    last: f64
     low: f64
     high: f64
-    origin: f64
-    span: f64  # that the tiles were cut for
+    average: f64
+    variance: f64
+    change: f64  # the mean absolute change in a step
+    continuous: flag  # it has been seen between whole numbers
+    width: f64  # of its bins; 0 while its values are told apart exactly
 
 
-class Trip:
-    """Actions that were simulated from the root."""
+class Node:
+    """A state of the table."""
 
-    value: f64  # discounted, less that of the usual reward for ever
-    ended: flag
-    proven: flag  # from the present root
-    length: i32
-    actions: Annotated[list[int], "u1", LONG_TRIP]
+    key: i64
+    legal: i64  # a bit for each action
+    value: f64  # V
+    bonus: f64  # the exploration value: 1 with an untried action, less the further one is
+
+
+class Edge:
+    """A state and an action."""
+
+    tries: i32
+    samples: i32  # the tries whose successor was kept
+    first: i32  # its first `Successor`, or `END`
+    reward: f64  # the mean
+    value: f64  # Q
+    bonus: f64
+
+
+class Successor:
+    node: i32  # or `END`
+    count: i32
+    following: i32  # the edge's next `Successor`, or `END`
+
+
+class Table:
+    nodes: i64  # in use
+    successors: i64
+    untried: i64  # legal pairs of a state and an action
+    missing_mass: f64  # the share of recent steps, exploration aside, whose pair was untried
+    swept: i64  # the node that was backed up last
+    unswept: i64  # back-ups that are due
+    has_bins: flag
 
 
 class Plan:
-    """Of the present trip: it repeats the best one, then is greedy, and then explores."""
+    """A sequence of actions from the root, and what its last rollout gave."""
 
-    repeats_until: i32
-    greedy_until: i32
     length: i32
-    hold: i32  # mean ticks for which it keeps to an action as it explores
-    stale: flag  # it set out from an earlier root, or before the usual reward was settled
+    ended: flag
+    value: f64
+    novelty: f64
+    actions: Annotated[list[int], "u1", MAX_LENGTH]
 
 
-class Mind:
-    width: i32  # values
-    tilings: i32
-    outgrown: flag  # the tiles no longer fit the values
-    tiles_used: i64
-    written: i64  # steps ever stored
-    oldest: i64
-    replayed: i64  # the step that is learned from next
-    calls: i64
-    usual: f64  # the mean of the first rewards
-    trips: i64
-    trip: Annotated[Trip, Trip]
-    best: Annotated[Trip, Trip]  # of this move
+class FirstAction:
+    """Statistics of this move."""
+
+    rollouts: i64
+    value: f64  # of the best of them; after the move, as the search ranks the action
+    rounds: i64  # in which every first action was tried before the rest of the plan
+    total: f64  # of its values in those
+
+
+class Search:
+    sensor_count: i64
+    steps: i64  # simulated in this episode
+    next_binning: i64  # the step at which the bins are next fitted to the sensors
+    reward_rate: f64  # the recent mean reward of steps that end nothing
+    danger: f64  # the share of recent plans that met a harmful ending
+    horizon: i64  # the least length of a plan
+    trusted: flag  # the table covers what plans reach
+    root: i64  # its node
+    exact_root: i64  # with bins, a node for the root alone; else `root`
+    seed: i64  # under which the plan's value was found
+    noise: f64  # by how much a plan's value differs between seeds
+    lead: f64  # the recent mean of the plan's value less the greedy policy's
+    lead_variance: f64
+    wins: f64  # the share of those comparisons that the plan won
+    evolution_credit: f64  # calls that evolution may use before exploration has its turn
+    explorations: i64
+    rounds: i64  # since the plan last improved beyond doubt
+    table: Annotated[Table, Table]
     plan: Annotated[Plan, Plan]
-    root: Annotated[Place, Place]
-    step: Annotated[Step, Step]
-    readings: Annotated[list[list[float]], "f8", 3, MAX_VALUES]  # at the root, source and target
-    axes: Annotated[list[Axis], Axis, MAX_VALUES]
+    trial: Annotated[Plan, Plan]
+    path: Annotated[list[int], "i4", MAX_LENGTH]  # the nodes of the last rollout
+    firsts: Annotated[list[FirstAction], FirstAction, MAX_ACTIONS]
+    sensors: Annotated[list[Sensor], Sensor, MAX_VALUES]
 
 
-MIND, STEP, ENTRY = dtype_of(Mind), dtype_of(Step), dtype_of(Entry)
-AT_ROOT, AT_SOURCE, AT_TARGET = range(3)
+VALUE_SEARCH, NODE, EDGE, SUCCESSOR = map(dtype_of, (Search, Node, Edge, Successor))
 
 
 class Memory(NamedTuple):
-    mind: Mind
-    steps: Array  # a ring
-    readings: Array  # [steps, 2, values]: of their sources and targets
-    keys: Array  # of the tiles, as a hash table whose length is a power of two
-    entries: Array  # [tiles, actions]
+    search: Search
+    index: Array  # [2 * nodes], a hash table of node numbers plus 1; a power of two
+    nodes: Array
+    edges: Array  # [nodes, actions]
+    successors: Array

@@ -1,0 +1,88 @@
+"""Where the training data lies, and which actions were tried there.
+
+The cases behind an action in a state are the fewest among: those in the state's bin of each sensor,
+and those in its leaf of a tree that predicts the logged action. The bins find what was never tried
+at some value of one sensor, and the tree what was never tried under a combination.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fml.models.readings.compiled.layout import BIN, LEAF, MAX_BINS, NODE, Array
+from fml.models.readings.schema import Schema
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.space import Gauge
+
+_FEW_VALUES = 16  # each of so many gets a bin of its own
+_CASES_PER_ACTION = 8  # in a bin of several values; an even policy then misses one with p < e^-8
+_MOST_QUANTILES = 32
+_MARGIN = 0.05  # of a sensor's range: a value so near to a case is still in the data
+_MOST_LEAVES, _MOST_ROWS = 256, 20_000
+
+
+class Support(NamedTuple):
+    bins: list[Array]  # for each sensor, its `Bin`s in rising order
+    nodes: Array  # of the tree; `input` is a sensor, and a leaf's `low` is a row of `counts`
+    counts: Array  # [bins and leaves, actions]
+
+
+def support_of(schema: Schema, data: Dataset) -> Support:
+    """Of a grid, it only tells how often each action was tried."""
+    space, action_count = schema.space, len(schema.space.actions)
+    numbers = [[space.actions.index(it) for it in own.space.actions] for own in data.episodes]
+    actions = np.concatenate([np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)])
+    states = np.zeros((len(actions), 0))
+    if space.gauges:
+        states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
+    nodes, leaves = _policy_tree(states, actions, action_count)
+    counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
+    for gauge, column in zip(space.gauges, states.T, strict=True):
+        own, groups = _bins(gauge, column, action_count)
+        counts.append(_tally(groups, actions, groups.max() + 1, action_count))
+        own["row"] += sum(map(len, counts[:-1]))
+        bins.append(own)
+    return Support(bins, nodes, np.vstack(counts))
+
+
+def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Array:
+    pairs = np.bincount(rows * action_count + actions, minlength=row_count * action_count)
+    return pairs.reshape(row_count, action_count)
+
+
+def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array]:
+    """Return the bins, and each case's row of counts. A gap in the data parts two bins of a row."""
+    values, places, repeats = np.unique(column, return_inverse=True, return_counts=True)
+    is_category = gauge.categorical and len(values) <= MAX_BINS
+    margin = 0.0 if is_category else np.ptp(values) * max(_MARGIN, 2 / len(column))
+    if is_category or len(values) <= min(_FEW_VALUES, len(column) / 2):
+        rows = np.arange(len(values))
+    else:
+        quantiles = min(_MOST_QUANTILES, max(1, len(column) // (_CASES_PER_ACTION * action_count)))
+        middles = (np.cumsum(repeats) - repeats / 2) / len(column)
+        rows = np.unique((middles * quantiles).astype(int), return_inverse=True)[1]
+    firsts = np.flatnonzero(np.r_[True, (np.diff(rows) > 0) | (np.diff(values) > 2 * margin)])
+    bins = np.zeros(len(firsts), BIN)
+    bins["low"], bins["high"] = values[firsts], values[np.r_[firsts[1:], len(values)] - 1]
+    bins["margin"], bins["row"], bins["is_category"] = margin, rows[firsts], is_category
+    return bins, rows[places]
+
+
+def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Array, Array]:
+    """Return the nodes, and each case's leaf. A split is kept if it shortens the description."""
+    if not states.size:
+        return np.array([(LEAF, 0, 0, 0.0)], NODE), np.zeros(len(actions), int)
+    from sklearn.tree import DecisionTreeClassifier
+
+    rows = np.random.default_rng(0).permutation(len(actions))[:_MOST_ROWS]
+    bits = math.log2(len(rows) * states.shape[1]) + (action_count - 1) * math.log2(len(rows)) / 2
+    learner = DecisionTreeClassifier(
+        criterion="entropy", max_leaf_nodes=_MOST_LEAVES, ccp_alpha=bits / len(rows), random_state=0
+    )
+    tree = learner.fit(states[rows], actions[rows]).tree_
+    nodes, is_leaf = np.zeros(tree.node_count, NODE), tree.children_left < 0
+    nodes["input"], nodes["threshold"] = np.where(is_leaf, LEAF, tree.feature), tree.threshold
+    nodes["low"] = np.where(is_leaf, np.arange(tree.node_count), tree.children_left)
+    nodes["high"] = tree.children_right
+    return nodes, learner.apply(states)

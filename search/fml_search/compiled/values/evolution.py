@@ -1,0 +1,110 @@
+"""Rolling horizon evolution of one plan, with a shift buffer (Gaina et al., 2017).
+
+A challenger is simulated under the same seed as the plan (common random numbers). It takes the
+plan's place if it is at least as good, and where chance could explain that, under a second seed too.
+"""
+
+from fml_engine.contract.compiled.generator import next_bits, next_float, next_int
+from fml_engine.contract.compiled.header import header_of
+from fml_engine.contract.compiled.jit import kernel
+from fml_search.compiled.search import random_action
+from fml_search.compiled.values.layout import MAX_LENGTH, Plan, Search
+from fml_search.compiled.values.rollouts import Policy, Simulator, roll_out
+from fml_search.compiled.values.table import exceeds
+
+_SLACK = 4  # ticks by which a far ending may come later than planned
+_DANGER_PLANS, _MOST_DANGER = 64, 0.1
+_NOISE_DECAY = 0.9
+_CONFIRMED_ANYWAY = 0.1  # the share of gains that get a second seed, to measure the noise
+
+
+@kernel
+def copy_plan(source: Plan, target: Plan) -> None:
+    target.length, target.ended = source.length, source.ended
+    target.value, target.novelty = source.value, source.novelty
+    for tick in range(MAX_LENGTH):
+        target.actions[tick] = source.actions[tick]
+
+
+@kernel
+def shift(plan: Plan) -> None:
+    """Drop the action that was played."""
+    plan.length = max(0, plan.length - 1)
+    for tick in range(plan.length):
+        plan.actions[tick] = plan.actions[tick + 1]
+
+
+@kernel
+def length_to_play(search: Search, plan: Plan) -> int:
+    is_far = plan.length > search.horizon
+    return min(plan.length + _SLACK, MAX_LENGTH) if is_far else int(search.horizon)
+
+
+@kernel
+def evaluate(simulator: Simulator, plan: Plan, seed: int) -> bool:
+    """Simulate a plan, which keeps to its last action once it has run out."""
+    search = simulator.memory.search
+    length = length_to_play(search, plan)
+    for tick in range(max(1, plan.length), length):
+        plan.actions[tick] = plan.actions[tick - 1]
+    return roll_out(simulator, plan, Policy(length, 0, length, int(search.horizon), 0), seed)
+
+
+@kernel
+def beats(search: Search, plan: Plan, other: Plan) -> bool:
+    """Of two equal values, prefer to go on. Then prefer novel states, or near danger usual ones."""
+    if exceeds(plan.value, other.value) or exceeds(other.value, plan.value):
+        return plan.value > other.value
+    if plan.ended != other.ended:
+        return other.ended
+    if search.danger > _MOST_DANGER:
+        return plan.novelty < other.novelty
+    return plan.novelty > other.novelty
+
+
+@kernel
+def challenge(simulator: Simulator) -> None:
+    """Let the trial, which was just simulated, take the plan's place if it deserves to."""
+    search, generator = simulator.memory.search, simulator.model.search.generator
+    plan, trial = search.plan, search.trial
+    if beats(search, plan, trial):
+        return
+    gain, before = trial.value - plan.value, plan.value
+    is_clear = gain > 2 * search.noise
+    if exceeds(trial.value, before) and (not is_clear or next_float(generator) < _CONFIRMED_ANYWAY):
+        search.seed = next_bits(generator, 32)
+        if not evaluate(simulator, plan, search.seed):
+            return
+        search.noise = max(_NOISE_DECAY * search.noise, abs(plan.value - before))
+        if not evaluate(simulator, trial, search.seed) or gain + trial.value < plan.value:
+            return
+    if is_clear:
+        search.rounds = 0
+    copy_plan(trial, plan)
+
+
+@kernel
+def mutate(simulator: Simulator) -> None:
+    """Challenge the plan with a copy in which a run of actions is replaced, added or removed."""
+    search, generator = simulator.memory.search, simulator.model.search.generator
+    plan, trial = search.plan, search.trial
+    copy_plan(plan, trial)
+    length = int(plan.length)
+    for _ in range(1 + next_int(generator, 2)):
+        start = int(length * next_float(generator) ** 2)
+        span = min(1 + int(length / 2 * next_float(generator) ** 3), length - start)
+        kind = next_int(generator, 4)
+        if kind == 0:
+            for tick in range(start, length - span):
+                trial.actions[tick] = trial.actions[tick + span]
+            start = length - span
+        elif kind == 1:
+            for tick in range(length - 1, start + span - 1, -1):
+                trial.actions[tick] = trial.actions[tick - span]
+        action = random_action(simulator.model.search, header_of(simulator.root))
+        for tick in range(start, start + span):
+            trial.actions[tick] = action
+    if evaluate(simulator, trial, search.seed):
+        is_harmful = trial.ended and not plan.ended and not exceeds(trial.value, plan.value)
+        search.danger += (is_harmful - search.danger) / _DANGER_PLANS
+        challenge(simulator)

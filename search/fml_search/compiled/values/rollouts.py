@@ -1,0 +1,174 @@
+"""Simulate one sequence of actions from the root, enter it in the table, and value it.
+
+A rollout that has not ended is worth its discounted rewards plus the discounted value of its last
+state. That is the table's V if the table is trusted. Otherwise the rewards are taken to go on at
+the rollout's own mean, and if that is not negative, at no less than the recent mean of all.
+"""
+
+import math
+from typing import NamedTuple
+
+from fml_engine.contract.compiled.generator import next_float
+from fml_engine.contract.compiled.header import Header, header_of, mix
+from fml_engine.contract.compiled.jit import Bytes, kernel
+from fml_search.compiled.search import (
+    WIN_VALUE,
+    Model,
+    action_count,
+    advance,
+    legal,
+    look,
+    may_iterate,
+    random_action,
+)
+from fml_search.compiled.values.layout import DISCOUNT, END, Memory, Plan
+from fml_search.compiled.values.sensors import binned_key, fit_bins, note_root, note_step
+from fml_search.compiled.values.table import (
+    back_up,
+    best_action,
+    clear,
+    exceeds,
+    find_node,
+    is_full,
+    record,
+    sweep,
+)
+
+_SWEEP_PER_CALL = 32  # successors read
+_MISSING_MASS_STEPS, _REWARD_RATE_STEPS = 128, 4096  # over which those are averaged
+
+
+class Simulator(NamedTuple):
+    model: Model
+    memory: Memory
+    root: Bytes
+    work: Bytes
+
+
+class Policy(NamedTuple):
+    """Play a plan's actions, then the greedy ones, then explore. All numbers are ticks."""
+
+    planned_until: int
+    greedy_until: int
+    length: int
+    least_length: int  # the rollout is cut at its best prefix of at least this length
+    hold: int  # the mean time for which exploration keeps to an action
+
+
+@kernel
+def legal_bits(header: Header) -> int:
+    bits = 0
+    for index in range(action_count(header)):
+        bits |= 1 << legal(header, index)
+    return bits
+
+
+@kernel
+def _node_of(simulator: Simulator, state: Bytes, value: float) -> int:
+    model, memory = simulator.model, simulator.memory
+    has_bins = memory.search.table.has_bins
+    key = binned_key(memory.search) if has_bins else model.hash(model.context, state)
+    return find_node(memory, key, legal_bits(header_of(state)), value)
+
+
+@kernel
+def locate_root(simulator: Simulator) -> None:
+    """Find the root's nodes. The table starts afresh when it is full or its bins change."""
+    model, memory, root = simulator.model, simulator.memory, simulator.root
+    search = memory.search
+    if search.steps >= search.next_binning:
+        search.next_binning *= 2
+        if fit_bins(search):
+            clear(memory)
+    if is_full(memory):
+        clear(memory)
+    look(model, root, True)
+    note_root(search, model.search.facts.values)
+    search.root = search.exact_root = _node_of(simulator, root, search.reward_rate / (1 - DISCOUNT))
+    if search.table.has_bins:
+        key, value = mix(2, model.hash(model.context, root)), memory.nodes[search.root].value
+        search.exact_root = find_node(memory, key, legal_bits(header_of(root)), value)
+
+
+@kernel
+def _next_action(simulator: Simulator, plan: Plan, policy: Policy, node: int, tick: int) -> int:
+    memory, header = simulator.memory, header_of(simulator.work)
+    generator, allowed = simulator.model.search.generator, legal_bits(header)
+    if tick < policy.planned_until and allowed >> plan.actions[tick] & 1:
+        return int(plan.actions[tick])
+    if tick < max(policy.planned_until, policy.greedy_until):
+        return best_action(memory, generator, node, allowed, True)
+    last, has_bins = int(header.last_action), memory.search.table.has_bins
+    may_hold = tick > 0 and allowed >> last & 1 and (has_bins or not memory.edges[node, last].tries)
+    if may_hold and next_float(generator) * policy.hold >= 1:
+        return last
+    if has_bins and policy.hold > 1:
+        return random_action(simulator.model.search, header)
+    return best_action(memory, generator, node, allowed, False)
+
+
+@kernel
+def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, float, int]:
+    """Play and record one step. Return its reward, its novelty and the node that it led to."""
+    model, memory, work = simulator.model, simulator.memory, simulator.work
+    search, header = memory.search, header_of(work)
+    score = header.score
+    advance(model, work, action)
+    look(model, work, True)
+    search.steps += 1
+    reward, novelty = header.score - score, note_step(search, model.search.facts.values)
+    if header.done and not header.truncated:
+        reward, target = reward + WIN_VALUE * header.outcome, END
+    else:
+        search.reward_rate += (reward - search.reward_rate) / min(search.steps, _REWARD_RATE_STEPS)
+        if search.steps == 1:
+            memory.nodes[node].value = reward / (1 - DISCOUNT)
+        target = _node_of(simulator, work, memory.nodes[node].value)
+    record(memory, node, action, reward, target)
+    return reward, novelty, target
+
+
+@kernel
+def _value_after(memory: Memory, node: int, mean_reward: float) -> float:
+    search = memory.search
+    if node == END:
+        return 0.0
+    if search.trusted:
+        return float(memory.nodes[node].value)
+    rate = max(mean_reward, search.reward_rate) if mean_reward >= 0 else mean_reward
+    return rate / (1 - DISCOUNT)
+
+
+@kernel
+def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> bool:
+    """Write what was played into `plan`. Return False if the budget ended before it had a value."""
+    model, memory = simulator.model, simulator.memory
+    search, header = memory.search, header_of(simulator.work)
+    locate_root(simulator)
+    model.copy(model.context, simulator.root, simulator.work, seed)
+    node, tick, total, weight, novelty, valued = int(search.root), 0, 0.0, 1.0, 0.0, False
+    while tick < policy.length and not header.done and may_iterate(model.search):
+        search.path[tick] = node
+        plan.actions[tick] = action = _next_action(simulator, plan, policy, node, tick)
+        if tick < max(policy.planned_until, policy.greedy_until) and not policy.hold:
+            is_new = memory.edges[node, action].tries == 0
+            search.table.missing_mass += (is_new - search.table.missing_mass) / _MISSING_MASS_STEPS
+        reward, unusual, node = _simulate(simulator, node, action)
+        if tick == 0 and search.exact_root != search.root:
+            record(memory, int(search.exact_root), action, reward, node)
+        tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
+        novelty += unusual
+        if tick < policy.least_length and not header.done:
+            continue
+        value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
+        if not valued or (exceeds(value, plan.value) and (node == END or not search.trusted)):
+            plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
+            plan.novelty = novelty / tick
+    for earlier in range(tick - 1, -1, -1):
+        back_up(memory, int(search.path[earlier]))
+    sweep(memory, _SWEEP_PER_CALL * tick)
+    if valued:
+        first = search.firsts[plan.actions[0]]
+        first.value = max(first.value if first.rollouts else -math.inf, plan.value)
+        first.rollouts += 1
+    return valued
