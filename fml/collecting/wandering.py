@@ -13,7 +13,7 @@ from fml.models.model import Model
 from fml.models.trees import TreeModel
 from fml_datasets.dataset import Dataset
 from fml_datasets.series import Series
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, space_of
 from fml_search.mcts import MCTS
 
 _FIRST_FIT, _GROWTH = 1_000, 2  # steps, and from one fit to the next
@@ -49,7 +49,7 @@ class Wanderer:
                 _count_episode(self._tries, episode)
         values = start.first.values
         if self._way == "trying" and (values is None or (values == np.rint(values)).all()):
-            return _Trier(start, self._tries)
+            return _Trier(start, self._tries, self._memory)
         if self._way != "planning":
             return _Holder(start)
         count, due = self._memory.get("fit", [0, 0])
@@ -85,11 +85,11 @@ def _count_episode(tries: Tries, episode: Series) -> None:
 class _Trier:
     """Heads for the nearest action that was tried less than some number of times, which doubles."""
 
-    def __init__(self, start: Start, earlier: Tries) -> None:
+    def __init__(self, start: Start, earlier: Tries, memory: Memory) -> None:
         self._chance, self._earlier, self._enough = start.chance, earlier, 1
         self._own: Tries = {}  # copies of the positions of this episode
-        self._actions = start.first.actions
-        self._here = _key(start.first.grid if start.first.values is None else start.first.values)
+        self._names, self._memory = space_of(start.first).actions, memory
+        self._arrive(start.first)
 
     def act(self) -> str:
         while True:
@@ -97,19 +97,34 @@ class _Trier:
             while queue:
                 position, first = queue.popleft()
                 tried = self._own.get(position) or self._earlier.get(position, {})
-                if rare := [it for it in self._actions if tried.get(it, (0,))[0] < self._enough]:
+                legal = self._legal_at(position) if first else self._actions
+                if rare := [it for it in legal if tried.get(it, (0,))[0] < self._enough]:
                     return first or self._chance.choice(rare)
                 for action, (_, targets) in tried.items():
+                    if action not in legal:
+                        continue
                     fresh = [it for it in targets if it not in met and len(met) < _MOST_SEARCHED]
                     met.update(fresh)
                     queue += ((it, first or action) for it in fresh)
             self._enough *= 2
 
     def see(self, after: Observation) -> None:
-        source, self._here = self._here, _key(after.grid if after.values is None else after.values)
+        source = self._here
+        self._arrive(after)
         self._own.setdefault(source, dict(self._earlier.get(source, {})))
         _count(self._own, source, after.last_action, self._here)
-        self._actions = after.actions
+
+    def _arrive(self, seen: Observation) -> None:
+        """Episodes hold no legal actions, so the memory does, where some are masked."""
+        self._here = _key(seen.grid if seen.values is None else seen.values)
+        self._actions = seen.actions
+        if seen.actions and set(seen.actions) != set(self._legal_at(self._here)):
+            places = [at for at, name in enumerate(self._names) if name in seen.actions]
+            self._memory[self._here.hex()] = places
+
+    def _legal_at(self, position: bytes) -> Sequence[str]:
+        places = self._memory.get(position.hex())
+        return self._names if places is None else [self._names[it] for it in places]
 
 
 class _Holder:

@@ -71,6 +71,15 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
             return self._seen.to_text()
         return self._view.picture(self._seen) if self.render_mode else None
 
+    def close(self) -> None:
+        """Dropping the state closes an environment behind it."""
+        self._state = None
+
     def _info(self, seen: Observation) -> dict[str, Any]:
         facts = {"outcome": seen.outcome, "health": seen.health, "resources": dict(seen.resources)}
-        return {"level": self._level, **facts}
+        return {"level": self._level, "action_mask": self._mask(seen), **facts}
+
+    def _mask(self, seen: Observation) -> np.ndarray:
+        """Waiting is always legal. An ended state takes any action, and stays as it is."""
+        legal = self.action_names if seen.done else ("NIL", *seen.actions)
+        return np.array([name in legal for name in self.action_names], np.int8)

@@ -35,7 +35,7 @@ def test_nested_spaces_become_named_sensors_and_joint_actions():
     game = fml.load_game(partial(Showing, shown, spaces.MultiDiscrete([2, 2])))
     state = game.reset()
     assert list(state.observe().sensors) == ["a.0", "a.1.0", "a.1.1", "b", "c.0", "c.1"]
-    assert state.observe().sensors["a.0"] == state._env.shown["a"][0]
+    assert state.observe().sensors["a.0"] == state._lease.env.shown["a"][0]
     assert state.observe().actions == ("0-0", "0-1", "1-0", "1-1")
     state.step("1-0")
 
@@ -70,7 +70,7 @@ def test_channels_may_come_first_or_last(shape):
 
 def test_held_out_seeds_fit_in_32_bits():
     state = fml.load_game(Corridor).reset(level=1, seed=-1)
-    assert 2**31 <= state._env.np_random_seed < 2**32
+    assert 2**31 <= state._lease.env.np_random_seed < 2**32
 
 
 def test_a_missing_extra_gives_the_command(monkeypatch):

@@ -1,9 +1,10 @@
 from functools import partial
 
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import fml
+from masked_world import Masked
 from small_worlds import Corridor, Life
 from support import BUNDLED
 
@@ -43,7 +44,7 @@ def test_a_game_and_its_model_give_the_same_steps(fitted):
     for action in map(true.action_names.index, result.actions):
         (ours, *facts), (theirs, *others) = true.step(action), learned.step(action)
         assert (ours == theirs).all()
-        assert facts == others
+        assert data_equivalence(facts, others, exact=True)
         total += facts[0]
     assert (total, facts[1:3], facts[3]["outcome"]) == (result.score, [True, False], "win")
 
@@ -53,3 +54,14 @@ def test_a_model_is_cut_at_max_ticks():
     env = fml.to_gymnasium(model, max_ticks=2)
     env.reset(seed=0)
     assert [env.step(0)[1:4] for _ in range(2)] == [(-1, False, False), (-1, False, True)]
+
+
+def test_the_legal_actions_are_given_as_a_mask():
+    env = fml.to_gymnasium(fml.load_game(Masked))
+    cell, info = env.reset(seed=0)
+    for _ in range(30):
+        assert info["action_mask"].tolist() == Masked.mask(cell).tolist()
+        cell, *_, info = env.step(env.action_space.sample(info["action_mask"]))
+    crates = fml.to_gymnasium(fml.load_game("crates"))
+    marks = dict(zip(crates.action_names, crates.reset(seed=0)[1]["action_mask"], strict=True))
+    assert [name for name, mark in marks.items() if not mark] == ["USE"]

@@ -1,15 +1,21 @@
-"""Copying an environment, and finding out whether its copies can be trusted."""
+"""Copying an environment."""
 
 import copy
+import functools
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+import gymnasium
 import numpy as np
 
-from fml_engine.gym.spaces import Translation
+_COPY_HOOKS = "__deepcopy__", "__setstate__", "__reduce__", "__reduce_ex__"
+_VALUES = int | float | str | bytes | tuple | np.generic | gymnasium.Space | None
 
-_TRIALS, _TICKS = 3, 24
+
+def layers_of(env: Any) -> list[Any]:
+    """The wrappers from the outside in, and last the environment itself."""
+    return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
 def copy_env(env: Any, seed: int | None) -> Any:
@@ -28,50 +34,35 @@ def copy_env(env: Any, seed: int | None) -> Any:
     return twin
 
 
+def owns_resources(twin: Any, env: Any) -> bool:
+    """Is a copy to be closed? Only if copying opened something, and it shares no object.
+
+    A plain deep copy opens nothing: a handle or a path in it is still the original's.
+    """
+    pairs = list(zip(layers_of(twin), layers_of(env), strict=False))
+    if not any(_opens_when_copied(ours) for ours, _ in pairs):
+        return False
+    constants = set(map(id, _constants(env)))
+    return not any(
+        value is vars(theirs).get(name)
+        and not (isinstance(value, _VALUES) or callable(value) or id(value) in constants)
+        for ours, theirs in pairs
+        for name, value in vars(ours).items()
+    ) and all(ours is not theirs for ours, theirs in pairs)
+
+
+def _opens_when_copied(layer: Any) -> bool:
+    parts = (it for name, it in vars(layer).items() if name != "env" and hasattr(it, "close"))
+    return _has_copy_hook(type(layer)) or any(_has_copy_hook(type(it)) for it in parts)
+
+
+@functools.cache
+def _has_copy_hook(kind: type) -> bool:
+    return any(getattr(kind, it, None) is not getattr(object, it, None) for it in _COPY_HOOKS)
+
+
 def _constants(env: Any) -> Iterator[object]:
     """What takes long to copy and never changes. `P` is the table of Gymnasium's toy worlds."""
-    while env is not None:
-        own = vars(env)
-        names = "P", "spec", "_cached_spec", "observation_space", "_observation_space"
+    names = "P", "spec", "_cached_spec", "observation_space", "_observation_space"
+    for own in map(vars, layers_of(env)):
         yield from (own[name] for name in names if name in own)
-        env = own.get("env")
-
-
-def copy_problem(make: Callable[[], Any], translation: Translation) -> str | None:
-    """Play an original, a copy made on the way, and a fresh environment alike, and compare."""
-    for trial in range(_TRIALS):
-        moves = random.Random(trial).choices(translation.actions, k=_TICKS)
-        env, fresh = make(), make()
-        truth, again = (_played(it, moves, translation, trial) for it in (fresh, env))
-        if truth != again:
-            return "it plays differently from the same seed, so its chance is not in its np_random"
-        at = min(2 * trial, len(truth) - 2)
-        _played(env, moves[:at], translation, trial)
-        try:
-            twin = copy_env(env, None)
-            copied = _played(twin, moves[at:], translation)
-        except Exception as error:
-            cause = str(error).partition("\n")[0]
-            return f"copying it fails ({type(error).__name__}: {cause})"
-        if copied != truth[at + 1 :]:
-            return "a copy of it plays differently from the original"
-        if _played(env, moves[at:], translation) != copied:
-            return "playing a copy of it changes the original"
-        env.close()
-        fresh.close()
-    return None
-
-
-def _played(
-    env: Any, moves: list[Any], translation: Translation, seed: int | None = None
-) -> list[object]:
-    """With a seed it is reset first."""
-    history: list[object] = []
-    if seed is not None:
-        history.append(translation.read(env.reset(seed=seed)[0]).tobytes())
-    for move in moves:
-        seen, reward, terminated, truncated, _ = env.step(move)
-        history.append((translation.read(seen).tobytes(), float(reward), terminated, truncated))
-        if terminated or truncated:
-            break
-    return history

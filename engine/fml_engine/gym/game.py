@@ -4,7 +4,7 @@ import hashlib
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -17,9 +17,14 @@ from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import fingerprint, passed_users_code
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import index_of
-from fml_engine.gym.copying import copy_env, copy_problem
-from fml_engine.gym.spaces import is_minigrid, translate
+from fml_engine.gym.copying import layers_of
+from fml_engine.gym.leases import Lease, Maker
+from fml_engine.gym.masks import allowed
+from fml_engine.gym.minigrid import is_minigrid
+from fml_engine.gym.spaces import translate
+from fml_engine.gym.trials import copy_problem
 from fml_engine.gym.verdicts import Verdict, make_judge
+from fml_engine.gym.warming import Memory, warm_up
 
 MAX_TICKS = 500
 _SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
@@ -40,7 +45,12 @@ class GymGame:
         with _blamed(
             "the environment cannot be made", "correct its name or keywords, or give its class"
         ):
-            self._unplayed = env = self._make()
+            self._maker = Maker(factory)
+            lease = self._maker()
+        with lease:
+            self._describe(lease.env, max_ticks, win, loss)
+
+    def _describe(self, env: Any, max_ticks: int | None, win: Verdict, loss: Verdict) -> None:
         self.name, spec = _name_of(env), env.unwrapped.spec
         try:
             self.translation = translate(env)
@@ -65,8 +75,7 @@ class GymGame:
     @cached_property
     def copy_problem(self) -> str | None:
         """Why no planner can be given the true environment, if there is a reason."""
-        way_out = "let it follow its spaces and the API of Gymnasium 1"
-        with _blamed(f"{self.name} cannot be played", way_out):
+        with self._playing():
             return copy_problem(self._make, self.translation)
 
     def reset(self, level: int = 0, seed: int = 0) -> "GymState":
@@ -76,18 +85,21 @@ class GymGame:
             raise InputError(
                 f"{self.name} has no level {level}; choose 0 for training seeds or 1 for held-out"
             )
-        env = self._make() if self.copy_problem else copy_env(self._unplayed, None)
-        return GymState(self, env, env.reset(seed=seed + int(level) * _SEEDS_A_LEVEL)[0])
+        return GymState(self, self._make(), seed + int(level) * _SEEDS_A_LEVEL)
 
-    def _make(self) -> Any:
-        env = self._factory()
-        if not isinstance(env, gymnasium.Env):
-            raise InputError(f"the factory returned {env!r:.60}; let it return a gymnasium.Env")
-        if is_minigrid(env) and env.observation_space is env.unwrapped.observation_space:
-            from minigrid.wrappers import FullyObsWrapper
+    def _make(self) -> Lease:
+        memory, lease = self._memory, self._maker()
+        memory.restore(lease.env)
+        return lease
 
-            return FullyObsWrapper(env)
-        return env
+    @cached_property
+    def _memory(self) -> Memory:
+        with self._playing(), self._maker() as lease:
+            return warm_up(lease.env, self.translation)
+
+    def _playing(self) -> AbstractContextManager[None]:
+        way_out = "let it follow its spaces and the API of Gymnasium 1"
+        return _blamed(f"{self.name} cannot be played", way_out)
 
 
 @contextmanager
@@ -113,29 +125,30 @@ def _name_of(env: Any) -> str:
 
 
 def _has_time_limit(env: Any) -> bool:
-    while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            return True
-        env = env.env
-    return is_minigrid(env)
+    limit = gymnasium.wrappers.TimeLimit
+    return is_minigrid(env) or any(isinstance(it, limit) for it in layers_of(env))
 
 
 class GymState:
-    def __init__(self, game: GymGame, env: Any, first: Any) -> None:
-        self._game, self._env = game, env
-        self.action_names = game.translation.space.actions
-        self._seen = self._observation(first, 0, "NIL", 0.0, False, False)
+    def __init__(self, game: GymGame, lease: Lease, seed: int) -> None:
+        self._game, self.action_names = game, game.translation.space.actions
+        self._lease: Lease | None = lease  # given up when the episode ends
+        shown, info = lease.env.reset(seed=seed)
+        self._seen = self._observation(shown, self._legal(lease.env, info), 0, "NIL", 0.0, False)
 
     def step(self, action: str) -> None:
         """Play one action in place. An ended state stays as it is."""
         game, before, index = self._game, self._seen, index_of(action, self.action_names)
-        if before.done:
+        if self._lease is None:
             return
-        shown, reward, terminated, truncated, _ = self._env.step(game.translation.actions[index])
+        env = self._lease.env
+        shown, reward, terminated, truncated, info = env.step(game.translation.actions[index])
         tick, score = before.tick + 1, before.score + float(reward)
         done = bool(terminated or truncated or tick >= game.max_ticks)
-        name = self.action_names[index]
-        self._seen = seen = self._observation(shown, tick, name, score, done, not terminated)
+        name, legal = self.action_names[index], () if done else self._legal(env, info)
+        self._seen = seen = self._observation(shown, legal, tick, name, score, not terminated)
+        if done:
+            self._lease = None
         if done and game.is_win(seen, reward):
             self._seen = replace(seen, outcome="win")
         elif done and game.is_loss(seen, reward):
@@ -147,7 +160,8 @@ class GymState:
             raise InputError(f"{self._game.name}: {problem}; plan on a learned model instead")
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
-        twin._env = copy_env(self._env, None if seed is None else seed % _SEEDS_A_LEVEL)
+        if self._lease:
+            twin._lease = self._lease.copy(None if seed is None else seed % _SEEDS_A_LEVEL)
         return twin
 
     def observe(self, hidden: bool = False) -> Observation:
@@ -159,9 +173,14 @@ class GymState:
     def to_rgb(self, *, cell_size: int | None = None) -> np.ndarray:
         return self._seen.to_rgb(cell_size=cell_size)
 
+    def _legal(self, env: Any, info: Any) -> tuple[str, ...]:
+        places = allowed(env.action_space, self._game.translation.actions, info)
+        return tuple(self.action_names[it] for it in places)
+
     def _observation(
-        self, shown: Any, tick: int, action: str, score: float, done: bool, cut: bool
+        self, shown: Any, legal: tuple[str, ...], tick: int, action: str, score: float, cut: bool
     ) -> Observation:
+        """Only an ended episode has no legal action."""
         space, _, read = self._game.translation
         numbers, count = read(shown), len(space.gauges)
         sound = not count or (len(numbers) == count and abs(numbers).max() < MAX_MAGNITUDE)
@@ -174,10 +193,10 @@ class GymState:
         return Observation(
             tick=tick,
             last_action=action,
-            actions=() if done else space.actions,
+            actions=legal,
             score=score,
-            done=done,
-            truncated=done and cut,
+            done=not legal,
+            truncated=cut and not legal,
             values=numbers if count else None,
             grid=None if count else numbers,
             space=space,

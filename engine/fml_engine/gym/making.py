@@ -1,6 +1,5 @@
 """From what a user names an environment by to a function that makes it."""
 
-import copy
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -16,13 +15,17 @@ from fml_engine.contract.own import import_module, import_named, is_import_name,
 def factory_of(source: Any) -> Callable[[], Any]:
     """`source` is an id or `module:function`, with any keywords; a factory; or an environment."""
     if isinstance(source, gymnasium.Env):
-        return partial(copy.deepcopy, source)
+        return partial(_itself, source)
     if callable(source):
         return source  # type: ignore[no-any-return]
     name, keywords = parse_options(source, "environment")
     if is_import_name(name):
         return partial(import_named(name), **keywords)
     return partial(_make, _spec_of(name), keywords)
+
+
+def _itself(env: Any) -> Any:
+    return env
 
 
 def _spec_of(name: str) -> Any:

@@ -10,6 +10,7 @@ from gymnasium import spaces
 
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Gauge, Space
+from fml_engine.gym import minigrid
 
 _ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
 _LEAST_SIDE, _IMAGE_SIDE = 3, 24
@@ -26,8 +27,8 @@ def translate(env: Any) -> Translation:
     actions = _actions(env.action_space)
     names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
     shown = env.observation_space
-    if is_minigrid(env) and (found := _minigrid_symbols(env)):
-        return Translation(Space(names, (), found[0]), actions, found[1])
+    if minigrid.shows_board(env):
+        return Translation(Space(names, (), minigrid.symbols()), actions, minigrid.read_board)
     if _is_grid(shown):
         bounds, read = _grid_reader(shown)
         return Translation(Space(names, bounds=bounds), actions, read)
@@ -37,10 +38,6 @@ def translate(env: Any) -> Translation:
             f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
         )
     return Translation(Space(names, gauges), actions, lambda seen: _flat(shown, seen))
-
-
-def is_minigrid(env: Any) -> bool:
-    return any(it.__name__ == "MiniGridEnv" for it in type(env.unwrapped).__mro__)
 
 
 def _actions(space: Any) -> list[Any]:
@@ -123,33 +120,6 @@ def _as_cells(seen: Any) -> np.ndarray:
             "a grid holds a number that is no 32-bit integer; wrap it to renumber them"
         )
     return cells
-
-
-def _minigrid_symbols(env: Any) -> tuple[dict[int, str], Callable[[Any], np.ndarray]] | None:
-    """Name the cells of MiniGrid's full observation, if that is what the environment shows."""
-    from minigrid.core.constants import IDX_TO_COLOR, IDX_TO_OBJECT
-
-    shown = env.observation_space
-    keyed = isinstance(shown, spaces.Dict)
-    image = shown.get("image") if keyed else shown
-    if getattr(image, "shape", None) != (env.unwrapped.width, env.unwrapped.height, 3):
-        return None
-    symbols: dict[int, str] = {}
-    for (kind, name), (colour, tint) in itertools.product(
-        IDX_TO_OBJECT.items(), IDX_TO_COLOR.items()
-    ):
-        states = [f"{tint} {name}"]
-        if name == "door":
-            states = [f"{it} {tint} door" for it in ("open", "closed", "locked")]
-        elif name == "agent":
-            states = [f"agent facing {it}" for it in ("right", "down", "left", "up")] * (not colour)
-        elif name in ("unseen", "empty"):
-            states = [name] * (not colour)
-        symbols |= {100 * kind + 10 * colour + state: it for state, it in enumerate(states)}
-    weights = np.array([100, 10, 1], np.int32)
-    return symbols, lambda seen: np.ascontiguousarray(
-        ((seen["image"] if keyed else seen) @ weights).T
-    )
 
 
 def _gauges(space: Any, name: str) -> Iterator[Gauge]:
