@@ -16,7 +16,7 @@ def load_dataset(source: Any, *, columns: Renames | None = None) -> Dataset:
     """Load a saved dataset, traces, a log, a Minari dataset, or a list of any of these.
 
     A log is a CSV or Parquet file or a DataFrame. `columns` names its columns by role, as in
-    `{"episode": "run", "ignore": ["time"]}`.
+    `{"episode": "run", "ignore": ["note"]}`.
     """
     renames = require_renames(columns)
     alone = isinstance(source, str) or _is_frame(source) or _is_minari(source)

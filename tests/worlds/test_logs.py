@@ -184,12 +184,6 @@ def test_minari(tmp_path, monkeypatch):
         fml.load_dataset("minari:corridor/other-v0")
 
 
-def test_a_column_of_times_gives_a_warning(load):
-    rows = (f"a,2026-05-06 00:{minute:02},go" for minute in range(30))
-    with pytest.warns(UserWarning, match="--column ignore=when"):
-        load("\n".join(["episode,when,action", *rows]))
-
-
 def test_both_encodings_of_an_accent_are_one_text(load):
     data = load("episode,x,action\na,caf\u00e9,go\na,cafe\u0301,go\n")
     assert data.to_frame()["x"].tolist() == ["caf\u00e9"] * 2

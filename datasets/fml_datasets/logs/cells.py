@@ -3,7 +3,6 @@
 import functools
 import re
 import unicodedata
-import warnings
 from typing import Any, SupportsInt
 
 import numpy as np
@@ -11,22 +10,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from fml_datasets.logs.columns import is_index
 from fml_datasets.logs.sheets import Sheet
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_MAGNITUDE
+from fml_engine.contract.space import MAX_LABELS, MAX_MAGNITUDE
 
-MAX_LABELS = 1_024
+FILL = "; fill it in, or delete the row"
 _MISSING = r"(?i)^(|na|n/a|nan|null|#n/a|<na>)$"
 _NO_NUMBER = r"(?i)^(none|-|\?)$"  # missing too, among numbers
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
-_MANY_ROWS = 20
 _TRUTHS = {"true": 1, "false": 0}
 _FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
 
 Reals = NDArray[np.float64]
+Marks = NDArray[np.bool_]
 
 
 def is_text(column: Any) -> bool:
@@ -42,7 +42,7 @@ class Reader:
         filled = np.zeros(len(self._columns[0]), bool)
         for index, column in enumerate(self._columns):
             cells = pc.is_valid(column).to_numpy()
-            filled |= cells
+            filled |= cells & bool(index or not is_index(sheet.header[0]))
             if index and not sheet.header[index].strip() and cells.any():
                 raise sheet.refuse(int(cells.argmax()), f"column {index + 1} has no name; name it")
         named = [it for it in zip(sheet.header, self._columns, strict=True) if it[0].strip()]
@@ -54,6 +54,7 @@ class Reader:
             self._columns = [column.filter(filled) for column in self._columns]
         self._marks: dict[str, tuple[int, int]] = {}  # a cell that shows each decimal mark
         self._doubtful: dict[str, tuple[int, int]] = {}  # one in which it may mark thousands
+        self._numbers: dict[int, Reals | None] = {}
 
     def _plain(self, name: str, column: Any) -> Any:
         if pa.types.is_nested(column.type):
@@ -69,12 +70,25 @@ class Reader:
             raise InputError(f"{self.sheet.place}: {name!r} is not numbers or text") from None
         return pc.if_else(pc.equal(column, ""), None, column)
 
+    def name(self, index: int) -> str:
+        return self.sheet.header[index].strip()
+
     def refuse(self, row: SupportsInt, index: int, message: str) -> InputError:
         cell = self._columns[index][int(row)].as_py()
         found = "is empty" if cell is None else f"is {cell!r:.40}"
-        return self.sheet.refuse(
-            int(self.rows[int(row)]), f"{self.sheet.header[index].strip()} {found}{message}"
-        )
+        return self.sheet.refuse(int(self.rows[int(row)]), f"{self.name(index)} {found}{message}")
+
+    def numbers_if_any(self, index: int) -> Reals | None:
+        """Return None for a column of text, and for one that `read` would refuse."""
+        try:
+            return self._as_numbers(index)
+        except InputError:
+            return None
+
+    def first_texts(self, index: int, count: int) -> list[str]:
+        """Of the cells that are not empty; none of a column of numbers."""
+        column = self._columns[index]
+        return list(column[: 20 * count].drop_null()[:count].to_pylist()) if is_text(column) else []
 
     def numbers(self, index: int) -> Reals:
         values, labels = self.read([index])
@@ -129,23 +143,21 @@ class Reader:
             raise self.refuse(named[0][0].argmax(), indices[0], "; write numbers without units")
         labels = tuple(sorted({name for _, names in named for name in names}))
         if len(labels) > MAX_LABELS:
-            name = self.sheet.header[indices[0]].strip()
+            name = self.name(indices[0])
             raise InputError(
                 f"{self.sheet.place}: {name!r} holds {len(labels):,} different texts, where a "
                 f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={name}"
-            )
-        if _MANY_ROWS <= len(named[0][1]) == len(self.rows):
-            name = self.sheet.header[indices[0]].strip()
-            warnings.warn(
-                f"{self.sheet.place}: {name!r} has another text in every row, as times and ids do; "
-                f"leave it out with --column ignore={name}",
-                stacklevel=2,
             )
         numbers = [np.array([*map(labels.index, names), np.nan])[codes] for codes, names in named]
         return numbers, labels
 
     def _as_numbers(self, index: int) -> Reals | None:
         """Return None for a column of text."""
+        if index not in self._numbers:
+            self._numbers[index] = self._parse(index)
+        return self._numbers[index]
+
+    def _parse(self, index: int) -> Reals | None:
         column = self._columns[index]
         if is_text(column):
             if self.sheet.separator not in ("", ","):

@@ -8,11 +8,15 @@ from typing import NamedTuple
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.space import MAX_SENSORS
 
-ROLES = ("episode", "action", "step", "reward", "done", "terminated", "truncated")
+ENDINGS = "done", "terminated", "truncated"
+ROLES = "episode", "action", "step", "reward", *ENDINGS
+_KEYS = *ROLES, "ignore", "sensor", "order"
+_DIRECTIONS = {"oldest-first": 1, "newest-first": -1}
 _NEXT = re.compile(r"next[_ ](.+)", re.IGNORECASE)
 
 Renames = Mapping[str, str | Sequence[str]]
-"""By role, the name of its column; under "ignore", the names of columns to leave out."""
+"""By role, the name of its column; under "ignore" and "sensor", the names of columns to leave out
+and to keep; under "order", which rows come first."""
 
 
 class Columns(NamedTuple):
@@ -20,7 +24,10 @@ class Columns(NamedTuple):
 
     roles: dict[str, int]
     sensors: list[int]
-    nexts: list[int]  # one for each sensor, or none
+    nexts: dict[int, int]  # by sensor
+    declared: set[int]  # sensors that the user named as such
+    row_numbers: int | None  # the column without a name
+    direction: int  # of time down the rows, if the user gave it, and else 0
 
 
 def is_index(name: str) -> bool:
@@ -36,9 +43,12 @@ def require_renames(renames: Renames | None) -> Renames:
     if not isinstance(renames, Mapping | None):
         raise InputError(f"columns is {renames!r}; give a mapping such as {{'episode': 'run'}}")
     for role in renames or ():
-        if role not in (*ROLES, "ignore"):
-            way_out = suggest(role, (*ROLES, "ignore"))
+        if role not in _KEYS:
+            way_out = suggest(role, _KEYS)
             raise InputError(f"columns: unknown role {role!r}; {way_out} (the role comes first)")
+    if renames and "order" in renames and fold(renames["order"]) not in _DIRECTIONS:
+        choices = " or ".join(_DIRECTIONS)
+        raise InputError(f"columns: order is {renames['order']!r}; give {choices}")
     return renames or {}
 
 
@@ -62,18 +72,23 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
             raise InputError(f"{place}: no column {name!r}; {way_out}")
         return left.pop(fold(name))
 
-    ignored = renames.get("ignore", ())
-    for name in [ignored] if isinstance(ignored, str) else ignored:
+    def listed(key: str) -> Sequence[str]:
+        given = renames.get(key, ())
+        return [given] if isinstance(given, str) else given
+
+    for name in listed("ignore"):
         take(name)
         left.pop(f"next_{fold(name)}", None)
     roles = {role: take(renames[role]) for role in ROLES if role in renames}
+    declared = {fold(name): take(name) for name in listed("sensor")}
     for role in ROLES:
         if role not in roles and (role in left or role in ROLES[:2]):
             found = ", ".join(names[:12])
             roles[role] = take(role, f"rename one of {found}, or map it with --column {role}=NAME")
 
+    left = dict(sorted((left | declared).items(), key=lambda it: it[1]))
     nexts = {
-        fold(match[1]): left.pop(name)
+        left[fold(match[1])]: left.pop(name)
         for name in list(left)
         if (match := _NEXT.fullmatch(name)) and fold(match[1]) in left
     }
@@ -84,9 +99,8 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
             f"{place}: {names[left[name]]!r} has no column before it, so it counts as a sensor"
         )
         warnings.warn(f"{message}; if it is a result, rename it or its sensor", stacklevel=2)
-    if nexts and (lacking := [names[left[name]] for name in left if name not in nexts]):
-        raise InputError(
-            f"{place}: some sensors have a next_ column, but {lacking[0]!r} has none; "
-            f"add next_{lacking[0]}, or leave it out with --column ignore={lacking[0]}"
-        )
-    return Columns(roles, list(left.values()), [nexts[name] for name in left if nexts])
+    row_numbers = 0 if is_index(names[0]) else None
+    direction = _DIRECTIONS.get(fold(renames.get("order")), 0)
+    return Columns(
+        roles, list(left.values()), nexts, set(declared.values()), row_numbers, direction
+    )

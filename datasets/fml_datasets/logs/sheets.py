@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from fml_datasets.logs.columns import fold
+from fml_datasets.logs.columns import fold, is_index
 from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 
@@ -38,6 +38,9 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
         frame = frame.reset_index(allow_duplicates=True)
     columns = [_as_arrow(frame.iloc[:, index]) for index in range(frame.shape[1])]
     names = list(map(str, frame.columns))
+    may_tell_order = frame.index.dtype.kind in "iuM" and not frame.index.is_monotonic_increasing
+    if may_tell_order and names and not is_index(names[0]):
+        columns, names = [_as_arrow(frame.index.to_series()), *columns], ["", *names]
     return Sheet("the DataFrame", names, columns, lambda row: f"row {frame.index[row]}")
 
 

@@ -13,6 +13,7 @@ from fml_engine.contract.errors import InputError, suggest
 
 MAX_ACTIONS = 63
 MAX_SENSORS = 512
+MAX_LABELS = 1_024  # texts of one sensor
 MAX_CELLS = 2**14
 MAX_MAGNITUDE = 1e15
 

@@ -22,6 +22,8 @@ from fml.models.readings.lessons import Lesson
 from fml.models.readings.schema import ENDING, REWARD, STAYS, Answer, Input, Schema
 from fml.models.readings.targets import Offer, label_lesson, number_lesson, with_margin
 from fml.models.readings.transitions import Transitions
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.space import MAX_LABELS
 
 _FEW_VALUES, _FEW_LABELS = 16, 64  # each gets an input of its own
 _MOST_INDICATORS = MAX_INPUTS // 8
@@ -48,6 +50,11 @@ def closing_lessons(data: Transitions, offer: Offer) -> Iterator[Lesson]:
 def vector_lessons(data: Transitions) -> Iterator[Lesson]:
     """A whole number may read how the earlier ones change, which keeps their chances joint."""
     schema, ((_, states, starts),) = data.schema, data.batches
+    for gauge in (it for it in schema.space.gauges if len(it.labels) > MAX_LABELS):
+        raise InputError(
+            f"together the sources have {len(gauge.labels):,} texts for {gauge.name!r}, where a "
+            f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={gauge.name}"
+        )
     cases = np.flatnonzero(~np.isnan(states[starts + 1, 0]))
     schema.whole = [not (it != np.rint(it))[~np.isnan(it)].any() for it in states.T]
     now, later = (_value_inputs(schema, states, block) for block in (NOW, NEXT))
@@ -58,11 +65,19 @@ def vector_lessons(data: Transitions) -> Iterator[Lesson]:
         if (old != new).any():
             offer = Offer([present, changes * schema.whole[index]], amounts)
             yield number_lesson(data, index, offer, cases, old, new)
-            changes += [Input(slot_of(CHANGE, schema.width, index))] * schema.whole[index]
+            changes += _change_inputs(schema, index, later)
     reals = now.reals
     if len(cases) == len(data):  # or else it is the endings that lack their results
         present, amounts, reals = later.groups[0] + present, amounts + later.amounts, later.reals
     yield from closing_lessons(data, Offer([present], amounts, reals))
+
+
+def _change_inputs(schema: Schema, index: int, later: Offer) -> list[Input]:
+    """Texts have no difference, so one reads whether it stays, and what it becomes."""
+    change, after = (slot_of(block, schema.width, index) for block in (CHANGE, NEXT))
+    if not schema.space.gauges[index].labels:
+        return [Input(change)] if schema.whole[index] else []
+    return [Input(change, EQUALS, 0.0), *(it for it in later.groups[0] if it.slot == after)]
 
 
 def _value_inputs(schema: Schema, states: Array, block: int) -> Offer:

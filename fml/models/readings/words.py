@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 
 from fml.models.accounts import Account, Rule
@@ -27,7 +28,7 @@ _NEIGHBOURS = (
 )
 _OF_VALUES = "{}", "the next {}", "the change of {}", "{}"
 _OF_SYMBOLS = "the number of {}", "the next number of {}", "the gain of {}", "the loss of {}"
-_MOST_EFFECTS, _MOST_TERMS, _MAIN_RULES = 4, 6, 6
+_MOST_EFFECTS, _MOST_TERMS, _MOST_TEXTS, _MAIN_RULES = 4, 6, 6, 6
 
 
 class Words:
@@ -76,6 +77,8 @@ class Words:
         index = (source.slot - BLOCKS) % self._schema.width
         if not self._gauges:
             return f"{'no ' * holds}{self._name(index)} is on the board"
+        if self._texts(source, (layout.CHANGE,)):
+            return f"{self._name(index)} {'stays' if holds else 'changes'}"
         return f"{self.sensor(source)} {verb} {self._gauges[index].word(source.value)}"
 
     def condition(self, condition: Condition) -> str:
@@ -83,6 +86,10 @@ class Words:
         if source.test == EQUALS:
             return self.input(source, condition.above)
         name, index = self.sensor(source), (source.slot - BLOCKS) % self._schema.width
+        if self._texts(source):
+            return self._among([condition])
+        if self._texts(source, (layout.CHANGE,)):
+            return self._moves(self._name(index), math.floor(limit), condition.above)
         own = source.slot >= BLOCKS + 4 * self._schema.width
         if own or source.slot == layout.MARGIN or (self._gauges and not self._schema.whole[index]):
             return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
@@ -100,21 +107,49 @@ class Words:
         """Conditions on one sensor that leave it a single value name that value."""
         sources = [self._question.inputs[it.sensor.probe] for it in conditions]
         said, first = list(map(self.condition, conditions)), sources[0]
-        if all(it.test == EQUALS for it in sources) and not any(it.above for it in conditions):
-            left = set(range(self._choices(first))) - {it.value for it in sources}
+        if self._texts(first):
+            return [self._among(conditions)]
+        if first.slot == ACTION and not any(it.above for it in conditions):
+            left = set(range(len(self._schema.space.actions))) - {it.value for it in sources}
             if len(left) == 1:
                 return [self.input(replace(first, value=left.pop()))]
         if len(said) == 2 and said[0].replace(" is at least ", " is at most ") == said[1]:
             return [said[0].replace(" is at least ", " is ")]
         return said
 
-    def _choices(self, source: Input) -> int:
-        """Of the action or of a text sensor; else 0."""
-        if source.slot == ACTION:
-            return len(self._schema.space.actions)
+    def _texts(
+        self, source: Input, blocks: Sequence[int] = (layout.NOW, layout.NEXT)
+    ) -> tuple[str, ...]:
+        """Those of the sensor that it reads in one of the blocks, if that holds text."""
         block, index = divmod(source.slot - BLOCKS, self._schema.width)
-        is_value = self._gauges and block in (layout.NOW, layout.NEXT)
-        return len(self._gauges[index].labels) if is_value else 0
+        return self._gauges[index].labels if self._gauges and block in blocks else ()
+
+    def _among(self, conditions: list[Condition]) -> str:
+        """Name the texts that conditions on one text sensor allow, or else those they exclude."""
+        sources = [self._question.inputs[it.sensor.probe] for it in conditions]
+        name, texts = self.sensor(sources[0]), self._texts(sources[0])
+        codes = np.arange(len(texts))
+        for source, it in zip(sources, conditions, strict=True):
+            readings = codes == source.value if source.test == EQUALS else codes
+            codes = codes[(readings > it.threshold) == it.above]
+        allowed, ordered = {texts[it] for it in codes}, sorted(texts)
+        if len(allowed) == 1:
+            return f"{name} is {allowed.pop()}"
+        ours, others = (_in_ranges(it, ordered) for it in (allowed, set(texts) - allowed))
+        if others and (not ours or (len(others), -len(allowed)) < (len(ours), -len(texts) / 2)):
+            return f"{name} is {'not' if len(others) == 1 else 'neither'} {' nor '.join(others)}"
+        return f"{name} is {'either ' * (len(ours) > 1)}{' or '.join(ours)}"
+
+    @staticmethod
+    def _moves(name: str, floor: int, above: bool) -> str:
+        """A threshold on the change of a text compares the places of the old and the new one."""
+        if floor in (0, -1):
+            way = "a later" if floor == 0 else "an earlier"
+            verb = "changes" if above == (floor == 0) else "does not change"
+            return f"{name} {verb} to {way} one of its texts"
+        count, way = (floor + 1, "on") if floor > 0 else (-floor, "back")
+        verb = "moves" if above == (floor > 0) else "does not move"
+        return f"{name} {verb} {count} or more places {way} in the list of its texts"
 
     def effect(self, answer: Answer) -> str:
         target, amount = self._question.target, answer.amount
@@ -148,6 +183,17 @@ class Words:
             name = f"({name} {-source.centre:+g})" if source.centre else name
             factors.append(f"{name}^{power}" if power > 1 else name)
         return " * ".join([f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.4g}", *factors])
+
+
+def _in_ranges(chosen: set[str], ordered: list[str]) -> list[str]:
+    """Texts that follow each other in `ordered` are named by the first and the last, if many."""
+    said = []
+    for is_chosen, run in groupby(ordered, chosen.__contains__):
+        if is_chosen:
+            texts = list(run)
+            is_long = len(texts) > _MOST_TEXTS
+            said += [f"between {texts[0]} and {texts[-1]} alphabetically"] if is_long else texts
+    return said
 
 
 def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explanation:

@@ -1,0 +1,171 @@
+"""Columns that count, date or name the rows, and so are no sensors."""
+
+import re
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fml_datasets.logs.cells import Reader, Reals
+from fml_datasets.logs.columns import Columns
+from fml_datasets.logs.times import is_epoch, seconds_of
+
+MOSTLY = 0.8  # real logs lack some rows
+_MANY = 20  # values, which do not all differ by chance
+_LEAST_RANDOM_ID = 1e8
+_CLOCK = re.compile(
+    r"(global|total|env|episode|ep|sim|wall|elapsed|unix|log)?"
+    r"(t|ts|time|timestamp|datetime|date|clock|elapsed|seconds|(time)?steps?|tick|frame|turn"
+    r"|iter|iteration|row|line|index|idx|seq)"
+    r"(id|no|nr|num|number|idx|index|count|s|sec|seconds|ms|us|ns)?"
+)
+_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid))|.*[a-z]I[dD]")
+_SOURCE = re.compile(r"(env|worker|actor|run|session|trial|seed)(id|idx|index)?")
+_HASH = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])\{?[0-9a-f][0-9a-f-]{7,}\}?")
+
+
+class Kind(Enum):
+    TIME = "a timestamp"
+    CLOCK = "a step or a time"  # by its name and its values
+    COUNT = "the step"  # it counts from 0 or 1 in each episode, as a sensor might too
+    ROW = "a row number"  # it counts on from one episode to the next
+    ID = "an id"
+    DRIFT = "a sensor"  # that moves as a clock would
+
+
+class Finding(NamedTuple):
+    column: int
+    kind: Kind
+    direction: int | None = 0  # down an episode's rows: 1, -1, 0 if it stays, None if both ways
+    values: Reals | None = None
+
+
+class Grouping:
+    """The rows of each episode, in the order of the file."""
+
+    def __init__(self, episodes: NDArray[np.int64]) -> None:
+        self.episodes, self.order = episodes, np.argsort(episodes, kind="stable")
+        self.within = np.diff(episodes[self.order]) == 0
+        self.starts = np.flatnonzero(np.append(True, ~self.within))
+
+    def strides(self, values: Reals) -> Reals:
+        strides = np.diff(values[self.order])[self.within]
+        return strides[~np.isnan(strides)]
+
+    def lowest(self, values: Reals) -> Reals:
+        return np.minimum.reduceat(values[self.order], self.starts)
+
+
+def direction_of(strides: Reals) -> int | None:
+    rises, falls = bool((strides > 0).any()), bool((strides < 0).any())
+    return None if rises and falls else rises - falls
+
+
+def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
+    """A column with a next_ column is a sensor, unless it holds timestamps or hashes."""
+    findings = []
+    for index in columns.sensors:
+        if index in columns.declared:
+            continue
+        name, paired = reader.name(index), index in columns.nexts
+        if (seconds := seconds_of(reader, index, groups.order)) is not None:
+            found = Finding(index, Kind.TIME, direction_of(groups.strides(seconds)), seconds)
+        elif (values := reader.numbers_if_any(index)) is None:
+            found = _of_texts(reader, index, groups, paired)
+        elif is_epoch(values) and _dates_rows(values, name, groups):
+            found = Finding(index, Kind.TIME, direction_of(groups.strides(values)), values)
+        else:
+            found = None if paired else _of_numbers(index, name, values, groups)
+        findings += [found] if found else []
+    return findings
+
+
+def is_clock_name(name: str) -> bool:
+    return name != "T" and bool(_CLOCK.fullmatch(_letters(name)))  # T is often a temperature
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _dates_rows(values: Reals, name: str, groups: Grouping) -> bool:
+    return is_clock_name(name) or direction_of(groups.strides(values)) is not None
+
+
+def _of_texts(reader: Reader, index: int, groups: Grouping, paired: bool) -> Finding | None:
+    codes, names = reader.names(index)
+    are_hashes = np.mean([bool(_HASH.fullmatch(it)) for it in names[:_MANY]] or [0]) > MOSTLY
+    if paired and not are_hashes:
+        return None
+    is_id = _names_rows(codes.astype(float), reader.name(index), groups, are_hashes, True)
+    return Finding(index, Kind.ID) if is_id else None
+
+
+def _names_rows(values: Reals, name: str, groups: Grouping, sure: bool, may_be: bool) -> bool:
+    """Has each row or episode its own value? That is enough if `sure`, or `may_be` and many."""
+    count, stays = len(pd.unique(values)), not groups.strides(values).any()
+    if stays and _SOURCE.fullmatch(_letters(name)):
+        return True
+    is_own = count == len(values) or (stays and count == len(groups.starts))
+    return is_own and (sure or bool(_ID.fullmatch(name)) or (may_be and count >= _MANY))
+
+
+def _of_numbers(index: int, name: str, values: Reals, groups: Grouping) -> Finding | None:
+    if np.isnan(values).any():
+        return None
+    strides, whole = groups.strides(values), bool((values == np.rint(values)).all())
+    direction = direction_of(strides)
+    if is_clock_name(name) and (direction or _is_shuffled_count(values, groups)):
+        return Finding(index, Kind.CLOCK, direction, values)
+    if direction and (kind := _kind_of_counter(values, strides * direction, direction, groups)):
+        return Finding(index, kind, direction, values)
+    if not whole:
+        return None
+    if direction is None and len(strides) >= _MANY and _is_shuffled_count(values, groups):
+        counts_from_start = (groups.lowest(values) <= 1).all() and values.min() >= 0
+        if counts_from_start:
+            return Finding(index, Kind.COUNT, None, values)
+    distinct = len(pd.unique(values))
+    is_dense = np.ptp(values) + 1 == distinct and len(groups.starts) > 1
+    if is_dense and distinct == len(values) >= _MANY:
+        return Finding(index, Kind.ROW, direction, values)
+    is_random = values.min() >= 0 and np.median(values) >= _LEAST_RANDOM_ID
+    is_random = is_random and (not strides.any() or np.median(abs(strides)) > values.std() / 2)
+    is_id = _names_rows(values, name, groups, False, bool(is_random))
+    return Finding(index, Kind.ID, direction) if is_id else None
+
+
+def _kind_of_counter(
+    values: Reals, strides: Reals, direction: int, groups: Grouping
+) -> Kind | None:
+    """`strides` are those within episodes, none of them negative."""
+    stride, lowest = float(np.median(strides)), groups.lowest(values)
+    is_even = stride > 0 and len(strides) > 1 and _are(strides, stride).mean() >= MOSTLY
+    if is_even and stride == 1 and max((lowest == 0).mean(), (lowest == 1).mean()) >= MOSTLY:
+        return Kind.COUNT if (strides > 0).all() else None
+    steps = np.diff(values) * direction
+    across = steps[np.diff(groups.episodes) != 0]
+    if (steps > 0).any() and (strides > 0).all() and len(across):
+        unit = float(np.median(steps[steps > 0]))
+        goes_on = (_are(steps, unit) | (steps == 0)).mean() >= MOSTLY
+        if goes_on and (_are(across, unit) | (across == 0)).mean() > 0.5 and np.ptp(lowest):
+            return Kind.ROW if len(strides) >= _MANY // 2 else Kind.DRIFT
+    never_restarts = (steps > 0).all() and (is_even or len(across) > 1)
+    from_zero = (lowest == 0).all() or (is_even and _are(lowest, stride).all())
+    return Kind.DRIFT if never_restarts or (from_zero and is_even) else None
+
+
+def _are(numbers: Reals, usual: float) -> NDArray[np.bool_]:
+    return np.isclose(numbers, usual, rtol=1e-3, atol=0)
+
+
+def _is_shuffled_count(values: Reals, groups: Grouping) -> bool:
+    """Would each episode's values, if they were sorted, count up by 1?"""
+    if not groups.within.any() or (values != np.rint(values)).any():
+        return False
+    if not groups.strides(values).all():
+        return False
+    strides = np.diff(values[np.lexsort((values, groups.episodes))])[groups.within]
+    return bool(strides.all() and (strides == 1).mean() >= MOSTLY)

@@ -1,0 +1,137 @@
+"""Whether the rows of a log without a column of steps come oldest or newest first."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml_datasets.logs.bookkeeping import Finding, Grouping, Kind, direction_of
+from fml_datasets.logs.cells import Reader
+from fml_datasets.logs.columns import ENDINGS, Columns
+from fml_datasets.logs.times import seconds_of
+from fml_engine.contract.errors import InputError
+
+_ORDERS = "--column order=newest-first or --column order=oldest-first"
+_MANY_EPISODES = 5  # whose numbers do not all fall by chance
+
+
+def rows_direction(
+    reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]
+) -> int:
+    """Return 1 for oldest first and -1 for newest first. Stronger evidence is asked first."""
+    if not groups.within.any():
+        return 1
+    if chained := _chaining(reader, columns, groups, findings):
+        return chained
+
+    def going(direction: int, *kinds: Kind) -> list[str]:
+        found = (it for it in findings if it.direction == direction and it.kind in kinds)
+        return [reader.name(it.column) for it in found]
+
+    def unclear(cause: str, way_out: str = "") -> InputError:
+        way_out = way_out or f"say which with {_ORDERS}"
+        return InputError(
+            f"{reader.sheet.place}: the rows may come oldest or newest first, since {cause}; "
+            + way_out
+        )
+
+    endings, flag, looks_shifted = _endings(reader, columns, groups)
+    episodes = episodes_direction(reader, columns)
+    later, earlier = going(1, Kind.TIME), going(-1, Kind.TIME)
+    if later and (earlier or endings < 0):
+        other = f"{earlier[0]!r} falls" if earlier else f"{flag!r} marks episodes' first rows"
+        raise unclear(f"{later[0]!r} rises but {other}")
+    if earlier and endings > 0:
+        raise unclear(f"{earlier[0]!r} falls but {flag!r} marks episodes' last rows")
+    if later or earlier:
+        return 1 if later else -1
+    if endings > 0:
+        return 1
+    rising, falling = going(1, Kind.CLOCK, Kind.COUNT), going(-1, Kind.CLOCK, Kind.COUNT)
+    if endings < 0:
+        if not falling and (rising or (looks_shifted and episodes >= 0)):
+            way_out = "mark each episode's last row, or give --column order=newest-first"
+            raise unclear(f"{flag!r} marks episodes' first rows, but nothing counts down", way_out)
+        return -1
+    if going(1, Kind.CLOCK) and not going(-1, Kind.CLOCK):
+        return 1
+    if going(-1, Kind.CLOCK) and not rising:
+        return -1
+    if rising and not falling:
+        return 1
+    if columns.nexts:  # each row holds its own result
+        return 1
+    counters = falling + going(-1, Kind.ROW, Kind.ID)
+    numbers = _index_direction(reader, columns, groups) < 0
+    if not rising and bool(counters) + numbers + (episodes < 0) > 1:
+        return -1
+    if counters := counters + going(-1, Kind.DRIFT):
+        name = counters[0]
+        way_out = f"if it is a sensor, give --column sensor={name}, and else --column "
+        is_step = name in falling
+        way_out += f"step={name}" if is_step else "order=newest-first"
+        raise unclear(f"{name!r} falls as a step or a time would", way_out)
+    if numbers or episodes < 0:
+        raise unclear(f"the numbers of the {'rows' if numbers else 'episodes'} fall")
+    return 1
+
+
+def episodes_direction(reader: Reader, columns: Columns) -> int:
+    """Of the numbers in the episodes' names, in their order of coming; 0 if they tell nothing."""
+    parts = [re.fullmatch(r"(\D*)(\d+)", it) for it in reader.names(columns.roles["episode"])[1]]
+    if not all(parts) or len({it[1] for it in parts if it}) > 1:
+        return 0
+    strides = np.diff([float(it[2]) for it in parts if it])
+    if len(parts) < _MANY_EPISODES and (abs(strides) != 1).any():
+        return 0
+    if len(parts) >= 2 * _MANY_EPISODES:  # those of several environments overtake each other
+        numbers = np.cumsum(strides)
+        trend = np.corrcoef(np.arange(len(numbers)), numbers)[0, 1] if strides.any() else 0
+        return int(np.sign(trend)) if abs(trend) > 0.9 else 0
+    return direction_of(strides) or 0
+
+
+def _index_direction(reader: Reader, columns: Columns, groups: Grouping) -> int:
+    if (index := columns.row_numbers) is None:
+        return 0
+    values = seconds_of(reader, index, groups.order)
+    values = reader.numbers_if_any(index) if values is None else values
+    return 0 if values is None else direction_of(groups.strides(values)) or 0
+
+
+def _chaining(reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]) -> int:
+    """Are a row's next_ values more often those of the row below it, or of the row above?"""
+    others = {it.column for it in findings}
+    below, above = groups.within.copy(), groups.within.copy()
+    for index, partner in columns.nexts.items():
+        if index not in others:
+            now, after = (it[groups.order] for it in reader.read([index, partner])[0])
+            below &= after[:-1] == now[1:]
+            above &= after[1:] == now[:-1]
+    if 2 * max(below.sum(), above.sum()) < groups.within.sum():
+        return 0
+    return int(np.sign(int(below.sum()) - int(above.sum())))
+
+
+def _endings(reader: Reader, columns: Columns, groups: Grouping) -> tuple[int, str, bool]:
+    """Return 1 if endings are at the bottom of their episodes, -1 if at the top, and their column.
+
+    One row may follow an ending. The third result says that all episodes but the first begin with
+    one, as they would if each flag were written a row late.
+    """
+    marked, name = np.zeros(len(groups.order), bool), ""
+    for index in (columns.roles[it] for it in ENDINGS if it in columns.roles):
+        own = reader.flags(index)[groups.order] == 1
+        marked, name = marked | own, name or reader.name(index) * bool(own.any())
+    lengths = np.diff(groups.starts, append=len(marked))
+    from_top = np.arange(len(marked)) - np.repeat(groups.starts, lengths)
+    from_bottom = np.repeat(lengths, lengths) - 1 - from_top
+    idle: NDArray[np.bool_] = reader.names(columns.roles["action"])[0][groups.order] < 0
+    from_bottom -= np.repeat(idle[groups.starts + lengths - 1], lengths)  # such a row is a state
+    top, bottom = from_top[marked], from_bottom[marked]
+    is_late = not marked[0] and bool(marked[groups.starts[1:]].all())
+    if (bottom <= 1).all() and ((top > 1).any() or ((bottom <= 0).all() and top.any())):
+        return 1, name, False
+    if (top <= 1).all() and ((bottom > 1).any() or (not top.any() and (bottom > 0).any())):
+        return -1, name, is_late
+    return 0, name, False

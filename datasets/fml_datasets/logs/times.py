@@ -1,0 +1,74 @@
+"""Timestamps, as text or as numbers."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
+
+from fml_datasets.logs.cells import Reader, Reals
+
+_TIME_OF_DAY = re.compile(r"(\d+ days?,? )?\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?")
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d{8}[T_-]\d{6})(\D.*)?"
+    r"|(?=.*\b\d{4}\b)(?=.*\b\d\d?\b).*\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*"
+)
+_SAMPLE = 50
+_DAY = 86_400
+_EPOCH = 9e8, 2.6e9  # seconds since 1970, from 1998 to 2052
+
+
+def is_epoch(values: Reals) -> bool:
+    """Could they be Unix times, in seconds or a thousandth, millionth or billionth of one?"""
+    known = values[~np.isnan(values)]
+    return bool(len(known)) and any(
+        _EPOCH[0] * unit < known.min() and known.max() < _EPOCH[1] * unit
+        for unit in (1, 1e3, 1e6, 1e9)
+    )
+
+
+def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | None:
+    """Return None unless the column holds dates or times of day. Unreadable ones are NaN.
+
+    `order` has the rows of each episode together.
+    """
+    sample = reader.first_texts(index, _SAMPLE)
+    if sample and all(map(_TIME_OF_DAY.fullmatch, sample)):
+        return _of_times_of_day(pd.Series(reader.texts(index)), order)
+    if not (sample and all(map(_DATE.fullmatch, sample))):
+        return None
+    texts = pd.Series(reader.texts(index))
+    seconds = _parsed(texts, "ISO8601")
+    if not np.isnan(seconds).all():
+        return seconds
+    with warnings.catch_warnings(action="ignore"):  # of a day that cannot come first
+        forms = [guess_datetime_format(sample[0], dayfirst=it) for it in (False, True)]
+    readings = [_parsed(texts, it) for it in dict.fromkeys(forms) if it]
+    if not readings:
+        return _parsed(texts, "mixed")
+    # Whether day or month comes first: the reading that fits most cells and turns round least.
+    return min(readings, key=lambda it: (np.isnan(it).sum(), _turns(it[order])))
+
+
+def _parsed(texts: pd.Series, form: str) -> Reals:
+    times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
+    return np.asarray((times - times.min()).dt.total_seconds(), float)
+
+
+def _turns(seconds: Reals) -> int:
+    strides = np.diff(seconds)
+    return int(min((strides > 0).sum(), (strides < 0).sum()))
+
+
+def _of_times_of_day(texts: pd.Series, order: NDArray[np.int64]) -> Reals:
+    """A row is taken to be within 12 hours of the one before it, also over midnight."""
+    parts = texts.str.replace(",", ".").str.extract(r"(\d+):(\d+)(?::([\d.]+))?").astype(float)
+    noon = texts.str.contains("[Pp][Mm]").to_numpy()
+    hours = np.where(texts.str.contains("[Mm]$"), parts[0] % 12 + 12 * noon, parts[0])
+    seconds = np.array(3_600 * hours + 60 * parts[1] + parts[2].fillna(0), float)
+    known = order[~np.isnan(seconds[order])]
+    period = _DAY if np.nanmax(seconds) < _DAY else 60 * 3_600  # minutes and seconds
+    seconds[known] = np.unwrap(seconds[known], period=period)
+    return seconds
