@@ -208,4 +208,5 @@ def test_minigrid_shows_what_the_agent_carries():
         assert holds + names.count("yellow key") == 1
         carried += holds
     assert carried > 50
+    assert "?" not in seen.to_text()
     assert "agent with yellow key" in fml.TreeModel().fit(data).explain()

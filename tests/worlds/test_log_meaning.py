@@ -62,7 +62,7 @@ def transitions(table):
 @pytest.mark.parametrize("count", [1, 3])
 @pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
 @pytest.mark.parametrize(
-    "name", ["CartPole-v1 20", "MountainCar-v0 30", "FrozenLake-v1", "Taxi-v4 25"]
+    "name", ["CartPole-v1 20", "MountainCar-v0 30", "FrozenLake-v1 8", "Taxi-v4 25"]
 )
 def test_what_vector_environments_write_is_read_as_what_happened(name, mode, count):
     log = vector_log(name, mode, count)
@@ -155,6 +155,11 @@ def test_rows_that_come_newest_first_are_read_upwards(kind):
     assert read(WALK.assign(zork=CLOCKS[kind])[::-1].reset_index(drop=True)).equals(read(WALK))
 
 
+def test_a_short_log_has_its_bookkeeping_too():
+    log = WALK.groupby("episode").head(2).head(4)
+    assert read(log.assign(id=[7, 9, 11, 13], zork=[5, 6, 7, 8], env=3)).equals(read(log))
+
+
 def test_the_step_may_be_called_t():
     table = read(LOGS / "newest_first.csv")
     assert table[["x", "next_x"]].fillna(0).to_numpy().tolist() == [[10, 11], [11, 12], [12, 0]]
@@ -233,7 +238,4 @@ def test_explain_gives_no_difference_of_texts():
     lights = np.random.default_rng(0).choice(["amber", "green", "red"], 400)
     switches = np.cumsum(np.append(0, lights[1:] != lights[:-1])) % 2
     log = pd.DataFrame({"episode": 0, "action": "wait", "light": lights, "switches": switches})
-    assert (
-        "and light changes"
-        in fml.TreeModel().fit(fml.load_dataset(log)).explain()
-    )
+    assert "and light changes" in fml.TreeModel().fit(fml.load_dataset(log)).explain()

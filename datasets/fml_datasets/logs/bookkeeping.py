@@ -17,7 +17,7 @@ _MANY = 20  # values, which do not all differ by chance
 _LEAST_RANDOM_ID = 1e8
 _CLOCK = re.compile(
     r"(global|total|env|episode|ep|sim|wall|elapsed|unix|log)?"
-    r"(t|ts|time|timestamp|datetime|date|clock|elapsed|seconds|(time)?steps?|tick|frame|turn"
+    r"(t|ts|time|timestamp|datetime|date|when|clock|elapsed|seconds|(time)?steps?|tick|frame|turn"
     r"|iter|iteration|row|line|index|idx|seq)"
     r"(id|no|nr|num|number|idx|index|count|s|sec|seconds|ms|us|ns)?"
 )
@@ -52,7 +52,7 @@ class Grouping:
 
     def strides(self, values: Reals) -> Reals:
         strides = np.diff(values[self.order])[self.within]
-        return strides[~np.isnan(strides)]
+        return np.asarray(strides[~np.isnan(strides)])
 
     def lowest(self, values: Reals) -> Reals:
         return np.minimum.reduceat(values[self.order], self.starts)
@@ -69,6 +69,7 @@ def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
     for index in columns.sensors:
         if index in columns.declared:
             continue
+        found: Finding | None
         name, paired = reader.name(index), index in columns.nexts
         if (seconds := seconds_of(reader, index, groups.order)) is not None:
             found = Finding(index, Kind.TIME, direction_of(groups.strides(seconds)), seconds)
@@ -96,7 +97,8 @@ def _dates_rows(values: Reals, name: str, groups: Grouping) -> bool:
 
 def _of_texts(reader: Reader, index: int, groups: Grouping, paired: bool) -> Finding | None:
     codes, names = reader.names(index)
-    are_hashes = np.mean([bool(_HASH.fullmatch(it)) for it in names[:_MANY]] or [0]) > MOSTLY
+    sample = names[:_MANY]
+    are_hashes = sum(bool(_HASH.fullmatch(it)) for it in sample) > MOSTLY * len(sample)
     if paired and not are_hashes:
         return None
     is_id = _names_rows(codes.astype(float), reader.name(index), groups, are_hashes, True)
@@ -120,7 +122,8 @@ def _of_numbers(index: int, name: str, values: Reals, groups: Grouping) -> Findi
     if is_clock_name(name) and (direction or _is_shuffled_count(values, groups)):
         return Finding(index, Kind.CLOCK, direction, values)
     if direction and (kind := _kind_of_counter(values, strides * direction, direction, groups)):
-        return Finding(index, kind, direction, values)
+        is_id = kind is Kind.DRIFT and _names_rows(values, name, groups, False, False)
+        return Finding(index, Kind.ID if is_id else kind, direction, values)
     if not whole:
         return None
     if direction is None and len(strides) >= _MANY and _is_shuffled_count(values, groups):
@@ -151,7 +154,7 @@ def _kind_of_counter(
         unit = float(np.median(steps[steps > 0]))
         goes_on = (_are(steps, unit) | (steps == 0)).mean() >= MOSTLY
         if goes_on and (_are(across, unit) | (across == 0)).mean() > 0.5 and np.ptp(lowest):
-            return Kind.ROW if len(strides) >= _MANY // 2 else Kind.DRIFT
+            return Kind.ROW if unit == 1 or len(strides) >= _MANY // 2 else Kind.DRIFT
     never_restarts = (steps > 0).all() and (is_even or len(across) > 1)
     from_zero = (lowest == 0).all() or (is_even and _are(lowest, stride).all())
     return Kind.DRIFT if never_restarts or (from_zero and is_even) else None

@@ -54,7 +54,7 @@ class Reader:
             self._columns = [column.filter(filled) for column in self._columns]
         self._marks: dict[str, tuple[int, int]] = {}  # a cell that shows each decimal mark
         self._doubtful: dict[str, tuple[int, int]] = {}  # one in which it may mark thousands
-        self._numbers: dict[int, Reals | None] = {}
+        self._numbers: dict[int, Reals | None] = {}  # kept until they are read
 
     def _plain(self, name: str, column: Any) -> Any:
         if pa.types.is_nested(column.type):
@@ -81,9 +81,10 @@ class Reader:
     def numbers_if_any(self, index: int) -> Reals | None:
         """Return None for a column of text, and for one that `read` would refuse."""
         try:
-            return self._as_numbers(index)
+            self._numbers[index] = self._as_numbers(index)
         except InputError:
             return None
+        return self._numbers[index]
 
     def first_texts(self, index: int, count: int) -> list[str]:
         """Of the cells that are not empty; none of a column of numbers."""
@@ -153,11 +154,8 @@ class Reader:
 
     def _as_numbers(self, index: int) -> Reals | None:
         """Return None for a column of text."""
-        if index not in self._numbers:
-            self._numbers[index] = self._parse(index)
-        return self._numbers[index]
-
-    def _parse(self, index: int) -> Reals | None:
+        if index in self._numbers:
+            return self._numbers.pop(index)
         column = self._columns[index]
         if is_text(column):
             if self.sheet.separator not in ("", ","):

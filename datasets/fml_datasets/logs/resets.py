@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
 from fml_datasets.logs.cells import Marks, Reals
 from fml_datasets.logs.order import Rows
@@ -21,6 +20,7 @@ Places = NDArray[np.intp]
 
 _SIGNIFICANCE = 0.01
 _USUAL = 0.9  # quantile of the errors within episodes
+_MOST_IDLE = 0.75  # of first rows; in a sorted log, each environment's first is among the others
 _NEIGHBOURS = 3
 _MOST_KNOWN, _MOST_JUDGED = 2_000, 200  # transitions
 _LEAST_UNMARKED, _LEAST_ORDINARY = 3, 5  # endings
@@ -66,29 +66,34 @@ class Resets:
             ends = lasts[self._known[lasts]]
             linked = firsts[_among(steps.states[firsts], steps.nexts[ends])]
             firsts = linked if 2 * len(linked) >= len(firsts) else linked[:0]
-        idle = firsts[(steps.rewards[firsts] == 0) & ~steps.flagged[firsts]]
-        judged, fresh = idle[self._known[idle]], np.flatnonzero(self._opening & rows.fresh)
-        if not len(judged) or len(idle) < (0.75 if steps.nexts is None else 0.9) * len(firsts):
+        idle: Places = firsts[(steps.rewards[firsts] == 0) & ~steps.flagged[firsts]]
+        if not self._known[idle].any() or len(idle) < _MOST_IDLE * len(firsts):
             return idle[:0]
-        before, after = steps.states[judged], self._after(judged)
-        from_starts = _among(before, steps.states[fresh])
-        if from_starts.mean() > 0.5:
-            return idle[:0]
-        if len(judged) > 2 and not from_starts.any() and _among(after, steps.states[fresh]).all():
-            return idle
-        if steps.nexts is None:  # an ending's true result lies near its last row
-            near, far = (self._distance_to(lasts, it) for it in (before, after))
-            if near > far:
-                return idle[:0]
-        unpaid = (steps.rewards[~self._opening & self._acts] == 0).sum() + 1
-        chance = unpaid / ((~self._opening & self._acts).sum() + 2)
-        if steps.rewards[fresh].all() and _is_significant(len(idle), len(firsts), chance):
-            return idle
+        return idle if self._are_resets(idle[self._known[idle]], lasts) else idle[:0]
+
+    def _are_resets(self, idle: Places, lasts: Places) -> bool:
+        """Judge first rows without a reward. Those of fresh episodes are known to be real."""
+        steps, inner = self._steps, self._inner[0]
+        fresh = np.flatnonzero(self._opening & self._rows.fresh)
+        unpaid = ((steps.rewards[inner] == 0).sum() + 1) / (len(inner) + 2)
+        if steps.rewards[fresh].all() and _is_significant(len(idle), len(idle), unpaid):
+            return True
+        starts, before, after = steps.states[fresh], steps.states[idle], self._after(idle)
+        elsewhere = ~_among(before, starts)
+        returns = (_among(self._after(inner), starts).sum() + 1) / (len(inner) + 2)
+        count = int(elsewhere.sum())
+        if _among(after[elsewhere], starts).all() and _is_significant(count, count, returns):
+            return True
+        if elsewhere.mean() < 0.5:
+            return False
+        # An ending's true result lies near its last row.
+        if steps.nexts is None and self._distance(before, lasts) > self._distance(after, lasts):
+            return False
         # Of a linked pair, the reset is the one that is less like the other transitions.
         rivals = fresh if steps.nexts is None else lasts[~self._opening[lasts]]
-        errors, others = self._errors(judged), self._errors(rivals[self._known[rivals]])
-        is_reset = self._are_unusual(errors) and len(others) > 0
-        return idle if is_reset and np.median(errors) > np.median(others) else idle[:0]
+        errors, others = self._errors(idle), self._errors(rivals[self._known[rivals]])
+        is_odd = len(others) > 0 and self._are_unusual(errors)
+        return is_odd and bool(np.median(errors) > np.median(others))
 
     def _false_endings(self) -> Marks:
         """Terminations, truncations and unmarked endings may each have been logged their way."""
@@ -108,6 +113,7 @@ class Resets:
                 doubtful += [own] if is_marked else []
             elif is_marked:
                 is_sure = _is_significant(min(links, most), most, chance)
+                is_sure |= bool(false.any()) and links >= len(own) - (len(starts) - successors)
                 errors = self._errors(own)
                 goes_on = not (false.any() or steps.terminated[own[0]]) and self._go_on(errors)
                 false[own] = self._are_unusual(errors) or (is_sure and not goes_on)
@@ -165,7 +171,7 @@ class Resets:
             return False
         return bool(np.median(errors) <= np.quantile(usual, _USUAL))
 
-    def _distance_to(self, places: Places, states: Reals) -> float:
+    def _distance(self, states: Reals, places: Places) -> float:
         others = self._steps.states[_thinned(places, _MOST_KNOWN)]
         apart = _distances(states[:_MOST_JUDGED], others, self._steps.is_text)
         return float(np.median(apart.min(axis=1)))
@@ -192,4 +198,6 @@ def _thinned(places: Places, most: int) -> Places:
 
 
 def _is_significant(hits: int, trials: int, chance: float) -> bool:
+    from scipy.special import bdtrc
+
     return hits > 0 and bool(bdtrc(hits - 1, trials, chance) < _SIGNIFICANCE)

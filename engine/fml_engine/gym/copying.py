@@ -1,7 +1,6 @@
 """Copying an environment."""
 
 import copy
-import functools
 import random
 from collections.abc import Iterator
 from typing import Any
@@ -56,7 +55,6 @@ def _opens_when_copied(layer: Any) -> bool:
     return _has_copy_hook(type(layer)) or any(_has_copy_hook(type(it)) for it in parts)
 
 
-@functools.cache
 def _has_copy_hook(kind: type) -> bool:
     return any(getattr(kind, it, None) is not getattr(object, it, None) for it in _COPY_HOOKS)
 

@@ -89,7 +89,7 @@ class Words:
         if self._texts(source):
             return self._among([condition])
         if self._texts(source, (layout.CHANGE,)):
-            return self._moves(self._name(index), math.floor(limit), condition.above)
+            return _shift(self._name(index), math.floor(limit), condition.above)
         own = source.slot >= BLOCKS + 4 * self._schema.width
         if own or source.slot == layout.MARGIN or (self._gauges and not self._schema.whole[index]):
             return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
@@ -136,20 +136,9 @@ class Words:
         if len(allowed) == 1:
             return f"{name} is {allowed.pop()}"
         ours, others = (_in_ranges(it, ordered) for it in (allowed, set(texts) - allowed))
-        if others and (not ours or (len(others), -len(allowed)) < (len(ours), -len(texts) / 2)):
+        if not ours or (0 < len(others) <= len(ours) and 2 * len(allowed) > len(texts)):
             return f"{name} is {'not' if len(others) == 1 else 'neither'} {' nor '.join(others)}"
         return f"{name} is {'either ' * (len(ours) > 1)}{' or '.join(ours)}"
-
-    @staticmethod
-    def _moves(name: str, floor: int, above: bool) -> str:
-        """A threshold on the change of a text compares the places of the old and the new one."""
-        if floor in (0, -1):
-            way = "a later" if floor == 0 else "an earlier"
-            verb = "changes" if above == (floor == 0) else "does not change"
-            return f"{name} {verb} to {way} one of its texts"
-        count, way = (floor + 1, "on") if floor > 0 else (-floor, "back")
-        verb = "moves" if above == (floor > 0) else "does not move"
-        return f"{name} {verb} {count} or more places {way} in the list of its texts"
 
     def effect(self, answer: Answer) -> str:
         target, amount = self._question.target, answer.amount
@@ -183,6 +172,17 @@ class Words:
             name = f"({name} {-source.centre:+g})" if source.centre else name
             factors.append(f"{name}^{power}" if power > 1 else name)
         return " * ".join([f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.4g}", *factors])
+
+
+def _shift(name: str, floor: int, above: bool) -> str:
+    """A threshold on the change of a text compares the places of the old and the new one."""
+    if floor in (0, -1):
+        way = "a later" if floor == 0 else "an earlier"
+        verb = "changes" if above == (floor == 0) else "does not change"
+        return f"{name} {verb} to {way} one of its texts"
+    count, way = (floor + 1, "on") if floor > 0 else (-floor, "back")
+    verb = "moves" if above == (floor > 0) else "does not move"
+    return f"{name} {verb} {count} or more places {way} in the list of its texts"
 
 
 def _in_ranges(chosen: set[str], ordered: list[str]) -> list[str]:
