@@ -25,7 +25,7 @@ Win = Annotated[
 Loss = Annotated[str | None, typer.Option(help="Likewise for losses.")]
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--column", help="A log's column: episode=run, or ignore=time. Repeat it."),
+    typer.Option("--column", help="A log's column: episode=run, or ignore=note. Repeat it."),
 ]
 Steps = Annotated[int, typer.Option(help="Transitions to collect.")]
 Policy = Annotated[str, typer.Option(help="How to collect: explore, random, or module:Class.")]
@@ -79,12 +79,13 @@ def shard_of(games: list["Game"], shard: str | None) -> list["Game"]:
 
 
 def parse_columns(given: list[str] | None) -> dict[str, Any]:
-    columns: dict[str, Any] = {"ignore": []}
+    columns: dict[str, Any] = {"ignore": [], "sensor": []}
     for item in given or ():
         role, equals, name = (part.strip() for part in item.partition("="))
-        if not equals or (role.lower() in columns and role.lower() != "ignore"):
+        repeats = role.lower() in ("ignore", "sensor")
+        if not equals or (role.lower() in columns and not repeats):
             raise InputError(f"--column {item!r}: write each once as ROLE=NAME, like episode=run")
-        columns[role.lower()] = [*columns["ignore"], name] if role.lower() == "ignore" else name
+        columns[role.lower()] = [*columns[role.lower()], name] if repeats else name
     return columns
 
 

@@ -76,7 +76,9 @@ class RandomPolicy:
 
     def act(self) -> str:
         if self._seen.tick and not self._seen.turn and self._chance.random() < _REPEAT:
-            return self._seen.last_action
+            is_masked = self._seen.space and self._seen.last_action not in self._seen.actions
+            if not is_masked:
+                return self._seen.last_action
         can_wait = self._seen.values is None and self._seen.grid is None
         return self._chance.choice([*self._seen.actions, *["NIL"] * can_wait])
 

@@ -74,6 +74,10 @@ class Bridge(State):
         if slot.shared:
             state = copy_of(state, slot.seed)
         self._slots[address] = _Slot(state, slot.tick + 1, None, False)
+        *_, count, legal, _, _ = _LAYOUT.unpack(ctypes.string_at(address, _LAYOUT.size))
+        is_masked = count and other not in legal[:count] and self.action_names[other] != "NIL"
+        if is_masked and not self.shows_objects:  # a plan made for another state
+            other = legal[0]
         state.step(self.action_names[other])
         self._write(address, state, as_observation(state.observe()), slot.tick + 1, other)
         return 0

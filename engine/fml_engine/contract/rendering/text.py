@@ -21,6 +21,10 @@ def draw_text(
             for column in _span(x, w, block, columns):
                 board[row][column] = look
     symbols, shown = _symbols(looks), {look for row in board for look in row}
+    for name in sorted(it.name for it in shown if it and symbols[it.name] == "?"):
+        taken = {symbols[it.name] for it in shown if it}  # it borrows from a type that is absent
+        free = (it for it in name + string.ascii_letters if it.isalpha() and it not in taken)
+        symbols[name] = next(free, "?")
     painted = {look: paint(symbols[name], look) for name, look in looks.items() if look in shown}
     lines = [" ".join(painted[look] if look else " " for look in row).rstrip() for row in board]
     legend = "  ".join(f"{painted[look]} {look.name}" for look in reversed(painted))
