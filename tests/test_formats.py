@@ -2,10 +2,12 @@
 
 import shutil
 import sqlite3
+import zlib
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec.msgpack import encode
 
 import fml
 from fml.experiment.results import read_results
@@ -66,6 +68,69 @@ def test_comparison_version_1_with_its_optional_tables():
     found = fml.load_comparison(FIXTURES / "comparison-1-gdl.sqlite")
     assert found.episodes.score.tolist() == [100, 100, 0, 0, 0, 0]
     assert [it.illegal_moves for it in found.summary.entrants] == [None, 0, None]
+
+
+def test_results_version_2():
+    results = read_results(FIXTURES / "results-2.json")
+    assert (results.version, len(results.settings.fml_code)) == (2, 16)
+    (played,) = results.played["true"]
+    assert sum(played.algorithms.values()) == played.ticks == 5
+    assert results.summary.agents["true"].algorithms == played.algorithms
+
+
+def test_comparison_version_2_holds_its_game_and_the_searches_that_played():
+    found = fml.load_comparison(FIXTURES / "comparison-2.sqlite")
+    assert found.summary.games == ["mine", "CartPole-v1"]
+    assert [len(found.replay(it)) - 1 for it in found.episodes.id] == list(found.episodes.ticks)
+    moves = found.episodes.query("game == 'CartPole-v1' and agent == 'mcts'").ticks.sum()
+    assert [sum((it.algorithms or {}).values()) for it in found.summary.entrants] == [moves, 0]
+
+
+def test_an_environment_of_comparison_version_1_replays_though_its_digest_was_another():
+    found = fml.load_comparison(FIXTURES / "comparison-1-gym.sqlite")
+    assert [len(found.replay(it)) - 1 for it in found.episodes.id] == list(found.episodes.ticks)
+    with pytest.raises(fml.InputError, match="now ends differently"):
+        found.replay(1, game=fml.load_game("CartPole-v1", max_ticks=2))
+    with pytest.raises(fml.InputError, match="other rules"):
+        found.replay(1, game=fml.load_game("Acrobot-v1"))
+
+
+def test_comparison_version_1_is_merged_and_extended_whole_and_not_reused(tmp_path):
+    path = Path(shutil.copy(FIXTURES / "comparison-1.sqlite", tmp_path))
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE games SET path = '/home/someone/keyhunt.txt'")
+    old = fml.load_comparison(path).episodes
+    assert fml.merge_comparisons([path], tmp_path / "b.sqlite").episodes.ticks.equals(old.ticks)
+    new = fml.compare("keyhunt", "random", levels=[3], episodes=1, workers=1, out=path).episodes
+    assert new.seed[0] in set(old.query("agent == 'random'").seed)
+    whole = fml.load_comparison(path).episodes
+    assert (whole[:-1].equals(old), whole.agent.iloc[-1]) == (True, "random #2")
+    assert b"someone" not in path.read_bytes()
+
+
+def test_a_dataset_version_1_is_not_resumed_by_other_code(tmp_path):
+    folder = shutil.copytree(FIXTURES / "dataset-1", tmp_path / "logs")
+    with pytest.raises(fml.InputError, match="made by an fml with other code"):
+        fml.collect(fml.load_game("keyhunt"), steps=300, out=folder)
+    assert len(fml.load_dataset(folder)) == 300
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("episodes SET algorithms = ?", "[1]"),
+        ("games SET files = ?", "text"),
+        ("games SET files = ?", b"cut"),
+        ("games SET files = ?", zlib.compress(encode({"entry": "a", "files": {"../a": b""}}))),
+    ],
+    ids=range(4),
+)
+def test_an_edited_comparison_version_2_is_refused(change, tmp_path):
+    path = shutil.copy(FIXTURES / "comparison-2.sqlite", tmp_path)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(f"UPDATE {change[0]}", change[1:])
+    with pytest.raises(fml.InputError, match="a damaged one"):
+        fml.load_comparison(path).replay(1)
 
 
 @pytest.mark.parametrize(

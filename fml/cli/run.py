@@ -28,6 +28,7 @@ from fml.cli.options import (
     parse_levels,
     shard_of,
 )
+from fml_engine.contract.files import file_name
 
 if TYPE_CHECKING:
     from fml.experiment.results import Settings
@@ -109,7 +110,7 @@ def run(
         )
         for game in loaded
     ]
-    parent, records = out or Path("out", loaded[0].name if alone else ""), {}
+    parent, records = out or Path("out", file_name(loaded[0].name) if alone else ""), {}
     runs = list(zip(loaded, all_settings, strict=True))
     for name in names:
         if len(names) > 1 and not json:
@@ -145,7 +146,7 @@ def _run_games(
         FolderJob(
             experiment.run_into,
             game,
-            parent if alone else parent / game.name,
+            parent if alone else parent / file_name(game.name),
             (replace(settings, learner=learner), tuned),
         )
         for game, settings in runs

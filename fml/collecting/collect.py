@@ -15,14 +15,17 @@ from fml.collecting.variety import Variety
 from fml.defaults import STEPS
 from fml.levels import require_levels, training_levels
 from fml.planners import as_planner
+from fml.resuming import is_ours, own_code, require_same_settings
 from fml_datasets.dataset import AnyEpisode, Dataset
 from fml_datasets.episode import Episode
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.errors import InputError, require_count, suggest
-from fml_engine.contract.files import PathLike, as_path, require_same_settings
+from fml_engine.contract.files import PathLike, as_path, without_folders
+from fml_engine.contract.identity import fingerprint, why_unknown
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import import_name, is_import_name
 from fml_engine.contract.seeds import derive_seed, require_seed
+from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, observe_all, require_learnable
 
 POLICIES = "explore", "random"
@@ -45,7 +48,7 @@ def collect(
     """Record exactly `steps` transitions, shared among the levels (by default 0 to 2).
 
     With `out`, each episode is stored in that folder as it ends, and a second call with the same
-    settings resumes. `progress` is called with the transitions done and their number. The
+    settings and code resumes. `progress` is called with the transitions done and their number. The
     policy may be an agent of your own, which is given the true state. With `cluster`, a Dask client
     or address, one of its workers plays, and `out` is written at the end.
     """
@@ -66,6 +69,7 @@ def collect(
         "fml_version": fml.__version__,
         **{"game": game.name, "digest": game.digest, "levels": levels},
         **{"steps": steps, "policy": _name_of(policy), "seed": seed},
+        **{"fml_code": fml_code(), "own_code": policy_code(policy)},
     }
     out = as_path(out)
     with writing(out) as writer:
@@ -119,8 +123,20 @@ def require_policy(policy: Any) -> None:
         raise InputError(f"unknown policy {policy!r}; {suggest(policy, POLICIES)}")
 
 
+def policy_code(policy: Any) -> str | None:
+    """Fingerprint a policy that is an agent."""
+    if isinstance(policy, str) and policy in POLICIES:
+        return None
+    planner = as_planner(policy, 0)
+    code = own_code(policy, planner)
+    if not is_ours(planner) or why_unknown(code):
+        return code
+    settings = planner.settings | {"tuned": None}  # a hyper-agent's digest identifies its file
+    return fingerprint(planner.name, settings, getattr(planner, "seed", None), code)
+
+
 def _name_of(policy: Any) -> str:
-    return policy if isinstance(policy, str) else import_name(policy)
+    return without_folders(policy) if isinstance(policy, str) else import_name(policy)
 
 
 def _strategy(policy: Any, memory: Memory, first: Observation) -> Strategy:

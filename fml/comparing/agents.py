@@ -7,19 +7,26 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from fml.comparing.labels import canonical, labelled, split_label
+from fml.comparing.labels import canonical, default_label, labelled, split_label
 from fml.hyper.agent import HyperAgent
 from fml.hyper.portfolios import planner_text, portfolio
-from fml.planners import PLANNERS, Named, make_planner
+from fml.planners import PLANNERS, Named, make_planner, parse_planner
+from fml.resuming import is_ours, own_code
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.own import fingerprint
+from fml_engine.contract.files import without_folders
 from fml_search.own import OwnAgent
 
 
 class Agent(NamedTuple):
     label: str
-    settings: str  # canonical JSON: the planner's name and its keywords
-    own: Any = None  # a user's agent or its class, or the keywords of a planner that are no text
+    settings: str  # canonical JSON: the planner's name, its keywords, and digests of code
+    own: Any = None  # a user's agent or its class
+    unstored: tuple[tuple[str, Any], ...] = ()  # keywords that the settings only stand for
+
+    def played_by(self, fml_code: str) -> "Agent":
+        """With other code in fml, it is another agent."""
+        settings = msgspec.json.decode(self.settings) | {"fml_code": fml_code}
+        return self._replace(settings=canonical(settings))
 
     @property
     def runs_own_code(self) -> bool:
@@ -38,8 +45,11 @@ def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[A
     """`calls` and `ms` are the budget of the agents that name none."""
     make_planner("mcts", calls=calls, ms=ms)  # refuses a bad budget even if no agent takes it
     agents: dict[str, Agent] = {}
-    for label, item in _with_portfolios(labelled("agents", given)):
+    items = list(_with_portfolios(labelled("agents", given)))
+    for label, item in items:
         agent = _resolved(item, label, calls, ms)
+        if isinstance(item, str) and split_label(item, label)[1] is None:
+            agent = agent._replace(label=default_label(agent.label, [it for _, it in items]))
         if twin := agents.get(agent.settings):
             message = f"agent {agent.label!r} has the settings of {twin.label!r}, so it is left out"
             warnings.warn(message, stacklevel=2)
@@ -62,11 +72,9 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     own: Any = None
     if isinstance(item, str):
         text, label = split_label(item, label)
-        planner = make_planner(planner_text(text), calls=calls, ms=ms)
-    elif isinstance(item, Named) and type(item).__module__.startswith(
-        ("fml_search.", "fml.hyper.", "fml.cards.")
-    ):
-        text, planner = describe(item), item
+        planner = make_planner(item := planner_text(text), calls=calls, ms=ms)
+    elif isinstance(item, Named) and is_ours(item):
+        text, planner = without_folders(describe(item)), item
     elif hasattr(item, "act"):
         planner, own = OwnAgent(item), item
         text = planner.name.rpartition(":")[2]
@@ -74,22 +82,33 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
         raise InputError(
             f"an agent is {item!r}; give a name, fml.MCTS(...), or an object with act(state)"
         )
-    settings = {"planner": planner.name, **_settings(planner)}
-    if isinstance(planner, OwnAgent):
-        settings["code"] = fingerprint(planner.agent)
-    elif heuristic := getattr(planner, "heuristic", None):
-        settings["code"], own = fingerprint(heuristic), {"heuristic": heuristic}
+    is_named = isinstance(planner, OwnAgent) and own is None
+    name = parse_planner(str(item))[0] if is_named else planner.name
+    settings, unstored = {"planner": name, **_settings(planner)}, dict[str, Any]()
+    for key, value in settings.items():
+        if isinstance(value, str) and (short := without_folders(value)) != value:
+            settings[key], unstored[key] = short, value
+    if code := own_code(item, planner):
+        settings["code"] = code
+    if heuristic := getattr(planner, "heuristic", None):
+        unstored["heuristic"] = heuristic
     elif isinstance(planner, HyperAgent):
-        settings["tuned"], own = None, {"tuned": planner._tuned}  # its digest identifies it
-    return Agent(label or text, canonical(settings), own)
+        settings["tuned"], unstored["tuned"] = None, planner._tuned  # its digest identifies it
+    return Agent(label or text, canonical(settings), own, tuple(unstored.items()))
+
+
+def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
+    """Return the name of an agent's planner, and the keywords that make it."""
+    keywords = msgspec.json.decode(settings)
+    others = "planner", "code", "fml_code"
+    return keywords["planner"], {key: it for key, it in keywords.items() if key not in others}
 
 
 def remake(agent: Agent, seed: int) -> Named:
-    keywords = msgspec.json.decode(agent.settings)
-    name, _ = keywords.pop("planner"), keywords.pop("code", None)
-    if name not in PLANNERS and agent.own is not None:
+    if agent.own is not None:
         return OwnAgent(copy.deepcopy(agent.own), seed)
-    return make_planner(name, seed=seed, **keywords | (agent.own or {}))
+    name, keywords = keywords_of(agent.settings)
+    return make_planner(name, seed=seed, **keywords | dict(agent.unstored))
 
 
 def _settings(planner: Named) -> dict[str, Any]:

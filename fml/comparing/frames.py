@@ -16,7 +16,7 @@ _KEY = ["digest", "agent_settings", "model_settings", "level", "seed"]
 _ORDER = [
     *("id", "game", "agent", "model", "steps", "fit", "level", "seed"),
     *("won", "outcome", "score", "ticks", "calls", "cpu_seconds", "error"),
-    *("fml_version", "digest", "agent_settings", "model_settings"),
+    *("fml_version", "digest", "agent_settings", "model_settings", "algorithms"),
 ]
 
 

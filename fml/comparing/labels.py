@@ -1,10 +1,12 @@
 """Labels, which people read, and canonical settings, by which results are found."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 
 import msgspec
 
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import without_folders
 
 MAX_LABEL = 200
 
@@ -38,6 +40,16 @@ def split_label(text: str, label: str | None) -> tuple[str, str | None]:
         else:
             raise InputError(f"{text!r} has two labels; leave one out")
     return ",".join(kept).strip(), label
+
+
+def default_label(text: str, others: Sequence[object]) -> str:
+    """Return the text, with no more folders of an absolute path than tell it from the others."""
+    texts = {text, *(os.fspath(it) for it in others if isinstance(it, str | os.PathLike))}
+    for keep in range(len(text)):
+        label = without_folders(text, keep)
+        if sum(without_folders(it, keep) == label for it in texts) == 1:
+            return label
+    return text
 
 
 def _require_label(label: object) -> str:

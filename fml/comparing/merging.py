@@ -19,8 +19,8 @@ def merge_comparisons(
 ) -> Comparison:
     """Write one results file with the episodes of several, which stay as they are.
 
-    Files are refused if a name means different settings in them, or if their seeds or their
-    versions of fml differ.
+    Files are refused if a name means different settings in them, or if their seeds or the
+    code of their fml differ.
     """
     if isinstance(paths, str) or not isinstance(paths, Iterable) or not (paths := list(paths)):
         raise InputError(f"paths is {paths!r}; give a list of results files")

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from fml.collecting.collect import require_policy
-from fml.comparing.labels import canonical, labelled, split_label
+from fml.collecting.collect import policy_code, require_policy
+from fml.comparing.labels import canonical, default_label, labelled, split_label
 from fml.defaults import STEPS
 from fml.levels import levels_to_train, parse_levels, require_levels
 from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
@@ -19,9 +19,10 @@ from fml.models.model import Model
 from fml.models.own import OwnModel, is_own_model
 from fml_datasets.dataset import shows_objects
 from fml_engine.contract.errors import InputError, require_count, suggest
-from fml_engine.contract.files import as_path
+from fml_engine.contract.files import as_path, file_name
+from fml_engine.contract.identity import fingerprint
 from fml_engine.contract.options import split_options
-from fml_engine.contract.own import fingerprint, import_named, is_import_name
+from fml_engine.contract.own import import_named, is_import_name
 from fml_engine.contract.state import Game
 
 _OPTIONS = ("steps", "policy", "train_levels", "seeds", "label")
@@ -39,28 +40,38 @@ class Source(NamedTuple):
     content: bytes | None = None  # of the file, for a worker that does not see it
 
 
+class Fits(NamedTuple):
+    folder: Path  # where they are kept
+    fml_code: str  # the digest of the fml that makes them
+
+
 TRUE = Source("true", canonical({"kind": "true"}))
 NO_MODEL = Source("", canonical({"kind": "none"}))
 
 
 def resolve_models(
-    given: object, game: Game, levels: Sequence[int], seed: int, folder: Path
+    given: object, game: Game, levels: Sequence[int], seed: int, fits: Fits
 ) -> list[Source]:
-    """`levels` are those that the user asked to play, if any. Fits are kept in `folder`."""
+    """`levels` are those that the user asked to play, if any."""
     sources: dict[str, Source] = {}
-    for label, item in labelled("models", given):
+    items = labelled("models", given)
+    for label, item in items:
         if isinstance(item, str):
-            found = _from_text(*split_label(item, label), game, levels, seed, folder)
+            text, label = split_label(item, label)
+            found = _from_text(text, label, game, levels, seed, fits)
         elif isinstance(item, os.PathLike):
             found = [_file(os.fspath(item), label, game)]
         elif isinstance(item, Model):
-            found = [_file(str(_keep(item, folder)), label or item.learner, game)]
+            found = [_file(str(_keep(item, fits.folder)), label or item.learner, game)]
         elif is_own_model(item):
             found = [_own(item, label)]
         else:
             raise InputError(
                 f"a model is {item!r}; give 'true', a recipe, a file or a fitted model"
             )
+        if label is None:
+            others = [other for _, other in items]
+            found = [it._replace(label=default_label(it.label, others)) for it in found]
         if any(it.label == TRUE.label and it != TRUE for it in found):
             raise InputError("only the true game may be called 'true'; choose another label")
         fresh = {it.settings: it for it in found if it.settings not in sources}
@@ -80,11 +91,11 @@ def fit_file(game: Game, settings: str, folder: Path) -> Path:
         digest_of(f"{game.digest}{settings}".encode()),
         msgspec.json.decode(settings)["steps"],
     )
-    return folder / f"{game.name}-{steps}-{key[:16]}.fml"
+    return folder / f"{file_name(game.name)}-{steps}-{key[:16]}.fml"
 
 
 def _from_text(
-    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, fits: Fits
 ) -> list[Source]:
     name = text.partition(",")[0].strip()
     if name == "true":
@@ -93,7 +104,7 @@ def _from_text(
         return [TRUE]
     if name in LEARNERS:
         try:
-            return list(_recipes(text, label, game, levels, seed, folder))
+            return list(_recipes(text, label, game, levels, seed, fits))
         except InputError as error:
             raise InputError(f"model {text!r}: {error}") from None
     if is_import_name(text) and not os.path.isfile(text):
@@ -105,7 +116,8 @@ def _from_text(
 
 def _own(source: Any, label: str | None) -> Source:
     model = OwnModel(source)
-    settings = canonical({"kind": "own", "name": model.name, "code": fingerprint(source)})
+    code = fingerprint(source, made=model)
+    settings = canonical({"kind": "own", "name": model.name, "code": code})
     return Source(label or model.name.rpartition(":")[2], settings, model.train_levels, own=source)
 
 
@@ -116,7 +128,7 @@ def _keep(model: Model, folder: Path) -> Path:
 
 
 def _file(text: str, label: str | None, game: Game) -> Source:
-    path = as_path(text.replace("{game}", game.name))
+    path = as_path(text.replace("{game}", file_name(game.name)))
     model = load_model(path)
     origins = [episode.origin for episode in model.data_.episodes]
     if shows_objects(model.data_) and not any(
@@ -131,7 +143,7 @@ def _file(text: str, label: str | None, game: Game) -> Source:
 
 
 def _recipes(
-    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, folder: Path
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, fits: Fits
 ) -> Iterator[Source]:
     learner, options = _read_recipe(text)
     own = [f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options]
@@ -140,6 +152,7 @@ def _recipes(
     policies = options.get("policy", ["explore"])
     for policy in policies:
         require_policy(policy)
+    codes = {policy: policy_code(policy) for policy in policies}
     if "train_levels" in options:
         train = require_levels(game, _numbers("train_levels", options))
     elif not (train := levels_to_train(game, levels)):
@@ -156,8 +169,9 @@ def _recipes(
         if not label and "train_levels" in options:
             parts.append(f"train_levels={'+'.join(options['train_levels'])}")
         recipe = {"learner": learner, "steps": steps, "policy": policy, "train_levels": train}
-        settings = canonical({"kind": "recipe", **recipe, "seed": fit})
-        file = fit_file(game, settings, folder)
+        code = {"fml_code": fits.fml_code} | ({"code": codes[policy]} if codes[policy] else {})
+        settings = canonical({"kind": "recipe", **recipe, "seed": fit, **code})
+        file = fit_file(game, settings, fits.folder)
         yield Source(",".join(parts), settings, train, file, is_recipe=True)
 
 

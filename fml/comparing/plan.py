@@ -3,21 +3,26 @@
 import copy
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from fml.comparing.agents import Agent, resolve_agents
 from fml.comparing.labels import labelled
-from fml.comparing.models import NO_MODEL, TRUE, Source, resolve_models
+from fml.comparing.models import NO_MODEL, TRUE, Fits, Source, resolve_models
 from fml.experiment.episodes import seeds_for
 from fml.games import load_games
 from fml.levels import are_seats, parse_levels, require_levels
 from fml.versus import against
 from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.identity import why_unknown
 from fml_engine.contract.seeds import require_seed
+from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, require_game, require_learnable
 
 MAX_EPISODES = 5_000_000
@@ -97,14 +102,15 @@ def make_plan(
 ) -> Plan:
     """`fits` is the folder for the models that recipes make."""
     episodes, seed = require_count("episodes", episodes, most=100_000), require_seed(seed)
-    resolved = resolve_agents(agents, calls, ms)
+    code = fml_code()
+    resolved = [agent.played_by(code) for agent in resolve_agents(agents, calls, ms)]
     if isinstance(levels, Iterable):
         levels = parse_levels(levels) if isinstance(levels, str) else list(levels)
     arenas = []
     for game, path in _seated(_load_games(games), opponents, calls):
         twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
         asked = [] if levels is None else require_levels(twin, levels)
-        sources = resolve_models(models, twin, asked, seed, fits)
+        sources = resolve_models(models, twin, asked, seed, Fits(fits, code))
         if sources != [TRUE]:
             require_learnable(game)
         problem = getattr(game, "copy_problem", None)
@@ -114,7 +120,22 @@ def make_plan(
     plan = Plan(arenas, resolved, episodes, seed, parse_shard(shard))
     if plan.size() > MAX_EPISODES:
         raise InputError(f"that makes {plan.size():,} episodes; ask for {MAX_EPISODES:,} at most")
+    _warn_of_unknown(plan)
     return plan
+
+
+def _warn_of_unknown(plan: Plan) -> None:
+    """Say why the episodes of something will be played again by every run."""
+    entrants: list[Agent | Source] = [
+        *plan.agents,
+        *(it for arena in plan.arenas for it in arena.models),
+    ]
+    identities = {it.label: msgspec.json.decode(it.settings).get("code") for it in entrants}
+    identities |= {arena.game.name: arena.game.digest for arena in plan.arenas}
+    for name, identity in identities.items():
+        if cause := why_unknown(identity):
+            message = f"{name} cannot be recognised, as {cause}; no stored episode of it is reused"
+            warnings.warn(message, stacklevel=2)
 
 
 def _load_games(given: object) -> list[tuple[Game, Path | None]]:
@@ -146,7 +167,11 @@ def _seated(
         return games
     given = [item for _, item in labelled("opponents", opponents)]
     seated = [(against(game, item, calls), path) for game, path in games for item in given]
-    return list({game.digest: (game, path) for game, path in seated}.values())
+    distinct = {game.digest: (game, path) for game, path in seated}.values()
+    name, times = Counter(game.name for game, _ in distinct).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"two games are called {name}; give each opponent a class of its own")
+    return list(distinct)
 
 
 def _levels_to_play(game: Game, asked: list[int], sources: list[Source]) -> list[int]:

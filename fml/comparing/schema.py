@@ -8,7 +8,7 @@ import msgspec
 
 from fml_engine.contract.errors import InputError
 
-VERSION = 1
+VERSION = 2
 APPLICATION_ID = int.from_bytes(b"fmlc")
 _PAGE = 512  # every SQLite page size is a multiple
 _TABLES = (
@@ -31,6 +31,10 @@ _TABLES = (
         actions BLOB,  -- a JSON list, compressed with zlib
         UNIQUE (game, agent, model, level, seed, seat, opponents))""",
 )
+_SINCE_VERSION_1 = {  # columns, which a new file gets as an old one does
+    "games": ("files", "BLOB"),  # see `game_files`; `path` is only in rows of version 1
+    "episodes": ("algorithms", "TEXT"),  # JSON: the moves of each search, if MCTS handed over
+}
 # These two are made when they are first needed.
 SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
 ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
@@ -78,10 +82,10 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
                 for table in _TABLES:
                     connection.execute(f"CREATE TABLE {table}")
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                connection.execute(f"PRAGMA user_version = {VERSION}")
+                connection.execute("PRAGMA user_version = 1")
     if pragma("application_id") != APPLICATION_ID:
         raise InputError(f"{path}: not a file that `fml compare` wrote; choose another")
-    if (version := pragma("user_version")) != VERSION:
+    if not 1 <= (version := pragma("user_version")) <= VERSION:
         raise InputError(
             f"{path}: comparison format {version}, but this fml reads {VERSION}; upgrade fml"
         )
@@ -96,3 +100,28 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
     for table, kind in ("agents", _Agent), ("models", _Model):
         for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():
             msgspec.json.decode(settings, type=kind)
+    files, algorithms = (added_column(connection, "main", it) for it in _SINCE_VERSION_1)
+    query = f"SELECT id FROM games WHERE typeof({files}) NOT IN ('blob', 'null')"
+    if row := connection.execute(query).fetchone():
+        raise sqlite3.DatabaseError(f"row {row[0]} of its games has a wrong value")
+    query = f"SELECT DISTINCT CAST({algorithms} AS TEXT) FROM episodes WHERE {algorithms} NOT NULL"
+    for (moves,) in connection.execute(query):
+        msgspec.json.decode(moves, type=dict[str, _Whole])
+    if create:
+        _upgrade(connection)
+
+
+def added_column(connection: sqlite3.Connection, schema: str, table: str) -> str:
+    """Return what selects the column that version 2 added, also in a file that is left at 1."""
+    is_old = connection.execute(f"PRAGMA {schema}.user_version").fetchone()[0] == 1
+    return "NULL" if is_old else _SINCE_VERSION_1[table][0]
+
+
+def _upgrade(connection: sqlite3.Connection) -> None:
+    """In one transaction, since another run may be doing the same."""
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute("PRAGMA user_version").fetchone()[0] == 1:
+            for table, (column, kind) in _SINCE_VERSION_1.items():
+                connection.execute(f"ALTER TABLE {table} ADD COLUMN {column} {kind}")
+            connection.execute(f"PRAGMA user_version = {VERSION}")

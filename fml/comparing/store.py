@@ -11,17 +11,23 @@ from typing import Any
 import msgspec
 
 import fml
+from fml.comparing.game_files import pack_game, unpack_game
+from fml.comparing.labels import canonical
 from fml.comparing.plan import Key, Plan
-from fml.comparing.schema import ILLEGAL_MOVES, SEEDS, check
+from fml.comparing.schema import ILLEGAL_MOVES, SEEDS, added_column, check
 from fml.comparing.tasks import Played
+from fml.games import named_games
+from fml.versus import AGAINST
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import without_folders
 
 _MOST_BYTES = 2**26  # of one episode's actions
 _JOINED = """FROM episodes JOIN games ON games.id = episodes.game
     JOIN agents ON agents.id = episodes.agent JOIN models ON models.id = episodes.model
     WHERE opponents = '[]'"""
-_RESULT = ("fml_version", "error", "outcome", "score", "ticks", "calls", "cpu_seconds", "actions")
+_ENDING = ("fml_version", "error", "outcome", "score", "ticks", "calls", "cpu_seconds", "actions")
+_RESULT = *_ENDING, "algorithms"
 _IDS = """games.id, agents.id, models.id FROM games JOIN models ON models.game = games.id, agents
     WHERE digest = ? AND agents.settings = ? AND models.settings = ?"""
 _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, opponents)
@@ -29,15 +35,18 @@ _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, oppon
     WHERE error IS NOT NULL"""
 _ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
     SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
-_PLAYED = "level", "seed", "seat", "opponents", *_RESULT
+_PLAYED = "level", "seed", "seat", "opponents", *_ENDING
 _TAKE_IN = (
-    "INSERT OR IGNORE INTO games (digest, name, path) SELECT digest, name, path FROM other.games",
+    """INSERT INTO games (digest, name, path, files)
+        SELECT digest, name, path, {games} FROM other.games WHERE true
+        ON CONFLICT (digest) DO UPDATE SET files = coalesce(files, excluded.files)""",
     "INSERT OR IGNORE INTO agents (settings, label) SELECT settings, label FROM other.agents",
     """INSERT OR IGNORE INTO models (game, settings, label)
         SELECT ours.id, settings, label FROM other.models JOIN other.games g ON g.id = game
         JOIN main.games ours USING (digest)""",
-    f"""INSERT INTO episodes (game, agent, model, {", ".join(_PLAYED)})
-        SELECT games.id, agents.id, models.id, {", ".join(f"e.{it}" for it in _PLAYED)}
+    f"""INSERT INTO episodes (game, agent, model, {", ".join(_PLAYED)}, algorithms)
+        SELECT games.id, agents.id, models.id, {", ".join(f"e.{it}" for it in _PLAYED)},
+        {{episodes}}
         FROM other.episodes e
         JOIN other.games g ON g.id = e.game JOIN main.games ON games.digest = g.digest
         JOIN other.agents a ON a.id = e.agent JOIN main.agents ON agents.settings = a.settings
@@ -54,6 +63,7 @@ COLUMNS = {
     **{name: name for name in ("cpu_seconds", "error", "fml_version", "digest")},
     "agent_settings": "agents.settings",
     "model_settings": "models.settings",
+    "algorithms": "{episodes}",
 }
 
 
@@ -64,6 +74,7 @@ class Store:
 
     def register(self, plan: Plan) -> None:
         """Note the plan's games, agents and models, under their newest names."""
+        self._connection.execute("PRAGMA secure_delete = ON")  # of the paths of version 1
         with self._connection as db:
             db.execute(SEEDS)
             db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (plan.seed,))
@@ -75,9 +86,15 @@ class Store:
             for arena in plan.arenas:
                 digest = arena.game.digest
                 db.execute(
-                    "INSERT INTO games (digest, name, path) VALUES (?, ?, ?) ON CONFLICT (digest) "
-                    "DO UPDATE SET name = excluded.name, path = coalesce(excluded.path, path)",
-                    (digest, arena.game.name, arena.path and str(arena.path)),
+                    "INSERT INTO games (digest, name, files) VALUES (?, ?, ?) ON CONFLICT (digest) "
+                    "DO UPDATE SET name = excluded.name, files = iif(?4, excluded.files, files), "
+                    "path = iif(?4, NULL, path)",
+                    (
+                        digest,
+                        arena.game.name,
+                        arena.path and pack_game(arena.path),
+                        bool(arena.path),
+                    ),
                 )
                 db.executemany(
                     "INSERT INTO models (game, label, settings) "
@@ -120,8 +137,20 @@ class Store:
         return {row[:3]: row[3] for row in rows}
 
     def game_files(self) -> dict[str, str | None]:
-        """By digest."""
-        return dict(self._connection.execute("SELECT digest, path FROM games"))
+        """Return by digest where each game can be loaded from, unless it has no files."""
+        digests = self._connection.execute("SELECT digest FROM games").fetchall()
+        return {digest: self._game_file(digest) for (digest,) in digests}
+
+    def _game_file(self, digest: str) -> str | None:
+        query = "SELECT name, path, {games} FROM games WHERE digest = ?".format_map(self._added())
+        name, path, files = self._connection.execute(query, (digest,)).fetchone()
+        if files:
+            return str(unpack_game(files))
+        named = named_games().get(name.partition(AGAINST)[0])
+        return str(path) if path else named and str(named.path)
+
+    def _added(self, schema: str = "main") -> dict[str, str]:
+        return {it: added_column(self._connection, schema, it) for it in ("games", "episodes")}
 
     def meanings(self) -> list[tuple[str, str, Any]]:
         """Return a kind of thing, its name, and what that name stands for in this file."""
@@ -142,28 +171,29 @@ class Store:
     def take_in(self, path: Path) -> None:
         """Add the episodes of another file, which has been checked, as `add` would."""
         self._connection.execute("ATTACH ? AS other", (str(path),))
+        added = self._added("other")
         with self._connection as db:
             for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
                 if self._has_table("other", name):
                     db.execute(creation)
                     db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
             for statement in _TAKE_IN:
-                db.execute(statement)
+                db.execute(statement.format_map(added))
         self._connection.execute("DETACH other")
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Return the `COLUMNS` of every episode."""
+        columns = ", ".join(COLUMNS.values()).format_map(self._added())
         return self._connection.execute(
-            f"SELECT {', '.join(COLUMNS.values())} {_JOINED} "
-            "ORDER BY games.id, agents.id, models.id, level, seed"
+            f"SELECT {columns} {_JOINED} ORDER BY games.id, agents.id, models.id, level, seed"
         )
 
     def recording(self, episode: int) -> tuple[str, str | None, list[str]]:
         """Return the name and the path of a finished episode's game, and its actions."""
-        query = f"SELECT name, path, actions {_JOINED} AND episodes.id = ?"
-        name, path, packed = self._connection.execute(query, (episode,)).fetchone()
+        query = f"SELECT name, digest, actions {_JOINED} AND episodes.id = ?"
+        name, digest, packed = self._connection.execute(query, (episode,)).fetchone()
         actions = zlib.decompressobj().decompress(packed, _MOST_BYTES)
-        return name, path, msgspec.json.decode(actions, type=list[str])
+        return name, self._game_file(digest), msgspec.json.decode(actions, type=list[str])
 
 
 @contextmanager
@@ -189,9 +219,10 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
 
 def _result(ended: Played | Failure) -> tuple[object, ...]:
     if isinstance(ended, Failure):
-        return ended.error, *[None] * 6
+        return without_folders(ended.error), *[None] * 7
     result = ended.result
     if math.isnan(result.score):  # SQLite would store it as NULL
-        return "its score is not a number", *[None] * 6
+        return "its score is not a number", *[None] * 7
     actions = zlib.compress(msgspec.json.encode(result.actions))
-    return None, result.outcome, result.score, result.ticks, ended.calls, ended.cpu_seconds, actions
+    ending = result.outcome, result.score, result.ticks, ended.calls, ended.cpu_seconds, actions
+    return None, *ending, canonical(result.algorithms) if result.algorithms else None

@@ -1,5 +1,6 @@
 """The content of `results.json`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from fml.evaluation.figures import Evaluation, ReadingsEvaluation
 from fml.playing import Result
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
-VERSION = 1
+VERSION = 2
 AGENTS = ("learned", "true", "random")
 
 
@@ -33,6 +34,8 @@ class Settings(msgspec.Struct):
     seed: int
     planner_options: dict[str, Any] = {}  # all of them, resolved, but for the budget
     minutes: float | None = None  # for collecting and fitting; `steps` is then an upper limit
+    fml_code: str | None = None  # the digest of fml's source; version 1 has none
+    own_code: str | None = None  # the fingerprint of a user's policy, planner and heuristic
 
 
 class Training(msgspec.Struct):
@@ -50,6 +53,7 @@ class AgentSummary(msgspec.Struct):
     mean_ticks: float
     win_rate: Estimate
     illegal_moves: int | None = None  # that it chose, if it had to predict the legal ones
+    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
 
 
 class Summary(msgspec.Struct):
@@ -94,12 +98,17 @@ def summarise_agent(played: Sequence[Result]) -> AgentSummary:
     wins, count = sum(result.won for result in played), len(played)
     score, ticks = sum(it.score for it in played), sum(it.ticks for it in played)
     means = score / count, ticks / count
-    return AgentSummary(wins, count, *means, proportion(wins, count), _illegal_moves(played))
+    counts = _illegal_moves(played), _algorithms(played)
+    return AgentSummary(wins, count, *means, proportion(wins, count), *counts)
 
 
 def _illegal_moves(parts: Sequence[Result | AgentSummary]) -> int | None:
     counts = [it.illegal_moves for it in parts if it.illegal_moves is not None]
     return sum(counts) if counts else None
+
+
+def _algorithms(parts: Sequence[Result | AgentSummary]) -> dict[str, int] | None:
+    return dict(sum((Counter(it.algorithms) for it in parts), Counter())) or None
 
 
 def summarise(
@@ -122,7 +131,8 @@ def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
     score = sum(it.mean_score * it.episodes for it in parts)
     ticks = sum(it.mean_ticks * it.episodes for it in parts)
     means = score / count, ticks / count
-    return AgentSummary(wins, count, *means, proportion(wins, count), _illegal_moves(parts))
+    counts = _illegal_moves(parts), _algorithms(parts)
+    return AgentSummary(wins, count, *means, proportion(wins, count), *counts)
 
 
 def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:

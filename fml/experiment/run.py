@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 import fml
-from fml.collecting.collect import replay, require_policy
+from fml.collecting.collect import policy_code, replay, require_policy
 from fml.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
 from fml.evaluation.figures import Evaluation
 from fml.evaluation.scoring import evaluate, score_endings, unseen_types
@@ -25,10 +25,13 @@ from fml.models.model import Model
 from fml.planners import Named, make_planner, parse_planner
 from fml.playing import Result
 from fml.report import render_report
+from fml.resuming import own_code, require_same_settings
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_count
-from fml_engine.contract.files import is_vacant, locked, require_same_settings, write_atomically
+from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
+from fml_engine.contract.identity import fingerprint, why_unknown
 from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, require_learnable
 
 _MOST_MINUTES = 1_440
@@ -76,7 +79,11 @@ def resolve_settings(
         steps = TIMED_STEPS if minutes else STEPS
     if minutes and calls is None and ms is None:
         ms = TIMED_MS
+    name, given = parse_planner(planner)
     options = dict(make_planner(planner, calls=calls, ms=ms, seed=seed).settings)
+    if "heuristic" in given:  # a partial or a closure is found by no name but the user's
+        options["heuristic"] = given["heuristic"]
+    codes = policy_code(policy), own_code(planner, make_planner(planner, calls=calls, ms=ms))
     return Settings(
         fml_version=fml.__version__,
         game=game.name,
@@ -86,13 +93,15 @@ def resolve_settings(
         steps=require_count("steps", steps),
         policy=policy,
         learner="tree",
-        planner=parse_planner(planner)[0],
+        planner=name,
         calls=options.pop("calls", None),
         ms=options.pop("ms", None),
         planner_options=options,
         episodes=require_count("episodes", episodes, most=100_000),
         seed=seed,
         minutes=minutes,
+        fml_code=fml_code(),
+        own_code=next(filter(why_unknown, codes), fingerprint(codes) if any(codes) else None),
     )
 
 
@@ -105,17 +114,17 @@ def run(
     if out.is_dir() and not is_vacant(out) and not ours:
         raise InputError(f"{out}: holds other files and no run; choose another folder")
     with locked(out):
-        results = read_results(path) if path.exists() else Results(settings=settings)
-        _require_same(out, results.settings, settings)
+        results = read_results(path) if path.exists() else Results(settings=_stored(settings))
+        _require_same(out, results.settings, _stored(settings))
         if settings.minutes is None:
             model = model_by_steps(game, settings, out, stages)
         else:
-            model = model_by_minutes(game, results, path, stages)
+            model = model_by_minutes(game, settings, results, path, stages)
         complete = results.summary is not None
         if results.summary is None:
             no_true_agent = getattr(game, "copy_problem", None)
             agents = [it for it in AGENTS if not (it == "true" and no_true_agent)]
-            _play(game, model, agents, results, path, workers, tuned, stages("Playing"))
+            _play(game, model, agents, settings, results, path, workers, tuned, stages("Playing"))
             evaluation = evaluate(
                 model,
                 game,
@@ -146,24 +155,35 @@ def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results:
     evaluation.unseen_types = sorted(unseen)
 
 
+def _stored(settings: Settings) -> Settings:
+    """A results file names no folder of the user's. Digests stand for what a path leads to."""
+    options = {
+        key: without_folders(value) if isinstance(value, str) else value
+        for key, value in settings.planner_options.items()
+    }
+    policy = without_folders(settings.policy)
+    return msgspec.structs.replace(settings, policy=policy, planner_options=options)
+
+
 def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
-    """The planners' options are compared last, since those of two planners would all differ."""
+    """The options of two planners, or of two versions of one, would all differ."""
     fields = (msgspec.structs.asdict(it) | {"planner_options": None} for it in (stored, asked))
+    if stored.fml_code == asked.fml_code and stored.planner == asked.planner:
+        require_same_settings(out, stored.planner_options, asked.planner_options)
     require_same_settings(out, *fields)
-    require_same_settings(out, stored.planner_options, asked.planner_options)
 
 
 def _play(
     game: Game,
     model: Model,
     agents: list[str],
+    settings: Settings,
     results: Results,
     path: Path,
     workers: int,
     tuned: object,
     progress: Callable[[int, int], None],
 ) -> None:
-    settings = results.settings
     jobs = jobs_for(agents, settings.test_levels, settings.episodes, settings.seed)
     done = {
         Job(agent, it.level, it.seed): it

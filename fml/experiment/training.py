@@ -7,7 +7,7 @@ from fml.collecting.collect import collect, explore
 from fml.experiment.results import Results, Settings, Training, write_results
 from fml.experiment.timed import stopwatch, train_in_time
 from fml.loading import load_dataset
-from fml.models.learners import load_model, make_learner
+from fml.models.learners import load_model, make_learner, name_of
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
@@ -30,13 +30,11 @@ def model_by_steps(game: Game, settings: Settings, out: Path, stages: Stages) ->
     return _model_of(data, settings, out / "model.fml", stages)
 
 
-def model_by_minutes(game: Game, results: Results, path: Path, stages: Stages) -> Model:
+def model_by_minutes(
+    game: Game, settings: Settings, results: Results, path: Path, stages: Stages
+) -> Model:
     """Training that was cut short starts again, so that a model never gets more than its time."""
-    settings, folder, file = (
-        results.settings,
-        path.with_name("dataset"),
-        path.with_name("model.fml"),
-    )
+    folder, file = path.with_name("dataset"), path.with_name("model.fml")
     assert settings.minutes is not None
     if not path.exists() and (folder.exists() or file.exists()):
         raise InputError(f"{path.parent}: holds part of another run; choose another folder")
@@ -70,6 +68,8 @@ def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> 
         model = load_model(path)
         if _episodes_of(model.data_) != _episodes_of(data):
             raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
+        if name_of(model) != settings.learner:
+            raise InputError(f"{path}: not fitted by {settings.learner}; move it away to fit again")
         return model
     model = make_learner(settings.learner).fit(data, progress=stages("Fitting"))
     model.save(path)

@@ -1,6 +1,8 @@
 """Storing things so that nothing is lost: atomic writes, locks and versioned JSON."""
 
+import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +17,11 @@ from fml_engine.contract.errors import InputError, require_kind
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
 MAX_STORED_BYTES = 2**30
+_UNSAFE = re.compile(r'[/\\:*?"<>|\x00-\x1f\ud800-\udfff]|^~|[. ]$|^$')
+_LONGEST_NAME = 200  # bytes, which leaves room for a suffix
+_ABSOLUTE = re.compile(
+    r"""(?<![^\s=,'"(\[])(?:[A-Za-z]:|~)?[/\\]+(?:[^\s/\\,'"][^/\\,'"\n]*[/\\]+)+"""
+)
 
 
 def as_path(path: PathLike) -> Path:
@@ -22,6 +29,25 @@ def as_path(path: PathLike) -> Path:
     if "\0" in os.fspath(path):
         raise InputError(f"the path {os.fspath(path)!r} holds a null character; leave it out")
     return Path(os.path.expanduser(path))
+
+
+def file_name(name: str) -> str:
+    """Return a user's name as one part of a path. If it must change, a digest keeps it apart."""
+    encoded = name.encode(errors="surrogatepass")
+    if not _UNSAFE.search(name) and len(encoded) <= _LONGEST_NAME:
+        return name
+    kept = _UNSAFE.sub("-", name)[: _LONGEST_NAME // 5].strip(".-")
+    return f"{kept}_{hashlib.sha256(encoded).hexdigest()[:8]}"
+
+
+def without_folders(text: str, keep: int = 0) -> str:
+    """Cut each absolute path in a text down to its file's name and the last `keep` folders."""
+
+    def last(match: re.Match[str]) -> str:
+        folders = re.findall(r"[^/\\]+", match[0])
+        return "".join(f"{it}/" for it in folders[max(0, len(folders) - keep) :])
+
+    return _ABSOLUTE.sub(last, text)
 
 
 def require_writable(path: Path, overwrite: bool, switch: str = "overwrite=True") -> None:
@@ -88,10 +114,10 @@ class _Envelope(msgspec.Struct):
 
 
 def decode_stored(content: bytes, kind: type[T], name: str, version: int, place: object) -> T:
-    """Read JSON of the format `fml-NAME`, refusing other formats, other versions and damage."""
+    """Read JSON of the format `fml-NAME` up to `version`, refusing other formats and damage."""
     try:
         found = msgspec.json.decode(content, type=_Envelope)
-        if found.format == f"fml-{name}" and found.version == version:
+        if found.format == f"fml-{name}" and 1 <= found.version <= version:
             return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(
@@ -102,26 +128,3 @@ def decode_stored(content: bytes, kind: type[T], name: str, version: int, place:
     raise InputError(
         f"{place}: {name} format {found.version}, but this fml reads {version}; upgrade fml"
     )
-
-
-def require_same_settings(place: Path, stored: dict[str, object], asked: dict[str, object]) -> None:
-    """Refuse to resume what was made with other settings, naming those that differ."""
-    if (
-        (game := asked.get("game")) == stored.get("game")
-        and game
-        and stored.get("digest") != asked.get("digest")
-    ):
-        raise InputError(
-            f"{place}: made with other rules, levels, endings or opponent of {game}; "
-            "repeat those to resume, or choose another folder"
-        )
-    differences = [
-        f"{key} {stored.get(key)!r}, not {asked.get(key)!r}"
-        for key in {**stored, **asked}
-        if stored.get(key) != asked.get(key)
-    ]
-    if differences:
-        raise InputError(
-            f"{place}: made with other settings ({'; '.join(differences)}); "
-            "repeat those to resume, or choose another folder"
-        )

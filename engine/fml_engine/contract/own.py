@@ -1,6 +1,5 @@
-"""Users' own functions and classes: finding them by name, and telling them apart."""
+"""Users' own functions and classes, and the libraries of fml's extras: finding them by name."""
 
-import hashlib
 import importlib
 import inspect
 import os
@@ -10,12 +9,18 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from fml_engine.contract.errors import InputError, suggest
 
-_PACKAGES = "fml", "fml_engine", "fml_search", "fml_datasets"
+PACKAGES = "fml", "fml_engine", "fml_search", "fml_datasets"
+EXTRAS = {  # as in pyproject.toml, which a checkout on PYTHONPATH has no metadata of
+    "dask": ["dask[distributed]>=2025.1"],
+    "gdl": ["clingo>=5.8"],
+    "gymnasium": ["gymnasium>=1.2"],
+    "minari": ["gymnasium>=1.2", "minari[hdf5]>=0.5.3"],
+    "minigrid": ["gymnasium>=1.2", "minigrid>=3"],
+}
 _NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -59,25 +64,6 @@ def import_name(thing: Any) -> str:
     return f"{named.__module__}:{named.__qualname__}"
 
 
-def fingerprint(thing: Any) -> str:
-    """Digest the name, the source and the plain attributes, so that an edit makes another.
-
-    The source is the whole module, and those of base classes; in a script, the definition alone.
-    """
-    parts: list[object] = [import_name(thing)]
-    named = thing if hasattr(thing, "__qualname__") else type(thing)
-    for each in getattr(named, "__mro__", [named]):
-        module = sys.modules.get(getattr(each, "__module__", ""))
-        with suppress(OSError, TypeError):
-            parts.append(
-                inspect.getsource(module if module and module.__name__ != "__main__" else each)
-            )
-    if named is not thing:
-        attributes = getattr(thing, "__dict__", {}).items()
-        parts += sorted(it for it in attributes if isinstance(it[1], int | float | str))
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
 def takes(function: Callable[..., Any], keyword: str) -> bool:
     try:
         return keyword in inspect.signature(function).parameters
@@ -93,7 +79,7 @@ def passed_users_code(error: BaseException) -> bool:
     )
     return any(
         not frame.f_code.co_filename.startswith((*installed, "<frozen", "<string>"))
-        and str(frame.f_globals.get("__package__")).partition(".")[0] not in _PACKAGES
+        and str(frame.f_globals.get("__package__")).partition(".")[0] not in PACKAGES
         and (
             os.path.isabs(frame.f_code.co_filename) or frame.f_globals.get("__name__") == "__main__"
         )
@@ -106,6 +92,7 @@ def require_extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        needed = " ".join(f'"{it}"' for it in EXTRAS[extra])
         raise InputError(
-            f"{error.name or module} is not installed; run: pip install 'fml-toolkit[{extra}]'"
+            f"{error.name or module} is not installed; run: pip install {needed}"
         ) from None

@@ -1,0 +1,47 @@
+"""What tells one environment from another."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import numpy as np
+
+from fml_engine.contract.identity import fingerprint
+
+
+def digest_of(factory: Callable[[], Any], *settings: Any) -> str:
+    """Fingerprint the factory, and an environment of it with all its wrappers.
+
+    That is taken after a seeded reset, since a new one may hold what it drew by chance.
+    """
+    with _seeded_globally(), closing(factory()) as env:
+        with suppress(Exception):  # playing meets it again, and explains it
+            _reset_without_clocks(env)
+        return fingerprint(factory, *settings, made=env)
+
+
+def _reset_without_clocks(env: Any) -> None:
+    """A real number that two resets on one seed leave differently, such as the time, becomes 0."""
+    layers = [vars(env)]
+    while "env" in layers[-1]:
+        layers.append(vars(layers[-1]["env"]))
+    env.reset(seed=0)
+    before = [dict(it) for it in layers]
+    env.reset(seed=0)
+    for first, layer in zip(before, layers, strict=True):
+        reals = (name for name, value in layer.items() if type(value) is float)
+        layer |= {name: 0.0 for name in reals if first.get(name) != layer[name]}
+
+
+@contextmanager
+def _seeded_globally() -> Iterator[None]:
+    """Many environments draw from the global generators, and not from their own."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
