@@ -11,6 +11,7 @@ import threading
 import tomllib
 from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
 import gymnasium
 import numba
@@ -22,6 +23,7 @@ from gymnasium.wrappers import ClipReward, RecordEpisodeStatistics, TransformRew
 import fml
 from fml.comparing.agents import remake, resolve_agents
 from fml.comparing.plan import make_plan
+from fml.comparing.summary import summarise
 from fml.games import files_of, find_game
 from fml_engine.contract import sources
 from fml_engine.contract.files import file_name, without_folders
@@ -488,3 +490,20 @@ def test_the_hint_for_an_extra_names_what_the_project_requires():
     for extra, needed in EXTRAS.items():
         parts = (extras[it[12:-1]] if it.startswith("fml-") else [it] for it in extras[extra])
         assert needed == [it for part in parts for it in part]
+
+
+def test_retention_is_not_taken_over_the_random_play_of_another_fml():
+    episodes = fml.load_comparison(Path(__file__).parent / "fixtures/comparison-1.sqlite").episodes
+    assert summarise(episodes).entrants[1].retention_over_random
+    episodes.loc[episodes.agent == "random", "agent_settings"] = '{"fml_code": "other"}'
+    assert summarise(episodes).entrants[1].retention_over_random is None
+
+
+def test_a_clusters_worker_with_an_edited_fml_plays_nothing(edit_fml):
+    from fml.workers import cluster
+
+    ours = cluster._build()
+    edit_fml("2")
+    answer = SimpleNamespace(result=lambda: cluster._perform(ours, b"", b""))
+    with pytest.raises(fml.InputError, match="a worker has fml"):
+        cluster._answer(answer, ours)
