@@ -63,6 +63,7 @@ def collect(
     from fml.games import is_one_game
     from fml.levels import require_levels
     from fml.workers.folders import FolderJob, fill_folders
+    from fml_engine.contract.files import file_name
 
     loaded, alone, chosen = (
         load_games(games, max_ticks=max_ticks, win=win, loss=loss),
@@ -73,7 +74,7 @@ def collect(
         for game in loaded:
             require_levels(game, chosen)
     loaded, processes = shard_of(loaded, shard), count_workers(workers)
-    folders = [out if alone else out / game.name for game in loaded]
+    folders = [out if alone else out / file_name(game.name) for game in loaded]
     options: dict[str, Any] = {"levels": chosen, "steps": steps, "policy": policy, "seed": seed}
     if cluster or min(processes, len(loaded)) > 1:
         jobs = [

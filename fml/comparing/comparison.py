@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
-import fml
 from fml.comparing.exports import export
 from fml.comparing.frames import all_episodes, planned_episodes
+from fml.comparing.game_files import is_game_of
 from fml.comparing.plan import make_plan
 from fml.comparing.running import play_missing
 from fml.comparing.store import open_store
@@ -54,7 +54,7 @@ class Comparison:
     def replay(self, episode: int, *, game: Game | None = None) -> list[Observation]:
         """Play the episode with this `id` again, and return what was seen at each tick.
 
-        The game is looked for where it was loaded from, and then by its name.
+        The game is taken from the results file, or else found by its name.
         """
         found = self.episodes[self.episodes.id == require_count("episode", episode)]
         place = f"{self.path}: episode {episode}"
@@ -73,9 +73,8 @@ class Comparison:
             except InputError:
                 raise InputError(f"{place}: cannot find {name}; {_NAME_IT}") from None
         require_game(game)
-        if game.digest != row.digest:
-            way_out = f"restore {name}'s files" if path else _NAME_IT
-            raise InputError(f"{place} was played on other rules or levels; {way_out}")
+        if not is_game_of(game, name, row.digest, row.agent_settings):
+            raise InputError(f"{place} was played on other rules or levels; {_NAME_IT}")
         outcome = row.outcome if pd.notna(row.outcome) else None
         result = Result(int(row.level), int(row.seed), outcome, row.score, actions)
         seen = list(result.observations(game))
@@ -126,8 +125,6 @@ def compare(
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
         warnings.warn(f"{message} {errors.iloc[0]}", stacklevel=2)
-    if others := set(frame.fml_version) - {fml.__version__}:
-        warnings.warn(f"{path}: some episodes were played by fml {min(others)}", stacklevel=2)
     return comparison
 
 

@@ -4,6 +4,7 @@ An entrant is an agent with a model. A run is a game, level and seed: the fits o
 it, so their results are averaged, and intervals and tests count the run once.
 """
 
+from collections import Counter
 from itertools import combinations
 
 import msgspec
@@ -51,6 +52,7 @@ class Entrant(Tally):
     fits: list[Fit]
     games: dict[str, Tally]
     illegal_moves: int | None = None  # that it chose on models of GDL games
+    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
 
 
 class Difference(msgspec.Struct):
@@ -86,10 +88,17 @@ def summarise(episodes: pd.DataFrame) -> Summary:
         game: {name: it[game] for name, it in by_game.items() if game in it} for game in games
     }
     points = {game: _points(contest) for game, contest in contests.items()}
+    fml_of = {
+        name: msgspec.json.decode(it.agent_settings.iloc[0]).get("fml_code")
+        for name, it in parts.items()
+    }
+    peers = {
+        name: {k: it for k, it in named.items() if fml_of[it] == fml_of[name]} for name in parts
+    }
     return Summary(
         games,
         len({frozenset(it.index) for it in runs.values()}) <= 1,
-        [_entrant(name, parts[name], runs, named, points) for name in parts],
+        [_entrant(name, parts[name], runs, peers[name], points) for name in parts],
         [
             Difference(first, second, paired_difference(*_shared(runs[first], runs[second])))
             for first, second in combinations(runs, 2)
@@ -137,6 +146,7 @@ def _entrant(
     }
     counted = episodes.calls[episodes.error.isna()].notna().all()
     illegal = episodes.get("illegal_moves", pd.Series()).dropna()
+    handed_over = map(msgspec.json.decode, episodes.get("algorithms", pd.Series()).dropna())
     kept, kept_over_random = _retentions(first.agent, first.model, runs, named)
     return Entrant(
         **msgspec.structs.asdict(
@@ -154,6 +164,7 @@ def _entrant(
         fits=[Fit(int(seed), _win_rate(_runs(part))) for seed, part in episodes.groupby("fit")],
         games=games,
         illegal_moves=int(illegal.sum()) if len(illegal) else None,
+        algorithms=dict(sum(map(Counter, handed_over), Counter())) or None,
     )
 
 

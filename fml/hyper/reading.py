@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from fml.comparing.agents import describe
+from fml.comparing.agents import describe, keywords_of
 from fml.comparing.comparison import fits_folder, load_comparison
 from fml.comparing.models import fit_file
 from fml.comparing.store import open_store
@@ -146,13 +146,14 @@ def _configs(frame: pd.DataFrame, place: Path) -> tuple[dict[str, str], int | No
     configs: dict[str, str] = {}
     budgets = set()
     for label, settings in frame[["agent", "agent_settings"]].drop_duplicates().to_numpy():
-        keywords = msgspec.json.decode(settings)
-        name = keywords.pop("planner")
+        name, keywords = keywords_of(settings)
         budgets.add((keywords.pop("calls", None), keywords.pop("ms", None)))
         if configs.setdefault(label, text := describe(make_planner(name, **keywords))) != text:
             raise InputError(f"{place}: {label!r} has other settings in another file; relabel one")
     if len(budgets) != 1:
         raise InputError(f"{place}: its searches have {len(budgets)} budgets; compare some on one")
+    if frame.groupby("agent").agent_settings.nunique().max() > 1:
+        raise InputError(f"{place}: another file was played by other code of fml; tune on one")
     return configs, budgets.pop()[0]
 
 

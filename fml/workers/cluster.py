@@ -14,6 +14,7 @@ import distributed
 import fml
 from fml.workers.tasks import Failure, T, Task, pack
 from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.sources import fml_code
 
 _AHEAD = 3  # tasks submitted for each thread
 _CONNECT_SECONDS = 10
@@ -52,17 +53,18 @@ class ClusterPool:
     def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
         waiting, running = iter(tasks), dict[Any, T]()
         ended = distributed.as_completed(loop=self._client.loop)
+        build = _build()
         try:
             while True:
                 room = _AHEAD * max(1, self._threads()) - len(running)
                 for tag, task in islice(waiting, max(0, room)):
-                    sent = fml.__version__, pack(task.game), pack((task.function, task.arguments))
+                    sent = build, pack(task.game), pack((task.function, task.arguments))
                     future = self._client.submit(_perform, *sent, pure=False)
                     running[future] = tag
                     ended.add(future)
                 if not running:
                     return
-                yield [(running.pop(it), _answer(it)) for it in ended.next_batch()]
+                yield [(running.pop(it), _answer(it, build)) for it in ended.next_batch()]
         except (CancelledError, OSError):
             raise InputError(_LOST) from None
         finally:
@@ -70,21 +72,25 @@ class ClusterPool:
                 future.release()
 
 
-def _answer(future: Any) -> Any:
+def _build() -> str:
+    return f"{fml.__version__} (source {fml_code()})"
+
+
+def _answer(future: Any, build: str) -> Any:
     try:
         version, answer = future.result()
     except distributed.KilledWorker:
         return Failure("several workers died in turn while they ran it", died=True)
     except ModuleNotFoundError as error:
         raise InputError(f"a worker fails with: {error}; install fml on every worker") from None
-    if version != fml.__version__:
-        raise InputError(f"a worker has fml {version}; install {fml.__version__} on every worker")
+    if version != build:
+        raise InputError(f"a worker has fml {version}; install {build} on every worker")
     return answer
 
 
 def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
-    if version != fml.__version__:
-        return fml.__version__, None
+    if version != (build := _build()):
+        return build, None
     try:
         function, arguments = pickle.loads(request)
         return version, function(_game_of(game), *arguments)

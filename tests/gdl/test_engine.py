@@ -113,7 +113,7 @@ def test_grounding_stops_at_its_limits(tmp_path, monkeypatch, limit, value, text
 
 def test_without_clingo_the_extra_is_named_and_games_are_listed(monkeypatch, command):
     monkeypatch.setitem(sys.modules, "clingo", None)
-    assert "pip install 'fml-toolkit[gdl]'" in command("play", "lanterns").err
+    assert 'pip install "clingo>=' in command("play", "lanterns").err
     listed = json.loads(command("games", "--json").out)["games"]
     levels = {it["name"]: it["level_count"] for it in listed if it["path"].endswith(".kif")}
     assert levels == {"lanterns": 1, "causeway": 2, "bazaar": 3}

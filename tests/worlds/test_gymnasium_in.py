@@ -75,7 +75,7 @@ def test_held_out_seeds_fit_in_32_bits():
 
 def test_a_missing_extra_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "minigrid", None)
-    with pytest.raises(fml.InputError, match=r"pip install 'fml-toolkit\[minigrid\]'"):
+    with pytest.raises(fml.InputError, match=r'pip install "gymnasium>=.*" "minigrid>='):
         fml.load_game("MiniGrid-Empty-5x5-v0")
 
 

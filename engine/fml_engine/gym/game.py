@@ -1,6 +1,5 @@
 """A Gymnasium environment behind the contract of a game."""
 
-import hashlib
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -13,11 +12,13 @@ import gymnasium
 import numpy as np
 
 from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.own import fingerprint, passed_users_code
+from fml_engine.contract.own import passed_users_code
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import index_of
 from fml_engine.gym.copying import copy_env, copy_problem
+from fml_engine.gym.identity import digest_of
 from fml_engine.gym.spaces import is_minigrid, translate
 from fml_engine.gym.verdicts import Verdict, make_judge
 
@@ -41,7 +42,7 @@ class GymGame:
             "the environment cannot be made", "correct its name or keywords, or give its class"
         ):
             self._unplayed = env = self._make()
-        self.name, spec = _name_of(env), env.unwrapped.spec
+        self.name = _name_of(env)
         try:
             self.translation = translate(env)
         except InputError as error:
@@ -49,18 +50,14 @@ class GymGame:
         self.max_ticks = math.inf if _has_time_limit(env) else MAX_TICKS
         if max_ticks is not None:
             self.max_ticks = require_count("max_ticks", max_ticks)
-        verdicts = [fingerprint(it) if callable(it) else it for it in (win, loss)]
-        made = spec and (spec.id, spec.kwargs), str(env), fingerprint(env.unwrapped)
-        limits = self.max_ticks, env.spec and env.spec.max_episode_steps
-        identity = repr((made, self.translation.space, limits, verdicts))
-        self.digest = hashlib.sha256(re.sub(" at 0x\\w+", "", identity).encode()).hexdigest()
+        self.digest = digest_of(factory, self.max_ticks, win, loss)
 
     def __repr__(self) -> str:
         return f"GymGame({self.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process makes its own environment, which may be one that cannot be copied."""
-        return GymGame, (self._factory, *self._arguments)
+        return GymGame, (self._factory, *self._arguments), {"digest": self.digest}
 
     @cached_property
     def copy_problem(self) -> str | None:
@@ -108,7 +105,9 @@ def _name_of(env: Any) -> str:
         return type(env.unwrapped).__name__
     usual = gymnasium.registry.get(spec.id, spec).kwargs
     plain = (it for it in spec.kwargs.items() if isinstance(it[1], int | float | str))
-    changed = (f"{key}-{value}" for key, value in plain if value != usual.get(key))
+    changed = (
+        f"{key}-{without_folders(str(value))}" for key, value in plain if value != usual.get(key)
+    )
     return re.sub(r"[^\w.-]", "-", "-".join([spec.id, *changed]))[:100]
 
 
