@@ -11,6 +11,7 @@ from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.own import import_name, takes
+from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import StateLike, action_names_of, as_observation, copy_of
 
 
@@ -35,6 +36,7 @@ class OwnModel:
         return OwnGuess(self, seen, seed)
 
     def make(self, seen: Observation, seed: int) -> Any:
+        seed = derive_seed(seed, "own model", seen.tick)  # the episode's own draws the real game
         state = self._start(seen, seed=seed) if self._seeded else self._start(seen)
         way_out = "an object with step(action), copy() and observe()"
         require_kind(f"the state of {self.name}", state, StateLike, way_out)
@@ -47,6 +49,11 @@ class OwnGuess:
     def __init__(self, model: OwnModel, seen: Observation, seed: int) -> None:
         self._model, self._seed, self._state = model, seed, model.make(seen, seed)
         self.action_names = action_names_of(self._state, seen)
+
+    @property
+    def __wrapped__(self) -> object:
+        """The user's state."""
+        return self._state
 
     def step(self, action: str) -> None:
         self._state.step(action)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fml_engine.contract.bridge import kernels
+from fml_engine.contract.chance import without_foresight
 from fml_engine.contract.compiled.callbacks import register
 from fml_engine.contract.compiled.facts import MAX_VALUES
 from fml_engine.contract.compiled.header import HEADER, KEEP_SEED
@@ -47,6 +48,7 @@ class Bridge(State):
         self._slots: dict[int, _Slot] = {}
         self._legal: dict[tuple[Any, ...], bytes] = {}
         self._serials = itertools.count(1)  # positions that show nothing all count as different
+        self._moves = itertools.count()
         self.action_names = ()
         self.context = np.array([register(self)], np.int64).view(np.uint8)
         self.buffer = np.zeros(_BYTES, np.uint8)
@@ -55,7 +57,8 @@ class Bridge(State):
         self._seen = seen = as_observation(state.observe())
         self.shows_objects = seen.values is None and seen.grid is None
         self.action_names = self.action_names or action_names_of(state, seen)
-        self._slots[self.buffer.ctypes.data] = _Slot(state, seen.tick)
+        root = without_foresight(state, next(self._moves))
+        self._slots[self.buffer.ctypes.data] = _Slot(root, seen.tick)
         names = self.action_names
         last = names.index(seen.last_action) if seen.last_action in names else 0
         self._write(self.buffer.ctypes.data, state, seen, seen.tick, last)

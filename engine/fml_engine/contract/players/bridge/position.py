@@ -1,6 +1,8 @@
 """Let the tree search play a user's turn-taking game."""
 
 import ctypes
+import itertools
+import random
 import struct
 from collections.abc import Hashable
 from numbers import Real
@@ -8,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from fml_engine.contract.chance import TRIAL_STEPS, without_foresight
 from fml_engine.contract.compiled.callbacks import register
 from fml_engine.contract.compiled.players import BEST_GOAL, MAX_MOVES, MAX_PLAYERS, ROUND, Rules
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.players.bridge import kernels
 from fml_engine.contract.players.position import Position
+from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import copy_of
 
 _MEMBERS = "player", "actions", "step", "copy", "goals"
@@ -33,12 +37,19 @@ class OwnPosition(Position):
         self._numbers: dict[Hashable, int] = {}
         self._players = 1  # at least, by who was seen to move
         self._states: dict[int, Any] = {}  # by the address of the buffer
+        self._real: Any = None
+        self._samples, self._copies = itertools.count(), itertools.count()
         self.context = np.array([register(self)], np.int64).view(np.uint8)
         self.buffer = np.zeros(kernels.PROXY.itemsize, np.uint8)
 
     def stand_for(self, state: Any, source: str) -> None:
+        """The first state is the real one, and the later ones are samples."""
         if lacking := [name for name in _MEMBERS if not hasattr(state, name)]:
             raise InputError(f"{source} has no `{lacking[0]}`; give it {', '.join(_MEMBERS)}")
+        if self._real is None:
+            self._real = state
+        else:
+            state = without_foresight(state, next(self._samples), _future, self._real)
         self._states = {self.buffer.ctypes.data: state}
         self._write(self.buffer.ctypes.data)
 
@@ -49,7 +60,8 @@ class OwnPosition(Position):
     def answer(self, address: int, other: int, what: int) -> int:
         """Copy a buffer to the address `other`, or play the move `other` in it."""
         if what == kernels.COPY:
-            self._states[other] = copy_of(self._states[address], None)
+            seed = derive_seed(next(self._copies), "copy")
+            self._states[other] = copy_of(self._states[address], seed)
         else:
             self._states[address].step(self.actions[other])
             self._write(address)
@@ -101,3 +113,11 @@ class OwnPosition(Position):
 
     def facts(self, player: int) -> list[str]:
         return []
+
+
+def _future(state: Any, trial: int) -> list[object]:
+    moves, shown = random.Random(trial), list[object]()
+    while (goals := state.goals()) is None and len(shown) < TRIAL_STEPS:
+        shown.append((state.player, actions := list(state.actions())))
+        state.step(moves.choice(actions))
+    return [*shown, goals if goals is None else list(goals)]
