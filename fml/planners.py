@@ -10,12 +10,12 @@ from fml.hyper.agent import HyperAgent
 from fml.levels import are_seats
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.options import parse_options
-from fml_engine.contract.own import import_named, is_import_name, takes
+from fml_engine.contract.own import import_named, is_import_name
 from fml_engine.contract.state import Game
 from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
 from fml_search.best_first import BestFirst
 from fml_search.mcts import MCTS
-from fml_search.own import OwnAgent
+from fml_search.own import OwnAgent, budget_of
 from fml_search.players.deepening import Deepening
 from fml_search.players.searcher import JointSearcher
 from fml_search.players.turns import TurnSearch
@@ -77,9 +77,7 @@ def make_planner(
         raise InputError(f"planner {text!r}: unknown option 'self'; leave it out")
     if is_import_name(name):
         agent = import_named(name)
-        budget = {"calls": calls, "ms": ms}.items()
-        taken = {key: value for key, value in budget if value is not None and takes(agent, key)}
-        return OwnAgent(agent, seed, taken | options)
+        return OwnAgent(agent, seed, budget_of(agent, calls, ms, options))
     if name == "random":
         if options:
             raise InputError(f"planner {text!r}: the random agent has no options; leave them out")
@@ -93,8 +91,14 @@ def make_planner(
 
 
 def as_planner(given: object, seed: int) -> Named:
-    """Take a name, one of our planners, or a user's agent or its class."""
+    """Take a name, one of our planners, or a user's agent or its class.
+
+    Here a user's agent has no budget unless its options name one.
+    """
     if isinstance(given, str):
+        name, options = parse_planner(given)
+        if is_import_name(name) and "seed" not in options:
+            return OwnAgent(import_named(name), seed, options)
         return make_planner(given, seed=seed)
     if isinstance(given, Named):
         return given

@@ -189,18 +189,18 @@ def test_a_regressor_predicts_real_changes_and_tables_show_them():
     assert table["target"].tolist() == pytest.approx(0.02 * table["s1"], abs=1e-6)
 
 
-def test_calls_that_an_agent_does_not_count_are_unknown(command, tmp_path):
+def test_compare_reports_the_counted_calls_and_fails_an_agent_that_needs_more(command, tmp_path):
     (tmp_path / "counted.py").write_text(
-        "class Silent:\n    def act(self, state): return 'UP'\n"
-        "class Counting(Silent):\n    calls_used = 7\n"
-        "class Broken:\n    def act(self, state): return None\n"
+        "class Boastful:\n    calls_used = 7\n    def act(self, state): return 'UP'\n"
+        "class Modest:\n    calls_used = 0\n    def act(self, state):\n"
+        "        for _ in range(3): state.copy().step('UP')\n"
+        "        return 'UP'\n"
     )
-    line = "compare crates --agent counted:Silent --agent counted:Counting --levels 0 --episodes 1"
+    line = "compare crates --agent counted:Boastful --agent counted:Modest --levels 0 --episodes 1"
     line = *line.split(), "--workers", 1
-    found = json.loads(command(*line, "--json").out)["entrants"]
-    assert [it["calls_per_move"] for it in found] == [None, 7]
-    again = command(*line)
-    assert "counted:Silent reports no calls_used" in again.out
-    assert "Reusing 2 stored episodes; 0 are to play." in again.err
-    broken = command(*line, "--agent", "counted:Broken")
-    assert (broken.code, "every episode of counted:Broken failed" in broken.err) == (2, True)
+    found = json.loads(command(*line, "--calls", 3, "--json").out)["entrants"]
+    assert [it["calls_per_move"] for it in found] == [0, 3]
+    assert "Reusing 2 stored episodes; 0 are to play." in command(*line, "--calls", 3).err
+    short = command(*line, "--calls", 2)
+    assert (short.code, "every episode of counted:Modest failed" in short.err) == (2, True)
+    assert "more than its 2 calls" in " ".join(short.err.split())

@@ -1,0 +1,127 @@
+"""The state that a user's agent is given: its steps are counted, and its copies foresee nothing."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+from fml_engine.contract.chance import without_foresight
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.players.seat import Seat
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import copy_of
+from fml_search.meter import Meter
+
+STEPPED_THE_REAL_ONE = "it stepped the state that it was given; step a state.copy()"
+_LEAST_MS = 1e-3
+
+
+class Budgeted(Protocol):
+    calls: int | None
+    ms: float | None
+
+    @property
+    def calls_used(self) -> int: ...
+
+
+class Metered:
+    """Stands for a state, all of whose other attributes it lets through.
+
+    A call is what it is for fml's planners: a step, or in a card or GDL game a simulation, that is,
+    a copy that is stepped. With `fresh_seed`, the state is the one in play: it may not be stepped,
+    and a copy of it without a seed gets that one.
+    """
+
+    __slots__ = "_fresh_seed", "_is_paid", "_meter", "_source", "_state"
+    _state: Any
+    _source: Any  # of its copies, once it has been checked
+    _meter: Meter
+    _fresh_seed: int | None
+    _is_paid: bool
+
+    def __init__(self, state: Any, meter: Meter, fresh_seed: int | None = None) -> None:
+        self._state, self._meter, self._fresh_seed, self._is_paid = state, meter, fresh_seed, False
+        self._source = state if fresh_seed is None else None
+
+    @property
+    def calls_left(self) -> float:
+        """Of this move; infinite without a budget in calls."""
+        return self._meter.calls_left
+
+    @property
+    def ms_left(self) -> float:
+        """Of this move, not counting waits for a core; infinite without a budget in ms."""
+        return self._meter.ms_left
+
+    def step(self, action: str) -> Any:
+        if self._fresh_seed is not None:
+            raise InputError(STEPPED_THE_REAL_ONE)
+        self._meter.charge(0 if self._is_paid else 1)
+        self._is_paid = isinstance(self._state, Seat)
+        return self._state.step(action)
+
+    def copy(self, seed: int | None = None) -> "Metered":
+        """A seed is hashed, since the episode's own, which the agent knows, draws the real game."""
+        if self._source is None:
+            self._source = without_foresight(self._state, self._meter.moves - 1)
+        drawn = self._fresh_seed if seed is None else derive_seed(0, "agent's copy", seed)
+        return Metered(copy_of(self._source, drawn), self._meter)
+
+    def observe(self, *arguments: Any, **keywords: Any) -> Observation:
+        seen: Observation = self._state.observe(*arguments, **keywords)
+        return seen
+
+    @contextmanager
+    def lent_to(self, planner: Budgeted) -> Iterator[Any]:
+        """Yield the plain state for one search of fml's, which is cut to what the move has left."""
+        meter, (calls, ms) = self._meter, (planner.calls, planner.ms)
+        meter.require(1)
+        if meter.running and meter.calls:
+            planner.calls = min(calls or meter.calls, meter.calls - meter.used)
+        if meter.running and meter.ms:
+            planner.ms = max(_LEAST_MS, min(ms or meter.ms, meter.ms_left))
+        try:
+            yield self._state
+        finally:
+            planner.calls, planner.ms = calls, ms
+        meter.used += planner.calls_used * meter.running
+
+    def _predict(self, action: str, *later: str) -> Any:
+        self._meter.charge(1 if isinstance(self._state, Seat) else 1 + len(later))
+        state = self._state if self._fresh_seed is None else self.copy()._state
+        return state.predict(action, *later)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._state, name)
+        return self._predict if name == "predict" else found
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in Metered.__slots__:
+            object.__setattr__(self, name, value)
+        else:
+            setattr(self._state, name, value)
+
+    def __copy__(self) -> "Metered":
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        """Between moves it is copied with the agent that holds it, and with that agent's meter."""
+        if self._meter.running:
+            return self.copy()
+        state, meter = copy.deepcopy((self._state, self._meter), memo)
+        return Metered(state, meter, self._fresh_seed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._meter.running:
+            raise InputError("it pickled a state, whose steps cannot be counted; use state.copy()")
+        return Metered, (self._state, self._meter, self._fresh_seed)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self._state == (other._state if isinstance(other, Metered) else other))
+
+    def __hash__(self) -> int:
+        return hash(self._state)
+
+    def __repr__(self) -> str:
+        return repr(self._state)

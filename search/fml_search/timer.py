@@ -1,0 +1,54 @@
+"""The time that a thread has had, which is what a budget in ms counts."""
+
+import sys
+import time
+from collections.abc import Callable
+
+from fml_engine.contract.compiled.callbacks import register
+
+
+def time_had_ns() -> int:
+    """Return wall time less this thread's waits for a core, from an arbitrary origin.
+
+    Only Linux tells those waits. Elsewhere it is the thread's CPU time.
+    """
+    waited = _waited_ns()
+    while waited is not None:
+        now, before, waited = time.perf_counter_ns(), waited, _waited_ns()
+        if waited == before:  # or else it lost its core between the two readings
+            return now - before
+    return _cpu_ns()
+
+
+def _cpu_ns() -> int:
+    """On Windows that ticks every 15.6 ms, so wall time stands in."""
+    return time.perf_counter_ns() if sys.platform == "win32" else time.thread_time_ns()
+
+
+def _waited_ns() -> int | None:
+    try:
+        with open("/proc/thread-self/schedstat", "rb", buffering=0) as file:
+            _, waited, turns = map(int, file.read(100).split())
+    except (OSError, ValueError):
+        return None
+    return waited if turns else None  # a kernel that does not keep count gives zeros
+
+
+def wall_deadline(deadline: int, clock: Callable[[], int] = time_had_ns) -> int:
+    """Convert a time by `clock` to that of compiled code, supposing no more waits."""
+    return deadline - clock() + time.perf_counter_ns()
+
+
+class Timer:
+    """Tells a compiled search, when the wall clock says that its time is up, if it really is.
+
+    One that `calls_python` is charged for what that waits for, such as a GPU or a simulator.
+    """
+
+    def __init__(self, ms: float, calls_python: bool) -> None:
+        self.handle, self._clock = register(self), time_had_ns if calls_python else _cpu_ns
+        self._deadline = self._clock() + round(ms * 1e6)
+
+    def answer(self, *_: int) -> int:
+        """Return the deadline by the clock of compiled code."""
+        return wall_deadline(self._deadline, self._clock)
