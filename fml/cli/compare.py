@@ -16,8 +16,10 @@ from fml.cli.options import (
     Json,
     Loss,
     MaxTicks,
+    MemoryMb,
     Ms,
     Shard,
+    Timeout,
     Win,
     Workers,
     learner_names,
@@ -74,6 +76,8 @@ def compare(
         int | None, Option(help="The same seed gives the same result.", show_default="0")
     ] = None,
     workers: Workers = None,
+    timeout: Timeout = None,
+    memory_mb: MemoryMb = None,
     cluster: Cluster = None,
     shard: Shard = None,
     dry_run: Annotated[
@@ -103,7 +107,7 @@ def compare(
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
     flags |= {"episodes": episodes, "calls": calls, "ms": ms, "workers": workers}
-    flags |= {"opponents": opponent}
+    flags |= {"opponents": opponent, "timeout": timeout, "memory_mb": memory_mb}
     flags |= {"max_ticks": max_ticks, "win": win, "loss": loss, "cluster": cluster, "shard": shard}
     given = {name: value for name, value in flags.items() if value is not None}
     again = None  # the game of a replay

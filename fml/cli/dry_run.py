@@ -8,7 +8,9 @@ from fml.cli.console import output, print_json, say
 from fml.comparing.comparison import fits_folder
 from fml.comparing.forecast import forecast
 from fml.comparing.plan import make_plan
+from fml.comparing.running import is_timed
 from fml.experiment.episodes import count_workers
+from fml.workers.limits import require_limits
 from fml_engine.contract.files import as_path
 
 _USUAL = {"models": "true", "episodes": defaults.EPISODES, "seed": 0}
@@ -22,7 +24,9 @@ def print_forecast(json: bool, **keywords: Any) -> None:
     plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
     if keywords.get("cluster") and not keywords.get("workers"):
         say("The estimate is for this machine's cores; give the cluster's with --workers.")
-    found = forecast(plan, path, count_workers(keywords.get("workers")))
+    workers = count_workers(keywords.get("workers"), not keywords.get("cluster") and is_timed(plan))
+    limits = require_limits(keywords.get("timeout"), keywords.get("memory_mb"))
+    found = forecast(plan, path, workers, limits)
     if json:
         print_json(found)
         return

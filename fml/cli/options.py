@@ -50,6 +50,20 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None, typer.Option(help="Episodes played at once.", show_default="all cores")
 ]
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        help="Seconds after which a move with your own code counts as hung.",
+        show_default="60, and more for the budget",
+    ),
+]
+MemoryMb = Annotated[
+    int | None,
+    typer.Option(
+        help="Megabytes that an episode with your own code may take.",
+        show_default="half a worker's share, at least 2000",
+    ),
+]
 Cluster = Annotated[str | None, typer.Option(help="Address of a Dask scheduler to work on.")]
 Shard = Annotated[str | None, typer.Option(help="Do one of N parts, as in 3/8.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]

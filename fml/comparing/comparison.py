@@ -16,7 +16,7 @@ import fml
 from fml.comparing.exports import export
 from fml.comparing.frames import all_episodes, planned_episodes
 from fml.comparing.plan import make_plan
-from fml.comparing.running import play_missing
+from fml.comparing.running import is_timed, play_missing
 from fml.comparing.store import open_store
 from fml.comparing.summary import Summary, summarise
 from fml.defaults import EPISODES
@@ -26,6 +26,7 @@ from fml.models.model import Model
 from fml.planners import Named
 from fml.playing import Result
 from fml.versus import AGAINST
+from fml.workers.limits import require_limits
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
@@ -97,6 +98,8 @@ def compare(
     ms: float | None = None,
     seed: int = 0,
     workers: int | None = None,
+    timeout: float | None = None,
+    memory_mb: int | None = None,
     cluster: Any = None,
     shard: str | None = None,
     out: PathLike | None = None,
@@ -110,18 +113,23 @@ def compare(
     called with the fits and episodes done, and their number.
     `cluster` is a Dask client or address to play on, and `shard="3/8"` plays one part.
     A game of several players is played against each of `opponents`, who have the same `calls`.
+    An episode with your own code fails if a move takes over `timeout` seconds, or if it takes over
+    `memory_mb` of memory.
     """
     scratch = Path(tempfile.mkdtemp(prefix="fml-")) if out is None else None
     path = Path(scratch or "", "compare.sqlite") if out is None else as_path(out)
     comparison = Comparison(path, pd.DataFrame())
     if scratch:
         weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
-    processes, fits = count_workers(workers), fits_folder(path)
+    limits, fits = require_limits(timeout, memory_mb), fits_folder(path)
     plan = make_plan(
         games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
     )
+    processes = count_workers(workers, cluster is None and is_timed(plan))
     with open_store(path, create=True) as store:
-        play_missing(plan, store, processes, cluster, progress or (lambda done, total: None))
+        play_missing(
+            plan, store, processes, cluster, limits, progress or (lambda done, total: None)
+        )
         comparison.episodes = frame = planned_episodes(store, plan)
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"

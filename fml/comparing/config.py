@@ -27,6 +27,8 @@ _KEYS: dict[str, tuple[Any, str]] = {
     "calls": _WHOLE,
     "ms": (float, "a number"),
     "workers": _WHOLE,
+    "timeout": (float, "a number"),
+    "memory_mb": _WHOLE,
     "out": (str, "a string"),
 }
 

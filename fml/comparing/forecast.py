@@ -3,17 +3,24 @@
 import random
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from statistics import mean
 
 import msgspec
 
 from fml.comparing import tasks
-from fml.comparing.models import TRUE
+from fml.comparing.agents import Agent
+from fml.comparing.models import TRUE, Source
 from fml.comparing.plan import Job, Plan
-from fml.comparing.running import missing_jobs
+from fml.comparing.running import limits_of, missing_jobs
 from fml.comparing.store import open_store
+from fml.workers.limits import Limits
+from fml.workers.tasks import Failure, Task
+from fml.workers.worker import Worker
+from fml_engine.contract import heartbeat
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.state import Game
 
 _TRIALS, _TRIAL_SECONDS, _ALL_SECONDS = 40, 3.0, 20.0
 _LONGEST_EPISODE = 2_000  # ticks
@@ -34,7 +41,7 @@ class _CutError(Exception):
     pass
 
 
-def forecast(plan: Plan, path: Path, workers: int) -> Forecast:
+def forecast(plan: Plan, path: Path, workers: int, limits: Limits) -> Forecast:
     """Stored episodes stand for those like them, and a few random ones for the rest."""
     known, missing, unknown, trials, steps = 0.0, 0, 0, list[Job](), dict[object, int]()
     lots = random.Random(0)
@@ -54,24 +61,33 @@ def forecast(plan: Plan, path: Path, workers: int) -> Forecast:
             if (place := unknown - 1 if unknown <= _TRIALS else lots.randrange(unknown)) < _TRIALS:
                 trials[place : place + 1] = [job]
     lots.shuffle(trials)
-    timed = _time(trials)
+    timed = _time(trials, limits)
     cpu = known + unknown * mean(timed or [0]) + _SECONDS_A_STEP * sum(steps.values())
     fits, busy = sum(map(bool, steps.values())), max(1, min(workers, missing))
     return Forecast(plan.size(), missing, fits, cpu, cpu / busy, workers, len(timed))
 
 
-def _time(trials: Sequence[Job]) -> list[float]:
+def _time(trials: Sequence[Job], limits: Limits) -> list[float]:
     """The true game stands in for a model that is not fitted yet."""
     timed: list[float] = []
-    for job in trials:
-        if sum(min(it, _TRIAL_SECONDS) for it in timed) < _ALL_SECONDS:
+    with closing(Worker(1)) as worker:
+        for job in trials:
             fitted = not job.model.file or job.model.file.exists()
-            if fitted or not getattr(job.game, "copy_problem", None):
-                timed.append(_seconds(job if fitted else job._replace(model=TRUE)))
+            has_time = sum(min(it, _TRIAL_SECONDS) for it in timed) < _ALL_SECONDS
+            if has_time and (fitted or not getattr(job.game, "copy_problem", None)):
+                asked = job.agent, job.model if fitted else TRUE, job.level, job.seed
+                own = limits_of([job], limits)
+                task = Task(_seconds, job.game, asked, own)
+                answer = worker.run(task) if own else _seconds(job.game, *asked)
+                if isinstance(answer, Failure):
+                    error = f"{job.agent.label} in {job.game.name}: {answer.error}"
+                    raise InputError(error) if answer.died else answer.as_exception()
+                timed.append(answer)
     return timed
 
 
-def _seconds(job: Job) -> float:
+@heartbeat.watched()
+def _seconds(game: Game, agent: Agent, model: Source, level: int, seed: int) -> float:
     """An episode that is cut is taken to go on half-way to the longest that a game allows."""
     clock: list[float] = []
 
@@ -81,7 +97,5 @@ def _seconds(job: Job) -> float:
             raise _CutError
 
     with suppress(_CutError):
-        return tasks.play_episode(
-            job.game, job.agent, job.model, job.level, job.seed, watch
-        ).cpu_seconds
+        return tasks.play_episode(game, agent, model, level, seed, watch).cpu_seconds
     return (clock[-1] - clock[0]) * max(1, (1 + _LONGEST_EPISODE / len(clock)) / 2)

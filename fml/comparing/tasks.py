@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -18,6 +18,7 @@ from fml.models.model import Model
 from fml.models.own import AnyModel, OwnModel
 from fml.playing import Result, play
 from fml.workers.tasks import Failure
+from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
@@ -27,10 +28,11 @@ _rehearsed: set[tuple[str, type]] = set()
 
 class Played(NamedTuple):
     result: Result
-    calls: int | None  # unknown for a user's agent that does not count them
+    calls: int
     cpu_seconds: float
 
 
+@heartbeat.watched()
 def warm_up(game: Game, agents: Sequence[Agent], source: Source) -> None:
     """Use all compiled code once, so that other workers find it in the cache."""
     level, model = game.levels[0], None
@@ -49,12 +51,14 @@ def fit(game: Game, source: Source) -> bytes:
     """Return the content of the model's file."""
     recipe = msgspec.json.decode(source.settings)
     options = {name: recipe[name] for name in ("steps", "policy", "seed")}
-    data = collect(game, levels=source.train_levels, **options)
+    with heartbeat.watched():
+        data = collect(game, levels=source.train_levels, **options)
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
         make_learner(recipe["learner"]).fit(data).save(file := Path(scratch, "model.fml"))
         return file.read_bytes()
 
 
+@heartbeat.watched()
 def play_episodes(
     game: Game, asked: Sequence[tuple[Agent, Source, int, int]]
 ) -> list[Played | Failure]:
@@ -75,18 +79,20 @@ def play_episode(
     seed: int,
     watch: Callable[[int], None] = lambda ticks: None,
 ) -> Played:
+    heartbeat.beat()
     model: AnyModel | None = None if source.own is None else OwnModel(source.own)
     model = _load(source.file, source.settings, source.content) if source.file else model
-    planner, calls = remake(agent, seed), list[Any]()
+    planner, calls = remake(agent, seed), list[int]()
 
     def count(ticks: int, total: int) -> None:
+        heartbeat.beat()
         calls.append(planner.calls_used)
         watch(ticks)
 
     _rehearse(game, agent, model, level)
     start = time.thread_time()
     result = play(game, planner, model=model, level=level, seed=seed, progress=count)
-    return Played(result, None if None in calls else sum(calls), time.thread_time() - start)
+    return Played(result, sum(calls), time.thread_time() - start)
 
 
 def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> None:
@@ -99,9 +105,11 @@ def _rehearse(game: Game, agent: Agent, model: AnyModel | None, level: int) -> N
             state.step(action)
             guess.follow(action, state.observe())
         _rehearsed.add((agent.settings, type(model)))
+    heartbeat.beat()
 
 
 @functools.lru_cache(maxsize=4)
+@heartbeat.paused()
 def _load(file: Path, settings: str, content: bytes | None) -> Model:
     content = file.read_bytes() if content is None else content
     if (digest := msgspec.json.decode(settings).get("digest")) and digest != digest_of(content):

@@ -1,17 +1,20 @@
 """Play many episodes at once."""
 
 import itertools
-import os
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
-from fml.models.own import AnyModel
+from fml.models.own import AnyModel, OwnModel
 from fml.playing import Result, play
+from fml.workers.machine import usable_cores
+from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, State
+from fml_search.own import OwnAgent
 from fml_search.planner import Planner
 
 
@@ -42,10 +45,15 @@ def seeds_for(level: int, episodes: int, seed: int) -> list[int]:
     return list(found)
 
 
-def count_workers(workers: int | None) -> int:
-    if workers is not None:
-        return require_count("workers", workers, most=4096)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def count_workers(workers: int | None, timed: bool = False) -> int:
+    """By default one for each core. With `timed`, for a budget in ms, never more than that."""
+    cores = usable_cores()
+    asked = cores if workers is None else require_count("workers", workers, most=4096)
+    if timed and asked > cores:
+        message = f"A budget in ms needs a core for each worker, so {cores} of {asked} will play."
+        logging.getLogger("fml").info(message)
+        return cores
+    return asked
 
 
 def play_all(
@@ -58,15 +66,26 @@ def play_all(
 ) -> None:
     """Hand over each episode as it ends. `planner_for` makes a planner from an episode's seed.
 
-    Threads are enough: a search runs without the GIL. A game in Python would only lose by them.
+    Threads are enough: a search runs without the GIL. A game in Python would only lose by them,
+    and with a budget in ms, any Python in a search would take the others' time.
     """
-    workers = workers if isinstance(game.reset(jobs[0].level) if jobs else None, State) else 1
+    if not jobs:
+        return
+    planner = planner_for(jobs[0].seed)
+    timed = bool(getattr(planner, "settings", {}).get("ms"))
+    calls_python = isinstance(planner, OwnAgent) or isinstance(model, OwnModel)
+    calls_python |= bool(getattr(planner, "heuristic", None))
+    if (timed and calls_python) or not isinstance(game.reset(jobs[0].level), State):
+        workers = 1
+    workers = count_workers(workers, timed)
     stopped = threading.Event()
 
     def check(ticks: int, total: int) -> None:
+        heartbeat.beat()
         if stopped.is_set():
             raise CancelledError
 
+    @heartbeat.watched()
     def run(job: Job) -> Result:
         return play(
             game,

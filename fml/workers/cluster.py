@@ -3,6 +3,7 @@
 import functools
 import logging
 import pickle
+import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -12,7 +13,9 @@ from typing import Any
 import distributed
 
 import fml
+from fml.workers.machine import usable_cores
 from fml.workers.tasks import Failure, T, Task, pack
+from fml.workers.worker import Worker
 from fml_engine.contract.errors import InputError, require_kind
 
 _AHEAD = 3  # tasks submitted for each thread
@@ -56,7 +59,8 @@ class ClusterPool:
             while True:
                 room = _AHEAD * max(1, self._threads()) - len(running)
                 for tag, task in islice(waiting, max(0, room)):
-                    sent = fml.__version__, pack(task.game), pack((task.function, task.arguments))
+                    request = pack((task.function, task.arguments, task.limits))
+                    sent = fml.__version__, pack(task.game), request
                     future = self._client.submit(_perform, *sent, pure=False)
                     running[future] = tag
                     ended.add(future)
@@ -86,10 +90,19 @@ def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
     if version != fml.__version__:
         return fml.__version__, None
     try:
-        function, arguments = pickle.loads(request)
-        return version, function(_game_of(game), *arguments)
+        function, arguments, limits = pickle.loads(request)
+        if limits is None:
+            return version, function(_game_of(game), *arguments)
+        worker = _worker_of(threading.get_ident())
+        return version, worker.run(Task(function, _game_of(game), arguments, limits))
     except Exception as error:
         return version, Failure.of(error)
+
+
+@functools.cache
+def _worker_of(thread: int) -> Worker:
+    """A user's code runs in a process of its own, which shares no GIL and can be ended."""
+    return Worker(usable_cores())
 
 
 @functools.lru_cache(maxsize=4)

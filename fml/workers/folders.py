@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fml.workers.limits import Limits
 from fml.workers.tasks import Failure, Task, open_pool
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, write_atomically
@@ -20,6 +21,7 @@ class FolderJob(NamedTuple):
     game: Game
     folder: Path
     arguments: tuple[Any, ...]
+    limits: Limits | None = None
 
 
 def fill_folders(
@@ -45,18 +47,20 @@ def fill_folders(
                 answers[number] = answer
             progress(len(answers), len(jobs))
     ordered = [answers[number] for number in range(len(jobs))]
-    for answer in ordered:
+    for job, answer in zip(jobs, ordered, strict=True):
         if isinstance(answer, Failure):
+            if answer.died:
+                raise InputError(f"{job.folder}: {answer.error}")
             raise answer.as_exception()
     return ordered
 
 
 def _tasks(jobs: Sequence[FolderJob], remote: bool) -> Iterator[Task]:
-    for function, game, folder, arguments in jobs:
+    for function, game, folder, arguments, limits in jobs:
         if not remote:
-            yield Task(function, game, (folder, *arguments))
+            yield Task(function, game, (folder, *arguments), limits)
             continue
-        yield Task(_in_own_folder, game, (function, str(folder), _read(folder), arguments))
+        yield Task(_in_own_folder, game, (function, str(folder), _read(folder), arguments), limits)
 
 
 def _in_own_folder(

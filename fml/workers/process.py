@@ -1,49 +1,69 @@
-"""A worker process: takes tasks from standard input and answers on standard output."""
+"""A worker process: takes tasks from standard input and answers on standard output.
+
+Both pipes are first moved out of the way. A stray `print` or `input` would spoil them, and on
+Windows a C extension cannot be loaded while a thread reads standard input (NumPy's issue 24290).
+"""
 
 import os
 import pickle
-import queue
 import sys
 import threading
+import time
 import warnings
-from typing import BinaryIO
+from contextlib import suppress
+
+import psutil
+
+_PARENT_SECONDS = 0.2  # between two looks at the parent
 
 
-def serve() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not pass for an answer
-    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+def serve(parent: int) -> None:
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(sys.stderr.fileno() if sys.stderr else nothing, 1)  # `pythonw` has none
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
     from fml.workers.tasks import Failure
+    from fml_engine.contract import heartbeat
 
+    sending = threading.Lock()
+
+    def send(message: object) -> None:
+        try:
+            with sending:
+                answers.write(pickle.dumps(message))
+                answers.flush()
+        except OSError:  # the parent has ended
+            os._exit(0)
+
+    heartbeat.report_to(send)
     game = None
     warned: list[str] = []
     warnings.showwarning = lambda message, *_, **__: warned.append(str(message))
     while True:
-        request = requests.get()
+        try:
+            request = pickle.load(requests)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            os._exit(0)
         try:
             function, another, arguments = pickle.loads(request)
             game = another or game
             answer = function(game, *arguments)
         except Exception as error:
             answer = Failure.of(error)
-        try:
-            pickle.dump((answer, warned), answers)
-            answers.flush()
-        except BrokenPipeError:  # the parent has ended, and `_listen` has not noticed yet
-            os._exit(0)
+        send((answer, warned))
         warned.clear()
 
 
-def _listen(source: BinaryIO, requests: queue.SimpleQueue[bytes]) -> None:
-    """The pipe closes however the parent ends, and then so does this process, even in mid-task."""
-    try:
-        while True:
-            requests.put(pickle.load(source))
-    finally:
-        os._exit(0)
+def _end_with(parent: int) -> None:
+    """However the parent ends, so does this process, even in mid-task."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_PARENT_SECONDS)
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    serve()
+    serve(int(sys.argv[1]) if sys.argv[1:] else os.getppid())

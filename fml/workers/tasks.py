@@ -1,6 +1,7 @@
 """What every kind of pool takes and gives."""
 
 import pickle
+import re
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import cloudpickle
 
+from fml.workers.limits import Limits
+from fml_engine.contract.chance import ForesightError
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.own import passed_users_code, require_extra
 from fml_engine.contract.state import Game
@@ -19,12 +22,18 @@ class Task(NamedTuple):
     function: Callable[..., Any]  # is given the game first
     game: Game
     arguments: tuple[Any, ...]
+    limits: Limits | None = None  # for one that runs a user's code, while it is `watched`
 
 
 class Failure(NamedTuple):
     error: str
     users_traceback: str = ""  # if the error came from their code
-    died: bool = False
+    died: bool = False  # or was ended at a limit
+
+    @property
+    def foresees(self) -> bool:
+        """Was it refused because the copies of a state repeat its random draws?"""
+        return self.error.startswith(f"{ForesightError.__name__}: ")
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
@@ -35,7 +44,7 @@ class Failure(NamedTuple):
     def as_exception(self) -> Exception:
         if self.users_traceback:
             return RuntimeError(f"your code failed in a worker:\n\n{self.users_traceback}")
-        return InputError(self.error.removeprefix("InputError: "))
+        return InputError(re.sub("^(Input|Foresight)Error: ", "", self.error))
 
 
 class Pool(Protocol):

@@ -1,0 +1,138 @@
+"""One worker process, seen from the process that gives it tasks and holds them to their limits."""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import warnings
+from contextlib import suppress
+from typing import IO, Any
+
+import psutil
+
+from fml.workers.limits import Watch, family_of
+from fml.workers.tasks import Failure, Task, pack
+from fml_engine.contract.state import Game
+
+_ATTEMPTS = 2  # a worker may be killed through no fault of its task
+_LOOK_SECONDS = 0.05
+
+
+class Worker:
+    """Starts its process when it is first needed, and again after a death or a leak.
+
+    `workers` is the number of those that share the machine's memory.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._child: _Child | None = None
+        self._dismissed = False
+        self._lock = threading.Lock()
+
+    def run(self, task: Task) -> Any:
+        code = None
+        for _ in range(_ATTEMPTS):
+            with self._lock:
+                if self._dismissed:
+                    break
+                child = self._child = self._child or _Child()
+            watch = task.limits and Watch(child.process, task.limits, self._workers)
+            ended = child.perform(task, watch)
+            if ended is None:
+                code = self.close()
+                continue
+            if isinstance(ended, str):
+                self.close()
+                return Failure(ended, died=True)
+            if watch:  # what a task leaves behind must not crowd out the next ones
+                child.leaked_mb += watch.grown_mb
+                if child.leaked_mb > watch.memory_mb / 2:
+                    self.close()
+            answer, warned = ended
+            for message in warned:
+                warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
+            return answer
+        return Failure(f"the worker process died with exit code {code}", died=True)
+
+    def dismiss(self) -> None:
+        with self._lock:
+            self._dismissed = True
+            if self._child:
+                self._child.kill()
+
+    def close(self) -> int | None:
+        """End the process, close its pipes and return its exit code."""
+        with self._lock:
+            child, self._child = self._child, None
+        return child.close() if child else None
+
+
+class _Child:
+    def __init__(self) -> None:
+        apart: dict[str, Any] = {"process_group": 0}  # Ctrl-C reaches the parent alone
+        if sys.platform == "win32":
+            apart = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        self._popen = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fml.workers.process", str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            **apart,
+        )
+        self.process, self.leaked_mb = psutil.Process(self._popen.pid), 0.0
+        self._game: Game | None = None  # the process keeps that of its last task
+        self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, args=(self._popen.stdout,), daemon=True).start()
+
+    def perform(self, task: Task, watch: Watch | None) -> tuple[Any, list[str]] | str | None:
+        """Return the answer and the warnings, or the limit that was passed, or None at a death."""
+        game = None if task.game is self._game else task.game
+        request, self._game = pack((task.function, game, task.arguments)), None
+        assert self._popen.stdin
+        try:
+            pickle.dump(request, self._popen.stdin)
+            self._popen.stdin.flush()
+        except OSError:
+            return None
+        while True:
+            try:
+                message = self._messages.get(timeout=_LOOK_SECONDS)
+            except queue.Empty:
+                if self._popen.poll() is not None:  # a process that it forked keeps the pipe open
+                    return None
+            else:
+                if not isinstance(message, bool):
+                    break
+                if watch:
+                    watch.hear(message)
+            if watch and (breach := watch.breach()):
+                return breach
+        if message is None:
+            return None
+        answer, warned = message
+        self._game = None if isinstance(answer, Failure) else task.game
+        return answer, warned
+
+    def kill(self) -> None:
+        for member in family_of(self.process):
+            with suppress(psutil.Error):
+                member.kill()
+
+    def close(self) -> int:
+        self.kill()
+        assert self._popen.stdin
+        with suppress(OSError):
+            self._popen.stdin.close()
+        return self._popen.wait()
+
+    def _listen(self, answers: IO[bytes]) -> None:
+        """On Windows a pipe cannot be read with a timeout, so a thread does."""
+        try:
+            with answers, suppress(OSError, EOFError, pickle.UnpicklingError):
+                while True:
+                    self._messages.put(pickle.load(answers))
+        finally:
+            self._messages.put(None)
