@@ -11,6 +11,7 @@ from fml.comparing.plan import make_plan
 from fml.comparing.running import is_timed
 from fml.experiment.episodes import count_workers
 from fml.workers.limits import require_limits
+from fml.workers.samples import tried_in_a_worker
 from fml_engine.contract.files import as_path
 
 _USUAL = {"models": "true", "episodes": defaults.EPISODES, "seed": 0}
@@ -21,11 +22,12 @@ def print_forecast(json: bool, **keywords: Any) -> None:
     path = as_path(keywords["out"])
     names = "games", "agents", "models", "levels", "episodes", "seed", "calls", "ms", "shard"
     asked: dict[str, Any] = {name: keywords.get(name, _USUAL.get(name)) for name in names}
-    plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
+    limits = require_limits(keywords.get("timeout"), keywords.get("memory_mb"))
+    with tried_in_a_worker(limits):
+        plan = make_plan(**asked, fits=fits_folder(path), opponents=keywords.get("opponents"))
     if keywords.get("cluster") and not keywords.get("workers"):
         say("The estimate is for this machine's cores; give the cluster's with --workers.")
     workers = count_workers(keywords.get("workers"), not keywords.get("cluster") and is_timed(plan))
-    limits = require_limits(keywords.get("timeout"), keywords.get("memory_mb"))
     found = forecast(plan, path, workers, limits)
     if json:
         print_json(found)

@@ -27,6 +27,7 @@ from fml.planners import Named
 from fml.playing import Result
 from fml.versus import AGAINST
 from fml.workers.limits import require_limits
+from fml.workers.samples import tried_in_a_worker
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
@@ -122,9 +123,10 @@ def compare(
     if scratch:
         weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
     limits, fits = require_limits(timeout, memory_mb), fits_folder(path)
-    plan = make_plan(
-        games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
-    )
+    with tried_in_a_worker(limits):
+        plan = make_plan(
+            games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
+        )
     processes = count_workers(workers, cluster is None and is_timed(plan))
     with open_store(path, create=True) as store:
         play_missing(

@@ -18,6 +18,7 @@ from fml_search.players.searcher import JointSearcher
 from fml_search.searcher import Searcher, require_budget
 
 _BUDGETS = "calls", "ms"
+_BARE = object.__init__
 _REHEARSALS = 3  # at most, since loading may use up a move before it has reached all its code
 _rehearsed: set[tuple[str, str, type]] = set()
 
@@ -54,6 +55,11 @@ class OwnAgent:
         agent = self.source(**self._keywords) if self._is_factory else self.source
         self._require_act(agent)
         return agent
+
+    @property
+    def has_constructor(self) -> bool:
+        """Does making the agent run any code of the user's?"""
+        return self._is_factory and inspect.getattr_static(self.source, "__init__") is not _BARE
 
     @property
     def calls_used(self) -> int:

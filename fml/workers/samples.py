@@ -1,0 +1,44 @@
+"""Make a user's agent in the process that plans the work, which its constructor must not hang."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from types import SimpleNamespace
+from typing import Any
+
+from fml.workers.limits import Limits
+from fml.workers.tasks import Failure, Task
+from fml.workers.worker import Worker
+from fml_engine.contract import heartbeat
+from fml_search.own import OwnAgent
+
+_trials: ContextVar[tuple[Worker, Limits] | None] = ContextVar("trials", default=None)
+
+
+@contextmanager
+def tried_in_a_worker(limits: Limits) -> Iterator[None]:
+    """Within this, `sample_of` lets a worker run a constructor first."""
+    with closing(Worker(1)) as worker:
+        token = _trials.set((worker, limits))
+        try:
+            yield
+        finally:
+            _trials.reset(token)
+
+
+def sample_of(planner: OwnAgent) -> object:
+    """Return the user's agent, or if making it passes a limit, a value that equals no other."""
+    if (trials := _trials.get()) and planner.has_constructor:
+        worker, limits = trials
+        named: Any = SimpleNamespace(name=planner.name)  # in place of a game
+        limits = limits.for_budget(planner.settings.get("calls"), planner.settings.get("ms"))
+        answer = worker.run(Task(_make, named, (planner,), limits))
+        if isinstance(answer, Failure) and answer.died:
+            return uuid.uuid4().hex
+    return planner.agent
+
+
+@heartbeat.watched()
+def _make(_: object, planner: OwnAgent) -> bool:
+    return planner.agent is not None
