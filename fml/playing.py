@@ -5,12 +5,14 @@ from __future__ import annotations
 import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from fml.levels import are_seats
 from fml.planners import as_planner
+from fml_engine.contract.chance import is_users, require_fresh_copies
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.players.seat import Seat
@@ -92,8 +94,12 @@ def play(
     actions: list[str] = []
     algorithms = Counter[str]()
     illegal = 0 if guess is not None and isinstance(state, Seat) else None
+    unchecked = is_users(state if guess is None else guess)
     while not (state.header if isinstance(state, State) else state.observe()).done:
         action = planner.act(state if guess is None else guess)
+        if unchecked and getattr(planner, "calls_used", 0) > 0:
+            unchecked = False
+            require_fresh_copies(partial(_first_state, game, model, level, seed))
         if algorithm := getattr(planner, "algorithm", None):
             algorithms[algorithm] += 1
         if illegal is not None and action not in (legal := state.observe().actions):
@@ -110,3 +116,10 @@ def play(
     ending = seen.outcome, seen.score, tuple(actions)
     handed_over = dict(algorithms) if algorithms.keys() - {"tree search"} else None
     return Result(level, seed, *ending, choice and str(choice), illegal, handed_over)
+
+
+def _first_state(game: Game, model: Any, level: int, seed: int, other_seed: int) -> Any:
+    """Of what the planner searches, had that been given another seed."""
+    if model is None:
+        return game.reset(level, other_seed)
+    return model.start(game.reset(level, seed).observe(), seed=other_seed)

@@ -32,7 +32,8 @@ class Versus:
             raise InputError(
                 f"opponent {opponent!r}: a budget in ms could not be replayed; give calls=N"
             )
-        label = self._opponent.label if self._opponent.runs_own_code else describe(planner)
+        self.has_own_opponent = self._opponent.runs_own_code
+        label = self._opponent.label if self.has_own_opponent else describe(planner)
         self.name = rules.name if opponent is None else f"{rules.name}{AGAINST}{label}"
         both = f"{rules.digest} {self._opponent.settings}"
         self.digest = hashlib.sha256(both.encode()).hexdigest()

@@ -25,6 +25,7 @@ from fml.comparing.running import _warm_up
 from fml.experiment.episodes import jobs_for
 from fml.games import find_game
 from fml.planners import PLANNERS, make_planner
+from fml.workers.limits import Limits
 from processes import in_new_process
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
@@ -271,6 +272,7 @@ def test_every_setting_is_warmed_up_since_each_may_need_other_code():
     _warm_up(
         SimpleNamespace(remote=False, run=lambda tasks: asked.extend(tasks) or ()),
         list(whole.jobs()),
+        Limits(),
     )
     ((_, task),) = asked
     assert task.arguments[0] == whole.agents

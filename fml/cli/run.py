@@ -16,11 +16,13 @@ from fml.cli.options import (
     Learners,
     Loss,
     MaxTicks,
+    MemoryMb,
     Ms,
     Planner,
     Policy,
     Seed,
     Shard,
+    Timeout,
     Win,
     Workers,
     learner_names,
@@ -31,6 +33,7 @@ from fml.cli.options import (
 
 if TYPE_CHECKING:
     from fml.experiment.results import Settings
+    from fml.workers.limits import Limits
     from fml_engine.contract.state import Game
 
 
@@ -74,6 +77,8 @@ def run(
     loss: Loss = None,
     seed: Seed = 0,
     workers: Workers = None,
+    timeout: Timeout = None,
+    memory_mb: MemoryMb = None,
     cluster: Cluster = None,
     shard: Shard = None,
     json: Json = False,
@@ -85,7 +90,9 @@ def run(
     from fml.experiment.episodes import count_workers
     from fml.experiment.run import resolve_settings
     from fml.games import is_one_game
-    from fml.planners import default_planner
+    from fml.planners import PLANNERS, default_planner
+    from fml.workers.limits import require_limits
+    from fml.workers.samples import tried_in_a_worker
 
     loaded, alone, threads = (
         load_games(games, max_ticks=max_ticks, win=win, loss=loss),
@@ -93,29 +100,35 @@ def run(
         count_workers(workers),
     )
     loaded, names = shard_of(loaded, shard), learner_names(learner)
-    all_settings = [
-        resolve_settings(
-            game,
-            train_levels=parse_levels(train_levels),
-            test_levels=parse_levels(test_levels),
-            steps=steps,
-            minutes=minutes,
-            policy=policy,
-            planner=default_planner(game) if planner is None else planner,
-            calls=calls,
-            ms=ms,
-            episodes=episodes,
-            seed=seed,
-        )
-        for game in loaded
-    ]
+    asked = require_limits(timeout, memory_mb)
+    with tried_in_a_worker(asked):
+        all_settings = [
+            resolve_settings(
+                game,
+                train_levels=parse_levels(train_levels),
+                test_levels=parse_levels(test_levels),
+                steps=steps,
+                minutes=minutes,
+                policy=policy,
+                planner=default_planner(game) if planner is None else planner,
+                calls=calls,
+                ms=ms,
+                episodes=episodes,
+                seed=seed,
+            )
+            for game in loaded
+        ]
     parent, records = out or Path("out", loaded[0].name if alone else ""), {}
     runs = list(zip(loaded, all_settings, strict=True))
+    first = all_settings[0]
+    threads = count_workers(threads, not cluster and bool(first.ms))
+    is_own = first.planner not in PLANNERS or "heuristic" in first.planner_options
+    limits = asked.for_budget(first.calls, first.ms) if is_own else None
     for name in names:
         if len(names) > 1 and not json:
             output.print(f"Learner: {name}")
         folder = parent / name if len(names) > 1 else parent
-        records[name] = _run_games(runs, name, folder, alone, threads, cluster, json)
+        records[name] = _run_games(runs, name, folder, alone, threads, cluster, limits, json)
     if json:
         print_json({"learners": records} if len(names) > 1 else records[names[0]])
 
@@ -127,6 +140,7 @@ def _run_games(
     alone: bool,
     threads: int,
     cluster: str | None,
+    limits: "Limits | None",
     quiet: bool,
 ) -> dict[str, object]:
     """Return the record for `--json`."""
@@ -147,19 +161,20 @@ def _run_games(
             game,
             parent if alone else parent / game.name,
             (replace(settings, learner=learner), tuned),
+            limits,
         )
         for game, settings in runs
     ]
-    if cluster or min(threads, len(jobs)) > 1:
+    if cluster or limits or min(threads, len(jobs)) > 1:
         with progress_bars() as stages:
             finished = fill_folders(jobs, threads, cluster, stages("Running games"))
     else:
         finished = []
-        for _, game, folder, (own, _) in jobs:
+        for _, game, folder, (own, _), _ in jobs:
             with progress_bars("" if alone else game.name) as stages:
                 finished.append(experiment.run(game, own, folder, threads, stages))
     summaries, records = {}, []
-    for (_, game, folder, (own, _)), results in zip(jobs, finished, strict=True):
+    for (_, game, folder, (own, _), _), results in zip(jobs, finished, strict=True):
         assert results.summary is not None
         if reason := results.summary.no_true_agent:
             say(f"warning: no agent plans on the true {game.name}: {reason}")

@@ -16,6 +16,6 @@ def print_summary(summary: Summary) -> None:
         if it.illegal_moves is not None:
             print_illegal(it.name, it.illegal_moves)
         if it.episodes and it.calls_per_move is None:
-            output.print(f"{it.name} reports no calls_used, and fml cannot hold it to a budget.")
+            output.print(f"{it.name} played under fml 0.1.0, which did not count its calls.")
     if not summary.same_runs:
         output.print("Not all finished the same runs, so compare them by their paired differences.")

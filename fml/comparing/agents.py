@@ -11,9 +11,10 @@ from fml.comparing.labels import canonical, labelled, split_label
 from fml.hyper.agent import HyperAgent
 from fml.hyper.portfolios import planner_text, portfolio
 from fml.planners import PLANNERS, Named, make_planner
+from fml.workers.samples import sample_of
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.own import fingerprint
-from fml_search.own import OwnAgent
+from fml_search.own import OwnAgent, budget_of
 
 
 class Agent(NamedTuple):
@@ -68,7 +69,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     ):
         text, planner = describe(item), item
     elif hasattr(item, "act"):
-        planner, own = OwnAgent(item), item
+        planner, own = OwnAgent(item, 0, budget_of(item, calls, ms)), item
         text = planner.name.rpartition(":")[2]
     else:
         raise InputError(
@@ -76,7 +77,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
         )
     settings = {"planner": planner.name, **_settings(planner)}
     if isinstance(planner, OwnAgent):
-        settings["code"] = fingerprint(planner.agent)
+        settings["code"] = fingerprint(sample_of(planner))
     elif heuristic := getattr(planner, "heuristic", None):
         settings["code"], own = fingerprint(heuristic), {"heuristic": heuristic}
     elif isinstance(planner, HyperAgent):
@@ -88,7 +89,7 @@ def remake(agent: Agent, seed: int) -> Named:
     keywords = msgspec.json.decode(agent.settings)
     name, _ = keywords.pop("planner"), keywords.pop("code", None)
     if name not in PLANNERS and agent.own is not None:
-        return OwnAgent(copy.deepcopy(agent.own), seed)
+        return OwnAgent(copy.deepcopy(agent.own), seed, keywords)
     return make_planner(name, seed=seed, **keywords | (agent.own or {}))
 
 

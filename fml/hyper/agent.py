@@ -1,7 +1,6 @@
 """The planner that picks another before its first move."""
 
 import functools
-import time
 from typing import TYPE_CHECKING, Any
 
 from fml_engine.contract.errors import InputError, suggest
@@ -10,6 +9,7 @@ from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import StateLike, as_observation, require_state
 from fml_search.searcher import ActionStatistics, Branch, Searcher, require_budget
+from fml_search.timer import time_had_ns
 
 if TYPE_CHECKING:
     from fml.hyper.tuned import Choice, Tuned
@@ -83,7 +83,7 @@ class HyperAgent:
     def _first_move(self, state: StateLike, seen: Observation) -> str:
         from fml.hyper.features import probe, seen_features
 
-        start, probed, self.choice = time.perf_counter(), 0, self._tuned.fallback()
+        start, probed, self.choice = time_had_ns(), 0, self._tuned.fallback()
         if len(seen.objects):
             found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
             self.choice = self._tuned.choose(seen_features(seen) | found)
@@ -91,7 +91,7 @@ class HyperAgent:
         if self.calls is not None:
             planner.calls = self.calls - probed
         if self.ms is not None:
-            planner.ms = max(self.ms - 1e3 * (time.perf_counter() - start), _LEAST_SHARE * self.ms)
+            planner.ms = max(self.ms - (time_had_ns() - start) / 1e6, _LEAST_SHARE * self.ms)
         try:
             action = planner.act(state)
         finally:

@@ -20,6 +20,8 @@ from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike, as_observation, require_state
 from fml_search.compiled.search import NIL, SEARCH, UNLIMITED, Search
+from fml_search.metered import Metered
+from fml_search.timer import Timer
 
 if TYPE_CHECKING:
     from fml_search.players.searcher import JointSearcher
@@ -56,7 +58,7 @@ def require_budget(calls: int | None, ms: float | None) -> tuple[int | None, flo
 
 
 class Searcher(ABC):
-    """A planner with a budget for each move: `calls` to the model's step, or `ms` of wall time."""
+    """A planner with a budget for each move: `calls` to the model's step, or `ms` on a core."""
 
     name: ClassVar[str]
 
@@ -117,8 +119,12 @@ class Searcher(ABC):
 
     def act(self, state: StateLike) -> str:
         """Return the name of the best action found. The state stays as it is."""
+        if isinstance(state, Metered):
+            with state.lent_to(self) as inner:
+                return Searcher.act(self, inner)
         if isinstance(state, Seat):
             self._stand_in = self._stand_in or self._for_players(state.position)
+            self._stand_in.calls, self._stand_in.ms = self.calls, self.ms
             name, self._search.calls = self._stand_in.act(state), self._stand_in.calls_used
             return name
         if self.heuristic or not isinstance(state, State):
@@ -133,9 +139,11 @@ class Searcher(ABC):
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._memory, state.buffer
         search.facts.scenery_key, search.max_calls = 0, self._allowance(state)
-        now = time.perf_counter_ns()
-        search.deadline = UNLIMITED if self.ms is None else now + round(self.ms * 1e6)
-        search.checked_at, search.margin = now, 0
+        search.deadline = UNLIMITED
+        if self.ms is not None:
+            timer = Timer(self.ms, calls_python=isinstance(state, Bridge))
+            search.timer, search.deadline = timer.handle, timer.answer()
+        search.checked_at, search.margin = time.perf_counter_ns(), 0
         search.most_margin = round((self.ms or 0) * 1e6 * _MOST_MARGIN)
         action = self._choose(arguments)
         raise_pending()

@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 from numba import types
 
+from fml_engine.contract.compiled.callbacks import call_back
 from fml_engine.contract.compiled.clock import nanoseconds
 from fml_engine.contract.compiled.facts import Facts
 from fml_engine.contract.compiled.generator import Generator, next_bits, next_int
@@ -27,6 +28,7 @@ class Search:
     margin: i64
     most_margin: i64
     deadline: i64  # by `nanoseconds`
+    timer: i64  # the handle of the `Timer` that puts the deadline off
     lowest: f64  # of the values seen in the episode
     highest: f64
     facts: Annotated[Facts, Facts]
@@ -89,11 +91,22 @@ def may_iterate(search: Search) -> bool:
     """The first iteration always runs, so that there is a move to choose."""
     if search.calls >= search.max_calls:
         return False
-    if search.calls == 0 or search.deadline == UNLIMITED:
+    return search.calls == 0 or has_time(search)
+
+
+@kernel
+def has_time(search: Search) -> bool:
+    """Is there time for another iteration as long as the longest so far? A no is final."""
+    if search.deadline == UNLIMITED:
         return True
-    # Stop if there is no time for another iteration as long as the longest so far.
     now = nanoseconds()
     search.margin = min(max(search.margin, now - search.checked_at), search.most_margin)
+    if search.timer and now + search.margin >= search.deadline:
+        later = call_back(search.timer, 0, 0, 0)  # by the time spent waiting for a core
+        search.margin = max(0, search.margin - max(0, later - search.deadline))
+        search.deadline, now = later, nanoseconds()
+        if now + search.margin >= search.deadline:
+            search.timer = 0
     search.checked_at = now
     return now + search.margin < search.deadline
 

@@ -1,7 +1,6 @@
 """Iterative deepening, for games of one player."""
 
 import math
-import time
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -17,6 +16,7 @@ from fml_search.players.branches import changes_between
 from fml_search.players.searcher import Budget, JointSearcher
 from fml_search.players.walker import Walker
 from fml_search.searcher import Branch
+from fml_search.timer import time_had_ns
 
 STEPS_A_CALL = 1_000
 _TURN = 20_000  # steps of the deepening, and then of a dive
@@ -94,7 +94,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
                 self._consider(position, dive.advance(min(turn, left), deadline, self.value))
                 dive.stop()
             before, used = used, int(deep.walk.steps + dive.walk.steps)
-            if used == before or time.perf_counter_ns() > deadline:
+            if used == before or time_had_ns() > deadline:
                 break
         deep.stop()
         self.calls_used = -(-used // STEPS_A_CALL)

@@ -1,6 +1,5 @@
 """What the planners for several players share: options, the budget and the seed."""
 
-import time
 from abc import ABC, abstractmethod
 from typing import Annotated, Any, ClassVar, Generic, NamedTuple
 
@@ -12,25 +11,27 @@ from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import StateLike
 from fml_search.compiled.search import UNLIMITED
+from fml_search.metered import Metered
 from fml_search.options import Options, with_options
 from fml_search.searcher import ActionStatistics, Branch, require_budget
+from fml_search.timer import time_had_ns
 
 Depth = Annotated[int, msgspec.Meta(ge=0, le=100_000)]
 
 
 class Budget(NamedTuple):
     calls: int
-    deadline: int  # by `time.perf_counter_ns`
+    deadline: int  # by `time_had_ns`
 
     def share(self, used: int, parts: int) -> "Budget":
         """For the next of `parts` searches that are still to come."""
-        now = time.perf_counter_ns()
+        now = time_had_ns()
         deadline = now + (self.deadline - now) // parts
         return Budget(-((used - self.calls) // parts), deadline)
 
 
 class JointSearcher(ABC, Generic[Options]):
-    """A planner with a budget for each move: `calls` simulations, or `ms` of wall time."""
+    """A planner with a budget for each move: `calls` simulations, or `ms` on a core."""
 
     name: ClassVar[str]
     _chosen: Options  # on the class: the defaults
@@ -70,6 +71,9 @@ class JointSearcher(ABC, Generic[Options]):
 
     def act(self, state: StateLike) -> str:
         """Return the name of the best move found. The state stays as it is."""
+        if isinstance(state, Metered):
+            with state.lent_to(self) as inner:
+                return JointSearcher.act(self, inner)
         if not isinstance(state, Seat):
             raise InputError(f"{self.name} plans in card and GDL games; here, choose mcts")
         move = self._best_move(state.position, state.player)
@@ -80,7 +84,7 @@ class JointSearcher(ABC, Generic[Options]):
         if len(moves) < 2:
             return moves[0] if moves else None
         self._searched = position.copy(), player
-        deadline = UNLIMITED if self.ms is None else time.perf_counter_ns() + round(self.ms * 1e6)
+        deadline = UNLIMITED if self.ms is None else time_had_ns() + round(self.ms * 1e6)
         return self._choose(position, player, Budget(self.calls or UNLIMITED, deadline))
 
     def _next_seed(self) -> int:

@@ -12,6 +12,7 @@ from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.players import MAX_MOVES, MAX_PLAYERS, RULES, WAITING
 from fml_engine.contract.players.position import Position
 from fml_search.compiled.players.layout import EDGE, KEY_ROOM, MAX_DEPTH, NODE, NONE, WORK, Work
+from fml_search.timer import time_had_ns, wall_deadline
 
 MAX_NODES = 2**20
 _EDGES_EACH = 8
@@ -58,8 +59,8 @@ class JointTree:
         states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
         own = self._memory, self.nodes, self.edges, self._keys
         count = 0
-        while count < most and (count == 0 or time.perf_counter_ns() < deadline):
-            until = min(deadline, time.perf_counter_ns() + _SLICE)
+        while count < most and (count == 0 or time_had_ns() < deadline):
+            until = min(wall_deadline(deadline), time.perf_counter_ns() + _SLICE)
             arguments: Any = *functions, position.context, *states, *own, most - count, until
             count += simulate(*arguments)
             raise_pending()

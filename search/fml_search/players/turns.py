@@ -11,6 +11,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.players.position import Position
 from fml_search.compiled.players.layout import KEY_ROOM
 from fml_search.players.searcher import Budget, JointSearcher
+from fml_search.timer import wall_deadline
 
 _MOST_MOVES = 64  # of one turn
 _REMEMBERED = 65_521  # positions
@@ -44,7 +45,8 @@ class TurnSearch(JointSearcher[NoOptions]):
             after = guess.copy()
             after.play([move if it == player else WAITING for it in players])
             stack[0] = after.buffer
-            asked = np.array([player, *budget.share(self.calls_used, len(moves) - len(values))])
+            share = budget.share(self.calls_used, len(moves) - len(values))
+            asked = np.array([player, share.calls, wall_deadline(share.deadline)])
             arguments: Any = *functions, *buffers, asked
             values[move], count = best_ending(*arguments)
             self.calls_used += count

@@ -11,6 +11,7 @@ from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.players import MAX_MOVES, RULES
 from fml_engine.contract.players.position import Position
 from fml_search.compiled.deepening.layout import MAX_DEPTH, WALK, Walk
+from fml_search.timer import wall_deadline
 
 
 class Walker:
@@ -38,7 +39,7 @@ class Walker:
         from fml_search.compiled.deepening.walking import advance  # compiles on import
 
         self.walk.best_value, self.walk.plan_length = to_beat, 0
-        arguments: Any = *self._arguments, self.walk.steps + steps, deadline
+        arguments: Any = *self._arguments, self.walk.steps + steps, wall_deadline(deadline)
         advance(*arguments)
         raise_pending()
         return list(map(int, self.walk.plan[: self.walk.plan_length]))

@@ -2,7 +2,6 @@
 
 from numba import from_dtype, types
 
-from fml_engine.contract.compiled.clock import nanoseconds
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import Header, header_of, mix
 from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
@@ -36,7 +35,16 @@ from fml_search.compiled.graph.plans import empty_graph, hope_for, move_root
 from fml_search.compiled.graph.queues import pop
 from fml_search.compiled.graph.replaying import begin_replay, replay
 from fml_search.compiled.graph.scouting import UNEASY_TICKS, rehearse, sample, scout_ahead, settle
-from fml_search.compiled.search import NIL, NONE, SEARCH, Model, Search, may_iterate, signature
+from fml_search.compiled.search import (
+    NIL,
+    NONE,
+    SEARCH,
+    Model,
+    Search,
+    has_time,
+    may_iterate,
+    signature,
+)
 
 _LEARNED_PATIENCE = 100  # in ticks; a learned model may know neither the win nor the time limit
 _SAFE_TICKS = 700  # if it knows the win; few GVGAI games end sooner than 1,000
@@ -99,7 +107,7 @@ def _pick(model: Model, graph: Graph) -> None:
 @kernel
 def _may_go_on(mind: Mind, search: Search) -> bool:
     """Skipping queued nodes takes time but no calls, so the clock counts before the first call."""
-    if search.calls == 0 and mind.node_count and nanoseconds() >= search.deadline:
+    if search.calls == 0 and mind.node_count and not has_time(search):
         return False
     return may_iterate(search)
 
