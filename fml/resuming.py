@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fml.planners import PLANNERS, Named, parse_planner
+from fml.workers.samples import sample_of
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.identity import fingerprint, why_unknown
 from fml_engine.contract.own import import_named
@@ -26,7 +27,7 @@ def own_code(given: object, planner: Named) -> str | None:
     source = import_named(parse_planner(given)[0]) if isinstance(given, str) else given
     if not isinstance(planner, OwnAgent):
         return fingerprint(source)
-    return fingerprint(source, sorted(planner.settings.items()), made=planner.agent)
+    return fingerprint(source, sorted(planner.settings.items()), made=sample_of(planner))
 
 
 def require_same_settings(place: Path, stored: dict[str, object], asked: dict[str, object]) -> None:

@@ -14,7 +14,7 @@ from fml.planners import PLANNERS, Named, make_planner, parse_planner
 from fml.resuming import is_ours, own_code
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import without_folders
-from fml_search.own import OwnAgent
+from fml_search.own import OwnAgent, budget_of
 
 
 class Agent(NamedTuple):
@@ -76,7 +76,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     elif isinstance(item, Named) and is_ours(item):
         text, planner = without_folders(describe(item)), item
     elif hasattr(item, "act"):
-        planner, own = OwnAgent(item), item
+        planner, own = OwnAgent(item, 0, budget_of(item, calls, ms)), item
         text = planner.name.rpartition(":")[2]
     else:
         raise InputError(
@@ -105,9 +105,9 @@ def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
 
 
 def remake(agent: Agent, seed: int) -> Named:
-    if agent.own is not None:
-        return OwnAgent(copy.deepcopy(agent.own), seed)
     name, keywords = keywords_of(agent.settings)
+    if agent.own is not None:
+        return OwnAgent(copy.deepcopy(agent.own), seed, keywords)
     return make_planner(name, seed=seed, **keywords | dict(agent.unstored))
 
 

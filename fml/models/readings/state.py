@@ -13,17 +13,23 @@ from msgspec.structs import replace
 from fml.models.guesses import Guess
 from fml.models.readings.cells import grid_of, with_objects
 from fml.models.readings.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
-from fml.models.readings.compiled.step import describe, position_hash, step, turn_pessimistic, world_of
+from fml.models.readings.compiled.step import (
+    describe,
+    position_hash,
+    step,
+    turn_pessimistic,
+    world_of,
+)
 from fml.models.readings.context import build_context, first_problem, make_pessimistic
 from fml.models.readings.schema import Schema
 from fml.models.readings.support import support_of
 from fml.models.table import Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
 from fml_engine.contract.seeds import derive_seed

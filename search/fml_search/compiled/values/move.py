@@ -119,9 +119,7 @@ def _take_turn(simulator: Simulator, turn: int) -> None:
     if turn % _TURNS_PER_COMPARISON == 0:
         _compare(simulator)
         return
-    if search.trusted and search.table.has_bins:
-        _try_each_first_action(simulator)
-    elif search.noise and turn > _TURNS_BEFORE_ROUNDS and turn % _TURNS_PER_ROUND == 0:
+    if (search.trusted and search.table.has_bins) or (search.noise and turn > _TURNS_BEFORE_ROUNDS and turn % _TURNS_PER_ROUND == 0):
         _try_each_first_action(simulator)
     share, calls = _LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * search.wins, budget.calls
     if search.evolution_credit > 0:
