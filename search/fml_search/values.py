@@ -1,6 +1,5 @@
 """The search for worlds of values or a grid, for a `Searcher` to drive."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_SEARC
 from fml_search.searcher import Branch
 
 _MOST_NODES, _MOST_EDGES, _MOST_SUCCESSORS = 2**17, 2**20, 2**20
-_MOST_HORIZON = 32  # ticks
 _FIRST_BINNING = 16  # steps
 
 
@@ -25,13 +23,13 @@ class ValueSearch:
         self._work = np.empty(0, np.uint8)
 
     def prepare(self, state: State, calls: int) -> None:
-        """`calls` is about what the move will have. Plans are as long as its square root."""
+        """`calls` is about what the move will have."""
         from fml_search.compiled.values.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
         if state.context is not self._context or len(state.buffer) != len(self._work):
             self._allocate(state)
-        self._memory.search.horizon = min(math.isqrt(calls), _MOST_HORIZON)
+        self._memory.search.calls = calls
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
         return int(self._entry(*arguments, self._work, self._kept, *self._memory[1:]))
@@ -57,6 +55,7 @@ class ValueSearch:
             np.zeros(_MOST_SUCCESSORS, SUCCESSOR),
         )
         search = self._memory.search
+        search.action_count = actions
         search.sensor_count = 0 if values is None else np.size(values)
         search.next_binning, search.wins, search.table.missing_mass = _FIRST_BINNING, 0.5, 1.0
         sensors = np.asarray(search.sensors)

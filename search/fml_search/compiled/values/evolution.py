@@ -1,26 +1,26 @@
 """Rolling horizon evolution of one plan, with a shift buffer (Gaina et al., 2017).
 
-A challenger is simulated under the same seed as the plan (common random numbers). It takes the
-plan's place if it is at least as good, and where chance could explain that, under a second seed too.
+A trial is simulated under the same seed as the plan (common random numbers). It takes the plan's
+place if it is at least as good, and where chance could explain its gain, under a second seed too.
 """
 
 from fml_engine.contract.compiled.generator import next_bits, next_float, next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.search import random_action
-from fml_search.compiled.values.layout import MAX_LENGTH, Plan, Search
+from fml_search.compiled.values.layout import MAX_LENGTH, TABLE, Plan, Search
 from fml_search.compiled.values.rollouts import Policy, Simulator, roll_out
 from fml_search.compiled.values.table import exceeds
 
 _SLACK = 4  # ticks by which a far ending may come later than planned
-_DANGER_PLANS, _MOST_DANGER = 64, 0.1
+_DANGER_PLANS = 64  # over which the danger is averaged
 _NOISE_DECAY = 0.9
 _CONFIRMED_ANYWAY = 0.1  # the share of gains that get a second seed, to measure the noise
 
 
 @kernel
 def copy_plan(source: Plan, target: Plan) -> None:
-    target.length, target.ended = source.length, source.ended
+    target.length, target.lasted, target.ended = source.length, source.lasted, source.ended
     target.value, target.novelty = source.value, source.novelty
     for tick in range(MAX_LENGTH):
         target.actions[tick] = source.actions[tick]
@@ -47,18 +47,18 @@ def evaluate(simulator: Simulator, plan: Plan, seed: int) -> bool:
     length = length_to_play(search, plan)
     for tick in range(max(1, plan.length), length):
         plan.actions[tick] = plan.actions[tick - 1]
-    return roll_out(simulator, plan, Policy(length, 0, length, int(search.horizon), 0), seed)
+    return roll_out(simulator, plan, Policy(length, 0, length, TABLE, 0), seed)
 
 
 @kernel
 def beats(search: Search, plan: Plan, other: Plan) -> bool:
-    """Of two equal values, prefer to go on. Then prefer novel states, or near danger usual ones."""
+    """Of two equal values, prefer to go on, and near danger for longer; then go by novelty."""
     if exceeds(plan.value, other.value) or exceeds(other.value, plan.value):
         return plan.value > other.value
     if plan.ended != other.ended:
         return other.ended
-    if search.danger > _MOST_DANGER:
-        return plan.novelty < other.novelty
+    if search.cautious and plan.lasted != other.lasted:
+        return plan.lasted > other.lasted
     return plan.novelty > other.novelty
 
 

@@ -13,6 +13,7 @@ Array = NDArray[Any]
 DISCOUNT = 0.99
 MAX_LENGTH = 512  # of a rollout, in ticks
 END = -1  # in place of a node, once the episode has ended
+TABLE, INCUMBENT, CHALLENGER = -1, 0, 1  # policies: the table's greedy one, and two linear ones
 
 
 class Sensor:
@@ -58,9 +59,10 @@ class Table:
     nodes: i64  # in use
     successors: i64
     untried: i64  # legal pairs of a state and an action
+    counted: i64  # steps in `missing_mass`
     missing_mass: f64  # the share of recent steps, exploration aside, whose pair was untried
     swept: i64  # the node that was backed up last
-    unswept: i64  # back-ups that are due
+    unswept: i64  # successors that are due to be read
     has_bins: flag
 
 
@@ -68,9 +70,10 @@ class Plan:
     """A sequence of actions from the root, and what its last rollout gave."""
 
     length: i32
+    lasted: i32  # ticks that the rollout went on for, beyond the plan too
     ended: flag
     value: f64
-    novelty: f64
+    novelty: f64  # the mean over the rollout's steps
     actions: Annotated[list[int], "u1", MAX_LENGTH]
 
 
@@ -85,25 +88,31 @@ class FirstAction:
 
 class Search:
     sensor_count: i64
+    action_count: i64
+    calls: i64  # about what a move has
     steps: i64  # simulated in this episode
     next_binning: i64  # the step at which the bins are next fitted to the sensors
     reward_rate: f64  # the recent mean reward of steps that end nothing
     danger: f64  # the share of recent plans that met a harmful ending
+    cautious: flag  # that share is high
     horizon: i64  # the least length of a plan
     trusted: flag  # the table covers what plans reach
     root: i64  # its node
     exact_root: i64  # with bins, a node for the root alone; else `root`
     seed: i64  # under which the plan's value was found
     noise: f64  # by how much a plan's value differs between seeds
-    lead: f64  # the recent mean of the plan's value less the greedy policy's
+    lead: f64  # the recent mean of the plan's value less that of the trusted table's policy
     lead_variance: f64
-    wins: f64  # the share of those comparisons that the plan won
+    wins: f64  # the share of its recent comparisons with a policy that the plan won
     evolution_credit: f64  # calls that evolution may use before exploration has its turn
     explorations: i64
     rounds: i64  # since the plan last improved beyond doubt
     table: Annotated[Table, Table]
     plan: Annotated[Plan, Plan]
     trial: Annotated[Plan, Plan]
+    policy_rollout: Annotated[Plan, Plan]  # the last one of the incumbent, or of the table's policy
+    policy_seed: i64  # its seed
+    weights: Annotated[list[list[list[float]]], "f4", 2, MAX_ACTIONS, MAX_VALUES + 1]  # bias last
     path: Annotated[list[int], "i4", MAX_LENGTH]  # the nodes of the last rollout
     firsts: Annotated[list[FirstAction], FirstAction, MAX_ACTIONS]
     sensors: Annotated[list[Sensor], Sensor, MAX_VALUES]

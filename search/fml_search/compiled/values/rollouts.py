@@ -21,7 +21,8 @@ from fml_search.compiled.search import (
     may_iterate,
     random_action,
 )
-from fml_search.compiled.values.layout import DISCOUNT, END, Memory, Plan
+from fml_search.compiled.values.layout import DISCOUNT, END, TABLE, Memory, Plan
+from fml_search.compiled.values.linear import linear_action
 from fml_search.compiled.values.sensors import binned_key, fit_bins, note_root, note_step
 from fml_search.compiled.values.table import (
     back_up,
@@ -30,12 +31,13 @@ from fml_search.compiled.values.table import (
     exceeds,
     find_node,
     is_full,
+    note_coverage,
     record,
     sweep,
 )
 
 _SWEEP_PER_CALL = 32  # successors read
-_MISSING_MASS_STEPS, _REWARD_RATE_STEPS = 128, 4096  # over which those are averaged
+_REWARD_RATE_STEPS = 4096  # over which it is averaged
 
 
 class Simulator(NamedTuple):
@@ -46,13 +48,13 @@ class Simulator(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """Play a plan's actions, then the greedy ones, then explore. All numbers are ticks."""
+    """Play a plan's actions, then follow a policy, then explore. Times are in ticks."""
 
     planned_until: int
     greedy_until: int
     length: int
-    least_length: int  # the rollout is cut at its best prefix of at least this length
-    hold: int  # the mean time for which exploration keeps to an action
+    follows: int  # `TABLE`, `INCUMBENT` or `CHALLENGER`
+    hold: int  # the mean time for which exploration keeps to an action; 0 if none is meant
 
 
 @kernel
@@ -73,11 +75,14 @@ def _node_of(simulator: Simulator, state: Bytes, value: float) -> int:
 
 @kernel
 def locate_root(simulator: Simulator) -> None:
-    """Find the root's nodes. The table starts afresh when it is full or its bins change."""
+    """Find the root's nodes. The table starts afresh when it is full or its bins change.
+
+    They do not change late in a move, when there would be no calls left to fill it again.
+    """
     model, memory, root = simulator.model, simulator.memory, simulator.root
     search = memory.search
-    if search.steps >= search.next_binning:
-        search.next_binning *= 2
+    if search.steps >= search.next_binning and 2 * model.search.calls <= search.calls:
+        search.next_binning = 2 * search.steps
         if fit_bins(search):
             clear(memory)
     if is_full(memory):
@@ -96,6 +101,8 @@ def _next_action(simulator: Simulator, plan: Plan, policy: Policy, node: int, ti
     generator, allowed = simulator.model.search.generator, legal_bits(header)
     if tick < policy.planned_until and allowed >> plan.actions[tick] & 1:
         return int(plan.actions[tick])
+    if tick < policy.greedy_until and policy.follows != TABLE:
+        return linear_action(memory.search, policy.follows, allowed)
     if tick < max(policy.planned_until, policy.greedy_until):
         return best_action(memory, generator, node, allowed, True)
     last, has_bins = int(header.last_action), memory.search.table.has_bins
@@ -141,7 +148,10 @@ def _value_after(memory: Memory, node: int, mean_reward: float) -> float:
 
 @kernel
 def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> bool:
-    """Write what was played into `plan`. Return False if the budget ended before it had a value."""
+    """Write into `plan` the best prefix of what was played that reaches the horizon or an ending.
+
+    Return False if there is none, since the budget ended first.
+    """
     model, memory = simulator.model, simulator.memory
     search, header = memory.search, header_of(simulator.work)
     locate_root(simulator)
@@ -150,24 +160,23 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
     while tick < policy.length and not header.done and may_iterate(model.search):
         search.path[tick] = node
         plan.actions[tick] = action = _next_action(simulator, plan, policy, node, tick)
-        if tick < max(policy.planned_until, policy.greedy_until) and not policy.hold:
-            is_new = memory.edges[node, action].tries == 0
-            search.table.missing_mass += (is_new - search.table.missing_mass) / _MISSING_MASS_STEPS
+        if not policy.hold:
+            note_coverage(search.table, memory.edges[node, action].tries == 0)
         reward, unusual, node = _simulate(simulator, node, action)
         if tick == 0 and search.exact_root != search.root:
             record(memory, int(search.exact_root), action, reward, node)
         tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
         novelty += unusual
-        if tick < policy.least_length and not header.done:
+        if tick < search.horizon and not header.done:
             continue
         value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
         if not valued or (exceeds(value, plan.value) and (node == END or not search.trusted)):
             plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
-            plan.novelty = novelty / tick
     for earlier in range(tick - 1, -1, -1):
         back_up(memory, int(search.path[earlier]))
     sweep(memory, _SWEEP_PER_CALL * tick)
     if valued:
+        plan.lasted, plan.novelty = tick, novelty / tick
         first = search.firsts[plan.actions[0]]
         first.value = max(first.value if first.rollouts else -math.inf, plan.value)
         first.rollouts += 1

@@ -8,7 +8,6 @@ from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.values.layout import Search
 
 _LARGEST = 1e15
-_BINS_PER_STEP = 2
 
 
 @kernel
@@ -27,18 +26,23 @@ def note_step(search: Search, values: Any) -> float:
     """Update the statistics, and return the state's novelty.
 
     That is the sum of (x - mean)^2 / variance over the real sensors: the elliptical bonus of
-    Henaff et al. (2022), with a diagonal covariance.
+    Henaff et al. (2022), with a diagonal covariance. Near danger calm counts instead, as minus the
+    sum of (change / usual change)^2.
     """
     novelty, rate = 0.0, 1 / search.steps
     for index in range(search.sensor_count):
         sensor, value = search.sensors[index], _finite(values[index])
         sensor.continuous |= value != math.floor(value)
         sensor.low, sensor.high = min(sensor.low, value), max(sensor.high, value)
-        sensor.change += rate * (abs(value - sensor.last) - sensor.change)
-        gap, sensor.last = value - sensor.average, value
+        change, gap, sensor.last = value - sensor.last, value - sensor.average, value
+        sensor.change += rate * (abs(change) - sensor.change)
         sensor.average += rate * gap
         sensor.variance += rate * (gap * (value - sensor.average) - sensor.variance)
-        if sensor.continuous and sensor.variance > 0:
+        if not (sensor.continuous and sensor.variance > 0 and sensor.change > 0):
+            continue
+        if search.cautious:
+            novelty -= (change / sensor.change) ** 2
+        else:
             novelty += gap * gap / sensor.variance
     return novelty
 
@@ -47,16 +51,19 @@ def note_step(search: Search, values: Any) -> float:
 def fit_bins(search: Search) -> bool:
     """Return whether a width changed, which it does when it is off by more than a factor of 2.
 
-    A bin is half as wide as a usual step. After n steps with d real sensors, a sensor's range also
-    has at least n^(1 / (d + 2)) bins, the rate that balances bias against noise in a histogram.
+    After n steps with d real sensors, a sensor's range has n^(1 / (2 d + 1)) bins, so that both the
+    bins and the steps in each grow. A sensor that creeps through its range gets two bins to a usual
+    step, or else most steps would seem to change nothing.
     """
     reals, changed = 0, False
     for index in range(search.sensor_count):
         reals += search.sensors[index].continuous
-    least_bins = float(search.steps) ** (1 / (reals + 2))
+    bins = float(search.steps) ** (1 / (2 * reals + 1))
     for index in range(search.sensor_count):
         sensor = search.sensors[index]
-        width = min(sensor.change / _BINS_PER_STEP, (sensor.high - sensor.low) / least_bins)
+        width = (sensor.high - sensor.low) / bins
+        if sensor.change < math.sqrt(sensor.variance) / 2:
+            width = min(width, sensor.change / 2)
         if sensor.continuous and width > 0 and not width / 2 <= sensor.width <= 2 * width:
             sensor.width = width
             changed = search.table.has_bins = True

@@ -13,11 +13,12 @@ import math
 from fml_engine.contract.compiled.generator import Generator, next_float
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.values.layout import DISCOUNT, END, MAX_LENGTH, Edge, Memory, Node
+from fml_search.compiled.values.layout import DISCOUNT, END, MAX_LENGTH, Edge, Memory, Node, Table
 
 _BONUS_DISCOUNT = 0.9
 _TRIED_BONUS = 0.02  # after one try; after n, an n-th of it
 _MOST_SUCCESSORS = 128  # of an edge; they stand for any further ones
+_MOST_MISSING_MASS, _MISSING_MASS_STEPS = 0.03, 128
 _ROUNDING = 1e-9
 
 
@@ -32,8 +33,8 @@ def clear(memory: Memory) -> None:
     table = memory.search.table
     for slot in range(len(memory.index) if table.nodes else 0):
         memory.index[slot] = 0
-    table.nodes = table.successors = table.untried = table.swept = 0
-    table.missing_mass = 1.0
+    table.nodes = table.successors = table.untried = table.swept = table.counted = 0
+    table.missing_mass, memory.search.trusted = 1.0, False
 
 
 @kernel
@@ -43,6 +44,20 @@ def is_full(memory: Memory) -> bool:
     return table.nodes + room > len(memory.nodes) or (
         table.successors + room > len(memory.successors)
     )
+
+
+@kernel
+def note_coverage(table: Table, is_new: bool) -> None:
+    """Average the missing mass over the latest eighth of the steps, up to a limit."""
+    table.counted += 1
+    steps = min(16 + table.counted / 8, _MISSING_MASS_STEPS)
+    table.missing_mass += (is_new - table.missing_mass) / steps
+
+
+@kernel
+def covers_plans(table: Table) -> bool:
+    """Tell whether few of the steps that plans take are new, or nothing at all is left to try."""
+    return table.missing_mass < _MOST_MISSING_MASS or (table.nodes > 0 and table.untried == 0)
 
 
 @kernel
@@ -130,7 +145,7 @@ def sweep(memory: Memory, work: int) -> None:
 def best_action(memory: Memory, generator: Generator, node: int, legal: int, greedy: bool) -> int:
     """Rank by value if `greedy`, then by exploration bonus, then by lot.
 
-    An untried action counts as being as good as the best tried one only where none was tried.
+    A greedy choice is an untried action only where none was tried.
     """
     top = -math.inf
     for action in range(memory.edges.shape[1] if greedy else 0):

@@ -1,0 +1,105 @@
+"""The default planner on worlds of values, against value iteration."""
+
+import copy
+import random
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import fml
+
+DISCOUNT = 0.99
+
+
+@dataclass
+class Problem:
+    """A decision problem as a state. The last of its successors is the end of the episode."""
+
+    chances: np.ndarray  # [states, actions, states + 1]
+    rewards: np.ndarray  # [states, actions]
+    show: object  # from a state and a generator to the sensors
+    state: int = 0
+    tick: int = 0
+    score: float = 0.0
+
+    def __post_init__(self):
+        self.action_names = tuple("abcd"[: self.rewards.shape[1]])
+        self.cumulative, self.random = self.chances.cumsum(axis=2).tolist(), random.Random(0)
+        self.values = self.show(self.state, self.random)
+
+    def step(self, action):
+        action = self.action_names.index(action)
+        self.score += self.rewards[self.state, action]
+        weights = self.cumulative[self.state][action]
+        (self.state,) = self.random.choices(range(len(weights)), cum_weights=weights)
+        self.tick, self.values = self.tick + 1, self.show(self.state, self.random)
+
+    def copy(self, seed=None):
+        twin = copy.copy(self)
+        twin.random = copy.copy(self.random) if seed is None else random.Random(seed)
+        return twin
+
+    def observe(self):
+        done = self.state == len(self.rewards)
+        return fml.Observation(
+            tick=self.tick,
+            values=np.array(self.values, float),
+            actions=self.action_names,
+            score=self.score,
+            done=done,
+        )
+
+    def optimal_values(self):
+        """Return Q of the present state."""
+        values = np.zeros(len(self.rewards) + 1)
+        for _ in range(3_000):
+            q = self.rewards + DISCOUNT * self.chances @ values
+            values[:-1] = q.max(axis=1)
+        return dict(zip(self.action_names, q[self.state], strict=True))
+
+
+SENSORS = {
+    "whole": lambda state, chance: [state],
+    "real": lambda state, chance: [1000 + 0.37 * state],
+    "blurred": lambda state, chance: [state + chance.uniform(-0.3, 0.3)],
+    "beside noise": lambda state, chance: [state, chance.gauss(0, 1)],
+}
+
+
+def random_problem(seed, sensors):
+    generator = np.random.default_rng(seed)
+    states, actions = generator.integers(2, 9), generator.integers(2, 5)
+    chances = np.zeros((states, actions, states + 1))
+    for row in chances.reshape(-1, states + 1):
+        successors = generator.choice(states + seed % 2, 1 + seed % 3)
+        np.add.at(row, successors, generator.dirichlet(np.ones(len(successors))))
+    rewards = generator.uniform(0, 1, (states, actions)) - generator.choice([0, 0.5, 1])
+    return Problem(chances, rewards * generator.choice([0.01, 1, 100]), SENSORS[sensors])
+
+
+def regret(problem, action):
+    """In units of the spread of one step's reward."""
+    values = problem.optimal_values()
+    return (max(values.values()) - values[action]) / np.ptp(problem.rewards)
+
+
+@pytest.mark.parametrize("sensors", SENSORS)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_choice_is_that_of_value_iteration(seed, sensors):
+    problem, planner = random_problem(seed, sensors), fml.MCTS(calls=8_000, seed=seed)
+    assert regret(problem, planner.act(problem)) < 0.1
+
+
+@pytest.mark.parametrize("sensors", SENSORS)
+@pytest.mark.parametrize("calls", [1, 7, 60, 500])
+def test_values_stay_within_what_the_rewards_allow(calls, sensors):
+    for seed in range(6):
+        problem, planner = random_problem(seed, sensors), fml.MCTS(calls=calls, seed=seed)
+        low, high = min(0, problem.rewards.min()), max(0, problem.rewards.max())
+        while problem.tick < 3 and not problem.observe().done:
+            problem.step(action := planner.act(problem))
+            values = {name: it.value for name, it in planner.root_statistics.items()}
+            assert planner.calls_used == calls
+            assert values[action] == pytest.approx(max(values.values()))
+            assert all(low <= it * (1 - DISCOUNT) * 0.999999 <= high for it in values.values())
