@@ -3,16 +3,18 @@
 import mmap
 import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from fml.models.objects.compiled.codes import MAX_CELLS, Probe
+from fml.models.objects.compiled.codes import MAX_CELLS, Probe, Topic
 from fml.models.objects.compiled.layout import MODEL, NODE, OPTION, Model
+from fml.models.objects.resolution import HISTORY
 from fml.models.objects.schema import WORLD, Schema, mask_of
 from fml.models.objects.units import in_pixels, step_in_pixels
-from fml.models.table import Split, Tree
+from fml.models.table import Split, Tree, tests_of
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, CATEGORIES, Objects
@@ -25,6 +27,7 @@ class Forest:
         nodes: list[Any] = []
         options: list[Any] = []
         self.roots = []
+        self.tests = [tests_of(tree) for tree in trees]
         self.oracles: dict[int, tuple[list[int], int]] = {}  # by question: probes and a handle
         for tree in trees:
             root = len(nodes)
@@ -39,6 +42,14 @@ class Forest:
                     options += zip(node.labels, accumulate(node.chances), strict=True)
                     nodes.append((Probe.LEAF, first, len(options) - 1, node.cases, 0, 0, 0))
         self.nodes, self.options = np.array(nodes, NODE), np.array(options, OPTION)
+
+    @cached_property
+    def probes(self) -> list[set[int]]:
+        """By question, what its tree or its estimator reads."""
+        probes = [{test.sensor.probe for test in tests} for tests in self.tests]
+        for number, (codes, _) in self.oracles.items():
+            probes[number].update(codes)
+        return probes
 
 
 def record_of(context: Bytes) -> Model:
@@ -92,8 +103,12 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
             for index in question.types:
                 setattr(model.kinds[index], f"{question.stage}_question", number)
                 model.kinds[index].responsive |= question.stage == "fate"
-    for number, root in enumerate(forest.roots, 1):
-        model.questions[number].root = root
+    for number, (root, codes) in enumerate(zip(forest.roots, forest.probes, strict=True)):
+        asked, question = model.questions[number + 1], schema.questions[number]
+        asked.root, asked.subject = root, question.subject
+        asked.topic = Topic[question.stage.upper()]
+        asked.reads_history = not codes.isdisjoint(HISTORY)
+        asked.births_read = mask_of([it >> 8 for it in codes if it & 255 == Probe.BORN_SO_FAR])
     for number, (probes, handle) in forest.oracles.items():
         asked = model.questions[number + 1]
         asked.oracle, asked.probe_count, asked.probes[: len(probes)] = handle, len(probes), probes

@@ -3,18 +3,22 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from fml.models.guesses import Guess
-from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES
+from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
 from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
-from fml.models.objects.compiled.layout import SPRITE_BYTES
+from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
-from fml.models.objects.context import Forest, build_context, is_scenery, set_board
+from fml.models.objects.context import Forest, build_context, is_scenery, record_of, set_board
+from fml.models.objects.resolution import Candidates, Resolution
 from fml.models.objects.schema import ObjectType, Question, Schema
+from fml.models.objects.unknowns import candidates_of, posterior, set_candidates
 from fml.models.objects.world import (
     SHAPE,
     as_changes,
@@ -25,9 +29,10 @@ from fml.models.objects.world import (
     world_of,
 )
 from fml.models.table import Leaf, Tree
-from fml_engine.contract.compiled.callbacks import Callee, register
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed
-from fml_engine.contract.compiled.header import WIN, copy_used
+from fml_engine.contract.compiled.header import WIN, copy_used, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind
@@ -40,6 +45,9 @@ from fml_engine.contract.observation import (
     Observation,
 )
 from fml_engine.contract.seeds import derive_seed
+
+if TYPE_CHECKING:
+    from fml.models.objects.priors import Priors
 
 
 @dataclass(frozen=True)
@@ -70,13 +78,25 @@ class Runtime:
         self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
         self.expects_strangers = False
+        self._priors: Priors | None = None
 
-    def start(self, seen: Observation, seed: int) -> "LearnedState":
-        return LearnedState(self, seen, seed)
+    @cached_property
+    def resolution(self) -> Resolution:
+        return Resolution(self.schema, self._forest.tests, self._forest.probes)
+
+    def start(self, seen: Observation, seed: int, data: Dataset) -> "LearnedState":
+        """`data` is what it was fitted on, which suggests the past of a state in mid-episode."""
+        state = LearnedState(self, seen, seed)
+        if seen.tick > 0 and (self.resolution.with_history or self.resolution.counted):
+            from fml.models.objects.priors import Priors  # loads pandas
+
+            self._priors = self._priors or Priors(data, self.resolution)
+            state.infer_past(self._priors)
+        return state
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
-        require_kind("seen", seen, Observation, "what state.observe() returns")
+        _require_observation(seen)
         if not len(seen.objects) and (seen.values is not None or seen.grid is not None):
             raise InputError("the model was fitted on objects, and this world shows none")
         objects = seen.objects.compress(~seen.objects["hidden"])
@@ -111,9 +131,15 @@ class Runtime:
         return schema
 
 
+def _require_observation(seen: Observation) -> None:
+    require_kind("seen", seen, Observation, "what state.observe() returns")
+
+
 class LearnedState(Guess):
     interface = Interface(step, copy_used, position_hash, describe)
     _room_to_grow = 500 * SPRITE_BYTES
+    _has_unknowns = False  # as of the last observation
+    _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
     def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
         self._runtime = runtime
@@ -125,6 +151,22 @@ class LearnedState(Guess):
         self.header.aimless = not runtime.knows_a_win
         self._adopt(seen)
 
+    def infer_past(self, priors: "Priors") -> None:
+        """Give candidates to the histories and birth counts that one observation does not show."""
+        world, block = world_of(self.buffer), self._setting.board[2]
+        found = priors.candidates(sprites_of(world), int(world.header.tick), block)
+        candidates = np.concatenate([np.zeros(0, CANDIDATE), *found], dtype=CANDIDATE)
+        self._settle(candidates)
+        for birth in record_of(self.context).births[: len(self._setting.schema.births)]:
+            if birth.anchor == Anchor.PLACE:  # as in training, until one is seen to appear
+                world.birthplaces[birth.child][:] = birth.x, birth.y
+
+    def step(self, action: str) -> None:
+        """Sample the next state, and first each unknown of a start in mid-episode."""
+        if self._has_unknowns and self._before_draw is None:
+            self._before_draw = self.buffer[: self.header.used].copy()
+        super().step(action)
+
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True
 
@@ -134,8 +176,38 @@ class LearnedState(Guess):
             stocks[1 + known.index(name)] = round(value)
 
     def follow(self, action: str, seen: Observation) -> None:
-        """Move on to what the real game showed after `action`, keeping each object's history."""
-        self.action_index(action)
+        """Move on to what the real game showed after `action`, keeping each object's history.
+
+        What that tells about an unknown past goes into the probabilities of its candidates.
+        """
+        played = self.action_index(action)
+        _require_observation(seen)
+        if self._before_draw is not None:
+            self._undo_draw(seen.tick - 1)
+        before = self.copy() if self._has_unknowns else None
+        self._take_in(seen)
+        if before is not None:
+            candidates = candidates_of(self.buffer).copy()
+            if seen.tick == before.header.tick + 1:
+                weighed = posterior(before.context, before.buffer, played, self.buffer)
+                candidates["probability"] = weighed
+                raise_pending()
+            self._settle(candidates)
+
+    def _settle(self, candidates: Candidates) -> None:
+        set_candidates(self.buffer, candidates, self._runtime.resolution)
+        self._has_unknowns = bool(world_of(self.buffer).candidate_count)
+
+    def _undo_draw(self, tick: int) -> None:
+        """Go back to the last observation if it was at `tick`, since a draw may have been wrong."""
+        earlier, self._before_draw = self._before_draw, None
+        if earlier is not None and header_of(earlier).tick == tick:
+            generator = self.header.generator.state
+            self.buffer[: len(earlier)] = earlier
+            self.header.generator.state = generator
+        self._has_unknowns = bool(world_of(self.buffer).candidate_count)
+
+    def _take_in(self, seen: Observation) -> None:
         self._setting, objects = self._runtime.read(seen, self._setting)
         self.context = self._setting.context
         require_room(len(objects))

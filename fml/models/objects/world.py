@@ -39,7 +39,7 @@ def require_room(count: int) -> None:
 
 
 def new_world(context: Bytes, tick: int, changes: Changes, slots: Slots) -> Bytes:
-    """Return a world of the given sprites, as if they had been there from the first tick."""
+    """Return a world of the given sprites, with the history of ones that never moved."""
     require_room(len(changes))
     buffer = np.zeros(WORLD.itemsize, np.uint8)
     world = world_of(buffer)
@@ -47,7 +47,7 @@ def new_world(context: Bytes, tick: int, changes: Changes, slots: Slots) -> Byte
     world.header.used = SPRITES_OFFSET + SPRITE_BYTES
     world.header.tick = tick - 1
     follow(context, buffer, changes, slots)
-    sprites_of(world)["born_at"] = 0
+    sprites_of(world)["born_at"] = sprites_of(world)["moved_at"] = 0
     world.born_so_far[:] = [0] * len(world.born_so_far)
     return buffer
 

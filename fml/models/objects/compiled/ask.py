@@ -1,42 +1,23 @@
 """Answer a question: from its tree in play, or from the lesson in training."""
 
-import numpy as np
-
 from fml.models.objects.compiled.board import bit
-from fml.models.objects.compiled.codes import MAX_PROBES, TYPE_SLOTS, Probe
+from fml.models.objects.compiled.codes import MAX_PROBES, TYPE_SLOTS
 from fml.models.objects.compiled.layout import (
     LABEL_BINS,
     LESSON_CELLS,
     SCORE_QUESTION,
     Lesson,
     Model,
-    Node,
     Part,
     World,
 )
+from fml.models.objects.compiled.predictors import consult, find_leaf
 from fml.models.objects.compiled.probes import read
-from fml_engine.contract.compiled.callbacks import FAILED, call_back
-from fml_engine.contract.compiled.generator import next_bits, next_float
+from fml.models.objects.compiled.weighing import weigh
+from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import kernel
 
 ROW_HEAD = 4
-
-
-@kernel
-def _leaf(model: Model, world: World, part: Part, question: int) -> Node:
-    """Walk a tree, reading only the probes on the way."""
-    node = model.nodes[model.questions[question].root]
-    probe, reading = Probe.LEAF.value, 0
-    while node.probe != Probe.LEAF.value:
-        if node.probe != probe:
-            probe, reading = node.probe, read(model, world, part, node.probe)
-        value = reading
-        if node.bits:
-            value = int(reading & node.bits != 0)
-        elif node.modulus:
-            value = (reading - node.phase) % node.modulus
-        node = model.nodes[node.low if value <= node.threshold else node.high]
-    return node
 
 
 @kernel
@@ -75,30 +56,22 @@ def _trace(lesson: Lesson, first: int, second: int, third: int) -> None:
 
 
 @kernel
-def _consult(model: Model, world: World, part: Part, question: int) -> int:
-    asked, readings = model.questions[question], world.readings[:]
-    for index in range(asked.probe_count):
-        readings[index] = read(model, world, part, asked.probes[index])
-    draw = -1 if world.likeliest else next_bits(world.header.generator, 24)
-    address, count = np.int64(readings.ctypes.data), np.int64(asked.probe_count)  # type: ignore[attr-defined]
-    label = call_back(asked.oracle, address, count, draw)  # type: ignore[arg-type]
-    return 0 if label == FAILED else label
-
-
-@kernel
 def ask(model: Model, world: World, part: Part, question: int, truth: int) -> int:
     """Return a label. `truth` is the lesson's answer, and means nothing in play."""
     if model.lesson.teaching:
         _write_down(model, world, part, question, truth)
         return truth
-    leaf = _leaf(model, world, part, question)
+    weighed = weigh(model, world, part, question) if world.candidate_count else 0
+    leaf = find_leaf(model, world, part, question)
     if leaf.threshold < world.header.evidence:
         world.header.evidence, world.weakest_leaf = leaf.threshold, leaf.low
     if model.questions[question].oracle:
-        return _consult(model, world, part, question)
+        return weighed if world.candidate_count else consult(model, world, part, question)
     option = leaf.low
     if world.tracing:
         _trace(model.lesson, option, part.type, 0)
+    if world.candidate_count:
+        return weighed
     if option < leaf.high and not world.likeliest:
         draw = next_float(world.header.generator)
         while option < leaf.high and draw >= model.options[option].cumulative:

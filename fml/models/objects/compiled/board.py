@@ -2,6 +2,7 @@
 
 import math
 
+from fml.models.objects.compiled.candidates import note_birth, note_move, run_after
 from fml.models.objects.compiled.codes import (
     AVATAR_CATEGORY,
     BACK,
@@ -23,8 +24,6 @@ from fml.models.objects.compiled.layout import (
     World,
 )
 from fml_engine.contract.compiled.jit import kernel
-
-_MAX_RUN = 1000
 
 
 @kernel
@@ -108,8 +107,10 @@ def move_to(model: Model, world: World, slot: int, x: int, y: int) -> None:
     if x == sprite.x and y == sprite.y:
         return
     way = ways(x - sprite.x, y - sprite.y)
-    sprite.run = min(sprite.run + 1, _MAX_RUN) if way == sprite.last_way else 1
+    sprite.run = run_after(sprite.run, sprite.last_way, way)
     sprite.last_way, sprite.moved_at = way, world.header.tick + 1
+    if world.candidate_count:
+        note_move(world, slot)
     old = _bucket_of(model, sprite)
     sprite.x, sprite.y = x, y
     new = _bucket_of(model, sprite)
@@ -136,6 +137,8 @@ def begin_life(model: Model, world: World, slot: int, kind: int) -> None:
     world.counts[kind] += 1
     world.present |= bit(kind)
     world.born_so_far[kind] += 1
+    if world.candidate_count:
+        note_birth(world, slot)
     world.birthplaces[kind][0], world.birthplaces[kind][1] = sprite.x, sprite.y
     if world.avatar == NOBODY and model.kinds[kind].category == AVATAR_CATEGORY:
         world.avatar = slot

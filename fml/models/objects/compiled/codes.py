@@ -15,6 +15,7 @@ MAX_QUESTIONS = 1024
 MAX_PROBES = 160  # of one question
 MAX_NODES = 2**19
 MAX_OPTIONS = 2**21
+MAX_CANDIDATES = 2 * MAX_SPRITES + 2 * TYPE_SLOTS
 
 AVATAR_CATEGORY, SHOT_CATEGORY = 0, 5
 NOBODY = 0  # the sprite slot that ends a list, and that stands in for a missing avatar
@@ -26,6 +27,19 @@ FORWARD, BACK, SIDE, OTHER_SIDE, NOWHERE = 1, 2, 4, 8, 16
 # Fates. `BECOME + t` turns a sprite into type t.
 STAY, VANISH, BECOME = 0, 1, 2
 UNKNOWN = -1  # in a lesson: the last move or turn of a sprite that was removed
+
+
+class Topic(IntEnum):
+    """What a question is about: its stage, as a number."""
+
+    MOVE = 0
+    PUSH = 1
+    CARRY = 2
+    TURN = 3
+    BIRTH = 4
+    FATE = 5
+    STOCK = 6
+    ENDING = 7
 
 
 class Frame(IntEnum):

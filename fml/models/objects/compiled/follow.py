@@ -13,6 +13,7 @@ from fml.models.objects.compiled.board import (
     remove_sprite,
     resize,
 )
+from fml.models.objects.compiled.candidates import pack, unpack
 from fml.models.objects.compiled.codes import NOBODY
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, f64, i32, kernel
@@ -64,4 +65,7 @@ def apply_changes(model: Model, world: World, changes: Changes, slots: Slots) ->
 
 @entry()
 def follow(context: Bytes, state: Bytes, changes: Changes, slots: Slots) -> None:
-    apply_changes(context.view(MODEL)[0], state.view(WORLD)[0], changes, slots)
+    world: World = state.view(WORLD)[0]
+    unpack(state, world)
+    apply_changes(context.view(MODEL)[0], world, changes, slots)
+    pack(state, world)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fml.models.objects.compiled.codes import (
     CATEGORY_SLOTS,
     MAX_BIRTH_RULES,
+    MAX_CANDIDATES,
     MAX_CELLS,
     MAX_MOVES,
     MAX_NODES,
@@ -94,6 +95,10 @@ class Option:
 class Question:
     oracle: i64  # the handle of an estimator that answers in place of the tree, or 0
     root: i32
+    topic: i32
+    subject: i32  # the birth rule, or the stock
+    reads_history: flag  # of the sprite that it is asked about
+    births_read: i64  # types whose births so far it reads
     probe_count: i32
     probes: Annotated[list[int], "i4", MAX_PROBES]  # what a lesson or an estimator reads
 
@@ -197,11 +202,34 @@ class Part:
     blow_y: i32
 
 
+class Candidate:
+    """One value that an unknown may have: a sprite's history, or the births of a type so far."""
+
+    unknown: i32  # the sprite's slot, or ~type
+    born_at: i32
+    moved_at: i32
+    births: i32
+    run: i16
+    last_way: i8
+    probability: f32
+
+
+class Observed:
+    """What was observed after the tick being played."""
+
+    ending: i32
+    stocks: Annotated[list[int], "i4", TYPE_SLOTS]
+    slot_count: i32
+    sprites: Annotated[list[Sprite], Sprite, MAX_SPRITES]  # survivors keep their slots
+
+
 class World:
     header: Annotated[Header, Header]
     likeliest: flag  # take the likeliest answer to each question, in place of a sample
     tracing: flag  # note in the lesson's cells which leaves and rewards a step uses
     unfounded: flag  # some step since the last observation rested on no evidence
+    observing: flag  # take the answers that agree with `observed`
+    candidate_count: i32  # between steps they lie behind the last sprite, where copies carry them
     avatar: i32
     first_active: i32
     first_free: i32
@@ -232,8 +260,15 @@ class World:
     found: Annotated[list[int], "i4", MAX_FOUND]
     part_count: i32
     parts: Annotated[list[Part], Part, MAX_SPRITES]  # the avatar's comes first
+    label_count: i32
+    labels: Annotated[list[int], "i4", LABEL_BINS]  # the answers that some candidate allows
+    chances: Annotated[list[float], "f8", LABEL_BINS]
+    candidates: Annotated[list[Candidate], Candidate, MAX_CANDIDATES]  # sorted by unknown
+    observed: Annotated[Observed, Observed]
 
 
-MODEL, WORLD, NODE, OPTION = map(dtype_of, (Model, World, Node, Option))
+MODEL, WORLD, NODE, OPTION, CANDIDATE = map(dtype_of, (Model, World, Node, Option, Candidate))
+CANDIDATE_BYTES = CANDIDATE.itemsize
 SPRITE_BYTES = dtype_of(Sprite).itemsize
+CANDIDATES_OFFSET = WORLD.fields["candidates"][1]  # type: ignore[index]
 SPRITES_OFFSET = WORLD.fields["sprites"][1]  # type: ignore[index]

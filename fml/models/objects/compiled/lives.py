@@ -16,9 +16,9 @@ from fml.models.objects.compiled.codes import (
     SHOT_CATEGORY,
     STAY,
     VANISH,
-    Anchor,
     Event,
 )
+from fml.models.objects.compiled.effects import birthplace
 from fml.models.objects.compiled.layout import (
     BIRTHS_ANSWER,
     FATE_ANSWER,
@@ -37,15 +37,7 @@ def _bear(model: Model, world: World, part: Part, birth: Birth) -> None:
     parent, child = world.sprites[part.slot], model.kinds[birth.child]
     if child.category == AVATAR_CATEGORY and world.avatar != NOBODY:
         return
-    x, y = int(birth.x), int(birth.y)
-    if birth.anchor == Anchor.NEW.value:
-        x, y = parent.x + x, parent.y + y
-    elif birth.anchor == Anchor.OLD.value:
-        x, y = part.old_x, part.old_y
-    elif birth.anchor == Anchor.AHEAD.value:
-        x, y = int(parent.x + parent.ox * model.block), int(parent.y + parent.oy * model.block)
-    elif world.born_so_far[birth.child]:
-        x, y = world.birthplaces[birth.child][0], world.birthplaces[birth.child][1]
+    x, y = birthplace(model, world, part, birth)
     slot = add_sprite(model, world, birth.child, x, y)
     if slot != NOBODY:
         sprite = world.sprites[slot]

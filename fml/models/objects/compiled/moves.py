@@ -1,10 +1,9 @@
 """The first stages of a step: the avatar's move, its pushes, the other moves, and headings."""
 
-import math
-
 from fml.models.objects.compiled.ask import ask
 from fml.models.objects.compiled.board import bit, move_to, overlap
 from fml.models.objects.compiled.codes import NOBODY, Gait, Turn
+from fml.models.objects.compiled.effects import destination, heading_after
 from fml.models.objects.compiled.layout import (
     CARRY_ANSWER,
     MOVE_ANSWER,
@@ -37,22 +36,14 @@ def _pick(world: World, target: int) -> int:
 def _make_move(model: Model, world: World, part: Part) -> None:
     if part.choice <= 0:
         return
-    move, sprite = model.moves[part.choice], world.sprites[part.slot]
-    x, y = int(sprite.x), int(sprite.y)
-    if move.gait == Gait.STEP.value:
-        step = model.kinds[part.type].step
-        forward, side = int(move.forward * step), int(move.side * step)
-        x += forward * part.fx + side * abs(part.fy)
-        y += forward * part.fy + side * abs(part.fx)
-    elif move.gait == Gait.JUMP.value:
-        goal = _pick(world, move.target)
-        if goal != NOBODY:
-            x, y = world.sprites[goal].x, world.sprites[goal].y
-    elif part.fx:
-        x = 0 if part.fx > 0 else model.width - sprite.w
-    else:
-        y = 0 if part.fy > 0 else model.height - sprite.h
-    move_to(model, world, part.slot, x, y)
+    move = model.moves[part.choice]
+    if move.gait != Gait.JUMP.value:
+        x, y = destination(model, world, part, move)
+        move_to(model, world, part.slot, x, y)
+        return
+    goal = _pick(world, move.target)
+    if goal != NOBODY:
+        move_to(model, world, part.slot, int(world.sprites[goal].x), int(world.sprites[goal].y))
 
 
 @kernel
@@ -146,14 +137,5 @@ def turn_all(model: Model, world: World) -> None:
             continue
         sprite = world.sprites[part.slot]
         turn = ask(model, world, part, question, model.lesson.answers[part.slot][TURN_ANSWER])
-        if turn == Turn.TO_FORWARD.value:
-            sprite.ox, sprite.oy = part.fx, part.fy
-        elif turn == Turn.REVERSE.value:
-            sprite.ox, sprite.oy = -sprite.ox, -sprite.oy
-        elif turn >= Turn.UP.value:
-            sprite.ox, sprite.oy = direction_of(turn - Turn.UP.value + 1)
-        elif turn == Turn.TO_MOVE.value:
-            dx, dy = float(sprite.x - part.old_x), float(sprite.y - part.old_y)
-            length = math.sqrt(dx * dx + dy * dy)
-            if length:
-                sprite.ox, sprite.oy = dx / length, dy / length
+        if turn != Turn.KEEP.value:
+            sprite.ox, sprite.oy = heading_after(world, part, turn)

@@ -4,6 +4,7 @@ import math
 
 from fml.models.objects.compiled.ask import ask, pay
 from fml.models.objects.compiled.board import bit, end_tick, list_if_active
+from fml.models.objects.compiled.candidates import draw_unknowns, pack, unpack
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
 from fml.models.objects.compiled.curiosity import reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
@@ -72,6 +73,10 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     header = world.header
     if header.done:
         return
+    if world.candidate_count:
+        unpack(state, world)
+        if not world.likeliest:
+            draw_unknowns(world)
     world.action = header.last_action = _if_legal(header, action)
     world.present_before = world.present
     world.gone = world.born = world.reached = world.struck = world.shot = 0
@@ -102,9 +107,11 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     world.met = avatar.touching | avatar.bumped
     _weigh_evidence(model, world)
     header.done = header.outcome != NO_OUTCOME
-    if model.curiosity.seeking:
+    if model.curiosity.seeking and not world.observing:
         reward_novelty(model, world)
     world.first_active = NOBODY
     for index in range(world.part_count - 1, -1, -1):
         list_if_active(model, world, world.parts[index].slot)
     end_tick(model, world)
+    if world.candidate_count:
+        pack(state, world)

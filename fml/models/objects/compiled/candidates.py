@@ -1,0 +1,124 @@
+"""The candidates for what a state that began in mid-episode does not know.
+
+Each unknown has a distribution of its own, and the world holds its likeliest candidate.
+"""
+
+import numpy as np
+
+from fml.models.objects.compiled.layout import (
+    CANDIDATE_BYTES,
+    CANDIDATES_OFFSET,
+    SPRITE_BYTES,
+    SPRITES_OFFSET,
+    Candidate,
+    World,
+)
+from fml_engine.contract.compiled.generator import next_float
+from fml_engine.contract.compiled.jit import Bytes, kernel
+
+MAX_RUN = 1000
+
+
+@kernel
+def run_after(run: int, last_way: int, way: int) -> int:
+    """Return the moves in a row that went one way, after one more move."""
+    return min(run + 1, MAX_RUN) if way == last_way else 1
+
+
+@kernel
+def sprites_end(world: World) -> int:
+    return SPRITES_OFFSET + SPRITE_BYTES * int(world.slot_count)
+
+
+@kernel
+def _copy_candidates(state: Bytes, world: World, source: int, target: int) -> None:
+    for byte in range(np.uint64(world.candidate_count * CANDIDATE_BYTES)):
+        state[np.uint64(target) + byte] = state[np.uint64(source) + byte]
+
+
+@kernel
+def unpack(state: Bytes, world: World) -> None:
+    """Move the candidates from behind the last sprite to `world.candidates`, to make room."""
+    world.header.used = sprites_end(world)
+    _copy_candidates(state, world, sprites_end(world), CANDIDATES_OFFSET)
+
+
+@kernel
+def pack(state: Bytes, world: World) -> None:
+    """Undo `unpack`."""
+    world.header.used = sprites_end(world) + world.candidate_count * CANDIDATE_BYTES
+    _copy_candidates(state, world, CANDIDATES_OFFSET, sprites_end(world))
+
+
+@kernel
+def span(world: World, unknown: int) -> tuple[int, int]:
+    """Return the range of an unknown's candidates, which is empty if it is known."""
+    first, end = 0, int(world.candidate_count)
+    while first < end:
+        middle = (first + end) // 2
+        if world.candidates[middle].unknown < unknown:
+            first = middle + 1
+        else:
+            end = middle
+    while end < world.candidate_count and world.candidates[end].unknown == unknown:
+        end += 1
+    return first, end
+
+
+@kernel
+def assume(world: World, candidate: Candidate) -> None:
+    if candidate.unknown < 0:
+        world.born_so_far[~candidate.unknown] = candidate.births
+    else:
+        sprite = world.sprites[candidate.unknown]
+        sprite.born_at, sprite.moved_at = candidate.born_at, candidate.moved_at
+        sprite.last_way, sprite.run = candidate.last_way, candidate.run
+
+
+@kernel
+def assume_likeliest(world: World, first: int, end: int) -> None:
+    best = first
+    for index in range(first, end):
+        if world.candidates[index].probability > world.candidates[best].probability:
+            best = index
+    assume(world, world.candidates[best])
+
+
+@kernel
+def draw_unknowns(world: World) -> None:
+    """Sample each unknown once and for all, so that a rollout keeps to one history."""
+    first = 0
+    while first < world.candidate_count:
+        end = span(world, int(world.candidates[first].unknown))[1]
+        left = next_float(world.header.generator)
+        while first < end - 1 and left >= world.candidates[first].probability:
+            left -= world.candidates[first].probability
+            first += 1
+        assume(world, world.candidates[first])
+        first = end
+    world.candidate_count = 0
+
+
+@kernel
+def note_move(world: World, slot: int) -> None:
+    """Add a sprite's latest move to each history that it may have."""
+    sprite = world.sprites[slot]
+    first, end = span(world, int(slot))
+    for index in range(first, end):
+        candidate = world.candidates[index]
+        candidate.run = run_after(candidate.run, candidate.last_way, sprite.last_way)
+        candidate.last_way, candidate.moved_at = sprite.last_way, sprite.moved_at
+
+
+@kernel
+def note_birth(world: World, slot: int) -> None:
+    """Count a newborn, and give its history to any candidates that its slot still has."""
+    sprite = world.sprites[slot]
+    first, end = span(world, int(slot))
+    for index in range(first, end):
+        candidate = world.candidates[index]
+        candidate.born_at, candidate.moved_at = sprite.born_at, sprite.moved_at
+        candidate.last_way, candidate.run = sprite.last_way, sprite.run
+    first, end = span(world, ~int(sprite.type))
+    for index in range(first, end):
+        world.candidates[index].births += 1

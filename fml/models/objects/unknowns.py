@@ -1,0 +1,69 @@
+"""Read and write the candidates that a learned state has for its unknowns."""
+
+import numpy as np
+
+from fml.models.objects.compiled.candidates import sprites_end
+from fml.models.objects.compiled.codes import MAX_CANDIDATES
+from fml.models.objects.compiled.layout import CANDIDATE
+from fml.models.objects.compiled.step import step
+from fml.models.objects.resolution import Candidates, Resolution
+from fml.models.objects.world import sprites_of, world_of
+from fml.models.table import Integers
+from fml_engine.contract.compiled.jit import Bytes
+
+_NEGLIGIBLE = 1e-10  # of the likeliest's probability, as after some four contradictions
+_MOST_CANDIDATES = 512  # of one unknown
+
+
+def candidates_of(buffer: Bytes) -> Candidates:
+    """Return a view of them."""
+    world = world_of(buffer)
+    return buffer[sprites_end(world) : world.header.used].view(CANDIDATE)
+
+
+def set_candidates(buffer: Bytes, candidates: Candidates, resolution: Resolution) -> None:
+    """Merge and prune candidates, and assume the likeliest. An unknown with one left is known."""
+    world = world_of(buffer)
+    sprites, unknowns = sprites_of(world), candidates["unknown"]
+    kinds = np.where(unknowns < 0, ~unknowns, sprites["type"][np.maximum(unknowns, 0)])
+    candidates, kinds = candidates[kinds >= 0], kinds[kinds >= 0]  # the others were removed
+    classes = resolution.classes(candidates, kinds, int(world.header.tick))
+    merged, firsts, _ = _ranked(candidates, classes)
+    merged = merged[firsts]
+    merged["probability"] = np.bincount(classes, candidates["probability"])
+
+    merged, firsts, owners = _ranked(merged, merged["unknown"])
+    best, ranks = merged[firsts], np.arange(len(merged)) - firsts[owners]
+    counts, histories = best[best["unknown"] < 0], best[best["unknown"] >= 0]
+    np.asarray(world.born_so_far)[~counts["unknown"]] = counts["births"]
+    for name in ("born_at", "moved_at", "last_way", "run"):
+        sprites[name][histories["unknown"]] = histories[name]
+
+    kept = ranks < min(_MOST_CANDIDATES, MAX_CANDIDATES // max(len(best), 1))
+    kept &= merged["probability"] > _NEGLIGIBLE * best["probability"][owners]
+    kept &= np.bincount(owners, kept)[owners] > 1
+    merged, owners = merged[kept], owners[kept]
+    merged["probability"] /= np.bincount(owners, merged["probability"])[owners]
+    world.candidate_count, world.header.used = len(merged), sprites_end(world) + merged.nbytes
+    candidates_of(buffer)[:] = merged
+
+
+def posterior(context: Bytes, before: Bytes, action: int, after: Bytes) -> np.ndarray:
+    """Return the probabilities of the candidates of `before`, given that `after` came next.
+
+    `after` has followed from it, so survivors have the same slots. `before` is used up.
+    """
+    world, later = world_of(before), world_of(after)
+    observed = world.observed
+    observed.ending, observed.slot_count = later.header.outcome, later.slot_count
+    observed.stocks[:], observed.sprites[: later.slot_count] = later.stocks, sprites_of(later)
+    world.likeliest = world.observing = True
+    step(context, before, action)
+    return np.asarray(candidates_of(before)["probability"])
+
+
+def _ranked(candidates: Candidates, groups: Integers) -> tuple[Candidates, Integers, Integers]:
+    """Sort by group, the likeliest first. Also return where groups begin, and each one's group."""
+    order = np.lexsort((-candidates["probability"], groups))
+    _, firsts, numbers = np.unique(groups[order], return_index=True, return_inverse=True)
+    return candidates[order], firsts, numbers

@@ -1,0 +1,189 @@
+"""A state that starts in mid-episode, and so does not know its clocks."""
+
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+import fml
+from fml.evaluation.following import following, samples
+from fml.models.objects import priors
+from fml.models.objects.tracks import Tracks
+from fml.models.objects.world import sprites_of, world_of
+from support import places, sprites, state_of
+
+RULES = "avatar EOS > stepBack; crab EOS > killSprite"
+WIDE = " " * 20
+CRAB = "crab > Missile orientation=RIGHT cooldown=3"
+
+
+def watched(game, level, ticks, seed=0):
+    state = game.reset(level, seed)
+    seen = [state.observe()]
+    while len(seen) <= ticks and not seen[-1].done:
+        state.step("NIL")
+        seen.append(state.observe())
+    return seen
+
+
+def mistakes(model, seen, start):
+    """Return the ticks that a state mispredicts which starts at one and follows the rest."""
+    guess, wrong = model.start(seen[start]), []
+    for after in seen[start + 1 :]:
+        if state_of(guess.predict("NIL")) != state_of(after):
+            wrong.append(after.tick)
+        guess.follow("NIL", after)
+    return wrong
+
+
+def fit(game, levels=(0,), steps=1_500, **options):
+    data = fml.collect(game, levels=levels, steps=steps, policy="random")
+    return fml.TreeModel(**options).fit(data)
+
+
+@pytest.fixture
+def parade(write_game):
+    """A nest releases a crab every 7 ticks. On level 1 it stands elsewhere."""
+    nest = "nest > SpawnPoint stype=crab cooldown=7"
+    levels = [f"n{WIDE}  /A{WIDE} w", f"A{WIDE} w/  n{WIDE}"]
+    return write_game(f"{CRAB}; {nest}", RULES, "n > nest", levels)
+
+
+@pytest.fixture
+def beach(write_game):
+    """Crabs come by chance, so neither tick nor place tells when one moves next."""
+    nest = "nest > SpawnPoint stype=crab prob=0.1"
+    return write_game(f"{CRAB}; {nest}", RULES, "n > nest", ["n         /A        w"])
+
+
+def lone_crab(game):
+    """Return an episode and a tick at which it shows one crab, well on its way."""
+    for seed in range(100):
+        seen = watched(game, 0, 50, seed)
+        for it in seen[20:40]:
+            if [x for x, _ in places(it, "crab")] == [40]:
+                return seen, it.tick
+    raise AssertionError("no such tick")
+
+
+def leader(seen):
+    return max(x for x, _ in places(seen, "crab"))
+
+
+def test_a_start_at_any_tick_of_a_known_level_predicts_the_next(parade, tmp_path):
+    fit(parade).save(tmp_path / "parade.fml")
+    model, seen = fml.load_model(tmp_path / "parade.fml"), watched(parade, 0, 50)
+    for before, after in pairwise(seen):
+        assert state_of(model.start(before).predict("NIL")) == state_of(after)
+
+
+@pytest.mark.parametrize("options", [{}, {"estimator": DecisionTreeClassifier()}])
+def test_follow_settles_phases_on_a_level_where_places_mislead(parade, options):
+    model, seen = fit(parade, **options), watched(parade, 1, 50)
+    assert mistakes(model, seen, 0) == []
+    wrong = {start: mistakes(model, seen, start) for start in range(20, 30)}
+    assert any(wrong.values())
+    assert all(tick <= start + 4 for start, ticks in wrong.items() for tick in ticks)
+
+
+def test_follow_finds_an_age_that_training_never_showed_at_that_tick(write_game):
+    """In training every mole is there from tick 0. On level 1, one appears later."""
+    kinds = "mole > Flicker limit=20; hole > SpawnPoint stype=mole cooldown=15 total=2 hidden=True"
+    game = write_game(kinds, "avatar EOS > stepBack", "m > mole; h > hole", ["mAw", "hAw"])
+    model, seen = fit(game), watched(game, 1, 50)
+    assert len(places(seen[18], "mole")) == 2
+    assert len(mistakes(model, seen, 18)) <= 5  # of the 15 ticks that the younger one outlives
+
+
+def test_an_unknown_phase_gives_the_likeliest_prediction_and_a_fair_draw(beach):
+    seen, tick = lone_crab(beach)
+    guess = fit(beach, steps=6_000).start(seen[tick])
+    assert leader(guess.predict("NIL")) == 40
+    assert leader(guess.predict("NIL", "NIL", "NIL")) == 50
+    paths = Counter()
+    for seed in range(600):
+        twin, path = guess.copy(seed=seed), []
+        for _ in range(6):
+            twin.step("NIL")
+            path.append(leader(twin.observe()))
+        paths[tuple(path)] += 1
+    assert set(paths) == {
+        (50, 50, 50, 60, 60, 60),
+        (40, 50, 50, 50, 60, 60),
+        (40, 40, 50, 50, 50, 60),
+    }
+    assert [count / 600 for count in paths.values()] == pytest.approx([1 / 3] * 3, abs=0.15)
+
+
+def test_follow_takes_back_the_draw_of_a_step(beach):
+    model, (seen, tick) = fit(beach), lone_crab(beach)
+    for seed in range(8):
+        guess = model.start(seen[tick], seed=seed)
+        for after in seen[tick + 1 : tick + 10]:
+            guess.step("NIL")
+            assert after.tick <= tick + 3 or leader(guess.observe()) == leader(after)
+            guess.follow("NIL", after)
+
+
+def test_a_copy_keeps_its_unknowns_while_the_original_follows(beach):
+    seen, tick = lone_crab(beach)
+    guess = fit(beach).start(seen[tick])
+    twin = guess.copy()
+    for after in seen[tick + 1 : tick + 10]:
+        guess.follow("NIL", after)
+    assert len({leader(it) for it in samples(guess, "NIL", 50, 0)}) == 1
+    assert {leader(it) for it in samples(twin, "NIL", 50, 0)} == {40, 50}
+
+
+def test_an_unknown_age_is_neither_nothing_nor_the_whole_episode(write_game):
+    kinds = "mole > Flicker limit=9; hole > SpawnPoint stype=mole prob=0.02"
+    game = write_game(kinds, "avatar EOS > stepBack", "h > hole", ["hAh/h h"])
+    model = fit(game, steps=6_000)
+    gone = real = cases = 0
+    for seed in range(8):
+        seen = watched(game, 0, 59, seed)
+        for before, after in pairwise(seen[20:]):
+            moles = {key for key, it in sprites(before).items() if it[1] == "mole"}
+            guess = model.start(before, seed=seed * 100 + before.tick)
+            guess.step("NIL")
+            gone += len(moles - set(sprites(guess.observe())))
+            real, cases = real + len(moles - set(sprites(after))), cases + len(moles)
+    assert cases > 200
+    assert gone / cases == pytest.approx(real / cases, abs=0.05)
+
+
+def test_a_hidden_spawner_that_has_run_out_stays_so(write_game):
+    nest = "nest > SpawnPoint stype=crab cooldown=7 total=3 hidden=True"
+    game = write_game(f"{CRAB}; {nest}", RULES, "n > nest", [" n    /A    w"])
+    model, seen = fit(game), watched(game, 0, 59)
+    assert mistakes(model, seen, 0) == []
+    assert [start for start in range(1, 50, 3) if mistakes(model, seen, start)] == []
+
+
+@pytest.mark.parametrize("planner", [fml.MCTS, fml.RHEA, fml.BestFirst])
+def test_planners_search_a_state_with_unknowns_and_leave_it_as_it_is(beach, planner):
+    seen, tick = lone_crab(beach)
+    guess = fit(beach).start(seen[tick])
+    before = guess.buffer[: guess.header.used].tobytes()
+    assert world_of(guess.buffer).candidate_count
+    assert planner(calls=200, seed=0).act(guess) in ("NIL", *seen[tick].actions)
+    assert guess.buffer[: guess.header.used].tobytes() == before
+
+
+def test_the_histories_of_training_are_those_that_a_state_keeps(fitted):
+    _, model = fitted("gallery")
+    data = fml.Dataset(model.data_.episodes[:2])
+    tracks, names = Tracks(data), ["id", "born_at", "moved_at", "last_way", "run"]
+    poses = priors._with_histories(tracks, list(range(len(tracks.names))))
+    assert poses["run"].max() > 1 < poses["born_at"].max()
+    for first, episode in zip(tracks.first_frames, data.episodes, strict=False):
+        for guess, before, _ in following(model, episode):
+            held = sprites_of(world_of(guess.buffer))
+            held, frame = held[held["type"] >= 0], first + before.tick
+            now = poses[(poses["frame"] <= frame) & (frame < poses["until"])]
+            theirs = now[np.isin(now["id"], held["id"])][names].to_numpy().tolist()
+            assert sorted(map(list, held[names].tolist())) == sorted(theirs)
+            if before.tick == 60:
+                break
