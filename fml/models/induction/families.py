@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pgmpy.causal_discovery import PC, ExpertKnowledge, HillClimbSearch
+from pgmpy.ci_tests import ChiSquare
 from pgmpy.structure_score import BaseStructureScore
 
 from fml.models.induction.cases import Cases, Reals, bits, bits_saved, telling_tests
@@ -15,7 +16,7 @@ from fml.models.induction.growing import grow
 from fml.models.table import Split, Table, Tree
 
 _TARGET = "target"
-_MOST_TRANSACTIONS = 3_000  # for PC's tests
+_RARE = 30  # cases; an effect with more is for the search to find
 _BITS_PER_PARAMETER = 4.0
 
 
@@ -25,8 +26,8 @@ def learn_family(table: Table, search: str, most: int) -> Tree:
     cases = Cases.of(table, list(dict.fromkeys(paired + telling_tests(tree)))[:most])
     parents = list(range(len(paired)))
     if cases.tests and len(cases.labels) > 1:
-        found = _by_tests(cases) if search == "pc" else _by_climbing(cases, parents)
-        parents = _with_certain_effects(cases, sorted({*parents, *found}))
+        found = search_by_pc(cases) if search == "pc" else search_by_climbing(cases, parents)
+        parents = _with_rare_effects(cases, sorted({*parents, *found}))
     return _as_tree(Cases.of(table, [cases.tests[parent] for parent in parents]))
 
 
@@ -65,7 +66,8 @@ def _edges(parents: Iterable[int]) -> list[tuple[str, str]]:
     return [(str(parent), _TARGET) for parent in parents]
 
 
-def _by_climbing(cases: Cases, required: list[int]) -> list[int]:
+def search_by_climbing(cases: Cases, required: Iterable[int] = ()) -> list[int]:
+    """Return the tests that hill climbing makes parents of the target."""
     frame = _frame(cases, *np.nonzero(cases.counts))
     allowed = _edges(range(len(cases.tests)))
     search: Any = HillClimbSearch(
@@ -75,28 +77,31 @@ def _by_climbing(cases: Cases, required: list[int]) -> list[int]:
         return_type="dag",
         show_progress=False,
     )
-    return [int(name) for name in search.fit(frame).causal_graph_.predecessors(_TARGET)]
+    return sorted(int(name) for name in search.fit(frame).causal_graph_.predecessors(_TARGET))
 
 
-def _by_tests(cases: Cases) -> list[int]:
-    """Common cases are scaled down, and every case is kept at least once."""
+def search_by_pc(cases: Cases) -> list[int]:
+    """Return the tests that PC leaves adjacent to the target.
+
+    The original variant removes one edge at a time, so of two equivalent parents one stays.
+    """
     rows, labels = np.nonzero(cases.counts)
-    scale = min(1.0, _MOST_TRANSACTIONS / cases.counts.sum())
-    repeats = np.ceil(scale * cases.counts[rows, labels]).astype(int)
-    search: Any = PC(
-        variant="stable",
-        ci_test="chi_square",
-        max_cond_vars=2,
-        expert_knowledge=ExpertKnowledge(search_space=_edges(range(len(cases.tests)))),
-        enforce_expert_knowledge=True,
-        n_jobs=1,
-        show_progress=False,
-    )
-    search.fit(_frame(cases, rows.repeat(repeats), labels.repeat(repeats)))
-    return [int(name) for name in search.skeleton_.neighbors(_TARGET)]
+    repeats = np.ceil(cases.counts[rows, labels]).astype(int)
+    frame = _frame(cases, rows.repeat(repeats), labels.repeat(repeats))
+    chi_square = ChiSquare(frame)
+
+    def independent(x: str, y: str, given: Iterable[str], significance_level: float) -> bool:
+        if _TARGET not in (x, y):  # the tests are the network's roots
+            return True
+        # Where the given variables decide x or y, there is no p-value and nothing left to tell.
+        return bool(chi_square(x, y, tuple(given), significance_level) or chi_square.dof_ == 0)
+
+    # An enforced one-way `search_space` would forbid each edge's reverse, and so the edge too.
+    search: Any = PC(variant="orig", ci_test=independent, max_cond_vars=2, show_progress=False)
+    return sorted(int(name) for name in search.fit(frame).skeleton_.neighbors(_TARGET))
 
 
-def _with_certain_effects(cases: Cases, parents: list[int]) -> list[int]:
+def _with_rare_effects(cases: Cases, parents: list[int]) -> list[int]:
     """Both searches miss a rare certain effect. Add each parent, or pair, that isolates one."""
     old, before = _configurations(cases, parents)
     others = [it for it in range(len(cases.tests)) if it not in parents]
@@ -109,9 +114,11 @@ def _with_certain_effects(cases: Cases, parents: list[int]) -> list[int]:
             gain = bits_saved(after, wider)
             certain = np.count_nonzero(after, axis=1) == 1
             isolated = after[:, ~after[~certain].any(axis=0)].any(axis=1)  # in all their cases
-            gains[added] = gain[certain | cases.lawful].max(initial=gain[isolated].sum())
+            rare = after.sum(axis=1) <= _RARE
+            together = gain[isolated].sum() if rare[isolated].all() else 0.0
+            gains[added] = gain[rare & (certain | cases.lawful)].max(initial=together)
         if gains and gains[best := max(gains, key=gains.__getitem__)] > size * cases.price:
-            return _with_certain_effects(cases, [*parents, *best])
+            return _with_rare_effects(cases, [*parents, *best])
     return parents
 
 
