@@ -149,13 +149,14 @@ def _contexts(poses: Any, ticks: Integers | int, blocks: Integers | int) -> list
     """Return keys for the heading: alone, with the tick, the offset in a cell, the place, both."""
     heading = _ways(poses["ox"], poses["oy"])
     x, y = (np.asarray(poses[axis], np.int64) * _PARTS_OF_A_BLOCK // blocks for axis in "xy")
-    parts = [], [ticks], [x % _PARTS_OF_A_BLOCK, y % _PARTS_OF_A_BLOCK], [x, y], [x, y, ticks]
-    keys = []
-    for columns in parts:
-        keys.append(heading)
-        for column in columns:
-            keys[-1] = keys[-1] * 1_000_003 + column
-    return keys
+    offset = _pair(_pair(heading, x % _PARTS_OF_A_BLOCK), y % _PARTS_OF_A_BLOCK)
+    place = _pair(_pair(heading, x), y)
+    return [heading, _pair(heading, ticks), offset, place, _pair(place, ticks)]
+
+
+def _pair(keys: Integers, values: Integers | int) -> Integers:
+    """A polynomial hash, which wraps at 64 bits."""
+    return keys * 1_000_003 + values
 
 
 def _ways(dx: Any, dy: Any) -> Integers:
