@@ -86,13 +86,13 @@ class Runtime:
 
     def start(self, seen: Observation, seed: int, data: Dataset) -> "LearnedState":
         """`data` is what it was fitted on, which suggests the past of a state in mid-episode."""
-        state = LearnedState(self, seen, seed)
-        if seen.tick > 0 and (self.resolution.with_history or self.resolution.counted):
-            from fml.models.objects.priors import Priors  # loads pandas
+        _require_observation(seen)
+        if seen.tick <= 0 or not (self.resolution.with_history or self.resolution.counted):
+            return LearnedState(self, seen, seed)
+        from fml.models.objects.priors import Priors  # loads pandas
 
-            self._priors = self._priors or Priors(data, self.resolution)
-            state.infer_past(self._priors)
-        return state
+        self._priors = self._priors or Priors(data, self.resolution)
+        return LearnedState(self, seen, seed, self._priors)
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
@@ -141,7 +141,9 @@ class LearnedState(Guess):
     _has_unknowns = False  # as of the last observation
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
-    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+    def __init__(
+        self, runtime: Runtime, seen: Observation, seed: int, priors: "Priors | None" = None
+    ) -> None:
         self._runtime = runtime
         self._setting, objects = runtime.read(seen, None)
         self.context = self._setting.context
@@ -150,8 +152,10 @@ class LearnedState(Guess):
         reseed(self.header.generator, derive_seed(seed, "learned state"))
         self.header.aimless = not runtime.knows_a_win
         self._adopt(seen)
+        if priors:
+            self._infer_past(priors)
 
-    def infer_past(self, priors: "Priors") -> None:
+    def _infer_past(self, priors: "Priors") -> None:
         """Give candidates to the histories and birth counts that one observation does not show."""
         world, block = world_of(self.buffer), self._setting.board[2]
         found = priors.candidates(sprites_of(world), int(world.header.tick), block)
