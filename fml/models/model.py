@@ -102,7 +102,10 @@ class Model(ABC):
             return runtime.start(seen, seed)
         if getattr(seen, "turn", None):
             raise InputError("the model is not of a GDL game; fit one on this game's episodes")
-        guess = runtime.start(seen, seed)
+        if isinstance(runtime, Runtime):
+            guess: Guess = runtime.start(seen, seed, self.data_)
+        else:
+            guess = runtime.start(seen, seed)
         return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
