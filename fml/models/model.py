@@ -107,7 +107,7 @@ class Model(ABC):
         if isinstance(runtime, readings.Runtime):
             guess = runtime.start(seen, seed, self.data_, exploring)
         else:
-            guess = runtime.start(seen, seed)
+            guess = runtime.start(seen, seed, self.data_)
         return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
