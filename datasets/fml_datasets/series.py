@@ -1,6 +1,6 @@
 """An episode of a world that shows values or a grid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -26,6 +26,11 @@ class Series:
     rewards: NDArray[np.float64]
     outcome: Outcome
     terminated: bool
+    legal: NDArray[np.int64] | None = None
+    """If some action ever was illegal: for each frame, bit `i` is set if action `i` was legal.
+
+    A frame that listed no actions, such as the last, has 0.
+    """
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -49,7 +54,7 @@ class Series:
             yield Observation(
                 tick=tick,
                 last_action=space.actions[self.actions[tick - 1]] if tick else "NIL",
-                actions=() if last and self.terminated else space.actions,
+                actions=() if last and self.terminated else self._actions_at(tick),
                 score=scores[tick],
                 done=last,
                 truncated=last and self.truncated,
@@ -58,6 +63,16 @@ class Series:
                 grid=None if space.gauges else state,
                 space=space,
             )
+
+    def _actions_at(self, tick: int) -> tuple[str, ...]:
+        names, bits = self.space.actions, 0 if self.legal is None else int(self.legal[tick])
+        return tuple(it for place, it in enumerate(names) if bits >> place & 1) if bits else names
+
+
+def legal_bits(frames: Iterable[Iterable[int]], action_count: int) -> NDArray[np.int64] | None:
+    """Return `Series.legal`, from the places of each frame's legal actions."""
+    bits, all_bits = [sum(1 << it for it in set(own)) for own in frames], (1 << action_count) - 1
+    return np.array(bits, np.int64) if set(bits) - {0, all_bits} else None
 
 
 class SeriesRecorder:
@@ -72,6 +87,10 @@ class SeriesRecorder:
         states = [it.values if space.gauges else it.grid for it in seen]
         if len({np.shape(it) for it in states}) > 1:  # type: ignore[arg-type]
             raise InputError(f"{self._origin.game}: its observations change shape; keep one")
+        if flaw := space.flaw():
+            raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
+        places = {name: place for place, name in enumerate(space.actions)}
+        legal = ([places[name] for name in it.actions if name in places] for it in seen)
         series = Series(
             self._origin,
             space,
@@ -80,6 +99,7 @@ class SeriesRecorder:
             np.round(np.diff([it.score for it in seen]), 9),  # undoes the rounding of sums
             last.outcome,
             last.done and not last.truncated,
+            legal_bits(legal, len(places)),
         )
         if flaw := first_flaw(series):
             raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
@@ -106,6 +126,8 @@ def first_flaw(series: Series) -> str | None:
         return "a number is missing or too large"
     if not ((series.actions >= 0) & (series.actions < len(space.actions))).all():
         return "an action is unknown"
+    if series.legal is not None and (series.legal >> len(space.actions)).any():
+        return "a legal action is unknown"
     for gauge, column in zip(space.gauges, known.T, strict=False):
         if gauge.labels and not 0 <= column.min() <= column.max() < len(gauge.labels):
             return f"sensor {gauge.name!r} has a number without a label"

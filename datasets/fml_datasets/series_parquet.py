@@ -33,6 +33,12 @@ SCHEMA = pa.schema(
         **_PER_EPISODE,
     }
 )
+_LEGAL = pa.field("legal", pa.int64())  # only in files where some action was illegal
+
+
+def schema_for(names: Sequence[str]) -> Any:
+    """Return the schema of a file with these columns."""
+    return SCHEMA.append(_LEGAL) if _LEGAL.name in names else SCHEMA
 
 
 def table_of(episodes: Sequence[Series], first_number: int) -> Any:
@@ -62,7 +68,10 @@ def table_of(episodes: Sequence[Series], first_number: int) -> Any:
     }
     for name, values in zip(["space", *_PER_EPISODE], [spaces, *facts], strict=True):
         columns[name] = pa.array(values, SCHEMA.field(name).type).take(opening)
-    return pa.table(columns, schema=SCHEMA)
+    if any(it.legal is not None for it in episodes):
+        bits = [np.full(len(it) + 1, -1) if it.legal is None else it.legal for it in episodes]
+        columns["legal"] = pa.array(legal := np.concatenate(bits), mask=legal < 0)
+    return pa.table(columns, schema=schema_for(list(columns)))
 
 
 def episodes_of(table: Any, starts: list[int]) -> list[Series]:
@@ -71,6 +80,7 @@ def episodes_of(table: Any, starts: list[int]) -> list[Series]:
     numbers, offsets = states.values.to_numpy(zero_copy_only=False), states.offsets.to_numpy()
     actions, rewards = table["action"].fill_null(-1).to_numpy(), table["reward"].to_numpy()
     firsts = table.select(["space", *_PER_EPISODE]).take(pa.array(starts[:-1], pa.int64()))
+    bits = table["legal"].fill_null(-1).to_numpy() if "legal" in table.column_names else None
     episodes, space = [], None
     for (start, end), row in zip(pairwise(starts), firsts.to_pylist(), strict=True):
         text, *origin, outcome, terminated = row.values()
@@ -81,7 +91,9 @@ def episodes_of(table: Any, starts: list[int]) -> list[Series]:
         if not space.gauges:
             own = own.reshape(end - start, row["height"], row["width"]).astype(np.int32)
         played = actions[start + 1 : end], rewards[start + 1 : end]
-        episodes.append(Series(Origin(*origin), space, own, *played, outcome, bool(terminated)))
+        legal = None if bits is None or (bits[start:end] == -1).all() else bits[start:end]
+        ending = outcome, bool(terminated)
+        episodes.append(Series(Origin(*origin), space, own, *played, *ending, legal))
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

@@ -1,5 +1,6 @@
 """`fml plan`."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,10 +26,14 @@ def plan(
     calls: Annotated[int | None, Option(help="Model calls.", show_default=str(_CALLS))] = None,
     ms: Ms = None,
     seed: Seed = 0,
+    explore: Annotated[
+        bool, Option("--explore", help="Trust the model also where it has no data.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Recommend an action for one state, by planning on a model."""
     from fml.cli.tables import print_table
+    from fml.models.readings.state import ReadingsState
     from fml.planners import make_planner
 
     calls = _CALLS if calls is None and ms is None else calls
@@ -40,40 +45,48 @@ def plan(
     space = getattr(fitted.data_.episodes[0], "space", None)
     if not space or not (gauges := space.gauges):
         raise InputError(f"{model}: not a model of values; use `fml play --model` with its game")
-    guess = fitted.start(_sensors(state, [it.name for it in gauges]), seed=seed)
+    sensors = _sensors(state, [it.name for it in gauges])
+    guess = fitted.start(sensors, seed=seed, exploring=explore)
+    assert isinstance(guess, ReadingsState)
     if not any(episode.rewards.any() for episode in fitted.data_.episodes):
         say("warning: the model never saw a reward, so no action is better than another")
-    _warn_of_strange(fitted, guess.observe())
-    action = searcher.act(guess)
-    if rivals := {other.act(guess) for other in others} - {action}:
+    cases, outside, searched = guess.cases(), guess.outside(), guess.for_planning()
+    for name, nearest in outside.items():
         say(
-            f"warning: other seeds choose {' or '.join(sorted(rivals))}, so the actions are as "
-            "good or this planner cannot tell; try --planner rhea or mcts,value_search=false"
+            f"warning: the state is outside the data: {name} is {guess.observe().sensors[name]:g}, "
+            f"and the nearest in training was {nearest:g}, so this advice is a guess"
         )
-    values = {
-        name: round(it.value, 9) + 0.0
-        for name, it in getattr(searcher, "root_statistics", {}).items()
-    }
-    after = guess.predict(action)
+    action = searcher.act(searched)
+    if rivals := {other.act(searched) for other in others} - {action}:
+        say(
+            f"warning: other seeds choose {' or '.join(sorted(rivals))}, "
+            "so the actions are about as good, or the search needs a larger budget"
+        )
+    withheld = [it for it in cases if it not in searched.legal_actions]
+    values = _values(searcher, withheld, guess.reward_spread)
+    algorithm = getattr(searcher, "algorithm", searcher.name)
     if json:
+        after = guess.predict(action)
         expected = {"sensors": after.sensors, "reward": after.score, "done": after.done}
-        print_json({"action": action, "action_values": values, "likeliest": expected})
+        advice = {"action": action, "algorithm": algorithm, "action_values": values}
+        print_json(advice | {"cases": cases, "outside": list(outside), "likeliest": expected})
         return
     output.print(f"Recommended action: {action}", soft_wrap=True)
-    ranked = sorted(values.items(), key=lambda it: -it[1])
-    if ranked:
-        print_table(("action", "value"), ((name, f"{value:.4g}") for name, value in ranked))
+    output.print(f"Algorithm: {algorithm}", soft_wrap=True)
+    ranked = sorted(cases, key=lambda it: (it != action, -values.get(it, -math.inf)))
+    shown = {name: f"{value:.4g}" for name, value in values.items()}
+    counted = {name: f"{count:,}" if count else "never tried here" for name, count in cases.items()}
+    print_table(
+        ("action", "value", "cases"), ((it, shown.get(it, ""), counted[it]) for it in ranked)
+    )
 
 
-def _warn_of_strange(model: Any, seen: "fml.Observation") -> None:
-    import numpy as np
-
-    assert seen.space
-    assert seen.values is not None
-    states = np.vstack([seen.space.converted(it.states, it.space) for it in model.data_.episodes])
-    for gauge, value, known in zip(seen.space.gauges, seen.values, states.T, strict=True):
-        if not (low := np.nanmin(known)) <= value <= (high := np.nanmax(known)):
-            say(f"warning: {gauge.name} was only ever {low:.4g} to {high:.4g}, so this is a guess")
+def _values(searcher: object, withheld: list[str], penalty: float) -> dict[str, float]:
+    """An action that the planner was not offered counts as its worst one, less the penalty."""
+    values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
+    if values:
+        values |= dict.fromkeys(withheld, min(values.values()) - penalty)
+    return {name: round(value, 9) + 0.0 for name, value in values.items()}
 
 
 def _sensors(given: list[str], names: list[str]) -> Any:

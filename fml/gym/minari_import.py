@@ -12,8 +12,9 @@ from minari import MinariDataset
 from minari.storage.datasets_root_dir import get_dataset_path
 
 from fml_datasets.episode import Origin
-from fml_datasets.series import Series, first_flaw
+from fml_datasets.series import Series, first_flaw, legal_bits
 from fml_engine.contract.errors import InputError
+from fml_engine.gym.masks import allowed
 from fml_engine.gym.spaces import Translation, translate
 
 _JPEG_SIDE = 32
@@ -35,7 +36,7 @@ def read_minari(source: Any) -> list[Series]:
             warnings.warn(
                 f"{place}: Minari may have stored these grids as lossy JPEG", stacklevel=4
             )
-        return [_series(it, dataset.id, shown, translation) for it in dataset.iterate_episodes()]
+        return [_series(it, dataset, translation) for it in dataset.iterate_episodes()]
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except (OSError, ValueError, KeyError, IndexError, TypeError, AssertionError) as error:
@@ -52,17 +53,21 @@ def _opened(folder: Path) -> Any:
     return MinariDataset(folder)
 
 
-def _series(episode: Any, name: str, shown: Any, translation: Translation) -> Series:
-    space, actions, read = translation
+def _series(episode: Any, dataset: Any, translation: Translation) -> Series:
+    (space, actions, read), shown = translation, dataset.observation_space
     states = np.array(
         [read(_at(shown, episode.observations, it)) for it in range(len(episode) + 1)]
     )
     numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
     played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
     rows, columns = (0, 0) if space.gauges else states.shape[1:]
-    origin = Origin(name, "", 0, int(episode.id), "log", columns, rows, 1)
+    origin = Origin(dataset.id, "", 0, int(episode.id), "log", columns, rows, 1)
     rewards, ended = np.asarray(episode.rewards, float), bool(np.any(episode.terminations[-1:]))
-    series = Series(origin, space, states, played, rewards, None, ended)
+    masks = (episode.infos or {}).get("action_mask")
+    has_masks = isinstance(masks, np.ndarray) and len(masks) == len(states)
+    infos = [{"action_mask": it} for it in masks] if has_masks else []
+    legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
+    series = Series(origin, space, states, played, rewards, None, ended, legal)
     if flaw := first_flaw(series):
         raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
     return series

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 from fml.models.explaining.explanation import Explanation, explain
 from fml.models.fluents import state as fluents
@@ -13,10 +14,10 @@ from fml.models.own_sensors import Functions, OwnSensors, SensedState
 from fml.models.readings import state as readings
 from fml.models.readings import words
 from fml.models.table import Table, Tree
-from fml_datasets.dataset import Dataset, shows_fluents
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import ACTIONS, Observation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from fml.models.objects.forest import Revise
 
 AnyRuntime = Runtime | readings.Runtime | fluents.Runtime
+_UNTRIED: WeakKeyDictionary[Dataset, frozenset[str]] = WeakKeyDictionary()
 
 
 class Model(ABC):
@@ -108,6 +110,8 @@ class Model(ABC):
             guess = runtime.start(seen, seed, self.data_, exploring)
         else:
             guess = runtime.start(seen, seed)
+        if not exploring:
+            guess.untried = _untried_actions(self.data_)
         return SensedState(guess, self._own) if self._own.names else guess
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
@@ -141,6 +145,15 @@ class Model(ABC):
         if self._runtime is None:
             raise InputError("the model is not fitted yet; call fit(data) first")
         return self._runtime
+
+
+def _untried_actions(data: Dataset) -> frozenset[str]:
+    """Return the actions that no avatar ever played. Values and grids have `cases`."""
+    if data not in _UNTRIED:
+        frames = [it.frames for it in data.episodes] if shows_objects(data) else []
+        played = {frame.action for own in frames for frame in own[1:]}
+        _UNTRIED[data] = frozenset(ACTIONS) - played - {"NIL"} if frames else frozenset()
+    return _UNTRIED[data]
 
 
 def require_choice(name: str, value: str, choices: Sequence[str]) -> str:

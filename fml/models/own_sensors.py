@@ -9,6 +9,7 @@ import numpy as np
 
 from fml.models.guesses import Guess
 from fml.models.readings.compiled.layout import MAX_OWN
+from fml.models.readings.state import ReadingsState
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
@@ -75,6 +76,18 @@ class SensedState:
         twin._sense()
         return twin
 
+    def cases(self) -> dict[str, int]:
+        """As a state of values or of a grid has them."""
+        return self._readings().cases()
+
+    def outside(self) -> dict[str, float]:
+        return self._readings().outside()
+
+    def _readings(self) -> ReadingsState:
+        if not isinstance(self._inner, ReadingsState):
+            raise InputError("a model of objects counts no cases by action; use evidence")
+        return self._inner
+
     def observe(self, hidden: bool = False) -> Observation:
         return self._seen
 
@@ -94,3 +107,5 @@ class SensedState:
         held = {name: count for name, count in seen.resources.items() if name not in names}
         self._seen = replace(seen, resources=held) if seen.resources else seen
         self._inner.set_own(names, self._sensors(self._seen))
+        if not (seen.done or len(seen.objects)):  # which actions are legal may depend on them
+            self._seen = replace(self._seen, actions=self._inner.legal_actions)

@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from fml.models.accounts import is_whole
 from fml.models.readings.compiled import layout
 from fml.models.readings.compiled.layout import INPUT, LEAF, MODEL, NODE, OPTION, Model
-from fml.models.readings.schema import ENDING, REWARD, Answer, Input, Question, Schema
+from fml.models.readings.schema import ENDING, LEGALITY, REWARD, Answer, Input, Question, Schema
 from fml.models.readings.support import Support
 from fml.models.table import Leaf, Split, Tree, is_sound
 from fml_engine.contract.compiled.jit import Bytes
@@ -25,7 +25,9 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
     model: Model = context.view(MODEL)[0]
     model.width, model.is_grid, model.wraps = schema.width, not schema.space.gauges, schema.wraps
     model.action_count, model.keeps_actions = len(schema.space.actions), bool(schema.categories)
-    np.asarray(model.questions)["root"][: schema.width] = LEAF
+    np.asarray(model.questions)["root"][: schema.width + 2 + model.action_count] = LEAF
+    model.has_masks = schema.has_masks
+    np.asarray(model.barred)[schema.barred] = np.asarray(model.anchors)[schema.anchors] = True
     inputs: list[Any] = []
     nodes: list[Any] = []
     options: list[Any] = []
@@ -64,6 +66,7 @@ def make_pessimistic(context: Bytes, support: Support) -> None:
     own.first_bins[: len(firsts)], own.nodes[: len(support.nodes)] = firsts, support.nodes
     for first, bins in zip(firsts, support.bins, strict=False):
         own.bins[first : first + len(bins)] = bins
+    own.spread, own.matters[: len(support.matters)] = support.spread, support.matters
     own.counts[: support.counts.size], model.pessimistic = support.counts.ravel(), True
 
 
@@ -81,6 +84,8 @@ def _limits(schema: Schema, target: int) -> tuple[float, float, bool]:
     """The least and the most that an answer may be, and whether it is a whole number."""
     if target == ENDING:
         return 0, layout.IS_LOST, True
+    if target <= LEGALITY:
+        return 0, 1, True
     if target == REWARD:
         return *schema.rewards, False
     if not schema.space.gauges:
@@ -114,9 +119,12 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "its symbols are out of order"
     if set((schema.categories or {}).values()) - set(CATEGORIES):
         return "a category is unknown"
+    actions = len(schema.space.actions)
+    if max(schema.barred, default=0) >= actions or max(schema.anchors, default=0) >= schema.width:
+        return "an action or a symbol is unknown"
     targets = {it.target for it in questions}
     matched = len(targets) == len(questions) == len(trees) == len(schema.accounts)
-    if not (matched and {ENDING, REWARD} <= targets <= set(range(REWARD, schema.width))):
+    if not (matched and {ENDING, REWARD} <= targets <= set(range(REWARD - actions, schema.width))):
         return "its questions and trees do not match"
     for number, (question, tree) in enumerate(zip(questions, trees, strict=True)):
         if not _is_sound(schema, question, tree, number):
@@ -131,9 +139,10 @@ def _needs_a_grid(source: Input) -> bool:
 def _is_sound(schema: Schema, question: Question, tree: Tree, number: int) -> bool:
     inputs, labels = range(len(question.inputs)), range(len(question.answers))
     slots = layout.BLOCKS + 4 * schema.width + len(schema.own)
+    cells = layout.CELLS if schema.columns and not schema.space.gauges else layout.SLOTS
     return (
         len(inputs) <= layout.MAX_INPUTS
-        and all(it.slot < slots and math.isfinite(it.value) for it in question.inputs)
+        and all(not slots <= it.slot < cells and math.isfinite(it.value) for it in question.inputs)
         and not (schema.space.gauges and any(map(_needs_a_grid, question.inputs)))
         and len(question.trend) <= layout.MAX_TERMS
         and all(factor in inputs for term in question.trend for factor in term.factors)

@@ -20,6 +20,7 @@ from fml.models.readings.compiled.layout import (
     OUTSIDE,
     RING,
     ROW,
+    SMALL_BOARD,
     Array,
 )
 from fml.models.readings.lessons import MOST_ROWS, Lesson, sample
@@ -30,19 +31,18 @@ from fml.models.readings.transitions import Transitions
 
 _SIDES = 4
 _MOST_SYMBOLS = 48  # that a cell can tell apart in its neighbours: the commonest
-_SMALL_BOARD = 64  # cells; if all boards are one such, a cell may read where it is
 _CELLS_AT_ONCE = 2**21
 _SALTS = np.random.default_rng(0).integers(2**62, size=1_024)
 
 
 def grid_lessons(data: Transitions) -> Iterator[Lesson]:
     schema = data.schema
-    placed = len(data.batches) == 1 and data.batches[0].states[0].size <= _SMALL_BOARD
+    placed = has_one_small_board(data)
     schema.wraps = 2 * _conflicts(data, True) < _conflicts(data, False)
     patterns = _patterns(data, schema.wraps, placed)
     changes = patterns[patterns.old != patterns.new]
     tallies = patterns.groupby("old")["count"].sum().sort_values(ascending=False, kind="stable")
-    inputs, groups = flattened(_cell_groups(schema, tallies.index[:_MOST_SYMBOLS], placed))
+    inputs, groups = flattened(cell_groups(schema, tallies.index[:_MOST_SYMBOLS], placed))
     for symbol, own in patterns[patterns.old.isin(changes.old)].groupby("old"):
         rows, weights = sample(own.stratum.to_numpy(), MOST_ROWS, own["count"].to_numpy(float))
         own = own.iloc[rows]
@@ -59,7 +59,11 @@ def grid_lessons(data: Transitions) -> Iterator[Lesson]:
     yield from closing_lessons(data, Offer([events, *others], events))
 
 
-def _cell_groups(schema: Schema, symbols: pd.Index, placed: bool) -> list[list[Input]]:
+def has_one_small_board(data: Transitions) -> bool:
+    return len(data.batches) == 1 and data.batches[0].states[0].size <= SMALL_BOARD
+
+
+def cell_groups(schema: Schema, symbols: pd.Index, placed: bool) -> list[list[Input]]:
     def at(places: range) -> list[Input]:
         known = [*sorted(symbols), OUTSIDE]
         return [Input(NEIGHBOUR + place, EQUALS, float(it)) for place in places for it in known]

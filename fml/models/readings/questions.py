@@ -57,7 +57,7 @@ def vector_lessons(data: Transitions) -> Iterator[Lesson]:
         )
     cases = np.flatnonzero(~np.isnan(states[starts + 1, 0]))
     schema.whole = [not (it != np.rint(it))[~np.isnan(it)].any() for it in states.T]
-    now, later = (_value_inputs(schema, states, block) for block in (NOW, NEXT))
+    now, later = (value_inputs(schema, states, block) for block in (NOW, NEXT))
     present = action_inputs(schema) + own_inputs(schema) + now.groups[0]
     amounts, changes = own_inputs(schema) + now.amounts, list[Input]()
     for index, column in enumerate(states.T):
@@ -80,7 +80,7 @@ def _change_inputs(schema: Schema, index: int, later: Offer) -> list[Input]:
     return [Input(change, EQUALS, 0.0), *(it for it in later.groups[0] if it.slot == after)]
 
 
-def _value_inputs(schema: Schema, states: Array, block: int) -> Offer:
+def value_inputs(schema: Schema, states: Array, block: int) -> Offer:
     plain, amounts, indicators = list[Input](), list[Input](), list[Input]()
     for index, gauge in enumerate(schema.space.gauges):
         slot, column = slot_of(block, schema.width, index), states[:, index]

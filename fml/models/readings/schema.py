@@ -5,17 +5,18 @@ from typing import Annotated
 import msgspec
 
 from fml.models.accounts import Account
-from fml.models.readings.compiled.layout import MAX_FACTORS, PLAIN, SLOTS
+from fml.models.readings.compiled.layout import HINGE, MAX_FACTORS, PLAIN, SLOTS
 from fml.models.table import Amount, Count, Int32
 from fml_engine.contract.space import MAX_MAGNITUDE, Space
 
-SENSORS, SENSORS_VERSION = "readings", 1
+SENSORS, SENSORS_VERSION = "readings", 2
 ENDING, REWARD = -1, -2
+LEGALITY = -3  # the target of the first action's; those of the others count down from it
 
 
 class Input(msgspec.Struct, frozen=True, array_like=True):
     slot: Annotated[int, msgspec.Meta(ge=0, lt=SLOTS)]
-    test: Annotated[int, msgspec.Meta(ge=0, le=2)] = PLAIN
+    test: Annotated[int, msgspec.Meta(ge=0, le=HINGE)] = PLAIN
     value: float = 0.0
     centre: float = 0.0
     low: float = 0.0
@@ -31,6 +32,7 @@ class Answer(msgspec.Struct, frozen=True, array_like=True):
 
 
 STAYS = Answer(keeps=True)
+LEGAL, ILLEGAL = STAYS, Answer(1.0)
 
 
 class Term(msgspec.Struct, array_like=True):
@@ -41,7 +43,7 @@ class Term(msgspec.Struct, array_like=True):
 class Question(msgspec.Struct):
     """A tree's sensors are places in `inputs`, and its labels are places in `answers`."""
 
-    target: Int32  # a sensor, a symbol, `ENDING` or `REWARD`
+    target: Int32  # a sensor, a symbol, `ENDING`, `REWARD`, or an action's legality
     inputs: list[Input]
     answers: list[Answer]
     trend: list[Term] = []
@@ -58,6 +60,13 @@ class Schema(msgspec.Struct):
     questions: list[Question] = []
     accounts: list[Account] = []
     rewards: tuple[float, float] = -MAX_MAGNITUDE, MAX_MAGNITUDE  # the least and the most
+    barred: list[Count] = []  # actions that were illegal somewhere, and never played there
+    anchors: list[Count] = []  # places in `symbols`; a board has one, round which legality is read
+    columns: Count = 0  # of the board, if legality may read its cells
+
+    @property
+    def has_masks(self) -> bool:
+        return any(it.target <= LEGALITY for it in self.questions)
 
     @property
     def width(self) -> int:

@@ -13,17 +13,17 @@ from msgspec.structs import replace
 from fml.models.guesses import Guess
 from fml.models.readings.cells import grid_of, with_objects
 from fml.models.readings.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
-from fml.models.readings.compiled.step import describe, position_hash, step, turn_pessimistic, world_of
+from fml.models.readings.compiled.step import describe, list_actions, position_hash, step, world_of
 from fml.models.readings.context import build_context, first_problem, make_pessimistic
 from fml.models.readings.schema import Schema
-from fml.models.readings.support import support_of
+from fml.models.readings.support import Support, outside, support_of
 from fml.models.table import Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
 from fml_engine.contract.seeds import derive_seed
@@ -43,16 +43,17 @@ class Runtime:
         self.schema, self.trees, self._oracles = schema, trees, oracles or {}
         self._handles = {number: register(oracle) for number, oracle in self._oracles.items()}
         self.context = build_context(schema, trees, self._handles)
-        self._pessimistic_context: Bytes | None = None
+        self._pessimism: tuple[Support, Bytes] | None = None
 
-    def pessimistic_context(self, data: Dataset) -> Bytes:
-        """Return the context that planners step in. `data` is what the model was fitted on."""
+    def pessimism(self, data: Dataset) -> tuple[Support, Bytes]:
+        """Return the support of the training `data`, and the context that planners step in."""
         with _SUPPORT_LOCK:
-            if self._pessimistic_context is None:
+            if self._pessimism is None:
+                support = support_of(self.schema, None if self._oracles else self.trees, data)
                 context = build_context(self.schema, self.trees, self._handles)
-                make_pessimistic(context, support_of(self.schema, data))
-                self._pessimistic_context = context
-        return self._pessimistic_context
+                make_pessimistic(context, support)
+                self._pessimism = support, context
+        return self._pessimism
 
     def start(
         self, seen: Observation | Mapping[str, Any], seed: int, data: Dataset, exploring: bool
@@ -86,14 +87,16 @@ def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
             values.append(gauge.labels.index(text) if gauge.labels else float(number))
         except ValueError:
             raise InputError(f"{gauge.name} is {value!r}; give a number") from None
-    return Observation(values=np.array(values, float), actions=space.actions, space=space)
+    return Observation(values=np.array(values, float), actions=(), space=space)
 
 
 class ReadingsState(Guess):
     interface = Interface(step, copy_used, position_hash, describe)
     shows_objects = False
 
-    def __init__(self, runtime: Runtime, seen: Observation, seed: int, data: Dataset, exploring: bool) -> None:
+    def __init__(
+        self, runtime: Runtime, seen: Observation, seed: int, data: Dataset, exploring: bool
+    ) -> None:
         self._data, self._exploring = data, exploring
         self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
         self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
@@ -113,32 +116,41 @@ class ReadingsState(Guess):
         return self.buffer[WORLD_BYTES : self.header.used].view(np.float64)
 
     @property
-    def _legal(self) -> tuple[str, ...]:
-        header = self.header
-        return tuple(self.action_names[it] for it in header.actions[: header.action_count])
+    def reward_spread(self) -> float:
+        """The least that a planner is charged for a step without cases."""
+        return self._runtime.pessimism(self._data)[0].spread
 
     def cases(self) -> dict[str, int]:
         """Return how many training transitions tried each legal action in a state like this."""
-        if self._categories:
-            raise InputError("a model of a game of objects counts no cases by action; use evidence")
-        twin = self._pessimistic()
-        world = world_of(twin.buffer)
-        counts = dict(zip(self.action_names, map(int, world.cases), strict=False))
-        return {name: 0 if world.distance else counts[name] for name in self._legal}
+        counts = world_of(self._pessimistic().buffer).cases
+        is_inside = not self.outside()
+        return {
+            it: int(counts[self.action_names.index(it)]) * is_inside for it in self.legal_actions
+        }
+
+    def outside(self) -> dict[str, float]:
+        """Return the sensors that are outside the training data, and the nearest value in it."""
+        found = outside(self._runtime.pessimism(self._data)[0], self._numbers)
+        return {self._space.gauges[sensor].name: value for sensor, value in found.items()}
 
     def for_planning(self) -> Self:
-        return self if self._exploring or self._categories else self._pessimistic()
+        if self._categories:
+            return super().for_planning()
+        twin = self.copy() if self._exploring else self._pessimistic()
+        world_of(twin.buffer).is_planners = True
+        return twin
 
     def _pessimistic(self) -> Self:
         twin = self.copy()
-        twin.context = self._runtime.pessimistic_context(self._data)
-        turn_pessimistic(twin.context, twin.buffer)
+        twin.context = self._runtime.pessimism(self._data)[1]
+        world_of(twin.buffer).guesses_legal = False  # they stay as this state has them
+        list_actions(twin.context, twin.buffer)
         return twin
 
     def action_index(self, action: str) -> int:
         """In a VGDL game, an action that the avatar lacks acts as NIL."""
         index = super().action_index(action)
-        return 0 if self._categories and action not in self._legal else index
+        return 0 if self._categories and action not in self.legal_actions else index
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real world showed after `action`."""
@@ -156,7 +168,7 @@ class ReadingsState(Guess):
         seen = Observation(
             tick=int(header.tick),
             last_action=names[header.last_action] if header.tick else "NIL",
-            actions=() if header.done else self._legal,
+            actions=() if header.done else self.legal_actions,
             score=float(header.score),
             done=bool(header.done),
             truncated=bool(header.truncated),
@@ -171,7 +183,10 @@ class ReadingsState(Guess):
         world_of(self.buffer).likeliest = True
 
     def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
-        world_of(self.buffer).own[: len(values)] = values
+        world = world_of(self.buffer)
+        world.own[: len(values)] = values
+        if world.guesses_legal and self._schema.has_masks:
+            list_actions(self.context, self.buffer)
 
     def _read(self, seen: Observation) -> Array:
         require_kind("seen", seen, Observation, "what state.observe() returns")
@@ -212,11 +227,14 @@ class ReadingsState(Guess):
                 f"the model knows the actions {', '.join(names)}, and this world has "
                 f"{', '.join(seen.actions)}; fit it on data that names them alike"
             )
-        if not seen.actions and not self._categories:
-            legal = names
         header.action_count = len(legal)
         header.actions[: len(legal)] = list(map(names.index, legal))
         header.tick, header.score, header.evidence = seen.tick, seen.score, math.inf
         header.last_action = names.index(seen.last_action) if seen.last_action in names else 0
         header.done, header.truncated = seen.done, seen.truncated
         header.outcome = OUTCOME_CODES[seen.outcome]
+        world = world_of(self.buffer)
+        world.guesses_legal = not legal and not self._categories
+        likeliest, world.likeliest = world.likeliest, True
+        list_actions(self.context, self.buffer)
+        world.likeliest = likeliest

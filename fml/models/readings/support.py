@@ -6,12 +6,23 @@ at some value of one sensor, and the tree what was never tried under a combinati
 """
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from fml.models.readings.compiled.layout import BIN, LEAF, MAX_BINS, NODE, Array
+from fml.models.readings.compiled.layout import (
+    ACTION,
+    BIN,
+    BLOCKS,
+    LEAF,
+    LOST,
+    MAX_BINS,
+    NODE,
+    Array,
+)
 from fml.models.readings.schema import Schema
+from fml.models.table import Tree, tests_of
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.space import Gauge
 
@@ -26,24 +37,70 @@ class Support(NamedTuple):
     bins: list[Array]  # for each sensor, its `Bin`s in rising order
     nodes: Array  # of the tree; `input` is a sensor, and a leaf's `low` is a row of `counts`
     counts: Array  # [bins and leaves, actions]
+    matters: list[bool]  # for each sensor: leaving its data is penalised
+    spread: float  # of the rewards; if they are all alike, their size or at least 1
 
 
-def support_of(schema: Schema, data: Dataset) -> Support:
-    """Of a grid, it only tells how often each action was tried."""
+def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Support:
+    """Of a grid, it only tells how often each action was tried.
+
+    Without `trees`, as when an estimator answers, every sensor may matter.
+    """
     space, action_count = schema.space, len(schema.space.actions)
     numbers = [[space.actions.index(it) for it in own.space.actions] for own in data.episodes]
-    actions = np.concatenate([np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)])
+    actions = np.concatenate(
+        [np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)]
+    )
     states = np.zeros((len(actions), 0))
     if space.gauges:
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
     nodes, leaves = _policy_tree(states, actions, action_count)
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
-    for gauge, column in zip(space.gauges, states.T, strict=True):
-        own, groups = _bins(gauge, column, action_count)
+    matters = [True] * len(space.gauges) if trees is None else _matters(schema, trees)
+    for gauge, column, is_read in zip(space.gauges, states.T, matters, strict=True):
+        own, groups, are_quantiles = _bins(gauge, column, action_count)
         counts.append(_tally(groups, actions, groups.max() + 1, action_count))
+        if are_quantiles:
+            _bridge_chance_gaps(counts[-1], at_ends=not is_read)
         own["row"] += sum(map(len, counts[:-1]))
         bins.append(own)
-    return Support(bins, nodes, np.vstack(counts))
+    low, high = schema.rewards
+    return Support(bins, nodes, np.vstack(counts), matters, high - low or max(1.0, abs(low)))
+
+
+def _matters(schema: Schema, trees: list[Tree]) -> list[bool]:
+    """A sensor matters if actions move it, or it bears on the reward, the ending or legality."""
+    if not schema.space.gauges:
+        return []
+    parents: dict[int, set[int]] = {}  # the sensors that each target reads
+    steered = set()
+    for question, tree in zip(schema.questions, trees, strict=True):
+        places = [it.sensor.probe for it in tests_of(tree)]
+        places += [factor for term in question.trend for factor in term.factors]
+        slots = {question.inputs[it].slot for it in places}
+        if max(slots, default=0) >= BLOCKS + (LOST + 1) * schema.width:
+            return [True] * schema.width  # a user's own sensor may read any
+        parents[question.target] = {(it - BLOCKS) % schema.width for it in slots if it >= BLOCKS}
+        steered |= {question.target} if ACTION in slots else set()
+    bearing = {it for it in parents if it < 0}
+    for _ in parents:
+        steered |= {target for target, own in parents.items() if own & steered}
+        bearing |= {it for target in bearing for it in parents.get(target, ())}
+    return [it in steered or it in bearing for it in range(schema.width)]
+
+
+def _bridge_chance_gaps(counts: Array, at_ends: bool) -> None:
+    """Where a rare action may have missed some bins by chance, lend them the next bin's cases.
+
+    That is a run of bins in which fewer than `_CASES_PER_ACTION` of its cases are expected, with
+    cases on both sides or, if `at_ends`, on one. `counts` is [bins, actions], changed in place.
+    """
+    shares = counts.sum(axis=1) / counts.sum()
+    for own in counts.T:
+        total, tried = own.sum(), np.flatnonzero(own).tolist()
+        for before, after in pairwise([-1, *tried, len(own)] if at_ends and tried else tried):
+            if total * shares[before + 1 : after].sum() < _CASES_PER_ACTION:
+                own[before + 1 : after] = min(own[it] for it in (before, after) if it in tried)
 
 
 def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Array:
@@ -51,12 +108,16 @@ def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Ar
     return pairs.reshape(row_count, action_count)
 
 
-def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array]:
-    """Return the bins, and each case's row of counts. A gap in the data parts two bins of a row."""
+def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array, bool]:
+    """Return the bins, each case's row of counts, and whether the rows are quantiles.
+
+    A gap in the data parts two bins of a row.
+    """
     values, places, repeats = np.unique(column, return_inverse=True, return_counts=True)
     is_category = gauge.categorical and len(values) <= MAX_BINS
     margin = 0.0 if is_category else np.ptp(values) * max(_MARGIN, 2 / len(column))
-    if is_category or len(values) <= min(_FEW_VALUES, len(column) / 2):
+    is_whole = bool((values == np.rint(values)).all())
+    if are_few := is_category or len(values) <= min(_FEW_VALUES, len(column) / (2 - is_whole)):
         rows = np.arange(len(values))
     else:
         quantiles = min(_MOST_QUANTILES, max(1, len(column) // (_CASES_PER_ACTION * action_count)))
@@ -66,7 +127,7 @@ def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array]
     bins = np.zeros(len(firsts), BIN)
     bins["low"], bins["high"] = values[firsts], values[np.r_[firsts[1:], len(values)] - 1]
     bins["margin"], bins["row"], bins["is_category"] = margin, rows[firsts], is_category
-    return bins, rows[places]
+    return bins, rows[places], not are_few
 
 
 def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Array, Array]:
@@ -86,3 +147,13 @@ def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Arra
     nodes["low"] = np.where(is_leaf, np.arange(tree.node_count), tree.children_left)
     nodes["high"] = tree.children_right
     return nodes, learner.apply(states)
+
+
+def outside(support: Support, values: Array) -> dict[int, float]:
+    """Return each sensor whose value is outside the data, with the nearest value in it."""
+    found = {}
+    for sensor, (bins, value) in enumerate(zip(support.bins, values, strict=False)):
+        nearest = np.clip(value, bins["low"], bins["high"])
+        if (abs(nearest - value) > bins["margin"]).all():
+            found[sensor] = float(nearest[abs(nearest - value).argmin()])
+    return found

@@ -9,9 +9,16 @@ from msgspec.structs import replace
 
 from fml.models.readings.compiled.layout import ACTION, MARGIN, PLAIN, Array
 from fml.models.readings.lessons import MOST_ROWS, Lesson, sample
-from fml.models.readings.schema import STAYS, Answer, Input, Question
+from fml.models.readings.schema import REWARD, STAYS, Answer, Input, Question
 from fml.models.readings.transitions import Transitions
-from fml.models.readings.trends import fit_margin, fit_trend, trend_of
+from fml.models.readings.trends import (
+    fit_hinges,
+    fit_margin,
+    fit_trend,
+    information,
+    trend_of,
+    with_hinges,
+)
 
 _MOST_CATEGORIES, _MOST_WHOLE, _MOST_REAL = 1_025, 64, 24  # labels
 _CASES_PER_REAL = 4
@@ -99,6 +106,13 @@ def _trend_lesson(
     changes = lesson.amounts[free]
     question.trend = fit_trend(question.inputs, values[free], amounts, actions, changes)
     errors = changes - trend_of(question.trend, question.inputs, values[free])
+    if target == REWARD:
+        hinges, terms = fit_hinges(question.inputs, values[free], amounts, actions, changes)
+        inputs, wider = question.inputs + hinges, with_hinges(question.inputs, values, hinges)
+        others = changes - trend_of(terms, inputs, wider[free])
+        polynomial = information(errors, len(question.trend), changes)
+        if hinges and information(others, len(terms) + len(hinges), changes) < polynomial:
+            question.inputs, question.trend, lesson.inputs, errors = inputs, terms, wider, others
     question.scatter = float(abs(errors).mean())
     if target >= 0 and data.schema.whole[target]:
         errors = np.where(abs(errors) < 0.5, 0.0, errors)

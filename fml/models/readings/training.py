@@ -1,6 +1,7 @@
 """Fit a model of values or of a grid."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from fml.models.estimators import Oracle
 from fml.models.own_sensors import OwnSensors
+from fml.models.readings.legality import legality_lessons
 from fml.models.readings.lessons import MOST_ROWS, Lesson
 from fml.models.readings.local import grid_lessons
 from fml.models.readings.questions import vector_lessons
@@ -30,6 +32,7 @@ def train(
     schema, trees, oracles = transitions.schema, [], {}
     # Far from the data a trend promises any reward, and a planner would go just there.
     schema.rewards = float(transitions.rewards.min()), float(transitions.rewards.max())
+    most = schema.width + 2 + len(schema.space.actions) * bool(transitions.has_mask.any())
     for number, lesson in enumerate(_lessons(transitions)):
         tree, account = lesson.taught_to(learn)
         if estimator is not None and (lesson.varies or lesson.amounts is not None):
@@ -37,7 +40,7 @@ def train(
         schema.questions.append(lesson.question)
         schema.accounts.append(account)
         trees.append(tree)
-        progress(len(trees), schema.width + 2)
+        progress(len(trees), most)
     progress(len(trees), len(trees))
     return Runtime(schema, trees, oracles)
 
@@ -58,13 +61,13 @@ def tables_of(data: Dataset, own: OwnSensors) -> dict[str, pd.DataFrame]:
 
 def _lessons(data: Transitions) -> Iterator[Lesson]:
     if not data.schema.space.gauges:
-        return grid_lessons(data)
+        return chain(grid_lessons(data), legality_lessons(data))
     ((_, states, starts),) = data.batches
     if np.isnan(states[starts + 1, 0]).all():
         raise InputError(
             "no row shows what came after it; give each episode several rows, or add next_ columns"
         )
-    return vector_lessons(data)
+    return chain(vector_lessons(data), legality_lessons(data))
 
 
 def _oracle(estimator: Any, lesson: Lesson) -> Oracle:

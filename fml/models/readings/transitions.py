@@ -38,6 +38,17 @@ class Batch(NamedTuple):
     starts: Array  # each transition's place in `states`; its result is in the next
 
 
+def _legal_bits(episode: Series, numbers: Array) -> Array:
+    """Return the legal actions before each transition, as bits at the actions' joint `numbers`.
+
+    All are set where none were listed.
+    """
+    if episode.legal is None:
+        return np.full(len(episode), -1)
+    bits = (episode.legal[:-1, None] >> np.arange(len(numbers)) & 1) @ (1 << numbers)
+    return np.where(bits == 0, -1, bits)
+
+
 class Transitions:
     def __init__(self, data: Dataset, own: OwnSensors) -> None:
         source = data
@@ -82,6 +93,9 @@ class Transitions:
         numbers = {own: np.array(list(map(names.index, own))) for own in sources}
         self.actions = np.concatenate([numbers[it.space.actions][it.actions] for it in episodes])
         self.rewards = np.concatenate([it.rewards for it in episodes])
+        self.legal = np.concatenate([_legal_bits(it, numbers[it.space.actions]) for it in episodes])
+        lengths = [len(it) for it in episodes]
+        self.has_mask = np.repeat([it.legal is not None for it in episodes], lengths)
         self.endings = np.zeros(len(self.actions), np.int64)
         for end, episode in zip(np.cumsum([len(it) for it in episodes]), episodes, strict=True):
             if episode.terminated and len(episode):

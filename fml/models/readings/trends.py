@@ -1,4 +1,4 @@
-"""A short polynomial for a real-valued change, by forward selection among products of inputs."""
+"""A short formula for a real-valued change, by forward selection among products of inputs."""
 
 import math
 import warnings
@@ -7,11 +7,13 @@ from itertools import combinations_with_replacement
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from fml.models.readings.compiled.layout import MAX_FACTORS, MAX_TERMS, Array
+from fml.models.readings.compiled.layout import HINGE, MAX_FACTORS, MAX_TERMS, PLAIN, Array
 from fml.models.readings.schema import Input, Term
 
 _MOST_ROWS, _MOST_CANDIDATES = 8_000, 1_000
 _CASES_PER_TERM = 10
+_LEAST_KNOTS, _MOST_KNOTS = 8, 128  # of one sensor
+_END_SPAN = 3  # cases, at least, on each side of a knot
 _EXACT = 1e-10  # of the squared changes; what is left then is rounding
 _NEGLIGIBLE = 1e-4  # of the changes' size
 
@@ -38,6 +40,55 @@ def fit_trend(
             places, weights = second
     sizes = abs(weights) * np.sqrt(np.mean(products[:, places] ** 2, axis=0))
     return [Term(float(weights[it]), candidates[places[it]]) for it in np.argsort(-sizes)]
+
+
+def fit_hinges(
+    inputs: list[Input], values: Array, amounts: list[int], actions: list[int], changes: Array
+) -> tuple[list[Input], list[Term]]:
+    """Return hinges `max(0, x - knot)`, and a piecewise linear trend in the inputs and then them.
+
+    This is the forward pass of MARS (Friedman, 1991), with products only by the action. A
+    polynomial that follows a kink, as in a distance from a target, swings where data is thin.
+    """
+    stride = -(-len(changes) // _MOST_ROWS)
+    values, changes = values[::stride], changes[::stride]
+    amounts = [it for it in amounts if np.ptp(values[:, it])]
+    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(actions)) // max(1, len(amounts)))
+    if count < _LEAST_KNOTS or not amounts or len(changes) <= 2 * _END_SPAN:
+        return [], []
+    hinges = []
+    for place in amounts:
+        ordered = np.sort(values[:, place])
+        inner = ordered[_END_SPAN:-_END_SPAN]
+        evenly = np.linspace(inner[0], inner[-1], count)
+        for knot in np.unique(inner[np.searchsorted(inner, evenly)]).tolist():
+            hinges.append(Input(inputs[place].slot, HINGE, knot, high=float(ordered[-1]) - knot))
+    places = [*amounts, *range(len(inputs), len(inputs) + len(hinges))]
+    shared = [[], *([it] for it in places)]
+    candidates = sorted(shared + [[action, *it] for action in actions for it in shared], key=len)
+    products = _products(candidates, inputs + hinges, with_hinges(inputs, values, hinges))
+    chosen, weights = _select(products, changes)
+    sizes = abs(weights) * np.sqrt(np.mean(products[:, chosen] ** 2, axis=0))
+    used = sorted({factor for it in chosen for factor in candidates[it] if factor >= len(inputs)})
+    numbers = {old: new for new, old in enumerate(used, len(inputs))}
+    terms = [
+        Term(float(weights[it]), [numbers.get(old, old) for old in candidates[chosen[it]]])
+        for it in np.argsort(-sizes)
+    ]
+    return [hinges[it - len(inputs)] for it in used], terms
+
+
+def with_hinges(inputs: list[Input], values: Array, hinges: list[Input]) -> Array:
+    """Add a column for each hinge."""
+    places = {it.slot: place for place, it in enumerate(inputs) if it.test == PLAIN}
+    excess = [np.maximum(0, values[:, places[it.slot]] - it.value) for it in hinges]
+    return np.column_stack([values, *excess])
+
+
+def information(errors: Array, parameters: int, changes: Array) -> float:
+    """Return the Bayesian information criterion of a fit: `n ln(squared errors) + k ln n`."""
+    squared = max(float(errors @ errors), _EXACT * float(changes @ changes), 1e-300)
+    return len(errors) * math.log(squared) + parameters * math.log(len(errors))
 
 
 def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Array) -> list[Term]:

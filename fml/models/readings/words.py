@@ -13,9 +13,27 @@ from fml.models.explaining.conditions import listed
 from fml.models.explaining.explanation import Explanation, Row, rows_of
 from fml.models.explaining.statements import Statement, in_percent
 from fml.models.readings.compiled import layout
-from fml.models.readings.compiled.layout import ACTION, AROUND, BLOCKS, ENDED, EQUALS, NEIGHBOUR
+from fml.models.readings.compiled.layout import (
+    ACTION,
+    AROUND,
+    BLOCKS,
+    ENDED,
+    EQUALS,
+    HINGE,
+    NEIGHBOUR,
+)
 from fml.models.readings.context import typical
-from fml.models.readings.schema import ENDING, REWARD, STAYS, Answer, Input, Question, Schema, Term
+from fml.models.readings.schema import (
+    ENDING,
+    LEGALITY,
+    REWARD,
+    STAYS,
+    Answer,
+    Input,
+    Question,
+    Schema,
+    Term,
+)
 from fml.models.table import Condition, Leaf, Tree, tests_of
 
 _ENDINGS = "goes on", "ends", "is won", "is lost"
@@ -32,15 +50,27 @@ _MOST_EFFECTS, _MOST_TERMS, _MOST_TEXTS, _MAIN_RULES = 4, 6, 6, 6
 
 
 class Words:
+    is_of_legality = False
+
     def __init__(self, schema: Schema, question: Question) -> None:
         self._schema, self._question, self._gauges = schema, question, schema.space.gauges
         target = question.target
-        self.subject = {ENDING: "episode", REWARD: "reward"}.get(target) or self._name(target)
+        self._neighbours, self._centre = _NEIGHBOURS, "it"
+        self.is_of_legality = target <= LEGALITY
+        if self.is_of_legality:
+            self.subject = f"action {schema.space.actions[LEGALITY - target]}"
+            self._centre = " or ".join(map(self._name, schema.anchors))
+            self._neighbours = tuple(it.replace(" it", f" {self._centre}") for it in _NEIGHBOURS)
+        else:
+            self.subject = {ENDING: "episode", REWARD: "reward"}.get(target) or self._name(target)
         self.node = f"next {self.subject}" if target >= 0 else self.subject  # in the graph
 
     def reading(self, place: int) -> str:
         """The name of what one of the question's inputs reads."""
-        return self.sensor(self._question.inputs[place]).removeprefix("the ")
+        source = self._question.inputs[place]
+        return self.sensor(Input(source.slot) if source.test == HINGE else source).removeprefix(
+            "the "
+        )
 
     def _name(self, index: int) -> str:
         if self._gauges:
@@ -49,12 +79,18 @@ class Words:
         return self._schema.space.symbol(self._schema.symbols[index]) if known else "the edge"
 
     def sensor(self, source: Input) -> str:
+        if source.test == HINGE:
+            sign = "+" if source.value < 0 else "-"
+            return f"max(0, {self.sensor(Input(source.slot))} {sign} {abs(source.value):.4g})"
         if source.test == AROUND:
-            return f"the number of {self._name(int(source.value))} round it"
+            return f"the number of {self._name(int(source.value))} round {self._centre}"
         if source.slot < NEIGHBOUR:
             return ("the action", "the ending", "its margin", "its row", "its column")[source.slot]
         if source.slot < BLOCKS:
-            return f"what is {_NEIGHBOURS[source.slot - NEIGHBOUR]}"
+            return f"what is {self._neighbours[source.slot - NEIGHBOUR]}"
+        if source.slot >= layout.CELLS:
+            row, column = divmod(source.slot - layout.CELLS, self._schema.columns)
+            return f"the cell in row {row} and column {column}"
         block, index = divmod(source.slot - BLOCKS, self._schema.width)
         if block > layout.LOST:
             return self._schema.own[source.slot - BLOCKS - 4 * self._schema.width]
@@ -73,7 +109,9 @@ class Words:
         if source.slot == ACTION:
             return f"the action {verb} {dict(enumerate(self._schema.space.actions)).get(value)}"
         if source.slot < BLOCKS:
-            return f"{self._name(value)} {verb} {_NEIGHBOURS[source.slot - NEIGHBOUR]}"
+            return f"{self._name(value)} {verb} {self._neighbours[source.slot - NEIGHBOUR]}"
+        if source.slot >= layout.CELLS:
+            return f"{self.sensor(source)} {verb} {self._name(value)}"
         index = (source.slot - BLOCKS) % self._schema.width
         if not self._gauges:
             return f"{'no ' * holds}{self._name(index)} is on the board"
@@ -90,7 +128,7 @@ class Words:
             return self._among([condition])
         if self._texts(source, (layout.CHANGE,)):
             return _shift(self._name(index), math.floor(limit), condition.above)
-        own = source.slot >= BLOCKS + 4 * self._schema.width
+        own = source.slot >= BLOCKS + 4 * self._schema.width or source.test == HINGE
         if own or source.slot == layout.MARGIN or (self._gauges and not self._schema.whole[index]):
             return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
         floor = math.floor(limit)
@@ -144,6 +182,8 @@ class Words:
         target, amount = self._question.target, answer.amount
         if target == ENDING:
             return _ENDINGS[int(amount) % 4]
+        if self.is_of_legality:
+            return "is illegal" if amount else "is legal"
         if answer.trends:
             return f"follows its trend, {amount:+.2g}" if amount else "follows its trend"
         if target == REWARD:
@@ -197,17 +237,18 @@ def _in_ranges(chosen: set[str], ordered: list[str]) -> list[str]:
 
 
 def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explanation:
-    """The ending and the reward come first, and each target's lesser rules last."""
+    """The ending and the reward come first, legality after the sensors, and lesser rules last."""
     ranked, graph = [], {}
     for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
         words = kind(schema, question)
+        stage = 2 if words.is_of_legality else int(question.target >= 0)
         read = [it.sensor.probe for it in tests_of(tree)]
         read += [factor for term in question.trend for factor in term.factors]
         graph[words.node] = list(dict.fromkeys(map(words.reading, read)))
         for place, (minor, statement, rows) in enumerate(
             _statements(words, question, tree, account)
         ):
-            ranked.append(((minor or place >= _MAIN_RULES, question.target >= 0), statement, rows))
+            ranked.append(((minor or place >= _MAIN_RULES, stage), statement, rows))
     ranked.sort(key=lambda it: it[0])
     lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
     return Explanation(lines, [row for *_, rows in ranked for row in rows], graph)

@@ -7,11 +7,13 @@ from fml.models.readings.compiled.layout import (
     ACTION,
     AROUND,
     BLOCKS,
+    CELLS,
     CHANGE,
     COLUMN,
     DOWN,
     ENDED,
     EQUALS,
+    HINGE,
     LOST,
     NEIGHBOUR,
     NEXT,
@@ -19,6 +21,7 @@ from fml.models.readings.compiled.layout import (
     OUTSIDE,
     RING,
     ROW,
+    SMALL_BOARD,
     Array,
     Input,
 )
@@ -40,6 +43,8 @@ def read(slots: Array, source: Input) -> float:
         for place in range(NEIGHBOUR, NEIGHBOUR + RING):
             count += slots[place] == source.value
         return count
+    if source.test == HINGE:
+        return max(0.0, float(slots[source.slot]) - source.value)
     return float(slots[source.slot])
 
 
@@ -55,6 +60,8 @@ def note_start(slots: Array, width: int, is_grid: bool, now: Array, own: Any, ac
             slots[slot_of(NOW, width, index)] = now[index]
         elif now[index] < width:
             slots[slot_of(NOW, width, int(now[index]))] += 1
+    for index in range(SMALL_BOARD if is_grid else 0):
+        slots[CELLS + index] = now[index] if index < len(now) else OUTSIDE
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The records of a model (the context) and of its state.
 
 Inputs are read from *slots*. After the fixed ones come four blocks with a slot for each sensor or
-symbol, and then the user's own sensors.
+symbol, then the user's own sensors, and last the cells of a small board.
 """
 
 from typing import Annotated, Any
@@ -22,6 +22,7 @@ MAX_OPTIONS = 2**22
 MAX_TERMS, MAX_FACTORS = 64, 6
 MAX_BINS = 1_025  # of one sensor
 MAX_POLICY_NODES = 512
+SMALL_BOARD = 64  # cells; if all boards are one such, places on it may be read
 
 ACTION, ENDED, MARGIN, ROW, COLUMN, NEIGHBOUR = range(6)  # the margin is the ending's trend
 ACROSS = -1, 1, 0, 0, -1, 1, -1, 1, -2, 2, 0, 0  # of each neighbour: sides, corners, two away
@@ -29,10 +30,12 @@ DOWN = 0, 0, -1, 1, -1, -1, 1, 1, 0, 0, -2, 2
 RING = 8
 BLOCKS = NEIGHBOUR + len(ACROSS)
 NOW, NEXT, CHANGE, LOST = range(4)  # in a grid: counts before and after, cells gained and lost
-SLOTS = BLOCKS + 4 * MAX_WIDTH + MAX_OWN
+CELLS = BLOCKS + 4 * MAX_WIDTH + MAX_OWN
+SLOTS = CELLS + SMALL_BOARD
 OUTSIDE = -1
 
-PLAIN, EQUALS, AROUND = range(3)  # how an input reads; the last counts a symbol in the ring
+# How an input reads: the slot; if it is the value; that symbol's number in the ring; the excess.
+PLAIN, EQUALS, AROUND, HINGE = range(4)
 GOES_ON, ENDS, IS_WON, IS_LOST = range(4)
 LEAF = -1
 
@@ -94,6 +97,8 @@ _MOST_COUNTS = (MAX_POLICY_NODES + MAX_WIDTH * MAX_BINS) * MAX_ACTIONS
 
 
 class Support:
+    spread: f64  # of the rewards
+    matters: Annotated[list[int], "u1", MAX_WIDTH]  # a sensor counts towards the distance
     first_bins: Annotated[list[int], "i4", MAX_WIDTH + 1]  # of each sensor
     nodes: Annotated[list[Node], Node, MAX_POLICY_NODES]
     bins: Annotated[list[Bin], Bin, MAX_WIDTH * MAX_BINS]
@@ -103,11 +108,15 @@ class Support:
 class Model:
     width: i32
     action_count: i32
-    keeps_actions: flag  # the legal ones stay as they were seen; else all are after a step
+    keeps_actions: flag  # the legal ones stay as they were seen; else they are predicted
+    has_masks: flag  # some action has a question
+    barred: Annotated[list[int], "u1", MAX_ACTIONS]  # where it is illegal, it does nothing
+    anchors: Annotated[list[int], "u1", MAX_WIDTH]  # the symbols round which legality is read
     pessimistic: flag  # it is a planner's, and has its `support`
     is_grid: flag
     wraps: flag
-    questions: Annotated[list[Question], Question, MAX_WIDTH + 2]  # then the ending and the reward
+    # For each sensor or symbol, the ending, the reward, and whether each action is illegal.
+    questions: Annotated[list[Question], Question, MAX_WIDTH + 2 + MAX_ACTIONS]
     inputs: Annotated[list[Input], Input, MAX_ALL_INPUTS]
     nodes: Annotated[list[Node], Node, MAX_NODES]
     options: Annotated[list[Option], Option, MAX_OPTIONS]
@@ -119,6 +128,8 @@ class World:
 
     header: Annotated[Header, Header]
     likeliest: flag
+    is_planners: flag  # an action that is not on offer is replaced by one that is
+    guesses_legal: flag  # the legal actions were not seen
     rows: i32
     columns: i32
     own: Annotated[list[float], "f8", MAX_OWN]

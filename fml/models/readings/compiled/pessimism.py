@@ -1,9 +1,11 @@
 """What a planner is shown, so that its plans stay where the data is.
 
 An action that was never tried in a state is not on offer there (Fujimoto et al., 2019). A step from
-outside the data earns less than any reward in it, and the less the further out it is (Kidambi et
+outside the data earns less than any reward in it, and the less the further out it leads (Kidambi et
 al., 2020).
 """
+
+import math
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from fml.models.readings.compiled.layout import LEAF, NEXT, NOW, Array, Bin, Mod
 from fml_engine.contract.compiled.jit import kernel
 
 _HORIZON = 100  # ticks for which an ending outside the data is charged as if it had not come
+_REACH = 10  # ranges of a sensor, up to which the penalty grows about evenly with the distance
 
 
 @kernel
@@ -57,7 +60,7 @@ def count_cases(model: Model, world: World, values: Array) -> None:
         value = values[sensor]
         nearest, (low, high) = _nearest_bin(model, sensor, value), _range_of(model, sensor)
         gap = max(nearest.low - value, value - nearest.high) - nearest.margin
-        if gap > 0:
+        if gap > 0 and model.support.matters[sensor]:
             world.distance += 1.0 if nearest.is_category or low == high else gap / (high - low)
         if gap <= 0 or not nearest.is_category:
             _keep_fewest(model, world, int(nearest.row))
@@ -66,16 +69,6 @@ def count_cases(model: Model, world: World, values: Array) -> None:
         if world.cases[header.actions[index]]:
             header.actions[tried], tried = header.actions[index], tried + 1
     header.action_count = tried if tried else header.action_count
-
-
-@kernel
-def on_offer(world: World, action: int) -> int:
-    """Return the action, or one in its place: a fixed plan may hold one that is not on offer."""
-    header = world.header
-    for index in range(header.action_count):
-        if header.actions[index] == action:
-            return action
-    return int(header.actions[action % header.action_count]) if header.action_count else action
 
 
 @kernel
@@ -90,7 +83,6 @@ def clip_to_data(model: Model, slots: Array) -> None:
 
 @kernel
 def penalty(model: Model, distance: float, ends: bool) -> float:
-    """For a step without cases: from once to twice the spread of the rewards."""
-    rewards = model.questions[model.width + 1]
-    spread = rewards.high - rewards.low if rewards.high > rewards.low else max(1.0, abs(rewards.low))
-    return spread * (2 - 1 / (1 + distance)) * (_HORIZON if ends else 1)
+    """For a step without cases: `spread * (1 + r * ln(1 + distance / r))`, with r = `_REACH`."""
+    amount = model.support.spread * (1 + _REACH * math.log1p(distance / _REACH))
+    return amount * _HORIZON if ends else amount

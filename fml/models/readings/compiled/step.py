@@ -1,4 +1,4 @@
-"""One tick: each value or cell, then the ending, then the reward."""
+"""One tick: each value or cell, then the ending, the reward, and the legal actions."""
 
 import math
 
@@ -21,7 +21,7 @@ from fml.models.readings.compiled.layout import (
     Question,
     World,
 )
-from fml.models.readings.compiled.pessimism import clip_to_data, count_cases, on_offer, penalty
+from fml.models.readings.compiled.pessimism import clip_to_data, count_cases, penalty
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
 from fml_engine.contract.compiled.facts import FACTS, Facts
 from fml_engine.contract.compiled.generator import next_bits, next_float
@@ -90,21 +90,61 @@ def _ask(model: Model, world: World, number: int, slots: Array, old: float) -> f
     return float(np.rint(new)) if question.rounds else float(new)
 
 
+@kernel
+def _numbers_of(state: Bytes) -> tuple[Array, Array, Array]:
+    """Return the values or cells, and as scratch the next ones and the slots."""
+    used = world_of(state).header.used
+    now, scratch = state[WORLD_BYTES:used].view(np.float64), state[used:].view(np.float64)
+    return now, scratch[: len(now)], scratch[len(now) :]
+
+
+@kernel
+def _is_on_offer(world: World, action: int) -> bool:
+    found = False
+    for index in range(world.header.action_count):
+        found |= world.header.actions[index] == action
+    return found
+
+
+@kernel
+def _predict_legal(model: Model, world: World, now: Array, slots: Array) -> None:
+    """List the actions that the model holds legal here. If it holds none legal, it lists all."""
+    header, evidence, count = world.header, world.header.evidence, 0
+    if model.has_masks:
+        note_start(slots, int(model.width), model.is_grid, now, world.own, 0)
+        if model.is_grid:
+            anchor = 0
+            for cell in range(len(now)):
+                if now[cell] < model.width and model.anchors[int(now[cell])]:
+                    anchor = cell
+            look_around(slots, now, int(world.columns), model.wraps, anchor)
+        for action in range(model.action_count):
+            if not _ask(model, world, model.width + 2 + action, slots, 0.0):
+                header.actions[count], count = action, count + 1
+    for action in range(0 if count else model.action_count):
+        header.actions[action] = action
+    header.action_count = count if count else model.action_count
+    header.evidence, world.guesses_legal = evidence, True
+
+
 @entry()
 def step(context: Bytes, state: Bytes, action: int) -> None:
     model: Model = context.view(MODEL)[0]
     world = world_of(state)
-    now = state[WORLD_BYTES : world.header.used].view(np.float64)
     header, width, is_grid = world.header, int(model.width), model.is_grid
     if header.done:
         return
-    scratch = state[header.used :].view(np.float64)
-    after, slots = scratch[: len(now)], scratch[len(now) :]
+    now, after, slots = _numbers_of(state)
+    if (world.is_planners or model.barred[action]) and not _is_on_offer(world, action):
+        if not world.is_planners:
+            header.tick, header.last_action, header.evidence = header.tick + 1, action, 0.0
+            header.score += min(0.0, model.questions[width + 1].low)
+            return
+        action = int(header.actions[action % header.action_count])  # a plan for another state
     header.evidence = math.inf
     if model.pessimistic:
-        action = on_offer(world, action)
         header.evidence = 0 if world.distance else world.cases[action]
-    is_unfounded = header.evidence == 0
+    is_unfounded, distance = header.evidence == 0, world.distance
     note_start(slots, width, is_grid, now, world.own, action)
     for index in range(len(now)):
         after[index] = old = now[index]
@@ -118,26 +158,30 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     slots[ENDED] = ending = _ask(model, world, width, slots, 0.0)
     if is_unfounded:
         clip_to_data(model, slots)
-        header.score -= penalty(model, world.distance, ending != GOES_ON and ending != IS_WON)
     header.score += _ask(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != GOES_ON
     header.outcome = int(ending == IS_WON) - int(ending == IS_LOST)
     if not model.keeps_actions:
-        header.action_count = model.action_count
-        for index in range(model.action_count):
-            header.actions[index] = index
+        _predict_legal(model, world, now, slots)
     if model.pessimistic:
         count_cases(model, world, now)
+    if is_unfounded:
+        distance = distance if header.done else world.distance
+        header.score -= penalty(model, distance, header.done and ending != IS_WON)
 
 
 @entry()
-def turn_pessimistic(context: Bytes, state: Bytes) -> None:
-    """Ready a state for the context that has the model's support."""
+def list_actions(context: Bytes, state: Bytes) -> None:
+    """Predict the legal actions unless they were seen, and if pessimistic, drop the untried."""
+    model: Model = context.view(MODEL)[0]
     world = world_of(state)
-    now = state[WORLD_BYTES : world.header.used].view(np.float64)
-    count_cases(context.view(MODEL)[0], world, now)
+    now, _, slots = _numbers_of(state)
+    if world.guesses_legal:
+        _predict_legal(model, world, now, slots)
+    if model.pessimistic:
+        count_cases(model, world, now)
 
 
 @entry()
