@@ -204,7 +204,7 @@ def test_a_reward_stays_within_the_range_of_training():
 
 
 def test_conditions_that_leave_one_value_name_it():
-    model = fml.load_model(Path(__file__).parents[1] / "fixtures/values-1.fml")
+    model = fml.load_model(Path(__file__).parents[1] / "fixtures/values-2.fml")
     schema = model._fitted().schema
     actions = [Input(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
     words = Words(schema, Question(0, [*actions, Input(BLOCKS)], []))

@@ -12,22 +12,21 @@ from typing import NamedTuple
 import numpy as np
 
 from fml.models.readings.compiled.layout import (
-    ACTION,
     BIN,
-    BLOCKS,
     LEAF,
-    LOST,
     MAX_BINS,
     NODE,
     Array,
 )
+from fml.models.readings.influence import roles_of
 from fml.models.readings.schema import Schema
-from fml.models.table import Tree, tests_of
+from fml.models.table import Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.space import Gauge
 
 _FEW_VALUES = 16  # each of so many gets a bin of its own
 _CASES_PER_ACTION = 8  # in a bin of several values; an even policy then misses one with p < e^-8
+_FEW_CASES = 3  # where so many are expected, there are none with p = 5%
 _MOST_QUANTILES = 32
 _MARGIN = 0.05  # of a sensor's range: a value so near to a case is still in the data
 _MOST_LEAVES, _MOST_ROWS = 256, 20_000
@@ -56,51 +55,34 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
     nodes, leaves = _policy_tree(states, actions, action_count)
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
-    matters = [True] * len(space.gauges) if trees is None else _matters(schema, trees)
-    for gauge, column, is_read in zip(space.gauges, states.T, matters, strict=True):
+    steered, matters = roles_of(schema, trees)
+    for sensor, (gauge, column) in enumerate(zip(space.gauges, states.T, strict=True)):
         own, groups, are_quantiles = _bins(gauge, column, action_count)
         counts.append(_tally(groups, actions, groups.max() + 1, action_count))
         if are_quantiles:
-            _bridge_chance_gaps(counts[-1], at_ends=not is_read)
+            at_ends = _FEW_CASES if matters[sensor] else _CASES_PER_ACTION
+            _bridge_chance_gaps(counts[-1], _CASES_PER_ACTION, at_ends)
+        elif steered[sensor] and not gauge.categorical:  # an amount, and no code for a condition
+            _bridge_chance_gaps(counts[-1], _FEW_CASES, _FEW_CASES)
         own["row"] += sum(map(len, counts[:-1]))
         bins.append(own)
     low, high = schema.rewards
     return Support(bins, nodes, np.vstack(counts), matters, high - low or max(1.0, abs(low)))
 
 
-def _matters(schema: Schema, trees: list[Tree]) -> list[bool]:
-    """A sensor matters if actions move it, or it bears on the reward, the ending or legality."""
-    if not schema.space.gauges:
-        return []
-    parents: dict[int, set[int]] = {}  # the sensors that each target reads
-    steered = set()
-    for question, tree in zip(schema.questions, trees, strict=True):
-        places = [it.sensor.probe for it in tests_of(tree)]
-        places += [factor for term in question.trend for factor in term.factors]
-        slots = {question.inputs[it].slot for it in places}
-        if max(slots, default=0) >= BLOCKS + (LOST + 1) * schema.width:
-            return [True] * schema.width  # a user's own sensor may read any
-        parents[question.target] = {(it - BLOCKS) % schema.width for it in slots if it >= BLOCKS}
-        steered |= {question.target} if ACTION in slots else set()
-    bearing = {it for it in parents if it < 0}
-    for _ in parents:
-        steered |= {target for target, own in parents.items() if own & steered}
-        bearing |= {it for target in bearing for it in parents.get(target, ())}
-    return [it in steered or it in bearing for it in range(schema.width)]
+def _bridge_chance_gaps(counts: Array, between: float, at_ends: float) -> None:
+    """Where an action may have missed a run of bins by chance, lend them the next bin's cases.
 
-
-def _bridge_chance_gaps(counts: Array, at_ends: bool) -> None:
-    """Where a rare action may have missed some bins by chance, lend them the next bin's cases.
-
-    That is a run of bins in which fewer than `_CASES_PER_ACTION` of its cases are expected, with
-    cases on both sides or, if `at_ends`, on one. `counts` is [bins, actions], changed in place.
+    That is where fewer than so many of its cases are expected, `between` bins that have some or
+    `at_ends` of the range. `counts` is [bins, actions], and is changed in place.
     """
     shares = counts.sum(axis=1) / counts.sum()
     for own in counts.T:
         total, tried = own.sum(), np.flatnonzero(own).tolist()
-        for before, after in pairwise([-1, *tried, len(own)] if at_ends and tried else tried):
-            if total * shares[before + 1 : after].sum() < _CASES_PER_ACTION:
-                own[before + 1 : after] = min(own[it] for it in (before, after) if it in tried)
+        for edges in pairwise([-1, *tried, len(own)] if tried else []):
+            run, sides = slice(edges[0] + 1, edges[1]), [it for it in edges if it in tried]
+            if total * shares[run].sum() < (between if sides[1:] else at_ends):
+                own[run] = own[sides].min()
 
 
 def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Array:
@@ -131,22 +113,37 @@ def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array,
 
 
 def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Array, Array]:
-    """Return the nodes, and each case's leaf. A split is kept if it shortens the description."""
+    """Return the nodes, and each case's leaf. A split is kept if it shortens the description.
+
+    Among sensors of many values, greedy splits miss a rule such as an exclusive or. So a second
+    tree reads only those of few values, and the one with the shorter description is taken.
+    """
     if not states.size:
         return np.array([(LEAF, 0, 0, 0.0)], NODE), np.zeros(len(actions), int)
     from sklearn.tree import DecisionTreeClassifier
 
     rows = np.random.default_rng(0).permutation(len(actions))[:_MOST_ROWS]
     bits = math.log2(len(rows) * states.shape[1]) + (action_count - 1) * math.log2(len(rows)) / 2
-    learner = DecisionTreeClassifier(
-        criterion="entropy", max_leaf_nodes=_MOST_LEAVES, ccp_alpha=bits / len(rows), random_state=0
-    )
-    tree = learner.fit(states[rows], actions[rows]).tree_
-    nodes, is_leaf = np.zeros(tree.node_count, NODE), tree.children_left < 0
-    nodes["input"], nodes["threshold"] = np.where(is_leaf, LEAF, tree.feature), tree.threshold
-    nodes["low"] = np.where(is_leaf, np.arange(tree.node_count), tree.children_left)
-    nodes["high"] = tree.children_right
-    return nodes, learner.apply(states)
+
+    def grown(sensors: Array) -> tuple[float, Array, Array]:
+        learner = DecisionTreeClassifier(
+            criterion="entropy",
+            max_leaf_nodes=_MOST_LEAVES,
+            ccp_alpha=bits / len(rows),
+            random_state=0,
+        )
+        tree = learner.fit(states[rows][:, sensors], actions[rows]).tree_
+        nodes, is_leaf = np.zeros(tree.node_count, NODE), tree.children_left < 0
+        nodes["input"] = np.where(is_leaf, LEAF, sensors[np.maximum(tree.feature, 0)])
+        nodes["low"] = np.where(is_leaf, np.arange(tree.node_count), tree.children_left)
+        nodes["high"], nodes["threshold"] = tree.children_right, tree.threshold
+        length = (tree.impurity * tree.n_node_samples + bits)[is_leaf].sum()
+        return length, nodes, learner.apply(states[:, sensors])
+
+    every = np.arange(states.shape[1])
+    few = every[[len(np.unique(it)) <= _FEW_VALUES for it in states[rows].T]]
+    trees = map(grown, [every, few] if 1 < len(few) < len(every) else [every])
+    return min(trees, key=lambda it: it[0])[1:]
 
 
 def outside(support: Support, values: Array) -> dict[int, float]:
