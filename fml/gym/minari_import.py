@@ -64,8 +64,8 @@ def _series(episode: Any, dataset: Any, translation: Translation) -> Series:
     origin = Origin(dataset.id, "", 0, int(episode.id), "log", columns, rows, 1)
     rewards, ended = np.asarray(episode.rewards, float), bool(np.any(episode.terminations[-1:]))
     masks = (episode.infos or {}).get("action_mask")
-    has_masks = isinstance(masks, np.ndarray) and len(masks) == len(states)
-    infos = [{"action_mask": it} for it in masks] if has_masks else []
+    masks = masks if isinstance(masks, np.ndarray) and len(masks) == len(states) else []
+    infos = ({"action_mask": it} for it in masks)
     legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
     series = Series(origin, space, states, played, rewards, None, ended, legal)
     if flaw := first_flaw(series):

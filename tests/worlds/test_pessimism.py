@@ -265,3 +265,12 @@ def test_plan_says_that_a_state_is_outside_the_data(command):
         False,
     )
     assert "outside the data: level is 5, and the nearest in training was 17.97" in ran.err
+
+
+def test_going_on_outside_the_data_is_better_than_falling_inside_it():
+    game = fml.load_game("CartPole-v1", max_ticks=150)
+    model = fml.TreeModel().fit(fml.collect(game, steps=300, policy="random"))
+    planned = model.start({"s0": 1.5, "s1": 0, "s2": 0, "s3": 0}).for_planning()
+    planned.step("0")
+    assert 0 < planned.observe().score < 0.5
+    assert planned.legal_actions == ("0", "1")

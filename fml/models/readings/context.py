@@ -67,6 +67,10 @@ def make_pessimistic(context: Bytes, support: Support) -> None:
     for first, bins in zip(firsts, support.bins, strict=False):
         own.bins[first : first + len(bins)] = bins
     own.spread, own.matters[: len(support.matters)] = support.spread, support.matters
+    own.survival_share, own.steered[: len(support.steered)] = (
+        support.survival_share,
+        support.steered,
+    )
     own.counts[: support.counts.size], model.pessimistic = support.counts.ravel(), True
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fml.models.guesses import Guess
-from fml.models.readings.cells import grid_of, with_objects
+from fml.models.readings.cells import as_grids, grid_of, with_objects
 from fml.models.readings.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
 from fml.models.readings.compiled.step import describe, list_actions, position_hash, step, world_of
 from fml.models.readings.context import build_context, first_problem, make_pessimistic
@@ -49,6 +49,7 @@ class Runtime:
         """Return the support of the training `data`, and the context that planners step in."""
         with _SUPPORT_LOCK:
             if self._pessimism is None:
+                data = as_grids(data) if self.schema.categories else data
                 support = support_of(self.schema, None if self._oracles else self.trees, data)
                 context = build_context(self.schema, self.trees, self._handles)
                 make_pessimistic(context, support)
@@ -117,7 +118,7 @@ class ReadingsState(Guess):
 
     @property
     def reward_spread(self) -> float:
-        """The least that a planner is charged for a step without cases."""
+        """The highest reward of training less the lowest; if they are alike, at least 1."""
         return self._runtime.pessimism(self._data)[0].spread
 
     def cases(self) -> dict[str, int]:

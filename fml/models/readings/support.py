@@ -34,10 +34,12 @@ _MOST_LEAVES, _MOST_ROWS = 256, 20_000
 
 class Support(NamedTuple):
     bins: list[Array]  # for each sensor, its `Bin`s in rising order
-    nodes: Array  # of the tree; `input` is a sensor, and a leaf's `low` is a row of `counts`
-    counts: Array  # [bins and leaves, actions]
+    nodes: Array  # of the tree; `input` is a sensor, and each node's place is its row of `counts`
+    counts: Array  # [nodes and bins, actions]
+    steered: list[bool]  # for each sensor: the actions move it
     matters: list[bool]  # for each sensor: leaving its data is penalised
     spread: float  # of the rewards; if they are all alike, their size or at least 1
+    survival_share: float  # as `_survival_share` says
 
 
 def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Support:
@@ -55,6 +57,8 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
     nodes, leaves = _policy_tree(states, actions, action_count)
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
+    for place in np.flatnonzero(nodes["input"] != LEAF)[::-1]:  # children come after their parent
+        counts[0][place] = counts[0][nodes["low"][place]] + counts[0][nodes["high"][place]]
     steered, matters = roles_of(schema, trees)
     for sensor, (gauge, column) in enumerate(zip(space.gauges, states.T, strict=True)):
         own, groups, are_quantiles = _bins(gauge, column, action_count)
@@ -67,7 +71,22 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         own["row"] += sum(map(len, counts[:-1]))
         bins.append(own)
     low, high = schema.rewards
-    return Support(bins, nodes, np.vstack(counts), matters, high - low or max(1.0, abs(low)))
+    spread = high - low or max(1.0, abs(low))
+    return Support(
+        bins, nodes, np.vstack(counts), steered, matters, spread, _survival_share(data, high)
+    )
+
+
+def _survival_share(data: Dataset, highest: float) -> float:
+    """Return the least reward of a step that goes on, as a share of the `highest` of all.
+
+    It is 0 unless episodes can end and every such step pays.
+    """
+    going_on = np.concatenate([it.rewards[: len(it) - it.terminated] for it in data.episodes])
+    can_end = any(it.terminated for it in data.episodes)
+    return (
+        float(going_on.min() / highest) if can_end and going_on.size and going_on.min() > 0 else 0.0
+    )
 
 
 def _bridge_chance_gaps(counts: Array, between: float, at_ends: float) -> None:
@@ -135,8 +154,8 @@ def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Arra
         tree = learner.fit(states[rows][:, sensors], actions[rows]).tree_
         nodes, is_leaf = np.zeros(tree.node_count, NODE), tree.children_left < 0
         nodes["input"] = np.where(is_leaf, LEAF, sensors[np.maximum(tree.feature, 0)])
-        nodes["low"] = np.where(is_leaf, np.arange(tree.node_count), tree.children_left)
-        nodes["high"], nodes["threshold"] = tree.children_right, tree.threshold
+        nodes["low"], nodes["high"] = tree.children_left, tree.children_right
+        nodes["threshold"] = tree.threshold
         length = (tree.impurity * tree.n_node_samples + bits)[is_leaf].sum()
         return length, nodes, learner.apply(states[:, sensors])
 

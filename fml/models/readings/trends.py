@@ -70,9 +70,9 @@ def fit_hinges(
     chosen, weights = _select(products, changes)
     sizes = abs(weights) * np.sqrt(np.mean(products[:, chosen] ** 2, axis=0))
     used = sorted({factor for it in chosen for factor in candidates[it] if factor >= len(inputs)})
-    numbers = {old: new for new, old in enumerate(used, len(inputs))}
+    numbers = {old: new for new, old in enumerate([*range(len(inputs)), *used])}
     terms = [
-        Term(float(weights[it]), [numbers.get(old, old) for old in candidates[chosen[it]]])
+        Term(float(weights[it]), [numbers[old] for old in candidates[chosen[it]]])
         for it in np.argsort(-sizes)
     ]
     return [hinges[it - len(inputs)] for it in used], terms

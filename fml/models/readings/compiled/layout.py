@@ -98,6 +98,8 @@ _MOST_COUNTS = (MAX_POLICY_NODES + MAX_WIDTH * MAX_BINS) * MAX_ACTIONS
 
 class Support:
     spread: f64  # of the rewards
+    survival_share: f64
+    steered: Annotated[list[int], "u1", MAX_WIDTH]  # the actions move a sensor
     matters: Annotated[list[int], "u1", MAX_WIDTH]  # a sensor counts towards the distance
     first_bins: Annotated[list[int], "i4", MAX_WIDTH + 1]  # of each sensor
     nodes: Annotated[list[Node], Node, MAX_POLICY_NODES]

@@ -44,25 +44,43 @@ def _keep_fewest(model: Model, world: World, row: int) -> None:
 
 
 @kernel
+def _gap(nearest: Bin, value: float) -> float:
+    """It is positive outside the data."""
+    return float(max(nearest.low - value, value - nearest.high) - nearest.margin)
+
+
+@kernel
+def _policy_row(model: Model, values: Array) -> int:
+    """Return the row of the state's leaf, or of the last node before a steered sensor outside."""
+    place = 0
+    while model.support.nodes[place].input != LEAF:
+        node = model.support.nodes[place]
+        sensor, value = int(node.input), values[node.input]
+        if model.support.steered[sensor] and _gap(_nearest_bin(model, sensor, value), value) > 0:
+            break
+        above = np.float32(value) > node.threshold  # as scikit-learn compares
+        place = int(node.high if above else node.low)
+    return place
+
+
+@kernel
 def count_cases(model: Model, world: World, values: Array) -> None:
     """Set the state's `cases` and `distance`, and take the untried actions off its list.
 
-    Outside the data, the cases are those of the nearest bins. If no action was tried, all stay.
+    Outside the data, the cases are those of the nearest bins. But a sensor that the actions move
+    then rules none out, since that might be the one that leads back. If none was tried, all stay.
     """
-    header, node = world.header, model.support.nodes[0]
-    while node.input != LEAF:
-        above = np.float32(values[node.input]) > node.threshold  # as scikit-learn compares
-        node = model.support.nodes[node.high if above else node.low]
+    header, row = world.header, _policy_row(model, values)
     for action in range(model.action_count):
-        world.cases[action] = model.support.counts[node.low * model.action_count + action]
+        world.cases[action] = model.support.counts[row * model.action_count + action]
     world.distance = 0.0
     for sensor in range(0 if model.is_grid else model.width):
         value = values[sensor]
         nearest, (low, high) = _nearest_bin(model, sensor, value), _range_of(model, sensor)
-        gap = max(nearest.low - value, value - nearest.high) - nearest.margin
+        gap = _gap(nearest, value)
         if gap > 0 and model.support.matters[sensor]:
             world.distance += 1.0 if nearest.is_category or low == high else gap / (high - low)
-        if gap <= 0 or not nearest.is_category:
+        if gap <= 0 or not (nearest.is_category or model.support.steered[sensor]):
             _keep_fewest(model, world, int(nearest.row))
     tried = 0
     for index in range(header.action_count):
@@ -82,7 +100,13 @@ def clip_to_data(model: Model, slots: Array) -> None:
 
 
 @kernel
-def penalty(model: Model, distance: float, ends: bool) -> float:
-    """For a step without cases: `spread * (1 + r * ln(1 + distance / r))`, with r = `_REACH`."""
-    amount = model.support.spread * (1 + _REACH * math.log1p(distance / _REACH))
-    return amount * _HORIZON if ends else amount
+def penalised(model: Model, reward: float, distance: float, ends: bool) -> float:
+    """Return `reward - spread * c` for a step without cases, with `c = 1 + r ln(1 + distance / r)`.
+
+    Where every step that goes on pays, that would make an ending better than going on outside the
+    data. So there a reward only shrinks, to at most `1 / (1 + c)` of the least of those.
+    """
+    support, charge = model.support, 1 + _REACH * math.log1p(distance / _REACH)
+    if support.survival_share:
+        return min(reward, reward * support.survival_share / (1 + charge))
+    return reward - support.spread * charge * (_HORIZON if ends else 1)

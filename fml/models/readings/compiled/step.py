@@ -21,7 +21,7 @@ from fml.models.readings.compiled.layout import (
     Question,
     World,
 )
-from fml.models.readings.compiled.pessimism import clip_to_data, count_cases, penalty
+from fml.models.readings.compiled.pessimism import clip_to_data, count_cases, penalised
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
 from fml_engine.contract.compiled.facts import FACTS, Facts
 from fml_engine.contract.compiled.generator import next_bits, next_float
@@ -158,7 +158,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     slots[ENDED] = ending = _ask(model, world, width, slots, 0.0)
     if is_unfounded:
         clip_to_data(model, slots)
-    header.score += _ask(model, world, width + 1, slots, 0.0)
+    reward = _ask(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != GOES_ON
@@ -169,7 +169,8 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         count_cases(model, world, now)
     if is_unfounded:
         distance = distance if header.done else world.distance
-        header.score -= penalty(model, distance, header.done and ending != IS_WON)
+        reward = penalised(model, reward, distance, header.done and ending != IS_WON)
+    header.score += reward
 
 
 @entry()
