@@ -4,6 +4,8 @@ import copy
 from collections.abc import Callable
 from itertools import islice
 
+import numpy as np
+
 from fml.evaluation.following import ending, samples
 from fml.models.model import Model
 from fml.models.own import AnyGuess
@@ -17,8 +19,11 @@ from fml_engine.contract.state import Game, observe_all
 from fml_search.planner import Planner
 
 _DRAWS = 200
+_UNLIKELY = 0.05  # for one action in one state to have had the same result every time
 _FIRST_PAUSE = 10  # ticks of play between the first two refits; each later pause is twice as long
 _LONGEST_PAUSE = 1_280
+
+Runs = dict[tuple[bytes, str], tuple[object, int]]  # by state and action: a result, and how often
 
 
 class OnlineLearner:
@@ -51,12 +56,13 @@ class OnlineLearner:
         seen = state.observe()
         guess: AnyGuess = self._model.start(seen, seed=seed, exploring=True)
         planner.reset()
-        actions = []
+        actions, runs = [], Runs()
         while not seen.done:
             actions.append(planner.act(guess))
             state.step(actions[-1])
             recorder.add(observe_all(state))
-            seen, self._wait = state.observe(), self._wait - 1
+            before, seen, self._wait = seen, state.observe(), self._wait - 1
+            self._surprised |= _is_unlikely_run(runs, guess, before, seen, seed)
             self._surprised = self._surprised or is_surprise(guess, seen, seed)
             if self._surprised and self._wait <= 0 and not seen.done:
                 so_far = recorder.finish()
@@ -79,21 +85,38 @@ class OnlineLearner:
 
 def is_surprise(guess: AnyGuess, seen: Observation, seed: int) -> bool:
     """Tell whether the model gave practically no chance to what became of the player."""
-    real = _fortunes(seen)
-    if _fortunes(guess.predict(seen.last_action)) == real:
+    real = _fortunes(seen, not seen.done)
+    if _fortunes(guess.predict(seen.last_action), not seen.done) == real:
         return False
     draws = samples(guess, seen.last_action, _DRAWS, derive_seed(seed, "surprise", seen.tick))
-    return real not in map(_fortunes, draws)
+    return all(_fortunes(it, not seen.done) != real for it in draws)
 
 
-def _fortunes(seen: Observation) -> object:
+def _is_unlikely_run(
+    runs: Runs, guess: AnyGuess, before: Observation, seen: Observation, seed: int
+) -> bool:
+    """A planner repeats for ever what its model says may pay, though no one failure surprises."""
+    numbers = before.grid if before.values is None else before.values
+    if numbers is None or seen.done:
+        return False
+    key, real = (np.asarray(numbers).tobytes(), seen.last_action), _fortunes(seen, True)
+    last, count = runs.get(key, (real, 0))
+    runs[key] = real, (count := count + 1 if last == real else 1)
+    if count < 2 or count & (count - 1):  # it looks whenever a run has doubled
+        return False
+    draws = samples(guess, seen.last_action, _DRAWS, derive_seed(seed, "run", seen.tick))
+    return (sum(_fortunes(it, True) == real for it in draws) / _DRAWS) ** count < _UNLIKELY
+
+
+def _fortunes(seen: Observation, with_actions: bool) -> object:
     """Other objects are left out: with many of them moving at random, no draw would be right."""
     if (
         not len(seen.objects)
         and (numbers := seen.grid if seen.values is None else seen.values) is not None
     ):
         whole = numbers[numbers == numbers.round()]  # a real value is never met exactly
-        return whole.tolist(), seen.done and not seen.truncated, ending(seen)
+        legal = set(seen.actions) if with_actions else None
+        return whole.tolist(), legal, seen.done and not seen.truncated, ending(seen)
     avatars = [
         (name, sorted(seen.objects[seen.objects["type"] == kind][["x", "y"]].tolist()))
         for kind, name in enumerate(seen.type_names)

@@ -70,7 +70,9 @@ def decode(content: bytes, place: object) -> list[AnyEpisode]:
             raise ValueError(TOO_LARGE)
         of_objects = "set" in file.schema_arrow.names
         other = matches_parquet if "fluents" in file.schema_arrow.names else series_parquet
-        table = file.read().cast(_SCHEMA if of_objects else other.SCHEMA)
+        names = file.schema_arrow.names
+        schema = series_parquet.schema_for(names) if other is series_parquet else other.SCHEMA
+        table = file.read().cast(_SCHEMA if of_objects else schema)
         ticks = table["tick"].to_numpy()
         starts = [*np.flatnonzero(ticks == 0), len(table)]
         if starts[0] != 0 or (np.diff(ticks)[ticks[1:] != 0] != 1).any():

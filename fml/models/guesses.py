@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Self
 
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import State
@@ -9,6 +10,23 @@ from fml_engine.contract.state import State
 
 class Guess(State):
     """A position as a model imagines it. `step` samples the next one."""
+
+    untried: frozenset[str] = frozenset()
+    """Actions that training never played, which are kept from planners."""
+
+    @property
+    def legal_actions(self) -> tuple[str, ...]:
+        header = self.header
+        return tuple(self.action_names[it] for it in header.actions[: header.action_count])
+
+    def for_planning(self) -> Self:
+        legal = self.legal_actions
+        tried = [self.action_names.index(it) for it in legal if it not in self.untried]
+        if len(tried) in (0, len(legal)):
+            return self
+        twin = self.copy()
+        twin.header.action_count, twin.header.actions[: len(tried)] = len(tried), tried
+        return twin
 
     @property
     def evidence(self) -> float:

@@ -66,6 +66,8 @@ class Graph:
         from fml_search.compiled.graph.moving import choose_action  # compiles on import
 
         self._entry: Any = choose_action
+        self._names, header = state.action_names, state.header
+        self._legal = [self._names[it] for it in header.actions[: header.action_count]]
         if self._arrays and self._arrays[-1].shape[1] == len(state.buffer):
             return
         self.forget()
@@ -88,7 +90,18 @@ class Graph:
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
         """Spend what is left of the move's budget. `arguments` are those of `Searcher._choose`."""
-        return int(self._entry(*arguments, self._memory, *self._arrays))
+        action, mind = int(self._entry(*arguments, self._memory, *self._arrays)), self._mind
+        is_aimless = (
+            mind.waiting or not mind.last.predicted or (mind.last.from_root and not mind.best)
+        )
+        if (
+            mind.cannot_wait
+            and self._legal
+            and (is_aimless or self._names[action] not in self._legal)
+        ):
+            values = {it.action: it.value for it in self.branches(self._names, 1)}
+            action = self._names.index(max(self._legal, key=lambda it: values.get(it, -np.inf)))
+        return action
 
     def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         """What is known below the state of the last `choose`, down to `depth` actions."""
