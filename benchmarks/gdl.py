@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import fml
-from fml.estimates import proportion
+from fml.estimates import pooled_share
 from fml.models.learners import LEARNERS, make_learner
 from fml.planners import make_planner
 from fml_search.players.tree import JointTree
@@ -61,7 +61,7 @@ def matches(game, planner, count, model=None):
     """In each seat in turn."""
     results = [fml.play(game, planner, model=model, level=n % 2, seed=n) for n in range(count)]
     wins, losses = (sum(it.outcome == own for it in results) for own in ("win", "loss"))
-    points = proportion(sum(it.score for it in results) / 100, count)
+    points = pooled_share([it.score / 100 for it in results], [1] * count)
     illegal = f", {sum(it.illegal_moves for it in results)} illegal moves" if model else ""
     return f"{wins} won, {count - wins - losses} drawn, {losses} lost; points {points}{illegal}"
 

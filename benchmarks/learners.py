@@ -75,9 +75,10 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
 def print_row(learner: str, rows: list[Row], episodes: int) -> None:
     column = {key: [row[key] for row in rows if row[key] is not None] for key in rows[0]}
     wins, true = sum(column["wins"]), sum(column["true"])
+    kept = retention(column["wins"], column["true"], [episodes / len(rows)] * len(rows))
     cells = [
         *(f"{mean(column[key]):.3f}" for key in ("exact", "change_f1")),
-        f"{wins} of {episodes}, true {true}: {retention(wins, true, episodes)}" if true else "-",
+        f"{wins} of {episodes}, true {true}: {kept}" if true else "-",
         *(f"{median(column[key]):,.0f}" for key in ("lines", "nodes", "megabytes")),
         f"{median(column['seconds']):.1f}",
         f"{geometric_mean(column['speed']):,.0f}",

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 import fml
 import suites
-from fml.estimates import proportion
+from fml.estimates import win_rate
 from fml_engine.contract.files import write_atomically
 
 POLICIES = ("explore", "random")
@@ -34,7 +34,7 @@ def plot(points: pd.DataFrame, path: Path) -> None:
     figure = Figure(figsize=(8, 3), layout="constrained")
     accuracy, play = figure.subplots(1, 2)
     for policy, own in points.groupby("policy"):
-        rates = [proportion(*pair) for pair in zip(own["wins"], own["runs"], strict=True)]
+        rates = [win_rate(*pair) for pair in zip(own["wins"], own["runs"], strict=True)]
         accuracy.plot(own["steps"], own["exact"], marker="o", label=policy)
         play.plot(own["steps"], [it.value for it in rates], marker="o")
         play.fill_between(
@@ -61,9 +61,11 @@ def main() -> None:
             write_atomically(path, json.dumps(measure(game, policy, steps, args.episodes)).encode())
         rows.append({"policy": policy, "steps": steps, **json.loads(path.read_text())})
         print(name, rows[-1], flush=True)
-    sums = {"exact": "mean", "wins": "sum", "runs": "sum"}
+    sums = {"exact": "mean", "wins": list, "runs": list}  # by game
     points = pd.DataFrame(rows).groupby(["policy", "steps"], as_index=False).agg(sums)
-    print(points.to_string(index=False))
+    print(
+        points.assign(wins=points.wins.map(sum), runs=points.runs.map(sum)).to_string(index=False)
+    )
     plot(points, args.out / "learning-curves.svg")
 
 

@@ -27,7 +27,7 @@ import suites
 from engine import REFERENCE_SORT_SECONDS, sort_seconds
 from engine_rollouts import steps_per_second
 from fml.collecting.collect import replay
-from fml.estimates import proportion, retention
+from fml.estimates import retention, win_rate
 from fml.evaluation.scoring import score_endings
 from fml.experiment.episodes import Job, jobs_for
 from fml_engine.contract.files import write_atomically
@@ -98,17 +98,18 @@ def print_row(name: str, rows: list[Row], agents: list[str]) -> None:
 
 
 def print_play(rows: list[Row], agents: list[str]) -> None:
-    episodes = sum(len(row[agents[0]]) for row in rows)
+    """The intervals count each game once."""
+    episodes = [len(row[agents[0]]) for row in rows]
+    won = {agent: [wins([row], agent) for row in rows] for agent in agents}
     for agent in agents:
-        print(f"Win rate, {agent}: {proportion(wins(rows, agent), episodes)}")
+        print(f"Win rate, {agent}: {win_rate(won[agent], episodes)}")
     if "learned" in agents and "true" in agents:
-        print(f"Retention: {retention(wins(rows, 'learned'), wins(rows, 'true'), episodes)}")
+        print(f"Retention: {retention(won['learned'], won['true'], episodes)}")
     for outcome in ("win", "loss") * ("true" in agents):
         for figure in ("precision", "recall"):
             parts = [it["endings"][outcome][figure] for row in rows for it in row["true"]]
             hits = sum(round(part["value"] * part["count"]) for part in parts if part["count"])
-            cases = sum(part["count"] for part in parts)
-            print(f"Endings, {outcome}, {figure}: {proportion(hits, cases)}, {hits} of {cases}")
+            print(f"Endings, {outcome}, {figure}: {hits} of {sum(it['count'] for it in parts)}")
 
 
 def print_models(rows: list[Row], reference: Path) -> None:

@@ -1,13 +1,21 @@
-"""Figures with their 95% intervals."""
+"""Figures with their 95% intervals.
+
+Cases come in independent clusters, such as the transitions of an episode or the episodes of a game.
+Every interval allows for one more cluster, of the worst kind for the lower bound and of the best
+for the upper, since what is rare may be missing from a sample. See `_bound`.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-_Z = 1.959964
-_RESAMPLES = 1000
+Reals = NDArray[np.float64]
+
+_TAIL = 0.025
+_FARTHEST_RATIO = 1e6
 
 
 class Estimate(msgspec.Struct, frozen=True):
@@ -22,96 +30,157 @@ class Estimate(msgspec.Struct, frozen=True):
         if self.value is None:
             return "n/a"
         if self.low is None and self.high is None:
-            return f"{self.value:.3f} (too few runs for an interval)"
+            return f"{_share_text(self.value)} (no interval)"
         low = -math.inf if self.low is None else self.low
         high = math.inf if self.high is None else self.high
-        return f"{self.value:.3f} ({low:.3f} to {high:.3f})"
+        return f"{_share_text(self.value)} ({_share_text(low)} to {_share_text(high)})"
+
+
+def _share_text(share: float) -> str:
+    """Three decimals, or as many as it takes that only 0 and 1 read as those."""
+    gap = min(abs(share), abs(share - 1))
+    return f"{share:z.{math.ceil(-math.log10(gap)) if 1e-9 < gap < 5e-4 else 3}f}"
+
+
+def score_text(score: float) -> str:
+    """Write a score or a return with four significant digits, and at least two decimals."""
+    if not math.isfinite(score):
+        return str(score)
+    magnitude = math.floor(math.log10(abs(score))) if score else 0
+    return f"{score:z.{min(max(3 - magnitude, 2), 12)}f}".rstrip("0").removesuffix(".")
 
 
 def proportion(hits: float, count: int) -> Estimate:
-    """A share of independent cases, with Wilson's interval."""
+    """A share of independent cases, with Clopper and Pearson's interval."""
     if not count:
         return Estimate(None, None, None, 0)
-    return Estimate(hits / count, *_wilson(hits, count), count)
+    low = _beta_quantile(hits, count - hits + 1, _TAIL)
+    return Estimate(hits / count, low, _beta_quantile(hits + 1, count - hits, 1 - _TAIL), count)
 
 
-def pooled_share(hits: Sequence[int], counts: Sequence[int]) -> Estimate:
-    """A share of cases that come in episodes, given as the sums of each episode.
+def pooled_share(hits: ArrayLike, counts: ArrayLike, *, most_misses: float = 0) -> Estimate:
+    """A share of cases that come in clusters, given as the sums of each cluster.
 
-    Cases of one episode are alike, so whole episodes are resampled. That alone would give no
-    width where no error was seen, so the interval is at least as wide as Wilson's.
+    `most_misses` is how many a single cluster may hold, if that is more than its count.
     """
-    if not sum(counts):
+    hits, counts = _filled(counts, hits)
+    if not len(counts):
         return Estimate(None, None, None, 0)
-    low, high = _wilson(sum(hits), sum(counts))
-    sums = np.array([(hit, count) for hit, count in zip(hits, counts, strict=True) if count])
-    draws = np.random.default_rng(0).multinomial(len(sums), [1 / len(sums)] * len(sums), _RESAMPLES)
-    resampled = draws @ sums
-    lower, upper = np.quantile(resampled[:, 0] / resampled[:, 1], [0.025, 0.975]).tolist()
-    return Estimate(sum(hits) / sum(counts), min(low, lower), max(high, upper), sum(counts))
+    size = float(counts.max())
+    low = _bound(hits, counts, 0, max(size, most_misses), _TAIL)
+    high = _bound(hits, counts, 1, size, 1 - _TAIL)
+    return Estimate(float(hits.sum() / counts.sum()), low, high, round(counts.sum()))
 
 
-def mean_of(values: Sequence[float]) -> Estimate:
-    """With Student's interval."""
-    from scipy.stats import t
-
-    mean, count = float(np.mean(values)), len(values)
-    if count < 2:
-        return Estimate(mean, None, None, count)
-    half = float(t.ppf(0.975, count - 1) * np.std(values, ddof=1)) / math.sqrt(count)
-    return Estimate(mean, mean - half, mean + half, count)
+def zero_share(count: int) -> Estimate:
+    """A share that is 0 by its definition."""
+    return Estimate(0.0, 0.0, 0.0, count) if count else Estimate(None, None, None, 0)
 
 
-def paired_difference(first: Sequence[float], second: Sequence[float]) -> Estimate:
-    """The difference of two win rates on the same runs, with Agresti and Min's interval.
+def win_rate(wins: Sequence[float], episodes: Sequence[int]) -> Estimate:
+    """Pool the sums of each game. The episodes are the independent cases only if it is one game."""
+    if np.count_nonzero(episodes) > 1:
+        return pooled_share(wins, episodes)
+    return proportion(float(sum(wins)), int(sum(episodes)))
 
-    It adds half a run of each of the four kinds, so that runs that all agree leave it some width.
+
+def paired_difference(gains: ArrayLike, counts: ArrayLike) -> Estimate:
+    """The difference of two win rates on the same runs.
+
+    `gains` is for each cluster the first's wins less the second's, and `counts` its runs.
     """
-    if not first:
+    gains, counts = _filled(counts, gains)
+    if not len(counts):
         return Estimate(None, None, None, 0)
-    gaps, count = np.subtract(first, second), len(first) + 2
-    value, centre = float(gaps.mean()), float(gaps.sum()) / count
-    half = _Z * math.sqrt(((float(gaps @ gaps) + 1) / count - centre**2) / count)
-    return Estimate(value, max(centre - half, -1.0), min(centre + half, 1.0), len(first))
+    low, high = _mean_bounds(gains, counts, -1, 1)
+    return Estimate(float(gains.sum() / counts.sum()), low, high, round(counts.sum()))
 
 
-def retention(learned: float, true: float, episodes: int, random: float | None = None) -> Estimate:
-    """The ratio of two win rates, given as wins, less the random agent's if that is given.
+def retention(
+    learned: ArrayLike, true: ArrayLike, counts: ArrayLike, random: ArrayLike | None = None
+) -> Estimate:
+    """The ratio of two win rates on the same runs, less the random agent's if that is given.
 
-    The interval holds each r for which `learned - r * true - (1 - r) * random` may be 0, with the
-    variance recovered from the Wilson interval of each rate (MOVER). It takes the agents as
-    independent, though they play the same seeds, which errs on the wide side.
+    Each argument has a sum for each cluster. As in Fieller's method, the interval holds each r for
+    which the mean of `learned - r * true - (1 - r) * random` may be 0.
     """
-    floor = random or 0
-    if true <= floor:
-        return Estimate(None, None, None, episodes)
-    value = (learned - floor) / (true - floor)
-    wins = [learned, true] + ([] if random is None else [random])
-
-    def plausible(ratio: float) -> bool:
-        terms = list(zip((1, -ratio, ratio - 1), wins, strict=False))
-        centre = sum(weight * won / episodes for weight, won in terms)
-        toward_zero = min if centre > 0 else max
-        slack = [
-            toward_zero(weight * (end - won / episodes) for end in _wilson(won, episodes))
-            for weight, won in terms
-        ]
-        return abs(centre) <= math.hypot(*slack)
+    *wins, counts = _filled(counts, learned, true, *([] if random is None else [random]))
+    runs, floor = round(counts.sum()), 0 if random is None else wins[2].sum()
+    if wins[1].sum() <= floor:
+        return Estimate(None, None, None, runs)
+    value = float((wins[0].sum() - floor) / (wins[1].sum() - floor))
 
     def bound(far: float) -> float | None:
+        def plausible(ratio: float) -> bool:
+            weights = np.array([1, -ratio, ratio - 1][: len(wins)])
+            extremes = weights.clip(max=0).sum(), weights.clip(min=0).sum()
+            low, high = _mean_bounds(weights @ wins, counts, *extremes)
+            return low <= 0 <= high
+
         if plausible(far):
             return None
         near = value
-        for _ in range(60):
+        while abs(far - near) > 1e-6:
             middle = (near + far) / 2
             near, far = (middle, far) if plausible(middle) else (near, middle)
         return near
 
-    low = bound(-1e6)
-    return Estimate(value, max(low or 0.0, 0.0) if random is None else low, bound(1e6), episodes)
+    low = (bound(0) or 0.0) if random is None else bound(-_FARTHEST_RATIO)
+    return Estimate(value, low, bound(_FARTHEST_RATIO), runs)
 
 
-def _wilson(hits: float, count: int) -> tuple[float, float]:
-    centre = (hits + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * math.sqrt(hits * (count - hits) / count + _Z**2 / 4) / (count + _Z**2)
-    return 0.0 if hits == 0 else centre - half, 1.0 if hits == count else centre + half
+def mean_of(values: Sequence[float], others: Iterable[float] = ()) -> Estimate:
+    """The mean of independent returns. `others` are further returns that the game has given.
+
+    Returns have no known limits, so the one more episode lies beyond all that were seen, by the
+    width of Student's interval and a standard deviation. There is no interval if all returns are
+    equal, since nothing then tells how far another may lie.
+    """
+    from scipy.special import stdtrit
+
+    returns, count = np.array(values, float), len(values)
+    mean, seen = float(returns.mean()), [*values, *others]
+    if count < 2 or min(seen) == max(seen):
+        return Estimate(mean, None, None, count)
+    spread = float(returns.std(ddof=1))
+    half = float(stdtrit(count - 1, 1 - _TAIL)) * spread / math.sqrt(count)
+    margin = 2 * half + spread
+    low, high = _mean_bounds(returns, np.ones(count), min(seen) - margin, max(seen) + margin)
+    return Estimate(mean, min(low, mean - half), max(high, mean + half), count)
+
+
+def _filled(counts: ArrayLike, *sums: ArrayLike) -> list[Reals]:
+    """Return the sums, and then the counts, of the clusters that have cases."""
+    kept = np.asarray(counts, float) > 0
+    return [np.asarray(it, float)[kept] for it in (*sums, counts)]
+
+
+def _mean_bounds(sums: Reals, counts: Reals, least: float, most: float) -> tuple[float, float]:
+    """Bound the mean of cases that each lie from `least` to `most`."""
+    size = float(counts.max())
+    return _bound(sums, counts, least, size, _TAIL), _bound(sums, counts, most, size, 1 - _TAIL)
+
+
+def _bound(sums: Reals, counts: Reals, extreme: float, size: float, level: float) -> float:
+    """Return a quantile of the mean, after adding a cluster of `size` cases at `extreme`.
+
+    It is that of a beta distribution between the lowest and the highest cluster, with the moments
+    of the Bayesian bootstrap over the m clusters: the mean `p = sum(sums) / sum(counts)`, and the
+    variance `m / (m + 1) * sum((sums - p * counts)^2) / sum(counts)^2`. That approximates Gaffke's
+    bound for a bounded mean, and is Clopper and Pearson's if each cluster is one hit or one miss.
+    """
+    means, weights = np.append(sums / counts, extreme), np.append(counts, size)
+    lowest, span, weights = float(means.min()), float(np.ptp(means)), weights / weights.sum()
+    if not span:
+        return lowest
+    shares = (means - lowest) / span
+    share = float(weights @ shares)
+    variance = float(np.sum((weights * (shares - share)) ** 2)) * len(means) / (len(means) + 1)
+    cases = share * (1 - share) / variance - 1
+    return lowest + span * _beta_quantile(share * cases, (1 - share) * cases, level)
+
+
+def _beta_quantile(a: float, b: float, level: float) -> float:
+    from scipy.special import betaincinv
+
+    return 0.0 if a <= 0 else 1.0 if b <= 0 else float(betaincinv(a, b, level))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
+from fml.estimates import Estimate, mean_of
 from fml.levels import are_seats
 from fml.planners import as_planner
 from fml_engine.contract.errors import InputError
@@ -17,6 +18,8 @@ from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, State, require_game, require_learnable
 from fml_search.planner import Planner
+
+_OWN_SEARCH = "tree search"  # of MCTS
 
 
 class Result(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -51,6 +54,22 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
             yield state.observe()
 
 
+def moves_by_algorithm(played: Sequence[Result]) -> dict[str, int]:
+    """Count the moves of each search, the busiest first; none if MCTS never handed over."""
+    if not any(it.algorithms for it in played):
+        return {}
+    moves = Counter[str]()
+    for it in played:
+        moves.update(it.algorithms or {_OWN_SEARCH: it.ticks})
+    return dict(moves.most_common())
+
+
+def mean_returns(played: Mapping[str, Sequence[Result]]) -> dict[str, Estimate]:
+    """Of each agent in one game. What befell one of them may befall any."""
+    seen = [it.score for own in played.values() for it in own]
+    return {name: mean_of([it.score for it in own], seen) for name, own in played.items()}
+
+
 def play(
     game: Game,
     planner: Planner | str,
@@ -72,11 +91,13 @@ def play(
     planner = as_planner(planner, seed)
     if model is not None:
         from fml.models.own import OwnModel, as_model
+        from fml.relatedness import require_related
 
         require_learnable(game)
         model = as_model(model)
         if are_seats(game) and isinstance(model, OwnModel):
             raise InputError(f"{game.name} is a GDL game; plan on one of fml's models, or on none")
+        require_related(model, game)
     if learn:
         from fml.online import OnlineLearner
 
@@ -108,5 +129,5 @@ def play(
     seen = state.observe()
     choice = getattr(planner, "choice", None)
     ending = seen.outcome, seen.score, tuple(actions)
-    handed_over = dict(algorithms) if algorithms.keys() - {"tree search"} else None
+    handed_over = dict(algorithms) if algorithms.keys() - {_OWN_SEARCH} else None
     return Result(level, seed, *ending, choice and str(choice), illegal, handed_over)

@@ -3,6 +3,9 @@
 import csv
 import html
 import re
+import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,7 +14,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import mannwhitneyu
+from scipy.stats import fisher_exact, mannwhitneyu
 
 import fml
 from fml.comparing.comparison import Comparison
@@ -19,7 +22,7 @@ from fml.comparing.exports import FILES, to_latex
 from fml.comparing.ranking import POINTS, formula_1, holm
 from fml.comparing.summary import summarise
 from fml.comparing.tables import Table, tables_of
-from fml.estimates import paired_difference, proportion, retention
+from fml.estimates import proportion, retention
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
 
@@ -89,7 +92,8 @@ def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
         for game in games:
             runs = zip(wins[better, game], wins[worse, game], strict=True)
             x, y = np.array([run for run in runs if None not in run], float).T
-            tests.append((mannwhitneyu(x, y).pvalue, x.mean() > y.mean()))
+            table = [[it.sum(), len(it) - it.sum()] for it in (x, y)]
+            tests.append((fisher_exact(table).pvalue, x.mean() > y.mean()))
         p, ahead = map(np.array, zip(*tests, strict=True))
         assert (cell.games_by_wins, cell.games_by_wins_holm) == (
             sum(ahead & (p < 0.05)),
@@ -103,7 +107,7 @@ def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
 
 
 def test_the_tables_name_the_games_that_differ_and_the_better_entrant():
-    results = {("a", "x"): 0, ("b", "x"): 20, ("a", "y"): 10, ("b", "y"): 11}
+    results = {("a", "x"): 0, ("b", "x"): 20, ("a", "y"): 10, ("b", "y"): 13}
     parts = (
         played(who, [n < wins for n in range(20)], game=game)
         for (who, game), wins in results.items()
@@ -111,10 +115,9 @@ def test_the_tables_name_the_games_that_differ_and_the_better_entrant():
     summary = summarise(frame(*parts))
     x, y = (it for it in summary.tests if it.measure == "wins")
     assert (x.game, x.ahead, y.game, y.ahead) == ("x", "b", "y", "b")
-    assert x.p_holm == 2 * x.p == pytest.approx(2 * mannwhitneyu([0] * 20, [1] * 20).pvalue)
+    assert x.p_holm == 2 * x.p == pytest.approx(2 * fisher_exact([[0, 20], [20, 0]]).pvalue)
     tables = tables_of(summary)
     assert {row[:3] for row in tables["significance"].rows} == {("b", "a", "x")}
-    assert tables["differences"].rows[0][-1] == "yes"
 
 
 @pytest.mark.parametrize(("count", "kept", "shown"), [(4, 6, 6), (5, 10, 4), (21, 20, 20)])
@@ -125,26 +128,49 @@ def test_many_entrants_cut_the_tables_sooner_than_the_tests(count, kept, shown):
     assert (len(table.rows), "first entrant's" in table.title) == (shown, count > 4)
 
 
+def test_scores_of_many_values_get_the_usual_mann_whitney_test():
+    ours, theirs = [1.0, 2, 2, 5, 7, 9], [0.0, 0, 1, 2, 3, 3]
+    parts = (played(who, [True] * 6, scores=it) for who, it in (("a", ours), ("b", theirs)))
+    _, found = summarise(frame(*parts)).tests
+    assert (found.ahead, found.p) == ("a", pytest.approx(mannwhitneyu(ours, theirs).pvalue))
+
+
 def test_equal_results_are_not_significant():
     summary = summarise(frame(played("a", [True] * 30), played("b", [True] * 30)))
     assert [it.games_by_wins + it.games_by_scores for it in summary.significance] == [0, 0]
     assert summary.differences[0].win_rate.low < 0 < summary.differences[0].win_rate.high
 
 
-def test_the_paired_interval_is_agresti_and_mins():
-    b, c, n = 15 + 0.5, 5 + 0.5, 100 + 2
-    half = 1.959964 * np.sqrt(b + c - (b - c) ** 2 / n) / n
-    found = paired_difference([1] * 55 + [0] * 45, [0] * 15 + [1] * 45 + [0] * 40)
-    expected = 0.1, (b - c) / n - half, (b - c) / n + half
-    assert (found.value, found.low, found.high) == pytest.approx(expected)
+def test_the_episodes_of_one_game_count_as_one_case_among_games():
+    def entrants(games):
+        parts = (
+            played(who, [who == "a" and n % 2 == 0] * (200 // games), game=str(n))
+            for n in range(games)
+            for who in "ab"
+        )
+        return summarise(frame(*parts))
+
+    few, many = entrants(4), entrants(40)
+    for summary, games in (few, 4), (many, 40):
+        found, expected = summary.entrants[0].win_rate, proportion(games / 2, games)
+        assert (found.low, found.high) == pytest.approx((expected.low, expected.high))
+    assert [tables_of(it)["differences"].rows[0][-1] for it in (few, many)] == ["no", "yes"]
+    assert few.entrants[0].games["0"].win_rate == proportion(50, 50)
 
 
-def test_the_paired_interval_covers_the_truth():
-    chance, covered = np.random.default_rng(0), 0
-    for luck in chance.random((1000, 50)):
-        found = paired_difference(list(1.0 * (luck < 0.6)), list(1.0 * (abs(luck - 0.4) < 0.25)))
-        covered += found.low <= 0.1 <= found.high
-    assert covered > 930
+def test_a_recipe_is_not_found_better_for_having_several_fits():
+    """Both win a fifth of their episodes, but the mean over five fits is seldom 0."""
+    chance, parts = np.random.default_rng(0), []
+    for game in map(str, range(40)):
+        for model, fit in [("true", None), *(("m", fit) for fit in range(5))]:
+            parts.append(played("a", chance.random(40) < 0.2, game=game, model=model, fit=fit))
+    assert sum(it.games_by_wins for it in summarise(frame(*parts)).significance) <= 4
+
+
+@pytest.mark.parametrize("score", [0.956, -138.25, 0.0004321, 12345.67])
+def test_a_mean_score_keeps_its_digits(score):
+    table = tables_of(summarise(frame(played("a", [True], scores=[score]))))["standings"]
+    assert f" & {score} & " in to_latex(table)
 
 
 def test_fits_are_averaged_and_retention_uses_the_runs_that_all_finished():
@@ -160,8 +186,10 @@ def test_fits_are_averaged_and_retention_uses_the_runs_that_all_finished():
     assert (true.win_rate, true.failed, true.retention) == (proportion(3, 4), 1, None)
     assert (learned.wins, learned.episodes, learned.win_rate) == (5, 10, proportion(2.5, 5))
     assert [it.win_rate.value for it in learned.fits] == [0.6, 0.4]
-    assert learned.retention == retention(1.5, 3, 4)
-    assert learned.retention_over_random == retention(1.5, 3, 4, 1)
+    assert learned.retention == retention([1, 0.5, 0, 0], [1, 1, 1, 0], [1] * 4)
+    assert learned.retention_over_random == retention(
+        [1, 0.5, 0, 0], [1, 1, 1, 0], [1] * 4, [1, 0, 0, 0]
+    )
     assert (random.name, random.retention, summary.same_runs) == ("random", None, False)
     assert (summary.differences[0].win_rate.value, summary.differences[0].win_rate.count) == (
         0.375,
@@ -239,3 +267,23 @@ def test_a_comparison_with_no_finished_episode_still_reports(tmp_path, episodes)
     failures = frame(played("a", [None]), played("b", [None]))[:episodes]
     Comparison(tmp_path / "a.sqlite", failures).export(tmp_path)
     assert f"0 episodes of {episodes} entrants" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "DELETE FROM episodes",
+        "UPDATE episodes SET error = 'x', outcome = NULL, score = NULL, ticks = NULL, calls = NULL",
+    ],
+)
+def test_a_file_without_a_finished_episode_is_read(command, tmp_path, edit):
+    path = shutil.copy(FIXTURE, tmp_path)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(edit)
+    for options in ([], ["--json"], ["--export", "tables"]):
+        ran = command("compare", path, *options)
+        assert ran.code == 0
+        assert "go by the score" not in ran.out
+    assert "0 episodes of" in (tmp_path / "tables" / "report.html").read_text()
+    refused = command("tune", path, "--out", "tuned.json")
+    assert (refused.code > 0, "no finished episode" in refused.err) == (True, True)

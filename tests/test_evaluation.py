@@ -1,3 +1,4 @@
+import json
 from collections import Counter
 from itertools import pairwise
 
@@ -5,16 +6,20 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
 
 import fml
 from fml.collecting.collect import collect_test_episodes, replay
-from fml.estimates import pooled_share, proportion, retention
 from fml.evaluation.changes import changes
 from fml.evaluation.following import following
 from fml.evaluation.scoring import score_endings
 from fml.evaluation.states import change_overlap
-from support import entries, state_of
+from support import entries, sprites
+
+
+def state_of(seen):
+    """The state as the figures define it."""
+    poses = Counter((*row[1:4], *row[6:]) for row in sprites(seen).values())
+    return poses, seen.score, seen.resources, seen.outcome
 
 
 def test_figures_of_a_case_worked_by_hand(write_game):
@@ -73,10 +78,11 @@ def test_errors_of_removal_birth_score_and_ending_are_named(write_game):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:the model was fitted on levels")
 def test_calibration_tells_right_chances_from_wrong_ones(write_game):
     def nest_game(chance):
-        sprites = f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={chance} cooldown=1"
-        return write_game(sprites, "avatar wall EOS > stepBack", "n > nest", ["wAw/www/wnw"] * 2)
+        types = f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={chance} cooldown=1"
+        return write_game(types, "avatar wall EOS > stepBack", "n > nest", ["wAw/www/wnw"] * 2)
 
     game = nest_game(0.3)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=1500))
@@ -158,35 +164,35 @@ def test_change_overlap_agrees_with_counters(before, after, guessed):
     assert change_overlap(*arrays) == (2 * hits, total)
 
 
-@given(st.integers(0, 50), st.integers(0, 50))
-def test_a_proportion_has_wilsons_interval(hits, misses):
-    found = proportion(hits, hits + misses + 1)
-    wilson = binomtest(hits, hits + misses + 1).proportion_ci(method="wilson")
-    assert (found.low, found.high) == pytest.approx(tuple(wilson), abs=1e-6)
+def ship_game(write_game, avatar):
+    return write_game(f"avatar > {avatar}", "avatar wall EOS > stepBack", "", ["wwwww/w A w/wwwww"])
 
 
-def test_errors_bunched_in_episodes_widen_the_interval():
-    even, bunched = pooled_share([90] * 10, [100] * 10), pooled_share([100] * 9 + [0], [100] * 10)
-    assert even.value == bunched.value == 0.9
-    assert bunched.high - bunched.low > 3 * (even.high - even.low)
-    assert pooled_share([100], [100]).low < 1
+def test_a_wrong_heading_is_not_exact(write_game):
+    """Both avatars walk alike, but only the second one turns."""
+    walker, turner = (ship_game(write_game, it) for it in ("MovingAvatar", "OrientedAvatar"))
+    model = fml.TreeModel().fit(fml.collect(walker, levels=[0], steps=200))
+    episode = replay(turner, 0, 0, ["UP", "NIL", "DOWN", "NIL"], "by hand")
+    assert len({frozenset(entries(it)) for it in episode.observations()}) == 1
+    found = fml.evaluate(model, fml.Dataset([episode]))
+    assert (found.exact.model.value, found.exact.nothing_changes.value) == (1 / 2, 1 / 2)
+    assert found.exact_at[2].model.value == 0
+    assert (found.types[0].name, found.types[0].wrong) == ("avatar", 2)
+    (error,) = found.error_kinds
+    assert (error.type, error.kind, error.transitions) == ("avatar", "wrong heading", 2)
+    assert (error.example.real, error.example.predicted) == ("faces up", "keeps its heading")
+
+    data = fml.collect(turner, levels=[0], steps=300)
+    right, blind = (fml.TreeModel(sensors=it).fit(data) for it in ("staged", "local"))
+    assert fml.evaluate(right, fml.Dataset([episode])).exact.model.value == 1
+    assert fml.evaluate(blind, fml.Dataset([episode])).exact.model.value == 1 / 2
 
 
-@pytest.mark.parametrize("rates", [(0.4, 0.6, 0.1), (0.9, 0.9, 0.3)])
-def test_retention_intervals_cover_the_truth(rates):
-    learned, true, random = rates
-    covered = Counter()
-    for wins in np.random.default_rng(0).binomial(40, rates, (300, 3)).tolist():
-        for name, found, truth in (
-            ("plain", retention(*wins[:2], 40), learned / true),
-            ("over", retention(*wins[:2], 40, wins[2]), (learned - random) / (true - random)),
-        ):
-            covered[name] += found.low <= truth <= (found.high or np.inf)
-    assert all(0.91 < count / 300 < 0.995 for count in covered.values())
-
-
-def test_retention_needs_wins_to_retain():
-    assert retention(3, 6, 10).value == 0.5
-    assert retention(4, 6, 10, 2).value == 0.5
-    assert retention(1, 0, 10).value is None
-    assert retention(3, 2, 10, 2).value is None
+def test_play_says_which_search_played(command):
+    line = ["play", "gym:FrozenLake-v1", "--calls", "20", "--max-ticks", "3"]
+    record = json.loads(command(*line, "--json").out)
+    (episode,) = record["played"]
+    assert record["algorithms"] == episode["algorithms"]
+    ((name, moves),) = record["algorithms"].items()
+    assert (moves, name != "tree search") == (episode["ticks"], True)
+    assert f"by {name}" in command(*line).out

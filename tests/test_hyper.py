@@ -113,7 +113,8 @@ def test_a_planted_answer_is_found_by_the_sound_method_alone(tuned, tmp_path, fi
     found = tuned(planted=True)
     assert found["single_best"] == pytest.approx(0.63, abs=0.05)
     assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.8
-    assert found["gain"]["low"] > 0.1 > found["shuffled"]["gain"]["value"]
+    assert found["gain"]["low"] > 0.05
+    assert found["gain"]["value"] > 0.1 > found["shuffled"]["gain"]["value"]
     assert found["published"]["assessment"]["gain"]["low"] <= 0
     assert all(max(it["tuned"].values()) < 0.6 for it in found["published"]["accuracies"].values())
 

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import pytest
 
 import fml
@@ -220,11 +221,15 @@ def test_each_kind_of_error_has_pictures_of_its_example(page, finished):
     assert page.inner_text("#unseen-types b") == STRANGER
 
 
-def test_results_without_a_diagnosis_still_make_a_report(fitted):
+def test_the_report_has_the_searches_that_played_and_the_digits_of_a_return(fitted):
     results = read_results(Path(__file__).parent / "fixtures/results-1.json")
+    (first,) = results.played["true"]
+    results.played["true"] = [msgspec.structs.replace(first, algorithms={"value search": 7})]
+    results.summary.agents["true"].mean_score = 0.956
     html = render_report(results, *fitted("keyhunt"))
-    assert 'id="errors"' in html
-    assert 'id="curves"' not in html
+    assert "True game: 7 moves by value search." in html
+    assert "algorithms-learned" not in html
+    assert ">0.956<" in html
 
 
 def test_settings_say_what_made_the_run(page, finished):

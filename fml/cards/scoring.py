@@ -9,6 +9,7 @@ import numpy as np
 
 from fml.cards.archetypes import Archetypes
 from fml.cards.predictors import BIGRAMS, Bigrams, Frequency, Predictor
+from fml.estimates import pooled_share
 from fml_datasets.cards import CardTable, Side
 
 PREDICTORS: dict[str, Callable[[CardTable, Sequence[Side]], Predictor]] = {
@@ -17,14 +18,13 @@ PREDICTORS: dict[str, Callable[[CardTable, Sequence[Side]], Predictor]] = {
     "best": Archetypes,
 }
 _TURNS, _TOP = 10, 10
-_RESAMPLES = 1_000
 
 
 class Shares(msgspec.Struct):
     top_later: float  # the top card is played later
     top10_later: float  # of the top ten, those played later
     next_turn: float  # one of the top ten is played in the next turn
-    next_turn_interval: tuple[float, float]  # at 95%, by a bootstrap over games
+    next_turn_interval: tuple[float, float]  # at 95%, with the games as clusters
     cases: int
 
 
@@ -45,8 +45,6 @@ def score(predictor: Predictor, sides: Sequence[Side]) -> Shares:
                 [*hits, any(it in soon for it in top), 1]
             )
     sums = np.array(list(games.values()))
-    chances = np.full(len(sums), 1 / len(sums))
-    drawn = np.random.default_rng(0).multinomial(len(sums), chances, _RESAMPLES) @ sums
-    low, high = np.quantile(drawn[:, 2] / drawn[:, 3], [0.025, 0.975]).tolist()
+    _, low, high, _ = msgspec.structs.astuple(pooled_share(sums[:, 2], sums[:, 3]))
     first, ten, soonest, cases = sums.sum(axis=0).tolist()
     return Shares(first / cases, ten / cases, soonest / cases, (low, high), round(cases))

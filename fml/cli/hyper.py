@@ -30,13 +30,16 @@ def features(
     from fml.cli.tables import print_table
     from fml.games import find_game, is_duel, is_gdl
     from fml.hyper.features import level_features
+    from fml.relatedness import require_related
 
     if is_gdl(path := find_game(game)):
         raise InputError(f"{game}: features are of VGDL games; use `fml analyze` for this one")
     if is_duel(path):
         raise InputError(f"{game}: a duel has no features; give a VGDL game")
-    loaded = fml.load_game(path)
-    found = level_features(loaded, level, load_model(model) if model else None, seed)
+    loaded, fitted = fml.load_game(path), load_model(model) if model else None
+    if fitted:
+        require_related(fitted, loaded)
+    found = level_features(loaded, level, fitted, seed)
     if json:
         print_json(found)
     else:

@@ -104,7 +104,6 @@ def fit(
     levels: Annotated[str | None, Option(help="Levels to learn from.", show_default="all")] = None,
     columns: Columns = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model file.")] = False,
-    seed: Annotated[int, Option(help="Has no effect: every fit is deterministic.")] = 0,
     json: Json = False,
 ) -> None:
     """Learn a model from transitions."""

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from fml.cli.console import print_json, progress_bars, say
 from fml.cli.options import require_writable
 from fml.cli.records import played_record
-from fml.cli.tables import print_agents, print_table
+from fml.cli.tables import print_agents, print_algorithms, print_table
 from fml.experiment.episodes import Job
 from fml.experiment.results import summarise_agent
 from fml.models.model import Model
@@ -52,8 +54,11 @@ def print_learning(
     game: str, frozen: Sequence[Result], learning: Sequence[Learned], json: bool
 ) -> None:
     results = [it.result for it in learning]
+    summary = summarise_agent(results)
+    # Each episode is played on what the earlier ones taught, so together they are one case.
+    summary.win_rate = replace(summary.win_rate, low=None, high=None)
     if json:
-        record = played_record(game, "learning", results)
+        record = played_record(game, "learning", results) | {"win_rate": summary.win_rate}
         for episode, it in zip(record["played"], learning, strict=True):
             episode["refits"] = it.refits
         record["refits"] = sum(it.refits for it in learning)
@@ -65,7 +70,9 @@ def print_learning(
         for it, refits in learning
     )
     print_table(("level", "seed", "frozen", "learning", "refits"), rows)
-    print_agents({"frozen": summarise_agent(frozen), "learning": summarise_agent(results)})
+    print_agents({"frozen": summarise_agent(frozen), "learning": summary})
+    print_algorithms("frozen", frozen)
+    print_algorithms("learning", results)
 
 
 def _in_brief(result: Result) -> str:

@@ -22,10 +22,9 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
         f"Predictions of {evaluation.transitions:,} transitions "
         f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
     )
-    exact_at = evaluation.exact_at or {10: evaluation.exact_at_10}
     figures = {
         "exact": evaluation.exact,
-        **{f"exact at {k}": figure for k, figure in exact_at.items() if k > 1},
+        **{f"exact at {k}": figure for k, figure in evaluation.exact_at.items() if k > 1},
         "sensor accuracy": evaluation.sensor_accuracy,
         "object accuracy": evaluation.object_accuracy,
         "change F1": evaluation.change_f1,
@@ -80,7 +79,7 @@ def print_readings(evaluation: ReadingsEvaluation) -> None:
 
 
 def print_diagnosis(evaluation: Evaluation) -> None:
-    if evaluation.calibration and evaluation.calibration.groups:
+    if evaluation.calibration.groups:
         _print_calibration(evaluation.calibration)
     if evaluation.error_kinds:
         header = "commonest errors", "transitions", "by chance", "example"

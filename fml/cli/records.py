@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fml.experiment.results import summarise_agent
-from fml.playing import Result
+from fml.playing import Result, moves_by_algorithm
 
 
 def played_record(game: str, agent: str, played: Sequence[Result]) -> dict[str, Any]:
@@ -14,5 +14,6 @@ def played_record(game: str, agent: str, played: Sequence[Result]) -> dict[str, 
         "game": game,
         "agent": agent,
         **asdict(summarise_agent(played)),
+        "algorithms": moves_by_algorithm(played) or None,
         "played": [{**asdict(it), "won": it.won, "ticks": it.ticks} for it in played],
     }

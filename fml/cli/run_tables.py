@@ -2,10 +2,11 @@
 
 from fml.cli.console import output
 from fml.cli.predictions import print_evaluation, print_readings
-from fml.cli.tables import levels_text, print_agents, print_choices, print_table
-from fml.estimates import mean_of
+from fml.cli.tables import levels_text, print_agents, print_algorithms, print_choices, print_table
+from fml.estimates import Estimate, score_text
 from fml.evaluation.figures import Evaluation
 from fml.experiment.results import AgentSummary, Pooled, Results, Summary
+from fml.playing import mean_returns
 from fml.report.formats import budget
 
 
@@ -28,20 +29,26 @@ def print_run(results: Results, by_seeds: bool) -> None:
     print_choices(results.played["learned"])
     has_outcomes = summary.agents["learned"].illegal_moves is not None
     if by_seeds and not has_outcomes and not any(it.wins for it in summary.agents.values()):
-        returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
         rows = (
-            (name, it.count, it, f"{summary.agents[name].mean_ticks:.0f}")
-            for name, it in returns.items()
+            (name, it.count, _mean_return(it), f"{summary.agents[name].mean_ticks:.0f}")
+            for name, it in mean_returns(results.played).items()
         )
         print_table(("agent", "episodes", "mean return (95%)", "mean ticks"), rows)
         output.print("No episode was won; --win says which endings count.")
     else:
         _print_play(summary)
+    for name, played in results.played.items():
+        print_algorithms(name, played)
+
+
+def _mean_return(mean: Estimate) -> str:
+    value, *bounds = (score_text(it) for it in (mean.value, mean.low, mean.high) if it is not None)
+    return f"{value} ({' to '.join(bounds) or 'no interval'})"
 
 
 def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
     def cell(it: AgentSummary) -> str:
-        return f"{it.wins} of {it.episodes}, score {it.mean_score:.1f}"
+        return f"{it.wins} of {it.episodes}, score {score_text(it.mean_score)}"
 
     print_table(
         ("game", *pooled.agents, "retention (95%)"),
@@ -50,7 +57,7 @@ def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
             for name, run in summaries.items()
         ),
     )
-    output.print("All games, pooled")
+    output.print("All games, pooled; the intervals count each game once")
     _print_play(pooled)
 
 

@@ -6,8 +6,9 @@ from rich import box
 from rich.table import Table
 
 from fml.cli.console import output
+from fml.estimates import score_text
 from fml.experiment.results import AgentSummary
-from fml.playing import Result
+from fml.playing import Result, moves_by_algorithm
 
 NO_OUTCOMES = "No episode was won or lost, so go by the score. (For gym: games, see --win.)"
 
@@ -29,7 +30,7 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
                 name,
                 f"{it.wins} of {it.episodes}",
                 it.win_rate,
-                f"{it.mean_score:.1f}",
+                score_text(it.mean_score),
                 f"{it.mean_ticks:.0f}",
             )
             for name, it in agents.items()
@@ -43,6 +44,13 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
 def print_illegal(agent: str, count: int) -> None:
     replaced = ", each replaced by a random legal one" * bool(count)
     output.print(f"{agent} chose {counted(count, 'illegal move')}{replaced}", soft_wrap=True)
+
+
+def print_algorithms(agent: str, played: Sequence[Result]) -> None:
+    """Say which searches played, if MCTS handed over to another."""
+    if moves := moves_by_algorithm(played):
+        parts = (f"{counted(count, 'move')} by {name}" for name, count in moves.items())
+        output.print(f"{agent}: {', '.join(parts)}", soft_wrap=True)
 
 
 def print_choices(played: Iterable[Result], heading: str = "Level") -> None:

@@ -23,16 +23,23 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
 def mann_whitney(first: Floats, second: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Test each row of one `[tests, runs]` array against that of the other.
 
-    Return the two-sided p, corrected for ties, and whether the first ranks higher.
+    Return the two-sided p, corrected for ties, and whether the first ranks higher. With only two
+    values, as in wins, the normal approximation finds too much, so p is exact, as in Fisher's test.
     """
-    from scipy.stats import mannwhitneyu
+    from scipy.stats import hypergeom, mannwhitneyu
 
-    varied = np.ptp(np.hstack([first, second]), axis=1) > 0
+    both, runs = np.hstack([first, second]), first.shape[1]
+    varied = np.ptp(both, axis=1) > 0
     p, higher = np.ones(len(first)), np.zeros(len(first), bool)
     if varied.any():
         test = mannwhitneyu(first[varied], second[varied], axis=1, method="asymptotic")
         p[varied] = test.pvalue
-        higher[varied] = test.statistic > first.shape[1] * second.shape[1] / 2
+        higher[varied] = test.statistic > runs**2 / 2
+    top = both == both.max(axis=1, keepdims=True)
+    binary = varied & (top | (both == both.min(axis=1, keepdims=True))).all(axis=1)
+    ours, theirs = top[binary, :runs].sum(axis=1), top[binary, runs:].sum(axis=1)
+    tail = hypergeom.cdf(np.minimum(ours, theirs), 2 * runs, ours + theirs, runs)
+    p[binary] = np.minimum(2 * tail, 1)
     return p, higher
 
 

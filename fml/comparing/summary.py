@@ -1,17 +1,19 @@
 """The statistics of a comparison.
 
 An entrant is an agent with a model. A run is a game, level and seed: the fits of a recipe all play
-it, so their results are averaged, and intervals and tests count the run once.
+it, so their results are averaged, and intervals count the run once. Over several games, the runs of
+a game are alike, so the games are the independent cases.
 """
 
 from itertools import combinations
 
 import msgspec
+import numpy as np
 import pandas as pd
 
 from fml.comparing.ranking import formula_1
 from fml.comparing.significance import GameTest, Significance, mann_whitney_tests
-from fml.estimates import Estimate, paired_difference, proportion, retention
+from fml.estimates import Estimate, Reals, paired_difference, retention, win_rate
 
 _RUN = ["game", "level", "seed"]
 _FIGURES = ["won", "score", "ticks"]
@@ -72,6 +74,8 @@ class Summary(msgspec.Struct):
 
 
 def summarise(episodes: pd.DataFrame) -> Summary:
+    if episodes.empty:
+        return Summary([], True, [], [], [], [], {})
     plain = episodes.model.isin(["", "true"])
     names = episodes.agent.where(
         (episodes.model == "") | plain.all(), episodes.agent + " on " + episodes.model
@@ -91,10 +95,10 @@ def summarise(episodes: pd.DataFrame) -> Summary:
         len({frozenset(it.index) for it in runs.values()}) <= 1,
         [_entrant(name, parts[name], runs, named, points) for name in parts],
         [
-            Difference(first, second, paired_difference(*_shared(runs[first], runs[second])))
+            Difference(first, second, _difference(runs[first], runs[second]))
             for first, second in combinations(runs, 2)
         ],
-        *mann_whitney_tests(runs),
+        *mann_whitney_tests({name: _one_fit_a_run(part) for name, part in parts.items()}),
         {str(error): int(count) for error, count in frame.error.value_counts().items()},
     )
 
@@ -103,12 +107,29 @@ def _runs(episodes: pd.DataFrame) -> pd.DataFrame:
     return episodes[episodes.error.isna()].groupby(_RUN)[_FIGURES].mean()
 
 
-def _shared(*runs: pd.DataFrame) -> list[list[float]]:
-    """Return each one's wins on the runs that all have."""
-    wins: list[list[float]] = (
-        pd.concat([it.won for it in runs], axis=1, join="inner").to_numpy().T.tolist()
-    )
-    return wins
+def _one_fit_a_run(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Let the fits take turns. Their means vary less than episodes, which misleads rank tests."""
+    finished = episodes[episodes.error.isna()].sort_values("fit", kind="stable")
+    runs = finished.groupby(_RUN)
+    turns = runs.ngroup() % runs.won.transform("size")
+    return _runs(finished[runs.cumcount() == turns])
+
+
+def _shared(*runs: pd.DataFrame) -> tuple[Reals, Reals]:
+    """Return `[entrants, clusters]` of wins on the runs that all have, and each cluster's runs.
+
+    A cluster is a game, or a run if there is only one game.
+    """
+    wins = pd.concat([it.won for it in runs], axis=1, join="inner")
+    games, names = pd.factorize(wins.index.get_level_values("game"))
+    clusters = games if len(names) > 1 else np.arange(len(wins))
+    sums = [np.bincount(clusters, it) for it in wins.to_numpy(float).T]
+    return np.array(sums), np.bincount(clusters).astype(float)
+
+
+def _difference(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+    (ours, theirs), counts = _shared(first, second)
+    return paired_difference(ours - theirs, counts)
 
 
 def _points(contest: Runs) -> dict[str, float]:
@@ -117,7 +138,8 @@ def _points(contest: Runs) -> dict[str, float]:
 
 
 def _win_rate(runs: pd.DataFrame) -> Estimate:
-    return proportion(float(runs.won.sum()), len(runs))
+    games = runs.won.groupby("game")
+    return win_rate(games.sum().tolist(), games.size().tolist())
 
 
 def _tally(episodes: pd.DataFrame, runs: pd.DataFrame, points: float) -> Tally:
@@ -167,7 +189,7 @@ def _retentions(
         return None, None
 
     def ratio(*names: str) -> Estimate:
-        learned, on_true, *floor = _shared(*(runs[it] for it in names))
-        return retention(sum(learned), sum(on_true), len(learned), *map(sum, floor))
+        (learned, on_true, *floor), counts = _shared(*(runs[it] for it in names))
+        return retention(learned, on_true, counts, *floor)
 
     return ratio(name, true), None if random is None else ratio(name, true, random)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fml.comparing.ranking import SIGNIFICANCE
 from fml.comparing.summary import Summary, Tally
-from fml.estimates import Estimate
+from fml.estimates import Estimate, score_text
 
 _GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
 
@@ -36,9 +36,13 @@ def tables_of(summary: Summary) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table.rows}
 
 
+def _by_games(summary: Summary) -> str:
+    return "; the intervals count each game once" if len(summary.games) > 1 else ""
+
+
 def _standings(summary: Summary) -> Table:
     return Table(
-        "All games, pooled",
+        "All games, pooled" + _by_games(summary),
         (
             "entrant",
             "wins",
@@ -55,7 +59,7 @@ def _standings(summary: Summary) -> Table:
                 _wins(it),
                 str(it.win_rate),
                 f"{it.win_rate.count:,}",
-                _number(it.mean_score, ".1f"),
+                "n/a" if it.mean_score is None else score_text(it.mean_score),
                 f"{round(it.points, 1):g}",
                 _number(it.calls_per_move, ",.0f"),
                 _number(it.cpu_ms_per_move, ".2f"),
@@ -91,7 +95,7 @@ def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
 def _differences(summary: Summary) -> Table:
     names, scope = _pairs_shown(summary)
     return Table(
-        f"Paired differences in win rate, first less second{scope}",
+        f"Paired differences in win rate, first less second{scope}{_by_games(summary)}",
         ("first", "second", "difference (95%)", "runs", "significant"),
         [
             (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}", _verdict(it.win_rate))
@@ -129,7 +133,7 @@ def _significance(summary: Summary) -> Table:
 
 def _retention(summary: Summary) -> Table:
     return Table(
-        "Retention",
+        "Retention" + _by_games(summary),
         ("entrant", "retention (95%)", "over random (95%)", "runs"),
         [
             (it.name, str(kept), _estimate(it.retention_over_random), f"{kept.count:,}")

@@ -1,13 +1,16 @@
 """What a tick did to each object, in a form that real, predicted and sampled ticks share."""
 
+from bisect import insort
 from collections import Counter
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from fml.evaluation.states import headings
 from fml_engine.contract.observation import Objects, Observation
 
 Place = tuple[int, int]
+Heading = tuple[float, float]
 
 
 class Subject(NamedTuple):
@@ -36,6 +39,21 @@ def changes(before: Observation, after: Observation) -> Changes:
         found |= dict.fromkeys(_subjects(before, _without(old, kept)), "gone")
     if len(heirs) < len(new):
         found |= Counter(it._replace(id=None) for it in _subjects(after, _without(new, heirs)))
+    return found
+
+
+def facings(before: Observation, after: Observation) -> dict[Subject, list[Heading]]:
+    """Return the new heading of each object that turned, and those of the newborn at each place."""
+    old, new = before.objects, after.objects
+    kept, heirs = _survivors(before, after)
+    turned = (headings(old)[kept] != headings(new)[heirs]).any(axis=1)
+    born = _without(new, heirs)
+    subjects = _subjects(before, old.take(kept[turned]))
+    subjects += [it._replace(id=None) for it in _subjects(after, born)]
+    found: dict[Subject, list[Heading]] = {}
+    ways = [*headings(new)[heirs[turned]].tolist(), *headings(born).tolist()]
+    for subject, (x, y) in zip(subjects, ways, strict=True):
+        insort(found.setdefault(subject, []), (x, y))
     return found
 
 

@@ -1,5 +1,7 @@
 """What an evaluation reports. `docs/figures.md` has the definitions."""
 
+from typing import Any
+
 import msgspec
 
 from fml.estimates import Estimate
@@ -87,11 +89,10 @@ class Evaluation(msgspec.Struct):
     wrong_score: int  # transitions
     wrong_resources: int
     wrong_outcome: int
-    # Stored results may lack these.
-    exact_at: dict[int, Figure] | None = None  # by the steps of `HORIZONS`
-    calibration: Calibration | None = None
-    error_kinds: list[ErrorKind] | None = None  # the commonest, in order
-    unseen_types: list[str] | None = None  # in the test episodes, but not in training
+    exact_at: dict[int, Figure]  # by the steps of `HORIZONS`
+    calibration: Calibration
+    error_kinds: list[ErrorKind]  # the commonest, in order
+    unseen_types: list[str]  # in the test episodes, but not in training
 
 
 class Size(msgspec.Struct):
@@ -124,3 +125,18 @@ class ReadingsEvaluation(msgspec.Struct):
     fluents: Figure | None = None  # all of the next state's are right
     legal_moves: Figure | None = None  # of all roles
     goals: Figure | None = None  # at the true endings
+
+
+def read_evaluation(stored: Any) -> Evaluation | ReadingsEvaluation:
+    """A stored evaluation has no tag: it is of objects if it lists their types."""
+    if not (isinstance(stored, dict) and "types" in stored):
+        return msgspec.convert(stored, ReadingsEvaluation, str_keys=True)
+    if "exact_at" not in stored:  # the earliest form of version 1, which measured less
+        types = msgspec.convert(stored["types"], list[TypeErrors])
+        stored = stored | {
+            "exact_at": {1: stored.get("exact"), HORIZON: stored.get("exact_at_10")},
+            "calibration": Calibration(0, 0, [], 0, 0),
+            "error_kinds": [],
+            "unseen_types": [it.name for it in types if not it.trained],
+        }
+    return msgspec.convert(stored, Evaluation, str_keys=True)

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fml.estimates import pooled_share, proportion
-from fml.evaluation.figures import HORIZON, AnyEndings, Detection, Figure, ReadingsEvaluation
+from fml.estimates import pooled_share, zero_share
+from fml.evaluation.endings import detection
+from fml.evaluation.figures import HORIZON, AnyEndings, Figure, ReadingsEvaluation
 from fml.models.fluents.state import LearnedPosition, LearnedSeat
 from fml.models.own import AnyModel
 from fml_datasets.dataset import Dataset
@@ -14,25 +15,24 @@ from fml_datasets.matches import Match
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Turn
 
-_MOST_GROUPS = 1_000  # of episodes, which the intervals resample
-
 
 def score_matches(
     model: AnyModel, data: Dataset, progress: Callable[[int, int], None]
 ) -> ReadingsEvaluation:
-    groups, done, total = min(len(data.episodes), _MOST_GROUPS), 0, len(data)
-    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((groups, 3), int))
+    done, total = 0, len(data)
+    sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(data.episodes), 3), int))
     for number, match in enumerate(data.episodes):
         for name, *hits in _verdicts(model, match):
-            sums[name][number % groups] += *hits, 1
+            sums[name][number] += *hits, 1
         done += len(match)
         progress(done, total)
 
     def figure(name: str) -> Figure:
         hits, unchanged, cases = sums[name].T.tolist()
-        return Figure(pooled_share(hits, cases), pooled_share(unchanged, cases))
+        baseline = zero_share(sum(cases)) if name == "goals" else pooled_share(unchanged, cases)
+        return Figure(pooled_share(hits, cases), baseline)
 
-    (both, _, called), ended = sums["called"].sum(axis=0).tolist(), int(sums["goals"][:, 2].sum())
+    calls = sums["called"][:, [0, 2]], sums["goals"][:, 2], sums["exact"][:, 2]
     return ReadingsEvaluation(
         levels=list(data.levels),
         episodes=len(data.episodes),
@@ -42,7 +42,7 @@ def score_matches(
         cell_accuracy=None,
         sensors=[],
         reward=None,
-        endings=AnyEndings(Detection(proportion(both, called), proportion(both, ended))),
+        endings=AnyEndings(detection(np.column_stack(calls))),
         fluents=figure("fluents"),
         legal_moves=figure("legal"),
         goals=figure("goals"),

@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Sequence
 from itertools import tee
+from typing import NamedTuple
 
-from fml.evaluation.changes import Change, Subject, changes
+from fml.evaluation.changes import Change, Heading, Subject, changes, facings
 from fml.evaluation.figures import ErrorKind, Example
 from fml.evaluation.following import ending, samples
 from fml.evaluation.states import differing_parts
@@ -15,8 +16,20 @@ _KINDS_KEPT = 8
 _MOVE_KINDS_KEPT = 4  # or the errors about a few random walkers would hide all others
 _CASES_CHECKED = 10  # of each kind
 _DRAWS = 32
+_WAYS: dict[Heading, str] = {
+    (0, -1): "up",
+    (-1, 0): "left",
+    (0, 1): "down",
+    (1, 0): "right",
+    (0, 0): "nowhere",
+}
 
-Topic = Subject | str  # an object or a birth; or the score, the resources or the outcome
+
+class _HeadingOf(NamedTuple):
+    subject: Subject
+
+
+Topic = Subject | _HeadingOf | str  # the last is the score, the resources or the outcome
 
 
 class MistakeTally:
@@ -44,6 +57,11 @@ class MistakeTally:
             if subject.name in wrong_types and real.get(subject) != ours.get(subject):
                 kind = _object_kind(subject, real.get(subject), ours.get(subject))
                 topics.setdefault((kind, subject.name), subject)
+        turns, our_turns = facings(before, after), facings(before, predicted)
+        for subject in turns | our_turns:
+            in_place = subject.name in wrong_types and real.get(subject) == ours.get(subject)
+            if in_place and turns.get(subject) != our_turns.get(subject):
+                topics.setdefault(("wrong heading", subject.name), _HeadingOf(subject))
         for part in differing_parts(predicted, after):
             if part != "outcome":
                 topics[f"wrong {part}", None] = part
@@ -55,10 +73,13 @@ class MistakeTally:
         def is_right(topic: Topic, seen: Observation) -> bool:
             if isinstance(topic, str):
                 return topic not in differing_parts(seen, after)
+            if isinstance(topic, _HeadingOf):
+                return facings(before, seen).get(topic.subject) == turns.get(topic.subject)
             return changes(before, seen).get(topic) == real.get(topic)
 
         def example(topic: Topic) -> Example:
-            place = None if isinstance(topic, str) else topic.place
+            about = topic.subject if isinstance(topic, _HeadingOf) else topic
+            place = None if isinstance(about, str) else about.place
             words = (_describe(topic, before, seen) for seen in (after, predicted))
             return Example(origin.level, origin.seed, list(actions[: after.tick]), place, *words)
 
@@ -77,7 +98,7 @@ class MistakeTally:
 
     def commonest(self) -> list[ErrorKind]:
         kinds = sorted(self._kinds.values(), key=lambda it: -it.transitions)
-        dropped = [it for it in kinds if it.kind.endswith("move")][_MOVE_KINDS_KEPT:]
+        dropped = [it for it in kinds if it.kind.endswith(("move", "heading"))][_MOVE_KINDS_KEPT:]
         return [it for it in kinds if it not in dropped][:_KINDS_KEPT]
 
 
@@ -90,6 +111,10 @@ def _object_kind(subject: Subject, real: Change | None, ours: Change | None) -> 
     return "missed move" if ours is None else "false move" if real is None else "wrong move"
 
 
+def _way(heading: Heading) -> str:
+    return _WAYS.get(heading, "({:.3g}, {:.3g})".format(*heading))
+
+
 def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
     """Say what became of a topic, with lengths in cells."""
     if isinstance(topic, str):
@@ -99,6 +124,9 @@ def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
             "resources": f"holds {held or 'nothing'}",
             "outcome": ending(seen) or "no ending",
         }[topic]
+    if isinstance(topic, _HeadingOf):
+        turns = facings(before, seen).get(topic.subject)
+        return f"faces {' and '.join(map(_way, turns))}" if turns else "keeps its heading"
     change = changes(before, seen).get(topic)
     if topic.id is None:
         return f"{change or 'none'} born"

@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fml.estimates import pooled_share, proportion
+from fml.estimates import pooled_share
+from fml.evaluation.changes import facings
+from fml.evaluation.endings import count_calls, detection
 from fml.evaluation.figures import (
     HORIZON,
     AnyEndings,
-    Detection,
     Figure,
     ReadingsEvaluation,
     SensorFigures,
@@ -18,12 +20,13 @@ from fml.evaluation.figures import (
 )
 from fml.models.own import AnyModel
 from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
 from fml_datasets.series import Series, joint_space
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.space import Space
 
-_MOST_GROUPS = 1_000  # of episodes, which the intervals resample
+_MOST_GROUPS = 10_000  # of episodes, whose sums are kept apart for the intervals
 
 
 class _Predicted(NamedTuple):
@@ -33,23 +36,34 @@ class _Predicted(NamedTuple):
     far: np.ndarray  # after `HORIZON` steps, from every such tick
     rewards: np.ndarray  # [ticks, model or no reward]
     endings: np.ndarray  # [ticks, predicted or real]
+    # Where an object turned, [cases, 1]. A grid has no headings, so it is not exact there.
+    turned: np.ndarray = np.zeros((1, 1), bool)
+    far_turned: np.ndarray = np.zeros((1, 1), bool)
 
 
 def score_readings(
-    model: AnyModel, data: Dataset, progress: Callable[[int, int], None]
+    model: AnyModel, data: Dataset, source: Dataset, progress: Callable[[int, int], None]
 ) -> ReadingsEvaluation:
+    """`source` is `data`, or the episodes of objects that it shows as grids."""
     space, done, total = joint_space(data.episodes), 0, len(data)
     real = np.zeros(len(space.gauges), bool)
     sums: dict[str, Any] = defaultdict(lambda: defaultdict(int))  # by figure and group
-    for number, episode in enumerate(data.episodes):
+    groups: dict[object, int] = {}  # by origin, since gaps cut a log's episode into pieces
+    for episode, original in zip(data.episodes, source.episodes, strict=True):
+        group = groups.setdefault(episode.origin, len(groups) % _MOST_GROUPS)
+        predicted = _predict(model, episode, space)
+        if isinstance(original, Episode):
+            predicted = predicted._replace(
+                turned=_turned(original, 1), far_turned=_turned(original, HORIZON)
+            )
         if space.gauges:
             states = np.nan_to_num(space.converted(episode.states, episode.space))
             real |= (states != np.rint(states)).any(axis=0)
-        for name, part in _sums(_predict(model, episode, space), bool(space.gauges)).items():
-            sums[name][number % _MOST_GROUPS] += part
+        for name, part in _sums(predicted, bool(space.gauges)).items():
+            sums[name][group] += part
         done += len(episode)
         progress(done, total)
-    stacked = {name: np.array(list(groups.values())) for name, groups in sums.items()}
+    stacked = {name: np.array(list(own.values())) for name, own in sums.items()}
 
     def figure(name: str, column: int = 0) -> Figure:
         hits, unchanged, cases = stacked[name][..., column].T.astype(int).tolist()
@@ -59,7 +73,6 @@ def score_readings(
         ours, unchanged, cases = stacked[name][..., column].sum(axis=0).tolist()
         return Size(ours / cases, unchanged / cases) if cases else None
 
-    both, called, ended = stacked["endings"].sum(axis=0).tolist()
     return ReadingsEvaluation(
         levels=list(data.levels),
         episodes=len(data.episodes),
@@ -74,8 +87,14 @@ def score_readings(
             for at, gauge in enumerate(space.gauges)
         ],
         reward=size("reward"),
-        endings=AnyEndings(Detection(proportion(both, called), proportion(both, ended))),
+        endings=AnyEndings(detection(stacked["endings"])),
     )
+
+
+def _turned(episode: Episode, stride: int) -> np.ndarray:
+    pairs = pairwise(islice(episode.observations(), 0, None, stride))
+    marks = [any(it.id is not None for it in facings(*pair)) for pair in pairs]
+    return np.array(marks, bool)[:, None]
 
 
 def _sums(it: _Predicted, by_sensor: bool) -> dict[str, np.ndarray]:
@@ -87,12 +106,12 @@ def _sums(it: _Predicted, by_sensor: bool) -> dict[str, np.ndarray]:
     predicted, real = it.endings.T
     sound = (it.rewards < 1e-6) & np.column_stack([predicted == real, ~real])
     exact = sound.copy()  # a log's last row has only its reward and its ending to be right about
-    exact[: len(it.near)] &= (it.near == 0).all(axis=2)
+    exact[: len(it.near)] &= (it.near == 0).all(axis=2) & ~it.turned
     sums = {
         "exact": summed(exact[..., None]),
-        "far exact": summed((it.far == 0).all(axis=2, keepdims=True)),
+        "far exact": summed(((it.far == 0).all(axis=2) & ~it.far_turned)[..., None]),
         "reward": summed(it.rewards[..., None]),
-        "endings": np.array([(predicted & real).sum(), predicted.sum(), real.sum()]),
+        "endings": np.array(count_calls(predicted, real)),
     }
     if not by_sensor:
         return sums | {"cells": summed(it.near == 0).sum(axis=1, keepdims=True)}

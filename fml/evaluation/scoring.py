@@ -11,12 +11,12 @@ import numpy as np
 
 from fml.collecting.collect import collect_test_episodes
 from fml.defaults import TEST_STEPS
-from fml.estimates import Estimate, pooled_share, proportion
+from fml.estimates import Estimate, pooled_share, zero_share
 from fml.evaluation.calibration import CalibrationTally
+from fml.evaluation.endings import Calls, endings_of
 from fml.evaluation.figures import (
     HORIZON,
     HORIZONS,
-    Detection,
     Endings,
     Evaluation,
     Figure,
@@ -26,6 +26,7 @@ from fml.evaluation.figures import (
 from fml.evaluation.following import ending, following
 from fml.evaluation.matches import score_matches
 from fml.evaluation.mistakes import MistakeTally
+from fml.evaluation.overlap import shares_episodes, shares_levels
 from fml.evaluation.readings import score_readings
 from fml.evaluation.states import (
     Encoder,
@@ -36,10 +37,10 @@ from fml.evaluation.states import (
 )
 from fml.models.own import AnyModel, OwnModel, as_model
 from fml.models.readings.cells import as_grids
+from fml.relatedness import require_related
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects, visible_types
 from fml_datasets.episode import Episode
 from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.observation import Outcome
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
 
@@ -66,6 +67,7 @@ def evaluate(
     model = as_model(model)
     if not isinstance(source, Dataset):
         require_kind("source", source, Game, "what fml.load_game or fml.load_dataset returns")
+    require_related(model, source)
     if levels is None:
         levels = [level for level in source.levels if level not in model.train_levels] or None
     if isinstance(source, Dataset):
@@ -77,7 +79,8 @@ def evaluate(
     if not len(data):
         raise InputError("the dataset holds no transitions; collect some first")
 
-    if _settings_of(data) & _settings_of(model.data_):
+    same_levels = not isinstance(source, Dataset) and shares_levels(model.data_, data)
+    if same_levels or shares_episodes(model.data_, data):
         shared = "levels" if shows_objects(data) else "episodes"
         message = (
             f"the model was fitted on {shared} that it is tested on, so the figures flatter it"
@@ -89,7 +92,7 @@ def evaluate(
         cells = as_grids(data) if shows_objects(data) and shows_objects(model.data_) else data
         if shows_objects(cells):
             raise InputError("the model was not fitted on objects; test it on data like its own")
-        return score_readings(model, cells, progress or (lambda done, total: None))
+        return score_readings(model, cells, data, progress or (lambda done, total: None))
 
     tally, done = _Tally(len(data)), 0
     for number, episode in enumerate(data.episodes):
@@ -107,32 +110,22 @@ def predicts_objects(model: AnyModel) -> bool:
     )
 
 
-def _settings_of(data: Dataset) -> set[object]:
-    """A game's levels, or the single episodes of a world that has none."""
-    origins = (episode.origin for episode in data.episodes)
-    return {(it.game, it.level) if shows_objects(data) else it for it in origins}
-
-
 def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
-    pairs: Counter[tuple[Outcome, Outcome]] = Counter()
-    for episode in episodes:
-        for guess, _, after in following(model, episode):
-            pairs[guess.predict(after.last_action).outcome, ending(after)] += 1
-    return _endings(pairs)
+    return endings_of(
+        [
+            [
+                (guess.predict(after.last_action).outcome, ending(after))
+                for guess, _, after in following(model, episode)
+            ]
+            for episode in episodes
+        ]
+    )
 
 
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
     if isinstance(model, OwnModel):
         return []
     return sorted(visible_types(data).keys() - visible_types(model.data_).keys())
-
-
-def _endings(pairs: Counter[tuple[Outcome, Outcome]]) -> Endings:
-    def detection(outcome: Outcome) -> Detection:
-        called, real = (sum(n for pair, n in pairs.items() if pair[i] == outcome) for i in (0, 1))
-        return Detection(*(proportion(pairs[outcome, outcome], n) for n in (called, real)))
-
-    return Endings(detection("win"), detection("loss"))
 
 
 def _ceiling(game: Game, data: Dataset, seed: int) -> Estimate:
@@ -159,7 +152,7 @@ class _Tally:
         self._sums: dict[str | int, list[np.ndarray]] = defaultdict(list)
         self._changed: Counter[int] = Counter()
         self._wrong: Counter[int | str] = Counter()
-        self._outcomes: Counter[tuple[Outcome, Outcome]] = Counter()
+        self._outcomes: list[Calls] = []
         self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
         self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
 
@@ -168,16 +161,16 @@ class _Tally:
         snapshot, actions = self._encoder.snapshot, [frame.action for frame in episode.frames[1:]]
         later = map(snapshot, episode.observations())
         ahead = deque(islice(later, max(HORIZONS)))  # the true states from this tick on
-        lots = random.Random(seed)
+        lots, outcomes = random.Random(seed), []
         for guess, before, after in following(model, episode):
             ahead.extend(islice(later, 1))
             old, new, tick_seed = ahead[0].entries, ahead[1].entries, derive_seed(seed, before.tick)
-            predicted, entries = snapshot(guess.predict(after.last_action))
-            wrong_types = differing_types(entries, new)
+            predicted, _, poses = snapshot(guess.predict(after.last_action))
+            wrong_types = differing_types(poses, ahead[1].poses)
             wrong: list[int | str] = [*wrong_types, *differing_parts(predicted, after)]
             self._wrong.update(wrong)
-            self._changed.update(differing_types(old, new))
-            self._outcomes[predicted.outcome, ending(after)] += 1
+            self._changed.update(differing_types(ahead[0].poses, ahead[1].poses))
+            outcomes.append((predicted.outcome, ending(after)))
             if wrong:
                 names = [name for name, n in self._encoder.numbers.items() if n in wrong_types]
                 self._mistakes.add(
@@ -202,6 +195,7 @@ class _Tally:
             sample.step(after.last_action)
             hits, total = change_overlap(old, new, self._encoder.entries(sample.observe()))
             sums["change_f1"] += hits, 0, total
+        self._outcomes.append(outcomes)
         for name in (*HORIZONS, "sensor_accuracy", "object_accuracy", "change_f1"):
             self._sums[name].append(sums[name])
 
@@ -209,7 +203,9 @@ class _Tally:
         figures = {}
         for name, sums in self._sums.items():
             hits, unchanged, cases = np.array(sums).T.tolist()
-            figures[name] = Figure(pooled_share(hits, cases), pooled_share(unchanged, cases))
+            of_changes = name in ("object_accuracy", "change_f1")
+            baseline = zero_share(sum(cases)) if of_changes else pooled_share(unchanged, cases)
+            figures[name] = Figure(pooled_share(hits, cases), baseline)
         trained, numbers = visible_types(model.data_), self._encoder.numbers
         met = visible_types(data)
         met |= {name: trained[name] for name in trained if self._wrong[numbers[name]]}
@@ -233,7 +229,7 @@ class _Tally:
             object_accuracy=figures["object_accuracy"],
             change_f1=figures["change_f1"],
             ceiling=ceiling,
-            endings=_endings(self._outcomes),
+            endings=endings_of(self._outcomes),
             types=sorted(types, key=lambda errors: (-errors.wrong, -errors.changed)),
             wrong_score=self._wrong["score"],
             wrong_resources=self._wrong["resources"],

@@ -1,4 +1,4 @@
-"""States as the figures define them: (type name, x, y) entries, score, resources and outcome."""
+"""States as the figures define them: objects, score, resources and outcome."""
 
 import math
 from typing import NamedTuple
@@ -6,19 +6,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Objects, Observation
 
 Entries = NDArray[np.int64]
 
 _COORDINATE_BITS = 26
+_HEADING_DECIMALS = 6
+_SCATTER = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D  # odd, to spread a heading over the low bits
 
 
 class Snapshot(NamedTuple):
     seen: Observation
-    entries: Entries
+    entries: Entries  # (type name, x, y)
+    poses: Entries  # the same with the heading
 
     def matches(self, other: "Snapshot") -> bool:
-        same_objects = np.array_equal(self.entries, other.entries)
+        same_objects = np.array_equal(self.poses, other.poses)
         return same_objects and not differing_parts(self.seen, other.seen)
 
 
@@ -31,16 +34,28 @@ class Encoder:
 
     def entries(self, seen: Observation) -> Entries:
         """Return the visible entries, sorted."""
+        return np.sort(self._packed(seen))
+
+    def snapshot(self, seen: Observation) -> Snapshot:
+        """A pose keeps the type's bits of its entry, and hashes the heading into the others."""
+        packed = self._packed(seen)
+        turns = np.rint(headings(seen.objects) * 10**_HEADING_DECIMALS).astype(np.int64) @ _SCATTER
+        poses = packed ^ turns & (1 << 2 * _COORDINATE_BITS) - 1
+        return Snapshot(seen, np.sort(packed), np.sort(poses))
+
+    def _packed(self, seen: Observation) -> Entries:
         if seen.type_names not in self._by_source:
             numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in seen.type_names]
             self._by_source[seen.type_names] = np.array(numbers, np.int64)
         packed = self._by_source[seen.type_names][seen.objects["type"]]
         for axis in "xy":
             packed = packed << _COORDINATE_BITS | seen.objects[axis] & (1 << _COORDINATE_BITS) - 1
-        return np.sort(packed)
+        return packed
 
-    def snapshot(self, seen: Observation) -> Snapshot:
-        return Snapshot(seen, self.entries(seen))
+
+def headings(objects: Objects) -> NDArray[np.float64]:
+    """Return [objects, 2], rounded so that a recorded heading equals a computed one."""
+    return np.column_stack([objects["ox"], objects["oy"]]).round(_HEADING_DECIMALS)
 
 
 def types_of(entries: Entries) -> set[int]:

@@ -7,14 +7,12 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from fml.estimates import Estimate
+from fml.estimates import Estimate, paired_difference
 from fml.hyper.performance import Performance, Reals
 from fml.hyper.selection import METHODS, Method, choose_recipe, fit_selector, folds_of, single_best
 
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Is given the marks of the training and the test rows, and returns the latter's configurations."""
-
-_RESAMPLES = 2_000
 
 
 class Assessment(msgspec.Struct):
@@ -41,7 +39,7 @@ def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
         single_best=float(floor),
         chosen=float(rate),
         oracle=oracle,
-        gain=_bootstrap(table, ours - usual, seed),
+        gain=_gain(table, ours - usual),
         regret=None if oracle is None else float(oracle - rate),
         gap_closed=float((rate - floor) / gap) if gap else None,
         choices=dict(
@@ -84,11 +82,8 @@ def _oracle(table: Performance, best: np.ndarray) -> float | None:
     return float(table.mean(np.mean(scored, axis=0))[0])
 
 
-def _bootstrap(table: Performance, gains: Reals, seed: int) -> Estimate:
-    """Games are drawn again, near-copies together."""
+def _gain(table: Performance, gains: Reals) -> Estimate:
+    """The mean over games. Near-copies of a game are one cluster."""
     games = pd.DataFrame({"gain": gains, "group": table.groups}).groupby(table.games).mean()
-    sums = games.groupby("group").gain.agg(["sum", "count"]).to_numpy()
-    shares = np.full(len(sums), 1 / len(sums))
-    drawn = np.random.default_rng(seed).multinomial(len(sums), shares, _RESAMPLES) @ sums
-    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975]).tolist()
-    return Estimate(float(games.gain.mean()), low, high, len(games))
+    groups = games.groupby("group").gain
+    return paired_difference(groups.sum(), groups.size())

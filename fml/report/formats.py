@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from fml.estimates import Estimate
+from fml.estimates import Estimate, score_text
 
 
 def percent(share: float) -> str:
@@ -18,6 +18,10 @@ def decimal(number: float) -> str:
     return f"{number:z,.2f}".replace("-", "\N{MINUS SIGN}")
 
 
+def score(number: float) -> str:
+    return score_text(number).replace("-", "\N{MINUS SIGN}")
+
+
 def percentage_points(difference: float) -> str:
     return f"{100 * difference:+z.1f}".replace("-", "\N{MINUS SIGN}")
 
@@ -28,6 +32,14 @@ def share_interval(share: Estimate) -> str:
 
 def ratio_interval(ratio: Estimate) -> str:
     return _interval(ratio, decimal)
+
+
+def score_interval(mean: Estimate) -> str:
+    return "no interval" if mean.low is None else _interval(mean, score)
+
+
+def searches(moves: Mapping[str, int]) -> str:
+    return ", ".join(f"{counted(count, 'move')} by {name}" for name, count in moves.items())
 
 
 def counted(count: int, noun: str) -> str:
@@ -64,6 +76,9 @@ FILTERS: dict[str, Callable[..., str]] = {
     "percentage_points": percentage_points,
     "share_interval": share_interval,
     "ratio_interval": ratio_interval,
+    "score": score,
+    "score_interval": score_interval,
+    "searches": searches,
     "counted": counted,
     "levels": levels,
     "budget": budget,

@@ -8,11 +8,10 @@ import jinja2
 import msgspec
 
 from fml.collecting.collect import replay
-from fml.estimates import mean_of
 from fml.evaluation.figures import HORIZON, Evaluation
 from fml.experiment.results import Results
 from fml.models.model import Model
-from fml.playing import Result
+from fml.playing import Result, mean_returns, moves_by_algorithm
 from fml.report import formats
 from fml.report.examples import close_up
 from fml.report.graphs import lay_out
@@ -34,17 +33,17 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         "summary": results.summary,
         "training": results.training,
         "transitions": results.training_transitions,
+        "algorithms": {name: moves_by_algorithm(own) for name, own in results.played.items()},
         "horizon": HORIZON,
         "rules": rules.splitlines(),
         "graph": lay_out(rules._graph),
         "held_out": "levels" if shows_objects(model.data_) else "seeds",
     }
     if not isinstance(results.summary.evaluation, Evaluation):
-        returns = {name: mean_of([it.score for it in own]) for name, own in results.played.items()}
-        return template.render(common, returns=returns)
+        return template.render(common, returns=mean_returns(results.played))
     shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
     episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
-    examples = [it.example for it in results.summary.evaluation.error_kinds or ()]
+    examples = [it.example for it in results.summary.evaluation.error_kinds]
     lead_ups = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
     looks = replay_looks([*episodes, *lead_ups], visible_types(model.data_))
     names = list(looks)

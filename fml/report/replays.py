@@ -68,7 +68,7 @@ def choose_episodes(played: Sequence[Result]) -> list[Result]:
 
 def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Replay:
     """Predict each tick from the true one before it. Types are numbered as in `names`."""
-    numbers, entries = {name: number for number, name in enumerate(names)}, Encoder().entries
+    numbers, snapshot = {name: number for number, name in enumerate(names)}, Encoder().snapshot
     start = next(episode.observations())
     board = renumbered(start, numbers)
     frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
@@ -78,7 +78,7 @@ def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Repla
         used = reasons(guess, after.last_action).items()
         predicted = guess.predict(after.last_action)
         earlier, board = board, renumbered(after, numbers)
-        misplaced = not np.array_equal(entries(predicted), entries(after))
+        misplaced = not np.array_equal(snapshot(predicted).poses, snapshot(after).poses)
         frames.append(
             Frame(
                 after.last_action,

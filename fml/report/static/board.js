@@ -14,9 +14,9 @@ function applyChanges(board, { changed, gone }) {
   return board;
 }
 
-// The sprites that one board holds beyond another, as multisets of type and position.
+// The sprites that one board holds beyond another, as multisets of type, position and heading.
 function surplus(ours, theirs) {
-  const entry = ({ type, x, y }) => `${type} ${x} ${y}`;
+  const entry = ({ type, x, y, heading }) => `${type} ${x} ${y} ${heading}`;
   const unmatched = new Map();
   const add = (sprite, number) => {
     const count = (unmatched.get(entry(sprite)) ?? 0) + number;

@@ -52,7 +52,7 @@ function showFacts(side, frame) {
   const { score, outcome, resources } = frame[side];
   const facts = {
     action: frame.action || "none yet",
-    score: score.toLocaleString("en"),
+    score: score.toLocaleString("en", { maximumSignificantDigits: 10 }),
     outcome: outcome ?? "none",
     resources: resources.map(([name, amount]) => `${amount} ${name}`).join(", ") || "none",
   };

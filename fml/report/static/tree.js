@@ -1,7 +1,8 @@
 // Draws a foldable search tree. trees.py describes the data.
 
+const DIGITS = { maximumFractionDigits: 3, maximumSignificantDigits: 4, roundingPriority: "morePrecision" };
 const figure = (number) =>
-  number?.toLocaleString("en", { maximumFractionDigits: 3 }).replace("-", "\u2212") ?? "none";
+  number?.toLocaleString("en", DIGITS).replace("-", "\u2212") ?? "none";
 
 function element(tag, className, ...content) {
   const made = Object.assign(document.createElement(tag), { className });
