@@ -58,7 +58,8 @@ def print_learning(
     # Each episode is played on what the earlier ones taught, so together they are one case.
     summary.win_rate = replace(summary.win_rate, low=None, high=None)
     if json:
-        record = played_record(game, "learning", results) | {"win_rate": summary.win_rate}
+        record = played_record(game, "learning", results)
+        record["win_rate"] = summary.win_rate
         for episode, it in zip(record["played"], learning, strict=True):
             episode["refits"] = it.refits
         record["refits"] = sum(it.refits for it in learning)

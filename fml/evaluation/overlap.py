@@ -172,7 +172,8 @@ def _share_a_long_stretch(train: Sequence[Trail], test: Sequence[Trail]) -> bool
     """
     streams = _Stream(train), _Stream(test)
     length = 2 * max(it.longest_repeat() for it in streams) + 8
-    return bool(np.isin(*(it.stretches(length) for it in streams)).any())
+    ours, theirs = (it.stretches(length) for it in streams)
+    return bool(np.isin(ours, theirs).any())
 
 
 class _Stream:
@@ -190,7 +191,8 @@ class _Stream:
     def stretches(self, length: int) -> NDArray[np.uint64]:
         """Return a hash of each stretch of this length."""
         sums = self._sums[length:] - self._sums[:-length]
-        return sums * self._inverses[: len(sums)]
+        hashes: NDArray[np.uint64] = sums * self._inverses[: len(sums)]
+        return hashes
 
     def longest_repeat(self) -> int:
         found, too_long = 0, len(self._inverses)

@@ -47,7 +47,7 @@ class Encoder:
         if seen.type_names not in self._by_source:
             numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in seen.type_names]
             self._by_source[seen.type_names] = np.array(numbers, np.int64)
-        packed = self._by_source[seen.type_names][seen.objects["type"]]
+        packed: Entries = self._by_source[seen.type_names][seen.objects["type"]]
         for axis in "xy":
             packed = packed << _COORDINATE_BITS | seen.objects[axis] & (1 << _COORDINATE_BITS) - 1
         return packed
