@@ -8,6 +8,7 @@ from typing import Any
 from fml.levels import require_levels
 from fml.models.model import Model, require_choice
 from fml.models.own import as_model
+from fml.relatedness import require_related
 from fml.versus import Versus
 from fml_datasets.dataset import shows_fluents
 from fml_engine.contract.errors import InputError, require_count
@@ -54,6 +55,8 @@ def to_gymnasium(
         for level in source.levels if levels is None else require_levels(source, levels):
             starts[level].append(source.reset(level).observe())
     stand_in = None if model is None else as_model(model)
+    if stand_in and not isinstance(source, Model):
+        require_related(stand_in, source)
 
     def start(level: int, seed: int) -> StateLike:
         if isinstance(source, Model):

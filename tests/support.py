@@ -22,7 +22,7 @@ def places(seen, name):
 
 
 def state_of(seen):
-    """The state as the figures define it."""
+    """The state without headings."""
     return entries(seen), seen.score, seen.resources, seen.outcome
 
 

@@ -134,7 +134,7 @@ def compare(
         print_json({**asdict(comparison.summary), "out": str(comparison.path)})
     else:
         print_summary(comparison.summary)
-        if not comparison.episodes.outcome.notna().any() and len(comparison.episodes):
+        if comparison.episodes.outcome.isna().all() and comparison.episodes.error.isna().any():
             output.print(NO_OUTCOMES)
         output.print(f"Results: {comparison.path}", soft_wrap=True)
     if export:

@@ -133,7 +133,7 @@ def _run_games(
     from msgspec.structs import asdict, replace
 
     from fml.cli.run_tables import print_pooled, print_run
-    from fml.cli.tables import print_choices
+    from fml.cli.tables import print_algorithms, print_choices
     from fml.experiment import run as experiment
     from fml.experiment.results import pool
     from fml.levels import are_seats
@@ -165,6 +165,8 @@ def _run_games(
             say(f"warning: no agent plans on the true {game.name}: {reason}")
         if not (alone or quiet):
             print_choices(results.played["learned"], f"{game.name}, level")
+            for agent, played in results.played.items():
+                print_algorithms(f"{game.name}, {agent}", played)
         summaries[game.name] = results.summary
         made = {"settings": own, "training": results.training}
         records.append({**made, **asdict(results.summary), "out": str(folder)})

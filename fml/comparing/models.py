@@ -17,7 +17,7 @@ from fml.levels import levels_to_train, parse_levels, require_levels
 from fml.models.learners import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml.models.own import OwnModel, is_own_model
-from fml_datasets.dataset import shows_objects
+from fml.relatedness import require_related
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import as_path
 from fml_engine.contract.options import split_options
@@ -118,14 +118,10 @@ def _keep(model: Model, folder: Path) -> Path:
 def _file(text: str, label: str | None, game: Game) -> Source:
     path = as_path(text.replace("{game}", game.name))
     model = load_model(path)
-    origins = [episode.origin for episode in model.data_.episodes]
-    if shows_objects(model.data_) and not any(
-        it.game == game.name or it.digest == game.digest for it in origins
-    ):
-        raise InputError(
-            f"{path}: a model of {origins[0].game}, not of {game.name}; give that game, "
-            "or write {game} in the path where each game has its own file"
-        )
+    try:
+        require_related(model, game)
+    except InputError as error:
+        raise InputError(f"{path}: {error}; {{game}} in a path stands for each game") from None
     settings = {"kind": "file", "digest": digest_of(path.read_bytes())}
     return Source(label or text, canonical(settings), model.train_levels, path.resolve())
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from fml.estimates import Estimate, proportion, retention
-from fml.evaluation.figures import Evaluation, ReadingsEvaluation
+from fml.estimates import Estimate, proportion, retention, win_rate
+from fml.evaluation.figures import Evaluation, ReadingsEvaluation, read_evaluation
 from fml.playing import Result
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
@@ -60,12 +60,8 @@ class Summary(msgspec.Struct):
     no_true_agent: str | None = None  # why there is none
 
     def __post_init__(self) -> None:
-        """A stored evaluation has no tag: it is of objects if it lists their types."""
-        if not isinstance(found := self.evaluation, Evaluation | ReadingsEvaluation):
-            kind = (
-                Evaluation if isinstance(found, dict) and "types" in found else ReadingsEvaluation
-            )
-            self.evaluation = msgspec.convert(found, kind, str_keys=True)
+        if not isinstance(self.evaluation, Evaluation | ReadingsEvaluation):
+            self.evaluation = read_evaluation(self.evaluation)
 
 
 class Pooled(msgspec.Struct):
@@ -108,13 +104,19 @@ def summarise(
     no_true_agent: str | None = None,
 ) -> Summary:
     agents = {name: summarise_agent(played[name]) for name in AGENTS if name in played}
-    return Summary(agents, *_retentions(agents), evaluation, no_true_agent)
+    runs = {name: sorted(played[name], key=lambda it: (it.level, it.seed)) for name in agents}
+    wins = {name: [int(it.won) for it in own] for name, own in runs.items()}
+    retentions = _retentions(wins, [1] * len(wins["learned"]))
+    return Summary(agents, *retentions, evaluation, no_true_agent)
 
 
 def pool(summaries: Sequence[Summary]) -> Pooled:
     shared = (name for name in AGENTS if all(name in it.agents for it in summaries))
     agents = {name: pool_agent([it.agents[name] for it in summaries]) for name in shared}
-    return Pooled(agents, *_retentions(agents))
+    if len(summaries) == 1:
+        return Pooled(agents, summaries[0].retention, summaries[0].retention_over_random)
+    wins = {name: [it.agents[name].wins for it in summaries] for name in agents}
+    return Pooled(agents, *_retentions(wins, [it.agents["learned"].episodes for it in summaries]))
 
 
 def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
@@ -122,15 +124,16 @@ def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
     score = sum(it.mean_score * it.episodes for it in parts)
     ticks = sum(it.mean_ticks * it.episodes for it in parts)
     means = score / count, ticks / count
-    return AgentSummary(wins, count, *means, proportion(wins, count), _illegal_moves(parts))
+    rate = win_rate([it.wins for it in parts], [it.episodes for it in parts])
+    return AgentSummary(wins, count, *means, rate, _illegal_moves(parts))
 
 
-def _retentions(agents: dict[str, AgentSummary]) -> tuple[Estimate, Estimate]:
-    if "true" not in agents:
+def _retentions(wins: dict[str, list[int]], counts: list[int]) -> tuple[Estimate, Estimate]:
+    """The lists have a number for each run of one game, or for each of several games."""
+    if "true" not in wins:
         return Estimate(None, None, None, 0), Estimate(None, None, None, 0)
-    learned, true, random = (agents[name].wins for name in AGENTS)
-    episodes = agents["true"].episodes
-    return retention(learned, true, episodes), retention(learned, true, episodes, random)
+    learned, true, random = (wins[name] for name in AGENTS)
+    return retention(learned, true, counts), retention(learned, true, counts, random)
 
 
 def read_results(path: Path) -> Results:

@@ -142,7 +142,7 @@ def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results:
     planner, played = results.settings.planner, results.played["true"]
     planned = Dataset(replay(game, it.level, it.seed, it.actions, planner) for it in played)
     evaluation.endings = score_endings(model, planned.episodes)
-    unseen = {*(evaluation.unseen_types or ()), *unseen_types(model, planned)}
+    unseen = {*evaluation.unseen_types, *unseen_types(model, planned)}
     evaluation.unseen_types = sorted(unseen)
 
 

@@ -93,6 +93,8 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
     parts, files = [], dict[str, str | None]()
     for path in paths:
         episodes = load_comparison(path).episodes
+        if episodes.error.notna().all():
+            raise InputError(f"{path}: holds no finished episode; play some with `fml compare`")
         fit = episodes.agent_settings.map(_is_search) & episodes.model_settings.map(_is_kept)
         for label in (episodes.agent + " on " + episodes.model)[
             ~fit & (episodes.model != "")
