@@ -15,7 +15,7 @@ from fml_search.compiled.values.table import exceeds
 _SLACK = 4  # ticks by which a far ending may come later than planned
 _DANGER_PLANS = 64  # over which the danger is averaged
 _NOISE_DECAY = 0.9
-_CONFIRMED_ANYWAY = 0.1  # the share of gains that get a second seed, to measure the noise
+_FIRST_CONFIRMATIONS, _LATER_SHARE = 4, 0.1  # of clear gains too, to measure the noise
 
 
 @kernel
@@ -71,10 +71,12 @@ def challenge(simulator: Simulator) -> None:
         return
     gain, before = trial.value - plan.value, plan.value
     is_clear = gain > 2 * search.noise
-    if exceeds(trial.value, before) and (not is_clear or next_float(generator) < _CONFIRMED_ANYWAY):
+    measures = search.confirmations < _FIRST_CONFIRMATIONS or next_float(generator) < _LATER_SHARE
+    if exceeds(trial.value, before) and (measures or not is_clear):
         search.seed = next_bits(generator, 32)
         if not evaluate(simulator, plan, search.seed):
             return
+        search.confirmations += 1
         search.noise = max(_NOISE_DECAY * search.noise, abs(plan.value - before))
         if not evaluate(simulator, trial, search.seed) or gain + trial.value < plan.value:
             return

@@ -101,8 +101,7 @@ class Search:
     exact_root: i64  # with bins, a node for the root alone; else `root`
     seed: i64  # under which the plan's value was found
     noise: f64  # by how much a plan's value differs between seeds
-    lead: f64  # the recent mean of the plan's value less that of the trusted table's policy
-    lead_variance: f64
+    confirmations: i64  # which have measured that
     wins: f64  # the share of its recent comparisons with a policy that the plan won
     evolution_credit: f64  # calls that evolution may use before exploration has its turn
     explorations: i64

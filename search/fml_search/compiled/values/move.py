@@ -5,8 +5,6 @@ mass). Then its greedy action is played, unless the plan does clearly better in 
 then, and so in worlds whose states never recur, the plan is played.
 """
 
-import math
-
 from numba import from_dtype, types
 
 from fml_engine.contract.compiled.header import header_of
@@ -14,13 +12,28 @@ from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_search.compiled.search import SEARCH, Model, action_count, legal, may_iterate, signature
 from fml_search.compiled.values.evolution import shift
-from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_SEARCH, Array, Memory
+from fml_search.compiled.values.layout import (
+    EDGE,
+    NODE,
+    SUCCESSOR,
+    VALUE_SEARCH,
+    Array,
+    Memory,
+    Search,
+)
 from fml_search.compiled.values.rollouts import Simulator, legal_bits
 from fml_search.compiled.values.table import back_up, best_action, covers_plans, exceeds
 from fml_search.compiled.values.turns import take_turn
 
 _LEAST_ROUNDS = 8
 _BIN_WEIGHT = 8  # tries from the root itself that weigh as much as all those from its bin
+
+
+@kernel
+def _plan_leads(search: Search) -> bool:
+    """Bins blur the table. Tell whether the plan beat its policy by more than chance explains."""
+    bar = search.policy_rollout.value + 2 * search.noise
+    return search.table.has_bins and search.trusted and exceeds(search.plan.value, bar)
 
 
 @kernel
@@ -102,6 +115,6 @@ def choose_action(
     while may_iterate(model.search):
         take_turn(simulator, turn)
         turn += 1
-    if covers_plans(search.table) and search.lead <= math.sqrt(search.lead_variance):
+    if covers_plans(search.table) and not _plan_leads(search):
         return _choose_by_table(simulator)
     return _choose_by_plan(simulator)

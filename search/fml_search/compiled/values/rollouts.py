@@ -70,7 +70,8 @@ def _node_of(simulator: Simulator, state: Bytes, value: float) -> int:
     model, memory = simulator.model, simulator.memory
     has_bins = memory.search.table.has_bins
     key = binned_key(memory.search) if has_bins else model.hash(model.context, state)
-    return find_node(memory, key, legal_bits(header_of(state)), value)
+    header = header_of(state)
+    return find_node(memory, key, 0 if header.done else legal_bits(header), value)
 
 
 @kernel

@@ -21,7 +21,7 @@ from fml_search.compiled.values.table import covers_plans, exceeds
 
 _MOST_HORIZON = 32  # ticks
 _MOST_DANGER = 0.1
-_COMPARISONS = 8  # over which the plan's lead is averaged
+_COMPARISONS = 8  # over which the plan's wins are averaged
 _LEAST_SHARE, _MOST_SHARE = 0.15, 0.85  # of the calls that evolution and exploration share
 _LINEAR_SHARE, _CAUTIOUS_LINEAR_SHARE = 0.15, 0.9  # of the turns
 _CAUTIOUS_LENGTH, _MOST_CAUTIOUS_LENGTH = 0.45, 128  # a share of the calls, and ticks
@@ -61,10 +61,6 @@ def _compare(simulator: Simulator) -> None:
         return
     copy_plan(trial, search.policy_rollout)
     search.wins += (beats(search, plan, trial) - search.wins) / _COMPARISONS
-    if search.trusted:
-        gap = plan.value - trial.value - search.lead
-        search.lead += gap / _COMPARISONS
-        search.lead_variance += (gap * gap - search.lead_variance) / _COMPARISONS
     challenge(simulator)
 
 
