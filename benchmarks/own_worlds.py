@@ -2,9 +2,12 @@
 
     python benchmarks/own_worlds.py
     python benchmarks/own_worlds.py Taxi-v4 CartPole-v1 --agents learned true --learner rules
+    python benchmarks/own_worlds.py Pendulum --planners mcts rhea olets --calls 200
+    python benchmarks/own_worlds.py MinAtar/space_invaders --agents true --planners mcts rhea
     python benchmarks/own_worlds.py log
 
-`log` loads a CSV file of a million rows and 20 sensors. Datasets are kept in `--out`.
+`Pendulum` has three torques. MinAtar's games need `pip install minatar`. `log` loads a CSV file of a
+million rows and 20 sensors. Datasets are kept in `--out`.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,35 +33,67 @@ WINS = {
     "CartPole-v1": "truncated",
     "MountainCar-v0": "terminated",
     "Acrobot-v1": "terminated",
+    "Pendulum": None,
     DOOR_KEY(8): "reward>0",
 }
 TRAINED_ON = {DOOR_KEY(8): [DOOR_KEY(5), DOOR_KEY(6)]}
 
 
-def measure(name: str, args: argparse.Namespace) -> None:
-    """Training is told no win: the verdict only counts the episodes."""
+def pendulum() -> Any:
+    import gymnasium
+
+    def torque(action: int) -> Any:
+        return np.array([2.0 * action - 2], np.float32)
+
+    space = gymnasium.spaces.Discrete(3)
+    return gymnasium.wrappers.TransformAction(gymnasium.make("Pendulum-v1"), torque, space)
+
+
+def minatar(game: str) -> Any:
+    from minatar.gym import BaseEnv
+
+    return BaseEnv(game, use_minimal_action_set=True)
+
+
+def load(name: str, **options: Any) -> Any:
+    if name.startswith("MinAtar/"):
+        return fml.load_game(partial(minatar, name.split("/")[1]), **options)
+    return fml.load_game(pendulum if name == "Pendulum" else name, **options)
+
+
+def learn(name: str, args: argparse.Namespace) -> Any:
     sources, start = TRAINED_ON.get(name, [name]), time.process_time()
     data = fml.Dataset()
     for source in sources:
         steps = args.steps // len(sources)
-        data += fml.collect(fml.load_game(source), steps=steps, out=args.out / f"{source}-{steps}")
+        data += fml.collect(load(source), steps=steps, out=args.out / f"{source}-{steps}")
     model = make_learner(args.learner).fit(data)
-    print(f"{name}: collected and fitted in {time.process_time() - start:.0f} s")
+    print(f"  collected and fitted in {time.process_time() - start:.0f} s")
     if name == "FrozenLake-v1":
         print(f"  largest error of a probability: {worst_probability(model, data):.3f}")
-    game, judged = fml.load_game(name), fml.load_game(name, win=WINS.get(name))
+    return model
+
+
+def measure(name: str, args: argparse.Namespace) -> None:
+    """Training is told no win: the verdict only counts the episodes."""
+    print(name)
+    model = learn(name, args) if "learned" in args.agents else None
+    game = load(name, max_ticks=args.max_ticks)
+    judged = load(name, max_ticks=args.max_ticks, win=WINS.get(name))
     for agent in args.agents:
-        start, results = time.process_time(), []
-        for seed in range(args.episodes):
-            planner = "random" if agent == "random" else fml.MCTS(seed=seed)
-            on = model if agent == "learned" else None
-            results.append(fml.play(game, planner, model=on, level=1, seed=seed))
-        wins = sum(list(it.observations(judged))[-1].outcome == "win" for it in results)
-        print(
-            f"  {agent}: {wins} of {len(results)}, {proportion(wins, len(results))}; "
-            f"return {mean_of([it.score for it in results])}; {time.process_time() - start:.0f} s",
-            flush=True,
-        )
+        for planner in ["random"] if agent == "random" else args.planners:
+            start, on = time.process_time(), model if agent == "learned" else None
+            spec = planner if agent == "random" else f"{planner},calls={args.calls}"
+            results = [
+                fml.play(game, spec, model=on, level=1, seed=seed) for seed in range(args.episodes)
+            ]
+            wins = sum(list(it.observations(judged))[-1].outcome == "win" for it in results)
+            print(
+                f"  {agent}, {planner}: {wins} of {len(results)}, {proportion(wins, len(results))}; "
+                f"return {mean_of([it.score for it in results])}; "
+                f"{time.process_time() - start:.0f} s",
+                flush=True,
+            )
 
 
 def worst_probability(model: Any, data: fml.Dataset, draws: int = 20_000) -> float:
@@ -102,6 +138,9 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--learner", default="tree")
     parser.add_argument("--agents", nargs="+", default=["learned", "random"])
+    parser.add_argument("--planners", nargs="+", default=["mcts"])
+    parser.add_argument("--calls", type=int, default=900)
+    parser.add_argument("--max-ticks", type=int)
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     for name in args.worlds:

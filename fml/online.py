@@ -9,7 +9,7 @@ import numpy as np
 from fml.evaluation.following import ending, samples
 from fml.models.model import Model
 from fml.models.own import AnyGuess
-from fml.playing import Result
+from fml.playing import Result, handed_over
 from fml_datasets.dataset import AnyEpisode, Dataset, shows_fluents
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.errors import InputError
@@ -56,9 +56,10 @@ class OnlineLearner:
         seen = state.observe()
         guess: AnyGuess = self._model.start(seen, seed=seed, exploring=True)
         planner.reset()
-        actions, runs = [], Runs()
+        actions, algorithms, runs = [], [], Runs()
         while not seen.done:
             actions.append(planner.act(guess))
+            algorithms.append(getattr(planner, "algorithm", None))
             state.step(actions[-1])
             recorder.add(observe_all(state))
             before, seen, self._wait = seen, state.observe(), self._wait - 1
@@ -73,7 +74,8 @@ class OnlineLearner:
             if progress:
                 progress(len(actions), 0)
         self.played += Dataset([recorder.finish()])
-        return Result(level, seed, seen.outcome, seen.score, tuple(actions))
+        played = seen.outcome, seen.score, tuple(actions)
+        return Result(level, seed, *played, algorithms=handed_over(algorithms))
 
     def _refit(self, played: Dataset) -> None:
         """Start from the given model, so that an unfinished episode is never learned twice."""

@@ -56,6 +56,12 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
             yield state.observe()
 
 
+def handed_over(algorithms: Sequence[str | None]) -> dict[str, int] | None:
+    """Count the moves of each search, given each move's. None if MCTS's own made them all."""
+    moves = Counter(it for it in algorithms if it)
+    return dict(moves) if moves.keys() - {_OWN_SEARCH} else None
+
+
 def moves_by_algorithm(played: Sequence[Result]) -> dict[str, int]:
     """Count the moves of each search, the busiest first; none if MCTS never handed over."""
     if not any(it.algorithms for it in played):
@@ -113,7 +119,7 @@ def play(
     guess = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()
     actions: list[str] = []
-    algorithms = Counter[str]()
+    algorithms: list[str | None] = []
     illegal = 0 if guess is not None and isinstance(state, Seat) else None
     unchecked = is_users(state if guess is None else guess)
     while not (state.header if isinstance(state, State) else state.observe()).done:
@@ -121,8 +127,7 @@ def play(
         if unchecked and getattr(planner, "calls_used", 0) > 0:
             unchecked = False
             require_fresh_copies(partial(_first_state, game, model, level, seed))
-        if algorithm := getattr(planner, "algorithm", None):
-            algorithms[algorithm] += 1
+        algorithms.append(getattr(planner, "algorithm", None))
         if illegal is not None and action not in (legal := state.observe().actions):
             chance = random.Random(derive_seed(seed, "replacement", len(actions)))
             action, illegal = chance.choice(legal), illegal + 1
@@ -135,8 +140,7 @@ def play(
     seen = state.observe()
     choice = getattr(planner, "choice", None)
     ending = seen.outcome, seen.score, tuple(actions)
-    handed_over = dict(algorithms) if algorithms.keys() - {_OWN_SEARCH} else None
-    return Result(level, seed, *ending, choice and str(choice), illegal, handed_over)
+    return Result(level, seed, *ending, choice and str(choice), illegal, handed_over(algorithms))
 
 
 def _first_state(game: Game, model: Any, level: int, seed: int, other_seed: int) -> Any:

@@ -115,7 +115,7 @@ class _Trier:
         _count(self._own, source, after.last_action, self._here)
 
     def _arrive(self, seen: Observation) -> None:
-        """Episodes hold no legal actions, so the memory does, where some are masked."""
+        """Remember the legal actions of a position where some are masked."""
         self._here = _key(seen.grid if seen.values is None else seen.values)
         self._actions = seen.actions
         if seen.actions and set(seen.actions) != set(self._legal_at(self._here)):

@@ -103,3 +103,37 @@ def test_values_stay_within_what_the_rewards_allow(calls, sensors):
             assert planner.calls_used == calls
             assert values[action] == pytest.approx(max(values.values()))
             assert all(low <= it * (1 - DISCOUNT) * 0.999999 <= high for it in values.values())
+
+
+def three_torques():
+    import gymnasium
+
+    def torque(action):
+        return np.array([2.0 * action - 2], np.float32)
+
+    space = gymnasium.spaces.Discrete(3)
+    return gymnasium.wrappers.TransformAction(gymnasium.make("Pendulum-v1"), torque, space)
+
+
+@pytest.mark.slow
+def test_it_swings_a_pendulum_up_no_worse_than_rolling_horizon_evolution():
+    game = fml.load_game(three_torques)
+    model = fml.TreeModel().fit(fml.collect(game, steps=4_000, policy="random"))
+    ours, theirs = (
+        np.mean([fml.play(game, planner(seed=it), model=model, seed=it).score for it in range(10)])
+        for planner in (fml.MCTS, fml.RHEA)
+    )
+    assert ours > max(theirs, -250)
+
+
+def test_an_episode_that_is_cut_off_offers_no_action_beyond_the_cut():
+    game = fml.load_game("CliffWalking-v1", max_ticks=20)
+    assert fml.play(game, fml.MCTS(calls=2_000)).score == -13
+
+
+def test_learning_in_play_reports_the_algorithm_too():
+    game = fml.load_game("CartPole-v1", max_ticks=5)
+    model = fml.TreeModel().fit(fml.collect(game, steps=50, policy="random"))
+    assert fml.play(game, fml.MCTS(calls=20), model=model, learn=True).algorithms == {
+        "value search": 5
+    }

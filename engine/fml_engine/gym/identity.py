@@ -25,7 +25,7 @@ def digest_of(maker: Maker, factory: Callable[[], Any], *settings: Any) -> str:
 
 def _reset_without_clocks(env: Any) -> None:
     """A real number that two resets on one seed leave differently, such as the time, becomes 0."""
-    layers = list(map(vars, layers_of(env)))
+    layers = [it.__dict__ for it in layers_of(env)]
     env.reset(seed=0)
     before = [dict(it) for it in layers]
     env.reset(seed=0)

@@ -122,7 +122,7 @@ VALUE_SEARCH, NODE, EDGE, SUCCESSOR = map(dtype_of, (Search, Node, Edge, Success
 
 class Memory(NamedTuple):
     search: Search
-    index: Array  # [2 * nodes], a hash table of node numbers plus 1; a power of two
+    slots: Array  # [2 * nodes], a hash table of node numbers plus 1; a power of two
     nodes: Array
     edges: Array  # [nodes, actions]
     successors: Array

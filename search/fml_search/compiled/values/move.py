@@ -100,14 +100,14 @@ def choose_action(
     root: Bytes,
     work: Bytes,
     kept: Bytes,
-    index: Array,
+    slots: Array,
     nodes: Array,
     edges: Array,
     successors: Array,
 ) -> int:
     model = Model(step, copy, hash, describe, context, budget, budget.view(SEARCH)[0])
     search = kept.view(VALUE_SEARCH)[0]
-    simulator = Simulator(model, Memory(search, index, nodes, edges, successors), root, work)
+    simulator = Simulator(model, Memory(search, slots, nodes, edges, successors), root, work)
     shift(search.plan)
     search.rounds = turn = 0
     for action in range(edges.shape[1]):

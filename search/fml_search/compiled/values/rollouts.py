@@ -36,6 +36,7 @@ from fml_search.compiled.values.table import (
     sweep,
 )
 
+_LEAST_PLANS = 12  # that a move's calls must pay for, where rewards guide evolution
 _SWEEP_PER_CALL = 32  # successors read
 _REWARD_RATE_STEPS = 4096  # over which it is averaged
 
@@ -158,6 +159,7 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
     locate_root(simulator)
     model.copy(model.context, simulator.root, simulator.work, seed)
     node, tick, total, weight, novelty, valued = int(search.root), 0, 0.0, 1.0, 0.0, False
+    is_sparse, last_reward = True, 0.0  # no reward within the horizon differs from the one before
     while tick < policy.length and not header.done and may_iterate(model.search):
         search.path[tick] = node
         plan.actions[tick] = action = _next_action(simulator, plan, policy, node, tick)
@@ -168,10 +170,13 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
             record(memory, int(search.exact_root), action, reward, node)
         tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
         novelty += unusual
+        is_sparse &= tick == 1 or tick > search.horizon or reward == last_reward
+        last_reward = reward
         if tick < search.horizon and not header.done:
             continue
         value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
-        if not valued or (exceeds(value, plan.value) and (node == END or not search.trusted)):
+        may_extend = not search.trusted and (is_sparse or tick * _LEAST_PLANS <= search.calls)
+        if not valued or (exceeds(value, plan.value) and (node == END or may_extend)):
             plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
     for earlier in range(tick - 1, -1, -1):
         back_up(memory, int(search.path[earlier]))

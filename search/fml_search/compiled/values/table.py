@@ -31,8 +31,8 @@ def exceeds(value: float, other: float) -> bool:
 @kernel
 def clear(memory: Memory) -> None:
     table = memory.search.table
-    for slot in range(len(memory.index) if table.nodes else 0):
-        memory.index[slot] = 0
+    for slot in range(len(memory.slots) if table.nodes else 0):
+        memory.slots[slot] = 0
     table.nodes = table.successors = table.untried = table.swept = table.counted = 0
     table.missing_mass, memory.search.trusted = 1.0, False
 
@@ -63,18 +63,18 @@ def covers_plans(table: Table) -> bool:
 @kernel
 def find_node(memory: Memory, key: int, legal: int, value: float) -> int:
     """Return the node with this key. A new one has `value` until an action is tried there."""
-    table, mask = memory.search.table, len(memory.index) - 1
+    table, mask = memory.search.table, len(memory.slots) - 1
     slot = mix(1, key) & mask
-    while memory.index[slot] and memory.nodes[memory.index[slot] - 1].key != key:
+    while memory.slots[slot] and memory.nodes[memory.slots[slot] - 1].key != key:
         slot = (slot + 1) & mask
-    if not memory.index[slot]:
+    if not memory.slots[slot]:
         new: Node = memory.nodes[table.nodes]
         new.key, new.legal, new.value, new.bonus = key, 0, value, 1.0
         for action in range(memory.edges.shape[1]):
             edge: Edge = memory.edges[table.nodes, action]
             edge.tries, edge.samples, edge.first, edge.reward, edge.bonus = 0, 0, END, 0.0, 1.0
-        memory.index[slot] = table.nodes = table.nodes + 1
-    number = int(memory.index[slot]) - 1
+        memory.slots[slot] = table.nodes = table.nodes + 1
+    number = int(memory.slots[slot]) - 1
     node: Node = memory.nodes[number]
     if legal & ~node.legal:
         for action in range(memory.edges.shape[1]):
