@@ -6,8 +6,8 @@
     python benchmarks/own_worlds.py MinAtar/space_invaders --agents true --planners mcts rhea
     python benchmarks/own_worlds.py log
 
-`Pendulum` has three torques. MinAtar's games need `pip install minatar`. `log` loads a CSV file of a
-million rows and 20 sensors. Datasets are kept in `--out`.
+`Pendulum` has three torques. MinAtar's games need `pip install minatar`. `log` loads a CSV file of
+a million rows and 20 sensors. Datasets are kept in `--out`.
 """
 
 import argparse
@@ -89,7 +89,8 @@ def measure(name: str, args: argparse.Namespace) -> None:
             ]
             wins = sum(list(it.observations(judged))[-1].outcome == "win" for it in results)
             print(
-                f"  {agent}, {planner}: {wins} of {len(results)}, {proportion(wins, len(results))}; "
+                f"  {agent}, {planner}: {wins} of {len(results)}, "
+                f"{proportion(wins, len(results))}; "
                 f"return {mean_of([it.score for it in results])}; "
                 f"{time.process_time() - start:.0f} s",
                 flush=True,
