@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 import fml
 import suites
 from fml.collecting.collect import collect_test_episodes
-from fml.evaluation.following import following
+from fml.models.following import following
 
 Figures = tuple[float, int, float]  # exact, nodes, seconds to fit
 

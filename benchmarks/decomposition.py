@@ -14,10 +14,10 @@ import numpy as np
 import fml
 import suites
 from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
-from fml.models.induction import growing
-from fml.models.induction.screening import Screen
+from fml.models.core.table import Sensor, Table, Tree, tests_of
+from fml.models.induction import decision_tree as growing
+from fml.models.induction.feature_selection import Screen
 from fml.models.objects.compiled.codes import Probe
-from fml.models.table import Sensor, Table, Tree, tests_of
 
 IRRELEVANT = [Sensor(Probe.TICK.value, 0, 2, 1_000 + number) for number in range(50)]
 

@@ -17,11 +17,11 @@ from numba import njit, types
 
 import fml
 from engine_rollouts import best_rate
-from fml.estimates import proportion
+from fml.common.intervals import proportion
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import BYTES
-from fml_engine.contract.compiled.players import KEYS, MAX_MOVES, RULES, round_of
+from fml_engine.contract.compiled.multiplayer import KEYS, MAX_MOVES, RULES, round_of
 
 OPPONENTS = ["plainmcts", "fomcts", "random", "flatmc", "exhaustive"]
 SAMPLES = 1, 2, 5, 10, 20, 60

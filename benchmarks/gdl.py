@@ -8,10 +8,10 @@ import time
 from pathlib import Path
 
 import fml
-from fml.estimates import pooled_share
-from fml.models.learners import LEARNERS, make_learner
-from fml.planners import make_planner
-from fml_search.players.tree import JointTree
+from fml.agents.registry import make_planner
+from fml.common.intervals import pooled_share
+from fml.models.learners.registry import LEARNERS, make_learner
+from fml_search.multiplayer.tree import JointTree
 
 GAMES = Path(__file__).resolve().parents[2] / "shared" / "gdl"
 GENERATED_PYTHON = {  # playouts a second

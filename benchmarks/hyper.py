@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fml.hyper.assessment import assess, jointly
-from fml.hyper.features import NEVER_IN_PLAY
-from fml.hyper.reading import read_table
-from fml.hyper.selection import METHODS
+from fml.agents.hyper.features import NEVER_IN_PLAY
+from fml.agents.hyper.selection import METHODS
+from fml.experiments.tuning.assessment import assess, jointly
+from fml.experiments.tuning.reading import read_table
 
 
 def main() -> None:

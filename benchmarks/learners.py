@@ -17,9 +17,9 @@ from statistics import geometric_mean, mean, median
 import fml
 import suites
 from engine_rollouts import steps_per_second
-from fml.estimates import retention
-from fml.experiment.episodes import jobs_for
-from fml.models.learners import LEARNERS, make_learner
+from fml.common.intervals import retention
+from fml.experiments.episodes import jobs_for
+from fml.models.learners.registry import LEARNERS, make_learner
 from fml.models.storage import read_model
 from retention import TEST_LEVELS, Row, play, stored
 

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 import fml
 import suites
-from fml.estimates import win_rate
+from fml.common.intervals import win_rate
 from fml_engine.contract.files import write_atomically
 
 POLICIES = ("explore", "random")

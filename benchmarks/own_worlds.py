@@ -23,8 +23,8 @@ import numpy as np
 import pandas as pd
 
 import fml
-from fml.estimates import mean_of, proportion
-from fml.models.learners import make_learner
+from fml.common.intervals import mean_of, proportion
+from fml.models.learners.registry import make_learner
 
 DOOR_KEY = "MiniGrid-DoorKey-{0}x{0}-v0".format
 WINS = {

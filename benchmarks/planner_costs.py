@@ -18,7 +18,7 @@ from statistics import geometric_mean
 import fml
 import suites
 from engine import REFERENCE_SORT_SECONDS, sort_seconds
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
 
 
 def moves(args: argparse.Namespace, name: str, **budget: int) -> Iterator[tuple[int, float]]:

@@ -27,9 +27,9 @@ import suites
 from engine import REFERENCE_SORT_SECONDS, sort_seconds
 from engine_rollouts import steps_per_second
 from fml.collecting.collect import replay
-from fml.estimates import retention, win_rate
-from fml.evaluation.scoring import score_endings
-from fml.experiment.episodes import Job, jobs_for
+from fml.common.intervals import retention, win_rate
+from fml.evaluation.evaluate import score_endings
+from fml.experiments.episodes import Job, jobs_for
 from fml_engine.contract.files import write_atomically
 
 Row = dict[str, Any]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import suites
 from commands import Cost, cost_of
-from fml.defaults import STEPS, TEST_STEPS
+from fml.common.defaults import STEPS, TEST_STEPS
 
 
 def costs(game: Path, steps: int, test_steps: int) -> dict[str, Cost]:

@@ -4,61 +4,61 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fml.agents.hyper.agent import HyperAgent
+    from fml.agents.play import play
     from fml.collecting.collect import collect
-    from fml.comparing.comparison import compare, load_comparison
-    from fml.comparing.merging import merge_comparisons
-    from fml.evaluation.scoring import evaluate
-    from fml.exporting import to_gymnasium
-    from fml.games import load_game, parse_game
-    from fml.gvgai.fetching import fetch
-    from fml.hyper.agent import HyperAgent
-    from fml.loading import load_dataset
-    from fml.models.bayes import BayesNetModel
+    from fml.collecting.loading import load_dataset
+    from fml.evaluation.evaluate import evaluate
+    from fml.experiments.compare import compare, load_comparison
+    from fml.experiments.merge import merge_comparisons
+    from fml.games.gvgai.fetching import fetch
+    from fml.games.gymnasium.export import to_gymnasium
+    from fml.games.registry import load_game, parse_game
     from fml.models.decomposition import decompose
-    from fml.models.knowledge import KnowledgeBaseModel
-    from fml.models.learners import load_model
-    from fml.models.rules import RuleModel
-    from fml.models.trees import TreeModel
-    from fml.playing import play
+    from fml.models.learners.bayes_net import BayesNetModel
+    from fml.models.learners.knowledge_base import KnowledgeBaseModel
+    from fml.models.learners.registry import load_model
+    from fml.models.learners.rules import RuleModel
+    from fml.models.learners.trees import TreeModel
     from fml_datasets.dataset import Dataset
     from fml_engine.contract.errors import InputError
     from fml_engine.contract.observation import Observation
     from fml_engine.contract.rendering.gifs import save_gif
     from fml_search.best_first import BestFirst
     from fml_search.mcts import MCTS
-    from fml_search.players.ensemble import Ensemble
+    from fml_search.multiplayer.ensemble import Ensemble
     from fml_search.rhea import RHEA
 
 __version__ = "0.1.0"
 
 # Imported on first use, so that `import fml` and `fml --help` load no heavy library.
 _HOMES = {
-    "BayesNetModel": "fml.models.bayes",
+    "BayesNetModel": "fml.models.learners.bayes_net",
     "BestFirst": "fml_search.best_first",
     "Dataset": "fml_datasets.dataset",
-    "Ensemble": "fml_search.players.ensemble",
-    "HyperAgent": "fml.hyper.agent",
+    "Ensemble": "fml_search.multiplayer.ensemble",
+    "HyperAgent": "fml.agents.hyper.agent",
     "InputError": "fml_engine.contract.errors",
-    "KnowledgeBaseModel": "fml.models.knowledge",
+    "KnowledgeBaseModel": "fml.models.learners.knowledge_base",
     "MCTS": "fml_search.mcts",
     "Observation": "fml_engine.contract.observation",
     "RHEA": "fml_search.rhea",
-    "RuleModel": "fml.models.rules",
-    "TreeModel": "fml.models.trees",
+    "RuleModel": "fml.models.learners.rules",
+    "TreeModel": "fml.models.learners.trees",
     "collect": "fml.collecting.collect",
-    "compare": "fml.comparing.comparison",
+    "compare": "fml.experiments.compare",
     "decompose": "fml.models.decomposition",
-    "evaluate": "fml.evaluation.scoring",
-    "fetch": "fml.gvgai.fetching",
-    "load_comparison": "fml.comparing.comparison",
-    "load_dataset": "fml.loading",
-    "load_game": "fml.games",
-    "load_model": "fml.models.learners",
-    "merge_comparisons": "fml.comparing.merging",
-    "parse_game": "fml.games",
-    "play": "fml.playing",
+    "evaluate": "fml.evaluation.evaluate",
+    "fetch": "fml.games.gvgai.fetching",
+    "load_comparison": "fml.experiments.compare",
+    "load_dataset": "fml.collecting.loading",
+    "load_game": "fml.games.registry",
+    "load_model": "fml.models.learners.registry",
+    "merge_comparisons": "fml.experiments.merge",
+    "parse_game": "fml.games.registry",
+    "play": "fml.agents.play",
     "save_gif": "fml_engine.contract.rendering.gifs",
-    "to_gymnasium": "fml.exporting",
+    "to_gymnasium": "fml.games.gymnasium.export",
 }
 __all__ = [
     "MCTS",

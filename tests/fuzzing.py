@@ -23,13 +23,14 @@ from pathlib import Path
 import numpy as np
 
 import fml
-from fml.comparing.config import read_config
-from fml.experiment.results import read_results
-from fml.games import find_game
-from fml.hyper.reading import read_table
-from fml.hyper.tuning import tune
-from performance import performance_table
-from spoiling import (
+from fml.experiments.config import read_config
+from fml.experiments.tuning.reading import read_table
+from fml.experiments.tuning.tune import tune
+from fml.games.registry import find_game
+from fml.results.run import read_results
+from support.episodes import BUNDLED, trace_lines
+from support.performance import performance_table
+from support.spoiling import (
     edit_model,
     spoiled_cell,
     spoiled_json,
@@ -39,7 +40,6 @@ from spoiling import (
     spoiled_text,
     spoiled_value,
 )
-from support import BUNDLED, trace_lines
 
 FIXTURES = Path(__file__).parent / "fixtures"
 OWN_GAMES = [FIXTURES.parent / "vgdl/wasps.txt", *map(find_game, BUNDLED)]

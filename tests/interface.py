@@ -6,10 +6,10 @@ from pathlib import Path
 import typer
 
 import fml
+from fml.agents.play import Result
+from fml.agents.registry import PLANNERS, make_planner
 from fml.cli import app
-from fml.comparing import config
-from fml.planners import PLANNERS, make_planner
-from fml.playing import Result
+from fml.experiments import config
 from fml_engine.contract.observation import Turn
 
 FIXTURES = Path(__file__).parent / "fixtures"

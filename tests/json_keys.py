@@ -8,8 +8,8 @@ from pathlib import Path
 
 import fml
 from fml.cli import app
-from fml.games import find_game
-from performance import performance_table
+from fml.games.registry import find_game
+from support.performance import performance_table
 
 FIXTURES = Path(__file__).resolve().parent / "fixtures"
 SMALL = "--calls 10 --episodes 1 --workers 1"

@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import pytest
 
 import fml
-from fml.comparing.agents import remake, resolve_agents
-from fml.experiment import episodes
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
+from fml.agents.spec import remake, resolve_agents
+from fml.experiments import episodes
 from fml.workers.machine import usable_cores, usable_memory
 from fml_search import meter, timer
-from fml_search.own import OwnAgent
+from fml_search.custom import OwnAgent
 
 
 def agent(act, **budget):

@@ -3,8 +3,8 @@ import warnings
 import pytest
 
 import fml
-from fml.games import named_games
-from support import BUNDLED
+from fml.games.registry import named_games
+from support.episodes import BUNDLED
 
 each_game = pytest.mark.parametrize("name", BUNDLED)
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import fml
-from fml.games import find_game
-from processes import in_new_process
-from support import content, write_traces
+from fml.games.registry import find_game
+from support.episodes import content, write_traces
+from support.processes import in_new_process
 
 SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
 
@@ -78,7 +78,7 @@ def test_a_stopped_run_resumes_to_the_same_files(finished, command, tmp_path, st
 
 @pytest.mark.slow
 def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, monkeypatch):
-    from fml.experiment import episodes
+    from fml.experiments import episodes
 
     shutil.copytree(finished[0], tmp_path / "run")
     path, played = tmp_path / "run/results.json", []
@@ -236,11 +236,11 @@ def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, comman
 
 
 def test_a_timed_run_stores_what_it_did_and_resumes(command, tmp_path, monkeypatch):
-    from fml.experiment import training
+    from fml.experiments import training
 
     line = "run", "gallery", "--out", "run", "--minutes", 60, "--steps", 300, "--episodes", 1
     line += "--calls", 30
-    monkeypatch.setattr("fml.experiment.run.evaluate", partial(fml.evaluate, steps=50))
+    monkeypatch.setattr("fml.experiments.run.evaluate", partial(fml.evaluate, steps=50))
     with monkeypatch.context() as patch:
         patch.setattr(fml.TreeModel, "fit", lambda *_, **__: signal.default_int_handler(2, None))
         assert command(*line).code == 130

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from fml.cli.commands import app
-from fml.gvgai import catalogue
+from fml.games.gvgai import catalogue
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 import fml
-from support import content, places
+from support.episodes import content, places
 
 
 class Stop(Exception):

@@ -16,17 +16,17 @@ from types import SimpleNamespace
 import pytest
 
 import fml
-from faulty import FaultyGame
+from fml.agents.registry import PLANNERS, make_planner
+from fml.agents.spec import remake
 from fml.cli import main
-from fml.comparing.agents import remake
-from fml.comparing.config import read_config
-from fml.comparing.plan import make_plan
-from fml.comparing.running import _warm_up
-from fml.experiment.episodes import jobs_for
-from fml.games import find_game
-from fml.planners import PLANNERS, make_planner
+from fml.experiments.config import read_config
+from fml.experiments.episodes import jobs_for
+from fml.experiments.plan import make_plan
+from fml.experiments.running import _warm_up
+from fml.games.registry import find_game
 from fml.workers.limits import Limits
-from processes import in_new_process
+from support.faulty import FaultyGame
+from support.processes import in_new_process
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
 SMALL = {

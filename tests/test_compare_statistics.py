@@ -17,12 +17,12 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact, mannwhitneyu
 
 import fml
-from fml.comparing.comparison import Comparison
-from fml.comparing.exports import FILES, to_latex
-from fml.comparing.ranking import POINTS, formula_1, holm
-from fml.comparing.summary import summarise
-from fml.comparing.tables import Table, tables_of
-from fml.estimates import proportion, retention
+from fml.common.intervals import proportion, retention
+from fml.experiments.compare import Comparison
+from fml.report.exports import FILES, to_latex
+from fml.report.tables import Table, tables_of
+from fml.results.ranking import POINTS, formula_1, holm
+from fml.results.summary import summarise
 
 FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
 

@@ -15,7 +15,7 @@ from fml_engine.contract.compiled.facts import FACTS
 from fml_engine.contract.compiled.jit import dtype_of, f64, u8
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 from fml_engine.contract.seeds import derive_seed
-from support import everything, sprites, state_of
+from support.episodes import everything, sprites, state_of
 
 
 @pytest.fixture(scope="module", params=["keyhunt", "crates", "gallery"])

@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml_datasets import parquet, traces
+from fml_datasets import parquet
+from fml_datasets.objects import traces
 from fml_engine.contract.files import locked
-from support import content, everything, trace_lines, write_traces
+from support.episodes import content, everything, trace_lines, write_traces
 
 
 @pytest.fixture(scope="module")

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fml
+from fml.agents.registry import make_planner
 from fml.cards.agent import PredMCTS
-from fml.experiment.episodes import jobs_for
-from fml.games import find_game
-from fml.planners import make_planner
-from fml.versus import Versus
-from fml_engine.contract.players.seat import Seat
-from fml_search.players.tree import Tally
-from fml_search.players.voting import elect
+from fml.experiments.episodes import jobs_for
+from fml.games.registry import find_game
+from fml.games.versus import Versus
+from fml_engine.contract.multiplayer.seat import Seat
+from fml_search.multiplayer.tree import Tally
+from fml_search.multiplayer.voting import elect
 
 HONEST = [
     "predmcts",

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import fml
 from fml.collecting.collect import collect_test_episodes, replay
 from fml.evaluation.changes import changes
-from fml.evaluation.following import following
-from fml.evaluation.scoring import score_endings
+from fml.evaluation.evaluate import score_endings
 from fml.evaluation.states import change_overlap
-from support import entries, sprites
+from fml.models.following import following
+from support.episodes import entries, sprites
 
 
 def state_of(seen):

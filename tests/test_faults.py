@@ -15,9 +15,9 @@ from typing import NamedTuple
 import pytest
 
 import fml
-from performance import performance_table
-from processes import in_new_process
-from support import content
+from support.episodes import content
+from support.performance import performance_table
+from support.processes import in_new_process
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import fml
-from fml.games import find_games
-from fml.gvgai import catalogue, fetching
+from fml.games.gvgai import catalogue, fetching
+from fml.games.registry import find_games
 
 FILES = {"stroll.txt": b"BasicGame\n  SpriteSet\n", "stroll_lvl0.txt": b"wA"}
 

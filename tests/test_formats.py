@@ -10,10 +10,10 @@ import pytest
 from msgspec.msgpack import encode
 
 import fml
-from fml.experiment.results import read_results
-from fml.games import find_game
+from fml.games.registry import find_game
+from fml.results.run import read_results
 from fml_datasets.cards import read_cards, read_replays
-from support import places
+from support.episodes import places
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 import fml
-from fml.hyper import published
-from fml.hyper.features import feature_names, level_features
-from fml.hyper.portfolios import PORTFOLIOS
-from fml.planners import make_planner
-from performance import performance_table
+from fml.agents.hyper.features import feature_names, level_features
+from fml.agents.hyper.portfolios import PORTFOLIOS
+from fml.agents.registry import make_planner
+from fml.experiments.tuning import published
+from support.performance import performance_table
 
 NUMBERS = [
     "nNPC",

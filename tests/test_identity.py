@@ -21,14 +21,14 @@ import pytest
 from gymnasium.wrappers import ClipReward, RecordEpisodeStatistics, TransformReward
 
 import fml
-from fml.comparing.agents import remake, resolve_agents
-from fml.comparing.plan import make_plan
-from fml.comparing.summary import summarise
-from fml.games import files_of, find_game
+from fml.agents.spec import remake, resolve_agents
+from fml.experiments.plan import make_plan
+from fml.games.registry import files_of, find_game
+from fml.results.summary import summarise
 from fml_engine.contract import sources
+from fml_engine.contract.custom import EXTRAS
 from fml_engine.contract.files import file_name, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
-from fml_engine.contract.own import EXTRAS
 
 ONE = {"levels": [0], "episodes": 1, "workers": 1}
 AGENT = "class Agent:\n    def act(self, state):\n        "

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
+from fml.agents.play import Result, mean_returns
 from fml.cards.scoring import score
-from fml.comparing.ranking import SIGNIFICANCE, holm, mann_whitney
-from fml.estimates import (
+from fml.common.intervals import (
     Estimate,
     mean_of,
     paired_difference,
@@ -20,10 +20,10 @@ from fml.estimates import (
     win_rate,
 )
 from fml.evaluation.endings import detection
-from fml.evaluation.figures import AnyEndings, ReadingsEvaluation
-from fml.experiment.results import pool, summarise
-from fml.hyper.assessment import _gain
-from fml.playing import Result, mean_returns
+from fml.evaluation.metrics import AnyEndings, ReadingsEvaluation
+from fml.experiments.tuning.assessment import _gain
+from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
+from fml.results.run import pool, summarise
 
 EVALUATION = ReadingsEvaluation([], 0, 0, None, None, None, [], None, AnyEndings(detection([])))
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 import fml
-from fml import games
+from fml.games import registry as games
 
 RULES = "# Walk about.\n# Not this.\nBasicGame\n  SpriteSet\n    avatar > MovingAvatar\n"
 

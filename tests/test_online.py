@@ -5,10 +5,10 @@ import copy
 import pytest
 
 import fml
+from fml.agents.online import OnlineLearner, is_surprise
 from fml.collecting.collect import collect_test_episodes, replay
-from fml.evaluation.following import following
-from fml.online import OnlineLearner, is_surprise
-from support import content, places, state_of
+from fml.models.following import following
+from support.episodes import content, places, state_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
 
@@ -96,7 +96,7 @@ def test_refits_back_off_while_surprises_go_on(write_game, monkeypatch):
     game = write_game("", "avatar wall > stepBack", "", ["wAw"], "Timeout limit=100 win=False")
     model = fml.TreeModel().fit(fml.Dataset([replay(game, 0, 0, ["NIL"] * 100, "test")]))
     sizes, learner = [], OnlineLearner(model)
-    monkeypatch.setattr("fml.online.is_surprise", lambda *_: True)
+    monkeypatch.setattr("fml.agents.online.is_surprise", lambda *_: True)
     monkeypatch.setattr(fml.TreeModel, "update", lambda self, data: sizes.append(len(data)) or self)
     for seed in range(2):
         ticks = learner.play(game, Scripted("NIL"), 0, seed).ticks

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import fml
-from fml.games import find_game
+from fml.games.registry import find_game
 from fml_datasets import unpacking
-from processes import in_new_process
+from support.processes import in_new_process
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FIT = "fit {} --out a.fml"

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 import fml
-from fml.planners import PLANNERS, make_planner
+from fml.agents.registry import PLANNERS, make_planner
 from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
-from fml_search.players.searcher import JointSearcher
-from fml_search.searcher import Searcher
-from table_world import TableWorld
+from fml_search.base import Searcher
+from fml_search.multiplayer.searcher import JointSearcher
+from support.table_world import TableWorld
 
 WALLS = "avatar wall > stepBack"
 HYBRID = "rhea,bandit_mutation=true,statistical_tree=true,rollouts=2"

@@ -9,9 +9,9 @@ import pytest
 
 import fml
 from fml.collecting.collect import collect_test_episodes
-from fml.games import find_game
-from fml.relatedness import require_related
-from support import BUNDLED, write_traces
+from fml.games.registry import find_game
+from fml.models.relatedness import require_related
+from support.episodes import BUNDLED, write_traces
 
 
 def played(game):

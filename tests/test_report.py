@@ -11,13 +11,13 @@ import msgspec
 import pytest
 
 import fml
-from fml.estimates import Estimate
-from fml.experiment.results import read_results
-from fml.experiment.run import resolve_settings, run
-from fml.playing import Result
+from fml.agents.play import Result
+from fml.common.intervals import Estimate
+from fml.experiments.run import resolve_settings, run
 from fml.report import render_report
 from fml.report.formats import percent, ratio_interval
 from fml.report.replays import choose_episodes
+from fml.results.run import read_results
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
 

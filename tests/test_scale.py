@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml.comparing.chunks import Chunker
-from fml.comparing.plan import make_plan
-from fml.comparing.tasks import Played
+from fml.experiments.chunks import Chunker
+from fml.experiments.plan import make_plan
+from fml.experiments.tasks import Played
 from fml.workers.shards import parse_shard
 
 SMALL = {"games": ["crates", "keyhunt"], "agents": ["random"], "levels": [0, 1], "episodes": 3}

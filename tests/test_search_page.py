@@ -4,9 +4,9 @@ import pytest
 
 import fml
 from fml.report import render_searches, searches, trees
+from fml_search.base import Branch
 from fml_search.baselines import OLETS
-from fml_search.searcher import Branch
-from support import entries
+from support.episodes import entries
 
 HOSTILE = "</script><script>alert(1)</script>{{7*7}}"
 READ_TREE = """() => {

@@ -3,8 +3,8 @@
 import pytest
 
 import fml
-from fml.experiment.run import resolve_settings
-from fml.experiment.timed import train_in_time
+from fml.experiments.run import resolve_settings
+from fml.experiments.timed import train_in_time
 
 
 def train(seconds, steps=10**9, fit_cost=lambda count: 0.2 + count / 5_000):

@@ -8,7 +8,7 @@ import pytest
 
 import fml
 from fml.evaluation.overlap import shares_episodes
-from support import write_traces
+from support.episodes import write_traces
 
 COLUMNS = ["episode", "step", "road", "action", "reward"]
 ROAD = pd.DataFrame(

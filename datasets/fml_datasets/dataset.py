@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fml_datasets.episode import Episode
-from fml_datasets.matches import Match
+from fml_datasets.fluents.episode import Match
+from fml_datasets.objects.episode import Episode
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.seeds import derive_seed

@@ -14,8 +14,8 @@ import msgspec
 
 from fml_datasets import parquet
 from fml_datasets.dataset import AnyEpisode
-from fml_datasets.episode import Episode
-from fml_datasets.matches import Match
+from fml_datasets.fluents.episode import Match
+from fml_datasets.objects.episode import Episode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import (
     decode_stored,

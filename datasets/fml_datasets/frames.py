@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fml_datasets.episode import Episode, join_objects
+from fml_datasets.arrays.episode import Series, joint_space
+from fml_datasets.fluents.episode import Match
 from fml_datasets.logs.columns import ROLES
-from fml_datasets.matches import Match
-from fml_datasets.series import Series, joint_space
+from fml_datasets.objects.episode import Episode, join_objects
 
 _TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
 _MATCH = "episode tick roles fluents legal moves next_fluents goals"

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from fml_datasets import traces
 from fml_datasets.dataset import AnyEpisode
 from fml_datasets.logs.columns import Renames, required_names
+from fml_datasets.objects import traces
 from fml_engine.contract.errors import InputError
 
 LOG_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")

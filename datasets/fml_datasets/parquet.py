@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fml_datasets import matches_parquet, series_parquet
+from fml_datasets.arrays import parquet as series_parquet
 from fml_datasets.dataset import AnyEpisode
-from fml_datasets.episode import Episode, Frame, Origin, first_flaw
-from fml_datasets.matches import Match
+from fml_datasets.fluents import parquet as matches_parquet
+from fml_datasets.fluents.episode import Match
+from fml_datasets.objects.episode import Episode, Frame, Origin, first_flaw
 from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import OBJECT

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from fml_datasets.episode import (
+from fml_datasets.arrays.episode import SeriesRecorder
+from fml_datasets.fluents.episode import MatchRecorder
+from fml_datasets.objects.episode import (
     Episode,
     Frame,
     Ids,
@@ -11,8 +13,6 @@ from fml_datasets.episode import (
     join_objects,
     starts_of,
 )
-from fml_datasets.matches import MatchRecorder
-from fml_datasets.series import SeriesRecorder
 from fml_engine.contract.observation import Objects, Observation
 from fml_engine.contract.state import Game
 

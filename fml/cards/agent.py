@@ -5,8 +5,8 @@ from typing import Literal
 
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.players.position import Position
-from fml_search.players.voting import Guess, PlainMCTS, VotingOptions
+from fml_engine.contract.multiplayer.position import Position
+from fml_search.multiplayer.voting import Guess, PlainMCTS, VotingOptions
 
 
 class PredOptions(VotingOptions, frozen=True):

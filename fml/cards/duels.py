@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fml.games import DECKS
+from fml.games.registry import DECKS
 from fml_datasets.cards import (
     CardTable,
     Columns,

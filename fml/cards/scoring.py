@@ -9,7 +9,7 @@ import numpy as np
 
 from fml.cards.archetypes import Archetypes
 from fml.cards.predictors import BIGRAMS, Bigrams, Frequency, Predictor
-from fml.estimates import pooled_share
+from fml.common.intervals import pooled_share
 from fml_datasets.cards import CardTable, Side
 
 PREDICTORS: dict[str, Callable[[CardTable, Sequence[Side]], Predictor]] = {

@@ -7,8 +7,8 @@ import warnings
 
 from fml.cli.commands import app
 from fml.cli.console import Notices, say, show_warning
+from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.own import passed_users_code
 
 
 def main() -> None:

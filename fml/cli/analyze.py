@@ -17,7 +17,7 @@ def analyze(
 ) -> None:
     """Find the domains, successors and counters of a GDL game."""
     from fml.cli.tables import counted, print_table
-    from fml.games import find_game, is_environment, is_gdl
+    from fml.games.registry import find_game, is_environment, is_gdl
     from fml_engine.gdl.analysis import analyse
     from fml_engine.gdl.description import Description
 

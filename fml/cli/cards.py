@@ -108,7 +108,7 @@ def selfplay(
     json: Json = False,
 ) -> None:
     """Let a planner play a duel against itself, for replays."""
-    from fml.cards.selfplay import write_replays
+    from fml.experiments.selfplay import write_replays
 
     require_writable(out, overwrite)
     with progress_bars() as stages:

@@ -8,7 +8,6 @@ from typing import Annotated, Any, TypeVar
 from typer import Argument, Option
 
 import fml
-from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Calls,
@@ -26,6 +25,7 @@ from fml.cli.options import (
     load_games,
     require_writable,
 )
+from fml.common import defaults
 from fml_engine.contract.errors import InputError
 
 T = TypeVar("T")
@@ -102,7 +102,7 @@ def compare(
     from fml.cli.dry_run import print_forecast
     from fml.cli.standings import print_summary
     from fml.cli.tables import NO_OUTCOMES
-    from fml.comparing.exports import require_room
+    from fml.report.exports import require_room
 
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
     flags: dict[str, Any] = {"agents": agent, "models": models, "levels": levels, "seed": seed}
@@ -171,7 +171,7 @@ def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> P
 
 
 def _play(games: list[str], out: Path | None, given: dict[str, Any], action: Callable[..., T]) -> T:
-    from fml.comparing.config import read_config
+    from fml.experiments.config import read_config
 
     file = Path(games[0]) if games[0].lower().endswith(".toml") else None
     keywords = read_config(file) if file else {}

@@ -3,13 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from fml import defaults
 from fml.cli.console import output, print_json, say
-from fml.comparing.comparison import fits_folder
-from fml.comparing.forecast import forecast
-from fml.comparing.plan import make_plan
-from fml.comparing.running import is_timed
-from fml.experiment.episodes import count_workers
+from fml.common import defaults
+from fml.experiments.compare import fits_folder
+from fml.experiments.episodes import count_workers
+from fml.experiments.forecast import forecast
+from fml.experiments.plan import make_plan
+from fml.experiments.running import is_timed
 from fml.workers.limits import require_limits
 from fml.workers.samples import tried_in_a_worker
 from fml_engine.contract.files import as_path

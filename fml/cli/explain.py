@@ -67,7 +67,7 @@ def _records(frame: "pd.DataFrame") -> list[dict[str, object]]:
 
 
 def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> None:
-    from fml.comparing.exports import to_csv
+    from fml.report.exports import to_csv
     from fml_engine.contract.files import write_atomically
 
     if type_name is None:

@@ -23,8 +23,8 @@ def games(
 ) -> None:
     """List the games that a name is enough for, and the suites."""
     from fml.cli.tables import print_table
-    from fml.games import find_games, named_games
-    from fml.gvgai import catalogue
+    from fml.games.gvgai import catalogue
+    from fml.games.registry import find_games, named_games
 
     named, suites = named_games(), catalogue.suites()
     sources = {it.path: it.source for it in named.values()}
@@ -54,7 +54,7 @@ def fetch(
     json: Json = False,
 ) -> None:
     """Download the GVGAI games (GPL-3.0) into the user's cache."""
-    from fml.gvgai import catalogue
+    from fml.games.gvgai import catalogue
 
     with progress_bars() as stages:
         show = stages("Downloading (MB)")
@@ -70,7 +70,7 @@ def fetch(
 
 def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = False) -> None:
     """Report every problem of games and their levels. The exit code is 1 if any is an error."""
-    from fml.games import find_games
+    from fml.games.registry import find_games
 
     paths = find_games(games)
     problems = [problem for path in paths for problem in _problems(path)]
@@ -90,7 +90,7 @@ def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = F
 
 
 def _problems(path: Path) -> "list[Problem]":
-    from fml.games import is_duel, is_gdl
+    from fml.games.registry import is_duel, is_gdl
     from fml_engine.vgdl.checking import find_problems
     from fml_engine.vgdl.problems import Problem
 
@@ -109,7 +109,7 @@ def _problems(path: Path) -> "list[Problem]":
 
 def _describe(path: Path, source: str) -> dict[str, object]:
     """The rules are not checked, so a broken game is listed too."""
-    from fml.games import is_duel, is_gdl
+    from fml.games.registry import is_duel, is_gdl
     from fml_engine.gdl.description import Description
     from fml_engine.vgdl.game import find_levels
     from fml_engine.vgdl.source import opening_comment, read_lines

@@ -5,8 +5,8 @@ import sys
 from blessed import Terminal
 from PIL import ImageColor
 
-from fml.experiment.episodes import Job
-from fml.playing import Result
+from fml.agents.play import Result
+from fml.experiments.episodes import Job
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.rendering.looks import Look, Looks, looks_of

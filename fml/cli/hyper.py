@@ -11,8 +11,8 @@ from fml.cli.options import Json, Seed, load_model, require_writable
 from fml_engine.contract.errors import InputError, require_count
 
 if TYPE_CHECKING:
-    from fml.hyper.published import Published
-    from fml.hyper.tuning import Findings
+    from fml.experiments.tuning.published import Published
+    from fml.experiments.tuning.tune import Findings
 
 _TEXT = ".csv", ".tsv", ".txt"
 
@@ -27,10 +27,10 @@ def features(
     json: Json = False,
 ) -> None:
     """Print the features that the hyper-agent reads in a level."""
+    from fml.agents.hyper.features import level_features
     from fml.cli.tables import print_table
-    from fml.games import find_game, is_duel, is_gdl
-    from fml.hyper.features import level_features
-    from fml.relatedness import require_related
+    from fml.games.registry import find_game, is_duel, is_gdl
+    from fml.models.relatedness import require_related
 
     if is_gdl(path := find_game(game)):
         raise InputError(f"{game}: features are of VGDL games; use `fml analyze` for this one")
@@ -60,10 +60,10 @@ def tune(
     """Train a hyper-agent, and test it on held-out games."""
     import msgspec
 
-    from fml.hyper import tuning
-    from fml.hyper.agent import require_playable
-    from fml.hyper.published import published_method
-    from fml.hyper.reading import read_table
+    from fml.agents.hyper.agent import require_playable
+    from fml.experiments.tuning import tune as tuning
+    from fml.experiments.tuning.published import published_method
+    from fml.experiments.tuning.reading import read_table
     from fml_engine.contract.files import write_atomically
 
     require_writable(out, overwrite)
@@ -128,8 +128,8 @@ def _print_accuracies(published: "Published") -> None:
 
 
 def _require_features(tables: list[Path]) -> None:
-    from fml.comparing.store import open_store
-    from fml.games import is_duel, is_gdl
+    from fml.games.registry import is_duel, is_gdl
+    from fml.results.store import open_store
 
     for table in (it for it in tables if it.suffix.lower() not in _TEXT and it.is_file()):
         with open_store(table) as store:

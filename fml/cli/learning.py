@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import fml
-from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Cluster,
@@ -29,6 +28,7 @@ from fml.cli.options import (
     require_writable,
     shard_of,
 )
+from fml.common import defaults
 
 Size = tuple[int, int, tuple[int, ...]]
 """A dataset's transitions, episodes and levels."""
@@ -59,9 +59,9 @@ def collect(
 ) -> None:
     """Record transitions of a game into a dataset."""
     from fml.collecting.collect import collect_into
-    from fml.experiment.episodes import count_workers
-    from fml.games import is_one_game
-    from fml.levels import require_levels
+    from fml.common.levels import require_levels
+    from fml.experiments.episodes import count_workers
+    from fml.games.registry import is_one_game
     from fml.workers.folders import FolderJob, fill_folders
     from fml_engine.contract.files import file_name
 
@@ -108,7 +108,7 @@ def fit(
     json: Json = False,
 ) -> None:
     """Learn a model from transitions."""
-    from fml.models.learners import make_learner
+    from fml.models.learners.registry import make_learner
     from fml_datasets.dataset import shows_objects
 
     names = learner_names(learner)
@@ -150,8 +150,8 @@ def evaluate(
 ) -> None:
     """Score a model's predictions on a dataset or in a game."""
     from fml.cli.predictions import print_diagnosis, print_evaluation, print_readings
-    from fml.evaluation.figures import Evaluation
-    from fml.games import is_game_name, is_gdl
+    from fml.evaluation.metrics import Evaluation
+    from fml.games.registry import is_game_name, is_gdl
 
     fitted, first = load_model(model), Path(source[0])
     holds_data = (first / "manifest.json").exists() or any(first.glob("*.jsonl*"))

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from fml.agents.online import OnlineLearner
+from fml.agents.play import Result
 from fml.cli.console import print_json, progress_bars, say
 from fml.cli.options import require_writable
 from fml.cli.records import played_record
 from fml.cli.tables import print_agents, print_algorithms, print_table
-from fml.experiment.episodes import Job
-from fml.experiment.results import summarise_agent
+from fml.experiments.episodes import Job
 from fml.models.model import Model
-from fml.online import OnlineLearner
-from fml.playing import Result
+from fml.results.run import summarise_agent
 from fml_engine.contract.state import Game
 from fml_search.planner import Planner
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fml.defaults import CALLS, PLANNER
-from fml.levels import parse_levels as parse_levels
+from fml.common.defaults import CALLS, PLANNER
+from fml.common.levels import parse_levels
 from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for s
 
 def load_games(given: list[str], **endings: Any) -> list["Game"]:
     """Load all games before any work starts. Results go by name, so the names must differ."""
-    from fml import games
+    from fml.games import registry as games
 
     loaded, places = games.load_games(given, **endings), dict[str, object]()
     for game, path in loaded:
@@ -105,9 +105,9 @@ def parse_columns(given: list[str] | None) -> dict[str, Any]:
 
 def load_model(given: str) -> Any:
     """A file, or a user's `module:Class`."""
-    from fml.models.learners import load_model
-    from fml.models.own import as_model
-    from fml_engine.contract.own import import_named, is_import_name
+    from fml.models.custom import as_model
+    from fml.models.learners.registry import load_model
+    from fml_engine.contract.custom import import_named, is_import_name
 
     is_own = is_import_name(given) and not Path(given).exists()
     return as_model(import_named(given)) if is_own else load_model(given)
@@ -115,7 +115,7 @@ def load_model(given: str) -> Any:
 
 def learner_names(given: list[str] | None) -> list[str]:
     """Check all learners before any work starts. `tree,rules` are two; an option has a `=`."""
-    from fml.models.learners import make_learner, name_of
+    from fml.models.learners.registry import make_learner, name_of
 
     texts = [it for text in given or ["tree"] for it in re.split(r",(?=[^,=]*(?:,|$))", text)]
     return list(dict.fromkeys(name_of(make_learner(text)) for text in texts))

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import fml
-from fml import defaults
 from fml.cli.console import output, print_json, say
 from fml.cli.options import Json, Ms, Planner, Seed
+from fml.common import defaults
 from fml_engine.contract.errors import InputError
 
 _CALLS = 100_000  # a planner that makes one move has nothing from earlier ones
@@ -32,9 +32,9 @@ def plan(
     json: Json = False,
 ) -> None:
     """Recommend an action for one state, by planning on a model."""
+    from fml.agents.registry import make_planner
     from fml.cli.tables import print_table
-    from fml.models.readings.state import ReadingsState
-    from fml.planners import make_planner
+    from fml.models.arrays.state import ReadingsState
 
     calls = _CALLS if calls is None and ms is None else calls
     searcher, *others = (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fml.cli.console import output
 from fml.cli.tables import counted, levels_text, print_table
-from fml.estimates import Estimate
-from fml.evaluation.figures import (
+from fml.common.intervals import Estimate
+from fml.evaluation.metrics import (
     Calibration,
     ErrorKind,
     Evaluation,

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from fml.experiment.results import summarise_agent
-from fml.playing import Result, moves_by_algorithm
+from fml.agents.play import Result, moves_by_algorithm
+from fml.results.run import summarise_agent
 
 
 def played_record(game: str, agent: str, played: Sequence[Result]) -> dict[str, Any]:

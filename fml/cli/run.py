@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import fml
-from fml import defaults
 from fml.cli.console import output, print_json, progress_bars, say
 from fml.cli.options import (
     Calls,
@@ -30,10 +29,11 @@ from fml.cli.options import (
     parse_levels,
     shard_of,
 )
+from fml.common import defaults
 from fml_engine.contract.files import file_name
 
 if TYPE_CHECKING:
-    from fml.experiment.results import Settings
+    from fml.results.run import Settings
     from fml.workers.limits import Limits
     from fml_engine.contract.state import Game
 
@@ -88,10 +88,10 @@ def run(
 
     It plays on the model, on the true game and at random.
     """
-    from fml.experiment.episodes import count_workers
-    from fml.experiment.run import resolve_settings
-    from fml.games import is_one_game
-    from fml.planners import PLANNERS, default_planner
+    from fml.agents.registry import PLANNERS, default_planner
+    from fml.experiments.episodes import count_workers
+    from fml.experiments.run import resolve_settings
+    from fml.games.registry import is_one_game
     from fml.workers.limits import require_limits
     from fml.workers.samples import tried_in_a_worker
 
@@ -149,9 +149,9 @@ def _run_games(
 
     from fml.cli.run_tables import print_pooled, print_run
     from fml.cli.tables import print_algorithms, print_choices
-    from fml.experiment import run as experiment
-    from fml.experiment.results import pool
-    from fml.levels import are_seats
+    from fml.common.levels import are_seats
+    from fml.experiments import run as experiment
+    from fml.results.run import pool
     from fml.workers.folders import FolderJob, fill_folders
 
     file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None

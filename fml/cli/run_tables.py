@@ -1,13 +1,13 @@
 """A run's tables in the terminal."""
 
+from fml.agents.play import mean_returns
 from fml.cli.console import output
 from fml.cli.predictions import print_evaluation, print_readings
 from fml.cli.tables import levels_text, print_agents, print_algorithms, print_choices, print_table
-from fml.estimates import Estimate, score_text
-from fml.evaluation.figures import Evaluation
-from fml.experiment.results import AgentSummary, Pooled, Results, Summary
-from fml.playing import mean_returns
+from fml.common.intervals import Estimate, score_text
+from fml.evaluation.metrics import Evaluation
 from fml.report.formats import budget
+from fml.results.run import AgentSummary, Pooled, Results, Summary
 
 
 def print_run(results: Results, by_seeds: bool) -> None:

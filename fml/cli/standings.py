@@ -2,8 +2,8 @@
 
 from fml.cli.console import output
 from fml.cli.tables import print_illegal, print_table
-from fml.comparing.summary import Summary
-from fml.comparing.tables import tables_of
+from fml.report.tables import tables_of
+from fml.results.summary import Summary
 
 
 def print_summary(summary: Summary) -> None:

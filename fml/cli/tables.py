@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from rich import box
 from rich.table import Table
 
+from fml.agents.play import Result, moves_by_algorithm
 from fml.cli.console import output
-from fml.estimates import score_text
-from fml.experiment.results import AgentSummary
-from fml.playing import Result, moves_by_algorithm
+from fml.common.intervals import score_text
+from fml.results.run import AgentSummary
 
 NO_OUTCOMES = "No episode was won or lost, so go by the score. (For gym: games, see --win.)"
 

@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import fml
+from fml.agents.registry import as_planner
+from fml.agents.resuming import is_ours, own_code, require_same_settings
 from fml.collecting.explorer import Explorer
+from fml.collecting.least_tried import Variety
 from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
-from fml.collecting.variety import Variety
-from fml.defaults import STEPS
-from fml.levels import require_levels, training_levels
-from fml.planners import as_planner
-from fml.resuming import is_ours, own_code, require_same_settings
+from fml.common.defaults import STEPS
+from fml.common.levels import require_levels, training_levels
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.episode import Episode
+from fml_datasets.objects.episode import Episode
 from fml_datasets.recorder import start_recording
+from fml_engine.contract.custom import import_name, is_import_name
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.own import import_name, is_import_name
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, observe_all, require_learnable
@@ -146,7 +146,7 @@ def _strategy(policy: Any, memory: Memory, first: Observation) -> Strategy:
         return Variety()
     if first.values is None and first.grid is None:
         return Explorer(memory)
-    from fml.collecting.wandering import Wanderer  # loads the learners
+    from fml.collecting.array_explorer import Wanderer  # loads the learners
 
     return Wanderer(memory)
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fml.collecting.coverage import Roamer
 from fml.collecting.policies import Limited, Memory, Policy, Start
-from fml.collecting.roamer import Roamer
 from fml_datasets.dataset import Dataset
-from fml_datasets.episode import Episode
+from fml_datasets.objects.episode import Episode
 from fml_engine.contract.observation import Observation
 
 if TYPE_CHECKING:
-    from fml.collecting.seeker import Seeker
+    from fml.collecting.curiosity import Seeker
     from fml.models.model import Model
 
 _FIRST_FIT = 1_000  # steps
@@ -56,9 +56,9 @@ class Explorer:
             rest[0] = max(0, rest[0] - 1)
             return Limited(_UntilPiledUp(roamer, start.first), start.limit)
 
-        from fml.collecting.seeker import Seeker  # these compile on import
+        from fml.collecting.curiosity import Seeker  # these compile on import
+        from fml.models.learners.trees import TreeModel
         from fml.models.objects.curious import CuriousState
-        from fml.models.trees import TreeModel
 
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         seed, tried = start.chance.getrandbits(32), memory.get("tried", [])

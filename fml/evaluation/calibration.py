@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from fml.estimates import pooled_share
+from fml.common.intervals import pooled_share
 from fml.evaluation.changes import changes
-from fml.evaluation.figures import Calibration, ChanceGroup
-from fml.evaluation.following import samples
-from fml.models.own import AnyGuess
+from fml.evaluation.metrics import Calibration, ChanceGroup
+from fml.models.custom import AnyGuess
+from fml.models.following import samples
 from fml_engine.contract.observation import Observation
 
 _DRAWS = 16  # to group a transition's changes, and as many again to estimate their probability

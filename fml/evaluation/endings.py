@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fml.estimates import pooled_share
-from fml.evaluation.figures import Detection, Endings
+from fml.common.intervals import pooled_share
+from fml.evaluation.metrics import Detection, Endings
 from fml_engine.contract.observation import Outcome
 
 Calls = Sequence[tuple[Outcome, Outcome]]

@@ -5,11 +5,11 @@ from itertools import tee
 from typing import NamedTuple
 
 from fml.evaluation.changes import Change, Heading, Subject, changes, facings
-from fml.evaluation.figures import ErrorKind, Example
-from fml.evaluation.following import ending, samples
+from fml.evaluation.metrics import ErrorKind, Example
 from fml.evaluation.states import differing_parts
-from fml.models.own import AnyGuess
-from fml_datasets.episode import Origin
+from fml.models.custom import AnyGuess
+from fml.models.following import ending, samples
+from fml_datasets.objects.episode import Origin
 from fml_engine.contract.observation import Observation
 
 _KINDS_KEPT = 8

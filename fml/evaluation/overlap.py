@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.evaluation.states import Encoder
+from fml_datasets.arrays.episode import Series
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.episode import Episode
-from fml_datasets.series import Series
+from fml_datasets.objects.episode import Episode
 from fml_engine.contract.observation import Observation
 
 Trail = tuple[int, ...]

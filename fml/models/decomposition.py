@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
+from fml.models.core.table import Leaf, Sensor, Table, Tree, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.induction.dependencies import analyse
-from fml.models.induction.screening import Screen
+from fml.models.induction.feature_selection import Screen
 from fml.models.model import require_transitions
 from fml.models.objects.compiled.codes import UNKNOWN, Probe
 from fml.models.objects.history import History
@@ -20,7 +21,6 @@ from fml.models.objects.schema import Question, Schema
 from fml.models.objects.sensors import probe_groups
 from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.training import prepare
-from fml.models.table import Leaf, Sensor, Table, Tree, tests_of
 from fml_datasets.dataset import Dataset, shows_objects
 from fml_engine.contract.errors import InputError
 

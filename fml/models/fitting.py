@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from fml.models.arrays import training as readings
+from fml.models.core.table import Table
+from fml.models.custom_sensors import OwnSensors
 from fml.models.explaining.graphs import name_of
 from fml.models.fluents import training as fluents
-from fml.models.induction.growing import grow
+from fml.models.induction.decision_tree import grow
 from fml.models.model import AnyRuntime
 from fml.models.objects.forest import Learn, Revise
 from fml.models.objects.schema import Question
 from fml.models.objects.state import Runtime
 from fml.models.objects.training import Material, prepare, train
 from fml.models.objects.watching import frame_of, oracle_of
-from fml.models.own_sensors import OwnSensors
-from fml.models.readings import training as readings
-from fml.models.table import Table
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 from weakref import WeakKeyDictionary
 
+from fml.models.arrays import explain as words
+from fml.models.arrays import state as readings
+from fml.models.core.state import Guess
+from fml.models.core.table import Table, Tree
+from fml.models.custom_sensors import Functions, OwnSensors, SensedState
 from fml.models.explaining.explanation import Explanation, explain
+from fml.models.fluents import explain as fluent_words
 from fml.models.fluents import state as fluents
-from fml.models.fluents import words as fluent_words
-from fml.models.guesses import Guess
 from fml.models.objects.state import Runtime
-from fml.models.own_sensors import Functions, OwnSensors, SensedState
-from fml.models.readings import state as readings
-from fml.models.readings import words
-from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path

@@ -10,16 +10,16 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from fml.models.arrays import schema as readings
+from fml.models.arrays.context import first_problem as readings_problem
+from fml.models.arrays.state import Runtime as ReadingsRuntime
+from fml.models.core.table import Tree
 from fml.models.fluents import schema as fluents
 from fml.models.fluents.state import Runtime as FluentsRuntime
 from fml.models.model import AnyRuntime
 from fml.models.objects import schema as objects
 from fml.models.objects.state import Runtime
 from fml.models.objects.validation import first_problem as object_problem
-from fml.models.readings import schema as readings
-from fml.models.readings.context import first_problem as readings_problem
-from fml.models.readings.state import Runtime as ReadingsRuntime
-from fml.models.table import Tree
 from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
 from fml_datasets.folder import pack

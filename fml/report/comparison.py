@@ -5,9 +5,9 @@ import base64
 import msgspec
 import pandas as pd
 
-from fml.comparing.summary import Summary
-from fml.estimates import Estimate
+from fml.common.intervals import Estimate
 from fml.report.page import environment
+from fml.results.summary import Summary
 
 
 def render_comparison(episodes: pd.DataFrame, summary: Summary, plots: dict[str, bytes]) -> str:

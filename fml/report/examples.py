@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from fml.evaluation.figures import Example
-from fml.evaluation.following import following
+from fml.evaluation.metrics import Example
+from fml.models.following import following
 from fml.models.model import Model
-from fml_datasets.episode import Episode
+from fml_datasets.objects.episode import Episode
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.rendering.looks import Look, Looks
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from fml.estimates import Estimate, score_text
+from fml.common.intervals import Estimate, score_text
 
 
 def percent(share: float) -> str:

@@ -7,20 +7,20 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
+from fml.agents.play import Result, mean_returns, moves_by_algorithm
 from fml.collecting.collect import replay
-from fml.evaluation.figures import HORIZON, Evaluation
-from fml.experiment.results import Results
+from fml.evaluation.metrics import HORIZON, Evaluation
 from fml.models.model import Model
-from fml.playing import Result, mean_returns, moves_by_algorithm
 from fml.report import formats
 from fml.report.examples import close_up
 from fml.report.graphs import lay_out
 from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
+from fml.results.run import Results
 from fml_datasets.dataset import shows_objects, visible_types
+from fml_engine.contract.rendering.arrays import as_objects
 from fml_engine.contract.rendering.looks import looks_of
-from fml_engine.contract.rendering.readings import as_objects
 from fml_engine.contract.state import Game
 
 

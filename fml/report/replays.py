@@ -6,14 +6,14 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from fml.evaluation.following import following
+from fml.agents.play import Result
 from fml.evaluation.states import Encoder, differing_parts
 from fml.models.explaining.reasons import Reasons
 from fml.models.explaining.statements import Statement
+from fml.models.following import following
 from fml.models.model import Model
 from fml.models.objects.state import LearnedState
-from fml.playing import Result
-from fml_datasets.episode import Episode, difference
+from fml_datasets.objects.episode import Episode, difference
 from fml_engine.contract.observation import Objects, Observation, Outcome
 
 _MOST_EPISODES = 6

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fml.planners import Watchable
+from fml.agents.registry import Watchable
 from fml.report.replays import Side, renumbered, side
 from fml.report.trees import TreeLog
 from fml_engine.contract.observation import Observation

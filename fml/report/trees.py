@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from fml_search.searcher import Branch
+from fml_search.base import Branch
 
 MOST_NODES = 150_000  # of an episode
 MOST_NODES_A_MOVE = 600

@@ -11,7 +11,7 @@ from fml.workers.limits import Limits
 from fml.workers.tasks import Failure, Task
 from fml.workers.worker import Worker
 from fml_engine.contract import heartbeat
-from fml_search.own import OwnAgent
+from fml_search.custom import OwnAgent
 
 _trials: ContextVar[tuple[Worker, Limits] | None] = ContextVar("trials", default=None)
 

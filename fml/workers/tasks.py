@@ -11,8 +11,8 @@ import cloudpickle
 
 from fml.workers.limits import Limits
 from fml_engine.contract.chance import ForesightError
+from fml_engine.contract.custom import passed_users_code, require_extra
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.own import passed_users_code, require_extra
 from fml_engine.contract.state import Game
 
 T = TypeVar("T")

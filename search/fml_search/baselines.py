@@ -8,15 +8,15 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.players.position import Position
+from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike
+from fml_search.base import Branch
 from fml_search.compiled.baselines.layout import NODE, TALLY
 from fml_search.compiled.search import UNLIMITED
+from fml_search.multiplayer.searcher import JointSearcher
+from fml_search.multiplayer.voting import FlatGuesser
 from fml_search.open_loop import OpenLoopSearcher
-from fml_search.players.searcher import JointSearcher
-from fml_search.players.voting import FlatGuesser
-from fml_search.searcher import Branch
 from fml_search.table_tree import TableTree
 
 

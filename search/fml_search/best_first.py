@@ -6,9 +6,9 @@ import msgspec
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.state import State
+from fml_search.base import Branch, Searcher
 from fml_search.graph import DEFAULT_MEMORY_MB, Graph
 from fml_search.options import with_options
-from fml_search.searcher import Branch, Searcher
 
 
 class Options(msgspec.Struct, frozen=True):

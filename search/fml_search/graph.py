@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fml_engine.contract.state import State
-from fml_search.compiled.graph import layout
-from fml_search.compiled.graph.layout import MAX_DEPTH, MIND, NODE, QUEUES, Array, Mind
+from fml_search.base import Branch
+from fml_search.compiled.best_first import layout
+from fml_search.compiled.best_first.layout import MAX_DEPTH, MIND, NODE, QUEUES, Array, Mind
 from fml_search.compiled.search import NIL, NONE
 from fml_search.graph_branches import graph_branches
-from fml_search.searcher import Branch
 
 DEFAULT_MEMORY_MB = 400
 _STEPS_PER_NODE = 8
@@ -63,7 +63,7 @@ class Graph:
 
     def prepare(self, state: State) -> None:
         """Import the compiled search and size the buffers."""
-        from fml_search.compiled.graph.moving import choose_action  # compiles on import
+        from fml_search.compiled.best_first.moving import choose_action  # compiles on import
 
         self._entry: Any = choose_action
         self._names, header = state.action_names, state.header

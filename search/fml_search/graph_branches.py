@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from fml_search.compiled.graph.layout import ROOT, WON, Array, Mind, action_of
+from fml_search.base import Branch
+from fml_search.compiled.best_first.layout import ROOT, WON, Array, Mind, action_of
 from fml_search.compiled.search import WIN_VALUE
-from fml_search.searcher import Branch
 
 
 def graph_branches(

@@ -8,19 +8,19 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError, suggest
-from fml_engine.contract.players.position import Position
+from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.state import State
+from fml_search.base import DEFAULT_CALLS, Branch, Searcher
 from fml_search.compiled.mcts.mind import MIND, Mind
 from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
 from fml_search.compiled.search import NIL, NONE
 from fml_search.graph import Graph
 from fml_search.mcts_options import DEFAULT, PRESETS
+from fml_search.multiplayer.deepening import Deepening
+from fml_search.multiplayer.searcher import JointSearcher
+from fml_search.multiplayer.uct import UCT
+from fml_search.multiplayer.voting import PlainMCTS
 from fml_search.options import with_options
-from fml_search.players.deepening import Deepening
-from fml_search.players.searcher import JointSearcher
-from fml_search.players.uct import UCT
-from fml_search.players.voting import PlainMCTS
-from fml_search.searcher import DEFAULT_CALLS, Branch, Searcher
 from fml_search.values import ValueSearch
 
 STORE_BYTES = 2**26

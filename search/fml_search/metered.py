@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from fml_engine.contract.chance import without_foresight
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.players.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import copy_of
 from fml_search.meter import Meter

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.state import State
+from fml_search.base import Searcher
 from fml_search.compiled.search import action_count, legal
-from fml_search.searcher import Searcher
 
 
 class OpenLoopSearcher(Searcher):

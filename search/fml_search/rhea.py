@@ -7,10 +7,10 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.errors import InputError, suggest
+from fml_search.base import Branch
 from fml_search.compiled.rhea.layout import ARM, FIRST, MAX_LENGTH, NODE, PLAN, Evolution
 from fml_search.open_loop import OpenLoopSearcher
 from fml_search.options import with_options
-from fml_search.searcher import Branch
 from fml_search.table_tree import TableTree
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fml_search.searcher import Branch
+from fml_search.base import Branch
 
 MAX_NODES = 2**17
 KEPT_DEPTH = 100

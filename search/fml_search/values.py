@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.state import State
+from fml_search.base import Branch
 from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_SEARCH, Memory
-from fml_search.searcher import Branch
 
 _MOST_NODES, _MOST_EDGES, _MOST_SUCCESSORS = 2**17, 2**20, 2**20
 _FIRST_BINNING = 16  # steps

@@ -8,7 +8,7 @@ import pytest
 
 import fml
 from fml_engine.gdl import grounding
-from gdl_support import TAKE_AWAY, Walk, analysed, load, renamed, written
+from support.gdl import TAKE_AWAY, Walk, analysed, load, renamed, written
 
 BASE = """(role you) (init on)
 (<= (legal you go) (true on))

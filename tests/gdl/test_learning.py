@@ -8,10 +8,10 @@ import pytest
 
 import fml
 from fml.models.fluents.patterns import find_patterns
-from fml.models.learners import LEARNERS, make_learner
-from fml_datasets.matches import first_flaw
-from gdl_support import TAKE_AWAY, load, written
-from spoiling import edit_model, in_place
+from fml.models.learners.registry import LEARNERS, make_learner
+from fml_datasets.fluents.episode import first_flaw
+from support.gdl import TAKE_AWAY, load, written
+from support.spoiling import edit_model, in_place
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

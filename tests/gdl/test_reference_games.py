@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 import fml
-from fml.planners import make_planner
-from gdl_support import Walk, analysed, load, minimax, renamed, written
+from fml.agents.registry import make_planner
+from support.gdl import Walk, analysed, load, minimax, renamed, written
 
 PATHS = {
     "maze": [1, 1, 2, 3, 5, 8, 12],

@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 import fml
-from fml.planners import make_planner
-from fml_search.players import deepening, walker
-from gdl_support import TAKE_AWAY, Walk, load, written
+from fml.agents.registry import make_planner
+from fml_search.multiplayer import deepening, walker
+from support.gdl import TAKE_AWAY, Walk, load, written
 
 
 def maze(edges, goals, limit=9, timed=()):
@@ -43,7 +43,7 @@ def one_round(payoffs):
 
 
 def test_the_formula_has_the_two_inside_the_logarithm():
-    from fml_search.compiled.players.tree import uct_value
+    from fml_search.compiled.multiplayer.tree import uct_value
 
     work = make_planner("uct").tree.work
     settings = work.exploration, work.log_factor

@@ -9,7 +9,7 @@ from fml.models.objects.compiled.layout import MOVE_ANSWER
 from fml.models.objects.history import History
 from fml.models.objects.lessons import Rows
 from fml.models.objects.tracks import Tracks
-from tables import columns_read, table_of
+from support.tables import columns_read, table_of
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import random
 import pytest
 
 import fml
-from support import places
+from support.episodes import places
 
 WALLS = "avatar wall > stepBack"
 WIN = "SpriteCounter stype=exit win=True; Timeout limit=40 win=False"

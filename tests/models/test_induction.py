@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
+from fml.models.core.table import Condition, Leaf, Sensor, route
 from fml.models.induction import rule_lists
+from fml.models.induction.association_rules import mine
 from fml.models.induction.cases import Cases
-from fml.models.induction.extraction import extract, query, revise
-from fml.models.induction.mining import mine
-from fml.models.learners import make_learner
-from fml.models.table import Condition, Leaf, Sensor, route
-from tables import columns_read, likeliest, planted, table_of
+from fml.models.induction.knowledge_base import extract, query, revise
+from fml.models.learners.registry import make_learner
+from support.tables import columns_read, likeliest, planted, table_of
 
 TESTS = [Condition(Sensor(column)) for column in range(5)]
 EVERY_INPUT = np.array(list(itertools.product((0, 1), repeat=5)))

@@ -9,10 +9,10 @@ from pgmpy.readwrite import BIFReader
 
 import fml
 from fml.models.explaining.networks import as_bif
-from fml.models.induction.extraction import revise
-from fml.models.learners import LEARNERS, make_learner
+from fml.models.induction.knowledge_base import revise
+from fml.models.learners.registry import LEARNERS, make_learner
 from fml.models.objects import revising
-from support import places
+from support.episodes import places
 
 ALL = [*LEARNERS, "bayes,search=pc", "tree,inputs=dependencies"]
 

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import fml
-from fml.evaluation.following import following
-from support import places, state_of
+from fml.models.following import following
+from support.episodes import places, state_of
 
 WALLS = "avatar wall > stepBack"
 DEATH = "SpriteCounter stype=avatar win=False; Timeout limit=50 win=False"

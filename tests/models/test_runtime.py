@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import fml
-from fml.evaluation.following import following
-from fml.models.induction import growing
+from fml.models.following import following
+from fml.models.induction import decision_tree as growing
 from fml.models.objects import forest
 from fml.models.objects.compiled.codes import MAX_SPRITES
-from support import everything, places, sprites, write_traces
+from support.episodes import everything, places, sprites, write_traces
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fml.models.induction.screening import Screen
+from fml.models.induction.feature_selection import Screen
 from fml.models.objects.overlaps import overlaps
 from fml_engine.contract.errors import InputError
-from tables import table_of
+from support.tables import table_of
 
 
 @pytest.mark.parametrize("seed", range(5))

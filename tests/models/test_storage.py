@@ -5,8 +5,8 @@ import pytest
 
 import fml
 from fml.models import storage
-from spoiling import edit_model, in_place
-from support import content, everything
+from support.episodes import content, everything
+from support.spoiling import edit_model, in_place
 
 
 @pytest.fixture

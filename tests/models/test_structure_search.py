@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from fml.models.induction import families
+from fml.models.core.table import Condition, Sensor
+from fml.models.induction import bayes_net as families
 from fml.models.induction.cases import Cases
-from fml.models.table import Condition, Sensor
-from tables import columns_read, table_of
+from support.tables import columns_read, table_of
 
 SEARCHES = {"hill-climbing": "search_by_climbing", "pc": "search_by_pc"}
 RULES = {

@@ -8,11 +8,11 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import fml
-from fml.evaluation.following import following, samples
+from fml.models.following import following, samples
 from fml.models.objects import priors
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.world import sprites_of, world_of
-from support import places, sprites, state_of
+from support.episodes import places, sprites, state_of
 
 RULES = "avatar EOS > stepBack; crab EOS > killSprite"
 WIDE = " " * 20

@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 
 import fml
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
 from fml_search import table_tree
-from table_world import MOVES, TableWorld
+from support.table_world import MOVES, TableWorld
 
 
 def test_one_step_tries_each_action_once_and_sees_no_further():

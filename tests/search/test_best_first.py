@@ -6,7 +6,7 @@ import pytest
 
 import fml
 from fml_search.graph import Graph
-from table_world import MOVES, TableWorld
+from support.table_world import MOVES, TableWorld
 
 SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
 # The box has to go away from the hole, round two corners and back. Nothing scores on the way.

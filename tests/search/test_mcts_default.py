@@ -4,12 +4,12 @@ import numba
 import pytest
 
 import fml
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
 from fml_engine.contract.compiled.header import header_of
 from fml_search.compiled.mcts.vocabulary import LEFT
 from fml_search.graph import Graph
-from place_world import PlaceWorld, Way, step
-from table_world import MOVES, TableWorld
+from support.place_world import PlaceWorld, Way, step
+from support.table_world import MOVES, TableWorld
 
 SEEDS = range(40)
 # The box has to go away from the hole, round two corners and back. Nothing scores on the way.

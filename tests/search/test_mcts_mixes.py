@@ -12,7 +12,7 @@ import pytest
 import fml
 from fml_search import mcts
 from fml_search.mcts_options import MCTSOptions
-from place_world import PlaceWorld, Way
+from support.place_world import PlaceWorld, Way
 
 UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT") == "1"
 GAMES = ["crates", "gallery", "golems", "keyhunt", "orchard", "roadworks", "smithy", "thaw"]

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 import fml
-from table_world import TableWorld
+from support.table_world import TableWorld
 
 MAASTCTS2 = {
     "selection": "progressive_history",

@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 import fml
-from place_world import PlaceWorld, Way
-from table_world import MOVES, TableWorld
+from support.place_world import PlaceWorld, Way
+from support.table_world import MOVES, TableWorld
 
 SEEDS = range(40)
 TWO = ("LEFT", "RIGHT")

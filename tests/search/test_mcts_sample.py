@@ -3,8 +3,8 @@
 import pytest
 
 import fml
-from place_world import PlaceWorld, Way
-from table_world import MOVES, TableWorld
+from support.place_world import PlaceWorld, Way
+from support.table_world import MOVES, TableWorld
 
 
 def size(branches):

@@ -6,7 +6,7 @@ import pytest
 
 import fml
 from fml_search import table_tree
-from table_world import MOVES, TableWorld
+from support.table_world import MOVES, TableWorld
 
 SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
 SWITCHES = "bandit_mutation", "statistical_tree", "shift_buffer", "rollouts"

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import fml
-from fml.planners import as_planner
+from fml.agents.registry import as_planner
 
 TOSSES = 40
 

@@ -14,8 +14,8 @@ from gymnasium.utils import EzPickle
 from gymnasium.wrappers import NormalizeObservation
 
 import fml
-from masked_world import Masked
-from small_worlds import Corridor, Showing
+from support.masked_world import Masked
+from support.small_worlds import Corridor, Showing
 
 
 def test_taxi_offers_what_its_mask_allows():

@@ -10,8 +10,8 @@ import pytest
 from gymnasium import spaces
 
 import fml
-from fml.experiment.results import read_results
-from small_worlds import Corridor, Showing
+from fml.results.run import read_results
+from support.small_worlds import Corridor, Showing
 
 SMALL = ["--steps", "600", "--calls", "100", "--episodes", "2"]
 

@@ -4,9 +4,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 import fml
-from masked_world import Masked
-from small_worlds import Corridor, Life
-from support import BUNDLED
+from support.episodes import BUNDLED
+from support.masked_world import Masked
+from support.small_worlds import Corridor, Life
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(spec|infinity|; )")
 

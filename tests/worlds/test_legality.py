@@ -13,10 +13,10 @@ import pytest
 from gymnasium import spaces
 
 import fml
-from fml.online import OnlineLearner
-from masked_world import Masked
-from small_worlds import Corridor
-from spoiling import edit_model, in_place
+from fml.agents.online import OnlineLearner
+from support.masked_world import Masked
+from support.small_worlds import Corridor
+from support.spoiling import edit_model, in_place
 
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 FIXTURES = Path(__file__).parents[1] / "fixtures"

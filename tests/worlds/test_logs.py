@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from small_worlds import Corridor
+from support.small_worlds import Corridor
 
 CLEAN = """episode,step,x,light,action,reward,done
 a,0,0.5,red,go,1,0

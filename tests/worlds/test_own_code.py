@@ -10,8 +10,8 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fml
-from small_worlds import Corridor
-from support import places
+from support.episodes import places
+from support.small_worlds import Corridor
 
 
 class Belief:

@@ -11,7 +11,7 @@ import pytest
 from gymnasium import spaces
 
 import fml
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
 
 LOGS = Path(__file__).parents[1] / "fixtures/logs"
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]

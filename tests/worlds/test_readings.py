@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 import fml
-from fml.models.readings.compiled.layout import ACTION, BLOCKS, EQUALS, NEIGHBOUR
-from fml.models.readings.schema import Input, Question
-from fml.models.readings.words import Words
-from fml.models.table import Condition, Sensor
-from small_worlds import Corridor, Life
-from spoiling import edit_model, in_place
-from support import entries
+from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, NEIGHBOUR
+from fml.models.arrays.explain import Words
+from fml.models.arrays.schema import Input, Question
+from fml.models.core.table import Condition, Sensor
+from support.episodes import entries
+from support.small_worlds import Corridor, Life
+from support.spoiling import edit_model, in_place
 
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 

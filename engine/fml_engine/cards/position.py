@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fml_engine.cards.drawing import draw_cards
 from fml_engine.cards.kernels import layout, playing, queries
 from fml_engine.cards.kernels.layout import END, FIRST_CARD, HERO, NO_TARGET, TARGETS, Side
-from fml_engine.contract.compiled.players import WAITING, Rules, copy_round
-from fml_engine.contract.players.position import Position
+from fml_engine.contract.compiled.multiplayer import WAITING, Rules, copy_round
+from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.space import Gauge, Space
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType
 
-from fml_engine.contract.own import PACKAGES
+from fml_engine.contract.custom import PACKAGES
 
 _IMPORT = dis.opmap["IMPORT_NAME"]
 _BINARY = re.compile(r"\.(so|pyd|dll|dylib),")

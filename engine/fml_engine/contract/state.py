@@ -12,9 +12,9 @@ from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.header import KEEP_SEED, Header, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.custom import takes
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import ACTIONS, Observation
-from fml_engine.contract.own import takes
 from fml_engine.contract.seeds import derive_seed
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from fml_engine.contract.compiled.players import BEST_GOAL, MAX_PLAYERS
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
 from fml_engine.gdl.graphs import components, reached
 from fml_engine.gdl.kif import GDLError, Term, written
 from fml_engine.gdl.rules import (

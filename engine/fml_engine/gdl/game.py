@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fml_engine.contract.players.fluents import space_of_fluents
+from fml_engine.contract.multiplayer.fluents import space_of_fluents
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition

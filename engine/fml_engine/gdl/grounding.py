@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fml_engine.contract.own import require_extra
+from fml_engine.contract.custom import require_extra
 from fml_engine.gdl import grounder
 from fml_engine.gdl.kif import GDLError, Term
 from fml_engine.gdl.rules import (

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.callbacks import raise_pending
-from fml_engine.contract.compiled.players import Rules, copy_round
-from fml_engine.contract.players.fluents import FluentPosition
+from fml_engine.contract.compiled.multiplayer import Rules, copy_round
+from fml_engine.contract.multiplayer.fluents import FluentPosition
 from fml_engine.gdl.kernels import playing
 from fml_engine.gdl.kernels.layout import BITS, BOARD_BYTES
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fml_engine.contract.compiled.callbacks import register
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.compiled.players import MAX_MOVES
+from fml_engine.contract.compiled.multiplayer import MAX_MOVES
 from fml_engine.gdl.kernels import layout
 from fml_engine.gdl.kif import GDLError
 

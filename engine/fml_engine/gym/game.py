@@ -11,10 +11,10 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 
+from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.own import passed_users_code
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import index_of
 from fml_engine.gym.copying import layers_of

@@ -7,9 +7,9 @@ from typing import Any
 
 import gymnasium
 
+from fml_engine.contract.custom import import_module, import_named, is_import_name, require_extra
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.options import parse_options
-from fml_engine.contract.own import import_module, import_named, is_import_name, require_extra
 
 
 def factory_of(source: Any) -> Callable[[], Any]:

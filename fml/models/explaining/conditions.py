@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from fml.models.core.table import Condition, Sensor
 from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe, Turn
 from fml.models.objects.schema import DIRECTION_BITS, Question, Schema
-from fml.models.table import Condition, Sensor
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
 WAYS = {

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from fml.models.accounts import Tally
+from fml.models.core.rule_summary import Tally
+from fml.models.core.table import Leaf, Tree
 from fml.models.explaining import effects
 from fml.models.explaining.graphs import Graph, as_dot, dependencies
 from fml.models.explaining.statements import Statement, ranked_rules
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Leaf, Tree
 from fml_engine.contract.compiled.header import WIN
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
 """Which sensors each prediction reads."""
 
+from fml.models.core.table import Tree, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Tree, tests_of
 
 Graph = dict[str, list[str]]
 """The sensors of each target."""

@@ -10,13 +10,13 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
-from fml.models.accounts import Account
+from fml.models.arrays.explain import Words
+from fml.models.core.rule_summary import Account
+from fml.models.core.table import Condition, Leaf, Tree, route, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.schema import WORLD, Question, Schema
-from fml.models.readings.words import Words
-from fml.models.table import Condition, Leaf, Tree, route, tests_of
 from fml_engine.contract.errors import InputError, suggest
 
 _STATES = ["no", "yes"]

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from fml.models.core.table import Leaf
 from fml.models.explaining.statements import Statement, state, state_reward
 from fml.models.objects.context import record_of
 from fml.models.objects.state import LearnedState, Runtime
 from fml.models.objects.world import world_of
-from fml.models.table import Leaf
 
 
 class Reasons:

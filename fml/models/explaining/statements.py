@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fml.models.accounts import Account, Rule
+from fml.models.core.rule_summary import Account, Rule
+from fml.models.core.table import Leaf, Tree
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers, listed
 from fml.models.objects.compiled.codes import HEALTH, Probe
 from fml.models.objects.schema import Question, Reward, Schema
-from fml.models.table import Leaf, Tree
 from fml_engine.contract.compiled.header import WIN
 
 _MOST_EFFECTS = 4  # in one sentence

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fml.models.arrays.schema import Question
+from fml.models.core.table import Split, Tree
 from fml.models.fluents.compiled.layout import KEEPS, LEAF, MODEL_BYTES, NODE
 from fml.models.fluents.compiled.rules import model_of
 from fml.models.fluents.schema import Pattern, Schema
-from fml.models.readings.schema import Question
-from fml.models.table import Split, Tree
 from fml_engine.contract.compiled.jit import Bytes
 
 _Node = tuple[int, int, int, float]

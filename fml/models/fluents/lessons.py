@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from fml.models.arrays.compiled.layout import Array
+from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
+from fml.models.arrays.schema import ENDING, STAYS, Answer, Question
+from fml.models.core.table import Sensor, Table
 from fml.models.fluents.patterns import find_patterns, holding
 from fml.models.fluents.schema import MAX_INPUTS, Schema, goal_target
-from fml.models.readings.compiled.layout import Array
-from fml.models.readings.lessons import MOST_ROWS, Lesson, sample
-from fml.models.readings.schema import ENDING, STAYS, Answer, Question
-from fml.models.table import Sensor, Table
-from fml_datasets.matches import Match
+from fml_datasets.fluents.episode import Match
 from fml_engine.contract.errors import InputError
 
 _CERTAINTY = 16.0  # the weight of every case: GDL has no chance, so one sighting proves a rule

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fml.models.arrays.compiled.layout import Array
 from fml.models.fluents.schema import Pattern
-from fml.models.readings.compiled.layout import Array
 
 _MOST_TRIES = 400
 _MOST_CONDITIONS = 16

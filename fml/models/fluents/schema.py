@@ -4,10 +4,10 @@ from typing import Annotated
 
 import msgspec
 
-from fml.models.accounts import Account, is_whole
-from fml.models.readings.schema import ENDING, Question
-from fml.models.table import Count, Tree, is_sound
-from fml_engine.contract.compiled.players import BEST_GOAL, MAX_MOVES, MAX_PLAYERS
+from fml.models.arrays.schema import ENDING, Question
+from fml.models.core.rule_summary import Account, is_whole
+from fml.models.core.table import Count, Tree, is_sound
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_MOVES, MAX_PLAYERS
 
 SENSORS, SENSORS_VERSION = "fluents", 1
 MAX_INPUTS = MAX_MOVES  # fluents and moves

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.models.core.table import Tree
 from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
 from fml.models.fluents.context import build_context
 from fml.models.fluents.schema import Schema
-from fml.models.table import Tree
-from fml_engine.contract.compiled.players import WAITING, Rules, copy_round
+from fml_engine.contract.compiled.multiplayer import WAITING, Rules, copy_round
 from fml_engine.contract.errors import InputError, require_kind, suggest
+from fml_engine.contract.multiplayer.fluents import FluentPosition, space_of_fluents
+from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation, Turn
-from fml_engine.contract.players.fluents import FluentPosition, space_of_fluents
-from fml_engine.contract.players.seat import Seat
 
 _PATIENCE = 2  # the longest episode of training, times this, is as far as a model looks ahead
 _SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from fml.models.core.table import Table, Tree
+from fml.models.fluents.explain import FluentWords
 from fml.models.fluents.lessons import lessons_of, schema_of
 from fml.models.fluents.state import Runtime
-from fml.models.fluents.words import FluentWords
-from fml.models.table import Table, Tree
 from fml_datasets.dataset import Dataset
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fml.models.compiled.description import BITS_PER_LEAF
+from fml.models.core.table import Condition, Table, Tree, route
 from fml.models.induction.cases import bits
-from fml.models.induction.growing import grow_on
-from fml.models.induction.screening import Choice, Screen
-from fml.models.table import Condition, Table, Tree, route
+from fml.models.induction.decision_tree import grow_on
+from fml.models.induction.feature_selection import Choice, Screen
 
 _MOST_LEAVES = 8  # in which pairs are sought: those that leave most unexplained
 _MOST_LABELS = 4

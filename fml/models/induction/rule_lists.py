@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fml.models.core.table import Condition, Leaf, Split, Tree
 from fml.models.induction.cases import Cases, Premise, bits
-from fml.models.table import Condition, Leaf, Split, Tree
 
 MOST_RULES = 200
 _MOST_SHARED_SPLITS = 1_500  # past these, the rest of the list is walked rule by rule

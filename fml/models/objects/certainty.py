@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fml.models.core.table import Leaf, Tree
 from fml.models.objects.schema import Question, Schema
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Leaf, Tree
 
 _FLUKE = 0.02
 _LEAST_REPEATS = 100

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fml.models.table import Integers
+from fml.models.core.table import Integers
 
 Clock = tuple[int, int]  # period and phase
 

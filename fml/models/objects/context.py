@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from fml.models.core.table import Split, Tree, tests_of
 from fml.models.objects.compiled.codes import MAX_CELLS, Probe, Topic
 from fml.models.objects.compiled.layout import MODEL, NODE, OPTION, Model
 from fml.models.objects.resolution import HISTORY
 from fml.models.objects.schema import WORLD, Schema, mask_of
 from fml.models.objects.units import in_pixels, step_in_pixels
-from fml.models.table import Split, Tree, tests_of
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, CATEGORIES, Objects

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fml.models.core.table import Condition, Leaf, Sensor, Split, Tree
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import WORLD, Schema
-from fml.models.table import Condition, Leaf, Sensor, Split, Tree
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 
 _TRIGGERS = (Probe.APPEARED, Probe.EMPTIED, Probe.EMPTIED_CATEGORY)  # the most telling first

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fml.models.accounts import Account, account_for
+from fml.models.core.rule_summary import Account, account_for
+from fml.models.core.table import Leaf, Table, Tree, tests_of
 from fml.models.objects.certainty import drop_flukes
 from fml.models.objects.compiled.codes import UNKNOWN
 from fml.models.objects.endings import ending_probes, learn_endings
@@ -12,7 +13,6 @@ from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, probe_groups, probes_of
 from fml.models.objects.tables import build_table, find_beats, types_entered
-from fml.models.table import Leaf, Table, Tree, tests_of
 
 Learn = Callable[[Table], Tree]
 Revise = Callable[[Schema, Question, Rows], Tree | None]

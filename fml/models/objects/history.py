@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from fml.models.induction.growing import grow_on
-from fml.models.induction.screening import Screen
+from fml.models.core.table import Integers, Sensor, Table, Tree
+from fml.models.induction.decision_tree import grow_on
+from fml.models.induction.feature_selection import Screen
 from fml.models.objects.compiled.layout import BIRTHS_ANSWER, MOVE_ANSWER
 from fml.models.objects.lessons import Rows
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Integers, Sensor, Table, Tree
 
 HIGHEST_ORDER = 4
 _MOST_VALUES = 6  # of one earlier thing

@@ -8,7 +8,8 @@ and moves are estimated in turn.
 import numpy as np
 import pandas as pd
 
-from fml.models.induction.growing import grow
+from fml.models.core.table import Integers
+from fml.models.induction.decision_tree import grow
 from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN, Gait, Probe
 from fml.models.objects.labels import forwards, steps_of
 from fml.models.objects.lessons import Lessons, Rows
@@ -17,7 +18,6 @@ from fml.models.objects.schema import Question, Schema
 from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
 from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Integers
 
 _STAY_WEIGHT = 0.2  # many a stay was a blocked move
 _SURPRISE = 0.02  # a tree that is blind to obstacles may wrongly rule out one of the usual moves

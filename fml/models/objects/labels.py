@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from fml.models.core.table import Integers
 from fml.models.objects.compiled.codes import MAX_MOVES, Frame, Gait, Turn
 from fml.models.objects.schema import Move, ObjectType
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import roundest, step_in_pixels
-from fml.models.table import Integers
 
 _MOST_EXITS = 12  # of one type in a level; landing on a commoner type is chance
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fml.models.core.table import Condition, Integers, Leaf, Tree, route
 from fml.models.objects.compiled.ask import ROW_HEAD
 from fml.models.objects.compiled.layout import LABEL_BINS, SCORE_QUESTION
 from fml.models.objects.compiled.replay import ANSWER, TICK, replay
@@ -15,7 +16,6 @@ from fml.models.objects.context import Forest, build_context, is_scenery, record
 from fml.models.objects.schema import Schema
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.world import SHAPE, as_changes, new_world, set_legal_actions, world_of
-from fml.models.table import Condition, Integers, Leaf, Tree, route
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import Bytes

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fml.models.compiled.overlaps import find_overlaps
-from fml.models.table import Integers
+from fml.models.core.table import Integers
 from fml_engine.contract.errors import InputError
 
 MAX_PAIRS = 50_000_000

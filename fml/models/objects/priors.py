@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml.models.core.table import Integers
 from fml.models.objects.compiled.candidates import MAX_RUN
 from fml.models.objects.compiled.codes import BACK, FORWARD, NOWHERE, OTHER_SIDE, SIDE
 from fml.models.objects.compiled.layout import CANDIDATE
 from fml.models.objects.resolution import Candidates, Resolution
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Integers
 from fml_datasets.dataset import Dataset
 
 Shares = NDArray[np.float64]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.models.core.table import Condition, Integers
 from fml.models.objects.compiled.codes import TYPE_SLOTS, Probe
 from fml.models.objects.schema import WORLD, Question, Schema
-from fml.models.table import Condition, Integers
 
 Candidates = NDArray[Any]
 """An array of `Candidate` records."""

@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
-from fml.models.induction.extraction import revise
+from fml.models.core.table import Condition, Leaf, Sensor, Tree, route
+from fml.models.induction.knowledge_base import revise
 from fml.models.induction.rule_lists import as_tree
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Condition, Leaf, Sensor, Tree, route
 from fml_datasets.dataset import Dataset
 
 _MOST_NEW = 0.25  # of the cases; more may show a cause behind what looked like chance

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from fml.models.accounts import Account
+from fml.models.core.rule_summary import Account
 from fml.models.objects.compiled.codes import Anchor, Event, Frame, Gait
 
 SENSORS, SENSORS_VERSION = "objects", 3

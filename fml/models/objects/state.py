@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from fml.models.guesses import Guess
+from fml.models.core.state import Guess
+from fml.models.core.table import Leaf, Tree
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
 from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
@@ -28,7 +29,6 @@ from fml.models.objects.world import (
     sprites_of,
     world_of,
 )
-from fml.models.table import Leaf, Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fml.models.core.table import Integers, Sensor, Table
 from fml.models.objects.clocks import LONGEST_BEAT, Clock, find_clock
 from fml.models.objects.compiled.codes import (
     EDGE,
@@ -17,7 +18,6 @@ from fml.models.objects.compiled.codes import (
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import DIRECTION_BITS, Move, Question, Schema, mask_of
 from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, SHOTS_PRESENT, Groups, probes_of
-from fml.models.table import Integers, Sensor, Table
 from fml_engine.contract.observation import CATEGORIES
 
 _TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)

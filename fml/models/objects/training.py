@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fml.models.core.table import Split, Tree
 from fml.models.objects.carrying import find_rides
 from fml.models.objects.certainty import settle
 from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait, Probe
@@ -27,7 +28,6 @@ from fml.models.objects.schema import Question, Schema, Stage, mask_of
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.survey import last_changes, survey_types
 from fml.models.objects.tracks import Tracks
-from fml.models.table import Split, Tree
 from fml_datasets.dataset import Dataset
 
 _SPOT = ["frame", "x", "y"]

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from fml.models.core.table import Integers
 from fml.models.objects.compiled.candidates import sprites_end
 from fml.models.objects.compiled.codes import MAX_CANDIDATES
 from fml.models.objects.compiled.layout import CANDIDATE
 from fml.models.objects.compiled.step import step
 from fml.models.objects.resolution import Candidates, Resolution
 from fml.models.objects.world import sprites_of, world_of
-from fml.models.table import Integers
 from fml_engine.contract.compiled.jit import Bytes
 
 _NEGLIGIBLE = 1e-10  # of the likeliest's probability, as after some four contradictions

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from fml.models.accounts import is_whole
+from fml.models.core.rule_summary import is_whole
+from fml.models.core.table import Leaf, Sensor, Tree, is_sound
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import Probe
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Leaf, Sensor, Tree, is_sound
 from fml_engine.contract.compiled.header import LOSS, WIN
 from fml_engine.contract.observation import CATEGORIES
 

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fml.models.estimators import Oracle
+from fml.models.core.estimators import Oracle
+from fml.models.core.table import Condition, Table
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary
 from fml.models.objects.schema import Question, Schema
-from fml.models.table import Condition, Table
 
 
 def frame_of(schema: Schema, question: Question, table: Table) -> pd.DataFrame:

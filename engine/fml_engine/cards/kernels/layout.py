@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, flag, i16, kernel
-from fml_engine.contract.compiled.players import Round
+from fml_engine.contract.compiled.multiplayer import Round
 
 DECK_SIZE, MAX_HAND, MAX_BOARD, MAX_MANA, HEALTH = 30, 10, 7, 10, 30
 MAX_STAT = 999

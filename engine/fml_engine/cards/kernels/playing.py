@@ -20,7 +20,7 @@ from fml_engine.cards.kernels.layout import (
     duel_of,
 )
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
-from fml_engine.contract.compiled.players import Keys
+from fml_engine.contract.compiled.multiplayer import Keys
 
 
 @entry()

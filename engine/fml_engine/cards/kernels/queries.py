@@ -20,7 +20,7 @@ from fml_engine.cards.kernels.layout import (
 )
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
-from fml_engine.contract.compiled.players import BEST_GOAL, Keys
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, Keys
 
 _HEALTH_WORTH, _CARD_WORTH, _SURE_LEAD = 4.5, 2.5, 12.0
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fml_engine.contract.compiled.callbacks import call_back
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
-from fml_engine.contract.compiled.players import BEST_GOAL, MAX_MOVES, Keys
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_MOVES, Keys
 from fml_engine.gdl.kernels.layout import (
     BITS,
     BOARD,

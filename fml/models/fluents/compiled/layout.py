@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fml_engine.contract.compiled.jit import dtype_of, f32, i32, i64
-from fml_engine.contract.compiled.players import MAX_PLAYERS, Round
+from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, Round
 
 LEAF = KEEPS = -1
 

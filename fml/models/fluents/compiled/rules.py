@@ -15,7 +15,7 @@ from fml.models.fluents.compiled.layout import (
 )
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
-from fml_engine.contract.compiled.players import BEST_GOAL, WAITING, Keys
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, WAITING, Keys
 
 
 @kernel

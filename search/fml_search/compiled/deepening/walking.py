@@ -10,7 +10,7 @@ from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.compiled.interface import Copy, Hash
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
-from fml_engine.contract.compiled.players import (
+from fml_engine.contract.compiled.multiplayer import (
     BEST_GOAL,
     KEYS,
     RULES,

@@ -1,0 +1,99 @@
+"""Episodes of values or grids as a Parquet table with one row a frame."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from fml_datasets.arrays.episode import Series, first_flaw
+from fml_datasets.objects.episode import Origin
+from fml_engine.contract.observation import OUTCOME_CODES
+from fml_engine.contract.space import Space
+
+_PER_EPISODE = {
+    **{
+        name: pa.string() if kind is str else pa.int64()
+        for name, kind in Origin.__annotations__.items()
+    },
+    "outcome": pa.string(),
+    "terminated": pa.bool_(),
+}
+SCHEMA = pa.schema(
+    {
+        "episode": pa.int32(),
+        "tick": pa.int32(),
+        "player": pa.int8(),
+        "action": pa.int16(),
+        "reward": pa.float64(),
+        "state": pa.list_(pa.float64()),
+        "space": pa.string(),
+        **_PER_EPISODE,
+    }
+)
+_LEGAL = pa.field("legal", pa.int64())  # only in files where some action was illegal
+
+
+def schema_for(names: Sequence[str]) -> Any:
+    """Return the schema of a file with these columns."""
+    return SCHEMA.append(_LEGAL) if _LEGAL.name in names else SCHEMA
+
+
+def table_of(episodes: Sequence[Series], first_number: int) -> Any:
+    """What holds for a whole episode is in its first row; its space, only if that is new."""
+    frames = np.array([len(it) + 1 for it in episodes])
+    owners, firsts = np.repeat(np.arange(len(episodes)), frames), np.cumsum(frames) - frames
+    ticks = np.arange(len(owners)) - firsts[owners]
+    widths = np.array([it.states[0].size for it in episodes])[owners]
+    numbers = np.concatenate([it.states.ravel() for it in episodes], dtype=float)
+    actions, rewards = np.zeros(len(ticks), np.int16), np.zeros(len(ticks))
+    actions[ticks > 0] = np.concatenate([it.actions for it in episodes])
+    rewards[ticks > 0] = np.concatenate([it.rewards for it in episodes])
+    spaces = [
+        None if earlier and earlier.space == it.space else msgspec.json.encode(it.space).decode()
+        for earlier, it in pairwise([None, *episodes])
+        if it is not None
+    ]
+    facts = zip(*((*it.origin, it.outcome, it.terminated) for it in episodes), strict=True)
+    opening = pa.array(owners, mask=ticks > 0)
+    columns = {
+        "episode": owners + first_number,
+        "tick": ticks,
+        "player": np.zeros(len(ticks), np.int8),
+        "action": pa.array(actions, mask=ticks == 0),
+        "reward": pa.array(rewards, mask=ticks == 0),
+        "state": pa.ListArray.from_arrays(np.append(0, np.cumsum(widths)), numbers),
+    }
+    for name, values in zip(["space", *_PER_EPISODE], [spaces, *facts], strict=True):
+        columns[name] = pa.array(values, SCHEMA.field(name).type).take(opening)
+    if any(it.legal is not None for it in episodes):
+        bits = [np.full(len(it) + 1, -1) if it.legal is None else it.legal for it in episodes]
+        columns["legal"] = pa.array(legal := np.concatenate(bits), mask=legal < 0)
+    return pa.table(columns, schema=schema_for(list(columns)))
+
+
+def episodes_of(table: Any, starts: list[int]) -> list[Series]:
+    """Raise `ValueError` for what no writer would have stored."""
+    states = table["state"].combine_chunks()
+    numbers, offsets = states.values.to_numpy(zero_copy_only=False), states.offsets.to_numpy()
+    actions, rewards = table["action"].fill_null(-1).to_numpy(), table["reward"].to_numpy()
+    firsts = table.select(["space", *_PER_EPISODE]).take(pa.array(starts[:-1], pa.int64()))
+    bits = table["legal"].fill_null(-1).to_numpy() if "legal" in table.column_names else None
+    episodes, space = [], None
+    for (start, end), row in zip(pairwise(starts), firsts.to_pylist(), strict=True):
+        text, *origin, outcome, terminated = row.values()
+        space = msgspec.json.decode(text, type=Space) if text else space
+        if space is None or None in origin or outcome not in OUTCOME_CODES:
+            raise ValueError("an episode lacks its description")
+        own = numbers[offsets[start] : offsets[end]].reshape(end - start, -1)
+        if not space.gauges:
+            own = own.reshape(end - start, row["height"], row["width"]).astype(np.int32)
+        played = actions[start + 1 : end], rewards[start + 1 : end]
+        legal = None if bits is None or (bits[start:end] == -1).all() else bits[start:end]
+        ending = outcome, bool(terminated)
+        episodes.append(Series(Origin(*origin), space, own, *played, *ending, legal))
+        if flaw := first_flaw(episodes[-1]):
+            raise ValueError(flaw)
+    return episodes

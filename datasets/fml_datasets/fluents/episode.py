@@ -1,0 +1,81 @@
+"""An episode of a GDL game, with every role's moves."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fml_datasets.objects.episode import Origin
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
+from fml_engine.contract.observation import Observation, Outcome, Turn
+
+
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
+class Match:
+    """Transition `t` leads from `turns[t]` to `turns[t + 1]`, by the latter's moves."""
+
+    origin: Origin
+    turns: Sequence[Turn]
+    outcome: Outcome
+
+    def __len__(self) -> int:
+        return len(self.turns) - 1
+
+    def __repr__(self) -> str:
+        return f"Episode({self.origin.game}, {len(self)} ticks, goals {self.turns[-1].goals})"
+
+    @property
+    def terminated(self) -> bool:
+        return bool(self.turns[-1].goals)
+
+    @property
+    def truncated(self) -> bool:
+        return not self.terminated
+
+    @property
+    def size(self) -> int:
+        """Roughly in the rows of an episode of objects."""
+        return sum(1 + len(it.fluents) + sum(map(len, it.legal)) for it in self.turns)
+
+    def observations(self, hidden: bool = False) -> Iterator[Observation]:
+        for tick, turn in enumerate(self.turns):
+            last = tick == len(self)
+            yield Observation(
+                tick=tick,
+                last_action=turn.moves[turn.player] if tick else "NIL",
+                actions=turn.legal[turn.player],
+                score=turn.goals[turn.player] if turn.goals else 0.0,
+                done=last,
+                truncated=last and self.truncated,
+                outcome=self.outcome if last else None,
+                turn=turn,
+            )
+
+
+class MatchRecorder:
+    def __init__(self, origin: Origin, first: Observation) -> None:
+        self._origin, self._turns = origin, list[Turn]()
+        self.add(first)
+
+    def add(self, seen: Observation) -> None:
+        assert seen.turn
+        self._turns.append(seen.turn)
+        self._outcome = seen.outcome
+
+    def finish(self) -> Match:
+        return Match(self._origin, list(self._turns), self._outcome)
+
+
+def first_flaw(match: Match) -> str | None:
+    roles, player = match.turns[0][:2]
+    if not 0 <= player < len(roles) <= MAX_PLAYERS or len({it[:2] for it in match.turns}) > 1:
+        return "the roles do not match"
+    for tick, turn in enumerate(match.turns):
+        if (len(turn.legal), len(turn.moves)) != (len(roles), len(roles) if tick else 0):
+            return "the moves do not match the roles"
+        if turn.goals and (tick < len(match) or len(turn.goals) != len(roles)):
+            return "goals are out of place"
+        if not all(0 <= goal <= BEST_GOAL for goal in turn.goals):
+            return "a goal is out of range"
+        played = zip(turn.moves, match.turns[tick - 1].legal, strict=False)
+        if not all(move in legal for move, legal in played):
+            return "a move is not legal"
+    return None

@@ -1,0 +1,108 @@
+"""The state of a game of several players, and the rules that deal one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Protocol, Self, runtime_checkable
+
+import numpy as np
+
+from fml_engine.contract.compiled.callbacks import raise_pending
+from fml_engine.contract.compiled.header import KEEP_SEED
+from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.compiled.multiplayer import MAX_MOVES, WAITING, Round, Rules, round_of
+from fml_engine.contract.seeds import derive_seed
+
+
+class Position(ABC):
+    """All that changes is in `buffer` and `history`; copies share every other attribute."""
+
+    rules: Rules
+    context: Bytes
+    buffer: Bytes
+    roles: tuple[str, ...]
+    history: tuple[tuple[int, ...], ...] = ()  # the joint moves that `play` was given
+    hides = False  # whether it holds anything that a player may not know
+    estimates = False  # whether a goal before the end says who is ahead
+
+    @property
+    def header(self) -> Round:
+        return round_of(self.buffer)
+
+    def moves(self, player: int) -> list[int]:
+        """The legal ones: none for a player who waits, and none after the end."""
+        if self.header.done:
+            return []
+        keys = np.empty(MAX_MOVES, np.int32)
+        count = self.rules.moves(self.context, self.buffer, player, keys)
+        raise_pending()
+        return list(keys[:count].tolist())
+
+    def play(self, joint: Sequence[int]) -> None:
+        """The caller has made sure that each move is legal."""
+        self.rules.play(self.context, self.buffer, np.array(joint, np.int32))
+        raise_pending()
+        self.history += (tuple(joint),)
+
+    def goal(self, player: int) -> float:
+        goal = self.rules.goal(self.context, self.buffer, player)
+        raise_pending()
+        return float(goal)
+
+    def copy(self, seed: int | None = None) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        twin.buffer = np.zeros_like(self.buffer)
+        drawn = KEEP_SEED if seed is None else derive_seed(seed, "copy")
+        self.rules.copy(self.context, self.buffer, twin.buffer, drawn)
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def timeless(self) -> Self | None:
+        """A copy whose hash, in all that follows from it, leaves out the game's step counter."""
+        return None
+
+    def joint_names(self, joint: Sequence[int]) -> tuple[str, ...]:
+        named = enumerate(joint)
+        return tuple("NIL" if it <= WAITING else self.move_name(who, it) for who, it in named)
+
+    def known_to(self, player: int) -> Self:
+        """A copy without what the player cannot know. It cannot be played until it is guessed."""
+        return self.copy()
+
+    def guessed(self, chance: np.random.Generator) -> Self:
+        """Of what a player knows: a copy in which the rest is drawn at random."""
+        return self.copy()
+
+    @abstractmethod
+    def move_name(self, player: int, move: int) -> str:
+        """No two legal moves of a player have one name."""
+
+    @abstractmethod
+    def shown_to(self, player: int) -> dict[str, Any]:
+        """Fields of the player's `Observation`, such as `values` and `space`."""
+
+    @abstractmethod
+    def facts(self, player: int) -> list[str]:
+        """What the player sees, in short lines for people."""
+
+
+@runtime_checkable
+class JointGame(Protocol):
+    """A level says which seat is the agent's, and whatever else varies."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def digest(self) -> str: ...
+
+    @property
+    def levels(self) -> tuple[int, ...]: ...
+
+    def deal(self, level: int, seed: int) -> tuple[Position, int]:
+        """Return the first position, and the agent's player."""

@@ -1,0 +1,142 @@
+"""The planner that picks another before its first move."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.seeds import derive_seed, require_seed
+from fml_engine.contract.state import StateLike, as_observation, require_state
+from fml_search.base import ActionStatistics, Branch, Searcher, require_budget
+from fml_search.timer import time_had_ns
+
+if TYPE_CHECKING:
+    from fml.agents.hyper.tuned import Choice, Tuned
+
+_LEAST_SHARE = 0.1  # of the first move's time, for the search
+
+
+class HyperAgent:
+    """Reads a level's features before the first move, and lets the planner that they suggest play.
+
+    `tuned` is a file from `fml tune`; by default the one that comes with fml. `choice` tells what
+    it chose and why. Its probe of the model is charged to the first move.
+    """
+
+    name = "hyper"
+
+    def __init__(
+        self,
+        tuned: "PathLike | Tuned | None" = None,
+        *,
+        calls: int | None = None,
+        ms: float | None = None,
+        seed: int = 0,
+        **options: Any,
+    ) -> None:
+        from fml.agents.hyper.tuned import (
+            Tuned,  # loads scikit-learn
+            read_tuned,
+        )
+
+        digest = options.pop("digest", None)  # `settings` has it, so that a changed file is noticed
+        for option in options:
+            raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
+        (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
+        self._own = {} if isinstance(tuned, Tuned | None) else {"tuned": str(tuned)}
+        if tuned is None or isinstance(tuned, Tuned):
+            self._tuned = tuned or _shipped()
+        else:
+            self._tuned = read_tuned(as_path(str(tuned)))
+            require_playable(self._tuned, tuned)
+        if digest not in (None, self._tuned.digest):
+            raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
+        self._tuned.choose({})  # fits it, off the clock
+        self.reset()
+
+    def __repr__(self) -> str:
+        budget = f"calls={self.calls}" if self.ms is None else f"ms={self.ms}"
+        return f"HyperAgent({budget}, seed={self.seed})"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"calls": self.calls, "ms": self.ms, "digest": self._tuned.digest, **self._own}
+
+    @property
+    def root_statistics(self) -> dict[str, ActionStatistics]:
+        return self._planner.root_statistics if self._planner else {}
+
+    def _last_search(self, depth: int) -> list[Branch]:
+        return self._planner._last_search(depth) if self._planner else []
+
+    def reset(self) -> None:
+        self.choice: Choice | None = None
+        self.calls_used = self._tick = 0
+        self._planner: Searcher | None = None
+
+    def act(self, state: StateLike) -> str:
+        seen = as_observation(require_state(state).observe())
+        if self._planner is None or seen.tick < self._tick:
+            return self._first_move(state, seen)
+        action, self._tick = self._planner.act(state), seen.tick
+        self.calls_used = self._planner.calls_used
+        return action
+
+    def _first_move(self, state: StateLike, seen: Observation) -> str:
+        from fml.agents.hyper.features import probe, seen_features
+
+        start, probed, self.choice = time_had_ns(), 0, self._tuned.fallback()
+        if len(seen.objects):
+            found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
+            self.choice = self._tuned.choose(seen_features(seen) | found)
+        planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
+        if self.calls is not None:
+            planner.calls = self.calls - probed
+        if self.ms is not None:
+            planner.ms = max(self.ms - (time_had_ns() - start) / 1e6, _LEAST_SHARE * self.ms)
+        try:
+            action = planner.act(state)
+        finally:
+            planner.calls, planner.ms = self.calls, self.ms
+        self.calls_used, self._tick = probed + planner.calls_used, seen.tick
+        return action
+
+
+@functools.cache
+def _shipped() -> "Tuned":
+    from fml.agents.hyper.tuned import SHIPPED, read_tuned
+
+    return read_tuned(SHIPPED)
+
+
+def _searcher(
+    text: str, calls: int | None = None, ms: float | None = None, seed: int = 0
+) -> Searcher:
+    """A file may name only fml's own searches, so that opening it imports nobody's code."""
+    from fml.agents.registry import PLANNERS, make_planner, parse_planner
+
+    name, options = parse_planner(text)
+    if (
+        name not in PLANNERS
+        or name in ("hyper", "random")
+        or options.keys() & {"calls", "ms", "heuristic"}
+    ):
+        raise InputError(f"{text!r} is not one of fml's searches without a budget or a heuristic")
+    planner = make_planner(text, calls=calls, ms=ms, seed=seed)
+    assert isinstance(planner, Searcher)
+    return planner
+
+
+def require_playable(tuned: "Tuned", place: object) -> None:
+    from fml.agents.hyper.features import feature_names
+
+    try:
+        for text in tuned.configs.values():
+            _searcher(text)
+    except InputError as error:
+        raise InputError(f"{place}: {error}; tune it on configs that are planners") from None
+    for name in tuned.feature_names:
+        if name not in (known := feature_names()):
+            way_out = f"tune it on those of `fml features`; {suggest(name, known)}"
+            raise InputError(f"{place}: the feature {name!r} cannot be had in play; {way_out}")

@@ -1,0 +1,93 @@
+"""Choose a whole configuration by its predicted lead over the single best."""
+
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from fml.agents.hyper.performance import Performance, Reals
+
+Method = Literal["single best", "ridge", "neighbours", "forest"]
+METHODS: tuple[Method, ...] = "ridge", "neighbours", "forest"
+FOLDS = 5
+_MARGINS = 0.2, 0.1, 0.05, 0.0  # by which a prediction must lead; the most cautious wins ties
+_NEIGHBOURS = 15
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    method: Method = "single best"
+    margin: float = 0.0
+
+
+class Selector:
+    def __init__(self, recipe: Recipe, features: Reals, utility: Reals, best: int) -> None:
+        self.recipe, self.best, self._configs = recipe, best, utility.shape[1]
+        self._fitted: Any = None
+        if recipe.method != "single best":
+            leads = utility - utility[:, [best]]
+            self._fitted = _regressor(recipe.method, len(features)).fit(features, leads)
+
+    def leads(self, features: Reals) -> Reals:
+        if self._fitted is None:
+            return np.zeros((len(features), self._configs))
+        return np.asarray(self._fitted.predict(features))
+
+    def choose(self, features: Reals) -> np.ndarray:
+        return _choices(self.leads(features), self.best, self.recipe.margin)
+
+
+def _regressor(method: Method, rows: int) -> Any:
+    if method == "forest":
+        return ExtraTreesRegressor(40, min_samples_leaf=4, max_features=0.5, random_state=0)
+    last = Ridge(30) if method == "ridge" else KNeighborsRegressor(min(_NEIGHBOURS, 1 + rows // 4))
+    return make_pipeline(FunctionTransformer(np.arcsinh), StandardScaler(), last)
+
+
+def _choices(leads: Reals, best: int, margin: float) -> np.ndarray:
+    return np.where(leads.max(axis=1) > margin + 1e-9, leads.argmax(axis=1), best)
+
+
+def folds_of(
+    table: Performance, rows: np.ndarray, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Deal the groups of some rows out, and yield the marks of the training and the test rows."""
+    groups = np.random.default_rng(seed).permutation(np.unique(table.groups[rows]))
+    for fold in range(min(FOLDS, len(groups))):
+        test = np.isin(table.groups, groups[fold::FOLDS])
+        yield rows & ~test, test
+
+
+def single_best(table: Performance, rows: np.ndarray) -> int:
+    return int(table.mean(table.utility, rows).argmax())
+
+
+def fit_selector(table: Performance, rows: np.ndarray, recipe: Recipe) -> Selector:
+    features = table.features.to_numpy()
+    return Selector(recipe, features[rows], table.utility[rows], single_best(table, rows))
+
+
+def choose_recipe(
+    table: Performance, rows: np.ndarray, seed: int, methods: tuple[Method, ...] = METHODS
+) -> Recipe:
+    """Take the one with the most gain in inner folds, less its standard error, if any has some."""
+    features, groups = table.features.to_numpy(), table.groups[rows]
+    best, most = Recipe(), 0.0
+    for method in methods if features.shape[1] and len(set(groups)) > 2 else ():
+        gains = np.zeros((len(_MARGINS), len(rows)))
+        for train, test in folds_of(table, rows, seed):
+            selector = fit_selector(table, train, Recipe(method))
+            leads, places = selector.leads(features[test]), np.flatnonzero(test)
+            for own, margin in zip(gains, _MARGINS, strict=True):
+                chosen = _choices(leads, selector.best, margin)
+                own[test] = table.utility[places, chosen] - table.utility[places, selector.best]
+        for own, margin in zip(gains, _MARGINS, strict=True):
+            means = np.array([own[table.groups == it].mean() for it in np.unique(groups)])
+            if (sure := means.mean() - means.std(ddof=1) / np.sqrt(len(means))) > most:
+                best, most = Recipe(method, margin), sure
+    return best

@@ -1,0 +1,93 @@
+"""What `fml tune` saves: a recipe and its training table, which is fitted again on loading."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from fml.agents.hyper.features import Features
+from fml.agents.hyper.selection import Recipe, Selector
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import decode_stored
+
+VERSION = 1
+MAX_BYTES = 2**26
+SHIPPED = Path(__file__).with_name("shipped.json")
+_MOST_REASONS, _LEAST_PART = 3, 0.25  # of what the weightiest one costs
+
+Number = Annotated[float, msgspec.Meta(gt=-1e15, lt=1e15)]
+
+
+class Choice(NamedTuple):
+    config: str
+    planner: str
+    lead: float  # in win rate, as predicted, over the single best
+    reasons: dict[str, float]  # the features that decided, with their values
+
+    def __str__(self) -> str:
+        name = self.config if self.config == self.planner else f"{self.config} ({self.planner})"
+        verdict = f"expecting {self.lead:+.0%} wins" if self.lead else "the single best"
+        reasons = ", ".join(f"{feature} is {value:.3g}" for feature, value in self.reasons.items())
+        return f"{name}, {verdict}" + (f", because {reasons}" if reasons else "")
+
+
+class Tuned(msgspec.Struct, kw_only=True, dict=True):
+    format: str = "fml-hyper-agent"
+    version: int = VERSION
+    configs: dict[str, str]  # the planner of each label
+    single_best: str
+    recipe: Recipe
+    feature_names: list[str]
+    features: list[list[Number]]  # by level
+    utility: list[list[Number]]  # by level and configuration
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+    @cached_property
+    def _selector(self) -> Selector:
+        best = list(self.configs).index(self.single_best)
+        return Selector(self.recipe, np.array(self.features), np.array(self.utility), best)
+
+    def fallback(self) -> Choice:
+        return Choice(self.single_best, self.configs[self.single_best], 0.0, {})
+
+    def choose(self, features: Features) -> Choice:
+        """A missing feature is its median. Those decided whose median would cost most lead."""
+        medians = np.median(self.features, axis=0)
+        row = np.array([list(map(features.get, self.feature_names, medians))], float)
+        chosen = int(self._selector.choose(row)[0])
+        if list(self.configs)[chosen] == self.single_best:
+            return self.fallback()
+        usual = np.where(np.eye(row.size), medians, row)
+        leads = self._selector.leads(np.vstack([row, usual]))
+        edges = leads[:, chosen] - np.delete(leads, chosen, axis=1).max(axis=1)
+        losses, label = edges[0] - edges[1:], list(self.configs)[chosen]
+        order = [
+            it
+            for it in np.argsort(-losses, kind="stable")[:_MOST_REASONS]
+            if losses[it] > _LEAST_PART * max(0, losses.max())
+        ]
+        reasons = {self.feature_names[it]: float(row[0, it]) for it in order}
+        lead = float(leads[0, chosen])
+        return Choice(label, self.configs[label], lead, reasons)
+
+
+def read_tuned(path: Path) -> Tuned:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; give one that `fml tune` wrote")
+    with path.open("rb") as file:
+        if not file.read(MAX_BYTES + 1).lstrip().startswith(b"{") or file.tell() > MAX_BYTES:
+            raise InputError(f"{path}: not JSON of up to 64 MB; give what `fml tune --out` wrote")
+    tuned = decode_stored(path.read_bytes(), Tuned, "hyper-agent", VERSION, path)
+    widths = ({len(row) for row in rows} for rows in (tuned.features, tuned.utility))
+    whole = list(widths) == [{len(tuned.feature_names)}, {len(tuned.configs)}]
+    whole &= len(tuned.features) == len(tuned.utility) and len(tuned.configs) > 1
+    whole &= bool(tuned.feature_names) or tuned.recipe.method == "single best"
+    if not (whole and tuned.single_best in tuned.configs):
+        raise InputError(f"{path}: damaged hyper-agent (its tables do not match); tune it again")
+    return tuned

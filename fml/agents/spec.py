@@ -1,0 +1,133 @@
+"""The agents of a comparison, resolved to all their settings."""
+
+import copy
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+
+from fml.agents.hyper.agent import HyperAgent
+from fml.agents.hyper.portfolios import planner_text, portfolio
+from fml.agents.registry import PLANNERS, Named, make_planner, parse_planner
+from fml.agents.resuming import is_ours, own_code
+from fml.common.labels import canonical, default_label, labelled, split_label
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import without_folders
+from fml_search.custom import OwnAgent, budget_of
+
+
+class Agent(NamedTuple):
+    label: str
+    settings: str  # canonical JSON: the planner's name, its keywords, and digests of code
+    own: Any = None  # a user's agent or its class
+    unstored: tuple[tuple[str, Any], ...] = ()  # keywords that the settings only stand for
+
+    def played_by(self, fml_code: str) -> "Agent":
+        """With other code in fml, it is another agent."""
+        settings = msgspec.json.decode(self.settings) | {"fml_code": fml_code}
+        return self._replace(settings=canonical(settings))
+
+    @property
+    def runs_own_code(self) -> bool:
+        return "code" in msgspec.json.decode(self.settings)
+
+    @property
+    def searches(self) -> bool:
+        return self.uses_model and msgspec.json.decode(self.settings)["planner"] in PLANNERS
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(msgspec.json.decode(self.settings)["planner"] != "random")
+
+
+def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[Agent]:
+    """`calls` and `ms` are the budget of the agents that name none."""
+    make_planner("mcts", calls=calls, ms=ms)  # refuses a bad budget even if no agent takes it
+    agents: dict[str, Agent] = {}
+    items = list(_with_portfolios(labelled("agents", given)))
+    for label, item in items:
+        agent = _resolved(item, label, calls, ms)
+        if isinstance(item, str) and split_label(item, label)[1] is None:
+            agent = agent._replace(label=default_label(agent.label, [it for _, it in items]))
+        if twin := agents.get(agent.settings):
+            message = f"agent {agent.label!r} has the settings of {twin.label!r}, so it is left out"
+            warnings.warn(message, stacklevel=2)
+        elif any(agent.label == other.label for other in agents.values()):
+            raise InputError(f"two agents are called {agent.label!r}; give each its own label")
+        else:
+            agents[agent.settings] = agent
+    return list(agents.values())
+
+
+def _with_portfolios(items: list[tuple[str | None, object]]) -> Iterator[tuple[str | None, object]]:
+    for label, item in items:
+        if isinstance(item, str) and item.startswith("portfolio:"):
+            yield from portfolio(item.removeprefix("portfolio:")).items()
+        else:
+            yield label, item
+
+
+def _resolved(item: object, label: str | None, calls: int | None, ms: float | None) -> Agent:
+    own: Any = None
+    if isinstance(item, str):
+        text, label = split_label(item, label)
+        planner = make_planner(item := planner_text(text), calls=calls, ms=ms)
+    elif isinstance(item, Named) and is_ours(item):
+        text, planner = without_folders(describe(item)), item
+    elif hasattr(item, "act"):
+        planner, own = OwnAgent(item, 0, budget_of(item, calls, ms)), item
+        text = planner.name.rpartition(":")[2]
+    else:
+        raise InputError(
+            f"an agent is {item!r}; give a name, fml.MCTS(...), or an object with act(state)"
+        )
+    is_named = isinstance(planner, OwnAgent) and own is None
+    name = parse_planner(str(item))[0] if is_named else planner.name
+    settings, unstored = {"planner": name, **_settings(planner)}, dict[str, Any]()
+    for key, value in settings.items():
+        if isinstance(value, str) and (short := without_folders(value)) != value:
+            settings[key], unstored[key] = short, value
+    if code := own_code(item, planner):
+        settings["code"] = code
+    if heuristic := getattr(planner, "heuristic", None):
+        unstored["heuristic"] = heuristic
+    elif isinstance(planner, HyperAgent):
+        settings["tuned"], unstored["tuned"] = None, planner._tuned  # its digest identifies it
+    return Agent(label or text, canonical(settings), own, tuple(unstored.items()))
+
+
+def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
+    """Return the name of an agent's planner, and the keywords that make it."""
+    keywords = msgspec.json.decode(settings)
+    others = "planner", "code", "fml_code"
+    return keywords["planner"], {key: it for key, it in keywords.items() if key not in others}
+
+
+def remake(agent: Agent, seed: int) -> Named:
+    name, keywords = keywords_of(agent.settings)
+    if agent.own is not None:
+        return OwnAgent(copy.deepcopy(agent.own), seed, keywords)
+    return make_planner(name, seed=seed, **keywords | dict(agent.unstored))
+
+
+def _settings(planner: Named) -> dict[str, Any]:
+    """40 ms and 40.0 ms are one budget."""
+    settings = planner.settings
+    return settings | {"ms": float(settings["ms"])} if settings.get("ms") else settings
+
+
+def describe(planner: Named) -> str:
+    """Return the shortest text that makes the planner: a name, and the settings that differ."""
+    texts = []
+    for name in PLANNERS:
+        if (name == "hyper") != (planner.name == "hyper"):
+            continue  # it is slow to make
+        if (named := make_planner(name)).name == planner.name:
+            changed = [
+                f"{option}={value}".lower()
+                for option, value in planner.settings.items()
+                if value not in (None, named.settings.get(option)) and option != "digest"
+            ]
+            texts.append(",".join([name, *changed]))
+    return min(texts, key=len)

@@ -1,0 +1,81 @@
+"""A Minari dataset as episodes."""
+
+import json
+import warnings
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from minari import MinariDataset
+from minari.storage.datasets_root_dir import get_dataset_path
+
+from fml_datasets.arrays.episode import Series, first_flaw, legal_bits
+from fml_datasets.objects.episode import Origin
+from fml_engine.contract.errors import InputError
+from fml_engine.gym.masks import allowed
+from fml_engine.gym.spaces import Translation, translate
+
+_JPEG_SIDE = 32
+
+
+def read_minari(source: Any) -> list[Series]:
+    """`source` is a dataset, its `data` folder, or `minari:ID` of a local one."""
+    if isinstance(source, str):
+        source = Path(get_dataset_path(source.removeprefix("minari:")), "data")
+    place = source if isinstance(source, Path) else source.id
+    try:
+        dataset = _opened(source) if isinstance(source, Path) else source
+        shown = dataset.observation_space
+        env = SimpleNamespace(
+            action_space=dataset.action_space, observation_space=shown, unwrapped=None
+        )
+        translation = translate(env)
+        if shown.dtype == np.uint8 and min(shown.shape[:2]) >= _JPEG_SIDE and len(shown.shape) > 1:
+            warnings.warn(
+                f"{place}: Minari may have stored these grids as lossy JPEG", stacklevel=4
+            )
+        return [_series(it, dataset, translation) for it in dataset.iterate_episodes()]
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    except (OSError, ValueError, KeyError, IndexError, TypeError, AssertionError) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise InputError(f"{place}: Minari cannot read it ({cause}); restore it") from None
+
+
+def _opened(folder: Path) -> Any:
+    if not (file := folder / "metadata.json").is_file():
+        raise InputError("no Minari dataset here; get it with `minari download`")
+    if not {"observation_space", "action_space"} <= set(json.loads(file.read_bytes())):
+        # Minari would then import and run whatever the file names.
+        raise InputError("it states no spaces; if you trust it, pass minari.load_dataset(...)")
+    return MinariDataset(folder)
+
+
+def _series(episode: Any, dataset: Any, translation: Translation) -> Series:
+    (space, actions, read), shown = translation, dataset.observation_space
+    states = np.array(
+        [read(_at(shown, episode.observations, it)) for it in range(len(episode) + 1)]
+    )
+    numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
+    played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
+    rows, columns = (0, 0) if space.gauges else states.shape[1:]
+    origin = Origin(dataset.id, "", 0, int(episode.id), "log", columns, rows, 1)
+    rewards, ended = np.asarray(episode.rewards, float), bool(np.any(episode.terminations[-1:]))
+    masks = (episode.infos or {}).get("action_mask")
+    masks = masks if isinstance(masks, np.ndarray) and len(masks) == len(states) else []
+    infos = ({"action_mask": it} for it in masks)
+    legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
+    series = Series(origin, space, states, played, rewards, None, ended, legal)
+    if flaw := first_flaw(series):
+        raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
+    return series
+
+
+def _at(space: Any, observations: Any, tick: int) -> Any:
+    if isinstance(space, spaces.Dict):
+        return {key: _at(part, observations[key], tick) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(_at(*pair, tick) for pair in zip(space, observations, strict=True))
+    return observations[tick]

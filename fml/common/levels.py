@@ -1,0 +1,56 @@
+"""Choosing levels."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+from fml.common.defaults import TRAINING_LEVELS
+from fml_engine.contract.errors import InputError
+
+if TYPE_CHECKING:
+    from fml_engine.contract.state import Game
+
+
+def are_seats(game: Game) -> bool:
+    """Tell whether the levels differ in the agent's role alone, so that seeds are held out."""
+    return bool(getattr(game, "levels_are_seats", False))
+
+
+def training_levels(game: Game) -> list[int]:
+    if are_seats(game):
+        return list(game.levels)
+    return list(getattr(game, "train_levels", game.levels[:TRAINING_LEVELS]))
+
+
+def levels_to_train(game: Game, tested: Collection[int] | None) -> list[int]:
+    """The training levels less those to be tested, which by default include the last."""
+    held_out = () if are_seats(game) else tested or game.levels[-1:]
+    return [level for level in training_levels(game) if level not in held_out]
+
+
+def require_levels(game: Game, levels: Iterable[int]) -> list[int]:
+    """Return the levels in order, each once, having checked that each can be played."""
+    choices = f"choose from {', '.join(map(str, game.levels))}"
+    if not isinstance(levels, Iterable) or not (levels := list(levels)):
+        raise InputError(f"levels is {levels!r}; give a list, and {choices}")
+    for level in levels:
+        if level not in game.levels:
+            raise InputError(f"{game.name} has no level {level!r}; {choices}")
+        game.reset(level)
+    return sorted(set(map(int, levels)))
+
+
+def parse_levels(text: str | None) -> list[int] | None:
+    """Read levels such as `3`, `0-2` or `0,2,4`."""
+    if text is None:
+        return None
+    levels: list[int] = []
+    for item in text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,4})\s*(?:-\s*(\d{1,4})\s*)?", item)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else ()
+        if not span:
+            raise InputError(f"cannot read the levels {text!r}; write them like 3, 0-2 or 0,2,4")
+        levels += span
+    return levels

@@ -1,1 +1,0 @@
-"""Agents x models x games x levels x seeds, played into one SQLite file."""

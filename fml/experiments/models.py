@@ -1,0 +1,199 @@
+"""The models of a comparison: the true game, files, and recipes to fit."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from fml.collecting.collect import policy_code, require_policy
+from fml.common.defaults import STEPS
+from fml.common.labels import canonical, default_label, labelled, split_label
+from fml.common.levels import levels_to_train, parse_levels, require_levels
+from fml.models.custom import OwnModel, is_own_model
+from fml.models.learners.registry import LEARNERS, load_model, make_learner, name_of, options_of
+from fml.models.model import Model
+from fml.models.relatedness import require_related
+from fml_engine.contract.custom import import_named, is_import_name
+from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.files import as_path, file_name
+from fml_engine.contract.identity import fingerprint
+from fml_engine.contract.options import split_options
+from fml_engine.contract.state import Game
+
+_OPTIONS = ("steps", "policy", "train_levels", "seeds", "label")
+
+
+class Source(NamedTuple):
+    """What an agent plans on in one game. The fits of one recipe share a label."""
+
+    label: str
+    settings: str  # canonical JSON
+    train_levels: Sequence[int] = ()
+    file: Path | None = None
+    is_recipe: bool = False  # then `file` is where the fit is kept
+    own: Any = None  # a user's model
+    content: bytes | None = None  # of the file, for a worker that does not see it
+
+
+class Fits(NamedTuple):
+    folder: Path  # where they are kept
+    fml_code: str  # the digest of the fml that makes them
+
+
+TRUE = Source("true", canonical({"kind": "true"}))
+NO_MODEL = Source("", canonical({"kind": "none"}))
+
+
+def resolve_models(
+    given: object, game: Game, levels: Sequence[int], seed: int, fits: Fits
+) -> list[Source]:
+    """`levels` are those that the user asked to play, if any."""
+    sources: dict[str, Source] = {}
+    items = labelled("models", given)
+    for label, item in items:
+        if isinstance(item, str):
+            text, label = split_label(item, label)
+            found = _from_text(text, label, game, levels, seed, fits)
+        elif isinstance(item, os.PathLike):
+            found = [_file(os.fspath(item), label, game)]
+        elif isinstance(item, Model):
+            found = [_file(str(_keep(item, fits.folder)), label or item.learner, game)]
+        elif is_own_model(item):
+            found = [_own(item, label)]
+        else:
+            raise InputError(
+                f"a model is {item!r}; give 'true', a recipe, a file or a fitted model"
+            )
+        if label is None:
+            others = [other for _, other in items]
+            found = [it._replace(label=default_label(it.label, others)) for it in found]
+        if any(it.label == TRUE.label and it != TRUE for it in found):
+            raise InputError("only the true game may be called 'true'; choose another label")
+        fresh = {it.settings: it for it in found if it.settings not in sources}
+        if shared := {it.label for it in fresh.values()} & {it.label for it in sources.values()}:
+            raise InputError(f"two models are called {min(shared)!r}; give each its own label")
+        sources |= fresh
+    return list(sources.values())
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def fit_file(game: Game, settings: str, folder: Path) -> Path:
+    """Where the fit of a recipe is kept."""
+    key, steps = (
+        digest_of(f"{game.digest}{settings}".encode()),
+        msgspec.json.decode(settings)["steps"],
+    )
+    return folder / f"{file_name(game.name)}-{steps}-{key[:16]}.fml"
+
+
+def _from_text(
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, fits: Fits
+) -> list[Source]:
+    name = text.partition(",")[0].strip()
+    if name == "true":
+        if text != name or label not in (None, name):
+            raise InputError("the true game takes no label and no options; write just 'true'")
+        return [TRUE]
+    if name in LEARNERS:
+        try:
+            return list(_recipes(text, label, game, levels, seed, fits))
+        except InputError as error:
+            raise InputError(f"model {text!r}: {error}") from None
+    if is_import_name(text) and not os.path.isfile(text):
+        return [_own(import_named(text), label or text)]
+    if Path(name).suffix or os.path.dirname(text) or os.path.isfile(text):
+        return [_file(text, label, game)]
+    raise InputError(f"unknown model {name!r}; {suggest(name, ['true', *LEARNERS])}")
+
+
+def _own(source: Any, label: str | None) -> Source:
+    model = OwnModel(source)
+    code = fingerprint(source, made=model)
+    settings = canonical({"kind": "own", "name": model.name, "code": code})
+    return Source(label or model.name.rpartition(":")[2], settings, model.train_levels, own=source)
+
+
+def _keep(model: Model, folder: Path) -> Path:
+    """Save a model where the workers can load it, under a name that its content decides."""
+    model.save(draft := folder / f".{uuid.uuid4().hex}.tmp")
+    return draft.replace(folder / f"{digest_of(draft.read_bytes())[:16]}.fml")
+
+
+def _file(text: str, label: str | None, game: Game) -> Source:
+    path = as_path(text.replace("{game}", file_name(game.name)))
+    model = load_model(path)
+    try:
+        require_related(model, game)
+    except InputError as error:
+        raise InputError(f"{path}: {error}; {{game}} in a path stands for each game") from None
+    settings = {"kind": "file", "digest": digest_of(path.read_bytes())}
+    return Source(label or text, canonical(settings), model.train_levels, path.resolve())
+
+
+def _recipes(
+    text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, fits: Fits
+) -> Iterator[Source]:
+    learner, options = _read_recipe(text)
+    own = [f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options]
+    learner = name_of(make_learner(",".join([learner, *own])))
+    all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
+    policies = options.get("policy", ["explore"])
+    for policy in policies:
+        require_policy(policy)
+    codes = {policy: policy_code(policy) for policy in policies}
+    if "train_levels" in options:
+        train = require_levels(game, _numbers("train_levels", options))
+    elif not (train := levels_to_train(game, levels)):
+        raise InputError(
+            f"no level of {game.name} is left to train on; play other levels, or set train_levels"
+        )
+    seeds = _numbers("seeds", options) if "seeds" in options else [seed]
+    for steps, policy, fit in product(all_steps, policies, seeds):
+        parts = [label or learner]
+        if not label or len(all_steps) > 1:
+            parts.append(f"steps={steps}")
+        if len(policies) > 1 or (not label and policy != "explore"):
+            parts.append(f"policy={policy}")
+        if not label and "train_levels" in options:
+            parts.append(f"train_levels={'+'.join(options['train_levels'])}")
+        recipe = {"learner": learner, "steps": steps, "policy": policy, "train_levels": train}
+        code = {"fml_code": fits.fml_code} | ({"code": codes[policy]} if codes[policy] else {})
+        settings = canonical({"kind": "recipe", **recipe, "seed": fit, **code})
+        file = fit_file(game, settings, fits.folder)
+        yield Source(",".join(parts), settings, train, file, is_recipe=True)
+
+
+def _read_recipe(text: str) -> tuple[str, dict[str, list[str]]]:
+    try:
+        learner, options = split_options(text)
+    except InputError as error:
+        raise InputError(f"{error}, and lists as 1+2") from None
+    known = [*_OPTIONS, *options_of(learner)]
+    for key in options:
+        if key not in known:
+            raise InputError(f"unknown option {key!r}; {suggest(key, known)}")
+    return learner, {key: [it.strip() for it in own.split("+")] for key, own in options.items()}
+
+
+def _whole(name: str, text: str) -> int:
+    try:
+        return require_count(name, int(text))
+    except ValueError:
+        return require_count(name, text)  # raises
+
+
+def _numbers(name: str, options: dict[str, list[str]]) -> list[int]:
+    try:
+        return parse_levels(",".join(options[name])) or []
+    except InputError:
+        raise InputError(
+            f"{name} is {'+'.join(options[name])!r}; write numbers up to 9999 like 3, 0-2 or 0+2+4"
+        ) from None

@@ -1,0 +1,85 @@
+"""A run's dataset and model: made, or taken from its folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from fml.collecting.collect import collect, explore
+from fml.collecting.loading import load_dataset
+from fml.experiments.timed import stopwatch, train_in_time
+from fml.models.learners.registry import load_model, make_learner, name_of
+from fml.models.model import Model
+from fml.results.run import Results, Settings, Training, write_results
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.state import Game
+
+Stages = Callable[[str], Callable[[int, int], None]]
+"""Given a stage's name, returns the function to tell how much of it is done, and of what."""
+
+
+def model_by_steps(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
+    data = collect(
+        game,
+        levels=settings.train_levels,
+        steps=settings.steps,
+        policy=settings.policy,
+        seed=settings.seed,
+        out=out / "dataset",
+        progress=stages("Collecting"),
+    )
+    return _model_of(data, settings, out / "model.fml", stages)
+
+
+def model_by_minutes(
+    game: Game, settings: Settings, results: Results, path: Path, stages: Stages
+) -> Model:
+    """Training that was cut short starts again, so that a model never gets more than its time."""
+    folder, file = path.with_name("dataset"), path.with_name("model.fml")
+    assert settings.minutes is not None
+    if not path.exists() and (folder.exists() or file.exists()):
+        raise InputError(f"{path.parent}: holds part of another run; choose another folder")
+    if results.training and folder.exists():
+        return _model_of(load_dataset(folder), settings, file, stages)
+    if results.training and file.exists():
+        model = load_model(file)
+        model.data_.save(folder)
+        return model
+
+    results.training, results.summary, results.played = None, None, {}
+    write_results(path, results)
+    with stopwatch() as elapsed:
+        model = train_in_time(
+            explore(game, settings.train_levels, settings.policy, settings.seed),
+            lambda: make_learner(settings.learner),
+            60 * settings.minutes,
+            settings.steps,
+            elapsed,
+            stages("Collecting and fitting"),
+        )
+        results.training = Training(len(model.data_), len(model.data_.episodes), elapsed())
+    model.data_.save(folder, overwrite=True)
+    write_results(path, results)
+    model.save(file, overwrite=True)
+    return model
+
+
+def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> Model:
+    if path.exists():
+        model = load_model(path)
+        if _episodes_of(model.data_) != _episodes_of(data):
+            raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
+        if name_of(model) != settings.learner:
+            raise InputError(f"{path}: not fitted by {settings.learner}; move it away to fit again")
+        return model
+    model = make_learner(settings.learner).fit(data, progress=stages("Fitting"))
+    model.save(path)
+    return model
+
+
+def _episodes_of(data: Dataset) -> list[object]:
+    if shows_fluents(data):
+        return [(it.origin, it.turns) for it in data.episodes]
+    return [
+        (it.origin, it.frames if shows_objects(data) else it.actions.tolist())
+        for it in data.episodes
+    ]

@@ -1,0 +1,96 @@
+"""How well choices do on games that they were not trained on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from fml.agents.hyper.performance import Performance, Reals
+from fml.agents.hyper.selection import (
+    METHODS,
+    Method,
+    choose_recipe,
+    fit_selector,
+    folds_of,
+    single_best,
+)
+from fml.common.intervals import Estimate, paired_difference
+
+Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Is given the marks of the training and the test rows, and returns the latter's configurations."""
+
+
+class Assessment(msgspec.Struct):
+    """Win rates on held-out games, averaged within each game and then over games."""
+
+    single_best: float
+    chosen: float
+    oracle: float | None  # it takes two repeats
+    gain: Estimate  # of the chosen over the single best
+    regret: float | None
+    gap_closed: float | None
+    choices: dict[str, int]  # levels by configuration
+
+
+def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
+    rows = np.arange(len(table.wins))
+    chosen, best = np.zeros((2, len(rows)), int)
+    for train, test in folds_of(table, rows >= 0, seed):
+        chosen[test], best[test] = chooser(train, test), single_best(table, train)
+    ours, usual = table.wins[rows, chosen], table.wins[rows, best]
+    (rate,), (floor,), oracle = table.mean(ours), table.mean(usual), _oracle(table, best)
+    gap = None if oracle is None or oracle <= floor else oracle - floor
+    return Assessment(
+        single_best=float(floor),
+        chosen=float(rate),
+        oracle=oracle,
+        gain=_gain(table, ours - usual),
+        regret=None if oracle is None else float(oracle - rate),
+        gap_closed=float((rate - floor) / gap) if gap else None,
+        choices=dict(
+            zip(
+                table.configs,
+                np.bincount(chosen, minlength=len(table.configs)).tolist(),
+                strict=True,
+            )
+        ),
+    )
+
+
+def jointly(table: Performance, seed: int, methods: tuple[Method, ...] = METHODS) -> Chooser:
+    def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        selector = fit_selector(table, train, choose_recipe(table, train, seed, methods))
+        return selector.choose(table.features.to_numpy()[test])
+
+    return choose
+
+
+def shuffled(table: Performance, seed: int) -> Performance:
+    """Give each game the features of another, level for level as far as that has them."""
+    donors = np.random.default_rng([seed, 1]).permutation(table.games.max() + 1)
+    donors[donors.copy()] = np.roll(donors, 1)  # one cycle, so that no game keeps its own
+    sources = np.arange(len(table.games))
+    for game, donor in enumerate(donors):
+        own = table.games == game
+        sources[own] = np.resize(np.flatnonzero(table.games == donor), own.sum())
+    return replace(table, features=table.features.iloc[sources])
+
+
+def _oracle(table: Performance, best: np.ndarray) -> float | None:
+    """Choose on half of the repeats and score on the other, both ways. Ties go to `best`."""
+    if np.isnan(table.halves).any():
+        return None
+    rows, scored = np.arange(len(best)), []
+    for (utility, _), (_, wins) in zip(table.halves, table.halves[::-1], strict=True):
+        favoured = utility + 1e-9 * (np.arange(utility.shape[1]) == best[:, None])
+        scored.append(wins[rows, favoured.argmax(axis=1)])
+    return float(table.mean(np.mean(scored, axis=0))[0])
+
+
+def _gain(table: Performance, gains: Reals) -> Estimate:
+    """The mean over games. Near-copies of a game are one cluster."""
+    games = pd.DataFrame({"gain": gains, "group": table.groups}).groupby(table.games).mean()
+    groups = games.groupby("group").gain
+    return paired_difference(groups.sum(), groups.size())

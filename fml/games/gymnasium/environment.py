@@ -1,0 +1,85 @@
+"""A game or a model as a Gymnasium environment."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from fml.games.gymnasium.views import View
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.state import StateLike
+
+
+class Environment(gymnasium.Env):  # type: ignore[misc]
+    """Action `i` is `action_names[i]`. The reward is the change of the score."""
+
+    metadata: ClassVar[dict[str, Any]] = {"render_modes": ["rgb_array", "ansi"], "render_fps": 10}
+
+    def __init__(
+        self,
+        start: Callable[[int, int], StateLike],
+        levels: Sequence[int],
+        action_names: tuple[str, ...],
+        view: View,
+        max_ticks: int | None,
+        render_mode: str | None,
+    ) -> None:
+        """`start` takes a level and a seed."""
+        self._start, self._view, self._max_ticks = start, view, max_ticks
+        self.levels, self.action_names, self.render_mode = tuple(levels), action_names, render_mode
+        self.action_space, self.observation_space = spaces.Discrete(len(action_names)), view.space
+        self.channels = view.channels
+        self._state: StateLike | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """The level is drawn, unless it is given as `options={"level": 3}`."""
+        super().reset(seed=seed)
+        level = (options or {}).get("level", self.levels[self.np_random.integers(len(self.levels))])
+        if level not in self.levels:
+            raise InputError(f"level is {level!r}; choose from {', '.join(map(str, self.levels))}")
+        self._state, self._level = self._start(level, int(self.np_random.integers(2**31))), level
+        self._seen = self._state.observe()
+        return self._view.show(self._seen), self._info(self._seen)
+
+    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        if not 0 <= int(action) < len(self.action_names):
+            raise InputError(f"action is {action!r}; give 0 to {len(self.action_names) - 1}")
+        self._state.step(self.action_names[int(action)])
+        before, seen = self._seen, self._state.observe()
+        self._seen, terminated = seen, seen.done and not seen.truncated
+        cut = self._max_ticks is not None and seen.tick >= self._max_ticks
+        truncated = not terminated and (seen.truncated or cut)
+        return (
+            self._view.show(seen),
+            seen.score - before.score,
+            terminated,
+            truncated,
+            self._info(seen),
+        )
+
+    def render(self) -> np.ndarray | str | None:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("call reset before render")
+        if self.render_mode == "ansi":
+            return self._seen.to_text()
+        return self._view.picture(self._seen) if self.render_mode else None
+
+    def close(self) -> None:
+        """Dropping the state closes an environment behind it."""
+        self._state = None
+
+    def _info(self, seen: Observation) -> dict[str, Any]:
+        facts = {"outcome": seen.outcome, "health": seen.health, "resources": dict(seen.resources)}
+        return {"level": self._level, "action_mask": self._mask(seen), **facts}
+
+    def _mask(self, seen: Observation) -> np.ndarray:
+        """Waiting is always legal. An ended state takes any action, and stays as it is."""
+        legal = self.action_names if seen.done else ("NIL", *seen.actions)
+        return np.array([name in legal for name in self.action_names], np.int8)

@@ -1,0 +1,104 @@
+"""Observations as arrays of one shape, whatever the level."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from fml_engine.contract.observation import Observation, space_of
+from fml_engine.contract.rendering.arrays import as_objects
+from fml_engine.contract.rendering.looks import choose_looks
+from fml_engine.contract.rendering.pictures import draw_picture
+
+_CELL, _PICTURE_CELL, _LONGEST_SIDE = 8, 20, 1_200  # pixels
+
+
+class View:
+    """Smaller boards are padded with zeros to the right and below."""
+
+    def __init__(
+        self, firsts: Sequence[Observation], as_pixels: bool, known: dict[str, str]
+    ) -> None:
+        """`known` has the category of further types that may appear."""
+        drawn, self._as_pixels = list(map(as_objects, firsts)), as_pixels
+        types = {
+            name: kind
+            for it in drawn
+            for name, kind in zip(it.type_names, it.categories, strict=True)
+        }
+        self._types, self._samples = known | types, drawn
+        self._looks = choose_looks(drawn, self._types)
+        self.channels = tuple(sorted(self._types))
+        self._shape = tuple(np.max([_cells(seen) for seen in drawn], axis=0).tolist())
+        first, self._objects = firsts[0], bool(len(firsts[0].objects))
+        if as_pixels:
+            self.space = spaces.Box(0, 255, self.picture(first, _CELL).shape, np.uint8)
+        elif self._objects:
+            self.space = spaces.Box(0, 1, (*self._shape, len(self.channels)), np.uint8)
+        elif first.grid is not None:
+            space = space_of(first)
+            ends = space.bounds or tuple(space.symbols) or (-(2**31), 2**31 - 1)
+            self.space = spaces.Box(min(0, *ends), max(1, *ends), self._shape, np.int32)
+        else:
+            self.space = _space_of_values(first)
+
+    def show(self, seen: Observation) -> Any:
+        if self._as_pixels:
+            return self.picture(seen, _CELL)
+        if self._objects:
+            return self._layers(seen)
+        numbers = (
+            np.ravel(np.asarray(seen.values))
+            if seen.grid is None
+            else self._padded(np.asarray(seen.grid), 1)
+        )
+        if isinstance(self.space, spaces.Discrete):
+            return np.int64(numbers[0])
+        return numbers.astype(self.space.dtype)
+
+    def picture(self, seen: Observation, cell: int = _PICTURE_CELL) -> np.ndarray:
+        seen, cell = as_objects(seen), max(1, min(cell, _LONGEST_SIDE // max(self._shape)))
+        looks = self._looks
+        if not set(seen.type_names) <= looks.keys():
+            new = dict(zip(seen.type_names, seen.categories, strict=True))
+            looks = choose_looks(self._samples, self._types | new) | looks
+        return self._padded(np.asarray(draw_picture(seen, looks, cell)), cell)
+
+    def _padded(self, array: np.ndarray, cell: int) -> np.ndarray:
+        whole = np.zeros(
+            (self._shape[0] * cell, self._shape[1] * cell, *array.shape[2:]), array.dtype
+        )
+        whole[: len(array), : array.shape[1]] = array[: len(whole), : whole.shape[1]]
+        return whole
+
+    def _layers(self, seen: Observation) -> np.ndarray:
+        """A channel for each type, with 1 in each cell that holds the centre of such an object."""
+        objects, layers = seen.objects, np.zeros(self.space.shape, np.uint8)
+        numbers = [self.channels.index(it) if it in self._types else -1 for it in seen.type_names]
+        channel, (rows, columns) = np.array(numbers, int)[objects["type"]], _cells(seen)
+        y, x = ((objects[at] + objects[size] // 2) // seen.block_size for at, size in ("yh", "xw"))
+        shown = (channel >= 0) & (y >= 0) & (y < rows) & (x >= 0) & (x < columns)
+        layers[y[shown], x[shown], channel[shown]] = 1
+        return layers
+
+
+def _cells(seen: Observation) -> tuple[int, int]:
+    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
+
+
+def _space_of_values(seen: Observation) -> Any:
+    gauges = space_of(seen).gauges
+    low = np.array([0 if it.labels else -np.inf if it.low is None else it.low for it in gauges])
+    high = np.array(
+        [
+            len(it.labels) - 1 if it.labels else np.inf if it.high is None else it.high
+            for it in gauges
+        ]
+    )
+    if not (all(it.categorical for it in gauges) and np.isfinite(high - low).all()):
+        return spaces.Box(low.astype(np.float32), high.astype(np.float32))
+    sizes, starts = (high - low + 1).astype(int), low.astype(int)
+    if len(gauges) == 1:
+        return spaces.Discrete(sizes[0], start=starts[0])
+    return spaces.MultiDiscrete(sizes, start=starts)

@@ -1,0 +1,224 @@
+"""Finding and loading games."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import fml_engine.games
+from fml.games.gvgai import catalogue
+from fml_engine.contract.custom import require_extra
+from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.state import Game
+from fml_engine.gdl.kif import SUFFIXES
+from fml_engine.vgdl.game import LEVEL_FILE, VGDLGame, find_levels
+from fml_engine.vgdl.problems import VGDLWarning
+
+_BUNDLED = Path(fml_engine.games.__file__).parent
+DECKS = "decks.jsonl"  # marks the folder of a duel
+_OTHERS = {"duel": _BUNDLED / "duel"}  # that are not in VGDL
+_OTHERS |= {path.stem: path for path in sorted(_BUNDLED.glob("*.kif"))}
+_GYM_ID = re.compile(r"[\w/:.-]+-v\d+(,.*)?")
+
+
+class Named(NamedTuple):
+    """A game that its name is enough to find."""
+
+    source: str  # "bundled", "FML_GAMES" or "fetched"
+    path: Path
+
+
+def load_game(
+    source: str | os.PathLike[str] | Callable[[], Any],
+    *,
+    max_ticks: int | None = None,
+    win: Any = None,
+    loss: Any = None,
+    opponent: Any = None,
+) -> Game:
+    """Load a game that `fml games` lists, a .kif file, or VGDL with NAME_lvlK.txt beside it.
+
+    Or load a Gymnasium environment by its id or by a function that makes it. `max_ticks` cuts its
+    episodes. `win` and `loss` say which endings count as such, as in "reward>0".
+    In a game of several players, the planner `opponent` takes the other seats.
+    """
+    if opponent is not None:
+        from fml.games.versus import against
+
+        return against(load_game(source, max_ticks=max_ticks, win=win, loss=loss), opponent)
+    if not is_environment(source):
+        path = find_game(source)  # type: ignore[arg-type]
+        if (max_ticks, win, loss) != (None, None, None):
+            raise InputError(f"{path.stem} has its own endings; leave out max-ticks, win and loss")
+        return _load_file(path)
+    require_extra("gymnasium", "gymnasium")
+    from fml_engine.gym.game import GymGame
+    from fml_engine.gym.making import factory_of
+
+    named = source.removeprefix("gym:") if isinstance(source, str) else source
+    return GymGame(factory_of(named), max_ticks, win, loss)
+
+
+def is_gdl(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.is_dir()
+
+
+def is_duel(path: Path) -> bool:
+    return os.path.isfile(path / DECKS)
+
+
+def files_of(path: Path) -> list[Path]:
+    """Return all that the game at a path is read from."""
+    if not is_duel(path):
+        return [path] if is_gdl(path) else [path, *find_levels(path).values()]
+    from fml.cards.duels import CARDS, REPLAYS
+
+    return [path / name for name in (CARDS, DECKS, REPLAYS) if (path / name).is_file()]
+
+
+def _load_vgdl(path: Path) -> Game:
+    """GVGAI's own oddities are not the user's to mend, so only `fml check` lists them."""
+    if not (
+        catalogue.is_original(path) and all(map(catalogue.is_original, find_levels(path).values()))
+    ):
+        return VGDLGame.from_file(path)
+    with warnings.catch_warnings(action="ignore", category=VGDLWarning):
+        return VGDLGame.from_file(path)
+
+
+def _load_file(path: Path) -> Game:
+    if is_gdl(path):
+        from fml.games.versus import Versus
+        from fml_engine.gdl.game import GDLGame
+
+        return Versus(GDLGame(path))
+    if not is_duel(path):
+        return _load_vgdl(path)
+    from fml.cards.duels import read_duel
+    from fml.games.versus import Versus
+
+    return Versus(read_duel(path))
+
+
+def is_environment(source: object) -> bool:
+    if not isinstance(source, str):
+        return callable(source) or hasattr(source, "action_space")
+    is_id = _GYM_ID.fullmatch(source) and not (
+        os.path.exists(source) or source.startswith("minari:") or source in named_games()
+    )
+    return source.startswith("gym:") or bool(is_id)
+
+
+def load_games(given: Sequence[str], **endings: Any) -> list[tuple[Game, Path | None]]:
+    """Return each game once, with its file. `endings` are keywords of `load_game`."""
+    found = (
+        it for item in given for it in ([item] if is_environment(item) else find_games([item]))
+    )
+    sources = {it.resolve() if isinstance(it, Path) else it: it for it in found}.values()
+    return [(load_game(it, **endings), it if isinstance(it, Path) else None) for it in sources]
+
+
+def parse_game(rules: str, levels: Sequence[str], *, name: str = "game") -> Game:
+    """Make a game of its VGDL description and its levels, all given as strings.
+
+    A string that opens with a line break, as in triple quotes, loses that and its margin.
+    """
+    if not isinstance(rules, str):
+        raise InputError(f"the rules are {rules!r}; give a string, or load a file with load_game")
+    if not (isinstance(levels, list | tuple) and levels and all(type(it) is str for it in levels)):
+        raise InputError("cannot read the levels; give a list with one string for each level")
+    if not (isinstance(name, str) and name):
+        raise InputError(f"name is {name!r}; give a word")
+    return VGDLGame.from_strings(name, rules, levels)
+
+
+def named_games() -> dict[str, Named]:
+    """Return the games by name. Of two with one name, that of the earlier source counts."""
+    games: dict[str, Named] = {}
+    for source, folder in _sources():
+        for path in _games_in(folder):
+            games.setdefault(path.stem, Named(source, path))
+    return games | {name: Named("bundled", path) for name, path in _OTHERS.items()}
+
+
+def find_game(source: str | os.PathLike[str]) -> Path:
+    """Return the path of a game's description."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"the game is {source!r}; give a name or the path of a game's file")
+    if os.fspath(source).startswith("gym:"):
+        raise InputError(f"{source}: this command is for VGDL games; give one, or use `fml run`")
+    if "\n" in os.fspath(source):
+        raise InputError("this is text, not a name or a path; use fml.parse_game(rules, levels)")
+    path = Path(os.path.expanduser(source))
+    if is_duel(path):
+        return path
+    if os.fspath(source) in _OTHERS:
+        return _OTHERS[os.fspath(source)]
+    if source == path.name and path.suffix != ".txt":
+        for _, folder in _sources():
+            if os.path.isfile(folder / f"{path}.txt"):
+                path = folder / f"{path}.txt"
+                break
+    if not os.path.isfile(path):
+        raise InputError(_explain_missing(os.fspath(source), path))
+    if (match := LEVEL_FILE.fullmatch(path.name)) and path.with_stem(match[1]).is_file():
+        raise InputError(f"{path} is a level; give its game, {path.with_stem(match[1])}")
+    return path
+
+
+def find_games(given: Sequence[str]) -> list[Path]:
+    """Return the descriptions that paths, names and suites stand for, each once."""
+    suites = catalogue.suites()
+    paths = [find_game(name) for item in given for name in suites.get(item, [item])]
+    return list({path.resolve(): path for path in paths}.values())
+
+
+def is_game_name(given: str) -> bool:
+    """Tell whether a word stands for games, even ones that are yet to be fetched."""
+    return given in _known_names() or is_environment(given)
+
+
+def is_one_game(given: Sequence[str]) -> bool:
+    return len(given) == 1 and given[0] not in catalogue.suites()
+
+
+def _known_names() -> list[str]:
+    return list(dict.fromkeys([*named_games(), *catalogue.suites(), *catalogue.game_names()]))
+
+
+def _sources() -> Iterator[tuple[str, Path]]:
+    yield "bundled", _BUNDLED
+    for entry in filter(None, os.environ.get("FML_GAMES", "").split(os.pathsep)):
+        folder = Path(os.path.expanduser(entry))
+        if not os.path.isdir(folder):
+            raise InputError(f"FML_GAMES names {entry}, which is not a folder; correct or unset it")
+        for inner in ("", *catalogue.GAME_FOLDERS):
+            yield "FML_GAMES", folder / inner
+    yield "fetched", catalogue.fetched_folder()
+
+
+def _games_in(folder: Path) -> list[Path]:
+    """Return the text files that have a level beside them."""
+    files = set(folder.glob("*.txt")) if os.path.isdir(folder) else set()
+    levels = filter(None, (LEVEL_FILE.fullmatch(path.name) for path in files))
+    return sorted(files & {folder / f"{level[1]}.txt" for level in levels})
+
+
+def _explain_missing(given: str, path: Path) -> str:
+    if given in catalogue.suites():
+        return f"{given} is a suite of games; give one of those that `fml games {given}` lists"
+    if given == path.stem and not os.path.isfile(f"{given}.txt"):
+        if given in catalogue.game_names():
+            return (
+                f"{given} is a GVGAI game that is not on this machine; "
+                "run `fml fetch`, or name a GVGAI checkout in FML_GAMES"
+            )
+        return f"unknown game {given!r}; {suggest(given, _known_names())}"
+    is_folder = os.path.isdir(path)
+    folder = path if is_folder else path.parent
+    kifs = sorted(folder.glob("*.kif")) if os.path.isdir(folder) else []
+    nearby = [file.name for file in [*_games_in(folder), *kifs]]
+    way_out = suggest(path.name, nearby) if nearby else "give a game's file or its name"
+    return f"{path}: {'a folder, not a game file' if is_folder else 'no such file'}; {way_out}"

@@ -1,0 +1,241 @@
+"""The state of a model of values or of a grid, and the runtime that starts it."""
+
+import math
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from fml.models.arrays.cells import as_grids, grid_of, with_objects
+from fml.models.arrays.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
+from fml.models.arrays.compiled.step import describe, list_actions, position_hash, step, world_of
+from fml.models.arrays.context import build_context, first_problem, make_pessimistic
+from fml.models.arrays.schema import Schema
+from fml.models.arrays.support import Support, outside, support_of
+from fml.models.core.state import Guess
+from fml.models.core.table import Tree
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.compiled.callbacks import Callee, register
+from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.compiled.header import copy_used
+from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.errors import InputError, require_kind, suggest
+from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
+
+_SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
+
+
+class Runtime:
+    """A fitted model of values or of a grid, ready to play."""
+
+    def __init__(
+        self, schema: Schema, trees: list[Tree], oracles: Mapping[int, Callee] | None = None
+    ) -> None:
+        if problem := first_problem(schema, trees):
+            raise InputError(f"the model has {problem}; give it fewer sensors")
+        self.schema, self.trees, self._oracles = schema, trees, oracles or {}
+        self._handles = {number: register(oracle) for number, oracle in self._oracles.items()}
+        self.context = build_context(schema, trees, self._handles)
+        self._pessimism: tuple[Support, Bytes] | None = None
+
+    def pessimism(self, data: Dataset) -> tuple[Support, Bytes]:
+        """Return the support of the training `data`, and the context that planners step in."""
+        with _SUPPORT_LOCK:
+            if self._pessimism is None:
+                data = as_grids(data) if self.schema.categories else data
+                support = support_of(self.schema, None if self._oracles else self.trees, data)
+                context = build_context(self.schema, self.trees, self._handles)
+                make_pessimistic(context, support)
+                self._pessimism = support, context
+        return self._pessimism
+
+    def start(
+        self, seen: Observation | Mapping[str, Any], seed: int, data: Dataset, exploring: bool
+    ) -> "ReadingsState":
+        if isinstance(seen, Mapping) and self.schema.space.gauges:
+            seen = observation_of(seen, self.schema.space)
+        return ReadingsState(self, seen, seed, data, exploring)  # type: ignore[arg-type]
+
+
+def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
+    """Names match in any letter case, and numbers may be text."""
+    gauges = {gauge.name.casefold(): gauge for gauge in space.gauges}
+    given = {str(name).casefold(): value for name, value in sensors.items()}
+    for name in sensors:
+        if str(name).casefold() not in gauges:
+            names = (gauge.name for gauge in space.gauges)
+            raise InputError(f"the model has no sensor {name!r}; {suggest(name, names)}")
+    values = []
+    for key, gauge in gauges.items():
+        if key not in given:
+            raise InputError(f"the state lacks the sensor {gauge.name!r}; give it a value")
+        text = str(value := given[key]).strip()
+        if gauge.labels and text not in gauge.labels:
+            raise InputError(f"{gauge.name} was never {value!r}; {suggest(text, gauge.labels)}")
+        try:
+            number = (
+                value
+                if isinstance(value, Real)
+                else {"true": 1, "false": 0}.get(text.lower(), text)
+            )
+            values.append(gauge.labels.index(text) if gauge.labels else float(number))
+        except ValueError:
+            raise InputError(f"{gauge.name} is {value!r}; give a number") from None
+    return Observation(values=np.array(values, float), actions=(), space=space)
+
+
+class ReadingsState(Guess):
+    interface = Interface(step, copy_used, position_hash, describe)
+    shows_objects = False
+
+    def __init__(
+        self, runtime: Runtime, seen: Observation, seed: int, data: Dataset, exploring: bool
+    ) -> None:
+        self._data, self._exploring = data, exploring
+        self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
+        self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
+        self._symbols = np.array(runtime.schema.symbols, np.int32)  # with strangers at the end
+        self._categories = runtime.schema.categories
+        numbers = self._read(seen)
+        self.buffer = np.zeros(WORLD_BYTES + 8 * (2 * numbers.size + SLOTS + MAX_INPUTS), np.uint8)
+        world = world_of(self.buffer)
+        world.header.used, world.header.avatar_cell = WORLD_BYTES + 8 * numbers.size, -1
+        world.rows, world.columns = np.atleast_2d(numbers).shape
+        reseed(world.header.generator, derive_seed(seed, "learned state"))
+        self._adopt(seen, numbers)
+
+    @property
+    def _numbers(self) -> Array:
+        """The values, or the cells row by row."""
+        return self.buffer[WORLD_BYTES : self.header.used].view(np.float64)
+
+    @property
+    def reward_spread(self) -> float:
+        """The highest reward of training less the lowest; if they are alike, at least 1."""
+        return self._runtime.pessimism(self._data)[0].spread
+
+    def cases(self) -> dict[str, int]:
+        """Return how many training transitions tried each legal action in a state like this."""
+        counts = world_of(self._pessimistic().buffer).cases
+        is_inside = not self.outside()
+        return {
+            it: int(counts[self.action_names.index(it)]) * is_inside for it in self.legal_actions
+        }
+
+    def outside(self) -> dict[str, float]:
+        """Return the sensors that are outside the training data, and the nearest value in it."""
+        found = outside(self._runtime.pessimism(self._data)[0], self._numbers)
+        return {self._space.gauges[sensor].name: value for sensor, value in found.items()}
+
+    def for_planning(self) -> Self:
+        if self._categories:
+            return super().for_planning()
+        twin = self.copy() if self._exploring else self._pessimistic()
+        world_of(twin.buffer).is_planners = True
+        return twin
+
+    def _pessimistic(self) -> Self:
+        twin = self.copy()
+        twin.context = self._runtime.pessimism(self._data)[1]
+        world_of(twin.buffer).guesses_legal = False  # they stay as this state has them
+        list_actions(twin.context, twin.buffer)
+        return twin
+
+    def action_index(self, action: str) -> int:
+        """In a VGDL game, an action that the avatar lacks acts as NIL."""
+        index = super().action_index(action)
+        return 0 if self._categories and action not in self.legal_actions else index
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real world showed after `action`."""
+        self.action_index(action)
+        numbers, world = self._read(seen), world_of(self.buffer)
+        if np.atleast_2d(numbers).shape != (world.rows, world.columns):
+            raise InputError("the grid has changed its size; call model.start(seen) for a new one")
+        self._adopt(seen, numbers)
+
+    def observe(self, hidden: bool = False) -> Observation:
+        world, numbers, names = world_of(self.buffer), self._numbers, self.action_names
+        header, grid = world.header, None
+        if not self._space.gauges:
+            grid = self._symbols[numbers.astype(int)].reshape(world.rows, world.columns)
+        seen = Observation(
+            tick=int(header.tick),
+            last_action=names[header.last_action] if header.tick else "NIL",
+            actions=() if header.done else self.legal_actions,
+            score=float(header.score),
+            done=bool(header.done),
+            truncated=bool(header.truncated),
+            outcome=OUTCOMES[int(header.outcome)],
+            values=numbers.copy() if grid is None else None,
+            grid=grid,
+            space=self._space,
+        )
+        return with_objects(seen, self._categories, self._block) if self._categories else seen
+
+    def take_likeliest(self) -> None:
+        world_of(self.buffer).likeliest = True
+
+    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+        world = world_of(self.buffer)
+        world.own[: len(values)] = values
+        if world.guesses_legal and self._schema.has_masks:
+            list_actions(self.context, self.buffer)
+
+    def _read(self, seen: Observation) -> Array:
+        require_kind("seen", seen, Observation, "what state.observe() returns")
+        self._block = seen.block_size
+        if self._space.gauges:
+            if seen.values is None:
+                raise InputError("the model was fitted on values, and this world shows none")
+            source, values = space_of(seen), np.ravel(np.asarray(seen.values, float))
+            if len(values) != len(source.gauges) or not abs(values).max() < MAX_MAGNITUDE:
+                raise InputError(f"the values are {values!r:.80}; give each sensor a finite one")
+            return values if source is self._space else self._space.converted(values, source)
+        if seen.grid is None and self._categories and len(seen.objects):
+            names = dict(self._space.symbols)
+            grid = grid_of(seen, names)
+            self._space = replace(self._space, symbols=names)
+            self._categories = self._categories | dict(
+                zip(seen.type_names, seen.categories, strict=True)
+            )
+        else:
+            grid = np.asarray(seen.grid)
+        if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
+            raise InputError(
+                f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
+            )
+        strangers = np.setdiff1d(grid, self._symbols).astype(np.int32)
+        for name in map(self._space.symbol, strangers.tolist()):
+            warnings.warn(f"symbol {name!r} was never seen in training, so it stays", stacklevel=1)
+        self._symbols = np.concatenate([self._symbols, strangers])
+        order = np.argsort(self._symbols)
+        return order[np.searchsorted(self._symbols, grid.astype(np.int32), sorter=order)]
+
+    def _adopt(self, seen: Observation, numbers: Array) -> None:
+        header, names = self.header, self.action_names
+        self._numbers[:] = numbers.ravel()
+        legal = tuple(it for it in dict.fromkeys(seen.actions) if it in names)
+        if seen.actions and not legal:
+            raise InputError(
+                f"the model knows the actions {', '.join(names)}, and this world has "
+                f"{', '.join(seen.actions)}; fit it on data that names them alike"
+            )
+        header.action_count = len(legal)
+        header.actions[: len(legal)] = list(map(names.index, legal))
+        header.tick, header.score, header.evidence = seen.tick, seen.score, math.inf
+        header.last_action = names.index(seen.last_action) if seen.last_action in names else 0
+        header.done, header.truncated = seen.done, seen.truncated
+        header.outcome = OUTCOME_CODES[seen.outcome]
+        world = world_of(self.buffer)
+        world.guesses_legal = not legal and not self._categories
+        likeliest, world.likeliest = world.likeliest, True
+        list_actions(self.context, self.buffer)
+        world.likeliest = likeliest

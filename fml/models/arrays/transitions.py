@@ -1,0 +1,122 @@
+"""A dataset's transitions as arrays, and the inputs of any of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from fml.models.arrays.cells import as_grids
+from fml.models.arrays.compiled.inputs import read_cases
+from fml.models.arrays.compiled.layout import ENDS, INPUT, IS_LOST, IS_WON, MAX_WIDTH, SLOTS, Array
+from fml.models.arrays.schema import Input, Schema
+from fml.models.custom_sensors import OwnSensors
+from fml_datasets.arrays.episode import Series, joint_space
+from fml_datasets.dataset import Dataset, shows_objects, visible_types
+from fml_engine.contract.errors import InputError
+
+_ENDINGS = {None: ENDS, "win": IS_WON, "loss": IS_LOST}
+_NUMBERS_AT_ONCE = 2**21
+
+
+class Batch(NamedTuple):
+    """The transitions of boards of one shape. Cells hold places in the schema's symbols."""
+
+    first: int
+    states: Array
+    starts: Array  # each transition's place in `states`; its result is in the next
+
+
+def _legal_bits(episode: Series, numbers: Array) -> Array:
+    """Return the legal actions before each transition, as bits at the actions' joint `numbers`.
+
+    All are set where none were listed.
+    """
+    if episode.legal is None:
+        return np.full(len(episode), -1)
+    bits = (episode.legal[:-1, None] >> np.arange(len(numbers)) & 1) @ (1 << numbers)
+    return np.where(bits == 0, -1, bits)
+
+
+class Transitions:
+    def __init__(self, data: Dataset, own: OwnSensors) -> None:
+        source = data
+        data = as_grids(data) if shows_objects(data) else data
+        self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
+        if taken := set(own.names) & {gauge.name for gauge in schema.space.gauges}:
+            raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
+        schema.categories = visible_types(source) if shows_objects(source) else None
+        by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for number, episode in enumerate(data.episodes):
+            by_shape[() if schema.space.gauges else episode.states.shape[1:]].append(number)
+        self.batches, count = [], 0
+        for numbers in by_shape.values():
+            self.batches.append(self._batch([data.episodes[it] for it in numbers], count))
+            count += len(self.batches[-1].starts)
+        order = [number for numbers in by_shape.values() for number in numbers]
+        self._gather([data.episodes[it] for it in order])
+        self.own = np.zeros((count, len(own.names)))
+        if own.names:
+            played = (source.episodes[it] for it in order)
+            self.own[:] = [
+                own(seen) for it in played for seen in islice(it.observations(), len(it))
+            ]
+        if not schema.space.gauges:
+            self._number_symbols()
+
+    def __len__(self) -> int:
+        return len(self.actions)
+
+    def _batch(self, episodes: Sequence[Series], first: int) -> Batch:
+        space, lengths = self.schema.space, [len(it) for it in episodes]
+        states = [
+            it.states if it.space is space else space.converted(it.states, it.space)
+            for it in episodes
+        ]
+        starts = np.arange(sum(lengths)) + np.repeat(np.arange(len(episodes)), lengths)
+        return Batch(first, np.concatenate(states), starts)
+
+    def _gather(self, episodes: Sequence[Series]) -> None:
+        names = self.schema.space.actions
+        sources = {it.space.actions for it in episodes}
+        numbers = {own: np.array(list(map(names.index, own))) for own in sources}
+        self.actions = np.concatenate([numbers[it.space.actions][it.actions] for it in episodes])
+        self.rewards = np.concatenate([it.rewards for it in episodes])
+        self.legal = np.concatenate([_legal_bits(it, numbers[it.space.actions]) for it in episodes])
+        lengths = [len(it) for it in episodes]
+        self.has_mask = np.repeat([it.legal is not None for it in episodes], lengths)
+        self.endings = np.zeros(len(self.actions), np.int64)
+        for end, episode in zip(np.cumsum([len(it) for it in episodes]), episodes, strict=True):
+            if episode.terminated and len(episode):
+                self.endings[end - 1] = _ENDINGS[episode.outcome]
+
+    def _number_symbols(self) -> None:
+        found = [pd.unique(batch.states.ravel()) for batch in self.batches]
+        symbols = self.schema.symbols = np.unique(np.concatenate(found)).tolist()
+        if len(symbols) > MAX_WIDTH:
+            raise InputError(
+                f"the grids hold {len(symbols):,} different symbols; use {MAX_WIDTH} at most"
+            )
+        for states in (batch.states for batch in self.batches):
+            states[:] = np.searchsorted(symbols, states)
+
+    def read(self, inputs: Sequence[Input], cases: Array, cells: Array | None = None) -> Array:
+        """Return [cases, inputs], for some transitions or for one cell of each."""
+        out, slots = np.zeros((len(cases), len(inputs))), np.zeros(SLOTS)
+        records = np.array(list(map(msgspec.structs.astuple, inputs)), INPUT)
+        cells = np.full(len(cases), -1) if cells is None else cells
+        facts = np.column_stack([self.actions[cases], self.endings[cases], cells])
+        for first, states, starts in self.batches:
+            places = np.flatnonzero((cases >= first) & (cases < first + len(starts)))
+            board = self.schema.width, states.shape[2] if states.ndim == 3 else 0, self.schema.wraps
+            size, pieces = states[0].size, 1 + len(places) * states[0].size // _NUMBERS_AT_ONCE
+            for part in np.array_split(places, pieces):
+                at, table = starts[cases[part] - first], out[part]
+                before, after = (states[it].reshape(-1, size).astype(float) for it in (at, at + 1))
+                own = self.own[cases[part]]
+                read_cases(*board, before, after, own, facts[part], records, slots, table)
+                out[part] = table
+        return out

@@ -1,0 +1,130 @@
+"""A tree restated as short rules that stand alone, with the training cases behind each."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, reduce
+from operator import and_
+
+import msgspec
+import numpy as np
+
+from fml.models.core.table import (
+    Amount,
+    Condition,
+    Count,
+    Holds,
+    Int32,
+    Integers,
+    Leaf,
+    Sensor,
+    Share,
+    Split,
+    Tree,
+    tests_of,
+)
+
+Tally = dict[Int32, Amount]  # cases by label
+
+
+class Rule(msgspec.Struct, array_like=True):
+    leaves: list[Count]  # that it speaks for; the first has its answer
+    conditions: list[Condition]
+    exceptions: list[list[Condition]]
+    decided: Tally  # where the conditions held, and no exception did
+
+
+class Account(msgspec.Struct):
+    rules: list[Rule]
+    totals: Tally
+    shares: list[Share]  # of the cases that pass each of the tree's tests
+    seen: dict[Count, int]  # by probe: the bits that it ever had
+
+
+def account_for(
+    tree: Tree,
+    holds: Holds,
+    labels: Integers,
+    thinning: Mapping[int, float],
+    seen: dict[int, int],
+) -> Account:
+    """Sets of cases are the bits of Python's integers here."""
+    everything = (1 << len(labels)) - 1
+    by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
+
+    @cache
+    def passing(condition: Condition) -> int:
+        return _as_set(holds(condition)) if condition.above else everything ^ passing(~condition)
+
+    def cover(conditions: Iterable[Condition]) -> int:
+        return reduce(and_, map(passing, conditions), everything)
+
+    def tally(cases: int) -> Tally:
+        counts = {label: (cases & own).bit_count() for label, own in by_label.items()}
+        return {label: n * float(thinning.get(label, 1)) for label, n in counts.items() if n}
+
+    reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
+    alike: dict[int, int] = {}  # the cases that get each answer
+    for index, node in enumerate(tree):
+        if isinstance(node, Split):
+            for child, condition in ((node.low, ~node.test), (node.high, node.test)):
+                reached[child] |= reached[index] & passing(condition)
+                premises[child] = [*premises.get(index, ()), condition]
+        else:
+            premises[index] = premises[index] if node.premise is None else node.premise
+            alike[_answer(index, node)] = alike.get(_answer(index, node), 0) | reached[index]
+
+    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    rules: list[tuple[int, int, Rule]] = []  # with its answer and the cases that it decides
+    for index, leaf in leaves.items():
+        answer, conditions = _answer(index, leaf), list(premises[index])
+        others = everything & ~alike[answer]
+        earlier = [it for it in leaves if it < index] if leaf.premise is not None else []
+        while True:  # an exception of one condition is said as its denial
+            overlap = others & cover(conditions)
+            rivals = [premises[other] for other in earlier if reached[other] & overlap]
+            exceptions = [[it for it in rival if it not in conditions] for rival in rivals]
+            if not (single := next((it for it in exceptions if len(it) == 1), None)):
+                break
+            conditions.append(~single[0])
+        intruders = others & cover(conditions)
+        for condition in sorted(conditions, key=lambda it: it.above) if reached[index] else ():
+            fewer = [it for it in conditions if it != condition]
+            conditions = fewer if others & cover(fewer) == intruders else conditions
+        decided = cover(conditions) & ~others
+        rules.append((answer, decided, Rule([index], conditions, exceptions, tally(decided))))
+
+    kept: list[tuple[int, int, Rule]] = []
+    for answer, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
+        wider = (it[2] for it in kept if cases and it[0] == answer and not cases & ~it[1])
+        if host := next(wider, None):
+            host.leaves += rule.leaves
+        else:
+            kept.append((answer, cases, rule))
+    totals = tally(everything)
+    tests = tests_of(tree)
+    shares = [
+        min(1.0, sum(tally(passing(it)).values()) / (sum(totals.values()) or 1)) for it in tests
+    ]
+    return Account([rule for *_, rule in kept], totals, shares, seen)
+
+
+def is_whole(tree: Tree, account: Account, is_known: Callable[[Sensor], bool]) -> bool:
+    """Each leaf has one rule, and all conditions can be put in words."""
+    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]
+    premises += [leaf.premise or [] for leaf in leaves.values()]
+    return (
+        sorted(leaf for rule in account.rules for leaf in rule.leaves) == list(leaves)
+        and all(rule.leaves for rule in account.rules)
+        and all(is_known(it.sensor) for premise in premises for it in premise)
+        and len(account.shares) == len(tests_of(tree))
+        and not leaves[len(tree) - 1].premise
+    )
+
+
+def _answer(index: int, leaf: Leaf) -> int:
+    """Leaves that are certain of one label are alike. Any other is only like itself."""
+    return leaf.labels[0] if len(leaf.labels) == 1 else 2**32 + index
+
+
+def _as_set(marks: np.ndarray) -> int:
+    return int.from_bytes(np.packbits(marks, bitorder="little").tobytes(), "little")

@@ -1,0 +1,101 @@
+"""A user's model, made to look like ours."""
+
+import inspect
+from typing import Any, Self
+
+from fml.models.core.state import Guess
+from fml.models.custom_sensors import SensedState
+from fml.models.fluents.state import LearnedSeat
+from fml.models.model import Model
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.custom import import_name, takes
+from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import StateLike, action_names_of, as_observation, copy_of
+
+
+class OwnModel:
+    """`source` has `start(seen)`, or is a class or function that makes a state of `seen`."""
+
+    def __init__(self, source: Any) -> None:
+        self.name, self.data_ = import_name(source), Dataset()
+        if isinstance(source, type) and hasattr(source, "start"):
+            source = source()
+        self.train_levels = tuple(getattr(source, "train_levels", ()))
+        self._start = getattr(source, "start", source)
+        try:
+            inspect.signature(self._start).bind(None)
+        except (TypeError, ValueError):
+            raise InputError(
+                f"model {self.name} takes no observation; give it a method start(seen)"
+            ) from None
+        self._seeded = takes(self._start, "seed")
+
+    def start(self, seen: Observation, *, seed: int = 0) -> "OwnGuess":
+        return OwnGuess(self, seen, seed)
+
+    def make(self, seen: Observation, seed: int) -> Any:
+        seed = derive_seed(seed, "own model", seen.tick)  # the episode's own draws the real game
+        state = self._start(seen, seed=seed) if self._seeded else self._start(seen)
+        way_out = "an object with step(action), copy() and observe()"
+        require_kind(f"the state of {self.name}", state, StateLike, way_out)
+        return state
+
+
+class OwnGuess:
+    """Without `predict`, a sampled step stands in for it; without `follow`, it starts anew."""
+
+    def __init__(self, model: OwnModel, seen: Observation, seed: int) -> None:
+        self._model, self._seed, self._state = model, seed, model.make(seen, seed)
+        self.action_names = action_names_of(self._state, seen)
+
+    @property
+    def __wrapped__(self) -> object:
+        """The user's state."""
+        return self._state
+
+    def step(self, action: str) -> None:
+        self._state.step(action)
+
+    def copy(self, seed: int | None = None) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, _state=copy_of(self._state, seed))
+        return twin
+
+    def observe(self, hidden: bool = False) -> Observation:
+        return as_observation(self._state.observe())
+
+    def predict(self, action: str, *later: str) -> Observation:
+        if hasattr(self._state, "predict") and not later:
+            return as_observation(self._state.predict(action))
+        twin = self.copy()
+        for each in (action, *later):
+            if not twin.observe().done:
+                twin.step(each)
+        return twin.observe()
+
+    def follow(self, action: str, seen: Observation) -> None:
+        if hasattr(self._state, "follow"):
+            self._state.follow(action, seen)
+        else:
+            self._state = self._model.make(seen, self._seed)
+
+
+AnyModel = Model | OwnModel
+AnyGuess = Guess | SensedState | OwnGuess | LearnedSeat
+
+
+def is_own_model(model: object) -> bool:
+    is_ours = isinstance(model, AnyModel) or (isinstance(model, type) and issubclass(model, Model))
+    return not is_ours and callable(getattr(model, "start", model))
+
+
+def as_model(model: object) -> AnyModel:
+    if is_own_model(model):
+        return OwnModel(model)
+    if isinstance(model, type):
+        raise InputError(f"model is {model!r}; pass a fitted one")
+    require_kind("model", model, AnyModel, "a fitted model, or an object with start(seen)")
+    assert isinstance(model, AnyModel)
+    return model

@@ -1,0 +1,32 @@
+"""Keep a model's state beside an episode, and sample its next step."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from fml.models.custom import AnyGuess, AnyModel
+from fml_datasets.objects.episode import Episode
+from fml_engine.contract.observation import Observation, Outcome
+from fml_engine.contract.seeds import derive_seed
+
+
+def following(
+    model: AnyModel, episode: Episode
+) -> Iterator[tuple[AnyGuess, Observation, Observation]]:
+    """Yield for each transition the model's state before it, and what was seen before and after."""
+    guess = model.start(next(episode.observations()))
+    for before, after in pairwise(episode.observations()):
+        yield guess, before, after
+        guess.follow(after.last_action, after)
+
+
+def samples(guess: AnyGuess, action: str, count: int, seed: int) -> Iterator[Observation]:
+    """Yield independent draws of the next observation."""
+    for number in range(count):
+        twin = guess.copy(seed=derive_seed(seed, number))
+        twin.step(action)
+        yield twin.observe()
+
+
+def ending(seen: Observation) -> Outcome:
+    """Being cut by a step limit is no ending, even where the game calls it a loss."""
+    return None if seen.truncated else seen.outcome

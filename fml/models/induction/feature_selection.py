@@ -1,0 +1,108 @@
+"""Choose the sensors that a table's labels depend on, by the length of their description."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fml.models.compiled.description import BITS_PER_LEAF, SKETCH, Sketch, sketch_tree
+from fml.models.core.table import Integers, Table
+
+_BITS_PER_GROUP = 4.0
+_FEW_LEAVES = 12
+
+
+class Choice(NamedTuple):
+    offered: list[int]  # the columns of the groups that were taken
+    needed: list[int]  # those of them that a short description reads, in the same order
+    bits: float
+    leaves: int
+
+    def beats(self, other: "Choice") -> bool:
+        return self.bits <= other.bits - _BITS_PER_GROUP
+
+
+class Screen:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._ranks = np.empty(table.inputs.shape[::-1], np.uint32)
+        for ranks, column in zip(self._ranks, table.inputs.T, strict=True):
+            ranks[:] = column > column.min() if np.ptp(column) <= 1 else _ranked(column)
+        self._ranges, self._labels = self._ranks.max(axis=1) + 1, _ranked(table.labels)
+        sizes = np.arange(table.weights.sum() + 1)
+        self._weighed = sizes * np.log2(np.maximum(sizes, 1))
+        # Rows and columns are compared by random linear hashes, which wrap at 64 bits.
+        random = np.random.default_rng(0)
+        self._salts = random.integers(2**62, size=len(table.sensors) + 1)
+        salts = random.integers(2**62, size=len(table.labels))
+        self._fingerprints = [int(ranks @ salts) for ranks in self._ranks]
+        self._base: tuple[list[int], Integers] = [], self._labels * self._salts[-1]
+
+    def choose(self) -> Choice:
+        """Add groups of sensors one at a time, for as long as one shortens the description."""
+        best, groups = self.describe(self.table.groups[0]), self.table.groups[1:]
+        while groups and best.bits > 2 * BITS_PER_LEAF + _BITS_PER_GROUP:
+            self._base = best.offered, self._keys(best.offered)
+            trials = [(self.describe(best.offered + group), group) for group in groups]
+            trials.sort(key=lambda trial: round(trial[0].bits, 4))
+            if not trials[0][0].beats(best):
+                break
+            best = trials[0][0]
+            groups.remove(trials[0][1])
+            # A large tree is a noisy one, and slow to grow: try the rest once each, best first.
+            if best.leaves > _FEW_LEAVES:
+                for _, group in trials[1:]:
+                    trial = self.describe(best.offered + group)
+                    best = trial if trial.beats(best) else best
+                break
+        return best
+
+    def describe(self, columns: list[int]) -> Choice:
+        columns = self._distinct(columns)
+        rows, weights = self.merged(columns)
+        starts = np.cumsum([2, *self._ranges[columns]], dtype=np.uint32)
+        cases = np.empty((len(rows), len(columns) + 2), np.uint32)
+        cases[:, :-2] = self._ranks[np.array(columns, int)[:, None], rows].T + starts[:-1]
+        cases[:, -2], cases[:, -1] = self._labels[rows], weights
+        memory, prices = np.empty(SKETCH.itemsize, np.uint8), np.array(self.table.prices)[columns]
+        counts = np.zeros((starts[-1], int(cases[:, -2].max()) + 2), np.uint32)
+        sketch_tree(memory, cases, starts, prices, counts, self._weighed)
+        sketch: Sketch = memory.view(SKETCH)[0]
+        nodes, tests, pending = np.asarray(sketch.nodes), [], [0]
+        while pending:
+            _, _, place, low, *_ = nodes[pending.pop()].item()
+            if place >= 0:
+                tests.append(place)
+                pending += [low, low + 1]
+        needed = [columns[place] for place in sorted(set(tests))]
+        return Choice(columns, needed, float(nodes["bits"][0]), len(tests) + 1)
+
+    def merged(self, columns: list[int]) -> tuple[Integers, np.ndarray]:
+        """Return one row of each set that agree in the columns and the label, and its weight."""
+        codes, keys = pd.factorize(self._keys(columns))
+        rows = np.empty(len(keys), np.int64)
+        rows[codes] = np.arange(len(codes))
+        return rows, np.bincount(codes, self.table.weights)
+
+    def decides(self, columns: list[int]) -> bool:
+        """Do equal values of the columns always come with the same label?"""
+        keys = self._keys(columns)
+        return len(pd.unique(keys)) == len(pd.unique(keys - self._labels * self._salts[-1]))
+
+    def _distinct(self, columns: list[int]) -> list[int]:
+        distinct: dict[int, int] = {}
+        for column in columns:
+            distinct.setdefault(self._fingerprints[column], column)
+        return list(distinct.values())
+
+    def _keys(self, columns: list[int]) -> Integers:
+        known, keys = self._base
+        if columns[: len(known)] != known:
+            known, keys = [], self._labels * self._salts[-1]
+        for column in columns[len(known) :]:
+            keys = keys + self._ranks[column] * self._salts[column]
+        return keys
+
+
+def _ranked(values: np.ndarray) -> Integers:
+    return np.asarray(pd.factorize(values, sort=True)[0])

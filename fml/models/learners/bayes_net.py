@@ -1,0 +1,59 @@
+"""Two-slice Bayesian networks as the learner (Dockhorn and Kruse, 2018)."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from fml.models.arrays.explain import Words
+from fml.models.core.table import Table, Tree
+from fml.models.custom_sensors import Functions
+from fml.models.fluents.explain import FluentWords
+from fml.models.model import Model, require_choice
+from fml.models.objects.state import Runtime
+from fml_datasets.dataset import shows_fluents
+from fml_engine.contract.errors import InputError, require_count
+
+_MOST_PARENTS = 20  # a table has a row for each combination
+
+
+class BayesNetModel(Model):
+    """For each kind of object, a network from the sensors to its changes, learned with pgmpy."""
+
+    learner = "bayes"
+
+    def __init__(
+        self,
+        *,
+        sensors: str = "staged",
+        search: str = "hill-climbing",
+        max_inputs: int = 16,
+        extra_sensors: Functions | None = None,
+    ) -> None:
+        super().__init__(sensors=sensors, extra_sensors=extra_sensors)
+        self._search = require_choice("search", search, ("hill-climbing", "pc"))
+        self._inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
+        self.settings |= {"search": search, "max_inputs": self._inputs}
+
+    def network(self, type_name: str) -> Any:
+        """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
+        _require_pgmpy()
+        from fml.models.explaining.networks import network_of, network_of_readings
+
+        runtime = self._fitted()
+        if not isinstance(runtime, Runtime):
+            words = FluentWords if shows_fluents(self.data_) else Words
+            return network_of_readings(runtime.schema, runtime.trees, type_name, words)
+        return network_of(runtime.schema, runtime.trees, type_name)
+
+    def _learn(self, table: Table) -> Tree:
+        _require_pgmpy()
+        from fml.models.induction.bayes_net import learn_family  # loads pgmpy
+
+        return learn_family(table, self._search, self._inputs)
+
+
+def _require_pgmpy() -> None:
+    if not find_spec("pgmpy"):
+        raise InputError(
+            "the learner bayes needs pgmpy, which fml brings only up to Python 3.14; "
+            "run: pip install --ignore-requires-python pgmpy"
+        )

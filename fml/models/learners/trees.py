@@ -1,0 +1,40 @@
+"""Decision trees as the learner of a composite model."""
+
+from typing import Any
+
+from fml.models.core.table import Table, Tree
+from fml.models.custom_sensors import Functions
+from fml.models.model import Model, require_choice
+from fml_engine.contract.errors import InputError
+
+
+class TreeModel(Model):
+    """A scikit-learn decision tree for each kind of object and sensor, predicting the change."""
+
+    learner = "tree"
+
+    def __init__(
+        self,
+        *,
+        sensors: str = "staged",
+        inputs: str = "groups",
+        extra_sensors: Functions | None = None,
+        estimator: Any = None,
+    ) -> None:
+        """`inputs="dependencies"` lets the dependency analysis choose among all sensors alike.
+
+        An `estimator` of scikit-learn's kind answers in place of the trees, on a slower path.
+        """
+        super().__init__(sensors=sensors, extra_sensors=extra_sensors)
+        self._inputs = require_choice("inputs", inputs, ("groups", "dependencies"))
+        self.settings["inputs"] = inputs
+        methods = (hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
+        if estimator is not None and (isinstance(estimator, type) or not all(methods)):
+            raise InputError(f"estimator is {estimator!r}; pass one like RandomForestClassifier()")
+        self._estimator = estimator
+
+    def _learn(self, table: Table) -> Tree:
+        from fml.models.induction.decision_tree import grow
+        from fml.models.induction.dependencies import analyse  # these load scikit-learn
+
+        return grow(table) if self._inputs == "groups" else analyse(table)

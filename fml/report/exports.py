@@ -1,0 +1,84 @@
+"""Write a comparison's report, tables and plots into a folder."""
+
+import os
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from fml.report.tables import Table, tables_of
+from fml.results.summary import Summary
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import write_atomically
+
+_PLOTS = ("standings", "games", "retention", "significance", "curves", "fits")
+_TABLES = ("standings", "games", "retention", "differences", "significance", "fits", "failures")
+FILES = (
+    "report.html",
+    "episodes.csv",
+    "tests.csv",
+    *(f"{name}.tex" for name in _TABLES),
+    *(f"{name}.{kind}" for name in _PLOTS for kind in ("svg", "pdf", "csv")),
+)
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[*`"}  # these mean something after \\, ! or ?
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {'"': r"\texttt{\char34}", "\n": " "}
+)
+
+
+def require_room(folder: Path, overwrite: bool) -> None:
+    if blocking := [it for it in (folder, *folder.parents) if it.is_file()]:
+        raise InputError(f"{blocking[0]}: this is a file, not a folder; choose another name")
+    taken = [name for name in FILES if os.path.lexists(folder / name)]
+    if taken and not overwrite:
+        raise InputError(
+            f"{folder / taken[0]}: exists already; choose another folder, "
+            "or pass --overwrite (in Python, overwrite=True)"
+        )
+
+
+def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bool) -> None:
+    """Files of an earlier export that this one lacks are removed, lest they pass for its own."""
+    from fml.report.comparison import render_comparison
+    from fml.report.plots import plots_of  # loads Matplotlib
+
+    require_room(folder, overwrite)
+    plots = plots_of(summary)
+    files = {"episodes.csv": to_csv(episodes)}
+    if summary.tests:
+        files["tests.csv"] = to_csv(pd.DataFrame(msgspec.to_builtins(summary.tests)))
+    files |= {f"{name}.tex": to_latex(it).encode() for name, it in tables_of(summary).items()}
+    for name, plot in plots.items():
+        files |= {f"{name}.{kind}": plot.render(kind) for kind in ("svg", "pdf")}
+        files[f"{name}.csv"] = to_csv(plot.table)
+    pictures = {name: files[f"{name}.svg"] for name in plots}
+    files["report.html"] = render_comparison(episodes, summary, pictures).encode()
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    for name in set(FILES) - files.keys():
+        (folder / name).unlink(missing_ok=True)
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    texts = table.select_dtypes(exclude=["number", "boolean"])
+    safe = {name: texts[name].map(_as_text, na_action="ignore") for name in texts}
+    return str(table.assign(**safe).to_csv(index=False, lineterminator="\n")).encode()
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def to_latex(table: Table) -> str:
+    """Return a `tabular` that needs the package booktabs."""
+    header, *rows = (
+        " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    columns = "l" * table.names + "r" * (len(table.header) - table.names)
+    lines = [f"% {table.title}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header]
+    return "\n".join([*lines, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])

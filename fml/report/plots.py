@@ -1,0 +1,248 @@
+"""The plots of a comparison, each with the table that it draws."""
+
+import io
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import msgspec
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from fml.common.intervals import Estimate
+from fml.results.summary import Entrant, Summary
+
+_INK, _MUTED, _LINE, _WASH = "#1b2330", "#616b7a", "#e3e6eb", "#f3f4f7"
+_TONES = {"learned": "#2160e0", "true": "#12a37f", "random": "#a7aebb"}
+_SERIES = ("#2160e0", "#e07b21", "#8e44c9", "#12a37f", "#dc1f3c", "#7a5c2e", "#d45fb0")
+_HEAT = LinearSegmentedColormap.from_list("heat", [_WASH, _TONES["learned"]])
+_STYLE: Any = {
+    "text.parse_math": False,  # a $ in a label is a dollar
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fml",
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.axisbelow": True,
+    "axes.edgecolor": _LINE,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": _LINE,
+    "legend.frameon": False,
+    **dict.fromkeys(("text.color", "xtick.labelcolor", "ytick.labelcolor"), _INK),
+    **dict.fromkeys(("axes.labelcolor", "xtick.color", "ytick.color"), _MUTED),
+}
+_PANELS = {
+    "games_by_wins": "Wins",
+    "games_by_wins_holm": "Wins, with Holm's correction",
+    "games_by_scores": "Scores",
+    "games_by_scores_holm": "Scores, with Holm's correction",
+}
+_MOST_CELLS = 3000  # with numbers in them
+
+
+class Plot(NamedTuple):
+    table: pd.DataFrame
+    draw: Callable[[Figure, pd.DataFrame], None]
+
+    def render(self, kind: str) -> bytes:
+        """Return an "svg" or a "pdf", without a date, so that equal data give equal files."""
+        file, metadata = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+        with mpl.rc_context(_STYLE):
+            self.draw(figure := Figure(), self.table)
+            figure.savefig(file, format=kind, metadata=metadata, bbox_inches="tight")
+        return file.getvalue()
+
+
+def plots_of(summary: Summary) -> dict[str, Plot]:
+    """Return the plots that have anything to show, by name."""
+    entrants = summary.entrants
+    standings = pd.DataFrame(
+        {"name": it.name, "kind": it.kind, **_bounds("win_rate", it.win_rate)}
+        | _fields(it, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
+        for it in entrants
+    )
+    games = pd.DataFrame(
+        {"game": game, "name": it.name, **_bounds("win_rate", tally.win_rate)}
+        | _fields(tally, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
+        for it in entrants
+        for game, tally in it.games.items()
+    )
+    retention = pd.DataFrame(
+        {"name": it.name, "kind": it.kind, **_bounds("retention", it.retention)}
+        for it in entrants
+        if it.retention and it.retention.value is not None
+    )
+    fits = pd.DataFrame(
+        {"name": it.name, "fit": fit.seed, **_bounds("win_rate", fit.win_rate)}
+        for it in entrants
+        if len(it.fits) > 1
+        for fit in it.fits
+    )
+    plots = {
+        "standings": Plot(standings, _draw_standings),
+        "games": Plot(games, _draw_games),
+        "retention": Plot(retention, _draw_retention),
+        "significance": Plot(pd.DataFrame(msgspec.to_builtins(summary.significance)), _draw_tests),
+        "curves": Plot(_curves(entrants), _draw_curves),
+        "fits": Plot(fits, _draw_fits),
+    }
+    return {name: plot for name, plot in plots.items() if len(plot.table)}
+
+
+def _bounds(name: str, estimate: Estimate) -> dict[str, float]:
+    figures = {name: estimate.value, "low": estimate.low, "high": estimate.high}
+    numbers = {key: np.nan if it is None else it for key, it in figures.items()}
+    return numbers | {"runs": estimate.count}
+
+
+def _fields(source: object, *names: str) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in names}
+
+
+def _curves(entrants: list[Entrant]) -> pd.DataFrame:
+    """A curve is the recipes that differ in steps alone. Baselines have no steps."""
+    curves: dict[str, list[Entrant]] = {}
+    for it in entrants:
+        if it.steps:
+            recipe = re.sub(rf",steps={it.steps}\b", "", it.model)
+            curves.setdefault(f"{it.agent} on {recipe}", []).append(it)
+    curves = {name: its for name, its in curves.items() if len({it.steps for it in its}) > 1}
+    agents = {its[0].agent for its in curves.values()}
+    for it in entrants if curves else ():
+        if it.kind == "random" or (it.kind == "true" and it.agent in agents):
+            curves[it.name] = [it]
+    return pd.DataFrame(
+        {"name": name, **_fields(it, "agent", "kind", "steps"), **_bounds("win_rate", it.win_rate)}
+        for name, its in curves.items()
+        for it in sorted(its, key=lambda it: it.steps or 0)
+    )
+
+
+def _rows(figure: Figure, names: Iterable[str], width: float, panels: int = 1) -> list[Axes]:
+    """Return panels side by side, with a row for each name."""
+    labels = list(names)
+    figure.set_size_inches(width, 0.2 + 0.34 * len(labels))
+    figure.subplots_adjust(bottom=0, top=1, wspace=0.12)
+    axes: list[Axes] = list(figure.subplots(1, panels, sharey=True, squeeze=False)[0])
+    axes[0].set_yticks(range(len(labels)), labels)
+    axes[0].set_ylim(len(labels) - 0.4, -0.6)
+    for it in axes:
+        it.grid(axis="x")
+        it.tick_params(length=0, pad=6)
+    return axes
+
+
+def _bars(axes: Axes, table: pd.DataFrame, column: str) -> None:
+    axes.barh(range(len(table)), table[column], 0.62, color=table.kind.map(_TONES), alpha=0.75)
+
+
+def _as_shares(axes: Axes, label: str) -> None:
+    axes.set(xlim=(0, 1), xlabel=label)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_standings(figure: Figure, table: pd.DataFrame) -> None:
+    wins, points = _rows(figure, table.name, 8, panels=2)
+    _bars(wins, table, "win_rate")
+    wins.hlines(range(len(table)), table.low, table.high, _INK, linewidth=1)
+    _as_shares(wins, "Win rate, with its 95% interval")
+    _bars(points, table, "points")
+    points.bar_label(points.containers[0], padding=3)  # type: ignore[arg-type]
+    points.margins(x=0.12)
+    points.set_xlabel("Formula-1 points")
+
+
+def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
+    (axes,) = _rows(figure, table.name, 5.5)
+    edge = 1.05 * max(1, table.retention.max(), min(table.high.fillna(2).max(), 2))
+    _bars(axes, table, "retention")
+    axes.hlines(range(len(table)), table.low.fillna(0), table.high.fillna(edge), _INK, linewidth=1)
+    axes.axvline(1, color=_TONES["true"], linestyle="--", linewidth=1)
+    axes.set(xlim=(0, edge), xlabel="Retention, with its 95% interval")
+
+
+def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
+    groups = table.groupby("name", sort=False).win_rate
+    (axes,) = _rows(figure, table.name.unique(), 7)
+    for row, (_, rates) in enumerate(groups):
+        heights = row + np.linspace(-0.18, 0.18, len(rates))  # so that equal fits all show
+        axes.hlines(row, rates.min(), rates.max(), _TONES["learned"], linewidth=12, alpha=0.15)
+        axes.scatter(rates, heights, 18, _TONES["learned"], clip_on=False, zorder=3)
+    _as_shares(axes, "Win rate of each fit")
+
+
+def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
+    figure.set_size_inches(7, 3.8)
+    axes, lines = figure.subplots(), {}
+    colours: dict[str, str] = {}  # by agent, of its first curve
+    for number, (name, it) in enumerate(table.groupby("name", sort=False)):
+        agent, kind = it.agent.iloc[0], it.kind.iloc[0]
+        if kind == "learned":
+            colour = _SERIES[number % len(_SERIES)]
+            colours.setdefault(agent, colour)
+            axes.fill_between(it.steps, it.low, it.high, color=colour, alpha=0.12, linewidth=0)
+            (lines[name],) = axes.plot(it.steps, it.win_rate, "o-", color=colour, clip_on=False)
+        else:
+            colour, style = (colours[agent], "--") if kind == "true" else (_MUTED, ":")
+            lines[name] = axes.axhline(it.win_rate.iloc[0], color=colour, linestyle=style)
+    steps = sorted(set(table.steps.dropna()))
+    axes.set(xscale="log", ylim=(-0.01, 1.01))
+    axes.set(xlabel="Training transitions", ylabel="Win rate, with its 95% interval")
+    axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=45 if len(steps) > 7 else 0)
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+    axes.legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def _heat(axes: Axes, cells: pd.DataFrame, most: float, form: str) -> None:
+    values = cells.to_numpy(float)
+    axes.pcolormesh(values, cmap=_HEAT, vmin=0, vmax=most, edgecolors="white", linewidth=1.5)
+    axes.set_yticks(np.arange(len(cells)) + 0.5, cells.index)
+    axes.set_xticks(np.arange(cells.shape[1]) + 0.5, cells.columns)
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(values) if values.size <= _MOST_CELLS else ():
+        if not np.isnan(value):
+            colour = "white" if value > 0.6 * most else _INK if value else _MUTED
+            text = format(value, form)
+            axes.text(column + 0.5, row + 0.5, text, color=colour, ha="center", va="center")
+
+
+def _draw_games(figure: Figure, table: pd.DataFrame) -> None:
+    cells = table.pivot(index="game", columns="name", values="win_rate")
+    cells = cells.loc[table.game.unique(), table.name.unique()]
+    figure.set_size_inches(0.6 * cells.shape[1], 0.27 * len(cells))
+    axes = figure.add_axes((0, 0, 1, 1))
+    _heat(axes, cells, 1, ".0%")
+    axes.xaxis.tick_top()
+    axes.tick_params(length=0)
+    axes.set_xticks(
+        axes.get_xticks(), cells.columns, rotation=40, ha="left", rotation_mode="anchor"
+    )
+    axes.set_xlabel("Win rate")
+
+
+def _draw_tests(figure: Figure, table: pd.DataFrame) -> None:
+    """Columns go by the numbers of the rows, since names are long."""
+    names = list(table["first"].unique())
+    numbers = range(1, len(names) + 1)
+    width, height = max(2.7, 0.34 * len(names)), 0.27 * len(names)
+    figure.set_size_inches(2 * width + 0.3, 2 * height + 0.7)
+    figure.subplots_adjust(0, 0, 1, 1, wspace=0.3 / width, hspace=0.7 / height)
+    most = max(table[list(_PANELS)].to_numpy().max(), 1)
+    for axes, (column, title) in zip(figure.subplots(2, 2).flat, _PANELS.items(), strict=True):
+        cells = table.pivot(index="first", columns="second", values=column).loc[names, names]
+        cells.index = [f"{name} ({number})" for number, name in zip(numbers, names, strict=True)]
+        cells.columns = [f"({number})" for number in numbers]
+        _heat(axes, cells, most, ".0f")
+        axes.set_title(title, loc="left")
+        axes.tick_params(labelleft=not column.endswith("holm"))

@@ -1,0 +1,166 @@
+"""The summary as tables of text, for the terminal and for LaTeX."""
+
+import statistics
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fml.common.intervals import Estimate, score_text
+from fml.results.ranking import SIGNIFICANCE
+from fml.results.summary import Summary, Tally
+
+_GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    names: int = 1  # columns of them, before those of figures
+
+
+def tables_of(summary: Summary) -> dict[str, Table]:
+    """Return the tables that have anything to say, by name."""
+    tables = {
+        "games": _games(summary),
+        "significance": _significance(summary),
+        "differences": _differences(summary),
+        "fits": _fits(summary),
+        "retention": _retention(summary),
+        "standings": _standings(summary),
+        "failures": Table(
+            "Failed episodes, left out of all figures",
+            ("error", "episodes"),
+            [(error, f"{count:,}") for error, count in summary.errors.items()],
+        ),
+    }
+    return {name: table for name, table in tables.items() if table.rows}
+
+
+def _by_games(summary: Summary) -> str:
+    return "; the intervals count each game once" if len(summary.games) > 1 else ""
+
+
+def _standings(summary: Summary) -> Table:
+    return Table(
+        "All games, pooled" + _by_games(summary),
+        (
+            "entrant",
+            "wins",
+            "win rate (95%)",
+            "runs",
+            "mean score",
+            "points",
+            "calls/move",
+            "ms/move",
+        ),
+        [
+            (
+                it.name,
+                _wins(it),
+                str(it.win_rate),
+                f"{it.win_rate.count:,}",
+                "n/a" if it.mean_score is None else score_text(it.mean_score),
+                f"{round(it.points, 1):g}",
+                _number(it.calls_per_move, ",.0f"),
+                _number(it.cpu_ms_per_move, ".2f"),
+            )
+            for it in summary.entrants
+        ],
+    )
+
+
+def _games(summary: Summary) -> Table:
+    games, entrants = summary.games if len(summary.games) > 1 else [], summary.entrants
+    if len(entrants) <= _GAMES_ACROSS:
+        rows = [
+            [game, *(_wins(it.games[game]) if game in it.games else "" for it in entrants)]
+            for game in games
+        ]
+        return Table("Wins by game", ("game", *(it.name for it in entrants)), rows)
+    rows = [
+        [game, it.name, _wins(it.games[game]), str(it.games[game].win_rate)]
+        for game in games
+        for it in entrants
+        if game in it.games
+    ]
+    return Table("Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, names=2)
+
+
+def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
+    """Return whose pairs are listed, and the end of a title that says so."""
+    names = [it.name for it in summary.entrants]
+    return (names, "") if len(names) <= 4 else (names[:1], ", for the first entrant's pairs")
+
+
+def _differences(summary: Summary) -> Table:
+    names, scope = _pairs_shown(summary)
+    return Table(
+        f"Paired differences in win rate, first less second{scope}{_by_games(summary)}",
+        ("first", "second", "difference (95%)", "runs", "significant"),
+        [
+            (it.first, it.second, str(it.win_rate), f"{it.win_rate.count:,}", _verdict(it.win_rate))
+            for it in summary.differences
+            if it.first in names
+        ],
+        names=2,
+    )
+
+
+def _verdict(difference: Estimate) -> str:
+    if difference.low is None or difference.high is None:
+        return "n/a"
+    return "no" if difference.low <= 0 <= difference.high else "yes"
+
+
+def _significance(summary: Summary) -> Table:
+    names, scope = _pairs_shown(summary)
+    return Table(
+        f"Games with a significant difference (Mann-Whitney, with Holm's correction){scope}",
+        ("better", "worse", "game", "by", "p"),
+        [
+            (
+                *[it.first, it.second][:: 1 if it.ahead == it.first else -1],
+                it.game,
+                it.measure,
+                f"{it.p_holm:.2g}",
+            )
+            for it in summary.tests
+            if it.p_holm < SIGNIFICANCE and it.first in names
+        ],
+        names=4,
+    )
+
+
+def _retention(summary: Summary) -> Table:
+    return Table(
+        "Retention" + _by_games(summary),
+        ("entrant", "retention (95%)", "over random (95%)", "runs"),
+        [
+            (it.name, str(kept), _estimate(it.retention_over_random), f"{kept.count:,}")
+            for it in summary.entrants
+            if (kept := it.retention)
+        ],
+    )
+
+
+def _fits(summary: Summary) -> Table:
+    rows = []
+    for entrant in summary.entrants:
+        rates = [it.win_rate.value for it in entrant.fits if it.win_rate.value is not None]
+        if len(rates) > 1:
+            spread = min(rates), max(rates), statistics.stdev(rates)
+            rows.append((entrant.name, str(len(rates)), *(f"{it:.3f}" for it in spread)))
+    return Table("Win rates of single fits", ("entrant", "fits", "lowest", "highest", "s.d."), rows)
+
+
+def _wins(tally: Tally) -> str:
+    failed = f", {tally.failed:,} failed" if tally.failed else ""
+    return f"{tally.wins:,} of {tally.episodes:,}{failed}"
+
+
+def _number(number: float | None, form: str) -> str:
+    return "n/a" if number is None else format(number, form)
+
+
+def _estimate(estimate: Estimate | None) -> str:
+    return "n/a" if estimate is None else str(estimate)

@@ -1,0 +1,76 @@
+"""Mann-Whitney tests of each pair of entrants, game by game."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from fml.results.ranking import SIGNIFICANCE, Floats, holm, mann_whitney
+
+_MOST_LISTED = 20  # entrants; beyond that only the first one's tests are kept, not millions
+
+
+class Significance(msgspec.Struct):
+    """The games in which `first` beats `second` at p < 0.05. Each pair stands in both orders."""
+
+    first: str
+    second: str
+    games_by_wins: int = 0
+    games_by_wins_holm: int = 0
+    games_by_scores: int = 0
+    games_by_scores_holm: int = 0
+
+
+class GameTest(msgspec.Struct):
+    first: str
+    second: str
+    game: str
+    measure: str  # "wins" or "scores"
+    ahead: str | None  # the one that ranks higher, if p < 1
+    p: float
+    p_holm: float
+
+
+def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance], list[GameTest]]:
+    """Holm's family is all the games of one pair and one measure: the tests behind two cells."""
+    pairs, names, shown = list(combinations(runs, 2)), list(runs), list[GameTest]()
+    cells = [(Significance(*pair), Significance(*pair[::-1])) for pair in pairs]
+    for measure, column in (("wins", "won"), ("scores", "score")) if pairs else ():
+        results = pd.concat([it[column] for it in runs.values()], axis=1)
+        families: list[dict[str, tuple[float, bool]]] = [{} for _ in pairs]
+        for game, part in results.groupby("game"):
+            for number, p, higher in _test_game(part.to_numpy().T):
+                families[number][game] = p, higher
+        for (first, second), (ahead, behind), family in zip(pairs, cells, families, strict=True):
+            plain, leads = np.array([*family.values()], float).reshape(-1, 2).T
+            adjusted = holm(plain)
+            for field, p_values in (measure, plain), (f"{measure}_holm", adjusted):
+                found = leads[p_values < SIGNIFICANCE].tolist()
+                setattr(ahead, f"games_by_{field}", found.count(True))
+                setattr(behind, f"games_by_{field}", found.count(False))
+            if len(names) <= _MOST_LISTED or first == names[0]:
+                for (game, (p, higher)), p_holm in zip(family.items(), adjusted, strict=True):
+                    leader = None if p >= 1 else first if higher else second
+                    shown.append(
+                        GameTest(first, second, game, measure, leader, float(p), float(p_holm))
+                    )
+    return [cell for both in cells for cell in both], shown
+
+
+def _test_game(results: Floats) -> Iterator[tuple[int, float, bool]]:
+    """Test each pair of one game's `[entrants, runs]` on the runs that both finished.
+
+    Yield the pair's number, p and whether its first leads. Pairs with the same runs go together,
+    since SciPy takes as long for one test as for hundreds.
+    """
+    first, second = np.triu_indices(len(results), 1)
+    shared = ~np.isnan(results[first] + results[second])
+    groups: dict[bytes, list[int]] = {}
+    for number, mask in enumerate(shared):
+        groups.setdefault(mask.tobytes(), []).append(number)
+    for numbers in groups.values():
+        if (columns := results[:, shared[numbers[0]]]).size:
+            tests = mann_whitney(columns[first[numbers]], columns[second[numbers]])
+            yield from zip(numbers, *tests, strict=True)

@@ -1,0 +1,228 @@
+"""The results file: one SQLite database, to which each episode is committed as it ends."""
+
+import math
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import fml
+from fml.common.labels import canonical
+from fml.experiments.plan import Key, Plan
+from fml.experiments.tasks import Played
+from fml.games.registry import named_games
+from fml.games.versus import AGAINST
+from fml.results.game_files import pack_game, unpack_game
+from fml.results.schema import ILLEGAL_MOVES, SEEDS, added_column, check
+from fml.workers.tasks import Failure
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import without_folders
+
+_MOST_BYTES = 2**26  # of one episode's actions
+_JOINED = """FROM episodes JOIN games ON games.id = episodes.game
+    JOIN agents ON agents.id = episodes.agent JOIN models ON models.id = episodes.model
+    WHERE opponents = '[]'"""
+_ENDING = ("fml_version", "error", "outcome", "score", "ticks", "calls", "cpu_seconds", "actions")
+_RESULT = *_ENDING, "algorithms"
+_IDS = """games.id, agents.id, models.id FROM games JOIN models ON models.game = games.id, agents
+    WHERE digest = ? AND agents.settings = ? AND models.settings = ?"""
+_UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, opponents)
+    DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _RESULT)}
+    WHERE error IS NOT NULL"""
+_ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
+    SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
+_PLAYED = "level", "seed", "seat", "opponents", *_ENDING
+_TAKE_IN = (
+    """INSERT INTO games (digest, name, path, files)
+        SELECT digest, name, path, {games} FROM other.games WHERE true
+        ON CONFLICT (digest) DO UPDATE SET files = coalesce(files, excluded.files)""",
+    "INSERT OR IGNORE INTO agents (settings, label) SELECT settings, label FROM other.agents",
+    """INSERT OR IGNORE INTO models (game, settings, label)
+        SELECT ours.id, settings, label FROM other.models JOIN other.games g ON g.id = game
+        JOIN main.games ours USING (digest)""",
+    f"""INSERT INTO episodes (game, agent, model, {", ".join(_PLAYED)}, algorithms)
+        SELECT games.id, agents.id, models.id, {", ".join(f"e.{it}" for it in _PLAYED)},
+        {{episodes}}
+        FROM other.episodes e
+        JOIN other.games g ON g.id = e.game JOIN main.games ON games.digest = g.digest
+        JOIN other.agents a ON a.id = e.agent JOIN main.agents ON agents.settings = a.settings
+        JOIN other.models m ON m.id = e.model
+        JOIN main.models ON models.game = games.id AND models.settings = m.settings
+        WHERE true {_UNLESS_FINISHED}""",
+)
+COLUMNS = {
+    "id": "episodes.id",
+    "game": "games.name",
+    "agent": "agents.label",
+    "model": "models.label",
+    **{name: name for name in ("level", "seed", "outcome", "score", "ticks", "calls")},
+    **{name: name for name in ("cpu_seconds", "error", "fml_version", "digest")},
+    "agent_settings": "agents.settings",
+    "model_settings": "models.settings",
+    "algorithms": "{episodes}",
+}
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._ids: dict[tuple[str, ...], tuple[int, ...] | None] = {}
+
+    def register(self, plan: Plan) -> None:
+        """Note the plan's games, agents and models, under their newest names."""
+        self._connection.execute("PRAGMA secure_delete = ON")  # of the paths of version 1
+        with self._connection as db:
+            db.execute(SEEDS)
+            db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (plan.seed,))
+            db.executemany(
+                "INSERT INTO agents (label, settings) VALUES (?, ?) "
+                "ON CONFLICT (settings) DO UPDATE SET label = excluded.label",
+                [(agent.label, agent.settings) for agent in plan.agents],
+            )
+            for arena in plan.arenas:
+                digest = arena.game.digest
+                db.execute(
+                    "INSERT INTO games (digest, name, files) VALUES (?, ?, ?) ON CONFLICT (digest) "
+                    "DO UPDATE SET name = excluded.name, files = iif(?4, excluded.files, files), "
+                    "path = iif(?4, NULL, path)",
+                    (
+                        digest,
+                        arena.game.name,
+                        arena.path and pack_game(arena.path),
+                        bool(arena.path),
+                    ),
+                )
+                db.executemany(
+                    "INSERT INTO models (game, label, settings) "
+                    "SELECT id, ?, ? FROM games WHERE digest = ? "
+                    "ON CONFLICT (game, settings) DO UPDATE SET label = excluded.label",
+                    [(model.label, model.settings, digest) for _, model in plan.pairs(arena)],
+                )
+
+    def add(self, ended: Iterable[tuple[Key, Played | Failure]]) -> None:
+        """Commit episodes. One that is there already stays as it is, unless it had failed."""
+        with self._connection as db:
+            for key, it in ended:
+                db.execute(_ADD, (*key[3:], fml.__version__, *_result(it), *key[:3]))
+                if isinstance(it, Played) and it.result.illegal_moves is not None:
+                    db.execute(ILLEGAL_MOVES)
+                    row = *key, it.result.illegal_moves
+                    db.execute("INSERT OR IGNORE INTO illegal_moves VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def illegal_moves(self) -> dict[Key, int]:
+        """Of the episodes on models of GDL games."""
+        if not self._has_table("main", "illegal_moves"):
+            return {}
+        return {row[:5]: row[5] for row in self._connection.execute("SELECT * FROM illegal_moves")}
+
+    def has(self, key: Key) -> bool:
+        """Is the episode finished?"""
+        if key[:3] not in self._ids:
+            self._ids[key[:3]] = self._connection.execute(f"SELECT {_IDS}", key[:3]).fetchone()
+        query = "SELECT 1 FROM episodes WHERE (game, agent, model, level, seed) = (?, ?, ?, ?, ?)"
+        ids = self._ids[key[:3]]
+        query += " AND opponents = '[]' AND error IS NULL"
+        return bool(ids and self._connection.execute(query, (*ids, *key[3:])).fetchone())
+
+    def mean_seconds(self) -> dict[tuple[str, ...], float]:
+        """Of an episode, by game digest, agent settings and model settings."""
+        rows = self._connection.execute(
+            f"SELECT digest, agents.settings, models.settings, avg(cpu_seconds) {_JOINED} "
+            "AND error IS NULL GROUP BY episodes.game, agent, model"
+        )
+        return {row[:3]: row[3] for row in rows}
+
+    def game_files(self) -> dict[str, str | None]:
+        """Return by digest where each game can be loaded from, unless it has no files."""
+        digests = self._connection.execute("SELECT digest FROM games").fetchall()
+        return {digest: self._game_file(digest) for (digest,) in digests}
+
+    def _game_file(self, digest: str) -> str | None:
+        query = "SELECT name, path, {games} FROM games WHERE digest = ?".format_map(self._added())
+        name, path, files = self._connection.execute(query, (digest,)).fetchone()
+        if files:
+            return str(unpack_game(files))
+        named = named_games().get(name.partition(AGAINST)[0])
+        return str(path) if path else named and str(named.path)
+
+    def _added(self, schema: str = "main") -> dict[str, str]:
+        return {it: added_column(self._connection, schema, it) for it in ("games", "episodes")}
+
+    def meanings(self) -> list[tuple[str, str, Any]]:
+        """Return a kind of thing, its name, and what that name stands for in this file."""
+        queries = [
+            "'the game', name, digest FROM games",
+            "'the agent', label, settings FROM agents",
+            "'the model', label || ' of ' || name, settings "
+            "FROM models JOIN games g ON g.id = game",
+            "'the version of fml', '', fml_version FROM episodes",
+            *["'the seed', '', seed FROM seeds"] * self._has_table("main", "seeds"),
+        ]
+        return [row for it in queries for row in self._connection.execute(f"SELECT DISTINCT {it}")]
+
+    def _has_table(self, schema: str, name: str) -> bool:
+        query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = ?"
+        return bool(self._connection.execute(query, (name,)).fetchone())
+
+    def take_in(self, path: Path) -> None:
+        """Add the episodes of another file, which has been checked, as `add` would."""
+        self._connection.execute("ATTACH ? AS other", (str(path),))
+        added = self._added("other")
+        with self._connection as db:
+            for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
+                if self._has_table("other", name):
+                    db.execute(creation)
+                    db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
+            for statement in _TAKE_IN:
+                db.execute(statement.format_map(added))
+        self._connection.execute("DETACH other")
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Return the `COLUMNS` of every episode."""
+        columns = ", ".join(COLUMNS.values()).format_map(self._added())
+        return self._connection.execute(
+            f"SELECT {columns} {_JOINED} ORDER BY games.id, agents.id, models.id, level, seed"
+        )
+
+    def recording(self, episode: int) -> tuple[str, str | None, list[str]]:
+        """Return the name and the path of a finished episode's game, and its actions."""
+        query = f"SELECT name, digest, actions {_JOINED} AND episodes.id = ?"
+        name, digest, packed = self._connection.execute(query, (episode,)).fetchone()
+        actions = zlib.decompressobj().decompress(packed, _MOST_BYTES)
+        return name, self._game_file(digest), msgspec.json.decode(actions, type=list[str])
+
+
+@contextmanager
+def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
+    """Several processes may have one file open, since SQLite makes their commits take turns."""
+    if path.is_dir():
+        raise InputError(f"{path}: a folder; give the name of a file, such as results.sqlite")
+    if create:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    elif not path.exists():
+        raise InputError(f"{path}: no such file; give one that `fml compare --out` wrote")
+    try:
+        with closing(sqlite3.connect(path.absolute(), timeout=60)) as connection:
+            check(connection, path, create)
+            yield Store(connection)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{path}: {error}; check the file, its permissions and the disk") from None
+    except (sqlite3.DatabaseError, zlib.error, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path}: not a comparison, or a damaged one ({error}); restore it or choose another"
+        ) from None
+
+
+def _result(ended: Played | Failure) -> tuple[object, ...]:
+    if isinstance(ended, Failure):
+        return without_folders(ended.error), *[None] * 7
+    result = ended.result
+    if math.isnan(result.score):  # SQLite would store it as NULL
+        return "its score is not a number", *[None] * 7
+    actions = zlib.compress(msgspec.json.encode(result.actions))
+    ending = result.outcome, result.score, result.ticks, ended.calls, ended.cpu_seconds, actions
+    return None, *ending, canonical(result.algorithms) if result.algorithms else None

@@ -1,0 +1,40 @@
+"""The tree of a search for several players, as people read it."""
+
+from fml_engine.contract.compiled.multiplayer import WAITING
+from fml_engine.contract.multiplayer.position import Position
+from fml_search.base import Branch
+from fml_search.multiplayer.tree import JointTree
+
+
+def changes_between(before: Position, after: Position) -> tuple[str, ...]:
+    old, new = (dict.fromkeys(it.facts(0)) for it in (before, after))
+    return (*(f"+{it}" for it in new if it not in old), *(f"-{it}" for it in old if it not in new))
+
+
+def branches_of(tree: JointTree, node: int, at: Position, player: int, depth: int) -> list[Branch]:
+    """A branch is a joint move, and its value the mean goal of `player`."""
+    from fml_search.compiled.multiplayer.tree import uct_value
+
+    players, branches, work = range(len(at.roles)), [], tree.work
+    tallies, visits = [tree.tallies(it, node) for it in players], int(tree.nodes[node].visits)
+    for child in tree.children(node) if depth else ():
+        record, after = tree.nodes[child], at.copy()
+        after.play(joint := record.joint[: len(players)].tolist())
+        means = (record.totals[: len(players)] / record.visits).tolist()
+        notes = [f"goals {', '.join(f'{it:.1f}' for it in means)}"]
+        for role, own, move in zip(at.roles, tallies, joint, strict=True):
+            if len(own) > 1 and move != WAITING:
+                tried, mean = own[move]
+                value = uct_value(mean, tried, visits, work.exploration, work.log_factor)
+                notes.append(f"UCT of {role} {value:.1f}")
+        if after.header.done:
+            notes.append("the end")
+        elif record.visits > 1 and any(tree.tallies(it, child) for it in players):
+            best = [tree.best_move(it, child) for it in players]
+            notes.append(f"best move {', '.join(after.joint_names(best))}")
+        below = branches_of(tree, child, after, player, depth - 1) if depth > 1 else []
+        name, changes = ", ".join(at.joint_names(joint)), changes_between(at, after)
+        branches.append(
+            Branch(name, int(record.visits), means[player], tuple(notes), below, changes)
+        )
+    return branches

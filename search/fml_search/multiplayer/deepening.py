@@ -1,0 +1,161 @@
+"""Iterative deepening, for games of one player."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from fml_engine.contract.compiled.multiplayer import BEST_GOAL
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.multiplayer.position import Position
+from fml_search.base import Branch
+from fml_search.compiled.deepening.layout import MAX_DEPTH
+from fml_search.compiled.deepening.table import COMPLETE, ENTRY, NONE, Entry, holds, place_of
+from fml_search.multiplayer.branches import changes_between
+from fml_search.multiplayer.searcher import Budget, JointSearcher
+from fml_search.multiplayer.walker import Walker
+from fml_search.timer import time_had_ns
+
+STEPS_A_CALL = 1_000
+_TURN = 20_000  # steps of the deepening, and then of a dive
+
+
+class DeepeningOptions(msgspec.Struct, frozen=True):
+    memory_mb: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = 100
+
+
+def replayed(position: Position, plan: Sequence[int]) -> float:
+    """Return the goal, or `NONE` unless each move is legal and the last one ends the game."""
+    position = position.copy()
+    for move in plan:
+        if move not in position.moves(0):
+            return NONE
+        position.play([move])
+    return position.goal(0) if position.header.done else NONE
+
+
+class Deepening(JointSearcher[DeepeningOptions]):
+    """Takes turns with dives to the end of the game, which share its table and find long plans.
+
+    At first, positions that differ only in a step counter count as one. That may hide a plan but
+    cannot invent one, so the deepening starts again with exact keys once it has seen them all.
+    """
+
+    name, _chosen = "deepening", DeepeningOptions()
+
+    def reset(self) -> None:
+        super().reset()
+        self._history: tuple[tuple[int, ...], ...] | None = None  # that led to the last search
+        self._table = np.zeros(0, ENTRY)
+        self.plan, self.value = list[int](), float(NONE)  # the best so far, and its goal
+
+    def _forget(self) -> None:
+        try:
+            self._table = np.zeros(self._chosen.memory_mb * 10**6 // ENTRY.itemsize, ENTRY)
+        except MemoryError:
+            raise InputError("memory_mb is more than this machine has; lower it") from None
+        self.plan, self.value = [], float(NONE)
+        self._limit, self._merges = 1, True
+
+    def _choose(self, position: Position, player: int, budget: Budget) -> int:
+        if len(position.roles) > 1:
+            raise InputError("deepening is for games of one player; here, choose uct")
+        self._catch_up(position)
+        if not self._is_solved(position):
+            self._search(position, budget.calls * STEPS_A_CALL, budget.deadline)
+        return self.plan[0] if self.plan else position.moves(0)[0]
+
+    def _catch_up(self, position: Position) -> None:
+        """Off the plan, the table would hide endings that are now the best, so it goes too."""
+        earlier, self._history = self._history, position.history
+        played = [move for (move,) in position.history[len(earlier or ()) :]]
+        if earlier is None or not played or position.history[: len(earlier)] != earlier:
+            return self._forget()
+        self._limit, self.plan = max(1, self._limit - len(played)), self.plan[len(played) :]
+        if self.value != NONE and replayed(position, self.plan) != self.value:
+            self._forget()
+
+    def _is_solved(self, position: Position) -> bool:
+        known = self._entry(position)
+        return self.value >= BEST_GOAL or (known is not None and known.depth == COMPLETE)
+
+    def _search(self, position: Position, steps: int, deadline: int) -> None:
+        from fml_search.compiled.deepening import walking  # noqa: F401  # compiles on import
+
+        deep, dive = Walker(position, self._table), Walker(position, self._table, self._next_seed())
+        used, turn = 0, min(_TURN, steps // 2)
+        while used < steps and not self._is_solved(position):
+            self._deepen(position, deep, min(turn, steps - used), deadline)
+            if not self._is_solved(position):
+                dive.begin(position, MAX_DEPTH)
+                left = steps - int(deep.walk.steps + dive.walk.steps)
+                self._consider(position, dive.advance(min(turn, left), deadline, self.value))
+                dive.stop()
+            before, used = used, int(deep.walk.steps + dive.walk.steps)
+            if used == before or time_had_ns() > deadline:
+                break
+        deep.stop()
+        self.calls_used = -(-used // STEPS_A_CALL)
+
+    def _deepen(self, position: Position, deep: Walker, steps: int, deadline: int) -> None:
+        last_step, timeless = deep.walk.steps + steps, position.timeless()
+        while self._limit <= MAX_DEPTH and not self._is_solved(position):
+            root = timeless if self._merges and timeless else position
+            if deep.is_over:
+                known = self._entry(root)
+                if known is not None and self._limit <= known.depth < COMPLETE:
+                    self._limit = int(known.depth) + 1
+                deep.begin(root, self._limit)
+            left = last_step - deep.walk.steps
+            self._consider(position, deep.advance(left, deadline, self.value))
+            if not deep.is_over:
+                return
+            self._limit += 1
+            if root is timeless and not deep.walk.cuts:
+                self._limit, self._merges = 1, False
+
+    def _consider(self, position: Position, plan: list[int]) -> None:
+        if plan and (value := replayed(position, plan)) > self.value:
+            self.plan, self.value = plan, value
+
+    def _entry(self, position: Position) -> Entry | None:
+        key = position.rules.hash(position.context, position.buffer)
+        entry: Entry = self._table[place_of(self._table, key)]
+        return entry if holds(entry, key) else None
+
+    def _branches(self, position: Position, player: int, depth: int) -> list[Branch]:
+        return self._below(position, depth, self.plan)
+
+    def _below(self, position: Position, depth: int, plan: Sequence[int]) -> list[Branch]:
+        branches = []
+        for move in position.moves(0) if depth else ():
+            child = position.copy()
+            child.play([move])
+            rest = plan[1:] if move in plan[:1] else ()
+            found = (self._entry(it) for it in (child, child.timeless()) if it)
+            entries = [it for it in found if it is not None]
+            if child.header.done:
+                branch = Branch("", 1, child.goal(0), ("the end",))
+            elif entries:
+                best = max(entries, key=lambda it: (it.value, it.depth))
+                value = math.nan if best.value == NONE else float(best.value)
+                steps, notes = sum(int(it.steps) for it in entries), _notes(child, best)
+                branch = Branch("", steps, value, notes, self._below(child, depth - 1, rest))
+            else:
+                continue
+            branch.action, branch.changes = (
+                child.move_name(0, move),
+                changes_between(position, child),
+            )
+            branch.notes = ("plan",) * (move in plan[:1]) + branch.notes
+            branches.append(branch)
+        return branches
+
+
+def _notes(position: Position, entry: Entry) -> tuple[str, ...]:
+    notes = [f"best move {position.move_name(0, entry.move)}"] if entry.move != NONE else []
+    if entry.depth != NONE:
+        notes.append("fully explored" if entry.depth == COMPLETE else f"depth {entry.depth}")
+    return tuple(notes)
