@@ -14,12 +14,12 @@ import numpy as np
 import fml
 import suites
 from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
-from fml.models.core.table import Sensor, Table, Tree, tests_of
+from fml.models.core.table import Feature, Table, Tree, tests_of
 from fml.models.induction import decision_tree as growing
-from fml.models.induction.feature_selection import Screen
-from fml.models.objects.compiled.codes import Probe
+from fml.models.induction.feature_selection import FeatureSelector
+from fml.models.objects.compiled.codes import RawFeature
 
-IRRELEVANT = [Sensor(Probe.TICK.value, 0, 2, 1_000 + number) for number in range(50)]
+IRRELEVANT = [Feature(RawFeature.TICK.value, 0, 2, 1_000 + number) for number in range(50)]
 
 
 class Trial(fml.TreeModel):
@@ -32,15 +32,15 @@ class Trial(fml.TreeModel):
             noise = np.random.default_rng(0).integers(2, size=(len(table.labels), 50))
             table = dataclasses.replace(
                 table,
-                sensors=table.sensors + IRRELEVANT,
-                prices=table.prices + [1.0] * 50,
+                features=table.features + IRRELEVANT,
+                mdl_penalties=table.mdl_penalties + [1.0] * 50,
                 inputs=np.hstack([table.inputs, noise.astype("f4")]),
-                groups=table.groups + [[len(table.sensors) + it] for it in range(50)],
+                groups=table.groups + [[len(table.features) + it] for it in range(50)],
             )
         if not self.unscreened:
             return super()._learn(table)
-        columns = list(range(len(table.sensors)))
-        tree = growing._fit(Screen(table), columns, BITS_PER_LEAF, LEAST_BITS_PER_SPLIT)
+        columns = list(range(len(table.features)))
+        tree = growing._fit(FeatureSelector(table), columns, BITS_PER_LEAF, LEAST_BITS_PER_SPLIT)
         return growing._export(tree, columns, table)
 
 
@@ -48,7 +48,7 @@ def trial(game: object, data: fml.Dataset, inputs: str, noisy: bool) -> list[flo
     start = time.process_time()
     model = Trial(inputs, noisy).fit(data)
     seconds, trees = time.process_time() - start, model._fitted().trees
-    misled = sum(test.sensor in IRRELEVANT for tree in trees for test in tests_of(tree))
+    misled = sum(test.feature in IRRELEVANT for tree in trees for test in tests_of(tree))
     figures = fml.evaluate(model, game, steps=300)
     accuracy = figures.exact.model.value, figures.change_f1.model.value
     return [*accuracy, sum(map(len, trees)), misled, seconds]

@@ -21,7 +21,12 @@ from fml.common.intervals import proportion
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.compiled.jit import BYTES
-from fml_engine.contract.compiled.multiplayer import KEYS, MAX_MOVES, RULES, round_of
+from fml_engine.contract.compiled.multiplayer import (
+    JOINT_FUNCTIONS,
+    KEYS,
+    MAX_MOVES,
+    joint_header_of,
+)
 
 OPPONENTS = ["plainmcts", "fomcts", "random", "flatmc", "exhaustive"]
 SAMPLES = 1, 2, 5, 10, 20, 60
@@ -64,12 +69,12 @@ def samples(plot: Path | None, **options: object) -> None:
 def speed() -> None:
     """Whole games of random moves, with the listing of the legal ones and a copy for each game."""
 
-    @njit(types.int64(*RULES, BYTES, BYTES, BYTES, KEYS, KEYS, types.int64), _nrt=False)
+    @njit(types.int64(*JOINT_FUNCTIONS, BYTES, BYTES, BYTES, KEYS, KEYS, types.int64), _nrt=False)
     def play_out(play, copy, hash, moves, goal, context, root, work, joint, legal, games):
-        generator, steps = round_of(root).generator, 0
+        generator, steps = joint_header_of(root).generator, 0
         for _ in range(games):
             copy(context, root, work, 0)
-            while not round_of(work).done:
+            while not joint_header_of(work).done:
                 for player in range(2):
                     count = moves(context, work, player, legal)
                     joint[player] = legal[next_int(generator, count)] if count else -1
@@ -82,7 +87,7 @@ def speed() -> None:
         start = fml.load_game("duel").reset(level).position
         keys = np.zeros(2, np.int32), np.zeros(MAX_MOVES, np.int32)
         buffers = start.context, start.buffer, start.buffer.copy(), *keys
-        arguments = *as_arguments(*start.rules, kinds=RULES), *buffers
+        arguments = *as_arguments(*start.rules, kinds=JOINT_FUNCTIONS), *buffers
         rates.append(best_rate(lambda games, given=arguments: play_out(*given, games), 0.5))
     print(f"{min(rates):,.0f} to {max(rates):,.0f} steps/s over the nine pairs of archetypes")
 

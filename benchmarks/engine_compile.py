@@ -10,7 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-GAME = Path(__file__).resolve().parents[1] / "tests" / "vgdl" / "wasps.txt"  # it has path-finding
+GAME = (
+    Path(__file__).resolve().parents[1] / "tests" / "engine" / "vgdl" / "wasps.txt"
+)  # it has path-finding
 USE_EVERY_ENTRY = """
 import sys, time
 import numpy as np

@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fml.common.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from fml.agents.hyper.agent import HyperAgent
     from fml.agents.play import play
@@ -28,8 +30,6 @@ if TYPE_CHECKING:
     from fml_search.mcts import MCTS
     from fml_search.multiplayer.ensemble import Ensemble
     from fml_search.rhea import RHEA
-
-__version__ = "0.1.0"
 
 # Imported on first use, so that `import fml` and `fml --help` load no heavy library.
 _HOMES = {

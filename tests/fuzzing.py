@@ -29,6 +29,7 @@ from fml.experiments.tuning.tune import tune
 from fml.games.registry import find_game
 from fml.results.run import read_results
 from support.episodes import BUNDLED, trace_lines
+from support.paths import FIXTURES
 from support.performance import performance_table
 from support.spoiling import (
     edit_model,
@@ -41,7 +42,6 @@ from support.spoiling import (
     spoiled_value,
 )
 
-FIXTURES = Path(__file__).parent / "fixtures"
 OWN_GAMES = [FIXTURES.parent / "vgdl/wasps.txt", *map(find_game, BUNDLED)]
 COMPARISONS = "comparison-1.sqlite", "comparison-1-gdl.sqlite"
 LOG = "episode,step,heat,window,action,reward,done\n" + "".join(

@@ -1,7 +1,6 @@
 """Prints what fml offers, a line for each call, member, planner and argument of a command."""
 
 import inspect
-from pathlib import Path
 
 import typer
 
@@ -11,8 +10,7 @@ from fml.agents.registry import PLANNERS, make_planner
 from fml.cli import app
 from fml.experiments import config
 from fml_engine.contract.observation import Turn
-
-FIXTURES = Path(__file__).parent / "fixtures"
+from support.paths import FIXTURES
 
 
 def call(name, function):

@@ -9,9 +9,9 @@ from pathlib import Path
 import fml
 from fml.cli import app
 from fml.games.registry import find_game
+from support.paths import FIXTURES
 from support.performance import performance_table
 
-FIXTURES = Path(__file__).resolve().parent / "fixtures"
 SMALL = "--calls 10 --episodes 1 --workers 1"
 CARDS = "{duel}/replays.jsonl --table {duel}/cards.csv"
 COMMANDS = [

@@ -16,12 +16,12 @@ import pytest
 
 import fml
 from support.episodes import content
+from support.paths import FIXTURES
 from support.performance import performance_table
 from support.processes import in_new_process
 
 pytestmark = pytest.mark.slow
 
-FIXTURES = Path(__file__).parent / "fixtures"
 KILLS = 2
 
 

@@ -14,8 +14,7 @@ from fml.games.registry import find_game
 from fml.results.run import read_results
 from fml_datasets.cards import read_cards, read_replays
 from support.episodes import places
-
-FIXTURES = Path(__file__).parent / "fixtures"
+from support.paths import FIXTURES
 
 
 def test_dataset_version_1():

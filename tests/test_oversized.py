@@ -17,9 +17,9 @@ import pytest
 import fml
 from fml.games.registry import find_game
 from fml_datasets import unpacking
+from support.paths import FIXTURES
 from support.processes import in_new_process
 
-FIXTURES = Path(__file__).parent / "fixtures"
 FIT = "fit {} --out a.fml"
 MEGABYTE = b" " * 2**20
 

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fml_datasets.fluents.episode import Match
-from fml_datasets.objects.episode import Episode
+from fml_datasets.fluents.episode import FluentEpisode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.observation import Kind
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:
     import pandas as pd
 
 AnyEpisode = Any
-"""An `Episode` of objects, a `Series` of values or grids, or a `Match`. A dataset has one kind."""
+"""An `ObjectEpisode` of objects, a `Series` of values or grids, or a `FluentEpisode`. A dataset has one kind."""
 
 
 class Dataset:
@@ -27,7 +28,7 @@ class Dataset:
     def __init__(self, episodes: Iterable[AnyEpisode] = ()) -> None:
         self.episodes = tuple(episodes)
         if len(kinds := set(map(type, self.episodes))) > 1:
-            shown = "objects" if Episode in kinds else "fluents"
+            shown = "objects" if ObjectEpisode in kinds else "fluents"
             raise InputError(f"some episodes show {shown} and others do not; keep the two apart")
 
     def __len__(self) -> int:
@@ -43,6 +44,11 @@ class Dataset:
             f"Dataset({len(self):,} transitions, {len(self.episodes):,} episodes, "
             f"levels {list(self.levels)} of {', '.join(self.games) or 'no game'})"
         )
+
+    @property
+    def kind(self) -> Kind:
+        """What its episodes show. An empty dataset counts as one of objects."""
+        return self.episodes[0].kind if self.episodes else "objects"
 
     @property
     def levels(self) -> tuple[int, ...]:
@@ -103,11 +109,11 @@ class Dataset:
 
 
 def shows_objects(data: Dataset) -> bool:
-    return not data.episodes or isinstance(data.episodes[0], Episode)
+    return not data.episodes or isinstance(data.episodes[0], ObjectEpisode)
 
 
 def shows_fluents(data: Dataset) -> bool:
-    return bool(data.episodes) and isinstance(data.episodes[0], Match)
+    return bool(data.episodes) and isinstance(data.episodes[0], FluentEpisode)
 
 
 def visible_types(data: Dataset) -> dict[str, str]:

@@ -14,8 +14,8 @@ import msgspec
 
 from fml_datasets import parquet
 from fml_datasets.dataset import AnyEpisode
-from fml_datasets.fluents.episode import Match
-from fml_datasets.objects.episode import Episode
+from fml_datasets.fluents.episode import FluentEpisode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import (
     decode_stored,
@@ -29,7 +29,7 @@ MANIFEST = "manifest.json"
 VERSION = 1
 _PART_NAME = r"^\d{7}-[0-9a-f]{8}\.parquet$"
 _Shown = Literal["objects", "readings", "fluents"]
-_SHOWN: dict[type, _Shown] = {Episode: "objects", Match: "fluents"}
+_SHOWN: dict[type, _Shown] = {ObjectEpisode: "objects", FluentEpisode: "fluents"}
 _PART_ROWS = 2_000_000  # frames and changed sprites, after which a part takes no further episode
 _LOOSE_PARTS = 32  # this many small parts are merged into one
 
@@ -127,7 +127,7 @@ class FolderWriter:
         for part, content in pack(episodes, sum(part.episodes for part in parts)):
             write_atomically(self.folder / "frames" / part.file, content)
             parts.append(part)
-        seats = [len(it.turns[0].roles) for it in episodes if isinstance(it, Match)]
+        seats = [len(it.turns[0].roles) for it in episodes if isinstance(it, FluentEpisode)]
         players = max([self.manifest.players if index else 1, *seats])
         self._commit(
             Manifest(observation=shown, players=players, parts=parts, collection=collection)

@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from fml_datasets.arrays.episode import Series, joint_space
-from fml_datasets.fluents.episode import Match
+from fml_datasets.arrays.episode import ArrayEpisode, joint_space
+from fml_datasets.fluents.episode import FluentEpisode
 from fml_datasets.logs.columns import ROLES
-from fml_datasets.objects.episode import Episode, join_objects
+from fml_datasets.objects.episode import ObjectEpisode, join_objects
 
 _TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
 _MATCH = "episode tick roles fluents legal moves next_fluents goals"
 _OBJECT = "episode tick id type x y w h ox oy"
 
 
-def of_transitions(episodes: Sequence[Episode]) -> pd.DataFrame:
+def of_transitions(episodes: Sequence[ObjectEpisode]) -> pd.DataFrame:
     """`tick` is the one before the action; the columns after `action` tell what came of it."""
     held = sorted({name for each in episodes for frame in each.frames for name in frame.resources})
     rows = []
@@ -35,7 +35,7 @@ def of_transitions(episodes: Sequence[Episode]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_TRANSITION.split() + [f"resource_{name}" for name in held])
 
 
-def of_series(episodes: Sequence[Series]) -> pd.DataFrame:
+def of_series(episodes: Sequence[ArrayEpisode]) -> pd.DataFrame:
     """Return the log that `load_dataset` reads. A grid is one column, of arrays."""
     space = joint_space(episodes)
     lengths = np.array([len(it) for it in episodes])
@@ -52,17 +52,17 @@ def of_series(episodes: Sequence[Series]) -> pd.DataFrame:
     }
     for prefix, part in ("", slice(None, -1)), ("next_", slice(1, None)):
         states = [space.converted(it.states[part], it.space) for it in episodes]
-        if not space.gauges:
+        if not space.sensors:
             columns[f"{prefix}grid"] = pd.Series([grid for it in states for grid in it])
             continue
-        for gauge, values in zip(space.gauges, np.concatenate(states).T, strict=True):
+        for gauge, values in zip(space.sensors, np.concatenate(states).T, strict=True):
             codes = np.nan_to_num(values, nan=-1).astype(int)
             named = pd.Categorical.from_codes(codes, gauge.labels) if gauge.labels else values
             columns[prefix + gauge.name + "_" * (gauge.name.lower() in ROLES)] = named
     return pd.DataFrame(columns)
 
 
-def of_matches(episodes: Sequence[Match]) -> pd.DataFrame:
+def of_matches(episodes: Sequence[FluentEpisode]) -> pd.DataFrame:
     """The cells hold tuples; those of `legal`, `moves` and `goals` go by `roles`."""
     rows = [
         (number, tick, old.roles, old.fluents, old.legal, new.moves, new.fluents, new.goals)
@@ -72,7 +72,7 @@ def of_matches(episodes: Sequence[Match]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_MATCH.split())
 
 
-def of_objects(episodes: Sequence[Episode]) -> pd.DataFrame:
+def of_objects(episodes: Sequence[ObjectEpisode]) -> pd.DataFrame:
     names = pd.Index(sorted({name for episode in episodes for name in episode.type_names}))
     tables = []
     for number, episode in enumerate(episodes):

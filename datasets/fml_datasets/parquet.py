@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from fml_datasets.arrays import parquet as series_parquet
 from fml_datasets.dataset import AnyEpisode
 from fml_datasets.fluents import parquet as matches_parquet
-from fml_datasets.fluents.episode import Match
-from fml_datasets.objects.episode import Episode, Frame, Origin, first_flaw
+from fml_datasets.fluents.episode import FluentEpisode
+from fml_datasets.objects.episode import Frame, ObjectEpisode, Origin, first_flaw
 from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import OBJECT
@@ -49,9 +49,9 @@ _SCHEMA = pa.schema(
 
 def encode(episodes: Sequence[AnyEpisode], first_number: int) -> bytes:
     """Return a Parquet file of the episodes, numbered from `first_number`."""
-    if isinstance(episodes[0], Episode):
+    if isinstance(episodes[0], ObjectEpisode):
         tables = [_table(it, number) for number, it in enumerate(episodes, first_number)]
-    elif isinstance(episodes[0], Match):
+    elif isinstance(episodes[0], FluentEpisode):
         tables = [matches_parquet.table_of(episodes, first_number)]
     else:
         tables = [series_parquet.table_of(episodes, first_number)]
@@ -100,7 +100,7 @@ def _has_nulls(array: Any) -> bool:
     return any(map(_has_nulls, inner))
 
 
-def _table(episode: Episode, number: int) -> Any:
+def _table(episode: ObjectEpisode, number: int) -> Any:
     rows, ticks = len(episode.frames), len(episode)
     fields = {name: pa.array(episode.changed[name]) for name in _SPRITE.names}
     fields["type"] = pa.array(episode.type_names, pa.string()).take(fields["type"])
@@ -121,7 +121,7 @@ def _table(episode: Episode, number: int) -> Any:
     return pa.table(columns, schema=_SCHEMA)
 
 
-def _episode(table: Any) -> Episode:
+def _episode(table: Any) -> ObjectEpisode:
     first, last = (table.slice(row, 1).to_pylist()[0] for row in (0, len(table) - 1))
     types = dict(first["types"])
     sets, gone = table["set"].combine_chunks(), table["gone"].combine_chunks()
@@ -138,7 +138,7 @@ def _episode(table: Any) -> Episode:
             *(table[name].to_pylist() for name in Frame._fields), strict=True
         )
     ]
-    return Episode(
+    return ObjectEpisode(
         origin=Origin(*(first[name] for name in Origin._fields)),
         type_names=tuple(types),
         categories=tuple(types.values()),

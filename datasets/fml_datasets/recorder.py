@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fml_datasets.arrays.episode import SeriesRecorder
-from fml_datasets.fluents.episode import MatchRecorder
+from fml_datasets.arrays.episode import ArrayRecorder
+from fml_datasets.fluents.episode import FluentRecorder
 from fml_datasets.objects.episode import (
-    Episode,
     Frame,
     Ids,
+    ObjectEpisode,
     Origin,
     difference,
     join_objects,
@@ -19,16 +19,16 @@ from fml_engine.contract.state import Game
 
 def start_recording(
     game: Game, level: int, seed: int, policy: str, first: Observation
-) -> "Recorder | SeriesRecorder | MatchRecorder":
+) -> "Recorder | ArrayRecorder | FluentRecorder":
     """Give it `observe_all` of the first state, and then of the state after each step."""
     board = first.width, first.height, first.block_size
     if first.grid is not None:
         board = np.shape(first.grid)[-1], len(first.grid), 1
     origin = Origin(game.name, game.digest, level, seed, policy, *board)
     if first.turn:
-        return MatchRecorder(origin, first)
+        return FluentRecorder(origin, first)
     shows_objects = first.grid is None and first.values is None
-    return Recorder(origin, first) if shows_objects else SeriesRecorder(origin, first)
+    return Recorder(origin, first) if shows_objects else ArrayRecorder(origin, first)
 
 
 class Recorder:
@@ -42,10 +42,10 @@ class Recorder:
     def add(self, seen: Observation) -> None:
         self._keep(seen, *difference(self._latest.objects, seen.objects))
 
-    def finish(self) -> Episode:
+    def finish(self) -> ObjectEpisode:
         """Return the episode so far. Unless the game's rules ended it, it counts as truncated."""
         last = self._latest
-        return Episode(
+        return ObjectEpisode(
             origin=self._origin,
             type_names=last.type_names,
             categories=last.categories,

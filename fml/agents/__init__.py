@@ -1,1 +1,1 @@
-"""TODO"""
+"""Planners by name, the hyper-agent, and playing an episode."""

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from fml.agents.play import Result, handed_over
-from fml.models.custom import AnyGuess
+from fml.models.custom import AnyModelState
 from fml.models.following import ending, samples
 from fml.models.model import Model
 from fml_datasets.dataset import AnyEpisode, Dataset, shows_fluents
@@ -54,7 +54,7 @@ class OnlineLearner:
         if self._surprised:  # perhaps by the last episode's end, which is the thing to learn
             self._refit(self.played)
         seen = state.observe()
-        guess: AnyGuess = self._model.start(seen, seed=seed, exploring=True)
+        guess: AnyModelState = self._model.start(seen, seed=seed, exploring=True)
         planner.reset()
         actions, algorithms, runs = [], [], Runs()
         while not seen.done:
@@ -85,7 +85,7 @@ class OnlineLearner:
         self._wait, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
 
 
-def is_surprise(guess: AnyGuess, seen: Observation, seed: int) -> bool:
+def is_surprise(guess: AnyModelState, seen: Observation, seed: int) -> bool:
     """Tell whether the model gave practically no chance to what became of the player."""
     real = _fortunes(seen, not seen.done)
     if _fortunes(guess.predict(seen.last_action), not seen.done) == real:
@@ -95,7 +95,7 @@ def is_surprise(guess: AnyGuess, seen: Observation, seed: int) -> bool:
 
 
 def _is_unlikely_run(
-    runs: Runs, guess: AnyGuess, before: Observation, seen: Observation, seed: int
+    runs: Runs, guess: AnyModelState, before: Observation, seen: Observation, seed: int
 ) -> bool:
     """A planner repeats for ever what its model says may pay, though no one failure surprises."""
     numbers = before.grid if before.values is None else before.values
@@ -128,7 +128,7 @@ def _fortunes(seen: Observation, with_actions: bool) -> object:
     return places, round(seen.score, 6), seen.health, seen.resources, ending(seen)
 
 
-def _before_last_tick(model: Model, episode: AnyEpisode) -> AnyGuess:
+def _before_last_tick(model: Model, episode: AnyEpisode) -> AnyModelState:
     """Follow from the start, which gives each object its age and its last moves."""
     observations = islice(episode.observations(), len(episode))
     guess = model.start(next(observations), seed=episode.origin.seed, exploring=True)

@@ -98,12 +98,12 @@ def play(
     require_game(game)
     planner = as_planner(planner, seed)
     if model is not None:
-        from fml.models.custom import OwnModel, as_model
+        from fml.models.custom import CustomModel, as_model
         from fml.models.relatedness import require_related
 
         require_learnable(game)
         model = as_model(model)
-        if are_seats(game) and isinstance(model, OwnModel):
+        if are_seats(game) and isinstance(model, CustomModel):
             raise InputError(f"{game.name} is a GDL game; plan on one of fml's models, or on none")
         require_related(model, game)
     if learn:

@@ -15,7 +15,7 @@ from fml_engine.contract.state import Game
 from fml_search.base import Searcher
 from fml_search.baselines import OLETS, FlatMonteCarlo, OneStep, RandomAgent, RandomSearch
 from fml_search.best_first import BestFirst
-from fml_search.custom import OwnAgent, budget_of
+from fml_search.custom import CustomAgent, budget_of
 from fml_search.mcts import MCTS
 from fml_search.multiplayer.deepening import Deepening
 from fml_search.multiplayer.searcher import JointSearcher
@@ -24,9 +24,9 @@ from fml_search.multiplayer.uct import UCT
 from fml_search.multiplayer.voting import FoMCTS, PlainMCTS
 from fml_search.rhea import RHEA
 
-Named = Searcher | RandomAgent | OwnAgent | HyperAgent | JointSearcher  # type: ignore[type-arg]
+AnyPlanner = Searcher | RandomAgent | CustomAgent | HyperAgent | JointSearcher  # type: ignore[type-arg]
 Watchable = Searcher | HyperAgent | UCT | Deepening  # those that can show a tree
-PLANNERS: dict[str, Callable[..., Named]] = {
+PLANNERS: dict[str, Callable[..., AnyPlanner]] = {
     "mcts": MCTS,
     "maastcts2": partial(MCTS, preset="maastcts2"),
     "sample": partial(MCTS, preset="sample"),
@@ -67,7 +67,7 @@ def parse_planner(text: str) -> tuple[str, dict[str, Any]]:
 
 def make_planner(
     text: str, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **more: Any
-) -> Named:
+) -> AnyPlanner:
     """A budget among the options in `text` takes the place of `calls` and `ms`."""
     name, options = parse_planner(text)
     options |= more
@@ -77,7 +77,7 @@ def make_planner(
         raise InputError(f"planner {text!r}: unknown option 'self'; leave it out")
     if is_import_name(name):
         agent = import_named(name)
-        return OwnAgent(agent, seed, budget_of(agent, calls, ms, options))
+        return CustomAgent(agent, seed, budget_of(agent, calls, ms, options))
     if name == "random":
         if options:
             raise InputError(f"planner {text!r}: the random agent has no options; leave them out")
@@ -90,7 +90,7 @@ def make_planner(
         raise InputError(f"planner {text!r}: {error}") from None
 
 
-def as_planner(given: object, seed: int) -> Named:
+def as_planner(given: object, seed: int) -> AnyPlanner:
     """Take a name, one of our planners, or a user's agent or its class.
 
     Here a user's agent has no budget unless its options name one.
@@ -98,11 +98,11 @@ def as_planner(given: object, seed: int) -> Named:
     if isinstance(given, str):
         name, options = parse_planner(given)
         if is_import_name(name) and "seed" not in options:
-            return OwnAgent(import_named(name), seed, options)
+            return CustomAgent(import_named(name), seed, options)
         return make_planner(given, seed=seed)
-    if isinstance(given, Named):
+    if isinstance(given, AnyPlanner):
         return given
     if not hasattr(given, "act") or (isinstance(given, type) and given in PLANNERS.values()):
         way_out = "fml.MCTS(...), 'random', or an object with act(state)"
         raise InputError(f"planner is {given!r:.60}; pass {way_out}")
-    return OwnAgent(given, seed)
+    return CustomAgent(given, seed)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from fml.agents.registry import PLANNERS, Named, parse_planner
+from fml.agents.registry import PLANNERS, AnyPlanner, parse_planner
 from fml.workers.samples import sample_of
 from fml_engine.contract.custom import import_named
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.identity import fingerprint, why_unknown
-from fml_search.custom import OwnAgent
+from fml_search.custom import CustomAgent
 
 _START_ANEW = "choose another folder"
 
@@ -19,13 +19,13 @@ def is_ours(planner: object) -> bool:
     return is_builtin and getattr(planner, "name", None) in PLANNERS
 
 
-def own_code(given: object, planner: Named) -> str | None:
+def own_code(given: object, planner: AnyPlanner) -> str | None:
     """Fingerprint what the settings of a planner, made of `given`, do not say."""
     if is_ours(planner):
         heuristic = getattr(planner, "heuristic", None)
         return fingerprint(heuristic) if heuristic else None
     source = import_named(parse_planner(given)[0]) if isinstance(given, str) else given
-    if not isinstance(planner, OwnAgent):
+    if not isinstance(planner, CustomAgent):
         return fingerprint(source)
     return fingerprint(source, sorted(planner.settings.items()), made=sample_of(planner))
 

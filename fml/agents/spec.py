@@ -9,12 +9,12 @@ import msgspec
 
 from fml.agents.hyper.agent import HyperAgent
 from fml.agents.hyper.portfolios import planner_text, portfolio
-from fml.agents.registry import PLANNERS, Named, make_planner, parse_planner
+from fml.agents.registry import PLANNERS, AnyPlanner, make_planner, parse_planner
 from fml.agents.resuming import is_ours, own_code
 from fml.common.labels import canonical, default_label, labelled, split_label
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import without_folders
-from fml_search.custom import OwnAgent, budget_of
+from fml_search.custom import CustomAgent, budget_of
 
 
 class Agent(NamedTuple):
@@ -73,16 +73,16 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     if isinstance(item, str):
         text, label = split_label(item, label)
         planner = make_planner(item := planner_text(text), calls=calls, ms=ms)
-    elif isinstance(item, Named) and is_ours(item):
+    elif isinstance(item, AnyPlanner) and is_ours(item):
         text, planner = without_folders(describe(item)), item
     elif hasattr(item, "act"):
-        planner, own = OwnAgent(item, 0, budget_of(item, calls, ms)), item
+        planner, own = CustomAgent(item, 0, budget_of(item, calls, ms)), item
         text = planner.name.rpartition(":")[2]
     else:
         raise InputError(
             f"an agent is {item!r}; give a name, fml.MCTS(...), or an object with act(state)"
         )
-    is_named = isinstance(planner, OwnAgent) and own is None
+    is_named = isinstance(planner, CustomAgent) and own is None
     name = parse_planner(str(item))[0] if is_named else planner.name
     settings, unstored = {"planner": name, **_settings(planner)}, dict[str, Any]()
     for key, value in settings.items():
@@ -104,20 +104,20 @@ def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
     return keywords["planner"], {key: it for key, it in keywords.items() if key not in others}
 
 
-def remake(agent: Agent, seed: int) -> Named:
+def remake(agent: Agent, seed: int) -> AnyPlanner:
     name, keywords = keywords_of(agent.settings)
     if agent.own is not None:
-        return OwnAgent(copy.deepcopy(agent.own), seed, keywords)
+        return CustomAgent(copy.deepcopy(agent.own), seed, keywords)
     return make_planner(name, seed=seed, **keywords | dict(agent.unstored))
 
 
-def _settings(planner: Named) -> dict[str, Any]:
+def _settings(planner: AnyPlanner) -> dict[str, Any]:
     """40 ms and 40.0 ms are one budget."""
     settings = planner.settings
     return settings | {"ms": float(settings["ms"])} if settings.get("ms") else settings
 
 
-def describe(planner: Named) -> str:
+def describe(planner: AnyPlanner) -> str:
     """Return the shortest text that makes the planner: a name, and the settings that differ."""
     texts = []
     for name in PLANNERS:

@@ -6,7 +6,7 @@ from typing import Literal
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.multiplayer.position import Position
-from fml_search.multiplayer.voting import Guess, PlainMCTS, VotingOptions
+from fml_search.multiplayer.voting import PlainMCTS, Sampler, VotingOptions
 
 
 class PredOptions(VotingOptions, frozen=True):
@@ -17,7 +17,7 @@ class PredMCTS(PlainMCTS):
     name = "predmcts"
     _chosen: PredOptions = PredOptions()
 
-    def _sampler(self, position: Position, player: int) -> Guess:
+    def _sampler(self, position: Position, player: int) -> Sampler:
         from fml.cards.duels import predictor_of
 
         known = position.known_to(player)

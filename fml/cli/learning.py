@@ -181,7 +181,7 @@ def evaluate(
 
 
 def _say_how_read(log: "fml.Dataset") -> None:
-    if not (sensors := ", ".join(it.name for it in log.episodes[0].space.gauges)):
+    if not (sensors := ", ".join(it.name for it in log.episodes[0].space.sensors)):
         return  # a grid has no columns
     has = {
         "reward": any(it.rewards.any() for it in log.episodes),

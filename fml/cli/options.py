@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fml.common.defaults import CALLS, PLANNER
-from fml.common.levels import parse_levels
+from fml.common.levels import parse_levels as parse_levels
 from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:

@@ -43,7 +43,7 @@ def plan(
     )
     fitted = fml.load_model(model)
     space = getattr(fitted.data_.episodes[0], "space", None)
-    if not space or not (gauges := space.gauges):
+    if not space or not (gauges := space.sensors):
         raise InputError(f"{model}: not a model of values; use `fml play --model` with its game")
     sensors = _sensors(state, [it.name for it in gauges])
     guess = fitted.start(sensors, seed=seed, exploring=explore)

@@ -6,12 +6,12 @@ from fml.cli.console import output
 from fml.cli.tables import counted, levels_text, print_table
 from fml.common.intervals import Estimate
 from fml.evaluation.metrics import (
+    ArrayEvaluation,
     Calibration,
     ErrorKind,
     Evaluation,
-    Figure,
-    ReadingsEvaluation,
-    Size,
+    MeanAbsoluteError,
+    Metric,
 )
 
 _TYPES_SHOWN = 5
@@ -51,10 +51,10 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
         output.print(f"Types that training never saw: {', '.join(evaluation.unseen_types)}\n")
 
 
-def print_readings(evaluation: ReadingsEvaluation) -> None:
+def print_readings(evaluation: ArrayEvaluation) -> None:
     transitions, episodes = evaluation.transitions, counted(evaluation.episodes, "episode")
     output.print(f"Predictions of {transitions:,} transitions in {episodes}")
-    figures: dict[str, Figure | Size | None] = {
+    figures: dict[str, Metric | MeanAbsoluteError | None] = {
         "exact": evaluation.exact,
         "exact at 10": evaluation.exact_at_10,
         "cell accuracy": evaluation.cell_accuracy,

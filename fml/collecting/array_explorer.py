@@ -11,7 +11,7 @@ import numpy as np
 from fml.collecting.policies import Memory, Policy, Start
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
-from fml_datasets.arrays.episode import Series
+from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.observation import Observation, space_of
 from fml_search.mcts import MCTS
@@ -38,7 +38,7 @@ class Wanderer:
         self._tries: Tries | None = None
         self._model: Model | None = None
 
-    def begin(self, start: Start, earlier: Sequence[Series]) -> Policy:
+    def begin(self, start: Start, earlier: Sequence[ArrayEpisode]) -> Policy:
         spent = {way: self._memory.setdefault(way, [0])[0] for way in _SHARES}
         total = sum(spent.values())
         ways = [way for way in _SHARES if way != "planning" or total >= _FIRST_FIT]
@@ -59,7 +59,7 @@ class Wanderer:
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         return _Planner(start, self._model)
 
-    def end(self, episodes: Sequence[Series]) -> None:
+    def end(self, episodes: Sequence[ArrayEpisode]) -> None:
         assert self._tries is not None
         self._memory[self._way][0] += len(episodes[-1])
         _count_episode(self._tries, episodes[-1])
@@ -74,7 +74,7 @@ def _count(tries: Tries, source: bytes, action: str, target: bytes | None) -> No
     tries[source][action] = count + 1, targets if target is None else targets | {target: None}
 
 
-def _count_episode(tries: Tries, episode: Series) -> None:
+def _count_episode(tries: Tries, episode: ArrayEpisode) -> None:
     if (episode.states == np.rint(episode.states)).all():
         keys: list[Any] = list(map(_key, episode.states))
         keys[-1] = None if episode.terminated else keys[-1]

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import fml
 from fml.agents.registry import as_planner
 from fml.agents.resuming import is_ours, own_code, require_same_settings
 from fml.collecting.explorer import Explorer
 from fml.collecting.least_tried import Variety
+from fml.collecting.loading import load_dataset
 from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
 from fml.common.defaults import STEPS
 from fml.common.levels import require_levels, training_levels
+from fml.common.version import __version__
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.custom import import_name, is_import_name
 from fml_engine.contract.errors import InputError, require_count, suggest
@@ -66,7 +67,7 @@ def collect(
     from fml_datasets.folder import Collection, read_episodes, writing
 
     settings: dict[str, object] = {
-        "fml_version": fml.__version__,
+        "fml_version": __version__,
         **{"game": game.name, "digest": game.digest, "levels": levels},
         **{"steps": steps, "policy": _name_of(policy), "seed": seed},
         **{"fml_code": fml_code(), "own_code": policy_code(policy)},
@@ -84,7 +85,10 @@ def collect(
         kept = first_new = len(episodes)
         for episode in rest:
             episodes.append(episode)
-            if isinstance(episode, Episode) or sum(map(len, episodes[kept:])) >= _STEPS_A_PART:
+            if (
+                isinstance(episode, ObjectEpisode)
+                or sum(map(len, episodes[kept:])) >= _STEPS_A_PART
+            ):
                 writer.add(episodes[kept:], Collection(settings, copy.deepcopy(memory)))
                 kept = len(episodes)
         if len(episodes) > first_new:  # few large parts pack far better
@@ -108,7 +112,7 @@ def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) 
         fill_folders(
             [FolderJob(collect_into, game, folder, (options,))], 1, cluster, lambda *_: None
         )
-        return fml.load_dataset(folder)
+        return load_dataset(folder)
 
 
 def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[AnyEpisode]:

@@ -10,7 +10,7 @@ import numpy as np
 from fml.collecting.coverage import Roamer
 from fml.collecting.policies import Limited, Memory, Policy, Start
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Explorer:
         self._seeker: Seeker | None = None
         self._allowed = 0
 
-    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
+    def begin(self, start: Start, earlier: Sequence[ObjectEpisode]) -> Policy:
         memory, spent = self._memory, sum(map(len, earlier))
         roamer, self._seeker = Roamer(start.chance, memory, start.first), None
         count, due = memory.get("fit", [0, _FIRST_FIT])
@@ -70,7 +70,7 @@ class Explorer:
         self._seeker = Seeker(start.chance, guess, roamer, self._allowed - pondered, outlast)
         return Limited(_UntilPiledUp(self._seeker, start.first), spent // 2)
 
-    def end(self, episodes: Sequence[Episode]) -> None:
+    def end(self, episodes: Sequence[ObjectEpisode]) -> None:
         if not (seeker := self._seeker):
             return
         memory, last = self._memory, episodes[-1]
@@ -96,7 +96,7 @@ class _UntilPiledUp:
             self._piled = len(objects) - len(np.unique(spots ^ objects["y"])) > _MOST_DOUBLES
 
 
-def _time_limit_seen(episodes: Sequence[Episode]) -> bool:
+def _time_limit_seen(episodes: Sequence[ObjectEpisode]) -> bool:
     """The game itself ended the longest episode, just after a round number of ticks."""
     longest = max(episodes, key=len)
     return longest.outcome is not None and len(longest) % _ROUND_TICKS <= 1

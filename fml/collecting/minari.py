@@ -11,7 +11,7 @@ from gymnasium import spaces
 from minari import MinariDataset
 from minari.storage.datasets_root_dir import get_dataset_path
 
-from fml_datasets.arrays.episode import Series, first_flaw, legal_bits
+from fml_datasets.arrays.episode import ArrayEpisode, first_flaw, legal_bits
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.errors import InputError
 from fml_engine.gym.masks import allowed
@@ -20,7 +20,7 @@ from fml_engine.gym.spaces import Translation, translate
 _JPEG_SIDE = 32
 
 
-def read_minari(source: Any) -> list[Series]:
+def read_minari(source: Any) -> list[ArrayEpisode]:
     """`source` is a dataset, its `data` folder, or `minari:ID` of a local one."""
     if isinstance(source, str):
         source = Path(get_dataset_path(source.removeprefix("minari:")), "data")
@@ -53,21 +53,21 @@ def _opened(folder: Path) -> Any:
     return MinariDataset(folder)
 
 
-def _series(episode: Any, dataset: Any, translation: Translation) -> Series:
+def _series(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
     (space, actions, read), shown = translation, dataset.observation_space
     states = np.array(
         [read(_at(shown, episode.observations, it)) for it in range(len(episode) + 1)]
     )
     numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
     played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
-    rows, columns = (0, 0) if space.gauges else states.shape[1:]
+    rows, columns = (0, 0) if space.sensors else states.shape[1:]
     origin = Origin(dataset.id, "", 0, int(episode.id), "log", columns, rows, 1)
     rewards, ended = np.asarray(episode.rewards, float), bool(np.any(episode.terminations[-1:]))
     masks = (episode.infos or {}).get("action_mask")
     masks = masks if isinstance(masks, np.ndarray) and len(masks) == len(states) else []
     infos = ({"action_mask": it} for it in masks)
     legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
-    series = Series(origin, space, states, played, rewards, None, ended, legal)
+    series = ArrayEpisode(origin, space, states, played, rewards, None, ended, legal)
     if flaw := first_flaw(series):
         raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
     return series

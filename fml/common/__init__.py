@@ -1,1 +1,1 @@
-"""TODO"""
+"""Defaults, levels, labels and confidence intervals, which all layers use."""

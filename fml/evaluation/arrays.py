@@ -13,15 +13,15 @@ from fml.evaluation.endings import count_calls, detection
 from fml.evaluation.metrics import (
     HORIZON,
     AnyEndings,
-    Figure,
-    ReadingsEvaluation,
+    ArrayEvaluation,
+    MeanAbsoluteError,
+    Metric,
     SensorFigures,
-    Size,
 )
 from fml.models.custom import AnyModel
-from fml_datasets.arrays.episode import Series, joint_space
+from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.space import Space
@@ -43,55 +43,55 @@ class _Predicted(NamedTuple):
 
 def score_readings(
     model: AnyModel, data: Dataset, source: Dataset, progress: Callable[[int, int], None]
-) -> ReadingsEvaluation:
+) -> ArrayEvaluation:
     """`source` is `data`, or the episodes of objects that it shows as grids."""
     space, done, total = joint_space(data.episodes), 0, len(data)
-    real = np.zeros(len(space.gauges), bool)
+    real = np.zeros(len(space.sensors), bool)
     sums: dict[str, Any] = defaultdict(lambda: defaultdict(int))  # by figure and group
     groups: dict[object, int] = {}  # by origin, since gaps cut a log's episode into pieces
     for episode, original in zip(data.episodes, source.episodes, strict=True):
         group = groups.setdefault(episode.origin, len(groups) % _MOST_GROUPS)
         predicted = _predict(model, episode, space)
-        if isinstance(original, Episode):
+        if isinstance(original, ObjectEpisode):
             predicted = predicted._replace(
                 turned=_turned(original, 1), far_turned=_turned(original, HORIZON)
             )
-        if space.gauges:
+        if space.sensors:
             states = np.nan_to_num(space.converted(episode.states, episode.space))
             real |= (states != np.rint(states)).any(axis=0)
-        for name, part in _sums(predicted, bool(space.gauges)).items():
+        for name, part in _sums(predicted, bool(space.sensors)).items():
             sums[name][group] += part
         done += len(episode)
         progress(done, total)
     stacked = {name: np.array(list(own.values())) for name, own in sums.items()}
 
-    def figure(name: str, column: int = 0) -> Figure:
+    def figure(name: str, column: int = 0) -> Metric:
         hits, unchanged, cases = stacked[name][..., column].T.astype(int).tolist()
-        return Figure(pooled_share(hits, cases), pooled_share(unchanged, cases))
+        return Metric(pooled_share(hits, cases), pooled_share(unchanged, cases))
 
-    def size(name: str, column: int = 0) -> Size | None:
+    def size(name: str, column: int = 0) -> MeanAbsoluteError | None:
         ours, unchanged, cases = stacked[name][..., column].sum(axis=0).tolist()
-        return Size(ours / cases, unchanged / cases) if cases else None
+        return MeanAbsoluteError(ours / cases, unchanged / cases) if cases else None
 
-    return ReadingsEvaluation(
+    return ArrayEvaluation(
         levels=list(data.levels),
         episodes=len(data.episodes),
         transitions=total,
         exact=None if real.any() else figure("exact"),
         exact_at_10=None if real.any() else figure("far exact"),
-        cell_accuracy=None if space.gauges else figure("cells"),
+        cell_accuracy=None if space.sensors else figure("cells"),
         sensors=[
             SensorFigures(gauge.name, None, size("error", at), size("far error", at))
             if real[at]
             else SensorFigures(gauge.name, figure("right", at), None, None)
-            for at, gauge in enumerate(space.gauges)
+            for at, gauge in enumerate(space.sensors)
         ],
         reward=size("reward"),
         endings=AnyEndings(detection(stacked["endings"])),
     )
 
 
-def _turned(episode: Episode, stride: int) -> np.ndarray:
+def _turned(episode: ObjectEpisode, stride: int) -> np.ndarray:
     pairs = pairwise(islice(episode.observations(), 0, None, stride))
     marks = [any(it.id is not None for it in facings(*pair)) for pair in pairs]
     return np.array(marks, bool)[:, None]
@@ -122,7 +122,7 @@ def _sums(it: _Predicted, by_sensor: bool) -> dict[str, np.ndarray]:
     }
 
 
-def _predict(model: AnyModel, episode: Series, space: Space) -> _Predicted:
+def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Predicted:
     states = space.converted(episode.states, episode.space).reshape(len(episode) + 1, -1)
     states = states.astype(float)
     known = len(episode) - bool(np.isnan(states[-1]).any())  # transitions whose result is
@@ -156,8 +156,8 @@ def _predict(model: AnyModel, episode: Series, space: Space) -> _Predicted:
 def _numbers(guessed: list[Observation], given: Space, space: Space, width: int) -> np.ndarray:
     """A user's model that names no sensors keeps the order in which it was given them."""
     rows = [np.ravel(it.grid if it.values is None else it.values) for it in guessed]  # type: ignore[arg-type]
-    known = {it.name for it in guessed[0].space.gauges} if guessed and guessed[0].space else set()
-    extra = [it.name for it in given.gauges if it.name not in known]
+    known = {it.name for it in guessed[0].space.sensors} if guessed and guessed[0].space else set()
+    extra = [it.name for it in given.sensors if it.name not in known]
     if known and extra and len(known) < width:
         way_out = "map or ignore its column with --column, as for the fit"
         raise InputError(f"the model has no sensor {extra[0]!r}; {way_out}")

@@ -9,7 +9,7 @@ import numpy as np
 from fml.common.intervals import pooled_share
 from fml.evaluation.changes import changes
 from fml.evaluation.metrics import Calibration, ChanceGroup
-from fml.models.custom import AnyGuess
+from fml.models.custom import AnyModelState
 from fml.models.following import samples
 from fml_engine.contract.observation import Observation
 
@@ -32,7 +32,7 @@ class CalibrationTally:
         self._transitions = self._changes = self._undrawn = 0
 
     def add(
-        self, episode: int, guess: AnyGuess, before: Observation, after: Observation, seed: int
+        self, episode: int, guess: AnyModelState, before: Observation, after: Observation, seed: int
     ) -> None:
         draws = samples(guess, after.last_action, 2 * _DRAWS, seed)
         first, later = (

@@ -19,10 +19,10 @@ from fml.evaluation.fluents import score_matches
 from fml.evaluation.metrics import (
     HORIZON,
     HORIZONS,
+    ArrayEvaluation,
     Endings,
     Evaluation,
-    Figure,
-    ReadingsEvaluation,
+    Metric,
     TypeErrors,
 )
 from fml.evaluation.mistakes import MistakeTally
@@ -35,11 +35,11 @@ from fml.evaluation.states import (
     sensors,
 )
 from fml.models.arrays.cells import as_grids
-from fml.models.custom import AnyModel, OwnModel, as_model
+from fml.models.custom import AnyModel, CustomModel, as_model
 from fml.models.following import ending, following
 from fml.models.relatedness import require_related
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects, visible_types
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
@@ -58,7 +58,7 @@ def evaluate(
     steps: int = TEST_STEPS,
     seed: int = 0,
     progress: Progress | None = None,
-) -> Evaluation | ReadingsEvaluation:
+) -> Evaluation | ArrayEvaluation:
     """Score a model on a dataset, or on `steps` transitions of random play in a game.
 
     `levels` are by default those that the model was not fitted on; a dataset that has no others
@@ -105,12 +105,12 @@ def evaluate(
 
 
 def predicts_objects(model: AnyModel) -> bool:
-    return isinstance(model, OwnModel) or (
+    return isinstance(model, CustomModel) or (
         shows_objects(model.data_) and model.settings["sensors"] != "local"
     )
 
 
-def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
+def score_endings(model: AnyModel, episodes: Iterable[ObjectEpisode]) -> Endings:
     return endings_of(
         [
             [
@@ -123,7 +123,7 @@ def score_endings(model: AnyModel, episodes: Iterable[Episode]) -> Endings:
 
 
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
-    if isinstance(model, OwnModel):
+    if isinstance(model, CustomModel):
         return []
     return sorted(visible_types(data).keys() - visible_types(model.data_).keys())
 
@@ -156,7 +156,7 @@ class _Tally:
         self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
         self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
 
-    def add(self, model: AnyModel, episode: Episode, number: int, seed: int) -> None:
+    def add(self, model: AnyModel, episode: ObjectEpisode, number: int, seed: int) -> None:
         sums: dict[str | int, np.ndarray] = defaultdict(lambda: np.zeros(3, int))
         snapshot, actions = self._encoder.snapshot, [frame.action for frame in episode.frames[1:]]
         later = map(snapshot, episode.observations())
@@ -205,7 +205,7 @@ class _Tally:
             hits, unchanged, cases = np.array(sums).T.tolist()
             of_changes = name in ("object_accuracy", "change_f1")
             baseline = zero_share(sum(cases)) if of_changes else pooled_share(unchanged, cases)
-            figures[name] = Figure(pooled_share(hits, cases), baseline)
+            figures[name] = Metric(pooled_share(hits, cases), baseline)
         trained, numbers = visible_types(model.data_), self._encoder.numbers
         met = visible_types(data)
         met |= {name: trained[name] for name in trained if self._wrong[numbers[name]]}

@@ -7,18 +7,18 @@ import numpy as np
 
 from fml.common.intervals import pooled_share, zero_share
 from fml.evaluation.endings import detection
-from fml.evaluation.metrics import HORIZON, AnyEndings, Figure, ReadingsEvaluation
+from fml.evaluation.metrics import HORIZON, AnyEndings, ArrayEvaluation, Metric
 from fml.models.custom import AnyModel
 from fml.models.fluents.state import LearnedPosition, LearnedSeat
 from fml_datasets.dataset import Dataset
-from fml_datasets.fluents.episode import Match
+from fml_datasets.fluents.episode import FluentEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Turn
 
 
 def score_matches(
     model: AnyModel, data: Dataset, progress: Callable[[int, int], None]
-) -> ReadingsEvaluation:
+) -> ArrayEvaluation:
     done, total = 0, len(data)
     sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(data.episodes), 3), int))
     for number, match in enumerate(data.episodes):
@@ -27,13 +27,13 @@ def score_matches(
         done += len(match)
         progress(done, total)
 
-    def figure(name: str) -> Figure:
+    def figure(name: str) -> Metric:
         hits, unchanged, cases = sums[name].T.tolist()
         baseline = zero_share(sum(cases)) if name == "goals" else pooled_share(unchanged, cases)
-        return Figure(pooled_share(hits, cases), baseline)
+        return Metric(pooled_share(hits, cases), baseline)
 
     calls = sums["called"][:, [0, 2]], sums["goals"][:, 2], sums["exact"][:, 2]
-    return ReadingsEvaluation(
+    return ArrayEvaluation(
         levels=list(data.levels),
         episodes=len(data.episodes),
         transitions=total,
@@ -49,7 +49,7 @@ def score_matches(
     )
 
 
-def _verdicts(model: AnyModel, match: Match) -> Iterator[tuple[str, bool, bool]]:
+def _verdicts(model: AnyModel, match: FluentEpisode) -> Iterator[tuple[str, bool, bool]]:
     """Each is a figure's name, whether the model is right, and whether "nothing changes" is."""
     for tick, seen in zip(range(len(match)), match.observations(), strict=False):
         if not isinstance(guess := model.start(seen), LearnedSeat):

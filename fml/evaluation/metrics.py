@@ -10,7 +10,7 @@ HORIZON = 10
 HORIZONS = (1, 2, 5, HORIZON, 20)
 
 
-class Figure(msgspec.Struct):
+class Metric(msgspec.Struct):
     model: Estimate
     nothing_changes: Estimate
 
@@ -78,24 +78,24 @@ class Evaluation(msgspec.Struct):
     levels: list[int]
     episodes: int
     transitions: int
-    exact: Figure
-    exact_at_10: Figure
-    sensor_accuracy: Figure
-    object_accuracy: Figure  # as sensor accuracy, but all three sensors must be right
-    change_f1: Figure
+    exact: Metric
+    exact_at_10: Metric
+    sensor_accuracy: Metric
+    object_accuracy: Metric  # as sensor accuracy, but all three sensors must be right
+    change_f1: Metric
     ceiling: Estimate | None  # of change F1; it takes the true game
     endings: Endings
     types: list[TypeErrors]  # most errors first
     wrong_score: int  # transitions
     wrong_resources: int
     wrong_outcome: int
-    exact_at: dict[int, Figure]  # by the steps of `HORIZONS`
+    exact_at: dict[int, Metric]  # by the steps of `HORIZONS`
     calibration: Calibration
     error_kinds: list[ErrorKind]  # the commonest, in order
     unseen_types: list[str]  # in the test episodes, but not in training
 
 
-class Size(msgspec.Struct):
+class MeanAbsoluteError(msgspec.Struct):
     """A mean absolute error, in the units of what was predicted."""
 
     model: float
@@ -104,33 +104,33 @@ class Size(msgspec.Struct):
 
 class SensorFigures(msgspec.Struct):
     name: str
-    exact: Figure | None  # of whole numbers and text
-    error: Size | None  # of real numbers
-    error_at_10: Size | None
+    exact: Metric | None  # of whole numbers and text
+    error: MeanAbsoluteError | None  # of real numbers
+    error_at_10: MeanAbsoluteError | None
 
 
-class ReadingsEvaluation(msgspec.Struct):
+class ArrayEvaluation(msgspec.Struct):
     """Of a world that shows values, a grid or fluents."""
 
     levels: list[int]
     episodes: int
     transitions: int
-    exact: Figure | None  # unless some sensor is real
-    exact_at_10: Figure | None
-    cell_accuracy: Figure | None  # of a grid
+    exact: Metric | None  # unless some sensor is real
+    exact_at_10: Metric | None
+    cell_accuracy: Metric | None  # of a grid
     sensors: list[SensorFigures]
-    reward: Size | None
+    reward: MeanAbsoluteError | None
     endings: AnyEndings
     # Of a GDL game alone:
-    fluents: Figure | None = None  # all of the next state's are right
-    legal_moves: Figure | None = None  # of all roles
-    goals: Figure | None = None  # at the true endings
+    fluents: Metric | None = None  # all of the next state's are right
+    legal_moves: Metric | None = None  # of all roles
+    goals: Metric | None = None  # at the true endings
 
 
-def read_evaluation(stored: Any) -> Evaluation | ReadingsEvaluation:
+def read_evaluation(stored: Any) -> Evaluation | ArrayEvaluation:
     """A stored evaluation has no tag: it is of objects if it lists their types."""
     if not (isinstance(stored, dict) and "types" in stored):
-        return msgspec.convert(stored, ReadingsEvaluation, str_keys=True)
+        return msgspec.convert(stored, ArrayEvaluation, str_keys=True)
     if "exact_at" not in stored:  # the earliest form of version 1, which measured less
         types = msgspec.convert(stored["types"], list[TypeErrors])
         stored = stored | {

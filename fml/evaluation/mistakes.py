@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fml.evaluation.changes import Change, Heading, Subject, changes, facings
 from fml.evaluation.metrics import ErrorKind, Example
 from fml.evaluation.states import differing_parts
-from fml.models.custom import AnyGuess
+from fml.models.custom import AnyModelState
 from fml.models.following import ending, samples
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.observation import Observation
@@ -40,7 +40,7 @@ class MistakeTally:
         self,
         origin: Origin,
         actions: Sequence[str],
-        guess: AnyGuess,
+        guess: AnyModelState,
         before: Observation,
         after: Observation,
         predicted: Observation,

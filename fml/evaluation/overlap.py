@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.evaluation.states import Encoder
-from fml_datasets.arrays.episode import Series
+from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 
 Trail = tuple[int, ...]
@@ -56,7 +56,9 @@ def shares_levels(train: Dataset, test: Dataset) -> bool:
     encoder = Encoder()
 
     def boards(data: Dataset) -> set[bytes]:
-        starts = (next(it.observations(True)) for it in data.episodes if isinstance(it, Episode))
+        starts = (
+            next(it.observations(True)) for it in data.episodes if isinstance(it, ObjectEpisode)
+        )
         return {encoder.entries(it).tobytes() for it in starts}
 
     return not boards(train).isdisjoint(boards(test))
@@ -78,8 +80,8 @@ class _Content:
     def __init__(self, first: AnyEpisode, second: AnyEpisode) -> None:
         self._encoder, self._numbers = Encoder(), dict[Hashable, int]()
         self._sensors: list[str] = []
-        if isinstance(first, Series):
-            ours, theirs = ({it.name for it in each.space.gauges} for each in (first, second))
+        if isinstance(first, ArrayEpisode):
+            ours, theirs = ({it.name for it in each.space.sensors} for each in (first, second))
             self._sensors = sorted(ours & theirs)
 
     def agree(self, first: AnyEpisode, second: AnyEpisode) -> bool:
@@ -96,7 +98,7 @@ class _Content:
 
     def transitions(self, episode: AnyEpisode) -> Iterator[Hashable]:
         """Yield each one's state, action and reward. A log may lack its last next state."""
-        if isinstance(episode, Series):
+        if isinstance(episode, ArrayEpisode):
             actions = (episode.space.actions[it] for it in episode.actions)
             return zip(self._states(episode), actions, _rounded(episode.rewards), strict=False)
         return (
@@ -107,8 +109,8 @@ class _Content:
     def _board(self, seen: Observation) -> Hashable:
         return frozenset(seen.turn.fluents) if seen.turn else self._encoder.entries(seen).tobytes()
 
-    def _states(self, episode: Series) -> Iterator[Hashable]:
-        gauges, states = episode.space.gauges, episode.states[:-1]
+    def _states(self, episode: ArrayEpisode) -> Iterator[Hashable]:
+        gauges, states = episode.space.sensors, episode.states[:-1]
         if not gauges:
             return (grid.astype(np.int32).tobytes() for grid in states)
         columns = {

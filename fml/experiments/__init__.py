@@ -1,1 +1,1 @@
-"""The main job: collect, fit, evaluate and play, resumably, into one folder."""
+"""Jobs that play many episodes: `run`, `compare`, tuning and self-play."""

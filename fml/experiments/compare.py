@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from fml.agents.play import Result
-from fml.agents.registry import Named
+from fml.agents.registry import AnyPlanner
 from fml.common.defaults import EPISODES
 from fml.experiments.episodes import count_workers
 from fml.experiments.plan import make_plan
@@ -88,10 +88,10 @@ class Comparison:
 
 def compare(
     games: PathLike | Game | Sequence[PathLike | Game],
-    agents: str | Named | Sequence[str | Named] | Mapping[str, str | Named],
+    agents: str | AnyPlanner | Sequence[str | AnyPlanner] | Mapping[str, str | AnyPlanner],
     *,
     models: PathLike | Model | Sequence[PathLike | Model] | Mapping[str, PathLike | Model] = "true",
-    opponents: str | Named | Sequence[str | Named] | None = None,
+    opponents: str | AnyPlanner | Sequence[str | AnyPlanner] | None = None,
     levels: Iterable[int] | str | None = None,
     episodes: int = EPISODES,
     calls: int | None = None,

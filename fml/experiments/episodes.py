@@ -8,13 +8,13 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
 from fml.agents.play import Result, play
-from fml.models.custom import AnyModel, OwnModel
+from fml.models.custom import AnyModel, CustomModel
 from fml.workers.machine import usable_cores
 from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, State
-from fml_search.custom import OwnAgent
+from fml_search.custom import CustomAgent
 from fml_search.planner import Planner
 
 
@@ -73,7 +73,7 @@ def play_all(
         return
     planner = planner_for(jobs[0].seed)
     timed = bool(getattr(planner, "settings", {}).get("ms"))
-    calls_python = isinstance(planner, OwnAgent) or isinstance(model, OwnModel)
+    calls_python = isinstance(planner, CustomAgent) or isinstance(model, CustomModel)
     calls_python |= bool(getattr(planner, "heuristic", None))
     if (timed and calls_python) or not isinstance(game.reset(jobs[0].level), State):
         workers = 1

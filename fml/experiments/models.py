@@ -14,7 +14,7 @@ from fml.collecting.collect import policy_code, require_policy
 from fml.common.defaults import STEPS
 from fml.common.labels import canonical, default_label, labelled, split_label
 from fml.common.levels import levels_to_train, parse_levels, require_levels
-from fml.models.custom import OwnModel, is_own_model
+from fml.models.custom import CustomModel, is_own_model
 from fml.models.learners.registry import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml.models.relatedness import require_related
@@ -115,7 +115,7 @@ def _from_text(
 
 
 def _own(source: Any, label: str | None) -> Source:
-    model = OwnModel(source)
+    model = CustomModel(source)
     code = fingerprint(source, made=model)
     settings = canonical({"kind": "own", "name": model.name, "code": code})
     return Source(label or model.name.rpartition(":")[2], settings, model.train_levels, own=source)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import msgspec
 
-import fml
 from fml.agents.play import Result
-from fml.agents.registry import Named, make_planner, parse_planner
+from fml.agents.registry import AnyPlanner, make_planner, parse_planner
 from fml.agents.resuming import own_code, require_same_settings
 from fml.collecting.collect import policy_code, replay, require_policy
 from fml.common.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
 from fml.common.levels import are_seats, levels_to_train, require_levels
+from fml.common.version import __version__
 from fml.evaluation.evaluate import evaluate, score_endings, unseen_types
 from fml.evaluation.metrics import Evaluation
 from fml.experiments.episodes import Job, jobs_for, play_all
@@ -78,7 +78,7 @@ def resolve_settings(
         options["heuristic"] = given["heuristic"]
     codes = policy_code(policy), own_code(planner, make_planner(planner, calls=calls, ms=ms))
     return Settings(
-        fml_version=fml.__version__,
+        fml_version=__version__,
         game=game.name,
         digest=game.digest,
         train_levels=require_levels(game, train_levels),
@@ -193,7 +193,7 @@ def _play(
         write_results(path, results)
         progress(len(done), len(jobs))
 
-    def planner_for(seed: int) -> Named:
+    def planner_for(seed: int) -> AnyPlanner:
         name, options = settings.planner, settings.planner_options
         options = options | {"tuned": tuned} if tuned else options
         return make_planner(name, calls=settings.calls, ms=settings.ms, seed=seed, **options)

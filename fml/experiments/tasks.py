@@ -14,7 +14,7 @@ from fml.agents.spec import Agent, remake
 from fml.collecting.collect import collect
 from fml.common.levels import are_seats
 from fml.experiments.models import Source, digest_of
-from fml.models.custom import AnyModel, OwnModel
+from fml.models.custom import AnyModel, CustomModel
 from fml.models.learners.registry import make_learner, model_of
 from fml.models.model import Model
 from fml.workers.tasks import Failure
@@ -80,7 +80,7 @@ def play_episode(
     watch: Callable[[int], None] = lambda ticks: None,
 ) -> Played:
     heartbeat.beat()
-    model: AnyModel | None = None if source.own is None else OwnModel(source.own)
+    model: AnyModel | None = None if source.own is None else CustomModel(source.own)
     model = _load(source.file, source.settings, source.content) if source.file else model
     planner, calls = remake(agent, seed), list[int]()
 

@@ -1,1 +1,1 @@
-"""TODO"""
+"""Finding and loading games, and offering them to Gymnasium."""

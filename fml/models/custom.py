@@ -3,7 +3,7 @@
 import inspect
 from typing import Any, Self
 
-from fml.models.core.state import Guess
+from fml.models.core.state import ModelState
 from fml.models.custom_sensors import SensedState
 from fml.models.fluents.state import LearnedSeat
 from fml.models.model import Model
@@ -15,7 +15,7 @@ from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import StateLike, action_names_of, as_observation, copy_of
 
 
-class OwnModel:
+class CustomModel:
     """`source` has `start(seen)`, or is a class or function that makes a state of `seen`."""
 
     def __init__(self, source: Any) -> None:
@@ -46,7 +46,7 @@ class OwnModel:
 class OwnGuess:
     """Without `predict`, a sampled step stands in for it; without `follow`, it starts anew."""
 
-    def __init__(self, model: OwnModel, seen: Observation, seed: int) -> None:
+    def __init__(self, model: CustomModel, seen: Observation, seed: int) -> None:
         self._model, self._seed, self._state = model, seed, model.make(seen, seed)
         self.action_names = action_names_of(self._state, seen)
 
@@ -82,8 +82,8 @@ class OwnGuess:
             self._state = self._model.make(seen, self._seed)
 
 
-AnyModel = Model | OwnModel
-AnyGuess = Guess | SensedState | OwnGuess | LearnedSeat
+AnyModel = Model | CustomModel
+AnyModelState = ModelState | SensedState | OwnGuess | LearnedSeat
 
 
 def is_own_model(model: object) -> bool:
@@ -93,7 +93,7 @@ def is_own_model(model: object) -> bool:
 
 def as_model(model: object) -> AnyModel:
     if is_own_model(model):
-        return OwnModel(model)
+        return CustomModel(model)
     if isinstance(model, type):
         raise InputError(f"model is {model!r}; pass a fitted one")
     require_kind("model", model, AnyModel, "a fitted model, or an object with start(seen)")

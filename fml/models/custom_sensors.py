@@ -9,7 +9,7 @@ import numpy as np
 
 from fml.models.arrays.compiled.layout import MAX_OWN
 from fml.models.arrays.state import ReadingsState
-from fml.models.core.state import Guess
+from fml.models.core.state import ModelState
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
@@ -18,7 +18,7 @@ Functions = Mapping[str, Callable[[Observation], float]]
 _LARGEST = 2**31 - 1
 
 
-class OwnSensors:
+class CustomSensors:
     def __init__(self, functions: Functions | None) -> None:
         functions = {} if functions is None else functions
         sound = isinstance(functions, Mapping) and len(functions) <= MAX_OWN
@@ -53,7 +53,7 @@ class OwnSensors:
 class SensedState:
     """Runs the functions after each step of a model's state, so planners take the slower path."""
 
-    def __init__(self, inner: Guess, sensors: OwnSensors) -> None:
+    def __init__(self, inner: ModelState, sensors: CustomSensors) -> None:
         self._inner, self._sensors, self.action_names = inner, sensors, inner.action_names
         self._sense()
 

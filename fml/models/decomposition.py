@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from fml.models.core.table import Leaf, Sensor, Table, Tree, tests_of
+from fml.models.core.table import Feature, Leaf, Table, Tree, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.induction.dependencies import analyse
-from fml.models.induction.feature_selection import Screen
+from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.model import require_transitions
-from fml.models.objects.compiled.codes import UNKNOWN, Probe
+from fml.models.objects.compiled.codes import UNKNOWN, RawFeature
 from fml.models.objects.history import History
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 from fml.models.objects.sensors import probe_groups
 from fml.models.objects.tables import build_table, find_beats
 from fml.models.objects.training import prepare
@@ -25,8 +25,8 @@ from fml_datasets.dataset import Dataset, shows_objects
 from fml_engine.contract.errors import InputError
 
 _FLUKES = 0.02  # of a target's changes; fewer unexplained cases do not make it random
-_HISTORY = (Probe.LAST_MOVE, Probe.IDLE, Probe.RUN, Probe.AGE)
-_AFTER_THE_MOVE = (Probe.MOVED, Probe.TOUCHING, Probe.BUMPED, Probe.BLOCKED)
+_HISTORY = (RawFeature.LAST_MOVE, RawFeature.IDLE, RawFeature.RUN, RawFeature.AGE)
+_AFTER_THE_MOVE = (RawFeature.MOVED, RawFeature.TOUCHING, RawFeature.BUMPED, RawFeature.BLOCKED)
 _COLUMNS = ("submodel", "subject", "target", "sensors", "history", "random", "cases")
 
 
@@ -51,9 +51,9 @@ class Decomposition:
 
 
 class _Target(NamedTuple):
-    question: Question
+    question: Target
     rows: Rows
-    sensors: list[Sensor]
+    sensors: list[Feature]
     order: int  # of the further history that it needs
     random: bool
 
@@ -76,7 +76,7 @@ def decompose(
         table = build_table(schema, question, rows, probe_groups(schema, question), beats)
         assert table
         tree, order = analyse(table), 0
-        sensors = list(dict.fromkeys(test.sensor for test in tests_of(tree)))
+        sensors = list(dict.fromkeys(test.feature for test in tests_of(tree)))
         if _is_random(tree):
             order, tree = history.order_needed(table, rows, sensors) or (0, tree)
         targets.append(_Target(question, rows, sensors, order, _is_random(tree)))
@@ -90,26 +90,30 @@ def decompose(
     return Decomposition(frame.sort_values("submodel", kind="stable", ignore_index=True))
 
 
-def _type_by_type(schema: Schema, tables: list[Rows]) -> Iterator[tuple[Question, Rows]]:
+def _type_by_type(schema: Schema, tables: list[Rows]) -> Iterator[tuple[Target, Rows]]:
     """Undo the pooling of types by their role, which is background knowledge."""
     for question, rows in zip(schema.questions, tables, strict=True):
         if question.stage in ("move", "push", "turn"):
             rows = rows.where(rows.labels != UNKNOWN)
-        for index in question.types if Probe.TYPE in rows.readings else ():
-            own = rows.where(rows.readings[Probe.TYPE] == 1 << index)
+        for index in question.types if RawFeature.TYPE in rows.readings else ():
+            own = rows.where(rows.readings[RawFeature.TYPE] == 1 << index)
             if own.labels.any():
-                yield Question(question.stage, (index,)), own
-        whole = not question.types or Probe.TYPE not in rows.readings
+                yield Target(question.stage, (index,)), own
+        whole = not question.types or RawFeature.TYPE not in rows.readings
         if whole and question.stage != "ending" and rows.labels.any():
             yield question, rows
 
 
 def _is_random(tree: Tree) -> bool:
     leaves = [node for node in tree if isinstance(node, Leaf)]
-    unexplained = sum(it.cases * (1 - it.chances[0]) for it in leaves)
+    unexplained = sum(it.cases * (1 - it.probabilities[0]) for it in leaves)
     labels = {label for it in leaves for label in it.labels}
     totals = [
-        sum(it.cases * it.chances[it.labels.index(label)] for it in leaves if label in it.labels)
+        sum(
+            it.cases * it.probabilities[it.labels.index(label)]
+            for it in leaves
+            if label in it.labels
+        )
         for label in labels
     ]
     return unexplained > _FLUKES * (sum(totals) - max(totals))
@@ -133,7 +137,7 @@ def _joint(schema: Schema, first: _Target, second: _Target) -> _Target | None:
         (
             it.question.stage,
             [schema.types[index].frame for index in it.question.types[:1]],
-            {sensor.probe for sensor in it.sensors},
+            {sensor.raw for sensor in it.sensors},
             it.order,
             it.random,
         )
@@ -142,30 +146,30 @@ def _joint(schema: Schema, first: _Target, second: _Target) -> _Target | None:
     if not first.question.types or marks[0] != marks[1]:
         return None
     sensors = list(dict.fromkeys(first.sensors + second.sensors))
-    readings = {it.probe: first.rows.readings[it.probe] for it in sensors}
+    readings = {it.raw: first.rows.readings[it.raw] for it in sensors}
     rows = replace(first.rows, readings=readings).joined(second.rows)
     if _bits(rows, sensors) > _bits(first.rows, sensors) + _bits(second.rows, sensors):
         return None
-    question = Question(first.question.stage, first.question.types + second.question.types)
+    question = Target(first.question.stage, first.question.types + second.question.types)
     return first._replace(question=question, rows=rows, sensors=sensors)
 
 
-def _bits(rows: Rows, sensors: list[Sensor]) -> float:
-    values = [sensor.values(rows.readings[sensor.probe]) for sensor in sensors]
+def _bits(rows: Rows, sensors: list[Feature]) -> float:
+    values = [sensor.values(rows.readings[sensor.raw]) for sensor in sensors]
     inputs = np.array(values, np.float32).reshape(len(sensors), len(rows.labels)).T
     prices, weights = [0.0] * len(sensors), np.ones(len(rows.labels))
     table = Table(sensors, prices, inputs, rows.labels, weights, [], {})
-    return Screen(table).describe(list(range(len(sensors)))).bits
+    return FeatureSelector(table).describe(list(range(len(sensors)))).bits
 
 
 def _submodels(schema: Schema, targets: list[_Target]) -> list[int]:
     """Connect targets through an object's sensors. All read the tick, so that connects nothing."""
     sets = DisjointSet(range(len(targets)))
     for number, target in enumerate(targets):
-        probes = [sensor.probe for sensor in target.sensors if sensor.probe != Probe.TICK]
+        probes = [sensor.raw for sensor in target.sensors if sensor.raw != RawFeature.TICK]
         moves = target.question.stage in ("move", "push") or set(probes) & set(_AFTER_THE_MOVE)
         for owner in askers(schema, target.question):
-            for sensor in [*probes, *[Probe.MOVED] * bool(moves)]:
+            for sensor in [*probes, *[RawFeature.MOVED] * bool(moves)]:
                 sets.add((owner, sensor))
                 sets.merge(number, (owner, sensor))
     numbers: dict[object, int] = {}
@@ -175,7 +179,7 @@ def _submodels(schema: Schema, targets: list[_Target]) -> list[int]:
 def _described(schema: Schema, it: _Target) -> tuple[object, ...]:
     words = Vocabulary(schema, it.question, {})
     sensors = tuple(dict.fromkeys(map(words.sensor, it.sensors)))
-    past = dict.fromkeys(words.sensor(sensor) for sensor in it.sensors if sensor.probe in _HISTORY)
+    past = dict.fromkeys(words.sensor(sensor) for sensor in it.sensors if sensor.raw in _HISTORY)
     history = ", ".join([*past, *[f"order {it.order}"] * bool(it.order)])
     names = effects.subject(schema, it.question), effects.target(schema, it.question)
     return *names, sensors, history, it.random, len(it.rows.labels)

@@ -7,15 +7,15 @@ import pandas as pd
 
 from fml.models.arrays import training as readings
 from fml.models.core.table import Table
-from fml.models.custom_sensors import OwnSensors
+from fml.models.custom_sensors import CustomSensors
 from fml.models.explaining.graphs import name_of
 from fml.models.fluents import training as fluents
 from fml.models.induction.decision_tree import grow
 from fml.models.model import AnyRuntime
 from fml.models.objects.forest import Learn, Revise
-from fml.models.objects.schema import Question
-from fml.models.objects.state import Runtime
-from fml.models.objects.training import Material, prepare, train
+from fml.models.objects.schema import Target
+from fml.models.objects.state import ObjectDynamics
+from fml.models.objects.training import TrainingSet, prepare, train
 from fml.models.objects.watching import frame_of, oracle_of
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 
 class Method(NamedTuple):
     sensors: str
-    own: OwnSensors
+    own: CustomSensors
     learn: Learn
     estimator: Any  # answers in place of the trees, which still give the rules and the evidence
 
@@ -42,21 +42,21 @@ def fit_runtime(
         return readings.train(data, own, learn, estimator, progress)
     material, oracles = _material(data, sensors, own, progress), {}
 
-    def watch(question: Question, table: Table) -> None:
-        if estimator is not None and table.sensors:
+    def watch(question: Target, table: Table) -> None:
+        if estimator is not None and table.features:
             oracles[material.schema.questions.index(question)] = oracle_of(estimator, table)
 
-    return Runtime(*train(material, learn, revise, progress, watch), oracles)
+    return ObjectDynamics(*train(material, learn, revise, progress, watch), oracles)
 
 
-def tables_of(data: Dataset, sensors: str, own: OwnSensors) -> dict[str, pd.DataFrame]:
+def tables_of(data: Dataset, sensors: str, own: CustomSensors) -> dict[str, pd.DataFrame]:
     if shows_fluents(data):
         return fluents.tables_of(data)
     if sensors == "local" or not shows_objects(data):
         return readings.tables_of(data, own)
     material, tables = _material(data, sensors, own, lambda *_: None), dict[str, pd.DataFrame]()
 
-    def watch(question: Question, table: Table) -> None:
+    def watch(question: Target, table: Table) -> None:
         name = name_of(material.schema, question)
         name += f" ({len(tables)})" * (name in tables)
         tables[name] = frame_of(material.schema, question, table)
@@ -65,6 +65,6 @@ def tables_of(data: Dataset, sensors: str, own: OwnSensors) -> dict[str, pd.Data
     return tables
 
 
-def _material(data: Dataset, sensors: str, own: OwnSensors, progress: Progress) -> Material:
+def _material(data: Dataset, sensors: str, own: CustomSensors, progress: Progress) -> TrainingSet:
     data = own.as_resources(data) if own.names else data
     return prepare(data, sensors == "published", progress, own.names)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fml.models.custom import AnyGuess, AnyModel
-from fml_datasets.objects.episode import Episode
+from fml.models.custom import AnyModel, AnyModelState
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.seeds import derive_seed
 
 
 def following(
-    model: AnyModel, episode: Episode
-) -> Iterator[tuple[AnyGuess, Observation, Observation]]:
+    model: AnyModel, episode: ObjectEpisode
+) -> Iterator[tuple[AnyModelState, Observation, Observation]]:
     """Yield for each transition the model's state before it, and what was seen before and after."""
     guess = model.start(next(episode.observations()))
     for before, after in pairwise(episode.observations()):
@@ -19,7 +19,7 @@ def following(
         guess.follow(after.last_action, after)
 
 
-def samples(guess: AnyGuess, action: str, count: int, seed: int) -> Iterator[Observation]:
+def samples(guess: AnyModelState, action: str, count: int, seed: int) -> Iterator[Observation]:
     """Yield independent draws of the next observation."""
     for number in range(count):
         twin = guess.copy(seed=derive_seed(seed, number))

@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 
 from fml.models.arrays import explain as words
 from fml.models.arrays import state as readings
-from fml.models.core.state import Guess
+from fml.models.core.state import ModelState
 from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import Functions, OwnSensors, SensedState
+from fml.models.custom_sensors import CustomSensors, Functions, SensedState
 from fml.models.explaining.explanation import Explanation, explain
 from fml.models.fluents import explain as fluent_words
 from fml.models.fluents import state as fluents
-from fml.models.objects.state import Runtime
+from fml.models.objects.state import ObjectDynamics
 from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from fml.models.objects.forest import Revise
 
-AnyRuntime = Runtime | readings.Runtime | fluents.Runtime
+AnyRuntime = ObjectDynamics | readings.ArrayDynamics | fluents.FluentDynamics
 _UNTRIED: WeakKeyDictionary[Dataset, frozenset[str]] = WeakKeyDictionary()
 
 
@@ -41,7 +41,7 @@ class Model(ABC):
     def __init__(self, *, sensors: str = "staged", extra_sensors: Functions | None = None) -> None:
         """`sensors` says how objects are read; values and grids have sensors of their own."""
         self._sensors = require_choice("sensors", sensors, ("staged", "published", "local"))
-        self._own = OwnSensors(extra_sensors)
+        self._own = CustomSensors(extra_sensors)
         self.settings: dict[str, str | int] = {"sensors": sensors}
 
     def __repr__(self) -> str:
@@ -73,15 +73,15 @@ class Model(ABC):
         """
         self._fitted()
         require_transitions(data)
-        revise = self._reviser() if isinstance(self._runtime, Runtime) else None
+        revise = self._reviser() if isinstance(self._runtime, ObjectDynamics) else None
         return self._train(self.data_ + data, revise, progress)
 
     def explain(self) -> Explanation:
         """Return the game's rules in plain words, with their evidence, the most important first."""
         runtime = self._fitted()
-        if isinstance(runtime, Runtime):
+        if isinstance(runtime, ObjectDynamics):
             return explain(runtime.schema, runtime.trees)
-        if isinstance(runtime, fluents.Runtime):
+        if isinstance(runtime, fluents.FluentDynamics):
             return fluent_words.explain(runtime.schema, runtime.trees)
         return words.explain(runtime.schema, runtime.trees)
 
@@ -94,19 +94,19 @@ class Model(ABC):
 
     def start(
         self, seen: Observation, *, seed: int = 0, exploring: bool = False
-    ) -> Guess | SensedState | fluents.LearnedSeat:
+    ) -> ModelState | SensedState | fluents.LearnedSeat:
         """Return a state of this model that shows `seen`; `seed` draws its random future.
 
         For a model of values, `seen` may be a mapping from the sensors' names to their values.
         Planners keep to the training data on such a state, unless it is for `exploring`.
         """
         runtime = self._fitted()
-        if isinstance(runtime, fluents.Runtime):
+        if isinstance(runtime, fluents.FluentDynamics):
             return runtime.start(seen, seed)
         if getattr(seen, "turn", None):
             raise InputError("the model is not of a GDL game; fit one on this game's episodes")
-        guess: Guess
-        if isinstance(runtime, readings.Runtime):
+        guess: ModelState
+        if isinstance(runtime, readings.ArrayDynamics):
             guess = runtime.start(seen, seed, self.data_, exploring)
         else:
             guess = runtime.start(seen, seed, self.data_)
@@ -136,9 +136,9 @@ class Model(ABC):
         self.data_ = data
         return self
 
-    def _of_objects(self) -> Runtime:
+    def _of_objects(self) -> ObjectDynamics:
         runtime = self._fitted()
-        assert isinstance(runtime, Runtime)
+        assert isinstance(runtime, ObjectDynamics)
         return runtime
 
     def _fitted(self) -> AnyRuntime:

@@ -15,10 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fml.models.custom import AnyModel
-from fml_datasets.arrays.episode import Series
+from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.fluents.episode import Match
-from fml_datasets.objects.episode import Episode, Origin
+from fml_datasets.fluents.episode import FluentEpisode
+from fml_datasets.objects.episode import ObjectEpisode, Origin
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Turn, space_of
 from fml_engine.contract.state import Game
@@ -87,14 +87,18 @@ def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
     """
     first, start = episodes[0], world.starts[0]
     reasons: Iterator[str | None] = iter(())
-    if isinstance(first, Episode) and len(start.objects):
+    if isinstance(first, ObjectEpisode) and len(start.objects):
         reasons = _of_objects(episodes, world)
-    elif isinstance(first, Match) and start.turn and start.turn.roles == first.turns[0].roles:
+    elif (
+        isinstance(first, FluentEpisode) and start.turn and start.turn.roles == first.turns[0].roles
+    ):
         return _of_fluents(episodes, start.turn)
-    elif isinstance(first, Series) and not (start.turn or _one_environment(first.origin, world)):
-        if first.space.gauges and start.values is not None:
+    elif isinstance(first, ArrayEpisode) and not (
+        start.turn or _one_environment(first.origin, world)
+    ):
+        if first.space.sensors and start.values is not None:
             reasons = (_of_values(episodes, world, it) for it in world.starts)
-        elif not first.space.gauges and start.grid is not None:
+        elif not first.space.sensors and start.grid is not None:
             return _of_grids(episodes, world)
     reason = next(reasons, None)
     return reason if reason and all(reasons) else None
@@ -120,7 +124,7 @@ def _contrast(lost: Collection[str], new: Collection[str], what: str) -> str:
     return f"they share too few {what} ({'; '.join(filter(None, parts)):.200})"
 
 
-def _of_objects(episodes: Sequence[Episode], world: World) -> Iterator[str | None]:
+def _of_objects(episodes: Sequence[ObjectEpisode], world: World) -> Iterator[str | None]:
     """Compare types by name and category. An avatar, a floor and walls are in any game."""
     declared, shown = set[tuple[str, str]](), set[tuple[str, str]]()
     for episode in episodes:
@@ -162,7 +166,7 @@ def _scenery(seen: Observation) -> set[tuple[str, str]]:
     return {it for it in found if it[1] == "static"}
 
 
-def _of_grids(episodes: Sequence[Series], world: World) -> str | None:
+def _of_grids(episodes: Sequence[ArrayEpisode], world: World) -> str | None:
     """Compare the symbols that every start has, but for those that fill the grid and its rim."""
     grids = [it.states[0] for it in episodes], [np.asarray(it.grid) for it in world.starts]
     ours, theirs = ([set(np.unique(it).tolist()) for it in own] for own in grids)
@@ -181,11 +185,11 @@ def _of_grids(episodes: Sequence[Series], world: World) -> str | None:
     return _contrast(list(map(known.symbol, lost)), list(map(space.symbol, new)), "symbols")
 
 
-def _of_values(episodes: Sequence[Series], world: World, start: Observation) -> str | None:
+def _of_values(episodes: Sequence[ArrayEpisode], world: World, start: Observation) -> str | None:
     """Sensors with names are matched by those. Numbered ones must be alike in kind and size."""
     assert start.values is not None
     first, values = episodes[0], np.ravel(start.values)
-    ours, theirs = first.space.gauges, space_of(start).gauges
+    ours, theirs = first.space.sensors, space_of(start).sensors
     if not any(all(re.fullmatch(r"s\d+", it.name) for it in own) for own in (ours, theirs)):
         return None
     if len(ours) != len(theirs):
@@ -214,14 +218,14 @@ def _of_values(episodes: Sequence[Series], world: World, start: Observation) -> 
     return f"the game starts with values unlike any in training, such as {name} = {value:.4g}"
 
 
-def _other_actions(episode: Series, world: World, start: Observation) -> bool:
+def _other_actions(episode: ArrayEpisode, world: World, start: Observation) -> bool:
     ours, theirs = set(episode.space.actions), set(space_of(start).actions)
     return bool(
         (ours - theirs and not world.is_log) or (theirs - ours and episode.origin.policy != "log")
     )
 
 
-def _of_fluents(episodes: Sequence[Match], turn: Turn) -> str | None:
+def _of_fluents(episodes: Sequence[FluentEpisode], turn: Turn) -> str | None:
     """Most fluents and most moves must be of known relations. Any game has a `noop`."""
     turns = [it for match in episodes[:_MOST_STARTS] for it in match.turns]
     choices = [move for own in turn.legal if len(own) > 1 for move in own]

@@ -12,13 +12,13 @@ import msgspec
 
 from fml.models.arrays import schema as readings
 from fml.models.arrays.context import first_problem as readings_problem
-from fml.models.arrays.state import Runtime as ReadingsRuntime
+from fml.models.arrays.state import ArrayDynamics
 from fml.models.core.table import Tree
 from fml.models.fluents import schema as fluents
-from fml.models.fluents.state import Runtime as FluentsRuntime
+from fml.models.fluents.state import FluentDynamics
 from fml.models.model import AnyRuntime
 from fml.models.objects import schema as objects
-from fml.models.objects.state import Runtime
+from fml.models.objects.state import ObjectDynamics
 from fml.models.objects.validation import first_problem as object_problem
 from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
@@ -59,12 +59,12 @@ class _Kind(NamedTuple):
 
 
 _KINDS = {
-    objects.SENSORS: _Kind(objects.SENSORS_VERSION, objects.Schema, object_problem, Runtime),
+    objects.SENSORS: _Kind(objects.SENSORS_VERSION, objects.Schema, object_problem, ObjectDynamics),
     readings.SENSORS: _Kind(
-        readings.SENSORS_VERSION, readings.Schema, readings_problem, ReadingsRuntime
+        readings.SENSORS_VERSION, readings.Schema, readings_problem, ArrayDynamics
     ),
     fluents.SENSORS: _Kind(
-        fluents.SENSORS_VERSION, fluents.Schema, fluents.first_problem, FluentsRuntime
+        fluents.SENSORS_VERSION, fluents.Schema, fluents.first_problem, FluentDynamics
     ),
 }
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from fml.evaluation.metrics import Example
 from fml.models.following import following
 from fml.models.model import Model
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.rendering.looks import Look, Looks
 
@@ -20,7 +20,7 @@ class CloseUp(NamedTuple):
     boards: list[list[tuple[Look, Box]]]  # before, real and predicted; each from the bottom up
 
 
-def close_up(model: Model, example: Example, episode: Episode, looks: Looks) -> CloseUp:
+def close_up(model: Model, example: Example, episode: ObjectEpisode, looks: Looks) -> CloseUp:
     """Show the last tick of an episode, around the example's place or else the avatar."""
     boards = next(
         (before, after, guess.predict(after.last_action))

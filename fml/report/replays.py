@@ -13,7 +13,7 @@ from fml.models.explaining.statements import Statement
 from fml.models.following import following
 from fml.models.model import Model
 from fml.models.objects.state import LearnedState
-from fml_datasets.objects.episode import Episode, difference
+from fml_datasets.objects.episode import ObjectEpisode, difference
 from fml_engine.contract.observation import Objects, Observation, Outcome
 
 _MOST_EPISODES = 6
@@ -66,7 +66,7 @@ def choose_episodes(played: Sequence[Result]) -> list[Result]:
     return [played[index] for index in sorted(chosen)]
 
 
-def record_replay(model: Model, episode: Episode, names: Sequence[str]) -> Replay:
+def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) -> Replay:
     """Predict each tick from the true one before it. Types are numbered as in `names`."""
     numbers, snapshot = {name: number for number, name in enumerate(names)}, Encoder().snapshot
     start = next(episode.observations())

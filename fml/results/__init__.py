@@ -1,1 +1,1 @@
-"""TODO"""
+"""Stored results and their statistics."""

@@ -9,7 +9,7 @@ import msgspec
 
 from fml.agents.play import Result
 from fml.common.intervals import Estimate, proportion, retention, win_rate
-from fml.evaluation.metrics import Evaluation, ReadingsEvaluation, read_evaluation
+from fml.evaluation.metrics import ArrayEvaluation, Evaluation, read_evaluation
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
 VERSION = 2
@@ -64,7 +64,7 @@ class Summary(msgspec.Struct):
     no_true_agent: str | None = None  # why there is none
 
     def __post_init__(self) -> None:
-        if not isinstance(self.evaluation, Evaluation | ReadingsEvaluation):
+        if not isinstance(self.evaluation, Evaluation | ArrayEvaluation):
             self.evaluation = read_evaluation(self.evaluation)
 
 
@@ -109,7 +109,7 @@ def _algorithms(parts: Sequence[Result | AgentSummary]) -> dict[str, int] | None
 
 def summarise(
     played: dict[str, list[Result]],
-    evaluation: Evaluation | ReadingsEvaluation,
+    evaluation: Evaluation | ArrayEvaluation,
     no_true_agent: str | None = None,
 ) -> Summary:
     agents = {name: summarise_agent(played[name]) for name in AGENTS if name in played}

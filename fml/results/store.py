@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-import fml
 from fml.common.labels import canonical
+from fml.common.version import __version__
 from fml.experiments.plan import Key, Plan
 from fml.experiments.tasks import Played
 from fml.games.registry import named_games
@@ -107,7 +107,7 @@ class Store:
         """Commit episodes. One that is there already stays as it is, unless it had failed."""
         with self._connection as db:
             for key, it in ended:
-                db.execute(_ADD, (*key[3:], fml.__version__, *_result(it), *key[:3]))
+                db.execute(_ADD, (*key[3:], __version__, *_result(it), *key[:3]))
                 if isinstance(it, Played) and it.result.illegal_moves is not None:
                     db.execute(ILLEGAL_MOVES)
                     row = *key, it.result.illegal_moves

@@ -12,7 +12,7 @@ from typing import Any
 
 import distributed
 
-import fml
+from fml.common.version import __version__
 from fml.workers.machine import usable_cores
 from fml.workers.tasks import Failure, T, Task, pack
 from fml.workers.worker import Worker
@@ -77,7 +77,7 @@ class ClusterPool:
 
 
 def _build() -> str:
-    return f"{fml.__version__} (source {fml_code()})"
+    return f"{__version__} (source {fml_code()})"
 
 
 def _answer(future: Any, build: str) -> Any:

@@ -11,7 +11,7 @@ from fml.workers.limits import Limits
 from fml.workers.tasks import Failure, Task
 from fml.workers.worker import Worker
 from fml_engine.contract import heartbeat
-from fml_search.custom import OwnAgent
+from fml_search.custom import CustomAgent
 
 _trials: ContextVar[tuple[Worker, Limits] | None] = ContextVar("trials", default=None)
 
@@ -27,7 +27,7 @@ def tried_in_a_worker(limits: Limits) -> Iterator[None]:
             _trials.reset(token)
 
 
-def sample_of(planner: OwnAgent) -> object:
+def sample_of(planner: CustomAgent) -> object:
     """Return the user's agent, or if making it passes a limit, a value that equals no other."""
     if (trials := _trials.get()) and planner.has_constructor:
         worker, limits = trials
@@ -40,5 +40,5 @@ def sample_of(planner: OwnAgent) -> object:
 
 
 @heartbeat.watched()
-def _make(_: object, planner: OwnAgent) -> bool:
+def _make(_: object, planner: CustomAgent) -> bool:
     return planner.agent is not None

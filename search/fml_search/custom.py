@@ -23,7 +23,7 @@ _REHEARSALS = 3  # at most, since loading may use up a move before it has reache
 _rehearsed: set[tuple[str, str, type]] = set()
 
 
-class OwnAgent:
+class CustomAgent:
     """Holds an agent to the `calls` or `ms` among the options, if there are any.
 
     A class is called with the other options, and with the budget and the episode's seed if it takes
@@ -101,7 +101,7 @@ class OwnAgent:
         if (key := (self.name, repr(self.settings), type(state))) in _rehearsed:
             return
         source = self.source if self._is_factory else copy.deepcopy(self.source)
-        spare = OwnAgent(source, self._seed, self.settings)
+        spare = CustomAgent(source, self._seed, self.settings)
         for _ in range(_REHEARSALS):
             spare.reset()
             with suppress(BudgetError):

@@ -91,13 +91,13 @@ class Graph:
     def choose(self, arguments: tuple[Any, ...]) -> int:
         """Spend what is left of the move's budget. `arguments` are those of `Searcher._choose`."""
         action, mind = int(self._entry(*arguments, self._memory, *self._arrays)), self._mind
-        is_aimless = (
+        no_known_win = (
             mind.waiting or not mind.last.predicted or (mind.last.from_root and not mind.best)
         )
         if (
             mind.cannot_wait
             and self._legal
-            and (is_aimless or self._names[action] not in self._legal)
+            and (no_known_win or self._names[action] not in self._legal)
         ):
             values = {it.action: it.value for it in self.branches(self._names, 1)}
             action = self._names.index(max(self._legal, key=lambda it: values.get(it, -np.inf)))

@@ -4,7 +4,6 @@ import itertools
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml.models.core.table import Condition, Leaf, Sensor, route
+from fml.models.core.table import Condition, Feature, Leaf, route
 from fml.models.induction import rule_lists
 from fml.models.induction.association_rules import mine
 from fml.models.induction.cases import Cases
 from fml.models.induction.knowledge_base import extract, query, revise
 from fml.models.learners.registry import make_learner
+from support.paths import TESTS
 from support.tables import columns_read, likeliest, planted, table_of
 
-TESTS = [Condition(Sensor(column)) for column in range(5)]
+TESTS = [Condition(Feature(column)) for column in range(5)]
 EVERY_INPUT = np.array(list(itertools.product((0, 1), repeat=5)))
 FLAG, LEFT, RIGHT, UP, DOWN = TESTS
 WON, LOST = 1, 2
@@ -61,7 +61,7 @@ def test_a_rare_certain_effect_survives_noise_and_redundant_rules_go(learn):
     assert len(rules_of(tree)) == 3
     assert ({TESTS[0]}, [2]) in rules_of(tree)
     chancy = next(it for it in tree if isinstance(it, Leaf) and len(it.labels) == 2)
-    assert chancy.chances == pytest.approx([0.7, 0.3], abs=0.02)
+    assert chancy.probabilities == pytest.approx([0.7, 0.3], abs=0.02)
 
 
 def test_a_knowledge_base_has_a_default_an_exception_and_an_exception_to_that():
@@ -143,7 +143,7 @@ table = table_of(inputs, inputs.sum(axis=1) // 2)
 for name in ("rules", "knowledge-base", "bayes", "bayes,search=pc"):
     print(make_learner(name)._learn(table))
 """
-    folders = os.pathsep.join([str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")])
+    folders = os.pathsep.join([str(TESTS), os.environ.get("PYTHONPATH", "")])
     outputs = {
         subprocess.check_output(
             [sys.executable, "-c", script],

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fml.models.induction.feature_selection import Screen
+from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.objects.overlaps import overlaps
 from fml_engine.contract.errors import InputError
 from support.tables import table_of
@@ -18,12 +18,12 @@ def test_finds_the_sensors_of_a_noisy_rule_among_fifty(seed):
     inputs = random.integers(2, size=(3_000, 50))
     inputs[:, 7] = random.integers(-20, 20, size=3_000)
     labels = ((inputs[:, 7] > 4) & (inputs[:, 31] == 1)) ^ (random.random(3_000) < 0.05)
-    assert sorted(Screen(table_of(inputs, labels.astype(int))).choose().needed) == [7, 31]
+    assert sorted(FeatureSelector(table_of(inputs, labels.astype(int))).choose().needed) == [7, 31]
 
 
 def test_bits_are_the_entropy_left_plus_eight_a_leaf():
     inputs, labels = np.repeat([[0], [1]], 100, axis=0), np.array([3] * 100 + [5, 9] * 50)
-    screen = Screen(table_of(inputs, labels))
+    screen = FeatureSelector(table_of(inputs, labels))
     assert screen.describe([]).bits == pytest.approx(200 * 1.5 + 8)
     assert screen.describe([0]).bits == pytest.approx(100 + 16)
     assert not screen.decides([0])
@@ -32,7 +32,7 @@ def test_bits_are_the_entropy_left_plus_eight_a_leaf():
 def test_of_equal_sensors_the_first_is_taken():
     labels = np.arange(40) % 2
     table = table_of(np.stack([1 - labels, labels, labels], axis=1), labels, [[0, 1, 2]])
-    assert Screen(table).choose().needed == [0]
+    assert FeatureSelector(table).choose().needed == [0]
 
 
 def test_a_pile_of_objects_is_refused_before_it_fills_the_memory():

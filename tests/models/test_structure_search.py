@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fml.models.core.table import Condition, Sensor
+from fml.models.core.table import Condition, Feature
 from fml.models.induction import bayes_net as families
 from fml.models.induction.cases import Cases
 from support.tables import columns_read, table_of
@@ -31,14 +31,14 @@ def planted_table(rule, noise):
 @pytest.mark.parametrize("search", SEARCHES)
 def test_finds_the_planted_parents_and_no_others(search, name, noise):
     parents, rule = RULES[name]
-    cases = Cases.of(planted_table(rule, noise), [Condition(Sensor(it)) for it in range(10)])
+    cases = Cases.of(planted_table(rule, noise), [Condition(Feature(it)) for it in range(10)])
     assert getattr(families, SEARCHES[search])(cases) == parents
 
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_keeps_one_of_two_equal_parents(search):
     inputs = np.random.default_rng(0).integers(2, size=(1_000, 3))[:, [0, 1, 1, 2]]
-    cases = Cases.of(table_of(inputs, inputs[:, 1]), [Condition(Sensor(it)) for it in range(4)])
+    cases = Cases.of(table_of(inputs, inputs[:, 1]), [Condition(Feature(it)) for it in range(4)])
     assert getattr(families, SEARCHES[search])(cases) in ([1], [2])
 
 

@@ -1,1 +1,1 @@
-"""TODO"""
+"""What the tests share: small worlds, made-up data and paths."""

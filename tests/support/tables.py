@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fml.models.core.table import Sensor, Table, route
+from fml.models.core.table import Feature, Table, route
 
 
 def table_of(inputs, labels, groups=None):
     columns = range(inputs.shape[1])
     groups = groups or [[], *([column] for column in columns)]
-    sensors, prices = [Sensor(column) for column in columns], [0.0 for _ in columns]
+    sensors, prices = [Feature(column) for column in columns], [0.0 for _ in columns]
     return Table(sensors, prices, inputs.astype("f4"), labels, np.ones(len(labels)), groups, {})
 
 
@@ -17,7 +17,7 @@ def likeliest(tree, table):
 
 
 def columns_read(tree):
-    return {node.sensor.probe for node in tree if hasattr(node, "sensor")}
+    return {node.feature.raw for node in tree if hasattr(node, "feature")}
 
 
 def planted(seed=0, rows=20_000):

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from fml_datasets.arrays.episode import Series, first_flaw
+from fml_datasets.arrays.episode import ArrayEpisode, first_flaw
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.observation import OUTCOME_CODES
 from fml_engine.contract.space import Space
@@ -41,7 +41,7 @@ def schema_for(names: Sequence[str]) -> Any:
     return SCHEMA.append(_LEGAL) if _LEGAL.name in names else SCHEMA
 
 
-def table_of(episodes: Sequence[Series], first_number: int) -> Any:
+def table_of(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
     """What holds for a whole episode is in its first row; its space, only if that is new."""
     frames = np.array([len(it) + 1 for it in episodes])
     owners, firsts = np.repeat(np.arange(len(episodes)), frames), np.cumsum(frames) - frames
@@ -74,7 +74,7 @@ def table_of(episodes: Sequence[Series], first_number: int) -> Any:
     return pa.table(columns, schema=schema_for(list(columns)))
 
 
-def episodes_of(table: Any, starts: list[int]) -> list[Series]:
+def episodes_of(table: Any, starts: list[int]) -> list[ArrayEpisode]:
     """Raise `ValueError` for what no writer would have stored."""
     states = table["state"].combine_chunks()
     numbers, offsets = states.values.to_numpy(zero_copy_only=False), states.offsets.to_numpy()
@@ -88,12 +88,12 @@ def episodes_of(table: Any, starts: list[int]) -> list[Series]:
         if space is None or None in origin or outcome not in OUTCOME_CODES:
             raise ValueError("an episode lacks its description")
         own = numbers[offsets[start] : offsets[end]].reshape(end - start, -1)
-        if not space.gauges:
+        if not space.sensors:
             own = own.reshape(end - start, row["height"], row["width"]).astype(np.int32)
         played = actions[start + 1 : end], rewards[start + 1 : end]
         legal = None if bits is None or (bits[start:end] == -1).all() else bits[start:end]
         ending = outcome, bool(terminated)
-        episodes.append(Series(Origin(*origin), space, own, *played, *ending, legal))
+        episodes.append(ArrayEpisode(Origin(*origin), space, own, *played, *ending, legal))
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

@@ -1,1 +1,1 @@
-"""TODO"""
+"""Episodes of GDL games."""

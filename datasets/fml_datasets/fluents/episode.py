@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
-from fml_engine.contract.observation import Observation, Outcome, Turn
+from fml_engine.contract.observation import Kind, Observation, Outcome, Turn
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
-class Match:
+class FluentEpisode:
     """Transition `t` leads from `turns[t]` to `turns[t + 1]`, by the latter's moves."""
 
+    kind: ClassVar[Kind] = "fluents"
     origin: Origin
     turns: Sequence[Turn]
     outcome: Outcome
@@ -50,7 +52,7 @@ class Match:
             )
 
 
-class MatchRecorder:
+class FluentRecorder:
     def __init__(self, origin: Origin, first: Observation) -> None:
         self._origin, self._turns = origin, list[Turn]()
         self.add(first)
@@ -60,11 +62,11 @@ class MatchRecorder:
         self._turns.append(seen.turn)
         self._outcome = seen.outcome
 
-    def finish(self) -> Match:
-        return Match(self._origin, list(self._turns), self._outcome)
+    def finish(self) -> FluentEpisode:
+        return FluentEpisode(self._origin, list(self._turns), self._outcome)
 
 
-def first_flaw(match: Match) -> str | None:
+def first_flaw(match: FluentEpisode) -> str | None:
     roles, player = match.turns[0][:2]
     if not 0 <= player < len(roles) <= MAX_PLAYERS or len({it[:2] for it in match.turns}) > 1:
         return "the roles do not match"

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from fml_datasets.fluents.episode import Match, first_flaw
+from fml_datasets.fluents.episode import FluentEpisode, first_flaw
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.observation import OUTCOME_CODES, Turn
 
@@ -31,7 +31,7 @@ SCHEMA = pa.schema(
 )
 
 
-def table_of(episodes: Sequence[Match], first_number: int) -> Any:
+def table_of(episodes: Sequence[FluentEpisode], first_number: int) -> Any:
     rows = (
         (number, tick, *turn, match.outcome if turn.goals else None, *match.origin)
         for number, match in enumerate(episodes, first_number)
@@ -40,7 +40,7 @@ def table_of(episodes: Sequence[Match], first_number: int) -> Any:
     return pa.table(dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True)), schema=SCHEMA)
 
 
-def episodes_of(table: Any, starts: list[int]) -> list[Match]:
+def episodes_of(table: Any, starts: list[int]) -> list[FluentEpisode]:
     """Raise `ValueError` for what no writer would have stored."""
     rows = zip(*(table[name].to_pylist() for name in Turn._fields), strict=True)
     turns = msgspec.convert(list(rows), list[Turn])
@@ -51,7 +51,7 @@ def episodes_of(table: Any, starts: list[int]) -> list[Match]:
         outcome, *origin = row.values()
         if None in origin or outcome not in OUTCOME_CODES:
             raise ValueError("an episode lacks its description")
-        episodes.append(Match(Origin(*origin), turns[start:end], outcome))
+        episodes.append(FluentEpisode(Origin(*origin), turns[start:end], outcome))
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.arrays.episode import Series
+from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.logs.cells import FILL, Marks, Reader, Reals
 from fml_datasets.logs.columns import ENDINGS, Columns, Renames, assign
 from fml_datasets.logs.order import Rows, arrange
@@ -15,10 +15,10 @@ from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sheets import Sheet
 from fml_datasets.objects.episode import Origin
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_ACTIONS, Gauge, Space
+from fml_engine.contract.space import MAX_ACTIONS, Sensor, Space
 
 
-def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[Series]:
+def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]:
     columns, reader = assign(sheet.header, renames, sheet.place), Reader(sheet)
     if not len(reader.rows):
         raise InputError(f"{sheet.place}: no rows below the header; add one for each step")
@@ -65,7 +65,7 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[Series]:
         last = end - int(final[end - 1])
         own = states[start + run : last + run + 1], actions[start:last], rewards[start:last]
         if last > start and not resets[start]:
-            episodes.append(Series(origin, space, *own, None, bool(terminated[end - 1])))
+            episodes.append(ArrayEpisode(origin, space, *own, None, bool(terminated[end - 1])))
     return episodes
 
 
@@ -100,7 +100,7 @@ def _actions(reader: Reader, index: int) -> tuple[NDArray[np.int16], tuple[str, 
 
 def _sensors(
     reader: Reader, columns: Columns, sensors: list[int], rows: Rows
-) -> tuple[tuple[Gauge, ...], Reals, Reals | None]:
+) -> tuple[tuple[Sensor, ...], Reals, Reals | None]:
     partners, gauges = [columns.nexts[it] for it in sensors if it in columns.nexts], []
     if 0 < len(partners) < len(sensors):
         name = next(reader.name(it) for it in sensors if it not in columns.nexts)
@@ -114,7 +114,7 @@ def _sensors(
         for table, column in zip(both, values, strict=True):
             table[:, place] = column[rows.order]
         _require(reader, rows, index, np.isnan(both[0, :, place]))
-        gauges.append(Gauge(reader.name(index), categorical=bool(labels), labels=labels))
+        gauges.append(Sensor(reader.name(index), categorical=bool(labels), labels=labels))
     if not partners:
         return tuple(gauges), both[0], None
     lacking = np.isnan(both[1])

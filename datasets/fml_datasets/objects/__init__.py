@@ -1,1 +1,1 @@
-"""TODO"""
+"""Episodes of worlds that show objects."""

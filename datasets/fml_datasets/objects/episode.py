@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from fml_engine.contract.observation import (
     ACTIONS,
     CATEGORIES,
     OBJECT,
+    Kind,
     Objects,
     Observation,
     Outcome,
@@ -43,9 +44,10 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Episode:
+class ObjectEpisode:
     """Frame 0 is the state before play; transition `t` leads from frame `t` to frame `t + 1`."""
 
+    kind: ClassVar[Kind] = "objects"
     origin: Origin
     type_names: tuple[str, ...]
     categories: tuple[str, ...]
@@ -127,7 +129,7 @@ def join_objects(pieces: list[Objects]) -> Objects:
     return np.frombuffer(b"".join(piece.tobytes() for piece in pieces), OBJECT)
 
 
-def first_flaw(episode: Episode) -> tuple[int, str] | None:
+def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
     """Return the frame and the nature of something that no real episode has, if there is one."""
     origin, changed = episode.origin, episode.changed
     if not all(0 < length < 2**24 for length in (origin.width, origin.height, origin.block_size)):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 import numpy as np
 
-from fml_datasets.objects.episode import Episode, Frame, Origin, first_flaw, starts_of
+from fml_datasets.objects.episode import Frame, ObjectEpisode, Origin, first_flaw, starts_of
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.observation import OBJECT, Outcome
 
@@ -48,7 +48,7 @@ class _Line(msgspec.Struct):
     gone: list[Int32]
 
 
-def read_trace(path: Path) -> Episode:
+def read_trace(path: Path) -> ObjectEpisode:
     rows = [(number, row) for number, row in enumerate(_text(path).split("\n"), 1) if row.strip()]
     if len(rows) < 2:
         raise InputError(f"{path}: a trace needs a header line and a first state; record it again")
@@ -78,7 +78,7 @@ def read_trace(path: Path) -> Episode:
 
     outcome = lines[-1].outcome
     board = header.width, header.height, header.block_size
-    episode = Episode(
+    episode = ObjectEpisode(
         origin=Origin(header.game, "", header.level, header.seed, header.policy, *board),
         type_names=tuple(types),
         categories=tuple(kind.category for kind in header.types.values()),

@@ -10,20 +10,22 @@ from numpy.typing import NDArray
 from fml_engine.cards.drawing import draw_cards
 from fml_engine.cards.kernels import layout, playing, queries
 from fml_engine.cards.kernels.layout import END, FIRST_CARD, HERO, NO_TARGET, TARGETS, Side
-from fml_engine.contract.compiled.multiplayer import WAITING, Rules, copy_round
+from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
 from fml_engine.contract.multiplayer.position import Position
-from fml_engine.contract.space import Gauge, Space
+from fml_engine.contract.space import Sensor, Space
 
 if TYPE_CHECKING:
     from fml_engine.cards.game import DuelGame
 
 _FIRST_HANDS = 6, 8
 _COUNTS = "health", "mana", "hand_count", "deck_count", "board_count"
-_SPACE = Space((), tuple(Gauge(whose + name) for whose in ("", "enemy_") for name in _COUNTS))
+_SPACE = Space((), tuple(Sensor(whose + name) for whose in ("", "enemy_") for name in _COUNTS))
 
 
 class DuelPosition(Position):
-    rules = Rules(playing.play, copy_round, queries.position_hash, queries.moves, queries.goal)
+    rules = JointInterface(
+        playing.play, copy_joint, queries.position_hash, queries.moves, queries.goal
+    )
     roles, hides, estimates = ("first", "second"), True, True
     unknown: int  # after `known_to`: the player whose cards are left out
 

@@ -18,7 +18,7 @@ MAX_CELLS = 2**14
 MAX_MAGNITUDE = 1e15
 
 
-class Gauge(msgspec.Struct, frozen=True, omit_defaults=True):
+class Sensor(msgspec.Struct, frozen=True, omit_defaults=True):
     """One of the values."""
 
     name: str
@@ -37,7 +37,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
     """Without gauges, it is a grid's. Actions, gauges and labels are matched by name."""
 
     actions: tuple[str, ...]
-    gauges: tuple[Gauge, ...] = ()
+    sensors: tuple[Sensor, ...] = msgspec.field(default=(), name="gauges")
     symbols: dict[int, str] = {}  # of a grid; others are named by their numbers
     bounds: tuple[int, int] | None = None  # of a grid's numbers, where the world states them
 
@@ -55,7 +55,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
                 high=ours.high if ours.high == theirs.high else None,
                 labels=tuple(dict.fromkeys(ours.labels + theirs.labels)),
             )
-            for ours, theirs in zip(self.gauges, self._counterparts(other, True), strict=True)
+            for ours, theirs in zip(self.sensors, self._counterparts(other, True), strict=True)
         ]
         actions = tuple(dict.fromkeys(self.actions + other.actions))
         ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
@@ -64,11 +64,11 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
         """Return [..., gauges] of another space in ours. A label that we lack becomes -1."""
-        if source.gauges == self.gauges:
+        if source.sensors == self.sensors:
             return values
         theirs = self._counterparts(source, False)
-        values = values[..., [source.gauges.index(gauge) for gauge in theirs]].astype(float)
-        for column, (gauge, other) in enumerate(zip(self.gauges, theirs, strict=True)):
+        values = values[..., [source.sensors.index(gauge) for gauge in theirs]].astype(float)
+        for column, (gauge, other) in enumerate(zip(self.sensors, theirs, strict=True)):
             if gauge.labels != other.labels:
                 known = {label: number for number, label in enumerate(gauge.labels)}
                 numbers = np.array([*(known.get(it, -1) for it in other.labels), np.nan, -1])
@@ -76,10 +76,10 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
                 values[..., column] = numbers[places]
         return values
 
-    def _counterparts(self, other: "Space", exactly: bool) -> Sequence[Gauge]:
-        if bool(self.gauges) != bool(other.gauges):
+    def _counterparts(self, other: "Space", exactly: bool) -> Sequence[Sensor]:
+        if bool(self.sensors) != bool(other.sensors):
             raise InputError("one source shows a grid and the other values; give two of a kind")
-        ours, theirs = ({it.name: it for it in each.gauges} for each in (self, other))
+        ours, theirs = ({it.name: it for it in each.sensors} for each in (self, other))
         numbered = {f"s{index}" for index in range(len(ours))}
         if (
             len(ours) == len(theirs)
@@ -88,7 +88,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         ):
             pairs = ", ".join(map(" = ".join, zip(ours, theirs, strict=True)))
             warnings.warn(f"sensors are matched by their order: {pairs:.200}", stacklevel=1)
-            theirs = dict(zip(ours, other.gauges, strict=True))
+            theirs = dict(zip(ours, other.sensors, strict=True))
         for name in [*ours, *(theirs if exactly else ())]:
             if name not in ours or name not in theirs:
                 way_out = suggest(name, theirs if name in ours else ours)
@@ -102,7 +102,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def flaw(self) -> str | None:
         """Say what no real space has."""
-        names = [gauge.name for gauge in self.gauges]
+        names = [gauge.name for gauge in self.sensors]
         if not 0 < len(self.actions) <= MAX_ACTIONS:
             return f"{len(self.actions):,} actions, where fml takes 1 to {MAX_ACTIONS}"
         if len(names) > MAX_SENSORS:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.callbacks import raise_pending
-from fml_engine.contract.compiled.multiplayer import Rules, copy_round
+from fml_engine.contract.compiled.multiplayer import JointInterface, copy_joint
 from fml_engine.contract.multiplayer.fluents import FluentPosition
 from fml_engine.gdl.kernels import playing
 from fml_engine.gdl.kernels.layout import BITS, BOARD_BYTES
@@ -18,7 +18,9 @@ _PLACES = np.arange(BITS)
 
 
 class GDLPosition(FluentPosition):
-    rules = Rules(playing.play, copy_round, playing.position_hash, playing.moves, playing.goal)
+    rules = JointInterface(
+        playing.play, copy_joint, playing.position_hash, playing.moves, playing.goal
+    )
 
     def __init__(self, game: "GDLGame") -> None:
         self._wiring, self._referee = game.wiring, game.referee

@@ -181,7 +181,7 @@ class GymState:
     ) -> Observation:
         """Only an ended episode has no legal action."""
         space, _, read = self._game.translation
-        numbers, count = read(shown), len(space.gauges)
+        numbers, count = read(shown), len(space.sensors)
         sound = not count or (len(numbers) == count and abs(numbers).max() < MAX_MAGNITUDE)
         if not (sound and abs(score) < MAX_MAGNITUDE):
             raise InputError(

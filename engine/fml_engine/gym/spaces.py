@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Gauge, Space
+from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Sensor, Space
 from fml_engine.gym import minigrid
 
 _ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
@@ -122,7 +122,7 @@ def _as_cells(seen: Any) -> np.ndarray:
     return cells
 
 
-def _gauges(space: Any, name: str) -> Iterator[Gauge]:
+def _gauges(space: Any, name: str) -> Iterator[Sensor]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
         for key, part in parts:
@@ -134,7 +134,7 @@ def _gauges(space: Any, name: str) -> Iterator[Gauge]:
         for index, ends in enumerate(zip(lows, highs, strict=True)):
             own = f"s{index}" if not name else name if len(lows) == 1 else f"{name}.{index}"
             low, high = (end if abs(end) < _UNBOUNDED else None for end in ends)
-            yield Gauge(own, low, high, categorical=not isinstance(space, spaces.Box))
+            yield Sensor(own, low, high, categorical=not isinstance(space, spaces.Box))
     else:
         raise InputError(
             f"its observations hold a {type(space).__name__}; wrap it to show only Discrete, "

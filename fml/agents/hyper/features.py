@@ -99,7 +99,7 @@ def probe(root: StateLike, budget: int | None, seed: int) -> tuple[Features, int
         "probeTicksToScore": soonest(lambda seen: seen.score > first.score),
         "probeTicksToDeath": soonest(lambda seen: seen.outcome == "loss"),
         "modelLearned": learned,
-        "modelKnowsWin": not getattr(getattr(root, "header", None), "aimless", False),
+        "modelKnowsWin": not getattr(getattr(root, "header", None), "no_known_win", False),
         "modelDoubt": sum(it < _LITTLE_EVIDENCE for it in evidence) / max(1, len(evidence)),
     }
     unknown = _OF_WALKS * (calls < _FULL_PROBE)

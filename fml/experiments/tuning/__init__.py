@@ -1,1 +1,1 @@
-"""TODO"""
+"""Training a hyper-agent on a table of results."""

@@ -88,7 +88,7 @@ def _cells(seen: Observation) -> tuple[int, int]:
 
 
 def _space_of_values(seen: Observation) -> Any:
-    gauges = space_of(seen).gauges
+    gauges = space_of(seen).sensors
     low = np.array([0 if it.labels else -np.inf if it.low is None else it.low for it in gauges])
     high = np.array(
         [

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from fml_datasets.arrays.episode import Series
+from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import Episode
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, OBJECT, Observation
 from fml_engine.contract.space import MAX_CELLS, Space
@@ -40,12 +40,12 @@ def as_grids(data: Dataset) -> Dataset:
     return Dataset(_series(episode, space) for episode in data.episodes)
 
 
-def _series(episode: Episode, space: Space) -> Series:
+def _series(episode: ObjectEpisode, space: Space) -> ArrayEpisode:
     grids = np.array([grid_of(seen, space.symbols) for seen in episode.observations()])
     actions = np.array([ACTIONS.index(frame.action) for frame in episode.frames[1:]], np.int16)
     rewards = np.round(np.diff([frame.score for frame in episode.frames]), 9)
     ending = episode.outcome, episode.terminated
-    return Series(episode.origin, space, grids, actions, rewards, *ending)
+    return ArrayEpisode(episode.origin, space, grids, actions, rewards, *ending)
 
 
 def with_objects(seen: Observation, categories: dict[str, str], block: int) -> Observation:

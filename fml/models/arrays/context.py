@@ -11,7 +11,7 @@ from msgspec.structs import astuple
 
 from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.layout import INPUT, LEAF, MODEL, NODE, OPTION, Model
-from fml.models.arrays.schema import ENDING, LEGALITY, REWARD, Answer, Input, Question, Schema
+from fml.models.arrays.schema import ENDING, LEGALITY, REWARD, Answer, Input, Schema, Target
 from fml.models.arrays.support import Support
 from fml.models.core.rule_summary import is_whole
 from fml.models.core.table import Leaf, Split, Tree, is_sound
@@ -23,7 +23,7 @@ from fml_engine.contract.space import MAX_MAGNITUDE
 def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int]) -> Bytes:
     context = np.frombuffer(mmap.mmap(-1, MODEL.itemsize, access=mmap.ACCESS_COPY), np.uint8)
     model: Model = context.view(MODEL)[0]
-    model.width, model.is_grid, model.wraps = schema.width, not schema.space.gauges, schema.wraps
+    model.width, model.is_grid, model.wraps = schema.width, not schema.space.sensors, schema.wraps
     model.action_count, model.keeps_actions = len(schema.space.actions), bool(schema.categories)
     np.asarray(model.questions)["root"][: schema.width + 2 + model.action_count] = LEAF
     model.has_masks = schema.has_masks
@@ -47,11 +47,11 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
         for node in tree:
             if isinstance(node, Split):
                 nodes.append(
-                    (first + node.sensor.probe, root + node.low, root + node.high, node.threshold)
+                    (first + node.feature.raw, root + node.low, root + node.high, node.threshold)
                 )
                 continue
             nodes.append((LEAF, len(options), len(options) + len(node.labels) - 1, node.cases))
-            for label, share in zip(node.labels, accumulate(node.chances), strict=True):
+            for label, share in zip(node.labels, accumulate(node.probabilities), strict=True):
                 options.append((share, *astuple(question.answers[label])))
             options.append((1.0, *astuple(typical(question, node))))
     model.inputs[: len(inputs)] = np.array(inputs, INPUT)
@@ -74,12 +74,12 @@ def make_pessimistic(context: Bytes, support: Support) -> None:
     own.counts[: support.counts.size], model.pessimistic = support.counts.ravel(), True
 
 
-def typical(question: Question, leaf: Leaf) -> Answer:
+def typical(question: Target, leaf: Leaf) -> Answer:
     """The likeliest answer. The bins round a trend count as one, with their mean."""
     answers = [question.answers[label] for label in leaf.labels]
-    pairs = list(zip(answers, leaf.chances, strict=True))
+    pairs = list(zip(answers, leaf.probabilities, strict=True))
     share = sum(chance for answer, chance in pairs if answer.trends)
-    if share < leaf.chances[0] or not share:
+    if share < leaf.probabilities[0] or not share:
         return answers[0]
     return Answer(sum(it.amount * chance for it, chance in pairs if it.trends) / share, True, True)
 
@@ -92,9 +92,9 @@ def _limits(schema: Schema, target: int) -> tuple[float, float, bool]:
         return 0, 1, True
     if target == REWARD:
         return *schema.rewards, False
-    if not schema.space.gauges:
+    if not schema.space.sensors:
         return 0, schema.width - 1, True
-    gauge = schema.space.gauges[target]
+    gauge = schema.space.sensors[target]
     if gauge.labels:
         return -1, len(gauge.labels) - 1, True
     low = -MAX_MAGNITUDE if gauge.low is None else gauge.low
@@ -103,7 +103,7 @@ def _limits(schema: Schema, target: int) -> tuple[float, float, bool]:
 
 def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     """Compiled code trusts every index."""
-    questions, gauges = schema.questions, schema.space.gauges
+    questions, gauges = schema.questions, schema.space.sensors
     leaves = [node for tree in trees for node in tree if isinstance(node, Leaf)]
     options = sum(1 + len(it.labels) for it in leaves) + sum(len(it.answers) for it in questions)
     for name, count, limit in (
@@ -140,16 +140,16 @@ def _needs_a_grid(source: Input) -> bool:
     return source.test == layout.AROUND or layout.ROW <= source.slot < layout.BLOCKS
 
 
-def _is_sound(schema: Schema, question: Question, tree: Tree, number: int) -> bool:
+def _is_sound(schema: Schema, question: Target, tree: Tree, number: int) -> bool:
     inputs, labels = range(len(question.inputs)), range(len(question.answers))
     slots = layout.BLOCKS + 4 * schema.width + len(schema.own)
-    cells = layout.CELLS if schema.columns and not schema.space.gauges else layout.SLOTS
+    cells = layout.CELLS if schema.columns and not schema.space.sensors else layout.SLOTS
     return (
         len(inputs) <= layout.MAX_INPUTS
         and all(not slots <= it.slot < cells and math.isfinite(it.value) for it in question.inputs)
-        and not (schema.space.gauges and any(map(_needs_a_grid, question.inputs)))
+        and not (schema.space.sensors and any(map(_needs_a_grid, question.inputs)))
         and len(question.trend) <= layout.MAX_TERMS
         and all(factor in inputs for term in question.trend for factor in term.factors)
-        and is_sound(tree, lambda sensor: sensor.probe in inputs, labels)
-        and is_whole(tree, schema.accounts[number], lambda sensor: sensor.probe in inputs)
+        and is_sound(tree, lambda sensor: sensor.raw in inputs, labels)
+        and is_whole(tree, schema.accounts[number], lambda sensor: sensor.raw in inputs)
     )

@@ -26,11 +26,11 @@ from fml.models.arrays.schema import (
     STAYS,
     Answer,
     Input,
-    Question,
     Schema,
+    Target,
     Term,
 )
-from fml.models.core.rule_summary import Account, Rule
+from fml.models.core.rule_summary import Rule, RuleSummary
 from fml.models.core.table import Condition, Leaf, Tree, tests_of
 from fml.models.explaining.conditions import listed
 from fml.models.explaining.explanation import Explanation, Row, rows_of
@@ -52,8 +52,8 @@ _MOST_EFFECTS, _MOST_TERMS, _MOST_TEXTS, _MAIN_RULES = 4, 6, 6, 6
 class Words:
     is_of_legality = False
 
-    def __init__(self, schema: Schema, question: Question) -> None:
-        self._schema, self._question, self._gauges = schema, question, schema.space.gauges
+    def __init__(self, schema: Schema, question: Target) -> None:
+        self._schema, self._question, self._gauges = schema, question, schema.space.sensors
         target = question.target
         self._neighbours, self._centre = _NEIGHBOURS, "it"
         self.is_of_legality = target <= LEGALITY
@@ -120,7 +120,7 @@ class Words:
         return f"{self.sensor(source)} {verb} {self._gauges[index].word(source.value)}"
 
     def condition(self, condition: Condition) -> str:
-        source, limit = self._question.inputs[condition.sensor.probe], condition.threshold
+        source, limit = self._question.inputs[condition.feature.raw], condition.threshold
         if source.test == EQUALS:
             return self.input(source, condition.above)
         name, index = self.sensor(source), (source.slot - BLOCKS) % self._schema.width
@@ -137,13 +137,13 @@ class Words:
     def all_of(self, conditions: Sequence[Condition]) -> str:
         """Those on one sensor stand together."""
         inputs = self._question.inputs
-        ordered = sorted(conditions, key=lambda it: (inputs[it.sensor.probe].slot, not it.above))
-        groups = (list(own) for _, own in groupby(ordered, lambda it: inputs[it.sensor.probe].slot))
+        ordered = sorted(conditions, key=lambda it: (inputs[it.feature.raw].slot, not it.above))
+        groups = (list(own) for _, own in groupby(ordered, lambda it: inputs[it.feature.raw].slot))
         return " and ".join(dict.fromkeys(said for own in groups for said in self._together(own)))
 
     def _together(self, conditions: list[Condition]) -> list[str]:
         """Conditions on one sensor that leave it a single value name that value."""
-        sources = [self._question.inputs[it.sensor.probe] for it in conditions]
+        sources = [self._question.inputs[it.feature.raw] for it in conditions]
         said, first = list(map(self.condition, conditions)), sources[0]
         if self._texts(first):
             return [self._among(conditions)]
@@ -164,7 +164,7 @@ class Words:
 
     def _among(self, conditions: list[Condition]) -> str:
         """Name the texts that conditions on one text sensor allow, or else those they exclude."""
-        sources = [self._question.inputs[it.sensor.probe] for it in conditions]
+        sources = [self._question.inputs[it.feature.raw] for it in conditions]
         name, texts = self.sensor(sources[0]), self._texts(sources[0])
         codes = np.arange(len(texts))
         for source, it in zip(sources, conditions, strict=True):
@@ -242,7 +242,7 @@ def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explan
     for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
         words = kind(schema, question)
         stage = 2 if words.is_of_legality else int(question.target >= 0)
-        read = [it.sensor.probe for it in tests_of(tree)]
+        read = [it.feature.raw for it in tests_of(tree)]
         read += [factor for term in question.trend for factor in term.factors]
         graph[words.node] = list(dict.fromkeys(map(words.reading, read)))
         for place, (minor, statement, rows) in enumerate(
@@ -255,7 +255,7 @@ def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explan
 
 
 def _statements(
-    words: Words, question: Question, tree: Tree, account: Account
+    words: Words, question: Target, tree: Tree, account: RuleSummary
 ) -> Iterator[tuple[bool, Statement, list[Row]]]:
     """Each comes with whether it only corrects a trend."""
     answers, totals = question.answers, account.totals
@@ -274,12 +274,12 @@ def _statements(
 
 
 def _state(
-    words: Words, question: Question, tree: Tree, rule: Rule, totals: dict[int, float]
+    words: Words, question: Target, tree: Tree, rule: Rule, totals: dict[int, float]
 ) -> tuple[bool, Statement, list[Row]]:
     leaf = tree[rule.leaves[0]]
     assert isinstance(leaf, Leaf)
     usual, cases = typical(question, leaf), sum(rule.decided.values())
-    chances = dict(zip(leaf.labels, leaf.chances, strict=True))
+    chances = dict(zip(leaf.labels, leaf.probabilities, strict=True))
     labels = [it for it in leaf.labels if question.answers[it] != STAYS]
     if usual.trends:
         labels = [it for it in labels if question.answers[it].trends]

@@ -3,7 +3,7 @@
 import math
 
 from fml.models.arrays.compiled.layout import ACTION, BLOCKS, LOST
-from fml.models.arrays.schema import REWARD, Question, Schema, Term
+from fml.models.arrays.schema import REWARD, Schema, Target, Term
 from fml.models.core.table import Tree, tests_of
 
 _NEGLIGIBLE = 0.05  # of the rewards' spread, as the most that a term of their trend adds
@@ -15,13 +15,13 @@ def roles_of(schema: Schema, trees: list[Tree] | None) -> tuple[list[bool], list
     It matters if they do, or if the reward, the ending or legality depends on it, however
     indirectly. Without `trees`, as when an estimator answers, every sensor does.
     """
-    sensors = range(len(schema.space.gauges))
+    sensors = range(len(schema.space.sensors))
     if trees is None or not sensors:
         return [False for _ in sensors], [True for _ in sensors]
     parents: dict[int, set[int]] = {}  # the sensors that each target reads
     steered = set()
     for question, tree in zip(schema.questions, trees, strict=True):
-        places = [it.sensor.probe for it in tests_of(tree)]
+        places = [it.feature.raw for it in tests_of(tree)]
         for term in question.trend:
             places += [] if _is_negligible(schema, question, term) else term.factors
         slots = {question.inputs[it].slot for it in places}
@@ -36,7 +36,7 @@ def roles_of(schema: Schema, trees: list[Tree] | None) -> tuple[list[bool], list
     return [it in steered for it in sensors], [it in steered | bearing for it in sensors]
 
 
-def _is_negligible(schema: Schema, question: Question, term: Term) -> bool:
+def _is_negligible(schema: Schema, question: Target, term: Term) -> bool:
     inputs = [question.inputs[it] for it in term.factors]
     reach = math.prod(max(abs(it.low - it.centre), abs(it.high - it.centre)) for it in inputs)
     low, high = schema.rewards

@@ -10,7 +10,7 @@ from fml.models.arrays.compiled.layout import ACTION, CELLS, EQUALS, NOW, Array
 from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
 from fml.models.arrays.local import cell_groups, has_one_small_board
 from fml.models.arrays.questions import own_inputs, value_inputs
-from fml.models.arrays.schema import ILLEGAL, LEGAL, LEGALITY, Input, Question
+from fml.models.arrays.schema import ILLEGAL, LEGAL, LEGALITY, Input, Target
 from fml.models.arrays.targets import flattened
 from fml.models.arrays.transitions import Transitions
 
@@ -33,12 +33,12 @@ def legality_lessons(data: Transitions) -> Iterator[Lesson]:
         for action in actions:
             rows, weights = sample(illegal[:, action], MOST_ROWS)
             values = data.read(inputs, cases[rows], None if cells is None else cells[cases[rows]])
-            question = Question(LEGALITY - action, inputs, [LEGAL, ILLEGAL])
+            question = Target(LEGALITY - action, inputs, [LEGAL, ILLEGAL])
             yield Lesson(
                 question, values, illegal[rows, action], np.ones(len(rows)), weights, places
             )
 
-    if schema.space.gauges:
+    if schema.space.sensors:
         (present,) = value_inputs(schema, data.batches[0].states, NOW).groups
         yield from lessons([own_inputs(schema) + present], None)
         return

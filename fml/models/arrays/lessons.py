@@ -9,10 +9,10 @@ import pandas as pd
 from msgspec.structs import replace
 
 from fml.models.arrays.compiled.layout import Array
-from fml.models.arrays.schema import Question
-from fml.models.core.rule_summary import Account, account_for
-from fml.models.core.table import Condition, Leaf, Sensor, Split, Table, Tree, leaf_of, route
-from fml.models.induction.feature_selection import Screen
+from fml.models.arrays.schema import Target
+from fml.models.core.rule_summary import RuleSummary, account_for
+from fml.models.core.table import Condition, Feature, Leaf, Split, Table, Tree, leaf_of, route
+from fml.models.induction.feature_selection import FeatureSelector
 
 MOST_ROWS = 30_000
 _MOST_REPEATS = 300  # of one combination of inputs, as far as a learner is concerned
@@ -37,7 +37,7 @@ def sample(strata: Array, most: int, weights: Array | None = None) -> tuple[Arra
 
 @dataclass
 class Lesson:
-    question: Question
+    question: Target
     inputs: Array  # [rows, question.inputs]
     labels: Array
     counts: Array  # how often each row was seen
@@ -81,13 +81,13 @@ class Lesson:
         first, *others = ([columns[it] for it in own if it in columns] for own in self.groups)
         extra = 0.0 if self.amounts is None else _BITS_PER_BIN * (len(self.question.answers) - 2)
         return Table(
-            sensors=list(map(Sensor, used)),
-            prices=[extra + float(np.log2(max(1, len(cuts[it])))) / 2 for it in used],
+            features=list(map(Feature, used)),
+            mdl_penalties=[extra + float(np.log2(max(1, len(cuts[it])))) / 2 for it in used],
             inputs=ranks[rows].astype(np.float32),
             labels=self.labels[rows],
             weights=weights,
             groups=[first, *filter(None, others)],
-            thinning={},
+            subsample_weights={},
             extra_leaf_bits=extra,
         )
 
@@ -97,18 +97,18 @@ class Lesson:
 
     def bits(self) -> float:
         """Return the length of a short description of the labels."""
-        return Screen(self.table).choose().bits
+        return FeatureSelector(self.table).choose().bits
 
     def holds(self, condition: Condition) -> Array:
-        above = self.inputs[:, condition.sensor.probe] > condition.threshold
+        above = self.inputs[:, condition.feature.raw] > condition.threshold
         return np.asarray(above == condition.above)
 
-    def taught_to(self, learn: Callable[[Table], Tree]) -> tuple[Tree, Account]:
+    def taught_to(self, learn: Callable[[Table], Tree]) -> tuple[Tree, RuleSummary]:
         if self.varies:
             return self._adopt(learn(self.table))
         return self._adopt([Leaf([int(self.labels.max(initial=0))], [1.0], 0)])
 
-    def _adopt(self, learned: Tree) -> tuple[Tree, Account]:
+    def _adopt(self, learned: Tree) -> tuple[Tree, RuleSummary]:
         """Give a learner's tree the real thresholds, and count its cases as they really were."""
         tree: Tree = []
         for node in learned:
@@ -130,7 +130,7 @@ class Lesson:
         return tree, account
 
     def _in_units(self, condition: Condition) -> Condition:
-        cuts = self._cuts[condition.sensor.probe]
+        cuts = self._cuts[condition.feature.raw]
         return replace(condition, threshold=float(cuts[int(condition.threshold)]))
 
 

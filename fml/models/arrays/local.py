@@ -25,7 +25,7 @@ from fml.models.arrays.compiled.layout import (
 )
 from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
 from fml.models.arrays.questions import action_inputs, closing_lessons, own_inputs
-from fml.models.arrays.schema import STAYS, Answer, Input, Question, Schema
+from fml.models.arrays.schema import STAYS, Answer, Input, Schema, Target
 from fml.models.arrays.targets import Offer, flattened
 from fml.models.arrays.transitions import Transitions
 
@@ -48,7 +48,7 @@ def grid_lessons(data: Transitions) -> Iterator[Lesson]:
         own = own.iloc[rows]
         values = data.read(inputs, own.case.to_numpy(), own.cell.to_numpy())
         codes, heirs = pd.factorize(own.new.where(own.new != symbol), sort=True)
-        question = Question(int(symbol), inputs, [STAYS, *(Answer(float(it)) for it in heirs)])
+        question = Target(int(symbol), inputs, [STAYS, *(Answer(float(it)) for it in heirs)])
         yield Lesson(question, values, codes + 1, own["count"].to_numpy(float), weights, groups)
     changing = sorted({*changes.old, *changes.new})
     events, counts = (

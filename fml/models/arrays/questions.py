@@ -50,7 +50,7 @@ def closing_lessons(data: Transitions, offer: Offer) -> Iterator[Lesson]:
 def vector_lessons(data: Transitions) -> Iterator[Lesson]:
     """A whole number may read how the earlier ones change, which keeps their chances joint."""
     schema, ((_, states, starts),) = data.schema, data.batches
-    for gauge in (it for it in schema.space.gauges if len(it.labels) > MAX_LABELS):
+    for gauge in (it for it in schema.space.sensors if len(it.labels) > MAX_LABELS):
         raise InputError(
             f"together the sources have {len(gauge.labels):,} texts for {gauge.name!r}, where a "
             f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={gauge.name}"
@@ -75,14 +75,14 @@ def vector_lessons(data: Transitions) -> Iterator[Lesson]:
 def _change_inputs(schema: Schema, index: int, later: Offer) -> list[Input]:
     """Texts have no difference, so one reads whether it stays, and what it becomes."""
     change, after = (slot_of(block, schema.width, index) for block in (CHANGE, NEXT))
-    if not schema.space.gauges[index].labels:
+    if not schema.space.sensors[index].labels:
         return [Input(change)] if schema.whole[index] else []
     return [Input(change, EQUALS, 0.0), *(it for it in later.groups[0] if it.slot == after)]
 
 
 def value_inputs(schema: Schema, states: Array, block: int) -> Offer:
     plain, amounts, indicators = list[Input](), list[Input](), list[Input]()
-    for index, gauge in enumerate(schema.space.gauges):
+    for index, gauge in enumerate(schema.space.sensors):
         slot, column = slot_of(block, schema.width, index), states[:, index]
         values = pd.unique(column[~np.isnan(column)]) if schema.whole[index] else []
         few = 2 - bool(gauge.labels) < len(values) <= (_FEW_LABELS if gauge.labels else _FEW_VALUES)

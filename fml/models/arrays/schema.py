@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from fml.models.arrays.compiled.layout import HINGE, MAX_FACTORS, PLAIN, SLOTS
-from fml.models.core.rule_summary import Account
+from fml.models.core.rule_summary import RuleSummary
 from fml.models.core.table import Amount, Count, Int32
 from fml_engine.contract.space import MAX_MAGNITUDE, Space
 
@@ -40,7 +40,7 @@ class Term(msgspec.Struct, array_like=True):
     factors: Annotated[list[Count], msgspec.Meta(max_length=MAX_FACTORS)]  # inputs
 
 
-class Question(msgspec.Struct):
+class Target(msgspec.Struct):
     """A tree's sensors are places in `inputs`, and its labels are places in `answers`."""
 
     target: Int32  # a sensor, a symbol, `ENDING`, `REWARD`, or an action's legality
@@ -57,8 +57,8 @@ class Schema(msgspec.Struct):
     wraps: bool = False
     categories: dict[str, str] | None = None  # of the types, if the cells stand for objects
     own: list[str] = []  # the user's sensors
-    questions: list[Question] = []
-    accounts: list[Account] = []
+    questions: list[Target] = []
+    accounts: list[RuleSummary] = []
     rewards: tuple[float, float] = -MAX_MAGNITUDE, MAX_MAGNITUDE  # the least and the most
     barred: list[Count] = []  # actions that were illegal somewhere, and never played there
     anchors: list[Count] = []  # places in `symbols`; a board has one, round which legality is read
@@ -70,4 +70,4 @@ class Schema(msgspec.Struct):
 
     @property
     def width(self) -> int:
-        return len(self.space.gauges or self.symbols)
+        return len(self.space.sensors or self.symbols)

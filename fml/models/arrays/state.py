@@ -16,7 +16,7 @@ from fml.models.arrays.compiled.step import describe, list_actions, position_has
 from fml.models.arrays.context import build_context, first_problem, make_pessimistic
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
-from fml.models.core.state import Guess
+from fml.models.core.state import ModelState
 from fml.models.core.table import Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, register
@@ -32,7 +32,7 @@ from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
 _SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
 
 
-class Runtime:
+class ArrayDynamics:
     """A fitted model of values or of a grid, ready to play."""
 
     def __init__(
@@ -59,18 +59,18 @@ class Runtime:
     def start(
         self, seen: Observation | Mapping[str, Any], seed: int, data: Dataset, exploring: bool
     ) -> "ReadingsState":
-        if isinstance(seen, Mapping) and self.schema.space.gauges:
+        if isinstance(seen, Mapping) and self.schema.space.sensors:
             seen = observation_of(seen, self.schema.space)
         return ReadingsState(self, seen, seed, data, exploring)  # type: ignore[arg-type]
 
 
 def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
     """Names match in any letter case, and numbers may be text."""
-    gauges = {gauge.name.casefold(): gauge for gauge in space.gauges}
+    gauges = {gauge.name.casefold(): gauge for gauge in space.sensors}
     given = {str(name).casefold(): value for name, value in sensors.items()}
     for name in sensors:
         if str(name).casefold() not in gauges:
-            names = (gauge.name for gauge in space.gauges)
+            names = (gauge.name for gauge in space.sensors)
             raise InputError(f"the model has no sensor {name!r}; {suggest(name, names)}")
     values = []
     for key, gauge in gauges.items():
@@ -91,12 +91,12 @@ def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
     return Observation(values=np.array(values, float), actions=(), space=space)
 
 
-class ReadingsState(Guess):
+class ReadingsState(ModelState):
     interface = Interface(step, copy_used, position_hash, describe)
     shows_objects = False
 
     def __init__(
-        self, runtime: Runtime, seen: Observation, seed: int, data: Dataset, exploring: bool
+        self, runtime: ArrayDynamics, seen: Observation, seed: int, data: Dataset, exploring: bool
     ) -> None:
         self._data, self._exploring = data, exploring
         self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
@@ -132,7 +132,7 @@ class ReadingsState(Guess):
     def outside(self) -> dict[str, float]:
         """Return the sensors that are outside the training data, and the nearest value in it."""
         found = outside(self._runtime.pessimism(self._data)[0], self._numbers)
-        return {self._space.gauges[sensor].name: value for sensor, value in found.items()}
+        return {self._space.sensors[sensor].name: value for sensor, value in found.items()}
 
     def for_planning(self) -> Self:
         if self._categories:
@@ -164,7 +164,7 @@ class ReadingsState(Guess):
     def observe(self, hidden: bool = False) -> Observation:
         world, numbers, names = world_of(self.buffer), self._numbers, self.action_names
         header, grid = world.header, None
-        if not self._space.gauges:
+        if not self._space.sensors:
             grid = self._symbols[numbers.astype(int)].reshape(world.rows, world.columns)
         seen = Observation(
             tick=int(header.tick),
@@ -192,11 +192,11 @@ class ReadingsState(Guess):
     def _read(self, seen: Observation) -> Array:
         require_kind("seen", seen, Observation, "what state.observe() returns")
         self._block = seen.block_size
-        if self._space.gauges:
+        if self._space.sensors:
             if seen.values is None:
                 raise InputError("the model was fitted on values, and this world shows none")
             source, values = space_of(seen), np.ravel(np.asarray(seen.values, float))
-            if len(values) != len(source.gauges) or not abs(values).max() < MAX_MAGNITUDE:
+            if len(values) != len(source.sensors) or not abs(values).max() < MAX_MAGNITUDE:
                 raise InputError(f"the values are {values!r:.80}; give each sensor a finite one")
             return values if source is self._space else self._space.converted(values, source)
         if seen.grid is None and self._categories and len(seen.objects):

@@ -16,7 +16,7 @@ from fml.models.arrays.influence import roles_of
 from fml.models.arrays.schema import Schema
 from fml.models.core.table import Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.space import Gauge
+from fml_engine.contract.space import Sensor
 
 _FEW_VALUES = 16  # each of so many gets a bin of its own
 _CASES_PER_ACTION = 8  # in a bin of several values; an even policy then misses one with p < e^-8
@@ -47,14 +47,14 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         [np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)]
     )
     states = np.zeros((len(actions), 0))
-    if space.gauges:
+    if space.sensors:
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
     nodes, leaves = _policy_tree(states, actions, action_count)
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
     for place in np.flatnonzero(nodes["input"] != LEAF)[::-1]:  # children come after their parent
         counts[0][place] = counts[0][nodes["low"][place]] + counts[0][nodes["high"][place]]
     steered, matters = roles_of(schema, trees)
-    for sensor, (gauge, column) in enumerate(zip(space.gauges, states.T, strict=True)):
+    for sensor, (gauge, column) in enumerate(zip(space.sensors, states.T, strict=True)):
         own, groups, are_quantiles = _bins(gauge, column, action_count)
         counts.append(_tally(groups, actions, groups.max() + 1, action_count))
         if are_quantiles:
@@ -103,7 +103,7 @@ def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Ar
     return pairs.reshape(row_count, action_count)
 
 
-def _bins(gauge: Gauge, column: Array, action_count: int) -> tuple[Array, Array, bool]:
+def _bins(gauge: Sensor, column: Array, action_count: int) -> tuple[Array, Array, bool]:
     """Return the bins, each case's row of counts, and whether the rows are quantiles.
 
     A gap in the data parts two bins of a row.

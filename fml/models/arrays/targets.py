@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fml.models.arrays.compiled.layout import ACTION, MARGIN, PLAIN, Array
 from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
-from fml.models.arrays.schema import REWARD, STAYS, Answer, Input, Question
+from fml.models.arrays.schema import REWARD, STAYS, Answer, Input, Target
 from fml.models.arrays.transitions import Transitions
 from fml.models.arrays.trends import (
     fit_hinges,
@@ -43,7 +43,7 @@ def label_lesson(
     rows, weights = sample(labels, MOST_ROWS)
     inputs, groups = flattened(offer.groups)
     values = data.read(inputs, cases[rows])
-    question = Question(target, inputs, answers)
+    question = Target(target, inputs, answers)
     return Lesson(question, values, labels[rows], np.ones(len(rows)), weights, groups)
 
 
@@ -58,7 +58,7 @@ def number_lesson(
     data: Transitions, target: int, offer: Offer, cases: Array, old: Array, new: Array
 ) -> Lesson:
     """For a sensor or, with `old` all zeros, the reward."""
-    gauge = data.schema.space.gauges[target] if target >= 0 else None
+    gauge = data.schema.space.sensors[target] if target >= 0 else None
     most = _MOST_CATEGORIES if gauge and gauge.categorical else _MOST_WHOLE
     if not np.array_equal(new, np.rint(new)):
         most = min(_MOST_REAL, max(1, len(new) // _CASES_PER_REAL))

@@ -12,22 +12,22 @@ from fml.models.arrays.legality import legality_lessons
 from fml.models.arrays.lessons import MOST_ROWS, Lesson
 from fml.models.arrays.local import grid_lessons
 from fml.models.arrays.questions import vector_lessons
-from fml.models.arrays.state import Runtime
+from fml.models.arrays.state import ArrayDynamics
 from fml.models.arrays.transitions import Transitions
-from fml.models.core.estimators import Oracle
+from fml.models.core.estimators import EstimatorAdapter
 from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import OwnSensors
+from fml.models.custom_sensors import CustomSensors
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 
 
 def train(
     data: Dataset,
-    own: OwnSensors,
+    own: CustomSensors,
     learn: Callable[[Table], Tree],
     estimator: Any,
     progress: Callable[[int, int], None],
-) -> Runtime:
+) -> ArrayDynamics:
     transitions = Transitions(data, own)
     schema, trees, oracles = transitions.schema, [], {}
     # Far from the data a trend promises any reward, and a planner would go just there.
@@ -42,10 +42,10 @@ def train(
         trees.append(tree)
         progress(len(trees), most)
     progress(len(trees), len(trees))
-    return Runtime(schema, trees, oracles)
+    return ArrayDynamics(schema, trees, oracles)
 
 
-def tables_of(data: Dataset, own: OwnSensors) -> dict[str, pd.DataFrame]:
+def tables_of(data: Dataset, own: CustomSensors) -> dict[str, pd.DataFrame]:
     transitions, tables = Transitions(data, own), {}
     for lesson in _lessons(transitions):
         words = Words(transitions.schema, lesson.question)
@@ -60,7 +60,7 @@ def tables_of(data: Dataset, own: OwnSensors) -> dict[str, pd.DataFrame]:
 
 
 def _lessons(data: Transitions) -> Iterator[Lesson]:
-    if not data.schema.space.gauges:
+    if not data.schema.space.sensors:
         return chain(grid_lessons(data), legality_lessons(data))
     ((_, states, starts),) = data.batches
     if np.isnan(states[starts + 1, 0]).all():
@@ -70,11 +70,11 @@ def _lessons(data: Transitions) -> Iterator[Lesson]:
     return chain(vector_lessons(data), legality_lessons(data))
 
 
-def _oracle(estimator: Any, lesson: Lesson) -> Oracle:
+def _oracle(estimator: Any, lesson: Lesson) -> EstimatorAdapter:
     """Not every estimator takes weights, so rows are repeated, and chances corrected after."""
     repeats = np.ceil(lesson.counts * min(1.0, MOST_ROWS / lesson.counts.sum())).astype(int)
     real, shown = (np.bincount(lesson.labels, it) for it in (lesson.weights, repeats))
     thinning = dict(enumerate(real / np.maximum(shown, 1)))
     rows = np.repeat(np.arange(len(repeats)), repeats)
     amounts = None if lesson.amounts is None else lesson.amounts[rows]
-    return Oracle(estimator, lesson.inputs[rows], lesson.labels[rows], thinning, amounts)
+    return EstimatorAdapter(estimator, lesson.inputs[rows], lesson.labels[rows], thinning, amounts)

@@ -13,8 +13,8 @@ from fml.models.arrays.cells import as_grids
 from fml.models.arrays.compiled.inputs import read_cases
 from fml.models.arrays.compiled.layout import ENDS, INPUT, IS_LOST, IS_WON, MAX_WIDTH, SLOTS, Array
 from fml.models.arrays.schema import Input, Schema
-from fml.models.custom_sensors import OwnSensors
-from fml_datasets.arrays.episode import Series, joint_space
+from fml.models.custom_sensors import CustomSensors
+from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset, shows_objects, visible_types
 from fml_engine.contract.errors import InputError
 
@@ -30,7 +30,7 @@ class Batch(NamedTuple):
     starts: Array  # each transition's place in `states`; its result is in the next
 
 
-def _legal_bits(episode: Series, numbers: Array) -> Array:
+def _legal_bits(episode: ArrayEpisode, numbers: Array) -> Array:
     """Return the legal actions before each transition, as bits at the actions' joint `numbers`.
 
     All are set where none were listed.
@@ -42,16 +42,16 @@ def _legal_bits(episode: Series, numbers: Array) -> Array:
 
 
 class Transitions:
-    def __init__(self, data: Dataset, own: OwnSensors) -> None:
+    def __init__(self, data: Dataset, own: CustomSensors) -> None:
         source = data
         data = as_grids(data) if shows_objects(data) else data
         self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
-        if taken := set(own.names) & {gauge.name for gauge in schema.space.gauges}:
+        if taken := set(own.names) & {gauge.name for gauge in schema.space.sensors}:
             raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
         schema.categories = visible_types(source) if shows_objects(source) else None
         by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, episode in enumerate(data.episodes):
-            by_shape[() if schema.space.gauges else episode.states.shape[1:]].append(number)
+            by_shape[() if schema.space.sensors else episode.states.shape[1:]].append(number)
         self.batches, count = [], 0
         for numbers in by_shape.values():
             self.batches.append(self._batch([data.episodes[it] for it in numbers], count))
@@ -64,13 +64,13 @@ class Transitions:
             self.own[:] = [
                 own(seen) for it in played for seen in islice(it.observations(), len(it))
             ]
-        if not schema.space.gauges:
+        if not schema.space.sensors:
             self._number_symbols()
 
     def __len__(self) -> int:
         return len(self.actions)
 
-    def _batch(self, episodes: Sequence[Series], first: int) -> Batch:
+    def _batch(self, episodes: Sequence[ArrayEpisode], first: int) -> Batch:
         space, lengths = self.schema.space, [len(it) for it in episodes]
         states = [
             it.states if it.space is space else space.converted(it.states, it.space)
@@ -79,7 +79,7 @@ class Transitions:
         starts = np.arange(sum(lengths)) + np.repeat(np.arange(len(episodes)), lengths)
         return Batch(first, np.concatenate(states), starts)
 
-    def _gather(self, episodes: Sequence[Series]) -> None:
+    def _gather(self, episodes: Sequence[ArrayEpisode]) -> None:
         names = self.schema.space.actions
         sources = {it.space.actions for it in episodes}
         numbers = {own: np.array(list(map(names.index, own))) for own in sources}

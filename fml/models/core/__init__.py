@@ -1,1 +1,1 @@
-"""TODO"""
+"""What the models of all kinds of observation share."""

@@ -15,7 +15,7 @@ _REMEMBERED = 2**16  # rows
 _DRAWS = 2**24
 
 
-class Oracle:
+class EstimatorAdapter:
     """A regressor predicts `amounts` if there are any, and else each label's share."""
 
     def __init__(

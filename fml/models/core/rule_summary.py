@@ -11,11 +11,11 @@ from fml.models.core.table import (
     Amount,
     Condition,
     Count,
+    Feature,
     Holds,
     Int32,
     Integers,
     Leaf,
-    Sensor,
     Share,
     Split,
     Tree,
@@ -32,7 +32,7 @@ class Rule(msgspec.Struct, array_like=True):
     decided: Tally  # where the conditions held, and no exception did
 
 
-class Account(msgspec.Struct):
+class RuleSummary(msgspec.Struct):
     rules: list[Rule]
     totals: Tally
     shares: list[Share]  # of the cases that pass each of the tree's tests
@@ -45,7 +45,7 @@ def account_for(
     labels: Integers,
     thinning: Mapping[int, float],
     seen: dict[int, int],
-) -> Account:
+) -> RuleSummary:
     """Sets of cases are the bits of Python's integers here."""
     everything = (1 << len(labels)) - 1
     by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
@@ -104,10 +104,10 @@ def account_for(
     shares = [
         min(1.0, sum(tally(passing(it)).values()) / (sum(totals.values()) or 1)) for it in tests
     ]
-    return Account([rule for *_, rule in kept], totals, shares, seen)
+    return RuleSummary([rule for *_, rule in kept], totals, shares, seen)
 
 
-def is_whole(tree: Tree, account: Account, is_known: Callable[[Sensor], bool]) -> bool:
+def is_whole(tree: Tree, account: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
     """Each leaf has one rule, and all conditions can be put in words."""
     leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
     premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]
@@ -115,7 +115,7 @@ def is_whole(tree: Tree, account: Account, is_known: Callable[[Sensor], bool]) -
     return (
         sorted(leaf for rule in account.rules for leaf in rule.leaves) == list(leaves)
         and all(rule.leaves for rule in account.rules)
-        and all(is_known(it.sensor) for premise in premises for it in premise)
+        and all(is_known(it.feature) for premise in premises for it in premise)
         and len(account.shares) == len(tests_of(tree))
         and not leaves[len(tree) - 1].premise
     )

@@ -8,7 +8,7 @@ from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import State
 
 
-class Guess(State):
+class ModelState(State):
     """A position as a model imagines it. `step` samples the next one."""
 
     untried: frozenset[str] = frozenset()

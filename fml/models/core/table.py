@@ -15,10 +15,10 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 Integers = NDArray[np.int64]
 
 
-class Sensor(msgspec.Struct, frozen=True, array_like=True):
+class Feature(msgspec.Struct, frozen=True, array_like=True):
     """A probe's reading, whether it has any of `bits`, or the ticks since a clock struck."""
 
-    probe: Count
+    raw: Count
     bits: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
     modulus: Count = 0
     phase: Count = 0
@@ -30,12 +30,12 @@ class Sensor(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Condition(msgspec.Struct, frozen=True, array_like=True):
-    sensor: Sensor
+    feature: Feature
     threshold: float = 0.5
     above: bool = True
 
     def __invert__(self) -> "Condition":
-        return Condition(self.sensor, self.threshold, not self.above)
+        return Condition(self.feature, self.threshold, not self.above)
 
     @property
     def test(self) -> "Condition":
@@ -51,36 +51,38 @@ Holds = Callable[[Condition], NDArray[np.bool_]]
 class Table:
     """The cases of one question."""
 
-    sensors: list[Sensor]
-    prices: list[float]  # bits to state a test on each: a threshold or a phase may fit by chance
+    features: list[Feature]
+    mdl_penalties: list[
+        float
+    ]  # bits to state a test on each: a threshold or a phase may fit by chance
     inputs: NDArray[np.float32]  # [cases, sensors], small whole numbers
     labels: Integers
     weights: NDArray[np.float64]  # how much each case matters; leaves count it once all the same
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay
-    thinning: dict[int, float]  # by label: how many real cases each row stands for
+    subsample_weights: dict[int, float]  # by label: how many real cases each row stands for
     extra_leaf_bits: float = 0.0  # where a leaf has many chances to state
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:
-        values = self.inputs[:, self.sensors.index(condition.sensor)]
+        values = self.inputs[:, self.features.index(condition.feature)]
         return np.asarray((values > condition.threshold) == condition.above)
 
 
 class Split(msgspec.Struct, tag=True, array_like=True):
     """Go to node `low` if the sensor is at most `threshold`, else to `high`. Both come later."""
 
-    sensor: Sensor
+    feature: Feature
     threshold: float
     low: Count
     high: Count
 
     @property
     def test(self) -> Condition:
-        return Condition(self.sensor, self.threshold)
+        return Condition(self.feature, self.threshold)
 
 
 class Leaf(msgspec.Struct, tag=True, array_like=True):
     labels: list[Int32]  # the likeliest first
-    chances: list[Share]
+    probabilities: list[Share]
     cases: Amount
     premise: list[Condition] | None = None  # in a list of rules, whose leaves are in its order
 
@@ -113,15 +115,15 @@ def route(tree: Tree, holds: Holds, count: int) -> Integers:
     return places
 
 
-def is_sound(tree: Tree, is_known: Callable[[Sensor], bool], labels: range) -> bool:
+def is_sound(tree: Tree, is_known: Callable[[Feature], bool], labels: range) -> bool:
     """Would a walk through it stay within bounds?"""
     for index, node in enumerate(tree):
         if isinstance(node, Split):
-            sound = is_known(node.sensor)
+            sound = is_known(node.feature)
             sound &= index < node.low < len(tree) and index < node.high < len(tree)
         else:
-            sound = 0 < len(node.labels) == len(node.chances)
-            sound &= abs(sum(node.chances) - 1) < 1e-6
+            sound = 0 < len(node.labels) == len(node.probabilities)
+            sound &= abs(sum(node.probabilities) - 1) < 1e-6
             sound &= all(label in labels for label in node.labels)
         if not sound:
             return False

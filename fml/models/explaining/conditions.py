@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from fml.models.core.table import Condition, Sensor
-from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, Probe, Turn
-from fml.models.objects.schema import DIRECTION_BITS, Question, Schema
+from fml.models.core.table import Condition, Feature
+from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, RawFeature, Turn
+from fml.models.objects.schema import DIRECTION_BITS, Schema, Target
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
 WAYS = {
@@ -24,50 +24,54 @@ _POSITIONS = ("x", "y", "column", "row")
 
 # For each probe: its name, and for a set of things, the words if it has one and if it has none.
 _SETS = {
-    Probe.TYPE: ("type", "{it} is {0}", "{it} is not {0}"),
-    Probe.ACTION: ("action", "the action is {0}", "the action is not {0}"),
-    Probe.HEADING: ("heading", "{it} heads {0}", "{it} does not head {0}"),
-    Probe.FACING: ("facing", "{it} faces {0}", "{it} does not face {0}"),
-    Probe.MOVED: ("this move", "{it} has just gone {0}", "{it} has not just gone {0}"),
-    Probe.LAST_MOVE: ("last move", "{it} last went {0}", "{it} did not last go {0}"),
-    Probe.HERE: ("what is under it", "{it} is on {0}", "{it} is not on {0}"),
-    Probe.NEIGHBOURS: ("what is {side}", "{0} is {side}", "no {0} is {side}"),
-    Probe.BEYOND: ("what is beyond", "{0} is beyond it", "the cell beyond is free of {0}"),
-    Probe.BEYOND_ROW: ("what is past the row", "{0} is past the row", "no {0} is past the row"),
-    Probe.TOWARD: ("way to {target}", "{target} lies {0}", "{target} does not lie {0}"),
-    Probe.TOUCHING: ("what it touches", "{it} touches {0}", "{it} does not touch {0}"),
-    Probe.BUMPED: ("bumps", "{it} is hit by {0}", "{it} is not hit by {0}"),
-    Probe.REACHED: (
+    RawFeature.TYPE: ("type", "{it} is {0}", "{it} is not {0}"),
+    RawFeature.ACTION: ("action", "the action is {0}", "the action is not {0}"),
+    RawFeature.HEADING: ("heading", "{it} heads {0}", "{it} does not head {0}"),
+    RawFeature.FACING: ("facing", "{it} faces {0}", "{it} does not face {0}"),
+    RawFeature.MOVED: ("this move", "{it} has just gone {0}", "{it} has not just gone {0}"),
+    RawFeature.LAST_MOVE: ("last move", "{it} last went {0}", "{it} did not last go {0}"),
+    RawFeature.HERE: ("what is under it", "{it} is on {0}", "{it} is not on {0}"),
+    RawFeature.NEIGHBOURS: ("what is {side}", "{0} is {side}", "no {0} is {side}"),
+    RawFeature.BEYOND: ("what is beyond", "{0} is beyond it", "the cell beyond is free of {0}"),
+    RawFeature.BEYOND_ROW: (
+        "what is past the row",
+        "{0} is past the row",
+        "no {0} is past the row",
+    ),
+    RawFeature.TOWARD: ("way to {target}", "{target} lies {0}", "{target} does not lie {0}"),
+    RawFeature.TOUCHING: ("what it touches", "{it} touches {0}", "{it} does not touch {0}"),
+    RawFeature.BUMPED: ("bumps", "{it} is hit by {0}", "{it} is not hit by {0}"),
+    RawFeature.REACHED: (
         "what the avatar reaches",
         "the avatar or what it pushes reaches {0}",
         "the avatar and what it pushes reach no {0}",
     ),
-    Probe.AVATAR_TYPE: ("avatar's type", "the avatar is {0}", "the avatar is not {0}"),
-    Probe.PRESENT: ("what is on the board", "{0} is on the board", "no {0} is on the board"),
-    Probe.GONE: ("what went", "{0} has just gone", "no {0} has just gone"),
-    Probe.BORN: ("what appeared", "{0} has just appeared", "no {0} has just appeared"),
-    Probe.EMPTIED: ("what ran out", "the last {0} goes", "the last {0} does not go"),
-    Probe.EMPTIED_CATEGORY: ("what ran out", "the last {0} goes", "the last {0} does not go"),
-    Probe.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
-    Probe.STRUCK: (
+    RawFeature.AVATAR_TYPE: ("avatar's type", "the avatar is {0}", "the avatar is not {0}"),
+    RawFeature.PRESENT: ("what is on the board", "{0} is on the board", "no {0} is on the board"),
+    RawFeature.GONE: ("what went", "{0} has just gone", "no {0} has just gone"),
+    RawFeature.BORN: ("what appeared", "{0} has just appeared", "no {0} has just appeared"),
+    RawFeature.EMPTIED: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    RawFeature.EMPTIED_CATEGORY: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    RawFeature.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
+    RawFeature.STRUCK: (
         "what shots and pushes hit",
         "a shot or push involves {0}",
         "no shot or push involves {0}",
     ),
-    Probe.BLOCKED: ("what stops it", "{it} is stopped by {0}", "{it} is not stopped by {0}"),
+    RawFeature.BLOCKED: ("what stops it", "{it} is stopped by {0}", "{it} is not stopped by {0}"),
 }
 _AVATAR_BUMPS = "bumps", "{it} bumps into {0}", "{it} does not bump into {0}"
 _PUSHED = "what is pushed", "it is, or is on, {0}", "it is not, and is not on, {0}"
 _NUMBERS = {
-    Probe.IDLE: "the time since {its} last move",
-    Probe.RUN: "{its} count of like moves in a row",
-    Probe.AGE: "{its} age",
-    Probe.TICK: "the tick",
-    Probe.STOCK: "the {stock} held",
-    Probe.BORN_SO_FAR: "the number of {target} so far",
-    Probe.COUNT: "the number of {target}",
-    Probe.POSITION: "{its} {position}",
-    Probe.OFFSET: "the avatar's offset in {position}",
+    RawFeature.IDLE: "the time since {its} last move",
+    RawFeature.RUN: "{its} count of like moves in a row",
+    RawFeature.AGE: "{its} age",
+    RawFeature.TICK: "the tick",
+    RawFeature.STOCK: "the {stock} held",
+    RawFeature.BORN_SO_FAR: "the number of {target} so far",
+    RawFeature.COUNT: "the number of {target}",
+    RawFeature.POSITION: "{its} {position}",
+    RawFeature.OFFSET: "the avatar's offset in {position}",
 }
 
 
@@ -80,20 +84,20 @@ def members(mask: int, names: Sequence[str]) -> list[str]:
     return [name for index, name in enumerate(names) if mask >> index & 1]
 
 
-def askers(schema: Schema, question: Question) -> tuple[int, ...]:
+def askers(schema: Schema, question: Target) -> tuple[int, ...]:
     """Return the types from whose place a question's sensors are read."""
     if question.stage == "birth" and schema.births[question.subject].parent >= 0:
         return (schema.births[question.subject].parent,)
     return question.types or schema.having("avatar")
 
 
-def ways_of(schema: Schema, question: Question) -> tuple[str, ...]:
+def ways_of(schema: Schema, question: Target) -> tuple[str, ...]:
     """For NPCs that only ever head left or right, sideways is down or up."""
     types = askers(schema, question)
     kinds = [schema.types[index] for index in types]
     frame = kinds[0].frame if kinds else Frame.ABSOLUTE
     accounts = dict(zip(schema.questions, schema.accounts, strict=False))
-    turns = accounts[turn].totals if (turn := Question("turn", types)) in accounts else {}
+    turns = accounts[turn].totals if (turn := Target("turn", types)) in accounts else {}
     level = all(it.category == "npc" and it.heading[0] and not it.heading[1] for it in kinds)
     if frame == Frame.HEADING and level and set(turns) <= {Turn.KEEP, Turn.REVERSE}:
         return *WAYS[frame][:2], "down", "up"
@@ -103,67 +107,73 @@ def ways_of(schema: Schema, question: Question) -> tuple[str, ...]:
 class Vocabulary:
     """Words for the sensors of one question. `seen` keeps out what a probe never read."""
 
-    def __init__(self, schema: Schema, question: Question, seen: dict[int, int]) -> None:
+    def __init__(self, schema: Schema, question: Target, seen: dict[int, int]) -> None:
         self._schema, self._question, self._seen = schema, question, seen
         self._names = [kind.name for kind in schema.types]
         first = next((schema.types[index] for index in askers(schema, question)), None)
         self._frame = first.frame if first else Frame.ABSOLUTE
         self._is_avatar = not first or first.role == "avatar"
 
-    def sensor(self, sensor: Sensor) -> str:
-        probe = sensor.probe & 255
-        name = _NUMBERS[Probe(probe)] if probe in _NUMBERS else self._phrases(sensor)[0]
+    def sensor(self, sensor: Feature) -> str:
+        probe = sensor.raw & 255
+        name = _NUMBERS[RawFeature(probe)] if probe in _NUMBERS else self._phrases(sensor)[0]
         return name.format(**self._fields(sensor)).removeprefix("the ").removeprefix("its ")
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
         """Denials of one probe are said together."""
         denied: dict[int, int] = {}
         for it in conditions:
-            if it.sensor.bits and not it.above:
-                denied[it.sensor.probe] = denied.get(it.sensor.probe, 0) | it.sensor.bits
+            if it.feature.bits and not it.above:
+                denied[it.feature.raw] = denied.get(it.feature.raw, 0) | it.feature.bits
         said = []
         for it in sorted(conditions, key=lambda it: not it.above):
-            bits, ruled_out = it.sensor.bits, denied.get(it.sensor.probe, 0)
+            bits, ruled_out = it.feature.bits, denied.get(it.feature.raw, 0)
             bits = (bits & ~ruled_out or bits) if it.above else ruled_out
-            said.append(self.condition(replace(it, sensor=replace(it.sensor, bits=bits))))
+            said.append(self.condition(replace(it, sensor=replace(it.feature, bits=bits))))
         return " and ".join(dict.fromkeys(said))
 
     def condition(self, condition: Condition) -> str:
-        sensor, above = condition.sensor, condition.above
-        probe, fields = sensor.probe & 255, self._fields(sensor)
+        sensor, above = condition.feature, condition.above
+        probe, fields = sensor.raw & 255, self._fields(sensor)
         if probe in _NUMBERS:
-            return _compared(_NUMBERS[Probe(probe)].format(**fields), condition)
-        if probe == Probe.MOVED and sensor.bits == NOWHERE:
+            return _compared(_NUMBERS[RawFeature(probe)].format(**fields), condition)
+        if probe == RawFeature.MOVED and sensor.bits == NOWHERE:
             return f"{fields['it']} has {'not' if above else 'just'} moved"
-        if probe == Probe.EMPTIED_CATEGORY and sensor.bits == 1:
+        if probe == RawFeature.EMPTIED_CATEGORY and sensor.bits == 1:
             return f"the avatar {'dies' if above else 'does not die'}"
-        if probe == Probe.ACTION and sensor.bits == 1:
+        if probe == RawFeature.ACTION and sensor.bits == 1:
             return "nothing is pressed" if above else "something is pressed"
         return self._phrases(sensor)[2 - above].format(listed(self._things(sensor)), **fields)
 
-    def _phrases(self, sensor: Sensor) -> tuple[str, str, str]:
-        if sensor.probe == Probe.BUMPED and self._is_avatar:
+    def _phrases(self, sensor: Feature) -> tuple[str, str, str]:
+        if sensor.raw == RawFeature.BUMPED and self._is_avatar:
             return _AVATAR_BUMPS
-        if sensor.probe == Probe.NEIGHBOURS | 1 << 8 and self._question.stage == "push":
+        if sensor.raw == RawFeature.NEIGHBOURS | 1 << 8 and self._question.stage == "push":
             return _PUSHED
-        return _SETS[Probe(sensor.probe & 255)]
+        return _SETS[RawFeature(sensor.raw & 255)]
 
-    def _things(self, sensor: Sensor) -> list[str]:
-        probe = sensor.probe & 255
-        bits = sensor.bits & self._seen.get(sensor.probe, -1) or sensor.bits
-        if probe == Probe.ACTION:
+    def _things(self, sensor: Feature) -> list[str]:
+        probe = sensor.raw & 255
+        bits = sensor.bits & self._seen.get(sensor.raw, -1) or sensor.bits
+        if probe == RawFeature.ACTION:
             directions = ["a direction"] * (bits & DIRECTION_BITS == DIRECTION_BITS)
             return directions + members(bits & ~DIRECTION_BITS if directions else bits, ACTIONS)
-        if probe == Probe.EMPTIED_CATEGORY:
+        if probe == RawFeature.EMPTIED_CATEGORY:
             return [name.replace("from_avatar", "shot") for name in members(bits, CATEGORIES)]
-        if probe in (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD):
+        if probe in (
+            RawFeature.HEADING,
+            RawFeature.FACING,
+            RawFeature.MOVED,
+            RawFeature.LAST_MOVE,
+            RawFeature.TOWARD,
+        ):
             own = ways_of(self._schema, self._question)
-            ways = WAYS[Frame.ABSOLUTE] if probe == Probe.HEADING else own
+            ways = WAYS[Frame.ABSOLUTE] if probe == RawFeature.HEADING else own
             return members(bits, [*ways, "nowhere"])
         return members(bits, self._names) + ["edge"] * bool(bits & EDGE)
 
-    def _fields(self, sensor: Sensor) -> dict[str, str]:
-        argument, own = sensor.probe >> 8, self._question.stage not in ("push", "ending")
+    def _fields(self, sensor: Feature) -> dict[str, str]:
+        argument, own = sensor.raw >> 8, self._question.stage not in ("push", "ending")
         sides = _SIDES[min(self._frame, Frame.HEADING)]
         targets = dict(enumerate(self._names)) | {ANY_AVATAR: "the avatar"}
         return {
@@ -177,7 +187,7 @@ class Vocabulary:
 
 
 def _compared(quantity: str, condition: Condition) -> str:
-    period, phase = condition.sensor.modulus, condition.sensor.phase
+    period, phase = condition.feature.modulus, condition.feature.phase
     limit = math.floor(condition.threshold)
     if not period:
         return f"{quantity} is {f'at least {limit + 1}' if condition.above else f'at most {limit}'}"

@@ -4,7 +4,7 @@ import math
 
 from fml.models.explaining.conditions import WAYS, askers, listed, ways_of
 from fml.models.objects.compiled.codes import BECOME, VANISH, Anchor, Event, Frame, Gait, Turn
-from fml.models.objects.schema import WORLD, BirthRule, ObjectType, Question, Reward, Schema
+from fml.models.objects.schema import WORLD, BirthRule, ObjectType, Reward, Schema, Target
 from fml_engine.contract.compiled.header import LOSS, WIN
 
 _TURNS = {
@@ -27,7 +27,7 @@ _EVENTS = {
 }
 
 
-def subject(schema: Schema, question: Question, among: int = -1) -> str:
+def subject(schema: Schema, question: Target, among: int = -1) -> str:
     """Name what a question is about. `among` is a mask of the types that may ask it."""
     if question.stage == "birth" and schema.births[question.subject].parent == WORLD:
         return schema.types[schema.births[question.subject].child].name
@@ -42,7 +42,7 @@ def subject(schema: Schema, question: Question, among: int = -1) -> str:
     return ", ".join(schema.types[index].name for index in types)
 
 
-def target(schema: Schema, question: Question) -> str:
+def target(schema: Schema, question: Target) -> str:
     """Name what is predicted about the subject."""
     if question.stage == "birth":
         rule = schema.births[question.subject]
@@ -54,7 +54,7 @@ def target(schema: Schema, question: Question) -> str:
     return {"carry": "ride", "ending": "outcome"}.get(question.stage, question.stage)
 
 
-def effect(schema: Schema, question: Question, label: int) -> str:
+def effect(schema: Schema, question: Target, label: int) -> str:
     names = [kind.name for kind in schema.types]
     match question.stage:
         case "ending":
@@ -91,7 +91,7 @@ def reward(schema: Schema, it: Reward) -> str:
     return _EVENTS[it.event].format(subject=names[it.subject], other=other, stock=stock)
 
 
-def _move(schema: Schema, question: Question, label: int) -> str:
+def _move(schema: Schema, question: Target, label: int) -> str:
     move, kinds = schema.moves[label], [schema.types[index] for index in question.types]
     if move.gait == Gait.WRAP:
         return "wraps round to the far edge"

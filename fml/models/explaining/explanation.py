@@ -8,7 +8,7 @@ from fml.models.core.table import Leaf, Tree
 from fml.models.explaining import effects
 from fml.models.explaining.graphs import Graph, as_dot, dependencies
 from fml.models.explaining.statements import Statement, ranked_rules
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 from fml_engine.contract.compiled.header import WIN
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def explain(schema: Schema, trees: list[Tree]) -> Explanation:
     """Of an object model."""
     rules, rows = ranked_rules(schema, trees), []
     lines = [str(it) for it, _, _ in rules if not it.idle]
-    if WIN not in schema.accounts[schema.questions.index(Question("ending"))].totals:
+    if WIN not in schema.accounts[schema.questions.index(Target("ending"))].totals:
         lines.insert(0, "game: was never won in training, so the way to win is unknown")
     for it, number, rule in rules:
         if rule is None:

@@ -3,13 +3,13 @@
 from fml.models.core.table import Tree, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 
 Graph = dict[str, list[str]]
 """The sensors of each target."""
 
 
-def name_of(schema: Schema, question: Question) -> str:
+def name_of(schema: Schema, question: Target) -> str:
     return f"{effects.subject(schema, question)}: {effects.target(schema, question)}"
 
 
@@ -17,7 +17,7 @@ def dependencies(schema: Schema, trees: list[Tree]) -> Graph:
     graph: Graph = {}
     for question, tree in zip(schema.questions, trees, strict=True):
         words, known = Vocabulary(schema, question, {}), graph.get(name_of(schema, question), [])
-        read = (words.sensor(test.sensor) for test in tests_of(tree))
+        read = (words.sensor(test.feature) for test in tests_of(tree))
         graph[name_of(schema, question)] = list(dict.fromkeys([*known, *read]))
     return graph
 

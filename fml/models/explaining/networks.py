@@ -11,12 +11,12 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from fml.models.arrays.explain import Words
-from fml.models.core.rule_summary import Account
+from fml.models.core.rule_summary import RuleSummary
 from fml.models.core.table import Condition, Leaf, Tree, route, tests_of
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers
-from fml.models.objects.compiled.codes import Probe
-from fml.models.objects.schema import WORLD, Question, Schema
+from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects.schema import WORLD, Schema, Target
 from fml_engine.contract.errors import InputError, suggest
 
 _STATES = ["no", "yes"]
@@ -35,14 +35,14 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
     network = _Network()
     for question, tree, account in zip(schema.questions, trees, schema.accounts, strict=True):
         if own in _owners(schema, question):
-            typed = (test for test in tests_of(tree) if test.sensor.probe == Probe.TYPE)
+            typed = (test for test in tests_of(tree) if test.feature.raw == RawFeature.TYPE)
             network.add(
                 effects.target(schema, question),
                 tree,
                 account,
                 Vocabulary(schema, question, account.seen).condition,
                 partial(effects.effect, schema, question),
-                {test: bool(test.sensor.bits >> own & 1) for test in typed},
+                {test: bool(test.feature.bits >> own & 1) for test in typed},
             )
     return network.finish()
 
@@ -67,7 +67,7 @@ class _Network:
         self,
         target: str,
         tree: Tree,
-        account: Account,
+        account: RuleSummary,
         condition: Callable[[Condition], str],
         effect: Callable[[int], str],
         given: dict[Condition, bool],
@@ -114,7 +114,7 @@ def identifier(words: str, taken: Iterable[str]) -> str:
     return name
 
 
-def _owners(schema: Schema, question: Question) -> tuple[int, ...]:
+def _owners(schema: Schema, question: Target) -> tuple[int, ...]:
     if question.stage == "birth" and schema.births[question.subject].parent == WORLD:
         return (schema.births[question.subject].child,)
     return () if question.stage == "ending" else askers(schema, question)
@@ -135,5 +135,5 @@ def _table(
     labels = sorted({0, *(label for leaf in leaves.values() for label in leaf.labels)})
     chances = np.zeros((len(tree), len(labels)))
     for index, leaf in leaves.items():
-        chances[index, np.searchsorted(labels, leaf.labels)] = leaf.chances
+        chances[index, np.searchsorted(labels, leaf.labels)] = leaf.probabilities
     return labels, chances[route(tree, holds, len(combinations))].T

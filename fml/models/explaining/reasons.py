@@ -5,12 +5,12 @@ from collections import Counter
 from fml.models.core.table import Leaf
 from fml.models.explaining.statements import Statement, state, state_reward
 from fml.models.objects.context import record_of
-from fml.models.objects.state import LearnedState, Runtime
+from fml.models.objects.state import LearnedState, ObjectDynamics
 from fml.models.objects.world import world_of
 
 
 class Reasons:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: ObjectDynamics) -> None:
         schema = runtime.schema
         self._statements: dict[object, Statement] = {
             (~it.event, it.subject, it.other): state_reward(schema, it) for it in schema.rewards

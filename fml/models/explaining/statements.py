@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fml.models.core.rule_summary import Account, Rule
+from fml.models.core.rule_summary import Rule, RuleSummary
 from fml.models.core.table import Leaf, Tree
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary, askers, listed
-from fml.models.objects.compiled.codes import HEALTH, Probe
-from fml.models.objects.schema import Question, Reward, Schema
+from fml.models.objects.compiled.codes import HEALTH, RawFeature
+from fml.models.objects.schema import Reward, Schema, Target
 from fml_engine.contract.compiled.header import WIN
 
 _MOST_EFFECTS = 4  # in one sentence
@@ -37,11 +37,13 @@ class Statement(NamedTuple):
 
 
 def state(
-    schema: Schema, question: Question, tree: Tree, account: Account, rule: Rule
+    schema: Schema, question: Target, tree: Tree, account: RuleSummary, rule: Rule
 ) -> Statement:
     leaf = tree[rule.leaves[0]]
     assert isinstance(leaf, Leaf)
-    answers = [it for it in zip(leaf.labels, leaf.chances, strict=True) if it[0]][:_MOST_EFFECTS]
+    answers = [it for it in zip(leaf.labels, leaf.probabilities, strict=True) if it[0]][
+        :_MOST_EFFECTS
+    ]
     said = [
         effects.effect(schema, question, label) + in_percent(chance) * (len(leaf.labels) > 1)
         for label, chance in answers or [(0, 1.0)]
@@ -49,8 +51,8 @@ def state(
     hits = sum(rule.decided.get(label, 0) for label, _ in answers or [(0, 1.0)])
     among, conditions = -1, []
     for it in rule.conditions:
-        if it.sensor.probe == Probe.TYPE and question.stage != "push":
-            among &= it.sensor.bits if it.above else ~it.sensor.bits
+        if it.feature.raw == RawFeature.TYPE and question.stage != "push":
+            among &= it.feature.bits if it.above else ~it.feature.bits
         else:
             conditions.append(it)
     words = Vocabulary(schema, question, account.seen)
@@ -102,7 +104,7 @@ def _with_ranks(
             pushed = role == "pushable" and question.stage in ("move", "turn")  # the push says it
             minor = wanders or pushed or (place >= _MAIN_RULES and not ending)
             yield (statement.idle, minor, rank, order), statement, number, rule
-        if question == Question("stock", subject=HEALTH) and schema.lethal_health:
+        if question == Target("stock", subject=HEALTH) and schema.lethal_health:
             drained = Statement("avatar", "dies", "when its health runs out", 0, 0)
             yield (False, False, rank, 0), drained, number, None
     for reward in schema.rewards:
@@ -114,14 +116,14 @@ def _with_ranks(
         )
 
 
-def _wandering(schema: Schema, question: Question, account: Account) -> Statement:
+def _wandering(schema: Schema, question: Target, account: RuleSummary) -> Statement:
     words, total = Vocabulary(schema, question, {}), sum(account.totals.values())
     moves, name = total - account.totals.get(0, 0), effects.subject(schema, question)
     uses, foreseen = Counter[str](), 0.0
     for rule in account.rules:
         own = [cases for label, cases in rule.decided.items() if label]
         foreseen += sum(it for it in own if it >= _SURE * sum(rule.decided.values()))
-        for sensor in dict.fromkeys(words.sensor(it.sensor) for it in rule.conditions):
+        for sensor in dict.fromkeys(words.sensor(it.feature) for it in rule.conditions):
             uses[sensor] += round(sum(own))
     chance = 1 - foreseen / max(moves, 1)
     effect = "moves about" + f", {chance:.0%} of the time by chance," * (chance >= 1 - _SURE)
@@ -135,7 +137,7 @@ def _rank(stage: str, of_the_avatar: bool) -> int:
     return len(_OF_THE_AVATAR) + _OF_OTHERS.index(stage)
 
 
-def _role(schema: Schema, question: Question) -> str | None:
+def _role(schema: Schema, question: Target) -> str | None:
     if question.stage == "birth" and schema.births[question.subject].parent < 0:
         return None
     return next((schema.types[index].role for index in askers(schema, question)), None)

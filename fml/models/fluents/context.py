@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fml.models.arrays.schema import Question
+from fml.models.arrays.schema import Target
 from fml.models.core.table import Split, Tree
 from fml.models.fluents.compiled.layout import KEEPS, LEAF, MODEL_BYTES, NODE
 from fml.models.fluents.compiled.rules import model_of
@@ -28,10 +28,10 @@ def build_context(schema: Schema, trees: list[Tree]) -> Bytes:
     return context
 
 
-def _of_tree(question: Question, tree: Tree) -> Iterator[_Node]:
+def _of_tree(question: Target, tree: Tree) -> Iterator[_Node]:
     for node in tree:
         if isinstance(node, Split):
-            yield node.sensor.probe, node.low, node.high, 0.0
+            yield node.feature.raw, node.low, node.high, 0.0
         else:
             answer = question.answers[node.labels[0]]
             yield LEAF, 0, 0, KEEPS if answer.keeps else answer.amount

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fml.models.arrays import explain as words
-from fml.models.arrays.schema import ENDING, STAYS, Answer, Question
+from fml.models.arrays.schema import ENDING, STAYS, Answer, Target
 from fml.models.core.table import Condition, Tree
 from fml.models.explaining.explanation import Explanation, rows_of
 from fml.models.explaining.statements import Statement
@@ -13,7 +13,7 @@ _MAIN_PATTERNS = 8  # of a family
 
 
 class FluentWords(words.Words):
-    def __init__(self, schema: Schema, question: Question) -> None:
+    def __init__(self, schema: Schema, question: Target) -> None:
         self._question, self._fluents, target = question, schema.fluents, question.target
         self._moves = [(schema.roles[player], move) for player, move in schema.owned_moves]
         if target == ENDING:
@@ -35,7 +35,7 @@ class FluentWords(words.Words):
         return "{} plays {}".format(*self._moves[place - len(self._fluents)])
 
     def condition(self, condition: Condition) -> str:
-        place = condition.sensor.probe
+        place = condition.feature.raw
         if condition.above:
             return self.reading(place)
         if place < len(self._fluents) or self._question.target < 0:
@@ -43,7 +43,7 @@ class FluentWords(words.Words):
         return "{} does not play {}".format(*self._moves[place - len(self._fluents)])
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
-        ordered = sorted(conditions, key=lambda it: (not it.above, it.sensor.probe))
+        ordered = sorted(conditions, key=lambda it: (not it.above, it.feature.raw))
         return " and ".join(map(self.condition, ordered))
 
     def effect(self, answer: Answer) -> str:

@@ -9,11 +9,11 @@ import numpy as np
 
 from fml.models.arrays.compiled.layout import Array
 from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
-from fml.models.arrays.schema import ENDING, STAYS, Answer, Question
-from fml.models.core.table import Sensor, Table
+from fml.models.arrays.schema import ENDING, STAYS, Answer, Target
+from fml.models.core.table import Feature, Table
 from fml.models.fluents.patterns import find_patterns, holding
 from fml.models.fluents.schema import MAX_INPUTS, Schema, goal_target
-from fml_datasets.fluents.episode import Match
+from fml_datasets.fluents.episode import FluentEpisode
 from fml_engine.contract.errors import InputError
 
 _CERTAINTY = 16.0  # the weight of every case: GDL has no chance, so one sighting proves a rule
@@ -30,11 +30,11 @@ class _YesOrNo(Lesson):
     @cached_property
     def table(self) -> Table:
         count, weights = self.inputs.shape[1], np.full(len(self.labels), _CERTAINTY)
-        sensors = list(map(Sensor, range(count)))
+        sensors = list(map(Feature, range(count)))
         return Table(sensors, [0.0] * count, self.inputs, self.labels, weights, self.groups, {})
 
 
-def schema_of(matches: Sequence[Match]) -> Schema:
+def schema_of(matches: Sequence[FluentEpisode]) -> Schema:
     roles, turns = matches[0].turns[0].roles, [turn for it in matches for turn in it.turns]
     if other := next((it for it in matches if it.turns[0].roles != roles), None):
         games = f"{matches[0].origin.game} and {other.origin.game}"
@@ -50,7 +50,7 @@ def schema_of(matches: Sequence[Match]) -> Schema:
     return schema
 
 
-def lessons_of(schema: Schema, matches: Sequence[Match]) -> Iterator[Lesson]:
+def lessons_of(schema: Schema, matches: Sequence[FluentEpisode]) -> Iterator[Lesson]:
     """In the order of `schema.targets`. A state or a transition counts once, however common."""
     fluents = {name: place for place, name in enumerate(schema.fluents)}
     moves = {move: place for place, move in enumerate(schema.owned_moves)}
@@ -95,7 +95,7 @@ def _lesson(target: int, inputs: Array, labels: Array, answers: list[Answer]) ->
     rows, weights = sample(labels, MOST_ROWS)
     if len(rows) < len(labels):
         inputs, labels = inputs.T[:, rows].T, labels[rows]
-    question, columns = Question(target, [], answers), list(range(inputs.shape[1]))
+    question, columns = Target(target, [], answers), list(range(inputs.shape[1]))
     return _YesOrNo(
         question, inputs, labels.astype(np.int64), np.ones(len(rows)), weights, [columns]
     )

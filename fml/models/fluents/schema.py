@@ -4,8 +4,8 @@ from typing import Annotated
 
 import msgspec
 
-from fml.models.arrays.schema import ENDING, Question
-from fml.models.core.rule_summary import Account, is_whole
+from fml.models.arrays.schema import ENDING, Target
+from fml.models.core.rule_summary import RuleSummary, is_whole
 from fml.models.core.table import Count, Tree, is_sound
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_MOVES, MAX_PLAYERS
 
@@ -29,8 +29,8 @@ class Schema(msgspec.Struct):
     moves: list[list[str]]
     longest: Annotated[int, msgspec.Meta(ge=1, le=10**6)]  # episode
     patterns: list[list[Pattern]] = []  # in families, each of which is one sensor
-    questions: list[Question] = []
-    accounts: list[Account] = []
+    questions: list[Target] = []
+    accounts: list[RuleSummary] = []
 
     @property
     def owned_moves(self) -> list[tuple[int, str]]:
@@ -67,7 +67,7 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     return None
 
 
-def _is_sound(schema: Schema, question: Question, tree: Tree, account: Account) -> bool:
+def _is_sound(schema: Schema, question: Target, tree: Tree, account: RuleSummary) -> bool:
     reads_moves = 0 <= question.target < len(schema.fluents)
     others = len(schema.patterns) * (question.target < 0)
     inputs = range(schema.width if reads_moves else len(schema.fluents) + others)
@@ -75,6 +75,6 @@ def _is_sound(schema: Schema, question: Question, tree: Tree, account: Account) 
     return (
         all(0 <= it.amount <= most and not it.trends for it in question.answers)
         and not question.trend
-        and is_sound(tree, lambda sensor: sensor.probe in inputs, range(len(question.answers)))
-        and is_whole(tree, account, lambda sensor: sensor.probe in inputs)
+        and is_sound(tree, lambda sensor: sensor.raw in inputs, range(len(question.answers)))
+        and is_whole(tree, account, lambda sensor: sensor.raw in inputs)
     )

@@ -11,7 +11,7 @@ from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
 from fml.models.fluents.context import build_context
 from fml.models.fluents.schema import Schema
-from fml_engine.contract.compiled.multiplayer import WAITING, Rules, copy_round
+from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.multiplayer.fluents import FluentPosition, space_of_fluents
 from fml_engine.contract.multiplayer.seat import Seat
@@ -21,7 +21,7 @@ _PATIENCE = 2  # the longest episode of training, times this, is as far as a mod
 _SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before
 
 
-class Runtime:
+class FluentDynamics:
     """A fitted model of a GDL game, ready to play."""
 
     def __init__(self, schema: Schema, trees: list[Tree]) -> None:
@@ -49,9 +49,9 @@ class Runtime:
 
 
 class LearnedPosition(FluentPosition):
-    rules = Rules(rules.play, copy_round, rules.position_hash, rules.moves, rules.goal)
+    rules = JointInterface(rules.play, copy_joint, rules.position_hash, rules.moves, rules.goal)
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: FluentDynamics) -> None:
         schema, self._runtime = runtime.schema, runtime
         self.roles, self.fluent_names = tuple(schema.roles), tuple(schema.fluents)
         self.context, self.space = runtime.context, runtime.space
@@ -84,7 +84,7 @@ class LearnedSeat(Seat):
 
     position: LearnedPosition
 
-    def __init__(self, runtime: Runtime, seen: Observation, seed: int) -> None:
+    def __init__(self, runtime: FluentDynamics, seen: Observation, seed: int) -> None:
         self._runtime, turn, position = runtime, runtime.turn_of(seen), LearnedPosition(runtime)
         if (
             turn.fluents

@@ -9,13 +9,13 @@ import pandas as pd
 from fml.models.core.table import Table, Tree
 from fml.models.fluents.explain import FluentWords
 from fml.models.fluents.lessons import lessons_of, schema_of
-from fml.models.fluents.state import Runtime
+from fml.models.fluents.state import FluentDynamics
 from fml_datasets.dataset import Dataset
 
 
 def train(
     data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None]
-) -> Runtime:
+) -> FluentDynamics:
     schema, trees = schema_of(data.episodes), list[Tree]()
     if not any(it.terminated for it in data.episodes):
         warnings.warn("no episode reaches the end, so the goals are unknown", stacklevel=2)
@@ -26,7 +26,7 @@ def train(
         schema.accounts.append(account)
         trees.append(tree)
     progress(len(trees), len(trees))
-    return Runtime(schema, trees)
+    return FluentDynamics(schema, trees)
 
 
 def tables_of(data: Dataset) -> dict[str, pd.DataFrame]:

@@ -138,7 +138,7 @@ def _as_tree(cases: Cases) -> Tree:
             left = np.round(bits(high) + bits(np.maximum(total - high, 0)), 6)
             parent = int(np.where(inputs.any(0) & ~inputs.all(0), left, np.inf).argmin())
             test, above = cases.tests[parent], inputs[:, parent]
-            tree[index] = Split(test.sensor, test.threshold, add(rows[~above]), add(rows[above]))
+            tree[index] = Split(test.feature, test.threshold, add(rows[~above]), add(rows[above]))
         return index
 
     add(np.arange(len(cases.inputs)))

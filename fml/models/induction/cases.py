@@ -56,7 +56,7 @@ class Cases:
             np.bincount(cells, weights, size).reshape(-1, len(labels)).astype(float)
             for weights in (table.weights, None)
         )
-        frequencies *= [table.thinning.get(label, 1.0) for label in labels]
+        frequencies *= [table.subsample_weights.get(label, 1.0) for label in labels]
         inputs = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
         return cls(tests, inputs, labels, counts, frequencies)
 
@@ -124,5 +124,5 @@ def telling_tests(tree: Tree) -> list[Condition]:
             saved[node.test] += round(bits(counts[index]) - bits(parts).sum())
         else:
             places = np.searchsorted(labels, node.labels)
-            counts[index, places] = np.multiply(node.chances, node.cases)
+            counts[index, places] = np.multiply(node.probabilities, node.cases)
     return [test for test, _ in saved.most_common()]

@@ -9,15 +9,17 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT, MAX_LEAVES
 from fml.models.core.table import Split, Table, Tree, leaf_of
-from fml.models.induction.feature_selection import Choice, Screen
+from fml.models.induction.feature_selection import Choice, FeatureSelector
 
 
 def grow(table: Table) -> Tree:
-    screen = Screen(table)
+    screen = FeatureSelector(table)
     return grow_on(screen, screen.choose())
 
 
-def grow_on(screen: Screen, choice: Choice, least_bits: float = LEAST_BITS_PER_SPLIT) -> Tree:
+def grow_on(
+    screen: FeatureSelector, choice: Choice, least_bits: float = LEAST_BITS_PER_SPLIT
+) -> Tree:
     """A split that saves less than `least_bits` is not even tried."""
     # Pruning drops a rule that was seen once or twice. Without noise, such a rule is real.
     for columns in filter(screen.decides, (choice.needed, choice.offered)):
@@ -32,7 +34,7 @@ def _inputs(table: Table, columns: list[int]) -> np.ndarray:
     return table.inputs[:, columns] if columns else np.zeros((len(table.labels), 1), "f4")
 
 
-def _fit(screen: Screen, columns: list[int], leaf_bits: float, least_bits: float) -> Any:
+def _fit(screen: FeatureSelector, columns: list[int], leaf_bits: float, least_bits: float) -> Any:
     rows, weights = screen.merged(columns)
     classifier = DecisionTreeClassifier(
         criterion="entropy",
@@ -51,7 +53,7 @@ def _fit(screen: Screen, columns: list[int], leaf_bits: float, least_bits: float
 def _export(classifier: Any, columns: list[int], table: Table) -> Tree:
     """Copy a fitted tree, undoing in its leaves the thinning of common labels."""
     inner, labels = classifier.tree_, classifier.classes_
-    thinning = np.array([table.thinning.get(label, 1.0) for label in labels])
+    thinning = np.array([table.subsample_weights.get(label, 1.0) for label in labels])
     cells = classifier.apply(_inputs(table, columns)) * len(labels)
     cells += np.searchsorted(labels, table.labels)
     cases = np.bincount(cells, minlength=inner.node_count * len(labels)).reshape(-1, len(labels))
@@ -59,7 +61,7 @@ def _export(classifier: Any, columns: list[int], table: Table) -> Tree:
     for node in range(inner.node_count):
         low, high = int(inner.children_left[node]), int(inner.children_right[node])
         if low >= 0:
-            sensor = table.sensors[columns[inner.feature[node]]]
+            sensor = table.features[columns[inner.feature[node]]]
             tree.append(Split(sensor, float(inner.threshold[node]), low, high))
             continue
         tree.append(leaf_of(labels, cases[node] * thinning))

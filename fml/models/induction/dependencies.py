@@ -6,7 +6,7 @@ from fml.models.compiled.description import BITS_PER_LEAF
 from fml.models.core.table import Condition, Table, Tree, route
 from fml.models.induction.cases import bits
 from fml.models.induction.decision_tree import grow_on
-from fml.models.induction.feature_selection import Choice, Screen
+from fml.models.induction.feature_selection import Choice, FeatureSelector
 
 _MOST_LEAVES = 8  # in which pairs are sought: those that leave most unexplained
 _MOST_LABELS = 4
@@ -14,14 +14,14 @@ _MOST_LABELS = 4
 
 def analyse(table: Table) -> Tree:
     """Return a tree on the sensors needed. All compete, and then each must earn its place."""
-    screen = Screen(table)
-    choice = screen.describe(list(range(len(table.sensors))))
+    screen = FeatureSelector(table)
+    choice = screen.describe(list(range(len(table.features))))
     for column in reversed(choice.needed):
         if column in choice.needed:
             without = screen.describe([it for it in choice.needed if it != column])
             choice = choice if choice.beats(without) else without
     tree = grow_on(screen, choice._replace(offered=choice.needed))
-    paired = [table.sensors.index(test.sensor) for test in paired_tests(table, tree)]
+    paired = [table.features.index(test.feature) for test in paired_tests(table, tree)]
     if not paired:
         return tree
     columns = list(dict.fromkeys(choice.needed + paired))
@@ -30,7 +30,7 @@ def analyse(table: Table) -> Tree:
 
 def paired_tests(table: Table, tree: Tree) -> list[Condition]:
     """Find two-valued sensors that tell, where a tree is in doubt, only in pairs, as in XOR."""
-    if not table.sensors:
+    if not table.features:
         return []
     lows = table.inputs.min(axis=0)
     columns = np.flatnonzero(table.inputs.max(axis=0) - lows == 1)
@@ -47,7 +47,7 @@ def paired_tests(table: Table, tree: Tree) -> list[Condition]:
             gains = _joint_gains([ones[labels[rows] == label] for label in commonest])
             if gains.max() > price:
                 found += columns[list(np.unravel_index(gains.argmax(), gains.shape))].tolist()
-    return [Condition(table.sensors[it], float(lows[it]) + 0.5) for it in dict.fromkeys(found)]
+    return [Condition(table.features[it], float(lows[it]) + 0.5) for it in dict.fromkeys(found)]
 
 
 def _joint_gains(by_label: list[np.ndarray]) -> np.ndarray:

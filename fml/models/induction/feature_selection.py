@@ -22,7 +22,7 @@ class Choice(NamedTuple):
         return self.bits <= other.bits - _BITS_PER_GROUP
 
 
-class Screen:
+class FeatureSelector:
     def __init__(self, table: Table) -> None:
         self.table = table
         self._ranks = np.empty(table.inputs.shape[::-1], np.uint32)
@@ -33,7 +33,7 @@ class Screen:
         self._weighed = sizes * np.log2(np.maximum(sizes, 1))
         # Rows and columns are compared by random linear hashes, which wrap at 64 bits.
         random = np.random.default_rng(0)
-        self._salts = random.integers(2**62, size=len(table.sensors) + 1)
+        self._salts = random.integers(2**62, size=len(table.features) + 1)
         salts = random.integers(2**62, size=len(table.labels))
         self._fingerprints = [int(ranks @ salts) for ranks in self._ranks]
         self._base: tuple[list[int], Integers] = [], self._labels * self._salts[-1]
@@ -64,7 +64,10 @@ class Screen:
         cases = np.empty((len(rows), len(columns) + 2), np.uint32)
         cases[:, :-2] = self._ranks[np.array(columns, int)[:, None], rows].T + starts[:-1]
         cases[:, -2], cases[:, -1] = self._labels[rows], weights
-        memory, prices = np.empty(SKETCH.itemsize, np.uint8), np.array(self.table.prices)[columns]
+        memory, prices = (
+            np.empty(SKETCH.itemsize, np.uint8),
+            np.array(self.table.mdl_penalties)[columns],
+        )
         counts = np.zeros((starts[-1], int(cases[:, -2].max()) + 2), np.uint32)
         sketch_tree(memory, cases, starts, prices, counts, self._weighed)
         sketch: Sketch = memory.view(SKETCH)[0]

@@ -80,7 +80,7 @@ def as_tree(leaves: Sequence[Leaf]) -> Tree:
     if root < 0:
         return [leaves[~root]]
     del splits[root + 1 :]
-    nodes = [Split(it.sensor, it.threshold, place(low), place(high)) for it, low, high in splits]
+    nodes = [Split(it.feature, it.threshold, place(low), place(high)) for it, low, high in splits]
     return [*reversed(nodes), *leaves]
 
 

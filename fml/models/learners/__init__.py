@@ -1,1 +1,1 @@
-"""TODO"""
+"""The public model classes, one for each learner."""

@@ -8,7 +8,7 @@ from fml.models.core.table import Table, Tree
 from fml.models.custom_sensors import Functions
 from fml.models.fluents.explain import FluentWords
 from fml.models.model import Model, require_choice
-from fml.models.objects.state import Runtime
+from fml.models.objects.state import ObjectDynamics
 from fml_datasets.dataset import shows_fluents
 from fml_engine.contract.errors import InputError, require_count
 
@@ -39,7 +39,7 @@ class BayesNetModel(Model):
         from fml.models.explaining.networks import network_of, network_of_readings
 
         runtime = self._fitted()
-        if not isinstance(runtime, Runtime):
+        if not isinstance(runtime, ObjectDynamics):
             words = FluentWords if shows_fluents(self.data_) else Words
             return network_of_readings(runtime.schema, runtime.trees, type_name, words)
         return network_of(runtime.schema, runtime.trees, type_name)

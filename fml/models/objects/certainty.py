@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fml.models.core.table import Leaf, Tree
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 from fml.models.objects.tracks import Tracks
 
 _FLUKE = 0.02
@@ -12,22 +12,22 @@ _LEAST_REPEATS = 100
 _MOST_DOUBT = 0.05  # unexpected answers for each transition
 
 
-def drop_flukes(schema: Schema, question: Question, tree: Tree) -> None:
+def drop_flukes(schema: Schema, question: Target, tree: Tree) -> None:
     """What the sensors leave all but unexplained would strike a rollout without cause."""
     if _is_lawful(schema, question):
         for leaf in _leaves([tree]):
-            _keep(leaf, max(1, sum(chance >= _FLUKE for chance in leaf.chances)))
+            _keep(leaf, max(1, sum(chance >= _FLUKE for chance in leaf.probabilities)))
 
 
 def settle(tracks: Tracks, trees: list[Tree]) -> None:
     """If the game never showed chance, leave the model none, or no planner could rely on a plan."""
-    doubt = sum(leaf.cases * (1 - leaf.chances[0]) for leaf in _leaves(trees))
+    doubt = sum(leaf.cases * (1 - leaf.probabilities[0]) for leaf in _leaves(trees))
     if 0 < doubt < _MOST_DOUBT * len(tracks.frames) and _repeats_itself(tracks):
         for leaf in _leaves(trees):
             _keep(leaf, 1)
 
 
-def _is_lawful(schema: Schema, question: Question) -> bool:
+def _is_lawful(schema: Schema, question: Target) -> bool:
     """Chance lies mostly in births and in what moves by itself."""
     if question.stage == "move":
         return schema.types[question.types[0]].role != "mover"
@@ -41,9 +41,9 @@ def _leaves(trees: list[Tree]) -> list[Leaf]:
 
 
 def _keep(leaf: Leaf, count: int) -> None:
-    total = sum(leaf.chances[:count])
+    total = sum(leaf.probabilities[:count])
     leaf.labels = leaf.labels[:count]
-    leaf.chances = [chance / total for chance in leaf.chances[:count]]
+    leaf.probabilities = [chance / total for chance in leaf.probabilities[:count]]
 
 
 def _repeats_itself(tracks: Tracks) -> bool:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fml.models.core.table import Split, Tree, tests_of
-from fml.models.objects.compiled.codes import MAX_CELLS, Probe, Topic
+from fml.models.objects.compiled.codes import MAX_CELLS, RawFeature, Topic
 from fml.models.objects.compiled.layout import MODEL, NODE, OPTION, Model
 from fml.models.objects.resolution import HISTORY
 from fml.models.objects.schema import WORLD, Schema, mask_of
@@ -34,19 +34,19 @@ class Forest:
             self.roots.append(root)
             for node in tree:
                 if isinstance(node, Split):
-                    sensor = node.sensor
+                    sensor = node.feature
                     test = node.threshold, sensor.bits, sensor.modulus, sensor.phase
-                    nodes.append((sensor.probe, root + node.low, root + node.high, *test))
+                    nodes.append((sensor.raw, root + node.low, root + node.high, *test))
                 else:
                     first = len(options)
-                    options += zip(node.labels, accumulate(node.chances), strict=True)
-                    nodes.append((Probe.LEAF, first, len(options) - 1, node.cases, 0, 0, 0))
+                    options += zip(node.labels, accumulate(node.probabilities), strict=True)
+                    nodes.append((RawFeature.LEAF, first, len(options) - 1, node.cases, 0, 0, 0))
         self.nodes, self.options = np.array(nodes, NODE), np.array(options, OPTION)
 
     @cached_property
     def probes(self) -> list[set[int]]:
         """By question, what its tree or its estimator reads."""
-        probes = [{test.sensor.probe for test in tests} for tests in self.tests]
+        probes = [{test.feature.raw for test in tests} for tests in self.tests]
         for number, (codes, _) in self.oracles.items():
             probes[number].update(codes)
         return probes
@@ -108,7 +108,7 @@ def build_context(schema: Schema, forest: Forest) -> Bytes:
         asked.root, asked.subject = root, question.subject
         asked.topic = Topic[question.stage.upper()]
         asked.reads_history = not codes.isdisjoint(HISTORY)
-        asked.births_read = mask_of([it >> 8 for it in codes if it & 255 == Probe.BORN_SO_FAR])
+        asked.births_read = mask_of([it >> 8 for it in codes if it & 255 == RawFeature.BORN_SO_FAR])
     for number, (probes, handle) in forest.oracles.items():
         asked = model.questions[number + 1]
         asked.oracle, asked.probe_count, asked.probes[: len(probes)] = handle, len(probes), probes

@@ -4,7 +4,7 @@ import numpy as np
 
 from fml.models.objects.compiled.layout import TRIALS
 from fml.models.objects.context import record_of
-from fml.models.objects.state import LearnedState, Runtime
+from fml.models.objects.state import LearnedState, ObjectDynamics
 from fml_engine.contract.observation import Observation
 
 
@@ -12,7 +12,7 @@ class CuriousState:
     """`tried` is what an earlier one's `tried` gave. `salts` name the level and the fit."""
 
     def __init__(
-        self, runtime: Runtime, seen: Observation, seed: int, tried: list[int], *salts: int
+        self, runtime: ObjectDynamics, seen: Observation, seed: int, tried: list[int], *salts: int
     ) -> None:
         runtime.expects_strangers = True
         self.state, self._salts = LearnedState(runtime, seen, seed), salts

@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fml.models.core.table import Condition, Leaf, Sensor, Split, Tree
-from fml.models.objects.compiled.codes import Probe
+from fml.models.core.table import Condition, Feature, Leaf, Split, Tree
+from fml.models.objects.compiled.codes import RawFeature
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import WORLD, Schema
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 
-_TRIGGERS = (Probe.APPEARED, Probe.EMPTIED, Probe.EMPTIED_CATEGORY)  # the most telling first
+_TRIGGERS = (
+    RawFeature.APPEARED,
+    RawFeature.EMPTIED,
+    RawFeature.EMPTIED_CATEGORY,
+)  # the most telling first
 _ROUND_TICKS = 50
 _COUNT_CASES = 3  # any one ending may coincide with a record count
 
@@ -21,13 +25,17 @@ class _Rule(NamedTuple):
     cases: int
 
 
-_NO_AVATAR = Condition(Sensor(Probe.EMPTIED_CATEGORY.value, 1))
+_NO_AVATAR = Condition(Feature(RawFeature.EMPTIED_CATEGORY.value, 1))
 
 
 def ending_probes(schema: Schema) -> list[int]:
-    quotas = [Probe.BORN_SO_FAR | rule.child << 8 for rule in schema.births if rule.parent == WORLD]
-    counts = [Probe.COUNT | t << 8 for t, kind in enumerate(schema.types) if kind.role != "scenery"]
-    return [*_TRIGGERS, Probe.PRESENT, Probe.TICK, *quotas, *counts]
+    quotas = [
+        RawFeature.BORN_SO_FAR | rule.child << 8 for rule in schema.births if rule.parent == WORLD
+    ]
+    counts = [
+        RawFeature.COUNT | t << 8 for t, kind in enumerate(schema.types) if kind.role != "scenery"
+    ]
+    return [*_TRIGGERS, RawFeature.PRESENT, RawFeature.TICK, *quotas, *counts]
 
 
 def learn_endings(schema: Schema, rows: Rows) -> Tree:
@@ -53,7 +61,7 @@ def learn_endings(schema: Schema, rows: Rows) -> Tree:
         next_rule = len(tree) + len(rule.atoms) + 1
         for atom in rule.atoms:
             branches = (next_rule, len(tree) + 1) if atom.above else (len(tree) + 1, next_rule)
-            tree.append(Split(atom.sensor, atom.threshold, *branches))
+            tree.append(Split(atom.feature, atom.threshold, *branches))
         tree.append(Leaf([rule.outcome], [1.0], rule.cases, list(rule.atoms)))
     return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()), [])]
 
@@ -62,22 +70,22 @@ def _record_counts(rows: Rows, ended: np.ndarray) -> list[Condition]:
     """Return the counts of a type, below or above all those of mid-game, that ended episodes."""
     atoms = []
     for probe, counts in rows.readings.items():
-        if probe & 255 == Probe.COUNT and not ended.all():
+        if probe & 255 == RawFeature.COUNT and not ended.all():
             fewest, most = counts[~ended].min(), counts[~ended].max()
             if (counts[counts < fewest] > 0).sum() >= _COUNT_CASES:
                 atoms.append(
-                    Condition(Sensor(probe), counts[counts < fewest].max() + 0.5, above=False)
+                    Condition(Feature(probe), counts[counts < fewest].max() + 0.5, above=False)
                 )
             if (counts > most).sum() >= _COUNT_CASES:
-                atoms.append(Condition(Sensor(probe), counts[counts > most].min() - 0.5))
-    return [Condition(atom.sensor, float(atom.threshold), atom.above) for atom in atoms]
+                atoms.append(Condition(Feature(probe), counts[counts > most].min() - 0.5))
+    return [Condition(atom.feature, float(atom.threshold), atom.above) for atom in atoms]
 
 
 def _all_gone(schema: Schema, rows: Rows, ended: np.ndarray) -> list[Condition]:
     """Return sets of types that endings lacked altogether and mid-game never did, kept small."""
-    present = rows.readings[Probe.PRESENT]
+    present = rows.readings[RawFeature.PRESENT]
     in_play, ever = np.unique(present[~ended]), int(np.bitwise_or.reduce(present))
-    emptied, atoms = rows.readings[Probe.EMPTIED], []
+    emptied, atoms = rows.readings[RawFeature.EMPTIED], []
     for outcome in (WIN, LOSS):
         own = (rows.labels == outcome) & (emptied != 0) & ~rows.holds(_NO_AVATAR)
         types = ever & ~int(np.bitwise_or.reduce(present[own]))
@@ -86,7 +94,7 @@ def _all_gone(schema: Schema, rows: Rows, ended: np.ndarray) -> list[Condition]:
             if (in_play & (types & ~(1 << kind))).all():
                 types &= ~(1 << kind)
         if own.any() and types.bit_count() > 1:
-            atoms.append(Condition(Sensor(Probe.PRESENT.value, types), above=False))
+            atoms.append(Condition(Feature(RawFeature.PRESENT.value, types), above=False))
     return atoms
 
 
@@ -94,26 +102,26 @@ def _candidates(schema: Schema, rows: Rows) -> dict[tuple[Condition, ...], np.nd
     """Return the rules that held at endings only, simplest first, with the rows where they did."""
     ended = rows.labels != NO_OUTCOME
     bits = [1 << index for index in range(max(len(schema.types), 7))]
-    triggers = [Condition(Sensor(probe.value, mask)) for probe in _TRIGGERS for mask in bits]
+    triggers = [Condition(Feature(probe.value, mask)) for probe in _TRIGGERS for mask in bits]
     triggers = [atom for atom in triggers if rows.holds(atom)[ended].any()]
     # Playing on ends most episodes by chance, so only a round or repeated tick is a time-out.
-    ticks, counts = np.unique(rows.readings[Probe.TICK][ended], return_counts=True)
+    ticks, counts = np.unique(rows.readings[RawFeature.TICK][ended], return_counts=True)
     timeouts = ticks[((ticks % _ROUND_TICKS == 0) & (ticks > 0)) | (counts > 1)]
-    timeouts = timeouts[timeouts == rows.readings[Probe.TICK].max()]
+    timeouts = timeouts[timeouts == rows.readings[RawFeature.TICK].max()]
     rules = [(atom,) for atom in triggers]
-    rules += [(Condition(Sensor(Probe.TICK.value), float(tick) - 0.5),) for tick in timeouts]
+    rules += [(Condition(Feature(RawFeature.TICK.value), float(tick) - 0.5),) for tick in timeouts]
     rules += [(atom,) for atom in _record_counts(rows, ended)]
 
     rules += [(atom,) for atom in _all_gone(schema, rows, ended)]
 
     conditions = [
-        Condition(Sensor(probe), float(count) - 0.5)
+        Condition(Feature(probe), float(count) - 0.5)
         for probe, readings in rows.readings.items()
-        if probe & 255 == Probe.BORN_SO_FAR
+        if probe & 255 == RawFeature.BORN_SO_FAR
         for count in np.unique(readings[ended])[::-1]
     ]
     conditions += [
-        Condition(Sensor(Probe.PRESENT.value, mask), above=above)
+        Condition(Feature(RawFeature.PRESENT.value, mask), above=above)
         for above in (False, True)
         for mask in bits[: len(schema.types)]
     ]

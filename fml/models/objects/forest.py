@@ -4,27 +4,27 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fml.models.core.rule_summary import Account, account_for
+from fml.models.core.rule_summary import RuleSummary, account_for
 from fml.models.core.table import Leaf, Table, Tree, tests_of
 from fml.models.objects.certainty import drop_flukes
 from fml.models.objects.compiled.codes import UNKNOWN
 from fml.models.objects.endings import ending_probes, learn_endings
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Question, Schema, mask_of
+from fml.models.objects.schema import Schema, Target, mask_of
 from fml.models.objects.sensors import AHEAD, probe_groups, probes_of
 from fml.models.objects.tables import build_table, find_beats, types_entered
 
 Learn = Callable[[Table], Tree]
-Revise = Callable[[Schema, Question, Rows], Tree | None]
-Watch = Callable[[Question, Table], None]
+Revise = Callable[[Schema, Target, Rows], Tree | None]
+Watch = Callable[[Target, Table], None]
 
 
-def probes_to_read(schema: Schema, question: Question) -> list[int]:
+def probes_to_read(schema: Schema, question: Target) -> list[int]:
     if question.stage == "ending":
         return ending_probes(schema)
     groups = probe_groups(schema, question)
     if question.stage == "push":
-        groups += probe_groups(schema, Question("move", question.types))
+        groups += probe_groups(schema, Target("move", question.types))
     return probes_of(groups)
 
 
@@ -35,7 +35,7 @@ def learn_trees(
     learn: Learn,
     revise: Revise | None,
     watch: Watch,
-) -> Iterator[tuple[Tree, Account]]:
+) -> Iterator[tuple[Tree, RuleSummary]]:
     """`wins` are the frames of wins.
 
     A push is a move first. Good ones teach the move's tree too, and the push's tree learns only
@@ -43,9 +43,9 @@ def learn_trees(
     """
     beats, rows_of = find_beats(tables), dict(zip(schema.questions, tables, strict=True))
     pushable = mask_of(schema.having("pushable"))
-    trees: dict[Question, Tree] = {}
+    trees: dict[Target, Tree] = {}
     for question, rows in rows_of.items():
-        move, push = Question("move", question.types), Question("push", question.types)
+        move, push = Target("move", question.types), Target("push", question.types)
         trodden = 0
         if question.stage == "ending":
             yield _accounted(learn_endings(schema, rows), rows)
@@ -72,7 +72,7 @@ def learn_trees(
         yield _accounted(tree, rows)
 
 
-def _accounted(tree: Tree, rows: Rows) -> tuple[Tree, Account]:
-    probes = sorted({test.sensor.probe for test in tests_of(tree) if test.sensor.bits})
+def _accounted(tree: Tree, rows: Rows) -> tuple[Tree, RuleSummary]:
+    probes = sorted({test.feature.raw for test in tests_of(tree) if test.feature.bits})
     seen = {int(probe): int(np.bitwise_or.reduce(rows.readings[probe])) for probe in probes}
     return tree, account_for(tree, rows.holds, rows.labels, rows.thinning, seen)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from fml.models.core.table import Integers, Sensor, Table, Tree
+from fml.models.core.table import Feature, Integers, Table, Tree
 from fml.models.induction.decision_tree import grow_on
-from fml.models.induction.feature_selection import Screen
+from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.objects.compiled.layout import BIRTHS_ANSWER, MOVE_ANSWER
 from fml.models.objects.lessons import Rows
 from fml.models.objects.tracks import Tracks
@@ -24,25 +24,25 @@ class History:
         ]
 
     def order_needed(
-        self, table: Table, rows: Rows, sensors: list[Sensor]
+        self, table: Table, rows: Rows, sensors: list[Feature]
     ) -> tuple[int, Tree] | None:
         """Return how many ticks back, if any, tell what `sensors` do not, and a tree with those."""
-        columns, ends = [table.inputs[:, table.sensors.index(it)] for it in sensors], []
+        columns, ends = [table.inputs[:, table.features.index(it)] for it in sensors], []
         for lag in range(1, HIGHEST_ORDER + 1):
             for values in self._earlier(rows, lag):
                 commonest = pd.Series(values).value_counts().index[:_MOST_VALUES]
                 columns += [values == value for value in commonest]
             ends.append(len(columns))
         wider = Table(
-            [Sensor(column) for column in range(len(columns))],
+            [Feature(column) for column in range(len(columns))],
             [np.log2(len(columns))] * len(columns),
             np.array(columns, np.float32).T,
             table.labels,
             table.weights,
             [],
-            table.thinning,
+            table.subsample_weights,
         )
-        screen = Screen(wider)
+        screen = FeatureSelector(wider)
         order, best = 0, screen.describe(list(range(len(sensors))))
         for lag, end in enumerate(ends, 1):
             trial = screen.describe(list(range(end)))

@@ -10,11 +10,11 @@ import pandas as pd
 
 from fml.models.core.table import Integers
 from fml.models.induction.decision_tree import grow
-from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN, Gait, Probe
+from fml.models.objects.compiled.codes import EDGE, STAY, TYPE_SLOTS, UNKNOWN, Gait, RawFeature
 from fml.models.objects.labels import forwards, steps_of
 from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.overlaps import overlaps
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 from fml.models.objects.sensors import AROUND, free_move_groups, probes_of
 from fml.models.objects.tables import build_table, ways_of
 from fml.models.objects.tracks import Tracks
@@ -38,7 +38,7 @@ def impute_moves(tracks: Tracks, schema: Schema, lessons: Lessons) -> pd.DataFra
     priors = []
     for question, rows in zip(schema.questions, tables, strict=True):
         if question.stage == "fate":
-            survived += _by_type(pools, rows, Probe.TOUCHING, rows.labels == STAY)
+            survived += _by_type(pools, rows, RawFeature.TOUCHING, rows.labels == STAY)
         elif question.stage in ("move", "push") and UNKNOWN in rows.labels:
             table = build_table(schema, question, rows, free_move_groups(schema, question))
             if table is None:
@@ -65,15 +65,15 @@ def impute_moves(tracks: Tracks, schema: Schema, lessons: Lessons) -> pd.DataFra
     return guesses.loc[weights.groupby(guesses["removal"]).idxmax(), ["frame", "id", "label"]]
 
 
-def _probes(schema: Schema, question: Question) -> list[int]:
+def _probes(schema: Schema, question: Target) -> list[int]:
     if question.stage in ("move", "push"):
-        return probes_of([[Probe.TYPE], AROUND, *free_move_groups(schema, question)])
-    return [Probe.TYPE, Probe.TOUCHING] if question.stage == "fate" else []
+        return probes_of([[RawFeature.TYPE], AROUND, *free_move_groups(schema, question)])
+    return [RawFeature.TYPE, RawFeature.TOUCHING] if question.stage == "fate" else []
 
 
 def _by_type(pools: Integers, rows: Rows, probe: int, weights: np.ndarray) -> np.ndarray:
     """Sum the rows' weights by the object's own type and by each type that a probe read."""
-    cases = pd.DataFrame({"own": rows.readings[Probe.TYPE], "met": rows.readings[probe]})
+    cases = pd.DataFrame({"own": rows.readings[RawFeature.TYPE], "met": rows.readings[probe]})
     weighted = pd.Series(rows.labels).map(rows.thinning) * weights
     sums = np.zeros((len(pools), len(_BITS)))
     for (own, met), weight in weighted.groupby([cases["own"], cases["met"]]).sum().items():

@@ -51,7 +51,7 @@ class Rows:
         )
 
     def holds(self, condition: Condition) -> np.ndarray:
-        values = condition.sensor.values(self.readings[condition.sensor.probe])
+        values = condition.feature.values(self.readings[condition.feature.raw])
         return np.asarray((values > condition.threshold) == condition.above)
 
     def chances(self, tree: Tree, label_count: int) -> np.ndarray:
@@ -59,7 +59,7 @@ class Rows:
         chances = np.zeros((len(tree), label_count), np.float32)
         for index, node in enumerate(tree):
             if isinstance(node, Leaf):
-                chances[index, node.labels] = node.chances
+                chances[index, node.labels] = node.probabilities
         return chances[route(tree, self.holds, len(self.labels))]
 
 

@@ -1,10 +1,10 @@
 """The inputs of Dockhorn, Tippelt and Kruse (2018), to compare ours with."""
 
-from fml.models.objects.compiled.codes import Frame, Probe
+from fml.models.objects.compiled.codes import Frame, RawFeature
 from fml.models.objects.schema import ObjectType
 
-POSITIONS = [Probe.POSITION | argument << 8 for argument in range(4)]
-OFFSETS = [Probe.OFFSET | axis << 8 for axis in range(2)]
+POSITIONS = [RawFeature.POSITION | argument << 8 for argument in range(4)]
+OFFSETS = [RawFeature.OFFSET | axis << 8 for axis in range(2)]
 
 
 def flatten(types: list[ObjectType]) -> None:

@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
-from fml.models.core.table import Condition, Leaf, Sensor, Tree, route
+from fml.models.core.table import Condition, Feature, Leaf, Tree, route
 from fml.models.induction.knowledge_base import revise
 from fml.models.induction.rule_lists import as_tree
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 from fml_datasets.dataset import Dataset
 
 _MOST_NEW = 0.25  # of the cases; more may show a cause behind what looked like chance
@@ -21,14 +21,14 @@ class Reviser:
         self._schema, self._trees = schema, dict(zip(schema.questions, trees, strict=True))
         self._first_new = sum(len(it.frames) for it in data.episodes if len(it))
 
-    def __call__(self, schema: Schema, question: Question, rows: Rows) -> Tree | None:
+    def __call__(self, schema: Schema, question: Target, rows: Rows) -> Tree | None:
         """Return None where a revision will not do, as when equal inputs got different answers."""
         rules = self._carried_over(schema, question)
         if not rules or not len(rows.labels):
             return None
         tree = as_tree(rules)
         tests = list(dict.fromkeys(it.test for rule in rules for it in rule.premise or ()))
-        if any(test.sensor.probe not in rows.readings for test in tests):
+        if any(test.feature.raw not in rows.readings for test in tests):
             return None
         tests = list(dict.fromkeys(tests + _finer_tests(tests, rows)))
         inputs = np.array([rows.holds(it) for it in tests], bool).reshape(-1, len(rows.labels)).T
@@ -50,7 +50,7 @@ class Reviser:
             rules, wrong = revise(rules, stated, label), wrong & ~same
         return _recounted(as_tree(rules), rows)
 
-    def _carried_over(self, schema: Schema, question: Question) -> list[Leaf]:
+    def _carried_over(self, schema: Schema, question: Target) -> list[Leaf]:
         """Return copies of the old rules in the new numbering, if they still mean the same."""
         old = self._schema
         kinds = [[(it.name, it.role, it.frame, it.step) for it in s.types] for s in (old, schema)]
@@ -72,10 +72,10 @@ class Reviser:
 def _finer_tests(tests: list[Condition], rows: Rows) -> list[Condition]:
     """A complete input names each thing that the base's probes read, not only sets of them."""
     finer = []
-    for probe in dict.fromkeys(test.sensor.probe for test in tests if test.sensor.bits):
+    for probe in dict.fromkeys(test.feature.raw for test in tests if test.feature.bits):
         seen = int(np.bitwise_or.reduce(rows.readings[probe]))
         bits = [1 << bit for bit in range(seen.bit_length()) if seen >> bit & 1]
-        finer += [Condition(Sensor(probe, bit)) for bit in bits]
+        finer += [Condition(Feature(probe, bit)) for bit in bits]
     return finer
 
 
@@ -93,5 +93,5 @@ def _recounted(tree: Tree, rows: Rows) -> Tree:
         counts = {it: float((own == it).sum() * rows.thinning.get(it, 1)) for it in leaf.labels}
         if total := sum(counts.values()):
             leaf.labels = sorted(filter(counts.get, counts), key=lambda label: -counts[label])
-            leaf.chances, leaf.cases = [counts[label] / total for label in leaf.labels], total
+            leaf.probabilities, leaf.cases = [counts[label] / total for label in leaf.labels], total
     return tree

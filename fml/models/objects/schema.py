@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from fml.models.core.rule_summary import Account
+from fml.models.core.rule_summary import RuleSummary
 from fml.models.objects.compiled.codes import Anchor, Event, Frame, Gait
 
 SENSORS, SENSORS_VERSION = "objects", 3
@@ -52,7 +52,7 @@ class BirthRule(msgspec.Struct, frozen=True):
     inherits_heading: bool = False
 
 
-class Question(msgspec.Struct, frozen=True):
+class Target(msgspec.Struct, frozen=True):
     """One table and its tree. Labels are described in `compiled/codes.py`."""
 
     stage: Stage
@@ -76,9 +76,9 @@ class Schema(msgspec.Struct):
     births: list[BirthRule] = []  # those of one parent stand together
     lethal_health: bool = False
     flat: bool = False  # the published inputs, read before anything moves
-    questions: list[Question] = []
+    questions: list[Target] = []
     rewards: list[Reward] = []
-    accounts: list[Account] = []  # by question; play does not read them
+    accounts: list[RuleSummary] = []  # by question; play does not read them
     own: list[str] = []  # those of the resources that are a user's sensors
 
     def having(self, role: Role) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from fml.models.core.state import Guess
+from fml.models.core.state import ModelState
 from fml.models.core.table import Leaf, Tree
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
 from fml.models.objects.compiled.describe import describe, position_hash
@@ -18,7 +18,7 @@ from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import Forest, build_context, is_scenery, record_of, set_board
 from fml.models.objects.resolution import Candidates, Resolution
-from fml.models.objects.schema import ObjectType, Question, Schema
+from fml.models.objects.schema import ObjectType, Schema, Target
 from fml.models.objects.unknowns import candidates_of, posterior, set_candidates
 from fml.models.objects.world import (
     SHAPE,
@@ -60,7 +60,7 @@ class _Setting:
     context: Bytes
 
 
-class Runtime:
+class ObjectDynamics:
     """A fitted object model, ready to play."""
 
     def __init__(
@@ -74,7 +74,7 @@ class Runtime:
         self._forest = Forest(trees)
         for number, (probes, oracle) in self._oracles.items():
             self._forest.oracles[number] = probes, register(oracle)
-        endings = trees[schema.questions.index(Question("ending"))]
+        endings = trees[schema.questions.index(Target("ending"))]
         self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
         self.expects_strangers = False
@@ -135,14 +135,14 @@ def _require_observation(seen: Observation) -> None:
     require_kind("seen", seen, Observation, "what state.observe() returns")
 
 
-class LearnedState(Guess):
+class LearnedState(ModelState):
     interface = Interface(step, copy_used, position_hash, describe)
     _room_to_grow = 500 * SPRITE_BYTES
     _has_unknowns = False  # as of the last observation
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
     def __init__(
-        self, runtime: Runtime, seen: Observation, seed: int, priors: "Priors | None" = None
+        self, runtime: ObjectDynamics, seen: Observation, seed: int, priors: "Priors | None" = None
     ) -> None:
         self._runtime = runtime
         self._setting, objects = runtime.read(seen, None)
@@ -150,7 +150,7 @@ class LearnedState(Guess):
         changes = as_changes(objects, np.arange(len(objects)))
         self.buffer = new_world(self.context, seen.tick, changes, np.zeros(len(objects), np.int32))
         reseed(self.header.generator, derive_seed(seed, "learned state"))
-        self.header.aimless = not runtime.knows_a_win
+        self.header.no_known_win = not runtime.knows_a_win
         self._adopt(seen)
         if priors:
             self._infer_past(priors)

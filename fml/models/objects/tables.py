@@ -6,23 +6,36 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fml.models.core.table import Integers, Sensor, Table
+from fml.models.core.table import Feature, Integers, Table
 from fml.models.objects.clocks import LONGEST_BEAT, Clock, find_clock
 from fml.models.objects.compiled.codes import (
     EDGE,
     NOWHERE,
     UNKNOWN,
     Gait,
-    Probe,
+    RawFeature,
 )
 from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import DIRECTION_BITS, Move, Question, Schema, mask_of
+from fml.models.objects.schema import DIRECTION_BITS, Move, Schema, Target, mask_of
 from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, SHOTS_PRESENT, Groups, probes_of
 from fml_engine.contract.observation import CATEGORIES
 
-_TIMES = (Probe.IDLE, Probe.AGE, Probe.TICK)
-_NUMBERS = (*_TIMES, Probe.RUN, Probe.STOCK, Probe.BORN_SO_FAR, Probe.POSITION, Probe.OFFSET)
-_WAYS = (Probe.HEADING, Probe.FACING, Probe.MOVED, Probe.LAST_MOVE, Probe.TOWARD)
+_TIMES = (RawFeature.IDLE, RawFeature.AGE, RawFeature.TICK)
+_NUMBERS = (
+    *_TIMES,
+    RawFeature.RUN,
+    RawFeature.STOCK,
+    RawFeature.BORN_SO_FAR,
+    RawFeature.POSITION,
+    RawFeature.OFFSET,
+)
+_WAYS = (
+    RawFeature.HEADING,
+    RawFeature.FACING,
+    RawFeature.MOVED,
+    RawFeature.LAST_MOVE,
+    RawFeature.TOWARD,
+)
 _MAX_CLOCKS = 4
 _LONGEST_COOLDOWN = 12
 _LOCAL_PRICE = 24.0  # bits
@@ -33,7 +46,7 @@ _BITS = np.arange(EDGE.bit_length())
 
 def build_table(
     schema: Schema,
-    question: Question,
+    question: Target,
     rows: Rows,
     groups: Groups,
     beats: Sequence[Clock] = (),
@@ -51,7 +64,7 @@ def build_table(
     if not len(rows.labels):
         return None
     entered = trodden | types_entered(schema, question, rows)
-    sensors: list[Sensor] = []
+    sensors: list[Feature] = []
     values, prices = [], []
     columns: dict[int, list[int]] = {}
     for probe in probes_of(groups):
@@ -78,35 +91,35 @@ def build_table(
     return Table(sensors, prices, inputs, rows.labels, weights, groups, rows.thinning)
 
 
-def _price(sensor: Sensor, spread: int) -> float:
+def _price(sensor: Feature, spread: int) -> float:
     """A place or a long period may owe its fit to the layout of the training levels."""
-    local = sensor.modulus > LONGEST_BEAT or sensor.probe & 255 == Probe.POSITION
+    local = sensor.modulus > LONGEST_BEAT or sensor.raw & 255 == RawFeature.POSITION
     return math.log2(sensor.modulus or spread) + _LOCAL_PRICE * local
 
 
 def find_beats(tables: Sequence[Rows]) -> list[Clock]:
     """Return the clocks of the tick that all the changes of some question keep to."""
-    timed = [rows for rows in tables if Probe.TICK in rows.readings]
-    found = Counter(find_clock(rows.readings[Probe.TICK], rows.labels != 0) for rows in timed)
+    timed = [rows for rows in tables if RawFeature.TICK in rows.readings]
+    found = Counter(find_clock(rows.readings[RawFeature.TICK], rows.labels != 0) for rows in timed)
     return [clock for clock, _ in found.most_common() if clock][:_MAX_CLOCKS]
 
 
 def _sensors_of(
     schema: Schema, code: int, rows: Rows, entered: int, beats: Sequence[Clock]
-) -> list[Sensor]:
+) -> list[Feature]:
     probe, argument, readings = code & 255, code >> 8, rows.readings[code]
     if probe in _NUMBERS:
         clocks = _clocks(probe, rows, readings) if probe in _TIMES and not schema.flat else []
-        clocks += [beat for beat in beats if probe == Probe.TICK and beat not in clocks]
-        return [Sensor(int(code), 0, *clock) for clock in clocks] + [Sensor(int(code))]
+        clocks += [beat for beat in beats if probe == RawFeature.TICK and beat not in clocks]
+        return [Feature(int(code), 0, *clock) for clock in clocks] + [Feature(int(code))]
     seen = int(np.bitwise_or.reduce(readings))
     masks = [1 << index for index in range(seen.bit_length()) if seen >> index & 1]
-    if probe == Probe.ACTION:
+    if probe == RawFeature.ACTION:
         masks = [mask for mask in masks if bool(mask & DIRECTION_BITS) == bool(argument)]
         masks = masks if argument else [DIRECTION_BITS, *masks]
     elif code == SHOTS_PRESENT:
         masks = [1 << t for t, kind in enumerate(schema.types) if kind.category == "from_avatar"]
-    elif probe == Probe.PRESENT and argument:
+    elif probe == RawFeature.PRESENT and argument:
         masks = [1 << argument - 1]
     elif probe in _WAYS:
         masks.sort(key=lambda mask: mask != NOWHERE)
@@ -117,7 +130,7 @@ def _sensors_of(
         general = [mask for mask in sets if (mask & seen).bit_count() > 1 or mask == sets[1]]
         untrodden = [(2 * EDGE - 1) & ~entered] if probe in IN_THE_WAY else []
         masks = [mask for mask in (*untrodden, *general, *masks) if mask]
-    return [Sensor(int(code), mask) for mask in masks]
+    return [Feature(int(code), mask) for mask in masks]
 
 
 def ways_of(moves: list[Move]) -> list[np.ndarray]:
@@ -127,7 +140,7 @@ def ways_of(moves: list[Move]) -> list[np.ndarray]:
     return [forward > 0, forward < 0, side > 0, side < 0]
 
 
-def types_entered(schema: Schema, question: Question, rows: Rows) -> int:
+def types_entered(schema: Schema, question: Target, rows: Rows) -> int:
     """Return the types that the question's objects, or what they pushed, were seen to move onto."""
     if question.stage not in ("move", "push"):
         return 0
@@ -147,17 +160,17 @@ def types_entered(schema: Schema, question: Question, rows: Rows) -> int:
 
     if question.stage == "push":
         floors = met([AHEAD], went[:1]) & ~mask_of(schema.having("pushable"))
-        return floors | met([Probe.BEYOND], went[:1])
+        return floors | met([RawFeature.BEYOND], went[:1])
     return met(AROUND, went)
 
 
 def _clocks(probe: int, rows: Rows, times: Integers) -> list[Clock]:
     """Look for a period in all changes together and in each label's times, type by type."""
     events = [rows.labels != 0, *(rows.labels == it for it in list(rows.thinning)[:8] if it)]
-    types = rows.readings.get(Probe.TYPE, np.zeros_like(times))
+    types = rows.readings.get(RawFeature.TYPE, np.zeros_like(times))
     found = []
     for own in (types == kind for kind in np.unique(types)):
-        if probe == Probe.AGE and Probe.LAST_MOVE in rows.readings:
+        if probe == RawFeature.AGE and RawFeature.LAST_MOVE in rows.readings:
             found.append(_course_clock(rows.where(own & (rows.labels > 0))))
         found += [find_clock(times[own], happened[own]) for happened in events]
     clocks = list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
@@ -175,12 +188,12 @@ def _course_clock(moves: Rows) -> Clock | None:
     """Find the ages at which a walker that was not held up takes a new direction."""
     if not len(moves.labels):
         return None
-    pause = int(np.bincount(moves.readings[Probe.IDLE]).argmax())
-    last = moves.readings[Probe.LAST_MOVE]
-    moves = moves.where((moves.readings[Probe.IDLE] == pause) & (last != NOWHERE))
-    last, changed = moves.readings[Probe.LAST_MOVE], np.zeros(len(moves.labels), bool)
+    pause = int(np.bincount(moves.readings[RawFeature.IDLE]).argmax())
+    last = moves.readings[RawFeature.LAST_MOVE]
+    moves = moves.where((moves.readings[RawFeature.IDLE] == pause) & (last != NOWHERE))
+    last, changed = moves.readings[RawFeature.LAST_MOVE], np.zeros(len(moves.labels), bool)
     for way in np.unique(last):
         labels = moves.labels[last == way]
         changed[last == way] = labels != np.bincount(labels).argmax()
     # A direction that is drawn during a pause shows at the next move.
-    return find_clock(moves.readings[Probe.AGE], changed, widest=pause + 1)
+    return find_clock(moves.readings[RawFeature.AGE], changed, widest=pause + 1)

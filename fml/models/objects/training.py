@@ -10,7 +10,15 @@ import pandas as pd
 from fml.models.core.table import Split, Tree
 from fml.models.objects.carrying import find_rides
 from fml.models.objects.certainty import settle
-from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, Gait, Probe
+from fml.models.objects.compiled.codes import (
+    BECOME,
+    HEALTH,
+    UNKNOWN,
+    VANISH,
+    Event,
+    Gait,
+    RawFeature,
+)
 from fml.models.objects.compiled.layout import (
     BIRTHS_ANSWER,
     CARRY_ANSWER,
@@ -24,7 +32,7 @@ from fml.models.objects.labels import label_moves, label_turns
 from fml.models.objects.lessons import Lessons, Rows
 from fml.models.objects.parents import Lineage, find_parents
 from fml.models.objects.published import flatten
-from fml.models.objects.schema import Question, Schema, Stage, mask_of
+from fml.models.objects.schema import Schema, Stage, Target, mask_of
 from fml.models.objects.score import learn_rewards
 from fml.models.objects.survey import last_changes, survey_types
 from fml.models.objects.tracks import Tracks
@@ -38,7 +46,7 @@ Progress = Callable[[int, int], None]
 """Is told how many questions are learned, and of how many."""
 
 
-class Material(NamedTuple):
+class TrainingSet(NamedTuple):
     """All that comes before a learner, and is the same for each."""
 
     tracks: Tracks
@@ -48,7 +56,7 @@ class Material(NamedTuple):
 
 
 def train(
-    material: Material, learn: Learn, revise: Revise | None, progress: Progress, watch: Watch
+    material: TrainingSet, learn: Learn, revise: Revise | None, progress: Progress, watch: Watch
 ) -> tuple[Schema, list[Tree]]:
     tracks, schema, _, tables = material
     wins = [
@@ -66,7 +74,7 @@ def train(
     return schema, trees
 
 
-def prepare(data: Dataset, flat: bool, progress: Progress, own: Sequence[str] = ()) -> Material:
+def prepare(data: Dataset, flat: bool, progress: Progress, own: Sequence[str] = ()) -> TrainingSet:
     tracks = Tracks(data)
     lineage = find_parents(tracks)
     heirs = last_changes(tracks, lineage)
@@ -117,16 +125,16 @@ def prepare(data: Dataset, flat: bool, progress: Progress, own: Sequence[str] = 
     events, tables = lessons.rows([probes_to_read(schema, it) for it in schema.questions])
     schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
     _note_contacts(schema, events)
-    return Material(tracks, schema, answers, tables)
+    return TrainingSet(tracks, schema, answers, tables)
 
 
 def _note_butts(schema: Schema, trees: list[Tree]) -> None:
     """Looking ahead costs time in play, so only those do it whose findings some tree reads."""
     read = 0
     for question, tree in zip(schema.questions, trees, strict=True):
-        for sensor in (node.sensor for node in tree if isinstance(node, Split)):
-            read |= sensor.bits * (sensor.probe == Probe.BUMPED)
-            read |= mask_of(question.types) * (sensor.probe == Probe.BLOCKED)
+        for sensor in (node.feature for node in tree if isinstance(node, Split)):
+            read |= sensor.bits * (sensor.raw == RawFeature.BUMPED)
+            read |= mask_of(question.types) * (sensor.raw == RawFeature.BLOCKED)
     for index, kind in enumerate(schema.types):
         kind.butts &= bool(read >> index & 1)
 
@@ -163,7 +171,7 @@ def _drained(tracks: Tracks, schema: Schema, vanished: pd.DataFrame) -> tuple[bo
     return lethal, explained & lethal
 
 
-def _questions(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) -> list[Question]:
+def _questions(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) -> list[Target]:
     """Avatars share their tables, as do pushables and the other movers of one category."""
     pools: dict[object, list[int]] = {}
     for index, kind in enumerate(schema.types):
@@ -192,10 +200,10 @@ def _questions(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) 
                 asked.append(("fate", sharing))
     changing = (np.diff(tracks.stocks, axis=0)[tracks.frames["tick"][1:] > 0] != 0).any(axis=0)
     return [
-        *(Question(stage, tuple(types)) for stage, types in asked),
-        *(Question("birth", subject=rule) for rule in range(len(schema.births))),
-        *(Question("stock", subject=int(stock)) for stock in np.flatnonzero(changing)),
-        Question("ending"),
+        *(Target(stage, tuple(types)) for stage, types in asked),
+        *(Target("birth", subject=rule) for rule in range(len(schema.births))),
+        *(Target("stock", subject=int(stock)) for stock in np.flatnonzero(changing)),
+        Target("ending"),
     ]
 
 

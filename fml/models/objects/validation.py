@@ -3,14 +3,14 @@
 from collections import Counter
 
 from fml.models.core.rule_summary import is_whole
-from fml.models.core.table import Leaf, Sensor, Tree, is_sound
+from fml.models.core.table import Feature, Leaf, Tree, is_sound
 from fml.models.objects.compiled import codes
-from fml.models.objects.compiled.codes import Probe
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects.schema import Schema, Target
 from fml_engine.contract.compiled.header import LOSS, WIN
 from fml_engine.contract.observation import CATEGORIES
 
-_PROBES = set(Probe) - {Probe.LEAF}
+_PROBES = set(RawFeature) - {RawFeature.LEAF}
 
 
 def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
@@ -46,7 +46,7 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     if any(kind.category not in CATEGORIES for kind in schema.types):
         return "a category is unknown"
     asked = set(schema.questions)
-    needed = {Question("ending"), *(Question("birth", (), rule) for rule in range(len(parents)))}
+    needed = {Target("ending"), *(Target("birth", (), rule) for rule in range(len(parents)))}
     if parents != sorted(parents) or len(trees) != len(schema.questions) or not needed <= asked:
         return "its questions and trees do not match"
     if len(schema.accounts) != len(trees):
@@ -58,11 +58,11 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     return None
 
 
-def _is_known(sensor: Sensor) -> bool:
-    return sensor.probe & 255 in _PROBES and sensor.probe >> 8 < codes.TYPE_SLOTS
+def _is_known(sensor: Feature) -> bool:
+    return sensor.raw & 255 in _PROBES and sensor.raw >> 8 < codes.TYPE_SLOTS
 
 
-def _is_sound(schema: Schema, question: Question, tree: Tree) -> bool:
+def _is_sound(schema: Schema, question: Target, tree: Tree) -> bool:
     subjects = {"birth": len(schema.births), "stock": 1 + len(schema.resources)}
     labels = {
         "move": range(len(schema.moves)),

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fml.models.core.estimators import Oracle
+from fml.models.core.estimators import EstimatorAdapter
 from fml.models.core.table import Condition, Table
 from fml.models.explaining import effects
 from fml.models.explaining.conditions import Vocabulary
-from fml.models.objects.schema import Question, Schema
+from fml.models.objects.schema import Schema, Target
 
 
-def frame_of(schema: Schema, question: Question, table: Table) -> pd.DataFrame:
+def frame_of(schema: Schema, question: Target, table: Table) -> pd.DataFrame:
     words, names = Vocabulary(schema, question, {}), list[str]()
-    for sensor in table.sensors:
+    for sensor in table.features:
         name = words.condition(Condition(sensor)) if sensor.bits else words.sensor(sensor)
         name += f", less {sensor.phase}, modulo {sensor.modulus}" * bool(sensor.modulus)
         names.append(f"{name} ({len(names)})" if name in names else name)
@@ -23,17 +23,19 @@ def frame_of(schema: Schema, question: Question, table: Table) -> pd.DataFrame:
         target=labels.map(
             {it: effects.effect(schema, question, it) for it in labels.unique().tolist()}
         ),
-        cases=labels.map(lambda label: table.thinning.get(label, 1.0)),
+        cases=labels.map(lambda label: table.subsample_weights.get(label, 1.0)),
     )
 
 
-def oracle_of(estimator: Any, table: Table) -> tuple[list[int], Oracle]:
+def oracle_of(estimator: Any, table: Table) -> tuple[list[int], EstimatorAdapter]:
     """Return the probes that a kernel is to read, and what it hands them to."""
-    probes = list(dict.fromkeys(sensor.probe for sensor in table.sensors))
-    places = [(sensor, probes.index(sensor.probe)) for sensor in table.sensors]
+    probes = list(dict.fromkeys(sensor.raw for sensor in table.features))
+    places = [(sensor, probes.index(sensor.raw)) for sensor in table.features]
 
     def decode(words: bytes) -> np.ndarray:
         readings = np.frombuffer(words, np.int64)
         return np.array([sensor.values(readings[place]) for sensor, place in places], np.float32)
 
-    return probes, Oracle(estimator, table.inputs, table.labels, table.thinning, None, decode)
+    return probes, EstimatorAdapter(
+        estimator, table.inputs, table.labels, table.subsample_weights, None, decode
+    )

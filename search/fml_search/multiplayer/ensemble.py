@@ -8,7 +8,7 @@ import numpy as np
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.multiplayer.bridge.position import OwnPosition
 from fml_engine.contract.multiplayer.position import Position
-from fml_search.multiplayer.voting import Guess, PlainMCTS
+from fml_search.multiplayer.voting import PlainMCTS, Sampler
 
 
 class Ensemble(PlainMCTS):
@@ -54,7 +54,7 @@ class Ensemble(PlainMCTS):
             raise InputError("the state has goals, so the game is over; ask before it ends")
         return self._own.actions[move]
 
-    def _sampler(self, position: Position, player: int) -> Guess:
+    def _sampler(self, position: Position, player: int) -> Sampler:
         own, legal = self._own, set(position.moves(player))
 
         def guess(chance: np.random.Generator) -> Position:

@@ -9,7 +9,12 @@ import numpy as np
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.compiled.multiplayer import MAX_MOVES, MAX_PLAYERS, RULES, WAITING
+from fml_engine.contract.compiled.multiplayer import (
+    JOINT_FUNCTIONS,
+    MAX_MOVES,
+    MAX_PLAYERS,
+    WAITING,
+)
 from fml_engine.contract.multiplayer.position import Position
 from fml_search.compiled.multiplayer.layout import EDGE, KEY_ROOM, MAX_DEPTH, NODE, NONE, WORK, Work
 from fml_search.timer import time_had_ns, wall_deadline
@@ -55,7 +60,7 @@ class JointTree:
 
         self._make_room(most)
         reseed(self.work.generator, seed)
-        functions = as_arguments(*position.rules, kinds=RULES)
+        functions = as_arguments(*position.rules, kinds=JOINT_FUNCTIONS)
         states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
         own = self._memory, self.nodes, self.edges, self._keys
         count = 0

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.compiled.multiplayer import RULES, WAITING
+from fml_engine.contract.compiled.multiplayer import JOINT_FUNCTIONS, WAITING
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.multiplayer.position import Position
 from fml_search.compiled.multiplayer.layout import KEY_ROOM
@@ -39,7 +39,7 @@ class TurnSearch(JointSearcher[NoOptions]):
         stack = np.zeros((_MOST_MOVES, len(guess.buffer)), np.uint8)
         tried, keys = np.zeros(_MOST_MOVES, np.int32), np.full(KEY_ROOM, WAITING, np.int32)
         buffers = guess.context, stack.ravel(), tried, keys, np.zeros(_REMEMBERED, np.int64)
-        functions = as_arguments(*guess.rules, kinds=RULES)
+        functions = as_arguments(*guess.rules, kinds=JOINT_FUNCTIONS)
         moves, values = position.moves(player)[: budget.calls], dict[int, float]()
         for move in moves:
             after = guess.copy()

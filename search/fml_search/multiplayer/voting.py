@@ -13,7 +13,7 @@ from fml_search.multiplayer.searcher import Budget, JointSearcher
 from fml_search.multiplayer.tree import JointTree, Tally
 from fml_search.options import Weight
 
-Guess = Callable[[np.random.Generator], Position]
+Sampler = Callable[[np.random.Generator], Position]
 Count = Annotated[int, msgspec.Meta(ge=1, le=10_000)]
 _MOST_MOVES = 10_000  # of a playout
 
@@ -52,7 +52,7 @@ class PlainMCTS(JointSearcher[VotingOptions]):
         searches = self._search(position, player, budget)
         return elect(searches, self._chosen.vote == "weighted")
 
-    def _sampler(self, position: Position, player: int) -> Guess:
+    def _sampler(self, position: Position, player: int) -> Sampler:
         return position.known_to(player).guessed
 
     def _tree(self, position: Position) -> JointTree:
@@ -83,7 +83,7 @@ class FoMCTS(PlainMCTS):
 
     name, _chosen = "fomcts", VotingOptions(samples=1)
 
-    def _sampler(self, position: Position, player: int) -> Guess:
+    def _sampler(self, position: Position, player: int) -> Sampler:
         return lambda chance: position
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.interface import as_arguments
-from fml_engine.contract.compiled.multiplayer import MAX_MOVES, RULES
+from fml_engine.contract.compiled.multiplayer import JOINT_FUNCTIONS, MAX_MOVES
 from fml_engine.contract.multiplayer.position import Position
 from fml_search.compiled.deepening.layout import MAX_DEPTH, WALK, Walk
 from fml_search.timer import wall_deadline
@@ -24,7 +24,11 @@ class Walker:
         reseed(self.walk.generator, seed or 0)
         self._stack = np.zeros((MAX_DEPTH + 1) * self._size, np.uint8)
         buffers = root.context, self._stack, self._memory, table, np.zeros(MAX_MOVES, np.int32)
-        self._arguments: Any = *as_arguments(*root.rules, kinds=RULES), *buffers, self._size
+        self._arguments: Any = (
+            *as_arguments(*root.rules, kinds=JOINT_FUNCTIONS),
+            *buffers,
+            self._size,
+        )
 
     @property
     def is_over(self) -> bool:

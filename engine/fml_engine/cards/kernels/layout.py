@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, flag, i16, kernel
-from fml_engine.contract.compiled.multiplayer import Round
+from fml_engine.contract.compiled.multiplayer import JointHeader
 
 DECK_SIZE, MAX_HAND, MAX_BOARD, MAX_MANA, HEALTH = 30, 10, 7, 10, 30
 MAX_STAT = 999
@@ -54,7 +54,7 @@ class Side:
 
 
 class Duel:
-    header: Annotated[Round, Round]
+    header: Annotated[JointHeader, JointHeader]
     active: i16
     sides: Annotated[list[Side], Side, 2]
 

@@ -25,7 +25,7 @@ class Header:
     done: flag
     truncated: flag  # done only because a step limit was reached
     outcome: i8
-    aimless: flag  # in a model that knows no way to win
+    no_known_win: flag  # in a model that knows no way to win
     action_count: i32
     actions: Annotated[list[int], "u1", MAX_ACTIONS]  # the legal ones, without NIL
 

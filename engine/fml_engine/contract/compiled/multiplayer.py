@@ -24,7 +24,7 @@ Keys = NDArray[np.int32]
 KEYS = types.Array(types.int32, 1, "C")
 
 
-class Round:
+class JointHeader:
     """Begins the buffer of every state with several players."""
 
     used: i32  # bytes from the start of the buffer that hold the state; the rest is scratch
@@ -34,8 +34,8 @@ class Round:
     done: flag
 
 
-ROUND = dtype_of(Round)
-_ROUND_BYTES = ROUND.itemsize
+JOINT_HEADER = dtype_of(JointHeader)
+_HEADER_BYTES = JOINT_HEADER.itemsize
 
 Play = Callable[[Bytes, Bytes, Keys], None]
 Moves = Callable[[Bytes, Bytes, int, Keys], int]
@@ -44,12 +44,12 @@ Goal = Callable[[Bytes, Bytes, int], float]
 PLAY = types.FunctionType(types.void(BYTES, BYTES, KEYS))
 MOVES = types.FunctionType(types.int64(BYTES, BYTES, types.int64, KEYS))
 GOAL = types.FunctionType(types.float64(BYTES, BYTES, types.int64))
-RULES = PLAY, COPY, HASH, MOVES, GOAL
+JOINT_FUNCTIONS = PLAY, COPY, HASH, MOVES, GOAL
 
 
-class Rules(NamedTuple):
+class JointInterface(NamedTuple):
     play: Play
-    """(context, state, joint): play a legal move of each player in a state that is not done."""
+    """(context, state, moves [players]): play a legal move of each player in a state that is not done."""
     copy: Copy
     """(context, source, target, seed): as for one player."""
     hash: Hash
@@ -61,15 +61,15 @@ class Rules(NamedTuple):
 
 
 @kernel
-def round_of(state: Bytes) -> Round:
-    header: Round = state[:_ROUND_BYTES].view(ROUND)[0]
+def joint_header_of(state: Bytes) -> JointHeader:
+    header: JointHeader = state[:_HEADER_BYTES].view(JOINT_HEADER)[0]
     return header
 
 
 @entry()
-def copy_round(context: Bytes, source: Bytes, target: Bytes, seed: int) -> None:
+def copy_joint(context: Bytes, source: Bytes, target: Bytes, seed: int) -> None:
     """The `copy` of any game whose whole state is in its buffer."""
-    for i in range(np.uint64(round_of(source).used)):  # unsigned, so that LLVM sees a memcpy
+    for i in range(np.uint64(joint_header_of(source).used)):  # unsigned, so that LLVM sees a memcpy
         target[i] = source[i]
     if seed != KEEP_SEED:
-        reseed(round_of(target).generator, seed)
+        reseed(joint_header_of(target).generator, seed)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.observation import Turn
-from fml_engine.contract.space import Gauge, Space
+from fml_engine.contract.space import Sensor, Space
 
 
 def space_of_fluents(names: Iterable[str]) -> Space:
-    return Space((), tuple(Gauge(name, 0, 1) for name in names))
+    return Space((), tuple(Sensor(name, 0, 1) for name in names))
 
 
 class FluentPosition(Position):

@@ -9,14 +9,20 @@ import numpy as np
 from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.compiled.multiplayer import MAX_MOVES, WAITING, Round, Rules, round_of
+from fml_engine.contract.compiled.multiplayer import (
+    MAX_MOVES,
+    WAITING,
+    JointHeader,
+    JointInterface,
+    joint_header_of,
+)
 from fml_engine.contract.seeds import derive_seed
 
 
 class Position(ABC):
     """All that changes is in `buffer` and `history`; copies share every other attribute."""
 
-    rules: Rules
+    rules: JointInterface
     context: Bytes
     buffer: Bytes
     roles: tuple[str, ...]
@@ -25,8 +31,8 @@ class Position(ABC):
     estimates = False  # whether a goal before the end says who is ahead
 
     @property
-    def header(self) -> Round:
-        return round_of(self.buffer)
+    def header(self) -> JointHeader:
+        return joint_header_of(self.buffer)
 
     def moves(self, player: int) -> list[int]:
         """The legal ones: none for a player who waits, and none after the end."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fml_engine.contract.observation import OBJECT, Observation, space_of
-from fml_engine.contract.space import Gauge
+from fml_engine.contract.space import Sensor
 
 _BLOCK, _TRACK = 10, 20  # pixels a cell, and the cells along which a value's marker moves
 
@@ -26,9 +26,9 @@ def as_objects(seen: Observation) -> Observation:
         categories = ("static",) * len(names)
     else:
         assert seen.values is not None
-        names, kinds = tuple(it.name for it in space.gauges), np.arange(len(space.gauges))
+        names, kinds = tuple(it.name for it in space.sensors), np.arange(len(space.sensors))
         rows, columns, y = len(names), _TRACK + 1, kinds
-        x = _TRACK * np.array(list(map(_share, space.gauges, np.nan_to_num(seen.values))))
+        x = _TRACK * np.array(list(map(_share, space.sensors, np.nan_to_num(seen.values))))
         categories = ("resource",) * len(names)
     objects = np.zeros(len(kinds), OBJECT)
     objects["id"], objects["type"] = np.arange(len(kinds)), kinds
@@ -37,7 +37,7 @@ def as_objects(seen: Observation) -> Observation:
     return replace(seen, objects=objects, type_names=names, categories=categories, **board)
 
 
-def _share(gauge: Gauge, value: float) -> float:
+def _share(gauge: Sensor, value: float) -> float:
     if gauge.low is None or gauge.high is None or gauge.low >= gauge.high:
         return 0.5 + 0.5 * value / (1 + abs(value))
     return min(1.0, max(0.0, (value - gauge.low) / (gauge.high - gauge.low)))

@@ -33,7 +33,7 @@ def draw_text(
 
 def list_values(seen: Observation) -> str:
     assert seen.values is not None
-    pairs = zip(space_of(seen).gauges, seen.values, strict=True)
+    pairs = zip(space_of(seen).sensors, seen.values, strict=True)
     return "\n".join(
         [*(f"{gauge.name} {gauge.word(value)}" for gauge, value in pairs), status(seen)]
     )

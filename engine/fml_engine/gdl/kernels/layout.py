@@ -7,7 +7,7 @@ legal moves, the moves played, the next fluents, and all other atoms.
 from typing import Annotated
 
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
-from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, Round
+from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, JointHeader
 
 BITS = 62  # of a word, so that it is never negative and a hash loses none of it
 ONES = (1 << BITS) - 1
@@ -60,7 +60,7 @@ class Network:
 class Board:
     """The words follow."""
 
-    header: Annotated[Round, Round]
+    header: Annotated[JointHeader, JointHeader]
     goals: Annotated[list[float], "f8", MAX_PLAYERS]
     timeless: flag  # the hash leaves out the step counters
 

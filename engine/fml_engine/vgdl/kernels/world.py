@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import intrinsic, overload, register_jitable
 from numpy.lib.stride_tricks import as_strided
 
-from fml_engine.contract.compiled.facts import MAX_CONTACTS, Placed
+from fml_engine.contract.compiled.facts import MAX_CONTACTS, SpriteCell
 from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import Bytes, F, dtype_of, flag, i16, i32, i64, kernel
 from fml_engine.vgdl.kernels.level import LEVEL, Level
@@ -64,7 +64,7 @@ class Play:
     player: u16
     gate_closed: flag
     contact_count: i32
-    contacts: Annotated[list[Placed], Placed, MAX_CONTACTS]
+    contacts: Annotated[list[SpriteCell], SpriteCell, MAX_CONTACTS]
     rosters: Annotated[list[Roster], Roster, MAX_TYPES]
 
 

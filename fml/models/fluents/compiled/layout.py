@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fml_engine.contract.compiled.jit import dtype_of, f32, i32, i64
-from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, Round
+from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, JointHeader
 
 LEAF = KEEPS = -1
 
@@ -26,7 +26,7 @@ class Model:
 class Board:
     """Bytes follow: the fluents, the moves played or the patterns, legal moves, next fluents."""
 
-    header: Annotated[Round, Round]
+    header: Annotated[JointHeader, JointHeader]
     last_tick: i64  # a model may never see the end, so it is cut here
     goals: Annotated[list[float], "f8", MAX_PLAYERS]
 

@@ -76,7 +76,7 @@ class Anchor(IntEnum):
     PLACE = 3  # no parent: where the last of its type appeared, or else at a fixed place
 
 
-class Probe(IntEnum):
+class RawFeature(IntEnum):
     """What can be read about a sprite in mid-step. Some take an argument: `probe | arg << 8`."""
 
     LEAF = 0  # none: marks a leaf

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fml.models.objects.compiled.codes import Probe
+from fml.models.objects.compiled.codes import RawFeature
 from fml.models.objects.compiled.layout import Model, Node, Part, World
 from fml.models.objects.compiled.probes import read
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
@@ -14,8 +14,8 @@ from fml_engine.contract.compiled.jit import kernel
 def find_leaf(model: Model, world: World, part: Part, question: int) -> Node:
     """Walk a tree, reading only the probes on the way."""
     node = model.nodes[model.questions[question].root]
-    probe, reading = Probe.LEAF.value, 0
-    while node.probe != Probe.LEAF.value:
+    probe, reading = RawFeature.LEAF.value, 0
+    while node.probe != RawFeature.LEAF.value:
         if node.probe != probe:
             probe, reading = node.probe, read(model, world, part, node.probe)
         value = reading

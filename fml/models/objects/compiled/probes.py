@@ -10,7 +10,7 @@ from fml.models.objects.compiled.codes import (
     NOWHERE,
     OTHER_SIDE,
     SIDE,
-    Probe,
+    RawFeature,
 )
 from fml.models.objects.compiled.layout import Model, Part, World
 from fml_engine.contract.compiled.jit import kernel
@@ -72,44 +72,48 @@ def _toward(world: World, part: Part, target: int) -> int:
 
 @kernel
 def _read_surroundings(model: Model, world: World, part: Part, probe: int, argument: int) -> int:
-    if probe == Probe.TOWARD.value:
+    if probe == RawFeature.TOWARD.value:
         return _toward(world, part, argument)
     if argument == NOWHERE:
         types = look(model, world, part, 1, 0) | look(model, world, part, -1, 0)
         return types | look(model, world, part, 0, 1) | look(model, world, part, 0, -1)
     forward, side = _along(argument)
-    if probe == Probe.BEYOND.value or probe == Probe.BEYOND_ROW.value:
+    if probe == RawFeature.BEYOND.value or probe == RawFeature.BEYOND_ROW.value:
         forward = 2
     while True:
         types = look(model, world, part, forward, side)
-        if probe != Probe.BEYOND_ROW.value or not types & model.pushable or forward > _LONGEST_ROW:
+        if (
+            probe != RawFeature.BEYOND_ROW.value
+            or not types & model.pushable
+            or forward > _LONGEST_ROW
+        ):
             return types
         forward += 1
 
 
 @kernel
 def _read_world(model: Model, world: World, probe: int, argument: int) -> int:
-    if probe == Probe.REACHED.value:
+    if probe == RawFeature.REACHED.value:
         return world.reached
-    if probe == Probe.STRUCK.value:
+    if probe == RawFeature.STRUCK.value:
         return world.struck
-    if probe == Probe.AVATAR_TYPE.value:
+    if probe == RawFeature.AVATAR_TYPE.value:
         return 0 if world.parts[0].slot == NOBODY else bit(world.parts[0].type)
-    if probe == Probe.STOCK.value:
+    if probe == RawFeature.STOCK.value:
         return world.stocks[argument]
-    if probe == Probe.PRESENT.value:
+    if probe == RawFeature.PRESENT.value:
         return world.present
-    if probe == Probe.GONE.value:
+    if probe == RawFeature.GONE.value:
         return world.gone
-    if probe == Probe.BORN.value:
+    if probe == RawFeature.BORN.value:
         return world.born
-    if probe == Probe.EMPTIED.value:
+    if probe == RawFeature.EMPTIED.value:
         return world.present_before & ~world.present
-    if probe == Probe.APPEARED.value:
+    if probe == RawFeature.APPEARED.value:
         return world.present & ~world.present_before
-    if probe == Probe.BORN_SO_FAR.value:
+    if probe == RawFeature.BORN_SO_FAR.value:
         return world.born_so_far[argument]
-    if probe == Probe.COUNT.value:
+    if probe == RawFeature.COUNT.value:
         return world.counts[argument]
     emptied = 0
     for category in range(len(model.category_types)):
@@ -121,42 +125,42 @@ def _read_world(model: Model, world: World, probe: int, argument: int) -> int:
 
 @kernel
 def read(model: Model, world: World, part: Part, code: int) -> int:
-    """Return the value of a `Probe` with its argument."""
+    """Return the value of a `RawFeature` with its argument."""
     probe, argument = code & 255, code >> 8
     sprite = world.sprites[part.slot]
-    if probe == Probe.TOUCHING.value:
+    if probe == RawFeature.TOUCHING.value:
         return part.touching
-    if probe == Probe.BUMPED.value:
+    if probe == RawFeature.BUMPED.value:
         return part.bumped
-    if probe == Probe.BLOCKED.value:
+    if probe == RawFeature.BLOCKED.value:
         return part.blocked
-    if probe == Probe.TYPE.value:
+    if probe == RawFeature.TYPE.value:
         return bit(part.type)
-    if probe == Probe.ACTION.value:
+    if probe == RawFeature.ACTION.value:
         return bit(world.action)
-    if probe == Probe.HEADING.value:
+    if probe == RawFeature.HEADING.value:
         return ways(sprite.ox, sprite.oy)
-    if probe == Probe.FACING.value:
+    if probe == RawFeature.FACING.value:
         return _framed(part, sprite.ox, sprite.oy)
-    if probe == Probe.MOVED.value:
+    if probe == RawFeature.MOVED.value:
         return _framed(part, sprite.x - part.old_x, sprite.y - part.old_y)
-    if probe == Probe.LAST_MOVE.value:
+    if probe == RawFeature.LAST_MOVE.value:
         dx, dy = _along(sprite.last_way)
         return _framed(part, dx, dy)
-    if probe == Probe.IDLE.value:
+    if probe == RawFeature.IDLE.value:
         return world.header.tick - sprite.moved_at
-    if probe == Probe.RUN.value:
+    if probe == RawFeature.RUN.value:
         return sprite.run
-    if probe == Probe.AGE.value:
+    if probe == RawFeature.AGE.value:
         return world.header.tick - sprite.born_at
-    if probe == Probe.TICK.value:
+    if probe == RawFeature.TICK.value:
         return world.header.tick
-    if probe == Probe.POSITION.value:
+    if probe == RawFeature.POSITION.value:
         pixel = sprite.y if argument & 1 else sprite.x
         return cell_of(model, pixel) if argument & 2 else pixel
-    if probe == Probe.OFFSET.value:
+    if probe == RawFeature.OFFSET.value:
         avatar = world.sprites[world.avatar]
         return avatar.y - sprite.y if argument else avatar.x - sprite.x
-    if probe <= Probe.TOWARD.value:
+    if probe <= RawFeature.TOWARD.value:
         return _read_surroundings(model, world, part, probe, argument)
     return _read_world(model, world, probe, argument)

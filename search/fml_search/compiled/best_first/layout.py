@@ -4,7 +4,7 @@ from typing import Annotated, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from fml_engine.contract.compiled.facts import MAX_PLACED, Placed
+from fml_engine.contract.compiled.facts import MAX_PLACED, SpriteCell
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, f32, f64, flag, i16, i32, i64, kernel
 
 Array = NDArray[Any]
@@ -84,7 +84,9 @@ class Board:
     added: Annotated[list[int], "i8", MAX_CHANGES]  # atoms
     removed: Annotated[list[int], "i8", MAX_CHANGES]
     sprite_count: i32
-    sprites: Annotated[list[Placed], Placed, MAX_PLACED]  # without the scenery and the avatar
+    sprites: Annotated[
+        list[SpriteCell], SpriteCell, MAX_PLACED
+    ]  # without the scenery and the avatar
     ground: Annotated[list[int], "i8", MAX_CELLS]  # masks of types
     before: Annotated[list[int], "i8", MAX_CELLS]
     after: Annotated[list[int], "i8", MAX_CELLS]

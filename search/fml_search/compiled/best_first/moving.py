@@ -153,7 +153,9 @@ def _may_wait(graph: Graph) -> bool:
     depth = int(graph.nodes[mind.best].depth) if mind.node_count else 0
     if mind.phase == EXHAUSTED:
         return depth == 0 and not mind.learned
-    wary = mind.learned and (header_of(graph.states[AT_ROOT]).aimless or mind.start > _SAFE_TICKS)
+    wary = mind.learned and (
+        header_of(graph.states[AT_ROOT]).no_known_win or mind.start > _SAFE_TICKS
+    )
     if wary and mind.start - mind.root_tick >= _LEARNED_PATIENCE:
         return False
     mind.hurried = ticks_left(mind) <= depth + depth // 4 + mind.scout.limit // 20

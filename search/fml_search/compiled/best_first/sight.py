@@ -1,6 +1,6 @@
 """Reading a position's facts: its atoms, where the avatar is, and what a step has changed."""
 
-from fml_engine.contract.compiled.facts import Facts, Placed
+from fml_engine.contract.compiled.facts import Facts, SpriteCell
 from fml_engine.contract.compiled.header import header_of, mix
 from fml_engine.contract.compiled.jit import Bytes, kernel
 from fml_search.compiled.best_first.layout import MAX_CELLS, MAX_CHANGES, Board, Mind, Sight
@@ -11,7 +11,7 @@ _DIRECTIONS = 4
 
 
 @kernel
-def atom_of(sprite: Placed) -> int:
+def atom_of(sprite: SpriteCell) -> int:
     return mix(1, int(sprite.type) << 32 | int(sprite.cell))
 
 
@@ -21,12 +21,12 @@ def cell_of(spot: int) -> int:
 
 
 @kernel
-def _bit(sprite: Placed) -> int:
+def _bit(sprite: SpriteCell) -> int:
     return 1 << int(sprite.type) % 63
 
 
 @kernel
-def _slot(sprite: Placed) -> int:
+def _slot(sprite: SpriteCell) -> int:
     return int(sprite.cell) & (MAX_CELLS - 1)
 
 

@@ -12,13 +12,13 @@ from fml_engine.contract.compiled.interface import Copy, Hash
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import (
     BEST_GOAL,
+    JOINT_FUNCTIONS,
     KEYS,
-    RULES,
     Goal,
     Keys,
     Moves,
     Play,
-    round_of,
+    joint_header_of,
 )
 from fml_search.compiled.deepening.layout import WALK, Frame, Walk
 from fml_search.compiled.deepening.table import COMPLETE, ENTRY, NONE, Entry, holds, place_of
@@ -79,7 +79,7 @@ def _note_ending(walk: Walk, value: float) -> None:
             walk.plan[level] = walk.frames[level].move
 
 
-@entry(types.void(*RULES, *[BYTES] * 3, from_dtype(ENTRY)[::1], KEYS, *[types.int64] * 3))
+@entry(types.void(*JOINT_FUNCTIONS, *[BYTES] * 3, from_dtype(ENTRY)[::1], KEYS, *[types.int64] * 3))
 def advance(
     play: Play,
     copy: Copy,
@@ -114,7 +114,7 @@ def advance(
         copy(context, state, child, KEEP_SEED)
         play(context, child, keys)
         walk.steps += 1
-        if round_of(child).done:
+        if joint_header_of(child).done:
             _note_ending(walk, goal(context, child, 0))
             continue
         key, left = hash(context, child), walk.limit - walk.height

@@ -12,16 +12,16 @@ from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.interface import Copy, Hash
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import (
+    JOINT_FUNCTIONS,
     KEYS,
     MAX_MOVES,
     MAX_PLAYERS,
-    RULES,
     WAITING,
     Goal,
     Keys,
     Moves,
     Play,
-    round_of,
+    joint_header_of,
 )
 from fml_search.compiled.multiplayer.layout import EDGE, NODE, NONE, WORK, Edge, Node, Work
 
@@ -50,7 +50,7 @@ def uct_value(mean: float, visits: int, parent: int, weight: float, log_factor: 
 @kernel
 def _list_moves(run: _Run) -> None:
     """A turn lasts for as long as one player moves and the others wait."""
-    work, header, mover, movers = run.work, round_of(run.state), NONE, 0
+    work, header, mover, movers = run.work, joint_header_of(run.state), NONE, 0
     for player in range(header.players):
         legal = run.keys[MAX_PLAYERS + player * MAX_MOVES :]
         count = 0 if header.done else run.moves(run.context, run.state, player, legal)
@@ -63,7 +63,7 @@ def _list_moves(run: _Run) -> None:
 
 @kernel
 def _with_moves(run: _Run, digest: int) -> int:
-    for player in range(round_of(run.state).players):
+    for player in range(joint_header_of(run.state).players):
         digest = mix(digest, run.work.counts[player])
         for index in range(run.work.counts[player]):
             digest = mix(digest, run.keys[MAX_PLAYERS + player * MAX_MOVES + index])
@@ -73,7 +73,7 @@ def _with_moves(run: _Run, digest: int) -> int:
 @kernel
 def _descend(run: _Run) -> int:
     """Follow the tree to a new node, and return the number of joint moves chosen."""
-    work, header, depth = run.work, round_of(run.state), 0
+    work, header, depth = run.work, joint_header_of(run.state), 0
     _list_moves(run)
     work.path[0] = work.turns = 0
     while not header.done and depth < work.tree_depth and work.turns < work.horizon:
@@ -135,7 +135,7 @@ def _add_node(run: _Run, key: int) -> int:
 
 @kernel
 def _add_edges(run: _Run, node: Node) -> bool:
-    work, players, needed = run.work, round_of(run.state).players, 0
+    work, players, needed = run.work, joint_header_of(run.state).players, 0
     for player in range(players):
         needed += work.counts[player]
     if work.edge_count + needed > len(run.edges):
@@ -153,7 +153,7 @@ def _add_edges(run: _Run, node: Node) -> bool:
 
 @kernel
 def _play_out(run: _Run) -> None:
-    work, header = run.work, round_of(run.state)
+    work, header = run.work, joint_header_of(run.state)
     for _ in range(work.playout_depth):
         if header.done or work.turns >= work.horizon:
             break
@@ -177,7 +177,7 @@ def _random_move(run: _Run, player: int) -> int:
 def _best_try(run: _Run, mover: int) -> int:
     """Of some different moves, return the one after which the game's estimate is highest."""
     work, legal = run.work, run.keys[MAX_PLAYERS + mover * MAX_MOVES :]
-    for player in range(round_of(run.state).players):
+    for player in range(joint_header_of(run.state).players):
         run.keys[player] = WAITING
     count, best, best_value = work.counts[mover], legal[0], -math.inf
     for index in range(min(work.tries, count) if count > 1 else 0):
@@ -206,7 +206,7 @@ def _back_up(run: _Run, depth: int, players: int) -> None:
                     edge.total += work.goals[player]
 
 
-@entry(types.int64(*RULES, *[BYTES] * 5, _NODES, _EDGES, KEYS, types.int64, types.int64))
+@entry(types.int64(*JOINT_FUNCTIONS, *[BYTES] * 5, _NODES, _EDGES, KEYS, types.int64, types.int64))
 def simulate(
     play: Play,
     copy: Copy,
@@ -234,9 +234,9 @@ def simulate(
         copy(context, root, state, next_bits(work.generator, 32))
         depth = _descend(run)
         _play_out(run)
-        for player in range(round_of(root).players):
+        for player in range(joint_header_of(root).players):
             work.goals[player] = goal(context, state, player)
-        _back_up(run, depth, round_of(root).players)
+        _back_up(run, depth, joint_header_of(root).players)
         count += 1
     return count
 

@@ -11,15 +11,15 @@ from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.compiled.interface import Copy, Hash
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import (
+    JOINT_FUNCTIONS,
     KEYS,
     MAX_MOVES,
     MAX_PLAYERS,
-    RULES,
     Goal,
     Keys,
     Moves,
     Play,
-    round_of,
+    joint_header_of,
 )
 
 _INTS = types.int64[::1]
@@ -33,7 +33,11 @@ def _is_new(visited: NDArray[np.int64], digest: int) -> bool:
     return bool(is_new)
 
 
-@entry(types.Tuple((types.float64, types.int64))(*RULES, BYTES, BYTES, KEYS, KEYS, *[_INTS] * 2))
+@entry(
+    types.Tuple((types.float64, types.int64))(
+        *JOINT_FUNCTIONS, BYTES, BYTES, KEYS, KEYS, *[_INTS] * 2
+    )
+)
 def best_ending(
     play: Play,
     copy: Copy,
@@ -57,7 +61,7 @@ def best_ending(
     tried[0] = 0
     while depth >= 0 and count < asked[1] and (count == 0 or nanoseconds() < asked[2]):
         state = stack[depth * size : (depth + 1) * size]
-        left = 0 if round_of(state).done else moves(context, state, player, legal)
+        left = 0 if joint_header_of(state).done else moves(context, state, player, legal)
         if left == 0 or depth == len(tried) - 1:
             best, count, depth = max(best, goal(context, state, player)), count + 1, depth - 1
         elif tried[depth] == left:

@@ -6,13 +6,13 @@ import numpy as np
 
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, i32, kernel
-from fml_engine.contract.compiled.multiplayer import MAX_MOVES, MAX_PLAYERS, Keys, Round
+from fml_engine.contract.compiled.multiplayer import MAX_MOVES, MAX_PLAYERS, JointHeader, Keys
 
 PLAY, COPY = range(2)
 
 
 class Proxy:
-    header: Annotated[Round, Round]
+    header: Annotated[JointHeader, JointHeader]
     player: i32
     move_count: i32
     goals: Annotated[list[float], "f8", MAX_PLAYERS]

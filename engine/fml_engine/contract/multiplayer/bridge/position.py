@@ -12,7 +12,13 @@ import numpy as np
 
 from fml_engine.contract.chance import TRIAL_STEPS, without_foresight
 from fml_engine.contract.compiled.callbacks import register
-from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_MOVES, MAX_PLAYERS, ROUND, Rules
+from fml_engine.contract.compiled.multiplayer import (
+    BEST_GOAL,
+    JOINT_HEADER,
+    MAX_MOVES,
+    MAX_PLAYERS,
+    JointInterface,
+)
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.multiplayer.bridge import kernels
 from fml_engine.contract.multiplayer.position import Position
@@ -22,14 +28,16 @@ from fml_engine.contract.state import copy_of
 _MEMBERS = "player", "actions", "step", "copy", "goals"
 # `Proxy` up to its moves, with the tick and the generator left at zero.
 _LAYOUT = struct.Struct(f"=i12xi?3xii{MAX_PLAYERS}d")
-assert _LAYOUT.size == ROUND.itemsize + 8 + 8 * MAX_PLAYERS
+assert _LAYOUT.size == JOINT_HEADER.itemsize + 8 + 8 * MAX_PLAYERS
 _UNDECIDED = [BEST_GOAL / 2] * MAX_PLAYERS
 
 
 class OwnPosition(Position):
     """Serves the samples of one decision, so that an action has one number in all of them."""
 
-    rules = Rules(kernels.play, kernels.copy, kernels.position_hash, kernels.moves, kernels.goal)
+    rules = JointInterface(
+        kernels.play, kernels.copy, kernels.position_hash, kernels.moves, kernels.goal
+    )
     roles = tuple(map(str, range(MAX_PLAYERS)))
 
     def __init__(self) -> None:

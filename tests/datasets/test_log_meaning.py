@@ -2,7 +2,6 @@
 
 import re
 import uuid
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,8 +9,9 @@ import pandas as pd
 import pytest
 
 import fml
+from support.paths import FIXTURES
 
-LOGS = Path(__file__).parents[1] / "fixtures/logs"
+LOGS = FIXTURES / "logs"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -29,6 +29,7 @@ from fml_engine.contract import sources
 from fml_engine.contract.custom import EXTRAS
 from fml_engine.contract.files import file_name, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
+from support.paths import FIXTURES, ROOT
 
 ONE = {"levels": [0], "episodes": 1, "workers": 1}
 AGENT = "class Agent:\n    def act(self, state):\n        "
@@ -445,7 +446,7 @@ def test_model_files_are_labelled_by_as_few_folders_as_tell_them_apart(tmp_path)
     paths = [tmp_path / it for it in ("a/m.fml", "b/m.fml", "n.fml")]
     for path, kind in zip(paths, ("tree", "rules", "bayes"), strict=True):
         path.parent.mkdir(exist_ok=True)
-        shutil.copy(Path(__file__).parent / "fixtures" / f"objects-1-{kind}.fml", path)
+        shutil.copy(FIXTURES / f"objects-1-{kind}.fml", path)
     (game,) = fml.load_model(paths[0]).data_.games
     (arena,) = make_plan(game, "rhea", paths, None, 1, 0, 5, None, Path()).arenas
     assert [it.label for it in arena.models] == ["a/m.fml", "b/m.fml", "n.fml"]
@@ -485,7 +486,7 @@ def test_the_searches_that_played_are_stored(command):
 
 
 def test_the_hint_for_an_extra_names_what_the_project_requires():
-    text = (Path(__file__).parents[1] / "pyproject.toml").read_text()
+    text = (ROOT / "pyproject.toml").read_text()
     extras = tomllib.loads(text)["project"]["optional-dependencies"]
     for extra, needed in EXTRAS.items():
         parts = (extras[it[12:-1]] if it.startswith("fml-") else [it] for it in extras[extra])
@@ -493,7 +494,7 @@ def test_the_hint_for_an_extra_names_what_the_project_requires():
 
 
 def test_retention_is_not_taken_over_the_random_play_of_another_fml():
-    episodes = fml.load_comparison(Path(__file__).parent / "fixtures/comparison-1.sqlite").episodes
+    episodes = fml.load_comparison(FIXTURES / "comparison-1.sqlite").episodes
     assert summarise(episodes).entrants[1].retention_over_random
     episodes.loc[episodes.agent == "random", "agent_settings"] = '{"fml_code": "other"}'
     assert summarise(episodes).entrants[1].retention_over_random is None

@@ -50,7 +50,7 @@ def test_nested_spaces_become_named_sensors_and_joint_actions():
         (partial(Showing, spaces.Discrete(2), spaces.Discrete(64)), "64 actions"),
         ("gym:CartPol-v1", "did you mean 'CartPole-v1'"),
         ("CartPole-v1,colour=red", "cannot be made"),
-        ("gym:small_worlds:Corridor,colour=red", "cannot be made"),
+        ("gym:support.small_worlds:Corridor,colour=red", "cannot be made"),
         (partial(Showing, spaces.Box(0, 255, (28, 28), np.uint8)), "images"),
         ("gym:no_such_module:Thing-v0", "no module"),
         (lambda: None, "factory returned None"),
@@ -146,13 +146,13 @@ def test_unfaithful_copies_are_found(kind):
 
 
 def test_run_reports_returns_and_resumes(command, tmp_path):
-    ran = command("run", "gym:small_worlds:Corridor", "--out", "run", "--json", *SMALL)
+    ran = command("run", "gym:support.small_worlds:Corridor", "--out", "run", "--json", *SMALL)
     summary = json.loads(ran.out)
     scores = {name: it["mean_score"] for name, it in summary["agents"].items()}
     assert scores["learned"] == scores["true"] > scores["random"]
     assert summary["evaluation"]["exact"]["model"]["value"] == 1
     assert "What return does it earn?" in (tmp_path / "run/report.html").read_text()
-    again = command("run", "gym:small_worlds:Corridor", "--out", "run", *SMALL)
+    again = command("run", "gym:support.small_worlds:Corridor", "--out", "run", *SMALL)
     assert (again.code, "mean return" in again.out) == (0, True)
     assert read_results(tmp_path / "run/results.json").summary.evaluation.transitions == 600
 

@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -15,11 +14,11 @@ from gymnasium import spaces
 import fml
 from fml.agents.online import OnlineLearner
 from support.masked_world import Masked
+from support.paths import FIXTURES
 from support.small_worlds import Corridor
 from support.spoiling import edit_model, in_place
 
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 MOVES = (0, -1), (0, 1), (-1, 0), (1, 0)
 
 

@@ -11,9 +11,8 @@ from fml.models.fluents.patterns import find_patterns
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml_datasets.fluents.episode import first_flaw
 from support.gdl import TAKE_AWAY, load, written
+from support.paths import FIXTURES
 from support.spoiling import edit_model, in_place
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(scope="module")

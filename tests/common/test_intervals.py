@@ -20,12 +20,12 @@ from fml.common.intervals import (
     win_rate,
 )
 from fml.evaluation.endings import detection
-from fml.evaluation.metrics import AnyEndings, ReadingsEvaluation
+from fml.evaluation.metrics import AnyEndings, ArrayEvaluation
 from fml.experiments.tuning.assessment import _gain
 from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
 from fml.results.run import pool, summarise
 
-EVALUATION = ReadingsEvaluation([], 0, 0, None, None, None, [], None, AnyEndings(detection([])))
+EVALUATION = ArrayEvaluation([], 0, 0, None, None, None, [], None, AnyEndings(detection([])))
 
 
 def check(draw, truth, *, repeats=400, widest=None):

@@ -1,7 +1,6 @@
 """Vector and grid sensors, and planning on them."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,10 @@ import pytest
 import fml
 from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, NEIGHBOUR
 from fml.models.arrays.explain import Words
-from fml.models.arrays.schema import Input, Question
-from fml.models.core.table import Condition, Sensor
+from fml.models.arrays.schema import Input, Target
+from fml.models.core.table import Condition, Feature
 from support.episodes import entries
+from support.paths import FIXTURES
 from support.small_worlds import Corridor, Life
 from support.spoiling import edit_model, in_place
 
@@ -204,10 +204,10 @@ def test_a_reward_stays_within_the_range_of_training():
 
 
 def test_conditions_that_leave_one_value_name_it():
-    model = fml.load_model(Path(__file__).parents[1] / "fixtures/values-2.fml")
+    model = fml.load_model(FIXTURES / "values-2.fml")
     schema = model._fitted().schema
     actions = [Input(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
-    words = Words(schema, Question(0, [*actions, Input(BLOCKS)], []))
-    others = [Condition(Sensor(it), 0.5, False) for it in range(1, len(actions))]
-    both = [Condition(Sensor(len(actions)), *it) for it in ((6.5, True), (7.5, False))]
+    words = Words(schema, Target(0, [*actions, Input(BLOCKS)], []))
+    others = [Condition(Feature(it), 0.5, False) for it in range(1, len(actions))]
+    both = [Condition(Feature(len(actions)), *it) for it in ((6.5, True), (7.5, False))]
     assert words.all_of(others + both) == f"the action is {schema.space.actions[0]} and s0 is 7"

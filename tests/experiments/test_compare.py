@@ -26,9 +26,10 @@ from fml.experiments.running import _warm_up
 from fml.games.registry import find_game
 from fml.workers.limits import Limits
 from support.faulty import FaultyGame
+from support.paths import FIXTURES
 from support.processes import in_new_process
 
-FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
+FIXTURE = FIXTURES / "comparison-1.sqlite"
 SMALL = {
     "games": "keyhunt",
     "agents": ["mcts", "random"],

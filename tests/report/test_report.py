@@ -4,7 +4,6 @@ import copy
 import json
 import re
 from collections import Counter
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -18,6 +17,7 @@ from fml.report import render_report
 from fml.report.formats import percent, ratio_interval
 from fml.report.replays import choose_episodes
 from fml.results.run import read_results
+from support.paths import FIXTURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
 
@@ -222,7 +222,7 @@ def test_each_kind_of_error_has_pictures_of_its_example(page, finished):
 
 
 def test_the_report_has_the_searches_that_played_and_the_digits_of_a_return(fitted):
-    results = read_results(Path(__file__).parent / "fixtures/results-1.json")
+    results = read_results(FIXTURES / "results-1.json")
     (first,) = results.played["true"]
     results.played["true"] = [msgspec.structs.replace(first, algorithms={"value search": 7})]
     results.summary.agents["true"].mean_score = 0.956

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.paths import TESTS
+
 pytestmark = pytest.mark.slow
 CHECKED = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
 OVERRUN = """
@@ -42,7 +44,7 @@ def test_every_trace_replays_with_bounds_checked(shared):
 def test_the_tiny_and_the_mutated_games_pass_with_bounds_checked():
     topics = ("avatars", "bookkeeping_effects", "classes", "effects", "tick")
     files = [Path(__file__).with_name(f"test_{topic}.py") for topic in topics]
-    files.append(Path(__file__).parents[1] / "test_fuzzing.py")
+    files.append(TESTS / "test_fuzzing.py")
     options = "-q", "-p", "no:cacheprovider", "-m", "not slow"
     command = [sys.executable, "-m", "pytest", *options, *files]
     run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)

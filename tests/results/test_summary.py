@@ -6,7 +6,6 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -23,8 +22,9 @@ from fml.report.exports import FILES, to_latex
 from fml.report.tables import Table, tables_of
 from fml.results.ranking import POINTS, formula_1, holm
 from fml.results.summary import summarise
+from support.paths import FIXTURES
 
-FIXTURE = Path(__file__).parent / "fixtures" / "comparison-1.sqlite"
+FIXTURE = FIXTURES / "comparison-1.sqlite"
 
 
 def played(agent, wins, *, game="g", model="true", scores=None, steps=None, fit=None):

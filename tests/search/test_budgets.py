@@ -17,13 +17,13 @@ from fml.agents.spec import remake, resolve_agents
 from fml.experiments import episodes
 from fml.workers.machine import usable_cores, usable_memory
 from fml_search import meter, timer
-from fml_search.custom import OwnAgent
+from fml_search.custom import CustomAgent
 
 
 def agent(act, **budget):
     """`act` looks ahead, and the first legal action is played."""
     own = SimpleNamespace(act=lambda state: (act(state), state.observe().actions[0])[1])
-    return OwnAgent(own, 0, budget)
+    return CustomAgent(own, 0, budget)
 
 
 def first(state):

@@ -9,6 +9,7 @@ from fml.agents.hyper.features import feature_names, level_features
 from fml.agents.hyper.portfolios import PORTFOLIOS
 from fml.agents.registry import make_planner
 from fml.experiments.tuning import published
+from support.paths import FIXTURES
 from support.performance import performance_table
 
 NUMBERS = [
@@ -153,7 +154,7 @@ def test_a_bad_table_is_named(command, tmp_path, edit, message):
     assert (ran.code, message in ran.err) == (2, True)
 
 
-FIXTURE = Path(__file__).parent / "fixtures/hyper-agent-1.json"
+FIXTURE = FIXTURES / "hyper-agent-1.json"
 
 
 def test_hyper_agent_version_1():

@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -12,8 +11,9 @@ from gymnasium import spaces
 
 import fml
 from fml.agents.registry import make_planner
+from support.paths import FIXTURES
 
-LOGS = Path(__file__).parents[1] / "fixtures/logs"
+LOGS = FIXTURES / "logs"
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 PLANNERS = ["mcts", "sample", "rhea", "flatmc", "onestep", "bestfirst"]
 OTHER_PLANNERS = ["maastcts2", "olets", "randomsearch", "mcts,value_search=false"]
