@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 AnyEpisode = Any
-"""An `ObjectEpisode` of objects, a `Series` of values or grids, or a `FluentEpisode`. A dataset has one kind."""
+"""An `ObjectEpisode`, an `ArrayEpisode` or a `FluentEpisode`. A dataset has one kind."""
 
 
 class Dataset:

@@ -17,7 +17,7 @@ from fml.models.induction.association_rules import mine
 from fml.models.induction.cases import Cases
 from fml.models.induction.knowledge_base import extract, query, revise
 from fml.models.learners.registry import make_learner
-from support.paths import TESTS
+from support import paths
 from support.tables import columns_read, likeliest, planted, table_of
 
 TESTS = [Condition(Feature(column)) for column in range(5)]
@@ -136,14 +136,14 @@ def test_no_learner_depends_on_the_hash_seed():
     script = """
 import numpy as np
 from fml.models.learners import make_learner
-from tables import table_of
+from support.tables import table_of
 inputs = np.random.default_rng(0).integers(2, size=(500, 6))
 inputs = np.vstack([inputs, inputs[:, ::-1]])  # symmetric, so that scores tie
 table = table_of(inputs, inputs.sum(axis=1) // 2)
 for name in ("rules", "knowledge-base", "bayes", "bayes,search=pc"):
     print(make_learner(name)._learn(table))
 """
-    folders = os.pathsep.join([str(TESTS), os.environ.get("PYTHONPATH", "")])
+    folders = os.pathsep.join([str(paths.TESTS), os.environ.get("PYTHONPATH", "")])
     outputs = {
         subprocess.check_output(
             [sys.executable, "-c", script],

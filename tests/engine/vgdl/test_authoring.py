@@ -8,7 +8,7 @@ from fml_engine.vgdl.checking import find_problems
 from fml_engine.vgdl.classes import CLASSES
 from fml_engine.vgdl.description import ROOT, TERMINATIONS
 from fml_engine.vgdl.effect_table import SIGNATURES
-from support.paths import ROOT
+from support import paths
 
 BROKEN = """BasicGame
   SpriteSet
@@ -50,7 +50,7 @@ def test_a_game_can_be_given_as_strings():
 
 
 def test_the_docs_name_every_class_effect_and_parameter():
-    page = (ROOT / "docs/vgdl.md").read_text()
+    page = (paths.ROOT / "docs/vgdl.md").read_text()
     names = {*CLASSES, *ROOT, *(it.name for it in (*SIGNATURES, *TERMINATIONS))}
     names.update(*(it.schema for it in (*CLASSES.values(), *SIGNATURES.values())))
     names.update(*TERMINATIONS.values())

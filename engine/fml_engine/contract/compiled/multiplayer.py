@@ -49,7 +49,7 @@ JOINT_FUNCTIONS = PLAY, COPY, HASH, MOVES, GOAL
 
 class JointInterface(NamedTuple):
     play: Play
-    """(context, state, moves [players]): play a legal move of each player in a state that is not done."""
+    """(context, state, moves): play a legal move of each player, in a state that is not done."""
     copy: Copy
     """(context, source, target, seed): as for one player."""
     hash: Hash
