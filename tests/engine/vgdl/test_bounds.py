@@ -33,7 +33,7 @@ def test_the_check_reaches_arrays_inside_records(wasps):
 
 def test_every_trace_replays_with_bounds_checked(shared):
     def replay(root):
-        command = [sys.executable, "-W", "ignore", Path(__file__).with_name("replaying.py"), root]
+        command = [sys.executable, "-W", "ignore", TESTS / "support/replaying.py", root]
         run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
 

@@ -6,7 +6,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from vgdl.replaying import replay_games, traced_games
+
+from support.replaying import replay_games, traced_games
 
 
 @pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
