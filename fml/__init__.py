@@ -1,11 +1,14 @@
 """Learn the forward model of a game and plan with it."""
 
+import ast
+import functools
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fml.common.version import __version__ as __version__
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads no heavy library
     from fml.agents.hyper.agent import HyperAgent
     from fml.agents.play import play
     from fml.collecting.collect import collect
@@ -31,35 +34,6 @@ if TYPE_CHECKING:
     from fml_search.multiplayer.ensemble import Ensemble
     from fml_search.rhea import RHEA
 
-# Imported on first use, so that `import fml` and `fml --help` load no heavy library.
-_HOMES = {
-    "BayesNetModel": "fml.models.learners.bayes_net",
-    "BestFirst": "fml_search.best_first",
-    "Dataset": "fml_datasets.dataset",
-    "Ensemble": "fml_search.multiplayer.ensemble",
-    "HyperAgent": "fml.agents.hyper.agent",
-    "InputError": "fml_engine.contract.errors",
-    "KnowledgeBaseModel": "fml.models.learners.knowledge_base",
-    "MCTS": "fml_search.mcts",
-    "Observation": "fml_engine.contract.observation",
-    "RHEA": "fml_search.rhea",
-    "RuleModel": "fml.models.learners.rules",
-    "TreeModel": "fml.models.learners.trees",
-    "collect": "fml.collecting.collect",
-    "compare": "fml.experiments.compare",
-    "decompose": "fml.models.decomposition",
-    "evaluate": "fml.evaluation.evaluate",
-    "fetch": "fml.games.gvgai.fetching",
-    "load_comparison": "fml.experiments.compare",
-    "load_dataset": "fml.collecting.loading",
-    "load_game": "fml.games.registry",
-    "load_model": "fml.models.learners.registry",
-    "merge_comparisons": "fml.experiments.merge",
-    "parse_game": "fml.games.registry",
-    "play": "fml.agents.play",
-    "save_gif": "fml_engine.contract.rendering.gifs",
-    "to_gymnasium": "fml.games.gymnasium.export",
-}
 __all__ = [
     "MCTS",
     "RHEA",
@@ -90,10 +64,18 @@ __all__ = [
 ]
 
 
+@functools.cache
+def _modules() -> dict[str, str]:
+    """Return the module of each name, as this file's import statements give it."""
+    nodes = ast.walk(ast.parse(Path(__file__).read_bytes()))
+    imports = (node for node in nodes if isinstance(node, ast.ImportFrom))
+    return {alias.name: str(node.module) for node in imports for alias in node.names}
+
+
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'fml' has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    return getattr(importlib.import_module(_modules()[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -14,7 +14,7 @@ from fml.cli.records import played_record
 from fml.cli.tables import print_agents, print_algorithms, print_table
 from fml.experiments.episodes import Job
 from fml.models.model import Model
-from fml.results.run import summarise_agent
+from fml.results.tally import summarise_agent
 from fml_engine.contract.state import Game
 from fml_search.planner import Planner
 

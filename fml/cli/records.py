@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fml.agents.play import Result, moves_by_algorithm
-from fml.results.run import summarise_agent
+from fml.results.tally import summarise_agent
 
 
 def played_record(game: str, agent: str, played: Sequence[Result]) -> dict[str, Any]:

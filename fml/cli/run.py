@@ -151,7 +151,7 @@ def _run_games(
     from fml.cli.tables import print_algorithms, print_choices
     from fml.common.levels import are_seats
     from fml.experiments import run as experiment
-    from fml.results.run import pool
+    from fml.results.run import summarise_play
     from fml.workers.folders import FolderJob, fill_folders
 
     file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None
@@ -192,7 +192,7 @@ def _run_games(
             print_run(results, by_seeds=hasattr(game, "train_levels") or are_seats(game))
             output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
         return records[0]
-    pooled = pool([*summaries.values()])
+    pooled = summarise_play([it.played for it in finished])
     if not quiet:
         print_pooled(summaries, pooled)
         output.print(f"Reports: {parent / 'GAME' / 'report.html'}", soft_wrap=True)

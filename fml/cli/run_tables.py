@@ -7,7 +7,8 @@ from fml.cli.tables import levels_text, print_agents, print_algorithms, print_ch
 from fml.common.intervals import Estimate, score_text
 from fml.evaluation.metrics import Evaluation
 from fml.report.formats import budget
-from fml.results.run import AgentSummary, Pooled, Results, Summary
+from fml.results.run import PlaySummary, Results, RunSummary
+from fml.results.tally import AgentSummary
 
 
 def print_run(results: Results, by_seeds: bool) -> None:
@@ -46,9 +47,9 @@ def _mean_return(mean: Estimate) -> str:
     return f"{value} ({' to '.join(bounds) or 'no interval'})"
 
 
-def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
+def print_pooled(summaries: dict[str, RunSummary], pooled: PlaySummary) -> None:
     def cell(it: AgentSummary) -> str:
-        return f"{it.wins} of {it.episodes}, score {score_text(it.mean_score)}"
+        return f"{it.wins} of {it.episodes}, score {score_text(it.mean_score or 0)}"
 
     print_table(
         ("game", *pooled.agents, "retention (95%)"),
@@ -61,6 +62,6 @@ def print_pooled(summaries: dict[str, Summary], pooled: Pooled) -> None:
     _print_play(pooled)
 
 
-def _print_play(summary: Summary | Pooled) -> None:
+def _print_play(summary: PlaySummary) -> None:
     print_agents(summary.agents)
     output.print(f"Retention {summary.retention}; over random {summary.retention_over_random}")

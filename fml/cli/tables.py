@@ -8,7 +8,7 @@ from rich.table import Table
 from fml.agents.play import Result, moves_by_algorithm
 from fml.cli.console import output
 from fml.common.intervals import score_text
-from fml.results.run import AgentSummary
+from fml.results.tally import AgentSummary
 
 NO_OUTCOMES = "No episode was won or lost, so go by the score. (For gym: games, see --win.)"
 
@@ -30,7 +30,7 @@ def print_agents(agents: dict[str, AgentSummary]) -> None:
                 name,
                 f"{it.wins} of {it.episodes}",
                 it.win_rate,
-                score_text(it.mean_score),
+                score_text(it.mean_score or 0),
                 f"{it.mean_ticks:.0f}",
             )
             for name, it in agents.items()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fml.experiments.plan import Job
-from fml.experiments.tasks import Played
+from fml.results.records import Played
 
 _MOST_EPISODES = 2_000
 

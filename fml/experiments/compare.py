@@ -22,7 +22,7 @@ from fml.games.registry import load_game
 from fml.games.versus import AGAINST
 from fml.models.model import Model
 from fml.report.exports import export
-from fml.results.frames import all_episodes, planned_episodes
+from fml.results.frames import all_episodes, select_episodes
 from fml.results.game_files import is_game_of
 from fml.results.store import open_store
 from fml.results.summary import Summary, summarise
@@ -131,7 +131,8 @@ def compare(
         play_missing(
             plan, store, processes, cluster, limits, progress or (lambda done, total: None)
         )
-        comparison.episodes = frame = planned_episodes(store, plan)
+        labelled = ((it.game.name, it.agent.label, it.model.label, it.key) for it in plan.jobs())
+        comparison.episodes = frame = select_episodes(store, labelled)
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
         warnings.warn(f"{message} {errors.iloc[0]}", stacklevel=2)

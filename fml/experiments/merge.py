@@ -40,7 +40,7 @@ def merge_comparisons(
     with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
         with open_store(draft := Path(scratch, out.name), create=True) as merged:
             for path in sources:
-                merged.take_in(path)
+                merged.merge(path)
         for fit in (it for path in sources for it in fits_folder(path).glob("*.fml")):
             if not (kept := fits_folder(out) / fit.name).exists():
                 write_atomically(kept, fit.read_bytes())
@@ -50,7 +50,7 @@ def merge_comparisons(
 
 def _settings(store: Store) -> dict[tuple[str, ...], set[Any]]:
     found: dict[tuple[str, ...], set[Any]] = {}
-    for kind, name, value in store.meanings():
+    for kind, name, value in store.definitions():
         value = without_seed(value) if kind == "the model" else value
         found.setdefault((kind, repr(name)) if name else (kind,), set()).add(value)
     return found

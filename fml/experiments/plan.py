@@ -18,6 +18,7 @@ from fml.experiments.episodes import seeds_for
 from fml.experiments.models import NO_MODEL, TRUE, Fits, Source, resolve_models
 from fml.games.registry import load_games
 from fml.games.versus import against
+from fml.results.records import GameRecord, Key
 from fml.workers.shards import Shard, parse_shard
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.identity import why_unknown
@@ -26,9 +27,6 @@ from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, require_game, require_learnable
 
 MAX_EPISODES = 5_000_000
-
-Key = tuple[str, str, str, int, int]
-"""An episode's game digest, agent settings, model settings, level and seed."""
 
 
 class Arena(NamedTuple):
@@ -64,6 +62,11 @@ class Plan(NamedTuple):
         planners = [agent for agent in self.agents if agent.uses_model]
         others = [(agent, NO_MODEL) for agent in self.agents if not agent.uses_model]
         return [(agent, model) for model in arena.models for agent in planners] + others
+
+    def game_records(self) -> Iterator[GameRecord]:
+        for arena in self.arenas:
+            models = {model.settings: model.label for _, model in self.pairs(arena)}
+            yield GameRecord(arena.game.digest, arena.game.name, arena.path, models)
 
     def size(self) -> int:
         sizes = [len(self.pairs(arena)) for arena in self.arenas for _ in arena.levels]

@@ -18,7 +18,15 @@ from fml.experiments.episodes import Job, jobs_for, play_all
 from fml.experiments.training import Stages, model_by_minutes, model_by_steps
 from fml.models.model import Model
 from fml.report import render_report
-from fml.results.run import AGENTS, Results, Settings, read_results, summarise, write_results
+from fml.results.run import (
+    AGENTS,
+    Results,
+    RunSummary,
+    Settings,
+    read_results,
+    summarise_play,
+    write_results,
+)
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
@@ -94,7 +102,7 @@ def resolve_settings(
         seed=seed,
         minutes=minutes,
         fml_code=fml_code(),
-        own_code=next(filter(why_unknown, codes), fingerprint(codes) if any(codes) else None),
+        custom_code=next(filter(why_unknown, codes), fingerprint(codes) if any(codes) else None),
     )
 
 
@@ -128,7 +136,8 @@ def run(
             )
             if isinstance(evaluation, Evaluation):
                 _add_planned_play(evaluation, game, model, results)
-            results.summary = summarise(results.played, evaluation, no_true_agent)
+            play = msgspec.structs.asdict(summarise_play([results.played]))
+            results.summary = RunSummary(**play, evaluation=evaluation, no_true_agent=no_true_agent)
             write_results(path, results)
         if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
@@ -160,7 +169,7 @@ def _stored(settings: Settings) -> Settings:
 
 def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
     """The options of two planners, or of two versions of one, would all differ."""
-    fields = (msgspec.structs.asdict(it) | {"planner_options": None} for it in (stored, asked))
+    fields = (msgspec.to_builtins(it) | {"planner_options": None} for it in (stored, asked))
     if stored.fml_code == asked.fml_code and stored.planner == asked.planner:
         require_same_settings(out, stored.planner_options, asked.planner_options)
     require_same_settings(out, *fields)

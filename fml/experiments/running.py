@@ -42,7 +42,7 @@ def play_missing(
     progress: Callable[[int, int], None],
 ) -> None:
     """`progress` counts the episodes, and the fits that they still need."""
-    store.register(plan)
+    store.register(plan.seed, {it.settings: it.label for it in plan.agents}, plan.game_records())
     samples, count = dict[tuple[object, ...], Job](), 0  # one job of each agent and of each model
     for job in missing_jobs(plan, store):
         count += 1

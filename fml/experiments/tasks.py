@@ -5,11 +5,10 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from fml.agents.play import Result, play
+from fml.agents.play import play
 from fml.agents.spec import Agent, remake
 from fml.collecting.collect import collect
 from fml.common.levels import are_seats
@@ -17,6 +16,7 @@ from fml.experiments.models import Source, digest_of
 from fml.models.custom import AnyModel, CustomModel
 from fml.models.learners.registry import make_learner, model_of
 from fml.models.model import Model
+from fml.results.records import Played
 from fml.workers.tasks import Failure
 from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import InputError
@@ -24,12 +24,6 @@ from fml_engine.contract.state import Game
 
 _WARM_UP_STEPS = 50
 _rehearsed: set[tuple[str, type]] = set()
-
-
-class Played(NamedTuple):
-    result: Result
-    calls: int
-    cpu_seconds: float
 
 
 @heartbeat.watched()

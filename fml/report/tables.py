@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fml.common.intervals import Estimate, score_text
 from fml.results.ranking import SIGNIFICANCE
-from fml.results.summary import Summary, Tally
+from fml.results.summary import Standing, Summary
 
 _GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
 
@@ -153,7 +153,7 @@ def _fits(summary: Summary) -> Table:
     return Table("Win rates of single fits", ("entrant", "fits", "lowest", "highest", "s.d."), rows)
 
 
-def _wins(tally: Tally) -> str:
+def _wins(tally: Standing) -> str:
     failed = f", {tally.failed:,} failed" if tally.failed else ""
     return f"{tally.wins:,} of {tally.episodes:,}{failed}"
 

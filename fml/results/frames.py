@@ -9,7 +9,7 @@ import msgspec
 import pandas as pd
 
 from fml.common.labels import canonical
-from fml.experiments.plan import Plan
+from fml.results.records import Key
 from fml.results.store import COLUMNS, Store
 
 _KEY = ["digest", "agent_settings", "model_settings", "level", "seed"]
@@ -20,14 +20,15 @@ _ORDER = [
 ]
 
 
-def planned_episodes(store: Store, plan: Plan) -> pd.DataFrame:
-    """Return those that the plan asks for, in its order and under its labels."""
-    asked = pd.DataFrame(
-        ((it.game.name, it.agent.label, it.model.label, *it.key) for it in plan.jobs()),
-        columns=["game", "agent", "model", *_KEY],
-    ).drop_duplicates(_KEY)
+def select_episodes(store: Store, labelled: Iterable[tuple[str, str, str, Key]]) -> pd.DataFrame:
+    """Return the episodes with the given keys, in that order.
+
+    Each key follows the labels that its game, agent and model are to have in the result.
+    """
+    rows = ((game, agent, model, *key) for game, agent, model, key in labelled)
+    wanted = pd.DataFrame(rows, columns=["game", "agent", "model", *_KEY]).drop_duplicates(_KEY)
     stored = _read(store).drop(columns=["game", "agent", "model"])
-    return _finish(asked.merge(stored, on=_KEY))
+    return _finish(wanted.merge(stored, on=_KEY))
 
 
 def all_episodes(store: Store) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def all_episodes(store: Store) -> pd.DataFrame:
 
 
 def _read(store: Store) -> pd.DataFrame:
-    """Settings are long and much repeated, so equal texts share their memory."""
+    """Load all rows. Texts are interned, since settings are long and much repeated."""
     rows = ([sys.intern(it) if type(it) is str else it for it in row] for row in store.rows())
     frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
     if illegal := store.illegal_moves():
@@ -51,6 +52,7 @@ def _read(store: Store) -> pd.DataFrame:
 
 
 def _finish(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add the derived columns, and give all their order and types."""
     models = {it: msgspec.json.decode(it) for it in frame.model_settings.unique()}
     for column, name in (("steps", "steps"), ("fit", "seed")):
         frame[column] = pd.array([models[it].get(name) for it in frame.model_settings], "Int64")
@@ -60,10 +62,12 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def without_seed(settings: str) -> str:
+    """Return a model's settings less its seed, which are equal for all fits of one recipe."""
     return canonical(msgspec.json.decode(settings) | {"seed": None})
 
 
 def _numbered(labels: Iterable[str], identities: Iterable[str], scopes: Iterable[Any]) -> list[str]:
+    """Number the labels that stand for several identities within one scope."""
     rows = list(zip(labels, identities, scopes, strict=True))
     seen: Counter[tuple[str, Any]] = Counter()
     names = {}

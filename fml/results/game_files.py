@@ -23,10 +23,10 @@ class _Packed(msgspec.Struct):
 
 
 def is_game_of(game: Game, name: str, digest: str, agent_settings: str) -> bool:
-    """Tell whether a replay may be tried, whose ending is checked in any case.
+    """Tell whether `game` is the one that a stored episode was played in.
 
     The digest of an environment or an opponent depends on the fml that took it. Where it cannot be
-    taken again, the name has to do.
+    taken again, the name has to do: a replay's ending is checked in any case.
     """
     is_code = hasattr(game, "copy_problem") or AGAINST in name
     other_fml = msgspec.json.decode(agent_settings).get("fml_code") != fml_code()
@@ -35,7 +35,7 @@ def is_game_of(game: Game, name: str, digest: str, agent_settings: str) -> bool:
 
 
 def pack_game(path: Path) -> bytes | None:
-    """Return None for a game that every installation finds by its name."""
+    """Compress a game's files. Return None if every installation finds the game by its name."""
     named = named_games().get(path.stem)
     if named and named.source != "FML_GAMES" and named.path.resolve() == path.resolve():
         return None
@@ -58,6 +58,7 @@ def unpack_game(packed: bytes) -> Path:
 
 
 def _plain(name: str) -> str:
+    """Return a stored file name, or refuse one that could lead out of the folder."""
     if name in ("", "..") or "\0" in name or Path(name).name != name:
         raise msgspec.DecodeError(f"a game's file is called {name!r}")
     return name

@@ -21,24 +21,24 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
 
 
 def mann_whitney(first: Floats, second: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """Test each row of one `[tests, runs]` array against that of the other.
+    """Test each row of one `[tests, trials]` array against that of the other.
 
     Return the two-sided p, corrected for ties, and whether the first ranks higher. With only two
     values, as in wins, the normal approximation finds too much, so p is exact, as in Fisher's test.
     """
     from scipy.stats import hypergeom, mannwhitneyu
 
-    both, runs = np.hstack([first, second]), first.shape[1]
+    both, trials = np.hstack([first, second]), first.shape[1]
     varied = np.ptp(both, axis=1) > 0
     p, higher = np.ones(len(first)), np.zeros(len(first), bool)
     if varied.any():
         test = mannwhitneyu(first[varied], second[varied], axis=1, method="asymptotic")
         p[varied] = test.pvalue
-        higher[varied] = test.statistic > runs**2 / 2
+        higher[varied] = test.statistic > trials**2 / 2
     top = both == both.max(axis=1, keepdims=True)
     binary = varied & (top | (both == both.min(axis=1, keepdims=True))).all(axis=1)
-    ours, theirs = top[binary, :runs].sum(axis=1), top[binary, runs:].sum(axis=1)
-    tail = hypergeom.cdf(np.minimum(ours, theirs), 2 * runs, ours + theirs, runs)
+    ours, theirs = top[binary, :trials].sum(axis=1), top[binary, trials:].sum(axis=1)
+    tail = hypergeom.cdf(np.minimum(ours, theirs), 2 * trials, ours + theirs, trials)
     p[binary] = np.minimum(2 * tail, 1)
     return p, higher
 

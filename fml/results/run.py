@@ -1,15 +1,15 @@
-"""The content of `results.json`."""
+"""The content of a run's `results.json`, and the retention of a learned model."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from fml.agents.play import Result
-from fml.common.intervals import Estimate, proportion, retention, win_rate
+from fml.common.intervals import Estimate, retention
 from fml.evaluation.metrics import ArrayEvaluation, Evaluation, read_evaluation
+from fml.results.tally import AgentSummary, summarise_agent
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
 VERSION = 2
@@ -35,31 +35,27 @@ class Settings(msgspec.Struct):
     planner_options: dict[str, Any] = {}  # all of them, resolved, but for the budget
     minutes: float | None = None  # for collecting and fitting; `steps` is then an upper limit
     fml_code: str | None = None  # the digest of fml's source; version 1 has none
-    own_code: str | None = None  # the fingerprint of a user's policy, planner and heuristic
+    # The fingerprint of a user's policy, planner and heuristic.
+    custom_code: str | None = msgspec.field(default=None, name="own_code")
 
 
 class Training(msgspec.Struct):
-    """What a run made of its minutes."""
+    """The data and the time that a run with `minutes` used for its model."""
 
     transitions: int
     episodes: int
     seconds: float  # of wall time, without compilation
 
 
-class AgentSummary(msgspec.Struct):
-    wins: int
-    episodes: int
-    mean_score: float
-    mean_ticks: float
-    win_rate: Estimate
-    illegal_moves: int | None = None  # that it chose, if it had to predict the legal ones
-    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
+class PlaySummary(msgspec.Struct):
+    """How the agents did, in one game or in several taken together."""
 
-
-class Summary(msgspec.Struct):
     agents: dict[str, AgentSummary]  # by the names of `AGENTS`
-    retention: Estimate
-    retention_over_random: Estimate
+    retention: Estimate  # the win rates' ratio: learned / true
+    retention_over_random: Estimate  # (learned - random) / (true - random)
+
+
+class RunSummary(PlaySummary):
     evaluation: Any  # on random play, but its endings on the true-model agent's episodes
     no_true_agent: str | None = None  # why there is none
 
@@ -68,21 +64,13 @@ class Summary(msgspec.Struct):
             self.evaluation = read_evaluation(self.evaluation)
 
 
-class Pooled(msgspec.Struct):
-    """The episodes of several games, taken together."""
-
-    agents: dict[str, AgentSummary]
-    retention: Estimate
-    retention_over_random: Estimate
-
-
 class Results(msgspec.Struct, kw_only=True):
     format: str = "fml-results"
     version: int = VERSION
     players: Literal[1] = 1
     settings: Settings
     training: Training | None = None  # if the settings have minutes
-    summary: Summary | None = None  # until the run is complete
+    summary: RunSummary | None = None  # None until the run is complete
     played: dict[str, list[Result]] = {}  # by agent
 
     @property
@@ -90,59 +78,26 @@ class Results(msgspec.Struct, kw_only=True):
         return self.training.transitions if self.training else self.settings.steps
 
 
-def summarise_agent(played: Sequence[Result]) -> AgentSummary:
-    wins, count = sum(result.won for result in played), len(played)
-    score, ticks = sum(it.score for it in played), sum(it.ticks for it in played)
-    means = score / count, ticks / count
-    counts = _illegal_moves(played), _algorithms(played)
-    return AgentSummary(wins, count, *means, proportion(wins, count), *counts)
+def summarise_play(games: Sequence[Mapping[str, Sequence[Result]]]) -> PlaySummary:
+    """Summarise the agents that played in all the games. Each game has its episodes by agent.
 
+    The intervals take the games as the independent cases, or the trials if there is one game.
+    """
+    names = [name for name in AGENTS if all(name in game for game in games)]
+    agents = {name: summarise_agent(*(game[name] for game in games)) for name in names}
+    if "true" not in agents:
+        return PlaySummary(agents, Estimate(None, None, None, 0), Estimate(None, None, None, 0))
 
-def _illegal_moves(parts: Sequence[Result | AgentSummary]) -> int | None:
-    counts = [it.illegal_moves for it in parts if it.illegal_moves is not None]
-    return sum(counts) if counts else None
+    def cases(agent: str) -> list[Sequence[Result]]:
+        if len(games) > 1:
+            return [game[agent] for game in games]
+        return [[it] for it in sorted(games[0][agent], key=lambda it: (it.level, it.seed))]
 
-
-def _algorithms(parts: Sequence[Result | AgentSummary]) -> dict[str, int] | None:
-    return dict(sum((Counter(it.algorithms) for it in parts), Counter())) or None
-
-
-def summarise(
-    played: dict[str, list[Result]],
-    evaluation: Evaluation | ArrayEvaluation,
-    no_true_agent: str | None = None,
-) -> Summary:
-    agents = {name: summarise_agent(played[name]) for name in AGENTS if name in played}
-    runs = {name: sorted(played[name], key=lambda it: (it.level, it.seed)) for name in agents}
-    wins = {name: [int(it.won) for it in own] for name, own in runs.items()}
-    retentions = _retentions(wins, [1] * len(wins["learned"]))
-    return Summary(agents, *retentions, evaluation, no_true_agent)
-
-
-def pool(summaries: Sequence[Summary]) -> Pooled:
-    shared = (name for name in AGENTS if all(name in it.agents for it in summaries))
-    agents = {name: pool_agent([it.agents[name] for it in summaries]) for name in shared}
-    if len(summaries) == 1:
-        return Pooled(agents, summaries[0].retention, summaries[0].retention_over_random)
-    wins = {name: [it.agents[name].wins for it in summaries] for name in agents}
-    return Pooled(agents, *_retentions(wins, [it.agents["learned"].episodes for it in summaries]))
-
-
-def pool_agent(parts: Sequence[AgentSummary]) -> AgentSummary:
-    wins, count = sum(it.wins for it in parts), sum(it.episodes for it in parts)
-    score = sum(it.mean_score * it.episodes for it in parts)
-    ticks = sum(it.mean_ticks * it.episodes for it in parts)
-    means = score / count, ticks / count
-    rate = win_rate([it.wins for it in parts], [it.episodes for it in parts])
-    return AgentSummary(wins, count, *means, rate, _illegal_moves(parts), _algorithms(parts))
-
-
-def _retentions(wins: dict[str, list[int]], counts: list[int]) -> tuple[Estimate, Estimate]:
-    """The lists have a number for each run of one game, or for each of several games."""
-    if "true" not in wins:
-        return Estimate(None, None, None, 0), Estimate(None, None, None, 0)
-    learned, true, random = (wins[name] for name in AGENTS)
-    return retention(learned, true, counts), retention(learned, true, counts, random)
+    learned, true, random = ([sum(it.won for it in case) for case in cases(it)] for it in AGENTS)
+    counts = [len(case) for case in cases("learned")]
+    return PlaySummary(
+        agents, retention(learned, true, counts), retention(learned, true, counts, random)
+    )
 
 
 def read_results(path: Path) -> Results:

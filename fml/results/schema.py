@@ -41,7 +41,7 @@ ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
     digest TEXT, agent TEXT, model TEXT, level INTEGER, seed INTEGER, count INTEGER,
     UNIQUE (digest, agent, model, level, seed))"""
 _TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
-_SOUND = {  # SQLite lets any column hold anything
+_VALID = {  # SQLite lets any column hold anything
     "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')"))),
     "agents": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
     "models": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
@@ -69,6 +69,8 @@ class _Model(msgspec.Struct):
 
 
 def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
+    """Refuse a foreign or damaged file. With `create`, set up an empty one or upgrade an old."""
+
     def pragma(name: str) -> Any:
         return connection.execute(f"PRAGMA {name}").fetchone()[0]
 
@@ -92,10 +94,10 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
     if pragma("quick_check(1)") != "ok":
         raise sqlite3.DatabaseError("it fails SQLite's check")
     has_counts = connection.execute("PRAGMA table_info(illegal_moves)").fetchall()
-    for table, sound in _SOUND.items():
+    for table, valid in _VALID.items():
         if table == "illegal_moves" and not has_counts:
             continue
-        if row := connection.execute(f"SELECT rowid FROM {table} WHERE NOT ({sound})").fetchone():
+        if row := connection.execute(f"SELECT rowid FROM {table} WHERE NOT ({valid})").fetchone():
             raise sqlite3.DatabaseError(f"row {row[0]} of its {table} has a wrong value")
     for table, kind in ("agents", _Agent), ("models", _Model):
         for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():
@@ -118,7 +120,7 @@ def added_column(connection: sqlite3.Connection, schema: str, table: str) -> str
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:
-    """In one transaction, since another run may be doing the same."""
+    """Add the columns of version 2, in one transaction, since another run may be doing so too."""
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         if connection.execute("PRAGMA user_version").fetchone()[0] == 1:

@@ -24,6 +24,8 @@ class Significance(msgspec.Struct):
 
 
 class GameTest(msgspec.Struct):
+    """One test of two entrants in one game."""
+
     first: str
     second: str
     game: str
@@ -33,12 +35,18 @@ class GameTest(msgspec.Struct):
     p_holm: float
 
 
-def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance], list[GameTest]]:
-    """Holm's family is all the games of one pair and one measure: the tests behind two cells."""
-    pairs, names, shown = list(combinations(runs, 2)), list(runs), list[GameTest]()
+def mann_whitney_tests(
+    trials: dict[str, pd.DataFrame],
+) -> tuple[list[Significance], list[GameTest]]:
+    """Test each pair of entrants in each game, on wins and on scores. `trials` are by entrant.
+
+    Return each pair's counts of significant games, and the single tests. Holm's correction is over
+    all the games of one pair and one measure.
+    """
+    pairs, names, shown = list(combinations(trials, 2)), list(trials), list[GameTest]()
     cells = [(Significance(*pair), Significance(*pair[::-1])) for pair in pairs]
     for measure, column in (("wins", "won"), ("scores", "score")) if pairs else ():
-        results = pd.concat([it[column] for it in runs.values()], axis=1)
+        results = pd.concat([it[column] for it in trials.values()], axis=1)
         families: list[dict[str, tuple[float, bool]]] = [{} for _ in pairs]
         for game, part in results.groupby("game"):
             for number, p, higher in _test_game(part.to_numpy().T):
@@ -47,9 +55,9 @@ def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance
             plain, leads = np.array([*family.values()], float).reshape(-1, 2).T
             adjusted = holm(plain)
             for field, p_values in (measure, plain), (f"{measure}_holm", adjusted):
-                found = leads[p_values < SIGNIFICANCE].tolist()
-                setattr(ahead, f"games_by_{field}", found.count(True))
-                setattr(behind, f"games_by_{field}", found.count(False))
+                significant = leads[p_values < SIGNIFICANCE].tolist()
+                setattr(ahead, f"games_by_{field}", significant.count(True))
+                setattr(behind, f"games_by_{field}", significant.count(False))
             if len(names) <= _MOST_LISTED or first == names[0]:
                 for (game, (p, higher)), p_holm in zip(family.items(), adjusted, strict=True):
                     leader = None if p >= 1 else first if higher else second
@@ -60,10 +68,10 @@ def mann_whitney_tests(runs: dict[str, pd.DataFrame]) -> tuple[list[Significance
 
 
 def _test_game(results: Floats) -> Iterator[tuple[int, float, bool]]:
-    """Test each pair of one game's `[entrants, runs]` on the runs that both finished.
+    """Test each pair of one game's `[entrants, trials]` on the trials that both finished.
 
-    Yield the pair's number, p and whether its first leads. Pairs with the same runs go together,
-    since SciPy takes as long for one test as for hundreds.
+    Yield the pair's number, p and whether its first leads. Pairs with the same trials are
+    batched, since SciPy takes as long for one test as for hundreds.
     """
     first, second = np.triu_indices(len(results), 1)
     shared = ~np.isnan(results[first] + results[second])

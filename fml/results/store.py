@@ -12,11 +12,10 @@ import msgspec
 
 from fml.common.labels import canonical
 from fml.common.version import __version__
-from fml.experiments.plan import Key, Plan
-from fml.experiments.tasks import Played
 from fml.games.registry import named_games
 from fml.games.versus import AGAINST
 from fml.results.game_files import pack_game, unpack_game
+from fml.results.records import GameRecord, Key, Labels, Played
 from fml.results.schema import ILLEGAL_MOVES, SEEDS, added_column, check
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
@@ -36,7 +35,7 @@ _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, oppon
 _ADD = f"""INSERT INTO episodes (level, seed, {", ".join(_RESULT)}, game, agent, model)
     SELECT {"?, " * (2 + len(_RESULT))} {_IDS} {_UNLESS_FINISHED}"""
 _PLAYED = "level", "seed", "seat", "opponents", *_ENDING
-_TAKE_IN = (
+_MERGE = (
     """INSERT INTO games (digest, name, path, files)
         SELECT digest, name, path, {games} FROM other.games WHERE true
         ON CONFLICT (digest) DO UPDATE SET files = coalesce(files, excluded.files)""",
@@ -68,39 +67,35 @@ COLUMNS = {
 
 
 class Store:
+    """An open results file. Episodes are found by their `Key`, and never by a label."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
         self._ids: dict[tuple[str, ...], tuple[int, ...] | None] = {}
 
-    def register(self, plan: Plan) -> None:
-        """Note the plan's games, agents and models, under their newest names."""
+    def register(self, seed: int, agents: Labels, games: Iterable[GameRecord]) -> None:
+        """Note a comparison's seed, agents, games and models. Known ones take the new labels."""
         self._connection.execute("PRAGMA secure_delete = ON")  # of the paths of version 1
         with self._connection as db:
             db.execute(SEEDS)
-            db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (plan.seed,))
+            db.execute("INSERT OR IGNORE INTO seeds VALUES (?)", (seed,))
             db.executemany(
-                "INSERT INTO agents (label, settings) VALUES (?, ?) "
+                "INSERT INTO agents (settings, label) VALUES (?, ?) "
                 "ON CONFLICT (settings) DO UPDATE SET label = excluded.label",
-                [(agent.label, agent.settings) for agent in plan.agents],
+                agents.items(),
             )
-            for arena in plan.arenas:
-                digest = arena.game.digest
+            for digest, name, path, models in games:
                 db.execute(
                     "INSERT INTO games (digest, name, files) VALUES (?, ?, ?) ON CONFLICT (digest) "
                     "DO UPDATE SET name = excluded.name, files = iif(?4, excluded.files, files), "
                     "path = iif(?4, NULL, path)",
-                    (
-                        digest,
-                        arena.game.name,
-                        arena.path and pack_game(arena.path),
-                        bool(arena.path),
-                    ),
+                    (digest, name, path and pack_game(path), bool(path)),
                 )
                 db.executemany(
                     "INSERT INTO models (game, label, settings) "
                     "SELECT id, ?, ? FROM games WHERE digest = ? "
                     "ON CONFLICT (game, settings) DO UPDATE SET label = excluded.label",
-                    [(model.label, model.settings, digest) for _, model in plan.pairs(arena)],
+                    [(label, settings, digest) for settings, label in models.items()],
                 )
 
     def add(self, ended: Iterable[tuple[Key, Played | Failure]]) -> None:
@@ -114,13 +109,13 @@ class Store:
                     db.execute("INSERT OR IGNORE INTO illegal_moves VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def illegal_moves(self) -> dict[Key, int]:
-        """Of the episodes on models of GDL games."""
+        """Return the number of illegal moves in each episode on a model of a GDL game."""
         if not self._has_table("main", "illegal_moves"):
             return {}
         return {row[:5]: row[5] for row in self._connection.execute("SELECT * FROM illegal_moves")}
 
     def has(self, key: Key) -> bool:
-        """Is the episode finished?"""
+        """Tell whether the episode is stored and did not fail."""
         if key[:3] not in self._ids:
             self._ids[key[:3]] = self._connection.execute(f"SELECT {_IDS}", key[:3]).fetchone()
         query = "SELECT 1 FROM episodes WHERE (game, agent, model, level, seed) = (?, ?, ?, ?, ?)"
@@ -129,7 +124,7 @@ class Store:
         return bool(ids and self._connection.execute(query, (*ids, *key[3:])).fetchone())
 
     def mean_seconds(self) -> dict[tuple[str, ...], float]:
-        """Of an episode, by game digest, agent settings and model settings."""
+        """Return an episode's mean CPU time, by game digest, agent and model settings."""
         rows = self._connection.execute(
             f"SELECT digest, agents.settings, models.settings, avg(cpu_seconds) {_JOINED} "
             "AND error IS NULL GROUP BY episodes.game, agent, model"
@@ -142,17 +137,19 @@ class Store:
         return {digest: self._game_file(digest) for (digest,) in digests}
 
     def _game_file(self, digest: str) -> str | None:
-        query = "SELECT name, path, {games} FROM games WHERE digest = ?".format_map(self._added())
+        query = "SELECT name, path, {games} FROM games WHERE digest = ?".format_map(
+            self._added_columns()
+        )
         name, path, files = self._connection.execute(query, (digest,)).fetchone()
         if files:
             return str(unpack_game(files))
         named = named_games().get(name.partition(AGAINST)[0])
         return str(path) if path else named and str(named.path)
 
-    def _added(self, schema: str = "main") -> dict[str, str]:
+    def _added_columns(self, schema: str = "main") -> dict[str, str]:
         return {it: added_column(self._connection, schema, it) for it in ("games", "episodes")}
 
-    def meanings(self) -> list[tuple[str, str, Any]]:
+    def definitions(self) -> list[tuple[str, str, Any]]:
         """Return a kind of thing, its name, and what that name stands for in this file."""
         queries = [
             "'the game', name, digest FROM games",
@@ -160,30 +157,31 @@ class Store:
             "'the model', label || ' of ' || name, settings "
             "FROM models JOIN games g ON g.id = game",
             "'the version of fml', '', fml_version FROM episodes",
-            *["'the seed', '', seed FROM seeds"] * self._has_table("main", "seeds"),
         ]
+        if self._has_table("main", "seeds"):
+            queries.append("'the seed', '', seed FROM seeds")
         return [row for it in queries for row in self._connection.execute(f"SELECT DISTINCT {it}")]
 
     def _has_table(self, schema: str, name: str) -> bool:
         query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = ?"
         return bool(self._connection.execute(query, (name,)).fetchone())
 
-    def take_in(self, path: Path) -> None:
+    def merge(self, path: Path) -> None:
         """Add the episodes of another file, which has been checked, as `add` would."""
         self._connection.execute("ATTACH ? AS other", (str(path),))
-        added = self._added("other")
+        added = self._added_columns("other")
         with self._connection as db:
             for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
                 if self._has_table("other", name):
                     db.execute(creation)
                     db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
-            for statement in _TAKE_IN:
+            for statement in _MERGE:
                 db.execute(statement.format_map(added))
         self._connection.execute("DETACH other")
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """Return the `COLUMNS` of every episode."""
-        columns = ", ".join(COLUMNS.values()).format_map(self._added())
+        columns = ", ".join(COLUMNS.values()).format_map(self._added_columns())
         return self._connection.execute(
             f"SELECT {columns} {_JOINED} ORDER BY games.id, agents.id, models.id, level, seed"
         )
@@ -198,7 +196,7 @@ class Store:
 
 @contextmanager
 def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
-    """Several processes may have one file open, since SQLite makes their commits take turns."""
+    """Open and check a results file. Several processes may do so, since SQLite locks commits."""
     if path.is_dir():
         raise InputError(f"{path}: a folder; give the name of a file, such as results.sqlite")
     if create:
@@ -218,6 +216,7 @@ def open_store(path: Path, *, create: bool = False) -> Iterator[Store]:
 
 
 def _result(ended: Played | Failure) -> tuple[object, ...]:
+    """Return the columns from `error` to `algorithms`."""
     if isinstance(ended, Failure):
         return without_folders(ended.error), *[None] * 7
     result = ended.result

@@ -20,12 +20,9 @@ from fml.common.intervals import (
     win_rate,
 )
 from fml.evaluation.endings import detection
-from fml.evaluation.metrics import AnyEndings, ArrayEvaluation
 from fml.experiments.tuning.assessment import _gain
 from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
-from fml.results.run import pool, summarise
-
-EVALUATION = ArrayEvaluation([], 0, 0, None, None, None, [], None, AnyEndings(detection([])))
+from fml.results.run import summarise_play
 
 
 def check(draw, truth, *, repeats=400, widest=None):
@@ -179,15 +176,14 @@ def test_a_mean_return_allows_for_a_rare_fall_that_another_agent_met():
 def test_runs_of_several_games_are_pooled_by_game():
     def run(won):
         wins = {"learned": won, "true": True, "random": False}
-        played = {
+        return {
             name: results([0] * 30, ["win" if it else "loss"] * 30) for name, it in wins.items()
         }
-        return summarise(played, EVALUATION)
 
-    pooled, expected = pool([run(True), run(True), run(False)]), proportion(2, 3)
+    pooled, expected = summarise_play([run(True), run(True), run(False)]), proportion(2, 3)
     assert pooled.agents["learned"].win_rate.low == pytest.approx(expected.low)
     assert pooled.retention.low == pytest.approx(expected.low, abs=1e-5)
-    alone = pool([run(True)])
+    alone = summarise_play([run(True)])
     assert alone.agents["learned"].win_rate == proportion(30, 30)
     assert alone.retention.low == pytest.approx(proportion(30, 30).low, abs=1e-5)
 

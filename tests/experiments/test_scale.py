@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fml
 from fml.experiments.chunks import Chunker
 from fml.experiments.plan import make_plan
-from fml.experiments.tasks import Played
+from fml.results.records import Played
 from fml.workers.shards import parse_shard
 
 SMALL = {"games": ["crates", "keyhunt"], "agents": ["random"], "levels": [0, 1], "episodes": 3}
