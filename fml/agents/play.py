@@ -13,8 +13,8 @@ import msgspec
 from fml.agents.registry import as_planner
 from fml.common.intervals import Estimate, mean_of
 from fml.common.levels import are_seats
-from fml_engine.contract.chance import is_users, require_fresh_copies
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.foresight import is_custom, require_fresh_copies
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.seeds import derive_seed
@@ -95,7 +95,7 @@ def play(
     ends up updated with the whole episode. `progress` is called with the ticks played, and 0
     for their unknown total.
     """
-    require_game(game)
+    game = require_game(game)
     planner = as_planner(planner, seed)
     if model is not None:
         from fml.models.custom import CustomModel, as_model
@@ -121,7 +121,7 @@ def play(
     actions: list[str] = []
     algorithms: list[str | None] = []
     illegal = 0 if guess is not None and isinstance(state, Seat) else None
-    unchecked = is_users(state if guess is None else guess)
+    unchecked = is_custom(state if guess is None else guess)
     while not (state.header if isinstance(state, State) else state.observe()).done:
         action = planner.act(state if guess is None else guess)
         if unchecked and getattr(planner, "calls_used", 0) > 0:

@@ -12,16 +12,16 @@ from fml_search.custom import CustomAgent
 _START_ANEW = "choose another folder"
 
 
-def is_ours(planner: object) -> bool:
+def is_builtin_planner(planner: object) -> bool:
     """Is it one of fml's planners, which its name and settings make again?"""
     module = type(planner).__module__
     is_builtin = module.startswith(("fml_search.", "fml.agents.hyper.", "fml.cards."))
     return is_builtin and getattr(planner, "name", None) in PLANNERS
 
 
-def own_code(given: object, planner: AnyPlanner) -> str | None:
+def custom_code_digest(given: object, planner: AnyPlanner) -> str | None:
     """Fingerprint what the settings of a planner, made of `given`, do not say."""
-    if is_ours(planner):
+    if is_builtin_planner(planner):
         heuristic = getattr(planner, "heuristic", None)
         return fingerprint(heuristic) if heuristic else None
     source = import_named(parse_planner(given)[0]) if isinstance(given, str) else given

@@ -10,7 +10,7 @@ import msgspec
 from fml.agents.hyper.agent import HyperAgent
 from fml.agents.hyper.portfolios import planner_text, portfolio
 from fml.agents.registry import PLANNERS, AnyPlanner, make_planner, parse_planner
-from fml.agents.resuming import is_ours, own_code
+from fml.agents.resuming import custom_code_digest, is_builtin_planner
 from fml.common.labels import canonical, default_label, labelled, split_label
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import without_folders
@@ -20,7 +20,7 @@ from fml_search.custom import CustomAgent, budget_of
 class Agent(NamedTuple):
     label: str
     settings: str  # canonical JSON: the planner's name, its keywords, and digests of code
-    own: Any = None  # a user's agent or its class
+    custom: Any = None  # a user's agent or its class
     unstored: tuple[tuple[str, Any], ...] = ()  # keywords that the settings only stand for
 
     def played_by(self, fml_code: str) -> "Agent":
@@ -29,7 +29,7 @@ class Agent(NamedTuple):
         return self._replace(settings=canonical(settings))
 
     @property
-    def runs_own_code(self) -> bool:
+    def runs_custom_code(self) -> bool:
         return "code" in msgspec.json.decode(self.settings)
 
     @property
@@ -69,32 +69,32 @@ def _with_portfolios(items: list[tuple[str | None, object]]) -> Iterator[tuple[s
 
 
 def _resolved(item: object, label: str | None, calls: int | None, ms: float | None) -> Agent:
-    own: Any = None
+    custom: Any = None
     if isinstance(item, str):
         text, label = split_label(item, label)
         planner = make_planner(item := planner_text(text), calls=calls, ms=ms)
-    elif isinstance(item, AnyPlanner) and is_ours(item):
+    elif isinstance(item, AnyPlanner) and is_builtin_planner(item):
         text, planner = without_folders(describe(item)), item
     elif hasattr(item, "act"):
-        planner, own = CustomAgent(item, 0, budget_of(item, calls, ms)), item
+        planner, custom = CustomAgent(item, 0, budget_of(item, calls, ms)), item
         text = planner.name.rpartition(":")[2]
     else:
         raise InputError(
             f"an agent is {item!r}; give a name, fml.MCTS(...), or an object with act(state)"
         )
-    is_named = isinstance(planner, CustomAgent) and own is None
+    is_named = isinstance(planner, CustomAgent) and custom is None
     name = parse_planner(str(item))[0] if is_named else planner.name
     settings, unstored = {"planner": name, **_settings(planner)}, dict[str, Any]()
     for key, value in settings.items():
         if isinstance(value, str) and (short := without_folders(value)) != value:
             settings[key], unstored[key] = short, value
-    if code := own_code(item, planner):
+    if code := custom_code_digest(item, planner):
         settings["code"] = code
     if heuristic := getattr(planner, "heuristic", None):
         unstored["heuristic"] = heuristic
     elif isinstance(planner, HyperAgent):
         settings["tuned"], unstored["tuned"] = None, planner._tuned  # its digest identifies it
-    return Agent(label or text, canonical(settings), own, tuple(unstored.items()))
+    return Agent(label or text, canonical(settings), custom, tuple(unstored.items()))
 
 
 def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
@@ -106,8 +106,8 @@ def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
 
 def remake(agent: Agent, seed: int) -> AnyPlanner:
     name, keywords = keywords_of(agent.settings)
-    if agent.own is not None:
-        return CustomAgent(copy.deepcopy(agent.own), seed, keywords)
+    if agent.custom is not None:
+        return CustomAgent(copy.deepcopy(agent.custom), seed, keywords)
     return make_planner(name, seed=seed, **keywords | dict(agent.unstored))
 
 

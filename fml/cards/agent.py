@@ -25,4 +25,4 @@ class PredMCTS(PlainMCTS):
             raise InputError("predmcts guesses the cards of a duel; here, choose uct")
         predictor = predictor_of(known.game.folder, known.game.digest, self._chosen.method)
         tiers = predictor.tiers(known.heroes[known.unknown], known.turns(known.unknown))
-        return partial(known.guessed, tiers=tiers)
+        return partial(known.determinised, tiers=tiers)

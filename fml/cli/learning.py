@@ -93,7 +93,7 @@ def collect(
     for game, size, folder in zip(loaded, sizes, folders, strict=True):
         records.append(_stored(size, folder) | ({} if alone else {"game": game.name}))
         if not json:
-            _print_stored(size, "Collected", folder, has_levels=not hasattr(game, "train_levels"))
+            _print_stored(size, "Collected", folder, has_levels=game.split != "seeds")
     if json:
         print_json(records[0] if alone else {"games": records})
 

@@ -149,7 +149,6 @@ def _run_games(
 
     from fml.cli.run_tables import print_pooled, print_run
     from fml.cli.tables import print_algorithms, print_choices
-    from fml.common.levels import are_seats
     from fml.experiments import run as experiment
     from fml.results.run import summarise_play
     from fml.workers.folders import FolderJob, fill_folders
@@ -189,7 +188,7 @@ def _run_games(
 
     if alone:
         if not quiet:
-            print_run(results, by_seeds=hasattr(game, "train_levels") or are_seats(game))
+            print_run(results, by_seeds=game.split != "levels")
             output.print(f"Report: {folder / 'report.html'}", soft_wrap=True)
         return records[0]
     pooled = summarise_play([it.played for it in finished])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fml.agents.registry import as_planner
-from fml.agents.resuming import is_ours, own_code, require_same_settings
+from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
 from fml.collecting.explorer import Explorer
 from fml.collecting.least_tried import Variety
 from fml.collecting.loading import load_dataset
@@ -53,7 +53,7 @@ def collect(
     policy may be an agent of your own, which is given the true state. With `cluster`, a Dask client
     or address, one of its workers plays, and `out` is written at the end.
     """
-    require_learnable(game)
+    game = require_learnable(game)
     levels = training_levels(game) if levels is None else require_levels(game, levels)
     steps = require_count("steps", steps)
     seed = require_seed(seed)
@@ -132,8 +132,8 @@ def policy_code(policy: Any) -> str | None:
     if isinstance(policy, str) and policy in POLICIES:
         return None
     planner = as_planner(policy, 0)
-    code = own_code(policy, planner)
-    if not is_ours(planner) or why_unknown(code):
+    code = custom_code_digest(policy, planner)
+    if not is_builtin_planner(planner) or why_unknown(code):
         return code
     settings = planner.settings | {"tuned": None}  # a hyper-agent's digest identifies its file
     return fingerprint(planner.name, settings, getattr(planner, "seed", None), code)

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
 
 def are_seats(game: Game) -> bool:
     """Tell whether the levels differ in the agent's role alone, so that seeds are held out."""
-    return bool(getattr(game, "levels_are_seats", False))
+    return game.split == "seats"
 
 
 def training_levels(game: Game) -> list[int]:
-    if are_seats(game):
-        return list(game.levels)
-    return list(getattr(game, "train_levels", game.levels[:TRAINING_LEVELS]))
+    """Return the levels that are for training, unless a user names others."""
+    count = {"levels": TRAINING_LEVELS, "seeds": 1, "seats": len(game.levels)}[game.split]
+    return list(game.levels[:count])
 
 
 def levels_to_train(game: Game, tested: Collection[int] | None) -> list[int]:

@@ -42,7 +42,7 @@ from fml_datasets.dataset import Dataset, shows_fluents, shows_objects, visible_
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game
+from fml_engine.contract.state import Game, GameLike, require_game
 
 Progress = Callable[[int, int], None]
 
@@ -66,7 +66,8 @@ def evaluate(
     """
     model = as_model(model)
     if not isinstance(source, Dataset):
-        require_kind("source", source, Game, "what fml.load_game or fml.load_dataset returns")
+        require_kind("source", source, GameLike, "what fml.load_game or fml.load_dataset returns")
+        source = require_game(source)
     require_related(model, source)
     if levels is None:
         levels = [level for level in source.levels if level not in model.train_levels] or None

@@ -74,7 +74,7 @@ class Comparison:
                 game = load_game(source, opponent=opponent or None)
             except InputError:
                 raise InputError(f"{place}: cannot find {name}; {_NAME_IT}") from None
-        require_game(game)
+        game = require_game(game)
         if not is_game_of(game, name, row.digest, row.agent_settings):
             raise InputError(f"{place} was played on other rules or levels; {_NAME_IT}")
         outcome = row.outcome if pd.notna(row.outcome) else None

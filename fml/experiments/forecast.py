@@ -74,7 +74,7 @@ def _time(trials: Sequence[Job], limits: Limits) -> list[float]:
         for job in trials:
             fitted = not job.model.file or job.model.file.exists()
             has_time = sum(min(it, _TRIAL_SECONDS) for it in timed) < _ALL_SECONDS
-            if has_time and (fitted or not getattr(job.game, "copy_problem", None)):
+            if has_time and (fitted or not job.game.copy_problem):
                 asked = job.agent, job.model if fitted else TRUE, job.level, job.seed
                 own = limits_of([job], limits)
                 task = Task(_seconds, job.game, asked, own)

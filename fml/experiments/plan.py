@@ -116,7 +116,7 @@ def make_plan(
         sources = resolve_models(models, twin, asked, seed, Fits(fits, code))
         if sources != [TRUE]:
             require_learnable(game)
-        problem = getattr(game, "copy_problem", None)
+        problem = game.copy_problem
         if problem and TRUE in sources and any(agent.searches for agent in resolved):
             raise InputError(f"{game.name}: {problem}; compare on learned models only")
         arenas.append(Arena(game, path, _levels_to_play(twin, asked, sources), sources))
@@ -149,9 +149,7 @@ def _load_games(given: object) -> list[tuple[Game, Path | None]]:
                 (game, path and path.resolve()) for game, path in load_games([os.fspath(item)])
             ]
         else:
-            require_game(item)
-            assert isinstance(item, Game)
-            loaded.append((item, None))
+            loaded.append((require_game(item), None))
     games = {(game.name, game.digest): (game, path) for game, path in loaded}
     for name, digest in games:
         for other, other_digest in games:

@@ -7,7 +7,7 @@ import msgspec
 
 from fml.agents.play import Result
 from fml.agents.registry import AnyPlanner, make_planner, parse_planner
-from fml.agents.resuming import own_code, require_same_settings
+from fml.agents.resuming import custom_code_digest, require_same_settings
 from fml.collecting.collect import policy_code, replay, require_policy
 from fml.common.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
 from fml.common.levels import are_seats, levels_to_train, require_levels
@@ -84,7 +84,10 @@ def resolve_settings(
     options = dict(make_planner(planner, calls=calls, ms=ms, seed=seed).settings)
     if "heuristic" in given:  # a partial or a closure is found by no name but the user's
         options["heuristic"] = given["heuristic"]
-    codes = policy_code(policy), own_code(planner, make_planner(planner, calls=calls, ms=ms))
+    codes = (
+        policy_code(policy),
+        custom_code_digest(planner, make_planner(planner, calls=calls, ms=ms)),
+    )
     return Settings(
         fml_version=__version__,
         game=game.name,
@@ -123,7 +126,7 @@ def run(
             model = model_by_minutes(game, settings, results, path, stages)
         complete = results.summary is not None
         if results.summary is None:
-            no_true_agent = getattr(game, "copy_problem", None)
+            no_true_agent = game.copy_problem
             agents = [it for it in AGENTS if not (it == "true" and no_true_agent)]
             _play(game, model, agents, settings, results, path, workers, tuned, stages("Playing"))
             evaluation = evaluate(

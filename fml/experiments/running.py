@@ -16,9 +16,10 @@ from fml.experiments.models import Source
 from fml.experiments.plan import Job, Plan
 from fml.results.store import Store
 from fml.workers.limits import Limits
-from fml.workers.tasks import Failure, Pool, Task, open_pool
-from fml_engine.contract.chance import is_users
+from fml.workers.pool import Pool, open_pool
+from fml.workers.tasks import Failure, Task
 from fml_engine.contract.files import write_atomically
+from fml_engine.contract.foresight import is_custom
 
 _CHUNK_SECONDS = {False: 0.05, True: 2.0}  # for a local pool and a remote one
 
@@ -84,8 +85,7 @@ def play_missing(
 
 
 def _runs_users_code(job: Job) -> bool:
-    is_environment = hasattr(job.game, "copy_problem")
-    return job.agent.runs_own_code or job.model.own is not None or is_environment
+    return job.agent.runs_custom_code or job.model.own is not None or job.game.is_environment
 
 
 def limits_of(jobs: Iterable[Job], limits: Limits) -> Limits | None:
@@ -93,9 +93,7 @@ def limits_of(jobs: Iterable[Job], limits: Limits) -> Limits | None:
     found = [
         _for_agent(limits, job.agent.settings)
         for job in jobs
-        if _runs_users_code(job)
-        or getattr(job.game, "has_own_opponent", False)
-        or is_users(job.game)
+        if _runs_users_code(job) or job.game.has_custom_opponent or is_custom(job.game)
     ]
     return max(found, key=lambda it: it.timeout or 0, default=None)
 

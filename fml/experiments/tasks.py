@@ -36,7 +36,7 @@ def warm_up(game: Game, agents: Sequence[Agent], source: Source) -> None:
     elif source.file:
         model = _load(source.file, source.settings, source.content)
     for agent in agents:
-        if not getattr(game, "copy_problem", None):
+        if not game.copy_problem:
             _rehearse(game, agent, None, level)
         _rehearse(game, agent, model, level)
 

@@ -23,7 +23,7 @@ _OTHERS |= {path.stem: path for path in sorted(_BUNDLED.glob("*.kif"))}
 _GYM_ID = re.compile(r"[\w/:.-]+-v\d+(,.*)?")
 
 
-class Named(NamedTuple):
+class NamedGame(NamedTuple):
     """A game that its name is enough to find."""
 
     source: str  # "bundled", "FML_GAMES" or "fetched"
@@ -134,13 +134,13 @@ def parse_game(rules: str, levels: Sequence[str], *, name: str = "game") -> Game
     return VGDLGame.from_strings(name, rules, levels)
 
 
-def named_games() -> dict[str, Named]:
+def named_games() -> dict[str, NamedGame]:
     """Return the games by name. Of two with one name, that of the earlier source counts."""
-    games: dict[str, Named] = {}
+    games: dict[str, NamedGame] = {}
     for source, folder in _sources():
         for path in _games_in(folder):
-            games.setdefault(path.stem, Named(source, path))
-    return games | {name: Named("bundled", path) for name, path in _OTHERS.items()}
+            games.setdefault(path.stem, NamedGame(source, path))
+    return games | {name: NamedGame("bundled", path) for name, path in _OTHERS.items()}
 
 
 def find_game(source: str | os.PathLike[str]) -> Path:

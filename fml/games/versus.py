@@ -7,7 +7,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.multiplayer.position import JointGame
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Game, hides_cards
+from fml_engine.contract.state import Game
 
 AGAINST = " vs "  # in a name, between the game's and the opponent's
 
@@ -19,21 +19,20 @@ def against(game: Game, opponent: object, calls: int | None = None) -> "Versus":
     return Versus(game.rules, opponent, calls)
 
 
-class Versus:
+class Versus(Game):
     """The same planner takes every seat but the agent's. Without one, they play at random."""
 
     def __init__(self, rules: JointGame, opponent: object = None, calls: int | None = None) -> None:
         self.rules, self.levels, self.description = rules, rules.levels, rules.description
-        self.levels_are_seats = getattr(rules, "levels_are_seats", False)
-        self.hides_cards = hides_cards(rules)
+        self.split, self.hides_cards = rules.split, rules.hides_cards
         (self._opponent,) = resolve_agents("random" if opponent is None else opponent, calls, None)
         planner = remake(self._opponent, 0)
         if planner.settings.get("ms"):
             raise InputError(
                 f"opponent {opponent!r}: a budget in ms could not be replayed; give calls=N"
             )
-        self.has_own_opponent = self._opponent.runs_own_code
-        label = self._opponent.label if self.has_own_opponent else describe(planner)
+        self.has_custom_opponent = self._opponent.runs_custom_code
+        label = self._opponent.label if self.has_custom_opponent else describe(planner)
         self.name = rules.name if opponent is None else f"{rules.name}{AGAINST}{label}"
         both = f"{rules.digest} {self._opponent.settings}"
         self.digest = hashlib.sha256(both.encode()).hexdigest()

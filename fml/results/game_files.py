@@ -28,7 +28,7 @@ def is_game_of(game: Game, name: str, digest: str, agent_settings: str) -> bool:
     The digest of an environment or an opponent depends on the fml that took it. Where it cannot be
     taken again, the name has to do: a replay's ending is checked in any case.
     """
-    is_code = hasattr(game, "copy_problem") or AGAINST in name
+    is_code = game.is_environment or AGAINST in name
     other_fml = msgspec.json.decode(agent_settings).get("fml_code") != fml_code()
     by_name = is_code and (other_fml or bool(why_unknown(digest)))
     return game.digest == digest or (by_name and game.name == name)

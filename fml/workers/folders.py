@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fml.workers.limits import Limits
-from fml.workers.tasks import Failure, Task, open_pool
+from fml.workers.pool import open_pool
+from fml.workers.tasks import Failure, Task
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, write_atomically
 from fml_engine.contract.state import Game

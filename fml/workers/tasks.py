@@ -1,18 +1,17 @@
-"""What every kind of pool takes and gives."""
+"""A task for a worker, and the failure that may come back in place of its result."""
 
 import pickle
 import re
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 
 from fml.workers.limits import Limits
-from fml_engine.contract.chance import ForesightError
-from fml_engine.contract.custom import passed_users_code, require_extra
+from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.foresight import ForesightError
 from fml_engine.contract.state import Game
 
 T = TypeVar("T")
@@ -32,7 +31,7 @@ class Failure(NamedTuple):
 
     @property
     def foresees(self) -> bool:
-        """Was it refused because the copies of a state repeat its random draws?"""
+        """Whether the task was refused because the copies of a state repeat its random draws."""
         return self.error.startswith(f"{ForesightError.__name__}: ")
 
     @classmethod
@@ -47,30 +46,8 @@ class Failure(NamedTuple):
         return InputError(re.sub("^(Input|Foresight)Error: ", "", self.error))
 
 
-class Pool(Protocol):
-    remote: bool  # its workers do not see our disk
-
-    def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
-        """Yield answers as soon as there are any, each with its task's tag, or a `Failure`.
-
-        Only a few tasks for each worker are taken at a time.
-        """
-
-
-def open_pool(workers: int, cluster: Any) -> AbstractContextManager[Pool]:
-    """`cluster` is a Dask client, the address of a scheduler, or None for local processes."""
-    if cluster is None:
-        from fml.workers.local import LocalPool
-
-        return LocalPool(workers)
-    require_extra("distributed", "dask")
-    from fml.workers.cluster import connected
-
-    return connected(cluster)
-
-
 def pack(request: object) -> bytes:
-    """A user's classes travel by value if they are in a script or a notebook."""
+    """Pickle a request. Classes that are defined in a script or a notebook travel by value."""
     try:
         return bytes(cloudpickle.dumps(request))
     except (TypeError, pickle.PicklingError) as error:

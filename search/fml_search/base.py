@@ -170,7 +170,7 @@ class Searcher(ABC):
         """Sprites that pile up can make steps a thousand times slower, and an episode endless."""
         used = int(state.header.used)
         if not self._roomy_bytes or self._tick == 0:
-            self._roomy_bytes = 4 * used + state._room_to_grow
+            self._roomy_bytes = 4 * used + state.room_to_grow
         if self.calls is None:
             return UNLIMITED
         return max(1, int(self.calls * min(1.0, self._roomy_bytes / used) ** 3))

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from fml_engine.contract import heartbeat
-from fml_engine.contract.chance import ForesightError
 from fml_engine.contract.custom import import_name, takes
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.foresight import ForesightError
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import StateLike, action_names_of, as_observation, index_of
 from fml_search.base import Searcher, require_budget

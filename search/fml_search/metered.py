@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
-from fml_engine.contract.chance import without_foresight
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.foresight import without_foresight
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed

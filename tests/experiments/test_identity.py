@@ -220,7 +220,7 @@ def test_an_installed_library_goes_by_its_source(project):
     for text in "1", "1", "2":
         project(record | {"lib/__init__.py": "", "lib/a.py": text})
         found.append(fingerprint(script("def f():\n  import lib")))
-    assert (found[0] == found[1] != found[2], sources.is_own("lib")) == (True, False)
+    assert (found[0] == found[1] != found[2], sources.is_custom_module("lib")) == (True, False)
 
 
 def test_an_agent_that_logs_and_draws_by_chance_stays_the_same(project, monkeypatch):

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Split
 
 
 class Deck(NamedTuple):
@@ -30,6 +31,7 @@ class DuelGame:
     limits: dict[str, NDArray[np.int64]]  # by class: the copies of each card that a deck may hold
     decks: Sequence[Deck]
     description = "A card game of two players with hidden hands"
+    split: ClassVar[Split] = "levels"
     hides_cards = True
 
     @property

@@ -64,7 +64,7 @@ class DuelPosition(Position):
         enemy.hand[:], enemy.deck[:] = [0] * layout.MAX_HAND, [0] * layout.DECK_SIZE
         return known
 
-    def guessed(self, chance: np.random.Generator, tiers: Sequence[NDArray[Any]] = ()) -> Self:
+    def determinised(self, chance: np.random.Generator, tiers: Sequence[NDArray[Any]] = ()) -> Self:
         """Draw the opponent's hand and then its deck by weights, and shuffle both decks."""
         guess, limits = self.copy(), self.game.limits[self.heroes[self.unknown]]
         own, enemy = guess.side(1 - self.unknown), guess.side(self.unknown)

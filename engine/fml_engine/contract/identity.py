@@ -35,7 +35,7 @@ import numpy as np
 from fml_engine.contract.sources import (
     find_spec,
     imports_in,
-    is_own,
+    is_custom_module,
     library_of,
     sources_from,
     within,
@@ -103,7 +103,7 @@ class _Walk:
 
     def digest(self, given: Any, made: Any) -> str:
         digest = self.hash([given, _Made(made)])
-        own = {it for it in self._modules if is_own(it)}
+        own = {it for it in self._modules if is_custom_module(it)}
         libraries = sorted(map(library_of, {it.partition(".")[0] for it in self._modules - own}))
         sources = sources_from(own - {"__main__"})
         digest.update(repr((libraries, sources, self._files())).encode())
@@ -176,7 +176,7 @@ class _Walk:
         """Count a module among the sources, and tell whether it is the user's own."""
         self._modules.add(module)
         file = getattr(sys.modules.get(module), "__file__", None)
-        if (own := is_own(module)) and file and not self._folder:
+        if (own := is_custom_module(module)) and file and not self._folder:
             self._folder = os.path.dirname(os.path.abspath(file))
         return own
 

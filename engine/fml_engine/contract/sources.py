@@ -39,7 +39,7 @@ def fml_code() -> str:
     return _digest(dict.fromkeys([*_first_read, now]))
 
 
-def is_own(module: str) -> bool:
+def is_custom_module(module: str) -> bool:
     """Tell whether a module belongs neither to Python, nor to fml, nor to an installed library."""
     top = module.partition(".")[0]
     return not (_goes_by_name(top) or _installed(top))
@@ -95,7 +95,7 @@ def sources_from(modules: Iterable[str]) -> dict[str, str]:
     """Digest the user's modules, and those of the user's that they import, at any depth."""
     digests, waiting, seen = {}, list(modules), set[str]()
     while waiting:
-        if (name := waiting.pop()) in seen or not is_own(name):
+        if (name := waiting.pop()) in seen or not is_custom_module(name):
             continue
         seen.add(name)
         spec = find_spec(name)

@@ -3,7 +3,7 @@
 import functools
 from abc import ABC, abstractmethod
 from dataclasses import fields
-from typing import Protocol, Self, TypeVar, runtime_checkable
+from typing import Literal, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,14 @@ from fml_engine.contract.custom import takes
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.observation import ACTIONS, Observation
 from fml_engine.contract.seeds import derive_seed
+
+Split = Literal["levels", "seeds", "seats"]
+"""How a game's levels divide into training and test.
+
+- "levels": they are different maps. The first are for training, and the rest are held out.
+- "seeds": they are one world on disjoint ranges of seeds. Level 0 is for training.
+- "seats": they differ only in the agent's role. All are for training, and seeds are held out.
+"""
 
 
 @runtime_checkable
@@ -43,7 +51,7 @@ class State(ABC):
     buffer: Bytes
     action_names: tuple[str, ...] = ACTIONS
     shows_objects = True  # as against values or a grid
-    _room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
+    room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
 
     @property
     def header(self) -> Header:
@@ -147,38 +155,67 @@ def observe_all(state: StateLike) -> Observation:
 
 
 @runtime_checkable
-class Game(Protocol):
-    """Rules and levels."""
+class GameLike(Protocol):
+    """All that a user's own game object needs. `Game` says what each member means."""
+
+    name: str
+    description: str
+    digest: str
+    levels: tuple[int, ...]
+
+    def reset(self, level: int = 0, seed: int = 0) -> StateLike: ...
+
+
+class Game(ABC):
+    """Rules and levels. The defaults are those of a game for one player, with separate levels."""
+
+    name: str
+    description: str  # one line for people, or ""
+    digest: str  # identifies the rules and all levels
+    levels: tuple[int, ...]
+    split: Split = "levels"
+    hides_cards: bool = False
+    is_environment: bool = False  # it wraps a Gymnasium environment, whose code is not ours
+    has_custom_opponent: bool = False  # an opponent runs a user's code
 
     @property
-    def name(self) -> str: ...
+    def copy_problem(self) -> str | None:
+        """Why its states cannot be copied, and so not planned on. None if they can."""
+        return None
 
     @property
-    def description(self) -> str:
-        """One line for people, or ""."""
+    def learnable(self) -> bool:
+        """Whether fml can learn a forward model of it."""
+        return not self.hides_cards
 
-    @property
-    def digest(self) -> str:
-        """Identifies the rules and all levels."""
-
-    @property
-    def levels(self) -> tuple[int, ...]: ...
-
+    @abstractmethod
     def reset(self, level: int = 0, seed: int = 0) -> StateLike:
         """Return the state before the first tick of a level."""
 
 
-def require_game(game: object) -> None:
-    require_kind("game", game, Game, "what fml.load_game(...) returns")
+class CustomGame(Game):
+    """A user's game object, with the defaults of `Game` for the attributes that it lacks."""
+
+    def __init__(self, game: GameLike) -> None:
+        self.__wrapped__ = game
+        for name in Game.__annotations__:
+            if hasattr(game, name):
+                setattr(self, name, getattr(game, name))
+
+    def reset(self, level: int = 0, seed: int = 0) -> StateLike:
+        return self.__wrapped__.reset(level, seed)
 
 
-def hides_cards(game: object) -> bool:
-    return bool(getattr(game, "hides_cards", False))
+def require_game(game: object) -> Game:
+    """Return what a user gave as a `Game`, or refuse it."""
+    require_kind("game", game, GameLike, "what fml.load_game(...) returns")
+    return game if isinstance(game, Game) else CustomGame(cast(GameLike, game))
 
 
-def require_learnable(game: Game) -> None:
-    require_game(game)
-    if hides_cards(game):
+def require_learnable(given: object) -> Game:
+    """As `require_game`, but also refuse a game of which no model can be learned."""
+    if not (game := require_game(given)).learnable:
         raise InputError(
             f"{game.name}: fml does not learn the rules of a duel; play or compare with no model"
         )
+    return game

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fml_engine.contract.multiplayer.fluents import space_of_fluents
+from fml_engine.contract.state import Split
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition
@@ -16,7 +17,8 @@ from fml_engine.gdl.wiring import wire
 class GDLGame:
     """A level is the agent's role, in the order of the file."""
 
-    levels_are_seats = True
+    split: Split = "seats"
+    hides_cards = False
 
     def __init__(self, path: Path) -> None:
         source = Description.read(path)

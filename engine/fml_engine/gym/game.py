@@ -16,7 +16,7 @@ from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.space import MAX_MAGNITUDE
-from fml_engine.contract.state import index_of
+from fml_engine.contract.state import Game, index_of
 from fml_engine.gym.copying import layers_of
 from fml_engine.gym.identity import digest_of
 from fml_engine.gym.leases import Lease, Maker
@@ -31,11 +31,12 @@ MAX_TICKS = 500
 _SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
 
 
-class GymGame:
+class GymGame(Game):
     """Its two levels are the same environment on seeds apart: 0 for training, 1 for testing."""
 
     levels = 0, 1
-    train_levels = (0,)
+    split = "seeds"
+    is_environment = True
     description = "A Gymnasium environment."
 
     def __init__(

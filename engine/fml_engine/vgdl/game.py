@@ -12,6 +12,7 @@ import numpy as np
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import ACTIONS
+from fml_engine.contract.state import Game
 from fml_engine.vgdl import analysis
 from fml_engine.vgdl.building import Built, build_level
 from fml_engine.vgdl.description import parse_description
@@ -24,7 +25,7 @@ LEVEL_FILE = re.compile(r"(.+)_lvl([0-9]{1,9})\.txt")
 _SEED_MASK = (1 << 48) - 1
 
 
-class VGDLGame:
+class VGDLGame(Game):
     """Reads and checks all its files at once, and builds each level when it is first played."""
 
     def __init__(

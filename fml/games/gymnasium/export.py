@@ -51,7 +51,7 @@ def to_gymnasium(
             if len(episode) and len(starts[episode.origin.level]) < _MOST_STARTS:
                 starts[episode.origin.level].append(next(episode.observations()))
     else:
-        require_game(source)
+        source = require_game(source)
         for level in source.levels if levels is None else require_levels(source, levels):
             starts[level].append(source.reset(level).observe())
     stand_in = None if model is None else as_model(model)

@@ -137,7 +137,7 @@ def _require_observation(seen: Observation) -> None:
 
 class LearnedState(ModelState):
     interface = Interface(step, copy_used, position_hash, describe)
-    _room_to_grow = 500 * SPRITE_BYTES
+    room_to_grow = 500 * SPRITE_BYTES
     _has_unknowns = False  # as of the last observation
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 

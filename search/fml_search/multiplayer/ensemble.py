@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.multiplayer.bridge.position import OwnPosition
+from fml_engine.contract.multiplayer.bridge.position import CustomPosition
 from fml_engine.contract.multiplayer.position import Position
 from fml_search.multiplayer.voting import PlainMCTS, Sampler
 
@@ -47,7 +47,7 @@ class Ensemble(PlainMCTS):
 
     def act(self, state: Any) -> Any:
         """Return one of the state's actions. Only the sampler reads what the state hides."""
-        self._state, self._own = state, OwnPosition()
+        self._state, self._own = state, CustomPosition()
         self._own.stand_for(state, "the state")
         move = self._best_move(self._own, self._own.player)
         if move is None:

@@ -35,7 +35,7 @@ class TurnSearch(JointSearcher[NoOptions]):
         players = range(position.header.players)
         if any(position.moves(other) for other in players if other != player):
             raise InputError("exhaustive is for turns in which the others wait; here, choose uct")
-        guess = position.known_to(player).guessed(np.random.default_rng(self._next_seed()))
+        guess = position.known_to(player).determinised(np.random.default_rng(self._next_seed()))
         stack = np.zeros((_MOST_MOVES, len(guess.buffer)), np.uint8)
         tried, keys = np.zeros(_MOST_MOVES, np.int32), np.full(KEY_ROOM, WAITING, np.int32)
         buffers = guess.context, stack.ravel(), tried, keys, np.zeros(_REMEMBERED, np.int64)

@@ -53,7 +53,7 @@ class PlainMCTS(JointSearcher[VotingOptions]):
         return elect(searches, self._chosen.vote == "weighted")
 
     def _sampler(self, position: Position, player: int) -> Sampler:
-        return position.known_to(player).guessed
+        return position.known_to(player).determinised
 
     def _tree(self, position: Position) -> JointTree:
         it = self._chosen

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fml_engine.contract.bridge import kernels
-from fml_engine.contract.chance import without_foresight
 from fml_engine.contract.compiled.callbacks import register
 from fml_engine.contract.compiled.facts import MAX_VALUES
 from fml_engine.contract.compiled.header import HEADER, KEEP_SEED
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.foresight import without_foresight
 from fml_engine.contract.observation import OUTCOME_CODES, Observation
 from fml_engine.contract.space import MAX_ACTIONS
 from fml_engine.contract.state import State, StateLike, action_names_of, as_observation, copy_of

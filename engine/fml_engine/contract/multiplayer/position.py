@@ -17,6 +17,7 @@ from fml_engine.contract.compiled.multiplayer import (
     joint_header_of,
 )
 from fml_engine.contract.seeds import derive_seed
+from fml_engine.contract.state import Split
 
 
 class Position(ABC):
@@ -77,7 +78,7 @@ class Position(ABC):
         """A copy without what the player cannot know. It cannot be played until it is guessed."""
         return self.copy()
 
-    def guessed(self, chance: np.random.Generator) -> Self:
+    def determinised(self, chance: np.random.Generator) -> Self:
         """Of what a player knows: a copy in which the rest is drawn at random."""
         return self.copy()
 
@@ -109,6 +110,12 @@ class JointGame(Protocol):
 
     @property
     def levels(self) -> tuple[int, ...]: ...
+
+    @property
+    def split(self) -> Split: ...
+
+    @property
+    def hides_cards(self) -> bool: ...
 
     def deal(self, level: int, seed: int) -> tuple[Position, int]:
         """Return the first position, and the agent's player."""

@@ -55,7 +55,7 @@ class Seat:
             twin.position, twin._others = self.position.copy(), copy.deepcopy(self._others)
         else:
             chance = np.random.default_rng(derive_seed(seed, "guess"))
-            twin.position = self.position.known_to(self.player).guessed(chance).copy(seed)
+            twin.position = self.position.known_to(self.player).determinised(chance).copy(seed)
             twin._others, twin._seed = {}, seed
         return twin
 

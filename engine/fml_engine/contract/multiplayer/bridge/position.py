@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from fml_engine.contract.chance import TRIAL_STEPS, without_foresight
 from fml_engine.contract.compiled.callbacks import register
 from fml_engine.contract.compiled.multiplayer import (
     BEST_GOAL,
@@ -20,6 +19,7 @@ from fml_engine.contract.compiled.multiplayer import (
     JointInterface,
 )
 from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.foresight import TRIAL_STEPS, without_foresight
 from fml_engine.contract.multiplayer.bridge import kernels
 from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.seeds import derive_seed
@@ -32,7 +32,7 @@ assert _LAYOUT.size == JOINT_HEADER.itemsize + 8 + 8 * MAX_PLAYERS
 _UNDECIDED = [BEST_GOAL / 2] * MAX_PLAYERS
 
 
-class OwnPosition(Position):
+class CustomPosition(Position):
     """Serves the samples of one decision, so that an action has one number in all of them."""
 
     rules = JointInterface(

@@ -43,7 +43,7 @@ class ForesightError(InputError):
         )
 
 
-def is_users(state: object) -> bool:
+def is_custom(state: object) -> bool:
     """Was this state or game written outside fml?"""
     return not type(_users(state)).__module__.startswith(("fml.", "fml_engine.", "fml_search."))
 
@@ -73,7 +73,7 @@ def without_foresight(
     just be rare, so return a copy in which the generator is seeded anew. `move` counts from 0.
     If the state is a guess at a `real` one, only the generators that it has from there count.
     """
-    if not is_users(state):
+    if not is_custom(state):
         return state
     twin, other = copy_of(state, 1), copy_of(state if real is None else real, 2)
     if not _reseed_copied(twin, other):
