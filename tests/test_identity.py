@@ -200,6 +200,15 @@ def project(tmp_path, monkeypatch):
         ({"mine.py": f"W = open('w').read()\n{AGENT}return W"}, "w"),
         ({"mine.py": f"{AGENT}pass\n    def __init__(s): s.w = open('w').read()"}, "w"),
         ({"mine.py": f"{AGENT}return open('w.txt').read()"}, "w.txt"),
+        ({"mine.py": f"{AGENT}return open('w').read()"}, "w"),
+        ({"mine.py": f"{AGENT}return open('a/b/w.txt').read()"}, "a/b/w.txt"),
+        ({"mine.py": f"import os\n{AGENT}open(os.path.join('d', 'e', 'w.txt'))"}, "d/e/w.txt"),
+        ({"mine.py": f"{AGENT}rows = open('w.txt')\n        return dict(rows)['x']"}, "w.txt"),
+        ({"mine.py": f"import pathlib\nA = pathlib.Path('a/b')\n{AGENT}open(A / 'v')"}, "a/b/v"),
+        ({"mine.py": AGENT + "open(f'{state.name}.txt')"}, "w.txt"),
+        ({"mine.py": AGENT + "open(f'a/w_{state.level}.txt')"}, "a/w_3.txt"),
+        ({"mine.py": AGENT + "open('a/%d.txt' % state.level)"}, "a/3.txt"),
+        ({"mine.py": f"import glob\n{AGENT}map(open, glob.glob('a/*.txt'))"}, "a/w.txt"),
     ],
 )
 def test_an_edit_to_what_an_agent_imports_or_reads_makes_another(
@@ -232,6 +241,16 @@ def test_an_agent_that_logs_and_draws_by_chance_stays_the_same(project, monkeypa
         project({"mine.py": text, "log.txt": str(found)})
         found += [it.settings for it in resolve_agents("mine:Agent", None, None)]
     assert found[0] == found[1] != found[2]
+
+
+def test_an_agent_that_reads_one_file_stays_the_same_beside_those_that_it_writes(project):
+    text = AGENT + "open(f'logs/{state}.csv', 'w')\n    def reset(self): open('a/w.txt').read()"
+    found = []
+    for name in "ab":
+        others = dict.fromkeys([f"logs/{name}.csv", f"a/{name}.txt", "b/w.txt"], name)
+        project({"mine.py": text, "a/w.txt": "1", **others})
+        found += [it.settings for it in resolve_agents("mine:Agent", None, None)]
+    assert found[0] == found[1]
 
 
 def test_a_named_partial_is_made_again(project):

@@ -32,6 +32,7 @@ from typing import Any
 
 import numpy as np
 
+from fml_engine.contract.named_files import files_named
 from fml_engine.contract.sources import (
     find_spec,
     imports_in,
@@ -53,7 +54,8 @@ _RUNS_TEXT = {"eval", "exec", "globals", "__import__"}  # built-ins
 _FINDS_CODE = {"import_module", "spec_from_file_location", "run_path", "run_module"}
 _READS = re.compile(r"(read|load)(_\w+|lines?|txt)?|fromfile|genfromtxt")
 _WRITING_MODES = {"w", "a", "x", "wb", "ab", "xb", "wt", "at"}
-_FILE_NAME = re.compile(r"[^\n\0]{1,1000}\.[A-Za-z]\w{0,11}")
+_WRITES = re.compile(r"(write|save|dump)\w*|to_(csv|json|parquet|pickle)")
+_PATH = re.compile(r"[^\n\0]{1,1000}")
 
 
 class _UnknownError(Exception):
@@ -98,7 +100,8 @@ class _Walk:
         self._seen: dict[int, tuple[int, Any]] = {}  # holds each, so that its id stays its own
         self._modules: set[str] = set()
         self._folder = ""  # of the first code of the user's
-        self._file_names: set[str] = set()
+        self._texts: set[str] = set()
+        self._written, self._not_written = set[str](), set[str]()  # strings of functions
         self._reads_files = False
 
     def digest(self, given: Any, made: Any) -> str:
@@ -161,8 +164,7 @@ class _Walk:
 
     def _text(self, text: str) -> str:
         """A path in the folder of the user's code moves with it."""
-        if _FILE_NAME.fullmatch(text):
-            self._file_names.add(text)
+        self._texts.add(text)
         if self._folder and f"{text}/".startswith((f"{self._folder}/", self._folder + os.sep)):
             return f"\0{text.removeprefix(self._folder)}"
         return text
@@ -236,12 +238,14 @@ class _Walk:
         codes = list(within(code))
         names = {name for it in codes for name in it.co_names}
         texts = {text for it in codes for text in it.co_consts if type(text) is str}
-        steps = (step for it in codes for step in dis.get_instructions(it))
+        steps = [step for it in codes for step in dis.get_instructions(it)]
         loaded = {it.argval for it in steps if it.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
         if found := (loaded & _RUNS_TEXT) - namespace.keys() | names & _FINDS_CODE:
             raise _UnknownError(f"calls {min(found)} in {code.co_qualname}")
-        opens = "open" in names and not texts & _WRITING_MODES
-        self._reads_files |= opens or any(map(_READS.fullmatch, names))
+        opens = bool(_lines(steps, {"open"}) - _lines(steps, _WRITING_MODES, "LOAD_CONST"))
+        self._reads_files |= (reads := opens or any(map(_READS.fullmatch, names)))
+        only_writes = not reads and ("open" in names or any(map(_WRITES.fullmatch, names)))
+        (self._written if only_writes else self._not_written).update(texts)
         imported = {}
         for name in imports_in(code, namespace.get("__package__")):
             if name == "__main__" or find_spec(name):
@@ -299,16 +303,24 @@ class _Walk:
 
     def _files(self) -> list[tuple[str, str]]:
         """If the user's code reads files, those that its strings name count by their content."""
-        found = set()
-        for name in sorted(self._file_names) if self._reads_files else ():
-            for path in filter(os.path.isfile, (name, os.path.join(self._folder, name))):
+        if not self._reads_files:
+            return []
+        found, texts = set(), set(filter(_PATH.fullmatch, self._texts))
+        for start in {os.getcwd(), self._folder or os.getcwd()}:
+            for name in files_named(texts, self._written - self._not_written, start):
                 try:
-                    with open(path, "rb") as file:
+                    with open(os.path.join(start, name), "rb") as file:
                         content = hashlib.file_digest(file, "sha256").hexdigest()
                 except OSError:
                     raise _UnknownError(f"names the unreadable {os.path.basename(name)}") from None
                 found.add((self._text(name), content))
         return sorted(found)
+
+
+def _lines(steps: list[dis.Instruction], texts: set[str], opname: str = "LOAD_") -> set[int | None]:
+    """Return the lines on which one of the texts is loaded, as a name or a constant."""
+    loads = (it for it in steps if it.opname.startswith(opname) and type(it.argval) is str)
+    return {it.positions.lineno if it.positions else None for it in loads if it.argval in texts}
 
 
 def _is_readable(thing: Any) -> bool:
