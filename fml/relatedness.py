@@ -16,7 +16,7 @@ import numpy as np
 
 from fml.models.own import AnyModel
 from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.episode import Episode, Origin
+from fml_datasets.episode import Episode
 from fml_datasets.matches import Match
 from fml_datasets.series import Series
 from fml_engine.contract.errors import InputError
@@ -91,7 +91,7 @@ def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
         reasons = _of_objects(episodes, world)
     elif isinstance(first, Match) and start.turn and start.turn.roles == first.turns[0].roles:
         return _of_fluents(episodes, start.turn)
-    elif isinstance(first, Series) and not (start.turn or _one_environment(first.origin, world)):
+    elif isinstance(first, Series) and not (start.turn or _one_environment(first, world)):
         if first.space.gauges and start.values is not None:
             reasons = (_of_values(episodes, world, it) for it in world.starts)
         elif not first.space.gauges and start.grid is not None:
@@ -100,10 +100,15 @@ def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
     return reason if reason and all(reasons) else None
 
 
-def _one_environment(origin: Origin, world: World) -> bool:
-    """Gymnasium's names have the sizes and keywords after the version: FrozenLake8x8-v1-..."""
+def _one_environment(episode: Series, world: World) -> bool:
+    """Gymnasium's names have the sizes and keywords after the version: FrozenLake8x8-v1-...
+
+    One that is not registered has the name of its class, which an unrelated one may share.
+    """
+    origin = episode.origin
     ours, theirs = (re.sub(r"\d+x\d+|-v\d.*", "", it) for it in (origin.game, world.name))
-    return ours == theirs and origin.policy != "log" and not world.is_log
+    is_named_so = ours == theirs and origin.policy != "log" and not world.is_log
+    return is_named_so and not _other_actions(episode, world, world.starts[0])
 
 
 def _are_alike(shared: int, changed: int) -> bool:

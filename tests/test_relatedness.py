@@ -125,6 +125,25 @@ def test_environments_of_grids():
     assert not accepts(data, board("Other", 6, 2, 5, 6))
 
 
+def test_the_name_of_a_class_does_not_relate_environments_with_other_actions():
+    def game(actions, cells):
+        class Env(gymnasium.Env):
+            action_space = gymnasium.spaces.Discrete(actions)
+            observation_space = gymnasium.spaces.Discrete(cells)
+
+            def reset(self, *, seed=None, options=None):
+                return cells - 1, {}
+
+            def step(self, action):
+                return 0, 0.0, True, False, {}
+
+        return fml.load_game(Env)
+
+    data = played(game(2, 5))
+    assert accepts(data, game(2, 500))
+    assert not accepts(data, game(5, 500))
+
+
 def test_games_in_gdl_with_the_same_role_and_counter(tmp_path):
     def game(fluent, move, size):
         (tmp_path / "game.kif").write_text(
