@@ -44,6 +44,11 @@ class Leaks:
         return "NIL"
 
 
+class Exits:
+    def act(self, state):
+        sys.exit(3)
+
+
 class Slow:
     """Its episode is longer than the timeout, and none of its moves."""
 
@@ -66,6 +71,15 @@ def test_a_hang_or_a_leak_fails_its_own_episodes_alone(failing):
         found = fml.compare("crates", [*failing, Slow, "rhea"], **ASKED, workers=1)
     expected = {kind.__name__: error for kind, error in failing.items()}
     assert errors(found) == expected | {"Slow": "", "rhea": ""}
+
+
+@pytest.mark.slow
+def test_an_agent_that_exits_is_not_taken_for_a_killed_one(tmp_path):
+    agents = {"exits": Exits, "random": "random"}
+    with pytest.raises(RuntimeError, match="SystemExit: 3"):
+        fml.compare("crates", agents, **ASKED, workers=1, out=tmp_path / "a.sqlite")
+    found = fml.load_comparison(tmp_path / "a.sqlite")
+    assert errors(found) == {"exits": "SystemExit: 3", "random": ""}
 
 
 @pytest.mark.slow

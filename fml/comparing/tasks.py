@@ -66,7 +66,7 @@ def play_episodes(
     for arguments in asked:
         try:
             answers.append(play_episode(game, *arguments))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             answers.append(Failure.of(error))
     return answers
 

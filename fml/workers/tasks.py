@@ -36,7 +36,7 @@ class Failure(NamedTuple):
         return self.error.startswith(f"{ForesightError.__name__}: ")
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: BaseException) -> "Failure":
         is_users = passed_users_code(error) and not isinstance(error, InputError)
         trace = "".join(traceback.format_exception(error)) if is_users else ""
         return cls(f"{type(error).__name__}: {error}", trace)
