@@ -222,6 +222,24 @@ def test_an_edit_to_what_an_agent_imports_or_reads_makes_another(
     assert settings("KEY = 1") == settings("KEY = 1") != settings("KEY = 2")
 
 
+@pytest.mark.parametrize(
+    ("body", "change"),
+    [
+        ("return KEY", "mine.KEY = 'UP'"),
+        ("return self.key", "mine.Agent.key = 'UP'"),
+        ("return TABLE[0]", "mine.TABLE[0] = 'UP'"),
+        ("return choose()", "mine.choose = lambda: 'UP'"),
+        ("import later; return later.KEY", "import later; later.KEY = 'UP'"),
+    ],
+)
+def test_what_a_script_sets_in_a_module_holds_in_the_workers(project, body, change):
+    values = "KEY = 'NIL'\nTABLE = [KEY]\ndef choose(): return 'NIL'\n"
+    project({"mine.py": f"{values}{AGENT}{body}\n    key = 'NIL'", "later.py": values})
+    exec(f"import mine\n{change}", {"__name__": "__main__"})
+    found = fml.compare("crates", "mine:Agent", **ONE)
+    assert found.replay(found.episodes.id[0])[1].last_action == "UP"
+
+
 def test_an_installed_library_goes_by_its_source(project):
     record = {"lib-1.dist-info/RECORD": "lib/a.py,,", "lib-1.dist-info/METADATA": "Version: 1"}
     found = []

@@ -14,7 +14,7 @@ import distributed
 
 import fml
 from fml.workers.machine import usable_cores
-from fml.workers.tasks import Failure, T, Task, pack
+from fml.workers.tasks import Failure, T, Task, pack, pack_game, unpack_game
 from fml.workers.worker import Worker
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.sources import fml_code
@@ -62,7 +62,7 @@ class ClusterPool:
                 room = _AHEAD * max(1, self._threads()) - len(running)
                 for tag, task in islice(waiting, max(0, room)):
                     request = pack((task.function, task.arguments, task.limits))
-                    sent = build, pack(task.game), request
+                    sent = build, pack_game(task.game), request
                     future = self._client.submit(_perform, *sent, pure=False)
                     running[future] = tag
                     ended.add(future)
@@ -111,7 +111,7 @@ def _worker_of(thread: int) -> Worker:
     return Worker(usable_cores())
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=1)
 def _game_of(packed: bytes) -> Any:
     """A game that is used again keeps its built levels."""
-    return pickle.loads(packed)
+    return unpack_game(packed)

@@ -24,7 +24,7 @@ def serve(parent: int) -> None:
     os.dup2(sys.stderr.fileno() if sys.stderr else nothing, 1)  # `pythonw` has none
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
-    from fml.workers.tasks import Failure
+    from fml.workers.tasks import Failure, unpack_game
     from fml_engine.contract import heartbeat
 
     sending = threading.Lock()
@@ -47,8 +47,9 @@ def serve(parent: int) -> None:
         except (OSError, EOFError, pickle.UnpicklingError):
             os._exit(0)
         try:
-            function, another, arguments = pickle.loads(request)
-            game = another or game
+            another, work = request
+            game = unpack_game(another) if another else game
+            function, arguments = pickle.loads(work)
             answer = function(game, *arguments)
         except Exception as error:
             answer = Failure.of(error)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import cloudpickle
 
 from fml.workers.limits import Limits
+from fml.workers.module_values import adopt, values_read
 from fml_engine.contract.chance import ForesightError
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.own import passed_users_code, require_extra
@@ -77,3 +78,14 @@ def pack(request: object) -> bytes:
         raise InputError(
             f"an agent, model or game cannot be sent to a worker ({error}); give its class"
         ) from None
+
+
+def pack_game(game: Game) -> bytes:
+    """With a game go the values that a script may have set in the user's modules."""
+    return pickle.dumps((values_read(), pack(game)))
+
+
+def unpack_game(packed: bytes) -> Any:
+    values, game = pickle.loads(packed)
+    adopt(values)
+    return pickle.loads(game)

@@ -13,7 +13,7 @@ from typing import IO, Any
 import psutil
 
 from fml.workers.limits import Watch, family_of
-from fml.workers.tasks import Failure, Task, pack
+from fml.workers.tasks import Failure, Task, pack, pack_game
 from fml_engine.contract.state import Game
 
 _ATTEMPTS = 2  # a worker may be killed through no fault of its task
@@ -89,8 +89,8 @@ class _Child:
 
     def perform(self, task: Task, watch: Watch | None) -> tuple[Any, list[str]] | str | None:
         """Return the answer and the warnings, or the limit that was passed, or None at a death."""
-        game = None if task.game is self._game else task.game
-        request, self._game = pack((task.function, game, task.arguments)), None
+        game = None if task.game is self._game else pack_game(task.game)
+        request, self._game = (game, pack((task.function, task.arguments))), None
         assert self._popen.stdin
         try:
             pickle.dump(request, self._popen.stdin)

@@ -33,6 +33,7 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.named_files import files_named
+from fml_engine.contract.own import import_name
 from fml_engine.contract.sources import (
     find_spec,
     imports_in,
@@ -57,6 +58,9 @@ _WRITING_MODES = {"w", "a", "x", "wb", "ab", "xb", "wt", "at"}
 _WRITES = re.compile(r"(write|save|dump)\w*|to_(csv|json|parquet|pickle)")
 _PATH = re.compile(r"[^\n\0]{1,1000}")
 
+NAMES_READ: set[tuple[str, ...]] = set()
+"""The module and the attributes that lead to each imported value which a fingerprint has read."""
+
 
 class _UnknownError(Exception):
     """The message goes on from "it"."""
@@ -75,6 +79,16 @@ def fingerprint(*given: Any, made: Any = None) -> str:
     except Exception as error:  # any object may run its own code when it is looked at
         cause = f"raises {type(error).__name__} when it is inspected"
     return f"{_UNKNOWN}{cause} ({uuid.uuid4().hex[:12]})"
+
+
+def digest_of_value(value: Any) -> str:
+    """Digest a module's value: a function or a class that can be imported counts by its name."""
+    if isinstance(value, type | FunctionType) and _is_importable(value):
+        return import_name(value)
+    try:
+        return str(_Walk(is_whole=False).hash(_Made(value)).hexdigest())
+    except _UnknownError as error:
+        return str(error)
 
 
 def why_unknown(identity: object) -> str | None:
@@ -203,6 +217,8 @@ class _Walk:
                         seen.add(id(value))
                         waiting.append((vars(value), sorted(attributes)))
                     value = value.__name__
+                elif _is_imported(namespace):
+                    NAMES_READ.add((namespace["__name__"], name))
                 values.append((name, _Made(value) if _is_imported(namespace) else value))
         return tuple(values)
 
@@ -213,6 +229,9 @@ class _Walk:
             return name
         members = sorted(it for it in vars(kind).items() if it[0] not in _BOOKKEEPING)
         is_imported = _is_importable(kind) and kind.__module__ != "__main__"
+        if is_imported:
+            path = kind.__module__, *kind.__qualname__.split(".")
+            NAMES_READ.update((*path, it) for it, _ in members if not it.startswith("__"))
         return [*name, type(kind), kind.__bases__, _Made(members) if is_imported else members]
 
     def _function(self, function: FunctionType) -> list[Any]:
