@@ -79,6 +79,22 @@ def test_the_row_of_a_reset_is_found_without_next_columns(name):
     assert len(clean) == (~log.junk).sum()
 
 
+def test_resets_are_found_where_cut_episodes_stop_near_the_starts():
+    random, rows = np.random.default_rng(0), []
+    for episode in range(60):
+        x = random.uniform(0, 3)
+        for step in range(14):
+            action = random.choice([-1, 1, 2], p=[0.4, 0.3, 0.3])
+            before, x = x, max(0, x + action)
+            rows.append((episode, before, action, 1 * (x >= 9), x >= 9, step == 13, False))
+            if x >= 9:
+                break
+        rows.append((episode + 1, x, 1, 0, False, False, True))
+    names = ["episode", "x", "action", "reward", "terminated", "truncated", "junk"]
+    log = pd.DataFrame(rows[:-1], columns=names)
+    assert read(log, ignore="junk").equals(read(log[~log.junk], ignore="junk"))
+
+
 def test_the_row_of_a_reset_may_close_the_episode_that_ended():
     log = vector_log("CartPole-v1", "NextStep", 1)
     late = log.assign(episode=log.episode - log.junk)
@@ -131,6 +147,11 @@ CLOCKS = {
     "over midnight": TIMES.dt.strftime("%H:%M:%S"),
     "day first": DAYS.dt.strftime("%d.%m.%Y"),
     "month first": DAYS.dt.strftime("%m/%d/%Y"),
+    "days in digits": DAYS.dt.strftime("%Y%m%d"),
+    "seconds in digits": TIMES.dt.strftime("%Y%m%d%H%M%S"),
+    "months": pd.date_range("2019-05-01", periods=len(WALK), freq="MS").strftime("%Y-%m"),
+    "syslog over New Year": (TIMES - pd.Timedelta(days=31)).dt.strftime("%b %d %H:%M:%S"),
+    "steps as texts": [f"step {it}" for it in STEPS],
     "month by name": DAYS.dt.strftime("%d %b %Y"),
 }
 IDS = {
@@ -153,6 +174,31 @@ def test_bookkeeping_is_no_sensor_under_any_name(kind, tmp_path):
 @pytest.mark.parametrize("kind", CLOCKS)
 def test_rows_that_come_newest_first_are_read_upwards(kind):
     assert read(WALK.assign(zork=CLOCKS[kind])[::-1].reset_index(drop=True)).equals(read(WALK))
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [
+        *({"zork": it} for it in CLOCKS.values()),
+        {"zork": 1990 + STEPS},
+        {"year": 1990 + STEPS + 3 * WALK.episode % 4},
+        {"zork": 0.5 * STEPS + ROWS % 3 * 0.1},
+        {"zork": np.cumsum(1 + ROWS % 5)},
+        {"zork": IDS["texts"]},
+    ],
+)
+def test_episodes_that_each_come_newest_first_are_never_read_backwards(clock):
+    log = WALK.assign(**clock)[::-1].sort_values("episode", kind="stable").reset_index(drop=True)
+    try:
+        table = read(log)
+    except fml.InputError:
+        table = read(log, order="newest-first")
+    assert table[list(read(WALK))].equals(read(WALK))
+
+
+def test_numbers_of_orders_are_ids():
+    numbers = np.random.default_rng(0).choice(10**6, len(WALK), replace=False)
+    assert read(WALK.assign(order_no=numbers)).equals(read(WALK))
 
 
 def test_a_short_log_has_its_bookkeeping_too():

@@ -1,6 +1,7 @@
 """Columns that count, date or name the rows, and so are no sensors."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -14,15 +15,18 @@ from fml_datasets.logs.times import is_epoch, seconds_of
 
 MOSTLY = 0.8  # real logs lack some rows
 _MANY = 20  # values, which do not all differ by chance
+_FEW_EPISODES = 3  # which do not all share a start, or keep apart, by chance
 _LEAST_RANDOM_ID = 1e8
 _CLOCK = re.compile(
     r"(global|total|env|episode|ep|sim|wall|elapsed|unix|log)?"
     r"(t|ts|time|timestamp|datetime|date|when|clock|elapsed|seconds|(time)?steps?|tick|frame|turn"
-    r"|iter|iteration|row|line|index|idx|seq)"
+    r"|iter|iteration|row|line|index|idx|seq|secs|millis|uptime|(created|logged|recorded)(at)?)"
     r"(id|no|nr|num|number|idx|index|count|s|sec|seconds|ms|us|ns)?"
 )
-_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid))|.*[a-z]I[dD]")
+_CALENDAR = re.compile(r"(second|minute|hour|day|week|month|year|period|round|cycle)s?")
+_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|.+[\W_](no|nr))|.*[a-z]I[dD]")
 _SOURCE = re.compile(r"(env|worker|actor|run|session|trial|seed)(id|idx|index)?")
+_NUMBERED = re.compile(r"(\D*)(\d+)")
 _HASH = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])\{?[0-9a-f][0-9a-f-]{7,}\}?")
 
 
@@ -102,7 +106,21 @@ def _of_texts(reader: Reader, index: int, groups: Grouping, paired: bool) -> Fin
     if paired and not are_hashes:
         return None
     is_id = _names_rows(codes.astype(float), reader.name(index), groups, are_hashes, True)
-    return Finding(index, Kind.ID) if is_id else None
+    prefix, numbers = numbered(names)
+    if numbers is None or paired or (codes < 0).any():
+        return Finding(index, Kind.ID) if is_id else None
+    direction = direction_of(groups.strides(values := numbers[codes]))
+    if direction and (is_clock_name(prefix) or is_clock_name(reader.name(index))):
+        return Finding(index, Kind.CLOCK, direction, values)
+    return Finding(index, Kind.ID, direction) if is_id else None
+
+
+def numbered(names: Sequence[str]) -> tuple[str, Reals | None]:
+    """Of texts such as "step 7": what stands before each number, and the numbers."""
+    parts = [it for name in names if (it := _NUMBERED.fullmatch(name))]
+    if len(parts) < len(names) or len({it[1] for it in parts}) != 1:
+        return "", None
+    return parts[0][1], np.array([float(it[2]) for it in parts])
 
 
 def _names_rows(values: Reals, name: str, groups: Grouping, sure: bool, may_be: bool) -> bool:
@@ -121,7 +139,10 @@ def _of_numbers(index: int, name: str, values: Reals, groups: Grouping) -> Findi
     direction = direction_of(strides)
     if is_clock_name(name) and (direction or _is_shuffled_count(values, groups)):
         return Finding(index, Kind.CLOCK, direction, values)
-    if direction and (kind := _kind_of_counter(values, strides * direction, direction, groups)):
+    kind = _kind_of_counter(values, strides * direction, direction, groups) if direction else None
+    if direction and not kind and _CALENDAR.fullmatch(_letters(name)):
+        kind = Kind.DRIFT
+    if kind:
         is_id = kind is Kind.DRIFT and _names_rows(values, name, groups, False, False)
         return Finding(index, Kind.ID if is_id else kind, direction, values)
     if not whole:
@@ -157,7 +178,12 @@ def _kind_of_counter(
             return Kind.ROW if unit == 1 or len(strides) >= _MANY // 2 else Kind.DRIFT
     never_restarts = (steps > 0).all() and (is_even or len(across) > 1)
     from_zero = (lowest == 0).all() or (is_even and _are(lowest, stride).all())
-    return Kind.DRIFT if never_restarts or (from_zero and is_even) else None
+    is_clocklike = never_restarts or (from_zero and is_even)
+    if not is_clocklike and (strides > 0).all() and len(lowest) >= _FEW_EPISODES:
+        highest, ranks = -groups.lowest(-values), np.argsort(lowest)
+        take_turns = (lowest[ranks][1:] > highest[ranks][:-1]).all()
+        is_clocklike = take_turns or np.ptp(lowest) < min(stride, np.ptp(highest) / 2)
+    return Kind.DRIFT if is_clocklike else None
 
 
 def _are(numbers: Reals, usual: float) -> NDArray[np.bool_]:

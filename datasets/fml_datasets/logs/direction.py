@@ -1,11 +1,9 @@
 """Whether the rows of a log without a column of steps come oldest or newest first."""
 
-import re
-
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.logs.bookkeeping import Finding, Grouping, Kind, direction_of
+from fml_datasets.logs.bookkeeping import Finding, Grouping, Kind, direction_of, numbered
 from fml_datasets.logs.cells import Reader
 from fml_datasets.logs.columns import ENDINGS, Columns
 from fml_datasets.logs.times import seconds_of
@@ -78,10 +76,9 @@ def rows_direction(
 
 def episodes_direction(reader: Reader, columns: Columns) -> int:
     """Of the numbers in the episodes' names, in their order of coming; 0 if they tell nothing."""
-    parts = [re.fullmatch(r"(\D*)(\d+)", it) for it in reader.names(columns.roles["episode"])[1]]
-    if not all(parts) or len({it[1] for it in parts if it}) > 1:
+    if (parts := numbered(reader.names(columns.roles["episode"])[1])[1]) is None:
         return 0
-    strides = np.diff([float(it[2]) for it in parts if it])
+    strides = np.diff(parts)
     if len(parts) < _MANY_EPISODES and (abs(strides) != 1).any():
         return 0
     if len(parts) >= 2 * _MANY_EPISODES:  # those of several environments overtake each other

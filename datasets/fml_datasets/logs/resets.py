@@ -172,9 +172,10 @@ class Resets:
         return bool(np.median(errors) <= np.quantile(usual, _USUAL))
 
     def _distance(self, states: Reals, places: Places) -> float:
-        others = self._steps.states[_thinned(places, _MOST_KNOWN)]
-        apart = _distances(states[:_MOST_JUDGED], others, self._steps.is_text)
-        return float(np.median(apart.min(axis=1)))
+        """The mean, from each of `places` to the nearest of `states`."""
+        others = self._steps.states[_thinned(places, _MOST_JUDGED)]
+        apart = _distances(states[:_MOST_KNOWN], others, self._steps.is_text)
+        return float(np.sqrt(apart.min(axis=0)).mean())
 
 
 def _among(rows: Reals, others: Reals) -> Marks:

@@ -15,6 +15,13 @@ _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d{8}[T_-]\d{6})(\D.*)?"
     r"|(?=.*\b\d{4}\b)(?=.*\b\d\d?\b).*\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*"
 )
+_DAY_IN_DIGITS = r"(19[7-9]|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+_FORMS = {  # that pandas does not guess
+    "%Y%m%d": _DAY_IN_DIGITS,
+    "%Y%m%d%H%M%S": _DAY_IN_DIGITS + r"[0-2]\d([0-5]\d){2}",
+    "%Y-%m": r"(19|20)\d\d-(0[1-9]|1[0-2])",
+}
+_SYSLOG = re.compile(r"[A-Z][a-z]{2} +\d\d? \d\d:\d\d:\d\d")
 _SAMPLE = 50
 _DAY = 86_400
 _EPOCH = 9e8, 2.6e9  # seconds since 1970, from 1998 to 2052
@@ -37,6 +44,12 @@ def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | 
     sample = reader.first_texts(index, _SAMPLE)
     if sample and all(map(_TIME_OF_DAY.fullmatch, sample)):
         return _of_times_of_day(pd.Series(reader.texts(index)), order)
+    if sample and all(map(_SYSLOG.fullmatch, sample)):
+        return _without_years(pd.Series(reader.texts(index)), order)
+    for form, pattern in _FORMS.items():
+        if sample and all(re.fullmatch(pattern, it) for it in sample):
+            seconds = _parsed(pd.Series(reader.texts(index)), form)
+            return None if np.isnan(seconds).any() else seconds
     if not (sample and all(map(_DATE.fullmatch, sample))):
         return None
     texts = pd.Series(reader.texts(index))
@@ -55,6 +68,14 @@ def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | 
 def _parsed(texts: pd.Series, form: str) -> Reals:
     times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return np.asarray((times - times.min()).dt.total_seconds(), float)
+
+
+def _without_years(texts: pd.Series, order: NDArray[np.int64]) -> Reals:
+    """A row is taken to be within half a year of the one before it, also over New Year."""
+    seconds = np.array(_parsed("2000 " + texts, "%Y %b %d %H:%M:%S"))  # a leap year
+    known = order[~np.isnan(seconds[order])]
+    seconds[known] = np.unwrap(seconds[known], period=366 * _DAY)
+    return seconds
 
 
 def _turns(seconds: Reals) -> int:
