@@ -127,6 +127,21 @@ def test_an_action_that_was_never_tried_under_a_combination(is_risky, noise):
         assert found == ("slow" if is_risky(wet, dark) else "fast")
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("slope", [1, 1.5])
+def test_an_action_that_was_never_tried_beyond_a_slanted_border(slope, seed):
+    random = np.random.default_rng(seed)
+    load, wind, noise, dares = random.uniform(0, 10, (4, 1_500))
+    lifts = (dares < 5) & (load + slope * wind < 13)
+    states = {"load": load, "wind": wind, "noise": noise}
+    model = fit(one_step_log(states, np.where(lifts, "lift", "wait"), 1 + lifts))
+    for load, wind in np.ndindex(9, 9):
+        cases = model.start({"load": load + 1, "wind": wind + 1, "noise": 5}).cases()
+        if abs(past := load + 1 + slope * (wind + 1) - 13) >= 1.5:
+            assert (cases["lift"] > 0, cases["wait"] > 0) == (past < 0, True)
+    assert advice(model, load=8, wind=8, noise=5) == "wait"
+
+
 def test_an_untried_action_does_not_lure_with_a_rich_state():
     """A jump always led to the gold, but none was ever made from the cliff."""
     rows = [(it, "jump", "gold", 0) for it in ("field", "wood", "hill")]

@@ -20,6 +20,7 @@ from fml.models.readings.compiled.layout import (
 )
 from fml.models.readings.influence import roles_of
 from fml.models.readings.schema import Schema
+from fml.models.readings.slants import nodes_of, parted_at_slants
 from fml.models.table import Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.space import Gauge
@@ -59,6 +60,7 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
     for place in np.flatnonzero(nodes["input"] != LEAF)[::-1]:  # children come after their parent
         counts[0][place] = counts[0][nodes["low"][place]] + counts[0][nodes["high"][place]]
+    nodes, counts[0] = parted_at_slants(nodes, counts[0], leaves, states, actions)
     steered, matters = roles_of(schema, trees)
     for sensor, (gauge, column) in enumerate(zip(space.gauges, states.T, strict=True)):
         own, groups, are_quantiles = _bins(gauge, column, action_count)
@@ -152,12 +154,8 @@ def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Arra
             random_state=0,
         )
         tree = learner.fit(states[rows][:, sensors], actions[rows]).tree_
-        nodes, is_leaf = np.zeros(tree.node_count, NODE), tree.children_left < 0
-        nodes["input"] = np.where(is_leaf, LEAF, sensors[np.maximum(tree.feature, 0)])
-        nodes["low"], nodes["high"] = tree.children_left, tree.children_right
-        nodes["threshold"] = tree.threshold
-        length = (tree.impurity * tree.n_node_samples + bits)[is_leaf].sum()
-        return length, nodes, learner.apply(states[:, sensors])
+        length = (tree.impurity * tree.n_node_samples + bits)[tree.children_left < 0].sum()
+        return length, nodes_of(tree, sensors), learner.apply(states[:, sensors])
 
     every = np.arange(states.shape[1])
     few = every[[len(np.unique(it)) <= _FEW_VALUES for it in states[rows].T]]

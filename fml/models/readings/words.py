@@ -209,7 +209,8 @@ class Words:
         for place in dict.fromkeys(term.factors):
             source, power = self._question.inputs[place], term.factors.count(place)
             name = f"[{self.input(source)}]" if source.test == EQUALS else self.sensor(source)
-            name = f"({name} {-source.centre:+g})" if source.centre else name
+            if source.centre:
+                name = f"({name} {'+' if source.centre < 0 else '-'} {abs(source.centre):g})"
             factors.append(f"{name}^{power}" if power > 1 else name)
         return " * ".join([f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.4g}", *factors])
 
