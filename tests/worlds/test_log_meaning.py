@@ -285,3 +285,18 @@ def test_explain_gives_no_difference_of_texts():
     switches = np.cumsum(np.append(0, lights[1:] != lights[:-1])) % 2
     log = pd.DataFrame({"episode": 0, "action": "wait", "light": lights, "switches": switches})
     assert "and light changes" in fml.TreeModel().fit(fml.load_dataset(log)).explain()
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_a_real_law_may_differ_by_a_text(count):
+    random, roads = np.random.default_rng(0), np.array(list("abcdefghijkl"))
+    kinds, speed = random.integers(count, size=1_000), random.uniform(0, 20, 1_000)
+    pushes, icy = random.integers(2, size=1_000), kinds % 2
+    log = pd.DataFrame({"episode": range(1_000), "road": roads[kinds], "speed": speed})
+    log = log.assign(action=pushes, reward=0.1 * speed - 1.5 * icy * pushes, next_road=log.road)
+    log = log.assign(next_speed=speed * np.where(icy, 0.9, 0.5) + pushes)
+    model = fml.TreeModel().fit(fml.load_dataset(log))
+    for road, right in ("a", (6, 1)), ("b", (10, -0.5)):
+        after = model.start({"road": road, "speed": 10}).predict("1")
+        assert (after.sensors["speed"], after.score) == pytest.approx(right, abs=0.01)
+    assert "[road is " in str(model.explain())

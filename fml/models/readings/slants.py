@@ -83,4 +83,4 @@ def _beyond_border(states: Array, tried: Array) -> Array:
             nearest = tried[np.argsort(scores)[count : 2 * count]]
             best, bits = beyond, -count * math.log2(1 - nearest.sum() / (len(nearest) + 1))
         rivals = ~tried & (scores < np.quantile(scores[tried], _EDGE))
-    return best & (bits > states.shape[1] * math.log2(len(tried)))
+    return best if bits > states.shape[1] * math.log2(len(tried)) else np.zeros_like(best)

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from fml.models.readings.compiled.layout import ACTION, MARGIN, PLAIN, Array
+from fml.models.readings.compiled.inputs import slot_of
+from fml.models.readings.compiled.layout import ACTION, EQUALS, MARGIN, NOW, PLAIN, Array
 from fml.models.readings.lessons import MOST_ROWS, Lesson, sample
-from fml.models.readings.schema import REWARD, STAYS, Answer, Input, Question
+from fml.models.readings.schema import REWARD, STAYS, Answer, Input, Question, Term
 from fml.models.readings.transitions import Transitions
 from fml.models.readings.trends import (
+    Switches,
     fit_hinges,
     fit_margin,
     fit_trend,
@@ -26,6 +28,7 @@ _LEAST_REPEATS = 3
 _LEAST_ENDINGS, _BITS_PER_TERM = 4, 1
 _SHORT_DESCRIPTION = 40  # bits
 _TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the errors, at which their bins end
+_MOST_PAIRS = 128  # of an action and a text, that may switch terms of a trend
 _ROUNDING = 1e-6  # of a value's size
 
 
@@ -101,18 +104,25 @@ def _trend_lesson(
     rows, question, values = sample(labels, MOST_ROWS)[0], lesson.question, lesson.inputs
     lesson.amounts, free = (new - old)[rows], lesson.labels < 0
     amounts = [place for place, it in enumerate(question.inputs) if it in offer.amounts]
-    actions = [place for place, it in enumerate(question.inputs) if it.slot == ACTION]
     question.inputs = list(map(_ranged, question.inputs, values.T))
-    changes = lesson.amounts[free]
-    question.trend = fit_trend(question.inputs, values[free], amounts, actions, changes)
-    errors = changes - trend_of(question.trend, question.inputs, values[free])
-    if target == REWARD:
-        hinges, terms = fit_hinges(question.inputs, values[free], amounts, actions, changes)
-        inputs, wider = question.inputs + hinges, with_hinges(question.inputs, values, hinges)
-        others = changes - trend_of(terms, inputs, wider[free])
-        polynomial = information(errors, len(question.trend), changes)
-        if hinges and information(others, len(terms) + len(hinges), changes) < polynomial:
-            question.inputs, question.trend, lesson.inputs, errors = inputs, terms, wider, others
+    changes, known = lesson.amounts[free], values[free]
+    fits = []
+    for switches in _switches(data, question.inputs):
+        fits.append((list[Input](), fit_trend(question.inputs, known, amounts, switches, changes)))
+        if target == REWARD:
+            hinges, terms = fit_hinges(question.inputs, known, amounts, switches, changes)
+            fits += [(hinges, terms)] if hinges else []
+
+    def errors_of(hinges: list[Input], terms: list[Term]) -> Array:
+        wider = with_hinges(question.inputs, known, hinges)
+        return np.asarray(changes - trend_of(terms, question.inputs + hinges, wider))
+
+    hinges, question.trend = min(
+        fits, key=lambda it: information(errors_of(*it), len(it[0]) + len(it[1]), changes)
+    )
+    errors = errors_of(hinges, question.trend)
+    lesson.inputs = with_hinges(question.inputs, values, hinges)
+    question.inputs += hinges
     question.scatter = float(abs(errors).mean())
     if target >= 0 and data.schema.whole[target]:
         errors = np.where(abs(errors) < 0.5, 0.0, errors)
@@ -124,6 +134,19 @@ def _trend_lesson(
         Answer(float(it), True, True) for it in np.bincount(bins, errors) / np.bincount(bins)
     ]
     return lesson
+
+
+def _switches(data: Transitions, inputs: list[Input]) -> Iterator[Switches]:
+    """A law may differ by the action; and by each text, or by both, if there are such sensors."""
+    schema = data.schema
+    actions = [[place] for place, it in enumerate(inputs) if it.slot == ACTION]
+    yield actions
+    gauges = enumerate(schema.space.gauges)
+    slots = {slot_of(NOW, schema.width, index) for index, it in gauges if it.labels}
+    texts = [[place] for place, it in enumerate(inputs) if it.test == EQUALS and it.slot in slots]
+    if texts:
+        pairs = [action + text for action in actions for text in texts]
+        yield actions + texts + (pairs if len(pairs) <= _MOST_PAIRS else [])
 
 
 def with_margin(lesson: Lesson, offer: Offer) -> Lesson:

@@ -17,6 +17,8 @@ _END_SPAN = 3  # cases, at least, on each side of a knot
 _EXACT = 1e-10  # of the squared changes; what is left then is rounding
 _NEGLIGIBLE = 1e-4  # of the changes' size
 
+Switches = list[list[int]]  # each has the places of indicators, whose product turns a term on
+
 
 def trend_of(terms: list[Term], inputs: list[Input], values: Array) -> Array:
     products = _products([term.factors for term in terms], inputs, values)
@@ -24,12 +26,12 @@ def trend_of(terms: list[Term], inputs: list[Input], values: Array) -> Array:
 
 
 def fit_trend(
-    inputs: list[Input], values: Array, amounts: list[int], actions: list[int], changes: Array
+    inputs: list[Input], values: Array, amounts: list[int], switches: Switches, changes: Array
 ) -> list[Term]:
-    """`amounts` and `actions` are places in `inputs`. A few jumps may not bend an exact law."""
+    """`amounts` are places in `inputs`. A few jumps may not bend an exact law."""
     stride = -(-len(changes) // _MOST_ROWS)
     values, changes = values[::stride], changes[::stride]
-    candidates = _candidates([it for it in amounts if np.ptp(values[:, it])], actions)
+    candidates = _candidates([it for it in amounts if np.ptp(values[:, it])], switches)
     products = _products(candidates, inputs, values)
     places, weights = _select(products, changes)
     errors = abs(changes - products[:, places] @ weights)
@@ -43,17 +45,17 @@ def fit_trend(
 
 
 def fit_hinges(
-    inputs: list[Input], values: Array, amounts: list[int], actions: list[int], changes: Array
+    inputs: list[Input], values: Array, amounts: list[int], switches: Switches, changes: Array
 ) -> tuple[list[Input], list[Term]]:
     """Return hinges `max(0, x - knot)`, and a piecewise linear trend in the inputs and then them.
 
-    This is the forward pass of MARS (Friedman, 1991), with products only by the action. A
+    This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A
     polynomial that follows a kink, as in a distance from a target, swings where data is thin.
     """
     stride = -(-len(changes) // _MOST_ROWS)
     values, changes = values[::stride], changes[::stride]
     amounts = [it for it in amounts if np.ptp(values[:, it])]
-    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(actions)) // max(1, len(amounts)))
+    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(switches)) // max(1, len(amounts)))
     if count < _LEAST_KNOTS or not amounts or len(changes) <= 2 * _END_SPAN:
         return [], []
     hinges = []
@@ -65,7 +67,7 @@ def fit_hinges(
             hinges.append(Input(inputs[place].slot, HINGE, knot, high=float(ordered[-1]) - knot))
     places = [*amounts, *range(len(inputs), len(inputs) + len(hinges))]
     shared = [[], *([it] for it in places)]
-    candidates = sorted(shared + [[action, *it] for action in actions for it in shared], key=len)
+    candidates = sorted(shared + [switch + it for switch in switches for it in shared], key=len)
     products = _products(candidates, inputs + hinges, with_hinges(inputs, values, hinges))
     chosen, weights = _select(products, changes)
     sizes = abs(weights) * np.sqrt(np.mean(products[:, chosen] ** 2, axis=0))
@@ -105,20 +107,21 @@ def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Ar
     return [*(Term(float(weights[it]), terms[it]) for it in order), constant]
 
 
-def _candidates(amounts: list[int], actions: list[int]) -> list[list[int]]:
+def _candidates(amounts: list[int], switches: Switches) -> list[list[int]]:
     """The simplest come first, and so win ties."""
 
     def count(degree: int) -> int:
-        return math.comb(len(amounts) + degree, degree) * (1 + len(actions))
+        return math.comb(len(amounts) + degree, degree) * (1 + len(switches))
 
-    degree = max((it for it in range(2, MAX_FACTORS) if count(it) <= _MOST_CANDIDATES), default=1)
+    room = MAX_FACTORS - max(map(len, switches), default=1)
+    degree = max((it for it in range(2, room + 1) if count(it) <= _MOST_CANDIDATES), default=1)
     shared = [
         list(it)
         for size in range(degree + 1)
         for it in combinations_with_replacement(amounts, size)
     ]
     by_action = shared if count(degree) <= _MOST_CANDIDATES else [[]]
-    return sorted(shared + [[action, *it] for action in actions for it in by_action], key=len)
+    return sorted(shared + [switch + it for switch in switches for it in by_action], key=len)
 
 
 def _products(terms: list[list[int]], inputs: list[Input], values: Array) -> Array:
