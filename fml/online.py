@@ -20,6 +20,7 @@ from fml_search.planner import Planner
 
 _DRAWS = 200
 _UNLIKELY = 0.05  # for one action in one state to have had the same result every time
+_LONG_RUN = 16  # of equal results, after which any other that the model draws is in doubt
 _FIRST_PAUSE = 10  # ticks of play between the first two refits; each later pause is twice as long
 _LONGEST_PAUSE = 1_280
 
@@ -107,7 +108,8 @@ def _is_unlikely_run(
     if count < 2 or count & (count - 1):  # it looks whenever a run has doubled
         return False
     draws = samples(guess, seen.last_action, _DRAWS, derive_seed(seed, "run", seen.tick))
-    return (sum(_fortunes(it, True) == real for it in draws) / _DRAWS) ** count < _UNLIKELY
+    share = sum(_fortunes(it, True) == real for it in draws) / _DRAWS
+    return share**count < _UNLIKELY or (share < 1 and count >= _LONG_RUN)
 
 
 def _fortunes(seen: Observation, with_actions: bool) -> object:
