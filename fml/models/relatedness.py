@@ -18,7 +18,7 @@ from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import AnyEpisode, Dataset
 from fml_datasets.fluents.episode import FluentEpisode
-from fml_datasets.objects.episode import ObjectEpisode, Origin
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, Turn, space_of
 from fml_engine.contract.state import Game
@@ -93,9 +93,7 @@ def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
         isinstance(first, FluentEpisode) and start.turn and start.turn.roles == first.turns[0].roles
     ):
         return _of_fluents(episodes, start.turn)
-    elif isinstance(first, ArrayEpisode) and not (
-        start.turn or _one_environment(first.origin, world)
-    ):
+    elif isinstance(first, ArrayEpisode) and not (start.turn or _one_environment(first, world)):
         if first.space.sensors and start.values is not None:
             reasons = (_of_values(episodes, world, it) for it in world.starts)
         elif not first.space.sensors and start.grid is not None:
@@ -104,10 +102,15 @@ def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
     return reason if reason and all(reasons) else None
 
 
-def _one_environment(origin: Origin, world: World) -> bool:
-    """Gymnasium's names have the sizes and keywords after the version: FrozenLake8x8-v1-..."""
+def _one_environment(episode: ArrayEpisode, world: World) -> bool:
+    """Gymnasium's names have the sizes and keywords after the version: FrozenLake8x8-v1-...
+
+    One that is not registered has the name of its class, which an unrelated one may share.
+    """
+    origin = episode.origin
     ours, theirs = (re.sub(r"\d+x\d+|-v\d.*", "", it) for it in (origin.game, world.name))
-    return ours == theirs and origin.policy != "log" and not world.is_log
+    is_named_so = ours == theirs and origin.policy != "log" and not world.is_log
+    return is_named_so and not _other_actions(episode, world, world.starts[0])
 
 
 def _are_alike(shared: int, changed: int) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import cloudpickle
 
 from fml.workers.limits import Limits
+from fml.workers.module_values import adopt, values_read
 from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.foresight import ForesightError
@@ -35,7 +36,7 @@ class Failure(NamedTuple):
         return self.error.startswith(f"{ForesightError.__name__}: ")
 
     @classmethod
-    def of(cls, error: Exception) -> "Failure":
+    def of(cls, error: BaseException) -> "Failure":
         is_users = passed_users_code(error) and not isinstance(error, InputError)
         trace = "".join(traceback.format_exception(error)) if is_users else ""
         return cls(f"{type(error).__name__}: {error}", trace)
@@ -54,3 +55,14 @@ def pack(request: object) -> bytes:
         raise InputError(
             f"an agent, model or game cannot be sent to a worker ({error}); give its class"
         ) from None
+
+
+def pack_game(game: Game) -> bytes:
+    """With a game go the values that a script may have set in the user's modules."""
+    return pickle.dumps((values_read(), pack(game)))
+
+
+def unpack_game(packed: bytes) -> Any:
+    values, game = pickle.loads(packed)
+    adopt(values)
+    return pickle.loads(game)
