@@ -29,8 +29,8 @@ if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads 
     from fml_engine.contract.errors import InputError
     from fml_engine.contract.observation import Observation
     from fml_engine.contract.rendering.gifs import save_gif
-    from fml_search.best_first import BestFirst
-    from fml_search.mcts import MCTS
+    from fml_search.best_first.planner import BestFirst
+    from fml_search.mcts.planner import MCTS
     from fml_search.multiplayer.ensemble import Ensemble
     from fml_search.rhea import RHEA
 

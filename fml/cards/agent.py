@@ -15,7 +15,7 @@ class PredOptions(VotingOptions, frozen=True):
 
 class PredMCTS(PlainMCTS):
     name = "predmcts"
-    _chosen: PredOptions = PredOptions()
+    _options: PredOptions = PredOptions()
 
     def _sampler(self, position: Position, player: int) -> Sampler:
         from fml.cards.duels import predictor_of
@@ -23,6 +23,6 @@ class PredMCTS(PlainMCTS):
         known = position.known_to(player)
         if not isinstance(known, DuelPosition):
             raise InputError("predmcts guesses the cards of a duel; here, choose uct")
-        predictor = predictor_of(known.game.folder, known.game.digest, self._chosen.method)
+        predictor = predictor_of(known.game.folder, known.game.digest, self._options.method)
         tiers = predictor.tiers(known.heroes[known.unknown], known.turns(known.unknown))
         return partial(known.determinised, tiers=tiers)

@@ -14,7 +14,7 @@ from fml.models.model import Model
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.observation import Observation, space_of
-from fml_search.mcts import MCTS
+from fml_search.mcts.planner import MCTS
 
 _FIRST_FIT, _GROWTH = 1_000, 2  # steps, and from one fit to the next
 _SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of the steps

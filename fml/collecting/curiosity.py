@@ -5,7 +5,7 @@ import random
 from fml.collecting.policies import Policy
 from fml.models.objects.curious import CuriousState
 from fml_engine.contract.observation import Observation
-from fml_search.mcts import MCTS
+from fml_search.mcts.planner import MCTS
 
 _CALLS = 120
 _PONDERING_CALLS = 25_000  # a move, while a puzzle stands still
@@ -45,11 +45,11 @@ class Seeker:
         if self._tick < self._opening or self._stop_at is not None:
             return self._roamer.act()
         planner = self._planner
-        planner.calls = _PONDERING_CALLS if planner._pondering else _CALLS
+        planner.calls = _PONDERING_CALLS if planner.waiting else _CALLS
         action = planner.act(self.guess.state)
         if planner.calls == _PONDERING_CALLS:
             self.allowance -= planner.calls_used
-        self._pondered = self._pondered + 1 if planner._pondering else 0
+        self._pondered = self._pondered + 1 if planner.waiting else 0
         return action
 
     def see(self, after: Observation) -> None:

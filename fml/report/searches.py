@@ -26,7 +26,7 @@ class Watched:
     def act(self, state: StateLike) -> str:
         action = self.planner.act(state)
         self.calls.append(self.planner.calls_used)
-        self.log.add(self.planner._last_search)
+        self.log.add(self.planner.last_search)
         return action
 
 

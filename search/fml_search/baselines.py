@@ -6,17 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from fml_engine.contract.bridge.state import Heuristic
-from fml_engine.contract.errors import InputError
-from fml_engine.contract.multiplayer.position import Position
+from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike
 from fml_search.base import Branch
 from fml_search.compiled.baselines.layout import NODE, TALLY
 from fml_search.compiled.search import UNLIMITED
-from fml_search.multiplayer.searcher import JointSearcher
-from fml_search.multiplayer.voting import FlatGuesser
+from fml_search.multiplayer.voting import JointFlatMonteCarlo
 from fml_search.open_loop import OpenLoopSearcher
+from fml_search.options import NoOptions
 from fml_search.table_tree import TableTree
 
 
@@ -45,26 +43,10 @@ class RandomAgent:
         return state.action_names[self._random.choice(legal)]
 
 
-class _Baseline(OpenLoopSearcher):
-    def __init__(
-        self,
-        *,
-        calls: int | None = None,
-        ms: float | None = None,
-        seed: int = 0,
-        heuristic: Heuristic | str | None = None,
-        **options: Any,
-    ) -> None:
-        for option in options:
-            raise InputError(
-                f"unknown option {option!r}; {self.name} takes only calls, ms or heuristic"
-            )
-        super().__init__(calls, ms, seed, heuristic)
-
-
-class _Sampler(_Baseline):
+class _Sampler(OpenLoopSearcher[NoOptions]):
     """Values each first action by random sequences that begin with it."""
 
+    _options = NoOptions()
     length: ClassVar[int]
     rounds: ClassVar[int] = UNLIMITED
     by_best: ClassVar[bool] = False
@@ -98,10 +80,9 @@ class FlatMonteCarlo(_Sampler):
 
     name, length = "flatmc", 10
 
-    def _for_players(self, position: Position) -> JointSearcher[Any]:
-        if self.heuristic:
-            return super()._for_players(position)
-        return FlatGuesser(calls=self.calls, ms=self.ms, seed=self.seed)
+    def _pick_delegate(self, state: State | Seat) -> None:
+        if isinstance(state, Seat) and not self.heuristic:
+            self._joint_searcher = JointFlatMonteCarlo(calls=self.calls, ms=self.ms, seed=self.seed)
 
 
 class RandomSearch(_Sampler):
@@ -110,10 +91,10 @@ class RandomSearch(_Sampler):
     name, length, by_best = "randomsearch", 20, True
 
 
-class OLETS(_Baseline):
+class OLETS(OpenLoopSearcher[NoOptions]):
     """Open loop expectimax tree search: no rollouts, and a bias against recent positions."""
 
-    name = "olets"
+    name, _options = "olets", NoOptions()
 
     def _allocate(self, actions: int) -> None:
         from fml_search.compiled.baselines.olets import search_tree  # compiles on import

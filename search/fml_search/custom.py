@@ -12,10 +12,9 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.foresight import ForesightError
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import StateLike, action_names_of, as_observation, index_of
-from fml_search.base import Searcher, require_budget
+from fml_search.base import BaseSearcher, require_budget
 from fml_search.meter import BudgetError, Meter
 from fml_search.metered import STEPPED_THE_REAL_ONE, Metered
-from fml_search.multiplayer.searcher import JointSearcher
 
 _BUDGETS = "calls", "ms"
 _BARE = object.__init__
@@ -126,7 +125,7 @@ def budget_of(
     options = options or {}
     if options.keys() & set(_BUDGETS):
         return options
-    if isinstance(source, Searcher | JointSearcher):
+    if isinstance(source, BaseSearcher):
         calls, ms = source.calls, source.ms
     return options | dict(zip(_BUDGETS, require_budget(calls, ms), strict=True))
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.state import State
-from fml_search.base import Searcher
 from fml_search.compiled.search import action_count, legal
+from fml_search.options import Options
+from fml_search.searcher import Searcher
 
 
-class OpenLoopSearcher(Searcher):
+class OpenLoopSearcher(Searcher[Options]):
     """Has a state to play in, and knows whether a move follows from the one it chose last."""
 
     def _forget(self) -> None:

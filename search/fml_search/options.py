@@ -13,6 +13,16 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
+class NoOptions(msgspec.Struct, frozen=True):
+    pass
+
+
+def preset_named(name: str | None, presets: Mapping[str, Options], default: Options) -> Options:
+    if name not in (None, *presets):
+        raise InputError(f"unknown preset {name!r}; {suggest(name, presets)}")
+    return default if name is None else presets[name]
+
+
 def with_options(base: Options, given: Mapping[str, Any]) -> Options:
     """Return `base` with the given fields replaced."""
     kinds = {field.name: field.type for field in msgspec.structs.fields(base)}
@@ -24,11 +34,11 @@ def with_options(base: Options, given: Mapping[str, Any]) -> Options:
             plain = value.item() if isinstance(value, np.generic) else value
             checked[name] = msgspec.convert(plain, kinds[name])
         except msgspec.ValidationError:
-            raise InputError(f"{name} is {value!r}; give {_wanted(kinds[name])}") from None
+            raise InputError(f"{name} is {value!r}; give {_allowed_values(kinds[name])}") from None
     return msgspec.structs.replace(base, **checked)
 
 
-def _wanted(kind: Any) -> str:
+def _allowed_values(kind: Any) -> str:
     match info := msgspec.inspect.type_info(kind):
         case msgspec.inspect.LiteralType():
             return f"one of {', '.join(map(str, info.values))}"

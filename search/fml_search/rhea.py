@@ -6,15 +6,14 @@ import msgspec
 import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
-from fml_engine.contract.errors import InputError, suggest
 from fml_search.base import Branch
 from fml_search.compiled.rhea.layout import ARM, FIRST, MAX_LENGTH, NODE, PLAN, Evolution
 from fml_search.open_loop import OpenLoopSearcher
-from fml_search.options import with_options
+from fml_search.options import preset_named
 from fml_search.table_tree import TableTree
 
 
-class Options(msgspec.Struct, frozen=True):
+class RHEAOptions(msgspec.Struct, frozen=True):
     population: Annotated[int, msgspec.Meta(ge=1, le=1_000)] = 5
     length: Annotated[int, msgspec.Meta(ge=1, le=MAX_LENGTH)] = 10
     bandit_mutation: bool = False
@@ -24,11 +23,11 @@ class Options(msgspec.Struct, frozen=True):
     rollouts: Annotated[int, msgspec.Meta(ge=0, le=1_000)] = 0
 
 
-PRESETS = {"vanilla": Options()}
-DEFAULT = Options(shift_buffer=True, rollouts=1)
+PRESETS = {"vanilla": RHEAOptions()}
+DEFAULT = RHEAOptions(shift_buffer=True, rollouts=1)
 
 
-class RHEA(OpenLoopSearcher):
+class RHEA(OpenLoopSearcher[RHEAOptions]):
     """Evolves plans, with the enhancements of Gaina, Lucas and Perez-Liebana (CIG 2017)."""
 
     name = "rhea"
@@ -43,31 +42,26 @@ class RHEA(OpenLoopSearcher):
         heuristic: Heuristic | str | None = None,
         **options: Any,
     ) -> None:
-        if preset is not None and not (isinstance(preset, str) and preset in PRESETS):
-            raise InputError(f"unknown preset {preset!r}; {suggest(preset, PRESETS)}")
-        self._chosen = with_options(DEFAULT if preset is None else PRESETS[preset], options)
-        super().__init__(calls, ms, seed, heuristic)
-
-    def _options(self) -> dict[str, Any]:
-        return msgspec.structs.asdict(self._chosen)
+        self._options = preset_named(preset, PRESETS, DEFAULT)
+        super().__init__(calls=calls, ms=ms, seed=seed, heuristic=heuristic, **options)
 
     def _allocate(self, actions: int) -> None:
         from fml_search.compiled.rhea.evolution import evolve  # compiles on import
 
-        chosen = self._chosen
+        options = self._options
         self._entry: Any = evolve
-        self._tree = TableTree(NODE, actions, None if chosen.statistical_tree else 1)
+        self._tree = TableTree(NODE, actions, None if options.statistical_tree else 1)
         self._evolution = Evolution(
-            population=chosen.population,
-            length=chosen.length,
-            rollouts=chosen.rollouts,
-            bandit_mutation=chosen.bandit_mutation,
-            statistical_tree=chosen.statistical_tree,
-            choose_by_ucb=chosen.tree_choice == "ucb",
-            plans=np.zeros(2 * chosen.population + 1, PLAN),
+            population=options.population,
+            length=options.length,
+            rollouts=options.rollouts,
+            bandit_mutation=options.bandit_mutation,
+            statistical_tree=options.statistical_tree,
+            choose_by_ucb=options.tree_choice == "ucb",
+            plans=np.zeros(2 * options.population + 1, PLAN),
             firsts=np.zeros(actions, FIRST),
-            position_arms=np.zeros(chosen.length, ARM),
-            action_arms=np.zeros((chosen.length, actions), ARM),
+            position_arms=np.zeros(options.length, ARM),
+            action_arms=np.zeros((options.length, actions), ARM),
             nodes=self._tree.nodes,
             children=self._tree.children,
             tree_size=self._tree.size,
@@ -75,13 +69,13 @@ class RHEA(OpenLoopSearcher):
         )
 
     def _move(self, arguments: tuple[Any, ...], played: int | None) -> int:
-        shifting = self._chosen.shift_buffer and played is not None
-        if self._chosen.statistical_tree:
+        shifting = self._options.shift_buffer and played is not None
+        if self._options.statistical_tree:
             self._tree.keep(played if shifting else None, self._legal)
         return int(self._entry(*arguments, self._evolution, shifting))
 
     def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
-        if self._chosen.statistical_tree:
+        if self._options.statistical_tree:
             return self._tree.branches(names, depth, lambda node: node.total / node.visits)
         best = self._evolution.plans[0]
         rest: list[Branch] = []

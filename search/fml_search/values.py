@@ -15,31 +15,30 @@ _FIRST_BINNING = 16  # steps
 class ValueSearch:
     """Value iteration on the simulated steps, beside an evolving plan. It serves one episode."""
 
-    def __init__(self) -> None:
-        self.forget()
+    name, waiting = "value search", False
 
-    def forget(self) -> None:
+    def __init__(self) -> None:
         self._context: Any = None
         self._work = np.empty(0, np.uint8)
 
-    def prepare(self, state: State, calls: int) -> None:
-        """`calls` is about what the move will have."""
+    def prepare(self, state: State, expected_calls: int) -> None:
+        """Import the compiled search and size the buffers."""
         from fml_search.compiled.values.move import choose_action  # compiles on import
 
         self._entry: Any = choose_action
         if state.context is not self._context or len(state.buffer) != len(self._work):
             self._allocate(state)
-        self._memory.search.calls = calls
+        self._memory.search.calls = expected_calls
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
         return int(self._entry(*arguments, self._work, self._kept, *self._memory[1:]))
 
-    def branches(self, names: tuple[str, ...]) -> list[Branch]:
+    def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         """A first action's value is the discounted return that is expected from now on."""
         return [
             Branch(name, float(first.rollouts), float(first.value))
             for name, first in zip(names, self._memory.search.firsts, strict=False)
-            if first.rollouts
+            if first.rollouts and depth
         ]
 
     def _allocate(self, state: State) -> None:

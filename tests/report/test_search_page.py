@@ -54,7 +54,7 @@ def test_each_move_shows_its_board_action_calls_and_whole_tree(game, visit):
         assert page.inner_text("#position") == f"move {tick + 1} of {result.ticks}"
         assert page.inner_text("#action") == page.inner_text(".played .action") == action
         assert page.inner_text("#calls") == str(planner.calls_used)
-        assert page.evaluate(READ_TREE) == as_shown(planner._last_search(99))
+        assert page.evaluate(READ_TREE) == as_shown(planner.last_search(99))
         assert page.inner_text("#cut") == "This is the whole tree."
         assert sorted(map(tuple, page.evaluate(READ_BOARD))) == sorted(entries(state.observe()))
         state.step(action)
@@ -78,7 +78,7 @@ def test_branches_fold(game, visit):
 
 def test_names_and_notes_stay_text(game, visit):
     class Odd(OLETS):
-        def _last_search(self, depth):
+        def last_search(self, depth):
             return [Branch(HOSTILE, 1, float("inf"), (HOSTILE,))]
 
     page = visit(page_of(game, Odd(calls=5))[0])

@@ -49,7 +49,7 @@ def test_olets_values_a_node_by_its_endings_and_its_best_child():
     outcomes = {(1, move): -1 for move in MOVES} | {(1, "UP"): 1}
     planner = make_planner("olets", calls=301)
     assert planner.act(TableWorld({(0, "LEFT"): 2}, outcomes, {0: ["LEFT"]})) == "LEFT"
-    (left,) = (it for it in planner._last_search(2) if it.action == "LEFT")
+    (left,) = (it for it in planner.last_search(2) if it.action == "LEFT")
     values = {it.action: it.value for it in left.children}
     assert values == pytest.approx(dict.fromkeys(MOVES, 2 - 2000 * 3 / 9) | {"UP": 302})
     assert left.value == pytest.approx((2 + 150 * 302) / 151)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import fml
-from fml_search.graph import Graph
+from fml_search.best_first.graph import GraphSearch
 from support.table_world import MOVES, TableWorld
 
 SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
@@ -83,7 +83,7 @@ def test_keeps_its_graph_between_moves(pushing):
 def test_follows_a_winning_plan_without_further_search(pushing):
     state, planner = pushing(DETOUR).reset(), fml.BestFirst(calls=100_000)
     state.step(planner.act(state))
-    plan, branches = [], planner._last_search(999)[0].children
+    plan, branches = [], planner.last_search(999)[0].children
     while branches:
         (branch,) = branches
         assert branch.notes == ("winning plan",)
@@ -131,13 +131,13 @@ def test_the_graph_tells_its_owner_how_the_search_stands(pushing):
     def status(level, calls):
         planner = fml.BestFirst(calls=calls)
         action = planner.act(pushing(level).reset())
-        (notes,) = (it.notes for it in planner._last_search(1) if it.action == action)
+        (notes,) = (it.notes for it in planner.last_search(1) if it.action == action)
         return {*notes, *(it for it in ("exhausted", "failures") if getattr(planner._graph, it))}
 
     assert status("wwwww/wAbhw/wwwww", 900) == {"winning plan"}
     assert status(YARD, 900) == {"waiting"}
     assert status("wwwww/wbAhw/wwwww", 900) == {"waiting", "exhausted"}
-    assert Graph().branches(MOVES, 1) == []
+    assert GraphSearch().branches(MOVES, 1) == []
 
 
 def test_sets_out_for_the_best_score_before_time_runs_out(write_game):
@@ -163,7 +163,7 @@ def test_waits_for_a_slide_to_end(write_game):
     )
     planner = fml.BestFirst(calls=300)
     assert planner.act(game.reset()) == "RIGHT"
-    assert planner._last_search(1)[0].notes == ("winning plan",)
+    assert planner.last_search(1)[0].notes == ("winning plan",)
 
 
 def test_wins_among_random_enemies(pushing):

@@ -6,8 +6,8 @@ import pytest
 import fml
 from fml.agents.registry import make_planner
 from fml_engine.contract.compiled.header import header_of
+from fml_search.best_first.graph import GraphSearch
 from fml_search.compiled.mcts.vocabulary import LEFT
-from fml_search.graph import Graph
 from support.place_world import PlaceWorld, Way, step
 from support.table_world import MOVES, TableWorld
 
@@ -48,8 +48,8 @@ def level(write_game):
 @pytest.fixture
 def by_graph(monkeypatch):
     """Play some moves, and tell for each whether the graph search chose it."""
-    asked, choose = [], Graph.choose
-    monkeypatch.setattr(Graph, "choose", lambda *given: asked.append(1) or choose(*given))
+    asked, choose = [], GraphSearch.choose
+    monkeypatch.setattr(GraphSearch, "choose", lambda *given: asked.append(1) or choose(*given))
 
     def play(state, planner, moves):
         found = []
@@ -154,7 +154,7 @@ def test_an_earlier_tick_begins_another_episode_without_a_reset(level, by_graph,
     planner = fml.MCTS()
     by_graph(before, planner, 3)
     assert by_graph(after, planner, 3) == [puzzle] * 3
-    assert planner._mind.deterministic == puzzle
+    assert planner._tree_search.memory.deterministic == puzzle
 
 
 def swollen(size, tick):
@@ -212,7 +212,7 @@ def test_a_world_stops_counting_as_deterministic_when_an_npc_appears(write_game)
     state, planner, verdicts = game.reset(), fml.MCTS(calls=200), []
     for _ in range(40):
         state.step(planner.act(state))
-        verdicts.append(planner._mind.deterministic)
+        verdicts.append(planner._tree_search.memory.deterministic)
     assert verdicts[0]
     assert not verdicts[-1]
 

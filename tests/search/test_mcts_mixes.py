@@ -10,8 +10,8 @@ import msgspec
 import pytest
 
 import fml
-from fml_search import mcts
-from fml_search.mcts_options import MCTSOptions
+from fml_search.mcts import tree_search
+from fml_search.mcts.options import MCTSOptions
 from support.place_world import PlaceWorld, Way
 
 UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT") == "1"
@@ -49,7 +49,7 @@ def play_mixes(game, model, monkeypatch):
             "STORE_BYTES": draw.choice([64, 2**15, 2**22]),
         }
         for name, value in room.items():
-            monkeypatch.setattr(mcts, name, value)
+            monkeypatch.setattr(tree_search, name, value)
         planner = fml.MCTS(seed=draw.randrange(1000), **options)
         real = game.reset(draw.choice(game.levels), seed=draw.randrange(1000))
         state = model.start(real.observe()) if model else real
@@ -58,11 +58,11 @@ def play_mixes(game, model, monkeypatch):
             before = state.buffer[: state.header.used].tobytes()
             legal = state.observe().actions
             action = planner.act(state)
-            by_graph = planner._by_graph  # which waits, and follows a plan without calls
+            by_graph = planner.algorithm == "graph search"  # it may wait, or follow a plan
             assert action in legal or (action == "NIL" and (options["may_wait"] or by_graph))
             assert int(not by_graph) <= planner.calls_used <= options["calls"]
             assert state.buffer[: state.header.used].tobytes() == before
-            assert_sound(planner._last_search(2))
+            assert_sound(planner.last_search(2))
             action = draw.choice([action, action, draw.choice(legal), "NIL"])
             real.step(action)
             if real.header.done:
@@ -100,11 +100,11 @@ def size(branches):
 
 @pytest.mark.parametrize("preset", ["sample", "maastcts2"])
 def test_the_search_goes_on_when_its_tree_is_full(preset, monkeypatch):
-    monkeypatch.setattr(mcts, "MAX_NODES", 60)
+    monkeypatch.setattr(tree_search, "MAX_NODES", 60)
     world = PlaceWorld({("start", "RIGHT"): Way("start", 1)})
     planner = fml.MCTS(preset=preset, calls=3000)
     for _ in range(20):
         assert planner.act(world) == "RIGHT"
         assert planner.calls_used == 3000
-        assert size(planner._last_search(60)) == 59
+        assert size(planner.last_search(60)) == 59
         world.step("RIGHT")

@@ -17,7 +17,7 @@ def test_an_iteration_ends_ten_steps_from_the_root_and_adds_one_node():
         action, tried = world.watch(planner)
         assert [len(plan) for plan in tried] == [10] * 90
         assert {plan[0] for plan in tried[:4]} == set(MOVES)
-        assert size(planner._last_search(10)) == 90
+        assert size(planner.last_search(10)) == 90
         world.step(action)
 
 

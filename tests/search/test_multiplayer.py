@@ -85,7 +85,7 @@ def test_symmetric_roles_do_not_move_in_lockstep(tmp_path):
     payoffs = {(a, b): (50, 50) for a in "xyz" for b in "xyz"}
     planner = make_planner("uct")
     planner.act(fml.load_game(written(tmp_path, one_round(payoffs))).reset())
-    assert len(planner._last_search(1)) == 9
+    assert len(planner.last_search(1)) == 9
 
 
 def test_uct_keeps_the_subtree_of_what_was_played_and_frees_the_rest():
@@ -94,7 +94,7 @@ def test_uct_keeps_the_subtree_of_what_was_played_and_frees_the_rest():
 
     state, planner = load("causeway").reset(), make_planner("uct", calls=3_000)
     state.step(planner.act(state))
-    branches = planner._last_search(30)
+    branches = planner.last_search(30)
     for step in range(2):
         played = ", ".join(state.observe().turn.moves)
         (kept,) = (it for it in branches if it.action == played)

@@ -13,8 +13,8 @@ import pytest
 import fml
 from fml.agents.registry import PLANNERS, make_planner
 from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
-from fml_search.base import Searcher
 from fml_search.multiplayer.searcher import JointSearcher
+from fml_search.searcher import Searcher
 from support.table_world import TableWorld
 
 WALLS = "avatar wall > stepBack"
@@ -155,8 +155,8 @@ def test_the_root_statistics_are_the_top_of_the_tree(name, start):
         assert set(statistics) <= allowed(name, state.observe().actions)
         assert all(it.visits >= 0 and math.isfinite(it.value) for it in statistics.values())
         assert statistics[action].visits > 0
-        assert {it.action: (it.visits, it.value) for it in planner._last_search(2)} == statistics
-        assert not any(low.children for it in planner._last_search(2) for low in it.children)
+        assert {it.action: (it.visits, it.value) for it in planner.last_search(2)} == statistics
+        assert not any(low.children for it in planner.last_search(2) for low in it.children)
         state.step(action)
 
 

@@ -57,7 +57,7 @@ def test_900_calls_hold_so_many_whole_evaluations(population, length, counts, ba
 def test_evolution_finds_one_plan_in_a_million(population, bandit):
     planner = vanilla(calls=8000, population=population, bandit_mutation=bandit)
     assert planner.act(guessing_game()) == SECRET[0]
-    (branch,) = (it for it in planner._last_search(10) if it.notes)
+    (branch,) = (it for it in planner.last_search(10) if it.notes)
     assert branch.value == 10
     for action in SECRET[1:]:
         (branch,) = branch.children
@@ -137,7 +137,7 @@ def test_the_tree_records_what_was_simulated_and_does_not_steer():
     planner = vanilla(statistical_tree=True)
     _, tried = world.watch(planner)
     assert tried == world.watch(vanilla())[1]
-    nodes = dict(paths(planner._last_search(99)))
+    nodes = dict(paths(planner.last_search(99)))
     visits = Counter(plan[: end + 1] for plan in tried for end in range(len(plan)))
     assert {path: node.visits for path, node in nodes.items()} == visits
     for path, node in nodes.items():
@@ -173,7 +173,7 @@ def test_a_shifted_tree_keeps_the_subtree_played_with_a_discount():
     for plan in before:
         for end in range(2, 11) if plan[0] == action else ():
             visits[plan[1:end]] += 0.99
-    kept = {path: node.visits for path, node in paths(planner._last_search(99))}
+    kept = {path: node.visits for path, node in paths(planner.last_search(99))}
     assert kept == pytest.approx(dict(visits))
 
 
@@ -184,7 +184,7 @@ def test_a_full_tree_still_counts_every_first_action(monkeypatch):
         action, tried = world.watch(planner)
         for first, visits in Counter(plan[0] for plan in tried).items():
             assert planner.root_statistics[first].visits >= visits
-        assert 20 < len(list(paths(planner._last_search(99)))) < 40
+        assert 20 < len(list(paths(planner.last_search(99)))) < 40
         world.step(action)
 
 

@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
+from fml_engine.contract.options import parse_options
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import StateLike, as_observation, require_state
-from fml_search.base import ActionStatistics, Branch, Searcher, require_budget
+from fml_search.base import ActionStatistics, Branch, require_budget
+from fml_search.registry import SINGLE_PLAYER
+from fml_search.searcher import Searcher
 from fml_search.timer import time_had_ns
 
 if TYPE_CHECKING:
@@ -67,13 +70,13 @@ class HyperAgent:
     def root_statistics(self) -> dict[str, ActionStatistics]:
         return self._planner.root_statistics if self._planner else {}
 
-    def _last_search(self, depth: int) -> list[Branch]:
-        return self._planner._last_search(depth) if self._planner else []
+    def last_search(self, depth: int) -> list[Branch]:
+        return self._planner.last_search(depth) if self._planner else []
 
     def reset(self) -> None:
         self.choice: Choice | None = None
         self.calls_used = self._tick = 0
-        self._planner: Searcher | None = None
+        self._planner: Searcher[Any] | None = None
 
     def act(self, state: StateLike) -> str:
         seen = as_observation(require_state(state).observe())
@@ -112,18 +115,12 @@ def _shipped() -> "Tuned":
 
 def _searcher(
     text: str, calls: int | None = None, ms: float | None = None, seed: int = 0
-) -> Searcher:
+) -> Searcher[Any]:
     """A file may name only fml's own searches, so that opening it imports nobody's code."""
-    from fml.agents.registry import PLANNERS, make_planner, parse_planner
-
-    name, options = parse_planner(text)
-    if (
-        name not in PLANNERS
-        or name in ("hyper", "random")
-        or options.keys() & {"calls", "ms", "heuristic"}
-    ):
+    name, options = parse_options(text, "planner")
+    if name.lower() not in SINGLE_PLAYER or options.keys() & {"calls", "ms", "heuristic"}:
         raise InputError(f"{text!r} is not one of fml's searches without a budget or a heuristic")
-    planner = make_planner(text, calls=calls, ms=ms, seed=seed)
+    planner = SINGLE_PLAYER.make(text, calls=calls, ms=ms, seed=seed)
     assert isinstance(planner, Searcher)
     return planner
 

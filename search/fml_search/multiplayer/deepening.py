@@ -43,7 +43,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
     cannot invent one, so the deepening starts again with exact keys once it has seen them all.
     """
 
-    name, _chosen = "deepening", DeepeningOptions()
+    name, _options = "deepening", DeepeningOptions()
 
     def reset(self) -> None:
         super().reset()
@@ -53,7 +53,7 @@ class Deepening(JointSearcher[DeepeningOptions]):
 
     def _forget(self) -> None:
         try:
-            self._table = np.zeros(self._chosen.memory_mb * 10**6 // ENTRY.itemsize, ENTRY)
+            self._table = np.zeros(self._options.memory_mb * 10**6 // ENTRY.itemsize, ENTRY)
         except MemoryError:
             raise InputError("memory_mb is more than this machine has; lower it") from None
         self.plan, self.value = [], float(NONE)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from fml_engine.contract.compiled.interface import as_arguments
@@ -11,14 +10,11 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.multiplayer.position import Position
 from fml_search.compiled.multiplayer.layout import KEY_ROOM
 from fml_search.multiplayer.searcher import Budget, JointSearcher
+from fml_search.options import NoOptions
 from fml_search.timer import wall_deadline
 
 _MOST_MOVES = 64  # of one turn
 _REMEMBERED = 65_521  # positions
-
-
-class NoOptions(msgspec.Struct, frozen=True):
-    pass
 
 
 class TurnSearch(JointSearcher[NoOptions]):
@@ -27,7 +23,7 @@ class TurnSearch(JointSearcher[NoOptions]):
     One sequence counts as one simulation. Each first move gets a share of those that are left.
     """
 
-    name, _chosen = "exhaustive", NoOptions()
+    name, _options = "exhaustive", NoOptions()
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         from fml_search.compiled.multiplayer.turns import best_ending  # compiles on import

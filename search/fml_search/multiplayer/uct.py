@@ -19,11 +19,11 @@ class UCTOptions(msgspec.Struct, frozen=True):
 class UCT(JointSearcher[UCTOptions]):
     """Plays the most visited move, and keeps the subtree of what was played."""
 
-    name, _chosen = "uct", UCTOptions()
+    name, _options = "uct", UCTOptions()
 
     def reset(self) -> None:
         super().reset()
-        self.tree = JointTree(self._chosen.exploration, self._chosen.playout_depth, log_factor=2)
+        self.tree = JointTree(self._options.exploration, self._options.playout_depth, log_factor=2)
         self._history: tuple[tuple[int, ...], ...] = ()  # that led to the root
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:

@@ -46,17 +46,17 @@ def elect(searches: Sequence[Mapping[int, Tally]], weighted: bool) -> int:
 class PlainMCTS(JointSearcher[VotingOptions]):
     """Shares the budget among searches in states that are guessed at random."""
 
-    name, _chosen = "plainmcts", VotingOptions()
+    name, _options = "plainmcts", VotingOptions()
 
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         searches = self._search(position, player, budget)
-        return elect(searches, self._chosen.vote == "weighted")
+        return elect(searches, self._options.vote == "weighted")
 
     def _sampler(self, position: Position, player: int) -> Sampler:
         return position.known_to(player).determinised
 
     def _tree(self, position: Position) -> JointTree:
-        it = self._chosen
+        it = self._options
         if not position.estimates:
             return JointTree(it.exploration, _MOST_MOVES)
         return JointTree(it.exploration, _MOST_MOVES, horizon=it.turns, tries=it.playout_tries)
@@ -64,7 +64,7 @@ class PlainMCTS(JointSearcher[VotingOptions]):
     def _search(self, position: Position, player: int, budget: Budget) -> list[dict[int, Tally]]:
         guess, tree = self._sampler(position, player), self._tree(position)
         chance, searches = np.random.default_rng(self._next_seed()), []
-        for left in range(min(self._chosen.samples, budget.calls), 0, -1):
+        for left in range(min(self._options.samples, budget.calls), 0, -1):
             tree.clear()
             sample = guess(chance)
             share = budget.share(self.calls_used, left)
@@ -81,13 +81,13 @@ class PlainMCTS(JointSearcher[VotingOptions]):
 class FoMCTS(PlainMCTS):
     """Cheats: it searches the true state, with the hidden cards and the order of the draws."""
 
-    name, _chosen = "fomcts", VotingOptions(samples=1)
+    name, _options = "fomcts", VotingOptions(samples=1)
 
     def _sampler(self, position: Position, player: int) -> Sampler:
         return lambda chance: position
 
 
-class FlatGuesser(PlainMCTS):
+class JointFlatMonteCarlo(PlainMCTS):
     """Follows each move equally often with random ones, and plays the best mean."""
 
     name = "flatmc"

@@ -9,10 +9,10 @@ from numpy.typing import DTypeLike
 
 from fml_engine.contract.state import State
 from fml_search.base import Branch
+from fml_search.best_first.branches import graph_branches
 from fml_search.compiled.best_first import layout
 from fml_search.compiled.best_first.layout import MAX_DEPTH, MIND, NODE, QUEUES, Array, Mind
 from fml_search.compiled.search import NIL, NONE
-from fml_search.graph_branches import graph_branches
 
 DEFAULT_MEMORY_MB = 400
 _STEPS_PER_NODE = 8
@@ -33,7 +33,7 @@ def _reserve(count: int, dtype: DTypeLike) -> Array:
     return np.frombuffer(pages, dtype)
 
 
-class Graph:
+class GraphSearch:
     """Plans for one episode at a time, within `memory_mb` that it touches only as it grows."""
 
     def __init__(self, memory_mb: int = DEFAULT_MEMORY_MB) -> None:

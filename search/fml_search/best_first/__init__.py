@@ -1,0 +1,1 @@
+"""Best-first graph search. Its kernels are in `compiled/best_first/`."""
