@@ -141,7 +141,7 @@ class Searcher(BaseSearcher[Options]):
         """
         used = int(state.header.used)
         if not self._full_budget_bytes or self._tick == 0:
-            self._full_budget_bytes = 4 * used + state._room_to_grow
+            self._full_budget_bytes = 4 * used + state.room_to_grow
         if self.calls is None:
             return UNLIMITED
         return max(1, int(self.calls * min(1.0, self._full_budget_bytes / used) ** 3))
