@@ -11,8 +11,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_datasets.columns import fold
 from fml_datasets.logs.cells import Reader
-from fml_datasets.logs.columns import fold
 from fml_datasets.logs.sheets import read_csv
 from fml_engine.contract.errors import InputError, suggest
 
@@ -25,18 +25,20 @@ _MOST = 1_000  # turns of a player, cards of a turn, and copies or mana of a car
 
 T = TypeVar("T")
 Turns = list[list[int]]
-"""The cards that one player played in each of their own turns, by their places in the table."""
+"""The cards that one player played in each of their turns, as indices into the table."""
 
 
 @dataclass(frozen=True)
 class CardTable:
-    """In the order of the ids."""
+    """Every field has an entry for each card, in the order of the ids."""
 
     ids: list[str]
     names: list[str]
     classes: list[set[str]]
-    costs: NDArray[np.int64]
-    limits: NDArray[np.int64]  # copies in a deck; 0 for a card that only play creates
+    costs: NDArray[np.int64]  # [cards], in mana
+    limits: NDArray[
+        np.int64
+    ]  # [cards]: the most copies in a deck; 0 for a card that only play creates
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -47,8 +49,9 @@ class CardTable:
         return sorted(set[str]().union(*self.classes) - {NEUTRAL})
 
     def limits_of(self, hero: str) -> NDArray[np.int64]:
-        """Copies of each card that a deck of one class may hold."""
-        return self.limits * [not own.isdisjoint((hero, NEUTRAL)) for own in self.classes]
+        """Return `[cards]`: the copies of each card that a deck of one class may hold."""
+        allowed = [hero in classes or NEUTRAL in classes for classes in self.classes]
+        return np.where(allowed, self.limits, 0)
 
     def deck_cards(self, turns: Iterable[Iterable[str]]) -> Turns:
         """Leave out unknown cards and those that no deck holds; a turn may become empty."""
@@ -121,12 +124,13 @@ def read_cards(path: Path) -> CardTable:
         [ids[row] for row in order],
         [names[row] or ids[row] for row in order],
         [{it.strip().upper() for it in classes[row].split("|")} for row in order],
-        (counts("cost", 0) if "cost" in places else 0 * limits)[order],
+        (counts("cost", 0) if "cost" in places else np.zeros_like(limits))[order],
         limits[order],
     )
 
 
 def read_replays(path: Path, table: CardTable) -> list[Side]:
+    """Return each player's side of each replay in a JSON Lines file."""
     sides, unknown = [], set[str]()
     for number, replay in json_lines(path, _Replay):
         if replay.version != REPLAY_VERSION:
@@ -153,12 +157,13 @@ def read_replays(path: Path, table: CardTable) -> list[Side]:
 
 
 def of_split(sides: Sequence[Side], split: str, path: Path) -> list[Side]:
-    if not (own := [side for side in sides if side.split == split]):
+    if not (chosen := [side for side in sides if side.split == split]):
         raise InputError(f'{path}: no replay has "split": "{split}"; mark some')
-    return own
+    return chosen
 
 
-def json_lines(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
+def json_lines(path: Path, struct: type[T]) -> Iterator[tuple[int, T]]:
+    """Yield the number and the decoded content of each line that is not blank."""
     if not path.is_file() or path.stat().st_size > MAX_REPLAY_BYTES:
         raise InputError(
             f"{path}: no file of up to {MAX_REPLAY_BYTES:,} bytes; give one in JSON Lines"
@@ -170,6 +175,6 @@ def json_lines(path: Path, kind: type[T]) -> Iterator[tuple[int, T]]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                yield number, msgspec.json.decode(line, type=kind)
+                yield number, msgspec.json.decode(line, type=struct)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{path}:{number}: {error}; mend or delete the line") from None

@@ -6,10 +6,9 @@ import random
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from fml_datasets.fluents.episode import FluentEpisode
-from fml_datasets.objects.episode import ObjectEpisode
+from fml_datasets.episode import Episode
+from fml_datasets.kinds import FORMATS
+from fml_datasets.objects.dataframe import object_rows
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Kind
@@ -18,17 +17,15 @@ from fml_engine.contract.seeds import derive_seed
 if TYPE_CHECKING:
     import pandas as pd
 
-AnyEpisode = Any
-"""An `ObjectEpisode`, an `ArrayEpisode` or a `FluentEpisode`. A dataset has one kind."""
-
 
 class Dataset:
-    """Whole episodes. `len` counts transitions, and `+` concatenates."""
+    """Whole episodes of one kind of observation. `len` counts transitions, and `+` concatenates."""
 
-    def __init__(self, episodes: Iterable[AnyEpisode] = ()) -> None:
-        self.episodes = tuple(episodes)
-        if len(kinds := set(map(type, self.episodes))) > 1:
-            shown = "objects" if ObjectEpisode in kinds else "fluents"
+    def __init__(self, episodes: Iterable[Episode] = ()) -> None:
+        # All are of the class that `kind` names, which is more than a type checker can follow.
+        self.episodes: tuple[Any, ...] = tuple(episodes)
+        if len(kinds := {episode.kind for episode in self.episodes}) > 1:
+            shown = max(kinds)
             raise InputError(f"some episodes show {shown} and others do not; keep the two apart")
 
     def __len__(self) -> int:
@@ -84,7 +81,7 @@ class Dataset:
 
     def save(self, path: PathLike, *, append: bool = False, overwrite: bool = False) -> None:
         """Write a folder. One that holds a dataset already needs `append` or `overwrite`."""
-        from fml_datasets.folder import writing
+        from fml_datasets.folder import writing  # loads pyarrow
 
         if append and overwrite:
             raise InputError("append and overwrite exclude each other; choose one")
@@ -99,27 +96,16 @@ class Dataset:
 
     def to_frame(self, *, objects: bool = False) -> pd.DataFrame:
         """Return a row for each transition or, with `objects`, for each visible object and tick."""
-        from fml_datasets import frames
-
-        if not shows_objects(self):
-            if objects:
-                raise InputError("this dataset shows no objects; leave out objects=True")
-            return (frames.of_matches if shows_fluents(self) else frames.of_series)(self.episodes)
-        return (frames.of_objects if objects else frames.of_transitions)(self.episodes)
+        if not objects:
+            return FORMATS[self.kind].to_frame(self.episodes)
+        if self.kind != "objects":
+            raise InputError("this dataset shows no objects; leave out objects=True")
+        return object_rows(self.episodes)
 
 
 def shows_objects(data: Dataset) -> bool:
-    return not data.episodes or isinstance(data.episodes[0], ObjectEpisode)
+    return data.kind == "objects"
 
 
 def shows_fluents(data: Dataset) -> bool:
-    return bool(data.episodes) and isinstance(data.episodes[0], FluentEpisode)
-
-
-def visible_types(data: Dataset) -> dict[str, str]:
-    """Return the category of each type that a player gets to see, by name."""
-    return {
-        episode.type_names[kind]: episode.categories[kind]
-        for episode in data.episodes
-        for kind in np.unique(episode.changed["type"][~episode.changed["hidden"]])
-    }
+    return data.kind == "fluents"

@@ -8,14 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
 from fml_datasets import parquet
-from fml_datasets.dataset import AnyEpisode
-from fml_datasets.fluents.episode import FluentEpisode
-from fml_datasets.objects.episode import ObjectEpisode
+from fml_datasets.episode import Episode
+from fml_datasets.kinds import FORMATS
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import (
     decode_stored,
@@ -28,13 +27,13 @@ from fml_engine.contract.files import (
 MANIFEST = "manifest.json"
 VERSION = 1
 _PART_NAME = r"^\d{7}-[0-9a-f]{8}\.parquet$"
-_Shown = Literal["objects", "readings", "fluents"]
-_SHOWN: dict[type, _Shown] = {ObjectEpisode: "objects", FluentEpisode: "fluents"}
-_PART_ROWS = 2_000_000  # frames and changed sprites, after which a part takes no further episode
-_LOOSE_PARTS = 32  # this many small parts are merged into one
+_PART_SIZE = 2_000_000  # the sum of `Episode.size` after which a part takes no further episode
+_MOST_UNMERGED = 32  # this many small parts are merged into one
 
 
 class Part(msgspec.Struct):
+    """One Parquet file, named by the number of its first episode and by its digest."""
+
     file: Annotated[str, msgspec.Meta(pattern=_PART_NAME)]
     episodes: int
     transitions: int
@@ -51,7 +50,7 @@ class Collection(msgspec.Struct):
 class Manifest(msgspec.Struct):
     format: str = "fml-dataset"
     version: int = VERSION
-    observation: _Shown = "objects"
+    observation: str = "objects"  # the `manifest_name` of its kind
     players: Annotated[int, msgspec.Meta(ge=1)] = 1  # the most of any episode
     parts: list[Part] = []
     collection: Collection | None = None
@@ -59,11 +58,15 @@ class Manifest(msgspec.Struct):
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    return decode_stored(read_stored(path), Manifest, "dataset", VERSION, path)
+    manifest = decode_stored(read_stored(path), Manifest, "dataset", VERSION, path)
+    if all(it.manifest_name != manifest.observation for it in FORMATS.values()):
+        raise InputError(f"{path}: damaged dataset (unknown kind of observation); restore it")
+    return manifest
 
 
-def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
-    episodes: list[AnyEpisode] = []
+def read_episodes(folder: Path, parts: Sequence[Part]) -> list[Episode]:
+    """Return the episodes of the parts, each of which must match its entry in the manifest."""
+    episodes: list[Episode] = []
     for part in parts:
         path = folder / "frames" / part.file
         content = read_stored(path) if path.is_file() else None
@@ -72,65 +75,65 @@ def read_episodes(folder: Path, parts: Sequence[Part]) -> list[AnyEpisode]:
                 f"{path}: {'missing' if content is None else 'cut off or changed'}; "
                 f"restore it, or delete {folder} and collect again"
             )
-        own = parquet.decode(content, path)
-        found = len(episodes), len(own), sum(map(len, own))
-        if found != (int(part.file[:7]), part.episodes, part.transitions):
+        decoded = parquet.decode(content, path)
+        counts = len(episodes), len(decoded), sum(map(len, decoded))
+        if counts != (int(part.file[:7]), part.episodes, part.transitions):
             raise InputError(f"{folder / MANIFEST}: does not match {path.name}; restore it")
-        episodes += own
+        episodes += decoded
     return episodes
 
 
-def pack(episodes: Sequence[AnyEpisode], number: int = 0) -> Iterator[tuple[Part, bytes]]:
+def pack(episodes: Sequence[Episode], number: int = 0) -> Iterator[tuple[Part, bytes]]:
     """Encode episodes, numbered from `number`, as Parquet files of a bounded size."""
-    start = rows = 0
+    start = size = 0
     for end, episode in enumerate(episodes, 1):
-        rows += episode.size
-        if rows >= _PART_ROWS or end == len(episodes):
+        size += episode.size
+        if size >= _PART_SIZE or end == len(episodes):
             batch = episodes[start:end]
             content = parquet.encode(batch, number + start)
             digest = hashlib.sha256(content).hexdigest()
             name = f"{number + start:07}-{digest[:8]}.parquet"
             yield Part(name, len(batch), sum(map(len, batch)), digest), content
-            start, rows = end, 0
+            start, size = end, 0
 
 
 class FolderWriter:
-    """Every call leaves a whole dataset behind. Get one from `writing`."""
+    """Every call leaves a valid dataset on disk. Get one from `writing`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._firm = 0  # parts before those of the loose episodes
-        self._loose: list[AnyEpisode] = []
+        self._merged_parts = 0  # the parts that come before those of `_unmerged`
+        self._unmerged: list[Episode] = []
         if (folder / MANIFEST).is_file():
             self.manifest = read_manifest(folder)
         else:
             self._commit(Manifest())
 
-    def add(self, episodes: Sequence[AnyEpisode], collection: Collection) -> None:
-        """Store more episodes at once, with what the collection needs to go on after them."""
-        self._firm = self._firm if self._loose else len(self.manifest.parts)
+    def add(self, episodes: Sequence[Episode], collection: Collection) -> None:
+        """Store episodes as a new part, with the state from which the collection can resume."""
+        if not self._unmerged:
+            self._merged_parts = len(self.manifest.parts)
         self.replace_from(len(self.manifest.parts), episodes, collection)
-        self._loose += episodes
-        if len(self.manifest.parts) - self._firm >= _LOOSE_PARTS:
-            loose, self._loose = self._loose, []
-            self.replace_from(self._firm, loose, collection)
+        self._unmerged += episodes
+        if len(self.manifest.parts) - self._merged_parts >= _MOST_UNMERGED:
+            unmerged, self._unmerged = self._unmerged, []
+            self.replace_from(self._merged_parts, unmerged, collection)
 
     def replace_from(
-        self, index: int, episodes: Sequence[AnyEpisode], collection: Collection | None = None
+        self, index: int, episodes: Sequence[Episode], collection: Collection | None = None
     ) -> None:
         """Keep the first `index` parts, and put the episodes in place of the others."""
-        parts, shown = self.manifest.parts[:index], self.manifest.observation
+        parts, kind = self.manifest.parts[:index], self.manifest.observation
         if episodes:
-            shown = _SHOWN.get(type(episodes[0]), "readings")
-        if parts and shown != self.manifest.observation:
+            kind = FORMATS[episodes[0].kind].manifest_name
+        if parts and kind != self.manifest.observation:
             raise InputError(f"{self.folder}: holds another kind of world; choose another folder")
         for part, content in pack(episodes, sum(part.episodes for part in parts)):
             write_atomically(self.folder / "frames" / part.file, content)
             parts.append(part)
-        seats = [len(it.turns[0].roles) for it in episodes if isinstance(it, FluentEpisode)]
-        players = max([self.manifest.players if index else 1, *seats])
+        players = max([self.manifest.players if index else 1, *(it.players for it in episodes)])
         self._commit(
-            Manifest(observation=shown, players=players, parts=parts, collection=collection)
+            Manifest(observation=kind, players=players, parts=parts, collection=collection)
         )
 
     def _commit(self, manifest: Manifest) -> None:

@@ -1,20 +1,23 @@
 """Open a file or a folder that holds transitions."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from fml_datasets.dataset import AnyEpisode
-from fml_datasets.logs.columns import Renames, required_names
+from fml_datasets.columns import Renames, required_names
+from fml_datasets.episode import Episode
 from fml_datasets.objects import traces
 from fml_engine.contract.errors import InputError
 
 LOG_SUFFIXES = (".csv", ".tsv", ".parquet", ".pq")
 
 
-def read_episodes_at(path: Path, renames: Renames) -> list[AnyEpisode]:
+def read_episodes_at(path: Path, renames: Renames) -> Sequence[Episode]:
     """Read a saved dataset, a log, a trace file or a folder of trace files."""
-    kinds = "a folder made by `fml collect`, a .csv or .parquet log, a trace, or a folder of traces"
+    accepted = (
+        "a folder made by `fml collect`, a .csv or .parquet log, a trace, or a folder of traces"
+    )
     if not path.exists():
-        raise InputError(f"{path}: no such file or folder; give {kinds}")
+        raise InputError(f"{path}: no such file or folder; give {accepted}")
     if path.is_file() and path.suffix.lower() in LOG_SUFFIXES:
         from fml_datasets.logs import sheets, steps
 
@@ -34,5 +37,5 @@ def read_episodes_at(path: Path, renames: Renames) -> list[AnyEpisode]:
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     files = [file for file in files if file.name.lower().endswith(traces.SUFFIXES)]
     if not files:
-        raise InputError(f"{path}: no dataset or trace here; give {kinds}")
+        raise InputError(f"{path}: no dataset or trace here; give {accepted}")
     return [traces.read_trace(file) for file in files]

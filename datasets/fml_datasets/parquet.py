@@ -1,152 +1,44 @@
-"""Episodes as a Parquet table with one row a frame. `docs/datasets.md` lists the columns."""
+"""Episodes of any kind as a Parquet file with one row a frame."""
 
 import io
 from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fml_datasets.arrays import parquet as series_parquet
-from fml_datasets.dataset import AnyEpisode
-from fml_datasets.fluents import parquet as matches_parquet
-from fml_datasets.fluents.episode import FluentEpisode
-from fml_datasets.objects.episode import Frame, ObjectEpisode, Origin, first_flaw
+from fml_datasets.episode import Episode
+from fml_datasets.kinds import FORMATS
 from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import OBJECT
-
-_SPRITE = pa.struct(
-    (name, pa.string() if name == "type" else pa.from_numpy_dtype(OBJECT[name]))
-    for name in OBJECT.names or ()
-)
-_SCHEMA = pa.schema(
-    {
-        "episode": pa.int32(),
-        "tick": pa.int32(),
-        "player": pa.int8(),
-        "action": pa.string(),
-        "score": pa.float64(),
-        "health": pa.int32(),
-        "resources": pa.map_(pa.string(), pa.int32()),
-        "actions": pa.list_(pa.string()),
-        "outcome": pa.string(),
-        "terminated": pa.bool_(),
-        "truncated": pa.bool_(),
-        "set": pa.list_(_SPRITE),
-        "gone": pa.list_(pa.int32()),
-        "types": pa.map_(pa.string(), pa.string()),
-    }
-    | {
-        name: pa.string() if kind is str else pa.int64()
-        for name, kind in Origin.__annotations__.items()
-    }
-)
 
 
-def encode(episodes: Sequence[AnyEpisode], first_number: int) -> bytes:
+def encode(episodes: Sequence[Episode], first_number: int) -> bytes:
     """Return a Parquet file of the episodes, numbered from `first_number`."""
-    if isinstance(episodes[0], ObjectEpisode):
-        tables = [_table(it, number) for number, it in enumerate(episodes, first_number)]
-    elif isinstance(episodes[0], FluentEpisode):
-        tables = [matches_parquet.table_of(episodes, first_number)]
-    else:
-        tables = [series_parquet.table_of(episodes, first_number)]
-    file = io.BytesIO()
-    pq.write_table(pa.concat_tables(tables), file, compression="zstd", write_statistics=False)
+    table, file = FORMATS[episodes[0].kind].codec.to_table(episodes, first_number), io.BytesIO()
+    pq.write_table(table, file, compression="zstd", write_statistics=False)
     if is_too_large(file):  # it could not be opened again
         raise InputError(f"an episode would be {TOO_LARGE}; record shorter ones")
     return file.getvalue()
 
 
-def decode(content: bytes, place: object) -> list[AnyEpisode]:
-    """Return the episodes of a Parquet file, checked; errors name `place`."""
-    way_out = "restore it from a copy or collect again"
+def decode(content: bytes, place: object) -> list[Episode]:
+    """Return the validated episodes of a Parquet file; errors name `place`."""
     try:
         file = pq.ParquetFile(io.BytesIO(content))
         if is_too_large(io.BytesIO(content)):
             raise ValueError(TOO_LARGE)
-        of_objects = "set" in file.schema_arrow.names
-        other = matches_parquet if "fluents" in file.schema_arrow.names else series_parquet
-        names = file.schema_arrow.names
-        schema = series_parquet.schema_for(names) if other is series_parquet else other.SCHEMA
-        table = file.read().cast(_SCHEMA if of_objects else schema)
+        columns = file.schema_arrow.names
+        codec = next((it.codec for it in FORMATS.values() if it.marker_column in columns), None)
+        if codec is None:
+            raise ValueError("the column of states is missing")
+        table = file.read().cast(codec.schema_for(columns))
         ticks = table["tick"].to_numpy()
         starts = [*np.flatnonzero(ticks == 0), len(table)]
         if starts[0] != 0 or (np.diff(ticks)[ticks[1:] != 0] != 1).any():
             raise ValueError("ticks are missing")
-        if not of_objects:
-            return list(other.episodes_of(table, starts))
-        for name in set(_SCHEMA.names) - {"outcome", "types"}:
-            if any(map(_has_nulls, table[name].chunks)):
-                raise ValueError(f"{name} lacks a value")
-        episodes = [_episode(table.slice(start, end - start)) for start, end in pairwise(starts)]
+        return codec.from_table(table, starts)
     except (pa.ArrowException, OSError, ValueError, TypeError) as error:
         cause = str(error).partition("\n")[0]
+        way_out = "restore it from a copy or collect again"
         raise InputError(f"{place}: damaged transitions ({cause}); {way_out}") from None
-    for number, episode in enumerate(episodes):
-        if flaw := first_flaw(episode):
-            raise InputError(f"{place}: episode {number}, tick {flaw[0]}: {flaw[1]}; {way_out}")
-    return episodes
-
-
-def _has_nulls(array: Any) -> bool:
-    if array.null_count or not pa.types.is_nested(array.type):
-        return bool(array.null_count)
-    inner = array.flatten() if pa.types.is_struct(array.type) else [array.values]
-    return any(map(_has_nulls, inner))
-
-
-def _table(episode: ObjectEpisode, number: int) -> Any:
-    rows, ticks = len(episode.frames), len(episode)
-    fields = {name: pa.array(episode.changed[name]) for name in _SPRITE.names}
-    fields["type"] = pa.array(episode.type_names, pa.string()).take(fields["type"])
-    sprites = pa.StructArray.from_arrays(list(fields.values()), names=list(fields))
-    columns = {
-        "episode": np.full(rows, number),
-        "tick": np.arange(rows),
-        "player": np.zeros(rows, np.int8),
-        **dict(zip(Frame._fields, zip(*episode.frames, strict=True), strict=True)),
-        "outcome": [None] * ticks + [episode.outcome],
-        "terminated": [False] * ticks + [episode.terminated],
-        "truncated": [False] * ticks + [episode.truncated],
-        "set": pa.ListArray.from_arrays(episode.changed_starts, sprites),
-        "gone": pa.ListArray.from_arrays(episode.gone_starts, episode.gone),
-        "types": [dict(zip(episode.type_names, episode.categories, strict=True))] + [None] * ticks,
-        **{name: [value] * rows for name, value in episode.origin._asdict().items()},
-    }
-    return pa.table(columns, schema=_SCHEMA)
-
-
-def _episode(table: Any) -> ObjectEpisode:
-    first, last = (table.slice(row, 1).to_pylist()[0] for row in (0, len(table) - 1))
-    types = dict(first["types"])
-    sets, gone = table["set"].combine_chunks(), table["gone"].combine_chunks()
-    sprites = sets.flatten()
-    changed = np.zeros(len(sprites), OBJECT)
-    for name in _SPRITE.names:
-        values = sprites.field(name)
-        if name == "type":
-            values = pc.index_in(values, pa.array(list(types), pa.string())).fill_null(-1)
-        changed[name] = values.to_numpy(zero_copy_only=False)
-    frames = [
-        Frame(action, float(score), int(health), dict(resources), tuple(actions))
-        for action, score, health, resources, actions in zip(
-            *(table[name].to_pylist() for name in Frame._fields), strict=True
-        )
-    ]
-    return ObjectEpisode(
-        origin=Origin(*(first[name] for name in Origin._fields)),
-        type_names=tuple(types),
-        categories=tuple(types.values()),
-        frames=frames,
-        changed=changed,
-        changed_starts=sets.offsets.to_numpy() - sets.offsets[0].as_py(),
-        gone=gone.flatten().to_numpy(),
-        gone_starts=gone.offsets.to_numpy() - gone.offsets[0].as_py(),
-        outcome=last["outcome"],
-        terminated=last["terminated"],
-    )

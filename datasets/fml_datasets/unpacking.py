@@ -1,4 +1,4 @@
-"""The size of a Parquet file in memory, found before it is read: a few bytes can stand for many."""
+"""Bound the unpacked size of a Parquet file before it is read, against decompression bombs."""
 
 from typing import Any
 
@@ -12,10 +12,14 @@ _VALUE_BYTES = 8
 
 
 def is_too_large(source: Any) -> bool:
-    """Each value counts 8 bytes, and each text its length too. `source` is a path or a buffer."""
-    about = pq.read_metadata(source)
-    groups = [about.row_group(place) for place in range(about.num_row_groups)]
-    chunks = [group.column(place) for group in groups for place in range(group.num_columns)]
+    """Tell whether a file, given as a path or a buffer, would unpack to over `MAX_BYTES`.
+
+    Each value counts 8 bytes, and each text its length too. Where the metadata leave that open,
+    the text columns are read, without expanding their dictionaries.
+    """
+    metadata = pq.read_metadata(source)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
     size = sum(_VALUE_BYTES * it.num_values + it.total_uncompressed_size for it in chunks)
     texts = [it for it in chunks if it.physical_type == "BYTE_ARRAY" and it.has_dictionary_page]
     at_worst = size + sum(it.num_values * it.total_uncompressed_size for it in texts)

@@ -10,7 +10,8 @@ from fml.agents.play import Result, handed_over
 from fml.models.custom import AnyModelState
 from fml.models.following import ending, samples
 from fml.models.model import Model
-from fml_datasets.dataset import AnyEpisode, Dataset, shows_fluents
+from fml_datasets.dataset import Dataset, shows_fluents
+from fml_datasets.episode import Episode
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
@@ -130,7 +131,7 @@ def _fortunes(seen: Observation, with_actions: bool) -> object:
     return places, round(seen.score, 6), seen.health, seen.resources, ending(seen)
 
 
-def _before_last_tick(model: Model, episode: AnyEpisode) -> AnyModelState:
+def _before_last_tick(model: Model, episode: Episode) -> AnyModelState:
     """Follow from the start, which gives each object its age and its last moves."""
     observations = islice(episode.observations(), len(episode))
     guess = model.start(next(observations), seed=episode.origin.seed, exploring=True)

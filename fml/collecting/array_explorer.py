@@ -1,7 +1,6 @@
-"""The default way to collect where there are values or a grid in place of objects."""
+"""Explore a world of values or a grid: by counts, by held actions, and by planning."""
 
 import hashlib
-import random
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -16,147 +15,156 @@ from fml_datasets.dataset import Dataset
 from fml_engine.contract.observation import Observation, space_of
 from fml_search.mcts.planner import MCTS
 
-_FIRST_FIT, _GROWTH = 1_000, 2  # steps, and from one fit to the next
-_SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of the steps
-_MOST_SEARCHED = 400  # positions, on the way to something to try
+_FIRST_FIT = 1_000  # steps
+_GROWTH = 2  # of the steps, from one fit to the next
+_SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of the steps, by mode
+_MOST_SEARCHED = 400  # states, in the search for a rarely tried action
 _HOLDS = 1, 2, 4, 8, 16, 32  # mean ticks for which an action is held
-_CALLS = 300
-_SLIPS = 0.0, 0.1, 0.3  # shares of random actions in a planned episode
+_CALLS = 300  # a move
+_EPSILONS = 0.0, 0.1, 0.3  # probabilities of a random action in a planned episode
 
-Tries = dict[bytes, dict[str, tuple[int, dict[bytes, None]]]]
-"""By position and action: how often it was tried, and where that led without an ending."""
+Counts = dict[bytes, dict[str, tuple[int, dict[bytes, None]]]]
+"""By state and action: how often it was tried, and its non-terminal successors in order."""
 
 
-class Wanderer:
-    """Episodes take turns: trying the least tried, holding random actions, and planning.
+class ArrayExplorer:
+    """Gives each episode to the mode that is furthest behind its share of the steps.
 
-    All that it knows follows from `memory` and the episodes, so a collection can resume.
+    Counting needs discrete states, so with real values that mode holds actions too. A collection
+    resumes from the episodes and `memory`, which has the steps of each mode, the action masks by
+    state, and under "fit" the episodes of the last fit and the steps at which the next is due.
     """
 
     def __init__(self, memory: Memory) -> None:
-        self._memory, self._way = memory, ""
-        self._tries: Tries | None = None
+        self._memory, self._mode = memory, ""
+        self._counts: Counts | None = None
         self._model: Model | None = None
 
     def begin(self, start: Start, earlier: Sequence[ArrayEpisode]) -> Policy:
-        spent = {way: self._memory.setdefault(way, [0])[0] for way in _SHARES}
+        spent = {mode: self._memory.setdefault(mode, [0])[0] for mode in _SHARES}
         total = sum(spent.values())
-        ways = [way for way in _SHARES if way != "planning" or total >= _FIRST_FIT]
-        self._way = min(ways, key=lambda way: spent[way] / _SHARES[way])
-        if self._tries is None:
-            self._tries = {}
+        modes = [mode for mode in _SHARES if mode != "planning" or total >= _FIRST_FIT]
+        self._mode = min(modes, key=lambda mode: spent[mode] / _SHARES[mode])
+        if self._counts is None:
+            self._counts = {}
             for episode in earlier:
-                _count_episode(self._tries, episode)
+                _count_episode(self._counts, episode)
         values = start.first.values
-        if self._way == "trying" and (values is None or (values == np.rint(values)).all()):
-            return _Trier(start, self._tries, self._memory)
-        if self._way != "planning":
-            return _Holder(start)
+        if self._mode == "trying" and (values is None or (values == np.rint(values)).all()):
+            return _CountBasedPolicy(start, self._counts, self._memory)
+        if self._mode != "planning":
+            return _HoldingPolicy(start)
         count, due = self._memory.get("fit", [0, 0])
         if total >= due:
             count, self._model = len(earlier), None
             self._memory["fit"] = [count, _GROWTH * total]
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
-        return _Planner(start, self._model)
+        return _PlanningPolicy(start, self._model)
 
     def end(self, episodes: Sequence[ArrayEpisode]) -> None:
-        assert self._tries is not None
-        self._memory[self._way][0] += len(episodes[-1])
-        _count_episode(self._tries, episodes[-1])
+        assert self._counts is not None
+        self._memory[self._mode][0] += len(episodes[-1])
+        _count_episode(self._counts, episodes[-1])
 
 
-def _key(state: Any) -> bytes:
+def _hash(state: Any) -> bytes:
     return hashlib.blake2b(np.asarray(state, float).tobytes(), digest_size=8).digest()
 
 
-def _count(tries: Tries, source: bytes, action: str, target: bytes | None) -> None:
-    count, targets = tries.setdefault(source, {}).get(action, (0, {}))
-    tries[source][action] = count + 1, targets if target is None else targets | {target: None}
+def _count(counts: Counts, source: bytes, action: str, target: bytes | None) -> None:
+    """Count one transition. `target` is None if it ended the episode."""
+    count, targets = counts.setdefault(source, {}).get(action, (0, {}))
+    counts[source][action] = count + 1, targets if target is None else targets | {target: None}
 
 
-def _count_episode(tries: Tries, episode: ArrayEpisode) -> None:
+def _count_episode(counts: Counts, episode: ArrayEpisode) -> None:
     if (episode.states == np.rint(episode.states)).all():
-        keys: list[Any] = list(map(_key, episode.states))
+        keys: list[Any] = list(map(_hash, episode.states))
         keys[-1] = None if episode.terminated else keys[-1]
         for source, action, target in zip(keys, episode.actions, keys[1:], strict=False):
-            _count(tries, source, episode.space.actions[action], target)
+            _count(counts, source, episode.space.actions[action], target)
 
 
-class _Trier:
-    """Heads for the nearest action that was tried less than some number of times, which doubles."""
+class _CountBasedPolicy:
+    """Heads for the nearest action that was tried fewer times than a threshold.
 
-    def __init__(self, start: Start, earlier: Tries, memory: Memory) -> None:
-        self._chance, self._earlier, self._enough = start.chance, earlier, 1
-        self._own: Tries = {}  # copies of the positions of this episode
+    It searches the transitions seen so far breadth-first, and doubles the threshold whenever no
+    such action is within reach.
+    """
+
+    def __init__(self, start: Start, earlier: Counts, memory: Memory) -> None:
+        self._rng, self._earlier, self._threshold = start.rng, earlier, 1
+        self._updated: Counts = {}  # `earlier` plus this episode, for the states that it left
         self._names, self._memory = space_of(start.first).actions, memory
         self._arrive(start.first)
 
     def act(self) -> str:
         while True:
-            queue, met = deque([(self._here, "")]), {self._here}
+            queue, visited = deque([(self._here, "")]), {self._here}  # with the first action there
             while queue:
-                position, first = queue.popleft()
-                tried = self._own.get(position) or self._earlier.get(position, {})
-                legal = self._legal_at(position) if first else self._actions
-                if rare := [it for it in legal if tried.get(it, (0,))[0] < self._enough]:
-                    return first or self._chance.choice(rare)
+                state, first = queue.popleft()
+                tried = self._updated.get(state) or self._earlier.get(state, {})
+                legal = self._legal_at(state) if first else self._actions
+                if rare := [it for it in legal if tried.get(it, (0,))[0] < self._threshold]:
+                    return first or self._rng.choice(rare)
                 for action, (_, targets) in tried.items():
                     if action not in legal:
                         continue
-                    fresh = [it for it in targets if it not in met and len(met) < _MOST_SEARCHED]
-                    met.update(fresh)
+                    fresh = [
+                        it for it in targets if it not in visited and len(visited) < _MOST_SEARCHED
+                    ]
+                    visited.update(fresh)
                     queue += ((it, first or action) for it in fresh)
-            self._enough *= 2
+            self._threshold *= 2
 
     def see(self, after: Observation) -> None:
         source = self._here
         self._arrive(after)
-        self._own.setdefault(source, dict(self._earlier.get(source, {})))
-        _count(self._own, source, after.last_action, self._here)
+        self._updated.setdefault(source, dict(self._earlier.get(source, {})))
+        _count(self._updated, source, after.last_action, self._here)
 
     def _arrive(self, seen: Observation) -> None:
-        """Remember the legal actions of a position where some are masked."""
-        self._here = _key(seen.grid if seen.values is None else seen.values)
+        """Move to the observed state, and remember its legal actions if some are masked."""
+        self._here = _hash(seen.grid if seen.values is None else seen.values)
         self._actions = seen.actions
         if seen.actions and set(seen.actions) != set(self._legal_at(self._here)):
-            places = [at for at, name in enumerate(self._names) if name in seen.actions]
-            self._memory[self._here.hex()] = places
+            indices = [at for at, name in enumerate(self._names) if name in seen.actions]
+            self._memory[self._here.hex()] = indices
 
-    def _legal_at(self, position: bytes) -> Sequence[str]:
-        places = self._memory.get(position.hex())
-        return self._names if places is None else [self._names[it] for it in places]
+    def _legal_at(self, state: bytes) -> Sequence[str]:
+        indices = self._memory.get(state.hex())
+        return self._names if indices is None else [self._names[it] for it in indices]
 
 
-class _Holder:
-    """Holding an action builds up what single steps would cancel, such as speed."""
+class _HoldingPolicy:
+    """Holds random actions for a geometric time, which builds up such things as speed."""
 
     def __init__(self, start: Start) -> None:
-        self._chance: random.Random = start.chance
-        self._seen, self._hold = start.first, start.chance.choice(_HOLDS)
+        self._rng, self._seen, self._hold = start.rng, start.first, start.rng.choice(_HOLDS)
 
     def act(self) -> str:
         seen = self._seen
-        if seen.last_action in seen.actions and self._chance.random() * self._hold >= 1:
+        if seen.last_action in seen.actions and self._rng.random() * self._hold >= 1:
             return seen.last_action
-        return self._chance.choice(seen.actions)
+        return self._rng.choice(seen.actions)
 
     def see(self, after: Observation) -> None:
         self._seen = after
 
 
-class _Planner:
-    """Goes where the model so far would, and so finds the mistakes that would matter."""
+class _PlanningPolicy:
+    """Epsilon-greedy MCTS in the model so far, which finds the errors that matter to a planner."""
 
     def __init__(self, start: Start, model: Model) -> None:
-        self._chance, self._slips = start.chance, start.chance.choice(_SLIPS)
-        self._planner = MCTS(calls=_CALLS, seed=start.chance.getrandbits(32))
-        self._guess, self._seen = model.start(start.first, exploring=True), start.first
+        self._rng, self._epsilon = start.rng, start.rng.choice(_EPSILONS)
+        self._planner = MCTS(calls=_CALLS, seed=start.rng.getrandbits(32))
+        self._state, self._seen = model.start(start.first, exploring=True), start.first
 
     def act(self) -> str:
-        if self._chance.random() < self._slips:
-            return self._chance.choice(self._seen.actions)
-        return self._planner.act(self._guess)
+        if self._rng.random() < self._epsilon:
+            return self._rng.choice(self._seen.actions)
+        return self._planner.act(self._state)
 
     def see(self, after: Observation) -> None:
-        self._guess.follow(after.last_action, after)
+        self._state.follow(after.last_action, after)
         self._seen = after

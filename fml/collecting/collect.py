@@ -10,28 +10,27 @@ from typing import Any
 
 from fml.agents.registry import as_planner
 from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
-from fml.collecting.explorer import Explorer
-from fml.collecting.least_tried import Variety
+from fml.collecting.kinds import COLLECTORS
 from fml.collecting.loading import load_dataset
-from fml.collecting.policies import AgentPolicy, Memory, RandomPlay, Start, Strategy
+from fml.collecting.policies import AgentPolicy, Memory, Start, Strategy
 from fml.common.defaults import STEPS
 from fml.common.levels import require_levels, training_levels
 from fml.common.version import __version__
-from fml_datasets.dataset import AnyEpisode, Dataset
-from fml_datasets.objects.episode import ObjectEpisode
+from fml.workers.folders import FolderJob, fill_folders
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
 from fml_datasets.recorder import start_recording
 from fml_engine.contract.custom import import_name, is_import_name
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Kind
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, observe_all, require_learnable
 
 POLICIES = "explore", "random"
-_STEPS_A_PART = 200  # at least, of episodes of values or grids, which may be very short
-_SHORT_EPISODE = 150
+_SHORT_EPISODE = 150  # ticks
 _RESET_COST = 20  # in ticks; a level that kills at once would take thousands of episodes
 
 
@@ -58,19 +57,23 @@ def collect(
     steps = require_count("steps", steps)
     seed = require_seed(seed)
     require_policy(policy)
-    tell = progress or (lambda done, total: None)
     if cluster is not None:
         return _on_cluster(game, out, cluster, levels=levels, steps=steps, policy=policy, seed=seed)
     if out is None:
-        return Dataset(_episodes(game, levels, steps, policy, seed, [], {}, _rising_limit, tell))
+        return Dataset(_episodes(game, levels, steps, policy, seed, progress=progress))
 
-    from fml_datasets.folder import Collection, read_episodes, writing
+    from fml_datasets.folder import Collection, read_episodes, writing  # loads pyarrow
 
     settings: dict[str, object] = {
         "fml_version": __version__,
-        **{"game": game.name, "digest": game.digest, "levels": levels},
-        **{"steps": steps, "policy": _name_of(policy), "seed": seed},
-        **{"fml_code": fml_code(), "own_code": policy_code(policy)},
+        "game": game.name,
+        "digest": game.digest,
+        "levels": levels,
+        "steps": steps,
+        "policy": _name_of(policy),
+        "seed": seed,
+        "fml_code": fml_code(),
+        "own_code": policy_code(policy),
     }
     out = as_path(out)
     with writing(out) as writer:
@@ -81,16 +84,15 @@ def collect(
             raise InputError(f"{out}: holds another dataset already; choose another folder")
         memory = stored.memory if stored else {}
         episodes = read_episodes(out, writer.manifest.parts)
-        rest = _episodes(game, levels, steps, policy, seed, episodes, memory, _rising_limit, tell)
-        kept = first_new = len(episodes)
+        rest = _episodes(
+            game, levels, steps, policy, seed, earlier=episodes, memory=memory, progress=progress
+        )
+        saved = first_new = len(episodes)
         for episode in rest:
             episodes.append(episode)
-            if (
-                isinstance(episode, ObjectEpisode)
-                or sum(map(len, episodes[kept:])) >= _STEPS_A_PART
-            ):
-                writer.add(episodes[kept:], Collection(settings, copy.deepcopy(memory)))
-                kept = len(episodes)
+            if sum(map(len, episodes[saved:])) >= COLLECTORS[episode.kind].save_every:
+                writer.add(episodes[saved:], Collection(settings, copy.deepcopy(memory)))
+                saved = len(episodes)
         if len(episodes) > first_new:  # few large parts pack far better
             writer.replace_from(0, episodes, Collection(settings, memory))
     return Dataset(episodes)
@@ -99,14 +101,12 @@ def collect(
 def collect_into(
     game: Game, folder: Path, options: dict[str, Any]
 ) -> tuple[int, int, tuple[int, ...]]:
-    """A worker's job. Return the transitions, the episodes and the levels."""
+    """Collect in a worker. Return the numbers of transitions and episodes, and the levels."""
     data = collect(game, out=folder, **options)
     return len(data), len(data.episodes), data.levels
 
 
 def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) -> Dataset:
-    from fml.workers.folders import FolderJob, fill_folders
-
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
         folder = as_path(scratch if out is None else out)
         fill_folders(
@@ -115,9 +115,9 @@ def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) 
         return load_dataset(folder)
 
 
-def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[AnyEpisode]:
-    """Play episodes for as long as they are asked for."""
-    return _episodes(game, levels, 2**62, policy, seed, [], {}, _rising_limit, lambda *_: None)
+def explore(game: Game, levels: list[int], policy: str, seed: int) -> Iterator[Episode]:
+    """Yield episodes without end."""
+    return _episodes(game, levels, 2**62, policy, seed)
 
 
 def require_policy(policy: Any) -> None:
@@ -128,7 +128,7 @@ def require_policy(policy: Any) -> None:
 
 
 def policy_code(policy: Any) -> str | None:
-    """Fingerprint a policy that is an agent."""
+    """Return a fingerprint of a policy that is an agent, or None for a built-in one."""
     if isinstance(policy, str) and policy in POLICIES:
         return None
     planner = as_planner(policy, 0)
@@ -143,30 +143,18 @@ def _name_of(policy: Any) -> str:
     return without_folders(policy) if isinstance(policy, str) else import_name(policy)
 
 
-def _strategy(policy: Any, memory: Memory, first: Observation) -> Strategy:
-    if policy != "explore":
-        return RandomPlay(memory)
-    if first.turn:
-        return Variety()
-    if first.values is None and first.grid is None:
-        return Explorer(memory)
-    from fml.collecting.array_explorer import Wanderer  # loads the learners
-
-    return Wanderer(memory)
+def _strategy(policy: Any, kind: Kind, memory: Memory) -> Strategy:
+    return COLLECTORS[kind].explorer(memory) if policy == "explore" else COLLECTORS[kind].random
 
 
 def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: int) -> Dataset:
     """Record the random play on which models are scored, cut at 150 ticks."""
     levels, steps = require_levels(game, levels), require_count("steps", steps)
     seed = derive_seed(seed, "test episodes")
-    return Dataset(
-        _episodes(
-            game, levels, steps, "random", seed, [], {}, lambda _: _SHORT_EPISODE, lambda *_: None
-        )
-    )
+    return Dataset(_episodes(game, levels, steps, "random", seed, limit=lambda _: _SHORT_EPISODE))
 
 
-def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> AnyEpisode:
+def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> Episode:
     """Record an episode that was played before."""
     state = game.reset(level, seed)
     recorder = start_recording(game, level, seed, policy, observe_all(state))
@@ -177,7 +165,7 @@ def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: st
 
 
 def _rising_limit(number: int) -> int:
-    """150, 300, 150, 600, 150, ...: many fresh starts, and now and then a late phase of a game."""
+    """Return 150, 300, 150, 600, 150, ...: many fresh starts, and now and then a long episode."""
     return _SHORT_EPISODE * (number & -number)
 
 
@@ -187,12 +175,17 @@ def _episodes(
     steps: int,
     policy: Any,
     seed: int,
-    earlier: Sequence[AnyEpisode],
-    memory: Memory,
-    limit: Callable[[int], int],
-    progress: Callable[[int, int], None],
-) -> Iterator[AnyEpisode]:
-    """Go on after the earlier episodes. `limit` cuts a level's n-th episode, counted from 1."""
+    *,
+    earlier: Sequence[Episode] = (),
+    memory: Memory | None = None,
+    limit: Callable[[int], int] = _rising_limit,
+    progress: Callable[[int, int], None] | None = None,
+) -> Iterator[Episode]:
+    """Yield the episodes that follow `earlier`, each on the level that has had the fewest steps.
+
+    `limit(n)` is the step limit of a level's n-th episode, counted from 1. The strategy updates
+    `memory` in place.
+    """
     episodes, strategy = list(earlier), None
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()
@@ -207,7 +200,7 @@ def _episodes(
         recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
         seen = state.observe()
         start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
-        strategy = strategy or _strategy(policy, memory, seen)
+        strategy = strategy or _strategy(policy, seen.kind, {} if memory is None else memory)
         if policy in POLICIES:
             agent = strategy.begin(start, episodes)
         else:
@@ -220,4 +213,5 @@ def _episodes(
         episodes.append(recorder.finish())
         strategy.end(episodes)
         yield episodes[-1]
-        progress(spent.total(), steps)
+        if progress:
+            progress(spent.total(), steps)

@@ -1,37 +1,47 @@
-"""Explore a GDL game: in each state, play the move that was tried least there."""
+"""Count-based exploration of a GDL game: play the move that was tried least in this state."""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fml.collecting.policies import Policy, Start
-from fml_datasets.dataset import AnyEpisode
+from fml.collecting.policies import Memory, Policy, Start
+from fml_datasets.fluents.episode import FluentEpisode
 from fml_engine.contract.observation import Observation
 
+Counts = Counter[tuple[tuple[str, ...], int, str]]
+"""How often a move was played, by the state's fluents, the player and the move."""
 
-class Variety:
-    """It counts in the episodes themselves, so it needs no memory to resume."""
 
-    def __init__(self) -> None:
-        self._tried: Counter[tuple[tuple[str, ...], int, str]] = Counter()
-        self._counted = 0  # episodes
+class FluentExplorer:
+    """Counts the moves of all roles in the episodes, so it needs no memory to resume."""
 
-    def begin(self, start: Start, earlier: Sequence[AnyEpisode]) -> Policy:
-        for match in earlier[self._counted :]:
-            for before, after in pairwise(match.turns):
-                self._tried.update((before.fluents, *it) for it in enumerate(after.moves))
-        self._counted, self._chance, self._seen = len(earlier), start.chance, start.first
-        return self
+    def __init__(self, memory: Memory) -> None:
+        self._counts: Counts = Counter()
+        self._episodes_counted = 0
 
-    def end(self, episodes: Sequence[AnyEpisode]) -> None:
+    def begin(self, start: Start, earlier: Sequence[FluentEpisode]) -> Policy:
+        for episode in earlier[self._episodes_counted :]:
+            for before, after in pairwise(episode.turns):
+                self._counts.update((before.fluents, *it) for it in enumerate(after.moves))
+        self._episodes_counted = len(earlier)
+        return LeastTriedPolicy(start, self._counts)
+
+    def end(self, episodes: Sequence[FluentEpisode]) -> None:
         pass
+
+
+class LeastTriedPolicy:
+    """Picks uniformly among the moves with the lowest count."""
+
+    def __init__(self, start: Start, counts: Counts) -> None:
+        self._rng, self._seen, self._counts = start.rng, start.first, counts
 
     def act(self) -> str:
         turn = self._seen.turn
         assert turn
-        counts = {it: self._tried[turn.fluents, turn.player, it] for it in self._seen.actions}
+        counts = {it: self._counts[turn.fluents, turn.player, it] for it in self._seen.actions}
         least = min(counts.values())
-        return self._chance.choice([move for move, count in counts.items() if count == least])
+        return self._rng.choice([move for move, count in counts.items() if count == least])
 
     def see(self, after: Observation) -> None:
         self._seen = after

@@ -1,12 +1,13 @@
-"""Open whatever holds transitions."""
+"""Load a dataset from files, a DataFrame or Minari."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from fml_datasets.dataset import AnyEpisode, Dataset
+from fml_datasets.columns import Renames, require_renames
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
 from fml_datasets.loading import read_episodes_at
-from fml_datasets.logs.columns import Renames, require_renames
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import as_path
@@ -19,16 +20,16 @@ def load_dataset(source: Any, *, columns: Renames | None = None) -> Dataset:
     `{"episode": "run", "ignore": ["note"]}`.
     """
     renames = require_renames(columns)
-    alone = isinstance(source, str) or _is_frame(source) or _is_minari(source)
-    sources = list(source) if isinstance(source, Iterable) and not alone else [source]
+    is_single = isinstance(source, str) or _is_frame(source) or _is_minari(source)
+    sources = list(source) if isinstance(source, Iterable) and not is_single else [source]
     if not sources:
         raise InputError("the list of datasets is empty; name at least one folder or trace")
-    episodes = []
+    episodes: list[Episode] = []
     for each in sources:
-        found = _episodes(each, renames)
-        if not any(map(len, found)):
+        loaded = _episodes(each, renames)
+        if not any(map(len, loaded)):
             raise InputError(f"{each}: holds no transitions; record some with `fml collect`")
-        episodes += found
+        episodes += loaded
     return Dataset(episodes)
 
 
@@ -42,7 +43,7 @@ def _is_minari(source: Any) -> bool:
     return hasattr(source, "iterate_episodes")
 
 
-def _episodes(source: Any, renames: Renames) -> list[AnyEpisode]:
+def _episodes(source: Any, renames: Renames) -> Sequence[Episode]:
     if _is_frame(source):
         from fml_datasets.logs import sheets, steps
 

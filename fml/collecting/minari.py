@@ -12,12 +12,12 @@ from minari import MinariDataset
 from minari.storage.datasets_root_dir import get_dataset_path
 
 from fml_datasets.arrays.episode import ArrayEpisode, first_flaw, legal_bits
-from fml_datasets.objects.episode import Origin
+from fml_datasets.episode import Origin
 from fml_engine.contract.errors import InputError
 from fml_engine.gym.masks import allowed
 from fml_engine.gym.spaces import Translation, translate
 
-_JPEG_SIDE = 32
+_JPEG_SIDE = 32  # pixels; Minari may compress images from this size on
 
 
 def read_minari(source: Any) -> list[ArrayEpisode]:
@@ -26,17 +26,21 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
         source = Path(get_dataset_path(source.removeprefix("minari:")), "data")
     place = source if isinstance(source, Path) else source.id
     try:
-        dataset = _opened(source) if isinstance(source, Path) else source
-        shown = dataset.observation_space
+        dataset = _open(source) if isinstance(source, Path) else source
+        observed = dataset.observation_space
         env = SimpleNamespace(
-            action_space=dataset.action_space, observation_space=shown, unwrapped=None
+            action_space=dataset.action_space, observation_space=observed, unwrapped=None
         )
         translation = translate(env)
-        if shown.dtype == np.uint8 and min(shown.shape[:2]) >= _JPEG_SIDE and len(shown.shape) > 1:
+        if (
+            observed.dtype == np.uint8
+            and min(observed.shape[:2]) >= _JPEG_SIDE
+            and len(observed.shape) > 1
+        ):
             warnings.warn(
                 f"{place}: Minari may have stored these grids as lossy JPEG", stacklevel=4
             )
-        return [_series(it, dataset, translation) for it in dataset.iterate_episodes()]
+        return [_convert(it, dataset, translation) for it in dataset.iterate_episodes()]
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except (OSError, ValueError, KeyError, IndexError, TypeError, AssertionError) as error:
@@ -44,7 +48,7 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
         raise InputError(f"{place}: Minari cannot read it ({cause}); restore it") from None
 
 
-def _opened(folder: Path) -> Any:
+def _open(folder: Path) -> Any:
     if not (file := folder / "metadata.json").is_file():
         raise InputError("no Minari dataset here; get it with `minari download`")
     if not {"observation_space", "action_space"} <= set(json.loads(file.read_bytes())):
@@ -53,10 +57,13 @@ def _opened(folder: Path) -> Any:
     return MinariDataset(folder)
 
 
-def _series(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
-    (space, actions, read), shown = translation, dataset.observation_space
+def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
+    (space, actions, read), observed = translation, dataset.observation_space
     states = np.array(
-        [read(_at(shown, episode.observations, it)) for it in range(len(episode) + 1)]
+        [
+            read(_observation_at(observed, episode.observations, it))
+            for it in range(len(episode) + 1)
+        ]
     )
     numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
     played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
@@ -67,15 +74,16 @@ def _series(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisod
     masks = masks if isinstance(masks, np.ndarray) and len(masks) == len(states) else []
     infos = ({"action_mask": it} for it in masks)
     legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
-    series = ArrayEpisode(origin, space, states, played, rewards, None, ended, legal)
-    if flaw := first_flaw(series):
+    converted = ArrayEpisode(origin, space, states, played, rewards, None, ended, legal)
+    if flaw := first_flaw(converted):
         raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
-    return series
+    return converted
 
 
-def _at(space: Any, observations: Any, tick: int) -> Any:
+def _observation_at(space: Any, observations: Any, tick: int) -> Any:
+    """Return the observation of one tick. Minari keeps an array for each leaf of a space."""
     if isinstance(space, spaces.Dict):
-        return {key: _at(part, observations[key], tick) for key, part in space.items()}
+        return {key: _observation_at(part, observations[key], tick) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
-        return tuple(_at(*pair, tick) for pair in zip(space, observations, strict=True))
+        return tuple(_observation_at(*pair, tick) for pair in zip(space, observations, strict=True))
     return observations[tick]

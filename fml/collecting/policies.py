@@ -1,46 +1,47 @@
-"""What a collection policy is, and the random one."""
+"""The interfaces of collection policies, and the simple ones: random play and a user's agent."""
 
 import random
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from fml_datasets.dataset import AnyEpisode
+from fml_datasets.episode import Episode
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
 from fml_search.planner import Planner
 
 Memory = dict[str, list[int]]
-"""All that a policy carries from one episode to the next. It is stored, for resuming."""
+"""All that a strategy carries from one episode to the next. It is stored, for resuming."""
 
-_REPEAT = 0.4
+_REPEAT_PROBABILITY = 0.4
 
 
 class Policy(Protocol):
-    """Serves one episode, and sees only what a player sees."""
+    """Plays one episode, and sees only what a player sees."""
 
     def act(self) -> str | None:
         """Return None to end the episode, but not before its first step."""
 
     def see(self, after: Observation) -> None:
-        """Take in what the last action led to."""
+        """Receive the observation that the last action led to."""
 
 
 class Start(NamedTuple):
-    """Of an episode."""
+    """How an episode begins."""
 
     level: int
-    chance: random.Random
+    rng: random.Random
     first: Observation
-    limit: int  # the usual ticks for it
+    limit: int  # the ticks after which it is cut, unless the strategy knows better
 
 
 class Strategy(Protocol):
-    """Serves a whole collection."""
+    """Chooses the policy of each episode of a collection. The episodes are all of its kind."""
 
-    def begin(self, start: Start, earlier: Sequence[AnyEpisode]) -> Policy: ...
+    def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
+        """Return the policy for the next episode."""
 
-    def end(self, episodes: Sequence[AnyEpisode]) -> None:
-        """Take in the episode that has just joined the others."""
+    def end(self, episodes: Sequence[Any]) -> None:
+        """Learn from the episode that has just ended, which is the last of `episodes`."""
 
 
 class Limited:
@@ -57,30 +58,38 @@ class Limited:
         self._policy.see(after)
 
 
-class RandomPlay:
-    def __init__(self, memory: Memory) -> None:
-        pass
+class RandomStrategy(NamedTuple):
+    """Plays every episode with a `RandomPolicy` that has these options."""
 
-    def begin(self, start: Start, earlier: Sequence[AnyEpisode]) -> Policy:
-        return Limited(RandomPolicy(start.chance, start.first), start.limit)
+    sticky: bool = True
+    with_nil: bool = True
 
-    def end(self, episodes: Sequence[AnyEpisode]) -> None:
+    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
+        policy = RandomPolicy(start.rng, start.first, self.sticky, self.with_nil)
+        return Limited(policy, start.limit)
+
+    def end(self, episodes: Sequence[Episode]) -> None:
         pass
 
 
 class RandomPolicy:
-    """Picks among the legal actions and NIL. Outside GDL, it repeats its last 40% of the time."""
+    """Picks uniformly among the legal actions, and NIL if `with_nil`.
 
-    def __init__(self, chance: random.Random, first: Observation) -> None:
-        self._chance, self._seen = chance, first
+    With `sticky` actions it repeats its last one 40% of the time, unless that is masked now.
+    """
+
+    def __init__(
+        self, rng: random.Random, first: Observation, sticky: bool = True, with_nil: bool = True
+    ) -> None:
+        self._rng, self._seen, self._sticky, self._with_nil = rng, first, sticky, with_nil
 
     def act(self) -> str:
-        if self._seen.tick and not self._seen.turn and self._chance.random() < _REPEAT:
-            is_masked = self._seen.space and self._seen.last_action not in self._seen.actions
+        seen = self._seen
+        if seen.tick and self._sticky and self._rng.random() < _REPEAT_PROBABILITY:
+            is_masked = seen.space and seen.last_action not in seen.actions
             if not is_masked:
-                return self._seen.last_action
-        can_wait = self._seen.values is None and self._seen.grid is None
-        return self._chance.choice([*self._seen.actions, *["NIL"] * can_wait])
+                return seen.last_action
+        return self._rng.choice([*seen.actions, "NIL"] if self._with_nil else seen.actions)
 
     def see(self, after: Observation) -> None:
         self._seen = after

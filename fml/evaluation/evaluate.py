@@ -38,8 +38,8 @@ from fml.models.arrays.cells import as_grids
 from fml.models.custom import AnyModel, CustomModel, as_model
 from fml.models.following import ending, following
 from fml.models.relatedness import require_related
-from fml_datasets.dataset import Dataset, shows_fluents, shows_objects, visible_types
-from fml_datasets.objects.episode import ObjectEpisode
+from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
+from fml_datasets.objects.episode import ObjectEpisode, visible_types
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, GameLike, require_game
@@ -126,7 +126,7 @@ def score_endings(model: AnyModel, episodes: Iterable[ObjectEpisode]) -> Endings
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
     if isinstance(model, CustomModel):
         return []
-    return sorted(visible_types(data).keys() - visible_types(model.data_).keys())
+    return sorted(visible_types(data.episodes).keys() - visible_types(model.data_.episodes).keys())
 
 
 def _ceiling(game: Game, data: Dataset, seed: int) -> Estimate:
@@ -207,8 +207,8 @@ class _Tally:
             of_changes = name in ("object_accuracy", "change_f1")
             baseline = zero_share(sum(cases)) if of_changes else pooled_share(unchanged, cases)
             figures[name] = Metric(pooled_share(hits, cases), baseline)
-        trained, numbers = visible_types(model.data_), self._encoder.numbers
-        met = visible_types(data)
+        trained, numbers = visible_types(model.data_.episodes), self._encoder.numbers
+        met = visible_types(data.episodes)
         met |= {name: trained[name] for name in trained if self._wrong[numbers[name]]}
         types = [
             TypeErrors(

@@ -9,7 +9,7 @@ from fml.evaluation.metrics import ErrorKind, Example
 from fml.evaluation.states import differing_parts
 from fml.models.custom import AnyModelState
 from fml.models.following import ending, samples
-from fml_datasets.objects.episode import Origin
+from fml_datasets.episode import Origin
 from fml_engine.contract.observation import Observation
 
 _KINDS_KEPT = 8

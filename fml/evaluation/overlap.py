@@ -9,13 +9,15 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from operator import eq
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fml.evaluation.states import Encoder
 from fml_datasets.arrays.episode import ArrayEpisode
-from fml_datasets.dataset import AnyEpisode, Dataset
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 
@@ -64,27 +66,27 @@ def shares_levels(train: Dataset, test: Dataset) -> bool:
     return not boards(train).isdisjoint(boards(test))
 
 
-def _source(episode: AnyEpisode) -> str | None:
+def _source(episode: Episode) -> str | None:
     """A log numbers its episodes in its own way. Played ones have their seeds, and no source."""
     origin = episode.origin
     return origin.digest or origin.game if origin.policy == "log" else None
 
 
-def _identity(episode: AnyEpisode) -> Hashable:
+def _identity(episode: Episode) -> Hashable:
     return _source(episode), episode.origin.level, episode.origin.seed
 
 
 class _Content:
     """Reads transitions alike in two datasets, whatever their order of sensors, labels or types."""
 
-    def __init__(self, first: AnyEpisode, second: AnyEpisode) -> None:
+    def __init__(self, first: Any, second: Any) -> None:
         self._encoder, self._numbers = Encoder(), dict[Hashable, int]()
         self._sensors: list[str] = []
         if isinstance(first, ArrayEpisode):
             ours, theirs = ({it.name for it in each.space.sensors} for each in (first, second))
             self._sensors = sorted(ours & theirs)
 
-    def agree(self, first: AnyEpisode, second: AnyEpisode) -> bool:
+    def agree(self, first: Episode, second: Episode) -> bool:
         """Tell whether one is the start of the other."""
         return all(map(eq, self.transitions(first), self.transitions(second)))
 
@@ -96,7 +98,7 @@ class _Content:
             if len(episode) and _source(episode) in wanted
         ]
 
-    def transitions(self, episode: AnyEpisode) -> Iterator[Hashable]:
+    def transitions(self, episode: Episode) -> Iterator[Hashable]:
         """Yield each one's state, action and reward. A log may lack its last next state."""
         if isinstance(episode, ArrayEpisode):
             actions = (episode.space.actions[it] for it in episode.actions)

@@ -9,7 +9,7 @@ from numba.core import event
 
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import ObjectEpisode
+from fml_datasets.episode import Episode
 
 _FIRST_FIT = 1_000  # transitions; or sooner, once this share of the time is gone:
 _FIRST_FIT_SHARE = 0.1
@@ -30,7 +30,7 @@ def stopwatch() -> Iterator[Callable[[], float]]:
 
 
 def train_in_time(
-    episodes: Iterable[ObjectEpisode],
+    episodes: Iterable[Episode],
     learner: Callable[[], Model],
     seconds: float,
     steps: int,
@@ -42,7 +42,7 @@ def train_in_time(
     Fits on the way tell how long a fit takes. Collecting stops at `steps` transitions, or while
     there is still time for two more fits: the last, and one that the next episode may take.
     """
-    taken: list[ObjectEpisode] = []
+    taken: list[Episode] = []
     model: Model | None = None
     count = fitted = longest = 0
     pace = 0.0  # seconds of fitting for each transition

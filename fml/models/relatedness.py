@@ -10,13 +10,14 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from statistics import mode
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode
-from fml_datasets.dataset import AnyEpisode, Dataset
+from fml_datasets.dataset import Dataset
+from fml_datasets.episode import Episode, Origin
 from fml_datasets.fluents.episode import FluentEpisode
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
@@ -52,7 +53,7 @@ def require_related(model: AnyModel, source: Game | Dataset) -> None:
             )
 
 
-def _by_game(data: Dataset) -> dict[tuple[str, str], list[AnyEpisode]]:
+def _by_game(data: Dataset) -> dict[tuple[str, str], list[Episode]]:
     games = defaultdict(list)
     for episode in data.episodes:
         games[episode.origin.game, episode.origin.digest].append(episode)
@@ -80,7 +81,7 @@ def _starts(game: Game) -> Iterator[Observation]:
                 yield game.reset(level, seed).observe()
 
 
-def difference(episodes: Sequence[AnyEpisode], world: World) -> str | None:
+def difference(episodes: Sequence[Any], world: World) -> str | None:
     """Say why the episodes of one game are not of this world, if they are not.
 
     One start that fits is enough. A model itself refuses another kind of observation than it knows.

@@ -3,6 +3,7 @@
 import base64
 import gzip
 from importlib.resources import files
+from typing import Any
 
 import jinja2
 import msgspec
@@ -18,7 +19,8 @@ from fml.report.looks import replay_looks
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import Watched, record_boards
 from fml.results.run import Results
-from fml_datasets.dataset import shows_objects, visible_types
+from fml_datasets.dataset import shows_objects
+from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.rendering.arrays import as_objects
 from fml_engine.contract.rendering.looks import looks_of
 from fml_engine.contract.state import Game
@@ -42,10 +44,10 @@ def render_report(results: Results, game: Game, model: Model) -> str:
     if not isinstance(results.summary.evaluation, Evaluation):
         return template.render(common, returns=mean_returns(results.played))
     shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
-    episodes = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
+    episodes: list[Any] = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
     examples = [it.example for it in results.summary.evaluation.error_kinds]
-    lead_ups = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
-    looks = replay_looks([*episodes, *lead_ups], visible_types(model.data_))
+    lead_ups: list[Any] = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
+    looks = replay_looks([*episodes, *lead_ups], visible_types(model.data_.episodes))
     names = list(looks)
     replays = [record_replay(model, episode, names) for episode in episodes]
     return template.render(

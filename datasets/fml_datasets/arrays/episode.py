@@ -1,4 +1,4 @@
-"""An episode of a world that shows values or a grid."""
+"""An episode of a world that shows values or a grid, and its recorder."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.objects.episode import Origin
+from fml_datasets.episode import Episode, Origin
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Kind, Observation, Outcome, space_of
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
@@ -16,19 +16,19 @@ from fml_engine.contract.state import index_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
-class ArrayEpisode:
-    """Transition `t` leads from `states[t]` to `states[t + 1]`. A log's last state may be NaN."""
+class ArrayEpisode(Episode):
+    """Every state in full. A log that lacks its last state has NaN there."""
 
     kind: ClassVar[Kind] = "arrays"
     origin: Origin
     space: Space
     states: NDArray[Any]  # [ticks + 1, sensors] of reals, or [ticks + 1, rows, columns] of integers
-    actions: NDArray[np.int16]  # places in `space.actions`
-    rewards: NDArray[np.float64]
+    actions: NDArray[np.int16]  # [ticks]: indices into `space.actions`
+    rewards: NDArray[np.float64]  # [ticks]
     outcome: Outcome
     terminated: bool
     legal: NDArray[np.int64] | None = None
-    """If some action ever was illegal: for each frame, bit `i` is set if action `i` was legal.
+    """[ticks + 1] action masks, with bit `i` set if action `i` was legal; None if all always were.
 
     A frame that listed no actions, such as the last, has 0.
     """
@@ -40,12 +40,7 @@ class ArrayEpisode:
         return f"Episode({self.origin.game}, {len(self)} ticks, return {self.rewards.sum():g})"
 
     @property
-    def truncated(self) -> bool:
-        return not self.terminated
-
-    @property
     def size(self) -> int:
-        """Roughly in the rows of an episode of objects."""
         return len(self.states) + self.states.size // 8
 
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
@@ -67,17 +62,21 @@ class ArrayEpisode:
 
     def _actions_at(self, tick: int) -> tuple[str, ...]:
         names, bits = self.space.actions, 0 if self.legal is None else int(self.legal[tick])
-        return tuple(it for place, it in enumerate(names) if bits >> place & 1) if bits else names
+        return tuple(it for index, it in enumerate(names) if bits >> index & 1) if bits else names
 
 
 def legal_bits(frames: Iterable[Iterable[int]], action_count: int) -> NDArray[np.int64] | None:
-    """Return `ArrayEpisode.legal`, from the places of each frame's legal actions."""
-    bits, all_bits = [sum(1 << it for it in set(own)) for own in frames], (1 << action_count) - 1
+    """Return `ArrayEpisode.legal`, from the indices of each frame's legal actions."""
+    bits = [sum(1 << index for index in set(legal)) for legal in frames]
+    all_bits = (1 << action_count) - 1
     return np.array(bits, np.int64) if set(bits) - {0, all_bits} else None
 
 
 class ArrayRecorder:
     def __init__(self, origin: Origin, first: Observation) -> None:
+        if first.grid is not None:
+            width, height = np.shape(first.grid)[-1], len(first.grid)
+            origin = origin._replace(width=width, height=height, block_size=1)
         self._origin, self._space, self._seen = origin, space_of(first), [first]
 
     def add(self, seen: Observation) -> None:
@@ -90,9 +89,9 @@ class ArrayRecorder:
             raise InputError(f"{self._origin.game}: its observations change shape; keep one")
         if flaw := space.flaw():
             raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
-        places = {name: place for place, name in enumerate(space.actions)}
-        legal = ([places[name] for name in it.actions if name in places] for it in seen)
-        series = ArrayEpisode(
+        indices = {name: index for index, name in enumerate(space.actions)}
+        legal = ([indices[name] for name in it.actions if name in indices] for it in seen)
+        episode = ArrayEpisode(
             self._origin,
             space,
             np.array(states, float if space.sensors else np.int32),
@@ -100,36 +99,38 @@ class ArrayRecorder:
             np.round(np.diff([it.score for it in seen]), 9),  # undoes the rounding of sums
             last.outcome,
             last.done and not last.truncated,
-            legal_bits(legal, len(places)),
+            legal_bits(legal, len(indices)),
         )
-        if flaw := first_flaw(series):
+        if flaw := first_flaw(episode):
             raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
-        return series
+        return episode
 
 
 def joint_space(episodes: Sequence[ArrayEpisode]) -> Space:
+    """Return the space that holds the actions, sensors and labels of all episodes."""
     space = reduce(Space.joined, {id(it.space): it.space for it in episodes}.values())
     if flaw := space.flaw():
         raise InputError(f"together the episodes have {flaw}; use fewer sources")
     return space
 
 
-def first_flaw(series: ArrayEpisode) -> str | None:
-    space, states = series.space, series.states
+def first_flaw(episode: ArrayEpisode) -> str | None:
+    """Validate an episode: return a description of its first flaw, or None."""
+    space, states = episode.space, episode.states
     if flaw := space.flaw():
         return flaw
     if space.sensors and states.shape[1:] != (len(space.sensors),):
         return "the values do not match the sensors"
     if not space.sensors and not (states.ndim == 3 and 0 < states[0].size <= MAX_CELLS):
         return f"a grid must have rows and columns, and up to {MAX_CELLS:,} cells"
-    known = states[:-1] if len(series) and np.isnan(states[-1]).all() else states
-    if not ((abs(known) < MAX_MAGNITUDE).all() and (abs(series.rewards) < MAX_MAGNITUDE).all()):
+    known = states[:-1] if len(episode) and np.isnan(states[-1]).all() else states
+    if not ((abs(known) < MAX_MAGNITUDE).all() and (abs(episode.rewards) < MAX_MAGNITUDE).all()):
         return "a number is missing or too large"
-    if not ((series.actions >= 0) & (series.actions < len(space.actions))).all():
+    if not ((episode.actions >= 0) & (episode.actions < len(space.actions))).all():
         return "an action is unknown"
-    if series.legal is not None and (series.legal >> len(space.actions)).any():
+    if episode.legal is not None and (episode.legal >> len(space.actions)).any():
         return "a legal action is unknown"
-    for gauge, column in zip(space.sensors, known.T, strict=False):
-        if gauge.labels and not 0 <= column.min() <= column.max() < len(gauge.labels):
-            return f"sensor {gauge.name!r} has a number without a label"
+    for sensor, column in zip(space.sensors, known.T, strict=False):
+        if sensor.labels and not 0 <= column.min() <= column.max() < len(sensor.labels):
+            return f"sensor {sensor.name!r} has a number without a label"
     return None

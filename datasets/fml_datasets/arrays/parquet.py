@@ -1,4 +1,4 @@
-"""Episodes of values or grids as a Parquet table with one row a frame."""
+"""Episodes of values or grids as an Arrow table, with each state flattened into a list."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,19 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from fml_datasets.arrays.episode import ArrayEpisode, first_flaw
-from fml_datasets.objects.episode import Origin
+from fml_datasets.episode import ORIGIN_COLUMNS, Origin
 from fml_engine.contract.observation import OUTCOME_CODES
 from fml_engine.contract.space import Space
 
-_PER_EPISODE = {
-    **{
-        name: pa.string() if kind is str else pa.int64()
-        for name, kind in Origin.__annotations__.items()
-    },
-    "outcome": pa.string(),
-    "terminated": pa.bool_(),
-}
-SCHEMA = pa.schema(
+_PER_EPISODE = {**ORIGIN_COLUMNS, "outcome": pa.string(), "terminated": pa.bool_()}
+_SCHEMA = pa.schema(
     {
         "episode": pa.int32(),
         "tick": pa.int32(),
@@ -36,17 +29,16 @@ SCHEMA = pa.schema(
 _LEGAL = pa.field("legal", pa.int64())  # only in files where some action was illegal
 
 
-def schema_for(names: Sequence[str]) -> Any:
-    """Return the schema of a file with these columns."""
-    return SCHEMA.append(_LEGAL) if _LEGAL.name in names else SCHEMA
+def schema_for(columns: Sequence[str]) -> Any:
+    return _SCHEMA.append(_LEGAL) if _LEGAL.name in columns else _SCHEMA
 
 
-def table_of(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
-    """What holds for a whole episode is in its first row; its space, only if that is new."""
+def to_table(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
+    """An episode's first row holds its origin and ending, and its space if that has changed."""
     frames = np.array([len(it) + 1 for it in episodes])
-    owners, firsts = np.repeat(np.arange(len(episodes)), frames), np.cumsum(frames) - frames
-    ticks = np.arange(len(owners)) - firsts[owners]
-    widths = np.array([it.states[0].size for it in episodes])[owners]
+    episode_of, starts = np.repeat(np.arange(len(episodes)), frames), np.cumsum(frames) - frames
+    ticks = np.arange(len(episode_of)) - starts[episode_of]
+    widths = np.array([it.states[0].size for it in episodes])[episode_of]
     numbers = np.concatenate([it.states.ravel() for it in episodes], dtype=float)
     actions, rewards = np.zeros(len(ticks), np.int16), np.zeros(len(ticks))
     actions[ticks > 0] = np.concatenate([it.actions for it in episodes])
@@ -56,44 +48,43 @@ def table_of(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
         for earlier, it in pairwise([None, *episodes])
         if it is not None
     ]
-    facts = zip(*((*it.origin, it.outcome, it.terminated) for it in episodes), strict=True)
-    opening = pa.array(owners, mask=ticks > 0)
+    per_episode = zip(*((*it.origin, it.outcome, it.terminated) for it in episodes), strict=True)
+    in_first_rows = pa.array(episode_of, mask=ticks > 0)
     columns = {
-        "episode": owners + first_number,
+        "episode": episode_of + first_number,
         "tick": ticks,
         "player": np.zeros(len(ticks), np.int8),
         "action": pa.array(actions, mask=ticks == 0),
         "reward": pa.array(rewards, mask=ticks == 0),
         "state": pa.ListArray.from_arrays(np.append(0, np.cumsum(widths)), numbers),
     }
-    for name, values in zip(["space", *_PER_EPISODE], [spaces, *facts], strict=True):
-        columns[name] = pa.array(values, SCHEMA.field(name).type).take(opening)
+    for name, values in zip(["space", *_PER_EPISODE], [spaces, *per_episode], strict=True):
+        columns[name] = pa.array(values, _SCHEMA.field(name).type).take(in_first_rows)
     if any(it.legal is not None for it in episodes):
         bits = [np.full(len(it) + 1, -1) if it.legal is None else it.legal for it in episodes]
         columns["legal"] = pa.array(legal := np.concatenate(bits), mask=legal < 0)
     return pa.table(columns, schema=schema_for(list(columns)))
 
 
-def episodes_of(table: Any, starts: list[int]) -> list[ArrayEpisode]:
-    """Raise `ValueError` for what no writer would have stored."""
+def from_table(table: Any, starts: list[int]) -> list[ArrayEpisode]:
     states = table["state"].combine_chunks()
     numbers, offsets = states.values.to_numpy(zero_copy_only=False), states.offsets.to_numpy()
     actions, rewards = table["action"].fill_null(-1).to_numpy(), table["reward"].to_numpy()
-    firsts = table.select(["space", *_PER_EPISODE]).take(pa.array(starts[:-1], pa.int64()))
+    first_rows = table.select(["space", *_PER_EPISODE]).take(pa.array(starts[:-1], pa.int64()))
     bits = table["legal"].fill_null(-1).to_numpy() if "legal" in table.column_names else None
     episodes, space = [], None
-    for (start, end), row in zip(pairwise(starts), firsts.to_pylist(), strict=True):
+    for (start, end), row in zip(pairwise(starts), first_rows.to_pylist(), strict=True):
         text, *origin, outcome, terminated = row.values()
         space = msgspec.json.decode(text, type=Space) if text else space
         if space is None or None in origin or outcome not in OUTCOME_CODES:
             raise ValueError("an episode lacks its description")
-        own = numbers[offsets[start] : offsets[end]].reshape(end - start, -1)
+        values = numbers[offsets[start] : offsets[end]].reshape(end - start, -1)
         if not space.sensors:
-            own = own.reshape(end - start, row["height"], row["width"]).astype(np.int32)
+            values = values.reshape(end - start, row["height"], row["width"]).astype(np.int32)
         played = actions[start + 1 : end], rewards[start + 1 : end]
         legal = None if bits is None or (bits[start:end] == -1).all() else bits[start:end]
         ending = outcome, bool(terminated)
-        episodes.append(ArrayEpisode(Origin(*origin), space, own, *played, *ending, legal))
+        episodes.append(ArrayEpisode(Origin(*origin), space, values, *played, *ending, legal))
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

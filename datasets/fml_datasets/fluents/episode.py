@@ -1,16 +1,16 @@
-"""An episode of a GDL game, with every role's moves."""
+"""An episode of a GDL game, with every role's moves, and its recorder."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from fml_datasets.objects.episode import Origin
+from fml_datasets.episode import Episode, Origin
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
 from fml_engine.contract.observation import Kind, Observation, Outcome, Turn
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
-class FluentEpisode:
+class FluentEpisode(Episode):
     """Transition `t` leads from `turns[t]` to `turns[t + 1]`, by the latter's moves."""
 
     kind: ClassVar[Kind] = "fluents"
@@ -25,16 +25,15 @@ class FluentEpisode:
         return f"Episode({self.origin.game}, {len(self)} ticks, goals {self.turns[-1].goals})"
 
     @property
-    def terminated(self) -> bool:
+    def terminated(self) -> bool:  # type: ignore[override]
         return bool(self.turns[-1].goals)
 
     @property
-    def truncated(self) -> bool:
-        return not self.terminated
+    def players(self) -> int:
+        return len(self.turns[0].roles)
 
     @property
     def size(self) -> int:
-        """Roughly in the rows of an episode of objects."""
         return sum(1 + len(it.fluents) + sum(map(len, it.legal)) for it in self.turns)
 
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
@@ -66,18 +65,19 @@ class FluentRecorder:
         return FluentEpisode(self._origin, list(self._turns), self._outcome)
 
 
-def first_flaw(match: FluentEpisode) -> str | None:
-    roles, player = match.turns[0][:2]
-    if not 0 <= player < len(roles) <= MAX_PLAYERS or len({it[:2] for it in match.turns}) > 1:
+def first_flaw(episode: FluentEpisode) -> str | None:
+    """Validate an episode: return a description of its first flaw, or None."""
+    roles, player = episode.turns[0][:2]
+    if not 0 <= player < len(roles) <= MAX_PLAYERS or len({it[:2] for it in episode.turns}) > 1:
         return "the roles do not match"
-    for tick, turn in enumerate(match.turns):
+    for tick, turn in enumerate(episode.turns):
         if (len(turn.legal), len(turn.moves)) != (len(roles), len(roles) if tick else 0):
             return "the moves do not match the roles"
-        if turn.goals and (tick < len(match) or len(turn.goals) != len(roles)):
+        if turn.goals and (tick < len(episode) or len(turn.goals) != len(roles)):
             return "goals are out of place"
         if not all(0 <= goal <= BEST_GOAL for goal in turn.goals):
             return "a goal is out of range"
-        played = zip(turn.moves, match.turns[tick - 1].legal, strict=False)
+        played = zip(turn.moves, episode.turns[tick - 1].legal, strict=False)
         if not all(move in legal for move, legal in played):
             return "a move is not legal"
     return None

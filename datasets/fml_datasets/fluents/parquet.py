@@ -1,4 +1,4 @@
-"""Episodes of a GDL game as a Parquet table with one row a state."""
+"""Episodes of a GDL game as an Arrow table, with a column for each field of `Turn`."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from fml_datasets.episode import ORIGIN_COLUMNS, Origin
 from fml_datasets.fluents.episode import FluentEpisode, first_flaw
-from fml_datasets.objects.episode import Origin
 from fml_engine.contract.observation import OUTCOME_CODES, Turn
 
 _NAMES = pa.list_(pa.string())
-SCHEMA = pa.schema(
+_SCHEMA = pa.schema(
     {
         "episode": pa.int32(),
         "tick": pa.int32(),
@@ -23,31 +23,32 @@ SCHEMA = pa.schema(
         "legal": pa.list_(_NAMES),
         "goals": pa.list_(pa.float64()),
         "outcome": pa.string(),
-    }
-    | {
-        name: pa.string() if kind is str else pa.int64()
-        for name, kind in Origin.__annotations__.items()
+        **ORIGIN_COLUMNS,
     }
 )
 
 
-def table_of(episodes: Sequence[FluentEpisode], first_number: int) -> Any:
+def schema_for(columns: Sequence[str]) -> Any:
+    return _SCHEMA
+
+
+def to_table(episodes: Sequence[FluentEpisode], first_number: int) -> Any:
     rows = (
-        (number, tick, *turn, match.outcome if turn.goals else None, *match.origin)
-        for number, match in enumerate(episodes, first_number)
-        for tick, turn in enumerate(match.turns)
+        (number, tick, *turn, episode.outcome if turn.goals else None, *episode.origin)
+        for number, episode in enumerate(episodes, first_number)
+        for tick, turn in enumerate(episode.turns)
     )
-    return pa.table(dict(zip(SCHEMA.names, zip(*rows, strict=True), strict=True)), schema=SCHEMA)
+    columns = dict(zip(_SCHEMA.names, zip(*rows, strict=True), strict=True))
+    return pa.table(columns, schema=_SCHEMA)
 
 
-def episodes_of(table: Any, starts: list[int]) -> list[FluentEpisode]:
-    """Raise `ValueError` for what no writer would have stored."""
+def from_table(table: Any, starts: list[int]) -> list[FluentEpisode]:
     rows = zip(*(table[name].to_pylist() for name in Turn._fields), strict=True)
     turns = msgspec.convert(list(rows), list[Turn])
     ends = pa.array([end - 1 for end in starts[1:]], pa.int64())
-    lasts = table.select(["outcome", *Origin._fields]).take(ends).to_pylist()
+    last_rows = table.select(["outcome", *Origin._fields]).take(ends).to_pylist()
     episodes = []
-    for (start, end), row in zip(pairwise(starts), lasts, strict=True):
+    for (start, end), row in zip(pairwise(starts), last_rows, strict=True):
         outcome, *origin = row.values()
         if None in origin or outcome not in OUTCOME_CODES:
             raise ValueError("an episode lacks its description")

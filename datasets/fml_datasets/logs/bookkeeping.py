@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml_datasets.columns import Columns
 from fml_datasets.logs.cells import Reader, Reals
-from fml_datasets.logs.columns import Columns
 from fml_datasets.logs.times import is_epoch, seconds_of
 
 MOSTLY = 0.8  # real logs lack some rows

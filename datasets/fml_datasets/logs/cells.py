@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fml_datasets.logs.columns import is_index
+from fml_datasets.columns import is_index
 from fml_datasets.logs.sheets import Sheet
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_LABELS, MAX_MAGNITUDE

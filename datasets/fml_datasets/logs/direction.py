@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_datasets.columns import ENDINGS, Columns
 from fml_datasets.logs.bookkeeping import Finding, Grouping, Kind, direction_of, numbered
 from fml_datasets.logs.cells import Reader
-from fml_datasets.logs.columns import ENDINGS, Columns
 from fml_datasets.logs.times import seconds_of
 from fml_engine.contract.errors import InputError
 

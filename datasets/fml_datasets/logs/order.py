@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml_datasets.columns import Columns
 from fml_datasets.logs.bookkeeping import (
     MOSTLY,
     Finding,
@@ -17,7 +18,6 @@ from fml_datasets.logs.bookkeeping import (
     survey,
 )
 from fml_datasets.logs.cells import FILL, Marks, Reader, Reals
-from fml_datasets.logs.columns import Columns
 from fml_datasets.logs.direction import episodes_direction, rows_direction
 from fml_engine.contract.errors import InputError
 

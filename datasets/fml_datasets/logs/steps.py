@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml_datasets.arrays.episode import ArrayEpisode
+from fml_datasets.columns import ENDINGS, Columns, Renames, assign
+from fml_datasets.episode import Origin
 from fml_datasets.logs.cells import FILL, Marks, Reader, Reals
-from fml_datasets.logs.columns import ENDINGS, Columns, Renames, assign
 from fml_datasets.logs.order import Rows, arrange
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sheets import Sheet
-from fml_datasets.objects.episode import Origin
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_ACTIONS, Sensor, Space
 

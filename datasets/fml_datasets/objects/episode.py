@@ -1,12 +1,13 @@
-"""One episode, kept as its first frame and what each tick changed."""
+"""An episode of a world that shows objects, and its recorder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_datasets.episode import Episode, Origin
 from fml_engine.contract.observation import (
     ACTIONS,
     CATEGORIES,
@@ -20,19 +21,6 @@ from fml_engine.contract.observation import (
 Ids = NDArray[np.int32]
 
 
-class Origin(NamedTuple):
-    """Where an episode was played, and the board that it was played on."""
-
-    game: str
-    digest: str  # of the game; "" in an imported trace
-    level: int
-    seed: int
-    policy: str
-    width: int
-    height: int
-    block_size: int
-
-
 class Frame(NamedTuple):
     """All but the objects of one tick."""
 
@@ -44,20 +32,20 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ObjectEpisode:
-    """Frame 0 is the state before play; transition `t` leads from frame `t` to frame `t + 1`."""
+class ObjectEpisode(Episode):
+    """Delta-encoded: the first frame lists every object, and each later one what changed."""
 
     kind: ClassVar[Kind] = "objects"
     origin: Origin
     type_names: tuple[str, ...]
-    categories: tuple[str, ...]
+    categories: tuple[str, ...]  # of each type
     frames: list[Frame]
-    changed: Objects  # the objects that are new or different, frame after frame, by id in each
-    changed_starts: Ids  # frame f owns changed[changed_starts[f] : changed_starts[f + 1]]
-    gone: Ids  # the ids that left, likewise
-    gone_starts: Ids
+    changed: Objects  # [changes]: the new or different objects of each frame in turn, by id
+    changed_starts: Ids  # [frames + 1]: frame f has the rows from entry f up to entry f + 1
+    gone: Ids  # [removals]: the ids that left in each frame in turn
+    gone_starts: Ids  # [frames + 1], as `changed_starts`
     outcome: Outcome
-    terminated: bool  # the game's rules ended it; otherwise a step limit did
+    terminated: bool
 
     def __len__(self) -> int:
         return len(self.frames) - 1
@@ -67,19 +55,14 @@ class ObjectEpisode:
         return f"Episode({origin.game} level {origin.level}, {len(self)} ticks, {self.outcome})"
 
     @property
-    def truncated(self) -> bool:
-        return not self.terminated
-
-    @property
     def size(self) -> int:
         return len(self.frames) + len(self.changed)
 
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
-        """Rebuild what was seen at each frame; `hidden` adds the hidden sprites."""
         ids, slots = np.unique(self.changed["id"], return_inverse=True)
         gone_slots = np.searchsorted(ids, self.gone)
         shown = ~self.changed["hidden"] | hidden
-        latest = np.full(len(ids), -1)
+        latest = np.full(len(ids), -1)  # each id's current row of `changed`, or -1
         for tick, frame in enumerate(self.frames):
             rows = np.arange(self.changed_starts[tick], self.changed_starts[tick + 1])
             latest[slots[rows]] = np.where(shown[rows], rows, -1)
@@ -104,6 +87,51 @@ class ObjectEpisode:
             )
 
 
+class ObjectRecorder:
+    """Keeps only what each tick changed."""
+
+    def __init__(self, origin: Origin, first: Observation) -> None:
+        self._origin = origin
+        self._frames: list[Frame] = []
+        self._changed: list[Objects] = []
+        self._gone: list[Ids] = []
+        self._keep(first, first.objects, np.empty(0, np.int32))
+
+    def add(self, seen: Observation) -> None:
+        self._keep(seen, *difference(self._latest.objects, seen.objects))
+
+    def finish(self) -> ObjectEpisode:
+        last = self._latest
+        return ObjectEpisode(
+            origin=self._origin,
+            type_names=last.type_names,
+            categories=last.categories,
+            frames=list(self._frames),
+            changed=join_objects(self._changed),
+            changed_starts=offsets_of([len(changed) for changed in self._changed]),
+            gone=np.concatenate(self._gone),
+            gone_starts=offsets_of([len(gone) for gone in self._gone]),
+            outcome=last.outcome,
+            terminated=last.done and not last.truncated,
+        )
+
+    def _keep(self, seen: Observation, changed: Objects, gone: Ids) -> None:
+        frame = Frame(seen.last_action, seen.score, seen.health, seen.resources, seen.actions)
+        self._frames.append(frame)
+        self._changed.append(changed)
+        self._gone.append(gone)
+        self._latest = seen
+
+
+def visible_types(episodes: Iterable[ObjectEpisode]) -> dict[str, str]:
+    """Return the category of each type that a player gets to see, by name."""
+    return {
+        episode.type_names[number]: episode.categories[number]
+        for episode in episodes
+        for number in np.unique(episode.changed["type"][~episode.changed["hidden"]])
+    }
+
+
 def difference(before: Objects, after: Objects) -> tuple[Objects, Ids]:
     """Return the objects that are new or different, and the ids that left. Both ascend by id."""
     if not len(before) or not len(after):
@@ -120,7 +148,8 @@ def difference(before: Objects, after: Objects) -> tuple[Objects, Ids]:
     return after.take(np.unique(words // (new.shape[1] - 1))), gone
 
 
-def starts_of(counts: list[int]) -> Ids:
+def offsets_of(counts: list[int]) -> Ids:
+    """Return where each of some consecutive runs starts, and where the last one ends."""
     return np.concatenate(([0], np.cumsum(counts))).astype(np.int32)
 
 
@@ -130,7 +159,7 @@ def join_objects(pieces: list[Objects]) -> Objects:
 
 
 def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
-    """Return the frame and the nature of something that no real episode has, if there is one."""
+    """Validate an episode: return the frame and a description of its first flaw, or None."""
     origin, changed = episode.origin, episode.changed
     if not all(0 < length < 2**24 for length in (origin.width, origin.height, origin.block_size)):
         return 0, "width, height and block size must be from 1 to 16,777,215"
@@ -144,8 +173,8 @@ def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
     changed_at = np.repeat(ticks, np.diff(episode.changed_starts))
     gone_at = np.repeat(ticks, np.diff(episode.gone_starts))
     ids, first, slots = np.unique(changed["id"], return_index=True, return_inverse=True)
-    if (strangers := ~np.isin(episode.gone, ids)).any():
-        return gone_at[strangers][0], f"sprite {episode.gone[strangers][0]} leaves but never came"
+    if (unborn := ~np.isin(episode.gone, ids)).any():
+        return gone_at[unborn][0], f"sprite {episode.gone[unborn][0]} leaves but never came"
     gone_slots = np.searchsorted(ids, episode.gone)
     left_at = np.full(len(ids), len(ticks))
     left_at[gone_slots] = gone_at
@@ -155,7 +184,7 @@ def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
         return gone_at[again][0], f"sprite {episode.gone[again][0]} leaves twice"
     repeated = np.append(False, (np.diff(changed_at) == 0) & (np.diff(slots) <= 0))
     born = changed[first][slots]
-    for wrong, nature in (
+    for wrong, flaw in (
         ((changed["id"] < 0) | (changed["id"] >= 2**30), "has an id outside 0 to 2**30"),
         (repeated[: len(changed)], "is listed twice"),
         (changed_at >= left_at[slots], "is listed after it left"),
@@ -163,5 +192,5 @@ def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
         ((changed["type"] < 0) | (changed["type"] >= len(episode.type_names)), "has no type"),
     ):
         if wrong.any():
-            return changed_at[wrong][0], f"sprite {changed['id'][wrong][0]} {nature}"
+            return changed_at[wrong][0], f"sprite {changed['id'][wrong][0]} {flaw}"
     return None

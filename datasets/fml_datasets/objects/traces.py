@@ -8,7 +8,8 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 import numpy as np
 
-from fml_datasets.objects.episode import Frame, ObjectEpisode, Origin, first_flaw, starts_of
+from fml_datasets.episode import Origin
+from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw, offsets_of
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.observation import OBJECT, Outcome
 
@@ -49,6 +50,7 @@ class _Line(msgspec.Struct):
 
 
 def read_trace(path: Path) -> ObjectEpisode:
+    """Read one episode: a header line, then a line for each frame. Errors name the line."""
     rows = [(number, row) for number, row in enumerate(_text(path).split("\n"), 1) if row.strip()]
     if len(rows) < 2:
         raise InputError(f"{path}: a trace needs a header line and a first state; record it again")
@@ -56,9 +58,7 @@ def read_trace(path: Path) -> ObjectEpisode:
     places = [f"{path}:{number}" for number, _ in rows[1:]]
     lines = [_parse(path, number, row, _Line) for number, row in rows[1:]]
 
-    types = {
-        name: (number, kind.hidden) for number, (name, kind) in enumerate(header.types.items())
-    }
+    types = {name: (number, it.hidden) for number, (name, it) in enumerate(header.types.items())}
     changed: list[tuple[Any, ...]] = []
     frames = []
     for tick, (place, line) in enumerate(zip(places, lines, strict=True)):
@@ -81,12 +81,12 @@ def read_trace(path: Path) -> ObjectEpisode:
     episode = ObjectEpisode(
         origin=Origin(header.game, "", header.level, header.seed, header.policy, *board),
         type_names=tuple(types),
-        categories=tuple(kind.category for kind in header.types.values()),
+        categories=tuple(it.category for it in header.types.values()),
         frames=frames,
         changed=np.array(changed, OBJECT),
-        changed_starts=starts_of([len(line.set) for line in lines]),
+        changed_starts=offsets_of([len(line.set) for line in lines]),
         gone=np.array([key for line in lines for key in sorted(line.gone)], np.int32),
-        gone_starts=starts_of([len(line.gone) for line in lines]),
+        gone_starts=offsets_of([len(line.gone) for line in lines]),
         outcome=outcome,
         terminated=outcome == "win" or (outcome == "loss" and len(lines) - 1 != _STEP_LIMIT),
     )
@@ -109,8 +109,8 @@ def _text(path: Path) -> str:
     return text
 
 
-def _parse(path: Path, number: int, row: str, kind: type[T]) -> T:
+def _parse(path: Path, number: int, row: str, struct: type[T]) -> T:
     try:
-        return msgspec.json.decode(row, type=kind)
+        return msgspec.json.decode(row, type=struct)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}:{number}: {error}; {_WAY_OUT}") from None

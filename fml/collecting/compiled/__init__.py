@@ -1,1 +1,1 @@
-"""The explorer's route search. An edit in this folder recompiles it."""
+"""The coverage policy's route search. An edit in this folder recompiles it."""

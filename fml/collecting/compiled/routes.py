@@ -9,21 +9,25 @@ Grid = NDArray[np.float64]
 
 
 @entry()
-def spread_costs(tolls: Grid, costs: Grid, horizontal: bool, vertical: bool) -> None:
-    """Lower each cost to a neighbour's plus the cell's own toll, until none changes."""
-    rows, columns = tolls.shape
+def relax_costs(cell_costs: Grid, costs: Grid, horizontal: bool, vertical: bool) -> None:
+    """Relax `costs` in place until `costs[c] <= costs[neighbour] + cell_costs[c]` for all c.
+
+    This is Bellman-Ford, in sweeps from opposite corners. Both grids are `[rows, columns]`, and
+    `horizontal` and `vertical` say along which axes cells are neighbours.
+    """
+    rows, columns = cell_costs.shape
     changed = True
     while changed:
         changed = False
-        for way in (1, -1):
-            first_row, first_column = (0, 0) if way > 0 else (rows - 1, columns - 1)
-            for row in range(first_row, first_row + way * rows, way):
-                for column in range(first_column, first_column + way * columns, way):
+        for step in (1, -1):
+            first_row, first_column = (0, 0) if step > 0 else (rows - 1, columns - 1)
+            for row in range(first_row, first_row + step * rows, step):
+                for column in range(first_column, first_column + step * columns, step):
                     reached = np.inf
                     if vertical and row != first_row:
-                        reached = costs[row - way, column]
+                        reached = costs[row - step, column]
                     if horizontal and column != first_column:
-                        reached = min(reached, costs[row, column - way])
-                    if reached + tolls[row, column] < costs[row, column]:
-                        costs[row, column] = reached + tolls[row, column]
+                        reached = min(reached, costs[row, column - step])
+                    if reached + cell_costs[row, column] < costs[row, column]:
+                        costs[row, column] = reached + cell_costs[row, column]
                         changed = True

@@ -21,8 +21,8 @@ from fml.experiments.models import fit_file
 from fml.games.registry import load_game
 from fml.models.learners.registry import load_model
 from fml.results.store import open_store
+from fml_datasets.columns import fold
 from fml_datasets.logs.cells import Reader
-from fml_datasets.logs.columns import fold
 from fml_datasets.logs.sheets import read_csv
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game

@@ -15,7 +15,8 @@ from fml.models.arrays.compiled.layout import ENDS, INPUT, IS_LOST, IS_WON, MAX_
 from fml.models.arrays.schema import Input, Schema
 from fml.models.custom_sensors import CustomSensors
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
-from fml_datasets.dataset import Dataset, shows_objects, visible_types
+from fml_datasets.dataset import Dataset, shows_objects
+from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.errors import InputError
 
 _ENDINGS = {None: ENDS, "win": IS_WON, "loss": IS_LOST}
@@ -48,7 +49,7 @@ class Transitions:
         self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
         if taken := set(own.names) & {gauge.name for gauge in schema.space.sensors}:
             raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
-        schema.categories = visible_types(source) if shows_objects(source) else None
+        schema.categories = visible_types(source.episodes) if shows_objects(source) else None
         by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, episode in enumerate(data.episodes):
             by_shape[() if schema.space.sensors else episode.states.shape[1:]].append(number)

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fml.models.objects.compiled.codes import MAX_TYPES, TYPE_SLOTS
-from fml_datasets.dataset import Dataset, visible_types
+from fml_datasets.dataset import Dataset
+from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS
 
@@ -28,7 +29,7 @@ class Tracks:
 
     def __init__(self, data: Dataset) -> None:
         self.episodes = [episode for episode in data.episodes if len(episode)]
-        categories = visible_types(data)
+        categories = visible_types(data.episodes)
         self.names = sorted(categories)
         self._numbers = {name: number for number, name in enumerate(self.names)}
         self.categories = [categories[name] for name in self.names]

@@ -1,0 +1,52 @@
+"""The one table that says how each kind of observation is recorded, stored and tabulated."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
+
+from fml_datasets.arrays.dataframe import array_transitions
+from fml_datasets.arrays.episode import ArrayRecorder
+from fml_datasets.episode import Episode, Origin, Recorder
+from fml_datasets.fluents.dataframe import fluent_transitions
+from fml_datasets.fluents.episode import FluentRecorder
+from fml_datasets.objects.dataframe import object_transitions
+from fml_datasets.objects.episode import ObjectRecorder
+from fml_engine.contract.observation import Kind, Observation
+
+
+class ParquetCodec(Protocol):
+    """A kind's `parquet` module. Its Arrow table has a row for each frame, with a column `tick`."""
+
+    def schema_for(self, columns: Sequence[str]) -> Any:
+        """Return the schema that a file with these columns must have."""
+
+    def to_table(self, episodes: Sequence[Any], first_number: int) -> Any:
+        """Return the table of episodes, which are numbered from `first_number`."""
+
+    def from_table(self, table: Any, starts: list[int]) -> list[Episode]:
+        """Return the episodes between the rows `starts`, or raise `ValueError` if damaged."""
+
+
+class EpisodeFormat(NamedTuple):
+    recorder: Callable[[Origin, Observation], Recorder]  # given the first observation
+    to_frame: Callable[[Sequence[Any]], Any]  # a DataFrame with a row for each transition
+    manifest_name: str  # the kind's name in `manifest.json`
+    marker_column: str  # one that only this kind's Parquet files have
+    codec_module: str  # imported on use, since it loads pyarrow
+
+    @property
+    def codec(self) -> ParquetCodec:
+        return import_module(self.codec_module)
+
+
+FORMATS: dict[Kind, EpisodeFormat] = {
+    "objects": EpisodeFormat(
+        ObjectRecorder, object_transitions, "objects", "set", "fml_datasets.objects.parquet"
+    ),
+    "arrays": EpisodeFormat(
+        ArrayRecorder, array_transitions, "readings", "state", "fml_datasets.arrays.parquet"
+    ),
+    "fluents": EpisodeFormat(
+        FluentRecorder, fluent_transitions, "fluents", "fluents", "fml_datasets.fluents.parquet"
+    ),
+}

@@ -1,0 +1,23 @@
+"""The one table that says how each kind of observation is collected."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fml.collecting.array_explorer import ArrayExplorer
+from fml.collecting.least_tried import FluentExplorer
+from fml.collecting.object_explorer import ObjectExplorer
+from fml.collecting.policies import Memory, RandomStrategy, Strategy
+from fml_engine.contract.observation import Kind
+
+
+class Collector(NamedTuple):
+    explorer: Callable[[Memory], Strategy]  # for `policy="explore"`
+    random: Strategy  # for `policy="random"`
+    save_every: int  # steps; episodes are held back until they have this many together
+
+
+COLLECTORS: dict[Kind, Collector] = {
+    "objects": Collector(ObjectExplorer, RandomStrategy(), save_every=0),
+    "arrays": Collector(ArrayExplorer, RandomStrategy(with_nil=False), save_every=200),
+    "fluents": Collector(FluentExplorer, RandomStrategy(sticky=False), save_every=200),
+}
