@@ -17,7 +17,7 @@ import numpy as np
 from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
-from fml_datasets.episode import Episode, Origin
+from fml_datasets.episode import Episode
 from fml_datasets.fluents.episode import FluentEpisode
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
