@@ -12,7 +12,7 @@ from fml_engine.vgdl.kernels.level import LEVEL, Level
 from fml_engine.vgdl.kernels.limits import MAX_TIMERS
 from fml_engine.vgdl.kernels.routes import FRONTIER, fill_routes
 from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE
-from fml_engine.vgdl.kernels.tick import CAST, Cast, start
+from fml_engine.vgdl.kernels.tick import INITIAL_SPRITES, InitialSprites, start
 from fml_engine.vgdl.kernels.timers import queue_timer
 from fml_engine.vgdl.kernels.world import (
     CELLS,
@@ -54,7 +54,9 @@ def build_level(game: Description, layout: Layout) -> Built:
     world = world_of(context, buffer)
     _open_play(world, game, layout)
     start(
-        context, buffer, _cast([p for p in layout.placements if p.type not in fixed_types], layout)
+        context,
+        buffer,
+        _initial_sprites([p for p in layout.placements if p.type not in fixed_types], layout),
     )
     world.play.next_id = layout.next_id
     return Built(context, buffer[: world.play.header.used].copy(), len(buffer))
@@ -78,7 +80,7 @@ def _pack_fixed(level: Level, placements: list[Placement]) -> None:
     sprites[:] = kinds["template"][types]
     sprites["id"], sprites["handle"], sprites["cell"] = ids, handles, rows * level.columns + columns
     sprites["rect"]["x"], sprites["rect"]["y"] = columns * level.block, rows * level.block
-    sprites["previous"], sprites["snug"] = sprites["rect"], True
+    sprites["previous"], sprites["within_cell"] = sprites["rect"], True
 
     indexed = kinds["partners"][types] != 0
     np.bitwise_or.at(cells["types"], sprites["cell"][indexed], kinds["bit"][types[indexed]])
@@ -119,23 +121,23 @@ def _pack_routes(context: Bytes, game: Description, layout: Layout) -> None:
 def _open_play(world: World, game: Description, layout: Layout) -> None:
     level, play = world.level, world.play
     play.header.evidence = math.inf
-    play.population, play.complaints = level.fixed_count, layout.complaints
+    play.population, play.log_entries = level.fixed_count, layout.log_entries
     for number in range(level.type_count):
         kind, roster = level.kinds[number], play.rosters[number]
         roster.count, roster.touching_from = kind.end_fixed - kind.first_fixed, FIRST_LOOSE
         if roster.count:
             roster.born = True
-            play.complaints += kind.complaints
+            play.log_entries += kind.log_entries
     for rule in game.interactions.timers:
         due = -1 if rule.values["nextExecution"] == -1 else rule.values["timer"]
         queue_timer(world, level.rules[rule.number], due)
 
 
-def _cast(placements: list[Placement], layout: Layout) -> Bytes:
-    buffer = np.zeros(CAST.itemsize, np.uint8)
-    cast: Cast = record_at(buffer, 0, CAST)
-    cast.player_id, cast.count = layout.player.id, len(placements)
-    np.asarray(cast.births)[: len(placements)] = [
+def _initial_sprites(placements: list[Placement], layout: Layout) -> Bytes:
+    buffer = np.zeros(INITIAL_SPRITES.itemsize, np.uint8)
+    initial: InitialSprites = record_at(buffer, 0, INITIAL_SPRITES)
+    initial.player_id, initial.count = layout.player.id, len(placements)
+    np.asarray(initial.births)[: len(placements)] = [
         (p.id, p.type, p.column * layout.block, p.row * layout.block) for p in placements
     ]
     return buffer

@@ -56,7 +56,7 @@ class Description:
     legend: dict[str, Legend]
     endings: list[tuple[Termination, Values]]
     resources: list[int]  # the type held in each slot
-    complaints: int  # entries that reading leaves in the reference's log
+    log_entries: int  # entries that reading leaves in the reference's log
 
 
 def parse_description(path: Path, lines: list[str]) -> Description:
@@ -70,7 +70,7 @@ def parse_description(path: Path, lines: list[str]) -> Description:
     if read_values("", root.place, given, {"no_players": 1}, {})["no_players"] != 1:
         raise root.place.error("only single-player games are supported; give a game for one player")
     sprites = SpriteSet(sections["SpriteSet"], has_routes="obs" in given)
-    complaints = 2 * warn_of_unknown(root.tokens[0], given, ROOT)
+    log_entries = 2 * warn_of_unknown(root.tokens[0], given, ROOT)
     settings = read_values(root.tokens[0], root.place, given, ROOT, sprites.numbers)
     if not (settings["square_size"] == -1 or 1 <= settings["square_size"] <= MAX_BLOCK):
         root.place.refuse(f"square_size is out of range; give 1 to {MAX_BLOCK:,} pixels")
@@ -89,13 +89,13 @@ def parse_description(path: Path, lines: list[str]) -> Description:
             words, given = split_tokens(line, 1)
             _refuse_words(line, words)
             schema = TERMINATIONS[Termination[name]]
-            complaints += warn_of_unknown(name, given, schema)
+            log_entries += warn_of_unknown(name, given, schema)
             values = read_values(name, line.place, given, schema, sprites.numbers)
             endings.append((Termination[name], values))
     resources = _find_resources(root.place, sprites, interactions)
-    complaints += interactions.complaints
+    log_entries += interactions.log_entries
     return Description(
-        root.place, settings, sprites, interactions, legend, endings, resources, complaints
+        root.place, settings, sprites, interactions, legend, endings, resources, log_entries
     )
 
 

@@ -1,4 +1,4 @@
-"""The hyper-agent's ten features that take a game's rules."""
+"""The ten features of the hyper-agent that are read from a game's rules."""
 
 from collections.abc import Iterable
 
@@ -22,10 +22,10 @@ def rules_features(rules: Description) -> dict[str, int | bool]:
     avatars = {it for it in leaves(range(len(types))) if types[it].is_avatar}
     contacts = {
         (rule.number, other)
-        for pair, own in rules.interactions.pairs.items()
+        for pair, pair_rules in rules.interactions.pairs.items()
         for ours, theirs in (pair, pair[::-1])
         if leaves([ours]) & avatars
-        for rule in own
+        for rule in pair_rules
         for other in leaves([theirs])
     }
     endings = {("win" if values["win"] else "lose") + kind.name for kind, values in rules.endings}
@@ -37,10 +37,10 @@ def rules_features(rules: Description) -> dict[str, int | bool]:
 
 
 def rule_words(rules: Description) -> set[tuple[str, ...]]:
-    """Each pair rule by its names. Near-copies of a game share most of them."""
+    """Return each pair rule as (first, second, effect). Near-copies of a game share most."""
     types = rules.sprites.types
     return {
         (types[first].name, types[second].name, rule.effect.name)
-        for (first, second), own in rules.interactions.pairs.items()
-        for rule in own
+        for (first, second), pair_rules in rules.interactions.pairs.items()
+        for rule in pair_rules
     }

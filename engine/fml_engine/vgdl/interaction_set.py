@@ -43,7 +43,7 @@ class InteractionSet:
         self.rules: list[Interaction] = []
         self.pairs: dict[tuple[int, int], list[Interaction]] = {}
         self.timers: list[Interaction] = []
-        self.complaints = 0
+        self.log_entries = 0
         self._sprites = sprites
         self._edge_list: list[int] = []
         self._edge_rules: dict[int, list[Interaction]] = {}
@@ -88,7 +88,8 @@ class InteractionSet:
             rule.timed_type = self._number(place, seconds[0] if first == "TIME" else first)
             rule.firsts.add(rule.timed_type)
             self._check_needs(rule, "A", "a TIME rule")
-            self.timers += [rule] * rule.values["enabled"]
+            if rule.values["enabled"]:
+                self.timers.append(rule)
             return
         for second in seconds:
             if "EOS" in (first, second):
@@ -109,7 +110,7 @@ class InteractionSet:
                 raise place.error(f"a timer cannot run {effects[1].name}; give another ftype")
             schema = {**SIGNATURES[effects[1]].schema, **schema}
         unknown = warn_of_unknown(words[0], given, schema)
-        self.complaints += 0 if "timer" in schema else unknown
+        self.log_entries += 0 if "timer" in schema else unknown
         values = read_values(words[0], place, given, schema, numbers)
         for effect in effects:
             self.rules.append(Interaction(len(self.rules), place, effect, values))
@@ -163,7 +164,7 @@ class InteractionSet:
     def _add_pair(self, rule: Interaction, first: int, second: int) -> None:
         rule.firsts.add(first)
         rule.seconds.add(second)
-        copies = rule.values["repeat"] * rule.values["enabled"]
+        copies = rule.values["repeat"] if rule.values["enabled"] else 0
         self.pairs.setdefault((first, second), []).extend([rule] * copies)
         self._pair_passes += copies
         if self._pair_passes > MAX_PASSES:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fml_engine.vgdl.description import Description
 from fml_engine.vgdl.kernels.limits import (
-    MAX_COMPLAINTS,
+    MAX_LOG_ENTRIES,
     MAX_POPULATION,
     MAX_ROUTE_CELLS,
     MAX_ROUTE_SIDE,
@@ -39,7 +39,7 @@ class Layout:
     next_id: int
     player: Placement
     obstacles: set[int]  # cells that path-finding avoids
-    complaints: int  # entries that it leaves in the reference's log
+    log_entries: int  # entries that it leaves in the reference's log
 
 
 def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
@@ -70,16 +70,16 @@ def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
     }
     if game.settings["obs"] and columns * rows - len(obstacles) > MAX_ROUTE_CELLS:
         top.refuse(f"too large for path-finding; leave at most {MAX_ROUTE_CELLS:,} cells free")
-    complaints = game.complaints + unmapped + bool(extras)
-    if complaints > MAX_COMPLAINTS:
+    log_entries = game.log_entries + unmapped + bool(extras)
+    if log_entries > MAX_LOG_ENTRIES:
         top.refuse(
-            f"with {complaints} unknown characters and parameters, GVGAI would end the game "
+            f"with {log_entries} unknown characters and parameters, GVGAI would end the game "
             "at once; correct those that the warnings name"
         )
     block = game.settings["square_size"]
     if block == -1:
         block = max(2, _SCREEN_PIXELS // max(columns, rows))
-    return Layout(columns, rows, block, placements, next_id, player, obstacles, complaints)
+    return Layout(columns, rows, block, placements, next_id, player, obstacles, log_entries)
 
 
 def _check_shape(path: Path, lines: list[str], longest: int) -> None:
@@ -113,7 +113,7 @@ def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
         for character in line[: len(lines[0])]:
             if character != " " and character not in game.legend:
                 found.setdefault(character, []).append(number)
-    for character, numbers in list(found.items())[: MAX_COMPLAINTS + 1]:
+    for character, numbers in list(found.items())[: MAX_LOG_ENTRIES + 1]:
         Place(path, numbers[0]).warn(
             f"{character!r} places nothing; add it to the LevelMapping, or use a space"
         )

@@ -91,7 +91,7 @@ def _pack_kind(kind: Kind, stype: SpriteType, resources: list[int]) -> None:
     )
     kind.fleeing &= behaviour not in _NO_EXIT
     kind.erratic = "epsilon" in values
-    kind.complaints = len(stype.given.keys() - sprite_class.schema.keys())
+    kind.log_entries = len(stype.given.keys() - sprite_class.schema.keys())
     kind.resource = -1 if stype.resource == NO_TYPE else resources.index(stype.resource)
     kind.spawn_ox, kind.spawn_oy = values.get("spawnorientation", DIRECTIONS["NONE"])
     ammo = np.atleast_1d(values.get("ammo", NO_TYPE))
@@ -151,7 +151,7 @@ def _payments(rule: Interaction) -> list[tuple[int, bool, bool]]:
     """Return for each verdict the score, and whether `counter` and `counterElse` apply."""
     values = rule.values
     score, count, count_else = values["scoreChange"], values["count"], values["countElse"]
-    as_written = (score * values["applyScore"], count, count_else)
+    as_written = (score if values["applyScore"] else 0, count, count_else)
     if rule.delayed:
         return [(as_written[0], False, False)] * 4
     if rule.timed_type != NO_TYPE:

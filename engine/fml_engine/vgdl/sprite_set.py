@@ -106,7 +106,7 @@ class SpriteSet:
             line.tokens = [name, ">", *rest]
         if name.upper() in ("EOS", "TIME"):
             place.refuse(f"{name!r} has a meaning in rules; give the sprite another name")
-        words, own = split_tokens(line, 2)
+        words, declared = split_tokens(line, 2)
         if len(words) > 1:
             place.refuse(f"{words[0]!r} and {words[1]!r} both stand for the class; keep one")
         written = Given(words[0], place) if words else None
@@ -121,9 +121,9 @@ class SpriteSet:
                 f"{name} is also defined in line {earlier.place.line}; "
                 "this one counts, so delete that"
             )
-        switch = read_values(name, place, own, {"singleton": False}, {})
+        switch = read_values(name, place, declared, {"singleton": False}, {})
         chain = [*(ancestor.number for ancestor in ancestors), number]
-        given = given | own
+        given = given | declared
         class_name, class_place = inherited or written or Given("", place)
         stype = SpriteType(
             name, number, place, class_name, class_place, given, switch["singleton"], chain
@@ -141,7 +141,7 @@ class SpriteSet:
 
     def _read_values(self, stype: SpriteType) -> None:
         name, place = stype.name, stype.place
-        self._settle_class(stype)
+        self._resolve_class(stype)
         sprite_class = stype.sprite_class
         values = read_values(name, place, stype.given, sprite_class.schema, self.numbers)
         stype.values = values
@@ -158,7 +158,7 @@ class SpriteSet:
         if stype.number in stype.created and not sprite_class.is_avatar:
             place.refuse(f"{name} makes sprites of its own type; let it make another type")
 
-    def _settle_class(self, stype: SpriteType) -> None:
+    def _resolve_class(self, stype: SpriteType) -> None:
         name, place = stype.name, stype.place
         with recovering():
             if not stype.class_name:

@@ -178,7 +178,7 @@ def test_path_chaser_goes_round_obstacles(board):
     assert game.track("x", "N" * 7) == path
 
 
-def test_locking_chaser_goes_to_where_its_quarry_died(board):
+def test_locking_chaser_goes_to_where_its_target_died(board):
     sprites = "z > Passive; s > SpawnPoint stype=z; y > Flicker limit=0; x > PathAltChaser stype1=y"
     game = board("x....yAs", sprites, root="obs=wall")
     assert game.track("x", "NNNNN") == [(x, 0) for x in (10, 20, 30, 40, 50)]

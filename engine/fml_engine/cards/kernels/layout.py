@@ -37,26 +37,26 @@ class Creature:
     card: i16
     attack: i16
     health: i16
-    ready: flag
+    ready: flag  # may attack in this turn
 
 
 class Side:
     health: i16
     mana: i16
-    crystals: i16
-    fatigue: i16
+    crystals: i16  # the mana with which its turn began
+    fatigue: i16  # draws from an empty deck so far
     hand_count: i16
     deck_count: i16
     board_count: i16
-    hand: Annotated[list[int], "i2", MAX_HAND]
-    deck: Annotated[list[int], "i2", DECK_SIZE]  # drawn from the end
-    board: Annotated[list[Creature], Creature, MAX_BOARD]
+    hand: Annotated[list[int], "i2", MAX_HAND]  # [hand_count]: places in the card table
+    deck: Annotated[list[int], "i2", DECK_SIZE]  # [deck_count], likewise; drawn from the end
+    board: Annotated[list[Creature], Creature, MAX_BOARD]  # [board_count]
 
 
 class Duel:
     header: Annotated[JointHeader, JointHeader]
-    active: i16
-    sides: Annotated[list[Side], Side, 2]
+    active: i16  # the player to move
+    sides: Annotated[list[Side], Side, 2]  # [players]
 
 
 CARD, DUEL = dtype_of(Card), dtype_of(Duel)

@@ -36,8 +36,8 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
             _attack(context, own.board[source - FIRST_ATTACKER], own, enemy, target)
         else:
             _play_card(context, source - FIRST_CARD, own, enemy, target)
-        _bury(own)
-        _bury(enemy)
+        _remove_dead(own)
+        _remove_dead(enemy)
     duel.header.tick += 1
     duel.header.done = own.health <= 0 or enemy.health <= 0
 
@@ -53,7 +53,7 @@ def begin_turn(side: Side) -> None:
 
 @kernel
 def draw(side: Side) -> None:
-    """An empty deck hurts more each time, so every game ends. A full hand loses the card."""
+    """Draw a card. A full hand loses it. An empty deck hurts more each time, so every game ends."""
     if side.deck_count == 0:
         side.fatigue += 1
         side.health -= side.fatigue
@@ -138,7 +138,7 @@ def _boost(creature: Creature, amount: int) -> None:
 
 
 @kernel
-def _bury(side: Side) -> None:
+def _remove_dead(side: Side) -> None:
     kept = 0
     for place in range(side.board_count):
         if side.board[place].health > 0:

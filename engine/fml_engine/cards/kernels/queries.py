@@ -1,4 +1,4 @@
-"""The legal moves of a duel, its hash, and how well each side stands."""
+"""The legal moves of a duel, its hash, and its heuristic evaluation."""
 
 import math
 
@@ -22,7 +22,7 @@ from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, Keys
 
-_HEALTH_WORTH, _CARD_WORTH, _SURE_LEAD = 4.5, 2.5, 12.0
+_HEALTH_WEIGHT, _CARD_WEIGHT, _LEAD_SCALE = 4.5, 2.5, 12.0
 
 
 @entry()
@@ -56,7 +56,10 @@ def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
 
 @kernel
 def _add_plays(card: Card, base: int, own: Side, enemy: Side, out: Keys, count: int) -> int:
-    """A spell that lacks a target cannot be played. A creature can, without its effect."""
+    """Append a move for each target of a card, and return the new count.
+
+    A spell that lacks a target cannot be played. A creature can, without its effect.
+    """
     aims = card.effect == DAMAGE or card.effect == DESTROY or card.effect == BOOST
     targets = 0 if not aims else own.board_count if card.effect == BOOST else enemy.board_count
     for target in range(targets):
@@ -87,17 +90,21 @@ def position_hash(context: Bytes, state: Bytes) -> int:
 
 @entry()
 def goal(context: Bytes, state: Bytes, player: int) -> float:
-    """The estimate reads only what both players see."""
+    """Return 100, 50 or 0 at the end, and before it `100 * sigmoid(lead / 12)`.
+
+    The lead is the difference in `_strength`, which reads only what both players see.
+    """
     duel = duel_of(state)
     own, enemy = duel.sides[player], duel.sides[1 - player]
     if duel.header.done:
         return BEST_GOAL if own.health > 0 else BEST_GOAL / 2 if enemy.health <= 0 else 0.0
-    return BEST_GOAL / (1 + math.exp(min((_worth(enemy) - _worth(own)) / _SURE_LEAD, 50.0)))
+    return BEST_GOAL / (1 + math.exp(min((_strength(enemy) - _strength(own)) / _LEAD_SCALE, 50.0)))
 
 
 @kernel
-def _worth(side: Side) -> float:
-    worth = _HEALTH_WORTH * math.sqrt(float(side.health)) + _CARD_WORTH * int(side.hand_count)
+def _strength(side: Side) -> float:
+    """`4.5 sqrt(health) + 2.5 cards in hand`, plus `2 + attack / 2 + health` for each creature."""
+    strength = _HEALTH_WEIGHT * math.sqrt(float(side.health)) + _CARD_WEIGHT * int(side.hand_count)
     for place in range(side.board_count):
-        worth += 2 + side.board[place].attack / 2 + int(side.board[place].health)
-    return worth
+        strength += 2 + side.board[place].attack / 2 + int(side.board[place].health)
+    return strength

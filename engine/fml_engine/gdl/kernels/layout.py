@@ -19,15 +19,15 @@ u32 = Annotated[int, "u4"]  # as an index, it spares the test for a negative one
 
 
 class Test:
-    """Of the conditions that a rule has in one word. The rule's last test sets its heads."""
+    """A rule's conditions that lie in one word. The rule's last test also sets its heads."""
 
-    mask: i64
-    wanted: i64
-    heads: i64
-    source: u32
-    target: u32
-    carried: u32  # a word in which a head must be set too: many rules that keep a fluent are one
-    inverted: flag
+    mask: i64  # the bits that it reads
+    wanted: i64  # their values
+    heads: i64  # the bits that it sets; 0 in all but a rule's last test
+    source: u32  # the word that it reads
+    target: u32  # the word that it writes
+    carried: u32  # only heads whose bit is set in this word count, so frame rules share a test
+    inverted: flag  # with `wanted` 0, it passes if any bit of `mask` is set
 
 
 class Group:
@@ -35,33 +35,39 @@ class Group:
 
     mask: i64
     source: u32
-    first_start: u32  # each bit's tests lie between two of the starts
+    first_start: u32  # bit b has the tests from starts[first_start + b] up to the next start
     again: i32  # the group to go back to until nothing changes, at the end of a cycle; or -1
 
 
 class Payoff:
-    atom: i32
+    """A ground `goal` atom."""
+
+    atom: i32  # its bit
     player: i32
-    value: f64
+    value: f64  # 0 to 100, or NaN if the rules give anything else
 
 
 class Network:
-    """Tests, groups, payoffs, the mask of the fluents that are no counter, and starts follow."""
+    """The head of the context.
+
+    Five arrays follow: the tests, the groups, the payoffs, the mask of the fluents that are no step
+    counter, and the starts, which are indices into the tests.
+    """
 
     referee: i64  # the handle that is called back when the rules break GDL's promises
-    ends: Annotated[list[int], "i8", 5]  # of those arrays, in bytes
-    programs: Annotated[list[int], "i8", 4]  # the first group of each
+    ends: Annotated[list[int], "i8", 5]  # [arrays]: where each ends, in bytes
+    programs: Annotated[list[int], "i8", 4]  # [programs + 1]: the first group of each
     fluent_words: i64
-    legal: Annotated[list[int], "i8", MAX_PLAYERS + 1]  # the first word of each player
-    next_word: i64
-    terminal: i64
+    legal: Annotated[list[int], "i8", MAX_PLAYERS + 1]  # [players + 1]: first word of moves
+    next_word: i64  # the first word of the next fluents
+    terminal: i64  # its bit
 
 
 class Board:
-    """The words follow."""
+    """The head of a state. Its words follow, as int64."""
 
     header: Annotated[JointHeader, JointHeader]
-    goals: Annotated[list[float], "f8", MAX_PLAYERS]
+    goals: Annotated[list[float], "f8", MAX_PLAYERS]  # [players]: 0 to 100, once done
     timeless: flag  # the hash leaves out the step counters
 
 

@@ -1,4 +1,7 @@
-"""Evaluate a network: the next state, the legal moves, the end and the goals."""
+"""Evaluate a propositional network: the next state, the legal moves, the end and the goals.
+
+The rules are run bottom-up, a stratum at a time, on bit sets. `gdl/programs.py` writes them.
+"""
 
 from typing import Any
 
@@ -54,7 +57,8 @@ def _network_of(context: Bytes) -> Network:
 
 
 @kernel
-def _lowest(bits: int) -> int:
+def _lowest_bit(bits: int) -> int:
+    """Return the place of the lowest bit that is set."""
     return int(_PLACES[np.uint64(bits & -bits) % np.uint64(_MODULUS)])
 
 
@@ -65,37 +69,46 @@ def _holds(words: Words, atom: int) -> bool:
 
 @kernel
 def _run(context: Bytes, words: Words, program: int) -> None:
+    """Derive the atoms of one program, by setting their bits in `words`.
+
+    For each trigger that holds, its tests run in order. A test passes if
+    `words[source] & mask == wanted`, or the opposite if it is `inverted`. If all tests of a rule
+    pass, the last one does `words[target] |= heads & words[carried]`. A recursive stratum is run
+    again until no bit changes.
+    """
     network = _network_of(context)
     tests = context[NETWORK_BYTES : network.ends[0]].view(TEST)
     groups = context[network.ends[0] : network.ends[1]].view(GROUP)
     starts = context[network.ends[3] : network.ends[4]].view(np.uint32)
-    index, news = network.programs[program], 0
+    index, changed = network.programs[program], 0
     while index < network.programs[program + 1]:
         group: Group = groups[index]
         triggers = words[group.source] & group.mask
         while triggers:
-            start, met = group.first_start + _lowest(triggers), True
+            start, met = group.first_start + _lowest_bit(triggers), True
             triggers &= triggers - 1
             for place in range(starts[start], starts[start + 1]):
                 test: Test = tests[place]
                 met &= (words[test.source] & test.mask == test.wanted) != test.inverted
                 heads = test.heads & words[test.carried] & -int(met)
-                news |= heads & ~words[test.target]
+                changed |= heads & ~words[test.target]
                 words[test.target] |= heads
                 met |= test.heads != 0
         index += 1
-        if group.again >= 0 and news:
-            index, news = group.again, 0
+        if group.again >= 0 and changed:
+            index, changed = group.again, 0
 
 
 @kernel
-def _object(network: Network, board: Board, fault: int, player: int) -> None:
+def _report_fault(network: Network, board: Board, fault: int, player: int) -> None:
+    """End the game, and have the referee raise an error that says which rule of GDL broke."""
     board.header.done = True
     call_back(network.referee, np.int64(fault), np.int64(player), np.int64(board.header.tick))  # type: ignore[arg-type]
 
 
 @kernel
-def _pay(context: Bytes, board: Board, words: Words) -> None:
+def _read_goals(context: Bytes, board: Board, words: Words) -> None:
+    """Read each player's one goal from the derived atoms."""
     network = _network_of(context)
     for player in range(board.header.players):
         board.goals[player] = -1.0
@@ -103,16 +116,16 @@ def _pay(context: Bytes, board: Board, words: Words) -> None:
         if _holds(words, payoff.atom):
             is_odd = np.isnan(payoff.value)
             if is_odd or board.goals[payoff.player] >= 0:
-                _object(network, board, ODD_GOAL if is_odd else TWO_GOALS, payoff.player)
+                _report_fault(network, board, ODD_GOAL if is_odd else TWO_GOALS, payoff.player)
             board.goals[payoff.player] = 0.0 if is_odd else payoff.value
     for player in range(board.header.players):
         if board.goals[player] < 0:
-            _object(network, board, NO_GOAL, player)
+            _report_fault(network, board, NO_GOAL, player)
 
 
 @entry()
 def play(context: Bytes, state: Bytes, joint: Keys) -> None:
-    """Without moves, it derives what holds in the fluents as they are."""
+    """Play a joint move. Given an empty one, only derive the legal moves, the end and the goals."""
     network, board = _network_of(context), board_of(state)
     header, words = board.header, state[BOARD_BYTES:].view(np.int64)
     if len(joint):
@@ -130,14 +143,14 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
     header.done = _holds(words, network.terminal)
     if header.done:
         _run(context, words, np.int64(END))  # type: ignore[arg-type]
-        _pay(context, board, words)
+        _read_goals(context, board, words)
         return
     for player in range(header.players):
         legal = 0
         for index in range(network.legal[player], network.legal[player + 1]):
             legal |= words[index]
         if not legal or header.tick >= MAX_TICKS:
-            _object(network, board, ENDLESS if legal else NO_MOVE, player)
+            _report_fault(network, board, ENDLESS if legal else NO_MOVE, player)
 
 
 @entry()
@@ -150,7 +163,7 @@ def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
                 fault, tick = np.int64(TOO_MANY_MOVES), np.int64(board_of(state).header.tick)
                 call_back(network.referee, fault, player, tick)  # type: ignore[arg-type]
                 return count
-            out[count] = (index - network.legal[0]) * BITS + _lowest(bits)
+            out[count] = (index - network.legal[0]) * BITS + _lowest_bit(bits)
             bits, count = bits & (bits - 1), count + 1
     return count
 
@@ -171,6 +184,6 @@ def position_hash(context: Bytes, state: Bytes) -> int:
 
 @entry()
 def goal(context: Bytes, state: Bytes, player: int) -> float:
-    """GDL promises goals only at the end."""
+    """Return the player's goal, or 50 before the end: GDL defines goals only in terminal states."""
     board = board_of(state)
     return board.goals[player] if board.header.done else BEST_GOAL / 2

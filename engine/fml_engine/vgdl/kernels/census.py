@@ -37,7 +37,7 @@ def count_subtypes(world: World, stype: int) -> int:
 
 
 @kernel
-def add_own(world: World, stype: int, handles: Handles) -> None:
+def add_exact_type(world: World, stype: int, handles: Handles) -> None:
     """Append the sprites of exactly this type."""
     kind, roster = world.level.kinds[stype], world.play.rosters[stype]
     if roster.count == 0:
@@ -56,14 +56,14 @@ def add_own(world: World, stype: int, handles: Handles) -> None:
 def add_members(world: World, stype: int, handles: Handles) -> None:
     kind = world.level.kinds[stype]
     for i in range(kind.family_count):
-        add_own(world, kind.family[i], handles)
+        add_exact_type(world, kind.family[i], handles)
 
 
 @kernel
-def choose_own(world: World, stype: int) -> Handles:
+def choose_exact_type(world: World, stype: int) -> Handles:
     chosen = world.scratch.chosen
     chosen.count = 0
-    add_own(world, stype, chosen)
+    add_exact_type(world, stype, chosen)
     return chosen
 
 

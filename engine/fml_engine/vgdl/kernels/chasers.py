@@ -4,11 +4,11 @@ import math
 
 from fml_engine.contract.compiled.generator import next_double, next_int
 from fml_engine.contract.compiled.jit import kernel
-from fml_engine.vgdl.kernels.census import add_members, choose_own, count_members
+from fml_engine.vgdl.kernels.census import add_members, choose_exact_type, count_members
 from fml_engine.vgdl.kernels.codes import DOWN, LEFT, NIL, NO_TARGET, RIGHT, UP, Behaviour
 from fml_engine.vgdl.kernels.geometry import length, vector
 from fml_engine.vgdl.kernels.level import Kind
-from fml_engine.vgdl.kernels.life import set_quarry
+from fml_engine.vgdl.kernels.life import set_target
 from fml_engine.vgdl.kernels.physics import drift, push, random_direction
 from fml_engine.vgdl.kernels.routes import route, route_key
 from fml_engine.vgdl.kernels.sprite import NOBODY, Rect, Sprite
@@ -35,15 +35,15 @@ def chase(world: World, kind: Kind, sprite: Sprite) -> None:
     direction = NIL
     if strays:
         direction = random_direction(world)
-    elif behaviour == Behaviour.LOCKING_CHASER and not _covers_quarry(world, sprite):
-        direction = _follow_quarry(world, sprite)
+    elif behaviour == Behaviour.LOCKING_CHASER and not _covers_target(world, sprite):
+        direction = _follow_target(world, sprite)
     else:
         targets = _candidates(world, kind)
         if not kind.random_target:
             _keep_nearest(world, kind, sprite, targets)
         if behaviour == Behaviour.LOCKING_CHASER:
             found = _lock_on(world, kind, sprite, targets)
-            direction = _follow_quarry(world, sprite) if found else random_direction(world)
+            direction = _follow_target(world, sprite) if found else random_direction(world)
         elif behaviour == Behaviour.PATH_CHASER and targets.count:
             goal = route_key(world.level, sprite_at(world, targets.items[0]).rect)
             direction = route(world.level, route_key(world.level, sprite.rect), goal)
@@ -66,7 +66,7 @@ def _candidates(world: World, kind: Kind) -> Handles:
         if count_members(world, stypes.items[i]):
             stype = stypes.items[next_int(world.play.header.generator, stypes.count)]
             break
-    candidates = choose_own(world, stype)
+    candidates = choose_exact_type(world, stype)
     if alternates or candidates.count == 0:
         add_members(world, stype, candidates)
     return candidates
@@ -103,7 +103,7 @@ def _in_sight(sprite: Sprite, dx: float, dy: float) -> bool:
 
 @kernel
 def _draw_step(world: World, kind: Kind, origin: Rect, targets: Handles) -> int:
-    """Draw among the directions that help against each target; NIL if none does."""
+    """Draw a direction that leads towards a target, or away if fleeing; NIL if none does."""
     options, count = world.scratch.options, 0
     for i in range(targets.count):
         rect = sprite_at(world, targets.items[i]).rect
@@ -121,11 +121,11 @@ def _draw_step(world: World, kind: Kind, origin: Rect, targets: Handles) -> int:
 
 
 @kernel
-def _covers_quarry(world: World, sprite: Sprite) -> bool:
-    """Also true without a quarry."""
-    if sprite.quarry == NOBODY:
+def _covers_target(world: World, sprite: Sprite) -> bool:
+    """Tell whether a chaser lies over the whole of its target, or has none."""
+    if sprite.target == NOBODY:
         return True
-    a, b = sprite.rect, sprite_at(world, sprite.quarry).rect
+    a, b = sprite.rect, sprite_at(world, sprite.target).rect
     return a.x <= b.x and a.y <= b.y and b.x + b.w <= a.x + a.w and b.y + b.h <= a.y + a.h
 
 
@@ -136,15 +136,15 @@ def _lock_on(world: World, kind: Kind, sprite: Sprite, targets: Handles) -> bool
             fail(world, NO_TARGET, kind.line)
         return False
     pick = next_int(world.play.header.generator, targets.count) if kind.random_target else 0
-    set_quarry(world, sprite, targets.items[pick])
+    set_target(world, sprite, targets.items[pick])
     return True
 
 
 @kernel
-def _follow_quarry(world: World, sprite: Sprite) -> int:
+def _follow_target(world: World, sprite: Sprite) -> int:
     level = world.level
     start = route_key(level, sprite.rect)
-    goal = route_key(level, sprite_at(world, sprite.quarry).rect)
+    goal = route_key(level, sprite_at(world, sprite.target).rect)
     direction = route(level, start, goal)
     if direction == NIL and sprite.memory != _NO_SPOT:
         return route(level, start, sprite.memory + 0)

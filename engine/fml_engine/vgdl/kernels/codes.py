@@ -124,7 +124,8 @@ class Termination(IntEnum):
     Timeout = auto()
 
 
-# An effect's verdict selects one of its rule's payments; AS_BEFORE keeps the rule's last verdict.
+# An effect returns a verdict, which selects one of its rule's `payments`: AS_WRITTEN if it has no
+# condition, else MET, UNMET or OTHERWISE (a third case). AS_BEFORE repeats the rule's last verdict.
 AS_WRITTEN, MET, UNMET, OTHERWISE = range(4)
 AS_BEFORE = -1
 

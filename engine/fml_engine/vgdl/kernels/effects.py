@@ -22,7 +22,7 @@ def apply(world: World, rule: Rule, a: Sprite, b: Sprite) -> None:
     effect, verdict = rule.effect, AS_WRITTEN
     world.play.rosters[a.type].awake = True
     if (rule.needs_first and a.handle == NOBODY) or (rule.needs_second and b.handle == NOBODY):
-        world.play.complaints += 1
+        world.play.log_entries += 1
         verdict = AS_BEFORE
     elif effect < Effect.transformTo:
         verdict = run_killing(world, rule, a, b)

@@ -5,12 +5,13 @@ from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.census import count_living, count_subtypes
 from fml_engine.vgdl.kernels.codes import Termination
 from fml_engine.vgdl.kernels.level import Ending
-from fml_engine.vgdl.kernels.limits import LAST_TICK, MAX_COMPLAINTS
+from fml_engine.vgdl.kernels.limits import LAST_TICK, MAX_LOG_ENTRIES
 from fml_engine.vgdl.kernels.world import World
 
 
 @kernel
 def check_endings(world: World) -> None:
+    """End the game by the first termination that holds, or at one of the reference's limits."""
     play, header = world.play, world.play.header
     if play.fault:
         header.done = True
@@ -22,7 +23,7 @@ def check_endings(world: World) -> None:
             return
     if header.tick >= LAST_TICK:
         header.done, header.truncated, header.outcome = True, True, LOSS
-    elif play.complaints > MAX_COMPLAINTS:
+    elif play.log_entries > MAX_LOG_ENTRIES:
         header.done = True
 
 

@@ -1,7 +1,9 @@
-"""Finding overlaps. Only a sprite that has moved is looked at, and only against its neighbours.
+"""The spatial index that finds overlapping sprites.
 
-What it touches *arms* the pairs concerned; a pair that is not armed has nothing to do, and an
-armed one looks only at the sprites that have its lane's mark.
+Each sprite is listed in the cell of its top left corner. Only a sprite that has moved is tested,
+and only against the cells around it. If it touches another, the pairs of types that have a rule for
+the two are *armed*, and the sprite gets the mark of those pairs' lanes (see `sprite`). `pair_rules`
+skips a pair that is not armed, and in an armed one visits only the marked sprites.
 """
 
 from fml_engine.contract.compiled.jit import kernel
@@ -13,21 +15,21 @@ from fml_engine.vgdl.kernels.world import BANDS, Handles, World, append, sprite_
 
 @inlined
 def find_near(world: World, sprite: Sprite, types: int) -> Handles:
-    """List, in no order, all of a mask of types with which a sprite has an overlap or a foothold.
+    """List the sprites of the types in the mask `types` that a sprite overlaps or stands on.
 
-    The list may hold others as well.
+    The list is in no order, and may hold other sprites as well.
     """
     level, play, near = world.level, world.play, world.scratch.near
     near.count = 0
     if types & level.fixed_types:
-        if sprite.snug:
+        if sprite.within_cell:
             _add_fixed(world, sprite, types, sprite.cell + 0)
         else:
             _search_fixed(world, sprite, types)
     if not types & play.loose_types:
         if play.player != NOBODY:
             _add_if_met(world, sprite, world.pool.sprites[play.player - FIRST_LOOSE])
-    elif sprite.snug and not play.overhang_x | play.overhang_y:
+    elif sprite.within_cell and not play.overhang_x | play.overhang_y:
         _add_loose(world, sprite, sprite.cell + 0)
     else:
         _search_loose(world, sprite, types)
@@ -80,7 +82,7 @@ def _add_loose(world: World, sprite: Sprite, cell: int) -> None:
 
 @inlined
 def _add_if_met(world: World, sprite: Sprite, other: Sprite) -> None:
-    """Written without branches, which the processor would guess badly."""
+    """Written without branches, which the processor would mispredict."""
     near, rect, box = world.scratch.near, sprite.rect, other.rect
     across = (box.x < rect.x + rect.w) & (rect.x < box.x + box.w)
     down = (box.y < _bottom(sprite)) & (rect.y < box.y + box.h)
@@ -95,7 +97,7 @@ def _bottom(sprite: Sprite) -> int:
 
 @inlined
 def arm_around(world: World, sprite: Sprite) -> int:
-    """Return the mask of the partners' types that were met."""
+    """Arm the pairs of a sprite with all that it touches; return the mask of their types."""
     partners, met = world.level.kinds[sprite.type].partners, 0
     near = find_near(world, sprite, partners)
     for i in range(near.count):
@@ -123,7 +125,7 @@ def _arm(world: World, first: Sprite, second: Sprite) -> None:
 
 
 @kernel
-def settle(world: World) -> None:
+def update_index(world: World) -> None:
     """Bring the index up to date with the sprites that have moved or been born."""
     level, play, moved = world.level, world.play, world.scratch.moved
     met = 1
@@ -146,7 +148,7 @@ def settle(world: World) -> None:
                 play.loose_types |= bit
         over_x = rect.x + rect.w - (column + 1) * level.block
         over_y = rect.y + rect.h - (row + 1) * level.block
-        sprite.snug = max(over_x, over_y + sprite.reach) <= 0
+        sprite.within_cell = max(over_x, over_y + sprite.reach) <= 0
         if rect.x < level.width:
             play.overhang_x = max(play.overhang_x, over_x)
         if rect.y < level.height:
@@ -158,7 +160,7 @@ def settle(world: World) -> None:
 
 @inlined
 def _is_twin(world: World, sprite: Sprite, handle: int) -> bool:
-    """Does it meet just what the other does? So a pile on one spot is searched only once."""
+    """Tell whether two sprites touch the same others, so that a pile is searched only once."""
     other, kind = world.pool.sprites[handle - FIRST_LOOSE], world.level.kinds[sprite.type]
     a, b = sprite.rect, other.rect
     if (a.x != b.x) | (a.y != b.y):

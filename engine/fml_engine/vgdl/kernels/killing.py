@@ -3,7 +3,7 @@
 import math
 
 from fml_engine.contract.compiled.jit import kernel
-from fml_engine.vgdl.kernels.census import choose_own
+from fml_engine.vgdl.kernels.census import choose_exact_type
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN, MET, UNMET, Effect
 from fml_engine.vgdl.kernels.geometry import bearing, length
 from fml_engine.vgdl.kernels.level import Rule
@@ -17,11 +17,11 @@ from fml_engine.vgdl.kernels.world import World, marks_of, sprite_at
 def run_killing(world: World, rule: Rule, a: Sprite, b: Sprite) -> int:
     effect = rule.effect
     if effect == Effect.killAll:
-        victims = choose_own(world, rule.stype)
+        victims = choose_exact_type(world, rule.stype)
         for i in range(victims.count):
             kill(world, sprite_at(world, victims.items[i]))
         return AS_WRITTEN
-    dies = effect <= Effect.killBoth or _deserves_it(world, rule, a, b)
+    dies = effect <= Effect.killBoth or _kill_condition_holds(world, rule, a, b)
     if dies:
         kill(world, a)
         if effect == Effect.killBoth:
@@ -34,7 +34,7 @@ def run_killing(world: World, rule: Rule, a: Sprite, b: Sprite) -> int:
 
 
 @kernel
-def _deserves_it(world: World, rule: Rule, a: Sprite, b: Sprite) -> bool:
+def _kill_condition_holds(world: World, rule: Rule, a: Sprite, b: Sprite) -> bool:
     effect = rule.effect
     if effect == Effect.killIfOtherHasMore:
         return b.held[rule.resource] >= rule.limit

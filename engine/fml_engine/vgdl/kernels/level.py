@@ -21,10 +21,12 @@ from fml_engine.vgdl.kernels.limits import (
 from fml_engine.vgdl.kernels.sprite import FIRST_LANE, LANES, Sprite, u16
 
 MASK_BITS = 63
-"""Masks give type or pair n the bit n % 63. They only rule out; what they let by is checked."""
+"""A mask gives type or pair n the bit n % 63. Bits are shared, so a hit must still be checked."""
 
 
 class Numbers:
+    """A short list: the first `count` of `items`."""
+
     count: i64
     items: Annotated[list[int], "i8", MAX_LIST]
 
@@ -36,7 +38,7 @@ class Kind:
     behaviour: i64
     bit: i64
     partners: i64  # mask of the types with which it has a pair rule
-    cooldown: i64
+    cooldown: i64  # ticks between two moves
     first_fixed: i64  # its fixed sprites have the handles up to, and without, `end_fixed`
     end_fixed: i64
     is_avatar: flag
@@ -54,7 +56,7 @@ class Kind:
     random_target: flag
     erratic: flag  # draws against `epsilon`
     category: u8
-    complaints: i64  # made when its first sprite is
+    log_entries: i64  # that the reference logs when it makes the first sprite
     line: i64
     mass: f64
     rounded_mass: f64
@@ -87,16 +89,18 @@ class Kind:
     singletons: Annotated[Numbers, Numbers]  # among itself and its ancestors
     template: Annotated[Sprite, Sprite]
     family_count: i64
-    family: Annotated[list[int], "i8", MAX_TYPES]  # ancestors, itself, descendants
-    ranks: Annotated[list[int], "i2", MAX_TYPES]  # place of each type in `family`, or -1
-    pairs: Annotated[list[int], "i8", MAX_TYPES]  # mask of its pairs with each type as the second
-    lanes: Annotated[list[int], "u1", MAX_TYPES]  # the marks of those pairs' lanes
-    lane_partners: Annotated[list[int], "i8", FIRST_LANE + LANES]  # mask of a lane's second types
+    family: Annotated[list[int], "i8", MAX_TYPES]  # [family_count]: ancestors, itself, offspring
+    ranks: Annotated[list[int], "i2", MAX_TYPES]  # [types]: place in `family`, or -1
+    pairs: Annotated[list[int], "i8", MAX_TYPES]  # [second types]: mask of its pairs with each
+    lanes: Annotated[list[int], "u1", MAX_TYPES]  # [second types]: marks of those pairs' lanes
+    lane_partners: Annotated[list[int], "i8", FIRST_LANE + LANES]  # [lanes]: mask of second types
 
 
 class Payment:
+    """What a rule adds to the score and to the game's counters."""
+
     score: f64
-    counters: Annotated[list[int], "i8", MAX_COUNTERS]
+    counters: Annotated[list[int], "i8", MAX_COUNTERS]  # [counter_count]
 
 
 class Rule:
@@ -131,7 +135,7 @@ class Rule:
     geq: i64
     leq: i64
     sub_types_num: i64
-    timer: i64
+    timer: i64  # ticks
     ftype: i64  # the effect that is shielded from
     pull_bit: i64
     prob: f64
@@ -168,7 +172,7 @@ class Ending:
 
 class Cell:
     types: i64  # mask of its fixed sprites
-    first: u16
+    first: u16  # handle of the first of those
     route_index: Annotated[int, "i2"]  # among the free cells, or -1
 
 
@@ -179,11 +183,11 @@ class Level:
     timers_at: i64
     pool_at: i64
     scratch_at: i64
-    block: i64
+    block: i64  # pixels along a cell
     block_reciprocal: i64  # 2**40 / block, rounded up
     columns: i64
     rows: i64
-    width: i64
+    width: i64  # pixels
     height: i64
     type_count: i64
     counter_count: i64
@@ -197,18 +201,19 @@ class Level:
     timer_capacity: i64
     fixed_types: i64  # mask of those with a fixed sprite
     ground_pairs: i64  # mask of those that can set a sprite on the ground without touching it
-    resource_types: Annotated[list[int], "i8", MAX_RESOURCES]
-    resource_limits: Annotated[list[int], "i8", MAX_RESOURCES]
-    turns: Annotated[list[int], "i8", MAX_TYPES]  # types in the order of their updates
-    endings: Annotated[list[Ending], Ending, MAX_ENDINGS]
-    pair_passes: Annotated[list[Pass], Pass, MAX_PASSES]
-    edge_passes: Annotated[list[Pass], Pass, MAX_PASSES]
-    rules: Annotated[list[Rule], Rule, MAX_RULES]
-    kinds: Annotated[list[Kind], Kind, MAX_TYPES]
-    cells: Annotated[list[Cell], Cell, MAX_CELLS]
-    fixed_by_age: Annotated[list[int], "u2", MAX_SLOTS]
-    fixed: Annotated[list[Sprite], Sprite, MAX_SLOTS]  # by handle
-    # The first step from one free cell to another. A context ends with the part in use.
+    resource_types: Annotated[list[int], "i8", MAX_RESOURCES]  # [resource_count]: type in a slot
+    resource_limits: Annotated[list[int], "i8", MAX_RESOURCES]  # [resource_count]: most held
+    turns: Annotated[list[int], "i8", MAX_TYPES]  # [turn_count]: types in the order of updates
+    endings: Annotated[list[Ending], Ending, MAX_ENDINGS]  # [ending_count]
+    pair_passes: Annotated[list[Pass], Pass, MAX_PASSES]  # [pair_pass_count], in running order
+    edge_passes: Annotated[list[Pass], Pass, MAX_PASSES]  # [edge_pass_count], likewise
+    rules: Annotated[list[Rule], Rule, MAX_RULES]  # by `Rule.number`
+    kinds: Annotated[list[Kind], Kind, MAX_TYPES]  # [type_count]
+    cells: Annotated[list[Cell], Cell, MAX_CELLS]  # [rows * columns]
+    fixed_by_age: Annotated[list[int], "u2", MAX_SLOTS]  # [fixed_count]: handles, in ascending id
+    fixed: Annotated[list[Sprite], Sprite, MAX_SLOTS]  # [1 + fixed_count], by handle
+    # [free_cell_count, free_cell_count]: the action that begins a shortest path from one free cell
+    # to another. A context ends with the part in use.
     routes: Annotated[list[int], "u1", MAX_ROUTE_CELLS * MAX_ROUTE_CELLS]
 
 

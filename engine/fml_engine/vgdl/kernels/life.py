@@ -20,7 +20,7 @@ def create(world: World, stype: int, x: float, y: float, forced: bool) -> Sprite
     kind, roster = level.kinds[stype], play.rosters[stype]
     full = play.population > MAX_POPULATION or (play.slot_count == MAX_SLOTS and not play.free)
     if full or kind.behaviour == Behaviour.UNDEFINED:
-        play.complaints += 1
+        play.log_entries += 1
         return level.fixed[NOBODY]
     for i in range(0 if forced else kind.singletons.count):
         if count_members(world, kind.singletons.items[i]):
@@ -44,7 +44,7 @@ def create(world: World, stype: int, x: float, y: float, forced: bool) -> Sprite
     # The reference builds a type's first sprite and copies the later ones, losing some details.
     if not roster.born:
         roster.born = True
-        play.complaints += kind.complaints
+        play.log_entries += kind.log_entries
         sprite.previous.w = sprite.previous.h = level.block
     elif kind.behaviour == Behaviour.TURNING_AVATAR:
         sprite.stype = WALL
@@ -92,6 +92,7 @@ def kill(world: World, sprite: Sprite) -> None:
 
 @kernel
 def clean_up(world: World) -> None:
+    """Take the sprites on the kill list out of the game, at the end of a tick."""
     play, doomed = world.play, world.scratch.doomed
     play.population -= world.scratch.kills
     for i in range(doomed.count):
@@ -135,24 +136,24 @@ def _release(world: World, sprite: Sprite) -> None:
     else:
         sprites[after - FIRST_LOOSE].of_age.before = before
 
-    set_quarry(world, sprite, NOBODY)
+    set_target(world, sprite, NOBODY)
     sprite.buried = True
-    _free_if_forgotten(world, sprite)
+    _free_if_unchased(world, sprite)
 
 
 @kernel
-def set_quarry(world: World, chaser: Sprite, handle: int) -> None:
+def set_target(world: World, chaser: Sprite, handle: int) -> None:
     if handle >= FIRST_LOOSE:
-        sprite_at(world, handle).hunters += 1
-    if chaser.quarry >= FIRST_LOOSE:
-        former = sprite_at(world, chaser.quarry)
-        former.hunters -= 1
-        _free_if_forgotten(world, former)
-    chaser.quarry = handle
+        sprite_at(world, handle).chaser_count += 1
+    if chaser.target >= FIRST_LOOSE:
+        former = sprite_at(world, chaser.target)
+        former.chaser_count -= 1
+        _free_if_unchased(world, former)
+    chaser.target = handle
 
 
 @kernel
-def _free_if_forgotten(world: World, sprite: Sprite) -> None:
-    if sprite.buried and sprite.hunters == 0:
+def _free_if_unchased(world: World, sprite: Sprite) -> None:
+    if sprite.buried and sprite.chaser_count == 0:
         sprite.of_type.after = world.play.free
         world.play.free = sprite.handle

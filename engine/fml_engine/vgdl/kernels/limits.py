@@ -19,5 +19,5 @@ MAX_EFFORT = 100_000_000  # sprites that the rules look at in one tick
 
 # The reference engine's own limits.
 MAX_POPULATION = 10_000
-MAX_COMPLAINTS = 25
+MAX_LOG_ENTRIES = 25
 LAST_TICK = 2_000

@@ -3,7 +3,7 @@
 from fml_engine.contract.compiled.generator import next_double, next_int
 from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.bouncing import redirect
-from fml_engine.vgdl.kernels.census import choose_own
+from fml_engine.vgdl.kernels.census import choose_exact_type
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Effect
 from fml_engine.vgdl.kernels.geometry import bearing, centre, trunc, vector
 from fml_engine.vgdl.kernels.level import Rule
@@ -112,9 +112,9 @@ def _wrap_around(world: World, sprite: Sprite, offset: float) -> None:
 @kernel
 def _teleport(world: World, a: Sprite, portal: Sprite) -> None:
     if not world.level.kinds[portal.type].has_exit or portal.stype == NO_TYPE:
-        world.play.complaints += 1
+        world.play.log_entries += 1
         return
-    exits = choose_own(world, portal.stype + 0)
+    exits = choose_exact_type(world, portal.stype + 0)
     if exits.count == 0:
         kill(world, a)
         return

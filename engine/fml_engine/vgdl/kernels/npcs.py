@@ -15,6 +15,7 @@ from fml_engine.vgdl.kernels.world import World
 
 @kernel
 def prepare(kind: Kind, sprite: Sprite) -> None:
+    """Begin a sprite's turn: remember its rectangle, and count towards its cooldown."""
     copy_rect(sprite.rect, sprite.previous)
     if sprite.idle < kind.cooldown:
         sprite.idle += 1
@@ -40,7 +41,7 @@ def update_sprites(world: World) -> None:
             elif behaviour <= Behaviour.SPREADER:
                 _flicker(world, kind, sprite)
             elif behaviour <= Behaviour.WANDERER:
-                _roam(world, kind, sprite)
+                _move_unguided(world, kind, sprite)
             elif behaviour <= Behaviour.CHOOSING_SPAWNER:
                 _spawn(world, kind, sprite)
             else:
@@ -82,7 +83,7 @@ def _flicker(world: World, kind: Kind, sprite: Sprite) -> None:
 
 
 @kernel
-def _roam(world: World, kind: Kind, sprite: Sprite) -> None:
+def _move_unguided(world: World, kind: Kind, sprite: Sprite) -> None:
     behaviour, generator = kind.behaviour, world.play.header.generator
     if behaviour == Behaviour.RANDOM_MISSILE and sprite.ox == -1 and sprite.oy == -1:
         sprite.ox, sprite.oy = vector(random_direction(world))

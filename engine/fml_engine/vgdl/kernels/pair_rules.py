@@ -6,7 +6,7 @@ from fml_engine.vgdl.kernels.bouncing import bounce_off_all
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN
 from fml_engine.vgdl.kernels.effects import apply, is_shielded, pay
 from fml_engine.vgdl.kernels.geometry import centre_cell, overlap
-from fml_engine.vgdl.kernels.index import find_near, settle
+from fml_engine.vgdl.kernels.index import find_near, update_index
 from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.level import Kind, Pass
 from fml_engine.vgdl.kernels.limits import MAX_EFFORT
@@ -16,12 +16,13 @@ from fml_engine.vgdl.kernels.world import Handles, Roster, World, marks_of, set_
 
 @kernel
 def run_pair_rules(world: World) -> None:
-    """A pair stays armed for the next tick if its sprites overlap, or come to, in this one.
+    """Apply each pair rule to the sprites that overlap.
 
-    This is one function because Numba optimises all the effects anew for each caller above them.
+    A pair stays armed for the next tick if its sprites overlap, or come to, in this one. This is
+    one function because Numba optimises all the effects anew for each caller above them.
     """
     level, play, scratch = world.level, world.play, world.scratch
-    settle(world)
+    update_index(world)
     armed = play.armed | level.ground_pairs
     play.armed = 0
     for number in range(level.pair_pass_count if armed else 0):
@@ -58,7 +59,7 @@ def run_pair_rules(world: World) -> None:
                 if not (a.moved or marks_of(world, a) & DOOMED):
                     play.armed |= run.bit
                 if scratch.moved.count:
-                    settle(world)
+                    update_index(world)
 
 
 @inlined
@@ -132,7 +133,7 @@ def _sort(world: World, family: Kind, handles: Handles) -> None:
 
 @inlined
 def _test(world: World, a: Sprite, b: Sprite) -> bool:
-    """Test for overlap. On the way, a falling sprite finds out that `b` carries it."""
+    """Test for overlap. As a side effect, set `a.grounded` if it is falling onto a solid `b`."""
     kinds, rect, floor = world.level.kinds, a.rect, b.rect
     if a.reach and kinds[b.type].solid:
         top = rect.y + a.reach

@@ -73,11 +73,11 @@ def _accelerate(world: World, sprite: Sprite, dx: float, dy: float, speed: float
 def push(world: World, sprite: Sprite, dx: float, dy: float, speed: float) -> int:
     """Move actively, and return STILL, TURNED or MOVED. A speed of 0 means the sprite's own."""
     kind = world.level.kinds[sprite.type]
-    no_known_win = dx == 0 and dy == 0
+    no_direction = dx == 0 and dy == 0
     if kind.continuous:
         _accelerate(world, sprite, dx, dy, speed)
-        return STILL if no_known_win else MOVED
-    if kind.stationary or no_known_win:
+        return STILL if no_direction else MOVED
+    if kind.stationary or no_direction:
         return STILL
     if speed == 0:
         speed = sprite.speed if sprite.speed > 0 else 1.0

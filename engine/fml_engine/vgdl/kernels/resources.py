@@ -1,7 +1,7 @@
 """Effects on resources, health and the score."""
 
 from fml_engine.contract.compiled.jit import kernel
-from fml_engine.vgdl.kernels.census import choose_own
+from fml_engine.vgdl.kernels.census import choose_exact_type
 from fml_engine.vgdl.kernels.codes import (
     AS_BEFORE,
     AS_WRITTEN,
@@ -85,7 +85,7 @@ def _hurt(world: World, rule: Rule, victim: Sprite) -> int:
         kind = world.level.kinds[rule.stype]
         for i in range(kind.family_count):
             if world.play.rosters[kind.family[i]].count:
-                victim = sprite_at(world, choose_own(world, kind.family[i]).items[0])
+                victim = sprite_at(world, choose_exact_type(world, kind.family[i]).items[0])
     if victim.handle == NOBODY:
         fail(world, NO_VICTIM, rule.line)
         return UNMET

@@ -21,7 +21,7 @@ class Visit:
 
 class Frontier:
     count: i32
-    visits: Annotated[list[Visit], Visit, MAX_ROUTE_CELLS]
+    visits: Annotated[list[Visit], Visit, MAX_ROUTE_CELLS]  # [count]: a min-heap by depth
 
 
 FRONTIER = dtype_of(Frontier)

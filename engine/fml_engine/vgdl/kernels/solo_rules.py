@@ -1,7 +1,7 @@
 """Rules with no second sprite: timers, and rules for the edge of the board."""
 
 from fml_engine.contract.compiled.jit import kernel
-from fml_engine.vgdl.kernels.census import add_own
+from fml_engine.vgdl.kernels.census import add_exact_type
 from fml_engine.vgdl.kernels.codes import NO_TYPE, TIMER_FEEDS_ITSELF
 from fml_engine.vgdl.kernels.effects import apply
 from fml_engine.vgdl.kernels.geometry import over_edge
@@ -36,7 +36,7 @@ def run_edge_rules(world: World) -> None:
         run = level.edge_passes[i]
         outside = play.rosters[run.first].outside
         if outside and not _apply_to_each(world, level.rules[run.rule], run.first + 0, True):
-            play.complaints += 1
+            play.log_entries += 1
 
 
 @kernel
@@ -44,7 +44,7 @@ def _apply_to_each(world: World, rule: Rule, stype: int, at_edge: bool) -> bool:
     """Go through the sprites of one type. Stop and return False if the rule makes another."""
     roster, subjects = world.play.rosters[stype], world.scratch.subjects
     subjects.count = 0
-    add_own(world, stype, subjects)
+    add_exact_type(world, stype, subjects)
     if at_edge:
         roster.outside = False
     for i in range(subjects.count if world.scratch.effort < MAX_EFFORT else 0):

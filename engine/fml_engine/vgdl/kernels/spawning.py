@@ -18,15 +18,17 @@ _SPAWN_ABOVE = Effect.spawnAbove.value  # the next three follow the order of the
 def run_spawning(world: World, rule: Rule, a: Sprite, b: Sprite) -> int:
     effect, stype, verdict = rule.effect, rule.stype, AS_WRITTEN
     origin, dx, dy = a.rect, 0.0, 0.0
-    lucky = effect > Effect.spawnBehind or next_double(world.play.header.generator) < rule.prob
+    passes_draw = (
+        effect > Effect.spawnBehind or next_double(world.play.header.generator) < rule.prob
+    )
     if Effect.spawnIfHasMore <= effect <= Effect.spawnIfHasLess:
         surplus = a.held[rule.resource] - rule.limit
-        if not lucky or (surplus < 0 if effect == Effect.spawnIfHasMore else surplus > 0):
+        if not passes_draw or (surplus < 0 if effect == Effect.spawnIfHasMore else surplus > 0):
             return UNMET
         verdict = MET
         if effect == Effect.spawnIfHasMore:
             add_resource(a, rule.resource, -rule.spend)
-    elif not lucky:
+    elif not passes_draw:
         return verdict
     elif Effect.spawnAbove <= effect <= Effect.spawnBehind:
         behind = rule.step_back or effect == Effect.spawnBehind

@@ -29,6 +29,8 @@ TOUCHING = 0xFF ^ DOOMED ^ GONE  # in any lane
 
 
 class Rect:
+    """The top left corner and the size, in pixels."""
+
     x: i32
     y: i32
     w: i32
@@ -53,11 +55,11 @@ class Sprite:
     of_cell: Annotated[Links, Links]
     of_age: Annotated[Links, Links]
     cell: i32  # where the index has it, or -1
-    ox: f64
+    ox: f64  # the orientation, as a vector with y downwards
     oy: f64
-    speed: f64
+    speed: f64  # cells a move on the grid; pixels a move under continuous physics
     idle: i32  # turns since it last moved, up to its cooldown
-    time_to_live: i32
+    time_to_live: i32  # ticks, or -1 for no limit
     fresh: flag  # its first passive move is still to be skipped
     oriented: flag
     grounded: flag
@@ -65,21 +67,21 @@ class Sprite:
     shot: flag  # by an avatar
     disabled: flag  # a killed avatar
     moved: flag  # waits in `Scratch.moved`
-    snug: flag  # lies within its `cell`, reach included
+    within_cell: flag  # lies within its `cell`, reach included
     reach: u8  # `GROUND_REACH` if it seeks ground, else 0
-    buried: flag  # gone, but its slot is kept while it has hunters
-    hunters: u16  # chasers that follow its rectangle, even after it is gone
+    buried: flag  # gone, but its slot is kept while it is chased
+    chaser_count: u16  # chasers that follow its rectangle, even after it is gone
     count: i32  # by class: age, sprites spawned, length of the run, or tick of the last block
-    memory: i32  # by class: tick of the first turn, or cell of the quarry; -1 at first
-    rotation: f64
+    memory: i32  # by class: tick of the first turn, or cell of the target; -1 at first
+    rotation: f64  # radians
     health: i32
     stype: i16  # what it spawns, chases, leaves behind or leads to
-    quarry: u16
+    target: u16  # handle of the sprite that a locking chaser follows
     pulled_by: i32  # a bit for each `pullWithIt` rule that has had it in `pulled_at`
     pulled_at: i16
     heading: i8  # by class: the last wandered direction or the facing, as an action
-    choices: Annotated[list[int], "u1", MAX_LIST]  # of what to spawn
-    held: Annotated[list[int], "i4", MAX_RESOURCES]  # by resource slot
+    choices: Annotated[list[int], "u1", MAX_LIST]  # [Kind.stypes.count]: types to spawn
+    held: Annotated[list[int], "i4", MAX_RESOURCES]  # [resource_count]: amount in each slot
 
 
 SPRITE = dtype_of(Sprite)

@@ -7,9 +7,9 @@ from fml_engine.vgdl.kernels.avatars import update_avatar
 from fml_engine.vgdl.kernels.codes import TOO_CROWDED
 from fml_engine.vgdl.kernels.endings import check_endings
 from fml_engine.vgdl.kernels.geometry import centre_cell
-from fml_engine.vgdl.kernels.index import arm_around, settle
+from fml_engine.vgdl.kernels.index import arm_around, update_index
 from fml_engine.vgdl.kernels.life import clean_up, create
-from fml_engine.vgdl.kernels.limits import MAX_COMPLAINTS, MAX_EFFORT, MAX_SLOTS
+from fml_engine.vgdl.kernels.limits import MAX_EFFORT, MAX_LOG_ENTRIES, MAX_SLOTS
 from fml_engine.vgdl.kernels.npcs import update_sprites
 from fml_engine.vgdl.kernels.pair_rules import run_pair_rules
 from fml_engine.vgdl.kernels.solo_rules import run_edge_rules, run_timers
@@ -22,33 +22,33 @@ _SPRITE_BYTES = SPRITE.itemsize
 class Birth:
     id: i64
     type: i64
-    x: i64
+    x: i64  # pixels
     y: i64
 
 
-class Cast:
+class InitialSprites:
     """The loose sprites that a level places."""
 
     player_id: i64
     count: i64
-    births: Annotated[list[Birth], Birth, MAX_SLOTS]
+    births: Annotated[list[Birth], Birth, MAX_SLOTS]  # [count], in ascending id
 
 
-CAST = dtype_of(Cast)
+INITIAL_SPRITES = dtype_of(InitialSprites)
 
 
 @entry()
-def start(context: Bytes, state: Bytes, cast_buffer: Bytes) -> None:
+def start(context: Bytes, state: Bytes, initial_buffer: Bytes) -> None:
     """Complete a state in which the fixed sprites are already counted."""
     world = world_of(context, state)
-    cast: Cast = record_at(cast_buffer, 0, CAST)
-    for i in range(cast.count):
-        birth = cast.births[i]
+    initial: InitialSprites = record_at(initial_buffer, 0, INITIAL_SPRITES)
+    for i in range(initial.count):
+        birth = initial.births[i]
         world.play.next_id = birth.id
         sprite = create(world, birth.type, float(birth.x), float(birth.y), True)
-        if birth.id == cast.player_id:
+        if birth.id == initial.player_id:
             world.play.player = sprite.handle
-    settle(world)
+    update_index(world)
     for handle in range(1, world.level.fixed_count + 1):
         arm_around(world, world.level.fixed[handle])
     _publish(world)
@@ -56,6 +56,7 @@ def start(context: Bytes, state: Bytes, cast_buffer: Bytes) -> None:
 
 @entry()
 def step(context: Bytes, state: Bytes, action: int) -> None:
+    """Play one tick: the avatar, other sprites, timers, edge rules, pair rules, terminations."""
     world = world_of(context, state)
     play, scratch = world.play, world.scratch
     if play.header.done:
@@ -70,7 +71,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     run_edge_rules(world)
     run_pair_rules(world)
     # A tick that overran the population cap is the last one anyway, as in the reference.
-    if scratch.effort >= MAX_EFFORT and play.complaints <= MAX_COMPLAINTS:
+    if scratch.effort >= MAX_EFFORT and play.log_entries <= MAX_LOG_ENTRIES:
         fail(world, TOO_CROWDED, 0)
     clean_up(world)
     check_endings(world)

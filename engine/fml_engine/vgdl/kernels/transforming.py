@@ -2,7 +2,7 @@
 
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.jit import kernel
-from fml_engine.vgdl.kernels.census import choose_own, count_members
+from fml_engine.vgdl.kernels.census import choose_exact_type, count_members
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN, MET, NO_TYPE, OTHERWISE, UNMET, Effect
 from fml_engine.vgdl.kernels.geometry import copy_rect
 from fml_engine.vgdl.kernels.level import Rule
@@ -30,7 +30,7 @@ def run_transforming(world: World, rule: Rule, a: Sprite, b: Sprite) -> int:
         pick = next_int(world.play.header.generator, kind.family_count - 1)
         stype = kind.family[pick if pick < kind.ranks[stype] else pick + 1]
     else:
-        olds = choose_own(world, stype)
+        olds = choose_exact_type(world, stype)
         for i in range(olds.count):
             _replace(world, rule, sprite_at(world, olds.items[i]), rule.other_type, b)
         if effect == Effect.transformToAll:

@@ -30,7 +30,7 @@ class Seen:
 
 
 class Scene:
-    objects: Annotated[list[Seen], Seen, MAX_HANDLES]
+    objects: Annotated[list[Seen], Seen, MAX_HANDLES]  # [count_objects], in ascending id
 
 
 SCENE = dtype_of(Scene)

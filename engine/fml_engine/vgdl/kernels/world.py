@@ -46,26 +46,26 @@ class Play:
     header: Annotated[Header, Header]
     armed: i64  # mask of the pairs whose sprites may overlap
     loose_types: i64  # mask of the types that may have a loose sprite besides the player
-    band_types: Annotated[list[int], "i8", BANDS]  # mask of those that have had one in each band
+    band_types: Annotated[list[int], "i8", BANDS]  # [bands]: mask of those ever in the band
     gone_digest: i64  # of the fixed sprites that are gone
-    counters: Annotated[list[int], "i8", MAX_COUNTERS]
+    counters: Annotated[list[int], "i8", MAX_COUNTERS]  # [counter_count]
     next_id: i32
     population: i32  # as the reference counts it: a sprite killed twice counts twice
-    complaints: i32  # entries in the reference's log
+    log_entries: i32  # entries in the reference's log
     fault: i32
     fault_line: i32
     timer_count: i32
     overhang_x: i32  # the most pixels by which a sprite in the index has reached beyond its cell
     overhang_y: i32
     slot_count: i32
-    free: u16
+    free: u16  # handle of the first free slot; the next three are handles too
     oldest: u16
     newest: u16
     player: u16
-    gate_closed: flag
+    gate_closed: flag  # a `StopCounter` holds, which suspends the other counting terminations
     contact_count: i32
-    contacts: Annotated[list[SpriteCell], SpriteCell, MAX_CONTACTS]
-    rosters: Annotated[list[Roster], Roster, MAX_TYPES]
+    contacts: Annotated[list[SpriteCell], SpriteCell, MAX_CONTACTS]  # [contact_count], this tick
+    rosters: Annotated[list[Roster], Roster, MAX_TYPES]  # [type_count]
 
 
 class Marks:
@@ -75,20 +75,20 @@ class Marks:
 
 
 class Cells:
-    first: Annotated[list[int], "u2", MAX_CELLS]  # loose sprite whose top left corner is there
+    first: Annotated[list[int], "u2", MAX_CELLS]  # [rows * columns]: first loose sprite's handle
 
 
 class Timer:
-    due: i16
+    due: i16  # tick
     rule: i16
 
 
 class Timers:
-    queue: Annotated[list[Timer], Timer, MAX_TIMERS]  # the next one to fire is last
+    queue: Annotated[list[Timer], Timer, MAX_TIMERS]  # [timer_count]; the next to fire is last
 
 
 class Pool:
-    sprites: Annotated[list[Sprite], Sprite, MAX_SLOTS]
+    sprites: Annotated[list[Sprite], Sprite, MAX_SLOTS]  # [slot_count], by handle - FIRST_LOOSE
 
 
 class Handles:
@@ -99,7 +99,7 @@ class Handles:
 class Scratch:
     """Lies beyond the bytes used, and holds nothing from one tick to the next."""
 
-    effort: i64
+    effort: i64  # sprites that the rules have looked at in this tick
     kills: i64
     obstacle: Annotated[Rect, Rect]  # of a bounce
     shielding: flag  # `shields` has been written in this tick
