@@ -71,7 +71,7 @@ def composite(sensors: str, data: fml.Dataset, test: fml.Dataset) -> Figures:
         for episode in test.episodes
         for guess, _, after in following(model, episode)
     ]
-    return mean(right), sum(map(len, model._fitted().trees)), seconds
+    return mean(right), sum(map(len, model.dynamics_.trees)), seconds
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ import numpy as np
 
 import fml
 import suites
-from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
 from fml.models.core.table import Feature, Table, Tree, tests_of
 from fml.models.induction import decision_tree as growing
+from fml.models.induction.compiled.description_length import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
 from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.objects.compiled.codes import RawFeature
 
@@ -34,7 +34,7 @@ class Trial(fml.TreeModel):
                 table,
                 features=table.features + IRRELEVANT,
                 mdl_penalties=table.mdl_penalties + [1.0] * 50,
-                inputs=np.hstack([table.inputs, noise.astype("f4")]),
+                values=np.hstack([table.values, noise.astype("f4")]),
                 groups=table.groups + [[len(table.features) + it] for it in range(50)],
             )
         if not self.unscreened:
@@ -47,7 +47,7 @@ class Trial(fml.TreeModel):
 def trial(game: object, data: fml.Dataset, inputs: str, noisy: bool) -> list[float]:
     start = time.process_time()
     model = Trial(inputs, noisy).fit(data)
-    seconds, trees = time.process_time() - start, model._fitted().trees
+    seconds, trees = time.process_time() - start, model.dynamics_.trees
     misled = sum(test.feature in IRRELEVANT for tree in trees for test in tests_of(tree))
     figures = fml.evaluate(model, game, steps=300)
     accuracy = figures.exact.model.value, figures.change_f1.model.value

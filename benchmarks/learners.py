@@ -48,7 +48,7 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
             "exact": evaluation.exact.model.value,
             "change_f1": evaluation.change_f1.model.value,
             "lines": len(model(learner).explain().splitlines()),
-            "nodes": sum(map(len, model(learner)._fitted().trees)),
+            "nodes": sum(map(len, model(learner).dynamics_.trees)),
             "seconds": seconds[learner],
             "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
             "speed": steps_per_second(model(learner).start(game.reset().observe()), 0.2),

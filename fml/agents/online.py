@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from fml.agents.play import Result, handed_over
-from fml.models.custom import AnyModelState
+from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset, shows_fluents

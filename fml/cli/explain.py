@@ -75,7 +75,7 @@ def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> 
         is_graph = path.suffix.lower() == ".dot"
         content = rules.to_dot().encode() if is_graph else to_csv(rules.to_frame())
     elif isinstance(model, fml.BayesNetModel):
-        from fml.models.explaining.networks import as_bif
+        from fml.models.core.networks import as_bif
 
         content = as_bif(model.network(type_name)).encode()
     else:

@@ -34,7 +34,7 @@ def plan(
     """Recommend an action for one state, by planning on a model."""
     from fml.agents.registry import make_planner
     from fml.cli.tables import print_table
-    from fml.models.arrays.state import ReadingsState
+    from fml.models.arrays.state import ArrayState
 
     calls = _CALLS if calls is None and ms is None else calls
     searcher, *others = (
@@ -47,7 +47,7 @@ def plan(
         raise InputError(f"{model}: not a model of values; use `fml play --model` with its game")
     sensors = _sensors(state, [it.name for it in gauges])
     guess = fitted.start(sensors, seed=seed, exploring=explore)
-    assert isinstance(guess, ReadingsState)
+    assert isinstance(guess, ArrayState)
     if not any(episode.rewards.any() for episode in fitted.data_.episodes):
         say("warning: the model never saw a reward, so no action is better than another")
     cases, outside, searched = guess.cases(), guess.outside(), guess.for_planning()

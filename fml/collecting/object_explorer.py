@@ -10,6 +10,7 @@ from fml.collecting.policies import Limited, Memory, Policy, Start
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
 from fml.models.objects.curious import CuriousState
+from fml.models.objects.state import ObjectDynamics
 from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
@@ -61,8 +62,9 @@ class ObjectExplorer:
 
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         seed, tried = start.rng.getrandbits(32), memory.get("tried", [])
+        assert isinstance(self._model.dynamics_, ObjectDynamics)
         curious = CuriousState(
-            self._model._of_objects(), start.first, seed, tried, start.level, count
+            self._model.dynamics_, start.first, seed, tried, start.level, count
         )
         play_out = spent >= _PLAY_OUT_FROM and not _time_limit_seen(earlier)
         self._budget = _PONDERING_PER_STEP * spent

@@ -9,7 +9,7 @@ import numpy as np
 from fml.common.intervals import pooled_share
 from fml.evaluation.changes import changes
 from fml.evaluation.metrics import Calibration, ChanceGroup
-from fml.models.custom import AnyModelState
+from fml.models.core.state import AnyModelState
 from fml.models.following import samples
 from fml_engine.contract.observation import Observation
 

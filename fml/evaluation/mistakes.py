@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fml.evaluation.changes import Change, Heading, Subject, changes, facings
 from fml.evaluation.metrics import ErrorKind, Example
 from fml.evaluation.states import differing_parts
-from fml.models.custom import AnyModelState
+from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
 from fml_datasets.episode import Origin
 from fml_engine.contract.observation import Observation

@@ -14,7 +14,7 @@ from fml.collecting.collect import policy_code, require_policy
 from fml.common.defaults import STEPS
 from fml.common.labels import canonical, default_label, labelled, split_label
 from fml.common.levels import levels_to_train, parse_levels, require_levels
-from fml.models.custom import CustomModel, is_own_model
+from fml.models.custom import CustomModel, is_custom_model
 from fml.models.learners.registry import LEARNERS, load_model, make_learner, name_of, options_of
 from fml.models.model import Model
 from fml.models.relatedness import require_related
@@ -63,7 +63,7 @@ def resolve_models(
             found = [_file(os.fspath(item), label, game)]
         elif isinstance(item, Model):
             found = [_file(str(_keep(item, fits.folder)), label or item.learner, game)]
-        elif is_own_model(item):
+        elif is_custom_model(item):
             found = [_own(item, label)]
         else:
             raise InputError(

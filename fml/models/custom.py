@@ -3,9 +3,6 @@
 import inspect
 from typing import Any, Self
 
-from fml.models.core.state import ModelState
-from fml.models.custom_sensors import SensedState
-from fml.models.fluents.state import LearnedSeat
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.custom import import_name, takes
@@ -32,8 +29,8 @@ class CustomModel:
             ) from None
         self._seeded = takes(self._start, "seed")
 
-    def start(self, seen: Observation, *, seed: int = 0) -> "OwnGuess":
-        return OwnGuess(self, seen, seed)
+    def start(self, seen: Observation, *, seed: int = 0) -> "CustomState":
+        return CustomState(self, seen, seed)
 
     def make(self, seen: Observation, seed: int) -> Any:
         seed = derive_seed(seed, "own model", seen.tick)  # the episode's own draws the real game
@@ -43,7 +40,7 @@ class CustomModel:
         return state
 
 
-class OwnGuess:
+class CustomState:
     """Without `predict`, a sampled step stands in for it; without `follow`, it starts anew."""
 
     def __init__(self, model: CustomModel, seen: Observation, seed: int) -> None:
@@ -83,16 +80,15 @@ class OwnGuess:
 
 
 AnyModel = Model | CustomModel
-AnyModelState = ModelState | SensedState | OwnGuess | LearnedSeat
 
 
-def is_own_model(model: object) -> bool:
+def is_custom_model(model: object) -> bool:
     is_ours = isinstance(model, AnyModel) or (isinstance(model, type) and issubclass(model, Model))
     return not is_ours and callable(getattr(model, "start", model))
 
 
 def as_model(model: object) -> AnyModel:
-    if is_own_model(model):
+    if is_custom_model(model):
         return CustomModel(model)
     if isinstance(model, type):
         raise InputError(f"model is {model!r}; pass a fitted one")

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
 from fml.models.core.table import Feature, Leaf, Table, Tree, tests_of
-from fml.models.explaining import effects
-from fml.models.explaining.conditions import Vocabulary, askers
 from fml.models.induction.dependencies import analyse
 from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.model import require_transitions
 from fml.models.objects.compiled.codes import UNKNOWN, RawFeature
+from fml.models.objects.explaining import effects
+from fml.models.objects.explaining.conditions import Vocabulary, askers
 from fml.models.objects.history import History
 from fml.models.objects.lessons import Rows
 from fml.models.objects.schema import Schema, Target

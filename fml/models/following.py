@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fml.models.custom import AnyModel, AnyModelState
+from fml.models.core.state import AnyModelState
+from fml.models.custom import AnyModel
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.seeds import derive_seed

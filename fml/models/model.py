@@ -1,159 +1,123 @@
-"""What all learned models share. A learner only says how a table becomes a tree."""
+"""The base of the public model classes. A subclass only says how a table becomes a tree."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
-from weakref import WeakKeyDictionary
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from fml.models.arrays import explain as words
-from fml.models.arrays import state as readings
-from fml.models.core.state import ModelState
+from fml.models.core.custom_sensors import CustomSensors, CustomSensorState, SensorFunctions
+from fml.models.core.explanation import Explanation
+from fml.models.core.protocols import Dynamics, FitOptions, Progress
+from fml.models.core.state import AnyModelState, ModelState
 from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import CustomSensors, Functions, SensedState
-from fml.models.explaining.explanation import Explanation, explain
-from fml.models.fluents import explain as fluent_words
-from fml.models.fluents import state as fluents
-from fml.models.objects.state import ObjectDynamics
-from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
+from fml.models.representations import representation_for
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
-from fml_engine.contract.observation import ACTIONS, Observation
+from fml_engine.contract.observation import Observation
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from fml.models.objects.forest import Revise
-
-AnyRuntime = ObjectDynamics | readings.ArrayDynamics | fluents.FluentDynamics
-_UNTRIED: WeakKeyDictionary[Dataset, frozenset[str]] = WeakKeyDictionary()
-
 
 class Model(ABC):
-    """A forward model that is learned from observations alone."""
+    """A forward model that is learned from observations alone.
+
+    A subclass sets `learner` and implements `_learn`. Each option of its own is a keyword with a
+    default, which it notes in `settings`; files, the command line and `compare` then know it.
+    """
 
     learner: ClassVar[str]
-
+    """Its name on the command line and in files."""
     data_: Dataset
     """The transitions that it was fitted on."""
-    _runtime: AnyRuntime | None = None
-    _estimator: Any = None
+    _revises: ClassVar[bool] = False  # whether `update` may keep the rules that still hold
+    _dynamics: Dynamics | None = None
 
-    def __init__(self, *, sensors: str = "staged", extra_sensors: Functions | None = None) -> None:
+    def __init__(
+        self, *, sensors: str = "staged", extra_sensors: SensorFunctions | None = None
+    ) -> None:
         """`sensors` says how objects are read; values and grids have sensors of their own."""
-        self._sensors = require_choice("sensors", sensors, ("staged", "published", "local"))
-        self._own = CustomSensors(extra_sensors)
+        require_choice("sensors", sensors, ("staged", "published", "local"))
+        self._options = FitOptions(sensors, CustomSensors(extra_sensors))
         self.settings: dict[str, str | int] = {"sensors": sensors}
 
     def __repr__(self) -> str:
-        fitted = "not fitted" if self._runtime is None else f"fitted on {self.data_!r}"
+        fitted = "not fitted" if self._dynamics is None else f"fitted on {self.data_!r}"
         return f"<{type(self).__name__}, {fitted}>"
 
     @property
+    def dynamics_(self) -> Dynamics:
+        """What was fitted: a tree for each target, and the schema that says what they mean."""
+        if self._dynamics is None:
+            raise InputError("the model is not fitted yet; call fit(data) first")
+        return self._dynamics
+
+    @dynamics_.setter
+    def dynamics_(self, dynamics: Dynamics) -> None:
+        self._dynamics, self.data_ = dynamics, dynamics.data
+
+    @property
     def train_levels(self) -> tuple[int, ...]:
-        """Empty in a GDL game, whose levels are only seats."""
-        self._fitted()
-        return () if shows_fluents(self.data_) else self.data_.levels
+        """The levels that it was fitted on; none in a GDL game, whose levels are only seats."""
+        return self.dynamics_.train_levels
 
     @abstractmethod
-    def _learn(self, table: Table) -> Tree: ...
+    def _learn(self, table: Table) -> Tree:
+        """Return a tree that predicts the table's labels from its features: the `Learner`."""
 
-    def _reviser(self) -> "Revise | None":
-        """Return what `update` tries on each question before it learns that from scratch."""
-        return None
-
-    def fit(self, data: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Self:
+    def fit(self, data: Dataset, *, progress: Progress | None = None) -> Self:
         """Learn from scratch. `progress` is called with the tables done and their number."""
         require_transitions(data)
-        return self._train(data, None, progress)
+        return self._train(data, self._options, progress)
 
-    def update(self, data: Dataset, *, progress: Callable[[int, int], None] | None = None) -> Self:
+    def update(self, data: Dataset, *, progress: Progress | None = None) -> Self:
         """Add transitions to `data_` and learn from all of them. A failure changes nothing.
 
         States that were started earlier keep the old model.
         """
-        self._fitted()
+        earlier = self.dynamics_
         require_transitions(data)
-        revise = self._reviser() if isinstance(self._runtime, ObjectDynamics) else None
-        return self._train(self.data_ + data, revise, progress)
+        options = self._options._replace(revising=earlier if self._revises else None)
+        return self._train(earlier.data + data, options, progress)
 
     def explain(self) -> Explanation:
         """Return the game's rules in plain words, with their evidence, the most important first."""
-        runtime = self._fitted()
-        if isinstance(runtime, ObjectDynamics):
-            return explain(runtime.schema, runtime.trees)
-        if isinstance(runtime, fluents.FluentDynamics):
-            return fluent_words.explain(runtime.schema, runtime.trees)
-        return words.explain(runtime.schema, runtime.trees)
+        return self.dynamics_.explain()
 
     def tables(self) -> "dict[str, pd.DataFrame]":
-        """Return what the learner was given, by question: inputs, `target` and `cases` a row."""
-        from fml.models.fitting import tables_of
+        """Return what the learner was given, by target: features, `target` and `cases` a row."""
+        data = self.dynamics_.data
+        return representation_for(data.kind, self._options.sensors).tables(data, self._options)
 
-        self._fitted()
-        return tables_of(self.data_, self._sensors, self._own)
-
-    def start(
-        self, seen: Observation, *, seed: int = 0, exploring: bool = False
-    ) -> ModelState | SensedState | fluents.LearnedSeat:
+    def start(self, seen: Observation, *, seed: int = 0, exploring: bool = False) -> AnyModelState:
         """Return a state of this model that shows `seen`; `seed` draws its random future.
 
         For a model of values, `seen` may be a mapping from the sensors' names to their values.
         Planners keep to the training data on such a state, unless it is for `exploring`.
         """
-        runtime = self._fitted()
-        if isinstance(runtime, fluents.FluentDynamics):
-            return runtime.start(seen, seed)
-        if getattr(seen, "turn", None):
-            raise InputError("the model is not of a GDL game; fit one on this game's episodes")
-        guess: ModelState
-        if isinstance(runtime, readings.ArrayDynamics):
-            guess = runtime.start(seen, seed, self.data_, exploring)
-        else:
-            guess = runtime.start(seen, seed, self.data_)
-        if not exploring:
-            guess.untried = _untried_actions(self.data_)
-        return SensedState(guess, self._own) if self._own.names else guess
+        state = self.dynamics_.start(seen, seed, exploring)
+        sensors = self._options.custom_sensors
+        if not sensors.names:
+            return state
+        assert isinstance(state, ModelState)  # or else `fit` has refused the sensors
+        return CustomSensorState(state, sensors)
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write one file, which also holds the training transitions."""
-        from fml.models.storage import Stored, write_model
+        from fml.models.storage import write_model  # loads pyarrow
 
-        if self._own.names or self._estimator is not None:
+        if self._options.custom_sensors.names or self._options.estimator is not None:
             raise InputError(
                 "a model file cannot hold your own estimator or sensors; "
                 "save model.data_ in its place, and fit again"
             )
-        stored = Stored(self.learner, self.settings, self._fitted(), self.data_)
-        write_model(as_path(path), stored, overwrite)
+        write_model(as_path(path), self.learner, self.settings, self.dynamics_, overwrite)
 
-    def _train(
-        self, data: Dataset, revise: "Revise | None", progress: Callable[[int, int], None] | None
-    ) -> Self:
-        from fml.models.fitting import Method, fit_runtime  # loads pandas
-
-        method = Method(self._sensors, self._own, self._learn, self._estimator)
-        self._runtime = fit_runtime(data, method, revise, progress or (lambda done, total: None))
-        self.data_ = data
+    def _train(self, data: Dataset, options: FitOptions, progress: Progress | None) -> Self:
+        representation = representation_for(data.kind, options.sensors)
+        progress = progress or (lambda done, total: None)
+        self.dynamics_ = representation.fit(data, self._learn, options, progress)
         return self
-
-    def _of_objects(self) -> ObjectDynamics:
-        runtime = self._fitted()
-        assert isinstance(runtime, ObjectDynamics)
-        return runtime
-
-    def _fitted(self) -> AnyRuntime:
-        if self._runtime is None:
-            raise InputError("the model is not fitted yet; call fit(data) first")
-        return self._runtime
-
-
-def _untried_actions(data: Dataset) -> frozenset[str]:
-    """Return the actions that no avatar ever played. Values and grids have `cases`."""
-    if data not in _UNTRIED:
-        frames = [it.frames for it in data.episodes] if shows_objects(data) else []
-        played = {frame.action for own in frames for frame in own[1:]}
-        _UNTRIED[data] = frozenset(ACTIONS) - played - {"NIL"} if frames else frozenset()
-    return _UNTRIED[data]
 
 
 def require_choice(name: str, value: str, choices: Sequence[str]) -> str:

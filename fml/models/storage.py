@@ -4,22 +4,15 @@ import hashlib
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from fml.models.arrays import schema as readings
-from fml.models.arrays.context import first_problem as readings_problem
-from fml.models.arrays.state import ArrayDynamics
+from fml.models.core.protocols import Dynamics
 from fml.models.core.table import Tree
-from fml.models.fluents import schema as fluents
-from fml.models.fluents.state import FluentDynamics
-from fml.models.model import AnyRuntime
-from fml.models.objects import schema as objects
-from fml.models.objects.state import ObjectDynamics
-from fml.models.objects.validation import first_problem as object_problem
+from fml.models.representations import REPRESENTATIONS
 from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
 from fml_datasets.folder import pack
@@ -49,43 +42,22 @@ class _Fitted(msgspec.Struct, Generic[S]):
     trees: list[Tree]
 
 
-class _Kind(NamedTuple):
-    """Of sensors."""
-
-    version: int
-    schema: Any
-    first_problem: Callable[[Any, list[Tree]], str | None]
-    runtime: type[AnyRuntime]
-
-
-_KINDS = {
-    objects.SENSORS: _Kind(objects.SENSORS_VERSION, objects.Schema, object_problem, ObjectDynamics),
-    readings.SENSORS: _Kind(
-        readings.SENSORS_VERSION, readings.Schema, readings_problem, ArrayDynamics
-    ),
-    fluents.SENSORS: _Kind(
-        fluents.SENSORS_VERSION, fluents.Schema, fluents.first_problem, FluentDynamics
-    ),
-}
-
-
 class Stored(NamedTuple):
     learner: str
     settings: dict[str, str | int]
-    runtime: AnyRuntime | None  # if it was made with the sensors that we have
+    dynamics: Dynamics | None  # None if an older version of its representation made it
     data: Dataset
 
 
-def write_model(path: Path, stored: Stored, overwrite: bool) -> None:
-    learner, settings, runtime, data = stored
-    assert runtime
+def write_model(
+    path: Path, learner: str, settings: dict[str, str | int], dynamics: Dynamics, overwrite: bool
+) -> None:
     require_writable(path, overwrite)
-    parts = {f"frames/{part.file}": content for part, content in pack(data.episodes)}
-    fitted = msgspec.Raw(msgspec.json.encode(_Fitted(runtime.schema, runtime.trees)))
-    (sensors,) = ((name, it.version) for name, it in _KINDS.items() if type(runtime) is it.runtime)
-    description = _Description(
-        "fml-model", VERSION, learner, *sensors, list(parts), fitted, settings
-    )
+    parts = {f"frames/{part.file}": content for part, content in pack(dynamics.data.episodes)}
+    fitted = msgspec.Raw(msgspec.json.encode(_Fitted(dynamics.schema, dynamics.trees)))
+    representation = REPRESENTATIONS[dynamics.kind]
+    made_by = learner, representation.name, representation.version
+    description = _Description("fml-model", VERSION, *made_by, list(parts), fitted, settings)
     members, file = {"model.json": msgspec.json.encode(description), **parts}, io.BytesIO()
     members[_DIGEST] = digest_of(members.values())
     if sum(map(len, members.values())) > MAX_UNPACKED_BYTES:  # it could not be opened again
@@ -107,7 +79,7 @@ def read_model(content: bytes, path: Path) -> Stored:
                 raise zipfile.BadZipFile("it lists no transitions, or some twice")
             parts = [_member(archive, name) for name in found.transitions]
             is_intact = _member(archive, _DIGEST) == digest_of([text, *parts])
-        kind = _KINDS.get(found.sensors)
+        kind = {it.name: it for it in REPRESENTATIONS.values()}.get(found.sensors)
         if kind is None or found.sensors_version > kind.version:
             raise InputError(
                 f"{path}: made with sensors {found.sensors!r} version {found.sensors_version}, "
@@ -116,7 +88,7 @@ def read_model(content: bytes, path: Path) -> Stored:
         if not is_intact:
             raise ValueError("it was changed after it was saved")
         current = found.sensors_version == kind.version
-        layout: Any = _Fitted[kind.schema]  # type: ignore[name-defined]
+        layout: Any = _Fitted[kind.schema_type]  # type: ignore[name-defined]
         fitted = msgspec.json.decode(found.fitted, type=layout) if current else None
     except InputError:
         raise
@@ -135,8 +107,8 @@ def read_model(content: bytes, path: Path) -> Stored:
         raise InputError(f"{path}: damaged model (it has no transitions); {_WAY_OUT}")
     if fitted and (problem := kind.first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
-    runtime = kind.runtime(fitted.schema, fitted.trees) if fitted else None
-    return Stored(found.learner, found.settings, runtime, data)
+    dynamics = kind.load(fitted.schema, fitted.trees, data) if fitted else None
+    return Stored(found.learner, found.settings, dynamics, data)
 
 
 def digest_of(members: Iterable[bytes]) -> bytes:

@@ -3,7 +3,7 @@
 from statistics import mean
 from typing import NamedTuple
 
-from fml.models.explaining.graphs import Graph
+from fml.models.core.explanation import Graph
 
 _ROW = 22  # pixels
 

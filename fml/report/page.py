@@ -38,7 +38,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         "algorithms": {name: moves_by_algorithm(own) for name, own in results.played.items()},
         "horizon": HORIZON,
         "rules": rules.splitlines(),
-        "graph": lay_out(rules._graph),
+        "graph": lay_out(rules.graph),
         "held_out": "levels" if shows_objects(model.data_) else "seeds",
     }
     if not isinstance(results.summary.evaluation, Evaluation):

@@ -8,11 +8,11 @@ import numpy as np
 
 from fml.agents.play import Result
 from fml.evaluation.states import Encoder, differing_parts
-from fml.models.explaining.reasons import Reasons
-from fml.models.explaining.statements import Statement
+from fml.models.core.explanation import Statement
 from fml.models.following import following
 from fml.models.model import Model
-from fml.models.objects.state import LearnedState
+from fml.models.objects.reasons import Reasons
+from fml.models.objects.state import LearnedState, ObjectDynamics
 from fml_datasets.objects.episode import ObjectEpisode, difference
 from fml_engine.contract.observation import Objects, Observation, Outcome
 
@@ -72,7 +72,8 @@ def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) ->
     start = next(episode.observations())
     board = renumbered(start, numbers)
     frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
-    reasons, rules = Reasons(model._of_objects()), dict[Statement, int]()
+    assert isinstance(model.dynamics_, ObjectDynamics)
+    reasons, rules = Reasons(model.dynamics_), dict[Statement, int]()
     for guess, _, after in following(model, episode):
         assert isinstance(guess, LearnedState)
         used = reasons(guess, after.last_action).items()

@@ -205,7 +205,7 @@ def test_a_reward_stays_within_the_range_of_training():
 
 def test_conditions_that_leave_one_value_name_it():
     model = fml.load_model(FIXTURES / "values-2.fml")
-    schema = model._fitted().schema
+    schema = model.dynamics_.schema
     actions = [Input(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
     words = Words(schema, Target(0, [*actions, Input(BLOCKS)], []))
     others = [Condition(Feature(it), 0.5, False) for it in range(1, len(actions))]

@@ -8,7 +8,7 @@ from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
 import fml
-from fml.models.explaining.networks import as_bif
+from fml.models.core.networks import as_bif
 from fml.models.induction.knowledge_base import revise
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml.models.objects import revising

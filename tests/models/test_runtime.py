@@ -44,7 +44,7 @@ def moths(write_game, monkeypatch):
     assert classifier.get_n_leaves() > 10
     moves = [(round(it.forward * 10), round(it.side * 10)) for it in schema.moves]
     cases = dict(
-        zip(zip(rows.frames, rows.ids, strict=True), table.inputs[:, columns], strict=True)
+        zip(zip(rows.frames, rows.ids, strict=True), table.values[:, columns], strict=True)
     )
     return model, moves, cases, classifier
 

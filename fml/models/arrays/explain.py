@@ -30,11 +30,10 @@ from fml.models.arrays.schema import (
     Target,
     Term,
 )
+from fml.models.core.explanation import Explanation, Row, Statement, in_percent, listed, rows_of
 from fml.models.core.rule_summary import Rule, RuleSummary
 from fml.models.core.table import Condition, Leaf, Tree, tests_of
-from fml.models.explaining.conditions import listed
-from fml.models.explaining.explanation import Explanation, Row, rows_of
-from fml.models.explaining.statements import Statement, in_percent
+from fml_engine.contract.errors import InputError, suggest
 
 _ENDINGS = "goes on", "ends", "is won", "is lost"
 _NO_ENDINGS = "does not go on", "does not end", "is not won", "is not lost"
@@ -253,6 +252,19 @@ def explain(schema: Any, trees: list[Tree], kind: type[Words] = Words) -> Explan
     ranked.sort(key=lambda it: it[0])
     lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
     return Explanation(lines, [row for *_, rows in ranked for row in rows], graph)
+
+
+def network_of(schema: Any, trees: list[Tree], name: str, kind: type[Words] = Words) -> Any:
+    from fml.models.core.networks import NetworkBuilder  # loads pgmpy
+
+    network, known = NetworkBuilder(), [kind(schema, it).subject for it in schema.questions]
+    if name not in known:
+        raise InputError(f"nothing called {name!r} ever changed; {suggest(name, known)}")
+    number = known.index(name)
+    words, answers = kind(schema, schema.questions[number]), schema.questions[number].answers
+    parts = trees[number], schema.accounts[number], words.condition
+    network.add(f"next {name}", *parts, lambda label: words.effect(answers[label]), {})
+    return network.finish()
 
 
 def _statements(

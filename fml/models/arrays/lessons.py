@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fml.models.arrays.compiled.layout import Array
 from fml.models.arrays.schema import Target
-from fml.models.core.rule_summary import RuleSummary, account_for
+from fml.models.core.rule_summary import RuleSummary, summarise
 from fml.models.core.table import Condition, Feature, Leaf, Split, Table, Tree, leaf_of, route
 from fml.models.induction.feature_selection import FeatureSelector
 
@@ -83,7 +83,7 @@ class Lesson:
         return Table(
             features=list(map(Feature, used)),
             mdl_penalties=[extra + float(np.log2(max(1, len(cuts[it])))) / 2 for it in used],
-            inputs=ranks[rows].astype(np.float32),
+            values=ranks[rows].astype(np.float32),
             labels=self.labels[rows],
             weights=weights,
             groups=[first, *filter(None, others)],
@@ -123,7 +123,7 @@ class Lesson:
             if isinstance(node, Leaf) and counts[index].any():
                 counted = leaf_of(np.arange(counts.shape[1]), counts[index])
                 tree[index] = replace(counted, premise=node.premise)
-        account = account_for(tree, self.holds, self.labels, {}, {})
+        account = summarise(tree, self.holds, self.labels, {}, {})
         for rule in account.rules:
             rule.decided = _tally(counts[rule.leaves].sum(axis=0))
         account.totals = _tally(counts.sum(axis=0))

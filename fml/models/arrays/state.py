@@ -4,6 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any, Self
 
@@ -13,10 +14,14 @@ from msgspec.structs import replace
 from fml.models.arrays.cells import as_grids, grid_of, with_objects
 from fml.models.arrays.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
 from fml.models.arrays.compiled.step import describe, list_actions, position_hash, step, world_of
-from fml.models.arrays.context import build_context, first_problem, make_pessimistic
+from fml.models.arrays.context import build_context, make_pessimistic
+from fml.models.arrays.explain import explain, network_of
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
-from fml.models.core.state import ModelState
+from fml.models.arrays.validation import first_problem
+from fml.models.core.explanation import Explanation
+from fml.models.core.protocols import Dynamics
+from fml.models.core.state import ModelState, require_single_player, untried_actions
 from fml.models.core.table import Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, register
@@ -32,36 +37,59 @@ from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
 _SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
 
 
-class ArrayDynamics:
+class ArrayDynamics(Dynamics):
     """A fitted model of values or of a grid, ready to play."""
 
+    kind = "arrays"
+    schema: Schema
+
     def __init__(
-        self, schema: Schema, trees: list[Tree], oracles: Mapping[int, Callee] | None = None
+        self,
+        schema: Schema,
+        trees: list[Tree],
+        data: Dataset,
+        estimators: Mapping[int, Callee] | None = None,
     ) -> None:
+        """`estimators` predict in place of some trees, by the number of the target."""
         if problem := first_problem(schema, trees):
             raise InputError(f"the model has {problem}; give it fewer sensors")
-        self.schema, self.trees, self._oracles = schema, trees, oracles or {}
-        self._handles = {number: register(oracle) for number, oracle in self._oracles.items()}
+        self.schema, self.trees, self.data, self._estimators = schema, trees, data, estimators or {}
+        self._handles = {number: register(it) for number, it in self._estimators.items()}
         self.context = build_context(schema, trees, self._handles)
         self._pessimism: tuple[Support, Bytes] | None = None
 
-    def pessimism(self, data: Dataset) -> tuple[Support, Bytes]:
-        """Return the support of the training `data`, and the context that planners step in."""
+    def pessimism(self) -> tuple[Support, Bytes]:
+        """Return the support of the training data, and the context that planners step in."""
         with _SUPPORT_LOCK:
             if self._pessimism is None:
-                data = as_grids(data) if self.schema.categories else data
-                support = support_of(self.schema, None if self._oracles else self.trees, data)
+                data = as_grids(self.data) if self.schema.categories else self.data
+                support = support_of(self.schema, None if self._estimators else self.trees, data)
                 context = build_context(self.schema, self.trees, self._handles)
                 make_pessimistic(context, support)
                 self._pessimism = support, context
         return self._pessimism
 
+    @cached_property
+    def _untried(self) -> frozenset[str]:
+        """Only where cells stand for objects; otherwise `pessimism` counts each action's cases."""
+        return frozenset() if self.schema.categories is None else untried_actions(self.data)
+
     def start(
-        self, seen: Observation | Mapping[str, Any], seed: int, data: Dataset, exploring: bool
-    ) -> "ReadingsState":
+        self, seen: Observation | Mapping[str, Any], seed: int, exploring: bool
+    ) -> "ArrayState":
+        require_single_player(seen)
         if isinstance(seen, Mapping) and self.schema.space.sensors:
             seen = observation_of(seen, self.schema.space)
-        return ReadingsState(self, seen, seed, data, exploring)  # type: ignore[arg-type]
+        state = ArrayState(self, seen, seed, exploring)  # type: ignore[arg-type]
+        if not exploring:
+            state.untried = self._untried
+        return state
+
+    def explain(self) -> Explanation:
+        return explain(self.schema, self.trees)
+
+    def network(self, name: str) -> Any:
+        return network_of(self.schema, self.trees, name)
 
 
 def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
@@ -91,14 +119,14 @@ def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
     return Observation(values=np.array(values, float), actions=(), space=space)
 
 
-class ReadingsState(ModelState):
+class ArrayState(ModelState):
     interface = Interface(step, copy_used, position_hash, describe)
     shows_objects = False
 
     def __init__(
-        self, runtime: ArrayDynamics, seen: Observation, seed: int, data: Dataset, exploring: bool
+        self, runtime: ArrayDynamics, seen: Observation, seed: int, exploring: bool
     ) -> None:
-        self._data, self._exploring = data, exploring
+        self._exploring = exploring
         self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
         self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
         self._symbols = np.array(runtime.schema.symbols, np.int32)  # with strangers at the end
@@ -119,7 +147,7 @@ class ReadingsState(ModelState):
     @property
     def reward_spread(self) -> float:
         """The highest reward of training less the lowest; if they are alike, at least 1."""
-        return self._runtime.pessimism(self._data)[0].spread
+        return self._runtime.pessimism()[0].spread
 
     def cases(self) -> dict[str, int]:
         """Return how many training transitions tried each legal action in a state like this."""
@@ -131,7 +159,7 @@ class ReadingsState(ModelState):
 
     def outside(self) -> dict[str, float]:
         """Return the sensors that are outside the training data, and the nearest value in it."""
-        found = outside(self._runtime.pessimism(self._data)[0], self._numbers)
+        found = outside(self._runtime.pessimism()[0], self._numbers)
         return {self._space.sensors[sensor].name: value for sensor, value in found.items()}
 
     def for_planning(self) -> Self:
@@ -143,7 +171,7 @@ class ReadingsState(ModelState):
 
     def _pessimistic(self) -> Self:
         twin = self.copy()
-        twin.context = self._runtime.pessimism(self._data)[1]
+        twin.context = self._runtime.pessimism()[1]
         world_of(twin.buffer).guesses_legal = False  # they stay as this state has them
         list_actions(twin.context, twin.buffer)
         return twin
@@ -183,7 +211,7 @@ class ReadingsState(ModelState):
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True
 
-    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+    def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
         world = world_of(self.buffer)
         world.own[: len(values)] = values
         if world.guesses_legal and self._schema.has_masks:

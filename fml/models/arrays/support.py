@@ -113,8 +113,8 @@ def _bins(gauge: Sensor, column: Array, action_count: int) -> tuple[Array, Array
     values, places, repeats = np.unique(column, return_inverse=True, return_counts=True)
     is_category = gauge.categorical and len(values) <= MAX_BINS
     margin = 0.0 if is_category else np.ptp(values) * max(_MARGIN, 2 / len(column))
-    is_whole = bool((values == np.rint(values)).all())
-    if are_few := is_category or len(values) <= min(_FEW_VALUES, len(column) / (2 - is_whole)):
+    is_complete = bool((values == np.rint(values)).all())
+    if are_few := is_category or len(values) <= min(_FEW_VALUES, len(column) / (2 - is_complete)):
         rows = np.arange(len(values))
     else:
         quantiles = min(_MOST_QUANTILES, max(1, len(column) // (_CASES_PER_ACTION * action_count)))

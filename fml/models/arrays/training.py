@@ -1,6 +1,6 @@
 """Fit a model of values or of a grid."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -15,20 +15,13 @@ from fml.models.arrays.questions import vector_lessons
 from fml.models.arrays.state import ArrayDynamics
 from fml.models.arrays.transitions import Transitions
 from fml.models.core.estimators import EstimatorAdapter
-from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import CustomSensors
+from fml.models.core.protocols import FitOptions, Learner, Progress
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 
 
-def train(
-    data: Dataset,
-    own: CustomSensors,
-    learn: Callable[[Table], Tree],
-    estimator: Any,
-    progress: Callable[[int, int], None],
-) -> ArrayDynamics:
-    transitions = Transitions(data, own)
+def fit(data: Dataset, learn: Learner, options: FitOptions, progress: Progress) -> ArrayDynamics:
+    transitions, estimator = Transitions(data, options.custom_sensors), options.estimator
     schema, trees, oracles = transitions.schema, [], {}
     # Far from the data a trend promises any reward, and a planner would go just there.
     schema.rewards = float(transitions.rewards.min()), float(transitions.rewards.max())
@@ -42,11 +35,11 @@ def train(
         trees.append(tree)
         progress(len(trees), most)
     progress(len(trees), len(trees))
-    return ArrayDynamics(schema, trees, oracles)
+    return ArrayDynamics(schema, trees, data, oracles)
 
 
-def tables_of(data: Dataset, own: CustomSensors) -> dict[str, pd.DataFrame]:
-    transitions, tables = Transitions(data, own), {}
+def tables_of(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
+    transitions, tables = Transitions(data, options.custom_sensors), {}
     for lesson in _lessons(transitions):
         words = Words(transitions.schema, lesson.question)
         names = list(map(words.input, lesson.question.inputs))

@@ -13,7 +13,7 @@ from fml.models.arrays.cells import as_grids
 from fml.models.arrays.compiled.inputs import read_cases
 from fml.models.arrays.compiled.layout import ENDS, INPUT, IS_LOST, IS_WON, MAX_WIDTH, SLOTS, Array
 from fml.models.arrays.schema import Input, Schema
-from fml.models.custom_sensors import CustomSensors
+from fml.models.core.custom_sensors import CustomSensors
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset, shows_objects
 from fml_datasets.objects.episode import visible_types

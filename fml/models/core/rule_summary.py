@@ -39,7 +39,7 @@ class RuleSummary(msgspec.Struct):
     seen: dict[Count, int]  # by probe: the bits that it ever had
 
 
-def account_for(
+def summarise(
     tree: Tree,
     holds: Holds,
     labels: Integers,
@@ -107,7 +107,7 @@ def account_for(
     return RuleSummary([rule for *_, rule in kept], totals, shares, seen)
 
 
-def is_whole(tree: Tree, account: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
+def is_complete(tree: Tree, account: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
     """Each leaf has one rule, and all conditions can be put in words."""
     leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
     premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]

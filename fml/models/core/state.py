@@ -2,14 +2,26 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Self
+from typing import Protocol, Self
 
-from fml_engine.contract.observation import Observation
-from fml_engine.contract.state import State
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import ACTIONS, Observation
+from fml_engine.contract.state import State, StateLike
+
+
+class AnyModelState(StateLike, Protocol):
+    """The state of any model, a user's included. `step` samples the next state."""
+
+    def predict(self, action: str, *later: str) -> Observation:
+        """Return the most likely observation after one or more actions; the state stays."""
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real game showed after `action`."""
 
 
 class ModelState(State):
-    """A position as a model imagines it. `step` samples the next one."""
+    """The state of a learned single-player model, which compiled planners can search."""
 
     untried: frozenset[str] = frozenset()
     """Actions that training never played, which are kept from planners."""
@@ -20,6 +32,7 @@ class ModelState(State):
         return tuple(self.action_names[it] for it in header.actions[: header.action_count])
 
     def for_planning(self) -> Self:
+        """Return the state without its `untried` actions, unless it has no others."""
         legal = self.legal_actions
         tried = [self.action_names.index(it) for it in legal if it not in self.untried]
         if len(tried) in (0, len(legal)):
@@ -33,21 +46,46 @@ class ModelState(State):
         """Training cases behind the least supported part of the last step; inf if it was seen."""
         return float(self.header.evidence)
 
+    def cases(self) -> dict[str, int]:
+        """Return how many training transitions tried each legal action in a state like this."""
+        raise InputError("a model of objects counts no cases by action; use evidence")
+
+    def outside(self) -> dict[str, float]:
+        """Return the sensors that are outside the training data, and the nearest value in it."""
+        raise InputError("a model of objects knows no range of its data; use evidence")
+
     def predict(self, action: str, *later: str) -> Observation:
         """Return the most likely observation after one or more actions; the state stays."""
         twin = self.copy()
         twin.take_likeliest()
-        for each in (action, *later):
-            twin.step(each)
-        return twin.observe()
+        return observe_after(twin, action, *later)
 
     @abstractmethod
-    def follow(self, action: str, seen: Observation) -> None: ...
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real game showed after `action`."""
 
     @abstractmethod
     def take_likeliest(self) -> None:
-        """From now on, give each question its likeliest answer in place of a sample."""
+        """From now on, give each target its most likely effect in place of a sample."""
 
     @abstractmethod
-    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
-        """Tell it what the user's own sensors read."""
+    def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
+        """Set the values of the user's sensors for the next step."""
+
+
+def observe_after(state: StateLike, *actions: str) -> Observation:
+    """Step a state in place, and return what it then shows."""
+    for action in actions:
+        state.step(action)
+    return state.observe()
+
+
+def untried_actions(data: Dataset) -> frozenset[str]:
+    """Return the actions, other than NIL, that no avatar played in a dataset of objects."""
+    played = {frame.action for episode in data.episodes for frame in episode.frames[1:]}
+    return frozenset(ACTIONS) - played - {"NIL"}
+
+
+def require_single_player(seen: object) -> None:
+    if getattr(seen, "turn", None):
+        raise InputError("the model is not of a GDL game; fit one on this game's episodes")

@@ -55,7 +55,7 @@ class Table:
     mdl_penalties: list[
         float
     ]  # bits to state a test on each: a threshold or a phase may fit by chance
-    inputs: NDArray[np.float32]  # [cases, sensors], small whole numbers
+    values: NDArray[np.float32]  # [cases, sensors], small whole numbers
     labels: Integers
     weights: NDArray[np.float64]  # how much each case matters; leaves count it once all the same
     groups: list[list[int]]  # of columns: the first is always used, the others if they pay
@@ -63,7 +63,7 @@ class Table:
     extra_leaf_bits: float = 0.0  # where a leaf has many chances to state
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:
-        values = self.inputs[:, self.features.index(condition.feature)]
+        values = self.values[:, self.features.index(condition.feature)]
         return np.asarray((values > condition.threshold) == condition.above)
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from fml.models.arrays import explain as words
 from fml.models.arrays.schema import ENDING, STAYS, Answer, Target
+from fml.models.core.explanation import Explanation, Statement, rows_of
 from fml.models.core.table import Condition, Tree
-from fml.models.explaining.explanation import Explanation, rows_of
-from fml.models.explaining.statements import Statement
 from fml.models.fluents.schema import Schema, goal_target
 
 _MAIN_PATTERNS = 8  # of a family
@@ -65,7 +64,7 @@ def explain(schema: Schema, trees: list[Tree]) -> Explanation:
     """What each family of patterns stands for follows the rules of the end and the goals."""
     rules = words.explain(schema, trees, FluentWords)
     main, minor = list[Statement](), list[Statement]()
-    graph = dict(rules._graph)
+    graph = dict(rules.graph)
     for number, family in enumerate(schema.patterns):
         read = sorted({fluent for it in family for fluent, _ in it.conditions})
         graph[_family(number)] = [schema.fluents[it] for it in read]
@@ -78,5 +77,5 @@ def explain(schema: Schema, trees: list[Tree]) -> Explanation:
     lines = rules.splitlines()
     first = next((n for n, it in enumerate(lines) if not it.startswith(("game:", "goal of "))), 0)
     lines[first:first] = map(str, main)
-    rows = [*rules._rows, *(row for it in main + minor for row in rows_of(it))]
+    rows = [*rules.rows, *(row for it in main + minor for row in rows_of(it))]
     return Explanation([*lines, *map(str, minor)], rows, graph)

@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.models.arrays.explain import network_of
+from fml.models.core.explanation import Explanation
+from fml.models.core.protocols import Dynamics
+from fml.models.core.state import observe_after
 from fml.models.core.table import Tree
 from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
 from fml.models.fluents.context import build_context
+from fml.models.fluents.explain import FluentWords, explain
 from fml.models.fluents.schema import Schema
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.multiplayer.fluents import FluentPosition, space_of_fluents
@@ -21,17 +27,32 @@ _PATIENCE = 2  # the longest episode of training, times this, is as far as a mod
 _SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before
 
 
-class FluentDynamics:
+class FluentDynamics(Dynamics):
     """A fitted model of a GDL game, ready to play."""
 
-    def __init__(self, schema: Schema, trees: list[Tree]) -> None:
-        self.schema, self.trees, self.context = schema, trees, build_context(schema, trees)
+    kind = "fluents"
+    schema: Schema
+
+    def __init__(self, schema: Schema, trees: list[Tree], data: Dataset) -> None:
+        self.schema, self.trees, self.data = schema, trees, data
+        self.context = build_context(schema, trees)
         self.space, self.moves = space_of_fluents(schema.fluents), schema.owned_moves
         self.fluent_numbers = {name: number for number, name in enumerate(schema.fluents)}
         self.move_numbers = {move: number for number, move in enumerate(self.moves)}
 
-    def start(self, seen: Observation, seed: int) -> "LearnedSeat":
+    @property
+    def train_levels(self) -> tuple[int, ...]:
+        """None, since the levels of a GDL game are only seats."""
+        return ()
+
+    def start(self, seen: Observation, seed: int, exploring: bool) -> "LearnedSeat":
         return LearnedSeat(self, seen, seed)
+
+    def explain(self) -> Explanation:
+        return explain(self.schema, self.trees)
+
+    def network(self, name: str) -> Any:
+        return network_of(self.schema, self.trees, name, FluentWords)
 
     def turn_of(self, seen: Observation) -> Turn:
         require_kind("seen", seen, Observation, "what state.observe() returns")
@@ -98,10 +119,7 @@ class LearnedSeat(Seat):
 
     def predict(self, action: str, *later: str) -> Observation:
         """Return the observation after one or more moves; the state stays."""
-        twin = self.copy()
-        for each in (action, *later):
-            twin.step(each)
-        return twin.observe()
+        return observe_after(self.copy(), action, *later)
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`."""

@@ -1,21 +1,22 @@
 """Fit a model of a GDL game."""
 
 import warnings
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from fml.models.core.table import Table, Tree
+from fml.models.core.protocols import FitOptions, Learner, Progress
+from fml.models.core.table import Tree
 from fml.models.fluents.explain import FluentWords
 from fml.models.fluents.lessons import lessons_of, schema_of
 from fml.models.fluents.state import FluentDynamics
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
 
 
-def train(
-    data: Dataset, learn: Callable[[Table], Tree], progress: Callable[[int, int], None]
-) -> FluentDynamics:
+def fit(data: Dataset, learn: Learner, options: FitOptions, progress: Progress) -> FluentDynamics:
+    if options.custom_sensors.names or options.estimator is not None:
+        raise InputError("a model of a GDL game takes no estimator or sensors; leave them out")
     schema, trees = schema_of(data.episodes), list[Tree]()
     if not any(it.terminated for it in data.episodes):
         warnings.warn("no episode reaches the end, so the goals are unknown", stacklevel=2)
@@ -26,7 +27,7 @@ def train(
         schema.accounts.append(account)
         trees.append(tree)
     progress(len(trees), len(trees))
-    return FluentDynamics(schema, trees)
+    return FluentDynamics(schema, trees, data)
 
 
 def tables_of(data: Dataset) -> dict[str, pd.DataFrame]:

@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from fml.models.compiled.description import BITS_PER_LEAF
 from fml.models.core.table import Condition, Integers, Leaf, Split, Table, Tree, leaf_of
+from fml.models.induction.compiled.description_length import BITS_PER_LEAF
 from fml.models.induction.decision_tree import grow
 from fml_engine.contract.errors import InputError
 

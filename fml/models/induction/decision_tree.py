@@ -7,8 +7,12 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
-from fml.models.compiled.description import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT, MAX_LEAVES
 from fml.models.core.table import Split, Table, Tree, leaf_of
+from fml.models.induction.compiled.description_length import (
+    BITS_PER_LEAF,
+    LEAST_BITS_PER_SPLIT,
+    MAX_LEAVES,
+)
 from fml.models.induction.feature_selection import Choice, FeatureSelector
 
 
@@ -31,7 +35,7 @@ def grow_on(
 
 
 def _inputs(table: Table, columns: list[int]) -> np.ndarray:
-    return table.inputs[:, columns] if columns else np.zeros((len(table.labels), 1), "f4")
+    return table.values[:, columns] if columns else np.zeros((len(table.labels), 1), "f4")
 
 
 def _fit(screen: FeatureSelector, columns: list[int], leaf_bits: float, least_bits: float) -> Any:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fml.models.compiled.description import BITS_PER_LEAF
 from fml.models.core.table import Condition, Table, Tree, route
 from fml.models.induction.cases import bits
+from fml.models.induction.compiled.description_length import BITS_PER_LEAF
 from fml.models.induction.decision_tree import grow_on
 from fml.models.induction.feature_selection import Choice, FeatureSelector
 
@@ -32,8 +32,8 @@ def paired_tests(table: Table, tree: Tree) -> list[Condition]:
     """Find two-valued sensors that tell, where a tree is in doubt, only in pairs, as in XOR."""
     if not table.features:
         return []
-    lows = table.inputs.min(axis=0)
-    columns = np.flatnonzero(table.inputs.max(axis=0) - lows == 1)
+    lows = table.values.min(axis=0)
+    columns = np.flatnonzero(table.values.max(axis=0) - lows == 1)
     leaves = route(tree, table.holds, len(table.labels))
     labels = np.unique(table.labels, return_inverse=True)[1]
     counts = np.zeros((len(tree), labels.max() + 1))
@@ -42,7 +42,7 @@ def paired_tests(table: Table, tree: Tree) -> list[Condition]:
     for leaf in np.argsort(-bits(counts), kind="stable")[:_MOST_LEAVES]:
         if len(columns) > 1 and bits(counts[leaf]) > price:
             rows = np.flatnonzero(leaves == leaf)
-            ones = table.inputs[np.ix_(rows, columns)] - lows[columns]
+            ones = table.values[np.ix_(rows, columns)] - lows[columns]
             commonest = np.argsort(-counts[leaf], kind="stable")[:_MOST_LABELS]
             gains = _joint_gains([ones[labels[rows] == label] for label in commonest])
             if gains.max() > price:

@@ -5,8 +5,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fml.models.compiled.description import BITS_PER_LEAF, SKETCH, Sketch, sketch_tree
 from fml.models.core.table import Integers, Table
+from fml.models.induction.compiled.description_length import (
+    BITS_PER_LEAF,
+    SKETCH,
+    Sketch,
+    sketch_tree,
+)
 
 _BITS_PER_GROUP = 4.0
 _FEW_LEAVES = 12
@@ -25,8 +30,8 @@ class Choice(NamedTuple):
 class FeatureSelector:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._ranks = np.empty(table.inputs.shape[::-1], np.uint32)
-        for ranks, column in zip(self._ranks, table.inputs.T, strict=True):
+        self._ranks = np.empty(table.values.shape[::-1], np.uint32)
+        for ranks, column in zip(self._ranks, table.values.T, strict=True):
             ranks[:] = column > column.min() if np.ptp(column) <= 1 else _ranked(column)
         self._ranges, self._labels = self._ranks.max(axis=1) + 1, _ranked(table.labels)
         sizes = np.arange(table.weights.sum() + 1)

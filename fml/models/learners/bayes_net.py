@@ -3,13 +3,9 @@
 from importlib.util import find_spec
 from typing import Any
 
-from fml.models.arrays.explain import Words
+from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import Functions
-from fml.models.fluents.explain import FluentWords
 from fml.models.model import Model, require_choice
-from fml.models.objects.state import ObjectDynamics
-from fml_datasets.dataset import shows_fluents
 from fml_engine.contract.errors import InputError, require_count
 
 _MOST_PARENTS = 20  # a table has a row for each combination
@@ -26,7 +22,7 @@ class BayesNetModel(Model):
         sensors: str = "staged",
         search: str = "hill-climbing",
         max_inputs: int = 16,
-        extra_sensors: Functions | None = None,
+        extra_sensors: SensorFunctions | None = None,
     ) -> None:
         super().__init__(sensors=sensors, extra_sensors=extra_sensors)
         self._search = require_choice("search", search, ("hill-climbing", "pc"))
@@ -36,13 +32,7 @@ class BayesNetModel(Model):
     def network(self, type_name: str) -> Any:
         """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
         _require_pgmpy()
-        from fml.models.explaining.networks import network_of, network_of_readings
-
-        runtime = self._fitted()
-        if not isinstance(runtime, ObjectDynamics):
-            words = FluentWords if shows_fluents(self.data_) else Words
-            return network_of_readings(runtime.schema, runtime.trees, type_name, words)
-        return network_of(runtime.schema, runtime.trees, type_name)
+        return self.dynamics_.network(type_name)
 
     def _learn(self, table: Table) -> Tree:
         _require_pgmpy()

@@ -51,16 +51,16 @@ def load_model(path: PathLike) -> Model:
 def model_of(content: bytes, path: Path) -> Model:
     from fml.models.storage import read_model
 
-    learner, settings, runtime, data = read_model(content, path)
+    learner, settings, dynamics, data = read_model(content, path)
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"
         )
     model = _made(learner, settings, str(path))
-    if runtime is None:
+    if dynamics is None:
         warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=3)
         return model.fit(data)
-    model._runtime, model.data_ = runtime, data
+    model.dynamics_ = dynamics
     return model
 
 

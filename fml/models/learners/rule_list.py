@@ -1,6 +1,6 @@
 """What the learners of ordered rules share: their bounds."""
 
-from fml.models.custom_sensors import Functions
+from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.model import Model
 from fml_engine.contract.errors import require_count
 
@@ -14,7 +14,7 @@ class ListModel(Model):
         sensors: str = "staged",
         max_conditions: int = 3,
         max_inputs: int = 24,
-        extra_sensors: Functions | None = None,
+        extra_sensors: SensorFunctions | None = None,
     ) -> None:
         super().__init__(sensors=sensors, extra_sensors=extra_sensors)
         self._longest = require_count("max_conditions", max_conditions, most=_MOST_INPUTS)

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.core.table import Table, Tree
-from fml.models.custom_sensors import Functions
 from fml.models.model import Model, require_choice
 from fml_engine.contract.errors import InputError
 
@@ -18,7 +18,7 @@ class TreeModel(Model):
         *,
         sensors: str = "staged",
         inputs: str = "groups",
-        extra_sensors: Functions | None = None,
+        extra_sensors: SensorFunctions | None = None,
         estimator: Any = None,
     ) -> None:
         """`inputs="dependencies"` lets the dependency analysis choose among all sensors alike.
@@ -31,7 +31,7 @@ class TreeModel(Model):
         methods = (hasattr(estimator, name) for name in ("fit", "predict", "get_params"))
         if estimator is not None and (isinstance(estimator, type) or not all(methods)):
             raise InputError(f"estimator is {estimator!r}; pass one like RandomForestClassifier()")
-        self._estimator = estimator
+        self._options = self._options._replace(estimator=estimator)
 
     def _learn(self, table: Table) -> Tree:
         from fml.models.induction.decision_tree import grow

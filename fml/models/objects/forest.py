@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from fml.models.core.rule_summary import RuleSummary, account_for
+from fml.models.core.rule_summary import RuleSummary, summarise
 from fml.models.core.table import Leaf, Table, Tree, tests_of
 from fml.models.objects.certainty import drop_flukes
 from fml.models.objects.compiled.codes import UNKNOWN
@@ -75,4 +75,4 @@ def learn_trees(
 def _accounted(tree: Tree, rows: Rows) -> tuple[Tree, RuleSummary]:
     probes = sorted({test.feature.raw for test in tests_of(tree) if test.feature.bits})
     seen = {int(probe): int(np.bitwise_or.reduce(rows.readings[probe])) for probe in probes}
-    return tree, account_for(tree, rows.holds, rows.labels, rows.thinning, seen)
+    return tree, summarise(tree, rows.holds, rows.labels, rows.thinning, seen)

@@ -27,7 +27,7 @@ class History:
         self, table: Table, rows: Rows, sensors: list[Feature]
     ) -> tuple[int, Tree] | None:
         """Return how many ticks back, if any, tell what `sensors` do not, and a tree with those."""
-        columns, ends = [table.inputs[:, table.features.index(it)] for it in sensors], []
+        columns, ends = [table.values[:, table.features.index(it)] for it in sensors], []
         for lag in range(1, HIGHEST_ORDER + 1):
             for values in self._earlier(rows, lag):
                 commonest = pd.Series(values).value_counts().index[:_MOST_VALUES]

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fml.models.compiled.overlaps import find_overlaps
 from fml.models.core.table import Integers
+from fml.models.objects.compiled.fitting.overlaps import find_overlaps
 from fml_engine.contract.errors import InputError
 
 MAX_PAIRS = 50_000_000

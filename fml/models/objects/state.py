@@ -4,12 +4,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from fml.models.core.state import ModelState
+from fml.models.core.explanation import Explanation
+from fml.models.core.protocols import Dynamics
+from fml.models.core.state import ModelState, require_single_player, untried_actions
 from fml.models.core.table import Leaf, Tree
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
 from fml.models.objects.compiled.describe import describe, position_hash
@@ -17,6 +19,7 @@ from fml.models.objects.compiled.follow import CHANGE, follow
 from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import Forest, build_context, is_scenery, record_of, set_board
+from fml.models.objects.explaining.explanation import explain
 from fml.models.objects.resolution import Candidates, Resolution
 from fml.models.objects.schema import ObjectType, Schema, Target
 from fml.models.objects.unknowns import candidates_of, posterior, set_candidates
@@ -60,17 +63,21 @@ class _Setting:
     context: Bytes
 
 
-class ObjectDynamics:
+class ObjectDynamics(Dynamics):
     """A fitted object model, ready to play."""
+
+    kind = "objects"
+    schema: Schema
 
     def __init__(
         self,
         schema: Schema,
         trees: list[Tree],
+        data: Dataset,
         oracles: Mapping[int, tuple[list[int], Callee]] | None = None,
     ) -> None:
         """By the question's place, `oracles` has probes, and what answers from their readings."""
-        self.schema, self.trees, self._oracles = schema, trees, oracles or {}
+        self.schema, self.trees, self.data, self._oracles = schema, trees, data, oracles or {}
         self._forest = Forest(trees)
         for number, (probes, oracle) in self._oracles.items():
             self._forest.oracles[number] = probes, register(oracle)
@@ -84,15 +91,31 @@ class ObjectDynamics:
     def resolution(self) -> Resolution:
         return Resolution(self.schema, self._forest.tests, self._forest.probes)
 
-    def start(self, seen: Observation, seed: int, data: Dataset) -> "LearnedState":
-        """`data` is what it was fitted on, which suggests the past of a state in mid-episode."""
-        _require_observation(seen)
-        if seen.tick <= 0 or not (self.resolution.with_history or self.resolution.counted):
-            return LearnedState(self, seen, seed)
-        from fml.models.objects.priors import Priors  # loads pandas
+    @cached_property
+    def _untried(self) -> frozenset[str]:
+        return untried_actions(self.data)
 
-        self._priors = self._priors or Priors(data, self.resolution)
-        return LearnedState(self, seen, seed, self._priors)
+    def start(self, seen: Observation, seed: int, exploring: bool) -> "LearnedState":
+        """The training data suggest the past of a state that starts in mid-episode."""
+        require_single_player(seen)
+        _require_observation(seen)
+        priors = None
+        if seen.tick > 0 and (self.resolution.with_history or self.resolution.counted):
+            from fml.models.objects.priors import Priors  # loads pandas
+
+            priors = self._priors = self._priors or Priors(self.data, self.resolution)
+        state = LearnedState(self, seen, seed, priors)
+        if not exploring:
+            state.untried = self._untried
+        return state
+
+    def explain(self) -> Explanation:
+        return explain(self.schema, self.trees)
+
+    def network(self, name: str) -> Any:
+        from fml.models.objects.explaining.networks import network_of  # loads pgmpy
+
+        return network_of(self.schema, self.trees, name)
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return the setting of an observation, the given one if it fits, and all else in it."""
@@ -174,7 +197,7 @@ class LearnedState(ModelState):
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True
 
-    def set_own(self, names: Sequence[str], values: Sequence[float]) -> None:
+    def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
         stocks, known = world_of(self.buffer).stocks, self._setting.schema.resources
         for name, value in zip(names, values, strict=True):
             stocks[1 + known.index(name)] = round(value)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fml.models.core.rule_summary import is_whole
+from fml.models.core.rule_summary import is_complete
 from fml.models.core.table import Feature, Leaf, Tree, is_sound
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import RawFeature
@@ -53,7 +53,7 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "its trees and rules do not match"
     for number, parts in enumerate(zip(schema.questions, trees, schema.accounts, strict=True)):
         question, tree, account = parts
-        if not _is_sound(schema, question, tree) or not is_whole(tree, account, _is_known):
+        if not _is_sound(schema, question, tree) or not is_complete(tree, account, _is_known):
             return f"tree {number} is malformed"
     return None
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from fml.models.core.estimators import EstimatorAdapter
 from fml.models.core.table import Condition, Table
-from fml.models.explaining import effects
-from fml.models.explaining.conditions import Vocabulary
+from fml.models.objects.explaining import effects
+from fml.models.objects.explaining.conditions import Vocabulary
 from fml.models.objects.schema import Schema, Target
 
 
@@ -19,7 +19,7 @@ def frame_of(schema: Schema, question: Target, table: Table) -> pd.DataFrame:
         name += f", less {sensor.phase}, modulo {sensor.modulus}" * bool(sensor.modulus)
         names.append(f"{name} ({len(names)})" if name in names else name)
     labels = pd.Series(table.labels)
-    return pd.DataFrame(table.inputs, columns=names).assign(
+    return pd.DataFrame(table.values, columns=names).assign(
         target=labels.map(
             {it: effects.effect(schema, question, it) for it in labels.unique().tolist()}
         ),
@@ -37,5 +37,5 @@ def oracle_of(estimator: Any, table: Table) -> tuple[list[int], EstimatorAdapter
         return np.array([sensor.values(readings[place]) for sensor, place in places], np.float32)
 
     return probes, EstimatorAdapter(
-        estimator, table.inputs, table.labels, table.subsample_weights, None, decode
+        estimator, table.values, table.labels, table.subsample_weights, None, decode
     )

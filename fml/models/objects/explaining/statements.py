@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from fml.models.core.explanation import Statement, in_percent, listed
 from fml.models.core.rule_summary import Rule, RuleSummary
 from fml.models.core.table import Leaf, Tree
-from fml.models.explaining import effects
-from fml.models.explaining.conditions import Vocabulary, askers, listed
 from fml.models.objects.compiled.codes import HEALTH, RawFeature
+from fml.models.objects.explaining import effects
+from fml.models.objects.explaining.conditions import Vocabulary, askers
 from fml.models.objects.schema import Reward, Schema, Target
 from fml_engine.contract.compiled.header import WIN
 
@@ -21,19 +21,6 @@ _SURE = 0.9  # of a rule's cases; a rarer move counts as chance
 _OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
 _PUSHED_MOVE = "move", "pushable"
 _OF_OTHERS = ("fate", "birth", "move", "turn")
-
-
-class Statement(NamedTuple):
-    subject: str
-    effect: str
-    conditions: str
-    hits: int
-    cases: int
-    idle: bool = False  # it says that nothing happens
-
-    def __str__(self) -> str:
-        words = f"{self.subject}: {self.effect} {self.conditions}".strip()
-        return f"{words} ({self.hits:,} of {self.cases:,})" if self.cases else f"{words} (assumed)"
 
 
 def state(
@@ -141,7 +128,3 @@ def _role(schema: Schema, question: Target) -> str | None:
     if question.stage == "birth" and schema.births[question.subject].parent < 0:
         return None
     return next((schema.types[index].role for index in askers(schema, question)), None)
-
-
-def in_percent(chance: float) -> str:
-    return f" ({100 * chance:.{1 if chance < 0.1 else 0}f}%)" if chance >= 5e-4 else " (rarely)"

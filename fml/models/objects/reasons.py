@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from fml.models.core.explanation import Statement
 from fml.models.core.table import Leaf
-from fml.models.explaining.statements import Statement, state, state_reward
 from fml.models.objects.context import record_of
+from fml.models.objects.explaining.statements import state, state_reward
 from fml.models.objects.state import LearnedState, ObjectDynamics
 from fml.models.objects.world import world_of
 

@@ -1,12 +1,10 @@
 """Which sensors each prediction reads."""
 
+from fml.models.core.explanation import Graph
 from fml.models.core.table import Tree, tests_of
-from fml.models.explaining import effects
-from fml.models.explaining.conditions import Vocabulary
+from fml.models.objects.explaining import effects
+from fml.models.objects.explaining.conditions import Vocabulary
 from fml.models.objects.schema import Schema, Target
-
-Graph = dict[str, list[str]]
-"""The sensors of each target."""
 
 
 def name_of(schema: Schema, question: Target) -> str:
@@ -20,14 +18,3 @@ def dependencies(schema: Schema, trees: list[Tree]) -> Graph:
         read = (words.sensor(test.feature) for test in tests_of(tree))
         graph[name_of(schema, question)] = list(dict.fromkeys([*known, *read]))
     return graph
-
-
-def as_dot(graph: Graph) -> str:
-    lines = [f"{_quoted(target)} [shape=box];" for target in graph]
-    lines += [f"{_quoted(it)} -> {_quoted(target)};" for target in graph for it in graph[target]]
-    return "\n  ".join(["digraph model {", "rankdir=LR;", *lines]) + "\n}\n"
-
-
-def _quoted(text: str) -> str:
-    escaped = " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{escaped}"'

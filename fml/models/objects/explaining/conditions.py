@@ -1,10 +1,11 @@
 """Sensors and conditions in words."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from fml.models.core.explanation import listed
 from fml.models.core.table import Condition, Feature
 from fml.models.objects.compiled.codes import ANY_AVATAR, EDGE, NOWHERE, Frame, RawFeature, Turn
 from fml.models.objects.schema import DIRECTION_BITS, Schema, Target
@@ -75,11 +76,6 @@ _NUMBERS = {
 }
 
 
-def listed(words: Iterable[str], last: str = "or") -> str:
-    *others, final = list(dict.fromkeys(words)) or ["nothing"]
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
 def members(mask: int, names: Sequence[str]) -> list[str]:
     return [name for index, name in enumerate(names) if mask >> index & 1]
 
@@ -129,7 +125,7 @@ class Vocabulary:
         for it in sorted(conditions, key=lambda it: not it.above):
             bits, ruled_out = it.feature.bits, denied.get(it.feature.raw, 0)
             bits = (bits & ~ruled_out or bits) if it.above else ruled_out
-            said.append(self.condition(replace(it, sensor=replace(it.feature, bits=bits))))
+            said.append(self.condition(replace(it, feature=replace(it.feature, bits=bits))))
         return " and ".join(dict.fromkeys(said))
 
     def condition(self, condition: Condition) -> str:

@@ -2,8 +2,9 @@
 
 import math
 
-from fml.models.explaining.conditions import WAYS, askers, listed, ways_of
+from fml.models.core.explanation import listed
 from fml.models.objects.compiled.codes import BECOME, VANISH, Anchor, Event, Frame, Gait, Turn
+from fml.models.objects.explaining.conditions import WAYS, askers, ways_of
 from fml.models.objects.schema import WORLD, BirthRule, ObjectType, Reward, Schema, Target
 from fml_engine.contract.compiled.header import LOSS, WIN
 

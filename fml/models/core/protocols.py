@@ -1,0 +1,90 @@
+"""The three parts of a model, each of which can be exchanged without a change to the others.
+
+A `Representation` turns the transitions of one kind of observation into a table for each target.
+A `Learner` turns each table into a tree. The trees and their schema are the `Dynamics`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.explanation import Explanation
+from fml.models.core.relatedness import World
+from fml.models.core.state import AnyModelState
+from fml.models.core.table import Table, Tree
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.observation import Kind, Observation
+from fml_engine.contract.state import Game
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Progress = Callable[[int, int], None]
+"""Is called with the number of targets that are learned, and the number of all."""
+
+
+class Learner(Protocol):
+    """Learns the distribution of one target's labels given its features."""
+
+    def __call__(self, table: Table, /) -> Tree: ...
+
+
+class Dynamics(Protocol):
+    """A fitted model, ready to play. A model file holds its `schema`, `trees` and `data`."""
+
+    kind: ClassVar[Kind]  # the key of its representation
+    schema: Any  # a msgspec struct that says what the trees' features and labels mean
+    trees: list[Tree]  # one for each target
+    data: Dataset  # the transitions that it was fitted on
+
+    @property
+    def train_levels(self) -> tuple[int, ...]:
+        return self.data.levels
+
+    def start(self, seen: Observation, seed: int, exploring: bool) -> AnyModelState:
+        """Return a state that shows `seen`. Unless `exploring`, planners keep to the data on it."""
+
+    def explain(self) -> Explanation: ...
+
+    def network(self, name: str) -> Any:
+        """Return the pgmpy network of a type, a sensor, a symbol or a fluent."""
+
+
+class FitOptions(NamedTuple):
+    """The options of a model that concern its representation and not its learner."""
+
+    sensors: str  # "staged", "published" or "local"
+    custom_sensors: CustomSensors
+    estimator: Any = None  # predicts in place of the trees, which still give rules and evidence
+    revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept
+
+
+class Representation(Protocol):
+    """How one kind of observation is modelled. `representations.py` has one for each kind."""
+
+    name: ClassVar[str]  # in a model file
+    version: ClassVar[int]  # raise it if a stored schema or tree would be read differently
+    schema_type: ClassVar[type]
+
+    def fit(
+        self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress
+    ) -> Dynamics: ...
+
+    def tables(self, data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
+        """Return what `fit` gives the learner, by the name of the target."""
+
+    def first_problem(self, schema: Any, trees: list[Tree]) -> str | None:
+        """Say what is wrong with a stored model, if anything is. Kernels check no bounds."""
+
+    def load(self, schema: Any, trees: list[Tree], data: Dataset) -> Dynamics:
+        """Return the dynamics of a stored model that has no problem."""
+
+    def difference(self, episodes: Sequence[Any], world: World) -> str | None:
+        """Say why the episodes of one game are not of this world, if they are not.
+
+        Return None for a world of another kind of observation, which `Dynamics.start` refuses.
+        """
+
+    def other_starts(self, game: Game, level: int, first: Observation) -> Iterator[Observation]:
+        """Yield further first observations of a level, if `difference` needs more than one."""
+        return iter(())

@@ -1,1 +1,0 @@
-"""A fitted model in words, tables and graphs."""

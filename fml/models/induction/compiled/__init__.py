@@ -1,0 +1,1 @@
+"""The kernel that feature selection spends its time in."""

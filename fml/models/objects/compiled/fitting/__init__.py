@@ -1,0 +1,1 @@
+"""Kernels that only a fit needs, cached apart from those of play."""

@@ -1,0 +1,1 @@
+"""A fitted model of objects in words, tables and graphs."""
