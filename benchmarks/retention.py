@@ -28,7 +28,7 @@ from engine import REFERENCE_SORT_SECONDS, sort_seconds
 from engine_rollouts import steps_per_second
 from fml.collecting.collect import replay
 from fml.common.intervals import retention, win_rate
-from fml.evaluation.evaluate import score_endings
+from fml.evaluation.objects.scorer import score_endings
 from fml.experiments.episodes import Job, jobs_for
 from fml_engine.contract.files import write_atomically
 

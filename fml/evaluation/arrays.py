@@ -1,151 +1,153 @@
-"""Score predictions of values or of a grid."""
+"""Score predictions of values or of a grid.
 
-from collections import defaultdict
-from collections.abc import Callable
-from itertools import islice, pairwise
-from typing import Any, NamedTuple
+- exact: the share of transitions whose next state, reward and ending are right. Exact at 10 is
+  the share of spans of 10 ticks after which the state is. Neither is given with real sensors.
+- cell accuracy, and a discrete sensor's exact: the share of single values that are right.
+- error of a real sensor, and of the reward: `mean |predicted - real|`.
+
+The baseline predicts the same state again, no reward and no ending.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fml.common.intervals import pooled_share
-from fml.evaluation.changes import facings
-from fml.evaluation.endings import count_calls, detection
+from fml.evaluation.endings import count_endings, detection
 from fml.evaluation.metrics import (
     HORIZON,
     AnyEndings,
     ArrayEvaluation,
     MeanAbsoluteError,
     Metric,
-    SensorFigures,
+    SensorMetrics,
 )
+from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, metric_of
 from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.space import Space
 
-_MOST_GROUPS = 10_000  # of episodes, whose sums are kept apart for the intervals
+_MOST_CLUSTERS = 10_000  # of episodes, whose sums are kept apart for the intervals
+_MANTISSA_BITS = 12  # of a transition's key, so that a copy may be saved with fewer digits
 
 
-class _Predicted(NamedTuple):
-    """For one episode. Errors are [cases, model or "nothing changes", sensors or cells]."""
+class _Errors(NamedTuple):
+    """The absolute errors of one episode. The axis of 2 is the model, then "nothing changes"."""
 
-    near: np.ndarray
-    far: np.ndarray  # after `HORIZON` steps, from every such tick
-    rewards: np.ndarray  # [ticks, model or no reward]
-    endings: np.ndarray  # [ticks, predicted or real]
-    # Where an object turned, [cases, 1]. A grid has no headings, so it is not exact there.
-    turned: np.ndarray = np.zeros((1, 1), bool)
-    far_turned: np.ndarray = np.zeros((1, 1), bool)
+    near: np.ndarray  # [ticks whose next state is known, 2, sensors or cells]
+    far: np.ndarray  # [spans of `HORIZON` ticks, 2, sensors or cells]
+    rewards: np.ndarray  # [ticks, 2]
+    endings: np.ndarray  # [ticks, predicted or real], of flags
 
 
-def score_readings(
-    model: AnyModel, data: Dataset, source: Dataset, progress: Callable[[int, int], None]
+def score_arrays(
+    model: AnyModel, test: HeldOut, turns: Callable[[int, int], np.ndarray] | None = None
 ) -> ArrayEvaluation:
-    """`source` is `data`, or the episodes of objects that it shows as grids."""
-    space, done, total = joint_space(data.episodes), 0, len(data)
-    real = np.zeros(len(space.sensors), bool)
-    sums: dict[str, Any] = defaultdict(lambda: defaultdict(int))  # by figure and group
-    groups: dict[object, int] = {}  # by origin, since gaps cut a log's episode into pieces
-    for episode, original in zip(data.episodes, source.episodes, strict=True):
-        group = groups.setdefault(episode.origin, len(groups) % _MOST_GROUPS)
-        predicted = _predict(model, episode, space)
-        if isinstance(original, ObjectEpisode):
-            predicted = predicted._replace(
-                turned=_turned(original, 1), far_turned=_turned(original, HORIZON)
-            )
+    """Score a model on values or grids.
+
+    A grid that stands for objects has no headings, so it is not exact where one of them turns.
+    `turns(episode's number, ticks)` marks those among the episode's spans of so many ticks.
+    """
+    space, tally = joint_space(test.data.episodes), Tally()
+    real = np.zeros(len(space.sensors), bool)  # whether a sensor has fractions
+    clusters: dict[object, int] = {}  # by origin, since gaps cut a log's episode into pieces
+    for number, episode in test.episodes():
+        cluster = clusters.setdefault(episode.origin, len(clusters) % _MOST_CLUSTERS)
+        errors = _predict(model, episode, space)
         if space.sensors:
             states = np.nan_to_num(space.converted(episode.states, episode.space))
             real |= (states != np.rint(states)).any(axis=0)
-        for name, part in _sums(predicted, bool(space.sensors)).items():
-            sums[name][group] += part
-        done += len(episode)
-        progress(done, total)
-    stacked = {name: np.array(list(own.values())) for name, own in sums.items()}
+        for name, sums in _sums(
+            errors, bool(space.sensors), turns and partial(turns, number)
+        ).items():
+            tally.add(name, cluster, sums)
+    stacked = {name: tally.sums(name) for name in tally}
 
-    def figure(name: str, column: int = 0) -> Metric:
-        hits, unchanged, cases = stacked[name][..., column].T.astype(int).tolist()
-        return Metric(pooled_share(hits, cases), pooled_share(unchanged, cases))
+    def share(name: str, column: int = 0) -> Metric:
+        return metric_of(stacked[name][..., column])
 
-    def size(name: str, column: int = 0) -> MeanAbsoluteError | None:
+    def mean(name: str, column: int = 0) -> MeanAbsoluteError | None:
         ours, unchanged, cases = stacked[name][..., column].sum(axis=0).tolist()
         return MeanAbsoluteError(ours / cases, unchanged / cases) if cases else None
 
     return ArrayEvaluation(
-        levels=list(data.levels),
-        episodes=len(data.episodes),
-        transitions=total,
-        exact=None if real.any() else figure("exact"),
-        exact_at_10=None if real.any() else figure("far exact"),
-        cell_accuracy=None if space.sensors else figure("cells"),
+        levels=list(test.data.levels),
+        episodes=len(test.data.episodes),
+        transitions=len(test.data),
+        exact=None if real.any() else share("exact"),
+        exact_at_10=None if real.any() else share("far exact"),
+        cell_accuracy=None if space.sensors else share("cells"),
         sensors=[
-            SensorFigures(gauge.name, None, size("error", at), size("far error", at))
+            SensorMetrics(sensor.name, None, mean("error", at), mean("far error", at))
             if real[at]
-            else SensorFigures(gauge.name, figure("right", at), None, None)
-            for at, gauge in enumerate(space.sensors)
+            else SensorMetrics(sensor.name, share("right", at), None, None)
+            for at, sensor in enumerate(space.sensors)
         ],
-        reward=size("reward"),
+        reward=mean("reward"),
         endings=AnyEndings(detection(stacked["endings"])),
     )
 
 
-def _turned(episode: ObjectEpisode, stride: int) -> np.ndarray:
-    pairs = pairwise(islice(episode.observations(), 0, None, stride))
-    marks = [any(it.id is not None for it in facings(*pair)) for pair in pairs]
-    return np.array(marks, bool)[:, None]
-
-
-def _sums(it: _Predicted, by_sensor: bool) -> dict[str, np.ndarray]:
-    """Each is [the model's sum, that of "nothing changes", the cases] by column."""
+def _sums(
+    errors: _Errors, by_sensor: bool, turns: Callable[[int], np.ndarray] | None
+) -> dict[str, np.ndarray]:
+    """Return `[3, columns]` by name: the model's sum, that of "nothing changes", and the cases."""
 
     def summed(cases: np.ndarray) -> np.ndarray:
         return np.vstack([cases.sum(axis=0), np.full(cases.shape[2], len(cases))])
 
-    predicted, real = it.endings.T
-    sound = (it.rewards < 1e-6) & np.column_stack([predicted == real, ~real])
-    exact = sound.copy()  # a log's last row has only its reward and its ending to be right about
-    exact[: len(it.near)] &= (it.near == 0).all(axis=2) & ~it.turned
+    def states_right(cases: np.ndarray, ticks: int) -> np.ndarray:
+        right: np.ndarray = (cases == 0).all(axis=2)
+        return right & ~turns(ticks)[:, None] if turns else right
+
+    predicted, real = errors.endings.T
+    exact = (errors.rewards < 1e-6) & np.column_stack([predicted == real, ~real])
+    exact[: len(errors.near)] &= states_right(errors.near, 1)  # a log may lack its last state
     sums = {
         "exact": summed(exact[..., None]),
-        "far exact": summed(((it.far == 0).all(axis=2) & ~it.far_turned)[..., None]),
-        "reward": summed(it.rewards[..., None]),
-        "endings": np.array(count_calls(predicted, real)),
+        "far exact": summed(states_right(errors.far, HORIZON)[..., None]),
+        "reward": summed(errors.rewards[..., None]),
+        "endings": np.array(count_endings(predicted, real)),
     }
     if not by_sensor:
-        return sums | {"cells": summed(it.near == 0).sum(axis=1, keepdims=True)}
+        return sums | {"cells": summed(errors.near == 0).sum(axis=1, keepdims=True)}
     return sums | {
-        "right": summed(it.near == 0),
-        "error": summed(it.near),
-        "far error": summed(it.far),
+        "right": summed(errors.near == 0),
+        "error": summed(errors.near),
+        "far error": summed(errors.far),
     }
 
 
-def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Predicted:
+def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Errors:
+    """Follow an episode. Predict one step from every tick, and `HORIZON` from every tenth."""
     states = space.converted(episode.states, episode.space).reshape(len(episode) + 1, -1)
     states = states.astype(float)
-    known = len(episode) - bool(np.isnan(states[-1]).any())  # transitions whose result is
+    known = len(episode) - bool(np.isnan(states[-1]).any())  # ticks whose next state is known
     actions = [episode.space.actions[it] for it in episode.actions]
-    near, far, rewards, endings, guess = [], [], [], [], None
+    near, far, rewards, endings, state = [], [], [], [], None
     for tick, seen in zip(range(len(episode)), episode.observations(), strict=False):
-        if guess is None:
-            guess = model.start(seen)
+        if state is None:
+            state = model.start(seen)
         else:
-            guess.follow(seen.last_action, seen)
-        near.append(predicted := guess.predict(actions[tick]))
+            state.follow(seen.last_action, seen)
+        near.append(predicted := state.predict(actions[tick]))
         rewards.append(predicted.score - seen.score)
         endings.append(predicted.done and not predicted.truncated)
         if tick % HORIZON == 0 and tick + HORIZON <= known:
-            far.append(guess.predict(*actions[tick : tick + HORIZON]))
+            far.append(state.predict(*actions[tick : tick + HORIZON]))
 
-    def errors(guessed: list[Observation], stride: int) -> np.ndarray:
-        old, new = (states[it::stride][: len(guessed)] for it in (0, stride))
-        ours = _numbers(guessed, episode.space, space, states.shape[1])
+    def errors(predictions: list[Observation], stride: int) -> np.ndarray:
+        old, new = (states[it::stride][: len(predictions)] for it in (0, stride))
+        ours = _as_array(predictions, episode.space, space, states.shape[1])
         return np.stack([abs(ours - new), abs(old - new)], axis=1)
 
     ended = (np.arange(len(episode)) == len(episode) - 1) & episode.terminated
-    return _Predicted(
+    return _Errors(
         errors(near[:known], 1),
         errors(far, HORIZON),
         abs(np.column_stack([rewards - episode.rewards, episode.rewards])),
@@ -153,10 +155,17 @@ def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Predicted
     )
 
 
-def _numbers(guessed: list[Observation], given: Space, space: Space, width: int) -> np.ndarray:
-    """A user's model that names no sensors keeps the order in which it was given them."""
-    rows = [np.ravel(it.grid if it.values is None else it.values) for it in guessed]  # type: ignore[arg-type]
-    known = {it.name for it in guessed[0].space.sensors} if guessed and guessed[0].space else set()
+def _as_array(predictions: list[Observation], given: Space, space: Space, width: int) -> np.ndarray:
+    """Return `[predictions, width]` in the order of `space`.
+
+    A user's model that names no sensors keeps the order in which it was `given` them.
+    """
+    rows = [np.ravel(it.grid if it.values is None else it.values) for it in predictions]  # type: ignore[arg-type]
+    known = (
+        {it.name for it in predictions[0].space.sensors}
+        if predictions and predictions[0].space
+        else set()
+    )
     extra = [it.name for it in given.sensors if it.name not in known]
     if known and extra and len(known) < width:
         way_out = "map or ignore its column with --column, as for the fit"
@@ -167,4 +176,37 @@ def _numbers(guessed: list[Observation], given: Space, space: Space, width: int)
             "test it on data like that which it was made for"
         )
     numbers = np.array(rows, float).reshape(len(rows), width)
-    return space.converted(numbers, guessed[0].space or given) if guessed else numbers
+    return space.converted(numbers, predictions[0].space or given) if predictions else numbers
+
+
+def array_keys(train: Dataset, test: Dataset) -> TransitionKeys:
+    """A transition is known by its state, action and reward, whatever the order of the sensors."""
+    ours, theirs = ({it.name for it in data.episodes[0].space.sensors} for data in (train, test))
+    shared = sorted(ours & theirs)
+
+    def keys(episode: ArrayEpisode) -> Iterator[Hashable]:
+        actions = (episode.space.actions[it] for it in episode.actions)
+        return zip(_state_keys(episode, shared), actions, _rounded(episode.rewards), strict=False)
+
+    return keys
+
+
+def _state_keys(episode: ArrayEpisode, shared: list[str]) -> Iterator[Hashable]:
+    """Yield a key for each state but the last, from the `shared` sensors or else from all."""
+    sensors, states = episode.space.sensors, episode.states[:-1]
+    if not sensors:
+        return (grid.astype(np.int32).tobytes() for grid in states)
+    columns = {
+        sensor.name: map(sensor.word, values.tolist()) if sensor.labels else _rounded(values)
+        for sensor, values in zip(sensors, states.T, strict=True)
+    }
+    names = [it for it in shared if it in columns] or columns
+    return zip(*(columns[it] for it in names), strict=True)
+
+
+def _rounded(values: NDArray[np.float64]) -> list[float]:
+    """Round to `_MANTISSA_BITS`, but leave whole numbers as they are."""
+    mantissas, exponents = np.frexp(values)
+    coarse = np.ldexp(np.rint(np.ldexp(mantissas, _MANTISSA_BITS)), exponents - _MANTISSA_BITS)
+    rounded: list[float] = np.where(values == np.rint(values), values, coarse).tolist()
+    return rounded

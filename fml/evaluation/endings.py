@@ -1,4 +1,4 @@
-"""Precision and recall of endings."""
+"""Endings: `precision = right / predicted` and `recall = right / real`, one step ahead."""
 
 from collections.abc import Sequence
 
@@ -9,29 +9,29 @@ from fml.common.intervals import pooled_share
 from fml.evaluation.metrics import Detection, Endings
 from fml_engine.contract.observation import Outcome
 
-Calls = Sequence[tuple[Outcome, Outcome]]
+OutcomePairs = Sequence[tuple[Outcome, Outcome]]
 """The predicted and the real ending of each transition of an episode."""
 
 
 def detection(sums: ArrayLike) -> Detection:
-    """`sums` is [episodes, 4]: endings predicted rightly, predicted, and real; and transitions.
+    """Return both from `[episodes, 4]`: the right, predicted and real endings, and transitions.
 
     An episode ends once, but a model may raise a false alarm at each of its transitions.
     """
-    right, called, real, ticks = np.reshape(sums, (-1, 4)).T
+    right, predicted, real, ticks = np.reshape(sums, (-1, 4)).T
     length = float(ticks.mean()) if len(ticks) else 0
-    return Detection(pooled_share(right, called, most_misses=length), pooled_share(right, real))
+    return Detection(pooled_share(right, predicted, most_misses=length), pooled_share(right, real))
 
 
-def count_calls(predicted: ArrayLike, real: ArrayLike) -> list[int]:
-    """Return an episode's row for `detection`, given a mark for each transition."""
-    marks = np.logical_and(predicted, real), predicted, real
-    return [*(int(np.count_nonzero(it)) for it in marks), np.size(real)]
+def count_endings(predicted: ArrayLike, real: ArrayLike) -> list[int]:
+    """Return an episode's row for `detection`, given two `[transitions]` arrays of flags."""
+    flags = np.logical_and(predicted, real), predicted, real
+    return [*(int(np.count_nonzero(it)) for it in flags), np.size(real)]
 
 
-def endings_of(episodes: Sequence[Calls]) -> Endings:
-    def row(calls: Calls, outcome: Outcome) -> list[int]:
-        return count_calls(*([pair[side] == outcome for pair in calls] for side in (0, 1)))
+def endings_of(episodes: Sequence[OutcomePairs]) -> Endings:
+    def row(pairs: OutcomePairs, outcome: Outcome) -> list[int]:
+        return count_endings(*([pair[side] == outcome for pair in pairs] for side in (0, 1)))
 
-    win, loss = ([row(calls, it) for calls in episodes] for it in ("win", "loss"))
+    win, loss = ([row(pairs, it) for pairs in episodes] for it in ("win", "loss"))
     return Endings(detection(win), detection(loss))

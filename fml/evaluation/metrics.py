@@ -6,11 +6,13 @@ import msgspec
 
 from fml.common.intervals import Estimate
 
-HORIZON = 10
+HORIZON = 10  # steps
 HORIZONS = (1, 2, 5, HORIZON, 20)
 
 
 class Metric(msgspec.Struct):
+    """A share of right predictions, beside that of predicting the present state again."""
+
     model: Estimate
     nothing_changes: Estimate
 
@@ -41,22 +43,24 @@ class TypeErrors(msgspec.Struct):
     wrong: int  # the most likely next state is wrong about it
 
 
-class ChanceGroup(msgspec.Struct):
+class CalibrationGroup(msgspec.Struct):
     """Changes to objects that the model holds about equally likely."""
 
     predicted: float  # their mean probability
-    observed: Estimate  # the share of them that came about
+    observed: Estimate  # the share of them that happened
 
 
 class Calibration(msgspec.Struct):
     transitions: int  # a random part of those evaluated
     draws: int  # of the model's step, on each
-    groups: list[ChanceGroup]  # the least likely first
+    groups: list[CalibrationGroup]  # the least likely first
     changes: int  # that really happened in those transitions
     undrawn: int  # of these, the ones that no draw had
 
 
 class Example(msgspec.Struct):
+    """One wrong prediction, with what it takes to play it again."""
+
     level: int
     seed: int
     actions: list[str]  # from the start of the episode; the last one is predicted wrongly
@@ -75,6 +79,8 @@ class ErrorKind(msgspec.Struct):
 
 
 class Evaluation(msgspec.Struct):
+    """Of a world that shows objects."""
+
     levels: list[int]
     episodes: int
     transitions: int
@@ -102,7 +108,7 @@ class MeanAbsoluteError(msgspec.Struct):
     nothing_changes: float
 
 
-class SensorFigures(msgspec.Struct):
+class SensorMetrics(msgspec.Struct):
     name: str
     exact: Metric | None  # of whole numbers and text
     error: MeanAbsoluteError | None  # of real numbers
@@ -118,7 +124,7 @@ class ArrayEvaluation(msgspec.Struct):
     exact: Metric | None  # unless some sensor is real
     exact_at_10: Metric | None
     cell_accuracy: Metric | None  # of a grid
-    sensors: list[SensorFigures]
+    sensors: list[SensorMetrics]
     reward: MeanAbsoluteError | None
     endings: AnyEndings
     # Of a GDL game alone:
@@ -128,7 +134,7 @@ class ArrayEvaluation(msgspec.Struct):
 
 
 def read_evaluation(stored: Any) -> Evaluation | ArrayEvaluation:
-    """A stored evaluation has no tag: it is of objects if it lists their types."""
+    """Convert a stored evaluation. It has no tag, and is of objects if it lists their types."""
     if not (isinstance(stored, dict) and "types" in stored):
         return msgspec.convert(stored, ArrayEvaluation, str_keys=True)
     if "exact_at" not in stored:  # the earliest form of version 1, which measured less

@@ -12,12 +12,13 @@ from fml.collecting.collect import policy_code, replay, require_policy
 from fml.common.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
 from fml.common.levels import are_seats, levels_to_train, require_levels
 from fml.common.version import __version__
-from fml.evaluation.evaluate import evaluate, score_endings, unseen_types
+from fml.evaluation.evaluate import evaluate
 from fml.evaluation.metrics import Evaluation
+from fml.evaluation.objects.scorer import score_endings, unseen_types
 from fml.experiments.episodes import Job, jobs_for, play_all
 from fml.experiments.training import Stages, model_by_minutes, model_by_steps
 from fml.models.model import Model
-from fml.report import render_report
+from fml.report.page import render_report
 from fml.results.run import (
     AGENTS,
     Results,

@@ -1,5 +1,1 @@
-"""HTML pages: the report of a run, and the searches of an episode."""
-
-from fml.report.page import render_report, render_searches
-
-__all__ = ["render_report", "render_searches"]
+"""HTML pages, plots and tables: of a run, of a comparison, and of an episode's searches."""

@@ -18,27 +18,29 @@ def render_comparison(episodes: pd.DataFrame, summary: Summary, plots: dict[str,
         .get_template("comparison.html")
         .render(
             summary=summary,
-            gaps=_gaps(summary),
+            differences=_differences(summary),
             plots={name: base64.b64encode(svg).decode() for name, svg in plots.items()},
             agents={it.agent: msgspec.json.decode(it.agent_settings) for it in agents.itertuples()},
-            games={game: _setting(part) for game, part in episodes.groupby("game", sort=False)},
+            games={
+                game: _game_settings(part) for game, part in episodes.groupby("game", sort=False)
+            },
             versions=sorted(episodes.fml_version.unique()),
         )
     )
 
 
-def _gaps(summary: Summary) -> dict[tuple[str, str], Estimate]:
+def _differences(summary: Summary) -> dict[tuple[str, str], Estimate]:
     """Return the paired differences both ways round."""
-    gaps = {}
+    differences = {}
     for it in summary.differences:
         value, low, high, count = msgspec.structs.astuple(it.win_rate)
         if count:
-            gaps[it.first, it.second] = it.win_rate
-            gaps[it.second, it.first] = Estimate(-value, -high, -low, count)
-    return gaps
+            differences[it.first, it.second] = it.win_rate
+            differences[it.second, it.first] = Estimate(-value, -high, -low, count)
+    return differences
 
 
-def _setting(episodes: pd.DataFrame) -> dict[str, object]:
+def _game_settings(episodes: pd.DataFrame) -> dict[str, object]:
     """Return what one game was played with."""
     models = map(msgspec.json.decode, episodes.model_settings.unique())
     return {

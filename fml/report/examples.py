@@ -23,8 +23,8 @@ class CloseUp(NamedTuple):
 def close_up(model: Model, example: Example, episode: ObjectEpisode, looks: Looks) -> CloseUp:
     """Show the last tick of an episode, around the example's place or else the avatar."""
     boards = next(
-        (before, after, guess.predict(after.last_action))
-        for guess, before, after in following(model, episode)
+        (before, after, state.predict(after.last_action))
+        for state, before, after in following(model, episode)
         if after.tick == len(episode)
     )
     size = boards[0].block_size
@@ -36,15 +36,15 @@ def close_up(model: Model, example: Example, episode: ObjectEpisode, looks: Look
 
 def _avatar_place(seen: Observation) -> tuple[int, int]:
     rows = seen.objects[["type", "x", "y"]].tolist()
-    places = ((x, y) for kind, x, y in rows if seen.categories[kind] == "avatar")
+    places = ((x, y) for number, x, y in rows if seen.categories[number] == "avatar")
     return next(places, (seen.width // 2, seen.height // 2))
 
 
 def _within(view: Box, seen: Observation, looks: Looks) -> list[tuple[Look, Box]]:
     left, top, width, height = view
     sprites = [
-        (seen.type_names[kind], (x, y, w, h))
-        for kind, x, y, w, h in seen.objects[["type", "x", "y", "w", "h"]].tolist()
+        (seen.type_names[number], (x, y, w, h))
+        for number, x, y, w, h in seen.objects[["type", "x", "y", "w", "h"]].tolist()
         if left - w < x < left + width and top - h < y < top + height
     ]
-    return [(look, box) for name, look in looks.items() for kind, box in sprites if kind == name]
+    return [(look, box) for name, look in looks.items() for shown, box in sprites if shown == name]

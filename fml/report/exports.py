@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from fml.report.comparison import render_comparison
 from fml.report.tables import Table, tables_of
 from fml.results.summary import Summary
 from fml_engine.contract.errors import InputError
@@ -18,7 +19,7 @@ FILES = (
     "episodes.csv",
     "tests.csv",
     *(f"{name}.tex" for name in _TABLES),
-    *(f"{name}.{kind}" for name in _PLOTS for kind in ("svg", "pdf", "csv")),
+    *(f"{name}.{suffix}" for name in _PLOTS for suffix in ("svg", "pdf", "csv")),
 )
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -30,6 +31,7 @@ _LATEX = str.maketrans(
 
 
 def require_room(folder: Path, overwrite: bool) -> None:
+    """Refuse a folder that cannot be made, or that holds an export unless `overwrite`."""
     if blocking := [it for it in (folder, *folder.parents) if it.is_file()]:
         raise InputError(f"{blocking[0]}: this is a file, not a folder; choose another name")
     taken = [name for name in FILES if os.path.lexists(folder / name)]
@@ -41,8 +43,7 @@ def require_room(folder: Path, overwrite: bool) -> None:
 
 
 def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bool) -> None:
-    """Files of an earlier export that this one lacks are removed, lest they pass for its own."""
-    from fml.report.comparison import render_comparison
+    """Write the files that have content, and remove the others of an earlier export."""
     from fml.report.plots import plots_of  # loads Matplotlib
 
     require_room(folder, overwrite)
@@ -52,7 +53,7 @@ def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bo
         files["tests.csv"] = to_csv(pd.DataFrame(msgspec.to_builtins(summary.tests)))
     files |= {f"{name}.tex": to_latex(it).encode() for name, it in tables_of(summary).items()}
     for name, plot in plots.items():
-        files |= {f"{name}.{kind}": plot.render(kind) for kind in ("svg", "pdf")}
+        files |= {f"{name}.{suffix}": plot.render(suffix) for suffix in ("svg", "pdf")}
         files[f"{name}.csv"] = to_csv(plot.table)
     pictures = {name: files[f"{name}.svg"] for name in plots}
     files["report.html"] = render_comparison(episodes, summary, pictures).encode()
@@ -63,7 +64,7 @@ def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bo
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """Return CSV in which an apostrophe precedes text that a spreadsheet would run."""
     texts = table.select_dtypes(exclude=["number", "boolean"])
     safe = {name: texts[name].map(_as_text, na_action="ignore") for name in texts}
     return str(table.assign(**safe).to_csv(index=False, lineterminator="\n")).encode()
@@ -79,6 +80,6 @@ def to_latex(table: Table) -> str:
         " & ".join(cell.translate(_LATEX) for cell in row) + r" \\"
         for row in (table.header, *table.rows)
     )
-    columns = "l" * table.names + "r" * (len(table.header) - table.names)
+    columns = "l" * table.label_columns + "r" * (len(table.header) - table.label_columns)
     lines = [f"% {table.title}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header]
     return "\n".join([*lines, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])

@@ -1,4 +1,4 @@
-"""Numbers as the report words them."""
+"""Format numbers as text: the filters of the templates."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -6,7 +6,7 @@ from fml.common.intervals import Estimate, score_text
 
 
 def percent(share: float) -> str:
-    """Only all and none read as 100% and 0%."""
+    """Format a share. Only exactly 1 and 0 read as 100% and 0%."""
     if 0.999 < share < 1:
         return ">99.9%"
     if 0 < share < 0.001:
@@ -43,7 +43,7 @@ def searches(moves: Mapping[str, int]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def levels(numbers: Sequence[int]) -> str:
@@ -56,18 +56,18 @@ def budget(calls: int | None, ms: float | None) -> str:
 
 
 def options(settings: Mapping[str, object]) -> str:
-    """A planner's options as `--planner` takes them, without the budget."""
+    """Format a planner's options as `--planner` takes them, without the budget."""
     texts = {name: it if isinstance(it, str) else str(it).lower() for name, it in settings.items()}
     pairs = (f"{name}={text}" for name, text in texts.items() if name not in ("calls", "ms"))
     return ", ".join(pairs) or "none"
 
 
-def _interval(estimate: Estimate, word: Callable[[float], str]) -> str:
+def _interval(estimate: Estimate, to_text: Callable[[float], str]) -> str:
     if estimate.low is None:
-        return "unbounded" if estimate.high is None else f"{word(estimate.high)} or less"
+        return "unbounded" if estimate.high is None else f"{to_text(estimate.high)} or less"
     if estimate.high is None:
-        return f"{word(estimate.low)} or more"
-    return f"{word(estimate.low)} to {word(estimate.high)}"
+        return f"{to_text(estimate.low)} or more"
+    return f"{to_text(estimate.low)} to {to_text(estimate.high)}"
 
 
 FILTERS: dict[str, Callable[..., str]] = {

@@ -1,4 +1,4 @@
-"""The dependency graph in two columns: sensors, and what they predict."""
+"""Lay out the dependency graph in two columns: the features, and the targets that they predict."""
 
 from statistics import mean
 from typing import NamedTuple
@@ -10,20 +10,20 @@ _ROW = 22  # pixels
 
 class Layout(NamedTuple):
     height: int
-    sensors: dict[str, int]  # the height of each
+    features: dict[str, int]  # the y of each, in pixels
     targets: dict[str, int]
-    edges: list[tuple[int, int]]  # the heights of both ends
+    edges: list[tuple[int, int]]  # the y of both ends
 
 
 def lay_out(graph: Graph) -> Layout:
-    """Each sensor stands near the middle of its targets, so that few edges cross."""
-    names = {sensor for sensors in graph.values() for sensor in sensors}
+    """Order the features by the mean height of their targets (the barycentre heuristic)."""
+    names = {feature for features in graph.values() for feature in features}
     height = _ROW * max(len(names), len(graph))
     targets = _spread(list(graph), height)
     middles = {name: mean(targets[it] for it in graph if name in graph[it]) for name in names}
-    sensors = _spread(sorted(names, key=lambda name: (middles[name], name)), height)
-    edges = [(sensors[name], targets[it]) for it in graph for name in graph[it]]
-    return Layout(height, sensors, targets, edges)
+    features = _spread(sorted(names, key=lambda name: (middles[name], name)), height)
+    edges = [(features[name], targets[it]) for it in graph for name in graph[it]]
+    return Layout(height, features, targets, edges)
 
 
 def _spread(names: list[str], height: int) -> dict[str, int]:

@@ -51,12 +51,12 @@ class Plot(NamedTuple):
     table: pd.DataFrame
     draw: Callable[[Figure, pd.DataFrame], None]
 
-    def render(self, kind: str) -> bytes:
+    def render(self, suffix: str) -> bytes:
         """Return an "svg" or a "pdf", without a date, so that equal data give equal files."""
-        file, metadata = io.BytesIO(), {"Date" if kind == "svg" else "CreationDate": None}
+        file, metadata = io.BytesIO(), {"Date" if suffix == "svg" else "CreationDate": None}
         with mpl.rc_context(_STYLE):
             self.draw(figure := Figure(), self.table)
-            figure.savefig(file, format=kind, metadata=metadata, bbox_inches="tight")
+            figure.savefig(file, format=suffix, metadata=metadata, bbox_inches="tight")
         return file.getvalue()
 
 
@@ -69,10 +69,10 @@ def plots_of(summary: Summary) -> dict[str, Plot]:
         for it in entrants
     )
     games = pd.DataFrame(
-        {"game": game, "name": it.name, **_bounds("win_rate", tally.win_rate)}
-        | _fields(tally, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
+        {"game": game, "name": it.name, **_bounds("win_rate", standing.win_rate)}
+        | _fields(standing, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
         for it in entrants
-        for game, tally in it.games.items()
+        for game, standing in it.games.items()
     )
     retention = pd.DataFrame(
         {"name": it.name, "kind": it.kind, **_bounds("retention", it.retention)}
@@ -97,8 +97,8 @@ def plots_of(summary: Summary) -> dict[str, Plot]:
 
 
 def _bounds(name: str, estimate: Estimate) -> dict[str, float]:
-    figures = {name: estimate.value, "low": estimate.low, "high": estimate.high}
-    numbers = {key: np.nan if it is None else it for key, it in figures.items()}
+    bounds = {name: estimate.value, "low": estimate.low, "high": estimate.high}
+    numbers = {key: np.nan if it is None else it for key, it in bounds.items()}
     return numbers | {"runs": estimate.count}
 
 
@@ -107,25 +107,27 @@ def _fields(source: object, *names: str) -> dict[str, Any]:
 
 
 def _curves(entrants: list[Entrant]) -> pd.DataFrame:
-    """A curve is the recipes that differ in steps alone. Baselines have no steps."""
+    """Return learning curves: entrants that differ only in training steps, and their baselines."""
     curves: dict[str, list[Entrant]] = {}
     for it in entrants:
         if it.steps:
             recipe = re.sub(rf",steps={it.steps}\b", "", it.model)
             curves.setdefault(f"{it.agent} on {recipe}", []).append(it)
-    curves = {name: its for name, its in curves.items() if len({it.steps for it in its}) > 1}
-    agents = {its[0].agent for its in curves.values()}
+    curves = {
+        name: members for name, members in curves.items() if len({it.steps for it in members}) > 1
+    }
+    agents = {members[0].agent for members in curves.values()}
     for it in entrants if curves else ():
         if it.kind == "random" or (it.kind == "true" and it.agent in agents):
             curves[it.name] = [it]
     return pd.DataFrame(
         {"name": name, **_fields(it, "agent", "kind", "steps"), **_bounds("win_rate", it.win_rate)}
-        for name, its in curves.items()
-        for it in sorted(its, key=lambda it: it.steps or 0)
+        for name, members in curves.items()
+        for it in sorted(members, key=lambda it: it.steps or 0)
     )
 
 
-def _rows(figure: Figure, names: Iterable[str], width: float, panels: int = 1) -> list[Axes]:
+def _panels(figure: Figure, names: Iterable[str], width: float, panels: int = 1) -> list[Axes]:
     """Return panels side by side, with a row for each name."""
     labels = list(names)
     figure.set_size_inches(width, 0.2 + 0.34 * len(labels))
@@ -149,10 +151,10 @@ def _as_shares(axes: Axes, label: str) -> None:
 
 
 def _draw_standings(figure: Figure, table: pd.DataFrame) -> None:
-    wins, points = _rows(figure, table.name, 8, panels=2)
+    wins, points = _panels(figure, table.name, 8, panels=2)
     _bars(wins, table, "win_rate")
     wins.hlines(range(len(table)), table.low, table.high, _INK, linewidth=1)
-    _as_shares(wins, "Win rate, with its 95% interval")
+    _as_shares(wins, "Win rate, with members 95% interval")
     _bars(points, table, "points")
     points.bar_label(points.containers[0], padding=3)  # type: ignore[arg-type]
     points.margins(x=0.12)
@@ -160,17 +162,17 @@ def _draw_standings(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
-    (axes,) = _rows(figure, table.name, 5.5)
+    (axes,) = _panels(figure, table.name, 5.5)
     edge = 1.05 * max(1, table.retention.max(), min(table.high.fillna(2).max(), 2))
     _bars(axes, table, "retention")
     axes.hlines(range(len(table)), table.low.fillna(0), table.high.fillna(edge), _INK, linewidth=1)
     axes.axvline(1, color=_TONES["true"], linestyle="--", linewidth=1)
-    axes.set(xlim=(0, edge), xlabel="Retention, with its 95% interval")
+    axes.set(xlim=(0, edge), xlabel="Retention, with members 95% interval")
 
 
 def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
     groups = table.groupby("name", sort=False).win_rate
-    (axes,) = _rows(figure, table.name.unique(), 7)
+    (axes,) = _panels(figure, table.name.unique(), 7)
     for row, (_, rates) in enumerate(groups):
         heights = row + np.linspace(-0.18, 0.18, len(rates))  # so that equal fits all show
         axes.hlines(row, rates.min(), rates.max(), _TONES["learned"], linewidth=12, alpha=0.15)
@@ -181,7 +183,7 @@ def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
 def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
     figure.set_size_inches(7, 3.8)
     axes, lines = figure.subplots(), {}
-    colours: dict[str, str] = {}  # by agent, of its first curve
+    colours: dict[str, str] = {}  # by agent, of members first curve
     for number, (name, it) in enumerate(table.groupby("name", sort=False)):
         agent, kind = it.agent.iloc[0], it.kind.iloc[0]
         if kind == "learned":
@@ -194,7 +196,7 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
             lines[name] = axes.axhline(it.win_rate.iloc[0], color=colour, linestyle=style)
     steps = sorted(set(table.steps.dropna()))
     axes.set(xscale="log", ylim=(-0.01, 1.01))
-    axes.set(xlabel="Training transitions", ylabel="Win rate, with its 95% interval")
+    axes.set(xlabel="Training transitions", ylabel="Win rate, with members 95% interval")
     axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=45 if len(steps) > 7 else 0)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -202,7 +204,7 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
     axes.legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1.01, 1))
 
 
-def _heat(axes: Axes, cells: pd.DataFrame, most: float, form: str) -> None:
+def _heat_map(axes: Axes, cells: pd.DataFrame, most: float, form: str) -> None:
     values = cells.to_numpy(float)
     axes.pcolormesh(values, cmap=_HEAT, vmin=0, vmax=most, edgecolors="white", linewidth=1.5)
     axes.set_yticks(np.arange(len(cells)) + 0.5, cells.index)
@@ -222,7 +224,7 @@ def _draw_games(figure: Figure, table: pd.DataFrame) -> None:
     cells = cells.loc[table.game.unique(), table.name.unique()]
     figure.set_size_inches(0.6 * cells.shape[1], 0.27 * len(cells))
     axes = figure.add_axes((0, 0, 1, 1))
-    _heat(axes, cells, 1, ".0%")
+    _heat_map(axes, cells, 1, ".0%")
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
     axes.set_xticks(
@@ -243,6 +245,6 @@ def _draw_tests(figure: Figure, table: pd.DataFrame) -> None:
         cells = table.pivot(index="first", columns="second", values=column).loc[names, names]
         cells.index = [f"{name} ({number})" for number, name in zip(numbers, names, strict=True)]
         cells.columns = [f"({number})" for number in numbers]
-        _heat(axes, cells, most, ".0f")
+        _heat_map(axes, cells, most, ".0f")
         axes.set_title(title, loc="left")
         axes.tick_params(labelleft=not column.endswith("holm"))

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from fml.agents.play import Result
-from fml.evaluation.states import Encoder, differing_parts
+from fml.evaluation.objects.states import Encoder, differing_parts
 from fml.models.core.explanation import Statement
 from fml.models.following import following
 from fml.models.model import Model
@@ -22,7 +22,7 @@ _FIELDS = ("id", "type", "x", "y", "w", "h")
 _NO_HEADING = -1  # headings are degrees, clockwise from the right
 
 
-class Side(msgspec.Struct):
+class BoardDelta(msgspec.Struct):
     """One board at one tick, as changes to another board."""
 
     changed: list[list[int]]  # a column for each of `_FIELDS`, and one of headings
@@ -34,14 +34,14 @@ class Side(msgspec.Struct):
 
 class Frame(msgspec.Struct):
     action: str
-    truth: Side  # changes to the truth of the tick before
-    guess: Side  # changes to the truth of this tick
+    truth: BoardDelta  # changes to the truth of the tick before
+    prediction: BoardDelta  # changes to the truth of this tick
     wrong: list[str]  # of "objects", "score", "resources" and "outcome"
-    rules: list[tuple[int, int]] = []  # behind the guess: places in `Replay.rules`, and their uses
+    rules: list[tuple[int, int]] = []  # that fired: indices into `Replay.rules`, and how often
 
 
 class Replay(msgspec.Struct):
-    width: int
+    width: int  # pixels
     height: int
     frames: list[Frame]  # by tick; the first is the level as it starts, with nothing to predict
     rules: list[tuple[str, bool]]  # the words, and whether nothing happens
@@ -71,21 +71,23 @@ def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) ->
     numbers, snapshot = {name: number for number, name in enumerate(names)}, Encoder().snapshot
     start = next(episode.observations())
     board = renumbered(start, numbers)
-    frames = [Frame("", side(start, board[:0], board), side(start, board, board), [])]
+    frames = [Frame("", board_delta(start, board[:0], board), board_delta(start, board, board), [])]
     assert isinstance(model.dynamics_, ObjectDynamics)
     reasons, rules = Reasons(model.dynamics_), dict[Statement, int]()
-    for guess, _, after in following(model, episode):
-        assert isinstance(guess, LearnedState)
-        used = reasons(guess, after.last_action).items()
-        predicted = guess.predict(after.last_action)
+    for state, _, after in following(model, episode):
+        assert isinstance(state, LearnedState)
+        used = reasons(state, after.last_action).items()
+        predicted = state.predict(after.last_action)
         earlier, board = board, renumbered(after, numbers)
-        misplaced = not np.array_equal(snapshot(predicted).poses, snapshot(after).poses)
+        wrong = differing_parts(predicted, after)
+        if not np.array_equal(snapshot(predicted).poses, snapshot(after).poses):
+            wrong.insert(0, "objects")
         frames.append(
             Frame(
                 after.last_action,
-                side(after, earlier, board),
-                side(predicted, board, renumbered(predicted, numbers)),
-                ["objects"] * misplaced + differing_parts(predicted, after),
+                board_delta(after, earlier, board),
+                board_delta(predicted, board, renumbered(predicted, numbers)),
+                wrong,
                 [(rules.setdefault(rule, len(rules)), uses) for rule, uses in used],
             )
         )
@@ -93,14 +95,18 @@ def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) ->
 
 
 def renumbered(seen: Observation, numbers: dict[str, int]) -> Objects:
+    """Return the objects, with each type numbered as in `numbers`."""
     objects = seen.objects.copy()
     objects["type"] = np.take([numbers.get(name, -1) for name in seen.type_names], objects["type"])
     return objects
 
 
-def side(seen: Observation, base: Objects, objects: Objects) -> Side:
+def board_delta(seen: Observation, base: Objects, objects: Objects) -> BoardDelta:
+    """Return what turns `base` into `objects`, which are those of `seen`."""
     changed, gone = difference(base, objects)
     degrees = np.degrees(np.arctan2(changed["oy"], changed["ox"])).round().astype(int) % 360
     headings = np.where(np.hypot(changed["ox"], changed["oy"]) > 0, degrees, _NO_HEADING)
     columns = [*(changed[field].tolist() for field in _FIELDS), headings.tolist()]
-    return Side(columns, gone.tolist(), seen.score, sorted(seen.resources.items()), seen.outcome)
+    return BoardDelta(
+        columns, gone.tolist(), seen.score, sorted(seen.resources.items()), seen.outcome
+    )

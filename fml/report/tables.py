@@ -15,7 +15,7 @@ class Table(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    names: int = 1  # columns of them, before those of figures
+    label_columns: int = 1  # the first ones, which are aligned left; numbers follow
 
 
 def tables_of(summary: Summary) -> dict[str, Table]:
@@ -37,6 +37,7 @@ def tables_of(summary: Summary) -> dict[str, Table]:
 
 
 def _by_games(summary: Summary) -> str:
+    """Return the end of a title, which says what the intervals count over several games."""
     return "; the intervals count each game once" if len(summary.games) > 1 else ""
 
 
@@ -83,7 +84,9 @@ def _games(summary: Summary) -> Table:
         for it in entrants
         if game in it.games
     ]
-    return Table("Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, names=2)
+    return Table(
+        "Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, label_columns=2
+    )
 
 
 def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
@@ -102,7 +105,7 @@ def _differences(summary: Summary) -> Table:
             for it in summary.differences
             if it.first in names
         ],
-        names=2,
+        label_columns=2,
     )
 
 
@@ -119,7 +122,7 @@ def _significance(summary: Summary) -> Table:
         ("better", "worse", "game", "by", "p"),
         [
             (
-                *[it.first, it.second][:: 1 if it.ahead == it.first else -1],
+                *((it.first, it.second) if it.ahead == it.first else (it.second, it.first)),
                 it.game,
                 it.measure,
                 f"{it.p_holm:.2g}",
@@ -127,7 +130,7 @@ def _significance(summary: Summary) -> Table:
             for it in summary.tests
             if it.p_holm < SIGNIFICANCE and it.first in names
         ],
-        names=4,
+        label_columns=4,
     )
 
 
@@ -136,9 +139,9 @@ def _retention(summary: Summary) -> Table:
         "Retention" + _by_games(summary),
         ("entrant", "retention (95%)", "over random (95%)", "runs"),
         [
-            (it.name, str(kept), _estimate(it.retention_over_random), f"{kept.count:,}")
+            (it.name, str(retention), _estimate(it.retention_over_random), f"{retention.count:,}")
             for it in summary.entrants
-            if (kept := it.retention)
+            if (retention := it.retention)
         ],
     )
 
@@ -153,9 +156,9 @@ def _fits(summary: Summary) -> Table:
     return Table("Win rates of single fits", ("entrant", "fits", "lowest", "highest", "s.d."), rows)
 
 
-def _wins(tally: Standing) -> str:
-    failed = f", {tally.failed:,} failed" if tally.failed else ""
-    return f"{tally.wins:,} of {tally.episodes:,}{failed}"
+def _wins(standing: Standing) -> str:
+    failed = f", {standing.failed:,} failed" if standing.failed else ""
+    return f"{standing.wins:,} of {standing.episodes:,}{failed}"
 
 
 def _number(number: float | None, form: str) -> str:

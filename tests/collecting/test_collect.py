@@ -124,7 +124,7 @@ def test_bad_options_leave_no_folder(game, tmp_path, options, message):
     assert not (tmp_path / "logs").exists()
 
 
-def test_exploring_solves_a_puzzle_that_wandering_does_not(write_game):
+def test_exploring_solves_a_puzzle_that_random_play_does_not(write_game):
     """A box that is pushed to a wall is lost."""
     rows = ["w" * 11, "wA        w", "w  b   b  w", "w         w", "w    b    w"]
     rows += ["w         w", "w  o   o  w", "w         w", "w" * 11]
@@ -136,9 +136,9 @@ def test_exploring_solves_a_puzzle_that_wandering_does_not(write_game):
         ["/".join(rows)],
         "SpriteCounter stype=box win=True; Timeout limit=300 win=False",
     )
-    explored, wandered = (
+    explored, by_random_play = (
         sum(it.outcome == "win" for it in fml.collect(game, steps=4000, policy=policy).episodes)
         for policy in ("explore", "random")
     )
     assert explored >= 3
-    assert wandered == 0
+    assert by_random_play == 0

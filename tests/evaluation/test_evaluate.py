@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import fml
 from fml.collecting.collect import collect_test_episodes, replay
-from fml.evaluation.changes import changes
-from fml.evaluation.evaluate import score_endings
-from fml.evaluation.states import change_overlap
+from fml.evaluation.objects.changes import changes
+from fml.evaluation.objects.scorer import score_endings
+from fml.evaluation.objects.states import change_overlap
 from fml.models.following import following
 from support.episodes import entries, sprites
 
@@ -22,7 +22,7 @@ def state_of(seen):
     return poses, seen.score, seen.resources, seen.outcome
 
 
-def test_figures_of_a_case_worked_by_hand(write_game):
+def test_metrics_of_a_case_worked_by_hand(write_game):
     """The model knows walking, but not that the stranger on level 1 moves right on every tick."""
     game = write_game(
         "cart > Missile orientation=RIGHT",
@@ -33,23 +33,23 @@ def test_figures_of_a_case_worked_by_hand(write_game):
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
     episode = replay(game, 1, 0, ["RIGHT", "RIGHT", "RIGHT", "NIL"], "by hand")
     with pytest.warns(UserWarning, match="cart"):
-        found = fml.evaluate(model, fml.Dataset([episode]))
+        metrics = fml.evaluate(model, fml.Dataset([episode]))
     # The avatar moves in ticks 0 and 1, and the cart in ticks 1 to 3.
-    assert (found.exact.model.value, found.exact.nothing_changes.value) == (1 / 4, 0)
-    assert found.sensor_accuracy.model.value == pytest.approx((2 * 3 + 3 * 2) / 15)
-    assert found.sensor_accuracy.nothing_changes.value == pytest.approx(2 / 3)
-    assert found.object_accuracy.model.value == 2 / 5
-    assert found.change_f1.model.value == pytest.approx(2 * 4 / (4 + 10))
-    assert (found.change_f1.nothing_changes.value, found.ceiling) == (0, None)
-    assert found.exact_at_10.model.value is None
-    assert [(it.name, it.trained, it.changed, it.wrong) for it in found.types] == [
+    assert (metrics.exact.model.value, metrics.exact.nothing_changes.value) == (1 / 4, 0)
+    assert metrics.sensor_accuracy.model.value == pytest.approx((2 * 3 + 3 * 2) / 15)
+    assert metrics.sensor_accuracy.nothing_changes.value == pytest.approx(2 / 3)
+    assert metrics.object_accuracy.model.value == 2 / 5
+    assert metrics.change_f1.model.value == pytest.approx(2 * 4 / (4 + 10))
+    assert (metrics.change_f1.nothing_changes.value, metrics.ceiling) == (0, None)
+    assert metrics.exact_at_10.model.value is None
+    assert [(it.name, it.trained, it.changed, it.wrong) for it in metrics.types] == [
         ("cart", False, 3, 3),
         ("avatar", True, 2, 0),
         ("wall", True, 0, 0),
     ]
-    assert found.unseen_types == ["cart"]
-    assert [it.model.value for it in found.exact_at.values()] == [1 / 4, 0, None, None, None]
-    (error,) = found.error_kinds
+    assert metrics.unseen_types == ["cart"]
+    assert [it.model.value for it in metrics.exact_at.values()] == [1 / 4, 0, None, None, None]
+    (error,) = metrics.error_kinds
     assert (error.type, error.kind) == ("cart", "missed move")
     assert (error.transitions, error.checked, error.by_chance) == (3, 3, 0)
     example = error.example
@@ -67,8 +67,10 @@ def test_errors_of_removal_birth_score_and_ending_are_named(write_game):
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
     with pytest.warns(UserWarning, match="chick"):
-        found = fml.evaluate(model, fml.Dataset([replay(game, 1, 0, ["RIGHT"], "by hand")]))
-    named = {(it.type, it.kind, it.example.real, it.example.predicted) for it in found.error_kinds}
+        metrics = fml.evaluate(model, fml.Dataset([replay(game, 1, 0, ["RIGHT"], "by hand")]))
+    named = {
+        (it.type, it.kind, it.example.real, it.example.predicted) for it in metrics.error_kinds
+    }
     assert named >= {
         ("egg", "missed removal", "is removed", "stays"),
         ("chick", "missed birth", "1 born", "none born"),
@@ -79,16 +81,18 @@ def test_errors_of_removal_birth_score_and_ending_are_named(write_game):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:the model was fitted on levels")
-def test_calibration_tells_right_chances_from_wrong_ones(write_game):
-    def nest_game(chance):
-        types = f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={chance} cooldown=1"
+def test_calibration_tells_right_probabilities_from_wrong_ones(write_game):
+    def nest_game(probability):
+        types = (
+            f"puff > Flicker limit=1; nest > SpawnPoint stype=puff prob={probability} cooldown=1"
+        )
         return write_game(types, "avatar wall EOS > stepBack", "n > nest", ["wAw/www/wnw"] * 2)
 
     game = nest_game(0.3)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=1500))
     right, wrong = (fml.evaluate(model, it, steps=2400) for it in (game, nest_game(0.7)))
-    for found, frequency in (right, 0.3), (wrong, 0.7):
-        groups = [it for it in found.calibration.groups if it.observed.count > 60]
+    for metrics, frequency in (right, 0.3), (wrong, 0.7):
+        groups = [it for it in metrics.calibration.groups if it.observed.count > 60]
         births = [it for it in groups if it.predicted < 0.9]
         assert len(births) > 1
         for group in births:
@@ -115,29 +119,29 @@ def test_exact_agrees_with_a_slow_obvious_count(fitted):
     data, hits = collect_test_episodes(game, [3, 4], 400, 0), Counter()
     for episode in data.episodes:
         frames = list(episode.observations())
-        for guess, before, after in following(model, episode):
-            hits["one"] += state_of(guess.predict(after.last_action)) == state_of(after)
+        for state, before, after in following(model, episode):
+            hits["one"] += state_of(state.predict(after.last_action)) == state_of(after)
             hits["idle"] += state_of(before) == state_of(after)
             if len(ahead := frames[after.tick : after.tick + 10]) == 10:
-                far = guess.predict(*(seen.last_action for seen in ahead))
+                far = state.predict(*(seen.last_action for seen in ahead))
                 hits["ten"] += state_of(far) == state_of(ahead[-1])
                 hits["tens"] += 1
                 hits["idle ten"] += state_of(before) == state_of(ahead[-1])
             hits["twenties"] += before.tick + 20 < len(frames)
-    found = fml.evaluate(model, data)
-    assert 0 < found.exact.model.value == hits["one"] / 400 < 1
-    assert found.exact.nothing_changes.value == hits["idle"] / 400
-    assert found.exact_at_10.model.value == hits["ten"] / hits["tens"]
-    assert found.exact_at[10].nothing_changes.value == hits["idle ten"] / hits["tens"]
-    assert found.exact_at[20].model.count == hits["twenties"]
+    metrics = fml.evaluate(model, data)
+    assert 0 < metrics.exact.model.value == hits["one"] / 400 < 1
+    assert metrics.exact.nothing_changes.value == hits["idle"] / 400
+    assert metrics.exact_at_10.model.value == hits["ten"] / hits["tens"]
+    assert metrics.exact_at[10].nothing_changes.value == hits["idle ten"] / hits["tens"]
+    assert metrics.exact_at[20].model.count == hits["twenties"]
 
 
 def test_a_game_is_tested_on_short_random_episodes_of_unseen_levels(fitted):
     game, model = fitted("gallery")
-    found = fml.evaluate(model, game, steps=600)
-    assert (found.levels, found.transitions) == ([3, 4], 600)
-    assert found.ceiling.value < 0.95
-    assert found.change_f1.model.value == pytest.approx(found.ceiling.value, abs=0.08)
+    metrics = fml.evaluate(model, game, steps=600)
+    assert (metrics.levels, metrics.transitions) == ([3, 4], 600)
+    assert metrics.ceiling.value < 0.95
+    assert metrics.change_f1.model.value == pytest.approx(metrics.ceiling.value, abs=0.08)
     crates, model = fitted("crates")
     assert max(map(len, collect_test_episodes(crates, [3], 600, 0).episodes)) == 150
     assert fml.evaluate(model, crates, steps=200).ceiling.value == 1
@@ -156,11 +160,11 @@ multisets = st.lists(st.integers(0, 5), max_size=8)
 
 
 @given(multisets, multisets, multisets)
-def test_change_overlap_agrees_with_counters(before, after, guessed):
-    b, a, g = Counter(before), Counter(after), Counter(guessed)
+def test_change_overlap_agrees_with_counters(before, after, predicted):
+    b, a, g = Counter(before), Counter(after), Counter(predicted)
     hits = ((b - a) & (b - g)).total() + ((a - b) & (g - b)).total()
     total = sum(it.total() for it in (b - a, a - b, b - g, g - b))
-    arrays = [np.array(sorted(it), int) for it in (before, after, guessed)]
+    arrays = [np.array(sorted(it), int) for it in (before, after, predicted)]
     assert change_overlap(*arrays) == (2 * hits, total)
 
 
@@ -174,11 +178,11 @@ def test_a_wrong_heading_is_not_exact(write_game):
     model = fml.TreeModel().fit(fml.collect(walker, levels=[0], steps=200))
     episode = replay(turner, 0, 0, ["UP", "NIL", "DOWN", "NIL"], "by hand")
     assert len({frozenset(entries(it)) for it in episode.observations()}) == 1
-    found = fml.evaluate(model, fml.Dataset([episode]))
-    assert (found.exact.model.value, found.exact.nothing_changes.value) == (1 / 2, 1 / 2)
-    assert found.exact_at[2].model.value == 0
-    assert (found.types[0].name, found.types[0].wrong) == ("avatar", 2)
-    (error,) = found.error_kinds
+    metrics = fml.evaluate(model, fml.Dataset([episode]))
+    assert (metrics.exact.model.value, metrics.exact.nothing_changes.value) == (1 / 2, 1 / 2)
+    assert metrics.exact_at[2].model.value == 0
+    assert (metrics.types[0].name, metrics.types[0].wrong) == ("avatar", 2)
+    (error,) = metrics.error_kinds
     assert (error.type, error.kind, error.transitions) == ("avatar", "wrong heading", 2)
     assert (error.example.real, error.example.predicted) == ("faces up", "keeps its heading")
 

@@ -26,9 +26,9 @@ ROAD = pd.DataFrame(
 
 
 def random_road(seed, episodes=12):
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     rows = [
-        (f"r{n}", step, ("dry", "ice")[n % 2], *(("fast", 2), ("slow", 1))[chance.integers(2)])
+        (f"r{n}", step, ("dry", "ice")[n % 2], *(("fast", 2), ("slow", 1))[rng.integers(2)])
         for n in range(episodes)
         for step in range(6)
     ]
@@ -37,12 +37,12 @@ def random_road(seed, episodes=12):
 
 def walk(seed, episodes, steps, *, right=0.5, sticky=0.0, real=False):
     """A deterministic corridor of five cells, or a line with a random start."""
-    chance, rows = np.random.default_rng(seed), []
+    rng, rows = np.random.default_rng(seed), []
     for episode in range(episodes):
-        x, move = chance.normal() if real else 0, 1
+        x, move = rng.normal() if real else 0, 1
         for step in range(steps):
-            if chance.random() >= sticky:
-                move = 1 if chance.random() < right else -1
+            if rng.random() >= sticky:
+                move = 1 if rng.random() < right else -1
             rows.append((f"{seed}-{episode}", step, x, "right" if move > 0 else "left"))
             x = 0.9 * x + move if real else min(max(x + move, 0), 4)
     return pd.DataFrame(rows, columns=["episode", "step", "x", "action"])

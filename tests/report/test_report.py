@@ -13,8 +13,8 @@ import fml
 from fml.agents.play import Result
 from fml.common.intervals import Estimate
 from fml.experiments.run import resolve_settings, run
-from fml.report import render_report
 from fml.report.formats import percent, ratio_interval
+from fml.report.page import render_report
 from fml.report.replays import choose_episodes
 from fml.results.run import read_results
 from support.paths import FIXTURES
@@ -95,7 +95,7 @@ def page(visit, finished):
     return visit(finished.html)
 
 
-READ_SIDES = """() => ["#truth", "#guess"].map((side) => {
+READ_SIDES = """() => ["#truth", "#prediction"].map((side) => {
     const all = (selector) => [...document.querySelectorAll(`${side} ${selector}`)];
     const place = (element) => [element.x.baseVal.value, element.y.baseVal.value];
     return {
@@ -130,11 +130,11 @@ def places(sprites):
 def ticks_of(finished, result):
     """Yield the action, the true observation and the predicted one, by the public API alone."""
     state = finished.game.reset(result.level, result.seed)
-    guess = finished.model.start(state.observe())
+    model_state = finished.model.start(state.observe())
     for action in result.actions:
-        predicted = guess.predict(action)
+        predicted = model_state.predict(action)
         state.step(action)
-        guess.follow(action, state.observe())
+        model_state.follow(action, state.observe())
         yield action, state.observe(), predicted
 
 
@@ -200,12 +200,12 @@ def test_curves_show_exact_at_k_and_calibration(page, finished):
     assert numbers_in(page, "#exact-at tbody tr") == pytest.approx(exact, abs=0.1)
     assert page.locator("#exact-at circle").count() == 2 * len(evaluation["exact_at"])
     groups = evaluation["calibration"]["groups"]
-    chances = [
+    numbers = [
         number
         for it in groups
         for number in (100 * it["predicted"], *percents(it["observed"]), it["observed"]["count"])
     ]
-    assert numbers_in(page, "#calibration td") == pytest.approx(chances, abs=0.1)
+    assert numbers_in(page, "#calibration td") == pytest.approx(numbers, abs=0.1)
     assert page.locator("#calibration circle").count() == len(groups) > 1
 
 

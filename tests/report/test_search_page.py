@@ -3,7 +3,8 @@
 import pytest
 
 import fml
-from fml.report import render_searches, searches, trees
+from fml.report import searches, trees
+from fml.report.page import render_searches
 from fml_search.base import Branch
 from fml_search.baselines import OLETS
 from support.episodes import entries

@@ -37,14 +37,14 @@ function show(tick) {
   while (applied < tick) applyChanges(truth, frames[++applied].truth);
 
   const frame = frames[tick];
-  const guess = applyChanges(new Map(truth), frame.guess);
-  drawBoard(find("#truth .board"), truth, guess, looks);
-  drawBoard(find("#guess .board"), guess, truth, looks);
+  const prediction = applyChanges(new Map(truth), frame.prediction);
+  drawBoard(find("#truth .board"), truth, prediction, looks);
+  drawBoard(find("#prediction .board"), prediction, truth, looks);
   showFacts("truth", frame);
-  showFacts("guess", frame);
+  showFacts("prediction", frame);
   find("#reasons ul").replaceChildren(...frame.rules.map(ruleItem));
   find("#position").textContent = `tick ${tick} of ${slider.max}`;
-  find("#verdict").textContent = verdict(frame, guess);
+  find("#verdict").textContent = verdict(frame, prediction);
   find("#verdict").className = frame.wrong.length ? "differs" : tick ? "agrees" : "";
 }
 
@@ -70,10 +70,10 @@ function ruleItem([place, uses]) {
   return item;
 }
 
-function verdict(frame, guess) {
+function verdict(frame, prediction) {
   if (!frame.action) return "The level as it starts";
   if (!frame.wrong.length) return "The prediction is exact";
-  const sprites = [...surplus(truth, guess), ...surplus(guess, truth)];
+  const sprites = [...surplus(truth, prediction), ...surplus(prediction, truth)];
   const names = new Set(sprites.map((sprite) => looks[sprite.type].name));
   const parts = frame.wrong.filter((part) => part !== "objects");
   return `Wrong about: ${[...names, ...parts].join(", ")}`;

@@ -1,11 +1,18 @@
-"""States as the figures define them: objects, score, resources and outcome."""
+"""Compare states of objects, whatever their ids and their numbering of types.
+
+An entry is an object's (type name, x, y), packed into one integer. A state's entries are a sorted
+multiset, so two objects of a type that swap places leave it as it was.
+"""
 
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.evaluation.tally import TransitionKeys
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.observation import Objects, Observation
 
 Entries = NDArray[np.int64]
@@ -17,8 +24,8 @@ _SCATTER = 0x5851F42D4C957F2D, 0x2545F4914F6CDD1D  # odd, to spread a heading ov
 
 class Snapshot(NamedTuple):
     seen: Observation
-    entries: Entries  # (type name, x, y)
-    poses: Entries  # the same with the heading
+    entries: Entries  # [objects], sorted
+    poses: Entries  # [objects], sorted: the entries with their headings
 
     def matches(self, other: "Snapshot") -> bool:
         same_objects = np.array_equal(self.poses, other.poses)
@@ -33,14 +40,14 @@ class Encoder:
         self._by_source: dict[tuple[str, ...], Entries] = {}
 
     def entries(self, seen: Observation) -> Entries:
-        """Return the visible entries, sorted."""
+        """Return the entries of an observation, sorted."""
         return np.sort(self._packed(seen))
 
     def snapshot(self, seen: Observation) -> Snapshot:
         """A pose keeps the type's bits of its entry, and hashes the heading into the others."""
         packed = self._packed(seen)
-        turns = np.rint(headings(seen.objects) * 10**_HEADING_DECIMALS).astype(np.int64) @ _SCATTER
-        poses = packed ^ turns & (1 << 2 * _COORDINATE_BITS) - 1
+        hashed = np.rint(headings(seen.objects) * 10**_HEADING_DECIMALS).astype(np.int64) @ _SCATTER
+        poses = packed ^ hashed & (1 << 2 * _COORDINATE_BITS) - 1
         return Snapshot(seen, np.sort(packed), np.sort(poses))
 
     def _packed(self, seen: Observation) -> Entries:
@@ -85,19 +92,19 @@ def differing_parts(ours: Observation, theirs: Observation) -> list[str]:
     return [part for part in same if not same[part]]
 
 
-def change_overlap(before: Entries, after: Entries, guessed: Entries) -> tuple[int, int]:
+def change_overlap(before: Entries, after: Entries, predicted: Entries) -> tuple[int, int]:
     """Return the numerator and denominator of F1 over the entries that a tick removes and adds."""
     hits = total = 0
     for real, ours in (
-        (surplus(before, after), surplus(before, guessed)),
-        (surplus(after, before), surplus(guessed, before)),
+        (surplus(before, after), surplus(before, predicted)),
+        (surplus(after, before), surplus(predicted, before)),
     ):
         hits += 2 * (len(real) - len(surplus(real, ours)))
         total += len(real) + len(ours)
     return hits, total
 
 
-def sensors(before: Observation, after: Observation) -> NDArray[np.int64]:
+def published_sensors(before: Observation, after: Observation) -> NDArray[np.int64]:
     """Return [objects of `before`, 3]: the published sensors dx, dy and destroyed."""
     old, new = before.objects, after.objects
     if not len(new):
@@ -105,3 +112,22 @@ def sensors(before: Observation, after: Observation) -> NDArray[np.int64]:
     later = new.take(np.minimum(np.searchsorted(new["id"], old["id"]), len(new) - 1))
     kept = later["id"] == old["id"]
     return np.stack([(later["x"] - old["x"]) * kept, (later["y"] - old["y"]) * kept, ~kept], 1)
+
+
+def object_keys(train: Dataset, test: Dataset) -> TransitionKeys:
+    """A transition is known by its entries and its action, however the types are numbered."""
+    entries = Encoder().entries
+    return lambda episode: (
+        (entries(before).tobytes(), after.last_action)
+        for before, after in pairwise(episode.observations())
+    )
+
+
+def shares_levels(train: Dataset, test: Dataset) -> bool:
+    """Tell whether some test episode starts with the same entries as one of training."""
+    entries = Encoder().entries
+
+    def boards(data: Dataset) -> set[bytes]:
+        return {entries(next(it.observations(hidden=True))).tobytes() for it in data.episodes}
+
+    return train.kind == test.kind and not boards(train).isdisjoint(boards(test))

@@ -1,20 +1,23 @@
-"""Do the changes that a model draws come about as often as it draws them?"""
+"""A reliability diagram: do changes happen as often as the model draws them?
+
+In each group of changes, the predicted probability is the mean share of draws that have a change,
+and the observed frequency is the share of the changes that really happened.
+"""
 
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import islice
 
-import numpy as np
-
 from fml.common.intervals import pooled_share
-from fml.evaluation.changes import changes
-from fml.evaluation.metrics import Calibration, ChanceGroup
+from fml.evaluation.metrics import Calibration, CalibrationGroup
+from fml.evaluation.objects.changes import changes
+from fml.evaluation.tally import Tally
 from fml.models.core.state import AnyModelState
 from fml.models.following import samples
 from fml_engine.contract.observation import Observation
 
 _DRAWS = 16  # to group a transition's changes, and as many again to estimate their probability
-_GROUP_ENDS = (2, 5, 9, 15, 16)  # in draws
+_GROUP_ENDS = (2, 5, 9, 15, 16)  # for each group, the most draws that have its changes
 
 
 class CalibrationTally:
@@ -25,16 +28,14 @@ class CalibrationTally:
     """
 
     def __init__(self) -> None:
-        # By group and episode: the later draws of its changes, those that came, and their number.
-        self._sums: dict[int, dict[int, np.ndarray]] = defaultdict(
-            lambda: defaultdict(lambda: np.zeros(3, int))
-        )
+        # By group: the later draws that have its changes, the changes that happened, and all.
+        self._tally = Tally()
         self._transitions = self._changes = self._undrawn = 0
 
     def add(
-        self, episode: int, guess: AnyModelState, before: Observation, after: Observation, seed: int
+        self, episode: int, state: AnyModelState, before: Observation, after: Observation, seed: int
     ) -> None:
-        draws = samples(guess, after.last_action, 2 * _DRAWS, seed)
+        draws = samples(state, after.last_action, 2 * _DRAWS, seed)
         first, later = (
             Counter(it for seen in islice(draws, _DRAWS) for it in changes(before, seen).items())
             for _ in range(2)
@@ -42,15 +43,17 @@ class CalibrationTally:
         real = changes(before, after).items()
         for change, count in first.items():
             group = bisect_left(_GROUP_ENDS, count)
-            self._sums[group][episode] += later[change], change in real, 1
+            self._tally.add(group, episode, (later[change], change in real, 1))
         self._transitions += 1
         self._changes += len(real)
         self._undrawn += sum(change not in first and change not in later for change in real)
 
     def calibration(self) -> Calibration:
         groups = []
-        for episodes in self._sums.values():
-            drawn, came, cases = np.array(list(episodes.values())).T.tolist()
-            groups.append(ChanceGroup(sum(drawn) / _DRAWS / sum(cases), pooled_share(came, cases)))
+        for group in self._tally:
+            drawn, happened, cases = self._tally.sums(group).T.tolist()
+            groups.append(
+                CalibrationGroup(sum(drawn) / _DRAWS / sum(cases), pooled_share(happened, cases))
+            )
         groups.sort(key=lambda group: group.predicted)
         return Calibration(self._transitions, 2 * _DRAWS, groups, self._changes, self._undrawn)

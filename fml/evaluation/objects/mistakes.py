@@ -4,19 +4,19 @@ from collections.abc import Container, Sequence
 from itertools import tee
 from typing import NamedTuple
 
-from fml.evaluation.changes import Change, Heading, Subject, changes, facings
 from fml.evaluation.metrics import ErrorKind, Example
-from fml.evaluation.states import differing_parts
+from fml.evaluation.objects.changes import Change, Heading, Subject, changes, new_headings
+from fml.evaluation.objects.states import differing_parts
 from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
 from fml_datasets.episode import Origin
 from fml_engine.contract.observation import Observation
 
 _KINDS_KEPT = 8
-_MOVE_KINDS_KEPT = 4  # or the errors about a few random walkers would hide all others
+_MOVE_KINDS_KEPT = 4  # or the errors subject_or_part a few random walkers would hide all others
 _CASES_CHECKED = 10  # of each kind
 _DRAWS = 32
-_WAYS: dict[Heading, str] = {
+_DIRECTIONS: dict[Heading, str] = {
     (0, -1): "up",
     (-1, 0): "left",
     (0, 1): "down",
@@ -29,10 +29,13 @@ class _HeadingOf(NamedTuple):
     subject: Subject
 
 
-Topic = Subject | _HeadingOf | str  # the last is the score, the resources or the outcome
+Topic = Subject | _HeadingOf | str
+"""What an error is about: an object, its heading, or the score, resources or outcome."""
 
 
 class MistakeTally:
+    """Counts errors by kind and type. One is by chance if some sampled step is right."""
+
     def __init__(self) -> None:
         self._kinds: dict[tuple[str, str | None], ErrorKind] = {}
 
@@ -40,7 +43,7 @@ class MistakeTally:
         self,
         origin: Origin,
         actions: Sequence[str],
-        guess: AnyModelState,
+        state: AnyModelState,
         before: Observation,
         after: Observation,
         predicted: Observation,
@@ -57,7 +60,7 @@ class MistakeTally:
             if subject.name in wrong_types and real.get(subject) != ours.get(subject):
                 kind = _object_kind(subject, real.get(subject), ours.get(subject))
                 topics.setdefault((kind, subject.name), subject)
-        turns, our_turns = facings(before, after), facings(before, predicted)
+        turns, our_turns = new_headings(before, after), new_headings(before, predicted)
         for subject in turns | our_turns:
             in_place = subject.name in wrong_types and real.get(subject) == ours.get(subject)
             if in_place and turns.get(subject) != our_turns.get(subject):
@@ -74,27 +77,27 @@ class MistakeTally:
             if isinstance(topic, str):
                 return topic not in differing_parts(seen, after)
             if isinstance(topic, _HeadingOf):
-                return facings(before, seen).get(topic.subject) == turns.get(topic.subject)
+                return new_headings(before, seen).get(topic.subject) == turns.get(topic.subject)
             return changes(before, seen).get(topic) == real.get(topic)
 
         def example(topic: Topic) -> Example:
-            about = topic.subject if isinstance(topic, _HeadingOf) else topic
-            place = None if isinstance(about, str) else about.place
+            subject_or_part = topic.subject if isinstance(topic, _HeadingOf) else topic
+            place = None if isinstance(subject_or_part, str) else subject_or_part.place
             words = (_describe(topic, before, seen) for seen in (after, predicted))
             return Example(origin.level, origin.seed, list(actions[: after.tick]), place, *words)
 
-        draws = tee(samples(guess, after.last_action, _DRAWS, seed), len(topics))
+        draws = tee(samples(state, after.last_action, _DRAWS, seed), len(topics))
         for (key, topic), drawn in zip(topics.items(), draws, strict=True):
             if key not in self._kinds:
                 self._kinds[key] = ErrorKind(*key, 0, 0, 0, example(topic))
-            found = self._kinds[key]
-            found.transitions += 1
-            if found.checked < _CASES_CHECKED:
+            error = self._kinds[key]
+            error.transitions += 1
+            if error.checked < _CASES_CHECKED:
                 by_chance = any(is_right(topic, seen) for seen in drawn)
-                if not by_chance and found.by_chance == found.checked:
-                    found.example = example(topic)
-                found.checked += 1
-                found.by_chance += by_chance
+                if not by_chance and error.by_chance == error.checked:
+                    error.example = example(topic)
+                error.checked += 1
+                error.by_chance += by_chance
 
     def commonest(self) -> list[ErrorKind]:
         kinds = sorted(self._kinds.values(), key=lambda it: -it.transitions)
@@ -104,15 +107,15 @@ class MistakeTally:
 
 def _object_kind(subject: Subject, real: Change | None, ours: Change | None) -> str:
     if subject.id is None:
-        born, foreseen = (it if isinstance(it, int) else 0 for it in (real, ours))
-        return "missed birth" if born > foreseen else "false birth"
+        born, predicted = (it if isinstance(it, int) else 0 for it in (real, ours))
+        return "missed birth" if born > predicted else "false birth"
     if "gone" in (real, ours):
         return "missed removal" if real == "gone" else "false removal"
     return "missed move" if ours is None else "false move" if real is None else "wrong move"
 
 
-def _way(heading: Heading) -> str:
-    return _WAYS.get(heading, "({:.3g}, {:.3g})".format(*heading))
+def _direction(heading: Heading) -> str:
+    return _DIRECTIONS.get(heading, "({:.3g}, {:.3g})".format(*heading))
 
 
 def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
@@ -125,18 +128,18 @@ def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
             "outcome": ending(seen) or "no ending",
         }[topic]
     if isinstance(topic, _HeadingOf):
-        turns = facings(before, seen).get(topic.subject)
-        return f"faces {' and '.join(map(_way, turns))}" if turns else "keeps its heading"
+        turns = new_headings(before, seen).get(topic.subject)
+        return f"faces {' and '.join(map(_direction, turns))}" if turns else "keeps its heading"
     change = changes(before, seen).get(topic)
     if topic.id is None:
         return f"{change or 'none'} born"
     if not isinstance(change, tuple):
         return "is removed" if change else "stays"
-    ways = [
+    moves = [
         f"{abs(end - start) / before.block_size:.3g} {names[end > start]}"
         for start, end, names in zip(
             topic.place, change, (("left", "right"), ("up", "down")), strict=True
         )
         if end != start
     ]
-    return f"moves {' and '.join(ways)}"
+    return f"moves {' and '.join(moves)}"

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fml.evaluation.states import headings
+from fml.evaluation.objects.states import headings
 from fml_engine.contract.observation import Objects, Observation
 
-Place = tuple[int, int]
+Place = tuple[int, int]  # x and y in pixels
 Heading = tuple[float, float]
 
 
@@ -28,33 +28,35 @@ Changes = dict[Subject, Change]
 
 
 def changes(before: Observation, after: Observation) -> Changes:
-    """Objects that stay put are left out. One that changes type leaves, and another is born."""
+    """Return the moves, removals and births of a tick. A change of type is the last two."""
     old, new = before.objects, after.objects
-    kept, heirs = _survivors(before, after)
-    x, y = new["x"][heirs], new["y"][heirs]
+    kept, kept_after = _survivors(before, after)
+    x, y = new["x"][kept_after], new["y"][kept_after]
     moved = (old["x"][kept] != x) | (old["y"][kept] != y)
     places = zip(x[moved].tolist(), y[moved].tolist(), strict=True)
-    found: Changes = dict(zip(_subjects(before, old.take(kept[moved])), places, strict=True))
+    result: Changes = dict(zip(_subjects(before, old.take(kept[moved])), places, strict=True))
     if len(kept) < len(old):
-        found |= dict.fromkeys(_subjects(before, _without(old, kept)), "gone")
-    if len(heirs) < len(new):
-        found |= Counter(it._replace(id=None) for it in _subjects(after, _without(new, heirs)))
-    return found
+        result |= dict.fromkeys(_subjects(before, _without(old, kept)), "gone")
+    if len(kept_after) < len(new):
+        result |= Counter(
+            it._replace(id=None) for it in _subjects(after, _without(new, kept_after))
+        )
+    return result
 
 
-def facings(before: Observation, after: Observation) -> dict[Subject, list[Heading]]:
+def new_headings(before: Observation, after: Observation) -> dict[Subject, list[Heading]]:
     """Return the new heading of each object that turned, and those of the newborn at each place."""
     old, new = before.objects, after.objects
-    kept, heirs = _survivors(before, after)
-    turned = (headings(old)[kept] != headings(new)[heirs]).any(axis=1)
-    born = _without(new, heirs)
+    kept, kept_after = _survivors(before, after)
+    turned = (headings(old)[kept] != headings(new)[kept_after]).any(axis=1)
+    born = _without(new, kept_after)
     subjects = _subjects(before, old.take(kept[turned]))
     subjects += [it._replace(id=None) for it in _subjects(after, born)]
-    found: dict[Subject, list[Heading]] = {}
-    ways = [*headings(new)[heirs[turned]].tolist(), *headings(born).tolist()]
-    for subject, (x, y) in zip(subjects, ways, strict=True):
-        insort(found.setdefault(subject, []), (x, y))
-    return found
+    result: dict[Subject, list[Heading]] = {}
+    directions = [*headings(new)[kept_after[turned]].tolist(), *headings(born).tolist()]
+    for subject, (x, y) in zip(subjects, directions, strict=True):
+        insort(result.setdefault(subject, []), (x, y))
+    return result
 
 
 def _survivors(before: Observation, after: Observation) -> tuple[np.ndarray, np.ndarray]:
@@ -78,4 +80,6 @@ def _without(objects: Objects, rows: np.ndarray) -> Objects:
 def _subjects(seen: Observation, objects: Objects) -> list[Subject]:
     columns = (objects[field].tolist() for field in ("type", "x", "y", "id"))
     rows = zip(*columns, strict=True)
-    return [Subject(seen.type_names[kind], (x, y), number) for kind, x, y, number in rows]
+    return [
+        Subject(seen.type_names[type_number], (x, y), number) for type_number, x, y, number in rows
+    ]

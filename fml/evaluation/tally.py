@@ -1,0 +1,62 @@
+"""What the scorers of every kind share: the test set, and sums by metric and episode."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fml.common.intervals import pooled_share, zero_share
+from fml.evaluation.metrics import Metric
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.state import Game
+
+TransitionKeys = Callable[[Any], Iterator[Hashable]]
+"""Yields a key for each transition of an episode. Equal transitions have equal keys."""
+
+
+class HeldOut(NamedTuple):
+    """The episodes that a model is scored on."""
+
+    data: Dataset
+    game: Game | None  # in which they were played, if it is at hand
+    seed: int
+    progress: Callable[[int, int], None] | None
+
+    def episodes(self) -> Iterator[tuple[int, Any]]:
+        """Yield each episode with its number, and report the progress after each."""
+        done, total = 0, len(self.data)
+        for number, episode in enumerate(self.data.episodes):
+            yield number, episode
+            done += len(episode)
+            if self.progress:
+                self.progress(done, total)
+
+
+class Tally:
+    """Sums by name and cluster. A cluster is an episode: the independent unit of an interval."""
+
+    def __init__(self) -> None:
+        self._sums: dict[Hashable, dict[int, Any]] = defaultdict(lambda: defaultdict(int))
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._sums)
+
+    def add(self, name: Hashable, cluster: int, values: ArrayLike) -> None:
+        self._sums[name][cluster] += np.asarray(values)
+
+    def sums(self, name: Hashable) -> np.ndarray:
+        """Return `[clusters, ...]`, with the shape of the added values after the first axis."""
+        return np.array(list(self._sums.get(name, {}).values()))
+
+
+def metric_of(sums: np.ndarray, *, zero_baseline: bool = False) -> Metric:
+    """Return `sum(hits) / sum(cases)`, with its interval, for the model and the baseline.
+
+    `sums` is `[clusters, 3]`: the model's hits, those of "nothing changes", and the cases. With
+    `zero_baseline`, "nothing changes" is wrong by definition, so its interval has no width.
+    """
+    hits, unchanged, cases = sums.reshape(-1, 3).T.astype(int).tolist()
+    baseline = zero_share(sum(cases)) if zero_baseline else pooled_share(unchanged, cases)
+    return Metric(pooled_share(hits, cases), baseline)
