@@ -63,9 +63,7 @@ class ObjectExplorer:
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         seed, tried = start.rng.getrandbits(32), memory.get("tried", [])
         assert isinstance(self._model.dynamics_, ObjectDynamics)
-        curious = CuriousState(
-            self._model.dynamics_, start.first, seed, tried, start.level, count
-        )
+        curious = CuriousState(self._model.dynamics_, start.first, seed, tried, start.level, count)
         play_out = spent >= _PLAY_OUT_FROM and not _time_limit_seen(earlier)
         self._budget = _PONDERING_PER_STEP * spent
         budget_left = self._budget - pondered
