@@ -1,4 +1,4 @@
-"""Which column of a log is which."""
+"""Assign the columns of a log to roles and sensors, by their names."""
 
 import re
 import warnings
@@ -20,18 +20,18 @@ and to keep; under "order", which rows come first."""
 
 
 class Columns(NamedTuple):
-    """Places in the header."""
+    """Indices into the header."""
 
     roles: dict[str, int]
     sensors: list[int]
-    nexts: dict[int, int]  # by sensor
+    nexts: dict[int, int]  # the next_ column of each sensor that has one
     declared: set[int]  # sensors that the user named as such
     row_numbers: int | None  # the column without a name
     direction: int  # of time down the rows, if the user gave it, and else 0
 
 
 def is_index(name: str) -> bool:
-    """Of a column without a name, or with the one that pandas gives such a column."""
+    """Tell whether a column has no name, or the one that pandas gives such a column."""
     return bool(re.fullmatch(r"\s*|Unnamed: [\d.]+", name))
 
 
@@ -53,24 +53,27 @@ def require_renames(renames: Renames | None) -> Renames:
 
 
 def required_names(renames: Renames) -> set[str]:
+    """Return the names of the columns of episodes and actions, by which a header is known."""
     return {fold(renames.get(role, role)) for role in ROLES[:2]}
 
 
 def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
+    """Give each role its column. The rest are sensors, or the next_ columns of sensors."""
     names = [str(name).strip() for name in header]
-    left: dict[str, int] = {}
+    free: dict[str, int] = {}
     for index, name in enumerate(names):
-        if not is_index(name) and left.setdefault(fold(name), index) != index:
+        if not is_index(name) and free.setdefault(fold(name), index) != index:
             raise InputError(f"{place}: two columns are called {name!r}; rename one")
 
     def take(name: object, way_out: str = "") -> int:
-        if fold(name) not in left:
+        if fold(name) not in free:
             if fold(name) in map(fold, names):
                 raise InputError(f"{place}: the column {name!r} has two roles; give it one")
-            way_out = way_out or "give each column its own --column" * ("," in str(name))
-            way_out = way_out or suggest(name, (names[it] for it in left.values()))
+            if not way_out and "," in str(name):
+                way_out = "give each column its own --column"
+            way_out = way_out or suggest(name, (names[it] for it in free.values()))
             raise InputError(f"{place}: no column {name!r}; {way_out}")
-        return left.pop(fold(name))
+        return free.pop(fold(name))
 
     def listed(key: str) -> Sequence[str]:
         given = renames.get(key, ())
@@ -78,29 +81,29 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
 
     for name in listed("ignore"):
         take(name)
-        left.pop(f"next_{fold(name)}", None)
+        free.pop(f"next_{fold(name)}", None)
     roles = {role: take(renames[role]) for role in ROLES if role in renames}
     declared = {fold(name): take(name) for name in listed("sensor")}
     for role in ROLES:
-        if role not in roles and (role in left or role in ROLES[:2]):
+        if role not in roles and (role in free or role in ROLES[:2]):
             found = ", ".join(names[:12])
             roles[role] = take(role, f"rename one of {found}, or map it with --column {role}=NAME")
 
-    left = dict(sorted((left | declared).items(), key=lambda it: it[1]))
+    free = dict(sorted((free | declared).items(), key=lambda it: it[1]))
     nexts = {
-        left[fold(match[1])]: left.pop(name)
-        for name in list(left)
-        if (match := _NEXT.fullmatch(name)) and fold(match[1]) in left
+        free[fold(match[1])]: free.pop(name)
+        for name in list(free)
+        if (match := _NEXT.fullmatch(name)) and fold(match[1]) in free
     }
-    if not 0 < len(left) <= MAX_SENSORS:
-        raise InputError(f"{place}: {len(left):,} columns of sensors; give 1 to {MAX_SENSORS}")
-    for name in filter(_NEXT.fullmatch, left):
+    if not 0 < len(free) <= MAX_SENSORS:
+        raise InputError(f"{place}: {len(free):,} columns of sensors; give 1 to {MAX_SENSORS}")
+    for name in filter(_NEXT.fullmatch, free):
         message = (
-            f"{place}: {names[left[name]]!r} has no column before it, so it counts as a sensor"
+            f"{place}: {names[free[name]]!r} has no column before it, so it counts as a sensor"
         )
         warnings.warn(f"{message}; if it is a result, rename it or its sensor", stacklevel=2)
     row_numbers = 0 if is_index(names[0]) else None
     direction = _DIRECTIONS.get(fold(renames.get("order")), 0)
     return Columns(
-        roles, list(left.values()), nexts, set(declared.values()), row_numbers, direction
+        roles, list(free.values()), nexts, set(declared.values()), row_numbers, direction
     )

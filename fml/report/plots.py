@@ -154,7 +154,7 @@ def _draw_standings(figure: Figure, table: pd.DataFrame) -> None:
     wins, points = _panels(figure, table.name, 8, panels=2)
     _bars(wins, table, "win_rate")
     wins.hlines(range(len(table)), table.low, table.high, _INK, linewidth=1)
-    _as_shares(wins, "Win rate, with members 95% interval")
+    _as_shares(wins, "Win rate, with its 95% interval")
     _bars(points, table, "points")
     points.bar_label(points.containers[0], padding=3)  # type: ignore[arg-type]
     points.margins(x=0.12)
@@ -167,7 +167,7 @@ def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
     _bars(axes, table, "retention")
     axes.hlines(range(len(table)), table.low.fillna(0), table.high.fillna(edge), _INK, linewidth=1)
     axes.axvline(1, color=_TONES["true"], linestyle="--", linewidth=1)
-    axes.set(xlim=(0, edge), xlabel="Retention, with members 95% interval")
+    axes.set(xlim=(0, edge), xlabel="Retention, with its 95% interval")
 
 
 def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
@@ -183,7 +183,7 @@ def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
 def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
     figure.set_size_inches(7, 3.8)
     axes, lines = figure.subplots(), {}
-    colours: dict[str, str] = {}  # by agent, of members first curve
+    colours: dict[str, str] = {}  # by agent, of its first curve
     for number, (name, it) in enumerate(table.groupby("name", sort=False)):
         agent, kind = it.agent.iloc[0], it.kind.iloc[0]
         if kind == "learned":
@@ -196,7 +196,7 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
             lines[name] = axes.axhline(it.win_rate.iloc[0], color=colour, linestyle=style)
     steps = sorted(set(table.steps.dropna()))
     axes.set(xscale="log", ylim=(-0.01, 1.01))
-    axes.set(xlabel="Training transitions", ylabel="Win rate, with members 95% interval")
+    axes.set(xlabel="Training transitions", ylabel="Win rate, with its 95% interval")
     axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=45 if len(steps) > 7 else 0)
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -26,7 +26,7 @@ _TRUTHS = {"true": 1, "false": 0}
 _FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
 
 Reals = NDArray[np.float64]
-Marks = NDArray[np.bool_]
+Mask = NDArray[np.bool_]
 
 
 def is_text(column: Any) -> bool:
@@ -57,6 +57,7 @@ class Reader:
         self._numbers: dict[int, Reals | None] = {}  # kept until they are read
 
     def _plain(self, name: str, column: Any) -> Any:
+        """Return a column as numbers, truth values or trimmed text, with null where missing."""
         if pa.types.is_nested(column.type):
             raise InputError(f"{self.sheet.place}: {name!r} holds lists; give each item a column")
         if pa.types.is_floating(column.type):
@@ -74,12 +75,13 @@ class Reader:
         return self.sheet.header[index].strip()
 
     def refuse(self, row: SupportsInt, index: int, message: str) -> InputError:
+        """Return an error that names a cell and its content, followed by `message`."""
         cell = self._columns[index][int(row)].as_py()
         found = "is empty" if cell is None else f"is {cell!r:.40}"
         return self.sheet.refuse(int(self.rows[int(row)]), f"{self.name(index)} {found}{message}")
 
     def numbers_if_any(self, index: int) -> Reals | None:
-        """Return None for a column of text, and for one that `read` would refuse."""
+        """Return a column's numbers, or None if it is text or `read` would refuse it."""
         try:
             self._numbers[index] = self._as_numbers(index)
         except InputError:
@@ -87,7 +89,7 @@ class Reader:
         return self._numbers[index]
 
     def first_texts(self, index: int, count: int) -> list[str]:
-        """Of the cells that are not empty; none of a column of numbers."""
+        """Return the first cells that are not empty, or none if the column holds numbers."""
         column = self._columns[index]
         return list(column[: 20 * count].drop_null()[:count].to_pylist()) if is_text(column) else []
 
@@ -121,7 +123,7 @@ class Reader:
         return codes.to_numpy().astype(np.int64), merged.dictionary.to_pylist()
 
     def require_one_spelling(self, index: int, codes: NDArray[np.int64], names: list[str]) -> None:
-        """Single letters may differ by their case, as the pieces of a board do."""
+        """Refuse names that differ only by case, but for single letters, such as chess pieces."""
         first: dict[str, str] = {}
         for code, name in enumerate(names):
             if len(name) > 1 and (other := first.setdefault(name.casefold(), name)) != name:
@@ -153,7 +155,7 @@ class Reader:
         return numbers, labels
 
     def _as_numbers(self, index: int) -> Reals | None:
-        """Return None for a column of text."""
+        """Return a column's numbers, or None if it is text."""
         if index in self._numbers:
             return self._numbers.pop(index)
         column = self._columns[index]
@@ -170,6 +172,8 @@ class Reader:
         return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
 
     def _cell_by_cell(self, index: int, column: Any) -> Any:
+        """Return the numbers of a text column that fails to cast, or None if it has none."""
+
         def matching(pattern: str) -> NDArray[np.bool_]:
             return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
 
@@ -188,6 +192,7 @@ class Reader:
         return pc.if_else(numbers | truths, digits, None)
 
     def _note_marks(self, index: int) -> None:
+        """Record which decimal marks a column uses, for `require_one_mark`."""
         column = self._columns[index]
         for mark in ".,":
             if mark not in self._marks:
@@ -199,7 +204,7 @@ class Reader:
                         self._marks[mark] = pc.index(sure, True).as_py(), index
 
     def require_one_mark(self) -> None:
-        """Call after reading: 1.234 is ambiguous unless another cell shows the decimal mark."""
+        """Refuse ambiguous decimal marks, such as in 1.234. Call it after reading all columns."""
         if len(self._doubtful) == 2:
             mark = "," if set(self._marks) == {"."} else "."
             cause = ", but other numbers have another decimal mark; write all one way"

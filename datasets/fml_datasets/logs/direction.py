@@ -1,10 +1,10 @@
-"""Whether the rows of a log without a column of steps come oldest or newest first."""
+"""Decide whether the rows of a log without a column of steps come oldest or newest first."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fml_datasets.columns import ENDINGS, Columns
-from fml_datasets.logs.bookkeeping import Finding, Grouping, Kind, direction_of, numbered
+from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, direction_of, numbered
 from fml_datasets.logs.cells import Reader
 from fml_datasets.logs.times import seconds_of
 from fml_engine.contract.errors import InputError
@@ -16,13 +16,17 @@ _MANY_EPISODES = 5  # whose numbers do not all fall by chance
 def rows_direction(
     reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]
 ) -> int:
-    """Return 1 for oldest first and -1 for newest first. Stronger evidence is asked first."""
+    """Return 1 for oldest first and -1 for newest first. Ambiguous evidence is refused.
+
+    The evidence, strongest first: next_ values that chain, timestamps, the places of endings,
+    counters, and the numbers of rows and episodes.
+    """
     if not groups.within.any():
         return 1
     if chained := _chaining(reader, columns, groups, findings):
         return chained
 
-    def going(direction: int, *kinds: Kind) -> list[str]:
+    def going(direction: int, *kinds: ColumnKind) -> list[str]:
         found = (it for it in findings if it.direction == direction and it.kind in kinds)
         return [reader.name(it.column) for it in found]
 
@@ -35,7 +39,7 @@ def rows_direction(
 
     endings, flag, looks_shifted = _endings(reader, columns, groups)
     episodes = episodes_direction(reader, columns)
-    later, earlier = going(1, Kind.TIME), going(-1, Kind.TIME)
+    later, earlier = going(1, ColumnKind.TIME), going(-1, ColumnKind.TIME)
     if later and (earlier or endings < 0):
         other = f"{earlier[0]!r} falls" if earlier else f"{flag!r} marks episodes' first rows"
         raise unclear(f"{later[0]!r} rises but {other}")
@@ -45,25 +49,28 @@ def rows_direction(
         return 1 if later else -1
     if endings > 0:
         return 1
-    rising, falling = going(1, Kind.CLOCK, Kind.COUNT), going(-1, Kind.CLOCK, Kind.COUNT)
+    rising, falling = (
+        going(1, ColumnKind.CLOCK, ColumnKind.COUNT),
+        going(-1, ColumnKind.CLOCK, ColumnKind.COUNT),
+    )
     if endings < 0:
         if not falling and (rising or (looks_shifted and episodes >= 0)):
             way_out = "mark each episode's last row, or give --column order=newest-first"
             raise unclear(f"{flag!r} marks episodes' first rows, but nothing counts down", way_out)
         return -1
-    if going(1, Kind.CLOCK) and not going(-1, Kind.CLOCK):
+    if going(1, ColumnKind.CLOCK) and not going(-1, ColumnKind.CLOCK):
         return 1
-    if going(-1, Kind.CLOCK) and not rising:
+    if going(-1, ColumnKind.CLOCK) and not rising:
         return -1
     if rising and not falling:
         return 1
     if columns.nexts:  # each row holds its own result
         return 1
-    counters = falling + going(-1, Kind.ROW, Kind.ID)
+    counters = falling + going(-1, ColumnKind.ROW, ColumnKind.ID)
     numbers = _index_direction(reader, columns, groups) < 0
     if not rising and bool(counters) + numbers + (episodes < 0) > 1:
         return -1
-    if counters := counters + going(-1, Kind.DRIFT):
+    if counters := counters + going(-1, ColumnKind.DRIFT):
         name = counters[0]
         way_out = f"if it is a sensor, give --column sensor={name}, and else --column "
         is_step = name in falling
@@ -75,7 +82,7 @@ def rows_direction(
 
 
 def episodes_direction(reader: Reader, columns: Columns) -> int:
-    """Of the numbers in the episodes' names, in their order of coming; 0 if they tell nothing."""
+    """Return 1 if the numbers in the episodes' names rise down the file, -1 if they fall, or 0."""
     if (parts := numbered(reader.names(columns.roles["episode"])[1])[1]) is None:
         return 0
     strides = np.diff(parts)
@@ -97,7 +104,7 @@ def _index_direction(reader: Reader, columns: Columns, groups: Grouping) -> int:
 
 
 def _chaining(reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]) -> int:
-    """Are a row's next_ values more often those of the row below it, or of the row above?"""
+    """Return 1 if most rows' next_ values are those of the row below, -1 if above, or else 0."""
     others = {it.column for it in findings}
     below, above = groups.within.copy(), groups.within.copy()
     for index, partner in columns.nexts.items():
@@ -118,8 +125,10 @@ def _endings(reader: Reader, columns: Columns, groups: Grouping) -> tuple[int, s
     """
     marked, name = np.zeros(len(groups.order), bool), ""
     for index in (columns.roles[it] for it in ENDINGS if it in columns.roles):
-        own = reader.flags(index)[groups.order] == 1
-        marked, name = marked | own, name or reader.name(index) * bool(own.any())
+        flagged = reader.flags(index)[groups.order] == 1
+        marked |= flagged
+        if not name and flagged.any():
+            name = reader.name(index)
     lengths = np.diff(groups.starts, append=len(marked))
     from_top = np.arange(len(marked)) - np.repeat(groups.starts, lengths)
     from_bottom = np.repeat(lengths, lengths) - 1 - from_top

@@ -9,30 +9,29 @@ from numpy.typing import NDArray
 
 from fml_datasets.columns import Columns
 from fml_datasets.logs.bookkeeping import (
-    MOSTLY,
+    ColumnKind,
     Finding,
     Grouping,
-    Kind,
     direction_of,
     is_clock_name,
     survey,
 )
-from fml_datasets.logs.cells import FILL, Marks, Reader, Reals
+from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
 from fml_datasets.logs.direction import episodes_direction, rows_direction
 from fml_engine.contract.errors import InputError
 
 
 class Rows(NamedTuple):
-    """In the order of play."""
+    """Each field is `[rows]`, in the order of play."""
 
-    order: NDArray[np.int64]  # their places in the reader
-    episodes: NDArray[np.int64]
-    closing: Marks  # the last of its episode
-    before_gap: Marks
-    fresh: Marks  # its episode began before any was over
+    order: NDArray[np.int64]  # their indices in the reader
+    episodes: NDArray[np.int64]  # the number of its episode
+    closing: Mask  # the last of its episode
+    before_gap: Mask  # the next step of its episode is missing
+    fresh: Mask  # its episode began before any was over, so no automatic reset precedes it
 
     @property
-    def opening(self) -> Marks:
+    def opening(self) -> Mask:
         return np.append(True, self.closing[:-1])
 
 
@@ -42,27 +41,27 @@ def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
     if (episodes < 0).any():
         raise reader.refuse(episodes.argmin(), columns.roles["episode"], FILL)
     groups = Grouping(episodes)
-    findings = _sparing_a_sensor(survey(reader, columns, groups), columns)
+    findings = _spare_a_sensor(survey(reader, columns, groups), columns)
     step = columns.roles.get("step")
     if step is None:
         direction = columns.direction or rows_direction(reader, columns, groups, findings)
-        findings = _settled(reader, columns, findings, direction, False)
-        step, keys = _keys(reader, columns, groups, findings, direction)
+        findings = _bookkeeping_columns(reader, columns, findings, direction, False)
+        step, keys = _sort_keys(reader, columns, groups, findings, direction)
     else:
         keys = reader.numbers(step)
         if (wrong := keys != np.floor(keys)).any():
             raise reader.refuse(wrong.argmax(), step, "; number each episode's steps 0, 1, 2, ...")
         direction = direction_of(groups.strides(keys)) or 1
-        findings = _settled(reader, columns, findings, direction, True)
+        findings = _bookkeeping_columns(reader, columns, findings, direction, True)
     left_out = {it.column for it in findings}
     sensors = [it for it in columns.sensors if it not in left_out]
-    _say(reader, findings, sensors, direction < 0 and "step" not in columns.roles)
+    _warn_of_findings(reader, findings, sensors, direction < 0 and "step" not in columns.roles)
 
-    places = np.arange(len(episodes))
-    written = places * (episodes_direction(reader, columns) or direction)
+    indices = np.arange(len(episodes))
+    written = indices * (episodes_direction(reader, columns) or direction)
     if written[-1] < 0:
         episodes = pd.factorize(episodes[::-1])[0][::-1]
-    order = np.lexsort((places * direction, keys, episodes))
+    order = np.lexsort((indices * direction, keys, episodes))
     closing = np.append(np.diff(episodes[order]) != 0, True)
     gaps = np.zeros(len(order), bool) if step is None else _gaps(reader, step, keys, order, closing)
     spans = pd.Series(written).groupby(episodes)
@@ -70,29 +69,32 @@ def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
     return Rows(order, episodes[order], closing, gaps, fresh[order]), sensors
 
 
-def _sparing_a_sensor(findings: list[Finding], columns: Columns) -> list[Finding]:
-    """A log has a sensor. If all its columns could be bookkeeping, it is the one in doubt."""
+def _spare_a_sensor(findings: list[Finding], columns: Columns) -> list[Finding]:
+    """If every column looks like bookkeeping, drop the one doubtful finding: a log has a sensor."""
     if len(findings) < len(columns.sensors):
         return findings
-    doubtful = [it for it in findings if it.kind not in (Kind.TIME, Kind.CLOCK)]
-    if len(findings) == 1 and findings[0].kind is Kind.CLOCK:
+    doubtful = [it for it in findings if it.kind not in (ColumnKind.TIME, ColumnKind.CLOCK)]
+    if len(findings) == 1 and findings[0].kind is ColumnKind.CLOCK:
         return []
     return [it for it in findings if it is not doubtful[0]] if len(doubtful) == 1 else findings
 
 
-def _settled(
+def _bookkeeping_columns(
     reader: Reader, columns: Columns, findings: list[Finding], direction: int, has_step: bool
 ) -> list[Finding]:
-    """Return those that are no sensors. What counts down as time passes is one."""
-    counters = Kind.CLOCK, Kind.COUNT
-    found = [
+    """Return the findings that are no sensors. A counter that falls as time passes is a sensor."""
+    counters = ColumnKind.CLOCK, ColumnKind.COUNT
+    confirmed = [
         it
         for it in findings
-        if it.kind is not Kind.DRIFT and not (it.kind in counters and it.direction == -direction)
+        if it.kind is not ColumnKind.DRIFT
+        and not (it.kind in counters and it.direction == -direction)
     ]
-    counts = [it for it in found if it.kind is Kind.COUNT]
-    others = [it for it in found if it.kind is not Kind.COUNT]
-    clocks = (it.values for it in found if it.kind is Kind.CLOCK and it.values is not None)
+    counts = [it for it in confirmed if it.kind is ColumnKind.COUNT]
+    others = [it for it in confirmed if it.kind is not ColumnKind.COUNT]
+    clocks = (
+        it.values for it in confirmed if it.kind is ColumnKind.CLOCK and it.values is not None
+    )
     if has_step or any(
         np.array_equal(clock - clock.min(), it.values - it.values.min())
         for clock in clocks
@@ -110,13 +112,13 @@ def _settled(
                 f"{reader.sheet.place}: {name!r} may be the step or a sensor, since it counts each "
                 f"episode's rows; say which with --column step={name} or --column sensor={name}"
             )
-    return found
+    return confirmed
 
 
 def _decides_reward(
     reader: Reader, columns: Columns, count: Finding, actions: NDArray[np.int64]
 ) -> bool:
-    """Does it, with the action, give the reward in rows that repeat, where the action does not?"""
+    """Tell whether the counter and the action determine the reward, but the action alone not."""
     if "reward" not in columns.roles:
         return False
     rewards = pd.Series(reader.numbers(columns.roles["reward"]))
@@ -125,17 +127,19 @@ def _decides_reward(
     return bool(is_decided and rewards.groupby(actions).nunique().max() > 1)
 
 
-def _keys(
+def _sort_keys(
     reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding], direction: int
 ) -> tuple[int | None, Reals]:
     """Return the column that serves as the step, if one does, and what to sort each episode by."""
     for it in findings:
-        if it.kind in (Kind.CLOCK, Kind.COUNT) and it.values is not None:
-            strides = np.diff(it.values[np.lexsort((it.values, groups.episodes))])[groups.within]
-            is_whole = (it.values == np.rint(it.values)).all()
-            if is_whole and strides.all() and (strides == 1).mean() >= MOSTLY:
-                return it.column, it.values
-    clocks = [it for it in findings if it.kind in (Kind.TIME, Kind.ROW) and it.values is not None]
+        is_step = it.kind in (ColumnKind.CLOCK, ColumnKind.COUNT)
+        if is_step and it.values is not None and groups.count_up_when_sorted(it.values):
+            return it.column, it.values
+    clocks = [
+        it
+        for it in findings
+        if it.kind in (ColumnKind.TIME, ColumnKind.ROW) and it.values is not None
+    ]
     if not (columns.direction or any(it.direction == direction for it in findings)):
         for it in (it for it in clocks if it.direction is None):
             name = reader.name(it.column)
@@ -152,24 +156,26 @@ def _keys(
     return None, np.zeros(len(groups.episodes))
 
 
-def _say(reader: Reader, findings: list[Finding], sensors: list[int], is_reversed: bool) -> None:
-    said = ", ".join(f"{reader.name(it.column)!r} ({it.kind.value})" for it in findings)
+def _warn_of_findings(
+    reader: Reader, findings: list[Finding], sensors: list[int], is_reversed: bool
+) -> None:
+    listed = ", ".join(f"{reader.name(it.column)!r} ({it.kind.value})" for it in findings)
     place = reader.sheet.place
     if not sensors:
         raise InputError(
-            f"{place}: no sensor is left beside {said:.300}; name one with --column sensor=NAME"
+            f"{place}: no sensor is left beside {listed:.300}; name one with --column sensor=NAME"
         )
     if findings:
         name = reader.name(findings[0].column) if len(findings) == 1 else "NAME"
-        message = f"left out of the sensors: {said:.300}; --column sensor={name} keeps one"
+        message = f"left out of the sensors: {listed:.300}; --column sensor={name} keeps one"
         warnings.warn(f"{place}: {message}", stacklevel=6)
     if is_reversed:
         warnings.warn(f"{place}: the rows come newest first, and are read upwards", stacklevel=6)
 
 
 def _gaps(
-    reader: Reader, index: int, steps: Reals, order: NDArray[np.int64], closing: Marks
-) -> Marks:
+    reader: Reader, index: int, steps: Reals, order: NDArray[np.int64], closing: Mask
+) -> Mask:
     """Mark the rows whose next step is missing."""
     strides = np.where(closing, 1, np.append(np.diff(steps[order]), 1))
     if (twice := strides == 0).any():

@@ -1,4 +1,4 @@
-"""What a vector environment's automatic resets leave in a log.
+"""Find what a vector environment's automatic resets leave in a log.
 
 With a reset in the same step, an ending's next values are the start of another episode. With one
 in the next step, as is Gymnasium's default, they are right, but a row follows that is no
@@ -13,14 +13,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fml_datasets.logs.cells import Marks, Reals
+from fml_datasets.logs.cells import Mask, Reals
 from fml_datasets.logs.order import Rows
 
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
 
 _SIGNIFICANCE = 0.01
 _USUAL = 0.9  # quantile of the errors within episodes
-_MOST_IDLE = 0.75  # of first rows; in a sorted log, each environment's first is among the others
+_LEAST_IDLE_SHARE = (
+    0.75  # of first rows; in a sorted log, each environment's first is among the others
+)
 _NEIGHBOURS = 3
 _MOST_KNOWN, _MOST_JUDGED = 2_000, 200  # transitions
 _LEAST_UNMARKED, _LEAST_ORDINARY = 3, 5  # endings
@@ -29,16 +31,18 @@ _LEAST_UNMARKED, _LEAST_ORDINARY = 3, 5  # endings
 class Steps(NamedTuple):
     """In the order of play. Unknown next values are NaN."""
 
-    states: Reals
-    nexts: Reals | None
-    is_text: Marks  # of each sensor
-    actions: NDArray[np.int16]
-    rewards: Reals
-    terminated: Marks
-    flagged: Marks  # terminated or truncated
+    states: Reals  # [rows, sensors]
+    nexts: Reals | None  # [rows, sensors]
+    is_text: Mask  # [sensors]
+    actions: NDArray[np.int16]  # [rows]; -1 for none
+    rewards: Reals  # [rows]
+    terminated: Mask  # [rows]
+    flagged: Mask  # [rows]: terminated or truncated
 
 
 class Resets:
+    """Tells resets from transitions by binomial tests, with a nearest-neighbour model of a step."""
+
     def __init__(self, rows: Rows, steps: Steps) -> None:
         self._rows, self._steps, self._opening = rows, steps, rows.opening
         self._acts = steps.actions >= 0
@@ -47,7 +51,7 @@ class Resets:
         else:
             self._known = ~np.isnan(steps.nexts[:, 0]) & self._acts
 
-    def find(self) -> tuple[Marks, Marks]:
+    def find(self) -> tuple[Mask, Mask]:
         """Mark the rows that are resets, and those whose next values are another episode's."""
         nothing = np.zeros(len(self._known), bool)
         if self._rows.fresh.all() and self._steps.nexts is None:
@@ -58,7 +62,8 @@ class Resets:
             return resets, nothing
         return nothing, self._false_endings()
 
-    def _reset_rows(self) -> Places:
+    def _reset_rows(self) -> Indices:
+        """Return the first rows of episodes that are a reset in the next step."""
         rows, steps = self._rows, self._steps
         firsts = np.flatnonzero(self._opening & ~rows.fresh & self._acts)
         lasts = np.flatnonzero(rows.closing & self._acts)
@@ -66,17 +71,17 @@ class Resets:
             ends = lasts[self._known[lasts]]
             linked = firsts[_among(steps.states[firsts], steps.nexts[ends])]
             firsts = linked if 2 * len(linked) >= len(firsts) else linked[:0]
-        idle: Places = firsts[(steps.rewards[firsts] == 0) & ~steps.flagged[firsts]]
-        if not self._known[idle].any() or len(idle) < _MOST_IDLE * len(firsts):
+        idle: Indices = firsts[(steps.rewards[firsts] == 0) & ~steps.flagged[firsts]]
+        if not self._known[idle].any() or len(idle) < _LEAST_IDLE_SHARE * len(firsts):
             return idle[:0]
         return idle if self._are_resets(idle[self._known[idle]], lasts) else idle[:0]
 
-    def _are_resets(self, idle: Places, lasts: Places) -> bool:
-        """Judge first rows without a reward. Those of fresh episodes are known to be real."""
+    def _are_resets(self, idle: Indices, lasts: Indices) -> bool:
+        """Tell whether first rows without a reward are resets. Those of fresh episodes are not."""
         steps, inner = self._steps, self._inner[0]
         fresh = np.flatnonzero(self._opening & self._rows.fresh)
-        unpaid = ((steps.rewards[inner] == 0).sum() + 1) / (len(inner) + 2)
-        if steps.rewards[fresh].all() and _is_significant(len(idle), len(idle), unpaid):
+        zero_reward_rate = ((steps.rewards[inner] == 0).sum() + 1) / (len(inner) + 2)
+        if steps.rewards[fresh].all() and _is_significant(len(idle), len(idle), zero_reward_rate):
             return True
         starts, before, after = steps.states[fresh], steps.states[idle], self._after(idle)
         elsewhere = ~_among(before, starts)
@@ -95,61 +100,77 @@ class Resets:
         is_odd = len(others) > 0 and self._are_unusual(errors)
         return is_odd and bool(np.median(errors) > np.median(others))
 
-    def _false_endings(self) -> Marks:
-        """Terminations, truncations and unmarked endings may each have been logged their way."""
+    def _false_endings(self) -> Mask:
+        """Mark the endings that were reset in the same step.
+
+        Terminations, truncations and unmarked endings are judged apart, since a logger may treat
+        each in its own way.
+        """
         rows, steps = self._rows, self._steps
         assert steps.nexts is not None
         starts, ends = steps.states[self._opening], rows.closing & self._known
-        ordinary = _thinned(np.flatnonzero(self._known & ~steps.flagged), _MOST_KNOWN)
-        chance = _among(steps.nexts[ordinary], starts).mean() if len(ordinary) else 1.0
+        ordinary = _subsample(np.flatnonzero(self._known & ~steps.flagged), _MOST_KNOWN)
+        probability = _among(steps.nexts[ordinary], starts).mean() if len(ordinary) else 1.0
         successors = max(1, len(starts) - int((self._opening & rows.fresh).sum()))
         false, doubtful = np.zeros(len(ends), bool), []
         for kind in (steps.terminated, steps.flagged & ~steps.terminated, ~steps.flagged):
-            if not len(own := np.flatnonzero(ends & kind)):
+            if not len(endings := np.flatnonzero(ends & kind)):
                 continue
-            links, most = int(_among(steps.nexts[own], starts).sum()), min(len(own), successors)
-            is_marked, is_linked = bool(steps.flagged[own[0]]), 2 * links >= most
+            links, most = (
+                int(_among(steps.nexts[endings], starts).sum()),
+                min(len(endings), successors),
+            )
+            is_marked, is_linked = bool(steps.flagged[endings[0]]), 2 * links >= most
             if not is_linked:  # the last episode of each environment has no successor
-                doubtful += [own] if is_marked else []
+                if is_marked:
+                    doubtful.append(endings)
             elif is_marked:
-                is_sure = _is_significant(min(links, most), most, chance)
-                is_sure |= bool(false.any()) and links >= len(own) - (len(starts) - successors)
-                errors = self._errors(own)
-                goes_on = not (false.any() or steps.terminated[own[0]]) and self._go_on(errors)
-                false[own] = self._are_unusual(errors) or (is_sure and not goes_on)
+                is_sure = _is_significant(min(links, most), most, probability)
+                is_sure |= bool(false.any()) and links >= len(endings) - (len(starts) - successors)
+                errors = self._errors(endings)
+                goes_on = not (false.any() or steps.terminated[endings[0]]) and self._are_ordinary(
+                    errors
+                )
+                false[endings] = self._are_unusual(errors) or (is_sure and not goes_on)
             elif false.any() or links >= _LEAST_UNMARKED:
-                false[own] = self._are_unusual(self._errors(own))
-        for own in doubtful if false.any() else ():
-            false[own] = len(own) < _LEAST_ORDINARY or self._are_unusual(self._errors(own))
+                false[endings] = self._are_unusual(self._errors(endings))
+        for endings in doubtful if false.any() else ():
+            false[endings] = len(endings) < _LEAST_ORDINARY or self._are_unusual(
+                self._errors(endings)
+            )
         return false
 
-    def _after(self, places: Places) -> Reals:
+    def _after(self, indices: Indices) -> Reals:
         nexts = self._steps.nexts
-        return self._steps.states[places + 1] if nexts is None else nexts[places]
+        return self._steps.states[indices + 1] if nexts is None else nexts[indices]
 
-    def _changes(self, places: Places) -> Reals:
-        """Of a text, the new one, or -1 if it stays."""
-        old, new = self._steps.states[places], self._after(places)
+    def _changes(self, indices: Indices) -> Reals:
+        """Return `[indices, sensors]`: a number's difference, or a text's new code (-1 if none)."""
+        old, new = self._steps.states[indices], self._after(indices)
         return np.where(self._steps.is_text, np.where(old == new, -1, new), new - old)
 
     @cached_property
-    def _inner(self) -> tuple[Places, Places]:
-        """Transitions within episodes: those to compare with, and a quarter held out."""
-        places = np.flatnonzero(self._known & ~self._opening & ~self._rows.closing)
-        places = np.random.default_rng(0).permutation(places)
-        count = min(len(places) // 4, _MOST_JUDGED)
-        return places[count : count + _MOST_KNOWN], places[:count]
+    def _inner(self) -> tuple[Indices, Indices]:
+        """The transitions within episodes: those to compare with, and a quarter held out."""
+        indices = np.flatnonzero(self._known & ~self._opening & ~self._rows.closing)
+        indices = np.random.default_rng(0).permutation(indices)
+        count = min(len(indices) // 4, _MOST_JUDGED)
+        return indices[count : count + _MOST_KNOWN], indices[:count]
 
-    def _errors(self, places: Places) -> Reals:
-        """The distance of each change to the closest one with its action and a nearest state."""
-        places, known, steps = _thinned(places, _MOST_JUDGED), self._inner[0], self._steps
-        if not (len(places) and len(known)):
+    def _errors(self, indices: Indices) -> Reals:
+        """Return the nearest-neighbour error of each transition.
+
+        It is the least distance from its change to that of a transition with the same action and
+        one of the nearest states.
+        """
+        indices, known, steps = _subsample(indices, _MOST_JUDGED), self._inner[0], self._steps
+        if not (len(indices) and len(known)):
             return np.zeros(0)
-        apart = _distances(steps.states[places], steps.states[known], steps.is_text)
-        apart[steps.actions[places, None] != steps.actions[known]] = np.inf
+        apart = _distances(steps.states[indices], steps.states[known], steps.is_text)
+        apart[steps.actions[indices, None] != steps.actions[known]] = np.inf
         last = min(_NEIGHBOURS, len(known)) - 1
         is_near = apart <= np.partition(apart, last, axis=1)[:, last, None]
-        errors = _distances(self._changes(places), self._changes(known), steps.is_text)
+        errors = _distances(self._changes(indices), self._changes(known), steps.is_text)
         return np.asarray(np.where(is_near, errors, np.inf).min(axis=1).round(9))
 
     @cached_property
@@ -157,36 +178,37 @@ class Resets:
         return self._errors(self._inner[1])
 
     def _are_unusual(self, errors: Reals) -> bool:
-        """A binomial test of the share that exceeds most errors within episodes."""
+        """Tell by a binomial test whether too many exceed the usual errors within episodes."""
         if not len(usual := self._usual_errors):
             return False
         limit = np.quantile(usual, _USUAL)
-        chance = ((usual > limit).sum() + 1) / (len(usual) + 2)
-        return _is_significant(int((errors > limit).sum()), len(errors), chance)
+        probability = ((usual > limit).sum() + 1) / (len(usual) + 2)
+        return _is_significant(int((errors > limit).sum()), len(errors), probability)
 
-    def _go_on(self, errors: Reals) -> bool:
-        """Are these real-valued changes shown to be like any other?"""
+    def _are_ordinary(self, errors: Reals) -> bool:
+        """Tell whether the states are real-valued, and these errors no larger than is usual."""
         states, usual = self._steps.states[self._inner[0]], self._usual_errors
         if len(errors) < _LEAST_ORDINARY or not len(usual) or (states == np.rint(states)).all():
             return False
         return bool(np.median(errors) <= np.quantile(usual, _USUAL))
 
-    def _distance(self, states: Reals, places: Places) -> float:
-        """The mean, from each of `places` to the nearest of `states`."""
-        others = self._steps.states[_thinned(places, _MOST_JUDGED)]
+    def _distance(self, states: Reals, indices: Indices) -> float:
+        """Return the mean distance from the state of each row to the nearest of `states`."""
+        others = self._steps.states[_subsample(indices, _MOST_JUDGED)]
         apart = _distances(states[:_MOST_KNOWN], others, self._steps.is_text)
         return float(np.sqrt(apart.min(axis=0)).mean())
 
 
-def _among(rows: Reals, others: Reals) -> Marks:
+def _among(rows: Reals, others: Reals) -> Mask:
+    """Mark the rows that equal one of the others."""
     ours, theirs = (
         pd.util.hash_pandas_object(pd.DataFrame(it + 0.0), index=False) for it in (rows, others)
     )
     return np.asarray(ours.isin(theirs))
 
 
-def _distances(rows: Reals, others: Reals, is_text: Marks) -> Reals:
-    """Squared, with each number in standard deviations of `others`, and 1 for another text."""
+def _distances(rows: Reals, others: Reals, is_text: Mask) -> Reals:
+    """Return `[rows, others]` squared distances, in standard deviations; another text adds 1."""
     total = np.zeros((len(rows), len(others)))
     for ours, theirs, as_text in zip(rows.T, others.T, is_text, strict=True):
         gaps = ours[:, None] - theirs
@@ -194,11 +216,12 @@ def _distances(rows: Reals, others: Reals, is_text: Marks) -> Reals:
     return total
 
 
-def _thinned(places: Places, most: int) -> Places:
-    return places[:: 1 + len(places) // (most + 1)]
+def _subsample(indices: Indices, most: int) -> Indices:
+    return indices[:: 1 + len(indices) // (most + 1)]
 
 
-def _is_significant(hits: int, trials: int, chance: float) -> bool:
+def _is_significant(hits: int, trials: int, probability: float) -> bool:
+    """Tell whether `P(X >= hits) < 0.01` for `X ~ Binomial(trials, probability)`."""
     from scipy.special import bdtrc
 
-    return hits > 0 and bool(bdtrc(hits - 1, trials, chance) < _SIGNIFICANCE)
+    return hits > 0 and bool(bdtrc(hits - 1, trials, probability) < _SIGNIFICANCE)

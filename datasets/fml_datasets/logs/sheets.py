@@ -23,11 +23,11 @@ _LONGEST_LINE = 2**20
 
 
 class Sheet(NamedTuple):
-    place: str
+    place: str  # for messages
     header: list[str]
-    columns: list[Any]  # of Arrow
+    columns: list[Any]  # Arrow arrays
     row_name: Callable[[int], str]
-    separator: str = ""
+    separator: str = ""  # of a CSV file
 
     def refuse(self, row: int, message: str) -> InputError:
         return InputError(f"{self.place}, {self.row_name(row)}: {message}")
@@ -64,7 +64,7 @@ def read_parquet(path: Path) -> Sheet:
 
 
 def read_csv(path: Path, needed: set[str]) -> Sheet:
-    """All cells stay text. The header is the first line that has the `needed` names."""
+    """Read all cells as text. The header is the first line that has the `needed` names."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes; give a part of it")
     try:
@@ -100,7 +100,10 @@ def read_csv(path: Path, needed: set[str]) -> Sheet:
 
 
 def _find_header(path: Path, needed: set[str]) -> tuple[int, str, list[str]]:
-    """Failing that, take the line with most cells, so that its lack can be named."""
+    """Return the header's line, separator and cells.
+
+    It is the line with the most `needed` names, or else the one with the most cells.
+    """
     with path.open(encoding="utf-8-sig", newline=None) as file:
         lines = [file.readline(_LONGEST_LINE) for _ in range(_TITLE_LINES)]
     candidates = [
@@ -130,6 +133,7 @@ def _records(path: Path, after: int, separator: str) -> Any:
 def _explained(
     path: Path, error: Exception, line: int, separator: str, width: int, ragged: bool
 ) -> InputError:
+    """Restate an error of Arrow's CSV reader with its line and a way out."""
     for at, cells in _records(path, line, separator) if ragged else ():
         if len(cells) != width and "".join(cells).strip():
             return InputError(

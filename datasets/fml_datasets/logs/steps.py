@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.columns import ENDINGS, Columns, Renames, assign
 from fml_datasets.episode import Origin
-from fml_datasets.logs.cells import FILL, Marks, Reader, Reals
+from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
 from fml_datasets.logs.order import Rows, arrange
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sheets import Sheet
@@ -19,19 +19,20 @@ from fml_engine.contract.space import MAX_ACTIONS, Sensor, Space
 
 
 def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]:
+    """Return the episodes of a log called `name`. A gap in an episode's rows cuts it in two."""
     columns, reader = assign(sheet.header, renames, sheet.place), Reader(sheet)
     if not len(reader.rows):
         raise InputError(f"{sheet.place}: no rows below the header; add one for each step")
-    (rows, sensors), roles = arrange(reader, columns), columns.roles
+    (rows, sensor_columns), roles = arrange(reader, columns), columns.roles
     actions, action_names = _actions(reader, roles["action"])
     actions = actions[rows.order]
-    final = (actions < 0) & rows.closing & np.append(False, ~rows.closing[:-1])  # only a state
-    _require(reader, rows, roles["action"], (actions < 0) & ~final)
-    gauges, states, nexts = _sensors(reader, columns, sensors, rows)
+    final = (actions < 0) & rows.closing & np.append(False, ~rows.closing[:-1])  # a last state
+    _require_filled(reader, rows, roles["action"], (actions < 0) & ~final)
+    sensors, states, nexts = _sensors(reader, columns, sensor_columns, rows)
     rewards = np.zeros(len(actions))
     if "reward" in roles:
         rewards = reader.numbers(roles["reward"])[rows.order]
-        _require(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
+        _require_filled(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
         if (stray := final & (abs(rewards) > 0)).any():
             message = (
                 ", in a row without an action; put each reward beside the action that earned it"
@@ -45,10 +46,10 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
     terminated, flagged = _endings(reader, roles, rows, final, flags)
     reader.require_one_mark()
 
-    is_text = np.array([bool(it.labels) for it in gauges])
+    is_text = np.array([bool(it.labels) for it in sensors])
     steps = Steps(states, nexts, is_text, actions, rewards, terminated, flagged)
     resets, false_endings = Resets(rows, steps).find()
-    _say_resets(reader, rows, resets | trailing, false_endings)
+    _warn_of_resets(reader, rows, resets | trailing, false_endings)
     if nexts is not None:
         nexts[false_endings] = np.nan
 
@@ -58,83 +59,87 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
         breaks[:-1] |= (nexts[:-1] != states[1:]).any(axis=1) & ~np.isnan(nexts[:-1, 0])
     ends = np.flatnonzero(breaks) + 1
     states = np.insert(states, ends, np.nan if nexts is None else nexts[ends - 1], axis=0)
-    space, digest = Space(action_names, gauges), hashlib.sha256(states.data).hexdigest()
+    space, digest = Space(action_names, sensors), hashlib.sha256(states.data).hexdigest()
     episodes = []
     for run, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
         origin = Origin(name, digest, 0, int(rows.episodes[start]), "log", 0, 0, 1)
         last = end - int(final[end - 1])
-        own = states[start + run : last + run + 1], actions[start:last], rewards[start:last]
+        arrays = states[start + run : last + run + 1], actions[start:last], rewards[start:last]
         if last > start and not resets[start]:
-            episodes.append(ArrayEpisode(origin, space, *own, None, bool(terminated[end - 1])))
+            episodes.append(ArrayEpisode(origin, space, *arrays, None, bool(terminated[end - 1])))
     return episodes
 
 
-def _require(reader: Reader, rows: Rows, index: int, lacking: Marks) -> None:
+def _require_filled(reader: Reader, rows: Rows, index: int, lacking: Mask) -> None:
     if lacking.any():
-        more = f", as are {lacking.sum() - 1:,} more of its cells" * bool(lacking.sum() > 1)
+        others = lacking.sum() - 1
+        more = f", as are {others:,} more of its cells" if others else ""
         raise reader.refuse(rows.order[lacking].min(), index, more + FILL)
 
 
-def _say_resets(reader: Reader, rows: Rows, resets: Marks, false_endings: Marks) -> None:
-    for marks, what in (
+def _warn_of_resets(reader: Reader, rows: Rows, resets: Mask, false_endings: Mask) -> None:
+    for mask, what in (
         (resets, "a row after an ending that only resets the environment"),
         (false_endings, "an ending whose next_ values are the start of another episode"),
     ):
-        if marks.any():
-            place = reader.sheet.row_name(int(reader.rows[rows.order[marks].min()]))
-            left_out = "such rows are" if marks is resets else "those values are"
-            message = f"{what} ({marks.sum():,} in all); {left_out} left out"
+        if mask.any():
+            place = reader.sheet.row_name(int(reader.rows[rows.order[mask].min()]))
+            left_out = "such rows are" if mask is resets else "those values are"
+            message = f"{what} ({mask.sum():,} in all); {left_out} left out"
             warnings.warn(f"{reader.sheet.place}, {place}: {message}", stacklevel=5)
 
 
 def _actions(reader: Reader, index: int) -> tuple[NDArray[np.int16], tuple[str, ...]]:
+    """Return each row's action as an index, or -1 if it has none, and the sorted names."""
     codes, names = reader.names(index)
     if len(names) > MAX_ACTIONS:
         way_out = f"fml plans with up to {MAX_ACTIONS} discrete ones, so bin them"
         message = f", one of {len(names):,} different actions; {way_out}"
         raise reader.refuse((codes == MAX_ACTIONS).argmax(), index, message)
     reader.require_one_spelling(index, codes, names)
-    ordered = tuple(sorted(names, key=lambda name: (len(name) * name.isdecimal(), name)))
+    ordered = tuple(sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name)))
     return np.array([*map(ordered.index, names), -1], np.int16)[codes], ordered
 
 
 def _sensors(
-    reader: Reader, columns: Columns, sensors: list[int], rows: Rows
+    reader: Reader, columns: Columns, indices: list[int], rows: Rows
 ) -> tuple[tuple[Sensor, ...], Reals, Reals | None]:
-    partners, gauges = [columns.nexts[it] for it in sensors if it in columns.nexts], []
-    if 0 < len(partners) < len(sensors):
-        name = next(reader.name(it) for it in sensors if it not in columns.nexts)
+    """Return the sensors, their values as `[rows, sensors]`, and their next_ values if given."""
+    partners, sensors = [columns.nexts[it] for it in indices if it in columns.nexts], []
+    if 0 < len(partners) < len(indices):
+        name = next(reader.name(it) for it in indices if it not in columns.nexts)
         raise InputError(
             f"{reader.sheet.place}: some sensors have a next_ column, but {name!r} has none; "
             f"add next_{name}, or leave it out with --column ignore={name}"
         )
-    both = np.empty((1 + bool(partners), len(rows.order), len(sensors)))
-    for place, index in enumerate(sensors):
+    both = np.empty((1 + bool(partners), len(rows.order), len(indices)))
+    for place, index in enumerate(indices):
         values, labels = reader.read([index, *partners[place : place + 1]])
         for table, column in zip(both, values, strict=True):
             table[:, place] = column[rows.order]
-        _require(reader, rows, index, np.isnan(both[0, :, place]))
-        gauges.append(Sensor(reader.name(index), categorical=bool(labels), labels=labels))
+        _require_filled(reader, rows, index, np.isnan(both[0, :, place]))
+        sensors.append(Sensor(reader.name(index), categorical=bool(labels), labels=labels))
     if not partners:
-        return tuple(gauges), both[0], None
+        return tuple(sensors), both[0], None
     lacking = np.isnan(both[1])
     lacking[lacking.all(axis=1)] = False  # such a row is read as if there were no next_ columns
-    for index, marks in zip(partners, lacking.T, strict=True):
-        _require(reader, rows, index, marks)
-    return tuple(gauges), both[0], both[1]
+    for index, mask in zip(partners, lacking.T, strict=True):
+        _require_filled(reader, rows, index, mask)
+    return tuple(sensors), both[0], both[1]
 
 
-def _flags(reader: Reader, roles: dict[str, int], rows: Rows, final: Marks) -> dict[str, Marks]:
+def _flags(reader: Reader, roles: dict[str, int], rows: Rows, final: Mask) -> dict[str, Mask]:
+    """Return the rows that each of done, terminated and truncated marks."""
     flags = {role: np.zeros(len(final), bool) for role in ENDINGS}
     for role in (it for it in ENDINGS if it in roles):
         values = reader.flags(roles[role])[rows.order]
-        _require(reader, rows, roles[role], np.isnan(values) & ~final)
+        _require_filled(reader, rows, roles[role], np.isnan(values) & ~final)
         flags[role] = values == 1
     return flags
 
 
-def _resets_after_endings(rows: Rows, flagged: Marks, rewards: Reals) -> Marks:
-    """A reset's row may close the episode that ended. It then only shows the final sensors."""
+def _resets_after_endings(rows: Rows, flagged: Mask, rewards: Reals) -> Mask:
+    """Mark the rows of a reset that follow an ending in its episode. They hold its last state."""
     after = np.append(False, (flagged & ~rows.closing)[:-1])
     resets = after & rows.closing & ~flagged & (rewards == 0)
     unfollowed = flagged & rows.closing  # only an environment's last ending can be
@@ -143,11 +148,11 @@ def _resets_after_endings(rows: Rows, flagged: Marks, rewards: Reals) -> Marks:
 
 
 def _endings(
-    reader: Reader, roles: dict[str, int], rows: Rows, final: Marks, flags: dict[str, Marks]
-) -> tuple[Marks, Marks]:
+    reader: Reader, roles: dict[str, int], rows: Rows, final: Mask, flags: dict[str, Mask]
+) -> tuple[Mask, Mask]:
     """Mark where the world ended, and where it ended or was cut. `done` is either."""
-    for role, marks in flags.items():
-        if (early := marks & ~rows.closing & ~np.append(final[1:], False)).any():
+    for role, mask in flags.items():
+        if (early := mask & ~rows.closing & ~np.append(final[1:], False)).any():
             message = ", but its episode goes on; give the later rows an episode of their own"
             raise reader.refuse(rows.order[early.argmax()], roles[role], message)
     done, terminated, truncated = (flags[it] | (final & np.roll(flags[it], 1)) for it in ENDINGS)

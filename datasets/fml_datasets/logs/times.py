@@ -1,4 +1,4 @@
-"""Timestamps, as text or as numbers."""
+"""Recognise timestamps, as text or as numbers, and convert them to seconds."""
 
 import re
 import warnings
@@ -28,7 +28,7 @@ _EPOCH = 9e8, 2.6e9  # seconds since 1970, from 1998 to 2052
 
 
 def is_epoch(values: Reals) -> bool:
-    """Could they be Unix times, in seconds or a thousandth, millionth or billionth of one?"""
+    """Tell whether they could be Unix times, in seconds, milli-, micro- or nanoseconds."""
     known = values[~np.isnan(values)]
     return bool(len(known)) and any(
         _EPOCH[0] * unit < known.min() and known.max() < _EPOCH[1] * unit
@@ -37,7 +37,7 @@ def is_epoch(values: Reals) -> bool:
 
 
 def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | None:
-    """Return None unless the column holds dates or times of day. Unreadable ones are NaN.
+    """Return `[rows]` of seconds if the column holds dates or times. Unreadable ones are NaN.
 
     `order` has the rows of each episode together.
     """
@@ -58,11 +58,11 @@ def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | 
         return seconds
     with warnings.catch_warnings(action="ignore"):  # of a day that cannot come first
         forms = [guess_datetime_format(sample[0], dayfirst=it) for it in (False, True)]
-    readings = [_parsed(texts, it) for it in dict.fromkeys(forms) if it]
-    if not readings:
+    candidates = [_parsed(texts, it) for it in dict.fromkeys(forms) if it]
+    if not candidates:
         return _parsed(texts, "mixed")
-    # Whether day or month comes first: the reading that fits most cells and turns round least.
-    return min(readings, key=lambda it: (np.isnan(it).sum(), _turns(it[order])))
+    # Whether day or month comes first: the format that fits most cells and turns round least.
+    return min(candidates, key=lambda it: (np.isnan(it).sum(), _turns(it[order])))
 
 
 def _parsed(texts: pd.Series, form: str) -> Reals:
@@ -71,25 +71,29 @@ def _parsed(texts: pd.Series, form: str) -> Reals:
 
 
 def _without_years(texts: pd.Series, order: NDArray[np.int64]) -> Reals:
-    """A row is taken to be within half a year of the one before it, also over New Year."""
+    """Parse syslog dates, which have no year and may run over New Year."""
     seconds = np.array(_parsed("2000 " + texts, "%Y %b %d %H:%M:%S"))  # a leap year
+    return _unwrapped(seconds, order, 366 * _DAY)
+
+
+def _unwrapped(seconds: Reals, order: NDArray[np.int64], period: int) -> Reals:
+    """Add whole periods in place, so that each row is within half a period of the one before."""
     known = order[~np.isnan(seconds[order])]
-    seconds[known] = np.unwrap(seconds[known], period=366 * _DAY)
+    seconds[known] = np.unwrap(seconds[known], period=period)
     return seconds
 
 
 def _turns(seconds: Reals) -> int:
+    """Count the strides that go against the main direction."""
     strides = np.diff(seconds)
     return int(min((strides > 0).sum(), (strides < 0).sum()))
 
 
 def _of_times_of_day(texts: pd.Series, order: NDArray[np.int64]) -> Reals:
-    """A row is taken to be within 12 hours of the one before it, also over midnight."""
+    """Parse times of day, which may run over midnight."""
     parts = texts.str.replace(",", ".").str.extract(r"(\d+):(\d+)(?::([\d.]+))?").astype(float)
     noon = texts.str.contains("[Pp][Mm]").to_numpy()
     hours = np.where(texts.str.contains("[Mm]$"), parts[0] % 12 + 12 * noon, parts[0])
     seconds = np.array(3_600 * hours + 60 * parts[1] + parts[2].fillna(0), float)
-    known = order[~np.isnan(seconds[order])]
     period = _DAY if np.nanmax(seconds) < _DAY else 60 * 3_600  # minutes and seconds
-    seconds[known] = np.unwrap(seconds[known], period=period)
-    return seconds
+    return _unwrapped(seconds, order, period)

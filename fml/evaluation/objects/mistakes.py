@@ -13,7 +13,7 @@ from fml_datasets.episode import Origin
 from fml_engine.contract.observation import Observation
 
 _KINDS_KEPT = 8
-_MOVE_KINDS_KEPT = 4  # or the errors subject_or_part a few random walkers would hide all others
+_MOVE_KINDS_KEPT = 4  # or the errors about a few random walkers would hide all others
 _CASES_CHECKED = 10  # of each kind
 _DRAWS = 32
 _DIRECTIONS: dict[Heading, str] = {
