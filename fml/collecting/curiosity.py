@@ -3,7 +3,7 @@
 import random
 
 from fml.collecting.policies import Policy
-from fml.models.objects.curious import CuriousState
+from fml.models.objects.curiosity import CuriousState
 from fml_engine.contract.observation import Observation
 from fml_search.mcts.planner import MCTS
 

@@ -9,7 +9,7 @@ from fml.collecting.curiosity import CuriosityPolicy
 from fml.collecting.policies import Limited, Memory, Policy, Start
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
-from fml.models.objects.curious import CuriousState
+from fml.models.objects.curiosity import CuriousState
 from fml.models.objects.state import ObjectDynamics
 from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import ObjectEpisode

@@ -1,5 +1,11 @@
-"""Split a game into submodels by the dependencies in its data (Dockhorn and Kruse, 2018)."""
+"""Split a game into submodels by the dependencies in its data (Dockhorn and Kruse, 2018).
 
+For each type and target, `induction.dependencies` finds the features that it depends on. If it
+still looks random, more history is tried. Types that behave alike are merged, by minimum
+description length. A submodel is a connected component of targets that share an object's feature.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,49 +18,53 @@ from fml.models.core.table import Feature, Leaf, Table, Tree, tests_of
 from fml.models.induction.dependencies import analyse
 from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.model import require_transitions
-from fml.models.objects.compiled.codes import UNKNOWN, RawFeature
+from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects.equivalence import HISTORY
 from fml.models.objects.explaining import effects
-from fml.models.objects.explaining.conditions import Vocabulary, askers
+from fml.models.objects.explaining.conditions import Vocabulary
+from fml.models.objects.feature_groups import feature_groups
 from fml.models.objects.history import History
-from fml.models.objects.lessons import Rows
+from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
-from fml.models.objects.sensors import probe_groups
-from fml.models.objects.tables import build_table, find_beats
-from fml.models.objects.training import prepare
-from fml_datasets.dataset import Dataset, shows_objects
+from fml.models.objects.tables import build_table, find_shared_clocks
+from fml.models.objects.training_set import prepare
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 
-_FLUKES = 0.02  # of a target's changes; fewer unexplained cases do not make it random
-_HISTORY = (RawFeature.LAST_MOVE, RawFeature.IDLE, RawFeature.RUN, RawFeature.AGE)
+_NOISE = 0.02  # of a target's changes; fewer unexplained cases do not make it random
 _AFTER_THE_MOVE = (RawFeature.MOVED, RawFeature.TOUCHING, RawFeature.BUMPED, RawFeature.BLOCKED)
 _COLUMNS = ("submodel", "subject", "target", "sensors", "history", "random", "cases")
 
 
 @dataclass(frozen=True, repr=False)
 class Decomposition:
+    """The result of `decompose`. `targets` has a row for each target of each group of types."""
+
     targets: pd.DataFrame
 
     def __repr__(self) -> str:
         lines = []
         for number, targets in self.targets.groupby("submodel"):
             lines.append(f"Submodel {number}")
-            for it in targets.itertuples():
-                cause = f"history: {it.history}" if it.history else "the present state"
+            for row in targets.itertuples():
+                cause = f"history: {row.history}" if row.history else "the present state"
                 verdict = f"decided by {cause}"
-                if it.random:
-                    verdict = f"random, even with {cause}" if it.history else "random"
-                elif not it.sensors and not it.history:
+                if row.random:
+                    verdict = f"random, even with {cause}" if row.history else "random"
+                elif not row.sensors and not row.history:
                     verdict = "always the same"
-                needs = ", ".join(it.sensors) or "nothing"
-                lines.append(f"  {it.subject}: {it.target} needs {needs}; {verdict}")
+                needs = ", ".join(row.sensors) or "nothing"
+                lines.append(f"  {row.subject}: {row.target} needs {needs}; {verdict}")
         return "\n".join(lines)
 
 
-class _Target(NamedTuple):
-    question: Target
-    rows: Rows
-    sensors: list[Feature]
-    order: int  # of the further history that it needs
+class _Finding(NamedTuple):
+    """What the analysis found for one target."""
+
+    target: Target
+    rows: TargetData
+    features: list[Feature]
+    order: int  # ticks of further history that it needs
     random: bool
 
 
@@ -63,123 +73,122 @@ def decompose(
 ) -> Decomposition:
     """Find what each change depends on, which types behave alike, and what is left to chance."""
     require_transitions(data)
-    if not shows_objects(data):
+    if data.kind != "objects":
         raise InputError(
             "the dependency analysis is of objects; for other worlds, a fitted model's "
             "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"
         )
-    tell = progress or (lambda done, total: None)
-    tracks, schema, answers, tables = prepare(data, False, tell)
-    history, beats = History(tracks, answers), find_beats(tables)
-    parts, targets = list(_type_by_type(schema, tables)), []
-    for done, (question, rows) in enumerate(parts, 1):
-        table = build_table(schema, question, rows, probe_groups(schema, question), beats)
+    report = progress or (lambda done, total: None)
+    tracks, schema, true_effects, target_data = prepare(data, False, report)
+    history, shared_clocks = History(tracks, true_effects), find_shared_clocks(target_data)
+    parts, findings = list(_type_by_type(schema, target_data)), []
+    for done, (target, rows) in enumerate(parts, 1):
+        table = build_table(schema, target, rows, feature_groups(schema, target), shared_clocks)
         assert table
         tree, order = analyse(table), 0
-        sensors = list(dict.fromkeys(test.feature for test in tests_of(tree)))
+        features = list(dict.fromkeys(test.feature for test in tests_of(tree)))
         if _is_random(tree):
-            order, tree = history.order_needed(table, rows, sensors) or (0, tree)
-        targets.append(_Target(question, rows, sensors, order, _is_random(tree)))
-        tell(done, len(parts))
-    targets = _merged(schema, targets)
+            order, tree = history.order_needed(table, rows, features) or (0, tree)
+        findings.append(_Finding(target, rows, features, order, _is_random(tree)))
+        report(done, len(parts))
+    findings = _merged(schema, findings)
     records = [
-        (submodel, *_described(schema, target))
-        for submodel, target in zip(_submodels(schema, targets), targets, strict=True)
+        (submodel, *_described(schema, finding))
+        for submodel, finding in zip(_submodels(schema, findings), findings, strict=True)
     ]
     frame = pd.DataFrame(records, columns=_COLUMNS)
     return Decomposition(frame.sort_values("submodel", kind="stable", ignore_index=True))
 
 
-def _type_by_type(schema: Schema, tables: list[Rows]) -> Iterator[tuple[Target, Rows]]:
+def _type_by_type(schema: Schema, pooled: list[TargetData]) -> Iterator[tuple[Target, TargetData]]:
     """Undo the pooling of types by their role, which is background knowledge."""
-    for question, rows in zip(schema.questions, tables, strict=True):
-        if question.stage in ("move", "push", "turn"):
-            rows = rows.where(rows.labels != UNKNOWN)
-        for index in question.types if RawFeature.TYPE in rows.readings else ():
-            own = rows.where(rows.readings[RawFeature.TYPE] == 1 << index)
-            if own.labels.any():
-                yield Target(question.stage, (index,)), own
-        whole = not question.types or RawFeature.TYPE not in rows.readings
-        if whole and question.stage != "ending" and rows.labels.any():
-            yield question, rows
+    for target, rows in zip(schema.targets, pooled, strict=True):
+        rows = rows.observed(target)
+        for index in target.types if RawFeature.TYPE in rows.raw_values else ():
+            of_type = rows.where(rows.raw_values[RawFeature.TYPE] == 1 << index)
+            if of_type.labels.any():
+                yield Target(target.stage, (index,)), of_type
+        whole = not target.types or RawFeature.TYPE not in rows.raw_values
+        if whole and target.stage != "ending" and rows.labels.any():
+            yield target, rows
 
 
 def _is_random(tree: Tree) -> bool:
+    """Tell whether a tree's training errors exceed 2% of the cases without the commonest label."""
     leaves = [node for node in tree if isinstance(node, Leaf)]
-    unexplained = sum(it.cases * (1 - it.probabilities[0]) for it in leaves)
-    labels = {label for it in leaves for label in it.labels}
-    totals = [
-        sum(
-            it.cases * it.probabilities[it.labels.index(label)]
-            for it in leaves
-            if label in it.labels
-        )
-        for label in labels
-    ]
-    return unexplained > _FLUKES * (sum(totals) - max(totals))
+    unexplained = sum(leaf.cases * (1 - leaf.probabilities[0]) for leaf in leaves)
+    totals = defaultdict[int, float](float)
+    for leaf in leaves:
+        for label, probability in zip(leaf.labels, leaf.probabilities, strict=True):
+            totals[label] += leaf.cases * probability
+    return unexplained > _NOISE * (sum(totals.values()) - max(totals.values()))
 
 
-def _merged(schema: Schema, targets: list[_Target]) -> list[_Target]:
+def _merged(schema: Schema, findings: list[_Finding]) -> list[_Finding]:
     """Join two types' targets where one description of both is shorter than one of each."""
-    merged: list[_Target] = []
-    for target in targets:
+    merged: list[_Finding] = []
+    for finding in findings:
         for place, other in enumerate(merged):
-            if joint := _joint(schema, other, target):
+            if joint := _joint(schema, other, finding):
                 merged[place] = joint
                 break
         else:
-            merged.append(target)
+            merged.append(finding)
     return merged
 
 
-def _joint(schema: Schema, first: _Target, second: _Target) -> _Target | None:
-    marks = [
+def _joint(schema: Schema, first: _Finding, second: _Finding) -> _Finding | None:
+    """Return two findings as one, or None if they differ or that lengthens the description."""
+    signatures = [
         (
-            it.question.stage,
-            [schema.types[index].frame for index in it.question.types[:1]],
-            {sensor.raw for sensor in it.sensors},
+            it.target.stage,
+            [schema.types[index].frame for index in it.target.types[:1]],
+            {feature.raw for feature in it.features},
             it.order,
             it.random,
         )
         for it in (first, second)
     ]
-    if not first.question.types or marks[0] != marks[1]:
+    if not first.target.types or signatures[0] != signatures[1]:
         return None
-    sensors = list(dict.fromkeys(first.sensors + second.sensors))
-    readings = {it.raw: first.rows.readings[it.raw] for it in sensors}
-    rows = replace(first.rows, readings=readings).joined(second.rows)
-    if _bits(rows, sensors) > _bits(first.rows, sensors) + _bits(second.rows, sensors):
+    features = list(dict.fromkeys(first.features + second.features))
+    raw_values = {it.raw: first.rows.raw_values[it.raw] for it in features}
+    rows = replace(first.rows, raw_values=raw_values).joined(second.rows)
+    if _bits(rows, features) > _bits(first.rows, features) + _bits(second.rows, features):
         return None
-    question = Target(first.question.stage, first.question.types + second.question.types)
-    return first._replace(question=question, rows=rows, sensors=sensors)
+    target = Target(first.target.stage, first.target.types + second.target.types)
+    return first._replace(target=target, rows=rows, features=features)
 
 
-def _bits(rows: Rows, sensors: list[Feature]) -> float:
-    values = [sensor.values(rows.readings[sensor.raw]) for sensor in sensors]
-    inputs = np.array(values, np.float32).reshape(len(sensors), len(rows.labels)).T
-    prices, weights = [0.0] * len(sensors), np.ones(len(rows.labels))
-    table = Table(sensors, prices, inputs, rows.labels, weights, [], {})
-    return FeatureSelector(table).describe(list(range(len(sensors)))).bits
+def _bits(rows: TargetData, features: list[Feature]) -> float:
+    """Return the description length of the labels, given some features."""
+    values = [feature.values(rows.raw_values[feature.raw]) for feature in features]
+    inputs = np.array(values, np.float32).reshape(len(features), len(rows.labels)).T
+    penalties, weights = [0.0] * len(features), np.ones(len(rows.labels))
+    table = Table(features, penalties, inputs, rows.labels, weights, [], {})
+    return FeatureSelector(table).describe(list(range(len(features)))).bits
 
 
-def _submodels(schema: Schema, targets: list[_Target]) -> list[int]:
-    """Connect targets through an object's sensors. All read the tick, so that connects nothing."""
-    sets = DisjointSet(range(len(targets)))
-    for number, target in enumerate(targets):
-        probes = [sensor.raw for sensor in target.sensors if sensor.raw != RawFeature.TICK]
-        moves = target.question.stage in ("move", "push") or set(probes) & set(_AFTER_THE_MOVE)
-        for owner in askers(schema, target.question):
-            for sensor in [*probes, *[RawFeature.MOVED] * bool(moves)]:
-                sets.add((owner, sensor))
-                sets.merge(number, (owner, sensor))
+def _submodels(schema: Schema, findings: list[_Finding]) -> list[int]:
+    """Number the connected components. Every target may read the tick, so that connects none."""
+    sets = DisjointSet(range(len(findings)))
+    for number, finding in enumerate(findings):
+        raw_features = [it.raw for it in finding.features if it.raw != RawFeature.TICK]
+        if finding.target.stage in ("move", "push") or set(raw_features) & set(_AFTER_THE_MOVE):
+            raw_features.append(RawFeature.MOVED)
+        for owner in schema.actor_types(finding.target):
+            for raw in raw_features:
+                sets.add((owner, raw))
+                sets.merge(number, (owner, raw))
     numbers: dict[object, int] = {}
-    return [numbers.setdefault(sets[it], len(numbers) + 1) for it in range(len(targets))]
+    return [numbers.setdefault(sets[it], len(numbers) + 1) for it in range(len(findings))]
 
 
-def _described(schema: Schema, it: _Target) -> tuple[object, ...]:
-    words = Vocabulary(schema, it.question, {})
-    sensors = tuple(dict.fromkeys(map(words.sensor, it.sensors)))
-    past = dict.fromkeys(words.sensor(sensor) for sensor in it.sensors if sensor.raw in _HISTORY)
-    history = ", ".join([*past, *[f"order {it.order}"] * bool(it.order)])
-    names = effects.subject(schema, it.question), effects.target(schema, it.question)
-    return *names, sensors, history, it.random, len(it.rows.labels)
+def _described(schema: Schema, finding: _Finding) -> tuple[object, ...]:
+    """Return a finding's values for `_COLUMNS`, after the first."""
+    words = Vocabulary(schema, finding.target, {})
+    features = tuple(dict.fromkeys(map(words.feature, finding.features)))
+    past = dict.fromkeys(words.feature(it) for it in finding.features if it.raw in HISTORY)
+    history = ", ".join([*past, f"order {finding.order}"] if finding.order else past)
+    names = effects.subject(schema, finding.target), effects.target_name(schema, finding.target)
+    return *names, features, history, finding.random, len(finding.rows.labels)

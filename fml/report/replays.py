@@ -12,7 +12,7 @@ from fml.models.core.explanation import Statement
 from fml.models.following import following
 from fml.models.model import Model
 from fml.models.objects.reasons import Reasons
-from fml.models.objects.state import LearnedState, ObjectDynamics
+from fml.models.objects.state import ObjectDynamics, ObjectState
 from fml_datasets.objects.episode import ObjectEpisode, difference
 from fml_engine.contract.observation import Objects, Observation, Outcome
 
@@ -75,7 +75,7 @@ def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) ->
     assert isinstance(model.dynamics_, ObjectDynamics)
     reasons, rules = Reasons(model.dynamics_), dict[Statement, int]()
     for state, _, after in following(model, episode):
-        assert isinstance(state, LearnedState)
+        assert isinstance(state, ObjectState)
         used = reasons(state, after.last_action).items()
         predicted = state.predict(after.last_action)
         earlier, board = board, renumbered(after, numbers)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import fml
-from fml.models.objects.compiled.layout import MOVE_ANSWER
+from fml.models.objects.compiled.layout import MOVE_EFFECT
 from fml.models.objects.history import History
-from fml.models.objects.lessons import Rows
+from fml.models.objects.replay import TargetData
 from fml.models.objects.tracks import Tracks
 from support.tables import columns_read, table_of
 
@@ -57,8 +57,8 @@ def test_history_is_tried_before_chance(lag):
     frames = np.flatnonzero(tracks.frames["tick"] > 4)
     coin = np.random.default_rng(0).integers(2, size=len(frames))
     labels = (tracks.frames["action"].to_numpy()[frames - lag] == 2) * 1 if lag else coin
-    rows = Rows(labels, frames, np.zeros_like(frames), {}, {})
-    answers = pd.DataFrame({"frame": [1], "id": [0], "stage": [MOVE_ANSWER], "label": [1]})
+    rows = TargetData(labels, frames, np.zeros_like(frames), {}, {})
+    effects = pd.DataFrame({"frame": [1], "id": [0], "stage": [MOVE_EFFECT], "label": [1]})
     table = table_of(np.zeros((len(frames), 0)), labels)
-    found = History(tracks, answers).order_needed(table, rows, [])
+    found = History(tracks, effects).order_needed(table, rows, [])
     assert (found and found[0]) == lag

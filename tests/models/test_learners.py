@@ -11,7 +11,7 @@ import fml
 from fml.models.core.networks import as_bif
 from fml.models.induction.knowledge_base import revise
 from fml.models.learners.registry import LEARNERS, make_learner
-from fml.models.objects import revising
+from fml.models.objects import revision
 from support.episodes import places
 
 ALL = [*LEARNERS, "bayes,search=pc", "tree,inputs=dependencies"]
@@ -112,7 +112,7 @@ def test_update_revises_a_knowledge_base_where_it_was_wrong(write_game, monkeypa
     game = write_game(f"{sprites}; plant > Immovable; weed > Immovable", rules, mapping, levels)
     first = fml.collect(game, levels=[0], steps=1_000, policy="random")
     model, state, revised = fml.KnowledgeBaseModel().fit(first), game.reset(1), []
-    monkeypatch.setattr(revising, "revise", lambda *it: revised.append(it) or revise(*it))
+    monkeypatch.setattr(revision, "revise", lambda *it: revised.append(it) or revise(*it))
     start = state.observe()
     assert sprouts(model.start(start))
     model.update(fml.collect(game, levels=[1], steps=100, policy="random"))

@@ -8,7 +8,7 @@ import pytest
 import fml
 from fml.models.following import following
 from fml.models.induction import decision_tree as growing
-from fml.models.objects import forest
+from fml.models.objects import training as forest
 from fml.models.objects.compiled.codes import MAX_SPRITES
 from support.episodes import everything, places, sprites, write_traces
 

@@ -1,4 +1,9 @@
-"""Find the periods in the times at which something happens."""
+"""Find a period in the times at which something happens, such as a cooldown or a spawn rate.
+
+A clock is a period and a phase. Its window must hold 95% of the events. If the window holds a share
+s of all times, and k distinct times of events, the evidence is `-(k - 1) log2(s)` bits. The clock
+with the most wins, if that is over 4.
+"""
 
 import math
 
@@ -6,17 +11,17 @@ import numpy as np
 
 from fml.models.core.table import Integers
 
-Clock = tuple[int, int]  # period and phase
+Clock = tuple[int, int]  # period and phase, in ticks
 
-LONGEST_BEAT = 40
-_PERIODS = range(2, LONGEST_BEAT + 1)
+LONGEST_SHORT_PERIOD = 40  # that is tried in turn; the gcd of the gaps between events is tried too
+_PERIODS = range(2, LONGEST_SHORT_PERIOD + 1)
 _AGREEMENT = 0.95
 
 
 def find_clock(times: Integers, happened: np.ndarray, widest: int = 1) -> Clock | None:
-    """Return a period, and the phase at which a window opens that holds nearly all events.
+    """Return the best clock, or None. `times` (ticks) and `happened` (booleans) are [rows].
 
-    The window is up to `widest` ticks long. The best clock leaves most other times outside it.
+    The window opens at the phase, and is up to `widest` ticks long.
     """
     moments, counts = np.unique(times[happened], return_counts=True)
     if len(moments) < 2:

@@ -1,4 +1,8 @@
-"""History of higher order than the sensors hold: earlier actions, moves and births."""
+"""Test whether a target that looks random is determined by earlier actions, moves or births.
+
+For the dependency analysis. The features of up to four ticks back are offered, one more tick at a
+time, and are accepted if they shorten the description of the labels by a quarter.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,28 +10,30 @@ import pandas as pd
 from fml.models.core.table import Feature, Integers, Table, Tree
 from fml.models.induction.decision_tree import grow_on
 from fml.models.induction.feature_selection import FeatureSelector
-from fml.models.objects.compiled.layout import BIRTHS_ANSWER, MOVE_ANSWER
-from fml.models.objects.lessons import Rows
+from fml.models.objects.compiled.layout import BIRTHS_EFFECT, MOVE_EFFECT
+from fml.models.objects.replay import TargetData
 from fml.models.objects.tracks import Tracks
 
-HIGHEST_ORDER = 4
-_MOST_VALUES = 6  # of one earlier thing
+HIGHEST_ORDER = 4  # ticks
+_MOST_VALUES = 6  # of one earlier action, move or birth; each becomes a binary feature
 _LEAST_SAVING = 0.25  # of the bits; less is a hint, not a cause
 
 
 class History:
-    def __init__(self, tracks: Tracks, answers: pd.DataFrame) -> None:
+    """Looks up the earlier actions, and an object's earlier effects, for the rows of a target."""
+
+    def __init__(self, tracks: Tracks, true_effects: pd.DataFrame) -> None:
         self._ticks, self._actions = (tracks.frames[it].to_numpy() for it in ("tick", "action"))
-        self._answers = [
-            answers[answers["stage"] == stage].groupby(["frame", "id"])["label"].sum()
-            for stage in (MOVE_ANSWER, BIRTHS_ANSWER)
+        self._effects = [
+            true_effects[true_effects["stage"] == stage].groupby(["frame", "id"])["label"].sum()
+            for stage in (MOVE_EFFECT, BIRTHS_EFFECT)
         ]
 
     def order_needed(
-        self, table: Table, rows: Rows, sensors: list[Feature]
+        self, table: Table, rows: TargetData, features: list[Feature]
     ) -> tuple[int, Tree] | None:
-        """Return how many ticks back, if any, tell what `sensors` do not, and a tree with those."""
-        columns, ends = [table.values[:, table.features.index(it)] for it in sensors], []
+        """Return how many ticks of history add to `features`, and a tree with them; or None."""
+        columns, ends = [table.values[:, table.features.index(it)] for it in features], []
         for lag in range(1, HIGHEST_ORDER + 1):
             for values in self._earlier(rows, lag):
                 commonest = pd.Series(values).value_counts().index[:_MOST_VALUES]
@@ -42,17 +48,18 @@ class History:
             [],
             table.subsample_weights,
         )
-        screen = FeatureSelector(wider)
-        order, best = 0, screen.describe(list(range(len(sensors))))
+        selector = FeatureSelector(wider)
+        order, best = 0, selector.describe(list(range(len(features))))
         for lag, end in enumerate(ends, 1):
-            trial = screen.describe(list(range(end)))
+            trial = selector.describe(list(range(end)))
             if trial.beats(best) and trial.bits < (1 - _LEAST_SAVING) * best.bits:
                 order, best = lag, trial
-        return (order, grow_on(screen, best._replace(offered=best.needed))) if order else None
+        return (order, grow_on(selector, best._replace(offered=best.needed))) if order else None
 
-    def _earlier(self, rows: Rows, lag: int) -> list[Integers]:
+    def _earlier(self, rows: TargetData, lag: int) -> list[Integers]:
+        """Return the action, the move and the births `lag` ticks before each row; 0 if none."""
         frames = np.maximum(rows.frames - lag, 0)
         keys = pd.MultiIndex.from_arrays([frames, rows.ids])
-        own = [it.reindex(keys, fill_value=0).to_numpy() for it in self._answers]
+        effects = [it.reindex(keys, fill_value=0).to_numpy() for it in self._effects]
         known = self._ticks[rows.frames] > lag
-        return [np.where(known, values, 0) for values in (self._actions[frames], *own)]
+        return [np.where(known, values, 0) for values in (self._actions[frames], *effects)]

@@ -1,4 +1,4 @@
-"""Name each observed move and turn, in the frame of the object that made it."""
+"""Give each observed move and turn a label, in the frame of the object that made it."""
 
 from collections import Counter
 
@@ -6,38 +6,45 @@ import numpy as np
 import pandas as pd
 
 from fml.models.core.table import Integers
-from fml.models.objects.compiled.codes import MAX_MOVES, Frame, Gait, Turn
+from fml.models.objects.compiled.codes import MAX_MOVES, Frame, MoveKind, Turn
 from fml.models.objects.schema import Move, ObjectType
 from fml.models.objects.tracks import Tracks
 from fml.models.objects.units import roundest, step_in_pixels
 
-_MOST_EXITS = 12  # of one type in a level; landing on a commoner type is chance
+_MOST_EXITS = 12  # of one type in a level; landing on a commoner type is coincidence
 
 
 def forwards(
     tracks: Tracks, types: list[ObjectType], events: pd.DataFrame, heading: tuple[str, str]
 ) -> tuple[Integers, Integers]:
-    """Return the forward direction of each event's object, as `compiled.parts.wake` sets it."""
-    frames = np.array([kind.frame for kind in types])[events["type"]]
+    """Return fx and fy, each [events]: forward for each object, as `compiled.actors.wake` sets it.
+
+    `heading` names the two columns of `events` that hold the heading.
+    """
+    frames = np.array([info.frame for info in types])[events["type"]]
     ox, oy = (np.where(frames == Frame.ABSOLUTE, 0, events[name]) for name in heading)
     upright = abs(oy) > abs(ox)
     fx, fy = np.where(upright, 0, np.where(ox < 0, -1, 1)), np.where(upright, np.sign(oy), 0)
     ax, ay = tracks.at(events, "ax"), tracks.at(events, "ay")
-    sent = (frames == Frame.ACTION) & (ax != ay)
-    return np.where(sent, ax, fx).astype(int), np.where(sent, ay, fy).astype(int)
+    pressed = (frames == Frame.ACTION) & (ax != ay)
+    return np.where(pressed, ax, fx).astype(int), np.where(pressed, ay, fy).astype(int)
 
 
 def steps_of(tracks: Tracks, types: list[ObjectType], events: pd.DataFrame) -> Integers:
     """Return the step of each event's object, in pixels."""
     by_size, sizes = pd.factorize(tracks.at(events, "block"))
-    steps = [[step_in_pixels(kind.step, size) for size in sizes] for kind in types]
+    steps = [[step_in_pixels(info.step, size) for size in sizes] for info in types]
     return np.asarray(np.array(steps, int).reshape(len(types), -1)[events["type"], by_size])
 
 
 def label_moves(
     tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame
 ) -> tuple[list[Move], Integers]:
-    """Return the kinds of move, staying first and then the commonest, and each change's label."""
+    """Return the distinct moves, staying first and then by frequency, and each change's label.
+
+    A long move to the edge behind is a wrap, and one onto a rare unmoving type is a jump. All else
+    is a step. Past `MAX_MOVES`, a rare move takes the label of the nearest one.
+    """
     fx, fy = forwards(tracks, types, changes, ("old_ox", "old_oy"))
     x, y, w, h = (changes[name].to_numpy(int) for name in "xywh")
     dx, dy = x - changes["old_x"].to_numpy(), y - changes["old_y"].to_numpy()
@@ -48,37 +55,37 @@ def label_moves(
     position = np.where(fx != 0, x, y)
     far_edge = np.where(fx != 0, tracks.at(changes, "width") - w, tracks.at(changes, "height") - h)
     wraps = far & (side == 0) & (forward < 0) & (position == np.where(fx + fy > 0, 0, far_edge))
-    target = np.full(len(changes), -1)
+    onto = np.full(len(changes), -1)
     odd = (abs(dx) + abs(dy) > step) & ~wraps
-    target[odd] = _landing_types(tracks, changes[odd])
-    target[~np.isin(target, target[far])] = -1  # a short hop is a jump if long ones end alike
-    gait = np.where(wraps, Gait.WRAP, np.where(target >= 0, Gait.JUMP, Gait.STEP))
+    onto[odd] = _landing_types(tracks, changes[odd])
+    onto[~np.isin(onto, onto[far])] = -1  # a short hop is a jump if long ones end alike
+    kind = np.where(wraps, MoveKind.WRAP, np.where(onto >= 0, MoveKind.JUMP, MoveKind.STEP))
 
-    parts = {"gait": gait, "target": target, "step": step, "forward": forward, "side": side}
-    groups = pd.DataFrame(parts).groupby(list(parts))
+    columns = {"kind": kind, "onto": onto, "step": step, "forward": forward, "side": side}
+    groups = pd.DataFrame(columns).groupby(list(columns))
     sizes = groups.size()
-    kinds = [_move(*key) for key in sizes.index]
+    observed = [_move(*key) for key in sizes.index]
     counts: Counter[Move] = Counter()
-    for kind, count in zip(kinds, sizes, strict=True):
-        counts[kind] += count
-    moves = [Move(), *(kind for kind, _ in counts.most_common() if kind != Move())][:MAX_MOVES]
-    labels = np.array([_nearest(kind, moves) for kind in kinds], int)
+    for move, count in zip(observed, sizes, strict=True):
+        counts[move] += count
+    moves = [Move(), *(move for move, _ in counts.most_common() if move != Move())][:MAX_MOVES]
+    labels = np.array([_nearest(move, moves) for move in observed], int)
     return moves, labels[groups.ngroup().to_numpy(int)]
 
 
-def _move(gait: int, target: int, step: int, forward: int, side: int) -> Move:
-    if gait != Gait.STEP:
-        return Move(Gait(gait), target=max(int(target), 0))
+def _move(kind: int, onto: int, step: int, forward: int, side: int) -> Move:
+    if kind != MoveKind.STEP:
+        return Move(MoveKind(kind), onto=max(int(onto), 0))
     ahead, aside = (
         float(np.sign(pixels) * roundest([(abs(pixels), step)])) for pixels in (forward, side)
     )
-    return Move(Gait.STEP, ahead, aside)
+    return Move(MoveKind.STEP, ahead, aside)
 
 
 def _nearest(move: Move, moves: list[Move]) -> int:
     def distance(label: int) -> float:
         other = moves[label]
-        unlike = (other.gait, other.target) != (move.gait, move.target)
+        unlike = (other.kind, other.onto) != (move.kind, move.onto)
         return 1e9 * unlike + abs(other.forward - move.forward) + abs(other.side - move.side)
 
     return min(range(len(moves)), key=distance)
@@ -102,7 +109,7 @@ def _landing_types(tracks: Tracks, jumps: pd.DataFrame) -> Integers:
 
 
 def label_turns(tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame) -> Integers:
-    """Of the turns that fit a change of heading, take the one that fits most of its type's."""
+    """Return each change's `Turn`: of those that fit it, the one that fits most of its type's."""
     labels = np.zeros(len(changes), int)
     turned = (
         (changes["ox"] != changes["old_ox"]) | (changes["oy"] != changes["old_oy"])

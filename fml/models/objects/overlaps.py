@@ -11,11 +11,12 @@ MAX_PAIRS = 50_000_000
 
 
 def overlaps(boxes: pd.DataFrame, spans: pd.DataFrame) -> tuple[Integers, Integers]:
-    """Return the places in each table of all pairs that overlap in the box's frame.
+    """Return the row numbers, in `boxes` and in `spans`, of all pairs that overlap in a frame.
 
-    Both have frame, x, y, w and h. A span holds from its frame to the one before `until`.
+    Both have frame, x, y, w and h. A box exists in its frame only, and a span from its frame to the
+    one before `until`.
     """
-    box_order, span_order = (np.argsort(it["frame"], kind="stable") for it in (boxes, spans))
+    box_order, span_order = (np.argsort(table["frame"], kind="stable") for table in (boxes, spans))
     tables = _corners(boxes, box_order, "frame"), _corners(spans, span_order, "until")
     live, pairs = np.empty(len(spans), np.int32), np.empty((16 * len(boxes), 2), np.int32)
     while (count := find_overlaps(*tables, live, pairs)) > len(pairs):

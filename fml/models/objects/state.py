@@ -1,4 +1,4 @@
-"""The state of an object model, and the runtime that starts it from an observation."""
+"""The dynamics of a fitted object model, and the states that they start from observations."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,16 +13,16 @@ from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.state import ModelState, require_single_player, untried_actions
 from fml.models.core.table import Leaf, Tree
+from fml.models.objects.belief import candidates_of, posterior, set_candidates
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
 from fml.models.objects.compiled.describe import describe, position_hash
 from fml.models.objects.compiled.follow import CHANGE, follow
 from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
-from fml.models.objects.context import Forest, build_context, is_scenery, record_of, set_board
+from fml.models.objects.context import FlatTrees, build_context, is_scenery, record_of, set_board
+from fml.models.objects.equivalence import Candidates, Equivalence
 from fml.models.objects.explaining.explanation import explain
-from fml.models.objects.resolution import Candidates, Resolution
 from fml.models.objects.schema import ObjectType, Schema, Target
-from fml.models.objects.unknowns import candidates_of, posterior, set_candidates
 from fml.models.objects.world import (
     SHAPE,
     as_changes,
@@ -58,7 +58,7 @@ class _Setting:
     """What a state shares with its copies."""
 
     schema: Schema  # with the types that training never saw added at the end
-    board: tuple[int, int, int]
+    board: tuple[int, int, int]  # width, height and block size, in pixels
     scenery: Objects
     context: Bytes
 
@@ -74,37 +74,37 @@ class ObjectDynamics(Dynamics):
         schema: Schema,
         trees: list[Tree],
         data: Dataset,
-        oracles: Mapping[int, tuple[list[int], Callee]] | None = None,
+        estimators: Mapping[int, tuple[list[int], Callee]] | None = None,
     ) -> None:
-        """By the question's place, `oracles` has probes, and what answers from their readings."""
-        self.schema, self.trees, self.data, self._oracles = schema, trees, data, oracles or {}
-        self._forest = Forest(trees)
-        for number, (probes, oracle) in self._oracles.items():
-            self._forest.oracles[number] = probes, register(oracle)
-        endings = trees[schema.questions.index(Target("ending"))]
+        """`estimators` has, by a target's index, raw features and the callback that reads them."""
+        self.schema, self.trees, self.data, self._estimators = schema, trees, data, estimators or {}
+        self._flat_trees = FlatTrees(trees)
+        for number, (raw_features, estimator) in self._estimators.items():
+            self._flat_trees.estimators[number] = raw_features, register(estimator)
+        endings = trees[schema.targets.index(Target("ending"))]
         self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
-        self.expects_strangers = False
+        self.expects_unseen_types = False
         self._priors: Priors | None = None
 
     @cached_property
-    def resolution(self) -> Resolution:
-        return Resolution(self.schema, self._forest.tests, self._forest.probes)
+    def equivalence(self) -> Equivalence:
+        return Equivalence(self.schema, self._flat_trees.tests, self._flat_trees.raw_features)
 
     @cached_property
     def _untried(self) -> frozenset[str]:
         return untried_actions(self.data)
 
-    def start(self, seen: Observation, seed: int, exploring: bool) -> "LearnedState":
-        """The training data suggest the past of a state that starts in mid-episode."""
+    def start(self, seen: Observation, seed: int, exploring: bool) -> "ObjectState":
+        """Return a state that shows `seen`. In mid-episode, the training data suggest its past."""
         require_single_player(seen)
         _require_observation(seen)
         priors = None
-        if seen.tick > 0 and (self.resolution.with_history or self.resolution.counted):
+        if seen.tick > 0 and (self.equivalence.with_history or self.equivalence.counted):
             from fml.models.objects.priors import Priors  # loads pandas
 
-            priors = self._priors = self._priors or Priors(self.data, self.resolution)
-        state = LearnedState(self, seen, seed, priors)
+            priors = self._priors = self._priors or Priors(self.data, self.equivalence)
+        state = ObjectState(self, seen, seed, priors)
         if not exploring:
             state.untried = self._untried
         return state
@@ -118,38 +118,38 @@ class ObjectDynamics(Dynamics):
         return network_of(self.schema, self.trees, name)
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
-        """Return the setting of an observation, the given one if it fits, and all else in it."""
+        """Return an observation's setting, which is the given one if that fits, and its sprites."""
         _require_observation(seen)
-        if not len(seen.objects) and (seen.values is not None or seen.grid is not None):
+        if seen.kind != "objects" and not len(seen.objects):
             raise InputError("the model was fitted on objects, and this world shows none")
         objects = seen.objects.compress(~seen.objects["hidden"])
-        schema = self._numbering(seen, objects, setting.schema if setting else self.schema)
+        schema = self._renumber(seen, objects, setting.schema if setting else self.schema)
         board = seen.width, seen.height, seen.block_size
         fixed = is_scenery(schema, board, objects)
         scenery = objects.compress(fixed)
         fits = setting and setting.schema is schema and setting.board == board
         if not (setting and fits and np.array_equal(setting.scenery, scenery)):
-            setting = _Setting(schema, board, scenery, build_context(schema, self._forest))
+            setting = _Setting(schema, board, scenery, build_context(schema, self._flat_trees))
             set_board(setting.context, schema, board, scenery)
         return setting, objects.compress(~fixed)
 
-    def _numbering(self, seen: Observation, objects: Objects, schema: Schema) -> Schema:
+    def _renumber(self, seen: Observation, objects: Objects, schema: Schema) -> Schema:
         """Renumber the objects' types in place, by name, extending the schema if need be."""
-        numbers = {kind.name: index for index, kind in enumerate(schema.types)}
+        numbers = {info.name: index for index, info in enumerate(schema.types)}
         renumber = np.zeros(len(seen.type_names), np.int32)
-        for kind in np.flatnonzero(np.bincount(objects["type"])):
-            name = seen.type_names[kind]
+        for type_id in np.flatnonzero(np.bincount(objects["type"])):
+            name = seen.type_names[type_id]
             if name not in numbers:
                 if len(numbers) == MAX_TYPES:
                     raise InputError(f"type {name!r} is one too many; a model takes {MAX_TYPES}")
                 numbers[name] = len(numbers)
-                stranger = ObjectType(name, seen.categories[kind])
-                schema = msgspec.structs.replace(schema, types=[*schema.types, stranger])
-                first = self._warned.setdefault(name, stranger) is stranger  # atomic in threads
-                if first and not self.expects_strangers:
+                added = ObjectType(name, seen.categories[type_id])
+                schema = msgspec.structs.replace(schema, types=[*schema.types, added])
+                first = self._warned.setdefault(name, added) is added  # atomic in threads
+                if first and not self.expects_unseen_types:
                     message = f"type {name!r} was never seen in training, so it stays put"
                     warnings.warn(message, stacklevel=5)
-            renumber[kind] = numbers[name]
+            renumber[type_id] = numbers[name]
         objects["type"] = renumber[objects["type"]]
         return schema
 
@@ -158,22 +158,24 @@ def _require_observation(seen: Observation) -> None:
     require_kind("seen", seen, Observation, "what state.observe() returns")
 
 
-class LearnedState(ModelState):
+class ObjectState(ModelState):
+    """A state of an object model: a `compiled.layout.World`, which the kernels step."""
+
     interface = Interface(step, copy_used, position_hash, describe)
     room_to_grow = 500 * SPRITE_BYTES
     _has_unknowns = False  # as of the last observation
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
     def __init__(
-        self, runtime: ObjectDynamics, seen: Observation, seed: int, priors: "Priors | None" = None
+        self, dynamics: ObjectDynamics, seen: Observation, seed: int, priors: "Priors | None" = None
     ) -> None:
-        self._runtime = runtime
-        self._setting, objects = runtime.read(seen, None)
+        self._dynamics = dynamics
+        self._setting, objects = dynamics.read(seen, None)
         self.context = self._setting.context
         changes = as_changes(objects, np.arange(len(objects)))
         self.buffer = new_world(self.context, seen.tick, changes, np.zeros(len(objects), np.int32))
         reseed(self.header.generator, derive_seed(seed, "learned state"))
-        self.header.no_known_win = not runtime.knows_a_win
+        self.header.no_known_win = not dynamics.knows_a_win
         self._adopt(seen)
         if priors:
             self._infer_past(priors)
@@ -181,9 +183,9 @@ class LearnedState(ModelState):
     def _infer_past(self, priors: "Priors") -> None:
         """Give candidates to the histories and birth counts that one observation does not show."""
         world, block = world_of(self.buffer), self._setting.board[2]
-        found = priors.candidates(sprites_of(world), int(world.header.tick), block)
-        candidates = np.concatenate([np.zeros(0, CANDIDATE), *found], dtype=CANDIDATE)
-        self._settle(candidates)
+        priors_by_unknown = priors.candidates(sprites_of(world), int(world.header.tick), block)
+        candidates = np.concatenate([np.zeros(0, CANDIDATE), *priors_by_unknown], dtype=CANDIDATE)
+        self._set_belief(candidates)
         for birth in record_of(self.context).births[: len(self._setting.schema.births)]:
             if birth.anchor == Anchor.PLACE:  # as in training, until one is seen to appear
                 world.birthplaces[birth.child][:] = birth.x, birth.y
@@ -198,9 +200,9 @@ class LearnedState(ModelState):
         world_of(self.buffer).likeliest = True
 
     def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
-        stocks, known = world_of(self.buffer).stocks, self._setting.schema.resources
+        resources, known = world_of(self.buffer).resources, self._setting.schema.resources
         for name, value in zip(names, values, strict=True):
-            stocks[1 + known.index(name)] = round(value)
+            resources[1 + known.index(name)] = round(value)
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`, keeping each object's history.
@@ -212,21 +214,22 @@ class LearnedState(ModelState):
         if self._before_draw is not None:
             self._undo_draw(seen.tick - 1)
         before = self.copy() if self._has_unknowns else None
-        self._take_in(seen)
+        self._apply_observation(seen)
         if before is not None:
             candidates = candidates_of(self.buffer).copy()
             if seen.tick == before.header.tick + 1:
-                weighed = posterior(before.context, before.buffer, played, self.buffer)
-                candidates["probability"] = weighed
+                probabilities = posterior(before.context, before.buffer, played, self.buffer)
+                candidates["probability"] = probabilities
                 raise_pending()
-            self._settle(candidates)
+            self._set_belief(candidates)
 
-    def _settle(self, candidates: Candidates) -> None:
-        set_candidates(self.buffer, candidates, self._runtime.resolution)
+    def _set_belief(self, candidates: Candidates) -> None:
+        """Merge and prune candidates, and make them the state's belief."""
+        set_candidates(self.buffer, candidates, self._dynamics.equivalence)
         self._has_unknowns = bool(world_of(self.buffer).candidate_count)
 
     def _undo_draw(self, tick: int) -> None:
-        """Go back to the last observation if it was at `tick`, since a draw may have been wrong."""
+        """Go back to the last observation if it was at `tick`, as a sampled past may be wrong."""
         earlier, self._before_draw = self._before_draw, None
         if earlier is not None and header_of(earlier).tick == tick:
             generator = self.header.generator.state
@@ -234,23 +237,19 @@ class LearnedState(ModelState):
             self.header.generator.state = generator
         self._has_unknowns = bool(world_of(self.buffer).candidate_count)
 
-    def _take_in(self, seen: Observation) -> None:
-        self._setting, objects = self._runtime.read(seen, self._setting)
+    def _apply_observation(self, seen: Observation) -> None:
+        """Change the sprites into those observed. One with the same id and type keeps its slot."""
+        self._setting, objects = self._dynamics.read(seen, self._setting)
         self.context = self._setting.context
         require_room(len(objects))
         world = world_of(self.buffer)
         sprites = sprites_of(world)
         held = np.flatnonzero(sprites["type"] >= 0)
-        _, ours, theirs = np.intersect1d(
-            *(
-                each["id"].astype(np.int64) * 64 + each["type"]
-                for each in (sprites.take(held), objects)
-            ),
-            return_indices=True,
-        )
-        lost = np.delete(held, ours)
+        keys = [it["id"].astype(np.int64) * 64 + it["type"] for it in (sprites.take(held), objects)]
+        _, old_places, new_places = np.intersect1d(keys[0], keys[1], return_indices=True)
+        lost = np.delete(held, old_places)
         slots = np.concatenate((np.zeros(len(objects)), lost)).astype(np.int32)
-        slots[theirs] = held[ours]
+        slots[new_places] = held[old_places]
         changes = np.zeros(len(slots), CHANGE)
         changes[: len(objects)] = as_changes(objects, np.arange(len(objects)))
         changes["key"], changes["type"][len(objects) :] = np.arange(len(slots)), -1
@@ -259,7 +258,7 @@ class LearnedState(ModelState):
         self._adopt(seen)
 
     def observe(self, hidden: bool = False) -> Observation:
-        """A model knows no hidden sprites, so `hidden` changes nothing."""
+        """Return the state as an observation. A model has no hidden sprites for `hidden` to add."""
         world, setting = world_of(self.buffer), self._setting
         header, sprites = world.header, sprites_of(world)
         sprites = sprites.compress(sprites["type"] >= 0)
@@ -267,12 +266,13 @@ class LearnedState(ModelState):
         objects[len(sprites) :] = setting.scenery
         for name in SHAPE:
             objects[name][: len(sprites)] = sprites[name]
-        amounts = zip(setting.schema.resources, map(int, world.stocks[HEALTH + 1 :]), strict=False)
+        names = setting.schema.resources
+        amounts = zip(names, map(int, world.resources[HEALTH + 1 :]), strict=False)
         legal = [] if header.done else header.actions[: header.action_count]
         return Observation(
             objects=objects.take(np.argsort(objects["id"], kind="stable")),
-            type_names=tuple(kind.name for kind in setting.schema.types),
-            categories=tuple(kind.category for kind in setting.schema.types),
+            type_names=tuple(info.name for info in setting.schema.types),
+            categories=tuple(info.category for info in setting.schema.types),
             width=setting.board[0],
             height=setting.board[1],
             block_size=setting.board[2],
@@ -280,7 +280,7 @@ class LearnedState(ModelState):
             last_action=ACTIONS[header.last_action],
             actions=tuple(ACTIONS[action] for action in legal),
             score=float(header.score),
-            health=int(world.stocks[HEALTH]),
+            health=int(world.resources[HEALTH]),
             resources={name: n for name, n in amounts if n} | self._unknown_resources,
             done=bool(header.done),
             truncated=bool(header.truncated),
@@ -288,10 +288,11 @@ class LearnedState(ModelState):
         )
 
     def _adopt(self, seen: Observation) -> None:
-        """Take over all but the objects."""
+        """Copy all but the objects from an observation: resources, score, outcome and actions."""
         world, known = world_of(self.buffer), self._setting.schema.resources
         header = world.header
-        world.stocks[: 1 + len(known)] = [seen.health, *(seen.resources.get(n, 0) for n in known)]
+        amounts = [seen.health, *(seen.resources.get(name, 0) for name in known)]
+        world.resources[: len(amounts)] = amounts
         self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
         world.next_id = max(world.next_id, int(seen.objects["id"].max(initial=0)) + 1)
         header.score, header.last_action = seen.score, self.action_index(seen.last_action)

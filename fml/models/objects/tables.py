@@ -1,4 +1,8 @@
-"""Expand a question's raw readings into a table of sensors."""
+"""Expand a target's raw features into the `Table` that a learner gets.
+
+A number becomes itself and, if it is a time, its phase in each clock that fits. A mask becomes a
+binary feature for each member seen, and for useful sets: the pushables, a category, the obstacles.
+"""
 
 import math
 from collections import Counter
@@ -7,193 +11,184 @@ from collections.abc import Sequence
 import numpy as np
 
 from fml.models.core.table import Feature, Integers, Table
-from fml.models.objects.clocks import LONGEST_BEAT, Clock, find_clock
-from fml.models.objects.compiled.codes import (
-    EDGE,
-    NOWHERE,
-    UNKNOWN,
-    Gait,
-    RawFeature,
-)
-from fml.models.objects.lessons import Rows
-from fml.models.objects.schema import DIRECTION_BITS, Move, Schema, Target, mask_of
-from fml.models.objects.sensors import AHEAD, AROUND, IN_THE_WAY, SHOTS_PRESENT, Groups, probes_of
+from fml.models.objects import feature_groups
+from fml.models.objects.clocks import LONGEST_SHORT_PERIOD, Clock, find_clock
+from fml.models.objects.compiled.codes import EDGE, NOWHERE, MoveKind, argument_of, base_of
+from fml.models.objects.compiled.codes import RawFeature as Raw
+from fml.models.objects.feature_groups import AHEAD, AROUND, TIMES, Groups, raw_features_of
+from fml.models.objects.masks import TYPE_BITS, mask_of, single_bits, union_of
+from fml.models.objects.replay import TargetData
+from fml.models.objects.schema import ARROW_ACTIONS, Move, Schema, Target
 from fml_engine.contract.observation import CATEGORIES
 
-_TIMES = (RawFeature.IDLE, RawFeature.AGE, RawFeature.TICK)
-_NUMBERS = (
-    *_TIMES,
-    RawFeature.RUN,
-    RawFeature.STOCK,
-    RawFeature.BORN_SO_FAR,
-    RawFeature.POSITION,
-    RawFeature.OFFSET,
-)
-_WAYS = (
-    RawFeature.HEADING,
-    RawFeature.FACING,
-    RawFeature.MOVED,
-    RawFeature.LAST_MOVE,
-    RawFeature.TOWARD,
-)
+_NUMBERS = (*TIMES, Raw.RUN, Raw.RESOURCE, Raw.BORN_SO_FAR, Raw.POSITION, Raw.OFFSET)  # not masks
 _MAX_CLOCKS = 4
-_LONGEST_COOLDOWN = 12
-_LOCAL_PRICE = 24.0  # bits
+_LONGEST_COOLDOWN = 12  # ticks
+_LAYOUT_PENALTY = 24.0  # bits
 _WIN_WEIGHT = 4
 _RARELY = 0.1  # of the usual rate
-_BITS = np.arange(EDGE.bit_length())
 
 
 def build_table(
     schema: Schema,
-    question: Target,
-    rows: Rows,
+    target: Target,
+    rows: TargetData,
     groups: Groups,
-    beats: Sequence[Clock] = (),
+    shared_clocks: Sequence[Clock] = (),
     wins: Sequence[int] = (),
-    trodden: int = 0,
+    passable: int = 0,
 ) -> Table | None:
-    """Return None without a case. `beats` are clocks of the tick that other questions follow.
+    """Return a target's table, or None if it has no rows.
 
-    `wins` are the frames of wins. What vanishes in one is too precious to be pruned as rare.
-    `trodden` are types that count as passable until the rows say otherwise.
-    General sensors come first, and those that never vary are left out.
+    General features come first, and constant ones are left out.
+
+    Args:
+        shared_clocks: clocks of the tick that other targets follow.
+        wins: the frames of wins. A fate in one gets more weight, or it might be pruned as rare.
+        passable: a mask of types that are no obstacles, besides those that the rows show entered.
     """
-    if question.stage in ("move", "push", "turn"):
-        rows = rows.where(rows.labels != UNKNOWN)
+    rows = rows.observed(target)
     if not len(rows.labels):
         return None
-    entered = trodden | types_entered(schema, question, rows)
-    sensors: list[Feature] = []
-    values, prices = [], []
+    entered = passable | types_entered(schema, target, rows)
+    features: list[Feature] = []
+    values, penalties = [], []
     columns: dict[int, list[int]] = {}
-    for probe in probes_of(groups):
-        columns[probe] = []
-        for sensor in _sensors_of(schema, probe, rows, entered, beats):
-            column = sensor.values(rows.readings[probe])
+    for raw in raw_features_of(groups):
+        columns[raw] = []
+        for feature in _features_of(schema, raw, rows, entered, shared_clocks):
+            column = feature.values(rows.raw_values[raw])
             if column.min() != column.max():
-                columns[probe].append(len(sensors))
-                sensors.append(sensor)
+                columns[raw].append(len(features))
+                features.append(feature)
                 values.append(column)
-                prices.append(_price(sensor, int(column.max()) - int(column.min())))
+                penalties.append(_mdl_penalty(feature, int(column.max()) - int(column.min())))
 
-    chosen = [[column for probe in groups[0] for column in columns[probe]]]
+    chosen = [[column for raw in groups[0] for column in columns[raw]]]
     for group in groups[1:]:
-        together = [column for probe in group for column in columns[probe]]
-        # A time and each of its clocks stand alone: one that is real must not bring in the rest.
-        chosen += [[column] for column in together] if group[0] in _TIMES else [together]
-    inputs = np.array(values, np.float32).reshape(len(sensors), len(rows.labels)).T
+        together = [column for raw in group for column in columns[raw]]
+        # A time and each of its clocks is a group, so that a real one does not bring in the rest.
+        chosen += [[column] for column in together] if group[0] in TIMES else [together]
+    inputs = np.array(values, np.float32).reshape(len(features), len(rows.labels)).T
     optional = [group for group in chosen[1:] if group]
     weights = np.ones(len(rows.labels))
-    if question.stage == "fate":
+    if target.stage == "fate":
         weights[np.isin(rows.frames, wins) & (rows.labels != 0)] = _WIN_WEIGHT
     groups = [chosen[0], *optional]
-    return Table(sensors, prices, inputs, rows.labels, weights, groups, rows.thinning)
+    return Table(features, penalties, inputs, rows.labels, weights, groups, rows.subsample_weights)
 
 
-def _price(sensor: Feature, spread: int) -> float:
-    """A place or a long period may owe its fit to the layout of the training levels."""
-    local = sensor.modulus > LONGEST_BEAT or sensor.raw & 255 == RawFeature.POSITION
-    return math.log2(sensor.modulus or spread) + _LOCAL_PRICE * local
+def _mdl_penalty(feature: Feature, spread: int) -> float:
+    """Return the bits that it takes to state a test on a feature whose values span `spread`.
+
+    A place or a long period costs more, as it may owe its fit to the training levels' layout.
+    """
+    bits = math.log2(feature.modulus or spread)
+    if feature.modulus > LONGEST_SHORT_PERIOD or base_of(feature.raw) == Raw.POSITION:
+        return bits + _LAYOUT_PENALTY
+    return bits
 
 
-def find_beats(tables: Sequence[Rows]) -> list[Clock]:
-    """Return the clocks of the tick that all the changes of some question keep to."""
-    timed = [rows for rows in tables if RawFeature.TICK in rows.readings]
-    found = Counter(find_clock(rows.readings[RawFeature.TICK], rows.labels != 0) for rows in timed)
-    return [clock for clock, _ in found.most_common() if clock][:_MAX_CLOCKS]
+def find_shared_clocks(target_data: Sequence[TargetData]) -> list[Clock]:
+    """Return the clocks of the tick that all changes of some target keep to, commonest first."""
+    timed = [rows for rows in target_data if Raw.TICK in rows.raw_values]
+    votes = Counter(find_clock(rows.raw_values[Raw.TICK], rows.labels != 0) for rows in timed)
+    return [clock for clock, _ in votes.most_common() if clock][:_MAX_CLOCKS]
 
 
-def _sensors_of(
-    schema: Schema, code: int, rows: Rows, entered: int, beats: Sequence[Clock]
+def _features_of(
+    schema: Schema, raw: int, rows: TargetData, entered: int, shared_clocks: Sequence[Clock]
 ) -> list[Feature]:
-    probe, argument, readings = code & 255, code >> 8, rows.readings[code]
-    if probe in _NUMBERS:
-        clocks = _clocks(probe, rows, readings) if probe in _TIMES and not schema.flat else []
-        clocks += [beat for beat in beats if probe == RawFeature.TICK and beat not in clocks]
-        return [Feature(int(code), 0, *clock) for clock in clocks] + [Feature(int(code))]
-    seen = int(np.bitwise_or.reduce(readings))
-    masks = [1 << index for index in range(seen.bit_length()) if seen >> index & 1]
-    if probe == RawFeature.ACTION:
-        masks = [mask for mask in masks if bool(mask & DIRECTION_BITS) == bool(argument)]
-        masks = masks if argument else [DIRECTION_BITS, *masks]
-    elif code == SHOTS_PRESENT:
-        masks = [1 << t for t, kind in enumerate(schema.types) if kind.category == "from_avatar"]
-    elif probe == RawFeature.PRESENT and argument:
+    """Return the features of one raw feature. `entered` are the types that are no obstacles."""
+    base, argument, values = base_of(raw), argument_of(raw), rows.raw_values[raw]
+    if base in _NUMBERS:
+        clocks = _clocks(base, rows, values) if base in TIMES and not schema.unstaged else []
+        clocks += [clock for clock in shared_clocks if base == Raw.TICK and clock not in clocks]
+        return [Feature(int(raw), 0, *clock) for clock in clocks] + [Feature(int(raw))]
+    seen = union_of(values)
+    masks = single_bits(seen)
+    if base == Raw.ACTION:
+        masks = [mask for mask in masks if bool(mask & ARROW_ACTIONS) == bool(argument)]
+        masks = masks if argument else [ARROW_ACTIONS, *masks]
+    elif raw == feature_groups.SHOTS_PRESENT:
+        masks = [1 << t for t, info in enumerate(schema.types) if info.category == "from_avatar"]
+    elif base == Raw.PRESENT and argument:
         masks = [1 << argument - 1]
-    elif probe in _WAYS:
+    elif base in feature_groups.DIRECTIONAL:
         masks.sort(key=lambda mask: mask != NOWHERE)
     else:
-        kinds = list(enumerate(schema.types))
+        categories = [info.category for info in schema.types]
         sets = [mask_of(schema.having("pushable"))]
-        sets += [mask_of([t for t, kind in kinds if kind.category == name]) for name in CATEGORIES]
-        general = [mask for mask in sets if (mask & seen).bit_count() > 1 or mask == sets[1]]
-        untrodden = [(2 * EDGE - 1) & ~entered] if probe in IN_THE_WAY else []
-        masks = [mask for mask in (*untrodden, *general, *masks) if mask]
-    return [Feature(int(code), mask) for mask in masks]
+        sets += [mask_of(t for t, it in enumerate(categories) if it == name) for name in CATEGORIES]
+        avatars = sets[1]
+        general = [mask for mask in sets if (mask & seen).bit_count() > 1 or mask == avatars]
+        obstacles = [(2 * EDGE - 1) & ~entered] if base in feature_groups.IN_THE_WAY else []
+        masks = [mask for mask in (*obstacles, *general, *masks) if mask]
+    return [Feature(int(raw), mask) for mask in masks]
 
 
-def ways_of(moves: list[Move]) -> list[np.ndarray]:
-    """For each way of `AROUND`, mark the moves that set out that way."""
-    forward = np.array([move.forward if move.gait == Gait.STEP else 1 for move in moves])
+def moves_by_direction(moves: list[Move]) -> list[np.ndarray]:
+    """Return, for each direction of `AROUND`, [moves]: which set out in that direction."""
+    forward = np.array([move.forward if move.kind == MoveKind.STEP else 1 for move in moves])
     side = np.array([move.side for move in moves])
     return [forward > 0, forward < 0, side > 0, side < 0]
 
 
-def types_entered(schema: Schema, question: Target, rows: Rows) -> int:
-    """Return the types that the question's objects, or what they pushed, were seen to move onto."""
-    if question.stage not in ("move", "push"):
+def types_entered(schema: Schema, target: Target, rows: TargetData) -> int:
+    """Return the types that a target's objects, or what they pushed, were seen to move onto."""
+    if target.stage not in ("move", "push"):
         return 0
-    went = [goes[rows.labels] for goes in ways_of(schema.moves)]
+    went = [goes[rows.labels] for goes in moves_by_direction(schema.moves)]
 
-    def met(probes: list[int], ways: list[np.ndarray]) -> int:
-        """An entry that is very rare does not count: the obstacle may just have left."""
-        faced, entered = np.zeros(len(_BITS)), np.zeros(len(_BITS))
-        for probe, moved in zip(probes, ways, strict=True):
-            if probe in rows.readings:
-                masks, inverse = np.unique(rows.readings[probe], return_inverse=True)
-                types = masks[:, None] >> _BITS & 1
+    def entered_types(raw_features: list[int], went_there: list[np.ndarray]) -> int:
+        """Leave out a type that was very rarely entered: that obstacle may just have left."""
+        faced, entered = np.zeros(len(TYPE_BITS)), np.zeros(len(TYPE_BITS))
+        for raw, moved in zip(raw_features, went_there, strict=True):
+            if raw in rows.raw_values:
+                masks, inverse = np.unique(rows.raw_values[raw], return_inverse=True)
+                types = masks[:, None] >> TYPE_BITS & 1
                 faced += np.bincount(inverse) @ types
                 entered += np.bincount(inverse, moved) @ types
-        usual = np.mean(ways)
+        usual = np.mean(went_there)
         return mask_of(np.flatnonzero(entered > _RARELY * usual * faced).tolist())
 
-    if question.stage == "push":
-        floors = met([AHEAD], went[:1]) & ~mask_of(schema.having("pushable"))
-        return floors | met([RawFeature.BEYOND], went[:1])
-    return met(AROUND, went)
+    if target.stage == "push":
+        floors = entered_types([AHEAD], went[:1]) & ~mask_of(schema.having("pushable"))
+        return floors | entered_types([Raw.BEYOND], went[:1])
+    return entered_types(AROUND, went)
 
 
-def _clocks(probe: int, rows: Rows, times: Integers) -> list[Clock]:
-    """Look for a period in all changes together and in each label's times, type by type."""
-    events = [rows.labels != 0, *(rows.labels == it for it in list(rows.thinning)[:8] if it)]
-    types = rows.readings.get(RawFeature.TYPE, np.zeros_like(times))
-    found = []
-    for own in (types == kind for kind in np.unique(types)):
-        if probe == RawFeature.AGE and RawFeature.LAST_MOVE in rows.readings:
-            found.append(_course_clock(rows.where(own & (rows.labels > 0))))
-        found += [find_clock(times[own], happened[own]) for happened in events]
-    clocks = list(dict.fromkeys(filter(None, found)))[:_MAX_CLOCKS]
+def _clocks(base: int, rows: TargetData, times: Integers) -> list[Clock]:
+    """Return the clocks of a time that fit all changes together, or one label, type by type."""
+    labels = [label for label in list(rows.subsample_weights)[:8] if label]
+    events = [rows.labels != 0, *(rows.labels == label for label in labels)]
+    types = rows.raw_values.get(Raw.TYPE, np.zeros_like(times))
+    fitting = []
+    for of_type in (types == type_bit for type_bit in np.unique(types)):
+        if base == Raw.AGE and Raw.LAST_MOVE in rows.raw_values:
+            fitting.append(_direction_clock(rows.where(of_type & (rows.labels > 0))))
+        fitting += [find_clock(times[of_type], happened[of_type]) for happened in events]
+    clocks = list(dict.fromkeys(filter(None, fitting)))[:_MAX_CLOCKS]
     # What comes every 60 ticks may come at one of the moves that are made every 6.
-    beats = [
-        (beat, phase % beat)
+    divisors = [
+        (divisor, phase % divisor)
         for period, phase in clocks[:1]
-        for beat in range(2, _LONGEST_COOLDOWN + 1)
-        if period > LONGEST_BEAT and period % beat == 0
+        for divisor in range(2, _LONGEST_COOLDOWN + 1)
+        if period > LONGEST_SHORT_PERIOD and period % divisor == 0
     ]
-    return list(dict.fromkeys(clocks + beats))
+    return list(dict.fromkeys(clocks + divisors))
 
 
-def _course_clock(moves: Rows) -> Clock | None:
-    """Find the ages at which a walker that was not held up takes a new direction."""
+def _direction_clock(moves: TargetData) -> Clock | None:
+    """Return the clock of the ages at which a walker that was not held up takes a new direction."""
     if not len(moves.labels):
         return None
-    pause = int(np.bincount(moves.readings[RawFeature.IDLE]).argmax())
-    last = moves.readings[RawFeature.LAST_MOVE]
-    moves = moves.where((moves.readings[RawFeature.IDLE] == pause) & (last != NOWHERE))
-    last, changed = moves.readings[RawFeature.LAST_MOVE], np.zeros(len(moves.labels), bool)
-    for way in np.unique(last):
-        labels = moves.labels[last == way]
-        changed[last == way] = labels != np.bincount(labels).argmax()
+    pause = int(np.bincount(moves.raw_values[Raw.IDLE]).argmax())
+    last = moves.raw_values[Raw.LAST_MOVE]
+    moves = moves.where((moves.raw_values[Raw.IDLE] == pause) & (last != NOWHERE))
+    last, changed = moves.raw_values[Raw.LAST_MOVE], np.zeros(len(moves.labels), bool)
+    for direction in np.unique(last):
+        labels = moves.labels[last == direction]
+        changed[last == direction] = labels != np.bincount(labels).argmax()
     # A direction that is drawn during a pause shows at the next move.
-    return find_clock(moves.readings[RawFeature.AGE], changed, widest=pause + 1)
+    return find_clock(moves.raw_values[Raw.AGE], changed, widest=pause + 1)

@@ -11,20 +11,28 @@ from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS
 
-POSE = ["x", "y", "w", "h", "ox", "oy"]
+POSE = ["x", "y", "w", "h", "ox", "oy"]  # the top left corner, the size and the heading
 _DIRECTIONS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
 
 
 class Tracks:
-    """Types are numbered by name and frames across all episodes. An event has the frame after it.
+    """A dataset as tables of events. Lengths are in pixels.
 
-    `frames`: episode, tick, action, its direction ax and ay, score, block, width and height.
-    `legal_actions`: of each frame.
-    `stocks`: [frames, stocks], health and then each resource.
-    `starts`, `births`: objects of first frames, and later ones: frame, id, type, `POSE`,
-        and `until`, the first frame in which that pose is over.
-    `changes`: likewise, with old_x, old_y, old_ox and old_oy.
-    `removals`: likewise, as last seen.
+    Types are numbered in the order of their names, and frames (observations) across all episodes.
+    An event carries the frame after it.
+
+    Attributes:
+        names, categories: [types].
+        resources: their names, without health.
+        first_frames: [episodes + 1], where each episode begins, and then the number of frames.
+        frames: a row for each: episode, tick, the action that led to it with its direction ax and
+            ay, score, block (the side of a cell), width and height.
+        legal_actions: [frames].
+        amounts: [frames, 1 + resources], health and then each resource.
+        starts, births: a row for each object of a first frame, or that appeared later: frame, id,
+            type, `POSE`, and `until`, the first frame in which that pose is over.
+        changes: likewise for each new pose, with old_x, old_y, old_ox and old_oy.
+        removals: likewise, with the pose last seen.
     """
 
     def __init__(self, data: Dataset) -> None:
@@ -41,11 +49,8 @@ class Tracks:
                 f"resources; a model takes 1 to {MAX_TYPES} types and {TYPE_SLOTS - 1} resources"
             )
         self.legal_actions = [frame.actions for frame in frames]
-        self.stocks = np.array(
-            [
-                [frame.health, *(frame.resources.get(r, 0) for r in self.resources)]
-                for frame in frames
-            ]
+        self.amounts = np.array(
+            [[it.health, *(it.resources.get(name, 0) for name in self.resources)] for it in frames]
         )
         lengths = [len(episode.frames) for episode in self.episodes]
         self.first_frames = np.concatenate(([0], np.cumsum(lengths)))
@@ -77,23 +82,25 @@ class Tracks:
 
     @cached_property
     def poses(self) -> pd.DataFrame:
-        """Starts, births and changes together: where all objects ever were."""
+        """Starts, births and changes together: where every object was, and from when until when."""
         columns = ["frame", "until", "id", "type", *POSE]
         events = self.starts, self.births, self.changes
-        return pd.concat([it[columns] for it in events], ignore_index=True)
+        return pd.concat([table[columns] for table in events], ignore_index=True)
 
-    def _numbering(self, number: int) -> np.ndarray:
+    def _renumber(self, number: int) -> np.ndarray:
+        """Return our number for each of an episode's types, or -1."""
         names = self.episodes[number].type_names
         return np.array([self._numbers.get(name, -1) for name in names], np.int32)
 
     def _events(self, number: int) -> tuple[dict[str, np.ndarray], ...]:
+        """Return the columns of one episode's starts, births, changes and removals."""
         episode, first = self.episodes[number], self.first_frames[number]
         frames = np.arange(first, first + len(episode.frames), dtype=np.int32)
         visible = np.flatnonzero(~episode.changed["hidden"])
         order = visible[np.argsort(episode.changed["id"][visible], kind="stable")]
         rows = episode.changed.take(order)
         row_frames = np.repeat(frames, np.diff(episode.changed_starts))[order]
-        types = self._numbering(number)[rows["type"]]
+        types = self._renumber(number)[rows["type"]]
 
         def table(chosen: np.ndarray, frame: np.ndarray) -> dict[str, np.ndarray]:
             columns = {name: rows[name][chosen] for name in ("id", *POSE)}

@@ -1,4 +1,4 @@
-"""Pixels differ between levels, so lengths are learned as round fractions."""
+"""Convert between pixels and blocks. Block sizes differ, so lengths are learned as fractions."""
 
 import math
 from collections.abc import Iterable
@@ -34,10 +34,10 @@ def usual_length(pixels: ArrayLike, blocks: ArrayLike) -> float:
 
 
 def in_pixels(length: float, block: int) -> int:
-    """Truncate as games do; the nudge undoes a product that lands just under a whole number."""
+    """Convert blocks to pixels, truncating as games do. A nudge absorbs floating-point error."""
     return max(-(2**24), min(int(length * block + math.copysign(1e-9, length)), 2**24))
 
 
 def step_in_pixels(step: float, block: int) -> int:
-    """Moves are labelled, imputed and played in this one unit, which is never 0."""
+    """Return a type's step, at least 1. Moves are labelled, imputed and played in this unit."""
     return max(1, in_pixels(step, block))

@@ -1,4 +1,4 @@
-"""Make and read the buffer of a learned state."""
+"""Make and read the buffer of a state, which holds a `compiled.layout.World`."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ def sprites_of(world: World) -> Any:
 
 
 def as_changes(objects: Any, keys: np.ndarray) -> Changes:
-    """`objects` has the columns of `SHAPE`."""
+    """Return `Change` records for objects that have the columns of `SHAPE`."""
     changes = np.empty(len(keys), CHANGE)
     changes["key"] = keys
     for name in SHAPE:

@@ -1,4 +1,8 @@
-"""Sprites on the board: adding, moving, removing, and finding what overlaps a rectangle."""
+"""Sprites on the board: adding, moving, removing, and finding what overlaps a rectangle.
+
+Sprites are kept in a spatial hash: a linked list for each cell, by their top left corner.
+Scenery is a mask of types for each cell.
+"""
 
 import math
 
@@ -16,7 +20,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.compiled.layout import (
     BUCKET_SIDE,
-    MAX_FOUND,
+    MAX_OVERLAPS,
     SPRITE_BYTES,
     SPRITES_OFFSET,
     Model,
@@ -32,10 +36,11 @@ def bit(index: int) -> int:
 
 
 @kernel
-def ways(forward: float, side: float) -> int:
-    found = FORWARD if forward > 0 else BACK if forward < 0 else 0
-    found |= SIDE if side > 0 else OTHER_SIDE if side < 0 else 0
-    return found if found else NOWHERE
+def direction_bits(forward: float, side: float) -> int:
+    """Return the direction bits of a vector: two for a diagonal, and `NOWHERE` for zero."""
+    bits = FORWARD if forward > 0 else BACK if forward < 0 else 0
+    bits |= SIDE if side > 0 else OTHER_SIDE if side < 0 else 0
+    return bits if bits else NOWHERE
 
 
 @kernel
@@ -74,7 +79,10 @@ def _unlink(world: World, slot: int, bucket: int) -> None:
 
 @kernel
 def overlap(model: Model, world: World, slot: int, x: int, y: int) -> int:
-    """Return the types that a sprite would overlap at (x, y); `world.found` lists the sprites."""
+    """Return the types that a sprite would overlap at (x, y).
+
+    The sprites among them, which leaves out scenery, are listed in `world.overlapping`.
+    """
     right, bottom = x + world.sprites[slot].w, y + world.sprites[slot].h
     types = EDGE if x < 0 or y < 0 or right > model.width or bottom > model.height else 0
     last_column, last_row = cell_of(model, right - 1), cell_of(model, bottom - 1)
@@ -88,27 +96,27 @@ def overlap(model: Model, world: World, slot: int, x: int, y: int) -> int:
         for column in range(first_column, last_column + 1):
             other = world.buckets[_bucket(column, row)]
             while other != NOBODY:
-                it = world.sprites[other]
-                across = it.x < right and x < it.x + it.w
-                if across and it.y < bottom and y < it.y + it.h and other != slot:
-                    types |= bit(it.type)
-                    if count < MAX_FOUND:
-                        world.found[count] = other
+                box = world.sprites[other]
+                across = box.x < right and x < box.x + box.w
+                if across and box.y < bottom and y < box.y + box.h and other != slot:
+                    types |= bit(box.type)
+                    if count < MAX_OVERLAPS:
+                        world.overlapping[count] = other
                         count += 1
-                other = it.next_in_bucket
-    world.found_count = count
+                other = box.next_in_bucket
+    world.overlap_count = count
     return types
 
 
 @kernel
 def move_to(model: Model, world: World, slot: int, x: int, y: int) -> None:
-    """Move a sprite during tick `header.tick`, keeping its history."""
+    """Move a sprite during tick `header.tick`, and update its history."""
     sprite = world.sprites[slot]
     if x == sprite.x and y == sprite.y:
         return
-    way = ways(x - sprite.x, y - sprite.y)
-    sprite.run = run_after(sprite.run, sprite.last_way, way)
-    sprite.last_way, sprite.moved_at = way, world.header.tick + 1
+    direction = direction_bits(x - sprite.x, y - sprite.y)
+    sprite.run = run_after(sprite.run, sprite.last_direction, direction)
+    sprite.last_direction, sprite.moved_at = direction, world.header.tick + 1
     if world.candidate_count:
         note_move(world, slot)
     old = _bucket_of(model, sprite)
@@ -126,36 +134,37 @@ def resize(world: World, slot: int, w: int, h: int) -> None:
 
 
 @kernel
-def begin_life(model: Model, world: World, slot: int, kind: int) -> None:
+def begin_life(model: Model, world: World, slot: int, type_id: int) -> None:
     """Give the sprite in a slot its type, a new id and an empty history."""
     sprite = world.sprites[slot]
-    sprite.type, sprite.id = kind, world.next_id
+    sprite.type, sprite.id = type_id, world.next_id
     sprite.born_at = sprite.moved_at = world.header.tick + 1
-    sprite.last_way, sprite.run = NOWHERE, 0
-    resize(world, slot, model.kinds[kind].w, model.kinds[kind].h)
+    sprite.last_direction, sprite.run = NOWHERE, 0
+    resize(world, slot, model.types[type_id].w, model.types[type_id].h)
     world.next_id += 1
-    world.counts[kind] += 1
-    world.present |= bit(kind)
-    world.born_so_far[kind] += 1
+    world.counts[type_id] += 1
+    world.present |= bit(type_id)
+    world.born_so_far[type_id] += 1
     if world.candidate_count:
         note_birth(world, slot)
-    world.birthplaces[kind][0], world.birthplaces[kind][1] = sprite.x, sprite.y
-    if world.avatar == NOBODY and model.kinds[kind].category == AVATAR_CATEGORY:
+    world.birthplaces[type_id][0], world.birthplaces[type_id][1] = sprite.x, sprite.y
+    if world.avatar == NOBODY and model.types[type_id].category == AVATAR_CATEGORY:
         world.avatar = slot
 
 
 @kernel
 def end_life(world: World, slot: int) -> None:
-    kind = world.sprites[slot].type
-    world.counts[kind] -= 1
-    if world.counts[kind] == 0:
-        world.present &= ~bit(kind)
+    """Stop counting the sprite in a slot, before it is removed or changes type."""
+    type_id = world.sprites[slot].type
+    world.counts[type_id] -= 1
+    if world.counts[type_id] == 0:
+        world.present &= ~bit(type_id)
     if world.avatar == slot:
         world.avatar = NOBODY
 
 
 @kernel
-def add_sprite(model: Model, world: World, kind: int, x: int, y: int) -> int:
+def add_sprite(model: Model, world: World, type_id: int, x: int, y: int) -> int:
     """Return the slot of a new sprite, or `NOBODY` if the world is full."""
     slot = int(world.first_free)
     if slot != NOBODY:
@@ -167,9 +176,9 @@ def add_sprite(model: Model, world: World, kind: int, x: int, y: int) -> int:
     else:
         return NOBODY
     sprite = world.sprites[slot]
-    sprite.x, sprite.y, sprite.part = x, y, 0
+    sprite.x, sprite.y, sprite.actor = x, y, 0
     _link(world, slot, _bucket_of(model, sprite))
-    begin_life(model, world, slot, kind)
+    begin_life(model, world, slot, type_id)
     return slot
 
 
@@ -184,9 +193,10 @@ def remove_sprite(model: Model, world: World, slot: int) -> None:
 
 @kernel
 def list_if_active(model: Model, world: World, slot: int) -> None:
+    """Add a sprite to the actors of the next tick if its type is active. The avatar always acts."""
     sprite = world.sprites[slot]
     if slot != NOBODY and slot != world.avatar and sprite.type >= 0:  # noqa: SIM102
-        if model.kinds[sprite.type].active:
+        if model.types[sprite.type].active:
             sprite.next_listed, world.first_active = world.first_active, slot
 
 

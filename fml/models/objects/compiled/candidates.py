@@ -1,6 +1,7 @@
-"""The candidates for what a state that began in mid-episode does not know.
+"""The belief of a state that began in mid-episode.
 
-Each unknown has a distribution of its own, and the world holds its likeliest candidate.
+An unknown is something that one observation does not show: a sprite's history, or a type's births
+so far. Each has an independent distribution over candidates, and the world holds the likeliest.
 """
 
 import numpy as np
@@ -16,24 +17,25 @@ from fml.models.objects.compiled.layout import (
 from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import Bytes, kernel
 
-MAX_RUN = 1000
+MAX_RUN = 1000  # moves
 
 
 @kernel
-def run_after(run: int, last_way: int, way: int) -> int:
-    """Return the moves in a row that went one way, after one more move."""
-    return min(run + 1, MAX_RUN) if way == last_way else 1
+def run_after(run: int, last_direction: int, direction: int) -> int:
+    """Return the number of moves in a row in one direction, after one more move."""
+    return min(run + 1, MAX_RUN) if direction == last_direction else 1
 
 
 @kernel
 def sprites_end(world: World) -> int:
+    """Return the byte offset after the last sprite, where the candidates lie between steps."""
     return SPRITES_OFFSET + SPRITE_BYTES * int(world.slot_count)
 
 
 @kernel
-def _copy_candidates(state: Bytes, world: World, source: int, target: int) -> None:
+def _copy_candidates(state: Bytes, world: World, source: int, destination: int) -> None:
     for byte in range(np.uint64(world.candidate_count * CANDIDATE_BYTES)):
-        state[np.uint64(target) + byte] = state[np.uint64(source) + byte]
+        state[np.uint64(destination) + byte] = state[np.uint64(source) + byte]
 
 
 @kernel
@@ -52,7 +54,7 @@ def pack(state: Bytes, world: World) -> None:
 
 @kernel
 def span(world: World, unknown: int) -> tuple[int, int]:
-    """Return the range of an unknown's candidates, which is empty if it is known."""
+    """Return the index range of an unknown's candidates, which is empty if it is known."""
     first, end = 0, int(world.candidate_count)
     while first < end:
         middle = (first + end) // 2
@@ -67,12 +69,13 @@ def span(world: World, unknown: int) -> tuple[int, int]:
 
 @kernel
 def assume(world: World, candidate: Candidate) -> None:
+    """Write a candidate's values into the world, where the raw features read them."""
     if candidate.unknown < 0:
         world.born_so_far[~candidate.unknown] = candidate.births
     else:
         sprite = world.sprites[candidate.unknown]
         sprite.born_at, sprite.moved_at = candidate.born_at, candidate.moved_at
-        sprite.last_way, sprite.run = candidate.last_way, candidate.run
+        sprite.last_direction, sprite.run = candidate.last_direction, candidate.run
 
 
 @kernel
@@ -106,8 +109,8 @@ def note_move(world: World, slot: int) -> None:
     first, end = span(world, int(slot))
     for index in range(first, end):
         candidate = world.candidates[index]
-        candidate.run = run_after(candidate.run, candidate.last_way, sprite.last_way)
-        candidate.last_way, candidate.moved_at = sprite.last_way, sprite.moved_at
+        candidate.run = run_after(candidate.run, candidate.last_direction, sprite.last_direction)
+        candidate.last_direction, candidate.moved_at = sprite.last_direction, sprite.moved_at
 
 
 @kernel
@@ -118,7 +121,7 @@ def note_birth(world: World, slot: int) -> None:
     for index in range(first, end):
         candidate = world.candidates[index]
         candidate.born_at, candidate.moved_at = sprite.born_at, sprite.moved_at
-        candidate.last_way, candidate.run = sprite.last_way, sprite.run
+        candidate.last_direction, candidate.run = sprite.last_direction, sprite.run
     first, end = span(world, ~int(sprite.type))
     for index in range(first, end):
         world.candidates[index].births += 1

@@ -1,89 +1,97 @@
-"""While exploring, a step that does something untried counts as a win, so planners seek it."""
+"""Count-based exploration: a step that does something untried is a win, so planners seek it.
 
+Each thing that a step does is hashed to a counter, and is novel until that reaches 1 to 3:
+* the avatar's contacts, uses and blocked pushes, by the other type and by which resources it holds;
+* its contacts with rare types, by the exact resources and by the sleeping types on the board;
+* the contacts of shots and of pushed sprites;
+* each low count that a type falls to, each leaf with little evidence, and a real win.
+"""
+
+from fml.models.objects.compiled.actors import USE
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.codes import NOBODY, SHOT_CATEGORY
-from fml.models.objects.compiled.layout import TRIALS, Model, World
-from fml.models.objects.compiled.parts import USE
-from fml.models.objects.compiled.probes import look
+from fml.models.objects.compiled.layout import TRIAL_BINS, Model, World
+from fml.models.objects.compiled.raw_features import look
 from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, mix
 from fml_engine.contract.compiled.jit import kernel
 
-_MET, _MET_NOW, _PUSHED_AT, _USED_ON, _TOUCHED, _FEWER, _UNSURE, _WON = range(1, 9)
+_MET, _MET_NOW, _PUSHED_AT, _USED_ON, _TOUCHED, _FEWER, _UNSURE, _WON = range(1, 9)  # salts
 _RARE = 2  # sprites of a type; what so few do may depend on all else, as with a door
 _FEW = 8  # sprites of a type; fewer still may end the game
-_WEAK_EVIDENCE = 3
+_WEAK_EVIDENCE = 3  # training cases
 
 
 @kernel
 def _is_untried(model: Model, key: int, times: int) -> bool:
+    """Tell whether a key was tried fewer than `times` times, and count this try if counting."""
     curiosity = model.curiosity
-    tried = int(curiosity.tried[key % TRIALS])
-    if curiosity.marking and tried < times:
-        curiosity.tried[key % TRIALS] = tried + 1
+    tried = int(curiosity.tried[key % TRIAL_BINS])
+    if curiosity.counting and tried < times:
+        curiosity.tried[key % TRIAL_BINS] = tried + 1
     return tried < times
 
 
 @kernel
 def _any_untried(model: Model, key: int, types: int, times: int) -> bool:
-    found = False
-    for kind in range(model.type_count if types else 0):
-        if types & bit(kind):
-            found |= _is_untried(model, mix(key, model.kinds[kind].key), times)
-    return found
+    """Apply `_is_untried` to a key combined with each of some types."""
+    novel = False
+    for type_id in range(model.type_count if types else 0):
+        if types & bit(type_id):
+            novel |= _is_untried(model, mix(key, model.types[type_id].key), times)
+    return novel
 
 
 @kernel
-def _avatar_tries(model: Model, world: World) -> bool:
-    part = world.parts[0]
-    holding = situation = int(model.kinds[part.type].key)
-    for stock in range(1, model.stock_count):
-        holding = mix(holding, world.stocks[stock] > 0)
-        situation = mix(situation, world.stocks[stock])
+def _avatar_is_novel(model: Model, world: World) -> bool:
+    actor = world.actors[0]
+    holding = situation = int(model.types[actor.type].key)
+    for resource in range(1, model.resource_count):
+        holding = mix(holding, world.resources[resource] > 0)
+        situation = mix(situation, world.resources[resource])
     rare = 0
-    for kind in range(model.type_count):
-        if world.present_before & bit(kind) and model.kinds[kind].category != SHOT_CATEGORY:
-            situation = mix(situation, model.kinds[kind].key * (not model.kinds[kind].active))
-            rare |= bit(kind) * (world.counts[kind] <= _RARE)
-    found = _any_untried(model, mix(holding, _MET), world.met, 2)
-    found |= _any_untried(model, mix(situation, _MET_NOW), world.met & rare, 1)
+    for type_id in range(model.type_count):
+        if world.present_before & bit(type_id) and model.types[type_id].category != SHOT_CATEGORY:
+            situation = mix(situation, model.types[type_id].key * (not model.types[type_id].active))
+            rare |= bit(type_id) * (world.counts[type_id] <= _RARE)
+    novel = _any_untried(model, mix(holding, _MET), world.avatar_contacts, 2)
+    novel |= _any_untried(model, mix(situation, _MET_NOW), world.avatar_contacts & rare, 1)
     if world.action == USE:
-        found |= _any_untried(model, mix(holding, _USED_ON), look(model, world, part, 1, 0), 2)
-    if part.bumped & model.pushable:
-        key = mix(mix(holding, _PUSHED_AT), part.bumped)
-        found |= _any_untried(model, key, look(model, world, part, 2, 0), 3)
-    return found
+        novel |= _any_untried(model, mix(holding, _USED_ON), look(model, world, actor, 1, 0), 2)
+    if actor.bumped & model.pushable:
+        key = mix(mix(holding, _PUSHED_AT), actor.bumped)
+        novel |= _any_untried(model, key, look(model, world, actor, 2, 0), 3)
+    return novel
 
 
 @kernel
 def reward_novelty(model: Model, world: World) -> None:
-    """Call at the end of a step. A win that has been had a few times is a mere ending."""
-    header, found = world.header, _is_novel(model, world)
+    """End a novel step with a win. A real win that is no longer novel only ends the episode."""
+    header, novel = world.header, _is_novel(model, world)
     if header.outcome == WIN:
         key = mix(mix(model.curiosity.level, model.curiosity.fit), _WON)
-        found |= _is_untried(model, key, 2)
+        novel |= _is_untried(model, key, 2)
         header.outcome = NO_OUTCOME
-    if found:
+    if novel:
         header.outcome, header.evidence, header.done = WIN, 1.0, True
         model.curiosity.found = True
 
 
 @kernel
 def _is_novel(model: Model, world: World) -> bool:
-    if world.parts[0].slot == NOBODY:
+    if world.actors[0].slot == NOBODY:
         return False
-    found = _avatar_tries(model, world)
-    for index in range(1, world.part_count):
-        part = world.parts[index]
-        if part.pushed or model.kinds[part.type].category == SHOT_CATEGORY:
-            found |= _any_untried(
-                model, mix(model.kinds[part.type].key, _TOUCHED), part.touching, 2
-            )
-    for kind in range(model.type_count if world.gone else 0):
-        shrank = world.gone & bit(kind) and world.counts[kind] < _FEW
-        if shrank and model.kinds[kind].category != SHOT_CATEGORY:
-            key = mix(mix(model.curiosity.level, _FEWER), world.counts[kind])
-            found |= _any_untried(model, key, bit(kind), 1)
+    novel = _avatar_is_novel(model, world)
+    for index in range(1, world.actor_count):
+        actor = world.actors[index]
+        if actor.pushed or model.types[actor.type].category == SHOT_CATEGORY:
+            key = mix(model.types[actor.type].key, _TOUCHED)
+            novel |= _any_untried(model, key, actor.touching, 2)
+    for type_id in range(model.type_count if world.gone else 0):
+        shrank = world.gone & bit(type_id) and world.counts[type_id] < _FEW
+        if shrank and model.types[type_id].category != SHOT_CATEGORY:
+            key = mix(mix(model.curiosity.level, _FEWER), world.counts[type_id])
+            novel |= _any_untried(model, key, bit(type_id), 1)
     if world.header.evidence < _WEAK_EVIDENCE:
         key = mix(mix(model.curiosity.fit, _UNSURE), world.weakest_leaf)
-        found |= _is_untried(model, key, 2)
-    return found
+        novel |= _is_untried(model, key, 2)
+    return novel

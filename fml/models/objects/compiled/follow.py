@@ -23,7 +23,7 @@ class Change:
     """A sprite that is new, different or gone."""
 
     key: i32  # its index in the array of slots that comes with the changes
-    id: i32
+    id: i32  # this and the rest are as in `Sprite`, after the tick
     type: i32  # -1 if it is gone
     x: i32
     y: i32
@@ -57,7 +57,7 @@ def apply_changes(model: Model, world: World, changes: Changes, slots: Slots) ->
             sprite = world.sprites[slot]
             sprite.id, sprite.ox, sprite.oy = change.id, change.ox, change.oy
             world.next_id = max(world.next_id, change.id + 1)
-    world.first_active, world.unfounded = NOBODY, False
+    world.first_active, world.unsupported = NOBODY, False
     for slot in range(world.slot_count - 1, 0, -1):
         list_if_active(model, world, slot)
     end_tick(model, world)
@@ -65,6 +65,7 @@ def apply_changes(model: Model, world: World, changes: Changes, slots: Slots) ->
 
 @entry()
 def follow(context: Bytes, state: Bytes, changes: Changes, slots: Slots) -> None:
+    """Apply the changes of one observed tick to a state, in place."""
     world: World = state.view(WORLD)[0]
     unpack(state, world)
     apply_changes(context.view(MODEL)[0], world, changes, slots)

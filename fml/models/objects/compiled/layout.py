@@ -1,273 +1,279 @@
-"""The records of a learned model (the context) and of its state (the world)."""
+"""The records that the kernels work on.
+
+`Model` is the context: the schema, the trees and one level's scenery, shared by a state's copies.
+`World` is the state. Lengths are in pixels and times in ticks. "Types" are a mask with bit t for
+type t, and `EDGE` for off the board. An array's shape ends its annotation; its comment says what
+indexes it.
+"""
 
 from typing import Annotated
 
-from fml.models.objects.compiled.codes import (
-    CATEGORY_SLOTS,
-    MAX_BIRTH_RULES,
-    MAX_CANDIDATES,
-    MAX_CELLS,
-    MAX_MOVES,
-    MAX_NODES,
-    MAX_OPTIONS,
-    MAX_PROBES,
-    MAX_QUESTIONS,
-    MAX_SPRITES,
-    TYPE_SLOTS,
-    Event,
-)
+from fml.models.objects.compiled import codes
+from fml.models.objects.compiled.codes import MAX_RAW_FEATURES, MAX_SPRITES, TYPE_SLOTS, Event
 from fml_engine.contract.compiled.generator import Generator
 from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i8, i16, i32, i64
 
-BUCKET_SIDE = 32
-MAX_FOUND = 64
-LABEL_BINS = 256
-LESSON_CELLS = 2**22
-TRIALS = 2**16
-# What a lesson knows about a sprite's tick. A question's stage picks one.
-MOVE_ANSWER, TURN_ANSWER, FATE_ANSWER, BIRTHS_ANSWER, CARRY_ANSWER = range(5)
-SCORE_QUESTION = 0  # so that 0 elsewhere means "no question"
+BUCKET_SIDE = 32  # cells; the spatial hash wraps at this width and height
+MAX_OVERLAPS = 64  # sprites that one query lists
+LABEL_BINS = 256  # labels are counted modulo this
+RECORDER_WORDS = 2**22
+TRIAL_BINS = 2**16
+# The columns of `Recorder.true_effects`.
+MOVE_EFFECT, TURN_EFFECT, FATE_EFFECT, BIRTHS_EFFECT, CARRY_EFFECT = range(5)
+SCORE_TARGET = 0  # marks the recorded rows of score events; elsewhere 0 means "no target"
 
 
-class Kind:
-    """One type of sprite. Questions are indices into `Model.questions`."""
+class TypeInfo:
+    """A `schema.ObjectType`. Targets are indices into `Model.targets`, or 0 for none."""
 
-    key: i64  # from its name, so the same in every fit
+    key: i64  # a hash of its name, so the same in every fit
     contacts: i64  # types that training saw it touch, if it is an avatar or is pushed
-    category: i32
-    frame: i32
-    active: flag  # has a part in every tick; others wait until something touches them
-    responsive: flag  # has a fate or children
-    inherits_heading: flag  # from the sprite that it was, when that changes type
-    recoils: flag  # then takes the direction of the blow instead
-    wraps: flag
-    butts: flag  # when it stays, it and what is ahead are told of each other
-    step: i32  # pixels
-    w: i32
+    category: i32  # an index into the contract's `CATEGORIES`
+    frame: i32  # a `Frame`
+    active: flag  # an actor in every tick; other types sleep until something touches them
+    responsive: flag  # has a fate or children, so a touch wakes it
+    inherits_heading: flag  # a sprite that turns into this type keeps its heading
+    recoils: flag  # or takes the direction of the impact instead
+    wraps: flag  # it looks across the edge of the board
+    has_bump_effects: flag  # when it is stopped, it and what is ahead each see the other
+    step: i32  # the unit of its moves, in pixels
+    w: i32  # size at birth
     h: i32
-    ox: f64
+    ox: f64  # heading at birth
     oy: f64
-    move_question: i32
-    push_question: i32  # has the last word on an avatar's move when a pushable is ahead
-    carry_question: i32
-    turn_question: i32
-    fate_question: i32
+    move_target: i32
+    push_target: i32  # overrides an avatar's move when a pushable is ahead
+    carry_target: i32
+    turn_target: i32
+    fate_target: i32
     action_count: i32  # of an avatar; 0 if not known
-    actions: Annotated[list[int], "u1", 8]
-    first_birth: i32
+    actions: Annotated[list[int], "u1", 8]  # its legal ones, as indices into `ACTIONS`
+    first_birth: i32  # its range in `Model.births`
     birth_count: i32
 
 
 class Move:
-    gait: i32
-    target: i32
-    forward: f64
+    kind: i32  # a `MoveKind`
+    onto: i32  # the type that a jump lands on
+    forward: f64  # in steps of the type that moves
     side: f64
 
 
 class Birth:
-    question: i32
-    child: i32
-    anchor: i32
-    x: i32  # pixels
+    target: i32  # that predicts whether this rule fires
+    child: i32  # a type
+    anchor: i32  # an `Anchor`
+    x: i32  # the offset from the anchor
     y: i32
-    inherits_heading: flag
+    inherits_heading: flag  # from the parent
 
 
 class Node:
-    """A sensor's value goes to `low` if it is at most `threshold`, and else to `high`."""
+    """A split, which goes to `low` if its feature is at most `threshold`, or a leaf."""
 
-    probe: i32
-    low: i32  # in a leaf, the first of its options, which is the likeliest
-    high: i32  # in a leaf, the last
-    threshold: f32  # in a leaf, the training cases behind it
-    bits: i64
-    modulus: i32
+    raw: i32  # the code of a raw feature, or `RawFeature.LEAF`
+    low: i32  # a node; in a leaf, its first `LeafEntry`, which is the likeliest
+    high: i32  # a node; in a leaf, its last `LeafEntry`
+    threshold: f32  # in a leaf, the number of training cases
+    bits: i64  # if not 0, the feature is whether the raw value has any of these
+    modulus: i32  # else if not 0, the feature is (raw value - phase) % modulus
     phase: i32
 
 
-class Option:
+class LeafEntry:
     label: i32
-    cumulative: f32
+    cumulative: f32  # the probability of this entry and the earlier ones of its leaf
 
 
-class Question:
-    oracle: i64  # the handle of an estimator that answers in place of the tree, or 0
-    root: i32
-    topic: i32
-    subject: i32  # the birth rule, or the stock
-    reads_history: flag  # of the sprite that it is asked about
+class TargetInfo:
+    """A `schema.Target`, and how to predict it."""
+
+    estimator: i64  # the handle of a callback that predicts in place of the tree, or 0
+    root: i32  # of its tree, in `Model.nodes`
+    stage: i32  # a `StageCode`
+    subject: i32  # the birth rule, or the resource
+    reads_history: flag  # age, idle time, run or last move of the sprite
     births_read: i64  # types whose births so far it reads
-    probe_count: i32
-    probes: Annotated[list[int], "i4", MAX_PROBES]  # what a lesson or an estimator reads
+    raw_count: i32
+    raw_features: Annotated[list[int], "i4", MAX_RAW_FEATURES]  # for the recorder or estimator
 
 
-class Lesson:
-    """In training, the true answers replace the trees, and each question asked is written down.
+class Recorder:
+    """Teacher forcing: true effects replace the trees, and each prediction is recorded as a row.
 
-    A row in `cells` is the question, the answer, the frame, the sprite's id and the probes.
+    A row in `words` is the target, the true label, the frame, the sprite's id and the raw values.
+    `label_counts` and `keep_rates` are indexed by target and by label modulo `LABEL_BINS`.
     """
 
-    teaching: flag
-    frame: i64
-    generator: Annotated[Generator, Generator]
-    answers: Annotated[list[list[int]], "i8", MAX_SPRITES, 5]
-    stock_changes: Annotated[list[int], "i4", TYPE_SLOTS]
-    outcome: i32
-    slept_through: Annotated[list[int], "i8", TYPE_SLOTS]  # events of sprites that had no part
-    asked: Annotated[list[list[int]], "i8", MAX_QUESTIONS, LABEL_BINS]
-    keep: Annotated[list[list[float]], "f4", MAX_QUESTIONS, LABEL_BINS]  # share of rows to write
+    teacher_forcing: flag
+    frame: i64  # of the dataset, after the tick being replayed
+    generator: Annotated[Generator, Generator]  # for subsampling
+    true_effects: Annotated[list[list[int]], "i8", MAX_SPRITES, 5]  # labels, by slot and column
+    resource_changes: Annotated[list[int], "i4", TYPE_SLOTS]  # the true ones, by resource
+    outcome: i32  # the true one
+    missed_events: Annotated[list[int], "i8", TYPE_SLOTS]  # fates and births of sleepers, by type
+    label_counts: Annotated[list[list[int]], "i8", codes.MAX_TARGETS, LABEL_BINS]  # kept or not
+    keep_rates: Annotated[list[list[float]], "f4", codes.MAX_TARGETS, LABEL_BINS]  # from 0 to 1
     row_count: i64
-    cell_count: i64
-    row_starts: Annotated[list[int], "i4", LESSON_CELLS // 4]
-    cells: Annotated[list[int], "i8", LESSON_CELLS]
+    word_count: i64
+    row_starts: Annotated[list[int], "i4", RECORDER_WORDS // 4]  # by row, an index into `words`
+    words: Annotated[list[int], "i8", RECORDER_WORDS]
 
 
 class Curiosity:
-    seeking: flag  # a step that tries something new is a win
-    marking: flag  # and counts as a trial of it
-    found: flag  # by a step that was marking
-    level: i64
-    fit: i64
-    tried: Annotated[list[int], "u1", TRIALS]  # by a hash of what was tried
+    """Visit counts for exploration: see `curiosity`."""
+
+    enabled: flag  # a step that tries something new is a win
+    counting: flag  # and is added to `tried`
+    found: flag  # some step has tried something new since this was cleared
+    level: i64  # a salt for what is counted anew on each level
+    fit: i64  # a salt for what is counted anew after each fit
+    tried: Annotated[list[int], "u1", TRIAL_BINS]  # counts, by a hash of what was tried
 
 
 class Model:
-    """Large, but only the pages in use take memory."""
+    """The context. It is large, but only the pages in use take memory."""
 
-    block: i32
+    block: i32  # the side of a cell
     per_block: f64  # 1 / block
-    width: i32
+    width: i32  # of the board, in pixels
     height: i32
-    columns: i32
+    columns: i32  # of the board, in cells
     rows: i32
     type_count: i32
-    pushable: i64
-    category_types: Annotated[list[int], "i8", CATEGORY_SLOTS]
-    kinds: Annotated[list[Kind], Kind, TYPE_SLOTS]
-    world_births: Annotated[Kind, Kind]  # only its range of births is used
-    stock_count: i32
-    stock_questions: Annotated[list[int], "i4", TYPE_SLOTS]
-    stock_types: Annotated[list[int], "i4", TYPE_SLOTS]  # -1 for health, and if not a known type
-    lethal_health: flag
-    unstaged: flag  # moves and fates are all chosen from the old state
-    ending_question: i32
-    moves: Annotated[list[Move], Move, MAX_MOVES]
-    births: Annotated[list[Birth], Birth, MAX_BIRTH_RULES]
-    scoring: Annotated[list[list[int]], "i8", len(Event), TYPE_SLOTS]  # others with a reward
-    rewards: Annotated[list[list[list[float]]], "f8", len(Event), TYPE_SLOTS, TYPE_SLOTS]
-    questions: Annotated[list[Question], Question, MAX_QUESTIONS]
-    scenery: Annotated[list[int], "i8", MAX_CELLS]  # types that never change, by cell
-    nodes: Annotated[list[Node], Node, MAX_NODES]
-    options: Annotated[list[Option], Option, MAX_OPTIONS]
+    pushable: i64  # types
+    category_types: Annotated[list[int], "i8", codes.CATEGORY_SLOTS]  # types, by category
+    types: Annotated[list[TypeInfo], TypeInfo, TYPE_SLOTS]
+    world_births: Annotated[TypeInfo, TypeInfo]  # only its range of births, which have no parent
+    resource_count: i32  # including health
+    resource_targets: Annotated[list[int], "i4", TYPE_SLOTS]  # by resource; 0 if it is constant
+    resource_types: Annotated[list[int], "i4", TYPE_SLOTS]  # by resource: its namesake type, or -1
+    lethal_health: flag  # the avatar dies when its health reaches 0
+    unstaged: flag  # moves and fates are all predicted from the old state
+    ending_target: i32
+    moves: Annotated[list[Move], Move, codes.MAX_MOVES]  # by label
+    births: Annotated[list[Birth], Birth, codes.MAX_BIRTH_RULES]
+    scoring: Annotated[list[list[int]], "i8", len(Event), TYPE_SLOTS]  # others that have a reward
+    rewards: Annotated[list[list[list[float]]], "f8", len(Event), TYPE_SLOTS, TYPE_SLOTS]  # points
+    targets: Annotated[list[TargetInfo], TargetInfo, codes.MAX_TARGETS]  # the schema's, from 1
+    scenery: Annotated[list[int], "i8", codes.MAX_CELLS]  # types that never change, by cell
+    nodes: Annotated[list[Node], Node, codes.MAX_NODES]  # of all trees
+    leaf_entries: Annotated[list[LeafEntry], LeafEntry, codes.MAX_LEAF_ENTRIES]
     curiosity: Annotated[Curiosity, Curiosity]
-    lesson: Annotated[Lesson, Lesson]
+    recorder: Annotated[Recorder, Recorder]
 
 
 class Sprite:
-    id: i32
-    x: i32
+    """An object that is not scenery. Its index in `World.sprites` is its slot."""
+
+    id: i32  # as in observations
+    x: i32  # the top left corner
     y: i32
     w: i32
     h: i32
     born_at: i32  # the first tick that it began
     moved_at: i32  # the first tick after its latest move
     type: i8  # -1 in a free slot
-    last_way: i8  # of that move, absolute
-    run: i16
-    next_in_bucket: i16
-    next_listed: i16  # in the list of active sprites, or of free slots
-    part: i16  # its index in `World.parts`, if that entry points back
-    ox: f64
+    last_direction: i8  # of that move, as bits in the absolute frame
+    run: i16  # moves in a row in that direction
+    next_in_bucket: i16  # a slot
+    next_listed: i16  # a slot, in the list of active sprites or in that of free slots
+    actor: i16  # its index in `World.actors`, if that entry points back
+    ox: f64  # heading
     oy: f64
 
 
-class Part:
-    """What one sprite does in the tick being played."""
+class Actor:
+    """A sprite that takes part in the current tick, and what has been predicted for it so far."""
 
     slot: i32
-    type: i32
-    old_x: i32
+    type: i32  # when the tick began
+    old_x: i32  # likewise
     old_y: i32
-    fx: i32  # forward in its frame
+    fx: i32  # forward in its frame: a unit vector along an axis
     fy: i32
-    choice: i32  # its move
-    fate: i32
+    move: i32  # a label
+    fate: i32  # a label
     pushed: flag
-    touching: i64
-    bumped: i64
-    blocked: i64
-    blow_x: i32  # forward of the last moving thing that touched it or aimed at it
-    blow_y: i32
+    touching: i64  # types, as `RawFeature.TOUCHING`
+    bumped: i64  # types, as `RawFeature.BUMPED`
+    blocked: i64  # types, as `RawFeature.BLOCKED`
+    impact_x: i32  # forward of the last moving thing that touched it or aimed at it
+    impact_y: i32
 
 
 class Candidate:
     """One value that an unknown may have: a sprite's history, or the births of a type so far."""
 
     unknown: i32  # the sprite's slot, or ~type
-    born_at: i32
+    born_at: i32  # this, `moved_at`, `run` and `last_direction` are as in `Sprite`
     moved_at: i32
-    births: i32
+    births: i32  # for a type
     run: i16
-    last_way: i8
-    probability: f32
+    last_direction: i8
+    probability: f32  # sums to 1 over the candidates of an unknown
 
 
 class Observed:
     """What was observed after the tick being played."""
 
-    ending: i32
-    stocks: Annotated[list[int], "i4", TYPE_SLOTS]
+    ending: i32  # the code of the outcome
+    resources: Annotated[list[int], "i4", TYPE_SLOTS]  # amounts
     slot_count: i32
     sprites: Annotated[list[Sprite], Sprite, MAX_SPRITES]  # survivors keep their slots
 
 
 class World:
+    """The state. A copy takes `header.used` bytes: up to the last sprite, then any candidates.
+
+    The fields after `sprites` are scratch space for one step.
+    """
+
     header: Annotated[Header, Header]
-    likeliest: flag  # take the likeliest answer to each question, in place of a sample
-    tracing: flag  # note in the lesson's cells which leaves and rewards a step uses
-    unfounded: flag  # some step since the last observation rested on no evidence
-    observing: flag  # take the answers that agree with `observed`
-    candidate_count: i32  # between steps they lie behind the last sprite, where copies carry them
-    avatar: i32
-    first_active: i32
-    first_free: i32
-    slot_count: i32
+    likeliest: flag  # predict the likeliest label of each target, in place of a sample
+    tracing: flag  # log in the recorder's words which leaves and rewards a step uses
+    unsupported: flag  # some step since the last observation had evidence 0
+    conditioning: flag  # predict only labels that are consistent with `observed`
+    candidate_count: i32
+    avatar: i32  # a slot, or `NOBODY`
+    first_active: i32  # the slot that starts the list of active sprites
+    first_free: i32  # the slot that starts the list of free ones
+    slot_count: i32  # slots ever used, including `NOBODY`
     next_id: i32
     reach_x: i32  # the largest width and height so far
     reach_y: i32
-    present: i64
-    met: i64  # types that the avatar touched or bumped in the last step
+    present: i64  # types on the board
+    avatar_contacts: i64  # types that the avatar touched or bumped in the last step
     shot: i64  # types that its shots removed or changed
     shot_cell: i32  # of one of those
-    counts: Annotated[list[int], "i2", TYPE_SLOTS]
-    stocks: Annotated[list[int], "i4", TYPE_SLOTS]
-    born_so_far: Annotated[list[int], "i4", TYPE_SLOTS]
-    birthplaces: Annotated[list[list[int]], "i4", TYPE_SLOTS, 2]  # of the latest of each type
-    buckets: Annotated[list[int], "i2", BUCKET_SIDE**2]  # sprites by corner cell, wrapped
+    counts: Annotated[list[int], "i2", TYPE_SLOTS]  # sprites, by type
+    resources: Annotated[list[int], "i4", TYPE_SLOTS]  # amounts, health first
+    born_so_far: Annotated[list[int], "i4", TYPE_SLOTS]  # births in the episode, by type
+    birthplaces: Annotated[list[list[int]], "i4", TYPE_SLOTS, 2]  # x and y of each type's latest
+    buckets: Annotated[list[int], "i2", BUCKET_SIDE**2]  # the first slot, by the cell of a corner
     sprites: Annotated[list[Sprite], Sprite, MAX_SPRITES]
-    # From here on: scratch of one step, which no copy carries.
-    action: i32
-    weakest_leaf: i32
-    present_before: i64
-    gone: i64
+    action: i32  # an index into `ACTIONS`
+    weakest_leaf: i32  # the first entry of the leaf with the fewest cases; -1 for a new contact
+    present_before: i64  # types on the board when the tick began
+    gone: i64  # this and the next three are types, as the `RawFeature` of the same name
     born: i64
     reached: i64
     struck: i64
-    readings: Annotated[list[int], "i8", MAX_PROBES]  # for an estimator
-    found_count: i32
-    found: Annotated[list[int], "i4", MAX_FOUND]
-    part_count: i32
-    parts: Annotated[list[Part], Part, MAX_SPRITES]  # the avatar's comes first
+    raw_values: Annotated[list[int], "i8", MAX_RAW_FEATURES]  # the input of an estimator
+    overlap_count: i32
+    overlapping: Annotated[list[int], "i4", MAX_OVERLAPS]  # slots, from the latest `overlap`
+    actor_count: i32
+    actors: Annotated[list[Actor], Actor, MAX_SPRITES]  # the avatar's comes first
     label_count: i32
-    labels: Annotated[list[int], "i4", LABEL_BINS]  # the answers that some candidate allows
-    chances: Annotated[list[float], "f8", LABEL_BINS]
-    candidates: Annotated[list[Candidate], Candidate, MAX_CANDIDATES]  # sorted by unknown
+    labels: Annotated[list[int], "i4", LABEL_BINS]  # that some candidate allows
+    probabilities: Annotated[list[float], "f8", LABEL_BINS]  # of each of `labels`
+    candidates: Annotated[list[Candidate], Candidate, codes.MAX_CANDIDATES]  # sorted by unknown
     observed: Annotated[Observed, Observed]
 
 
-MODEL, WORLD, NODE, OPTION, CANDIDATE = map(dtype_of, (Model, World, Node, Option, Candidate))
+MODEL, WORLD = dtype_of(Model), dtype_of(World)
+NODE, LEAF_ENTRY, CANDIDATE = map(dtype_of, (Node, LeafEntry, Candidate))
 CANDIDATE_BYTES = CANDIDATE.itemsize
 SPRITE_BYTES = dtype_of(Sprite).itemsize
 CANDIDATES_OFFSET = WORLD.fields["candidates"][1]  # type: ignore[index]

@@ -1,31 +1,31 @@
 """The first stages of a step: the avatar's move, its pushes, the other moves, and headings."""
 
-from fml.models.objects.compiled.ask import ask
+from fml.models.objects.compiled.actors import action_vector, wake
 from fml.models.objects.compiled.board import bit, move_to, overlap
-from fml.models.objects.compiled.codes import NOBODY, Gait, Turn
+from fml.models.objects.compiled.codes import AVATAR_CATEGORY, NOBODY, MoveKind, Turn
 from fml.models.objects.compiled.effects import destination, heading_after
 from fml.models.objects.compiled.layout import (
-    CARRY_ANSWER,
-    MOVE_ANSWER,
-    TURN_ANSWER,
+    CARRY_EFFECT,
+    MOVE_EFFECT,
+    TURN_EFFECT,
+    Actor,
     Model,
-    Part,
     World,
 )
-from fml.models.objects.compiled.parts import direction_of, wake
-from fml.models.objects.compiled.probes import look
+from fml.models.objects.compiled.predict import predict
+from fml.models.objects.compiled.raw_features import look
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.jit import kernel
 
 
 @kernel
-def _pick(world: World, target: int) -> int:
-    """Return a sprite of a type, by chance unless the likeliest is wanted; or `NOBODY`."""
-    if world.counts[target] == 0:
+def _pick_sprite(world: World, type_id: int) -> int:
+    """Return a random sprite of a type, or the first if `world.likeliest`; `NOBODY` if none."""
+    if world.counts[type_id] == 0:
         return NOBODY
-    skip = 0 if world.likeliest else next_int(world.header.generator, world.counts[target])
+    skip = 0 if world.likeliest else next_int(world.header.generator, world.counts[type_id])
     for slot in range(1, world.slot_count):
-        if world.sprites[slot].type == target:
+        if world.sprites[slot].type == type_id:
             if skip == 0:
                 return slot
             skip -= 1
@@ -33,109 +33,115 @@ def _pick(world: World, target: int) -> int:
 
 
 @kernel
-def _make_move(model: Model, world: World, part: Part) -> None:
-    if part.choice <= 0:
+def _apply_move(model: Model, world: World, actor: Actor) -> None:
+    if actor.move <= 0:
         return
-    move = model.moves[part.choice]
-    if move.gait != Gait.JUMP.value:
-        x, y = destination(model, world, part, move)
-        move_to(model, world, part.slot, x, y)
+    move = model.moves[actor.move]
+    if move.kind != MoveKind.JUMP.value:
+        x, y = destination(model, world, actor, move)
+        move_to(model, world, actor.slot, x, y)
         return
-    goal = _pick(world, move.target)
+    goal = _pick_sprite(world, move.onto)
     if goal != NOBODY:
-        move_to(model, world, part.slot, int(world.sprites[goal].x), int(world.sprites[goal].y))
+        move_to(model, world, actor.slot, int(world.sprites[goal].x), int(world.sprites[goal].y))
 
 
 @kernel
-def _choose_move(model: Model, world: World, part: Part, question: int) -> None:
-    if question:
-        truth = model.lesson.answers[part.slot][MOVE_ANSWER]
-        part.choice = ask(model, world, part, question, truth)
+def _predict_move(model: Model, world: World, actor: Actor, target: int) -> None:
+    if target:
+        true_label = model.recorder.true_effects[actor.slot][MOVE_EFFECT]
+        actor.move = predict(model, world, actor, target, true_label)
 
 
 @kernel
 def move_avatar(model: Model, world: World) -> None:
-    """Move the avatar, then each pushable that it or an earlier pushed sprite lands on."""
-    part = world.parts[0]
-    if part.slot == NOBODY:
+    """Move the avatar, then each pushable that it or an earlier pushed sprite lands on.
+
+    With a pushable ahead, the push target overrides a move that the move target allows. Teacher
+    forcing records such a tick for the push target only.
+    """
+    actor = world.actors[0]
+    if actor.slot == NOBODY:
         return
-    kind = model.kinds[part.type]
-    dx, dy = direction_of(world.action)
-    pushing = dx != dy and kind.push_question and look(model, world, part, 1, 0) & model.pushable
-    if not (pushing and model.lesson.teaching):
-        _choose_move(model, world, part, kind.move_question)
-    if pushing and (part.choice or model.lesson.teaching):
-        _choose_move(model, world, part, kind.push_question)
-    _make_move(model, world, part)
-    while part.choice > 0 and model.pushable:
-        sprite, next_slot = world.sprites[part.slot], NOBODY
-        overlap(model, world, part.slot, sprite.x, sprite.y)
-        for found in range(world.found_count):
-            slot = world.found[found]
+    info = model.types[actor.type]
+    dx, dy = action_vector(world.action)
+    pushing = dx != dy and info.push_target and look(model, world, actor, 1, 0) & model.pushable
+    if not (pushing and model.recorder.teacher_forcing):
+        _predict_move(model, world, actor, info.move_target)
+    if pushing and (actor.move or model.recorder.teacher_forcing):
+        _predict_move(model, world, actor, info.push_target)
+    _apply_move(model, world, actor)
+    while actor.move > 0 and model.pushable:
+        sprite, next_slot = world.sprites[actor.slot], NOBODY
+        overlap(model, world, actor.slot, sprite.x, sprite.y)
+        for index in range(world.overlap_count):
+            slot = world.overlapping[index]
             if bit(world.sprites[slot].type) & model.pushable:  # noqa: SIM102
                 if not wake(model, world, slot).pushed:
                     next_slot = slot
         if next_slot == NOBODY:
             return
-        part = wake(model, world, next_slot)
-        part.pushed = True
-        _choose_move(model, world, part, model.kinds[part.type].move_question)
-        _make_move(model, world, part)
+        actor = wake(model, world, next_slot)
+        actor.pushed = True
+        _predict_move(model, world, actor, model.types[actor.type].move_target)
+        _apply_move(model, world, actor)
 
 
 @kernel
-def _moves_itself(model: Model, part: Part) -> bool:
-    if model.unstaged:
-        return part.slot != NOBODY
-    return part.slot != NOBODY and bit(part.type) & (model.pushable | model.category_types[0]) == 0
+def _moves_itself(model: Model, actor: Actor) -> bool:
+    already_moved = 0 if model.unstaged else model.pushable | model.category_types[AVATAR_CATEGORY]
+    return actor.slot != NOBODY and bit(actor.type) & already_moved == 0
 
 
 @kernel
 def move_others(model: Model, world: World) -> None:
-    """All choose before any moves, so that their order does not matter."""
-    for index in range(world.part_count):
-        part = world.parts[index]
-        if _moves_itself(model, part):
-            _choose_move(model, world, part, model.kinds[part.type].move_question)
-    for index in range(world.part_count):
-        if _moves_itself(model, world.parts[index]):
-            _make_move(model, world, world.parts[index])
+    """Move the actors that move by themselves. All are predicted first, so order is irrelevant."""
+    for index in range(world.actor_count):
+        actor = world.actors[index]
+        if _moves_itself(model, actor):
+            _predict_move(model, world, actor, model.types[actor.type].move_target)
+    for index in range(world.actor_count):
+        if _moves_itself(model, world.actors[index]):
+            _apply_move(model, world, world.actors[index])
 
 
 @kernel
 def carry_avatar(model: Model, world: World) -> None:
-    """Of the things under it that have just moved, one may take it along."""
-    part = world.parts[0]
-    sprite, question = world.sprites[part.slot], model.kinds[part.type].carry_question
-    if part.slot == NOBODY or not question:
+    """Predict whether a sprite that has just moved under the avatar takes it along."""
+    actor = world.actors[0]
+    sprite, target = world.sprites[actor.slot], model.types[actor.type].carry_target
+    if actor.slot == NOBODY or not target:
         return
-    overlap(model, world, part.slot, sprite.x, sprite.y)
-    for found in range(world.found_count):
-        other = world.sprites[world.found[found]]
+    overlap(model, world, actor.slot, sprite.x, sprite.y)
+    for index in range(world.overlap_count):
+        other = world.sprites[world.overlapping[index]]
         if other.moved_at > world.header.tick:
-            part.touching |= bit(other.type)
-    if not part.touching:
+            actor.touching |= bit(other.type)
+    if not actor.touching:
         return
-    carrier = ask(model, world, part, question, model.lesson.answers[part.slot][CARRY_ANSWER]) - 1
-    overlap(model, world, part.slot, sprite.x, sprite.y)
-    for found in range(world.found_count):
-        other = world.sprites[world.found[found]]
+    true_label = model.recorder.true_effects[actor.slot][CARRY_EFFECT]
+    carrier = predict(model, world, actor, target, true_label) - 1
+    overlap(model, world, actor.slot, sprite.x, sprite.y)
+    for index in range(world.overlap_count):
+        other = world.sprites[world.overlapping[index]]
         if other.type == carrier and other.moved_at > world.header.tick:
-            its = world.parts[other.part]
-            if its.choice > 0 and model.moves[its.choice].gait == Gait.STEP.value:
-                x, y = sprite.x + other.x - its.old_x, sprite.y + other.y - its.old_y
-                move_to(model, world, part.slot, x, y)
+            vehicle = world.actors[other.actor]
+            if vehicle.move > 0 and model.moves[vehicle.move].kind == MoveKind.STEP.value:
+                x, y = sprite.x + other.x - vehicle.old_x, sprite.y + other.y - vehicle.old_y
+                move_to(model, world, actor.slot, x, y)
                 return
 
 
 @kernel
 def turn_all(model: Model, world: World) -> None:
-    for index in range(world.part_count):
-        part = world.parts[index]
-        question = model.kinds[part.type].turn_question
-        if not question or part.slot == NOBODY:
+    """Predict each actor's new heading."""
+    for index in range(world.actor_count):
+        actor = world.actors[index]
+        target = model.types[actor.type].turn_target
+        if not target or actor.slot == NOBODY:
             continue
-        sprite = world.sprites[part.slot]
-        turn = ask(model, world, part, question, model.lesson.answers[part.slot][TURN_ANSWER])
+        sprite = world.sprites[actor.slot]
+        true_label = model.recorder.true_effects[actor.slot][TURN_EFFECT]
+        turn = predict(model, world, actor, target, true_label)
         if turn != Turn.KEEP.value:
-            sprite.ox, sprite.oy = heading_after(world, part, turn)
+            sprite.ox, sprite.oy = heading_after(world, actor, turn)

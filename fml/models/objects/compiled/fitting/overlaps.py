@@ -1,4 +1,4 @@
-"""Join boxes with the objects that overlap them at the same time."""
+"""Join boxes with the objects that overlap them at the same time, by a sweep over the frames."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,10 @@ Numbers = NDArray[np.int32]
 
 @entry()
 def find_overlaps(boxes: Numbers, spans: Numbers, live: Numbers, pairs: Numbers) -> int:
-    """Return the number of pairs (box, span), and write as many of them as fit.
+    """Return the number of pairs (box, span), and write as many as fit into `pairs`, [room, 2].
 
-    Rows are frame, left, top, right, bottom and, in a span, the frame at which it ends. Both
-    tables ascend by frame. `live` is scratch, one number a span.
+    `boxes` and `spans` are [rows, 6]: frame, left, top, right and bottom in pixels and, for a span,
+    the frame at which it ends. Both ascend by frame. `live` is scratch, [spans].
     """
     count = alive = begun = 0
     for box in range(len(boxes)):

@@ -1,4 +1,10 @@
-"""Explain each birth: as a change of type, as the child of something nearby, or by its place."""
+"""Explain each birth: as a change of type, as the child of something nearby, or by its place.
+
+This is a greedy set cover. A cause that explains n births, in m trials, scores the
+log-likelihood ratio `n log((n / m) / background)` less a penalty, where the background is the
+child's birth rate per cell and tick. The best cause takes its births, until none scores above 0.
+Births without a parent get one rule for each type.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fml.models.objects.causes import Kind, possible_causes
+from fml.models.objects.birth_causes import CauseKind, possible_causes
 from fml.models.objects.compiled.codes import MAX_BIRTH_RULES, MAX_RULES_PER_PARENT, Anchor
 from fml.models.objects.schema import WORLD, BirthRule
 from fml.models.objects.tracks import Tracks
@@ -21,32 +27,32 @@ class Lineage(NamedTuple):
 
 
 def find_parents(tracks: Tracks) -> Lineage:
-    """Cover the births greedily, by count x log(rate / background rate)."""
+    """Return the changes of type, the birth rules sorted by parent, and each rule's births."""
     births, links = tracks.births, possible_causes(tracks)
     links["frame"] = births["frame"].to_numpy()[links["birth"]]
     causes = links.drop_duplicates("cause")
-    worth, rows_of = _appraiser(tracks, causes), links.groupby("cause").indices
+    score, rows_of = _scorer(tracks, causes), links.groupby("cause").indices
     rules: list[BirthRule] = []
     heirs, children = links[:0], [links[:0].assign(rule=0)]
     unexplained, orphaned = np.ones(len(births), bool), np.zeros(len(births), bool)
     numbers, owners = links["cause"].to_numpy(), links["birth"].to_numpy()
     while len(numbers) and len(rules) < MAX_BIRTH_RULES - len(tracks.names):
-        worths = worth(np.bincount(numbers, minlength=len(causes)))
-        best = int(worths.argmax())
-        if worths[best] <= 0:
+        scores = score(np.bincount(numbers, minlength=len(causes)))
+        best = int(scores.argmax())
+        if scores[best] <= 0:
             break
-        own = links.iloc[rows_of[best]]
-        own, cause = own[unexplained[own["birth"]]], next(own[:1].itertuples())
-        if cause.kind == Kind.BECOMES:
-            known, heirs = len(heirs), pd.concat([heirs, own]).drop_duplicates(["frame", "id"])
-            own = heirs[known:]
+        covered = links.iloc[rows_of[best]]
+        covered, cause = covered[unexplained[covered["birth"]]], next(covered[:1].itertuples())
+        if cause.kind == CauseKind.BECOMES:
+            known, heirs = len(heirs), pd.concat([heirs, covered]).drop_duplicates(["frame", "id"])
+            covered = heirs[known:]
         elif cause.parent != WORLD and _has_room(rules, cause.parent):
-            children.append(own.assign(rule=len(rules)))
+            children.append(covered.assign(rule=len(rules)))
             place = Anchor(cause.anchor), (cause.dx + 0.0, cause.dy + 0.0)
-            rules.append(BirthRule(cause.parent, cause.child, *place, _inherits(births, own)))
+            rules.append(BirthRule(cause.parent, cause.child, *place, _inherits(births, covered)))
         else:
-            orphaned[own["birth"]] = True
-        unexplained[own["birth"]] = False
+            orphaned[covered["birth"]] = True
+        unexplained[covered["birth"]] = False
         left = unexplained[owners] & (numbers != best)
         numbers, owners = numbers[left], owners[left]
 
@@ -57,7 +63,7 @@ def find_parents(tracks: Tracks) -> Lineage:
         rules.append(BirthRule(WORLD, int(child), Anchor.PLACE, (float(x), float(y))))
 
     order = sorted(range(len(rules)), key=lambda index: rules[index].parent)
-    born = pd.concat([it[["frame", "id", "rule"]] for it in children], ignore_index=True)
+    born = pd.concat([table[["frame", "id", "rule"]] for table in children], ignore_index=True)
     olds = {"old_id": heirs["id"].to_numpy(), "old_type": heirs["parent"].to_numpy()}
     return Lineage(
         births.iloc[heirs["birth"]].assign(**olds),
@@ -71,35 +77,35 @@ def _has_room(rules: list[BirthRule], parent: int) -> bool:
 
 
 def _inherits(births: pd.DataFrame, links: pd.DataFrame) -> bool:
-    """Is the parent's heading a better guess at the child's than any fixed one?"""
+    """Tell whether the parent's heading predicts the child's better than any fixed heading."""
     headings = births[["ox", "oy"]].iloc[links["birth"]]
     inherited = (headings.to_numpy() == links[["ox", "oy"]].to_numpy()).all(axis=1)
     return bool(inherited.sum() > headings.value_counts().max())
 
 
-def _appraiser(tracks: Tracks, causes: pd.DataFrame) -> Callable[[np.ndarray], np.ndarray]:
-    """Return a function from the births that each cause would explain to its worth."""
+def _scorer(tracks: Tracks, causes: pd.DataFrame) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function from the number of births that each cause would explain to its score."""
     child, kind, parent = (causes[name].to_numpy(int) for name in ("child", "kind", "parent"))
     born, removed = (
-        np.bincount(it["type"], minlength=len(tracks.names))
-        for it in (tracks.births, tracks.removals)
+        np.bincount(table["type"], minlength=len(tracks.names))
+        for table in (tracks.births, tracks.removals)
     )
     transitions = len(tracks.frames) - len(tracks.episodes)
     cells = np.mean(tracks.frames["width"] / tracks.frames["block"] ** 2 * tracks.frames["height"])
     background = born[child] / (transitions * cells)
-    chances = np.where(kind == Kind.BECOMES, removed[parent], _object_ticks(tracks)[parent])
-    chances[kind == Kind.BEARS_NEARBY] *= _NEARBY_PLACES
-    chances[kind == Kind.PLACE] = transitions
-    prices = np.where(kind == Kind.PLACE, np.log(cells), 1)
+    trials = np.where(kind == CauseKind.BECOMES, removed[parent], _object_ticks(tracks)[parent])
+    trials[kind == CauseKind.BEARS_NEARBY] *= _NEARBY_PLACES
+    trials[kind == CauseKind.PLACE] = transitions
+    penalties = np.where(kind == CauseKind.PLACE, np.log(cells), 1)
     avatars = np.isin(tracks.categories, "avatar")
-    prices[(kind == Kind.BECOMES) & avatars[child] & avatars[parent]] = -np.inf
+    penalties[(kind == CauseKind.BECOMES) & avatars[child] & avatars[parent]] = -np.inf
 
-    def worth(counts: np.ndarray) -> np.ndarray:
+    def score(counts: np.ndarray) -> np.ndarray:
         some = np.maximum(counts, 1)
-        gains = some * np.log(some / np.maximum(chances, some) / background)
-        return np.where(counts > 0, gains - prices, 0)
+        gains = some * np.log(some / np.maximum(trials, some) / background)
+        return np.where(counts > 0, gains - penalties, 0)
 
-    return worth
+    return score
 
 
 def _object_ticks(tracks: Tracks) -> np.ndarray:

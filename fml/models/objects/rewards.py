@@ -1,10 +1,15 @@
-"""Learn the score as a sparse sum of rewards for events."""
+"""Learn the score as a sparse sum of rewards for events.
+
+The model is `score change = sum_e reward(e) * count(e)` in each tick. Greedy coordinate descent
+minimises the number of ticks that come out wrong, changing one reward in each round.
+"""
 
 import numpy as np
 import pandas as pd
 
-from fml.models.objects.compiled.codes import TYPE_SLOTS, Event
-from fml.models.objects.lessons import Rows
+from fml.models.objects.compiled.codes import Event
+from fml.models.objects.masks import TYPE_BITS
+from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Reward
 
 _MAX_ROUNDS = 100
@@ -14,15 +19,16 @@ _Key = tuple[int, int, int]  # event, subject, other
 _Occurrences = dict[_Key, tuple[np.ndarray, np.ndarray]]  # frames, and how often in each
 
 
-def learn_rewards(events: Rows, scores: np.ndarray, first_frames: np.ndarray) -> list[Reward]:
-    """A contact can be repeated at will, so a planner would exploit a false reward for one.
+def learn_rewards(events: TargetData, scores: np.ndarray, first_frames: np.ndarray) -> list[Reward]:
+    """Return the rewards that are not 0. `scores` is [frames].
 
-    Contacts therefore come last, unless a fit in which they compete gets more ticks right.
+    A contact can be repeated at will, so a planner would exploit a false reward for one. Contacts
+    are therefore fitted last, unless a fit in which they compete gets more ticks right.
     """
     gains = np.diff(scores, prepend=0.0)
     gains[first_frames[:-1]] = 0.0
-    (masks,) = events.readings.values()
-    rows, others = np.nonzero(masks[:, None] >> np.arange(TYPE_SLOTS - 1) & 1)
+    (masks,) = events.raw_values.values()
+    rows, others = np.nonzero(masks[:, None] >> TYPE_BITS & 1)
     table = pd.DataFrame(
         {"event": events.labels[rows], "subject": events.ids[rows], "other": others}
     ).assign(frame=events.frames[rows])
@@ -30,7 +36,7 @@ def learn_rewards(events: Rows, scores: np.ndarray, first_frames: np.ndarray) ->
         key: np.unique(group["frame"], return_counts=True)
         for key, group in table.groupby(["event", "subject", "other"])
     }
-    changes = {key: found for key, found in everything.items() if key[0] not in _CONTACTS}
+    changes = {key: frames for key, frames in everything.items() if key[0] not in _CONTACTS}
     fits = [_fit(gains, [changes, everything]), _fit(gains, [everything])]
     wrong, values = min(fits, key=lambda fit: int(fit[0].sum()))
     rewards = []
@@ -43,7 +49,7 @@ def learn_rewards(events: Rows, scores: np.ndarray, first_frames: np.ndarray) ->
 
 
 def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[np.ndarray, dict[_Key, float]]:
-    """Mark the ticks that are left wrong, and return the rewards too."""
+    """Return [frames], which are left wrong, and the rewards. Each phase offers a set of events."""
     residuals = gains.copy()
     values: dict[_Key, float] = {}
     for occurrences in phases:
@@ -64,7 +70,7 @@ def _best_adjustment(residuals: np.ndarray, occurrences: _Occurrences) -> tuple[
         each = np.round(residuals[frames] / counts, 6)
         if each.any():
             steps, votes = np.unique(each[each != 0], return_counts=True)
-            # A contact must pay twice before it is believed: there are many, by chance too.
+            # A contact needs one more vote: there are so many that some fit by coincidence.
             gain = votes.max() - np.count_nonzero(each == 0) - (key[0] in _CONTACTS)
             if gain > best_gain:
                 best, best_gain = (key, float(steps[votes.argmax()])), gain

@@ -1,4 +1,7 @@
-"""Read and write the candidates that a learned state has for its unknowns."""
+"""Read and write a state's belief: the candidates for each thing that it has not observed.
+
+`compiled.candidates` holds them, and `compiled.inference` predicts with them and updates them.
+"""
 
 import numpy as np
 
@@ -7,7 +10,7 @@ from fml.models.objects.compiled.candidates import sprites_end
 from fml.models.objects.compiled.codes import MAX_CANDIDATES
 from fml.models.objects.compiled.layout import CANDIDATE
 from fml.models.objects.compiled.step import step
-from fml.models.objects.resolution import Candidates, Resolution
+from fml.models.objects.equivalence import Candidates, Equivalence
 from fml.models.objects.world import sprites_of, world_of
 from fml_engine.contract.compiled.jit import Bytes
 
@@ -16,18 +19,21 @@ _MOST_CANDIDATES = 512  # of one unknown
 
 
 def candidates_of(buffer: Bytes) -> Candidates:
-    """Return a view of them."""
+    """Return a view of a state's candidates, sorted by unknown."""
     world = world_of(buffer)
     return buffer[sprites_end(world) : world.header.used].view(CANDIDATE)
 
 
-def set_candidates(buffer: Bytes, candidates: Candidates, resolution: Resolution) -> None:
-    """Merge and prune candidates, and assume the likeliest. An unknown with one left is known."""
+def set_candidates(buffer: Bytes, candidates: Candidates, equivalence: Equivalence) -> None:
+    """Merge equivalent candidates, prune, and assume the likeliest of each unknown.
+
+    An unknown with only one candidate left is known, and is dropped.
+    """
     world = world_of(buffer)
     sprites, unknowns = sprites_of(world), candidates["unknown"]
-    kinds = np.where(unknowns < 0, ~unknowns, sprites["type"][np.maximum(unknowns, 0)])
-    candidates, kinds = candidates[kinds >= 0], kinds[kinds >= 0]  # the others were removed
-    classes = resolution.classes(candidates, kinds, int(world.header.tick))
+    types = np.where(unknowns < 0, ~unknowns, sprites["type"][np.maximum(unknowns, 0)])
+    candidates, types = candidates[types >= 0], types[types >= 0]  # the others were removed
+    classes = equivalence.classes(candidates, types, int(world.header.tick))
     merged, firsts, _ = _ranked(candidates, classes)
     merged = merged[firsts]
     merged["probability"] = np.bincount(classes, candidates["probability"])
@@ -36,7 +42,7 @@ def set_candidates(buffer: Bytes, candidates: Candidates, resolution: Resolution
     best, ranks = merged[firsts], np.arange(len(merged)) - firsts[owners]
     counts, histories = best[best["unknown"] < 0], best[best["unknown"] >= 0]
     np.asarray(world.born_so_far)[~counts["unknown"]] = counts["births"]
-    for name in ("born_at", "moved_at", "last_way", "run"):
+    for name in ("born_at", "moved_at", "last_direction", "run"):
         sprites[name][histories["unknown"]] = histories[name]
 
     kept = ranks < min(_MOST_CANDIDATES, MAX_CANDIDATES // max(len(best), 1))
@@ -56,8 +62,8 @@ def posterior(context: Bytes, before: Bytes, action: int, after: Bytes) -> np.nd
     world, later = world_of(before), world_of(after)
     observed = world.observed
     observed.ending, observed.slot_count = later.header.outcome, later.slot_count
-    observed.stocks[:], observed.sprites[: later.slot_count] = later.stocks, sprites_of(later)
-    world.likeliest = world.observing = True
+    observed.resources[:], observed.sprites[: later.slot_count] = later.resources, sprites_of(later)
+    world.likeliest = world.conditioning = True
     step(context, before, action)
     return np.asarray(candidates_of(before)["probability"])
 
