@@ -27,8 +27,8 @@ if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads 
     from fml.models.learners.trees import TreeModel
     from fml_datasets.dataset import Dataset
     from fml_engine.contract.errors import InputError
+    from fml_engine.contract.gifs import save_gif
     from fml_engine.contract.observation import Observation
-    from fml_engine.contract.rendering.gifs import save_gif
     from fml_search.best_first.planner import BestFirst
     from fml_search.mcts.planner import MCTS
     from fml_search.multiplayer.ensemble import Ensemble

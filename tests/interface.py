@@ -5,8 +5,8 @@ import inspect
 import typer
 
 import fml
-from fml.agents.play import Result
 from fml.agents.registry import PLANNERS, make_planner
+from fml.agents.result import Result
 from fml.cli import app
 from fml.experiments import config
 from fml_engine.contract.observation import Turn

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from fml.agents.play import Result, handed_over
+from fml.agents.result import Result, count_algorithms
 from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
 from fml.models.model import Model
@@ -77,7 +77,7 @@ class OnlineLearner:
                 progress(len(actions), 0)
         self.played += Dataset([recorder.finish()])
         played = seen.outcome, seen.score, tuple(actions)
-        return Result(level, seed, *played, algorithms=handed_over(algorithms))
+        return Result(level, seed, *played, algorithms=count_algorithms(algorithms))
 
     def _refit(self, played: Dataset) -> None:
         """Start from the given model, so that an unfinished episode is never learned twice."""

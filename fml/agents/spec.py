@@ -93,7 +93,7 @@ def _resolved(item: object, label: str | None, calls: int | None, ms: float | No
     if heuristic := getattr(planner, "heuristic", None):
         unstored["heuristic"] = heuristic
     elif isinstance(planner, HyperAgent):
-        settings["tuned"], unstored["tuned"] = None, planner._tuned  # its digest identifies it
+        settings["tuned"], unstored["tuned"] = None, planner.tuned  # its digest identifies it
     return Agent(label or text, canonical(settings), custom, tuple(unstored.items()))
 
 

@@ -1,4 +1,8 @@
-"""predMCTS: searches in states whose hidden cards are drawn as the replays suggest."""
+"""predMCTS (Dockhorn, Frick, Akkaya and Kruse, 2018): MCTS on predicted hidden cards.
+
+It is `PlainMCTS`, an ensemble of searches in determinisations that vote on the move. It differs in
+drawing the opponent's cards by the weights of a predictor that was fitted on replays.
+"""
 
 from functools import partial
 from typing import Literal
@@ -18,11 +22,16 @@ class PredMCTS(PlainMCTS):
     _options: PredOptions = PredOptions()
 
     def _sampler(self, position: Position, player: int) -> Sampler:
-        from fml.cards.duels import predictor_of
+        return predicting_sampler(position, player, self._options.method)
 
-        known = position.known_to(player)
-        if not isinstance(known, DuelPosition):
-            raise InputError("predmcts guesses the cards of a duel; here, choose uct")
-        predictor = predictor_of(known.game.folder, known.game.digest, self._options.method)
-        tiers = predictor.tiers(known.heroes[known.unknown], known.turns(known.unknown))
-        return partial(known.determinised, tiers=tiers)
+
+def predicting_sampler(position: Position, player: int, method: str) -> Sampler:
+    """Return a function that draws determinisations of what the player knows of a duel."""
+    from fml.cards.duels import predictor_of  # loads pandas
+
+    known = position.known_to(player)
+    if not isinstance(known, DuelPosition):
+        raise InputError("predmcts predicts the cards of a duel; here, choose uct")
+    predictor = predictor_of(known.card_set.folder, known.card_set.digest, method)
+    tiers = predictor.tiers(known.heroes[known.unknown], known.turns(known.unknown))
+    return partial(known.determinised, tiers=tiers)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fml.games.registry import DECKS
+from fml.cards.folder import CARDS, DECKS, REPLAYS
 from fml_datasets.cards import (
     CardTable,
     Columns,
@@ -27,7 +27,6 @@ from fml_engine.contract.errors import InputError, suggest
 if TYPE_CHECKING:
     from fml.cards.predictors import Predictor
 
-CARDS, REPLAYS = "cards.csv", "replays.jsonl"
 MAX_ARCHETYPES = 70
 _MOST_POINTS = 30  # of attack, health, an amount or a bonus
 _NUMBERS = "attack", "health", "amount", "bonus"

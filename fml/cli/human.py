@@ -5,10 +5,10 @@ import sys
 from blessed import Terminal
 from PIL import ImageColor
 
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.experiments.episodes import Job
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, status_line
 from fml_engine.contract.rendering.looks import Look, Looks, looks_of
 from fml_engine.contract.rendering.text import draw_text
 from fml_engine.contract.state import Game
@@ -61,7 +61,7 @@ def _show(terminal: Terminal, title: str, seen: Observation, looks: Looks) -> No
     def paint(symbol: str, look: Look) -> str:
         return str(terminal.color_rgb(*ImageColor.getrgb(look.colour))(symbol))
 
-    lines = [title, *draw_text(seen, looks, paint).splitlines()]
+    lines = [title, *draw_text(seen, looks, paint).splitlines(), status_line(seen)]
     columns, rows = 2 * seen.width // seen.block_size, len(lines) + 2
     if columns > terminal.width or rows > terminal.height:
         lines.append(f"Enlarge the terminal to {columns} columns and {rows} rows.")

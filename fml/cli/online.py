@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from fml.agents.online import OnlineLearner
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.cli.console import print_json, progress_bars, say
 from fml.cli.options import require_writable
 from fml.cli.records import played_record

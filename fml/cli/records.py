@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from fml.agents.play import Result, moves_by_algorithm
+from fml.agents.result import Result, moves_by_algorithm
 from fml.results.tally import summarise_agent
 
 

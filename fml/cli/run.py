@@ -154,7 +154,7 @@ def _run_games(
     from fml.workers.folders import FolderJob, fill_folders
 
     file = runs[0][1].planner_options.get("tuned") if runs[0][1].planner == "hyper" else None
-    tuned = file and fml.HyperAgent(file)._tuned
+    tuned = file and fml.HyperAgent(file).tuned
     jobs = [
         FolderJob(
             experiment.run_into,

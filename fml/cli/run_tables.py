@@ -1,6 +1,6 @@
 """A run's tables in the terminal."""
 
-from fml.agents.play import mean_returns
+from fml.agents.result import mean_returns
 from fml.cli.console import output
 from fml.cli.predictions import print_evaluation, print_readings
 from fml.cli.tables import levels_text, print_agents, print_algorithms, print_choices, print_table

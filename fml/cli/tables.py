@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich import box
 from rich.table import Table
 
-from fml.agents.play import Result, moves_by_algorithm
+from fml.agents.result import Result, moves_by_algorithm
 from fml.cli.console import output
 from fml.common.intervals import score_text
 from fml.results.tally import AgentSummary

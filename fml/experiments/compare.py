@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from fml.agents.play import Result
 from fml.agents.registry import AnyPlanner
+from fml.agents.result import Result
 from fml.common.defaults import EPISODES
 from fml.experiments.episodes import count_workers
 from fml.experiments.plan import make_plan

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import NamedTuple
 
-from fml.agents.play import Result, play
+from fml.agents.play import play
+from fml.agents.result import Result
 from fml.models.custom import AnyModel, CustomModel
 from fml.workers.machine import usable_cores
 from fml_engine.contract import heartbeat

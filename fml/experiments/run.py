@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from fml.agents.play import Result
 from fml.agents.registry import AnyPlanner, make_planner, parse_planner
+from fml.agents.result import Result
 from fml.agents.resuming import custom_code_digest, require_same_settings
 from fml.collecting.collect import policy_code, replay, require_policy
 from fml.common.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS

@@ -58,7 +58,7 @@ def write_replays(
 def _line(end: DuelPosition, is_test: bool) -> bytes:
     players = []
     for player, hero in enumerate(end.heroes):
-        turns = [[end.game.ids[card] for card in turn] for turn in end.turns(player)]
+        turns = [[end.card_set.ids[card] for card in turn] for turn in end.turns(player)]
         while turns and not turns[-1]:
             turns.pop()
         players.append({"class": hero, "turns": turns})

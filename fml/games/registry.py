@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import fml_engine.games
+from fml.cards.folder import CARDS, DECKS, REPLAYS
 from fml.games.gvgai import catalogue
+from fml.games.versus import Versus, against
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.state import Game
+from fml_engine.gdl.game import GDLGame
 from fml_engine.gdl.kif import SUFFIXES
 from fml_engine.vgdl.game import LEVEL_FILE, VGDLGame, find_levels
 from fml_engine.vgdl.problems import VGDLWarning
 
 _BUNDLED = Path(fml_engine.games.__file__).parent
-DECKS = "decks.jsonl"  # marks the folder of a duel
 _OTHERS = {"duel": _BUNDLED / "duel"}  # that are not in VGDL
 _OTHERS |= {path.stem: path for path in sorted(_BUNDLED.glob("*.kif"))}
 _GYM_ID = re.compile(r"[\w/:.-]+-v\d+(,.*)?")
@@ -45,8 +47,6 @@ def load_game(
     In a game of several players, the planner `opponent` takes the other seats.
     """
     if opponent is not None:
-        from fml.games.versus import against
-
         return against(load_game(source, max_ticks=max_ticks, win=win, loss=loss), opponent)
     if not is_environment(source):
         path = find_game(source)  # type: ignore[arg-type]
@@ -73,8 +73,6 @@ def files_of(path: Path) -> list[Path]:
     """Return all that the game at a path is read from."""
     if not is_duel(path):
         return [path] if is_gdl(path) else [path, *find_levels(path).values()]
-    from fml.cards.duels import CARDS, REPLAYS
-
     return [path / name for name in (CARDS, DECKS, REPLAYS) if (path / name).is_file()]
 
 
@@ -90,14 +88,10 @@ def _load_vgdl(path: Path) -> Game:
 
 def _load_file(path: Path) -> Game:
     if is_gdl(path):
-        from fml.games.versus import Versus
-        from fml_engine.gdl.game import GDLGame
-
         return Versus(GDLGame(path))
     if not is_duel(path):
         return _load_vgdl(path)
-    from fml.cards.duels import read_duel
-    from fml.games.versus import Versus
+    from fml.cards.duels import read_duel  # loads pandas
 
     return Versus(read_duel(path))
 

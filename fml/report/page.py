@@ -7,7 +7,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from fml.agents.play import Result, moves_by_algorithm
+from fml.agents.result import Result, moves_by_algorithm
 from fml.evaluation.metrics import HORIZON
 from fml.models.model import Model
 from fml.report import formats

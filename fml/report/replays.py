@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.evaluation.objects.states import Encoder, differing_parts
 from fml.models.core.explanation import Statement
 from fml.models.following import following
@@ -14,7 +14,8 @@ from fml.models.model import Model
 from fml.models.objects.reasons import Reasons
 from fml.models.objects.state import ObjectDynamics, ObjectState
 from fml_datasets.objects.episode import ObjectEpisode, difference
-from fml_engine.contract.observation import Objects, Observation, Outcome
+from fml_engine.contract.board import Objects
+from fml_engine.contract.observation import Observation, Outcome
 
 _MOST_EPISODES = 6
 _ENOUGH_TICKS = 1_500  # beyond these, a level gets no second episode

@@ -7,8 +7,7 @@ from typing import Any
 from fml.agents.registry import Watchable
 from fml.report.replays import BoardDelta, board_delta, renumbered
 from fml.report.trees import TreeLog
-from fml_engine.contract.observation import Observation
-from fml_engine.contract.rendering.arrays import as_objects
+from fml_engine.contract.observation import Observation, as_objects
 from fml_engine.contract.rendering.looks import looks_of
 from fml_engine.contract.state import StateLike
 

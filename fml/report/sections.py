@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fml.agents.play import mean_returns
+from fml.agents.result import mean_returns
 from fml.collecting.collect import replay
 from fml.evaluation.metrics import Evaluation
 from fml.models.model import Model

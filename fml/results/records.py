@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from fml.agents.play import Result
+from fml.agents.result import Result
 
 Key = tuple[str, str, str, int, int]
 """An episode's game digest, agent settings, model settings, level and seed."""

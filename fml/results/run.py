@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.common.intervals import Estimate, retention
 from fml.evaluation.metrics import ArrayEvaluation, Evaluation, read_evaluation
 from fml.results.tally import AgentSummary, summarise_agent

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 import numpy as np
 
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.common.intervals import Estimate, Reals, win_rate
 
 

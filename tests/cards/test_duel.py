@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import fml
 from fml.agents.registry import make_planner
-from fml.cards.agent import PredMCTS
+from fml.cards.agent import predicting_sampler
 from fml.experiments.episodes import jobs_for
 from fml.games.registry import find_game
 from fml.games.versus import Versus
@@ -117,7 +117,7 @@ def test_random_games_end_and_every_guess_is_a_legal_state(duel, level, seed):
     position, other = seat.position, 1 - seat.player
     while not seat.observe().done:
         if lots.random() < 0.15:
-            guess = PredMCTS()._sampler(position, seat.player)(chance)
+            guess = predicting_sampler(position, seat.player, "best")(chance)
             assert guess.facts(seat.player) == position.facts(seat.player)
             enemy, own = guess.side(other), (it.side(seat.player) for it in (guess, position))
             held = [*enemy.hand[: enemy.hand_count], *enemy.deck[: enemy.deck_count]]
@@ -170,8 +170,12 @@ def test_predictions_hold_more_of_the_real_hand_than_plain_guesses(duel):
     hits, chance = Counter(), np.random.default_rng(0)
     for level in range(18):
         seat = midgame(duel, level, 1, moves=12)
-        for name in ("predmcts", "plainmcts"):
-            guess = make_planner(name)._sampler(seat.position, seat.player)(chance)
+        samplers = {
+            "predmcts": predicting_sampler(seat.position, seat.player, "best"),
+            "plainmcts": seat.position.known_to(seat.player).determinised,
+        }
+        for name, sampler in samplers.items():
+            guess = sampler(chance)
             sides = (it.side(1 - seat.player) for it in (guess, seat.position))
             hits[name] += len(set.intersection(*(set(it.hand[: it.hand_count]) for it in sides)))
     assert hits["predmcts"] > 2 * hits["plainmcts"]

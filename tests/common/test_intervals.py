@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, binomtest
 
-from fml.agents.play import Result, mean_returns
+from fml.agents.result import Result, mean_returns
 from fml.cards.scoring import score
 from fml.common.intervals import (
     Estimate,

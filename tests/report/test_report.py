@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 import fml
-from fml.agents.play import Result
+from fml.agents.result import Result
 from fml.common.intervals import Estimate
 from fml.experiments.run import resolve_settings, run
 from fml.report.formats import percent, ratio_interval

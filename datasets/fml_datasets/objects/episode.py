@@ -8,15 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml_datasets.episode import Episode, Origin
-from fml_engine.contract.observation import (
-    ACTIONS,
-    CATEGORIES,
-    OBJECT,
-    Kind,
-    Objects,
-    Observation,
-    Outcome,
-)
+from fml_engine.contract.board import OBJECT, Objects
+from fml_engine.contract.observation import ACTIONS, CATEGORIES, Kind, Observation, Outcome
 
 Ids = NDArray[np.int32]
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fml_datasets.episode import ORIGIN_COLUMNS, Origin
 from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw
-from fml_engine.contract.observation import OBJECT
+from fml_engine.contract.board import OBJECT
 
 _SPRITE = pa.struct(
     (name, pa.string() if name == "type" else pa.from_numpy_dtype(OBJECT[name]))

@@ -10,8 +10,9 @@ import numpy as np
 
 from fml_datasets.episode import Origin
 from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw, offsets_of
+from fml_engine.contract.board import OBJECT
 from fml_engine.contract.errors import InputError, suggest
-from fml_engine.contract.observation import OBJECT, Outcome
+from fml_engine.contract.observation import Outcome
 
 SUFFIXES = (".jsonl", ".jsonl.gz")
 MAX_CHARACTERS = 2**27

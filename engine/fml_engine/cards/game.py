@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from fml_engine.cards.card_set import CardSet
 from fml_engine.cards.position import DuelPosition
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Split
@@ -21,14 +20,9 @@ class Deck(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class DuelGame:
+class DuelGame(CardSet):
     """A level is the agent's archetype, the opponent's, and the seat. The seed draws the lists."""
 
-    folder: Path
-    digest: str
-    ids: Sequence[str]
-    cards: NDArray[Any]  # of `CARD`
-    limits: dict[str, NDArray[np.int64]]  # by class: the copies of each card that a deck may hold
     decks: Sequence[Deck]
     description = "A card game of two players with hidden hands"
     split: ClassVar[Split] = "levels"

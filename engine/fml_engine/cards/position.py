@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_engine.cards.card_set import CardSet
 from fml_engine.cards.drawing import draw_cards
 from fml_engine.cards.kernels import layout, playing, queries
 from fml_engine.cards.kernels.layout import END, FIRST_CARD, HERO, NO_TARGET, TARGETS, Side
 from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
 from fml_engine.contract.multiplayer.position import Position
 from fml_engine.contract.space import Sensor, Space
-
-if TYPE_CHECKING:
-    from fml_engine.cards.game import DuelGame
 
 _FIRST_HANDS = 6, 8
 _COUNTS = "health", "mana", "hand_count", "deck_count", "board_count"
@@ -30,9 +28,9 @@ class DuelPosition(Position):
     unknown: int  # after `known_to`: the player whose cards are left out
 
     def __init__(
-        self, game: "DuelGame", heroes: Sequence[str], piles: Sequence[NDArray[Any]]
+        self, card_set: CardSet, heroes: Sequence[str], piles: Sequence[NDArray[Any]]
     ) -> None:
-        self.game, self.heroes, self.context = game, heroes, game.cards.view(np.uint8)
+        self.card_set, self.heroes, self.context = card_set, heroes, card_set.cards.view(np.uint8)
         self.buffer = np.zeros(layout.DUEL.itemsize, np.uint8)
         self.header.used, self.header.players = len(self.buffer), 2
         for player, pile in enumerate(piles):
@@ -66,7 +64,7 @@ class DuelPosition(Position):
 
     def determinised(self, chance: np.random.Generator, tiers: Sequence[NDArray[Any]] = ()) -> Self:
         """Draw the opponent's hand and then its deck by weights, and shuffle both decks."""
-        guess, limits = self.copy(), self.game.limits[self.heroes[self.unknown]]
+        guess, limits = self.copy(), self.card_set.limits[self.heroes[self.unknown]]
         own, enemy = guess.side(1 - self.unknown), guess.side(self.unknown)
         played = np.fromiter(chain(*self.turns(self.unknown)), int)
         left, held = limits - np.bincount(played, minlength=len(limits)), int(enemy.hand_count)
@@ -83,7 +81,7 @@ class DuelPosition(Position):
         aim = "" if target == NO_TARGET else " at hero" if target == HERO else f" at {target + 1}"
         if source < FIRST_CARD:
             return f"attack with {source}{aim}"
-        return f"play {self.game.ids[source - FIRST_CARD]}{aim}"
+        return f"play {self.card_set.ids[source - FIRST_CARD]}{aim}"
 
     def shown_to(self, player: int) -> dict[str, Any]:
         sides = self.side(player), self.side(1 - player)
@@ -91,7 +89,7 @@ class DuelPosition(Position):
         return {"values": np.array(values, float), "space": _SPACE}
 
     def facts(self, player: int) -> list[str]:
-        ids, lines = self.game.ids, []
+        ids, lines = self.card_set.ids, []
         for whose, number in (("Enemy", 1 - player), ("You", player)):
             side = self.side(number)
             lines.append(

@@ -5,13 +5,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fml_engine.contract.multiplayer.fluents import space_of_fluents
 from fml_engine.contract.state import Split
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition
+from fml_engine.gdl.propnet import build_propnet
 from fml_engine.gdl.referee import Referee
-from fml_engine.gdl.wiring import wire
 
 
 class GDLGame:
@@ -24,12 +23,11 @@ class GDLGame:
         source = Description.read(path)
         self.path, self.name, self.description = path, path.stem, source.comment
         self._lines = {written(role): line for role, line in source.roles.items()}
-        self.roles, self.levels = tuple(self._lines), tuple(range(len(source.roles)))
+        self.levels = tuple(range(len(source.roles)))
         meaning = [(rule.head, [tuple(it) for it in rule.body]) for rule in source.rules]
         self.digest = hashlib.sha256(repr(meaning).encode()).hexdigest()
-        self.wiring = wire(source.grounded(), list(source.roles))
-        self.space = space_of_fluents(self.wiring.fluents)
-        if GDLPosition(self).header.done:
+        self.propnet = build_propnet(source.grounded(), list(source.roles))
+        if GDLPosition(self.propnet, self.referee).header.done:
             raise GDLError(path, 0, "the first state is terminal", "leave a move to play")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -38,7 +36,7 @@ class GDLGame:
 
     @cached_property
     def referee(self) -> Referee:
-        return Referee(self.path, self._lines, self.wiring.context)
+        return Referee(self.path, self._lines, self.propnet.context)
 
     def deal(self, level: int, seed: int) -> tuple[GDLPosition, int]:
-        return GDLPosition(self), level
+        return GDLPosition(self.propnet, self.referee), level

@@ -1,6 +1,6 @@
 """The state of a GDL game."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,8 @@ from fml_engine.contract.compiled.multiplayer import JointInterface, copy_joint
 from fml_engine.contract.multiplayer.fluents import FluentPosition
 from fml_engine.gdl.kernels import playing
 from fml_engine.gdl.kernels.layout import BITS, BOARD_BYTES
-
-if TYPE_CHECKING:
-    from fml_engine.gdl.game import GDLGame
+from fml_engine.gdl.propnet import Propnet
+from fml_engine.gdl.referee import Referee
 
 _PLACES = np.arange(BITS)
 
@@ -22,15 +21,15 @@ class GDLPosition(FluentPosition):
         playing.play, copy_joint, playing.position_hash, playing.moves, playing.goal
     )
 
-    def __init__(self, game: "GDLGame") -> None:
-        self._wiring, self._referee = game.wiring, game.referee
-        self.roles, self.space, self.fluent_names = game.roles, game.space, game.wiring.fluents
-        self.context, self.buffer = self._referee.context, game.wiring.start.copy()
+    def __init__(self, propnet: Propnet, referee: Referee) -> None:
+        self._propnet, self._referee = propnet, referee  # the context holds only its handle
+        self.roles, self.space, self.fluent_names = propnet.roles, propnet.space, propnet.fluents
+        self.context, self.buffer = referee.context, propnet.start.copy()
         playing.play(self.context, self.buffer, np.empty(0, np.int32))
         raise_pending()
 
     def move_name(self, player: int, move: int) -> str:
-        return self._wiring.moves[move]
+        return self._propnet.moves[move]
 
     def truths(self) -> NDArray[Any]:
         count = len(self.fluent_names)
@@ -38,7 +37,7 @@ class GDLPosition(FluentPosition):
         return np.asarray(words[:, None] >> _PLACES & 1).ravel()[:count]
 
     def timeless(self) -> Self | None:
-        if not self._wiring.has_clock:
+        if not self._propnet.has_clock:
             return None
         twin = self.copy()
         playing.board_of(twin.buffer).timeless = True

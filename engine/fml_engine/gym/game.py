@@ -22,9 +22,9 @@ from fml_engine.gym.identity import digest_of
 from fml_engine.gym.leases import Lease, Maker
 from fml_engine.gym.masks import allowed
 from fml_engine.gym.minigrid import is_minigrid
+from fml_engine.gym.outcomes import Verdict, make_judge
 from fml_engine.gym.spaces import translate
 from fml_engine.gym.trials import copy_problem
-from fml_engine.gym.verdicts import Verdict, make_judge
 from fml_engine.gym.warming import Memory, warm_up
 
 MAX_TICKS = 500

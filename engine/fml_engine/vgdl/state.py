@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fml_engine.contract.board import OBJECT
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.observation import ACTIONS, OBJECT, OUTCOMES, Observation
+from fml_engine.contract.observation import ACTIONS, OUTCOMES, Observation
 from fml_engine.contract.state import State
 from fml_engine.vgdl.kernels import codes
 from fml_engine.vgdl.kernels.limits import MAX_EFFORT, MAX_TIMERS

@@ -15,7 +15,7 @@ from fml_search.searcher import Searcher
 from fml_search.timer import time_had_ns
 
 if TYPE_CHECKING:
-    from fml.agents.hyper.tuned import Choice, Tuned
+    from fml.agents.hyper.tuned import Choice, TunedSelector
 
 _LEAST_SHARE = 0.1  # of the first move's time, for the search
 
@@ -31,7 +31,7 @@ class HyperAgent:
 
     def __init__(
         self,
-        tuned: "PathLike | Tuned | None" = None,
+        tuned: "PathLike | TunedSelector | None" = None,
         *,
         calls: int | None = None,
         ms: float | None = None,
@@ -39,7 +39,7 @@ class HyperAgent:
         **options: Any,
     ) -> None:
         from fml.agents.hyper.tuned import (
-            Tuned,  # loads scikit-learn
+            TunedSelector,  # loads scikit-learn
             read_tuned,
         )
 
@@ -47,15 +47,15 @@ class HyperAgent:
         for option in options:
             raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
-        self._own = {} if isinstance(tuned, Tuned | None) else {"tuned": str(tuned)}
-        if tuned is None or isinstance(tuned, Tuned):
-            self._tuned = tuned or _shipped()
+        self._own = {} if isinstance(tuned, TunedSelector | None) else {"tuned": str(tuned)}
+        if tuned is None or isinstance(tuned, TunedSelector):
+            self.tuned = tuned or _shipped()
         else:
-            self._tuned = read_tuned(as_path(str(tuned)))
-            require_playable(self._tuned, tuned)
-        if digest not in (None, self._tuned.digest):
+            self.tuned = read_tuned(as_path(str(tuned)))
+            require_playable(self.tuned, tuned)
+        if digest not in (None, self.tuned.digest):
             raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
-        self._tuned.choose({})  # fits it, off the clock
+        self.tuned.choose({})  # fits it, off the clock
         self.reset()
 
     def __repr__(self) -> str:
@@ -64,7 +64,7 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"calls": self.calls, "ms": self.ms, "digest": self._tuned.digest, **self._own}
+        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._own}
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
@@ -89,10 +89,10 @@ class HyperAgent:
     def _first_move(self, state: StateLike, seen: Observation) -> str:
         from fml.agents.hyper.features import probe, seen_features
 
-        start, probed, self.choice = time_had_ns(), 0, self._tuned.fallback()
+        start, probed, self.choice = time_had_ns(), 0, self.tuned.fallback()
         if len(seen.objects):
             found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
-            self.choice = self._tuned.choose(seen_features(seen) | found)
+            self.choice = self.tuned.choose(seen_features(seen) | found)
         planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
             planner.calls = self.calls - probed
@@ -107,7 +107,7 @@ class HyperAgent:
 
 
 @functools.cache
-def _shipped() -> "Tuned":
+def _shipped() -> "TunedSelector":
     from fml.agents.hyper.tuned import SHIPPED, read_tuned
 
     return read_tuned(SHIPPED)
@@ -125,7 +125,7 @@ def _searcher(
     return planner
 
 
-def require_playable(tuned: "Tuned", place: object) -> None:
+def require_playable(tuned: "TunedSelector", place: object) -> None:
     from fml.agents.hyper.features import feature_names
 
     try:

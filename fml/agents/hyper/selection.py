@@ -20,13 +20,13 @@ _MARGINS = 0.2, 0.1, 0.05, 0.0  # by which a prediction must lead; the most caut
 _NEIGHBOURS = 15
 
 
-class Recipe(msgspec.Struct, frozen=True):
+class Hyperparameters(msgspec.Struct, frozen=True):
     method: Method = "single best"
     margin: float = 0.0
 
 
 class Selector:
-    def __init__(self, recipe: Recipe, features: Reals, utility: Reals, best: int) -> None:
+    def __init__(self, recipe: Hyperparameters, features: Reals, utility: Reals, best: int) -> None:
         self.recipe, self.best, self._configs = recipe, best, utility.shape[1]
         self._fitted: Any = None
         if recipe.method != "single best":
@@ -67,21 +67,21 @@ def single_best(table: Performance, rows: np.ndarray) -> int:
     return int(table.mean(table.utility, rows).argmax())
 
 
-def fit_selector(table: Performance, rows: np.ndarray, recipe: Recipe) -> Selector:
+def fit_selector(table: Performance, rows: np.ndarray, recipe: Hyperparameters) -> Selector:
     features = table.features.to_numpy()
     return Selector(recipe, features[rows], table.utility[rows], single_best(table, rows))
 
 
-def choose_recipe(
+def choose_hyperparameters(
     table: Performance, rows: np.ndarray, seed: int, methods: tuple[Method, ...] = METHODS
-) -> Recipe:
+) -> Hyperparameters:
     """Take the one with the most gain in inner folds, less its standard error, if any has some."""
     features, groups = table.features.to_numpy(), table.groups[rows]
-    best, most = Recipe(), 0.0
+    best, most = Hyperparameters(), 0.0
     for method in methods if features.shape[1] and len(set(groups)) > 2 else ():
         gains = np.zeros((len(_MARGINS), len(rows)))
         for train, test in folds_of(table, rows, seed):
-            selector = fit_selector(table, train, Recipe(method))
+            selector = fit_selector(table, train, Hyperparameters(method))
             leads, places = selector.leads(features[test]), np.flatnonzero(test)
             for own, margin in zip(gains, _MARGINS, strict=True):
                 chosen = _choices(leads, selector.best, margin)
@@ -89,5 +89,5 @@ def choose_recipe(
         for own, margin in zip(gains, _MARGINS, strict=True):
             means = np.array([own[table.groups == it].mean() for it in np.unique(groups)])
             if (sure := means.mean() - means.std(ddof=1) / np.sqrt(len(means))) > most:
-                best, most = Recipe(method, margin), sure
+                best, most = Hyperparameters(method, margin), sure
     return best

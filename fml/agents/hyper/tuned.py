@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from fml.agents.hyper.features import Features
-from fml.agents.hyper.selection import Recipe, Selector
+from fml.agents.hyper.selection import Hyperparameters, Selector
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import decode_stored
 
@@ -34,12 +34,12 @@ class Choice(NamedTuple):
         return f"{name}, {verdict}" + (f", because {reasons}" if reasons else "")
 
 
-class Tuned(msgspec.Struct, kw_only=True, dict=True):
+class TunedSelector(msgspec.Struct, kw_only=True, dict=True):
     format: str = "fml-hyper-agent"
     version: int = VERSION
     configs: dict[str, str]  # the planner of each label
     single_best: str
-    recipe: Recipe
+    hyperparameters: Hyperparameters = msgspec.field(name="recipe")
     feature_names: list[str]
     features: list[list[Number]]  # by level
     utility: list[list[Number]]  # by level and configuration
@@ -51,7 +51,7 @@ class Tuned(msgspec.Struct, kw_only=True, dict=True):
     @cached_property
     def _selector(self) -> Selector:
         best = list(self.configs).index(self.single_best)
-        return Selector(self.recipe, np.array(self.features), np.array(self.utility), best)
+        return Selector(self.hyperparameters, np.array(self.features), np.array(self.utility), best)
 
     def fallback(self) -> Choice:
         return Choice(self.single_best, self.configs[self.single_best], 0.0, {})
@@ -77,17 +77,17 @@ class Tuned(msgspec.Struct, kw_only=True, dict=True):
         return Choice(label, self.configs[label], lead, reasons)
 
 
-def read_tuned(path: Path) -> Tuned:
+def read_tuned(path: Path) -> TunedSelector:
     if not path.is_file():
         raise InputError(f"{path}: no such file; give one that `fml tune` wrote")
     with path.open("rb") as file:
         if not file.read(MAX_BYTES + 1).lstrip().startswith(b"{") or file.tell() > MAX_BYTES:
             raise InputError(f"{path}: not JSON of up to 64 MB; give what `fml tune --out` wrote")
-    tuned = decode_stored(path.read_bytes(), Tuned, "hyper-agent", VERSION, path)
+    tuned = decode_stored(path.read_bytes(), TunedSelector, "hyper-agent", VERSION, path)
     widths = ({len(row) for row in rows} for rows in (tuned.features, tuned.utility))
     whole = list(widths) == [{len(tuned.feature_names)}, {len(tuned.configs)}]
     whole &= len(tuned.features) == len(tuned.utility) and len(tuned.configs) > 1
-    whole &= bool(tuned.feature_names) or tuned.recipe.method == "single best"
+    whole &= bool(tuned.feature_names) or tuned.hyperparameters.method == "single best"
     if not (whole and tuned.single_best in tuned.configs):
         raise InputError(f"{path}: damaged hyper-agent (its tables do not match); tune it again")
     return tuned

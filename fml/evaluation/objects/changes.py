@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fml.evaluation.objects.states import headings
-from fml_engine.contract.observation import Objects, Observation
+from fml_engine.contract.board import Objects
+from fml_engine.contract.observation import Observation
 
 Place = tuple[int, int]  # x and y in pixels
 Heading = tuple[float, float]

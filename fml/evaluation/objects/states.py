@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from fml.evaluation.tally import TransitionKeys
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.observation import Objects, Observation
+from fml_engine.contract.board import Objects
+from fml_engine.contract.observation import Observation
 
 Entries = NDArray[np.int64]
 

@@ -11,7 +11,7 @@ from fml.agents.hyper.performance import Performance, Reals
 from fml.agents.hyper.selection import (
     METHODS,
     Method,
-    choose_recipe,
+    choose_hyperparameters,
     fit_selector,
     folds_of,
     single_best,
@@ -61,7 +61,7 @@ def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
 
 def jointly(table: Performance, seed: int, methods: tuple[Method, ...] = METHODS) -> Chooser:
     def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        selector = fit_selector(table, train, choose_recipe(table, train, seed, methods))
+        selector = fit_selector(table, train, choose_hyperparameters(table, train, seed, methods))
         return selector.choose(table.features.to_numpy()[test])
 
     return choose

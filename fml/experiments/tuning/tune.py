@@ -7,8 +7,8 @@ import numpy as np
 
 from fml.agents.hyper.features import NEVER_IN_PLAY
 from fml.agents.hyper.performance import Performance
-from fml.agents.hyper.selection import Recipe, choose_recipe, single_best
-from fml.agents.hyper.tuned import Tuned
+from fml.agents.hyper.selection import Hyperparameters, choose_hyperparameters, single_best
+from fml.agents.hyper.tuned import TunedSelector
 from fml.experiments.tuning.assessment import Assessment, assess, jointly, shuffled
 from fml.experiments.tuning.published import Published
 
@@ -21,7 +21,7 @@ class Findings(Assessment):
     episodes: int
     configs: dict[str, float]  # the win rate of each
     random: float  # of a random choice among them
-    recipe: Recipe  # of the saved agent
+    recipe: Hyperparameters  # of the saved agent
     shuffled: Assessment
     with_rules: Assessment | None
     published: Published | None = None
@@ -29,7 +29,7 @@ class Findings(Assessment):
 
 def tune(
     table: Performance, seed: int, progress: Callable[[int, int], None]
-) -> tuple[Tuned, Findings]:
+) -> tuple[TunedSelector, Findings]:
     names = [
         it for it in table.features if it not in NEVER_IN_PLAY and table.features[it].nunique() > 1
     ]
@@ -39,11 +39,11 @@ def tune(
     for variant in variants:
         progress(len(assessed), len(variants))
         assessed.append(assess(variant, jointly(variant, seed), seed))
-    recipe, rates = choose_recipe(blind, rows, seed), table.mean(table.wins)
-    tuned = Tuned(
+    recipe, rates = choose_hyperparameters(blind, rows, seed), table.mean(table.wins)
+    tuned = TunedSelector(
         configs=table.configs,
         single_best=list(table.configs)[single_best(table, rows)],
-        recipe=recipe,
+        hyperparameters=recipe,
         feature_names=names,
         features=[[float(f"{it:.6g}") for it in row] for row in blind.features.to_numpy()],
         utility=table.utility.round(4).tolist(),

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fml_engine.contract.observation import Observation, space_of
-from fml_engine.contract.rendering.arrays import as_objects
+from fml_engine.contract.observation import Observation, as_objects, space_of
 from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.rendering.pictures import draw_picture
 

@@ -8,8 +8,9 @@ import numpy as np
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import ObjectEpisode
+from fml_engine.contract.board import OBJECT
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, OBJECT, Observation
+from fml_engine.contract.observation import ACTIONS, Observation
 from fml_engine.contract.space import MAX_CELLS, Space
 
 _EMPTY, _AND = "nothing", " + "

@@ -16,9 +16,10 @@ from fml.models.objects.equivalence import HISTORY
 from fml.models.objects.masks import mask_of
 from fml.models.objects.schema import WORLD, Schema, Stage
 from fml.models.objects.units import in_pixels, step_in_pixels
+from fml_engine.contract.board import Objects
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, CATEGORIES, Objects
+from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
 
 class FlatTrees:

@@ -33,20 +33,14 @@ from fml.models.objects.world import (
     world_of,
 )
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.board import OBJECT, Objects
 from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import WIN, copy_used, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.observation import (
-    ACTIONS,
-    OBJECT,
-    OUTCOME_CODES,
-    OUTCOMES,
-    Objects,
-    Observation,
-)
+from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, OUTCOMES, Observation
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:

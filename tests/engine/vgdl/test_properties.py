@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
+from fml_engine.contract.board import OBJECT
 from fml_engine.contract.compiled.header import KEEP_SEED
-from fml_engine.contract.observation import CATEGORIES, OBJECT
+from fml_engine.contract.observation import CATEGORIES
 from fml_engine.vgdl.kernels.views import SCENE
 
 plays = st.text("NULDRS", min_size=10, max_size=60)

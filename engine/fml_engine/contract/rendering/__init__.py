@@ -1,1 +1,1 @@
-"""Showing observations. Nothing here knows the rules, so true and learned states look alike."""
+"""Drawing boards. Nothing here knows the rules, so true and learned states look alike."""

@@ -1,4 +1,4 @@
-"""Give each type a shape and a colour, from observations alone."""
+"""Give each type a shape and a colour, from boards alone."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from itertools import chain, count
 
 import msgspec
 
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.board import Board
 
 _SHAPES = ("floor", "static", "portal", "resource", "movable", "npc", "from_avatar", "avatar")
 """From the bottom up. Besides the floor, they are the categories."""
@@ -30,13 +30,13 @@ Looks = dict[str, Look]
 """By name, in drawing order."""
 
 
-def looks_of(seen: Observation) -> Looks:
-    """Return looks for all types of an observation, those without a sprite included."""
-    return choose_looks([seen], dict(zip(seen.type_names, seen.categories, strict=True)))
+def looks_of(board: Board) -> Looks:
+    """Return looks for all types of a board, those without a sprite included."""
+    return choose_looks([board], dict(zip(board.type_names, board.categories, strict=True)))
 
 
-def choose_looks(samples: Sequence[Observation], categories: Mapping[str, str]) -> Looks:
-    """Return looks for the types in `categories`. The samples tell floors and what is common."""
+def choose_looks(samples: Sequence[Board], categories: Mapping[str, str]) -> Looks:
+    """Return looks for the types in `categories`. `samples` show which are floors or common."""
     spare = _spare_colours()
     muted, vivid = chain(_MUTED, spare), chain(_VIVID, spare)
     colours = {
@@ -44,9 +44,9 @@ def choose_looks(samples: Sequence[Observation], categories: Mapping[str, str]) 
         for name in sorted(categories, key=lambda name: (categories[name] == "avatar", name))
     }
     shapes, numbers = dict(categories), Counter[str]()
-    for seen in samples:
-        numbers.update(seen.type_names[kind] for kind in seen.objects["type"].tolist())
-        shapes |= dict.fromkeys(_floors(seen), "floor")
+    for board in samples:
+        numbers.update(board.type_names[kind] for kind in board.objects["type"].tolist())
+        shapes |= dict.fromkeys(_floors(board), "floor")
     names = sorted(shapes, key=lambda name: (_SHAPES.index(shapes[name]), -numbers[name], name))
     reserved = dict(COMMONEST)
     return {
@@ -54,24 +54,24 @@ def choose_looks(samples: Sequence[Observation], categories: Mapping[str, str]) 
     }
 
 
-def in_drawing_order(seen: Observation, looks: Looks) -> list[tuple[Look, tuple[float, ...]]]:
+def in_drawing_order(board: Board, looks: Looks) -> list[tuple[Look, tuple[float, ...]]]:
     """Return each sprite's look, with its x, y, w, h, ox and oy."""
     ranks = {name: rank for rank, name in enumerate(looks)}
-    rows = seen.objects[["type", "x", "y", "w", "h", "ox", "oy"]].tolist()
-    rows.sort(key=lambda row: ranks[seen.type_names[row[0]]])
-    return [(looks[seen.type_names[row[0]]], row[1:]) for row in rows]
+    rows = board.objects[["type", "x", "y", "w", "h", "ox", "oy"]].tolist()
+    rows.sort(key=lambda row: ranks[board.type_names[row[0]]])
+    return [(looks[board.type_names[row[0]]], row[1:]) for row in rows]
 
 
-def _floors(seen: Observation) -> list[str]:
+def _floors(board: Board) -> list[str]:
     """Name the static types that cover much of the level and have something standing on them."""
-    placed = seen.objects[["type", "x", "y"]].tolist()
-    occupied = {(x, y) for kind, x, y in placed if seen.categories[kind] != "static"}
+    placed = board.objects[["type", "x", "y"]].tolist()
+    occupied = {(x, y) for kind, x, y in placed if board.categories[kind] != "static"}
     trodden = {kind for kind, x, y in placed if (x, y) in occupied}
-    least = _FLOOR_COVER * seen.width * seen.height / seen.block_size**2
+    least = _FLOOR_COVER * board.width * board.height / board.block_size**2
     return [
-        seen.type_names[kind]
+        board.type_names[kind]
         for kind, number in Counter(kind for kind, _, _ in placed).items()
-        if seen.categories[kind] == "static" and kind in trodden and number >= least
+        if board.categories[kind] == "static" and kind in trodden and number >= least
     ]
 
 

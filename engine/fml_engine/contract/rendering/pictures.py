@@ -1,4 +1,4 @@
-"""An observation as a picture, in the shapes of the report's replays."""
+"""A board as a picture, in the shapes of the report's replays."""
 
 import functools
 import io
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 
+from fml_engine.contract.board import Board
 from fml_engine.contract.errors import require_count
-from fml_engine.contract.observation import Observation
 from fml_engine.contract.rendering.looks import Look, Looks, in_drawing_order
 
 BACKGROUND = "white"
@@ -24,14 +24,16 @@ _POLYGONS = {
 }
 
 
-def draw_picture(seen: Observation, looks: Looks, cell_size: int | None = None) -> Image.Image:
-    cells = math.ceil(max(seen.width, seen.height) / seen.block_size)
+def draw_picture(board: Board, looks: Looks, cell_size: int | None = None) -> Image.Image:
+    cells = math.ceil(max(board.width, board.height) / board.block_size)
     if cell_size is None:
         cell_size = max(1, min(_CELL_SIZE, _USUAL_SIDE // cells))
     most = min(20 * _UNIT, _LONGEST_SIDE // cells)
-    scale = require_count("cell_size", cell_size, most=most) / seen.block_size
-    picture = Image.new("RGB", (round(seen.width * scale), round(seen.height * scale)), BACKGROUND)
-    for look, (x, y, w, h, ox, oy) in in_drawing_order(seen, looks):
+    scale = require_count("cell_size", cell_size, most=most) / board.block_size
+    picture = Image.new(
+        "RGB", (round(board.width * scale), round(board.height * scale)), BACKGROUND
+    )
+    for look, (x, y, w, h, ox, oy) in in_drawing_order(board, looks):
         width, height = (min(max(1, round(side * scale)), _LONGEST_SIDE) for side in (w, h))
         left, top = round(x * scale), round(y * scale)
         if -width < left < picture.width and -height < top < picture.height:

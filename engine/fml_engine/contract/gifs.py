@@ -7,11 +7,9 @@ from PIL import Image, ImageDraw
 
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path, require_writable, write_atomically
-from fml_engine.contract.observation import Observation
-from fml_engine.contract.rendering.arrays import as_objects
+from fml_engine.contract.observation import Observation, as_objects, status_line
 from fml_engine.contract.rendering.looks import Looks, choose_looks
 from fml_engine.contract.rendering.pictures import BACKGROUND, draw_picture
-from fml_engine.contract.rendering.text import status
 
 _CAPTION_HEIGHT = 16
 _LAST_FRAME_MS = 1_500
@@ -31,7 +29,7 @@ def save_gif(
     shown = list(observations) if isinstance(observations, Iterable) else []
     if not shown or not all(isinstance(seen, Observation) for seen in shown):
         raise InputError(f"{path}: no observations; give some, such as result.observations(game)")
-    if shown[0].turn:
+    if shown[0].kind == "fluents":
         raise InputError(f"{path}: a GDL game has no picture; see its fluents with --tree")
     shown = list(map(as_objects, shown))
     if len({(seen.width, seen.height, seen.block_size) for seen in shown}) > 1:
@@ -50,5 +48,5 @@ def _frame(seen: Observation, looks: Looks, cell_size: int | None) -> Image.Imag
     board = draw_picture(seen, looks, cell_size)
     frame = Image.new("RGB", (board.width, board.height + _CAPTION_HEIGHT), BACKGROUND)
     frame.paste(board)
-    ImageDraw.Draw(frame).text((3, board.height + 2), status(seen), "black")
+    ImageDraw.Draw(frame).text((3, board.height + 2), status_line(seen), "black")
     return frame.quantize(method=Image.Quantize.FASTOCTREE)

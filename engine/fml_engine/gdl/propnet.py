@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.multiplayer.fluents import space_of_fluents
+from fml_engine.contract.space import Space
 from fml_engine.gdl.analysis import find_counters, in_order
 from fml_engine.gdl.checking import goal_value
 from fml_engine.gdl.graphs import reached
@@ -18,15 +20,17 @@ from fml_engine.gdl.programs import Programs
 from fml_engine.gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
 
 
-class Wiring(NamedTuple):
+class Propnet(NamedTuple):
     context: Bytes  # without a referee
     start: Bytes  # with the first fluents, from which nothing is derived yet
-    fluents: tuple[str, ...]
-    moves: dict[int, str]
+    roles: tuple[str, ...]
+    fluents: tuple[str, ...]  # in the order of their bits
+    space: Space
+    moves: dict[int, str]  # the name of each move's number
     has_clock: bool  # a counter that a search may leave out of its keys
 
 
-def wire(ground: Ground, roles: Sequence[Term]) -> Wiring:
+def build_propnet(ground: Ground, roles: Sequence[Term]) -> Propnet:
     header = np.zeros(NETWORK.itemsize, np.uint8)
     network: Network = header.view(NETWORK)[0]
     fluents = in_order(it for (it,) in ground.of(TRUE))
@@ -82,7 +86,9 @@ def wire(ground: Ground, roles: Sequence[Term]) -> Wiring:
     start = np.concatenate([np.zeros(layout.BOARD_BYTES, np.uint8), words])
     board_of(start).header.used, board_of(start).header.players = len(start), len(roles)
     names = {number: written(move) for (_, move), number in moves.items()}
-    return Wiring(context, start, tuple(map(written, fluents)), names, bool(clock))
+    role_names, fluent_names = tuple(map(written, roles)), tuple(map(written, fluents))
+    space = space_of_fluents(fluent_names)
+    return Propnet(context, start, role_names, fluent_names, space, names, bool(clock))
 
 
 def _words(bits: int) -> int:

@@ -1,0 +1,33 @@
+"""Sprites on a board: the part of an observation that is drawn."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Objects = NDArray[Any]
+OBJECT = np.dtype(
+    [(name, "i4") for name in ("id", "type", "x", "y", "w", "h")]
+    + [("ox", "f8"), ("oy", "f8"), ("hidden", "?")],
+    align=True,
+)
+
+
+_NO_OBJECTS = np.frombuffer(b"", OBJECT)
+
+
+@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+class Board:
+    """Lengths are in pixels, with the origin at the top left."""
+
+    objects: Objects = field(default_factory=lambda: _NO_OBJECTS, repr=False)
+    """[sprites] of `OBJECT`, in ascending id: id, type, x, y, w, h, heading ox and oy, hidden."""
+    type_names: tuple[str, ...] = field(default=(), repr=False)
+    """By `objects["type"]`. Numbers differ between sources, so match types by name."""
+    categories: tuple[str, ...] = field(default=(), repr=False)
+    """Of each type, from `CATEGORIES`."""
+    width: int = 0
+    height: int = 0
+    block_size: int = 1
+    """The side of a cell."""

@@ -1,0 +1,66 @@
+"""The result of an episode, and figures over several."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+
+from fml.common.intervals import Estimate, mean_of
+from fml_engine.contract.observation import Observation, Outcome
+from fml_engine.contract.state import Game
+
+_OWN_SEARCH = "tree search"  # of MCTS
+
+
+class Result(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One finished episode. Its level, seed and actions are enough to play it again."""
+
+    level: int
+    seed: int
+    outcome: Outcome
+    score: float
+    actions: Sequence[str]
+    choice: str | None = None  # what a hyper-agent played with, and why
+    illegal_moves: int | None = None  # on a model of a GDL game; random legal ones replaced them
+    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
+
+    def __repr__(self) -> str:
+        return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
+
+    @property
+    def won(self) -> bool:
+        return self.outcome == "win"
+
+    @property
+    def ticks(self) -> int:
+        return len(self.actions)
+
+    def observations(self, game: Game) -> Iterator[Observation]:
+        """Play the episode again in its game: what was seen at the start and after each tick."""
+        state = game.reset(self.level, self.seed)
+        yield state.observe()
+        for action in self.actions:
+            state.step(action)
+            yield state.observe()
+
+
+def count_algorithms(algorithms: Sequence[str | None]) -> dict[str, int] | None:
+    """Count the moves of each search, given each move's. None if MCTS's own made them all."""
+    moves = Counter(it for it in algorithms if it)
+    return dict(moves) if moves.keys() - {_OWN_SEARCH} else None
+
+
+def moves_by_algorithm(played: Sequence[Result]) -> dict[str, int]:
+    """Count the moves of each search, the busiest first; none if MCTS never handed over."""
+    if not any(it.algorithms for it in played):
+        return {}
+    moves = Counter[str]()
+    for it in played:
+        moves.update(it.algorithms or {_OWN_SEARCH: it.ticks})
+    return dict(moves.most_common())
+
+
+def mean_returns(played: Mapping[str, Sequence[Result]]) -> dict[str, Estimate]:
+    """Of each agent in one game. What befell one of them may befall any."""
+    seen = [it.score for own in played.values() for it in own]
+    return {name: mean_of([it.score for it in own], seen) for name, own in played.items()}
