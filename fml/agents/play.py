@@ -52,25 +52,25 @@ def play(
         model.update(learner.played)
         return result
     state = game.reset(level, seed)
-    guess = None if model is None else model.start(state.observe(), seed=seed)
+    model_state = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()
     actions: list[str] = []
     algorithms: list[str | None] = []
-    illegal = 0 if guess is not None and isinstance(state, Seat) else None
-    unchecked = is_custom(state if guess is None else guess)
+    illegal = 0 if model_state is not None and isinstance(state, Seat) else None
+    must_check_copies = is_custom(state if model_state is None else model_state)
     while not (state.header if isinstance(state, State) else state.observe()).done:
-        action = planner.act(state if guess is None else guess)
-        if unchecked and getattr(planner, "calls_used", 0) > 0:
-            unchecked = False
+        action = planner.act(state if model_state is None else model_state)
+        if must_check_copies and getattr(planner, "calls_used", 0) > 0:
+            must_check_copies = False
             require_fresh_copies(partial(_first_state, game, model, level, seed))
         algorithms.append(getattr(planner, "algorithm", None))
         if illegal is not None and action not in (legal := state.observe().actions):
-            chance = random.Random(derive_seed(seed, "replacement", len(actions)))
-            action, illegal = chance.choice(legal), illegal + 1
+            rng = random.Random(derive_seed(seed, "replacement", len(actions)))
+            action, illegal = rng.choice(legal), illegal + 1
         actions.append(action)
         state.step(action)
-        if guess is not None:
-            guess.follow(actions[-1], state.observe())
+        if model_state is not None:
+            model_state.follow(action, state.observe())
         if progress:
             progress(len(actions), 0)
     seen = state.observe()
@@ -82,7 +82,7 @@ def play(
 
 
 def _first_state(game: Game, model: Any, level: int, seed: int, other_seed: int) -> Any:
-    """Of what the planner searches, had that been given another seed."""
+    """Return the first state that the planner would search, had that state another seed."""
     if model is None:
         return game.reset(level, other_seed)
     return model.start(game.reset(level, seed).observe(), seed=other_seed)

@@ -29,7 +29,7 @@ parse_planner, make_planner = PLANNERS.parse, PLANNERS.make
 
 
 def default_planner(game: Game) -> str:
-    """In a GDL game, the one that `mcts` would hand over to."""
+    """Return `mcts`, or in a GDL game the search that it would delegate to."""
     if not are_seats(game):
         return PLANNER
     return UCT.name if game.levels[1:] else Deepening.name

@@ -9,7 +9,7 @@ from fml.common.intervals import Estimate, mean_of
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game
 
-_OWN_SEARCH = "tree search"  # of MCTS
+_TREE_SEARCH = "tree search"  # the algorithm of MCTS when it delegates to no other
 
 
 class Result(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -22,7 +22,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     actions: Sequence[str]
     choice: str | None = None  # what a hyper-agent played with, and why
     illegal_moves: int | None = None  # on a model of a GDL game; random legal ones replaced them
-    algorithms: dict[str, int] | None = None  # the moves that each search made, if MCTS handed over
+    algorithms: dict[str, int] | None = None  # moves by algorithm, if MCTS delegated any
 
     def __repr__(self) -> str:
         return f"Result(won={self.won}, score={self.score:g}, ticks={self.ticks})"
@@ -45,22 +45,22 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def count_algorithms(algorithms: Sequence[str | None]) -> dict[str, int] | None:
-    """Count the moves of each search, given each move's. None if MCTS's own made them all."""
+    """Count the moves by the algorithm that made each. None if the tree search made them all."""
     moves = Counter(it for it in algorithms if it)
-    return dict(moves) if moves.keys() - {_OWN_SEARCH} else None
+    return dict(moves) if moves.keys() - {_TREE_SEARCH} else None
 
 
 def moves_by_algorithm(played: Sequence[Result]) -> dict[str, int]:
-    """Count the moves of each search, the busiest first; none if MCTS never handed over."""
+    """Sum `Result.algorithms` over episodes, the most used first. Empty if MCTS never delegated."""
     if not any(it.algorithms for it in played):
         return {}
     moves = Counter[str]()
     for it in played:
-        moves.update(it.algorithms or {_OWN_SEARCH: it.ticks})
+        moves.update(it.algorithms or {_TREE_SEARCH: it.ticks})
     return dict(moves.most_common())
 
 
 def mean_returns(played: Mapping[str, Sequence[Result]]) -> dict[str, Estimate]:
-    """Of each agent in one game. What befell one of them may befall any."""
-    seen = [it.score for own in played.values() for it in own]
-    return {name: mean_of([it.score for it in own], seen) for name, own in played.items()}
+    """Estimate each agent's mean return in one game. All returns tell how far any may lie."""
+    seen = [it.score for results in played.values() for it in results]
+    return {name: mean_of([it.score for it in results], seen) for name, results in played.items()}

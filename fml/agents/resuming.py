@@ -1,4 +1,4 @@
-"""Whether stored work is the work that is asked for."""
+"""Deciding whether stored work was made with the settings and the code that are asked for."""
 
 from pathlib import Path
 
@@ -13,14 +13,14 @@ _START_ANEW = "choose another folder"
 
 
 def is_builtin_planner(planner: object) -> bool:
-    """Is it one of fml's planners, which its name and settings make again?"""
+    """Tell whether it is one of fml's planners, which its name and settings can make again."""
     module = type(planner).__module__
     is_builtin = module.startswith(("fml_search.", "fml.agents.hyper.", "fml.cards."))
     return is_builtin and getattr(planner, "name", None) in PLANNERS
 
 
 def custom_code_digest(given: object, planner: AnyPlanner) -> str | None:
-    """Fingerprint what the settings of a planner, made of `given`, do not say."""
+    """Fingerprint the user's code in a planner that was made from `given`. None if it has none."""
     if is_builtin_planner(planner):
         heuristic = getattr(planner, "heuristic", None)
         return fingerprint(heuristic) if heuristic else None

@@ -1,4 +1,4 @@
-"""The agents of a comparison, resolved to all their settings."""
+"""Agent specifications: all that is needed to identify a planner and to make it again."""
 
 import copy
 import warnings
@@ -21,10 +21,10 @@ class Agent(NamedTuple):
     label: str
     settings: str  # canonical JSON: the planner's name, its keywords, and digests of code
     custom: Any = None  # a user's agent or its class
-    unstored: tuple[tuple[str, Any], ...] = ()  # keywords that the settings only stand for
+    unstored: tuple[tuple[str, Any], ...] = ()  # keywords of which `settings` has only a stand-in
 
     def played_by(self, fml_code: str) -> "Agent":
-        """With other code in fml, it is another agent."""
+        """Add the digest of fml's code to the settings: with other code, it is another agent."""
         settings = msgspec.json.decode(self.settings) | {"fml_code": fml_code}
         return self._replace(settings=canonical(settings))
 
@@ -34,6 +34,7 @@ class Agent(NamedTuple):
 
     @property
     def searches(self) -> bool:
+        """Whether it is one of fml's searches, which must be able to copy its state."""
         return self.uses_model and msgspec.json.decode(self.settings)["planner"] in PLANNERS
 
     @property
@@ -42,7 +43,10 @@ class Agent(NamedTuple):
 
 
 def resolve_agents(given: object, calls: int | None, ms: float | None) -> list[Agent]:
-    """`calls` and `ms` are the budget of the agents that name none."""
+    """Resolve names, planners and users' agents, leaving out duplicates with a warning.
+
+    `calls` and `ms` are the budget of the agents that name none.
+    """
     make_planner("mcts", calls=calls, ms=ms)  # refuses a bad budget even if no agent takes it
     agents: dict[str, Agent] = {}
     items = list(_with_portfolios(labelled("agents", given)))
@@ -105,6 +109,7 @@ def keywords_of(settings: str) -> tuple[str, dict[str, Any]]:
 
 
 def remake(agent: Agent, seed: int) -> AnyPlanner:
+    """Make a fresh planner from a specification."""
     name, keywords = keywords_of(agent.settings)
     if agent.custom is not None:
         return CustomAgent(copy.deepcopy(agent.custom), seed, keywords)
@@ -112,7 +117,7 @@ def remake(agent: Agent, seed: int) -> AnyPlanner:
 
 
 def _settings(planner: AnyPlanner) -> dict[str, Any]:
-    """40 ms and 40.0 ms are one budget."""
+    """Return the planner's settings with `ms` as a float, so that 40 and 40.0 are one budget."""
     settings = planner.settings
     return settings | {"ms": float(settings["ms"])} if settings.get("ms") else settings
 

@@ -1,1 +1,1 @@
-"""Guessing the hidden cards of a card game from replays (Dockhorn et al., 2018)."""
+"""Predicting the hidden cards of a card game from replays (Dockhorn et al., 2018)."""

@@ -60,6 +60,7 @@ def read_duel(folder: Path) -> DuelGame:
 
 @functools.lru_cache(maxsize=8)
 def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
+    """Fit a predictor on a duel's training replays, unless the folder no longer has `digest`."""
     from fml.cards.scoring import PREDICTORS
 
     if not (folder / REPLAYS).is_file():
@@ -79,6 +80,7 @@ def _training(folder: Path, table: CardTable) -> list[Side]:
 
 
 def _records(table: CardTable, columns: Columns) -> NDArray[Any]:
+    """Return the cards as [cards] of `CARD`, in the order of their ids."""
     cards = np.zeros(len(table.ids), CARD)
     cards["cost"] = columns.counts("cost", -1, MAX_MANA)
     for name in _NUMBERS:

@@ -1,4 +1,8 @@
-"""Weights for the cards that an opponent has not shown yet."""
+"""Predict the cards that an opponent has not shown yet (Dockhorn, Frick, Akkaya and Kruse, 2018).
+
+A predictor gives each card a weight of 0 or more, as an array of shape [cards]. The *deck-building
+filter* then removes the cards of other classes, and those whose copies have all been played.
+"""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -16,7 +20,11 @@ BIGRAMS = "isolated", "successive", "combined"
 
 
 class Predictor(ABC):
-    """`turns` are the opponent's so far, with deck cards only."""
+    """Is fitted on `sides`, each of which is one player's part in a replay.
+
+    In its methods, `hero` is the opponent's class, and `turns` has the cards that it has played in
+    each turn so far, as places in the table.
+    """
 
     def __init__(self, table: CardTable, sides: Sequence[Side]) -> None:
         self.table, self._limits = table, dict[str, NDArray[np.int64]]()
@@ -28,10 +36,11 @@ class Predictor(ABC):
     def weights(self, hero: str, turns: Turns) -> Weights: ...
 
     def seen(self, turns: Turns) -> NDArray[np.int64]:
+        """Return [cards]: how often each was played."""
         return np.bincount(np.fromiter(chain(*turns), int), minlength=len(self.table.ids))
 
     def copies_left(self, hero: str, turns: Turns) -> NDArray[np.int64]:
-        """The deck-building filter. Play can create copies past a card's limit."""
+        """Return [cards]: the copies that the deck may still hold. Play can create further ones."""
         if hero not in self._limits:
             self._limits[hero] = self.table.limits_of(hero)
         return np.asarray(np.maximum(self._limits[hero] - self.seen(turns), 0))
@@ -47,11 +56,11 @@ class Predictor(ABC):
         return {int(card): float(weights[card] / weights.sum()) for card in best}
 
     def tiers(self, hero: str, turns: Turns) -> tuple[Weights, Weights]:
-        """The weights, and those that stand in when the filter leaves none."""
+        """Return the weights for `draw_cards`: the predictor's, then the class's frequencies."""
         return self.weights(hero, turns), self._plays[hero]
 
     def _allowed(self, weights: Weights, hero: str, left: NDArray[np.int64]) -> Weights:
-        """If the filter leaves no weight, the class's plays stand in, and then all are alike."""
+        """Filter the weights. If none is left, use the class's frequencies, and then equal ones."""
         for candidate in (weights, self._plays[hero]):
             if (allowed := candidate * (left > 0)).any():
                 return allowed
@@ -59,12 +68,18 @@ class Predictor(ABC):
 
 
 class Frequency(Predictor):
+    """A card's weight is the number of its plays in the class."""
+
     def weights(self, hero: str, turns: Turns) -> Weights:
         return self._plays[hero]
 
 
 class Bigrams(Predictor):
-    """`kind` pairs the cards of one turn, those of one turn and the next, or both."""
+    """Card c has the weight `sum(counts[s, c])` over the cards s seen so far.
+
+    `counts` [cards, cards] counts ordered pairs in the replays. By `kind`, they are cards of one
+    turn ("isolated"), of one turn and the next ("successive"), or both ("combined").
+    """
 
     def __init__(self, table: CardTable, sides: Sequence[Side], kind: str) -> None:
         super().__init__(table, sides)

@@ -1,4 +1,4 @@
-"""How well each predictor foresees the cards of held-out replays."""
+"""Score predictors on held-out replays, by their ten likeliest cards after each turn."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -29,7 +29,7 @@ class Shares(msgspec.Struct):
 
 
 def cases_of(side: Side) -> list[int]:
-    """Numbers of turns played, up to ten, with a card seen and one still to come."""
+    """Return the numbers of turns, up to ten, after which a card was seen and one is to come."""
     turns = side.turns
     return [it for it in range(1, _TURNS + 1) if any(turns[:it]) and any(turns[it:])]
 

@@ -1,8 +1,11 @@
-"""Figures with their 95% intervals.
+"""Estimates of rates, means and ratios, with 95% confidence intervals.
 
 Cases come in independent clusters, such as the transitions of an episode or the episodes of a game.
-Every interval allows for one more cluster, of the worst kind for the lower bound and of the best
-for the upper, since what is rare may be missing from a sample. See `_bound`.
+Arguments are then arrays of shape [clusters], with a sum or a count for each.
+
+A rare event may be missing from a sample. So each bound is computed with one more cluster, as large
+as the largest: the worst possible one for the lower bound, and the best for the upper. That is how
+Clopper and Pearson's interval treats single cases. `_bound` has the formula.
 """
 
 import math
@@ -14,12 +17,15 @@ from numpy.typing import ArrayLike, NDArray
 
 Reals = NDArray[np.float64]
 
-_TAIL = 0.025
-_FARTHEST_RATIO = 1e6
+_TAIL = 0.025  # the probability beyond each bound
+_FARTHEST_RATIO = 1e6  # a bound on a ratio beyond this counts as none
 
 
 class Estimate(msgspec.Struct, frozen=True):
-    """`value` is None where there is nothing to divide by; a bound, where the data sets none."""
+    """A point estimate and its interval.
+
+    `value` is None if there is nothing to divide by. A bound is None if the data sets none.
+    """
 
     value: float | None
     low: float | None
@@ -36,8 +42,11 @@ class Estimate(msgspec.Struct, frozen=True):
         return f"{_share_text(self.value)} ({_share_text(low)} to {_share_text(high)})"
 
 
+_NO_CASES = Estimate(None, None, None, 0)
+
+
 def _share_text(share: float) -> str:
-    """Three decimals, or as many as it takes that only 0 and 1 read as those."""
+    """Write three decimals, or more if a share would be rounded to 0 or 1."""
     gap = min(abs(share), abs(share - 1))
     return f"{share:z.{math.ceil(-math.log10(gap)) if 1e-9 < gap < 5e-4 else 3}f}"
 
@@ -51,21 +60,25 @@ def score_text(score: float) -> str:
 
 
 def proportion(hits: float, count: int) -> Estimate:
-    """A share of independent cases, with Clopper and Pearson's interval."""
+    """Estimate the share `k / n` of independent cases, with Clopper and Pearson's interval.
+
+    The bounds are the 2.5% quantile of `Beta(k, n - k + 1)` and the 97.5% quantile of
+    `Beta(k + 1, n - k)`.
+    """
     if not count:
-        return Estimate(None, None, None, 0)
+        return _NO_CASES
     low = _beta_quantile(hits, count - hits + 1, _TAIL)
     return Estimate(hits / count, low, _beta_quantile(hits + 1, count - hits, 1 - _TAIL), count)
 
 
 def pooled_share(hits: ArrayLike, counts: ArrayLike, *, most_misses: float = 0) -> Estimate:
-    """A share of cases that come in clusters, given as the sums of each cluster.
+    """Estimate the share `sum(hits) / sum(counts)` of cases that come in clusters.
 
-    `most_misses` is how many a single cluster may hold, if that is more than its count.
+    `most_misses` is the size of the worst possible cluster, if that may exceed all of `counts`.
     """
-    hits, counts = _filled(counts, hits)
+    hits, counts = _nonempty(counts, hits)
     if not len(counts):
-        return Estimate(None, None, None, 0)
+        return _NO_CASES
     size = float(counts.max())
     low = _bound(hits, counts, 0, max(size, most_misses), _TAIL)
     high = _bound(hits, counts, 1, size, 1 - _TAIL)
@@ -73,25 +86,25 @@ def pooled_share(hits: ArrayLike, counts: ArrayLike, *, most_misses: float = 0) 
 
 
 def zero_share(count: int) -> Estimate:
-    """A share that is 0 by its definition."""
-    return Estimate(0.0, 0.0, 0.0, count) if count else Estimate(None, None, None, 0)
+    """Return a share that is 0 by its definition, and so has no uncertainty."""
+    return Estimate(0.0, 0.0, 0.0, count) if count else _NO_CASES
 
 
 def win_rate(wins: Sequence[float], episodes: Sequence[int]) -> Estimate:
-    """Pool the sums of each game. The episodes are the independent cases only if it is one game."""
+    """Pool sums by game. Games are the clusters, or episodes if there is one."""
     if np.count_nonzero(episodes) > 1:
         return pooled_share(wins, episodes)
     return proportion(float(sum(wins)), int(sum(episodes)))
 
 
 def paired_difference(gains: ArrayLike, counts: ArrayLike) -> Estimate:
-    """The difference of two win rates on the same runs.
+    """Estimate the difference of two win rates on the same runs, `sum(gains) / sum(counts)`.
 
-    `gains` is for each cluster the first's wins less the second's, and `counts` its runs.
+    For each cluster, `gains` has the first agent's wins less the second's, and `counts` the runs.
     """
-    gains, counts = _filled(counts, gains)
+    gains, counts = _nonempty(counts, gains)
     if not len(counts):
-        return Estimate(None, None, None, 0)
+        return _NO_CASES
     low, high = _mean_bounds(gains, counts, -1, 1)
     return Estimate(float(gains.sum() / counts.sum()), low, high, round(counts.sum()))
 
@@ -99,12 +112,13 @@ def paired_difference(gains: ArrayLike, counts: ArrayLike) -> Estimate:
 def retention(
     learned: ArrayLike, true: ArrayLike, counts: ArrayLike, random: ArrayLike | None = None
 ) -> Estimate:
-    """The ratio of two win rates on the same runs, less the random agent's if that is given.
+    """Estimate `(learned - random) / (true - random)` from wins on the same runs.
 
-    Each argument has a sum for each cluster. As in Fieller's method, the interval holds each r for
-    which the mean of `learned - r * true - (1 - r) * random` may be 0.
+    Without `random` it is `learned / true`. As in Fieller's method, the interval holds each ratio r
+    for which the interval of the mean of `learned - r * true - (1 - r) * random` holds 0. Its ends
+    are found by bisection.
     """
-    *wins, counts = _filled(counts, learned, true, *([] if random is None else [random]))
+    *wins, counts = _nonempty(counts, learned, true, *([] if random is None else [random]))
     runs, floor = round(counts.sum()), 0 if random is None else wins[2].sum()
     if wins[1].sum() <= floor:
         return Estimate(None, None, None, runs)
@@ -130,11 +144,12 @@ def retention(
 
 
 def mean_of(values: Sequence[float], others: Iterable[float] = ()) -> Estimate:
-    """The mean of independent returns. `others` are further returns that the game has given.
+    """Estimate the mean of independent returns. `others` are further returns in the same game.
 
-    Returns have no known limits, so the one more episode lies beyond all that were seen, by the
-    width of Student's interval and a standard deviation. There is no interval if all returns are
-    equal, since nothing then tells how far another may lie.
+    Returns have no known limits, so the added episode lies `2 h + s` beyond all that were seen,
+    where s is the standard deviation and `h = t * s / sqrt(n)` is half of Student's interval. The
+    result is at least as wide as Student's. There is no interval if all returns are equal, since
+    nothing then tells how far another may lie.
     """
     from scipy.special import stdtrit
 
@@ -149,7 +164,7 @@ def mean_of(values: Sequence[float], others: Iterable[float] = ()) -> Estimate:
     return Estimate(mean, min(low, mean - half), max(high, mean + half), count)
 
 
-def _filled(counts: ArrayLike, *sums: ArrayLike) -> list[Reals]:
+def _nonempty(counts: ArrayLike, *sums: ArrayLike) -> list[Reals]:
     """Return the sums, and then the counts, of the clusters that have cases."""
     kept = np.asarray(counts, float) > 0
     return [np.asarray(it, float)[kept] for it in (*sums, counts)]

@@ -12,6 +12,7 @@ MAX_LABEL = 200
 
 
 def canonical(settings: Mapping[str, object]) -> str:
+    """Return JSON with sorted keys, so that equal settings give equal texts."""
     return msgspec.json.encode(settings, order="sorted").decode()
 
 
@@ -43,7 +44,7 @@ def split_label(text: str, label: str | None) -> tuple[str, str | None]:
 
 
 def default_label(text: str, others: Sequence[object]) -> str:
-    """Return the text, with no more folders of an absolute path than tell it from the others."""
+    """Return the text with its absolute paths shortened, as far as keeps it apart from `others`."""
     texts = {text, *(os.fspath(it) for it in others if isinstance(it, str | os.PathLike))}
     for keep in range(len(text)):
         label = without_folders(text, keep)

@@ -25,7 +25,7 @@ def training_levels(game: Game) -> list[int]:
 
 
 def levels_to_train(game: Game, tested: Collection[int] | None) -> list[int]:
-    """The training levels less those to be tested, which by default include the last."""
+    """Return the training levels less those in `tested`, which by default is the last level."""
     held_out = () if are_seats(game) else tested or game.levels[-1:]
     return [level for level in training_levels(game) if level not in held_out]
 

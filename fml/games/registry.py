@@ -77,7 +77,7 @@ def files_of(path: Path) -> list[Path]:
 
 
 def _load_vgdl(path: Path) -> Game:
-    """GVGAI's own oddities are not the user's to mend, so only `fml check` lists them."""
+    """Load VGDL, without the warnings of an unchanged GVGAI game: only `fml check` lists those."""
     if not (
         catalogue.is_original(path) and all(map(catalogue.is_original, find_levels(path).values()))
     ):
@@ -97,6 +97,7 @@ def _load_file(path: Path) -> Game:
 
 
 def is_environment(source: object) -> bool:
+    """Tell whether a source stands for a Gymnasium environment: an id, a factory or an instance."""
     if not isinstance(source, str):
         return callable(source) or hasattr(source, "action_space")
     is_id = _GYM_ID.fullmatch(source) and not (

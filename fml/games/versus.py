@@ -13,14 +13,14 @@ AGAINST = " vs "  # in a name, between the game's and the opponent's
 
 
 def against(game: Game, opponent: object, calls: int | None = None) -> "Versus":
-    """`calls` is the budget of an opponent that names none."""
+    """Return the game with another opponent. `calls` is the budget of one that names none."""
     if not isinstance(game, Versus) or len(game.rules.deal(0, 0)[0].roles) == 1:
         raise InputError(f"{game.name} has one player; leave out the opponent")
     return Versus(game.rules, opponent, calls)
 
 
 class Versus(Game):
-    """The same planner takes every seat but the agent's. Without one, they play at random."""
+    """Copies of one planner take every seat but the agent's. By default they play at random."""
 
     def __init__(self, rules: JointGame, opponent: object = None, calls: int | None = None) -> None:
         self.rules, self.levels, self.description = rules, rules.levels, rules.description

@@ -26,7 +26,7 @@ _LOST = "the cluster was lost or dropped a task; once it is back, the same comma
 
 @contextmanager
 def connected(cluster: Any) -> Iterator["ClusterPool"]:
-    """A client that is given stays open."""
+    """Yield a pool for a Dask client, which stays open, or for the address of a scheduler."""
     if not isinstance(cluster, str):
         require_kind("cluster", cluster, distributed.Client, "a Dask Client, or an address")
         yield ClusterPool(cluster)
@@ -68,7 +68,7 @@ class ClusterPool:
                     ended.add(future)
                 if not running:
                     return
-                yield [(running.pop(it), _answer(it, build)) for it in ended.next_batch()]
+                yield [(running.pop(it), _result_of(it, build)) for it in ended.next_batch()]
         except (CancelledError, OSError):
             raise InputError(_LOST) from None
         finally:
@@ -80,16 +80,16 @@ def _build() -> str:
     return f"{__version__} (source {fml_code()})"
 
 
-def _answer(future: Any, build: str) -> Any:
+def _result_of(future: Any, build: str) -> Any:
     try:
-        version, answer = future.result()
+        version, result = future.result()
     except distributed.KilledWorker:
         return Failure("several workers died in turn while they ran it", died=True)
     except ModuleNotFoundError as error:
         raise InputError(f"a worker fails with: {error}; install fml on every worker") from None
     if version != build:
         raise InputError(f"a worker has fml {version}; install {build} on every worker")
-    return answer
+    return result
 
 
 def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
@@ -107,11 +107,11 @@ def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
 
 @functools.cache
 def _worker_of(thread: int) -> Worker:
-    """A user's code runs in a process of its own, which shares no GIL and can be ended."""
+    """Return a thread's worker process. There a user's code shares no GIL and can be killed."""
     return Worker(usable_cores())
 
 
 @functools.lru_cache(maxsize=1)
 def _game_of(packed: bytes) -> Any:
-    """A game that is used again keeps its built levels."""
+    """Unpack a game. The cache keeps its built levels for the next task."""
     return unpack_game(packed)

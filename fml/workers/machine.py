@@ -9,7 +9,7 @@ import psutil
 
 
 def usable_cores(root: Path = Path("/")) -> int:
-    """Those that it may run on, and no more than its control groups' quotas keep busy."""
+    """Return the cores that this process may run on, within the quotas of its control groups."""
     process = psutil.Process()
     counts = [len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()]
     for folder in _control_groups(root, "cpu"):
@@ -20,7 +20,7 @@ def usable_cores(root: Path = Path("/")) -> int:
 
 
 def usable_memory(root: Path = Path("/")) -> int:
-    """In bytes."""
+    """Return the bytes of memory that this process may use."""
     names = "memory.max", "memory.limit_in_bytes"
     limits = (it for folder in _control_groups(root, "memory") for it in _numbers(folder, *names))
     return min([int(psutil.virtual_memory().total), *limits])
@@ -32,8 +32,8 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):
-                own = Path(path.lstrip("/"))
-                for group in (own, *own.parents):
+                innermost = Path(path.lstrip("/"))
+                for group in (innermost, *innermost.parents):
                     yield root / "sys/fs/cgroup" / controllers / group
 
 

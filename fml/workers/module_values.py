@@ -24,7 +24,7 @@ _waiting: Values = {}  # for modules that are not imported yet
 
 
 def values_read() -> Values:
-    """What cannot be pickled, such as a lock, is left to the worker's own import."""
+    """Collect the values to send. What cannot be pickled is left to the worker's own import."""
     values: Values = defaultdict(list)
     for module, *path in sorted(NAMES_READ.copy()):
         with suppress(Exception):
@@ -35,6 +35,7 @@ def values_read() -> Values:
 
 
 def adopt(values: Values) -> None:
+    """Set the values in modules that are imported already, and in the others once they are."""
     _waiting.clear()
     _waiting.update(values)
     NAMES_READ.update((module, *it[0]) for module in values for it in values[module])

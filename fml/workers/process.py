@@ -1,4 +1,4 @@
-"""A worker process: takes tasks from standard input and answers on standard output.
+"""A worker process: takes tasks from standard input and writes results to standard output.
 
 Both pipes are first moved out of the way. A stray `print` or `input` would spoil them, and on
 Windows a C extension cannot be loaded while a thread reads standard input (NumPy's issue 24290).
@@ -18,12 +18,13 @@ _PARENT_SECONDS = 0.2  # between two looks at the parent
 
 
 def serve(parent: int) -> None:
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(sys.stderr.fileno() if sys.stderr else nothing, 1)  # `pythonw` has none
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
+    # Imported only now: they load Numba and other C extensions.
     from fml.workers.tasks import Failure, unpack_game
     from fml_engine.contract import heartbeat
 
@@ -32,8 +33,8 @@ def serve(parent: int) -> None:
     def send(message: object) -> None:
         try:
             with sending:
-                answers.write(pickle.dumps(message))
-                answers.flush()
+                results.write(pickle.dumps(message))
+                results.flush()
         except OSError:  # the parent has ended
             os._exit(0)
 
@@ -47,18 +48,18 @@ def serve(parent: int) -> None:
         except (OSError, EOFError, pickle.UnpicklingError):
             os._exit(0)
         try:
-            another, work = request
-            game = unpack_game(another) if another else game
+            packed_game, work = request
+            game = unpack_game(packed_game) if packed_game else game
             function, arguments = pickle.loads(work)
-            answer = function(game, *arguments)
+            result = function(game, *arguments)
         except Exception as error:
-            answer = Failure.of(error)
-        send((answer, warned))
+            result = Failure.of(error)
+        send((result, warned))
         warned.clear()
 
 
 def _end_with(parent: int) -> None:
-    """However the parent ends, so does this process, even in mid-task."""
+    """Exit this process once the parent has ended, even in the middle of a task."""
     with suppress(psutil.NoSuchProcess):
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

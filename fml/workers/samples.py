@@ -1,4 +1,8 @@
-"""Make a user's agent in the process that plans the work, which its constructor must not hang."""
+"""Make a sample of a user's agent, to fingerprint it, without risking a hang.
+
+The process that plans the work needs the sample. So a worker runs the constructor first, under
+limits.
+"""
 
 import uuid
 from collections.abc import Iterator
@@ -33,8 +37,8 @@ def sample_of(planner: CustomAgent) -> object:
         worker, limits = trials
         named: Any = SimpleNamespace(name=planner.name)  # in place of a game
         limits = limits.for_budget(planner.settings.get("calls"), planner.settings.get("ms"))
-        answer = worker.run(Task(_make, named, (planner,), limits))
-        if isinstance(answer, Failure) and answer.died:
+        result = worker.run(Task(_make, named, (planner,), limits))
+        if isinstance(result, Failure) and result.died:
             return uuid.uuid4().hex
     return planner.agent
 

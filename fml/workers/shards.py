@@ -15,7 +15,7 @@ class Shard(NamedTuple):
 
 
 def parse_shard(text: object) -> Shard:
-    """Job arrays count from 0 or from 1, so 0/N is the same part as N/N."""
+    """Read `I/N`. Job arrays count from 0 or from 1, so 0/N is the same part as N/N."""
     if text is None:
         return Shard()
     match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(text))

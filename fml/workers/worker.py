@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import psutil
 
-from fml.workers.limits import Watch, family_of
+from fml.workers.limits import Watchdog, family_of
 from fml.workers.tasks import Failure, Task, pack, pack_game
 from fml_engine.contract.state import Game
 
@@ -33,31 +33,33 @@ class Worker:
         self._lock = threading.Lock()
 
     def run(self, task: Task) -> Any:
+        """Return the task's result or a `Failure`. If the process dies, try once more."""
         code = None
         for _ in range(_ATTEMPTS):
             with self._lock:
                 if self._dismissed:
                     break
                 child = self._child = self._child or _Child()
-            watch = task.limits and Watch(child.process, task.limits, self._workers)
-            ended = child.perform(task, watch)
+            watchdog = task.limits and Watchdog(child.process, task.limits, self._workers)
+            ended = child.perform(task, watchdog)
             if ended is None:
                 code = self.close()
                 continue
             if isinstance(ended, str):
                 self.close()
                 return Failure(ended, died=True)
-            if watch:  # what a task leaves behind must not crowd out the next ones
-                child.leaked_mb += watch.grown_mb
-                if child.leaked_mb > watch.memory_mb / 2:
+            if watchdog:  # what a task leaves behind must not crowd out the next ones
+                child.leaked_mb += watchdog.grown_mb
+                if child.leaked_mb > watchdog.memory_mb / 2:
                     self.close()
-            answer, warned = ended
+            result, warned = ended
             for message in warned:
                 warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
-            return answer
+            return result
         return Failure(f"the worker process died with exit code {code}", died=True)
 
     def dismiss(self) -> None:
+        """Kill the process and start no other. Another thread may call this during a task."""
         with self._lock:
             self._dismissed = True
             if self._child:
@@ -87,8 +89,8 @@ class _Child:
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=(self._popen.stdout,), daemon=True).start()
 
-    def perform(self, task: Task, watch: Watch | None) -> tuple[Any, list[str]] | str | None:
-        """Return the answer and the warnings, or the limit that was passed, or None at a death."""
+    def perform(self, task: Task, watchdog: Watchdog | None) -> tuple[Any, list[str]] | str | None:
+        """Return the result and the warnings, or the limit that was passed, or None at a death."""
         game = None if task.game is self._game else pack_game(task.game)
         request, self._game = (game, pack((task.function, task.arguments))), None
         assert self._popen.stdin
@@ -106,15 +108,15 @@ class _Child:
             else:
                 if not isinstance(message, bool):
                     break
-                if watch:
-                    watch.hear(message)
-            if watch and (breach := watch.breach()):
+                if watchdog:
+                    watchdog.on_heartbeat(message)
+            if watchdog and (breach := watchdog.breach()):
                 return breach
         if message is None:
             return None
-        answer, warned = message
-        self._game = None if isinstance(answer, Failure) else task.game
-        return answer, warned
+        result, warned = message
+        self._game = None if isinstance(result, Failure) else task.game
+        return result, warned
 
     def kill(self) -> None:
         for member in family_of(self.process):
@@ -128,11 +130,11 @@ class _Child:
             self._popen.stdin.close()
         return self._popen.wait()
 
-    def _listen(self, answers: IO[bytes]) -> None:
-        """On Windows a pipe cannot be read with a timeout, so a thread does."""
+    def _listen(self, results: IO[bytes]) -> None:
+        """Queue the process's messages, in a thread, since pipes on Windows have no timeout."""
         try:
-            with answers, suppress(OSError, EOFError, pickle.UnpicklingError):
+            with results, suppress(OSError, EOFError, pickle.UnpicklingError):
                 while True:
-                    self._messages.put(pickle.load(answers))
+                    self._messages.put(pickle.load(results))
         finally:
             self._messages.put(None)

@@ -78,7 +78,7 @@ def test_an_exception_keeps_its_traceback_and_the_planner_lives_on(corridor):
     assert planner.act(Belief(seen)) == "2"
 
 
-def test_compare_takes_own_agents_and_models(corridor):
+def test_compare_takes_custom_agents_and_models(corridor):
     class Back:
         def act(self, state):
             return "1"
@@ -98,7 +98,7 @@ def test_compare_takes_own_agents_and_models(corridor):
 
 @pytest.mark.slow
 def test_an_exception_in_a_worker_is_raised(corridor):
-    with pytest.raises(RuntimeError, match=r'(?s)test_own_code.py.*raise LookupError\("mine"\)'):
+    with pytest.raises(RuntimeError, match=r'(?s)test_custom_code.py.*raise LookupError\("mine"\)'):
         fml.compare(corridor, "rhea", models=Broken, episodes=1, workers=1)
 
 
@@ -163,17 +163,17 @@ def test_a_function_adds_a_sensor_to_objects(write_game):
     sensors = {"row": lambda it: places(it, "avatar")[0][1] // 10}
     model = fml.TreeModel(extra_sensors=sensors).fit(fml.collect(game, steps=300))
     assert any("row held" in name for name in model.tables()["avatar: move"].columns)
-    guess = model.start(game.reset().observe())
-    after = guess.predict("DOWN", "DOWN", "LEFT")
+    model_state = model.start(game.reset().observe())
+    after = model_state.predict("DOWN", "DOWN", "LEFT")
     assert (places(after, "avatar"), after.resources) == ([(10, 20)], {})
-    assert fml.MCTS(calls=30).act(guess) in guess.action_names
+    assert fml.MCTS(calls=30).act(model_state) in model_state.action_names
 
 
 @pytest.mark.parametrize(
     ("estimator", "good"),
     [(DecisionTreeClassifier(), True), (DecisionTreeRegressor(), True), (DummyClassifier(), False)],
 )
-def test_an_estimator_answers_in_place_of_the_trees(estimator, good, corridor, fitted):
+def test_an_estimator_predicts_in_place_of_the_trees(estimator, good, corridor, fitted):
     crates, of_objects = fitted("crates")
     for game, data in (corridor, fml.collect(corridor, steps=300)), (crates, of_objects.data_):
         model = fml.TreeModel(estimator=estimator).fit(data)

@@ -110,7 +110,7 @@ def tuned(command, tmp_path, monkeypatch):
     return tune
 
 
-def test_a_planted_answer_is_found_by_the_sound_method_alone(tuned, tmp_path, fitted):
+def test_a_planted_pattern_is_found_by_the_sound_method_alone(tuned, tmp_path, fitted):
     found = tuned(planted=True)
     assert found["single_best"] == pytest.approx(0.63, abs=0.05)
     assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.8

@@ -112,7 +112,9 @@ def test_chance_is_no_surprise(write_game):
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=600, policy="random"))
     (episode,) = collect_test_episodes(game, [0], 30, 0).episodes
-    assert not any(is_surprise(guess, after, 0) for guess, _, after in following(model, episode))
+    assert not any(
+        is_surprise(model_state, after, 0) for model_state, _, after in following(model, episode)
+    )
 
 
 def test_play_with_learn_updates_the_model_and_repeats_itself(coins):

@@ -61,9 +61,9 @@ def summary(seat):
 
 
 def midgame(duel, level, seed, moves=25):
-    seat, lots = duel.reset(level, seed), random.Random(seed)
+    seat, moves_rng = duel.reset(level, seed), random.Random(seed)
     while moves > 0 or len(seat.action_names) == 1:
-        seat.step(lots.choice(seat.action_names or ["NIL"]))
+        seat.step(moves_rng.choice(seat.action_names or ["NIL"]))
         moves -= 1
     return seat
 
@@ -112,20 +112,20 @@ def test_drawing_stops_at_a_full_hand_and_hurts_at_an_empty_deck(duel):
 
 @settings(max_examples=15)
 @given(st.integers(0, 17), st.integers(0, 10**6))
-def test_random_games_end_and_every_guess_is_a_legal_state(duel, level, seed):
-    seat, lots, chance = duel.reset(level, seed), random.Random(seed), np.random.default_rng(seed)
+def test_random_games_end_and_every_determinisation_is_a_legal_state(duel, level, seed):
+    seat, moves_rng, rng = duel.reset(level, seed), random.Random(seed), np.random.default_rng(seed)
     position, other = seat.position, 1 - seat.player
     while not seat.observe().done:
-        if lots.random() < 0.15:
-            guess = predicting_sampler(position, seat.player, "best")(chance)
-            assert guess.facts(seat.player) == position.facts(seat.player)
-            enemy, own = guess.side(other), (it.side(seat.player) for it in (guess, position))
+        if moves_rng.random() < 0.15:
+            sampled = predicting_sampler(position, seat.player, "best")(rng)
+            assert sampled.facts(seat.player) == position.facts(seat.player)
+            enemy, own = sampled.side(other), (it.side(seat.player) for it in (sampled, position))
             held = [*enemy.hand[: enemy.hand_count], *enemy.deck[: enemy.deck_count]]
             copies = Counter([*held, *(card for turn in position.turns(other) for card in turn)])
             limits = duel.rules.limits[position.heroes[other]]
             assert all(count <= limits[card] for card, count in copies.items())
             assert len({tuple(sorted(it.deck[: it.deck_count])) for it in own}) == 1
-        seat.step(lots.choice(seat.action_names))
+        seat.step(moves_rng.choice(seat.action_names))
     assert position.goal(0) + position.goal(1) == 100
 
 
@@ -166,8 +166,8 @@ def test_only_the_cheat_reads_hidden_cards_or_the_order_of_draws(duel):
         assert counts[-1]
 
 
-def test_predictions_hold_more_of_the_real_hand_than_plain_guesses(duel):
-    hits, chance = Counter(), np.random.default_rng(0)
+def test_predictions_hold_more_of_the_real_hand_than_uniform_draws(duel):
+    hits, rng = Counter(), np.random.default_rng(0)
     for level in range(18):
         seat = midgame(duel, level, 1, moves=12)
         samplers = {
@@ -175,8 +175,8 @@ def test_predictions_hold_more_of_the_real_hand_than_plain_guesses(duel):
             "plainmcts": seat.position.known_to(seat.player).determinised,
         }
         for name, sampler in samplers.items():
-            guess = sampler(chance)
-            sides = (it.side(1 - seat.player) for it in (guess, seat.position))
+            sampled = sampler(rng)
+            sides = (it.side(1 - seat.player) for it in (sampled, seat.position))
             hits[name] += len(set.intersection(*(set(it.hand[: it.hand_count]) for it in sides)))
     assert hits["predmcts"] > 2 * hits["plainmcts"]
 

@@ -10,8 +10,7 @@ import psutil
 import pytest
 
 import fml
-from fml.workers import limits
-from fml.workers.limits import Limits, Watch
+from fml.workers.limits import Limits, Usage, Watchdog
 from fml.workers.tasks import Task
 from fml.workers.worker import Worker
 from fml_engine.contract import heartbeat
@@ -142,11 +141,9 @@ def test_a_worker_reads_no_standard_input_and_is_replaced_after_small_leaks():
 )
 def test_waits_for_a_core_and_compiling_do_not_count(monkeypatch, share, runs, watched, seconds):
     now = SimpleNamespace(time=0)
-    monkeypatch.setattr(
-        Watch, "_read", lambda _: limits._Reading(now.time, share * now.time, 0, runs)
-    )
-    watch = Watch(psutil.Process(), Limits(timeout=10), 1)
-    watch.hear(watched)
+    monkeypatch.setattr(Watchdog, "_measure", lambda _: Usage(now.time, share * now.time, 0, runs))
+    watch = Watchdog(psutil.Process(), Limits(timeout=10), 1)
+    watch.on_heartbeat(watched)
     while now.time < 100 and not watch.breach():
         now.time += 1
     assert now.time == seconds

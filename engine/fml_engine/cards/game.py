@@ -21,7 +21,7 @@ class Deck(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class DuelGame(CardSet):
-    """A level is the agent's archetype, the opponent's, and the seat. The seed draws the lists."""
+    """A level is the agent's archetype, the opponent's, and the seat. The seed draws the decks."""
 
     decks: Sequence[Deck]
     description = "A card game of two players with hidden hands"
@@ -41,17 +41,17 @@ class DuelGame(CardSet):
         return tuple(range(2 * len(self.archetypes) ** 2))
 
     def pairing(self, level: int) -> tuple[str, str]:
-        own, other = divmod(level // 2, len(self.archetypes))
-        return self.archetypes[own], self.archetypes[other]
+        agent, opponent = divmod(level // 2, len(self.archetypes))
+        return self.archetypes[agent], self.archetypes[opponent]
 
     def deal(self, level: int, seed: int) -> tuple[DuelPosition, int]:
-        """A seed and the archetypes in their order of play decide the deal, whoever sits where."""
+        """Return the first position and the agent's player. The deal does not depend on that."""
         player, heroes, piles = level % 2, [], []
         in_order = self.pairing(level)[:: -1 if player else 1]
-        chance = np.random.default_rng(derive_seed(seed, "deal", *in_order))
+        rng = np.random.default_rng(derive_seed(seed, "deal", *in_order))
         for archetype in in_order:
             lists = [deck for deck in self.decks if deck.archetype == archetype]
-            deck = lists[chance.integers(len(lists))]
+            deck = lists[rng.integers(len(lists))]
             heroes.append(deck.hero)
-            piles.append(chance.permutation(deck.cards))
+            piles.append(rng.permutation(deck.cards))
         return DuelPosition(self, heroes, piles), player

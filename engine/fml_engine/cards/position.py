@@ -44,7 +44,7 @@ class DuelPosition(Position):
         return layout.duel_of(self.buffer).sides[player]
 
     def turns(self, player: int) -> list[list[int]]:
-        """The cards that a player has played in each turn that it has begun to play."""
+        """Return the cards that a player has played, for each turn that it has begun to play."""
         turns, is_open = list[list[int]](), False
         for source in (it[player] // TARGETS for it in self.history if it[player] != WAITING):
             if not is_open:
@@ -55,24 +55,24 @@ class DuelPosition(Position):
         return turns
 
     def known_to(self, player: int) -> Self:
-        """A player knows which cards its deck still holds, but not their order."""
+        """Blank the opponent's hand and deck, and sort the player's deck to hide its order."""
         known = self.copy()
         own, enemy, known.unknown = known.side(player), known.side(1 - player), 1 - player
         own.deck[: own.deck_count] = sorted(own.deck[: own.deck_count])
         enemy.hand[:], enemy.deck[:] = [0] * layout.MAX_HAND, [0] * layout.DECK_SIZE
         return known
 
-    def determinised(self, chance: np.random.Generator, tiers: Sequence[NDArray[Any]] = ()) -> Self:
+    def determinised(self, rng: np.random.Generator, tiers: Sequence[NDArray[Any]] = ()) -> Self:
         """Draw the opponent's hand and then its deck by weights, and shuffle both decks."""
-        guess, limits = self.copy(), self.card_set.limits[self.heroes[self.unknown]]
-        own, enemy = guess.side(1 - self.unknown), guess.side(self.unknown)
+        twin, limits = self.copy(), self.card_set.limits[self.heroes[self.unknown]]
+        own, enemy = twin.side(1 - self.unknown), twin.side(self.unknown)
         played = np.fromiter(chain(*self.turns(self.unknown)), int)
         left, held = limits - np.bincount(played, minlength=len(limits)), int(enemy.hand_count)
-        cards = draw_cards(left, tiers, held + enemy.deck_count, chance)
+        cards = draw_cards(left, tiers, held + enemy.deck_count, rng)
         enemy.hand[:held], enemy.deck[: enemy.deck_count] = cards[:held], cards[held:]
         for side in (own, enemy):
-            chance.shuffle(side.deck[: side.deck_count])
-        return guess
+            rng.shuffle(side.deck[: side.deck_count])
+        return twin
 
     def move_name(self, player: int, move: int) -> str:
         source, target = divmod(move, TARGETS)

@@ -59,12 +59,13 @@ def import_named(text: str) -> Any:
 
 
 def import_name(thing: Any) -> str:
-    """Of a function or a class, or else of an object's class."""
+    """Return `module:name` of a function or a class, or else of an object's class."""
     named = thing if hasattr(thing, "__qualname__") else type(thing)
     return f"{named.__module__}:{named.__qualname__}"
 
 
 def takes(function: Callable[..., Any], keyword: str) -> bool:
+    """Tell whether a function has a parameter of this name."""
     try:
         return keyword in inspect.signature(function).parameters
     except ValueError:  # a built-in without a signature
@@ -72,7 +73,7 @@ def takes(function: Callable[..., Any], keyword: str) -> bool:
 
 
 def passed_users_code(error: BaseException) -> bool:
-    """Did it come through code that is neither ours nor installed with Python or pip?"""
+    """Tell whether a traceback has code that is neither fml's nor installed with Python or pip."""
     installed = (
         *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
         site.getusersitepackages(),

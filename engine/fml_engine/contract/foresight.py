@@ -1,7 +1,7 @@
 """Find out whether the copies of a user's state repeat its random draws.
 
 A planner on such copies would know the future. Two tests look for it: one finds the generators that
-a copy carries along, and one compares episodes from several seeds, wherever their chance is kept.
+a copy carries along, and one compares episodes from several seeds, which needs no generator.
 Both refuse only what changes an observation, so a deterministic state always passes.
 """
 
@@ -37,23 +37,24 @@ class ForesightError(InputError):
     @classmethod
     def of(cls, state: object) -> "ForesightError":
         return cls(
-            f"{type(_users(state)).__name__} has chance, and its copies repeat its random draws, "
-            "so a planner would foresee them; write copy(self, seed=None), and given a seed, let "
-            "it draw anew all that is not yet seen, as with twin.random = random.Random(seed)"
+            f"{type(_unwrapped(state)).__name__} has chance, and its copies repeat its random "
+            "draws, so a planner would foresee them; write copy(self, seed=None), and given a "
+            "seed, let it draw anew all that is not yet seen, as with "
+            "twin.random = random.Random(seed)"
         )
 
 
 def is_custom(state: object) -> bool:
-    """Was this state or game written outside fml?"""
-    return not type(_users(state)).__module__.startswith(("fml.", "fml_engine.", "fml_search."))
+    """Tell whether a state or a game was written outside fml."""
+    return not type(_unwrapped(state)).__module__.startswith(("fml.", "fml_engine.", "fml_search."))
 
 
-def _users(state: object) -> object:
+def _unwrapped(state: object) -> object:
     return getattr(state, "__wrapped__", state)
 
 
 def observed_future(state: Any, trial: int) -> list[object]:
-    moves, shown = random.Random(trial), list[object]()
+    rng, shown = random.Random(trial), list[object]()
     while True:
         seen = as_observation(state.observe())
         arrays = (np.asarray(it).tobytes() for it in (seen.values, seen.grid) if it is not None)
@@ -61,7 +62,7 @@ def observed_future(state: Any, trial: int) -> list[object]:
         shown.append((*facts, tuple(seen.actions), seen.objects.tolist(), *arrays))
         if seen.done or not seen.actions or len(shown) > TRIAL_STEPS:
             return shown
-        state.step(moves.choice(seen.actions))
+        state.step(rng.choice(seen.actions))
 
 
 def without_foresight(
@@ -71,7 +72,7 @@ def without_foresight(
 
     Then refuse it if that generator changes what happens. If no trial shows so, the effect may
     just be rare, so return a copy in which the generator is seeded anew. `move` counts from 0.
-    If the state is a guess at a `real` one, only the generators that it has from there count.
+    If the state determinises a `real` one, only the generators that it has from there count.
     """
     if not is_custom(state):
         return state

@@ -1,4 +1,4 @@
-"""Signs of life, by which the process that watches a worker tells work from a hang.
+"""Heartbeats, by which the process that watches a worker tells work from a hang.
 
 Outside a worker nobody listens, and they do nothing.
 """
@@ -14,7 +14,7 @@ INTERVAL = 0.05  # seconds between two beats, at least
 
 
 class _Heart(event.Listener):  # type: ignore[misc]
-    """Is not watched while Numba compiles or loads code, which may take minutes."""
+    """Sends the beats. It pauses the limits while Numba compiles or loads code."""
 
     def __init__(self) -> None:
         self.send: Callable[[bool], None] | None = None
@@ -53,7 +53,7 @@ def beat() -> None:
 
 @contextmanager
 def watched() -> Iterator[None]:
-    """Within this, a task's limits hold."""
+    """Apply the task's limits within this block."""
     _heart.watches += 1
     try:
         beat()
@@ -65,7 +65,7 @@ def watched() -> Iterator[None]:
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Within this, fml does work of its own, which no limit counts."""
+    """Suspend the limits within this block, in which fml does work of its own."""
     _heart.on_start(None)
     try:
         yield

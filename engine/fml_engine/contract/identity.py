@@ -1,8 +1,15 @@
-"""One rule for when two agents, models or environments are the same thing.
+"""Fingerprints, which tell whether two agents, models or environments are the same.
 
-A thing is all that can be reached from it: its data as pickle would take it, the code that it has
-loaded with the values that this reads, and the source of the user's modules behind that code. What
-cannot be read in this way is the same as nothing else.
+Stored results are reused only if the fingerprint is unchanged. It is a SHA-256 digest of
+
+- the object graph: data as pickle would take it, and the user's functions and classes by their
+  bytecode, with the closures, globals and environment variables that they read;
+- the source of the user's modules in that graph, and of those that they import;
+- the libraries in it, by source or version (see `sources`);
+- the content of the files that the user's code may read (see `named_files`).
+
+Python and fml count by name only. An object that cannot be read in this way, such as one that calls
+`eval` or holds a lock, gets a fingerprint that equals no other.
 """
 
 import copyreg
@@ -63,7 +70,7 @@ NAMES_READ: set[tuple[str, ...]] = set()
 
 
 class _UnknownError(Exception):
-    """The message goes on from "it"."""
+    """An object has no fingerprint. The message completes a sentence that begins with `it`."""
 
 
 def fingerprint(*given: Any, made: Any = None) -> str:
@@ -86,7 +93,7 @@ def digest_of_value(value: Any) -> str:
     if isinstance(value, type | FunctionType) and _is_importable(value):
         return import_name(value)
     try:
-        return str(_Walk(is_whole=False).hash(_Made(value)).hexdigest())
+        return str(_Walk(is_top=False).hash(_Fresh(value)).hexdigest())
     except _UnknownError as error:
         return str(error)
 
@@ -98,8 +105,8 @@ def why_unknown(identity: object) -> str | None:
     return None
 
 
-class _Made:
-    """Marks what code makes anew in each process, where a generator may be seeded by chance."""
+class _Fresh:
+    """Marks a value that each process makes anew, so its generators' states do not count."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -108,9 +115,9 @@ class _Made:
 class _Walk:
     """Hashes a graph of objects depth first. An object that recurs is given by its number."""
 
-    def __init__(self, is_whole: bool = True) -> None:
-        """A walk that only serves another starts none itself, since it may lead back."""
-        self._is_whole = is_whole
+    def __init__(self, is_top: bool = True) -> None:
+        """Only the top walk starts inner ones, as for sorting a set, so that cycles end."""
+        self._is_top = is_top
         self._seen: dict[int, tuple[int, Any]] = {}  # holds each, so that its id stays its own
         self._modules: set[str] = set()
         self._folder = ""  # of the first code of the user's
@@ -119,18 +126,18 @@ class _Walk:
         self._reads_files = False
 
     def digest(self, given: Any, made: Any) -> str:
-        digest = self.hash([given, _Made(made)])
-        own = {it for it in self._modules if is_custom_module(it)}
-        libraries = sorted(map(library_of, {it.partition(".")[0] for it in self._modules - own}))
-        sources = sources_from(own - {"__main__"})
+        digest = self.hash([given, _Fresh(made)])
+        custom = {it for it in self._modules if is_custom_module(it)}
+        libraries = sorted(map(library_of, {it.partition(".")[0] for it in self._modules - custom}))
+        sources = sources_from(custom - {"__main__"})
         digest.update(repr((libraries, sources, self._files())).encode())
         return str(digest.hexdigest()[:16])
 
     def hash(self, root: Any) -> Any:
         digest, stack = hashlib.sha256(), [(root, False)]
         while stack:
-            thing, is_made = stack.pop()
-            if (kind := type(thing)) is _Made:
+            thing, is_fresh = stack.pop()
+            if (kind := type(thing)) is _Fresh:
                 stack.append((thing.value, True))
                 continue
             if kind is str:
@@ -144,13 +151,14 @@ class _Walk:
             else:
                 if kind not in (tuple, frozenset, CodeType):  # equal ones may or may not be shared
                     self._seen[id(thing)] = len(self._seen), thing
-                parts = self._parts(thing, is_made)
+                parts = self._parts(thing, is_fresh)
                 head = b"parts %d" % len(parts)
-                stack += [(it, is_made) for it in reversed(parts)]
+                stack += [(it, is_fresh) for it in reversed(parts)]
             digest.update(b"%d %b" % (len(head), head))
         return digest
 
-    def _parts(self, thing: Any, is_made: bool) -> list[Any]:
+    def _parts(self, thing: Any, is_fresh: bool) -> list[Any]:
+        """Return the values that identify an object, which are hashed in their turn."""
         kind = type(thing)
         if kind in (tuple, list):
             return [kind.__name__, *thing]
@@ -160,7 +168,7 @@ class _Walk:
             return [kind, *self._in_order(thing), getattr(thing, "__dict__", None)]
         if kind is np.ndarray or isinstance(thing, np.generic):
             return _array(np.asarray(thing))
-        if isinstance(thing, _GENERATORS) and is_made:
+        if isinstance(thing, _GENERATORS) and is_fresh:
             return ["generator", kind.__name__]
         if isinstance(thing, PurePath):
             return ["path", thing.as_posix()]
@@ -177,28 +185,29 @@ class _Walk:
         return self._object(thing)
 
     def _text(self, text: str) -> str:
-        """A path in the folder of the user's code moves with it."""
+        """Record a string. A path into the user's code folder is made relative to that."""
         self._texts.add(text)
         if self._folder and f"{text}/".startswith((f"{self._folder}/", self._folder + os.sep)):
             return f"\0{text.removeprefix(self._folder)}"
         return text
 
     def _in_order(self, members: Iterable[Any]) -> list[Any]:
-        if not self._is_whole:
+        """Sort the members of a set in an order that is the same in every process."""
+        if not self._is_top:
             return [sorted(it for it in members if type(it) is str)]
-        return sorted(members, key=lambda it: _Walk(is_whole=False).hash(it).digest())
+        return sorted(members, key=lambda it: _Walk(is_top=False).hash(it).digest())
 
-    def _note(self, module: str) -> bool:
+    def _add_module(self, module: str) -> bool:
         """Count a module among the sources, and tell whether it is the user's own."""
         self._modules.add(module)
         file = getattr(sys.modules.get(module), "__file__", None)
-        if (own := is_custom_module(module)) and file and not self._folder:
+        if (is_custom := is_custom_module(module)) and file and not self._folder:
             self._folder = os.path.dirname(os.path.abspath(file))
-        return own
+        return is_custom
 
     def _module(self, module: ModuleType, names: Iterable[str]) -> list[Any]:
-        """Of a module of the user's, the values under `names` count too."""
-        if not self._note(module.__name__):
+        """Identify a module by its name, and one of the user's also by its values under `names`."""
+        if not self._add_module(module.__name__):
             return ["module", module.__name__]
         public = (it for it in names if not it.startswith("__"))
         return ["module", module.__name__, self._values(vars(module), public, ())]
@@ -206,39 +215,39 @@ class _Walk:
     def _values(
         self, namespace: Mapping[str, Any], names: Iterable[str], attributes: Iterable[str]
     ) -> Any:
-        """`attributes` are those that may be read from the modules among the values."""
+        """Return the values under `names`, and the `attributes` of users' modules among them."""
         values, waiting, seen = list[Any](), [(namespace, sorted(names))], set[int]()
         while waiting:
             namespace, names = waiting.pop()
             for name in (it for it in names if it in namespace):
                 value = namespace[name]
                 if isinstance(value, ModuleType):
-                    if self._note(value.__name__) and id(value) not in seen:
+                    if self._add_module(value.__name__) and id(value) not in seen:
                         seen.add(id(value))
                         waiting.append((vars(value), sorted(attributes)))
                     value = value.__name__
                 elif _is_imported(namespace):
                     NAMES_READ.add((namespace["__name__"], name))
-                values.append((name, _Made(value) if _is_imported(namespace) else value))
+                values.append((name, _Fresh(value) if _is_imported(namespace) else value))
         return tuple(values)
 
     def _class(self, kind: type) -> list[Any]:
         name = ["class", _module_of(kind), kind.__qualname__]
-        own = self._note(_module_of(kind))
-        if kind.__flags__ & _IMMUTABLE or (not own and _is_importable(kind)):
+        is_custom = self._add_module(_module_of(kind))
+        if kind.__flags__ & _IMMUTABLE or (not is_custom and _is_importable(kind)):
             return name
         members = sorted(it for it in vars(kind).items() if it[0] not in _BOOKKEEPING)
         is_imported = _is_importable(kind) and kind.__module__ != "__main__"
         if is_imported:
             path = kind.__module__, *kind.__qualname__.split(".")
             NAMES_READ.update((*path, it) for it, _ in members if not it.startswith("__"))
-        return [*name, type(kind), kind.__bases__, _Made(members) if is_imported else members]
+        return [*name, type(kind), kind.__bases__, _Fresh(members) if is_imported else members]
 
     def _function(self, function: FunctionType) -> list[Any]:
         code, namespace = function.__code__, function.__globals__
-        own = self._note(module := str(namespace.get("__name__")))
+        is_custom = self._add_module(module := str(namespace.get("__name__")))
         name = ["function", module, code.co_qualname]
-        if not own and _is_importable(function) and function.__module__ == module:
+        if not is_custom and _is_importable(function) and function.__module__ == module:
             return name
         cells = []
         for cell in function.__closure__ or ():
@@ -247,7 +256,7 @@ class _Walk:
             except ValueError:  # its variable has no value yet
                 cells.append(())  # type: ignore[arg-type]
         bound = [function.__defaults__, function.__kwdefaults__, cells]
-        if not own:  # such as a lambda, or the wrapper of a decorator
+        if not is_custom:  # such as a lambda, or the wrapper of a decorator
             line = code.co_firstlineno if code.co_name == "<lambda>" else None
             return [*name, line, *bound, vars(function).get("__wrapped__")]
         return [*name, code, *bound, vars(function), *self._read_by(code, namespace)]
@@ -268,7 +277,7 @@ class _Walk:
         imported = {}
         for name in imports_in(code, namespace.get("__package__")):
             if name == "__main__" or find_spec(name):
-                imported[name] = _imported(name) if self._note(name) else name
+                imported[name] = _imported(name) if self._add_module(name) else name
             elif "." not in name and {"sys", "path"} <= names:
                 raise _UnknownError(f"changes sys.path to import {name} in {code.co_qualname}")
         modules = self._values(imported, imported, names | texts)
@@ -277,13 +286,13 @@ class _Walk:
         return [self._values(namespace, loaded, names | texts), modules, environment]
 
     def _method(self, method: Any) -> list[Any]:
-        """`random.choice` and its like belong to their library, and not to its hidden generator."""
+        """Identify a method. `random.choice` and its like count by name, without a generator."""
         owner, name = method.__self__, getattr(method, "__name__", "")
         if owner is None or isinstance(owner, ModuleType):
-            self._note(module := _module_of(method))
+            self._add_module(module := _module_of(method))
             return ["built-in", module, method.__qualname__]
         module = _module_of(type(owner))
-        if getattr(sys.modules.get(module), name, None) is method and not self._note(module):
+        if getattr(sys.modules.get(module), name, None) is method and not self._add_module(module):
             return ["built-in", module, name]
         return ["method", getattr(method, "__func__", name), owner]
 
@@ -298,7 +307,7 @@ class _Walk:
         if isinstance(thing, MemberDescriptorType | GetSetDescriptorType):
             return ["slot", thing.__name__]
         attributes = getattr(thing, "__dict__", {})
-        if "py_func" in attributes and not self._note(_module_of(kind)):  # compiled by Numba
+        if "py_func" in attributes and not self._add_module(_module_of(kind)):  # compiled by Numba
             return [kind, thing.py_func]
         if hasattr(kind, "__array__") and hasattr(kind, "detach"):  # its pickle holds addresses
             return [kind, np.asarray(thing.detach().cpu())]
@@ -308,15 +317,15 @@ class _Walk:
         except Exception:  # as each class sees fit
             raise _UnknownError(f"holds a {kind.__module__}.{kind.__qualname__}") from None
         if isinstance(reduced, str):  # the name of a global
-            self._note(module := _module_of(thing))
-            is_own_state = "__wrapped__" in attributes or self._note(_module_of(kind))
-            return [kind, module, reduced, attributes if is_own_state else None]
+            self._add_module(module := _module_of(thing))
+            has_custom_state = "__wrapped__" in attributes or self._add_module(_module_of(kind))
+            return [kind, module, reduced, attributes if has_custom_state else None]
         make, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
         if type(state) is dict and all(type(it) is str for it in state):
             attributes = {name: it for name, it in attributes.items() if state.get(name) is not it}
             state = sorted(state.items())
         parts = [kind, make, arguments, state, list(items or ()), list(pairs or ())]
-        if attributes and self._is_whole and self._note(_module_of(kind)):  # pickle omits these
+        if attributes and self._is_top and self._add_module(_module_of(kind)):  # pickle omits these
             parts += [it for it in sorted(attributes.items()) if _is_readable(it)]
         return parts
 
@@ -344,14 +353,14 @@ def _lines(steps: list[dis.Instruction], texts: set[str], opname: str = "LOAD_")
 
 def _is_readable(thing: Any) -> bool:
     try:
-        _Walk(is_whole=False).hash(thing)
+        _Walk(is_top=False).hash(thing)
     except _UnknownError:
         return False
     return True
 
 
 def _array(array: np.ndarray) -> list[Any]:
-    """Field by field, since the padding between fields holds anything."""
+    """Identify an array. Records go field by field, since their padding may hold anything."""
     if array.dtype.names:
         return ["records", *((name, array[name]) for name in array.dtype.names)]
     if array.dtype.hasobject:
@@ -361,7 +370,7 @@ def _array(array: np.ndarray) -> list[Any]:
 
 
 def _code(code: CodeType) -> list[Any]:
-    """All but its file and its lines."""
+    """Identify bytecode, without its file name and line numbers."""
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
     flags = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
     names = code.co_names, code.co_varnames, code.co_freevars
@@ -369,7 +378,7 @@ def _code(code: CodeType) -> list[Any]:
 
 
 def _imported(name: str) -> ModuleType | str:
-    """Import it now, so that it counts alike before and after the function's first call."""
+    """Import a module now, so that it counts alike before and after a function's first call."""
     try:
         return importlib.import_module(name)
     except Exception as error:  # the function meets it too, and may handle it
@@ -377,13 +386,13 @@ def _imported(name: str) -> ModuleType | str:
 
 
 def _module_of(thing: Any) -> str:
-    """What is defined in C may have none, or a descriptor in its place."""
+    """Return the name of an object's module. What is defined in C may have none."""
     module = getattr(thing, "__module__", None)
     return module if isinstance(module, str) else "builtins"
 
 
 def _is_imported(namespace: Mapping[str, Any]) -> bool:
-    """Is it that of a module which a worker imports anew? A script's values are sent along."""
+    """Tell whether globals are those of a module that a worker imports, and not a script's."""
     return bool(namespace.get("__spec__")) and namespace.get("__name__") != "__main__"
 
 

@@ -84,7 +84,9 @@ def imports_in(code: CodeType, package: str | None) -> list[str]:
         steps = [it for it in dis.get_instructions(inner) if it.opname != "EXTENDED_ARG"]
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
             if step.opcode == _IMPORT:
-                above = (package or "").split(".")[: 1 - level.argval or None] * bool(level.argval)
+                above = []
+                if level.argval:  # a relative import
+                    above = (package or "").split(".")[: 1 - level.argval or None]
                 parts = [*filter(None, [*above, *step.argval.split(".")])]
                 found |= {".".join(parts[: end + 1]) for end in range(len(parts))}
                 found |= {".".join([*parts, it]) for it in members.argval or () if it != "*"}
@@ -115,7 +117,7 @@ def _imports_of(source: bytes, package: str | None) -> list[str]:
 
 
 def _goes_by_name(top: str) -> bool:
-    """A user's module may hide one of Python's, as `code.py` does."""
+    """Tell whether a package is fml's or Python's, and not a user's `code.py` that hides one."""
     if top not in sys.stdlib_module_names:
         return top in PACKAGES
     spec = find_spec(top)

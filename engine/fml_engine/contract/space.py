@@ -19,22 +19,23 @@ MAX_MAGNITUDE = 1e15
 
 
 class Sensor(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One of the values."""
+    """The name and the kind of one of an observation's values."""
 
     name: str
     low: float | None = None  # where the world states its bounds
     high: float | None = None
-    categorical: bool = False  # it numbers cases, and is no amount
+    categorical: bool = False  # its numbers name categories, and are no amounts
     labels: tuple[str, ...] = ()  # of those numbers, for a column of text
 
     def word(self, value: float) -> str:
+        """Write a value for people: its label, or a short number."""
         if self.labels and not math.isnan(value):
             return self.labels[int(value)] if 0 <= value < len(self.labels) else "?"
         return f"{value:.0f}" if float(value).is_integer() else f"{value:.4g}"
 
 
 class Space(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Without gauges, it is a grid's. Actions, gauges and labels are matched by name."""
+    """The actions, and the sensors or else a grid's symbols. Spaces are matched by names."""
 
     actions: tuple[str, ...]
     sensors: tuple[Sensor, ...] = msgspec.field(default=(), name="gauges")
@@ -48,7 +49,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         """Return a space with the actions and labels of both; ours keep their numbers."""
         if other == self:
             return self
-        gauges = [
+        sensors = [
             msgspec.structs.replace(
                 ours,
                 low=ours.low if ours.low == theirs.low else None,
@@ -60,23 +61,24 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         actions = tuple(dict.fromkeys(self.actions + other.actions))
         ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
         bounds = (min(ends), max(ends)) if ends else None
-        return Space(actions, tuple(gauges), other.symbols | self.symbols, bounds)
+        return Space(actions, tuple(sensors), other.symbols | self.symbols, bounds)
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
-        """Return [..., gauges] of another space in ours. A label that we lack becomes -1."""
+        """Convert values [..., sensors] from `source` to this space. Unknown labels become -1."""
         if source.sensors == self.sensors:
             return values
         theirs = self._counterparts(source, False)
-        values = values[..., [source.sensors.index(gauge) for gauge in theirs]].astype(float)
-        for column, (gauge, other) in enumerate(zip(self.sensors, theirs, strict=True)):
-            if gauge.labels != other.labels:
-                known = {label: number for number, label in enumerate(gauge.labels)}
+        values = values[..., [source.sensors.index(sensor) for sensor in theirs]].astype(float)
+        for column, (sensor, other) in enumerate(zip(self.sensors, theirs, strict=True)):
+            if sensor.labels != other.labels:
+                known = {label: number for number, label in enumerate(sensor.labels)}
                 numbers = np.array([*(known.get(it, -1) for it in other.labels), np.nan, -1])
                 places = np.nan_to_num(values[..., column], nan=-2).astype(int)
                 values[..., column] = numbers[places]
         return values
 
     def _counterparts(self, other: "Space", exactly: bool) -> Sequence[Sensor]:
+        """Return the other space's sensor for each of ours. With `exactly` it may have no more."""
         if bool(self.sensors) != bool(other.sensors):
             raise InputError("one source shows a grid and the other values; give two of a kind")
         ours, theirs = ({it.name: it for it in each.sensors} for each in (self, other))
@@ -101,8 +103,8 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         return [theirs[name] for name in ours]
 
     def flaw(self) -> str | None:
-        """Say what no real space has."""
-        names = [gauge.name for gauge in self.sensors]
+        """Return what makes the space unusable, if anything does."""
+        names = [sensor.name for sensor in self.sensors]
         if not 0 < len(self.actions) <= MAX_ACTIONS:
             return f"{len(self.actions):,} actions, where fml takes 1 to {MAX_ACTIONS}"
         if len(names) > MAX_SENSORS:

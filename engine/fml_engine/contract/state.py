@@ -47,8 +47,8 @@ class State(ABC):
     """
 
     interface: Interface
-    context: Bytes
-    buffer: Bytes
+    context: Bytes  # read-only: the rules, or a model's trees
+    buffer: Bytes  # begins with a `Header`
     action_names: tuple[str, ...] = ACTIONS
     shows_objects = True  # as against values or a grid
     room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
@@ -97,7 +97,7 @@ class State(ABC):
 
 
 def index_of(action: object, names: tuple[str, ...]) -> int:
-    """An action that is named by a number may be given as that number."""
+    """Return an action's place in `names`. One that is named by a number may be given as that."""
     try:
         return names.index(str(action))
     except ValueError:
@@ -122,7 +122,7 @@ def require_state(state: S) -> S:
 
 
 def as_observation(seen: object) -> Observation:
-    """A user's state may show any object that has an observation's fields."""
+    """Convert what a user's state shows, which may be any object with an observation's fields."""
     if isinstance(seen, Observation):
         return seen
     if not all(hasattr(seen, name) for name in ("actions", "score", "done")):
@@ -135,7 +135,7 @@ def as_observation(seen: object) -> Observation:
 
 
 def copy_of(state: S, seed: int | None) -> S:
-    """The `copy` of a user's state without chance need not take a seed."""
+    """Copy any state. A user's deterministic state need not take a seed."""
     twin = state.copy(seed=seed) if _copy_takes_seed(type(state)) else state.copy()
     if twin is state or twin is None:
         raise InputError(f"{type(state).__name__}.copy returns no new state; let it return one")

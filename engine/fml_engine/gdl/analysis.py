@@ -1,4 +1,7 @@
-"""Domains, successor relations and step counters, judged by structure and never by name."""
+"""Domains, successor relations and step counters, after Schiffel and Thielscher's Fluxplayer.
+
+All are recognised by the structure of the ground rules, and never by their names.
+"""
 
 import re
 from collections import defaultdict
@@ -42,7 +45,7 @@ class Analysis(msgspec.Struct):
 class Counter(NamedTuple):
     limit: int | None
     fluents: list[Term]
-    is_aloof: bool  # neither the legal moves nor any other fluent depends on it
+    is_independent: bool  # neither the legal moves nor any other fluent depends on it
 
 
 def analyse(rules: Sequence[Rule], ground: Ground) -> Analysis:
@@ -52,7 +55,7 @@ def analyse(rules: Sequence[Rule], ground: Ground) -> Analysis:
 
 
 def in_order(terms: Iterable[Term]) -> list[Term]:
-    """As people sort, with 9 before 10."""
+    """Sort terms as people do, with 9 before 10."""
     return sorted(terms, key=_sorting_key)
 
 
@@ -72,7 +75,7 @@ def _chain(pairs: Collection[tuple[Term, ...]]) -> list[Term]:
 
 
 def _successors(rules: Sequence[Rule], ground: Ground) -> dict[str, list[Term]]:
-    """In the order of the file."""
+    """Return the chain of each static binary relation that forms one, in the order of the file."""
     excluded = depending_on(rules, TRUE, DOES).union(KEYWORDS, LISTS)
     relations = dict.fromkeys(relation_of(rule.head) for rule in rules)
     chains = {it[0]: _chain(ground.of(it)) for it in relations if it[1] == 2 and it not in excluded}
@@ -80,55 +83,60 @@ def _successors(rules: Sequence[Rule], ground: Ground) -> dict[str, list[Term]]:
 
 
 def _domains(ground: Ground, chains: dict[str, list[Term]]) -> dict[str, Domain]:
-    """Of several chains that hold a domain, the shortest orders it, and then the first."""
+    """Return the values that each argument of a relation or function takes.
+
+    They are ordered by the shortest successor chain that holds them all, and of those the first.
+    """
     found: dict[str, set[Term]] = defaultdict(set)
-    waiting = [(name, *it) for (name, _), own in ground.atoms.items() for it in own]
+    waiting = [(name, *it) for (name, _), atoms in ground.atoms.items() for it in atoms]
     while waiting:
         name, *arguments = waiting.pop()
         for place, it in enumerate(arguments, 1):
             value = it if isinstance(it, str) else f"{it[0]}/{len(it) - 1}"
             found[f"{name}/{len(arguments)}:{place}"].add(value)
-            waiting += [] if isinstance(it, str) else [it]
+            if not isinstance(it, str):
+                waiting.append(it)
     members = {name: set(chains[name]) for name in sorted(chains, key=lambda it: len(chains[it]))}
     domains = {}
-    for key, own in sorted(found.items()):
-        order = next((name for name, chain in members.items() if own <= chain), None)
-        terms = [it for it in chains[order] if it in own] if order else in_order(own)
+    for key, domain in sorted(found.items()):
+        order = next((name for name, chain in members.items() if domain <= chain), None)
+        terms = [it for it in chains[order] if it in domain] if order else in_order(domain)
         values = list(map(written, terms))
         domains[key] = Domain(values, order and values[0], order and values[-1], order)
     return domains
 
 
 def find_counters(ground: Ground) -> dict[str, Counter]:
-    """A fluent of one argument that goes one step along a chain whatever is played."""
+    """Return by name the unary fluents that move one step along a chain whatever is played."""
     families: dict[str, list[Term]] = defaultdict(list)
     for (fluent,) in ground.of(TRUE):
         if len(arguments_of(fluent)) == 1:
             families[relation_of(fluent)[0]].append(fluent)
-    reads, enough = ground.reads(), {}
+    reads, implied_by = ground.reads(), {}
     for head, bodies in ground.bodies.items():
-        enough[head] = {body[0] for body in bodies if len(body) == 1}
-    endings = reached(enough, ground.of(TERMINAL).values())
+        implied_by[head] = {body[0] for body in bodies if len(body) == 1}
+    endings = reached(implied_by, ground.of(TERMINAL).values())
     counters = {}
     for name, family in sorted(families.items()):
         if chain := _counted(ground, family):
             atoms = [ground.of(TRUE)[it,] for it in chain]
             limit = next((moves for moves, atom in enumerate(atoms) if atom in endings), None)
-            own = set(family)
-            others = [atom for (it,), atom in ground.of(NEXT).items() if it not in own]
-            is_aloof = reached(reads, [*others, *ground.of(LEGAL).values()]).isdisjoint(atoms)
-            counters[name] = Counter(limit, chain, is_aloof)
+            members = set(family)
+            others = [atom for (it,), atom in ground.of(NEXT).items() if it not in members]
+            is_independent = reached(reads, [*others, *ground.of(LEGAL).values()]).isdisjoint(atoms)
+            counters[name] = Counter(limit, chain, is_independent)
     return counters
 
 
 def _counted(ground: Ground, family: list[Term]) -> list[Term]:
-    own = {ground.of(TRUE)[it,]: it for it in family}
+    """Return the fluents of a family in the order of their steps, or none if it is no counter."""
+    fluent_of = {ground.of(TRUE)[it,]: it for it in family}
     conditions: dict[tuple[Term, ...], set[tuple[int, ...]]] = defaultdict(set)
     for later in family:
         for body in ground.bodies.get(ground.of(NEXT).get((later,), 0), ()):
-            if len(earlier := own.keys() & body) != 1:
+            if len(earlier := fluent_of.keys() & body) != 1:
                 return []
-            conditions[own[min(earlier)], later].add(tuple(set(body) - earlier))
+            conditions[fluent_of[min(earlier)], later].add(tuple(set(body) - earlier))
     moves: dict[Term, set[tuple[int, ...]]] = defaultdict(set)
     for (role, _), atom in ground.of(DOES).items():
         moves[role].add((atom,))

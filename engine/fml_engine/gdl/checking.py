@@ -1,4 +1,4 @@
-"""What GDL asks of a description before it is grounded."""
+"""GDL's restrictions: safe rules, stratified negation, and what each keyword may depend on."""
 
 import re
 from collections import defaultdict
@@ -48,6 +48,7 @@ def goal_value(term: Term) -> int | None:
 
 
 def depending_on(rules: Sequence[Rule], *relations: Relation) -> set[Relation]:
+    """Return the given relations, and all that read them directly or through others."""
     return reached(_readers(rules), relations)
 
 
@@ -58,21 +59,21 @@ def check(path: Path, rules: Sequence[Rule]) -> None:
     cycles = components(readers)
     of_moves, of_states = depending_on(rules, DOES, NEXT), depending_on(rules, TRUE, DOES, NEXT)
     for line, head, body in rules:
-        own = relation_of(head)
-        if own == GOAL and not any(variables_in(head[2])) and goal_value(head[2]) is None:
+        relation = relation_of(head)
+        if relation == GOAL and not any(variables_in(head[2])) and goal_value(head[2]) is None:
             problem = f"the goal is {written(head[2]):.40}"
             raise GDLError(path, line, problem, "give a whole number from 0 to 100")
-        if own == _SEES and own not in readers:
+        if relation == _SEES and relation not in readers:
             raise GDLError(path, line, "sees is GDL-II", "give a game without hidden information")
         for atom, holds in body:
             read = relation_of(atom)
-            if not holds and cycles[read] == cycles.get(own):
-                problem = f"{own[0]} depends on itself through (not {written(atom):.60})"
+            if not holds and cycles[read] == cycles.get(relation):
+                problem = f"{relation[0]} depends on itself through (not {written(atom):.60})"
                 raise GDLError(path, line, problem, "break this cycle through not")
-            if own in (LEGAL, GOAL, TERMINAL) and read in of_moves:
-                problem = f"{own[0]} depends on the moves, through {read[0]}"
+            if relation in (LEGAL, GOAL, TERMINAL) and read in of_moves:
+                problem = f"{relation[0]} depends on the moves, through {read[0]}"
                 raise GDLError(path, line, problem, "let it read the present state only")
-            if own == INIT and read in of_states:
+            if relation == INIT and read in of_states:
                 problem = f"init depends on the state or the moves, through {read[0]}"
                 raise GDLError(path, line, problem, "let it read facts only")
 

@@ -7,7 +7,7 @@ T = TypeVar("T", bound=Hashable)
 
 
 def reached(edges: Mapping[T, Iterable[T]], starts: Iterable[T]) -> set[T]:
-    """The starts are among them."""
+    """Return the nodes that can be reached from `starts`, those included."""
     found = set(starts)
     waiting = list(found)
     while waiting:
@@ -18,7 +18,7 @@ def reached(edges: Mapping[T, Iterable[T]], starts: Iterable[T]) -> set[T]:
 
 
 def components(edges: Mapping[T, Iterable[T]]) -> dict[T, int]:
-    """Give each key a number that it shares with just those on a cycle with it."""
+    """Return the number of each key's strongly connected component."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -1,4 +1,14 @@
-"""Ground a game's rules with clingo, within limits."""
+"""Ground a game's rules with clingo: replace each by its instances without variables.
+
+Which fluents hold and which moves are played is left open, by three declarations:
+
+  #external true(F) : init(F).
+  #external true(F) : next(F).
+  #external does(R, M) : legal(R, M).
+
+So clingo finds a superset of the atoms that can hold in any reachable state, with the rules that
+derive them. Facts, and negations of atoms that never hold, are then dropped from the bodies.
+"""
 
 import json
 import subprocess
@@ -36,6 +46,8 @@ Body = tuple[int, ...]
 
 
 class Ground(NamedTuple):
+    """A propositional program. Atoms are numbered from 1."""
+
     atoms: dict[Relation, dict[tuple[Term, ...], int]]  # the number of each that may ever hold
     bodies: dict[int, set[Body]]  # by head; that of a fact is empty
 
@@ -43,7 +55,8 @@ class Ground(NamedTuple):
         return self.atoms.get(relation, {})
 
     def reads(self) -> dict[int, set[int]]:
-        return {head: {abs(n) for it in own for n in it} for head, own in self.bodies.items()}
+        """Return the atoms in the bodies of each head."""
+        return {head: {abs(n) for it in bodies for n in it} for head, bodies in self.bodies.items()}
 
 
 def ground(path: Path, rules: Sequence[Rule]) -> Ground:
@@ -70,6 +83,7 @@ def ground(path: Path, rules: Sequence[Rule]) -> Ground:
 
 
 def _run(path: Path, program: str) -> bytes:
+    """Ground in a subprocess, within the limits, and return what `grounder` prints."""
     limits = MAX_GROUND_RULES, MAX_SECONDS, MAX_MEGABYTES * 10**6
     command = [sys.executable, "-P", grounder.__file__, *map(str, limits)]
     try:
@@ -95,7 +109,7 @@ def _run(path: Path, program: str) -> bytes:
 
 
 class _Program:
-    """In clingo's language. Symbols become numbers and functions tuples, so any name will do."""
+    """The rules in clingo's language. Symbols become numbers, so any name will do."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._numbers: dict[Any, int] = {}
@@ -109,6 +123,7 @@ class _Program:
         self.text, self._names = "\n".join(lines), list(self._numbers)
 
     def read(self, text: str) -> tuple[Relation, tuple[Term, ...]]:
+        """Translate a ground atom of clingo's back into a relation and its arguments."""
         name, bracket, rest = text.partition("(")
         arguments = json.loads(f"[{rest.translate(_BRACKETS)}") if bracket else ()
         return self._names[int(name[1:])], tuple(map(self._read_term, arguments))
@@ -122,7 +137,7 @@ class _Program:
 
     def _term(self, term: Term) -> str:
         if isinstance(term, str):
-            return f"{'V' * term.startswith('?')}{self._number(term)}"
+            return f"V{self._number(term)}" if term.startswith("?") else str(self._number(term))
         return f"({','.join(map(self._term, term))})"
 
     def _atom(self, atom: Term) -> str:
@@ -133,7 +148,7 @@ class _Program:
         body = [
             ("!=" if holds else "=").join(map(self._term, arguments_of(atom)))
             if relation_of(atom) == DISTINCT
-            else "not " * (not holds) + self._atom(atom)
+            else ("" if holds else "not ") + self._atom(atom)
             for atom, holds in rule.body
         ]
         return f"{self._atom(rule.head)} :- {', '.join(body)}."

@@ -1,4 +1,11 @@
-"""Order ground rules into the tests and groups that the kernel runs."""
+"""Compile ground rules into the bitwise tests that `kernels/playing.py` runs.
+
+1. Heads are sorted into stages, each of which reads only earlier ones. A stage with recursive
+   rules is repeated until its least fixed point.
+2. A rule gets a *trigger*: a move in its body, or else a condition that many rules share. It is
+   tried only if that holds, so most rules cost nothing in a step.
+3. Its other conditions in one word become one test, `word & mask == wanted`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -19,30 +26,34 @@ _Test = tuple[int, int, int, int, int, int, bool]
 class _Rule(NamedTuple):
     head: int
     body: Body
-    carries: bool  # it also needs the fluent whose next value its head is
+    carries: bool  # a frame rule: its head is `next(F)`, and it also needs `true(F)`
 
 
 class Programs:
-    """`bits` has each atom's place in the state, and `present` the fluent of each `next` atom."""
+    """Collects the tests of several programs.
+
+    `bits` has each atom's place in the state, `present` the atom `true(F)` for each atom `next(F)`,
+    and `moves` the `does` atoms.
+    """
 
     def __init__(
         self, ground: Ground, bits: Mapping[int, int], present: Mapping[int, int], moves: set[int]
     ) -> None:
         self._bodies, self._bits, self._present, self._moves = ground.bodies, bits, present, moves
-        self.tests: list[_Test] = []
-        self.groups: list[tuple[int, int, int, int]] = []
-        self.starts: list[int] = []
-        self.firsts = [0]
+        self.tests: list[_Test] = []  # with the fields of `layout.Test`
+        self.groups: list[tuple[int, int, int, int]] = []  # with those of `layout.Group`
+        self.starts: list[int] = []  # indices into `tests`, BITS + 1 for each group
+        self.firsts = [0]  # the first group of each program, and the end
 
     def add(self, reads: Mapping[int, set[int]]) -> None:
-        """Add a program that derives the keys of `reads`, in stages that need only earlier ones."""
+        """Add a program that derives the keys of `reads`, each from the atoms that it maps to."""
         cycles = components(reads)
         needs: dict[int, set[int]] = {cycle: set() for cycle in cycles.values()}
         members = defaultdict(list)
         for atom, cycle in cycles.items():
             needs[cycle].update(cycles[it] for it in reads[atom] if it in cycles)
             members[cycle].append(atom)
-        order = TopologicalSorter({cycle: own - {cycle} for cycle, own in needs.items()})
+        order = TopologicalSorter({cycle: needed - {cycle} for cycle, needed in needs.items()})
         order.prepare()
         while ready := order.get_ready():
             for repeats in (False, True):
@@ -58,10 +69,10 @@ class Programs:
             for body in self._bodies[head]:
                 rules.append(_Rule(head, tuple(it for it in body if it != fluent), fluent in body))
         shares = Counter(it for rule in rules for it in rule.body if it > 0)
-        worth = {it: n + len(rules) * (it in self._moves) for it, n in shares.items()}
+        priority = {it: n + len(rules) if it in self._moves else n for it, n in shares.items()}
         triggered: dict[int, list[_Rule]] = defaultdict(list)
         for head, body, carries in rules:
-            best = max((it for it in body if it > 0), key=worth.__getitem__, default=0)
+            best = max((it for it in body if it > 0), key=priority.__getitem__, default=0)
             if best in self._moves or shares[best] >= _LEAST_SHARED:
                 rest = tuple(it for it in body if it != best)
                 triggered[self._bits[best]].append(_Rule(head, rest, carries))
@@ -79,7 +90,11 @@ class Programs:
             self.groups.append((mask, word, start, first if repeats and word == words[-1] else -1))
 
     def _tests_of(self, rules: Collection[_Rule]) -> list[_Test]:
-        """Rules with one body share their tests, and so do one head's rules of one condition."""
+        """Return the tests of rules that have one trigger.
+
+        Rules with the same body share their tests. Rules with the same heads and one positive
+        condition each merge into one test for any of those bits.
+        """
         shared: dict[tuple[Body, int, int], int] = defaultdict(int)
         for head, body, carries in rules:
             target, place = divmod(self._bits[head], BITS)
@@ -98,6 +113,6 @@ class Programs:
             if len(body) == 1 and wanted:
                 any_of[heads, source, target, carried] |= mask
                 continue
-            tests += [(own[0], own[1], 0, word, target, 0, False) for word, own in masks.items()]
+            tests += [(it[0], it[1], 0, word, target, 0, False) for word, it in masks.items()]
             tests.append((mask, wanted, heads, source, target, carried, False))
         return tests + [(mask, 0, *key, True) for key, mask in any_of.items()]

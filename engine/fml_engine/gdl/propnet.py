@@ -1,4 +1,8 @@
-"""Lay a ground game out in the buffers that the kernel reads."""
+"""Lay a ground game out as a propositional network, in the buffers that the kernel reads.
+
+`kernels/layout.py` gives the order of the bits. There are three programs: one derives `legal` and
+`terminal` from the fluents, one `next` from those and the moves, and one the goals at the end.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -38,10 +42,10 @@ def build_propnet(ground: Ground, roles: Sequence[Term]) -> Propnet:
     network.legal[0] = legal = 1 + _words(len(fluents))
     moves: dict[tuple[Term, ...], int] = {}
     for player, role in enumerate(roles):
-        own = in_order(move for who, move in ground.of(LEGAL) if who == role)
+        role_moves = in_order(move for who, move in ground.of(LEGAL) if who == role)
         first = int(network.legal[player] - legal) * BITS
-        moves |= {(role, move): number for number, move in enumerate(own, first)}
-        network.legal[player + 1] = network.legal[player] + _words(len(own))
+        moves |= {(role, move): number for number, move in enumerate(role_moves, first)}
+        network.legal[player + 1] = network.legal[player] + _words(len(role_moves))
     does = int(network.legal[len(roles)])
     network.next_word = later = does + (does - legal)
 
@@ -68,7 +72,7 @@ def build_propnet(ground: Ground, roles: Sequence[Term]) -> Propnet:
     programs = Programs(ground, bits, present, set(ground.of(DOES).values()))
     for needed in (of_turn, of_move, of_end):
         programs.add({atom: reads[atom] for atom in sorted(needed) if atom in reads})
-    counters = (it for it in find_counters(ground).values() if it.is_aloof)
+    counters = (it for it in find_counters(ground).values() if it.is_independent)
     clock = [places[fluent,] for it in counters for fluent in it.fluents]
     arrays = [
         np.array(programs.tests, TEST),
@@ -92,10 +96,12 @@ def build_propnet(ground: Ground, roles: Sequence[Term]) -> Propnet:
 
 
 def _words(bits: int) -> int:
+    """Return the number of words that hold so many bits."""
     return -(-bits // BITS)
 
 
 def _packed(bits: Iterable[int], count: int) -> np.ndarray:
+    """Return `count` words in which the given bits are set."""
     words = np.zeros(count, np.int64)
     for bit in bits:
         words[bit // BITS] |= 1 << bit % BITS

@@ -1,4 +1,4 @@
-"""Say in one line where a game's rules break GDL's promises in play."""
+"""Errors for rules that break GDL's requirements in play, such as by leaving no legal move."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -46,6 +46,6 @@ class Referee:
 
     def answer(self, fault: int, player: int, tick: int) -> int:
         (role, line), (problem, way_out) = self._roles[player], _FAULTS[fault]
-        when = f"after {tick:,} move{'s' * (tick > 1)}" if tick else "at the start"
+        when = f"after {tick:,} move{'s' if tick > 1 else ''}" if tick else "at the start"
         line = 0 if fault == layout.ENDLESS else line
         raise GDLError(self._path, line, problem.format(role=role, when=when), way_out)

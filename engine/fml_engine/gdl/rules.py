@@ -1,4 +1,4 @@
-"""Turn sentences into rules without `or`."""
+"""Turn sentences into rules whose bodies are conjunctions, by multiplying out `or`."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -64,6 +64,7 @@ def rules_of(path: Path, sentences: Iterable[Sentence]) -> list[Rule]:
 
 
 def _alternatives(path: Path, line: int, term: Term, holds: bool) -> list[tuple[Literal, ...]]:
+    """Return a condition, or its negation unless `holds`, in disjunctive normal form."""
     _require_atom(path, line, term)
     name, parts = relation_of(term)[0], arguments_of(term)
     if name == "not":

@@ -10,11 +10,11 @@ STEPS = 20_000
 
 
 def first_problem(path: Path) -> GDLError | None:
-    chance = random.Random(0)
+    rng = random.Random(0)
     try:
         position = (start := GDLGame(path).deal(0, 0)[0]).copy()
         for _ in range(STEPS):
-            position.play([chance.choice(position.moves(it)) for it in range(len(start.roles))])
+            position.play([rng.choice(position.moves(it)) for it in range(len(start.roles))])
             position = start.copy() if position.header.done else position
     except GDLError as error:
         return error

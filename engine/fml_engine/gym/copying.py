@@ -18,7 +18,7 @@ def layers_of(env: Any) -> list[Any]:
 
 
 def copy_env(env: Any, seed: int | None) -> Any:
-    """With a seed, every generator in the copy draws another future."""
+    """Return a deep copy. With a seed, every generator in it is seeded anew."""
     memo = {id(it): it for it in _constants(env)}
     twin = copy.deepcopy(env, memo)
     if seed is not None:
@@ -34,7 +34,7 @@ def copy_env(env: Any, seed: int | None) -> Any:
 
 
 def owns_resources(twin: Any, env: Any) -> bool:
-    """Is a copy to be closed? Only if copying opened something, and it shares no object.
+    """Tell whether a copy must be closed: if copying opened something, and it shares no object.
 
     A plain deep copy opens nothing: a handle or a path in it is still the original's.
     """
@@ -60,7 +60,7 @@ def _has_copy_hook(kind: type) -> bool:
 
 
 def _constants(env: Any) -> Iterator[object]:
-    """What takes long to copy and never changes. `P` is the table of Gymnasium's toy worlds."""
+    """Yield what is slow to copy and never changes. `P` is the table of Gymnasium's toy worlds."""
     names = "P", "spec", "_cached_spec", "observation_space", "_observation_space"
-    for own in map(vars, layers_of(env)):
-        yield from (own[name] for name in names if name in own)
+    for attributes in map(vars, layers_of(env)):
+        yield from (attributes[name] for name in names if name in attributes)

@@ -15,6 +15,7 @@ from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
+from fml_engine.contract.seeds import require_seed
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import Game, index_of
 from fml_engine.gym.copying import layers_of
@@ -22,17 +23,17 @@ from fml_engine.gym.identity import digest_of
 from fml_engine.gym.leases import Lease, Maker
 from fml_engine.gym.masks import allowed
 from fml_engine.gym.minigrid import is_minigrid
-from fml_engine.gym.outcomes import Verdict, make_judge
+from fml_engine.gym.outcomes import Condition, make_predicate
 from fml_engine.gym.spaces import translate
 from fml_engine.gym.trials import copy_problem
-from fml_engine.gym.warming import Memory, warm_up
+from fml_engine.gym.warming import WrapperState, warm_up
 
 MAX_TICKS = 500
 _SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
 
 
 class GymGame(Game):
-    """Its two levels are the same environment on seeds apart: 0 for training, 1 for testing."""
+    """Its two levels are one environment on disjoint seeds: 0 for training, 1 for testing."""
 
     levels = 0, 1
     split = "seeds"
@@ -40,11 +41,11 @@ class GymGame(Game):
     description = "A Gymnasium environment."
 
     def __init__(
-        self, factory: Callable[[], Any], max_ticks: int | None, win: Verdict, loss: Verdict
+        self, factory: Callable[[], Any], max_ticks: int | None, win: Condition, loss: Condition
     ) -> None:
         self._factory, self._arguments = factory, (max_ticks, win, loss)
-        self.is_win, self.is_loss = make_judge("win", win), make_judge("loss", loss)
-        with _blamed(
+        self.is_win, self.is_loss = make_predicate("win", win), make_predicate("loss", loss)
+        with _as_input_error(
             "the environment cannot be made", "correct its name or keywords, or give its class"
         ):
             self._maker = Maker(factory)
@@ -78,7 +79,7 @@ class GymGame(Game):
 
     def reset(self, level: int = 0, seed: int = 0) -> "GymState":
         """On level 0, a seed from 0 to 2**31 starts as it does in Gymnasium."""
-        seed = require_count("seed", seed, -(2**63), 2**63 - 1) % _SEEDS_A_LEVEL
+        seed = require_seed(seed) % _SEEDS_A_LEVEL
         if require_count("level", level, least=0) not in self.levels:
             raise InputError(
                 f"{self.name} has no level {level}; choose 0 for training seeds or 1 for held-out"
@@ -86,23 +87,23 @@ class GymGame(Game):
         return GymState(self, self._make(), seed + int(level) * _SEEDS_A_LEVEL)
 
     def _make(self) -> Lease:
-        memory, lease = self._memory, self._maker()
-        memory.restore(lease.env)
+        wrapper_state, lease = self._wrapper_state, self._maker()
+        wrapper_state.restore(lease.env)
         return lease
 
     @cached_property
-    def _memory(self) -> Memory:
+    def _wrapper_state(self) -> WrapperState:
         with self._playing(), self._maker() as lease:
             return warm_up(lease.env, self.translation)
 
     def _playing(self) -> AbstractContextManager[None]:
         way_out = "let it follow its spaces and the API of Gymnasium 1"
-        return _blamed(f"{self.name} cannot be played", way_out)
+        return _as_input_error(f"{self.name} cannot be played", way_out)
 
 
 @contextmanager
-def _blamed(what: str, way_out: str) -> Iterator[None]:
-    """An error outside the user's own code has no traceback that would help them."""
+def _as_input_error(what: str, way_out: str) -> Iterator[None]:
+    """Turn an error into an `InputError`, unless its traceback passes the user's own code."""
     try:
         yield
     except Exception as error:
@@ -113,7 +114,7 @@ def _blamed(what: str, way_out: str) -> Iterator[None]:
 
 
 def _name_of(env: Any) -> str:
-    """With the plain keywords that differ from those of its registration."""
+    """Return an environment's id, with the plain keywords that differ from its registration."""
     if not (spec := env.unwrapped.spec):
         return type(env.unwrapped).__name__
     usual = gymnasium.registry.get(spec.id, spec).kwargs

@@ -15,7 +15,7 @@ from fml_engine.gym.leases import Maker
 def digest_of(maker: Maker, factory: Callable[[], Any], *settings: Any) -> str:
     """Fingerprint the factory, and an environment of it with all its wrappers.
 
-    That is taken after a seeded reset, since a new one may hold what it drew by chance.
+    That is taken after a seeded reset, since a new one may hold random draws.
     """
     with _seeded_globally(), maker() as lease:
         with suppress(Exception):  # playing meets it again, and explains it
@@ -24,7 +24,7 @@ def digest_of(maker: Maker, factory: Callable[[], Any], *settings: Any) -> str:
 
 
 def _reset_without_clocks(env: Any) -> None:
-    """A real number that two resets on one seed leave differently, such as the time, becomes 0."""
+    """Reset twice on one seed, and zero the floats that then differ, such as the time."""
     layers = [it.__dict__ for it in layers_of(env)]
     env.reset(seed=0)
     before = [dict(it) for it in layers]
@@ -36,7 +36,7 @@ def _reset_without_clocks(env: Any) -> None:
 
 @contextmanager
 def _seeded_globally() -> Iterator[None]:
-    """Many environments draw from the global generators, and not from their own."""
+    """Seed the global generators within this block, since many environments draw from those."""
     python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(0)
     np.random.seed(0)  # noqa: NPY002

@@ -32,7 +32,7 @@ class Lease:
 
 
 class Maker:
-    """Calls a factory. One that always returns the same environment lends it, and it is copied."""
+    """Calls a factory. If that always returns the same environment, copies of it are made."""
 
     def __init__(self, factory: Callable[[], Any]) -> None:
         self._factory = factory

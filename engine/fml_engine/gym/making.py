@@ -29,16 +29,16 @@ def _itself(env: Any) -> Any:
 
 
 def _spec_of(name: str) -> Any:
-    module, _, own = name.rpartition(":")
+    module, _, env_id = name.rpartition(":")
     if module:
         import_module(module)
-    elif own.startswith(("MiniGrid-", "BabyAI-")):
+    elif env_id.startswith(("MiniGrid-", "BabyAI-")):
         require_extra("minigrid", "minigrid")
-    if own not in gymnasium.registry:
+    if env_id not in gymnasium.registry:
         raise InputError(
-            f"Gymnasium has no environment {own!r}; {suggest(own, gymnasium.registry)}"
+            f"Gymnasium has no environment {env_id!r}; {suggest(env_id, gymnasium.registry)}"
         )
-    return gymnasium.registry[own]
+    return gymnasium.registry[env_id]
 
 
 def _make(spec: Any, keywords: dict[str, Any]) -> Any:

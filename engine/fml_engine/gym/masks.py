@@ -10,9 +10,9 @@ from fml_engine.contract.errors import InputError
 
 
 def allowed(space: Any, actions: Sequence[Any], info: Any) -> Sequence[int]:
-    """Return places in `actions`. A mask means what it does to `space.sample`.
+    """Return the places in `actions` of the legal ones.
 
-    So one that allows nothing leaves the first action.
+    A mask means what it does to `space.sample`, so one that allows nothing leaves the first action.
     """
     if (mask := info.get("action_mask")) is None:
         return range(len(actions))

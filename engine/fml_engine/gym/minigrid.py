@@ -26,7 +26,7 @@ def shows_board(env: Any) -> bool:
 
 
 def shown_in_full(env: Any) -> Any:
-    """Any other environment stays as it is, and so does a view that the user chose."""
+    """Wrap MiniGrid to show its whole board, unless the user chose a view. Others stay."""
     if is_minigrid(env) and env.observation_space is env.unwrapped.observation_space:
         from minigrid.wrappers import FullyObsWrapper
 

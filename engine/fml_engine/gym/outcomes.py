@@ -7,8 +7,8 @@ from collections.abc import Callable
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 
-Verdict = str | Callable[[Observation], bool] | None
-Judge = Callable[[Observation, float], bool]
+Condition = str | Callable[[Observation], bool] | None
+Predicate = Callable[[Observation, float], bool]
 """Is given the last observation of an episode and the last reward."""
 
 _SIGNS = {">=": operator.ge, "<=": operator.le, "==": operator.eq}
@@ -16,18 +16,18 @@ _SIGNS |= {">": operator.gt, "<": operator.lt, "=": operator.eq}
 _COMPARISON = re.compile(rf"(reward|return)({'|'.join(_SIGNS)})([-+]?(?:\d+\.?\d*|\.\d+))")
 
 
-def make_judge(name: str, verdict: Verdict) -> Judge:
-    if verdict is None:
+def make_predicate(name: str, condition: Condition) -> Predicate:
+    if condition is None:
         return lambda seen, reward: False
-    if callable(verdict):
-        return lambda seen, reward: bool(verdict(seen))
-    text = "".join(str(verdict).lower().split())
+    if callable(condition):
+        return lambda seen, reward: bool(condition(seen))
+    text = "".join(str(condition).lower().split())
     if text in ("terminated", "truncated"):
         return lambda seen, reward: seen.truncated == (text == "truncated")
     if match := _COMPARISON.fullmatch(text):
         last, holds, limit = match[1] == "reward", _SIGNS[match[2]], float(match[3])
         return lambda seen, reward: bool(holds(reward if last else seen.score, limit))
     raise InputError(
-        f"{name} is {verdict!r}; give terminated, truncated, or a comparison of the last reward "
+        f"{name} is {condition!r}; give terminated, truncated, or a comparison of the last reward "
         "or the return, such as 'reward>0' or 'return>=475'"
     )

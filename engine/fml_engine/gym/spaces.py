@@ -32,12 +32,12 @@ def translate(env: Any) -> Translation:
     if _is_grid(shown):
         bounds, read = _grid_reader(shown)
         return Translation(Space(names, bounds=bounds), actions, read)
-    gauges = tuple(itertools.islice(_gauges(shown, ""), MAX_SENSORS + 1))
-    if not 0 < len(gauges) <= MAX_SENSORS:
+    sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))
+    if not 0 < len(sensors) <= MAX_SENSORS:
         raise InputError(
             f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
         )
-    return Translation(Space(names, gauges), actions, lambda seen: _flat(shown, seen))
+    return Translation(Space(names, sensors), actions, lambda seen: _flat(shown, seen))
 
 
 def _actions(space: Any) -> list[Any]:
@@ -83,7 +83,7 @@ def _refuse_image(space: Any) -> None:
 
 
 def _is_grid(space: Any) -> bool:
-    """Rows and columns of whole numbers, perhaps with channels that fit in one number."""
+    """Tell whether a space is a grid of integers, perhaps with channels that fit in one number."""
     _refuse_image(space)
     if not (
         isinstance(space, _ARRAYS) and space.dtype.kind in "biu" and len(space.shape) in (2, 3)
@@ -101,7 +101,7 @@ def _channels_last(array: np.ndarray) -> np.ndarray:
 
 
 def _grid_reader(space: Any) -> tuple[tuple[int, int], Callable[[Any], np.ndarray]]:
-    """Return the least and the greatest symbol too."""
+    """Return the least and the greatest symbol, and a function that makes [rows, columns]."""
     low, high = (
         _channels_last(it).clip(-(2**31), 2**31 - 1).astype(np.int64) for it in _bounds(space)
     )
@@ -122,19 +122,19 @@ def _as_cells(seen: Any) -> np.ndarray:
     return cells
 
 
-def _gauges(space: Any, name: str) -> Iterator[Sensor]:
+def _sensors(space: Any, name: str) -> Iterator[Sensor]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         parts = space.items() if isinstance(space, spaces.Dict) else enumerate(space)
         for key, part in parts:
-            own = f"s{key}" if isinstance(space, spaces.Tuple) and not name else key
-            yield from _gauges(part, f"{name}.{own}" if name else str(own))
+            label = f"s{key}" if isinstance(space, spaces.Tuple) and not name else key
+            yield from _sensors(part, f"{name}.{label}" if name else str(label))
     elif isinstance(space, _ARRAYS | spaces.Discrete):
         _refuse_image(space)
         lows, highs = (np.ravel(it).tolist() for it in _bounds(space))
         for index, ends in enumerate(zip(lows, highs, strict=True)):
-            own = f"s{index}" if not name else name if len(lows) == 1 else f"{name}.{index}"
+            label = f"s{index}" if not name else name if len(lows) == 1 else f"{name}.{index}"
             low, high = (end if abs(end) < _UNBOUNDED else None for end in ends)
-            yield Sensor(own, low, high, categorical=not isinstance(space, spaces.Box))
+            yield Sensor(label, low, high, categorical=not isinstance(space, spaces.Box))
     else:
         raise InputError(
             f"its observations hold a {type(space).__name__}; wrap it to show only Discrete, "

@@ -17,7 +17,7 @@ WARM_UP_STEPS = 10_000
 _LONGEST_EPISODE = 500
 
 
-class Memory(NamedTuple):
+class WrapperState(NamedTuple):
     """The attributes that changed, by the wrapper's depth and their name."""
 
     attributes: dict[tuple[int, str], Any]
@@ -30,17 +30,18 @@ class Memory(NamedTuple):
             vars(layers[depth])[name] = value
 
 
-def warm_up(env: Any, translation: Translation) -> Memory:
-    """Nothing is kept if the same seed plays alike a second time.
+def warm_up(env: Any, translation: Translation) -> WrapperState:
+    """Play at random, and return the state that the wrappers have then.
 
-    Wrappers with Gymnasium's `update_running_mean` are then frozen, as it advises for evaluation.
+    It is empty if they have no memory: the same seed plays alike a second time. Wrappers with
+    Gymnasium's `update_running_mean` are frozen afterwards, as it advises for evaluation.
     """
     layers = layers_of(env)
     before = _attributes(layers)
     first, second = (RandomEpisode(env, translation, 0).play(TICKS) for _ in range(2))
     running = [it for it in layers[:-1] if getattr(it, "update_running_mean", False)]
     if not (running or (before and first != second)):
-        return Memory({}, layers)
+        return WrapperState({}, layers)
     steps = seed = 0
     while steps < WARM_UP_STEPS:
         seed += 1
@@ -49,11 +50,11 @@ def warm_up(env: Any, translation: Translation) -> Memory:
         wrapper.update_running_mean = False
     after = _attributes(layers).items()
     changed = {key: it for key, it in after if key not in before or _differ(before[key], it)}
-    return Memory(changed, layers)
+    return WrapperState(changed, layers)
 
 
 def _attributes(layers: list[Any]) -> dict[tuple[int, str], Any]:
-    """Return copies. What has none, such as an open file, is each environment's own."""
+    """Return copies of the wrappers' attributes, less those such as open files that have none."""
     found = {}
     for depth, wrapper in enumerate(layers[:-1]):
         for name, value in vars(wrapper).items():
@@ -64,5 +65,5 @@ def _attributes(layers: list[Any]) -> dict[tuple[int, str], Any]:
 
 
 def _differ(old: Any, new: Any) -> bool:
-    """Equal numbers and texts may name what the warmed environment held, such as a folder."""
+    """Tell whether to restore an attribute. An unchanged number or text may name a resource."""
     return not (isinstance(old, int | str | PurePath) and type(old) is type(new) and old == new)

@@ -3,6 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Any
 
+from fml.agents.hyper.features import feature_names, observation_features, probe_features
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Observation
@@ -38,16 +39,15 @@ class HyperAgent:
         seed: int = 0,
         **options: Any,
     ) -> None:
-        from fml.agents.hyper.tuned import (
-            TunedSelector,  # loads scikit-learn
-            read_tuned,
-        )
+        from fml.agents.hyper.tuned import TunedSelector, read_tuned  # loads scikit-learn
 
         digest = options.pop("digest", None)  # `settings` has it, so that a changed file is noticed
         for option in options:
             raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
-        self._own = {} if isinstance(tuned, TunedSelector | None) else {"tuned": str(tuned)}
+        self._file_setting = (
+            {} if isinstance(tuned, TunedSelector | None) else {"tuned": str(tuned)}
+        )
         if tuned is None or isinstance(tuned, TunedSelector):
             self.tuned = tuned or _shipped()
         else:
@@ -55,7 +55,7 @@ class HyperAgent:
             require_playable(self.tuned, tuned)
         if digest not in (None, self.tuned.digest):
             raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
-        self.tuned.choose({})  # fits it, off the clock
+        self.tuned.choose({})  # fits the selector now, and not in the first move
         self.reset()
 
     def __repr__(self) -> str:
@@ -64,7 +64,12 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._own}
+        return {
+            "calls": self.calls,
+            "ms": self.ms,
+            "digest": self.tuned.digest,
+            **self._file_setting,
+        }
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
@@ -87,12 +92,11 @@ class HyperAgent:
         return action
 
     def _first_move(self, state: StateLike, seen: Observation) -> str:
-        from fml.agents.hyper.features import probe, seen_features
-
+        """Choose the planner, and let it move with the budget that the probe has left."""
         start, probed, self.choice = time_had_ns(), 0, self.tuned.fallback()
         if len(seen.objects):
-            found, probed = probe(state, self.calls, derive_seed(self.seed, "probe"))
-            self.choice = self.tuned.choose(seen_features(seen) | found)
+            features, probed = probe_features(state, self.calls, derive_seed(self.seed, "probe"))
+            self.choice = self.tuned.choose(observation_features(seen) | features)
         planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
             planner.calls = self.calls - probed
@@ -116,7 +120,7 @@ def _shipped() -> "TunedSelector":
 def _searcher(
     text: str, calls: int | None = None, ms: float | None = None, seed: int = 0
 ) -> Searcher[Any]:
-    """A file may name only fml's own searches, so that opening it imports nobody's code."""
+    """Make a planner that a file names: only fml's searches, so that no file imports any code."""
     name, options = parse_options(text, "planner")
     if name.lower() not in SINGLE_PLAYER or options.keys() & {"calls", "ms", "heuristic"}:
         raise InputError(f"{text!r} is not one of fml's searches without a budget or a heuristic")
@@ -126,8 +130,7 @@ def _searcher(
 
 
 def require_playable(tuned: "TunedSelector", place: object) -> None:
-    from fml.agents.hyper.features import feature_names
-
+    """Refuse a selector whose configurations are no planners, or whose features need the rules."""
     try:
         for text in tuned.configs.values():
             _searcher(text)

@@ -1,8 +1,9 @@
-"""What can be known of a level before the first move. `docs/hyper-agent.md` has the definitions."""
+"""The features of a level before the first move. `docs/hyper-agent.md` defines each."""
 
 import math
 import random
 from collections import Counter
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,8 +15,7 @@ from fml_engine.vgdl.game import VGDLGame
 Features = dict[str, float]
 
 _SHORT_PROBE, _FULL_PROBE = 26, 100  # calls
-_OF_WALKS = "probeNovelty", "probeOffGrid", "probeTicksToScore", "probeTicksToDeath"
-NEVER_IN_PLAY = frozenset(RULES_FEATURES)
+NEVER_IN_PLAY = frozenset(RULES_FEATURES)  # an agent cannot read the rules
 _COUNTED = {
     "nImmovable": "static",
     "nMovable": "movable",
@@ -23,21 +23,21 @@ _COUNTED = {
     "nResource": "resource",
 }
 _WAIT, _WALK = 8, 40  # ticks
-_LITTLE_EVIDENCE = 3
+_LITTLE_EVIDENCE = 3  # training cases
 
 
 def level_features(
     game: Game, level: int, model: Any = None, seed: int = 0, calls: int | None = None
 ) -> Features:
-    """As an agent with `calls` a move finds them. With a model, the probe is played in that."""
+    """Return all features, as found with `calls` a move. With a model, the probe runs in that."""
     state = game.reset(level, seed)
     seen = state.observe()
-    probed, _ = probe(model.start(seen, seed=seed) if model else state, calls, seed)
+    probed, _ = probe_features(model.start(seen, seed=seed) if model else state, calls, seed)
     rules = rules_features(game.rules) if isinstance(game, VGDLGame) else {}
-    return {**seen_features(seen), **rules, **probed}
+    return {**observation_features(seen), **rules, **probed}
 
 
-def seen_features(seen: Observation) -> Features:
+def observation_features(seen: Observation) -> Features:
     kinds = seen.objects["type"].tolist()
     counts = Counter(seen.categories[kind] for kind in kinds)
     cells = max(1, seen.width * seen.height // seen.block_size**2)
@@ -58,18 +58,21 @@ def seen_features(seen: Observation) -> Features:
     }
 
 
-def probe(root: StateLike, budget: int | None, seed: int) -> tuple[Features, int]:
-    """Try each action twice, wait, and walk at random. Return the features and the calls used.
+def probe_features(root: StateLike, budget: int | None, seed: int) -> tuple[Features, int]:
+    """Simulate from `root`, and return the features that this shows and the calls used.
 
-    What half of a move's `budget` does not pay for in full is left out, and not cut short.
+    A short probe tries each action twice and waits twice. A full one spends its other calls on
+    random walks. The largest probe that costs at most half of a move's `budget` is run, so a
+    feature is either left out or means the same at every budget.
     """
     calls = max(it for it in (0, _SHORT_PROBE, _FULL_PROBE) if budget is None or 2 * it <= budget)
     if not calls:
         return {}, 0
-    first, lots, evidence = as_observation(root.observe()), random.Random(seed), list[float]()
+    first, rng = as_observation(root.observe()), random.Random(seed)
+    evidence: list[float] = []  # of each step so far: the training cases behind it
 
     def walk(actions: list[str]) -> list[Observation]:
-        state, history = copy_of(root, lots.getrandbits(31)), [first]
+        state, history = copy_of(root, rng.getrandbits(31)), [first]
         for action in actions:
             if len(evidence) < calls and not history[-1].done:
                 state.step(action)
@@ -79,31 +82,33 @@ def probe(root: StateLike, budget: int | None, seed: int) -> tuple[Features, int
 
     legal = list(first.actions) or ["NIL"]
     tries = [[_places(walk([action])[-1]) for _ in range(2)] for action in legal]
-    waits = [walk(["NIL"] * _WAIT * bool(len(first.objects))) for _ in range(2)]
+    waits = [_places(walk(["NIL"] * _WAIT if len(first.objects) else [])[-1]) for _ in range(2)]
     walks: list[list[Observation]] = []
     while len(evidence) < calls == _FULL_PROBE and not first.done:
-        walks.append(walk(lots.choices(legal, k=_WALK)))
+        walks.append(walk(rng.choices(legal, k=_WALK)))
+    return {
+        "probeChance": any(a != b for a, b in [*tries, waits]),
+        "probeBranching": len({it[0] for it in tries}),
+        "probeRestless": len(waits[0] - _places(first)),
+        **(_walk_features(walks, first.score) if calls == _FULL_PROBE else {}),
+        "modelLearned": any(map(math.isfinite, evidence)),
+        "modelKnowsWin": not getattr(getattr(root, "header", None), "no_known_win", False),
+        "modelDoubt": sum(it < _LITTLE_EVIDENCE for it in evidence) / max(1, len(evidence)),
+    }, len(evidence)
 
-    def soonest(happened: Any) -> int:
+
+def _walk_features(walks: list[list[Observation]], first_score: float) -> Features:
+    def soonest(happened: Callable[[Observation], bool]) -> int:
         ticks = (tick for it in walks for tick, seen in enumerate(it) if happened(seen))
         return min(ticks, default=_WALK + 1)
 
-    steps, rested = [seen for it in walks for seen in it[1:]], _places(waits[0][-1])
-    learned = any(map(math.isfinite, evidence))
-    found = {
-        "probeChance": any(a != b for a, b in [*tries, (rested, _places(waits[1][-1]))]),
-        "probeBranching": len({it[0] for it in tries}),
-        "probeRestless": len(rested - _places(first)),
+    steps = [seen for it in walks for seen in it[1:]]
+    return {
         "probeNovelty": len(set(map(_places, steps))) / max(1, len(steps)),
         "probeOffGrid": any(map(_is_off_grid, steps)),
-        "probeTicksToScore": soonest(lambda seen: seen.score > first.score),
+        "probeTicksToScore": soonest(lambda seen: seen.score > first_score),
         "probeTicksToDeath": soonest(lambda seen: seen.outcome == "loss"),
-        "modelLearned": learned,
-        "modelKnowsWin": not getattr(getattr(root, "header", None), "no_known_win", False),
-        "modelDoubt": sum(it < _LITTLE_EVIDENCE for it in evidence) / max(1, len(evidence)),
     }
-    unknown = _OF_WALKS * (calls < _FULL_PROBE)
-    return {name: it for name, it in found.items() if name not in unknown}, len(evidence)
 
 
 def _places(seen: Observation) -> frozenset[Any]:
@@ -111,14 +116,14 @@ def _places(seen: Observation) -> frozenset[Any]:
 
 
 def _is_off_grid(seen: Observation) -> bool:
-    """Of the avatar."""
+    """Tell whether an avatar stands between cells."""
     kinds = [kind for kind, category in enumerate(seen.categories) if category == "avatar"]
-    own = (it for kind in kinds for it in seen.objects[seen.objects["type"] == kind])
-    return any(it["x"] % seen.block_size or it["y"] % seen.block_size for it in own)
+    avatars = (it for kind in kinds for it in seen.objects[seen.objects["type"] == kind])
+    return any(it["x"] % seen.block_size or it["y"] % seen.block_size for it in avatars)
 
 
 def feature_names() -> list[str]:
-    """Those that an agent has in play."""
+    """Return the names of the features that an agent has in play, by probing an ended state."""
     ended = SimpleNamespace(observe=lambda: Observation(done=True))
     ended.copy = lambda: SimpleNamespace()
-    return [*seen_features(ended.observe()), *probe(ended, None, 0)[0]]
+    return [*observation_features(ended.observe()), *probe_features(ended, None, 0)[0]]

@@ -23,13 +23,13 @@ class Performance:
     """A row is one level of a game, as it is played on the true game or on one model."""
 
     configs: dict[str, str]  # the planner of each label
-    features: pd.DataFrame
-    games: NDArray[np.int64]
-    groups: NDArray[np.int64]  # near-copies of a game share one
-    wins: Reals  # [rows, configs]
-    utility: Reals  # the same, with a little for the score
+    features: pd.DataFrame  # [rows, features]
+    games: NDArray[np.int64]  # [rows]: the number of the row's game
+    groups: NDArray[np.int64]  # [rows]: a number that near-copies of a game share
+    wins: Reals  # [rows, configs]: win rates
+    utility: Reals  # [rows, configs]: win rate + 0.01 * mean score, scaled to 0..1 within the game
     halves: Reals  # [half of the repeats, utility or wins, rows, configs]; NaN with one repeat
-    levels: int
+    levels: int  # distinct ones, over all games
     episodes: int
 
     def with_features(self, names: Sequence[str]) -> Self:
@@ -43,7 +43,11 @@ class Performance:
 def tabulate(
     episodes: pd.DataFrame, features: pd.DataFrame, configs: dict[str, str], place: object
 ) -> Performance:
-    """`episodes` has `INSTANCE`, group, config, seed, won and score; `features` is by the first."""
+    """Average episodes into a table. `place` names their source in messages.
+
+    `episodes` has the columns of `INSTANCE`, and group, config, seed, won and score. `features` is
+    indexed by `INSTANCE`.
+    """
     scores = episodes.groupby("game").score
     low, span = scores.transform("min"), scores.transform("max") - scores.transform("min")
     episodes = episodes.assign(

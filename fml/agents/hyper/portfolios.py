@@ -22,7 +22,7 @@ _UCT, _MAST, _RANDOM, _SHORT = "selection=uct", "playout=mast", "playout=random"
 
 
 def _published() -> dict[str, str]:
-    """The thesis's 133, in its order, as changes to the competition's setting."""
+    """Return the 133 configurations of the thesis, in its order, as changes to MaastCTS2."""
     singles = ["c=0.0", "c=0.9", "w=0.5", _MAST, _RANDOM, "min_ngram_visits=9"]
     singles += [*_OFF, _GAMMAS[0], *_CHECKS, *_REUSE]
     of_uct = ["", _RANDOM, f"{_RANDOM},playout_depth=6", f"{_RANDOM},playout_depth=6,{_OFF[1]}"]
@@ -48,5 +48,5 @@ def portfolio(name: str) -> dict[str, str]:
 
 
 def planner_text(config: str) -> str:
-    """A configuration is a planner with its options, or its label in a portfolio."""
-    return next((own[config] for own in PORTFOLIOS.values() if config in own), config)
+    """Return the planner with its options, given that or its label in a portfolio."""
+    return next((configs[config] for configs in PORTFOLIOS.values() if config in configs), config)

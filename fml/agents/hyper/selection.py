@@ -1,4 +1,12 @@
-"""Choose a whole configuration by its predicted lead over the single best."""
+"""Choose a configuration for a level by regression on its lead over the single best.
+
+The *single best* b is the configuration with the highest mean utility u on the training games. One
+multi-output regressor predicts the lead `u(c) - u(b)` of each configuration c from a level's
+features. The one with the highest predicted lead plays if that exceeds a margin, and otherwise b.
+
+Cross-validation over groups of games chooses the regressor and the margin. They maximise the mean
+gain over b less its standard error. If that is never positive, b always plays.
+"""
 
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -16,7 +24,7 @@ from fml.agents.hyper.performance import Performance, Reals
 Method = Literal["single best", "ridge", "neighbours", "forest"]
 METHODS: tuple[Method, ...] = "ridge", "neighbours", "forest"
 FOLDS = 5
-_MARGINS = 0.2, 0.1, 0.05, 0.0  # by which a prediction must lead; the most cautious wins ties
+_MARGINS = 0.2, 0.1, 0.05, 0.0  # in utility; the most cautious comes first and wins ties
 _NEIGHBOURS = 15
 
 
@@ -26,20 +34,26 @@ class Hyperparameters(msgspec.Struct, frozen=True):
 
 
 class Selector:
-    def __init__(self, recipe: Hyperparameters, features: Reals, utility: Reals, best: int) -> None:
-        self.recipe, self.best, self._configs = recipe, best, utility.shape[1]
+    """Is fitted on `features` [rows, features] and `utility` [rows, configs]."""
+
+    def __init__(
+        self, hyperparameters: Hyperparameters, features: Reals, utility: Reals, best: int
+    ) -> None:
+        self.hyperparameters, self.best, self._configs = hyperparameters, best, utility.shape[1]
         self._fitted: Any = None
-        if recipe.method != "single best":
+        if hyperparameters.method != "single best":
             leads = utility - utility[:, [best]]
-            self._fitted = _regressor(recipe.method, len(features)).fit(features, leads)
+            self._fitted = _regressor(hyperparameters.method, len(features)).fit(features, leads)
 
     def leads(self, features: Reals) -> Reals:
+        """Return the predicted leads over the configuration `best`, as [rows, configs]."""
         if self._fitted is None:
             return np.zeros((len(features), self._configs))
         return np.asarray(self._fitted.predict(features))
 
     def choose(self, features: Reals) -> np.ndarray:
-        return _choices(self.leads(features), self.best, self.recipe.margin)
+        """Return the number of the chosen configuration for each row."""
+        return _choices(self.leads(features), self.best, self.hyperparameters.margin)
 
 
 def _regressor(method: Method, rows: int) -> Any:
@@ -56,7 +70,7 @@ def _choices(leads: Reals, best: int, margin: float) -> np.ndarray:
 def folds_of(
     table: Performance, rows: np.ndarray, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Deal the groups of some rows out, and yield the marks of the training and the test rows."""
+    """Yield masks of the training and test rows for grouped k-fold validation within `rows`."""
     groups = np.random.default_rng(seed).permutation(np.unique(table.groups[rows]))
     for fold in range(min(FOLDS, len(groups))):
         test = np.isin(table.groups, groups[fold::FOLDS])
@@ -67,15 +81,17 @@ def single_best(table: Performance, rows: np.ndarray) -> int:
     return int(table.mean(table.utility, rows).argmax())
 
 
-def fit_selector(table: Performance, rows: np.ndarray, recipe: Hyperparameters) -> Selector:
+def fit_selector(
+    table: Performance, rows: np.ndarray, hyperparameters: Hyperparameters
+) -> Selector:
     features = table.features.to_numpy()
-    return Selector(recipe, features[rows], table.utility[rows], single_best(table, rows))
+    return Selector(hyperparameters, features[rows], table.utility[rows], single_best(table, rows))
 
 
 def choose_hyperparameters(
     table: Performance, rows: np.ndarray, seed: int, methods: tuple[Method, ...] = METHODS
 ) -> Hyperparameters:
-    """Take the one with the most gain in inner folds, less its standard error, if any has some."""
+    """Cross-validate within the mask `rows`, and return the best method and margin."""
     features, groups = table.features.to_numpy(), table.groups[rows]
     best, most = Hyperparameters(), 0.0
     for method in methods if features.shape[1] and len(set(groups)) > 2 else ():
@@ -83,11 +99,11 @@ def choose_hyperparameters(
         for train, test in folds_of(table, rows, seed):
             selector = fit_selector(table, train, Hyperparameters(method))
             leads, places = selector.leads(features[test]), np.flatnonzero(test)
-            for own, margin in zip(gains, _MARGINS, strict=True):
+            for gain, margin in zip(gains, _MARGINS, strict=True):
                 chosen = _choices(leads, selector.best, margin)
-                own[test] = table.utility[places, chosen] - table.utility[places, selector.best]
-        for own, margin in zip(gains, _MARGINS, strict=True):
-            means = np.array([own[table.groups == it].mean() for it in np.unique(groups)])
-            if (sure := means.mean() - means.std(ddof=1) / np.sqrt(len(means))) > most:
-                best, most = Hyperparameters(method, margin), sure
+                gain[test] = table.utility[places, chosen] - table.utility[places, selector.best]
+        for gain, margin in zip(gains, _MARGINS, strict=True):
+            means = np.array([gain[table.groups == it].mean() for it in np.unique(groups)])
+            if (lower_bound := means.mean() - means.std(ddof=1) / np.sqrt(len(means))) > most:
+                best, most = Hyperparameters(method, margin), lower_bound
     return best

@@ -1,4 +1,4 @@
-"""What `fml tune` saves: a recipe and its training table, which is fitted again on loading."""
+"""What `fml tune` saves: hyperparameters and a training table, to be fitted again on loading."""
 
 import hashlib
 from functools import cached_property
@@ -16,7 +16,7 @@ from fml_engine.contract.files import decode_stored
 VERSION = 1
 MAX_BYTES = 2**26
 SHIPPED = Path(__file__).with_name("shipped.json")
-_MOST_REASONS, _LEAST_PART = 3, 0.25  # of what the weightiest one costs
+_MOST_REASONS, _LEAST_PART = 3, 0.25  # a share of the greatest importance
 
 Number = Annotated[float, msgspec.Meta(gt=-1e15, lt=1e15)]
 
@@ -41,8 +41,8 @@ class TunedSelector(msgspec.Struct, kw_only=True, dict=True):
     single_best: str
     hyperparameters: Hyperparameters = msgspec.field(name="recipe")
     feature_names: list[str]
-    features: list[list[Number]]  # by level
-    utility: list[list[Number]]  # by level and configuration
+    features: list[list[Number]]  # [levels, features]
+    utility: list[list[Number]]  # [levels, configs], as in `Performance`
 
     @cached_property
     def digest(self) -> str:
@@ -57,20 +57,24 @@ class TunedSelector(msgspec.Struct, kw_only=True, dict=True):
         return Choice(self.single_best, self.configs[self.single_best], 0.0, {})
 
     def choose(self, features: Features) -> Choice:
-        """A missing feature is its median. Those decided whose median would cost most lead."""
+        """Choose a configuration, and name the features that decided.
+
+        A missing feature counts as its median. A feature's importance is how far the choice's
+        advantage over the runner-up shrinks when that feature is replaced by its median.
+        """
         medians = np.median(self.features, axis=0)
         row = np.array([list(map(features.get, self.feature_names, medians))], float)
         chosen = int(self._selector.choose(row)[0])
         if list(self.configs)[chosen] == self.single_best:
             return self.fallback()
-        usual = np.where(np.eye(row.size), medians, row)
-        leads = self._selector.leads(np.vstack([row, usual]))
-        edges = leads[:, chosen] - np.delete(leads, chosen, axis=1).max(axis=1)
-        losses, label = edges[0] - edges[1:], list(self.configs)[chosen]
+        ablated = np.where(np.eye(row.size), medians, row)
+        leads = self._selector.leads(np.vstack([row, ablated]))
+        advantages = leads[:, chosen] - np.delete(leads, chosen, axis=1).max(axis=1)
+        importances, label = advantages[0] - advantages[1:], list(self.configs)[chosen]
         order = [
             it
-            for it in np.argsort(-losses, kind="stable")[:_MOST_REASONS]
-            if losses[it] > _LEAST_PART * max(0, losses.max())
+            for it in np.argsort(-importances, kind="stable")[:_MOST_REASONS]
+            if importances[it] > _LEAST_PART * max(0, importances.max())
         ]
         reasons = {self.feature_names[it]: float(row[0, it]) for it in order}
         lead = float(leads[0, chosen])
@@ -85,9 +89,9 @@ def read_tuned(path: Path) -> TunedSelector:
             raise InputError(f"{path}: not JSON of up to 64 MB; give what `fml tune --out` wrote")
     tuned = decode_stored(path.read_bytes(), TunedSelector, "hyper-agent", VERSION, path)
     widths = ({len(row) for row in rows} for rows in (tuned.features, tuned.utility))
-    whole = list(widths) == [{len(tuned.feature_names)}, {len(tuned.configs)}]
-    whole &= len(tuned.features) == len(tuned.utility) and len(tuned.configs) > 1
-    whole &= bool(tuned.feature_names) or tuned.hyperparameters.method == "single best"
-    if not (whole and tuned.single_best in tuned.configs):
+    is_sound = list(widths) == [{len(tuned.feature_names)}, {len(tuned.configs)}]
+    is_sound &= len(tuned.features) == len(tuned.utility) and len(tuned.configs) > 1
+    is_sound &= bool(tuned.feature_names) or tuned.hyperparameters.method == "single best"
+    if not (is_sound and tuned.single_best in tuned.configs):
         raise InputError(f"{path}: damaged hyper-agent (its tables do not match); tune it again")
     return tuned

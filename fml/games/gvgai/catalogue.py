@@ -26,7 +26,7 @@ def digests() -> dict[str, str]:
 
 
 def is_original(path: Path) -> bool:
-    """Is the file one of GVGAI's, unchanged?"""
+    """Tell whether a file is one of GVGAI's, unchanged."""
     wanted = digests().get(path.name)
     return bool(wanted) and path.is_file() and _digest_of_file(path) == wanted
 

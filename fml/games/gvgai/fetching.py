@@ -93,7 +93,7 @@ def _verified_files(url: str, archive: IO[bytes], wanted: dict[str, str]) -> dic
 
 
 def _install(files: dict[str, bytes], folder: Path) -> None:
-    """A new folder appears whole; in an existing one, each file is mended on its own."""
+    """Write the files atomically: a new folder as a whole, or each file in an existing one."""
     if folder.exists():
         for name, content in files.items():
             write_atomically(folder / name, content)

@@ -1,1 +1,1 @@
-"""Meeting Gymnasium and Minari. Importing a module here loads them."""
+"""Games and models as Gymnasium environments."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from fml.common.levels import require_levels
@@ -10,13 +11,12 @@ from fml.games.versus import Versus
 from fml.models.custom import as_model
 from fml.models.model import Model, require_choice
 from fml.models.relatedness import require_related
-from fml_datasets.dataset import shows_fluents
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import Game, StateLike, action_names_of, require_game
 
-_MODEL_TICKS = {True: 2_000, False: 500}  # with objects and without: a model knows no step limit
+_OBJECT_MODEL_TICKS, _ARRAY_MODEL_TICKS = 2_000, 500  # a model has no step limit of its own
 _MOST_STARTS = 1_000  # of a level
 
 
@@ -41,11 +41,12 @@ def to_gymnasium(
     as_pixels = require_choice("observation", observation, ("grid", "rgb")) == "rgb"
     if render_mode is not None:
         require_choice("render_mode", render_mode, Environment.metadata["render_modes"])
-    if shows_fluents(source.data_) if isinstance(source, Model) else isinstance(source, Versus):
+    is_gdl_model = isinstance(source, Model) and source.dynamics_.data.kind == "fluents"
+    if is_gdl_model or isinstance(source, Versus):
         raise InputError("a GDL game or a duel changes its legal moves; play it with fml.play")
     starts: dict[int, list[Observation]] = defaultdict(list)
     if isinstance(source, Model):
-        model, _ = source, source.train_levels
+        model = source
         data = source.data_ if levels is None else source.data_.select(levels=levels)
         for episode in data.episodes:
             if len(episode) and len(starts[episode.origin.level]) < _MOST_STARTS:
@@ -64,25 +65,18 @@ def to_gymnasium(
         state = source.reset(level, seed)
         return stand_in.start(state.observe(), seed=seed) if stand_in else state
 
-    states = [start(level, 0) for level in starts]
-    firsts, names = (
-        [it.observe() for it in states],
-        action_names_of(states[0], starts[min(starts)][0]),
-    )
-    shapes = {
-        (it.width, it.height, getattr(it.grid, "shape", ())): it
-        for own in starts.values()
-        for it in own
-    }
-    firsts[0] = replace(firsts[0], space=firsts[0].space or starts[min(starts)][0].space)
-    firsts += [stand_in.start(it).observe() for it in shapes.values()] if stand_in else []
-    of_objects, known = bool(len(firsts[0].objects)), dict[str, str]()
-    if of_objects:  # so that a model has the channels of its game
-        seen = starts[min(starts)][0]
-        known = dict(zip(seen.type_names, seen.categories, strict=True))
-    if max_ticks is None and stand_in:
-        max_ticks = _MODEL_TICKS[of_objects]
+    states, sample = [start(level, 0) for level in starts], starts[min(starts)][0]
+    firsts, names = [it.observe() for it in states], action_names_of(states[0], sample)
+    firsts[0] = replace(firsts[0], space=firsts[0].space or sample.space)
+    has_objects = bool(len(firsts[0].objects))
+    if stand_in:
+        every = chain(*starts.values())
+        sizes = {(it.width, it.height, getattr(it.grid, "shape", ())): it for it in every}
+        firsts += [stand_in.start(it).observe() for it in sizes.values()]
+        if max_ticks is None:
+            max_ticks = _OBJECT_MODEL_TICKS if has_objects else _ARRAY_MODEL_TICKS
+    # A model gets the channels of its game, also for the types that it has never seen.
+    known = dict(zip(sample.type_names, sample.categories, strict=True)) if has_objects else {}
     limit = None if max_ticks is None else require_count("max_ticks", max_ticks)
-    return Environment(
-        start, sorted(starts), names, View(firsts, as_pixels, known), limit, render_mode
-    )
+    view = View(firsts, as_pixels, known)
+    return Environment(start, sorted(starts), names, view, limit, render_mode)

@@ -14,12 +14,12 @@ _CELL, _PICTURE_CELL, _LONGEST_SIDE = 8, 20, 1_200  # pixels
 
 
 class View:
-    """Smaller boards are padded with zeros to the right and below."""
+    """Turns observations into elements of `space`. Smaller boards are padded with zeros."""
 
     def __init__(
         self, firsts: Sequence[Observation], as_pixels: bool, known: dict[str, str]
     ) -> None:
-        """`known` has the category of further types that may appear."""
+        """`firsts` cover every size of board. `known` has the categories of further types."""
         drawn, self._as_pixels = list(map(as_objects, firsts)), as_pixels
         types = {
             name: kind
@@ -72,7 +72,7 @@ class View:
         return whole
 
     def _layers(self, seen: Observation) -> np.ndarray:
-        """A channel for each type, with 1 in each cell that holds the centre of such an object."""
+        """Return [rows, columns, types], with 1 where a cell holds the centre of such an object."""
         objects, layers = seen.objects, np.zeros(self.space.shape, np.uint8)
         numbers = [self.channels.index(it) if it in self._types else -1 for it in seen.type_names]
         channel, (rows, columns) = np.array(numbers, int)[objects["type"]], _cells(seen)
@@ -83,21 +83,22 @@ class View:
 
 
 def _cells(seen: Observation) -> tuple[int, int]:
+    """Return the rows and columns of a board."""
     return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
 
 
 def _space_of_values(seen: Observation) -> Any:
-    gauges = space_of(seen).sensors
-    low = np.array([0 if it.labels else -np.inf if it.low is None else it.low for it in gauges])
+    sensors = space_of(seen).sensors
+    low = np.array([0 if it.labels else -np.inf if it.low is None else it.low for it in sensors])
     high = np.array(
         [
             len(it.labels) - 1 if it.labels else np.inf if it.high is None else it.high
-            for it in gauges
+            for it in sensors
         ]
     )
-    if not (all(it.categorical for it in gauges) and np.isfinite(high - low).all()):
+    if not (all(it.categorical for it in sensors) and np.isfinite(high - low).all()):
         return spaces.Box(low.astype(np.float32), high.astype(np.float32))
     sizes, starts = (high - low + 1).astype(int), low.astype(int)
-    if len(gauges) == 1:
+    if len(sensors) == 1:
         return spaces.Discrete(sizes[0], start=starts[0])
     return spaces.MultiDiscrete(sizes, start=starts)

@@ -51,7 +51,6 @@ def test_a_full_disk_costs_one_warning_and_leaves_nothing(compiles, tmp_path, mo
 
     monkeypatch.setattr(Path, "write_bytes", refuse)
     monkeypatch.setattr(logging.getLogger("fml"), "propagate", True)
-    cache._report_unsaved.cache_clear()
     assert [compiles(), compiles()] == [True, True]
     assert caplog.text.count("cannot keep compiled code (No space left on device)") == 1
     assert not list(tmp_path.glob("cache/*/*"))

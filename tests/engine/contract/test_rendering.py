@@ -27,6 +27,6 @@ def test_a_gif_has_every_tick_and_overwrites_only_if_asked(tmp_path):
 def test_a_learned_state_renders_its_board_like_the_true_one(fitted):
     game, model = fitted("keyhunt")
     seen = game.reset().observe()
-    guess = model.start(seen)
-    assert guess.to_text().index("@") == seen.to_text().index("@")
-    assert guess.to_rgb().shape == seen.to_rgb().shape
+    model_state = model.start(seen)
+    assert model_state.to_text().index("@") == seen.to_text().index("@")
+    assert model_state.to_rgb().shape == seen.to_rgb().shape

@@ -16,6 +16,17 @@ from support.small_worlds import Corridor, Showing
 SMALL = ["--steps", "600", "--calls", "100", "--episodes", "2"]
 
 
+def reset_with_env(factory, **options):
+    """Return a first state, and the environment behind it."""
+    made = []
+
+    def make():
+        made.append(factory())
+        return made[-1]
+
+    return fml.load_game(make).reset(**options), made[-1]
+
+
 def test_it_plays_as_gymnasium_does_and_holds_seeds_out():
     env, game = gymnasium.make("CartPole-v1"), fml.load_game("gym:CartPole-v1")
     state, shown = game.reset(seed=7), env.reset(seed=7)[0]
@@ -32,10 +43,9 @@ def test_it_plays_as_gymnasium_does_and_holds_seeds_out():
 def test_nested_spaces_become_named_sensors_and_joint_actions():
     inner = spaces.Tuple((spaces.Discrete(3, start=5), spaces.MultiBinary(2)))
     shown = spaces.Dict(a=inner, b=spaces.Box(0, 1, (1,)), c=spaces.MultiDiscrete([4, 9]))
-    game = fml.load_game(partial(Showing, shown, spaces.MultiDiscrete([2, 2])))
-    state = game.reset()
+    state, env = reset_with_env(partial(Showing, shown, spaces.MultiDiscrete([2, 2])))
     assert list(state.observe().sensors) == ["a.0", "a.1.0", "a.1.1", "b", "c.0", "c.1"]
-    assert state.observe().sensors["a.0"] == state._lease.env.shown["a"][0]
+    assert state.observe().sensors["a.0"] == env.shown["a"][0]
     assert state.observe().actions == ("0-0", "0-1", "1-0", "1-1")
     state.step("1-0")
 
@@ -69,8 +79,8 @@ def test_channels_may_come_first_or_last(shape):
 
 
 def test_held_out_seeds_fit_in_32_bits():
-    state = fml.load_game(Corridor).reset(level=1, seed=-1)
-    assert 2**31 <= state._lease.env.np_random_seed < 2**32
+    _, env = reset_with_env(Corridor, level=1, seed=-1)
+    assert 2**31 <= env.np_random_seed < 2**32
 
 
 def test_a_missing_extra_gives_the_command(monkeypatch):
@@ -159,7 +169,7 @@ def test_run_reports_returns_and_resumes(command, tmp_path):
 
 def test_run_goes_on_without_a_true_agent(command, tmp_path):
     (tmp_path / "stiff.py").write_text(
-        "import small_worlds\nclass Stiff(small_worlds.Corridor):\n"
+        "from support import small_worlds\nclass Stiff(small_worlds.Corridor):\n"
         "    def __deepcopy__(self, memo): raise TypeError('no copies')\n"
     )
     ran = command("run", "gym:stiff:Stiff", "--win", "terminated", "--json", *SMALL)

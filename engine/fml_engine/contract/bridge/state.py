@@ -30,7 +30,7 @@ assert _LAYOUT.size == HEADER.itemsize + 16
 
 
 class _Slot(NamedTuple):
-    """What a buffer stands for. An object is copied only when a buffer that shares it steps."""
+    """The Python state behind a buffer. It is copied only when a buffer that shares it steps."""
 
     state: StateLike
     tick: int
@@ -39,7 +39,10 @@ class _Slot(NamedTuple):
 
 
 class Bridge(State):
-    """Serves one planner for an episode. Buffers are told apart by their addresses."""
+    """A compiled state whose functions call back a Python state.
+
+    It serves one planner for an episode. The planner's buffers are told apart by their addresses.
+    """
 
     interface = Interface(kernels.step, kernels.copy, kernels.position_hash, kernels.describe)
 
@@ -54,6 +57,7 @@ class Bridge(State):
         self.buffer = np.zeros(_BYTES, np.uint8)
 
     def stand_for(self, state: StateLike) -> None:
+        """Make `state` the root of the next search."""
         self._seen = seen = as_observation(state.observe())
         self.shows_objects = seen.values is None and seen.grid is None
         self.action_names = self.action_names or action_names_of(state, seen)
@@ -67,7 +71,7 @@ class Bridge(State):
         return self._seen
 
     def answer(self, address: int, other: int, seed: int) -> int:
-        """Copy a buffer to the address `other`, or play the action `other` in it."""
+        """The callback: copy a buffer to the address `other`, or play the action `other` in it."""
         slot = self._slots[address]
         if seed != kernels.STEP:
             self._slots[address] = slot = slot._replace(shared=True)

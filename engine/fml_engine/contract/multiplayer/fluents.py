@@ -22,7 +22,7 @@ class FluentPosition(Position):
 
     @abstractmethod
     def truths(self) -> NDArray[Any]:
-        """0 or 1 for each of `fluent_names`."""
+        """Return [fluents]: 0 or 1 for each of `fluent_names`."""
 
     def facts(self, player: int) -> list[str]:
         return [self.fluent_names[it] for it in np.flatnonzero(self.truths()).tolist()]

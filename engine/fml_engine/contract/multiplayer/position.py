@@ -21,7 +21,10 @@ from fml_engine.contract.state import Split
 
 
 class Position(ABC):
-    """All that changes is in `buffer` and `history`; copies share every other attribute."""
+    """The state of a game of several players, which compiled code can search.
+
+    All that changes is in `buffer` and `history`; copies share every other attribute.
+    """
 
     rules: JointInterface
     context: Bytes
@@ -36,7 +39,7 @@ class Position(ABC):
         return joint_header_of(self.buffer)
 
     def moves(self, player: int) -> list[int]:
-        """The legal ones: none for a player who waits, and none after the end."""
+        """Return the legal moves: none for a player who waits, and none after the end."""
         if self.header.done:
             return []
         keys = np.empty(MAX_MOVES, np.int32)
@@ -45,7 +48,7 @@ class Position(ABC):
         return list(keys[:count].tolist())
 
     def play(self, joint: Sequence[int]) -> None:
-        """The caller has made sure that each move is legal."""
+        """Play a move of each player, in place. The caller has made sure that each is legal."""
         self.rules.play(self.context, self.buffer, np.array(joint, np.int32))
         raise_pending()
         self.history += (tuple(joint),)
@@ -67,7 +70,7 @@ class Position(ABC):
         return self.copy()
 
     def timeless(self) -> Self | None:
-        """A copy whose hash, in all that follows from it, leaves out the game's step counter."""
+        """Return a copy whose hashes leave out the game's step counter, or None if it has none."""
         return None
 
     def joint_names(self, joint: Sequence[int]) -> tuple[str, ...]:
@@ -75,29 +78,29 @@ class Position(ABC):
         return tuple("NIL" if it <= WAITING else self.move_name(who, it) for who, it in named)
 
     def known_to(self, player: int) -> Self:
-        """A copy without what the player cannot know. It cannot be played until it is guessed."""
+        """Return a copy without what the player cannot know. Only its determinisations play."""
         return self.copy()
 
-    def determinised(self, chance: np.random.Generator) -> Self:
-        """Of what a player knows: a copy in which the rest is drawn at random."""
+    def determinised(self, rng: np.random.Generator) -> Self:
+        """Return a copy of a `known_to` position in which the hidden part is drawn at random."""
         return self.copy()
 
     @abstractmethod
     def move_name(self, player: int, move: int) -> str:
-        """No two legal moves of a player have one name."""
+        """Return a move's name, which no other legal move of the player has."""
 
     @abstractmethod
     def shown_to(self, player: int) -> dict[str, Any]:
-        """Fields of the player's `Observation`, such as `values` and `space`."""
+        """Return fields of the player's `Observation`, such as `values` and `space`."""
 
     @abstractmethod
     def facts(self, player: int) -> list[str]:
-        """What the player sees, in short lines for people."""
+        """Return what the player sees, in short lines for people."""
 
 
 @runtime_checkable
 class JointGame(Protocol):
-    """A level says which seat is the agent's, and whatever else varies."""
+    """The rules of a game of several players. A level includes which seat is the agent's."""
 
     @property
     def name(self) -> str: ...

@@ -38,7 +38,7 @@ class Seat:
 
     @property
     def action_names(self) -> tuple[str, ...]:
-        """The legal ones."""
+        """The names of the legal moves."""
         moves = self.position.moves(self.player)
         return tuple(self.position.move_name(self.player, move) for move in moves)
 
@@ -50,12 +50,12 @@ class Seat:
 
     def copy(self, seed: int | None = None) -> Self:
         """With a seed, what the player cannot know is drawn anew, and the others play at random."""
-        twin = copy.copy(self)
+        twin: Self = copy.copy(self)
         if seed is None:
             twin.position, twin._others = self.position.copy(), copy.deepcopy(self._others)
         else:
-            chance = np.random.default_rng(derive_seed(seed, "guess"))
-            twin.position = self.position.known_to(self.player).determinised(chance).copy(seed)
+            rng = np.random.default_rng(derive_seed(seed, "guess"))
+            twin.position = self.position.known_to(self.player).determinised(rng).copy(seed)
             twin._others, twin._seed = {}, seed
         return twin
 
@@ -81,10 +81,10 @@ class Seat:
     def _outcome(self) -> Outcome:
         """A lone player wins with the best goal. Sharing the highest goal is a draw."""
         goals = [self.position.goal(player) for player in range(len(self.position.roles))]
-        own = goals.pop(self.player)
+        goal = goals.pop(self.player)
         if not goals:
-            return "win" if own == BEST_GOAL else "loss" if own == 0 else None
-        return "win" if own > max(goals) else "loss" if own < max(goals) else None
+            return "win" if goal == BEST_GOAL else "loss" if goal == 0 else None
+        return "win" if goal > max(goals) else "loss" if goal < max(goals) else None
 
     def _move(self, action: str) -> int:
         return self.position.moves(self.player)[index_of(action, self.action_names)]
@@ -93,9 +93,9 @@ class Seat:
         while not (self.position.header.done or self.position.moves(self.player)):
             self._play(WAITING)
 
-    def _play(self, own: int) -> None:
+    def _play(self, move: int) -> None:
         players = range(len(self.position.roles))
-        self.position.play([own if it == self.player else self._reply(it) for it in players])
+        self.position.play([move if it == self.player else self._reply(it) for it in players])
 
     def _reply(self, player: int) -> int:
         moves = self.position.moves(player)

@@ -33,7 +33,10 @@ _UNDECIDED = [BEST_GOAL / 2] * MAX_PLAYERS
 
 
 class CustomPosition(Position):
-    """Serves the samples of one decision, so that an action has one number in all of them."""
+    """A compiled position whose functions call back a user's game state.
+
+    It serves all determinisations of one decision, so that an action has one number in all of them.
+    """
 
     rules = JointInterface(
         kernels.play, kernels.copy, kernels.position_hash, kernels.moves, kernels.goal
@@ -51,7 +54,7 @@ class CustomPosition(Position):
         self.buffer = np.zeros(kernels.PROXY.itemsize, np.uint8)
 
     def stand_for(self, state: Any, source: str) -> None:
-        """The first state is the real one, and the later ones are samples."""
+        """Make `state` the root. The first one is the real state, and later ones are samples."""
         if lacking := [name for name in _MEMBERS if not hasattr(state, name)]:
             raise InputError(f"{source} has no `{lacking[0]}`; give it {', '.join(_MEMBERS)}")
         if self._real is None:
@@ -66,7 +69,7 @@ class CustomPosition(Position):
         return int(kernels.proxy_of(self.buffer).player)
 
     def answer(self, address: int, other: int, what: int) -> int:
-        """Copy a buffer to the address `other`, or play the move `other` in it."""
+        """The callback: copy a buffer to the address `other`, or play the move `other` in it."""
         if what == kernels.COPY:
             seed = derive_seed(next(self._copies), "copy")
             self._states[other] = copy_of(self._states[address], seed)
@@ -124,8 +127,8 @@ class CustomPosition(Position):
 
 
 def _future(state: Any, trial: int) -> list[object]:
-    moves, shown = random.Random(trial), list[object]()
+    rng, shown = random.Random(trial), list[object]()
     while (goals := state.goals()) is None and len(shown) < TRIAL_STEPS:
         shown.append((state.player, actions := list(state.actions())))
-        state.step(moves.choice(actions))
+        state.step(rng.choice(actions))
     return [*shown, goals if goals is None else list(goals)]
