@@ -18,7 +18,7 @@ import fml
 import suites
 from engine_rollouts import steps_per_second
 from fml.common.intervals import retention
-from fml.experiments.episodes import jobs_for
+from fml.experiments.jobs import trials_for
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml.models.storage import read_model
 from retention import TEST_LEVELS, Row, play, stored
@@ -56,13 +56,13 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
 
     def wins(agent: str, learner: str) -> int:
         own = agent if learner == "tree" else learner
-        jobs = jobs_for([agent], TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
+        trials = trials_for(TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
         return sum(
             stored(
-                folder / f"{own}-{job.level}-{job.seed}-None.json",
-                lambda job=job: play(game, model(learner), job, None),
+                folder / f"{own}-{level}-{seed}-None.json",
+                lambda trial=(level, seed): play(game, model(learner), agent, *trial, None),
             )["won"]
-            for job in jobs
+            for level, seed in trials
         )
 
     return {

@@ -29,7 +29,7 @@ from engine_rollouts import steps_per_second
 from fml.collecting.collect import replay
 from fml.common.intervals import retention, win_rate
 from fml.evaluation.objects.scorer import score_endings
-from fml.experiments.episodes import Job, jobs_for
+from fml.experiments.jobs import trials_for
 from fml_engine.contract.files import write_atomically
 
 Row = dict[str, Any]
@@ -61,13 +61,13 @@ def learn(game: Any, steps: int, path: Path) -> Row:
     }
 
 
-def play(game: Any, model: Any, job: Job, ms: float | None) -> Row:
-    planner = "random" if job.agent == "random" else fml.MCTS(ms=ms, seed=job.seed)
-    seen = model if job.agent == "learned" else None
-    result = fml.play(game, planner, model=seen, level=job.level, seed=job.seed)
-    if job.agent != "true":
+def play(game: Any, model: Any, agent: str, level: int, seed: int, ms: float | None) -> Row:
+    planner = "random" if agent == "random" else fml.MCTS(ms=ms, seed=seed)
+    seen = model if agent == "learned" else None
+    result = fml.play(game, planner, model=seen, level=level, seed=seed)
+    if agent != "true":
         return {"won": result.won}
-    episode = replay(game, job.level, job.seed, result.actions, "mcts")
+    episode = replay(game, level, seed, result.actions, "mcts")
     return {"won": result.won, "endings": score_endings(model, [episode])}
 
 
@@ -75,11 +75,12 @@ def measure(args: argparse.Namespace, name: str) -> Row:
     game, folder = fml.load_game(suites.game_file(args, name)), args.out / f"{name}-{args.steps}"
     folder.mkdir(parents=True, exist_ok=True)
     row = stored(folder / "model.json", partial(learn, game, args.steps, folder / "model.fml"))
-    jobs = jobs_for(args.agents, TEST_LEVELS, args.episodes, seed=0)
-    paths = {job: folder / f"{job.agent}-{job.level}-{job.seed}-{args.ms}.json" for job in jobs}
+    trials = trials_for(TEST_LEVELS, args.episodes, seed=0)
+    jobs = [(agent, *trial) for agent in args.agents for trial in trials]
+    paths = {job: folder / "{}-{}-{}-{}.json".format(*job, args.ms) for job in jobs}
     model = None if all(map(Path.exists, paths.values())) else fml.load_model(folder / "model.fml")
     for job, path in paths.items():
-        row.setdefault(job.agent, []).append(stored(path, partial(play, game, model, job, args.ms)))
+        row.setdefault(job[0], []).append(stored(path, partial(play, game, model, *job, args.ms)))
     return row | {"game": name}
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads 
     from fml.evaluation.evaluate import evaluate
     from fml.experiments.compare import compare, load_comparison
     from fml.experiments.merge import merge_comparisons
+    from fml.experiments.run import run
     from fml.games.gvgai.fetching import fetch
     from fml.games.gymnasium.export import to_gymnasium
     from fml.games.registry import load_game, parse_game
@@ -59,6 +60,7 @@ __all__ = [
     "merge_comparisons",
     "parse_game",
     "play",
+    "run",
     "save_gif",
     "to_gymnasium",
 ]

@@ -1,4 +1,4 @@
-"""The `fml` program: a command that Ctrl-C always ends."""
+"""The `fml` program: runs the command line so that Ctrl-C always ends it."""
 
 import os
 import signal
@@ -27,16 +27,17 @@ def program() -> None:
 
 
 def _end_soon_after_ctrl_c() -> None:
-    """Python notices Ctrl-C only between its own steps, and not while it compiles or searches.
+    """Start a thread that ends the process a moment after Ctrl-C.
 
-    All that we store survives a kill, so a command that is slow to stop is simply ended.
+    Python handles signals only between its own steps, and not while Numba compiles or searches.
+    All that fml stores survives a kill, so a command that is slow to stop can simply be ended.
     """
-    heard, told = socket.socketpair()
-    told.setblocking(False)
-    signal.set_wakeup_fd(told.detach(), warn_on_full_buffer=False)
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.detach(), warn_on_full_buffer=False)
 
     def watch() -> None:
-        while heard.recv(1) != bytes([signal.SIGINT]):
+        while receiver.recv(1) != bytes([signal.SIGINT]):
             pass
         _interrupted.set()
         time.sleep(_GRACE)
@@ -51,7 +52,7 @@ def _end_soon_after_ctrl_c() -> None:
 
 
 def _leave() -> None:
-    cursor = "\x1b[?25h\n" * sys.stderr.isatty()  # a progress bar hides it
+    cursor = "\x1b[?25h\n" if sys.stderr.isatty() else ""  # a progress bar hides it
     try:
         os.write(sys.stderr.fileno(), f"{cursor}Stopped.\n".encode())
     finally:  # Ctrl-C may have ended the reader of a pipe too

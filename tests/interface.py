@@ -58,7 +58,7 @@ def returned():
 
 
 def options():
-    yield f"TOML: {' '.join(config._KEYS)}"
+    yield f"TOML: {' '.join(config.KEYS)}"
     for name in PLANNERS:
         yield f"planner {name}: {' '.join(make_planner(name).settings)}"
 

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.console import (
+    ProgressBars,
+    output,
+    print_json,
+    print_line,
+    print_table,
+    say,
+)
 from fml.cli.options import Calls, Json, Seed, Workers, require_writable
 from fml_engine.contract.errors import InputError, require_count, suggest
 
@@ -35,21 +42,23 @@ def predict(
 ) -> None:
     """Rank the cards that an opponent is likely to play next."""
     from fml.cards.scoring import PREDICTORS
-    from fml.cli.tables import print_table
     from fml_datasets.cards import of_split
 
     if method not in PREDICTORS:
         raise InputError(f"unknown method {method!r}; {suggest(method, PREDICTORS)}")
-    top, (known, sides) = require_count("top", top), _read(replays, table)
-    heroes, hero = sorted({*known.heroes, *(side.hero for side in sides)}), hero.upper()
+    top, (card_table, sides) = require_count("top", top), _read(replays, table)
+    heroes, hero = sorted({*card_table.heroes, *(side.hero for side in sides)}), hero.upper()
     if hero not in heroes:
         raise InputError(f"unknown class {hero!r}; {suggest(hero, heroes)}")
     turns = [[it.strip() for it in turn.split(",") if it.strip()] for turn in seen or ()]
-    for card in (it for turn in turns for it in turn if it not in known.places):
-        say(f"warning: {table} has no card {card!r}, so it is left out; {suggest(card, known.ids)}")
-    predictor = PREDICTORS[method](known, of_split(sides, "train", replays))
-    ranked = predictor.rank(hero, known.deck_cards(turns), top)
-    rows = [(known.ids[card], known.names[card], share) for card, share in ranked.items()]
+    for card in (it for turn in turns for it in turn if it not in card_table.places):
+        say(
+            f"warning: {table} has no card {card!r}, so it is left out; "
+            f"{suggest(card, card_table.ids)}"
+        )
+    predictor = PREDICTORS[method](card_table, of_split(sides, "train", replays))
+    ranked = predictor.rank(hero, card_table.deck_cards(turns), top)
+    rows = [(card_table.ids[card], card_table.names[card], share) for card, share in ranked.items()]
     if json:
         print_json({"cards": [dict(zip(("id", "name", "share"), it, strict=True)) for it in rows]})
     else:
@@ -60,23 +69,22 @@ def predict(
 def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
     """Fit each predictor on train replays, and score it on test ones."""
     from fml.cards.scoring import PREDICTORS, Shares, cases_of, score
-    from fml.cli.tables import print_table
     from fml_datasets.cards import of_split
 
-    known, sides = _read(replays, table)
+    card_table, sides = _read(replays, table)
     train, test = (of_split(sides, split, replays) for split in ("train", "test"))
     if not any(map(cases_of, test)):
         raise InputError(f"{replays}: no test replay has plays in two turns; add longer games")
-    found: dict[str, Shares] = {}
-    with progress_bars() as stages:
+    scores: dict[str, Shares] = {}
+    with ProgressBars() as stages:
         progress = stages("Scoring")
         for name, predictor in PREDICTORS.items():
-            progress(len(found), len(PREDICTORS))
-            found[name] = score(predictor(known, train), test)
+            progress(len(scores), len(PREDICTORS))
+            scores[name] = score(predictor(card_table, train), test)
     if json:
-        print_json(found)
+        print_json(scores)
         return
-    output.print(f"{found['best'].cases:,} cases")
+    output.print(f"{scores['best'].cases:,} cases")
     header = (
         "predictor",
         "top card played later",
@@ -90,7 +98,7 @@ def evaluate(replays: Replays, table: Table, json: Json = False) -> None:
             f"{it.top10_later:.3f}",
             "{:.3f} ({:.3f} to {:.3f})".format(it.next_turn, *it.next_turn_interval),
         )
-        for name, it in found.items()
+        for name, it in scores.items()
     )
     print_table(header, rows)
 
@@ -111,16 +119,16 @@ def selfplay(
     from fml.experiments.selfplay import write_replays
 
     require_writable(out, overwrite)
-    with progress_bars() as stages:
+    with ProgressBars() as stages:
         count = write_replays(game, planner, episodes, calls, seed, workers, out, stages)
     if json:
         print_json({"episodes": count, "out": str(out)})
     else:
-        output.print(f"Wrote {count:,} replays: {out}", soft_wrap=True)
+        print_line(f"Wrote {count:,} replays: {out}")
 
 
 def _read(replays: Path, table: Path) -> "tuple[CardTable, list[Side]]":
     from fml_datasets.cards import read_cards, read_replays
 
-    known = read_cards(table)
-    return known, read_replays(replays, known)
+    card_table = read_cards(table)
+    return card_table, read_replays(replays, card_table)

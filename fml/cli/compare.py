@@ -1,14 +1,19 @@
 """`fml compare`."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.console import (
+    ProgressBars,
+    output,
+    print_json,
+    say,
+)
 from fml.cli.options import (
     Calls,
     Cluster,
@@ -21,14 +26,12 @@ from fml.cli.options import (
     Timeout,
     Win,
     Workers,
-    learner_names,
-    load_games,
     require_writable,
 )
 from fml.common import defaults
+from fml.experiments.config import read_config
 from fml_engine.contract.errors import InputError
 
-T = TypeVar("T")
 _OUT = "out/compare.sqlite"
 _ENDINGS = "max_ticks", "win", "loss"
 _STORED = (".sqlite", ".sqlite3", ".db")
@@ -97,11 +100,9 @@ def compare(
     json: Json = False,
 ) -> None:
     """Compare agents and models, resumably, with statistics."""
-    from msgspec.structs import asdict
-
-    from fml.cli.dry_run import print_forecast
-    from fml.cli.standings import print_summary
-    from fml.cli.tables import NO_OUTCOMES
+    from fml.cli.standings import print_comparison, print_forecast
+    from fml.experiments.forecast import forecast
+    from fml.experiments.sources import learner_names
     from fml.report.exports import require_room
 
     models = [*(model or ["true"]), *learner_names(learner)] if learner else model
@@ -110,37 +111,36 @@ def compare(
     flags |= {"opponents": opponent, "timeout": timeout, "memory_mb": memory_mb}
     flags |= {"max_ticks": max_ticks, "win": win, "loss": loss, "cluster": cluster, "shard": shard}
     given = {name: value for name, value in flags.items() if value is not None}
-    again = None  # the game of a replay
+    replay_game = None
     if replay is not None and games and len(games) == 2:
         endings = {key: given.pop(key) for key in _ENDINGS if key in given}
-        again = fml.load_game(games.pop(), **endings)
+        replay_game = fml.load_game(games.pop(), **endings)
     stored = _stored_file(games or [], out, given)
     if dry_run:
         if stored or export or replay is not None:
             raise InputError("--dry-run looks ahead; give games, and no --export or --replay")
-        _play(games or [], out, given, partial(print_forecast, json=json))
+        with _keywords(games or [], out, given) as keywords:
+            ahead = forecast(**keywords)
+        if cluster and not keywords.get("workers"):
+            say("The estimate is for this machine's cores; give the cluster's with --workers.")
+        print_forecast(ahead, json)
         return
     if gif and replay is None:
         raise InputError("--gif shows one episode; give its id with --replay")
     if replay is not None:
         if not stored or export:
             raise InputError("--replay reads a results file; give one, and no games or --export")
-        _replay(stored, replay, again, gif, overwrite, json)
+        _replay(stored, replay, replay_game, gif, overwrite, json)
         return
     if export:
         require_room(export, overwrite)
-    comparison = (
-        fml.load_comparison(stored) if stored else _play(games or [], out, given, fml.compare)
-    )
-    if not stored:
-        _require_some_success(comparison)
-    if json:
-        print_json({**asdict(comparison.summary), "out": str(comparison.path)})
+    if stored:
+        comparison = fml.load_comparison(stored)
     else:
-        print_summary(comparison.summary)
-        if comparison.episodes.outcome.isna().all() and comparison.episodes.error.isna().any():
-            output.print(NO_OUTCOMES)
-        output.print(f"Results: {comparison.path}", soft_wrap=True)
+        with _keywords(games or [], out, given) as keywords, ProgressBars() as stages:
+            comparison = fml.compare(**keywords, progress=stages("Comparing"))
+        _require_some_success(comparison)
+    print_comparison(comparison, json)
     if export:
         say("Exporting...")
         comparison.export(export, overwrite=overwrite)
@@ -170,8 +170,15 @@ def _stored_file(games: list[str], out: Path | None, given: dict[str, Any]) -> P
     return Path(games[0])
 
 
-def _play(games: list[str], out: Path | None, given: dict[str, Any], action: Callable[..., T]) -> T:
-    from fml.experiments.config import read_config
+@contextmanager
+def _keywords(
+    games: list[str], out: Path | None, given: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    """Yield the keywords of `fml.compare`: a TOML file's, overridden by the `given` flags.
+
+    An error within the block names that file.
+    """
+    from fml.experiments.game_sets import load_game_set
 
     file = Path(games[0]) if games[0].lower().endswith(".toml") else None
     keywords = read_config(file) if file else {}
@@ -187,10 +194,8 @@ def _play(games: list[str], out: Path | None, given: dict[str, Any], action: Cal
             raise InputError("no agents; name some, such as --agent mcts --agent random")
         endings = {key: keywords.pop(key) for key in _ENDINGS if key in keywords}
         if endings:
-            names = keywords["games"]
-            keywords["games"] = load_games([names] if isinstance(names, str) else names, **endings)
-        with progress_bars() as stages:
-            return action(**keywords, progress=stages("Comparing"))
+            keywords["games"] = load_game_set(keywords["games"], **endings).games
+        yield keywords
     except InputError as error:
         raise InputError(f"{file}: {error}") if file else error from None
 

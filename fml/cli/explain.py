@@ -6,9 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import output, print_json, progress_bars, say
+from fml.cli.console import (
+    ProgressBars,
+    print_json,
+    print_line,
+    say,
+)
 from fml.cli.options import Json, require_writable
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,19 +51,19 @@ def explain(
     if export:
         _export(fitted, model, export, type_name)
     if decompose:
-        with progress_bars() as stages:
-            found = fml.decompose(fitted.data_, progress=stages("Analysing"))
+        with ProgressBars() as stages:
+            analysis = fml.decompose(fitted.data_, progress=stages("Analysing"))
         if json:
-            print_json({"targets": _records(found.targets)})
+            print_json({"targets": _records(analysis.targets)})
         else:
-            output.print(str(found), soft_wrap=True)
+            print_line(str(analysis))
         return
     rules = fitted.explain()
     lines = rules.splitlines()
     if json:
         print_json({"learner": fitted.learner, "lines": lines, "rules": _records(rules.to_frame())})
         return
-    output.print("\n".join(lines if everything else lines[:_LINES]), soft_wrap=True)
+    print_line("\n".join(lines if everything else lines[:_LINES]))
     if not everything and len(lines) > _LINES:
         say(f"{len(lines) - _LINES:,} lesser rules are left out; --all shows them.")
 
@@ -68,7 +74,6 @@ def _records(frame: "pd.DataFrame") -> list[dict[str, object]]:
 
 def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> None:
     from fml.report.exports import to_csv
-    from fml_engine.contract.files import write_atomically
 
     if type_name is None:
         rules = model.explain()

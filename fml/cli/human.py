@@ -6,12 +6,11 @@ from blessed import Terminal
 from PIL import ImageColor
 
 from fml.agents.result import Result
-from fml.experiments.episodes import Job
+from fml.experiments.jobs import Job
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, status_line
 from fml_engine.contract.rendering.looks import Look, Looks, looks_of
 from fml_engine.contract.rendering.text import draw_text
-from fml_engine.contract.state import Game
 
 _QUIT = "QUIT"
 _KEYS = {
@@ -23,30 +22,31 @@ _HELP = "arrows or wasd: move  space: use  . or Enter: wait  q: quit"
 _HELP_AT_END = "Enter: go on  q: quit"
 
 
-def play_by_hand(jobs: dict[Game, list[Job]]) -> dict[str, list[Result]]:
+def play_by_hand(jobs: list[Job]) -> dict[str, list[Result]]:
     """Return the episodes by game. If the player quits, the last may be unfinished."""
-    if not all(len(game.reset(own[0].level).observe().objects) for game, own in jobs.items()):
+    levels = {job.game: job.level for job in jobs}
+    if any(game.reset(level).observe().kind != "objects" for game, level in levels.items()):
         raise InputError("--human plays VGDL games; leave it out for any other kind")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("--human needs a terminal; run it without a pipe or a redirection")
     terminal = Terminal()
-    episodes = [(game, job) for game in jobs for job in jobs[game]]
     played: dict[str, list[Result]] = {}
     with terminal.fullscreen(), terminal.cbreak(), terminal.hidden_cursor():
-        for game, job in episodes:
-            result, has_quit = _play_episode(terminal, game, job)
-            played.setdefault(game.name, []).append(result)
+        for job in jobs:
+            result, has_quit = _play_episode(terminal, job)
+            played.setdefault(job.game.name, []).append(result)
             if has_quit:
                 break
     return played
 
 
-def _play_episode(terminal: Terminal, game: Game, job: Job) -> tuple[Result, bool]:
-    state = game.reset(job.level, job.seed)
+def _play_episode(terminal: Terminal, job: Job) -> tuple[Result, bool]:
+    """Return the result, and whether the player has quit."""
+    state = job.game.reset(job.level, job.seed)
     looks, actions = looks_of(state.observe()), list[str]()
     while True:
         seen = state.observe()
-        _show(terminal, f"{game.name}, level {job.level}", seen, looks)
+        _show(terminal, f"{job.game.name}, level {job.level}", seen, looks)
         key = terminal.inkey()
         action = _KEYS.get(key.name if key.is_sequence and key.name else key.lower())
         if action == _QUIT or (seen.done and action == "NIL"):

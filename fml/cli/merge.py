@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import output, print_json
+from fml.cli.console import (
+    print_json,
+    print_line,
+)
 from fml.cli.options import Json, require_writable
 
 
@@ -22,4 +25,4 @@ def merge(
     if json:
         print_json({"files": len(files), "episodes": episodes, "out": str(out)})
     else:
-        output.print(f"Merged {episodes:,} episodes: {out}", soft_wrap=True)
+        print_line(f"Merged {episodes:,} episodes: {out}")

@@ -1,17 +1,13 @@
 """Arguments and options that several commands share."""
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from fml.common.defaults import CALLS, PLANNER
-from fml.common.levels import parse_levels as parse_levels
+from fml_engine.contract import files
 from fml_engine.contract.errors import InputError
-
-if TYPE_CHECKING:
-    from fml_engine.contract.state import Game
 
 GAMES_HELP = "VGDL or GDL files, or games or suites that `fml games` lists."
 Games = Annotated[list[str], typer.Argument(help=f"{GAMES_HELP} Or gym:ID for Gymnasium.")]
@@ -69,29 +65,6 @@ Shard = Annotated[str | None, typer.Option(help="Do one of N parts, as in 3/8.")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for scripts.")]
 
 
-def load_games(given: list[str], **endings: Any) -> list["Game"]:
-    """Load all games before any work starts. Results go by name, so the names must differ."""
-    from fml.games import registry as games
-
-    loaded, places = games.load_games(given, **endings), dict[str, object]()
-    for game, path in loaded:
-        if game.name in places:
-            first = places[game.name]
-            raise InputError(
-                f"{path or game.name}: has the same name as {first}; rename or leave out one"
-            )
-        places[game.name] = path or "an earlier one"
-    return [game for game, _ in loaded]
-
-
-def shard_of(games: list["Game"], shard: str | None) -> list["Game"]:
-    from fml.workers.shards import parse_shard
-
-    if (part := parse_shard(shard)).parts > len(games):
-        raise InputError(f"--shard deals out whole games; give at most {len(games)} parts")
-    return [game for place, game in enumerate(games) if part.takes(place)]
-
-
 def parse_columns(given: list[str] | None) -> dict[str, Any]:
     columns: dict[str, Any] = {"ignore": [], "sensor": []}
     for item in given or ():
@@ -103,25 +76,5 @@ def parse_columns(given: list[str] | None) -> dict[str, Any]:
     return columns
 
 
-def load_model(given: str) -> Any:
-    """A file, or a user's `module:Class`."""
-    from fml.models.custom import as_model
-    from fml.models.learners.registry import load_model
-    from fml_engine.contract.custom import import_named, is_import_name
-
-    is_own = is_import_name(given) and not Path(given).exists()
-    return as_model(import_named(given)) if is_own else load_model(given)
-
-
-def learner_names(given: list[str] | None) -> list[str]:
-    """Check all learners before any work starts. `tree,rules` are two; an option has a `=`."""
-    from fml.models.learners.registry import make_learner, name_of
-
-    texts = [it for text in given or ["tree"] for it in re.split(r",(?=[^,=]*(?:,|$))", text)]
-    return list(dict.fromkeys(name_of(make_learner(text)) for text in texts))
-
-
 def require_writable(path: Path, overwrite: bool) -> None:
-    from fml_engine.contract import files
-
     files.require_writable(path, overwrite, "--overwrite")

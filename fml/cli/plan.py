@@ -2,18 +2,26 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import output, print_json, say
+from fml.cli.console import (
+    print_json,
+    print_line,
+    print_table,
+    say,
+)
 from fml.cli.options import Json, Ms, Planner, Seed
 from fml.common import defaults
 from fml_engine.contract.errors import InputError
 
+if TYPE_CHECKING:
+    from fml.agents.advice import Advice
+
 _CALLS = 100_000  # a planner that makes one move has nothing from earlier ones
-_SEARCHES = 4  # the first answers, and the others tell whether its seed mattered
 
 
 def plan(
@@ -32,66 +40,55 @@ def plan(
     json: Json = False,
 ) -> None:
     """Recommend an action for one state, by planning on a model."""
-    from fml.agents.registry import make_planner
-    from fml.cli.tables import print_table
-    from fml.models.arrays.state import ArrayState
+    from fml.agents.advice import advise, sensor_names
 
-    calls = _CALLS if calls is None and ms is None else calls
-    searcher, *others = (
-        make_planner(planner or defaults.PLANNER, calls=calls, ms=ms, seed=seed ^ number)
-        for number in range(_SEARCHES)
-    )
     fitted = fml.load_model(model)
-    space = getattr(fitted.data_.episodes[0], "space", None)
-    if not space or not (gauges := space.sensors):
+    if not (names := sensor_names(fitted)):
         raise InputError(f"{model}: not a model of values; use `fml play --model` with its game")
-    sensors = _sensors(state, [it.name for it in gauges])
-    guess = fitted.start(sensors, seed=seed, exploring=explore)
-    assert isinstance(guess, ArrayState)
-    if not any(episode.rewards.any() for episode in fitted.data_.episodes):
-        say("warning: the model never saw a reward, so no action is better than another")
-    cases, outside, searched = guess.cases(), guess.outside(), guess.for_planning()
-    for name, nearest in outside.items():
-        say(
-            f"warning: the state is outside the data: {name} is {guess.observe().sensors[name]:g}, "
-            f"and the nearest in training was {nearest:g}, so this advice is a guess"
-        )
-    action = searcher.act(searched)
-    if rivals := {other.act(searched) for other in others} - {action}:
-        say(
-            f"warning: other seeds choose {' or '.join(sorted(rivals))}, "
-            "so the actions are about as good, or the search needs a larger budget"
-        )
-    withheld = [it for it in cases if it not in searched.legal_actions]
-    values = _values(searcher, withheld, guess.reward_spread)
-    algorithm = getattr(searcher, "algorithm", searcher.name)
+    advice = advise(
+        fitted,
+        _parse_state(state, names),
+        planner or defaults.PLANNER,
+        calls=_CALLS if calls is None and ms is None else calls,
+        ms=ms,
+        seed=seed,
+        exploring=explore,
+    )
+    _warn(advice)
+    action, values, cases = advice.action, advice.action_values, advice.cases
     if json:
-        after = guess.predict(action)
-        expected = {"sensors": after.sensors, "reward": after.score, "done": after.done}
-        advice = {"action": action, "algorithm": algorithm, "action_values": values}
-        print_json(advice | {"cases": cases, "outside": list(outside), "likeliest": expected})
+        after = advice.likeliest
+        record = {"action": action, "algorithm": advice.algorithm, "action_values": values}
+        likeliest = {"sensors": after.sensors, "reward": after.score, "done": after.done}
+        print_json(record | {"cases": cases, "outside": [*advice.outside], "likeliest": likeliest})
         return
-    output.print(f"Recommended action: {action}", soft_wrap=True)
-    output.print(f"Algorithm: {algorithm}", soft_wrap=True)
+    print_line(f"Recommended action: {action}")
+    print_line(f"Algorithm: {advice.algorithm}")
     ranked = sorted(cases, key=lambda it: (it != action, -values.get(it, -math.inf)))
     shown = {name: f"{value:.4g}" for name, value in values.items()}
-    counted = {name: f"{count:,}" if count else "never tried here" for name, count in cases.items()}
+    counts = {name: f"{count:,}" if count else "never tried here" for name, count in cases.items()}
     print_table(
-        ("action", "value", "cases"), ((it, shown.get(it, ""), counted[it]) for it in ranked)
+        ("action", "value", "cases"), ((it, shown.get(it, ""), counts[it]) for it in ranked)
     )
 
 
-def _values(searcher: object, withheld: list[str], penalty: float) -> dict[str, float]:
-    """An action that the planner was not offered counts as its worst one, less the penalty."""
-    values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
-    if values:
-        values |= dict.fromkeys(withheld, min(values.values()) - penalty)
-    return {name: round(value, 9) + 0.0 for name, value in values.items()}
+def _warn(advice: "Advice") -> None:
+    if not advice.saw_rewards:
+        say("warning: the model never saw a reward, so no action is better than another")
+    for name, (value, nearest) in advice.outside.items():
+        say(
+            f"warning: the state is outside the data: {name} is {value:g}, "
+            f"and the nearest in training was {nearest:g}, so this advice is a guess"
+        )
+    if advice.rivals:
+        say(
+            f"warning: other seeds choose {' or '.join(advice.rivals)}, "
+            "so the actions are about as good, or the search needs a larger budget"
+        )
 
 
-def _sensors(given: list[str], names: list[str]) -> Any:
-    import msgspec
-
+def _parse_state(given: list[str], names: list[str]) -> dict[str, Any]:
+    """Read the `--state` options. Values without names are taken in the order of `names`."""
     pairs: list[tuple[str, Any]] = []
     for text in map(str.strip, given):
         if text.startswith("{"):

@@ -1,9 +1,14 @@
 """An evaluation's tables in the terminal."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 
-from fml.cli.console import output
-from fml.cli.tables import counted, levels_text, print_table
+from fml.cli.console import (
+    counted,
+    levels_text,
+    output,
+    print_table,
+)
 from fml.common.intervals import Estimate
 from fml.evaluation.metrics import (
     ArrayEvaluation,
@@ -17,7 +22,17 @@ from fml.evaluation.metrics import (
 _TYPES_SHOWN = 5
 
 
-def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
+@singledispatch
+def print_evaluation(evaluation: object, endings_on: str, diagnose: bool = False) -> None:
+    """Print the figures of any kind of evaluation, each of which registers its function below.
+
+    `endings_on` names the episodes on which the endings were scored. `diagnose` adds details.
+    """
+    raise NotImplementedError(type(evaluation))
+
+
+@print_evaluation.register
+def _print_objects(evaluation: Evaluation, endings_on: str, diagnose: bool = False) -> None:
     output.print(
         f"Predictions of {evaluation.transitions:,} transitions "
         f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
@@ -49,9 +64,12 @@ def print_evaluation(evaluation: Evaluation, endings_on: str) -> None:
         output.print(f"Transitions wrong about: {', '.join(wrong)}\n")
     if evaluation.unseen_types:
         output.print(f"Types that training never saw: {', '.join(evaluation.unseen_types)}\n")
+    if diagnose:
+        _print_diagnosis(evaluation)
 
 
-def print_readings(evaluation: ArrayEvaluation) -> None:
+@print_evaluation.register
+def _print_arrays(evaluation: ArrayEvaluation, endings_on: str, diagnose: bool = False) -> None:
     transitions, episodes = evaluation.transitions, counted(evaluation.episodes, "episode")
     output.print(f"Predictions of {transitions:,} transitions in {episodes}")
     figures: dict[str, Metric | MeanAbsoluteError | None] = {
@@ -72,13 +90,13 @@ def print_readings(evaluation: ArrayEvaluation) -> None:
         if it
     )
     print_table(("figure", "model (95%)", "nothing changes"), rows)
-    found = evaluation.endings.any
+    endings = evaluation.endings.any
     output.print(
-        f"Endings: precision {_detected(found.precision)}, recall {_detected(found.recall)}\n"
+        f"Endings: precision {_detected(endings.precision)}, recall {_detected(endings.recall)}\n"
     )
 
 
-def print_diagnosis(evaluation: Evaluation) -> None:
+def _print_diagnosis(evaluation: Evaluation) -> None:
     if evaluation.calibration.groups:
         _print_calibration(evaluation.calibration)
     if evaluation.error_kinds:

@@ -1,45 +1,86 @@
-"""A run's tables in the terminal."""
+"""What `fml run` prints."""
+
+from msgspec.structs import asdict
 
 from fml.agents.result import mean_returns
-from fml.cli.console import output
-from fml.cli.predictions import print_evaluation, print_readings
-from fml.cli.tables import levels_text, print_agents, print_algorithms, print_choices, print_table
+from fml.cli.console import (
+    levels_text,
+    output,
+    print_json,
+    print_line,
+    print_table,
+    say,
+)
+from fml.cli.played import mean_score, print_agents, print_algorithms, print_choices
+from fml.cli.predictions import print_evaluation
 from fml.common.intervals import Estimate, score_text
-from fml.evaluation.metrics import Evaluation
+from fml.experiments.run import Run, Runs
 from fml.report.formats import budget
-from fml.results.run import PlaySummary, Results, RunSummary
+from fml.results.run import PlaySummary
 from fml.results.tally import AgentSummary
 
 
-def print_run(results: Results, by_seeds: bool) -> None:
-    settings, summary, training = results.settings, results.summary, results.training
-    assert summary is not None
+def print_runs(runs: Runs, json: bool) -> None:
+    for run in runs:
+        if reason := run.summary.no_true_agent:
+            say(f"warning: no agent plans on the true {run.game.name}: {reason}")
+    several = len(runs.by_learner) > 1
+    if json:
+        records = {learner: _record(runs, learner) for learner in runs.by_learner}
+        print_json({"learners": records} if several else records[runs[0].settings.learner])
+        return
+    for learner, games in runs.by_learner.items():
+        if several:
+            output.print(f"Learner: {learner}")
+        if runs.one_game:
+            _print_run(games[0])
+        else:
+            _print_pooled(games, runs.pooled[learner])
+
+
+def _record(runs: Runs, learner: str) -> dict[str, object]:
+    games = runs.by_learner[learner]
+    records = [
+        {
+            "settings": it.settings,
+            "training": it.training,
+            **asdict(it.summary),
+            "out": str(it.path),
+        }
+        for it in games
+    ]
+    if runs.one_game:
+        return records[0]
+    return {"games": records, **asdict(runs.pooled[learner]), "out": str(games[0].path.parent)}
+
+
+def _print_run(run: Run) -> None:
+    settings, summary, training = run.settings, run.summary, run.training
+    by_seeds = run.game.split != "levels"
     took = f" in {training.seconds:.1f} seconds" if training else ""
     planner = settings.planner
     if settings.calls or settings.ms:
         planner += f" at {budget(settings.calls, settings.ms)} a move"
     trained, tested = map(levels_text, (settings.train_levels, settings.test_levels))
     trained, tested = ("training seeds", "held-out seeds") if by_seeds else (trained, tested)
-    transitions = f"{results.training_transitions:,} transitions"
+    transitions = f"{training.transitions if training else settings.steps:,} transitions"
     output.print(f"{settings.game}: fitted on {transitions} of {trained}{took}\n")
-    if isinstance(summary.evaluation, Evaluation):
-        print_evaluation(summary.evaluation, "the true agent")
-    else:
-        print_readings(summary.evaluation)
+    print_evaluation(summary.evaluation, "the true agent")
     output.print(f"Play on {tested}, {planner}")
-    print_choices(results.played["learned"])
+    print_choices(run.played["learned"])
     has_outcomes = summary.agents["learned"].illegal_moves is not None
     if by_seeds and not has_outcomes and not any(it.wins for it in summary.agents.values()):
         rows = (
             (name, it.count, _mean_return(it), f"{summary.agents[name].mean_ticks:.0f}")
-            for name, it in mean_returns(results.played).items()
+            for name, it in mean_returns(run.played).items()
         )
         print_table(("agent", "episodes", "mean return (95%)", "mean ticks"), rows)
         output.print("No episode was won; --win says which endings count.")
     else:
         _print_play(summary)
-    for name, played in results.played.items():
+    for name, played in run.played.items():
         print_algorithms(name, played)
+    print_line(f"Report: {run.report}")
 
 
 def _mean_return(mean: Estimate) -> str:
@@ -47,19 +88,26 @@ def _mean_return(mean: Estimate) -> str:
     return f"{value} ({' to '.join(bounds) or 'no interval'})"
 
 
-def print_pooled(summaries: dict[str, RunSummary], pooled: PlaySummary) -> None:
+def _print_pooled(runs: list[Run], pooled: PlaySummary) -> None:
     def cell(it: AgentSummary) -> str:
-        return f"{it.wins} of {it.episodes}, score {score_text(it.mean_score or 0)}"
+        return f"{it.wins} of {it.episodes}, score {mean_score(it)}"
 
-    print_table(
-        ("game", *pooled.agents, "retention (95%)"),
+    for run in runs:
+        print_choices(run.played["learned"], f"{run.game.name}, level")
+        for agent, played in run.played.items():
+            print_algorithms(f"{run.game.name}, {agent}", played)
+    rows = (
         (
-            (name, *(cell(run.agents[it]) for it in pooled.agents), run.retention)
-            for name, run in summaries.items()
-        ),
+            run.game.name,
+            *(cell(run.summary.agents[it]) for it in pooled.agents),
+            run.summary.retention,
+        )
+        for run in runs
     )
+    print_table(("game", *pooled.agents, "retention (95%)"), rows)
     output.print("All games, pooled; the intervals count each game once")
     _print_play(pooled)
+    print_line(f"Reports: {runs[0].path.parent / 'GAME' / 'report.html'}")
 
 
 def _print_play(summary: PlaySummary) -> None:

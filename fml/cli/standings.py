@@ -1,12 +1,26 @@
-"""A comparison's tables in the terminal."""
+"""What `fml compare` prints."""
 
-from fml.cli.console import output
-from fml.cli.tables import print_illegal, print_table
+from datetime import timedelta
+
+from msgspec.structs import asdict
+
+from fml.cli.console import (
+    output,
+    print_json,
+    print_line,
+    print_table,
+)
+from fml.cli.played import NO_OUTCOMES, print_illegal
+from fml.experiments.compare import Comparison
+from fml.experiments.forecast import Forecast
 from fml.report.tables import tables_of
-from fml.results.summary import Summary
 
 
-def print_summary(summary: Summary) -> None:
+def print_comparison(comparison: Comparison, json: bool) -> None:
+    summary, episodes = comparison.summary, comparison.episodes
+    if json:
+        print_json({**asdict(summary), "out": str(comparison.path)})
+        return
     if not summary.entrants:
         output.print("No episode has ended yet.")
     for table in tables_of(summary).values():
@@ -19,3 +33,17 @@ def print_summary(summary: Summary) -> None:
             output.print(f"{it.name} played under fml 0.1.0, which did not count its calls.")
     if not summary.same_runs:
         output.print("Not all finished the same runs, so compare them by their paired differences.")
+    if episodes.outcome.isna().all() and episodes.error.isna().any():
+        output.print(NO_OUTCOMES)
+    print_line(f"Results: {comparison.path}")
+
+
+def print_forecast(ahead: Forecast, json: bool) -> None:
+    if json:
+        print_json(ahead)
+        return
+    cpu, wall = (timedelta(seconds=round(it)) for it in (ahead.cpu_seconds, ahead.seconds))
+    output.print(
+        f"{ahead.episodes:,} episodes, {ahead.missing:,} still to play; {ahead.fits:,} fits"
+    )
+    output.print(f"Roughly {cpu} of CPU time, or {wall} on {ahead.workers} workers")

@@ -15,9 +15,10 @@ import pandas as pd
 from fml.agents.registry import AnyPlanner
 from fml.agents.result import Result
 from fml.common.defaults import EPISODES
-from fml.experiments.episodes import count_workers
 from fml.experiments.plan import make_plan
-from fml.experiments.running import is_timed, play_missing
+from fml.experiments.runner import play_missing
+from fml.experiments.scheduler import count_workers, is_timed
+from fml.experiments.stages import silent
 from fml.games.registry import load_game
 from fml.games.versus import AGAINST
 from fml.models.model import Model
@@ -58,11 +59,11 @@ class Comparison:
 
         The game is taken from the results file, or else found by its name.
         """
-        found = self.episodes[self.episodes.id == require_count("episode", episode)]
+        rows = self.episodes[self.episodes.id == require_count("episode", episode)]
         place = f"{self.path}: episode {episode}"
-        if found.empty:
+        if rows.empty:
             raise InputError(f"{place} is not in this comparison; take an id from its episodes")
-        row = found.iloc[0]
+        row = rows.iloc[0]
         if pd.notna(row.error):
             raise InputError(f"{place} failed ({row.error}); choose one that finished")
         with open_store(self.path) as store:
@@ -126,11 +127,9 @@ def compare(
         plan = make_plan(
             games, agents, models, levels, episodes, seed, calls, ms, fits, shard, opponents
         )
-    processes = count_workers(workers, cluster is None and is_timed(plan))
+    processes = count_workers(workers, cluster is None and is_timed(plan.agents))
     with open_store(path, create=True) as store:
-        play_missing(
-            plan, store, processes, cluster, limits, progress or (lambda done, total: None)
-        )
+        play_missing(plan, store, processes, cluster, limits, progress or silent())
         labelled = ((it.game.name, it.agent.label, it.model.label, it.key) for it in plan.jobs())
         comparison.episodes = frame = select_episodes(store, labelled)
     if len(errors := frame.error.dropna()):
@@ -140,6 +139,7 @@ def compare(
 
 
 def fits_folder(results: Path) -> Path:
+    """Return the folder beside a results file in which its fitted models are kept."""
     return Path(f"{results.absolute()}.models")
 
 

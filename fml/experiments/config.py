@@ -16,7 +16,7 @@ _TEXTS = (
     "a string, a list of strings, or a table of them by label",
 )
 _WHOLE = int, "a whole number"
-_KEYS: dict[str, tuple[Any, str]] = {
+KEYS: dict[str, tuple[Any, str]] = {
     "games": (str | list[str], "a string or a list of strings"),
     "agents": _TEXTS,
     "models": _TEXTS,
@@ -38,38 +38,38 @@ def read_config(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: over {MAX_BYTES:,} bytes; split the comparison")
     try:
-        found = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        keywords = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}; correct the TOML there") from None
-    for key, value in found.items():
-        if key not in _KEYS:
-            raise InputError(f"{path}: unknown key {key!r}; {suggest(key, _KEYS)}")
+    for key, value in keywords.items():
+        if key not in KEYS:
+            raise InputError(f"{path}: unknown key {key!r}; {suggest(key, KEYS)}")
         try:
-            msgspec.convert(value, _KEYS[key][0])
+            msgspec.convert(value, KEYS[key][0])
         except msgspec.ValidationError:
-            raise InputError(f"{path}: {key} is {value!r:.80}; give {_KEYS[key][1]}") from None
+            raise InputError(f"{path}: {key} is {value!r:.80}; give {KEYS[key][1]}") from None
 
     def beside(text: str) -> str:
         return os.path.join(path.parent if path.parent.parts else "", os.path.expanduser(text))
 
     def locate(text: str) -> str:
-        """Names of games and learners have neither a suffix nor a folder."""
+        """Resolve a path. A name of a game or a learner has no suffix and no folder, and stays."""
         name = text.partition(",")[0]
         is_path = (Path(name).suffix or os.path.dirname(name)) and not is_import_name(name)
         return beside(text) if is_path and not name.startswith("gym:") else text
 
-    if "out" in found:
-        found["out"] = beside(found["out"])
+    if "out" in keywords:
+        keywords["out"] = beside(keywords["out"])
     for key in ("games", "models"):
-        match found.get(key):
+        match keywords.get(key):
             case str(text):
-                found[key] = locate(text)
+                keywords[key] = locate(text)
             case list(texts):
-                found[key] = [locate(text) for text in texts]
+                keywords[key] = [locate(text) for text in texts]
             case dict(texts):
-                found[key] = {label: locate(text) for label, text in texts.items()}
-    if isinstance(found.get("levels"), int):
-        found["levels"] = [found["levels"]]
-    return found
+                keywords[key] = {label: locate(text) for label, text in texts.items()}
+    if isinstance(keywords.get("levels"), int):
+        keywords["levels"] = [keywords["levels"]]
+    return keywords

@@ -6,23 +6,28 @@ from collections.abc import Sequence
 from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 import msgspec
 
-from fml.agents.spec import Agent
-from fml.experiments import tasks
-from fml.experiments.models import TRUE, Source
-from fml.experiments.plan import Job, Plan
-from fml.experiments.running import limits_of, missing_jobs
+from fml.experiments.compare import fits_folder
+from fml.experiments.jobs import Job, play_job
+from fml.experiments.plan import Plan, make_plan
+from fml.experiments.runner import missing_jobs
+from fml.experiments.scheduler import count_workers, is_timed, limits_of
+from fml.experiments.sources import TRUE
 from fml.results.store import open_store
-from fml.workers.limits import Limits
+from fml.workers.limits import Limits, require_limits
+from fml.workers.samples import tried_in_a_worker
 from fml.workers.tasks import Failure, Task
 from fml.workers.worker import Worker
 from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.state import Game
 
-_TRIALS, _TRIAL_SECONDS, _ALL_SECONDS = 40, 3.0, 20.0
+_SAMPLES = 40  # episodes that are played for the estimate, at most
+_SAMPLE_SECONDS, _ALL_SECONDS = 3.0, 20.0  # of CPU time for one of them, and for all
 _LONGEST_EPISODE = 2_000  # ticks
 _SECONDS_A_STEP = 1e-3  # of collecting and fitting, as in a typical GVGAI game
 
@@ -41,61 +46,78 @@ class _CutError(Exception):
     pass
 
 
-def forecast(plan: Plan, path: Path, workers: int, limits: Limits) -> Forecast:
-    """Stored episodes stand for those like them, and a few random ones for the rest."""
-    known, missing, unknown, trials, steps = 0.0, 0, 0, list[Job](), dict[object, int]()
-    lots = random.Random(0)
+def forecast(
+    *,
+    out: PathLike,
+    workers: int | None = None,
+    timeout: float | None = None,
+    memory_mb: int | None = None,
+    cluster: Any = None,
+    **options: Any,
+) -> Forecast:
+    """Estimate what `compare` would do with these keywords. Nothing is stored."""
+    path, limits = as_path(out), require_limits(timeout, memory_mb)
+    with tried_in_a_worker(limits):
+        plan = make_plan(**options, fits=fits_folder(path))
+    return _estimate(
+        plan, path, count_workers(workers, not cluster and is_timed(plan.agents)), limits
+    )
+
+
+def _estimate(plan: Plan, path: Path, workers: int, limits: Limits) -> Forecast:
+    """Stored episodes stand for those like them, and a reservoir sample for the rest."""
+    known_seconds, missing, unknown = 0.0, 0, 0
+    sample, steps, rng = list[Job](), dict[Path, int](), random.Random(0)
     with open_store(path) if path.exists() else nullcontext() as store:
-        lengths = store.mean_seconds() if store else {}
+        means = store.mean_seconds() if store else {}
         for job in missing_jobs(plan, store):
             missing += 1
-            if job.model.is_recipe and job.model.file not in steps:
-                fitted = job.model.file and job.model.file.exists()
-                steps[job.model.file] = (
-                    0 if fitted else msgspec.json.decode(job.model.settings)["steps"]
-                )
-            if job.key[:3] in lengths:
-                known += lengths[job.key[:3]]
+            if job.model.is_recipe and (file := job.model.file) and file not in steps:
+                recipe = msgspec.json.decode(job.model.settings)
+                steps[file] = 0 if file.exists() else recipe["steps"]
+            if job.key[:3] in means:
+                known_seconds += means[job.key[:3]]
                 continue
             unknown += 1
-            if (place := unknown - 1 if unknown <= _TRIALS else lots.randrange(unknown)) < _TRIALS:
-                trials[place : place + 1] = [job]
-    lots.shuffle(trials)
-    timed = _time(trials, limits)
-    cpu = known + unknown * mean(timed or [0]) + _SECONDS_A_STEP * sum(steps.values())
+            if len(sample) < _SAMPLES:
+                sample.append(job)
+            elif (place := rng.randrange(unknown)) < _SAMPLES:
+                sample[place] = job
+    rng.shuffle(sample)
+    timed = _time_sample(sample, limits)
+    cpu = known_seconds + unknown * mean(timed or [0]) + _SECONDS_A_STEP * sum(steps.values())
     fits, busy = sum(map(bool, steps.values())), max(1, min(workers, missing))
     return Forecast(plan.size(), missing, fits, cpu, cpu / busy, workers, len(timed))
 
 
-def _time(trials: Sequence[Job], limits: Limits) -> list[float]:
-    """The true game stands in for a model that is not fitted yet."""
+def _time_sample(sample: Sequence[Job], limits: Limits) -> list[float]:
+    """Return the jobs' CPU times. The true game stands in for a model that is not fitted yet."""
     timed: list[float] = []
     with closing(Worker(1)) as worker:
-        for job in trials:
+        for job in sample:
             fitted = not job.model.file or job.model.file.exists()
-            has_time = sum(min(it, _TRIAL_SECONDS) for it in timed) < _ALL_SECONDS
+            has_time = sum(min(it, _SAMPLE_SECONDS) for it in timed) < _ALL_SECONDS
             if has_time and (fitted or not job.game.copy_problem):
-                asked = job.agent, job.model if fitted else TRUE, job.level, job.seed
-                own = limits_of([job], limits)
-                task = Task(_seconds, job.game, asked, own)
-                answer = worker.run(task) if own else _seconds(job.game, *asked)
-                if isinstance(answer, Failure):
-                    error = f"{job.agent.label} in {job.game.name}: {answer.error}"
-                    raise InputError(error) if answer.died else answer.as_exception()
-                timed.append(answer)
+                fields = job.agent, job.model if fitted else TRUE, job.level, job.seed
+                task = Task(_time_job, job.game, fields, limits_of([job], limits))
+                seconds = worker.run(task) if task.limits else _time_job(job.game, *fields)
+                if isinstance(seconds, Failure):
+                    error = f"{job.agent.label} in {job.game.name}: {seconds.error}"
+                    raise InputError(error) if seconds.died else seconds.as_exception()
+                timed.append(seconds)
     return timed
 
 
 @heartbeat.watched()
-def _seconds(game: Game, agent: Agent, model: Source, level: int, seed: int) -> float:
+def _time_job(game: Game, *fields: Any) -> float:
     """An episode that is cut is taken to go on half-way to the longest that a game allows."""
     clock: list[float] = []
 
-    def watch(ticks: int) -> None:
+    def cut_if_long() -> None:
         clock.append(time.thread_time())
-        if clock[-1] - clock[0] > _TRIAL_SECONDS:
+        if clock[-1] - clock[0] > _SAMPLE_SECONDS:
             raise _CutError
 
     with suppress(_CutError):
-        return tasks.play_episode(game, agent, model, level, seed, watch).cpu_seconds
+        return play_job(Job(game, *fields), cut_if_long, warm=True).cpu_seconds
     return (clock[-1] - clock[0]) * max(1, (1 + _LONGEST_EPISODE / len(clock)) / 2)

@@ -49,14 +49,16 @@ def merge_comparisons(
 
 
 def _settings(store: Store) -> dict[tuple[str, ...], set[Any]]:
-    found: dict[tuple[str, ...], set[Any]] = {}
+    """Return what each game, agent and model of a file stands for, by its kind and name."""
+    settings: dict[tuple[str, ...], set[Any]] = {}
     for kind, name, value in store.definitions():
         value = without_seed(value) if kind == "the model" else value
-        found.setdefault((kind, repr(name)) if name else (kind,), set()).add(value)
-    return found
+        settings.setdefault((kind, repr(name)) if name else (kind,), set()).add(value)
+    return settings
 
 
 def _difference(ours: set[Any], theirs: set[Any]) -> str:
+    """Say briefly how two digests, or two settings in JSON, differ."""
     first, second = (min(a - b or a) for a, b in ((ours, theirs), (theirs, ours)))
     if not str(first).startswith("{"):
         return f"{first!s:.12}, not {second!s:.12}"

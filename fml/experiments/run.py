@@ -1,215 +1,178 @@
-"""One run. Each stage stores its work as it goes, and skips what the folder already has."""
+"""`fml.run`, and what it returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from fml.agents.registry import AnyPlanner, make_planner, parse_planner
+from fml.agents.hyper.agent import HyperAgent
+from fml.agents.registry import PLANNERS
 from fml.agents.result import Result
-from fml.agents.resuming import custom_code_digest, require_same_settings
-from fml.collecting.collect import policy_code, replay, require_policy
-from fml.common.defaults import PLANNER, STEPS, TEST_STEPS, TIMED_MS, TIMED_STEPS
-from fml.common.levels import are_seats, levels_to_train, require_levels
-from fml.common.version import __version__
-from fml.evaluation.evaluate import evaluate
-from fml.evaluation.metrics import Evaluation
-from fml.evaluation.objects.scorer import score_endings, unseen_types
-from fml.experiments.episodes import Job, jobs_for, play_all
-from fml.experiments.training import Stages, model_by_minutes, model_by_steps
+from fml.common.defaults import EPISODES
+from fml.experiments.game_sets import load_game_set
+from fml.experiments.pipeline import run_game
+from fml.experiments.scheduler import count_workers
+from fml.experiments.settings import resolve_settings
+from fml.experiments.sources import learner_names
+from fml.experiments.stages import Progress, prefixed, silent
+from fml.models.learners.registry import load_model
 from fml.models.model import Model
-from fml.report.page import render_report
-from fml.results.run import (
-    AGENTS,
-    Results,
-    RunSummary,
-    Settings,
-    read_results,
-    summarise_play,
-    write_results,
-)
-from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError, require_count
-from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
-from fml_engine.contract.identity import fingerprint, why_unknown
-from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.sources import fml_code
-from fml_engine.contract.state import Game, require_learnable
-
-_MOST_MINUTES = 1_440
+from fml.results.run import PlaySummary, RunSummary, Settings, Training, summarise_play
+from fml.workers.limits import require_limits
+from fml.workers.samples import tried_in_a_worker
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import PathLike, as_path, file_name
+from fml_engine.contract.state import Game
 
 
-def resolve_settings(
-    game: Game,
-    *,
-    train_levels: list[int] | None,
-    test_levels: list[int] | None,
-    steps: int | None,
-    minutes: float | None = None,
-    policy: str,
-    planner: str = PLANNER,
-    calls: int | None,
-    ms: float | None,
-    episodes: int,
-    seed: int,
-) -> Settings:
-    """Fill in the defaults and check everything, so that bad input leaves no folder behind."""
-    require_learnable(game)
-    if are_seats(game):
-        train_levels, test_levels = (it or list(game.levels) for it in (train_levels, test_levels))
-    elif len(game.levels) < 2:
-        raise InputError(
-            f"{game.name}: one level, and none to test on; "
-            f"add {game.name}_lvl{game.levels[0] + 1}.txt, or use `fml collect` and `fml fit`"
-        )
-    if train_levels is None:
-        train_levels = levels_to_train(game, test_levels)
-    if test_levels is None:
-        test_levels = [level for level in game.levels if level not in train_levels]
-    overlap = not are_seats(game) and set(train_levels) & set(test_levels)
-    if not train_levels or not test_levels or overlap:
-        raise InputError(
-            f"{game.name}: training and testing each need levels of their own; deal "
-            f"{', '.join(map(str, game.levels))} out with --train-levels and --test-levels"
-        )
-    require_policy(policy)
-    if minutes is not None and not 0 < minutes <= _MOST_MINUTES:
-        raise InputError(
-            f"minutes is {minutes:g}; give a number above 0 and up to {_MOST_MINUTES:,}"
-        )
-    if steps is None:
-        steps = TIMED_STEPS if minutes else STEPS
-    if minutes and calls is None and ms is None:
-        ms = TIMED_MS
-    name, given = parse_planner(planner)
-    options = dict(make_planner(planner, calls=calls, ms=ms, seed=seed).settings)
-    if "heuristic" in given:  # a partial or a closure is found by no name but the user's
-        options["heuristic"] = given["heuristic"]
-    codes = (
-        policy_code(policy),
-        custom_code_digest(planner, make_planner(planner, calls=calls, ms=ms)),
-    )
-    return Settings(
-        fml_version=__version__,
-        game=game.name,
-        digest=game.digest,
-        train_levels=require_levels(game, train_levels),
-        test_levels=require_levels(game, test_levels),
-        steps=require_count("steps", steps),
-        policy=policy,
-        learner="tree",
-        planner=name,
-        calls=options.pop("calls", None),
-        ms=options.pop("ms", None),
-        planner_options=options,
-        episodes=require_count("episodes", episodes, most=100_000),
-        seed=seed,
-        minutes=minutes,
-        fml_code=fml_code(),
-        custom_code=next(filter(why_unknown, codes), fingerprint(codes) if any(codes) else None),
-    )
+@dataclass(frozen=True, repr=False)
+class Run:
+    """One learner in one game: the content of `results.json`, and the other files of its folder."""
+
+    game: Game
+    path: Path
+    settings: Settings
+    training: Training | None  # with `minutes`
+    summary: RunSummary
+    played: dict[str, list[Result]]  # by agent
+
+    def __repr__(self) -> str:
+        agents = self.summary.agents.items()
+        wins = ", ".join(f"{name} {it.wins}/{it.episodes}" for name, it in agents)
+        subject = f"{self.settings.learner} on {self.game.name}"
+        return f"<Run of {subject} in {self.path}: wins {wins}; retention {self.summary.retention}>"
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(self.path / "model.fml")
+
+    @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+
+class Runs(list[Run]):
+    """The runs of each learner in turn, game by game. `path` is the folder that holds them all."""
+
+    def __init__(self, runs: Iterable[Run], path: Path, one_game: bool) -> None:
+        super().__init__(runs)
+        self.path = path
+        self.one_game = one_game  # and no suite, so the game has no sub-folder
+
+    def __repr__(self) -> str:
+        return "[" + ",\n ".join(map(repr, self)) + "]"
+
+    @property
+    def by_learner(self) -> dict[str, list[Run]]:
+        groups: dict[str, list[Run]] = {}
+        for it in self:
+            groups.setdefault(it.settings.learner, []).append(it)
+        return groups
+
+    @cached_property
+    def pooled(self) -> dict[str, PlaySummary]:
+        """By learner, the win rates and the retention over all games."""
+        groups = self.by_learner.items()
+        return {name: summarise_play([it.played for it in runs]) for name, runs in groups}
 
 
 def run(
-    game: Game, settings: Settings, out: Path, workers: int, stages: Stages, tuned: object = None
-) -> Results:
-    """`tuned` is the content of a hyper-agent's file, for a worker that does not see that."""
-    path, report = out / "results.json", out / "report.html"
-    ours = path.exists() or (out / "dataset").is_dir()
-    if out.is_dir() and not is_vacant(out) and not ours:
-        raise InputError(f"{out}: holds other files and no run; choose another folder")
-    with locked(out):
-        results = read_results(path) if path.exists() else Results(settings=_stored(settings))
-        _require_same(out, results.settings, _stored(settings))
-        if settings.minutes is None:
-            model = model_by_steps(game, settings, out, stages)
-        else:
-            model = model_by_minutes(game, settings, results, path, stages)
-        complete = results.summary is not None
-        if results.summary is None:
-            no_true_agent = game.copy_problem
-            agents = [it for it in AGENTS if not (it == "true" and no_true_agent)]
-            _play(game, model, agents, settings, results, path, workers, tuned, stages("Playing"))
-            evaluation = evaluate(
-                model,
+    games: PathLike | Game | Sequence[PathLike | Game],
+    *,
+    out: PathLike | None = None,
+    steps: int | None = None,
+    minutes: float | None = None,
+    learner: str | Sequence[str] = "tree",
+    planner: str | None = None,
+    calls: int | None = None,
+    ms: float | None = None,
+    episodes: int = EPISODES,
+    train_levels: Iterable[int] | str | None = None,
+    test_levels: Iterable[int] | str | None = None,
+    policy: str = "explore",
+    max_ticks: int | None = None,
+    win: Any = None,
+    loss: Any = None,
+    seed: int = 0,
+    workers: int | None = None,
+    timeout: float | None = None,
+    memory_mb: int | None = None,
+    cluster: Any = None,
+    shard: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    on_stage: Callable[[str], object] | None = None,
+) -> Runs:
+    """Collect, fit, play, evaluate and write a report, as `fml run` does with the same options.
+
+    Each learner is fitted on `steps` transitions of each game's training levels, or on what
+    `minutes` allow. The test levels are then played `episodes` times on the same seeds: by
+    `planner` on the model, by it on the true game, and at random.
+
+    All is stored in the folder `out`, by default `out/GAME`, with sub-folders for several learners
+    or games. A second call with the same settings and code resumes, or only reads the results.
+    `cluster` is a Dask client or address to work on, and `shard="3/8"` takes one part of the games.
+    `timeout` (seconds a move) and `memory_mb` limit a planner of your own. `on_stage` is given the
+    name of each stage as it begins, and `progress` that stage's work done and its total.
+    """
+    for name, hook in ("progress", progress), ("on_stage", on_stage):
+        if not (hook is None or callable(hook)):
+            raise InputError(f"{name} is {hook!r:.60}; pass a function")
+    game_set = load_game_set(games, max_ticks=max_ticks, win=win, loss=loss).shard(shard)
+    workers, learners = count_workers(workers), learner_names(learner)
+    parent = Path("out", file_name(game_set.games[0].name) if game_set.alone else "")
+    parent = parent if out is None else as_path(out)
+    train, test = (
+        it if isinstance(it, str) or not isinstance(it, Iterable) else list(it)  # for every game
+        for it in (train_levels, test_levels)
+    )
+    limits = require_limits(timeout, memory_mb)
+    with tried_in_a_worker(limits):
+        by_game = [
+            resolve_settings(
                 game,
-                levels=settings.test_levels,
-                steps=min(TEST_STEPS, settings.steps),
-                seed=derive_seed(settings.seed, "evaluate"),
-                progress=stages("Evaluating"),
+                train_levels=train,
+                test_levels=test,
+                steps=steps,
+                minutes=minutes,
+                policy=policy,
+                planner=planner,
+                calls=calls,
+                ms=ms,
+                episodes=episodes,
+                seed=seed,
             )
-            if isinstance(evaluation, Evaluation):
-                _add_planned_play(evaluation, game, model, results)
-            play = msgspec.structs.asdict(summarise_play([results.played]))
-            results.summary = RunSummary(**play, evaluation=evaluation, no_true_agent=no_true_agent)
-            write_results(path, results)
-        if not (complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
-            write_atomically(report, render_report(results, game, model).encode())
-        return results
+            for game in game_set.games
+        ]
+    first = by_game[0]
+    workers = count_workers(workers, timed=not cluster and bool(first.ms))
+    is_custom = first.planner not in PLANNERS or "heuristic" in first.planner_options
+    tuned_file = first.planner_options.get("tuned") if first.planner == "hyper" else None
+    tuned = tuned_file and HyperAgent(tuned_file).tuned
 
+    def stages(stage: str) -> Progress:
+        if on_stage:
+            on_stage(stage)
+        return progress or silent()
 
-def run_into(game: Game, folder: Path, settings: Settings, tuned: object) -> Results:
-    """A worker's job."""
-    return run(game, settings, folder, 1, lambda stage: lambda done, total: None, tuned)
-
-
-def _add_planned_play(evaluation: Evaluation, game: Game, model: Model, results: Results) -> None:
-    planner, played = results.settings.planner, results.played["true"]
-    planned = Dataset(replay(game, it.level, it.seed, it.actions, planner) for it in played)
-    evaluation.endings = score_endings(model, planned.episodes)
-    unseen = {*evaluation.unseen_types, *unseen_types(model, planned)}
-    evaluation.unseen_types = sorted(unseen)
-
-
-def _stored(settings: Settings) -> Settings:
-    """A results file names no folder of the user's. Digests stand for what a path leads to."""
-    options = {
-        key: without_folders(value) if isinstance(value, str) else value
-        for key, value in settings.planner_options.items()
-    }
-    policy = without_folders(settings.policy)
-    return msgspec.structs.replace(settings, policy=policy, planner_options=options)
-
-
-def _require_same(out: Path, stored: Settings, asked: Settings) -> None:
-    """The options of two planners, or of two versions of one, would all differ."""
-    fields = (msgspec.to_builtins(it) | {"planner_options": None} for it in (stored, asked))
-    if stored.fml_code == asked.fml_code and stored.planner == asked.planner:
-        require_same_settings(out, stored.planner_options, asked.planner_options)
-    require_same_settings(out, *fields)
-
-
-def _play(
-    game: Game,
-    model: Model,
-    agents: list[str],
-    settings: Settings,
-    results: Results,
-    path: Path,
-    workers: int,
-    tuned: object,
-    progress: Callable[[int, int], None],
-) -> None:
-    jobs = jobs_for(agents, settings.test_levels, settings.episodes, settings.seed)
-    done = {
-        Job(agent, it.level, it.seed): it
-        for agent, played in results.played.items()
-        for it in played
-    }
-    progress(len(done), len(jobs))
-
-    def store(job: Job, result: Result) -> None:
-        done[job] = result
-        results.played = {
-            agent: [done[it] for it in jobs if it.agent == agent and it in done] for agent in agents
-        }
-        write_results(path, results)
-        progress(len(done), len(jobs))
-
-    def planner_for(seed: int) -> AnyPlanner:
-        name, options = settings.planner, settings.planner_options
-        options = options | {"tuned": tuned} if tuned else options
-        return make_planner(name, calls=settings.calls, ms=settings.ms, seed=seed, **options)
-
-    left = [job for job in jobs if job not in done]
-    play_all(game, model, left, planner_for, workers, store)
+    runs = []
+    for name in learners:
+        folder = parent / name if learners[1:] else parent
+        all_settings = [msgspec.structs.replace(it, learner=name) for it in by_game]
+        finished = game_set.fill(
+            folder,
+            run_game,
+            [(settings, tuned) for settings in all_settings],
+            workers=workers,
+            cluster=cluster,
+            limits=limits.for_budget(first.calls, first.ms) if is_custom else None,
+            stages=prefixed(stages, name) if learners[1:] else stages,
+            title="Running games",
+        )
+        for game, settings, it in zip(game_set.games, all_settings, finished, strict=True):
+            assert it.summary is not None
+            path = game_set.folder(folder, game)
+            runs.append(Run(game, path, settings, it.training, it.summary, it.played))
+    return Runs(runs, parent, game_set.alone)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from fml.experiments.compare import compare
-from fml.experiments.training import Stages
+from fml.experiments.stages import Stages
 from fml.games.registry import load_game
 from fml.games.versus import Versus, against
 from fml.results.store import open_store
@@ -30,7 +30,10 @@ def write_replays(
     out: Path,
     stages: Stages,
 ) -> int:
-    """Until it is done, the games are kept in a results file beside `out`, so a rerun resumes."""
+    """Play the games, write their replays to `out` as JSON Lines, and return their number.
+
+    Until then the games are kept in a results file beside `out`, so that a second call resumes.
+    """
     game = load_game(source)
     if not (isinstance(game, Versus) and isinstance(game.rules, DuelGame)):
         raise InputError(f"{game.name} is no duel; give `duel`, or the folder of one")
@@ -48,14 +51,14 @@ def write_replays(
             for action in store.recording(row.id)[2]:
                 seat.step(action)
             assert isinstance(seat.position, DuelPosition)
-            lines.append(_line(seat.position, len(lines) % _TEST_EVERY == _TEST_EVERY - 1))
+            lines.append(_replay_line(seat.position, len(lines) % _TEST_EVERY == _TEST_EVERY - 1))
             progress(len(lines), len(played))
     write_atomically(out, b"".join(lines))
     kept.unlink()
     return len(lines)
 
 
-def _line(end: DuelPosition, is_test: bool) -> bytes:
+def _replay_line(end: DuelPosition, is_test: bool) -> bytes:
     players = []
     for player, hero in enumerate(end.heroes):
         turns = [[end.card_set.ids[card] for card in turn] for turn in end.turns(player)]

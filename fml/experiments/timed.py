@@ -45,7 +45,7 @@ def train_in_time(
     taken: list[Episode] = []
     model: Model | None = None
     count = fitted = longest = 0
-    pace = 0.0  # seconds of fitting for each transition
+    seconds_each = 0.0  # seconds of fitting for each transition
 
     def check_time(*_: int) -> None:
         progress(int(min(elapsed(), seconds)), int(seconds))
@@ -53,15 +53,15 @@ def train_in_time(
             raise _OutOfTimeError
 
     def time_is_short() -> bool:
-        return elapsed() + 2 * _MARGIN * pace * (count + longest) >= seconds
+        return elapsed() + 2 * _MARGIN * seconds_each * (count + longest) >= seconds
 
     def fit() -> None:
-        nonlocal model, fitted, pace
+        nonlocal model, fitted, seconds_each
         check_time()
         start = elapsed()
         candidate = learner().fit(Dataset(taken), progress=check_time)
         check_time()
-        model, fitted, pace = candidate, count, (elapsed() - start) / count
+        model, fitted, seconds_each = candidate, count, (elapsed() - start) / count
 
     with suppress(_OutOfTimeError):
         for episode in episodes:

@@ -1,10 +1,10 @@
 """A run's dataset and model: made, or taken from its folder."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from fml.collecting.collect import collect, explore
 from fml.collecting.loading import load_dataset
+from fml.experiments.stages import Stages
 from fml.experiments.timed import stopwatch, train_in_time
 from fml.models.learners.registry import load_model, make_learner, name_of
 from fml.models.model import Model
@@ -13,11 +13,9 @@ from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
-Stages = Callable[[str], Callable[[int, int], None]]
-"""Given a stage's name, returns the function to tell how much of it is done, and of what."""
-
 
 def model_by_steps(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
+    """Collect a fixed number of transitions and fit them, resuming either."""
     data = collect(
         game,
         levels=settings.train_levels,
@@ -27,19 +25,22 @@ def model_by_steps(game: Game, settings: Settings, out: Path, stages: Stages) ->
         out=out / "dataset",
         progress=stages("Collecting"),
     )
-    return _model_of(data, settings, out / "model.fml", stages)
+    return _load_or_fit(data, settings, out / "model.fml", stages)
 
 
 def model_by_minutes(
     game: Game, settings: Settings, results: Results, path: Path, stages: Stages
 ) -> Model:
-    """Training that was cut short starts again, so that a model never gets more than its time."""
+    """Collect and fit against the clock, and note in `results` what that achieved.
+
+    Training that was cut short starts again, so that a model never gets more than its time.
+    """
     folder, file = path.with_name("dataset"), path.with_name("model.fml")
     assert settings.minutes is not None
     if not path.exists() and (folder.exists() or file.exists()):
         raise InputError(f"{path.parent}: holds part of another run; choose another folder")
     if results.training and folder.exists():
-        return _model_of(load_dataset(folder), settings, file, stages)
+        return _load_or_fit(load_dataset(folder), settings, file, stages)
     if results.training and file.exists():
         model = load_model(file)
         model.data_.save(folder)
@@ -63,7 +64,7 @@ def model_by_minutes(
     return model
 
 
-def _model_of(data: Dataset, settings: Settings, path: Path, stages: Stages) -> Model:
+def _load_or_fit(data: Dataset, settings: Settings, path: Path, stages: Stages) -> Model:
     if path.exists():
         model = load_model(path)
         if _episodes_of(model.data_) != _episodes_of(data):

@@ -41,6 +41,7 @@ class PlannerTable(dict[str, Callable[..., P]]):
     def make(
         self,
         text: str,
+        /,
         *,
         calls: int | None = None,
         ms: float | None = None,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import fml
 from fml.agents.registry import make_planner
 from fml.cards.agent import predicting_sampler
-from fml.experiments.episodes import jobs_for
+from fml.experiments.jobs import trials_for
 from fml.games.registry import find_game
 from fml.games.versus import Versus
 from fml_engine.contract.multiplayer.seat import Seat
@@ -253,7 +253,7 @@ def test_selfplay_has_deals_of_its_own_and_spares_other_files(command, tmp_path,
         "cards", "selfplay", "--planner", "random", "--episodes", 1, "--workers", 1, "--out", "r"
     )
     assert len(seeds) >= 18
-    assert seeds.isdisjoint(job.seed for job in jobs_for([""], list(range(18)), 1, 0))
+    assert seeds.isdisjoint(seed for _, seed in trials_for(range(18), 1, 0))
     assert (tmp_path / "r.sqlite").read_text() == "mine"
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import fml
+from fml.experiments import jobs, training
 from fml.games.registry import find_game
 from support.episodes import content, write_traces
-from support.processes import in_new_process
+from support.processes import files, in_new_process
 
 SMALL = ["--steps", "1500", "--calls", "100", "--episodes", "2"]
 
@@ -26,14 +27,6 @@ def finished(tmp_path_factory):
     ).communicate()
     assert out, err
     return folder, json.loads(out)
-
-
-def files(folder):
-    return {
-        path.relative_to(folder): path.read_bytes()
-        for path in folder.rglob("[!.]*")
-        if path.is_file()
-    }
 
 
 def test_run_prints_json_and_leaves_all_its_files(finished):
@@ -78,16 +71,12 @@ def test_a_stopped_run_resumes_to_the_same_files(finished, command, tmp_path, st
 
 @pytest.mark.slow
 def test_a_rerun_plays_only_the_missing_episodes(finished, command, tmp_path, monkeypatch):
-    from fml.experiments import episodes
-
     shutil.copytree(finished[0], tmp_path / "run")
     path, played = tmp_path / "run/results.json", []
     stored = json.loads(path.read_text()) | {"summary": None}
     missing = stored["played"]["learned"].pop(1)
     path.write_text(json.dumps(stored))
-    monkeypatch.setattr(
-        episodes, "play", lambda *a, **k: played.append(k["seed"]) or fml.play(*a, **k)
-    )
+    monkeypatch.setattr(jobs, "play", lambda *a, **k: played.append(k["seed"]) or fml.play(*a, **k))
     monkeypatch.setattr(fml.TreeModel, "fit", lambda *_, **__: pytest.fail("fitted again"))
     assert command("run", "gallery", "--out", "run", *SMALL).code == 0
     assert played == [missing["seed"]]
@@ -236,11 +225,9 @@ def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, comman
 
 
 def test_a_timed_run_stores_what_it_did_and_resumes(command, tmp_path, monkeypatch):
-    from fml.experiments import training
-
     line = "run", "gallery", "--out", "run", "--minutes", 60, "--steps", 300, "--episodes", 1
     line += "--calls", 30
-    monkeypatch.setattr("fml.experiments.run.evaluate", partial(fml.evaluate, steps=50))
+    monkeypatch.setattr("fml.experiments.pipeline.evaluate", partial(fml.evaluate, steps=50))
     with monkeypatch.context() as patch:
         patch.setattr(fml.TreeModel, "fit", lambda *_, **__: signal.default_int_handler(2, None))
         assert command(*line).code == 130

@@ -20,7 +20,7 @@ from fml.common.intervals import (
     win_rate,
 )
 from fml.evaluation.endings import detection
-from fml.experiments.tuning.assessment import _gain
+from fml.experiments.tuning.assessment import mean_gain
 from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
 from fml.results.run import summarise_play
 
@@ -191,7 +191,7 @@ def test_runs_of_several_games_are_pooled_by_game():
 def test_the_gain_of_a_hyper_agent_that_differs_in_few_games():
     games = np.repeat(np.arange(24), 5)
     table = SimpleNamespace(games=games, groups=games // 2)
-    check(lambda it: _gain(table, np.repeat(it.random(12) < 0.1, 10) * 0.8), 0.08, repeats=100)
+    check(lambda it: mean_gain(table, np.repeat(it.random(12) < 0.1, 10) * 0.8), 0.08, repeats=100)
 
 
 def test_a_card_predictor_that_fails_in_few_games():

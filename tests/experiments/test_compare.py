@@ -11,7 +11,6 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -20,9 +19,9 @@ from fml.agents.registry import PLANNERS, make_planner
 from fml.agents.spec import remake
 from fml.cli import main
 from fml.experiments.config import read_config
-from fml.experiments.episodes import jobs_for
+from fml.experiments.jobs import trials_for
 from fml.experiments.plan import make_plan
-from fml.experiments.running import _warm_up
+from fml.experiments.runner import compile_task
 from fml.games.registry import find_game
 from fml.workers.limits import Limits
 from support.faulty import FaultyGame
@@ -76,7 +75,7 @@ def copied(small, tmp_path):
 def test_episodes_are_those_that_play_gives_on_the_seeds_of_run(small):
     game = fml.load_game("keyhunt")
     model = fml.TreeModel().fit(fml.collect(game, steps=300))
-    runs = {(job.level, job.seed) for job in jobs_for(["true"], [3, 4], 2, 0)}
+    runs = set(trials_for([3, 4], 2, 0))
     for _, part in small.episodes.groupby(["agent", "model"]):
         assert set(zip(part.level, part.seed, strict=True)) == runs
     assert len(small.episodes) == 12
@@ -227,8 +226,8 @@ def test_a_partial_run_is_balanced():
 
 def test_training_levels_are_played_only_on_request():
     def levels(**options):
-        (arena,) = plan(**options).arenas
-        return arena.levels, list(arena.models[-1].train_levels)
+        (game_plan,) = plan(**options).game_plans
+        return game_plan.levels, list(game_plan.models[-1].train_levels)
 
     assert levels() == ([0, 1, 2, 3, 4], [])
     assert levels(models=["true", "tree"]) == ([3, 4], [0, 1, 2])
@@ -239,9 +238,11 @@ def test_training_levels_are_played_only_on_request():
 
 
 def test_lists_in_a_recipe_multiply_and_its_fits_share_a_label():
-    (arena,) = plan(models="tree,steps=10+20,policy=explore+random,seeds=0-2,label=m").arenas
-    assert len({it.file for it in arena.models}) == 12
-    assert {it.label for it in arena.models} == {
+    (game_plan,) = plan(
+        models="tree,steps=10+20,policy=explore+random,seeds=0-2,label=m"
+    ).game_plans
+    assert len({it.file for it in game_plan.models}) == 12
+    assert {it.label for it in game_plan.models} == {
         f"m,steps={steps},policy={policy}" for steps in (10, 20) for policy in ("explore", "random")
     }
 
@@ -269,13 +270,8 @@ def test_a_subclass_is_not_played_as_the_planner_that_it_extends():
 
 
 def test_every_setting_is_warmed_up_since_each_may_need_other_code():
-    asked, whole = [], plan(agents=["mcts", "maastcts2", "sample"])
-    _warm_up(
-        SimpleNamespace(remote=False, run=lambda tasks: asked.extend(tasks) or ()),
-        list(whole.jobs()),
-        Limits(),
-    )
-    ((_, task),) = asked
+    whole = plan(agents=["mcts", "maastcts2", "sample"])
+    task = compile_task(list(whole.jobs()), False, Limits())
     assert task.arguments[0] == whole.agents
 
 
@@ -404,7 +400,7 @@ def test_a_toml_file_finds_its_models_from_a_folder_with_a_comma(fitted, tmp_pat
     for name in ("a.fml", "models/keyhunt"):
         fitted("keyhunt")[1].save(folder / name)
     (folder / "a.toml").write_text(f'models = "{model}"')
-    (source,) = plan(**read_config(folder / "a.toml")).arenas[0].models
+    (source,) = plan(**read_config(folder / "a.toml")).game_plans[0].models
     assert source.file.is_relative_to(folder)
 
 
@@ -427,7 +423,7 @@ def test_a_bad_toml_file_is_named_with_the_place(tmp_path, content, message):
 
 
 def test_the_most_episodes_that_can_be_asked_for_all_differ():
-    assert len(set(jobs_for(["true"], [0, 1], 100_000, 0))) == 200_000
+    assert len(set(trials_for([0, 1], 100_000, 0))) == 200_000
 
 
 def test_a_worker_that_answers_as_its_parent_dies_ends_quietly():

@@ -406,7 +406,7 @@ def test_an_edited_fml_reuses_nothing(edit_fml, command):
     def work():
         plan = make_plan("crates", "rhea", "tree", [4], 1, 0, 5, None, Path())
         found = fml.compare("keyhunt", "random", **ONE, out="a.sqlite")
-        return list(found.episodes.id), plan.arenas[0].models[0].file
+        return list(found.episodes.id), plan.game_plans[0].models[0].file
 
     collect = "collect", "crates", "--steps", 3, "--policy", "random", "--out", "logs"
     assert (command(*collect).code, command(*collect).code, (before := work())[0]) == (0, 0, [1])
@@ -456,7 +456,7 @@ def test_a_name_is_one_part_of_a_path(name, tmp_path):
     rules, level = (it.read_text() for it in files_of(find_game("crates"))[:2])
     game = fml.parse_game(rules, [level] * 2, name=name)
     plan = make_plan(game, "rhea", "tree", None, 1, 0, 5, None, tmp_path)
-    assert plan.arenas[0].models[0].file.parent == tmp_path
+    assert plan.game_plans[0].models[0].file.parent == tmp_path
 
 
 def test_a_game_called_two_dots_is_collected_inside_the_folder(command):
@@ -485,8 +485,8 @@ def test_model_files_are_labelled_by_as_few_folders_as_tell_them_apart(tmp_path)
         path.parent.mkdir(exist_ok=True)
         shutil.copy(FIXTURES / f"objects-1-{kind}.fml", path)
     (game,) = fml.load_model(paths[0]).data_.games
-    (arena,) = make_plan(game, "rhea", paths, None, 1, 0, 5, None, Path()).arenas
-    assert [it.label for it in arena.models] == ["a/m.fml", "b/m.fml", "n.fml"]
+    (game_plan,) = make_plan(game, "rhea", paths, None, 1, 0, 5, None, Path()).game_plans
+    assert [it.label for it in game_plan.models] == ["a/m.fml", "b/m.fml", "n.fml"]
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml.experiments.chunks import Chunker
 from fml.experiments.plan import make_plan
+from fml.experiments.scheduler import Chunker
 from fml.results.records import Played
 from fml.workers.shards import parse_shard
 

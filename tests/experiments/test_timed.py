@@ -3,7 +3,7 @@
 import pytest
 
 import fml
-from fml.experiments.run import resolve_settings
+from fml.experiments.settings import resolve_settings
 from fml.experiments.timed import train_in_time
 
 
@@ -59,9 +59,6 @@ def test_the_first_fit_is_kept_however_late():
 
 
 def test_minutes_bring_the_rules_of_the_learning_track():
-    unset = dict.fromkeys(["train_levels", "test_levels", "steps", "calls", "ms"])
-    found = resolve_settings(
-        fml.load_game("keyhunt"), **unset, minutes=5, policy="explore", episodes=1, seed=0
-    )
+    found = resolve_settings(fml.load_game("keyhunt"), minutes=5)
     assert (found.train_levels, found.test_levels) == ([0, 1, 2], [3, 4])
     assert (found.calls, found.ms, found.steps) == (None, 40, 200_000)

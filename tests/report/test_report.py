@@ -12,7 +12,6 @@ import pytest
 import fml
 from fml.agents.result import Result
 from fml.common.intervals import Estimate
-from fml.experiments.run import resolve_settings, run
 from fml.report.formats import percent, ratio_interval
 from fml.report.page import render_report
 from fml.report.replays import choose_episodes
@@ -68,19 +67,8 @@ def finished(tmp_path_factory):
     for level, text in enumerate(LEVELS):
         (folder / f"{NAME}_lvl{level}.txt").write_text(text)
     game, out = fml.load_game(folder / f"{NAME}.txt"), folder / "out"
-    settings = resolve_settings(
-        game,
-        train_levels=[0],
-        test_levels=[1, 2],
-        steps=1000,
-        policy="explore",
-        calls=200,
-        ms=None,
-        episodes=2,
-        seed=0,
-    )
     with pytest.warns(UserWarning, match="never seen in training"):
-        run(game, settings, out, 1, lambda stage: lambda done, total: None)
+        fml.run(game, out=out, train_levels=[0], steps=1000, calls=200, episodes=2, workers=1)
     return Run(
         game,
         fml.load_model(out / "model.fml"),

@@ -14,8 +14,11 @@ import pytest
 import fml
 from fml.agents.registry import make_planner
 from fml.agents.spec import remake, resolve_agents
-from fml.experiments import episodes
+from fml.experiments import scheduler
+from fml.experiments.jobs import Job
+from fml.experiments.sources import TRUE
 from fml.workers.machine import usable_cores, usable_memory
+from fml.workers.threads import ThreadPool
 from fml_search import meter, timer
 from fml_search.custom import CustomAgent
 
@@ -227,9 +230,9 @@ def test_time_had_leaves_out_other_work_on_the_core_and_counts_sleep():
 
 
 def test_a_budget_in_ms_takes_no_more_workers_than_cores(monkeypatch):
-    monkeypatch.setattr(episodes, "usable_cores", lambda: 2)
+    monkeypatch.setattr(scheduler, "usable_cores", lambda: 2)
     asked = [(None, False), (8, False), (8, True), (1, True)]
-    assert [episodes.count_workers(*it) for it in asked] == [2, 8, 2, 1]
+    assert [scheduler.count_workers(*it) for it in asked] == [2, 8, 2, 1]
 
 
 @pytest.mark.parametrize(
@@ -237,11 +240,12 @@ def test_a_budget_in_ms_takes_no_more_workers_than_cores(monkeypatch):
     [(fml.RHEA(ms=1), 2), (fml.RHEA(calls=5), 8), (fml.RHEA(ms=1, heuristic=id), 1)],
 )
 def test_searches_in_python_do_not_share_the_gil_under_ms(monkeypatch, planner, threads):
-    sizes, pool = [], episodes.ThreadPoolExecutor
-    monkeypatch.setattr(episodes, "usable_cores", lambda: 2)
-    monkeypatch.setattr(episodes, "ThreadPoolExecutor", lambda n: sizes.append(n) or pool(n))
-    jobs = [episodes.Job("random", 0, 0)]
-    episodes.play_all(fml.load_game("crates"), None, jobs, lambda _: planner, 8, lambda *_: None)
+    sizes = []
+    monkeypatch.setattr(scheduler, "usable_cores", lambda: 2)
+    monkeypatch.setattr(scheduler, "ThreadPool", lambda size: sizes.append(size) or ThreadPool(1))
+    monkeypatch.setattr(scheduler, "play_jobs", lambda *_, **__: ())
+    (agent,) = resolve_agents(planner, None, None)
+    scheduler.play_in_threads([Job(fml.load_game("crates"), agent, TRUE, 0, 0)], 8, print)
     assert sizes == [threads]
 
 

@@ -20,3 +20,9 @@ def in_new_process(*arguments, room=None, memory=None):
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=prepare
     )
+
+
+def files(folder):
+    """Return what a command left in a folder, less its lock."""
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in paths}

@@ -1,4 +1,9 @@
-"""How well choices do on games that they were not trained on."""
+"""Cross-validate a per-level choice of configuration on games that it was not trained on.
+
+The single best is the configuration that does best on the training games, and the oracle the best
+one for each level. Then gain = chosen - single best, regret = oracle - chosen, and
+gap closed = gain / (oracle - single best).
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +24,7 @@ from fml.agents.hyper.selection import (
 from fml.common.intervals import Estimate, paired_difference
 
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""Is given the marks of the training and the test rows, and returns the latter's configurations."""
+"""Is given masks `[levels]` of the training and test rows; returns the latter's configurations."""
 
 
 class Assessment(msgspec.Struct):
@@ -39,14 +44,14 @@ def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
     chosen, best = np.zeros((2, len(rows)), int)
     for train, test in folds_of(table, rows >= 0, seed):
         chosen[test], best[test] = chooser(train, test), single_best(table, train)
-    ours, usual = table.wins[rows, chosen], table.wins[rows, best]
-    (rate,), (floor,), oracle = table.mean(ours), table.mean(usual), _oracle(table, best)
+    chosen_wins, best_wins = table.wins[rows, chosen], table.wins[rows, best]
+    (rate,), (floor,), oracle = table.mean(chosen_wins), table.mean(best_wins), _oracle(table, best)
     gap = None if oracle is None or oracle <= floor else oracle - floor
     return Assessment(
         single_best=float(floor),
         chosen=float(rate),
         oracle=oracle,
-        gain=_gain(table, ours - usual),
+        gain=mean_gain(table, chosen_wins - best_wins),
         regret=None if oracle is None else float(oracle - rate),
         gap_closed=float((rate - floor) / gap) if gap else None,
         choices=dict(
@@ -60,6 +65,8 @@ def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
 
 
 def jointly(table: Performance, seed: int, methods: tuple[Method, ...] = METHODS) -> Chooser:
+    """Return fml's method, which picks whole configurations, as against single parameters."""
+
     def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         selector = fit_selector(table, train, choose_hyperparameters(table, train, seed, methods))
         return selector.choose(table.features.to_numpy()[test])
@@ -73,8 +80,8 @@ def shuffled(table: Performance, seed: int) -> Performance:
     donors[donors.copy()] = np.roll(donors, 1)  # one cycle, so that no game keeps its own
     sources = np.arange(len(table.games))
     for game, donor in enumerate(donors):
-        own = table.games == game
-        sources[own] = np.resize(np.flatnonzero(table.games == donor), own.sum())
+        rows = table.games == game
+        sources[rows] = np.resize(np.flatnonzero(table.games == donor), rows.sum())
     return replace(table, features=table.features.iloc[sources])
 
 
@@ -89,8 +96,8 @@ def _oracle(table: Performance, best: np.ndarray) -> float | None:
     return float(table.mean(np.mean(scored, axis=0))[0])
 
 
-def _gain(table: Performance, gains: Reals) -> Estimate:
-    """The mean over games. Near-copies of a game are one cluster."""
+def mean_gain(table: Performance, gains: Reals) -> Estimate:
+    """Average the gains within each game, and then over games. Near-copies are one cluster."""
     games = pd.DataFrame({"gain": gains, "group": table.groups}).groupby(table.games).mean()
     groups = games.groupby("group").gain
     return paired_difference(groups.sum(), groups.size())

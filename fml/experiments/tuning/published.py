@@ -60,30 +60,36 @@ class Published(msgspec.Struct):
 def published_method(
     table: Performance, seed: int, progress: Callable[[int, int], None]
 ) -> Published:
-    """The predicted parameters may never have been played; the nearest that were stand for them."""
+    """Train and assess the classifiers.
+
+    A predicted set of parameters may never have been played. The configuration that differs from it
+    in the fewest parameters stands for it.
+    """
     if table.features.empty:
         raise InputError("the published method needs features; add some to the table")
     values = pd.DataFrame(map(_parameters, table.configs.values())).fillna("")
-    codes = {name: pd.factorize(own)[0] for name, own in values.items() if own.nunique() > 1}
+    codes = {
+        name: pd.factorize(column)[0] for name, column in values.items() if column.nunique() > 1
+    }
     drawn = np.random.default_rng(seed).permutation(table.wins.size)[:_MOST_ROWS]
     levels, configs = np.divmod(drawn, len(table.configs))
     features, searched = table.features.to_numpy(), dict[bytes, tuple[Accuracies, Any]]()
 
     def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         misses, rows = np.zeros((test.sum(), len(table.configs))), train[levels]
-        for own in codes.values():
-            model = clone(searched[own.tobytes()][1]).fit(
-                features[levels[rows]], own[configs[rows]]
+        for column in codes.values():
+            model = clone(searched[column.tobytes()][1]).fit(
+                features[levels[rows]], column[configs[rows]]
             )
-            misses += model.predict(features[test])[:, None] != own
+            misses += model.predict(features[test])[:, None] != column
         return np.asarray(misses.argmin(axis=1))
 
     with warnings.catch_warnings(action="ignore"):  # as published, few of the fits converge
-        for done, own in enumerate(codes.values(), 1):
-            if own.tobytes() not in searched:  # parameters that vary together are one problem
-                searched[own.tobytes()] = _search(features[levels], own[configs], seed)
+        for done, column in enumerate(codes.values(), 1):
+            if column.tobytes() not in searched:  # parameters that vary together are one problem
+                searched[column.tobytes()] = _search(features[levels], column[configs], seed)
             progress(done, len(codes))
-        accuracies = {str(name): searched[own.tobytes()][0] for name, own in codes.items()}
+        accuracies = {str(name): searched[column.tobytes()][0] for name, column in codes.items()}
         return Published(len(drawn), accuracies, assess(table, choose, seed))
 
 
@@ -104,6 +110,7 @@ def _parameters(config: str) -> dict[str, str]:
 
 
 def _search(features: np.ndarray, labels: np.ndarray, seed: int) -> tuple[Accuracies, Any]:
+    """Grid-search the classifiers of one parameter. Return their accuracies, and the best one."""
     most, state = int(np.bincount(labels).max()), seed % 2**32
     ten, five = (StratifiedKFold(min(it, most), shuffle=True, random_state=state) for it in (10, 5))
     untuned, searches = {}, {}

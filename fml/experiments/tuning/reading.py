@@ -17,8 +17,8 @@ from fml.agents.hyper.portfolios import planner_text
 from fml.agents.registry import PLANNERS, make_planner
 from fml.agents.spec import describe, keywords_of
 from fml.experiments.compare import fits_folder, load_comparison
-from fml.experiments.models import fit_file
-from fml.games.registry import load_game
+from fml.experiments.sources import fit_file
+from fml.games.registry import is_duel, is_gdl, load_game
 from fml.models.learners.registry import load_model
 from fml.results.store import open_store
 from fml_datasets.columns import fold
@@ -35,6 +35,7 @@ _SHARED_RULES = 0.5  # of all that two games have, which makes them near-copies
 
 
 def read_table(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Performance:
+    """Read one CSV table with its features, or results files, whose features are computed."""
     for path in paths:
         if not path.is_file():
             raise InputError(
@@ -92,18 +93,22 @@ def _from_csv(path: Path) -> Performance:
 def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -> Performance:
     parts, files = [], dict[str, str | None]()
     for path in paths:
+        with open_store(path) as store:
+            files |= store.game_files()
+        if any(is_gdl(Path(it)) or is_duel(Path(it)) for it in files.values() if it):
+            raise InputError(f"{path}: holds GDL games or duels, without features; leave them out")
         episodes = load_comparison(path).episodes
         if episodes.error.notna().all():
             raise InputError(f"{path}: holds no finished episode; play some with `fml compare`")
-        fit = episodes.agent_settings.map(_is_search) & episodes.model_settings.map(_is_kept)
+        usable = episodes.agent_settings.map(_is_search) & episodes.model_settings.map(
+            _is_reproducible
+        )
         for label in (episodes.agent + " on " + episodes.model)[
-            ~fit & (episodes.model != "")
+            ~usable & (episodes.model != "")
         ].unique():
             message = f"{path}: {label} is left out; only fml's searches on 'true' or recipes count"
             warnings.warn(message, stacklevel=2)
-        parts.append(episodes[episodes.error.isna() & fit.astype(bool)].assign(file=path))
-        with open_store(path) as store:
-            files |= store.game_files()
+        parts.append(episodes[episodes.error.isna() & usable.astype(bool)].assign(file=path))
     frame = pd.concat(parts).drop_duplicates(
         ["digest", "agent_settings", "model_settings", "level", "seed"]
     )
@@ -111,24 +116,21 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
     frame = frame.assign(
         config=frame.agent, model=frame.model_settings, won=frame.won.astype(float)
     )
-    features, words, parts = (
-        {},
-        dict[str, set[tuple[str, ...]]](),
-        list(frame.groupby("game", sort=False)),
-    )
-    for name, own in parts:
-        first = own.iloc[0]
+    features, words = {}, dict[str, set[tuple[str, ...]]]()
+    games = list(frame.groupby("game", sort=False))
+    for name, rows in games:
+        first = rows.iloc[0]
         file = files.get(first.digest)
         with warnings.catch_warnings(action="ignore"):  # those of its files were given in play
             game = load_game(file if file and os.path.isfile(file) else name)
-            if set(own.digest) != {game.digest}:
+            if set(rows.digest) != {game.digest}:
                 raise InputError(f"{first.file}: {name} was played on other files; restore them")
-            for settings, played in own.groupby("model"):
+            for settings, played in rows.groupby("model"):
                 model = _model(game, settings, played.iloc[0].file)
                 for level in played.level.unique():
                     features[name, level, settings] = level_features(game, level, model, 0, calls)
         words[name] = rule_words(game.rules) if isinstance(game, VGDLGame) else {(name,)}
-        progress(len(words), len(parts))
+        progress(len(words), len(games))
     table = pd.DataFrame.from_dict(features, orient="index").drop(columns="area", errors="ignore")
     episodes = frame.assign(group=frame.game.map(_groups(words)))
     return tabulate(episodes, table.fillna(0), configs, paths[0])
@@ -139,12 +141,12 @@ def _is_search(settings: str) -> bool:
     return keywords["planner"] in PLANNERS.keys() - {"hyper", "random"} and "code" not in keywords
 
 
-def _is_kept(settings: str) -> bool:
+def _is_reproducible(settings: str) -> bool:
     return msgspec.json.decode(settings)["kind"] in ("true", "recipe")
 
 
 def _configs(frame: pd.DataFrame, place: Path) -> tuple[dict[str, str], int | None]:
-    """Return the calls a move too. The budget is no part of a configuration."""
+    """Return each agent's planner text without the budget, and the calls a move that all share."""
     configs: dict[str, str] = {}
     budgets = set()
     for label, settings in frame[["agent", "agent_settings"]].drop_duplicates().to_numpy():
@@ -172,6 +174,7 @@ def _model(game: Game, settings: str, results: Path) -> object:
 
 
 def _groups(words: dict[str, set[tuple[str, ...]]]) -> dict[str, str]:
+    """Group games whose rules have a Jaccard similarity above `_SHARED_RULES`, transitively."""
     sets = DisjointSet(words)
     for (first, ours), (second, theirs) in combinations(words.items(), 2):
         if len(ours & theirs) > _SHARED_RULES * len(ours | theirs):

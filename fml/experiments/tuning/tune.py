@@ -1,6 +1,7 @@
-"""Train a hyper-agent on a performance table, and find out what it is worth."""
+"""Train a hyper-agent on a performance table, and cross-validate it."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,12 +10,15 @@ from fml.agents.hyper.features import NEVER_IN_PLAY
 from fml.agents.hyper.performance import Performance
 from fml.agents.hyper.selection import Hyperparameters, choose_hyperparameters, single_best
 from fml.agents.hyper.tuned import TunedSelector
+from fml.experiments.stages import Progress, Stages
 from fml.experiments.tuning.assessment import Assessment, assess, jointly, shuffled
-from fml.experiments.tuning.published import Published
+from fml.experiments.tuning.published import Published, published_method
+from fml.experiments.tuning.reading import read_table
+from fml_engine.contract.errors import require_count
 
 
 class Findings(Assessment):
-    """Its own figures are those without the rules features, as in play."""
+    """The inherited figures are those without the features of the rules, as in play."""
 
     game_count: int
     level_count: int
@@ -27,25 +31,38 @@ class Findings(Assessment):
     published: Published | None = None
 
 
-def tune(
-    table: Performance, seed: int, progress: Callable[[int, int], None]
+def tune_files(
+    paths: Sequence[Path], seed: int, published: bool, stages: Stages
 ) -> tuple[TunedSelector, Findings]:
+    """Tune on results files or a CSV table. With `published`, also measure the thesis's method."""
+    seed = require_count("seed", seed, 0, 2**63 - 1)
+    table = read_table(paths, stages("Reading features"))
+    tuned, findings = tune(table, seed, stages("Cross-validating"))
+    if published:
+        findings.published = published_method(table, seed, stages("Searching grids"))
+    return tuned, findings
+
+
+def tune(table: Performance, seed: int, progress: Progress) -> tuple[TunedSelector, Findings]:
+    """Train on the features that can be had in play. Shuffled features are the control."""
     names = [
         it for it in table.features if it not in NEVER_IN_PLAY and table.features[it].nunique() > 1
     ]
-    blind, rows = table.with_features(names), np.ones(len(table.wins), bool)
-    variants = [blind, shuffled(blind, seed), *[table] * bool(NEVER_IN_PLAY & set(table.features))]
+    in_play, rows = table.with_features(names), np.ones(len(table.wins), bool)
+    variants = [in_play, shuffled(in_play, seed)]
+    if NEVER_IN_PLAY & set(table.features):
+        variants.append(table)
     assessed: list[Assessment] = []
     for variant in variants:
         progress(len(assessed), len(variants))
         assessed.append(assess(variant, jointly(variant, seed), seed))
-    recipe, rates = choose_hyperparameters(blind, rows, seed), table.mean(table.wins)
+    recipe, rates = choose_hyperparameters(in_play, rows, seed), table.mean(table.wins)
     tuned = TunedSelector(
         configs=table.configs,
         single_best=list(table.configs)[single_best(table, rows)],
         hyperparameters=recipe,
         feature_names=names,
-        features=[[float(f"{it:.6g}") for it in row] for row in blind.features.to_numpy()],
+        features=[[float(f"{it:.6g}") for it in row] for row in in_play.features.to_numpy()],
         utility=table.utility.round(4).tolist(),
     )
     return tuned, Findings(

@@ -1,7 +1,9 @@
-"""The models of a comparison: the true game, files, and recipes to fit."""
+"""What agents plan on: the true game, a model in memory or in a file, or a recipe to fit."""
 
+import functools
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -14,12 +16,20 @@ from fml.collecting.collect import policy_code, require_policy
 from fml.common.defaults import STEPS
 from fml.common.labels import canonical, default_label, labelled, split_label
 from fml.common.levels import levels_to_train, parse_levels, require_levels
-from fml.models.custom import CustomModel, is_custom_model
-from fml.models.learners.registry import LEARNERS, load_model, make_learner, name_of, options_of
+from fml.models.custom import AnyModel, CustomModel, as_model, is_custom_model
+from fml.models.learners.registry import (
+    LEARNERS,
+    load_model,
+    make_learner,
+    model_of,
+    name_of,
+    options_of,
+)
 from fml.models.model import Model
 from fml.models.relatedness import require_related
+from fml_engine.contract import heartbeat
 from fml_engine.contract.custom import import_named, is_import_name
-from fml_engine.contract.errors import InputError, require_count, suggest
+from fml_engine.contract.errors import InputError, require_count, require_kind, suggest
 from fml_engine.contract.files import as_path, file_name
 from fml_engine.contract.identity import fingerprint
 from fml_engine.contract.options import split_options
@@ -36,61 +46,100 @@ class Source(NamedTuple):
     train_levels: Sequence[int] = ()
     file: Path | None = None
     is_recipe: bool = False  # then `file` is where the fit is kept
-    own: Any = None  # a user's model
+    instance: Any = None  # a model in memory, or the class of a user's model
     content: bytes | None = None  # of the file, for a worker that does not see it
 
 
 class Fits(NamedTuple):
-    folder: Path  # where they are kept
-    fml_code: str  # the digest of the fml that makes them
+    """Where the models that recipes make are kept, and the digest of the fml that makes them."""
+
+    folder: Path
+    fml_code: str
 
 
 TRUE = Source("true", canonical({"kind": "true"}))
 NO_MODEL = Source("", canonical({"kind": "none"}))
 
 
+def in_memory(model: AnyModel) -> Source:
+    """Return the source of a model for jobs in this process. It is not for a results file."""
+    return Source("learned", canonical({"kind": "memory"}), instance=model)
+
+
+def model_from(source: Source) -> AnyModel | None:
+    """Return the model that a source stands for, or None for the true game."""
+    if source.file:
+        return _load(source.file, source.settings, source.content)
+    return None if source.instance is None else as_model(source.instance)
+
+
+@functools.lru_cache(maxsize=4)
+@heartbeat.paused()
+def _load(file: Path, settings: str, content: bytes | None) -> Model:
+    content = file.read_bytes() if content is None else content
+    if (digest := msgspec.json.decode(settings).get("digest")) and digest != _digest(content):
+        raise InputError(f"{file}: changed during the comparison; run it again")
+    return model_of(content, file)
+
+
+def open_model(text: str) -> AnyModel:
+    """Load a model's file, or make a user's model from `module:Class`."""
+    is_custom = is_import_name(text) and not Path(text).exists()
+    return as_model(import_named(text)) if is_custom else load_model(text)
+
+
+def learner_names(given: object) -> list[str]:
+    """Check one or several learners, and return their canonical names, each once.
+
+    `tree,rules` are two learners, since an option has a `=`.
+    """
+    texts = []
+    for _, text in labelled("learner", given):
+        require_kind("learner", text, str, "a name with any options, such as 'rules'")
+        texts += re.split(r",(?=[^,=]*(?:,|$))", str(text))
+    return list(dict.fromkeys(name_of(make_learner(text)) for text in texts))
+
+
 def resolve_models(
     given: object, game: Game, levels: Sequence[int], seed: int, fits: Fits
 ) -> list[Source]:
-    """`levels` are those that the user asked to play, if any."""
+    """Turn the `models` of `compare` into sources. `levels` are those to play, if any are named."""
     sources: dict[str, Source] = {}
     items = labelled("models", given)
     for label, item in items:
         if isinstance(item, str):
             text, label = split_label(item, label)
-            found = _from_text(text, label, game, levels, seed, fits)
+            resolved = _from_text(text, label, game, levels, seed, fits)
         elif isinstance(item, os.PathLike):
-            found = [_file(os.fspath(item), label, game)]
+            resolved = [_file(os.fspath(item), label, game)]
         elif isinstance(item, Model):
-            found = [_file(str(_keep(item, fits.folder)), label or item.learner, game)]
+            resolved = [_file(str(_keep(item, fits.folder)), label or item.learner, game)]
         elif is_custom_model(item):
-            found = [_own(item, label)]
+            resolved = [_custom(item, label)]
         else:
             raise InputError(
                 f"a model is {item!r}; give 'true', a recipe, a file or a fitted model"
             )
         if label is None:
             others = [other for _, other in items]
-            found = [it._replace(label=default_label(it.label, others)) for it in found]
-        if any(it.label == TRUE.label and it != TRUE for it in found):
+            resolved = [it._replace(label=default_label(it.label, others)) for it in resolved]
+        if any(it.label == TRUE.label and it != TRUE for it in resolved):
             raise InputError("only the true game may be called 'true'; choose another label")
-        fresh = {it.settings: it for it in found if it.settings not in sources}
+        fresh = {it.settings: it for it in resolved if it.settings not in sources}
         if shared := {it.label for it in fresh.values()} & {it.label for it in sources.values()}:
             raise InputError(f"two models are called {min(shared)!r}; give each its own label")
         sources |= fresh
     return list(sources.values())
 
 
-def digest_of(content: bytes) -> str:
+def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
 def fit_file(game: Game, settings: str, folder: Path) -> Path:
-    """Where the fit of a recipe is kept."""
-    key, steps = (
-        digest_of(f"{game.digest}{settings}".encode()),
-        msgspec.json.decode(settings)["steps"],
-    )
+    """Return where the fit of a recipe is kept."""
+    key = _digest(f"{game.digest}{settings}".encode())
+    steps = msgspec.json.decode(settings)["steps"]
     return folder / f"{file_name(game.name)}-{steps}-{key[:16]}.fml"
 
 
@@ -108,23 +157,25 @@ def _from_text(
         except InputError as error:
             raise InputError(f"model {text!r}: {error}") from None
     if is_import_name(text) and not os.path.isfile(text):
-        return [_own(import_named(text), label or text)]
+        return [_custom(import_named(text), label or text)]
     if Path(name).suffix or os.path.dirname(text) or os.path.isfile(text):
         return [_file(text, label, game)]
     raise InputError(f"unknown model {name!r}; {suggest(name, ['true', *LEARNERS])}")
 
 
-def _own(source: Any, label: str | None) -> Source:
+def _custom(source: Any, label: str | None) -> Source:
     model = CustomModel(source)
     code = fingerprint(source, made=model)
     settings = canonical({"kind": "own", "name": model.name, "code": code})
-    return Source(label or model.name.rpartition(":")[2], settings, model.train_levels, own=source)
+    return Source(
+        label or model.name.rpartition(":")[2], settings, model.train_levels, instance=source
+    )
 
 
 def _keep(model: Model, folder: Path) -> Path:
     """Save a model where the workers can load it, under a name that its content decides."""
     model.save(draft := folder / f".{uuid.uuid4().hex}.tmp")
-    return draft.replace(folder / f"{digest_of(draft.read_bytes())[:16]}.fml")
+    return draft.replace(folder / f"{_digest(draft.read_bytes())[:16]}.fml")
 
 
 def _file(text: str, label: str | None, game: Game) -> Source:
@@ -134,16 +185,19 @@ def _file(text: str, label: str | None, game: Game) -> Source:
         require_related(model, game)
     except InputError as error:
         raise InputError(f"{path}: {error}; {{game}} in a path stands for each game") from None
-    settings = {"kind": "file", "digest": digest_of(path.read_bytes())}
+    settings = {"kind": "file", "digest": _digest(path.read_bytes())}
     return Source(label or text, canonical(settings), model.train_levels, path.resolve())
 
 
 def _recipes(
     text: str, label: str | None, game: Game, levels: Sequence[int], seed: int, fits: Fits
 ) -> Iterator[Source]:
+    """Yield a source for each combination in a recipe such as `tree,steps=10+20,seeds=0-2`."""
     learner, options = _read_recipe(text)
-    own = [f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options]
-    learner = name_of(make_learner(",".join([learner, *own])))
+    learner_options = [
+        f"{key}={'+'.join(options[key])}" for key in options_of(learner) if key in options
+    ]
+    learner = name_of(make_learner(",".join([learner, *learner_options])))
     all_steps = [_whole("steps", it) for it in options.get("steps", [str(STEPS)])]
     policies = options.get("policy", ["explore"])
     for policy in policies:
@@ -180,7 +234,7 @@ def _read_recipe(text: str) -> tuple[str, dict[str, list[str]]]:
     for key in options:
         if key not in known:
             raise InputError(f"unknown option {key!r}; {suggest(key, known)}")
-    return learner, {key: [it.strip() for it in own.split("+")] for key, own in options.items()}
+    return learner, {key: [it.strip() for it in value.split("+")] for key, value in options.items()}
 
 
 def _whole(name: str, text: str) -> int:

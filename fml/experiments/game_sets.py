@@ -1,0 +1,93 @@
+"""The games of an experiment, and work that fills a folder for each of them."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from fml.common.labels import labelled
+from fml.experiments.stages import Stages, prefixed
+from fml.games.registry import is_one_game, load_games
+from fml.workers.folders import FolderJob, fill_folders
+from fml.workers.limits import Limits
+from fml.workers.shards import parse_shard
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import file_name
+from fml_engine.contract.state import Game, require_game
+
+T = TypeVar("T")
+
+
+class GameSet(NamedTuple):
+    games: list[Game]
+    alone: bool  # one game was named, and no suite, so it needs no sub-folder and no heading
+
+    def folder(self, parent: Path, game: Game) -> Path:
+        return parent if self.alone else parent / file_name(game.name)
+
+    def stages(self, stages: Stages, game: Game) -> Stages:
+        return stages if self.alone else prefixed(stages, game.name)
+
+    def shard(self, shard: str | None) -> "GameSet":
+        """Return the games of one part, such as "3/8"."""
+        if (part := parse_shard(shard)).parts > len(self.games):
+            raise InputError(f"--shard deals out whole games; give at most {len(self.games)} parts")
+        return self._replace(games=[it for place, it in enumerate(self.games) if part.takes(place)])
+
+    def fill(
+        self,
+        parent: Path,
+        function: Callable[..., T],
+        arguments: Sequence[tuple[Any, ...]],
+        *,
+        workers: int,
+        cluster: Any,
+        limits: Limits | None = None,
+        stages: Stages,
+        title: str,
+    ) -> list[T]:
+        """Call `function(game, folder, *arguments[i])` for the i-th game, and return the results.
+
+        The calls go to worker processes, as one stage called `title`, if they need isolation or can
+        overlap. Otherwise they run here in turn, and are also given `workers` and their `stages`.
+        """
+        jobs = [
+            FolderJob(function, game, self.folder(parent, game), more, limits)
+            for game, more in zip(self.games, arguments, strict=True)
+        ]
+        if cluster or limits or min(workers, len(jobs)) > 1:
+            return fill_folders(jobs, workers, cluster, stages(title))
+        return [
+            function(game, folder, *more, workers, self.stages(stages, game))
+            for _, game, folder, more, _ in jobs
+        ]
+
+
+def load_each(given: object, **endings: Any) -> list[tuple[Game, Path | None]]:
+    """Load one or several names, suites, paths or games. Return each game once, with its file.
+
+    `endings` are keywords of `load_game`.
+    """
+    loaded: dict[object, tuple[Game, Path | None]] = {}
+    for _, item in labelled("games", given):
+        if isinstance(item, str | os.PathLike):
+            for game, path in load_games([os.fspath(item)], **endings):
+                loaded.setdefault(path.resolve() if path else item, (game, path))
+        elif any(it is not None for it in endings.values()):
+            raise InputError("max_ticks, win and loss are for a name; give them to fml.load_game")
+        else:
+            loaded.setdefault(id(item), (require_game(item), None))
+    return list(loaded.values())
+
+
+def load_game_set(given: object, **endings: Any) -> GameSet:
+    """Load all games before any work starts. Results go by name, so the names must differ."""
+    loaded, places = load_each(given, **endings), dict[str, object]()
+    for game, path in loaded:
+        if first := places.get(game.name):
+            raise InputError(
+                f"{path or game.name}: has the same name as {first}; rename or leave out one"
+            )
+        places[game.name] = path or "an earlier one"
+    names = [item if isinstance(item, str) else "" for _, item in labelled("games", given)]
+    return GameSet([game for game, _ in loaded], is_one_game(names))

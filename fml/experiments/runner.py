@@ -1,0 +1,137 @@
+"""Fill a results file: compile once, fit the missing models, and play the missing episodes."""
+
+import logging
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fml.agents.spec import Agent
+from fml.collecting.collect import POLICIES, collect
+from fml.experiments.jobs import Job, warm_up
+from fml.experiments.plan import Plan
+from fml.experiments.scheduler import Ended, limits_of, play_in_workers, sendable
+from fml.experiments.sources import Source, model_from
+from fml.experiments.stages import Progress
+from fml.models.custom import AnyModel
+from fml.models.learners.registry import make_learner
+from fml.results.store import Store
+from fml.workers.limits import Limits
+from fml.workers.pool import Pool, open_pool
+from fml.workers.tasks import Failure, Task
+from fml_engine.contract import heartbeat
+from fml_engine.contract.files import write_atomically
+from fml_engine.contract.state import Game
+
+_WARM_UP_STEPS = 50
+
+
+def missing_jobs(plan: Plan, store: Store | None) -> Iterator[Job]:
+    """Yield the jobs whose episodes are not stored, or failed."""
+    return (job for job in plan.jobs() if store is None or not store.has(job.key))
+
+
+def play_missing(
+    plan: Plan, store: Store, workers: int, cluster: Any, limits: Limits, progress: Progress
+) -> None:
+    """Store each episode as it ends. `progress` counts the episodes, and the fits they need.
+
+    An error in a user's code is raised once all the other episodes are stored.
+    """
+    store.register(plan.seed, {it.settings: it.label for it in plan.agents}, plan.game_records())
+    samples, count = dict[tuple[object, ...], Job](), 0  # one job of each agent and of each model
+    for job in missing_jobs(plan, store):
+        count += 1
+        samples.setdefault((job.agent.settings,), job)
+        samples.setdefault((job.game.digest, job.model.settings), job)
+    if kept := plan.size() - count:
+        logging.getLogger("fml").info(f"Reusing {kept:,} stored episodes; {count:,} are to play.")
+    if not count:
+        return
+    with open_pool(min(workers, count), cluster) as pool:
+        # One worker compiles before the others start. What fails here fails again in its episode.
+        list(pool.run([(None, compile_task(list(samples.values()), pool.remote, limits))]))
+        fits, episodes = _fit_tasks(samples.values(), limits), plan.size()
+        done, total, failures, traceback = episodes - count, episodes + len(fits), 0, ""
+        progress(done, total)
+        unfitted: dict[Path | None, Failure] = {}
+        refusal: Failure | None = None
+        for file, fit in chain.from_iterable(pool.run(fits)):
+            if isinstance(fit, Failure):
+                unfitted[file] = fit._replace(error=f"fitting failed: {fit.error}")
+            else:
+                write_atomically(file, fit)
+            progress(done := done + 1, total)
+        for ended in _play(pool, plan, store, unfitted, limits):
+            store.add((job.key, result) for job, result in ended)
+            progress(done := done + len(ended), total)
+            for job, result in ended:
+                if isinstance(result, Failure):
+                    failures += 1
+                    if result.foresees:
+                        refusal = refusal or result
+                    if job.runs_custom_code:
+                        traceback = traceback or result.users_traceback
+    if refusal:
+        raise refusal.as_exception()
+    if traceback:
+        message = f"{failures:,} of {episodes:,} episodes failed"
+        raise RuntimeError(f"{message}. Your code raised this in a worker:\n\n{traceback}")
+
+
+def _play(
+    pool: Pool, plan: Plan, store: Store, unfitted: dict[Path | None, Failure], limits: Limits
+) -> Iterator[Ended]:
+    """Fail the episodes whose model could not be fitted, and play the others."""
+    for job in missing_jobs(plan, store) if unfitted else ():
+        if job.model.file in unfitted:
+            yield [(job, unfitted[job.model.file])]
+    playable = (job for job in missing_jobs(plan, store) if job.model.file not in unfitted)
+    yield from play_in_workers(pool, playable, limits)
+
+
+def compile_task(jobs: Sequence[Job], remote: bool, limits: Limits) -> Task:
+    """Return a task that uses all the jobs' compiled code, which puts that in the cache."""
+    agents = list({job.agent.settings: job.agent for job in jobs}.values())
+    first = next((job for job in jobs if job.model.file), jobs[0])
+    arguments = agents, sendable(first.model, remote)
+    return Task(_compile, first.game, arguments, limits_of(jobs, limits))
+
+
+@heartbeat.watched()
+def _compile(game: Game, agents: Sequence[Agent], source: Source) -> None:
+    level = game.levels[0]
+    model: AnyModel | None = None
+    if source.is_recipe:
+        data = collect(game, levels=[level], steps=_WARM_UP_STEPS)
+        model = make_learner(msgspec.json.decode(source.settings)["learner"]).fit(data)
+    elif source.file:
+        model = model_from(source)
+    for agent in agents:
+        if not game.copy_problem:
+            warm_up(game, agent, None, level)
+        warm_up(game, agent, model, level)
+
+
+def _fit_tasks(jobs: Iterable[Job], limits: Limits) -> list[tuple[Path, Task]]:
+    """Return a task for each recipe whose file is missing. Only a user's policy has limits."""
+    tasks = []
+    for file, job in {job.model.file: job for job in jobs if job.model.is_recipe}.items():
+        if file and not file.exists():
+            is_builtin = msgspec.json.decode(job.model.settings)["policy"] in POLICIES
+            tasks.append((file, Task(_fit, job.game, (job.model,), None if is_builtin else limits)))
+    return tasks
+
+
+def _fit(game: Game, source: Source) -> bytes:
+    """Collect and fit as a recipe says, and return the content of the model's file."""
+    recipe = msgspec.json.decode(source.settings)
+    options = {name: recipe[name] for name in ("steps", "policy", "seed")}
+    with heartbeat.watched():
+        data = collect(game, levels=source.train_levels, **options)
+    with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
+        make_learner(recipe["learner"]).fit(data).save(file := Path(scratch, "model.fml"))
+        return file.read_bytes()

@@ -1,0 +1,91 @@
+"""The stages of a run one at a time, as `fml collect`, `fml fit` and `fml evaluate` do them."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fml.collecting.collect import collect
+from fml.common.levels import require_levels
+from fml.experiments.game_sets import GameSet
+from fml.experiments.scheduler import count_workers
+from fml.experiments.stages import Stages, prefixed, silent
+from fml.games.registry import is_game_name, is_gdl
+from fml.models.learners.registry import make_learner
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.state import Game
+
+
+class Stored(NamedTuple):
+    """The size of a dataset, and where it or its model is stored."""
+
+    transitions: int
+    episodes: int
+    levels: tuple[int, ...]
+    out: str
+
+    @classmethod
+    def of(cls, data: Dataset, out: Path) -> "Stored":
+        return cls(len(data), len(data.episodes), data.levels, str(out))
+
+
+def collect_games(
+    game_set: GameSet,
+    out: Path,
+    workers: int | None,
+    cluster: Any,
+    shard: str | None,
+    stages: Stages,
+    **options: Any,
+) -> list[tuple[Game, Stored]]:
+    """Fill or resume a dataset for each game of the shard. `options` are those of `collect`."""
+    if options.get("levels"):
+        for game in game_set.games:
+            require_levels(game, options["levels"])
+    game_set = game_set.shard(shard)
+    sizes = game_set.fill(
+        out,
+        _collect,
+        [(options,)] * len(game_set.games),
+        workers=count_workers(workers),
+        cluster=cluster,
+        stages=stages,
+        title="Collecting games",
+    )
+    return [  # a remote worker filled a folder of its own
+        (game, size._replace(out=str(game_set.folder(out, game))))
+        for game, size in zip(game_set.games, sizes, strict=True)
+    ]
+
+
+def _collect(
+    game: Game, out: Path, options: dict[str, Any], workers: int = 1, stages: Stages = silent
+) -> Stored:
+    return Stored.of(collect(game, out=out, progress=stages("Collecting"), **options), out)
+
+
+def model_files(out: Path, learners: list[str]) -> dict[str, Path]:
+    """Return each learner's file: `out`, with the learner's name added if there are several."""
+    if len(learners) == 1:
+        return {learners[0]: out}
+    return {name: out.parent / f"{out.stem}-{name}{out.suffix}" for name in learners}
+
+
+def fit_learners(
+    data: Dataset, files: dict[str, Path], overwrite: bool, stages: Stages
+) -> dict[str, Stored]:
+    """Fit each learner, and save its model in its file."""
+    for name, file in files.items():
+        progress = (prefixed(stages, name) if len(files) > 1 else stages)("Fitting")
+        make_learner(name).fit(data, progress=progress).save(file, overwrite=overwrite)
+    return {name: Stored.of(data, file) for name, file in files.items()}
+
+
+def names_a_game(source: list[str]) -> bool:
+    """Tell whether the source of an evaluation is a game, and not data.
+
+    A bare word that is no file counts as a game, so that a misspelt name gets a suggestion.
+    """
+    text, path = source[0], Path(source[0])
+    holds_data = (path / "manifest.json").exists() or any(path.glob("*.jsonl*"))
+    is_bare_word = text == path.stem and not path.exists() and not text.startswith("minari:")
+    is_name = is_bare_word or (not holds_data and is_game_name(text))
+    return len(source) == 1 and (is_name or path.suffix.lower() == ".txt" or is_gdl(path))
