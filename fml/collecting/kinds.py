@@ -17,7 +17,7 @@ class Collector(NamedTuple):
 
 
 COLLECTORS: dict[Kind, Collector] = {
-    "objects": Collector(ObjectExplorer, RandomStrategy(), save_every=0),
-    "arrays": Collector(ArrayExplorer, RandomStrategy(with_nil=False), save_every=200),
-    "fluents": Collector(FluentExplorer, RandomStrategy(sticky=False), save_every=200),
+    "objects": Collector(ObjectExplorer, RandomStrategy(), 0),
+    "arrays": Collector(ArrayExplorer, RandomStrategy(with_nil=False), 200),
+    "fluents": Collector(FluentExplorer, RandomStrategy(sticky=False, with_nil=False), 200),
 }
