@@ -27,7 +27,7 @@ class Trial(fml.TreeModel):
         super().__init__(inputs=inputs.replace("all", "groups"))
         self.unscreened, self.noisy = inputs == "all", noisy
 
-    def _learn(self, table: Table) -> Tree:
+    def learn(self, table: Table) -> Tree:
         if self.noisy:
             noise = np.random.default_rng(0).integers(2, size=(len(table.labels), 50))
             table = dataclasses.replace(
@@ -38,10 +38,12 @@ class Trial(fml.TreeModel):
                 groups=table.groups + [[len(table.features) + it] for it in range(50)],
             )
         if not self.unscreened:
-            return super()._learn(table)
+            return super().learn(table)
         columns = list(range(len(table.features)))
-        tree = growing._fit(FeatureSelector(table), columns, BITS_PER_LEAF, LEAST_BITS_PER_SPLIT)
-        return growing._export(tree, columns, table)
+        tree = growing.fit_classifier(
+            FeatureSelector(table), columns, BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
+        )
+        return growing.export_tree(tree, columns, table)
 
 
 def trial(game: object, data: fml.Dataset, inputs: str, noisy: bool) -> list[float]:

@@ -1,4 +1,4 @@
-"""A user's model, made to look like ours."""
+"""Adapters that give a user's model and its states the interface of a learned one."""
 
 import inspect
 from typing import Any, Self
@@ -33,7 +33,8 @@ class CustomModel:
         return CustomState(self, seen, seed)
 
     def make(self, seen: Observation, seed: int) -> Any:
-        seed = derive_seed(seed, "own model", seen.tick)  # the episode's own draws the real game
+        """Return the user's state for an observation."""
+        seed = derive_seed(seed, "own model", seen.tick)  # the real game uses the plain seed
         state = self._start(seen, seed=seed) if self._seeded else self._start(seen)
         way_out = "an object with step(action), copy() and observe()"
         require_kind(f"the state of {self.name}", state, StateLike, way_out)
@@ -83,11 +84,13 @@ AnyModel = Model | CustomModel
 
 
 def is_custom_model(model: object) -> bool:
+    """Tell whether something is a user's model: not ours, but callable or with a `start`."""
     is_ours = isinstance(model, AnyModel) or (isinstance(model, type) and issubclass(model, Model))
     return not is_ours and callable(getattr(model, "start", model))
 
 
 def as_model(model: object) -> AnyModel:
+    """Return a model as it is, and a user's in its adapter."""
     if is_custom_model(model):
         return CustomModel(model)
     if isinstance(model, type):

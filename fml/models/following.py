@@ -14,20 +14,20 @@ def following(
     model: AnyModel, episode: ObjectEpisode
 ) -> Iterator[tuple[AnyModelState, Observation, Observation]]:
     """Yield for each transition the model's state before it, and what was seen before and after."""
-    guess = model.start(next(episode.observations()))
+    state = model.start(next(episode.observations()))
     for before, after in pairwise(episode.observations()):
-        yield guess, before, after
-        guess.follow(after.last_action, after)
+        yield state, before, after
+        state.follow(after.last_action, after)
 
 
-def samples(guess: AnyModelState, action: str, count: int, seed: int) -> Iterator[Observation]:
+def samples(state: AnyModelState, action: str, count: int, seed: int) -> Iterator[Observation]:
     """Yield independent draws of the next observation."""
     for number in range(count):
-        twin = guess.copy(seed=derive_seed(seed, number))
+        twin = state.copy(seed=derive_seed(seed, number))
         twin.step(action)
         yield twin.observe()
 
 
 def ending(seen: Observation) -> Outcome:
-    """Being cut by a step limit is no ending, even where the game calls it a loss."""
+    """Return the outcome, or None if a step limit cut the episode, even as a loss."""
     return None if seen.truncated else seen.outcome

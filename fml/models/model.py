@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Model(ABC):
     """A forward model that is learned from observations alone.
 
-    A subclass sets `learner` and implements `_learn`. Each option of its own is a keyword with a
+    A subclass sets `learner` and implements `learn`. Each of its options is a keyword with a
     default, which it notes in `settings`; files, the command line and `compare` then know it.
     """
 
@@ -62,7 +62,7 @@ class Model(ABC):
         return self.dynamics_.train_levels
 
     @abstractmethod
-    def _learn(self, table: Table) -> Tree:
+    def learn(self, table: Table) -> Tree:
         """Return a tree that predicts the table's labels from its features: the `Learner`."""
 
     def fit(self, data: Dataset, *, progress: Progress | None = None) -> Self:
@@ -116,7 +116,7 @@ class Model(ABC):
     def _train(self, data: Dataset, options: FitOptions, progress: Progress | None) -> Self:
         representation = representation_for(data.kind, options.sensors)
         progress = progress or (lambda done, total: None)
-        self.dynamics_ = representation.fit(data, self._learn, options, progress)
+        self.dynamics_ = representation.fit(data, self.learn, options, progress)
         return self
 
 

@@ -22,7 +22,10 @@ _MOST_EPISODES = 200  # of training that are looked at, spread evenly
 
 
 def require_related(model: AnyModel, source: Game | Dataset) -> None:
-    """A user's own model has no training data, and passes."""
+    """Refuse a game or a dataset unless the model was fitted on one like it.
+
+    A user's model has no training data, and passes.
+    """
     trained, representation = _by_game(model.data_), REPRESENTATIONS[model.data_.kind]
     for world in _worlds(source, {digest for _, digest in trained} - {""}) if trained else ():
         reasons = [representation.difference(episodes, world) for episodes in trained.values()]
@@ -36,14 +39,15 @@ def require_related(model: AnyModel, source: Game | Dataset) -> None:
 
 
 def _by_game(data: Dataset) -> dict[tuple[str, str], list[Episode]]:
+    """Return an even sample of the episodes of each game, by its name and digest."""
     games = defaultdict(list)
     for episode in data.episodes:
         games[episode.origin.game, episode.origin.digest].append(episode)
-    return {key: own[:: -(-len(own) // _MOST_EPISODES)] for key, own in games.items()}
+    return {key: it[:: -(-len(it) // _MOST_EPISODES)] for key, it in games.items()}
 
 
 def _worlds(source: Game | Dataset, known: Collection[str]) -> Iterator[World]:
-    """Yield those that have none of the `known` digests."""
+    """Yield the games of a source that have none of the `known` digests."""
     if not isinstance(source, Dataset):
         if source.digest not in known and (starts := list(_starts(source))):
             yield World(source.name, source.digest, False, starts)

@@ -30,10 +30,10 @@ class _Description(msgspec.Struct):
     format: str
     version: int
     learner: str
-    sensors: str
-    sensors_version: int
+    representation: str = msgspec.field(name="sensors")
+    representation_version: int = msgspec.field(name="sensors_version")
     transitions: list[str]  # the Parquet members
-    fitted: msgspec.Raw  # a `_Fitted`, if the sensors are the ones that we have
+    fitted: msgspec.Raw  # a `_Fitted`, which only the current representation can read
     settings: dict[str, str | int] = {}  # of the learner
 
 
@@ -69,27 +69,28 @@ def write_model(
 
 
 def read_model(content: bytes, path: Path) -> Stored:
+    """Check and decode the content of a model file. `path` is for messages."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise zipfile.BadZipFile(f"over {MAX_UNPACKED_BYTES:,} bytes unpacked")
             text = _member(archive, "model.json")
-            found = decode_stored(text, _Description, "model", VERSION, path)
-            if not 0 < len(set(found.transitions)) == len(found.transitions):
+            stored = decode_stored(text, _Description, "model", VERSION, path)
+            if not 0 < len(set(stored.transitions)) == len(stored.transitions):
                 raise zipfile.BadZipFile("it lists no transitions, or some twice")
-            parts = [_member(archive, name) for name in found.transitions]
+            parts = [_member(archive, name) for name in stored.transitions]
             is_intact = _member(archive, _DIGEST) == digest_of([text, *parts])
-        kind = {it.name: it for it in REPRESENTATIONS.values()}.get(found.sensors)
-        if kind is None or found.sensors_version > kind.version:
+        representation = {it.name: it for it in REPRESENTATIONS.values()}.get(stored.representation)
+        if representation is None or stored.representation_version > representation.version:
             raise InputError(
-                f"{path}: made with sensors {found.sensors!r} version {found.sensors_version}, "
-                "which this fml lacks; upgrade fml"
+                f"{path}: made with sensors {stored.representation!r} version "
+                f"{stored.representation_version}, which this fml lacks; upgrade fml"
             )
         if not is_intact:
             raise ValueError("it was changed after it was saved")
-        current = found.sensors_version == kind.version
-        layout: Any = _Fitted[kind.schema_type]  # type: ignore[name-defined]
-        fitted = msgspec.json.decode(found.fitted, type=layout) if current else None
+        current = stored.representation_version == representation.version
+        layout: Any = _Fitted[representation.schema_type]  # type: ignore[name-defined]
+        fitted = msgspec.json.decode(stored.fitted, type=layout) if current else None
     except InputError:
         raise
     except (
@@ -105,14 +106,14 @@ def read_model(content: bytes, path: Path) -> Stored:
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
     if not len(data):
         raise InputError(f"{path}: damaged model (it has no transitions); {_WAY_OUT}")
-    if fitted and (problem := kind.first_problem(fitted.schema, fitted.trees)):
+    if fitted and (problem := representation.first_problem(fitted.schema, fitted.trees)):
         raise InputError(f"{path}: damaged model ({problem}); {_WAY_OUT}")
-    dynamics = kind.load(fitted.schema, fitted.trees, data) if fitted else None
-    return Stored(found.learner, found.settings, dynamics, data)
+    dynamics = representation.load(fitted.schema, fitted.trees, data) if fitted else None
+    return Stored(stored.learner, stored.settings, dynamics, data)
 
 
 def digest_of(members: Iterable[bytes]) -> bytes:
-    """Of the description and the transitions, one after another."""
+    """Return the SHA-256 of the description and the transitions, one after another."""
     digest = hashlib.sha256()
     for member in members:
         digest.update(member)

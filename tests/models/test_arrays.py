@@ -8,9 +8,9 @@ import pytest
 
 import fml
 from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, NEIGHBOUR
-from fml.models.arrays.explain import Words
-from fml.models.arrays.schema import Input, Target
+from fml.models.arrays.explain import ArrayWords
 from fml.models.core.table import Condition, Feature
+from fml.models.factored.schema import RawFeature, Target
 from support.episodes import entries
 from support.paths import FIXTURES
 from support.small_worlds import Corridor, Life
@@ -206,8 +206,8 @@ def test_a_reward_stays_within_the_range_of_training():
 def test_conditions_that_leave_one_value_name_it():
     model = fml.load_model(FIXTURES / "values-2.fml")
     schema = model.dynamics_.schema
-    actions = [Input(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
-    words = Words(schema, Target(0, [*actions, Input(BLOCKS)], []))
+    actions = [RawFeature(ACTION, EQUALS, it) for it in range(len(schema.space.actions))]
+    words = ArrayWords(schema, Target(0, [*actions, RawFeature(BLOCKS)], []))
     others = [Condition(Feature(it), 0.5, False) for it in range(1, len(actions))]
     both = [Condition(Feature(len(actions)), *it) for it in ((6.5, True), (7.5, False))]
     assert words.all_of(others + both) == f"the action is {schema.space.actions[0]} and s0 is 7"

@@ -47,7 +47,7 @@ def test_irrelevant_sensors_are_left_out():
     random = np.random.default_rng(0)
     inputs = random.integers(2, size=(5_000, 52))
     labels = (inputs[:, 50] & inputs[:, 51]) ^ (random.random(5_000) < 0.1)
-    tree = fml.TreeModel(inputs="dependencies")._learn(table_of(inputs, labels))
+    tree = fml.TreeModel(inputs="dependencies").learn(table_of(inputs, labels))
     assert columns_read(tree) == {50, 51}
 
 

@@ -76,7 +76,7 @@ def test_mining_that_would_blow_up_names_the_setting(learner):
     inputs = np.vstack([np.eye(20, dtype=int), np.zeros((1, 20), int)]).repeat(30, axis=0)
     table = table_of(inputs, inputs @ np.arange(1, 21))
     with pytest.raises(fml.InputError, match="lower max_conditions or max_inputs"):
-        make_learner(f"{learner},max_conditions=8")._learn(table)
+        make_learner(f"{learner},max_conditions=8").learn(table)
 
 
 LABELS = st.lists(st.integers(0, 2), min_size=32, max_size=32).map(np.array)
@@ -119,7 +119,7 @@ def test_a_list_and_its_tree_answer_alike(room, premises):
 @pytest.mark.parametrize("learner", ["bayes", "bayes,search=pc", "tree,inputs=dependencies"])
 def test_recovers_an_xor_pair_and_a_rare_certain_effect(learner):
     table = planted()
-    tree = make_learner(learner)._learn(table)
+    tree = make_learner(learner).learn(table)
     assert columns_read(tree) == {0, 1, 2, 3}
     assert (likeliest(tree, table)[table.labels == 2] == 2).all()
     assert (likeliest(tree, table) == table.labels).mean() > 0.96
@@ -127,7 +127,7 @@ def test_recovers_an_xor_pair_and_a_rare_certain_effect(learner):
 
 def test_a_network_backs_off_where_a_combination_was_never_seen():
     inputs = np.array([[0, 0], [0, 1], [1, 0]]).repeat([100, 20, 100], axis=0)
-    tree = fml.BayesNetModel()._learn(table_of(inputs, inputs @ [1, 2]))
+    tree = fml.BayesNetModel().learn(table_of(inputs, inputs @ [1, 2]))
     assert likeliest(tree, table_of(np.array([[1, 1]]), np.zeros(1, int))).tolist() == [1]
 
 
@@ -141,7 +141,7 @@ inputs = np.random.default_rng(0).integers(2, size=(500, 6))
 inputs = np.vstack([inputs, inputs[:, ::-1]])  # symmetric, so that scores tie
 table = table_of(inputs, inputs.sum(axis=1) // 2)
 for name in ("rules", "knowledge-base", "bayes", "bayes,search=pc"):
-    print(make_learner(name)._learn(table))
+    print(make_learner(name).learn(table))
 """
     folders = os.pathsep.join([str(paths.TESTS), os.environ.get("PYTHONPATH", "")])
     outputs = {

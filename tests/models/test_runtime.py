@@ -24,7 +24,7 @@ def moths(write_game, monkeypatch):
         [level],
     )
     data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, export = forest.build_table, growing._export
+    build_table, export = forest.build_table, growing.export_tree
 
     def spy_table(schema, question, rows, *rest):
         table = build_table(schema, question, rows, *rest)
@@ -37,7 +37,7 @@ def moths(write_game, monkeypatch):
         return export(*fit)
 
     monkeypatch.setattr(forest, "build_table", spy_table)
-    monkeypatch.setattr(growing, "_export", spy_export)
+    monkeypatch.setattr(growing, "export_tree", spy_export)
     model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables
     ((classifier, columns, _),) = [fit for fit in fits if fit[2] is table]

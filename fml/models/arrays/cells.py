@@ -17,7 +17,10 @@ _EMPTY, _AND = "nothing", " + "
 
 
 def grid_of(seen: Observation, symbols: dict[int, str]) -> np.ndarray:
-    """An object is in the cell of its centre. New symbols are added to `symbols`."""
+    """Return [rows, columns] of symbols, with each object in the cell of its centre.
+
+    A symbol is a hash of the names of the types in a cell. New ones are added to `symbols`.
+    """
     objects, block = seen.objects.compress(~seen.objects["hidden"]), seen.block_size
     rows, columns = -(-seen.height // block), -(-seen.width // block)
     if not 0 < rows * columns <= MAX_CELLS:
@@ -37,11 +40,12 @@ def grid_of(seen: Observation, symbols: dict[int, str]) -> np.ndarray:
 
 
 def as_grids(data: Dataset) -> Dataset:
+    """Return a dataset of objects as one of grids."""
     space = Space(ACTIONS, (), {})
-    return Dataset(_series(episode, space) for episode in data.episodes)
+    return Dataset(_as_grid_episode(episode, space) for episode in data.episodes)
 
 
-def _series(episode: ObjectEpisode, space: Space) -> ArrayEpisode:
+def _as_grid_episode(episode: ObjectEpisode, space: Space) -> ArrayEpisode:
     grids = np.array([grid_of(seen, space.symbols) for seen in episode.observations()])
     actions = np.array([ACTIONS.index(frame.action) for frame in episode.frames[1:]], np.int16)
     rewards = np.round(np.diff([frame.score for frame in episode.frames]), 9)

@@ -1,25 +1,30 @@
-"""The questions of which actions are legal in a state, one for each that was ever illegal."""
+"""The targets of which actions are legal in a state, one for each that was ever illegal.
+
+In a grid, legality is read round an *anchor*, such as the agent: a set of symbols of which every
+board has exactly one. Of several, the one that gives the shortest description is taken.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fml.models.arrays.compiled.inputs import slot_of
+from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import ACTION, CELLS, EQUALS, NOW, Array
-from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
+from fml.models.arrays.labels import flattened
 from fml.models.arrays.local import cell_groups, has_one_small_board
-from fml.models.arrays.questions import own_inputs, value_inputs
-from fml.models.arrays.schema import ILLEGAL, LEGAL, LEGALITY, Input, Target
-from fml.models.arrays.targets import flattened
+from fml.models.arrays.schema import ILLEGAL, LEGAL, LEGALITY
 from fml.models.arrays.transitions import Transitions
+from fml.models.arrays.values import custom_features, value_features
+from fml.models.factored.schema import RawFeature, Target
+from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
 
 _MOST_SYMBOLS = 24  # that are told apart: the commonest
 _MOST_ANCHORS = 4  # that are compared
 
 
-def legality_lessons(data: Transitions) -> Iterator[Lesson]:
-    """They read the state alone, so they hold for a first state as for a predicted one."""
+def legality_targets(data: Transitions) -> Iterator[TargetData]:
+    """Yield the targets' data. They read the state alone, so they hold for a first state too."""
     if not data.has_mask.any():
         return
     schema, cases = data.schema, _cases(data)
@@ -28,35 +33,37 @@ def legality_lessons(data: Transitions) -> Iterator[Lesson]:
     played = data.actions[~data.legal >> data.actions & 1 > 0]
     schema.barred = sorted(set(actions) - set(played.tolist()))
 
-    def lessons(groups: list[list[Input]], cells: Array | None) -> Iterator[Lesson]:
-        inputs, places = flattened(groups)
+    def targets(groups: list[list[RawFeature]], cells: Array | None) -> Iterator[TargetData]:
+        features, places = flattened(groups)
         for action in actions:
             rows, weights = sample(illegal[:, action], MOST_ROWS)
-            values = data.read(inputs, cases[rows], None if cells is None else cells[cases[rows]])
-            question = Target(LEGALITY - action, inputs, [LEGAL, ILLEGAL])
-            yield Lesson(
-                question, values, illegal[rows, action], np.ones(len(rows)), weights, places
+            values = data.read(features, cases[rows], None if cells is None else cells[cases[rows]])
+            target = Target(LEGALITY - action, features, [LEGAL, ILLEGAL])
+            yield TargetData(
+                target, values, illegal[rows, action], np.ones(len(rows)), weights, places
             )
 
     if schema.space.sensors:
-        (present,) = value_inputs(schema, data.batches[0].states, NOW).groups
-        yield from lessons([own_inputs(schema) + present], None)
+        (present,) = value_features(schema, data.batches[0].states, NOW).groups
+        yield from targets([custom_features(schema) + present], None)
         return
     counts = _counts(data)
     anchors = _anchors(data, counts)
     groups = _board_groups(data, counts, bool(anchors))
 
     def bits(anchor: list[int]) -> float:
-        return sum(it.bits() for it in lessons(groups, _cells(data, anchor)) if it.varies)
+        return sum(it.bits() for it in targets(groups, _cells(data, anchor)) if it.varies)
 
-    schema.anchors = min(anchors, key=bits) if anchors[1:] else anchors[0] if anchors else []
-    yield from lessons(groups, _cells(data, schema.anchors))
+    if anchors:
+        schema.anchors = min(anchors, key=bits) if len(anchors) > 1 else anchors[0]
+    yield from targets(groups, _cells(data, schema.anchors))
 
 
 def _cases(data: Transitions) -> Array:
-    """An episode without masks had all actions legal, or comes from a source that stores none.
+    """Return the transitions whose legal actions are known.
 
-    It is the latter, and such episodes are left out, if one has a state that elsewhere has a mask.
+    An episode without masks had all actions legal, or comes from a source that stores none. It is
+    the latter, and such episodes are left out, if one has a state that elsewhere has a mask.
     """
     if not data.has_mask.all():
         tables = [
@@ -95,31 +102,32 @@ def _anchors(data: Transitions, counts: Array) -> list[list[int]]:
     """
     totals = counts.sum(axis=0)
     single = [int(it) for it in np.argsort(-totals, kind="stable") if counts[:, it].max() == 1]
-    found: list[list[int]] = []
+    anchors: list[list[int]] = []
     for first in single:
-        if any(first in it for it in found):
+        if any(first in it for it in anchors):
             continue
         members, covered = [first], counts[:, first] > 0
         for symbol in single:
             if not counts[covered, symbol].any():
                 members, covered = [*members, symbol], covered | (counts[:, symbol] > 0)
-        found += [sorted(members)] * bool(covered.all())
-    found.sort(key=lambda it: -np.count_nonzero(np.diff(_cells(data, it))))
-    return found[:_MOST_ANCHORS]
+        if covered.all():
+            anchors.append(sorted(members))
+    anchors.sort(key=lambda it: -np.count_nonzero(np.diff(_cells(data, it))))
+    return anchors[:_MOST_ANCHORS]
 
 
-def _board_groups(data: Transitions, counts: Array, has_anchor: bool) -> list[list[Input]]:
-    """What a cell reads, at the anchor; each symbol's number; and the cells of a small board."""
+def _board_groups(data: Transitions, counts: Array, has_anchor: bool) -> list[list[RawFeature]]:
+    """Return the features of the anchor's cell, each symbol's count, and a small board's cells."""
     schema = data.schema
     symbols = pd.Index(np.argsort(-counts.sum(axis=0), kind="stable")[:_MOST_SYMBOLS])
-    numbers = [Input(slot_of(NOW, schema.width, it)) for it in range(schema.width)]
-    groups = [numbers + own_inputs(schema)]
+    numbers = [RawFeature(slot_of(NOW, schema.width, it)) for it in range(schema.width)]
+    groups = [numbers + custom_features(schema)]
     if has_anchor:
         sides, *others = cell_groups(schema, symbols, False)
         groups = [[it for it in sides if it.slot != ACTION] + groups[0], *others]
     if has_one_small_board(data):
         rows, schema.columns = data.batches[0].states.shape[1:]
         places = range(CELLS, CELLS + rows * schema.columns)
-        cells = [Input(place, EQUALS, float(it)) for place in places for it in sorted(symbols)]
+        cells = [RawFeature(place, EQUALS, float(it)) for place in places for it in sorted(symbols)]
         groups = [*groups, cells] if has_anchor else [cells + groups[0]]
     return groups

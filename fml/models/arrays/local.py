@@ -1,11 +1,15 @@
-"""The questions of a grid: what a cell with each symbol becomes (Lucas et al., 2019)."""
+"""The targets of a grid: a local forward model (Lucas et al., 2019).
+
+Each symbol has one tree, shared by all cells, that predicts what a cell with that symbol becomes
+from the action and the cell's neighbourhood. So the model fits boards of any size.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from fml.models.arrays.compiled.inputs import slot_of
+from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import (
     ACROSS,
     AROUND,
@@ -23,11 +27,12 @@ from fml.models.arrays.compiled.layout import (
     SMALL_BOARD,
     Array,
 )
-from fml.models.arrays.lessons import MOST_ROWS, Lesson, sample
-from fml.models.arrays.questions import action_inputs, closing_lessons, own_inputs
-from fml.models.arrays.schema import STAYS, Answer, Input, Schema, Target
-from fml.models.arrays.targets import Offer, flattened
+from fml.models.arrays.labels import Candidates, flattened
+from fml.models.arrays.schema import Schema
 from fml.models.arrays.transitions import Transitions
+from fml.models.arrays.values import action_features, custom_features, ending_and_reward
+from fml.models.factored.schema import STAYS, Effect, RawFeature, Target
+from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
 
 _SIDES = 4
 _MOST_SYMBOLS = 48  # that a cell can tell apart in its neighbours: the commonest
@@ -35,52 +40,65 @@ _CELLS_AT_ONCE = 2**21
 _SALTS = np.random.default_rng(0).integers(2**62, size=1_024)
 
 
-def grid_lessons(data: Transitions) -> Iterator[Lesson]:
+def grid_targets(data: Transitions) -> Iterator[TargetData]:
+    """Yield the data of each symbol that ever changed, of the ending and of the reward.
+
+    The grid is taken for a torus if that halves the cells whose ring does not determine them.
+    """
     schema = data.schema
-    placed = has_one_small_board(data)
+    by_position = has_one_small_board(data)
     schema.wraps = 2 * _conflicts(data, True) < _conflicts(data, False)
-    patterns = _patterns(data, schema.wraps, placed)
+    patterns = _patterns(data, schema.wraps, by_position)
     changes = patterns[patterns.old != patterns.new]
     tallies = patterns.groupby("old")["count"].sum().sort_values(ascending=False, kind="stable")
-    inputs, groups = flattened(cell_groups(schema, tallies.index[:_MOST_SYMBOLS], placed))
-    for symbol, own in patterns[patterns.old.isin(changes.old)].groupby("old"):
-        rows, weights = sample(own.stratum.to_numpy(), MOST_ROWS, own["count"].to_numpy(float))
-        own = own.iloc[rows]
-        values = data.read(inputs, own.case.to_numpy(), own.cell.to_numpy())
-        codes, heirs = pd.factorize(own.new.where(own.new != symbol), sort=True)
-        question = Target(int(symbol), inputs, [STAYS, *(Answer(float(it)) for it in heirs)])
-        yield Lesson(question, values, codes + 1, own["count"].to_numpy(float), weights, groups)
+    features, groups = flattened(cell_groups(schema, tallies.index[:_MOST_SYMBOLS], by_position))
+    for symbol, cells in patterns[patterns.old.isin(changes.old)].groupby("old"):
+        rows, weights = sample(cells.stratum.to_numpy(), MOST_ROWS, cells["count"].to_numpy(float))
+        cells = cells.iloc[rows]
+        values = data.read(features, cells.case.to_numpy(), cells.cell.to_numpy())
+        codes, successors = pd.factorize(cells.new.where(cells.new != symbol), sort=True)
+        target = Target(int(symbol), features, [STAYS, *(Effect(float(it)) for it in successors)])
+        yield TargetData(target, values, codes + 1, cells["count"].to_numpy(float), weights, groups)
     changing = sorted({*changes.old, *changes.new})
     events, counts = (
-        [Input(slot_of(block, schema.width, int(it))) for block in blocks for it in changing]
+        [RawFeature(slot_of(block, schema.width, int(it))) for block in blocks for it in changing]
         for blocks in ((LOST, CHANGE), (NEXT,))
     )
-    others = [counts, action_inputs(schema), own_inputs(schema)]
-    yield from closing_lessons(data, Offer([events, *others], events))
+    others = [counts, action_features(schema), custom_features(schema)]
+    yield from ending_and_reward(data, Candidates([events, *others], events))
 
 
 def has_one_small_board(data: Transitions) -> bool:
+    """Whether all boards have one small shape, so that a cell's position may be a feature."""
     return len(data.batches) == 1 and data.batches[0].states[0].size <= SMALL_BOARD
 
 
-def cell_groups(schema: Schema, symbols: pd.Index, placed: bool) -> list[list[Input]]:
-    def at(places: range) -> list[Input]:
+def cell_groups(schema: Schema, symbols: pd.Index, by_position: bool) -> list[list[RawFeature]]:
+    """Return a cell's features in groups, the nearest first.
+
+    They are the action and the four sides; counts in the ring; the corners; the cells two away;
+    which symbols are absent; the custom sensors; and the position.
+    """
+
+    def at(places: range) -> list[RawFeature]:
         known = [*sorted(symbols), OUTSIDE]
-        return [Input(NEIGHBOUR + place, EQUALS, float(it)) for place in places for it in known]
+        return [
+            RawFeature(NEIGHBOUR + place, EQUALS, float(it)) for place in places for it in known
+        ]
 
     return [
-        action_inputs(schema) + at(range(_SIDES)),
-        [Input(NEIGHBOUR, AROUND, float(it)) for it in sorted(symbols)],
+        action_features(schema) + at(range(_SIDES)),
+        [RawFeature(NEIGHBOUR, AROUND, float(it)) for it in sorted(symbols)],
         at(range(_SIDES, RING)),
         at(range(RING, len(ACROSS))),
-        [Input(slot_of(NOW, schema.width, int(it)), EQUALS, 0) for it in sorted(symbols)],
-        own_inputs(schema),
-        [Input(ROW), Input(COLUMN)] * placed,
+        [RawFeature(slot_of(NOW, schema.width, int(it)), EQUALS, 0) for it in sorted(symbols)],
+        custom_features(schema),
+        [RawFeature(ROW), RawFeature(COLUMN)] if by_position else [],
     ]
 
 
 def _pieces(data: Transitions, most: int) -> Iterator[tuple[Array, Array, Array]]:
-    """Yield the numbers of some transitions, their boards and their results."""
+    """Yield in pieces up to about `most` cells a batch: transitions, boards and next boards."""
     for first, states, starts in data.batches:
         count = min(len(starts), 1 + most // states[0].size)
         pieces = 1 + count * states[0].size // _CELLS_AT_ONCE
@@ -89,15 +107,16 @@ def _pieces(data: Transitions, most: int) -> Iterator[tuple[Array, Array, Array]
 
 
 def _neighbourhoods(boards: Array, actions: Array, wraps: bool) -> list[Array]:
-    """Hash each cell with the action and with its sides; also its ring; also all its neighbours."""
+    """Return three hashes of each cell and the action: with its sides, ring, and all neighbours."""
     widths = (0, 0), (2, 2), (2, 2)
     padded = np.pad(boards, widths, "wrap") if wraps else np.pad(boards + 1, widths)
-    keys, found = boards * _SALTS[-1] + actions[:, None, None] * _SALTS[-2], []
+    keys, hashes = boards * _SALTS[-1] + actions[:, None, None] * _SALTS[-2], []
     rows, columns = boards.shape[1:]
     for place, (x, y) in enumerate(zip(ACROSS, DOWN, strict=True), 1):
         keys = keys + padded[:, 2 + y : 2 + y + rows, 2 + x : 2 + x + columns] * _SALTS[place]
-        found += [keys] * (place in (_SIDES, RING, len(ACROSS)))
-    return found
+        if place in (_SIDES, RING, len(ACROSS)):
+            hashes.append(keys)
+    return hashes
 
 
 def _conflicts(data: Transitions, wraps: bool) -> int:
@@ -112,23 +131,24 @@ def _conflicts(data: Transitions, wraps: bool) -> int:
     return int(counts.sum() - counts.groupby(level="key").max().sum())
 
 
-def _patterns(data: Transitions, wraps: bool, placed: bool) -> pd.DataFrame:
-    """Return one cell of each set that agree in all their inputs and their result."""
+def _patterns(data: Transitions, wraps: bool, by_position: bool) -> pd.DataFrame:
+    """Return one row for each set of cells that agree in all their features and their result."""
     parts = []
     for cases, old, new in _pieces(data, 2**62):
         sides, _, keys = _neighbourhoods(old, data.actions[cases], wraps)
         present = np.zeros((len(cases), data.schema.width), np.int64)
         np.put_along_axis(present, old.reshape(len(cases), -1), 1, axis=1)
-        shared = np.hstack([present, data.own[cases].view(np.int64)])
+        shared = np.hstack([present, data.custom[cases].view(np.int64)])
         size, results = old[0].size, new * _SALTS[-3]
         keys = keys + results + (shared @ _SALTS[16 : 16 + shared.shape[1]])[:, None, None]
-        keys += placed * np.arange(size).reshape(old.shape[1:]) * _SALTS[0]
+        if by_position:
+            keys += np.arange(size).reshape(old.shape[1:]) * _SALTS[0]
         codes, distinct = pd.factorize(keys.ravel())
         rows = np.empty(len(distinct), np.int64)
         rows[codes] = np.arange(len(codes))
         columns = {"key": distinct, "count": np.bincount(codes), "case": cases[rows // size]}
         columns |= {"cell": rows % size, "stratum": (sides + results).ravel()[rows]}
         parts.append(pd.DataFrame(columns | {"old": old.ravel()[rows], "new": new.ravel()[rows]}))
-    found = pd.concat(parts)
-    found["count"] = found.groupby("key")["count"].transform("sum")
-    return found.drop_duplicates("key")
+    patterns = pd.concat(parts)
+    patterns["count"] = patterns.groupby("key")["count"].transform("sum")
+    return patterns.drop_duplicates("key")

@@ -23,9 +23,10 @@ def difference(episodes: Sequence[ArrayEpisode], world: World) -> str | None:
 
 
 def _one_environment(episode: ArrayEpisode, world: World) -> bool:
-    """Gymnasium's names have the sizes and keywords after the version: FrozenLake8x8-v1-...
+    """Tell whether both are one Gymnasium environment, in any size and version.
 
-    One that is not registered has the name of its class, which an unrelated one may share.
+    Its names have the sizes and keywords after the version: FrozenLake8x8-v1-... One that is not
+    registered has the name of its class, which an unrelated one may share.
     """
     origin = episode.origin
     ours, theirs = (re.sub(r"\d+x\d+|-v\d.*", "", it) for it in (origin.game, world.name))
@@ -36,7 +37,7 @@ def _one_environment(episode: ArrayEpisode, world: World) -> bool:
 def _of_grids(episodes: Sequence[ArrayEpisode], world: World) -> str | None:
     """Compare the symbols that every start has, but for those that fill the grid and its rim."""
     grids = [it.states[0] for it in episodes], [np.asarray(it.grid) for it in world.starts]
-    ours, theirs = ([set(np.unique(it).tolist()) for it in own] for own in grids)
+    ours, theirs = ([set(np.unique(it).tolist()) for it in starts] for starts in grids)
     lost = set.intersection(*ours) - set.union(*theirs)
     new = set.intersection(*theirs) - set.union(*ours)
     grid, start = grids[1][0], world.starts[0]
@@ -53,11 +54,11 @@ def _of_grids(episodes: Sequence[ArrayEpisode], world: World) -> str | None:
 
 
 def _of_values(episodes: Sequence[ArrayEpisode], world: World, start: Observation) -> str | None:
-    """Sensors with names are matched by those. Numbered ones must be alike in kind and size."""
+    """Compare numbered sensors in kind and size. Named ones are matched by name later on."""
     assert start.values is not None
     first, values = episodes[0], np.ravel(start.values)
     ours, theirs = first.space.sensors, space_of(start).sensors
-    if not any(all(re.fullmatch(r"s\d+", it.name) for it in own) for own in (ours, theirs)):
+    if not any(all(re.fullmatch(r"s\d+", it.name) for it in side) for side in (ours, theirs)):
         return None
     if len(ours) != len(theirs):
         return f"the model has {len(ours):,} sensors, and the game {len(theirs):,}"
@@ -74,10 +75,10 @@ def _of_values(episodes: Sequence[ArrayEpisode], world: World, start: Observatio
     low, high = states.min(axis=0), states.max(axis=0)
     strange = (values < 2 * low - high) | (values > 2 * high - low)
     strange |= (states == np.rint(states)).all(axis=0) & (values != np.rint(values))
-    for place, (gauge, other) in enumerate(zip(ours, theirs, strict=True)):
+    for place, (sensor, other) in enumerate(zip(ours, theirs, strict=True)):
         if first.origin.policy != "log" and not world.is_log:
-            strange[place] |= gauge.categorical != other.categorical
-        if other.categorical and (gauge.low, gauge.high) != (other.low, other.high):
+            strange[place] |= sensor.categorical != other.categorical
+        if other.categorical and (sensor.low, sensor.high) != (other.low, other.high):
             strange[place] |= not starts[:, place].min() <= values[place] <= starts[:, place].max()
     if 2 * strange.sum() < len(values):
         return None
@@ -86,6 +87,7 @@ def _of_values(episodes: Sequence[ArrayEpisode], world: World, start: Observatio
 
 
 def _other_actions(episode: ArrayEpisode, world: World, start: Observation) -> bool:
+    """Tell whether their actions differ. A log may lack those that were never tried."""
     ours, theirs = set(episode.space.actions), set(space_of(start).actions)
     return bool(
         (ours - theirs and not world.is_log) or (theirs - ours and episode.origin.policy != "log")

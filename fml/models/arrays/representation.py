@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from fml.models.arrays import relatedness, validation
-from fml.models.arrays.schema import SENSORS, SENSORS_VERSION, Schema
+from fml.models.arrays.schema import Schema
 from fml.models.arrays.state import ArrayDynamics
 from fml.models.core.protocols import FitOptions, Learner, Progress, Representation
 from fml.models.core.relatedness import World
@@ -21,7 +21,7 @@ _GRID_SEEDS = 8  # what differs between the levels of a game differs between a g
 
 
 class ArrayRepresentation(Representation):
-    name, version, schema_type = SENSORS, SENSORS_VERSION, Schema
+    name, version, schema_type = "readings", 2, Schema
 
     def fit(
         self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress

@@ -1,4 +1,4 @@
-"""The state of a model of values or of a grid, and the runtime that starts it."""
+"""The dynamics of values or of a grid, and the states that they start."""
 
 import math
 import threading
@@ -12,10 +12,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from fml.models.arrays.cells import as_grids, grid_of, with_objects
-from fml.models.arrays.compiled.layout import MAX_INPUTS, SLOTS, WORLD_BYTES, Array
+from fml.models.arrays.compiled.layout import MAX_FEATURES, SLOTS, WORLD_BYTES, Array
 from fml.models.arrays.compiled.step import describe, list_actions, position_hash, step, world_of
 from fml.models.arrays.context import build_context, make_pessimistic
-from fml.models.arrays.explain import explain, network_of
+from fml.models.arrays.explain import ArrayWords
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
@@ -23,6 +23,7 @@ from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.state import ModelState, require_single_player, untried_actions
 from fml.models.core.table import Tree
+from fml.models.factored.explain import Words, explain, network
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
@@ -35,6 +36,7 @@ from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
 
 _SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
+_TRUTHS = {"true": 1, "false": 0}
 
 
 class ArrayDynamics(Dynamics):
@@ -79,60 +81,63 @@ class ArrayDynamics(Dynamics):
     ) -> "ArrayState":
         require_single_player(seen)
         if isinstance(seen, Mapping) and self.schema.space.sensors:
-            seen = observation_of(seen, self.schema.space)
+            seen = _observation_of(seen, self.schema.space)
         state = ArrayState(self, seen, seed, exploring)  # type: ignore[arg-type]
         if not exploring:
             state.untried = self._untried
         return state
 
     def explain(self) -> Explanation:
-        return explain(self.schema, self.trees)
+        return explain(self._words(), self.trees, self.schema.summaries)
 
     def network(self, name: str) -> Any:
-        return network_of(self.schema, self.trees, name)
+        return network(self._words(), self.trees, self.schema.summaries, name)
+
+    def _words(self) -> list[Words]:
+        return [ArrayWords(self.schema, it) for it in self.schema.targets]
 
 
-def observation_of(sensors: Mapping[str, Any], space: Space) -> Observation:
-    """Names match in any letter case, and numbers may be text."""
-    gauges = {gauge.name.casefold(): gauge for gauge in space.sensors}
-    given = {str(name).casefold(): value for name, value in sensors.items()}
-    for name in sensors:
-        if str(name).casefold() not in gauges:
-            names = (gauge.name for gauge in space.sensors)
+def _observation_of(given: Mapping[str, Any], space: Space) -> Observation:
+    """Make an observation of values by name. Names match in any case, and numbers may be text."""
+    sensors = {sensor.name.casefold(): sensor for sensor in space.sensors}
+    by_key = {str(name).casefold(): value for name, value in given.items()}
+    for name in given:
+        if str(name).casefold() not in sensors:
+            names = (sensor.name for sensor in space.sensors)
             raise InputError(f"the model has no sensor {name!r}; {suggest(name, names)}")
     values = []
-    for key, gauge in gauges.items():
-        if key not in given:
-            raise InputError(f"the state lacks the sensor {gauge.name!r}; give it a value")
-        text = str(value := given[key]).strip()
-        if gauge.labels and text not in gauge.labels:
-            raise InputError(f"{gauge.name} was never {value!r}; {suggest(text, gauge.labels)}")
+    for key, sensor in sensors.items():
+        if key not in by_key:
+            raise InputError(f"the state lacks the sensor {sensor.name!r}; give it a value")
+        text = str(value := by_key[key]).strip()
+        if sensor.labels and text not in sensor.labels:
+            raise InputError(f"{sensor.name} was never {value!r}; {suggest(text, sensor.labels)}")
+        number = value if isinstance(value, Real) else _TRUTHS.get(text.lower(), text)
         try:
-            number = (
-                value
-                if isinstance(value, Real)
-                else {"true": 1, "false": 0}.get(text.lower(), text)
-            )
-            values.append(gauge.labels.index(text) if gauge.labels else float(number))
+            values.append(sensor.labels.index(text) if sensor.labels else float(number))
         except ValueError:
-            raise InputError(f"{gauge.name} is {value!r}; give a number") from None
+            raise InputError(f"{sensor.name} is {value!r}; give a number") from None
     return Observation(values=np.array(values, float), actions=(), space=space)
 
 
 class ArrayState(ModelState):
+    """A state whose buffer is a `World` record, followed by the values or cells."""
+
     interface = Interface(step, copy_used, position_hash, describe)
     shows_objects = False
 
     def __init__(
-        self, runtime: ArrayDynamics, seen: Observation, seed: int, exploring: bool
+        self, dynamics: ArrayDynamics, seen: Observation, seed: int, exploring: bool
     ) -> None:
         self._exploring = exploring
-        self._runtime, self._schema, self.context = runtime, runtime.schema, runtime.context
-        self.action_names, self._space = runtime.schema.space.actions, runtime.schema.space
-        self._symbols = np.array(runtime.schema.symbols, np.int32)  # with strangers at the end
-        self._categories = runtime.schema.categories
+        self._dynamics, self._schema, self.context = dynamics, dynamics.schema, dynamics.context
+        self.action_names, self._space = dynamics.schema.space.actions, dynamics.schema.space
+        self._symbols = np.array(dynamics.schema.symbols, np.int32)  # unseen ones at the end
+        self._categories = dynamics.schema.categories
         numbers = self._read(seen)
-        self.buffer = np.zeros(WORLD_BYTES + 8 * (2 * numbers.size + SLOTS + MAX_INPUTS), np.uint8)
+        self.buffer = np.zeros(
+            WORLD_BYTES + 8 * (2 * numbers.size + SLOTS + MAX_FEATURES), np.uint8
+        )
         world = world_of(self.buffer)
         world.header.used, world.header.avatar_cell = WORLD_BYTES + 8 * numbers.size, -1
         world.rows, world.columns = np.atleast_2d(numbers).shape
@@ -147,37 +152,37 @@ class ArrayState(ModelState):
     @property
     def reward_spread(self) -> float:
         """The highest reward of training less the lowest; if they are alike, at least 1."""
-        return self._runtime.pessimism()[0].spread
+        return self._dynamics.pessimism()[0].spread
 
     def cases(self) -> dict[str, int]:
         """Return how many training transitions tried each legal action in a state like this."""
         counts = world_of(self._pessimistic().buffer).cases
         is_inside = not self.outside()
-        return {
-            it: int(counts[self.action_names.index(it)]) * is_inside for it in self.legal_actions
-        }
+        legal, names = self.legal_actions, self.action_names
+        return {it: int(counts[names.index(it)]) if is_inside else 0 for it in legal}
 
     def outside(self) -> dict[str, float]:
         """Return the sensors that are outside the training data, and the nearest value in it."""
-        found = outside(self._runtime.pessimism()[0], self._numbers)
-        return {self._space.sensors[sensor].name: value for sensor, value in found.items()}
+        nearest = outside(self._dynamics.pessimism()[0], self._numbers)
+        return {self._space.sensors[sensor].name: value for sensor, value in nearest.items()}
 
     def for_planning(self) -> Self:
+        """Return a twin that keeps to the training data, unless this state is for exploring."""
         if self._categories:
             return super().for_planning()
         twin = self.copy() if self._exploring else self._pessimistic()
-        world_of(twin.buffer).is_planners = True
+        world_of(twin.buffer).is_planning = True
         return twin
 
     def _pessimistic(self) -> Self:
         twin = self.copy()
-        twin.context = self._runtime.pessimism()[1]
-        world_of(twin.buffer).guesses_legal = False  # they stay as this state has them
+        twin.context = self._dynamics.pessimism()[1]
+        world_of(twin.buffer).predicts_legal = False  # they stay as this state has them
         list_actions(twin.context, twin.buffer)
         return twin
 
     def action_index(self, action: str) -> int:
-        """In a VGDL game, an action that the avatar lacks acts as NIL."""
+        """Return the number of an action. In a VGDL game, one that the avatar lacks acts as NIL."""
         index = super().action_index(action)
         return 0 if self._categories and action not in self.legal_actions else index
 
@@ -213,11 +218,12 @@ class ArrayState(ModelState):
 
     def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
         world = world_of(self.buffer)
-        world.own[: len(values)] = values
-        if world.guesses_legal and self._schema.has_masks:
+        world.custom[: len(values)] = values
+        if world.predicts_legal and self._schema.has_masks:
             list_actions(self.context, self.buffer)
 
     def _read(self, seen: Observation) -> Array:
+        """Return an observation's values, or its cells as places among the symbols."""
         require_kind("seen", seen, Observation, "what state.observe() returns")
         self._block = seen.block_size
         if self._space.sensors:
@@ -240,14 +246,15 @@ class ArrayState(ModelState):
             raise InputError(
                 f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
             )
-        strangers = np.setdiff1d(grid, self._symbols).astype(np.int32)
-        for name in map(self._space.symbol, strangers.tolist()):
+        unseen = np.setdiff1d(grid, self._symbols).astype(np.int32)
+        for name in map(self._space.symbol, unseen.tolist()):
             warnings.warn(f"symbol {name!r} was never seen in training, so it stays", stacklevel=1)
-        self._symbols = np.concatenate([self._symbols, strangers])
+        self._symbols = np.concatenate([self._symbols, unseen])
         order = np.argsort(self._symbols)
         return order[np.searchsorted(self._symbols, grid.astype(np.int32), sorter=order)]
 
     def _adopt(self, seen: Observation, numbers: Array) -> None:
+        """Take over an observation, whose values or cells are `numbers`."""
         header, names = self.header, self.action_names
         self._numbers[:] = numbers.ravel()
         legal = tuple(it for it in dict.fromkeys(seen.actions) if it in names)
@@ -263,7 +270,7 @@ class ArrayState(ModelState):
         header.done, header.truncated = seen.done, seen.truncated
         header.outcome = OUTCOME_CODES[seen.outcome]
         world = world_of(self.buffer)
-        world.guesses_legal = not legal and not self._categories
+        world.predicts_legal = not legal and not self._categories
         likeliest, world.likeliest = world.likeliest, True
         list_actions(self.context, self.buffer)
         world.likeliest = likeliest

@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fml.models.arrays.compiled.layout import BIN, LEAF, MAX_BINS, NODE, Array
-from fml.models.arrays.influence import roles_of
+from fml.models.arrays.influence import influences
+from fml.models.arrays.oblique import nodes_of, split_at_oblique_borders
 from fml.models.arrays.schema import Schema
-from fml.models.arrays.slants import nodes_of, parted_at_slants
 from fml.models.core.table import Tree
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.space import Sensor
 
-_FEW_VALUES = 16  # each of so many gets a bin of its own
+_FEW_VALUES = 16  # each of so many gets a separate bin
 _CASES_PER_ACTION = 8  # in a bin of several values; an even policy then misses one with p < e^-8
 _FEW_CASES = 3  # where so many are expected, there are none with p = 5%
 _MOST_QUANTILES = 32
@@ -29,21 +29,23 @@ _MOST_LEAVES, _MOST_ROWS = 256, 20_000
 
 class Support(NamedTuple):
     bins: list[Array]  # for each sensor, its `Bin`s in rising order
-    nodes: Array  # of the tree; `input` is a sensor, and each node's place is its row of `counts`
-    counts: Array  # [nodes and bins, actions]
-    steered: list[bool]  # for each sensor: the actions move it
-    matters: list[bool]  # for each sensor: leaving its data is penalised
+    nodes: Array  # of the tree; `feature` is a sensor, and each node's place is its row of `counts`
+    counts: Array  # [nodes and bins, actions] of training transitions
+    controllable: list[bool]  # for each sensor: the actions move it
+    relevant: list[bool]  # for each sensor: leaving its data is penalised
     spread: float  # of the rewards; if they are all alike, their size or at least 1
     survival_share: float  # as `_survival_share` says
 
 
 def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Support:
-    """Of a grid, it only tells how often each action was tried.
+    """Return the support of the training data. Of a grid, it only counts each action's cases.
 
-    Without `trees`, as when an estimator answers, every sensor may matter.
+    Without `trees`, as when an estimator predicts, every sensor is relevant.
     """
     space, action_count = schema.space, len(schema.space.actions)
-    numbers = [[space.actions.index(it) for it in own.space.actions] for own in data.episodes]
+    numbers = [
+        [space.actions.index(it) for it in episode.space.actions] for episode in data.episodes
+    ]
     actions = np.concatenate(
         [np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)]
     )
@@ -52,24 +54,24 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
     nodes, leaves = _policy_tree(states, actions, action_count)
     counts, bins = [_tally(leaves, actions, len(nodes), action_count)], []
-    for place in np.flatnonzero(nodes["input"] != LEAF)[::-1]:  # children come after their parent
+    for place in np.flatnonzero(nodes["feature"] != LEAF)[::-1]:  # children come after their parent
         counts[0][place] = counts[0][nodes["low"][place]] + counts[0][nodes["high"][place]]
-    nodes, counts[0] = parted_at_slants(nodes, counts[0], leaves, states, actions)
-    steered, matters = roles_of(schema, trees)
-    for sensor, (gauge, column) in enumerate(zip(space.sensors, states.T, strict=True)):
-        own, groups, are_quantiles = _bins(gauge, column, action_count)
-        counts.append(_tally(groups, actions, groups.max() + 1, action_count))
+    nodes, counts[0] = split_at_oblique_borders(nodes, counts[0], leaves, states, actions)
+    controllable, relevant = influences(schema, trees)
+    for index, (sensor, column) in enumerate(zip(space.sensors, states.T, strict=True)):
+        sensor_bins, rows, are_quantiles = _bins(sensor, column, action_count)
+        counts.append(_tally(rows, actions, rows.max() + 1, action_count))
         if are_quantiles:
-            at_ends = _FEW_CASES if matters[sensor] else _CASES_PER_ACTION
-            _bridge_chance_gaps(counts[-1], _CASES_PER_ACTION, at_ends)
-        elif steered[sensor] and not gauge.categorical:  # an amount, and no code for a condition
-            _bridge_chance_gaps(counts[-1], _FEW_CASES, _FEW_CASES)
-        own["row"] += sum(map(len, counts[:-1]))
-        bins.append(own)
+            at_ends = _FEW_CASES if relevant[index] else _CASES_PER_ACTION
+            _bridge_sampling_gaps(counts[-1], _CASES_PER_ACTION, at_ends)
+        elif controllable[index] and not sensor.categorical:  # an amount, not a code
+            _bridge_sampling_gaps(counts[-1], _FEW_CASES, _FEW_CASES)
+        sensor_bins["row"] += sum(map(len, counts[:-1]))
+        bins.append(sensor_bins)
     low, high = schema.rewards
     spread = high - low or max(1.0, abs(low))
     return Support(
-        bins, nodes, np.vstack(counts), steered, matters, spread, _survival_share(data, high)
+        bins, nodes, np.vstack(counts), controllable, relevant, spread, _survival_share(data, high)
     )
 
 
@@ -80,38 +82,39 @@ def _survival_share(data: Dataset, highest: float) -> float:
     """
     going_on = np.concatenate([it.rewards[: len(it) - it.terminated] for it in data.episodes])
     can_end = any(it.terminated for it in data.episodes)
-    return (
-        float(going_on.min() / highest) if can_end and going_on.size and going_on.min() > 0 else 0.0
-    )
+    if can_end and going_on.size and going_on.min() > 0:
+        return float(going_on.min() / highest)
+    return 0.0
 
 
-def _bridge_chance_gaps(counts: Array, between: float, at_ends: float) -> None:
+def _bridge_sampling_gaps(counts: Array, between: float, at_ends: float) -> None:
     """Where an action may have missed a run of bins by chance, lend them the next bin's cases.
 
     That is where fewer than so many of its cases are expected, `between` bins that have some or
     `at_ends` of the range. `counts` is [bins, actions], and is changed in place.
     """
     shares = counts.sum(axis=1) / counts.sum()
-    for own in counts.T:
-        total, tried = own.sum(), np.flatnonzero(own).tolist()
-        for edges in pairwise([-1, *tried, len(own)] if tried else []):
+    for cases in counts.T:
+        total, tried = cases.sum(), np.flatnonzero(cases).tolist()
+        for edges in pairwise([-1, *tried, len(cases)] if tried else []):
             run, sides = slice(edges[0] + 1, edges[1]), [it for it in edges if it in tried]
             if total * shares[run].sum() < (between if sides[1:] else at_ends):
-                own[run] = own[sides].min()
+                cases[run] = cases[sides].min()
 
 
 def _tally(rows: Array, actions: Array, row_count: int, action_count: int) -> Array:
+    """Return [rows, actions]: the number of cases with each."""
     pairs = np.bincount(rows * action_count + actions, minlength=row_count * action_count)
     return pairs.reshape(row_count, action_count)
 
 
-def _bins(gauge: Sensor, column: Array, action_count: int) -> tuple[Array, Array, bool]:
+def _bins(sensor: Sensor, column: Array, action_count: int) -> tuple[Array, Array, bool]:
     """Return the bins, each case's row of counts, and whether the rows are quantiles.
 
     A gap in the data parts two bins of a row.
     """
     values, places, repeats = np.unique(column, return_inverse=True, return_counts=True)
-    is_category = gauge.categorical and len(values) <= MAX_BINS
+    is_category = sensor.categorical and len(values) <= MAX_BINS
     margin = 0.0 if is_category else np.ptp(values) * max(_MARGIN, 2 / len(column))
     is_complete = bool((values == np.rint(values)).all())
     if are_few := is_category or len(values) <= min(_FEW_VALUES, len(column) / (2 - is_complete)):
@@ -141,15 +144,15 @@ def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Arra
     bits = math.log2(len(rows) * states.shape[1]) + (action_count - 1) * math.log2(len(rows)) / 2
 
     def grown(sensors: Array) -> tuple[float, Array, Array]:
-        learner = DecisionTreeClassifier(
+        classifier = DecisionTreeClassifier(
             criterion="entropy",
             max_leaf_nodes=_MOST_LEAVES,
             ccp_alpha=bits / len(rows),
             random_state=0,
         )
-        tree = learner.fit(states[rows][:, sensors], actions[rows]).tree_
+        tree = classifier.fit(states[rows][:, sensors], actions[rows]).tree_
         length = (tree.impurity * tree.n_node_samples + bits)[tree.children_left < 0].sum()
-        return length, nodes_of(tree, sensors), learner.apply(states[:, sensors])
+        return length, nodes_of(tree, sensors), classifier.apply(states[:, sensors])
 
     every = np.arange(states.shape[1])
     few = every[[len(np.unique(it)) <= _FEW_VALUES for it in states[rows].T]]
@@ -159,9 +162,9 @@ def _policy_tree(states: Array, actions: Array, action_count: int) -> tuple[Arra
 
 def outside(support: Support, values: Array) -> dict[int, float]:
     """Return each sensor whose value is outside the data, with the nearest value in it."""
-    found = {}
+    nearest_values = {}
     for sensor, (bins, value) in enumerate(zip(support.bins, values, strict=False)):
         nearest = np.clip(value, bins["low"], bins["high"])
         if (abs(nearest - value) > bins["margin"]).all():
-            found[sensor] = float(nearest[abs(nearest - value).argmin()])
-    return found
+            nearest_values[sensor] = float(nearest[abs(nearest - value).argmin()])
+    return nearest_values

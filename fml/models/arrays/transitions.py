@@ -1,4 +1,4 @@
-"""A dataset's transitions as arrays, and the inputs of any of them."""
+"""A dataset's transitions as arrays, and the features of any of them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,12 +10,21 @@ import numpy as np
 import pandas as pd
 
 from fml.models.arrays.cells import as_grids
-from fml.models.arrays.compiled.inputs import read_cases
-from fml.models.arrays.compiled.layout import ENDS, INPUT, IS_LOST, IS_WON, MAX_WIDTH, SLOTS, Array
-from fml.models.arrays.schema import Input, Schema
+from fml.models.arrays.compiled.features import read_cases
+from fml.models.arrays.compiled.layout import (
+    ENDS,
+    FEATURE,
+    IS_LOST,
+    IS_WON,
+    MAX_WIDTH,
+    SLOTS,
+    Array,
+)
+from fml.models.arrays.schema import Schema
 from fml.models.core.custom_sensors import CustomSensors
+from fml.models.factored.schema import RawFeature
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
-from fml_datasets.dataset import Dataset, shows_objects
+from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.errors import InputError
 
@@ -26,9 +35,9 @@ _NUMBERS_AT_ONCE = 2**21
 class Batch(NamedTuple):
     """The transitions of boards of one shape. Cells hold places in the schema's symbols."""
 
-    first: int
-    states: Array
-    starts: Array  # each transition's place in `states`; its result is in the next
+    first: int  # the number of its first transition
+    states: Array  # [states, sensors] or [states, rows, columns]
+    starts: Array  # [transitions]: each one's place in `states`; its result is in the next
 
 
 def _legal_bits(episode: ArrayEpisode, numbers: Array) -> Array:
@@ -43,13 +52,19 @@ def _legal_bits(episode: ArrayEpisode, numbers: Array) -> Array:
 
 
 class Transitions:
-    def __init__(self, data: Dataset, own: CustomSensors) -> None:
-        source = data
-        data = as_grids(data) if shows_objects(data) else data
-        self.schema = schema = Schema(joint_space(data.episodes), own=list(own.names))
-        if taken := set(own.names) & {gauge.name for gauge in schema.space.sensors}:
+    """All transitions, numbered batch by batch, and the `schema` that a fit goes on to fill.
+
+    `actions`, `rewards`, `endings`, `legal` (a bit for each action) and `has_mask` are
+    [transitions]. `custom` is [transitions, custom sensors].
+    """
+
+    def __init__(self, data: Dataset, custom: CustomSensors) -> None:
+        source, of_objects = data, data.kind == "objects"
+        data = as_grids(data) if of_objects else data
+        self.schema = schema = Schema(joint_space(data.episodes), custom_sensors=list(custom.names))
+        if taken := set(custom.names) & {sensor.name for sensor in schema.space.sensors}:
             raise InputError(f"the data has a sensor {min(taken)!r}; give yours another name")
-        schema.categories = visible_types(source.episodes) if shows_objects(source) else None
+        schema.categories = visible_types(source.episodes) if of_objects else None
         by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for number, episode in enumerate(data.episodes):
             by_shape[() if schema.space.sensors else episode.states.shape[1:]].append(number)
@@ -59,11 +74,11 @@ class Transitions:
             count += len(self.batches[-1].starts)
         order = [number for numbers in by_shape.values() for number in numbers]
         self._gather([data.episodes[it] for it in order])
-        self.own = np.zeros((count, len(own.names)))
-        if own.names:
+        self.custom = np.zeros((count, len(custom.names)))
+        if custom.names:
             played = (source.episodes[it] for it in order)
-            self.own[:] = [
-                own(seen) for it in played for seen in islice(it.observations(), len(it))
+            self.custom[:] = [
+                custom(seen) for it in played for seen in islice(it.observations(), len(it))
             ]
         if not schema.space.sensors:
             self._number_symbols()
@@ -83,7 +98,7 @@ class Transitions:
     def _gather(self, episodes: Sequence[ArrayEpisode]) -> None:
         names = self.schema.space.actions
         sources = {it.space.actions for it in episodes}
-        numbers = {own: np.array(list(map(names.index, own))) for own in sources}
+        numbers = {source: np.array(list(map(names.index, source))) for source in sources}
         self.actions = np.concatenate([numbers[it.space.actions][it.actions] for it in episodes])
         self.rewards = np.concatenate([it.rewards for it in episodes])
         self.legal = np.concatenate([_legal_bits(it, numbers[it.space.actions]) for it in episodes])
@@ -95,8 +110,8 @@ class Transitions:
                 self.endings[end - 1] = _ENDINGS[episode.outcome]
 
     def _number_symbols(self) -> None:
-        found = [pd.unique(batch.states.ravel()) for batch in self.batches]
-        symbols = self.schema.symbols = np.unique(np.concatenate(found)).tolist()
+        by_batch = [pd.unique(batch.states.ravel()) for batch in self.batches]
+        symbols = self.schema.symbols = np.unique(np.concatenate(by_batch)).tolist()
         if len(symbols) > MAX_WIDTH:
             raise InputError(
                 f"the grids hold {len(symbols):,} different symbols; use {MAX_WIDTH} at most"
@@ -104,10 +119,12 @@ class Transitions:
         for states in (batch.states for batch in self.batches):
             states[:] = np.searchsorted(symbols, states)
 
-    def read(self, inputs: Sequence[Input], cases: Array, cells: Array | None = None) -> Array:
-        """Return [cases, inputs], for some transitions or for one cell of each."""
-        out, slots = np.zeros((len(cases), len(inputs))), np.zeros(SLOTS)
-        records = np.array(list(map(msgspec.structs.astuple, inputs)), INPUT)
+    def read(
+        self, features: Sequence[RawFeature], cases: Array, cells: Array | None = None
+    ) -> Array:
+        """Return [cases, features], for some transitions or for one cell of each."""
+        out, slots = np.zeros((len(cases), len(features))), np.zeros(SLOTS)
+        records = np.array(list(map(msgspec.structs.astuple, features)), FEATURE)
         cells = np.full(len(cases), -1) if cells is None else cells
         facts = np.column_stack([self.actions[cases], self.endings[cases], cells])
         for first, states, starts in self.batches:
@@ -117,7 +134,7 @@ class Transitions:
             for part in np.array_split(places, pieces):
                 at, table = starts[cases[part] - first], out[part]
                 before, after = (states[it].reshape(-1, size).astype(float) for it in (at, at + 1))
-                own = self.own[cases[part]]
-                read_cases(*board, before, after, own, facts[part], records, slots, table)
+                custom = self.custom[cases[part]]
+                read_cases(*board, before, after, custom, facts[part], records, slots, table)
                 out[part] = table
         return out

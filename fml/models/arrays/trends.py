@@ -1,4 +1,8 @@
-"""A short formula for a real-valued change, by forward selection among products of inputs."""
+"""Fit a *trend*: a sparse regression of a real-valued change on products of features.
+
+Terms are added by forward selection. With n cases and p candidates, a term must lower `n ln(squared
+error)` by more than `ln n + 2 ln p`: the penalty of BIC, and the cost of naming it.
+"""
 
 import math
 import warnings
@@ -8,7 +12,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from fml.models.arrays.compiled.layout import HINGE, MAX_FACTORS, MAX_TERMS, PLAIN, Array
-from fml.models.arrays.schema import Input, Term
+from fml.models.factored.schema import RawFeature, Term
 
 _MOST_ROWS, _MOST_CANDIDATES = 8_000, 1_000
 _CASES_PER_TERM = 10
@@ -20,19 +24,28 @@ _NEGLIGIBLE = 1e-4  # of the changes' size
 Switches = list[list[int]]  # each has the places of indicators, whose product turns a term on
 
 
-def trend_of(terms: list[Term], inputs: list[Input], values: Array) -> Array:
-    products = _products([term.factors for term in terms], inputs, values)
+def trend_of(terms: list[Term], features: list[RawFeature], values: Array) -> Array:
+    """Return [cases]: the trend at `values`, which are [cases, features]."""
+    products = _products([term.factors for term in terms], features, values)
     return np.asarray(products @ [term.weight for term in terms])
 
 
 def fit_trend(
-    inputs: list[Input], values: Array, amounts: list[int], switches: Switches, changes: Array
+    features: list[RawFeature],
+    values: Array,
+    numeric: list[int],
+    switches: Switches,
+    changes: Array,
 ) -> list[Term]:
-    """`amounts` are places in `inputs`. A few jumps may not bend an exact law."""
+    """Return a polynomial in the features at the places `numeric`, the largest term first.
+
+    So that a few jumps do not bend an exact law, it is fitted again without the worst fifth of the
+    cases. That fit is taken if its median error is a hundred times smaller.
+    """
     stride = -(-len(changes) // _MOST_ROWS)
     values, changes = values[::stride], changes[::stride]
-    candidates = _candidates([it for it in amounts if np.ptp(values[:, it])], switches)
-    products = _products(candidates, inputs, values)
+    candidates = _candidates([it for it in numeric if np.ptp(values[:, it])], switches)
+    products = _products(candidates, features, values)
     places, weights = _select(products, changes)
     errors = abs(changes - products[:, places] @ weights)
     if np.mean(errors**2) > _EXACT * np.mean(changes**2):
@@ -45,59 +58,70 @@ def fit_trend(
 
 
 def fit_hinges(
-    inputs: list[Input], values: Array, amounts: list[int], switches: Switches, changes: Array
-) -> tuple[list[Input], list[Term]]:
-    """Return hinges `max(0, x - knot)`, and a piecewise linear trend in the inputs and then them.
+    features: list[RawFeature],
+    values: Array,
+    numeric: list[int],
+    switches: Switches,
+    changes: Array,
+) -> tuple[list[RawFeature], list[Term]]:
+    """Return hinges `max(0, x - knot)`, and a piecewise linear trend in the features and them.
 
-    This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A
-    polynomial that follows a kink, as in a distance from a target, swings where data is thin.
+    This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A polynomial
+    that follows a kink, as in a distance from a goal, swings where data is thin.
     """
     stride = -(-len(changes) // _MOST_ROWS)
     values, changes = values[::stride], changes[::stride]
-    amounts = [it for it in amounts if np.ptp(values[:, it])]
-    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(switches)) // max(1, len(amounts)))
-    if count < _LEAST_KNOTS or not amounts or len(changes) <= 2 * _END_SPAN:
+    numeric = [it for it in numeric if np.ptp(values[:, it])]
+    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(switches)) // max(1, len(numeric)))
+    if count < _LEAST_KNOTS or not numeric or len(changes) <= 2 * _END_SPAN:
         return [], []
     hinges = []
-    for place in amounts:
+    for place in numeric:
         ordered = np.sort(values[:, place])
         inner = ordered[_END_SPAN:-_END_SPAN]
         evenly = np.linspace(inner[0], inner[-1], count)
         for knot in np.unique(inner[np.searchsorted(inner, evenly)]).tolist():
-            hinges.append(Input(inputs[place].slot, HINGE, knot, high=float(ordered[-1]) - knot))
-    places = [*amounts, *range(len(inputs), len(inputs) + len(hinges))]
+            hinges.append(
+                RawFeature(features[place].slot, HINGE, knot, high=float(ordered[-1]) - knot)
+            )
+    places = [*numeric, *range(len(features), len(features) + len(hinges))]
     shared = [[], *([it] for it in places)]
     candidates = sorted(shared + [switch + it for switch in switches for it in shared], key=len)
-    products = _products(candidates, inputs + hinges, with_hinges(inputs, values, hinges))
+    products = _products(candidates, features + hinges, with_hinges(features, values, hinges))
     chosen, weights = _select(products, changes)
     sizes = abs(weights) * np.sqrt(np.mean(products[:, chosen] ** 2, axis=0))
-    used = sorted({factor for it in chosen for factor in candidates[it] if factor >= len(inputs)})
-    numbers = {old: new for new, old in enumerate([*range(len(inputs)), *used])}
+    used = sorted({factor for it in chosen for factor in candidates[it] if factor >= len(features)})
+    numbers = {old: new for new, old in enumerate([*range(len(features)), *used])}
     terms = [
         Term(float(weights[it]), [numbers[old] for old in candidates[chosen[it]]])
         for it in np.argsort(-sizes)
     ]
-    return [hinges[it - len(inputs)] for it in used], terms
+    return [hinges[it - len(features)] for it in used], terms
 
 
-def with_hinges(inputs: list[Input], values: Array, hinges: list[Input]) -> Array:
+def with_hinges(features: list[RawFeature], values: Array, hinges: list[RawFeature]) -> Array:
     """Add a column for each hinge."""
-    places = {it.slot: place for place, it in enumerate(inputs) if it.test == PLAIN}
+    places = {it.slot: place for place, it in enumerate(features) if it.test == PLAIN}
     excess = [np.maximum(0, values[:, places[it.slot]] - it.value) for it in hinges]
     return np.column_stack([values, *excess])
 
 
-def information(errors: Array, parameters: int, changes: Array) -> float:
+def bic(errors: Array, parameters: int, changes: Array) -> float:
     """Return the Bayesian information criterion of a fit: `n ln(squared errors) + k ln n`."""
     squared = max(float(errors @ errors), _EXACT * float(changes @ changes), 1e-300)
     return len(errors) * math.log(squared) + parameters * math.log(len(errors))
 
 
-def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Array) -> list[Term]:
-    """Return a quadratic that is positive at endings, for a boundary that lies aslant."""
-    terms = [it for it in _candidates(amounts, []) if 0 < len(it) <= 2]
-    terms = terms if len(terms) < MAX_TERMS else [[it] for it in amounts[: MAX_TERMS - 1]]
-    products = _products(terms, inputs, values)
+def fit_margin(
+    features: list[RawFeature], values: Array, numeric: list[int], ended: Array
+) -> list[Term]:
+    """Return a quadratic that is positive at endings, by logistic regression.
+
+    A tree could follow an oblique boundary only in steps.
+    """
+    terms = [it for it in _candidates(numeric, []) if 0 < len(it) <= 2]
+    terms = terms if len(terms) < MAX_TERMS else [[it] for it in numeric[: MAX_TERMS - 1]]
+    products = _products(terms, features, values)
     means, scales = products.mean(axis=0), products.std(axis=0) + 1e-300
     fitted = LogisticRegression(C=1e3, solver="newton-cholesky", max_iter=50)
     with warnings.catch_warnings(action="ignore"):
@@ -107,25 +131,26 @@ def fit_margin(inputs: list[Input], values: Array, amounts: list[int], ended: Ar
     return [*(Term(float(weights[it]), terms[it]) for it in order), constant]
 
 
-def _candidates(amounts: list[int], switches: Switches) -> list[list[int]]:
-    """The simplest come first, and so win ties."""
+def _candidates(numeric: list[int], switches: Switches) -> list[list[int]]:
+    """Return the factors of each possible term. The simplest come first, and so win ties."""
 
     def count(degree: int) -> int:
-        return math.comb(len(amounts) + degree, degree) * (1 + len(switches))
+        return math.comb(len(numeric) + degree, degree) * (1 + len(switches))
 
     room = MAX_FACTORS - max(map(len, switches), default=1)
     degree = max((it for it in range(2, room + 1) if count(it) <= _MOST_CANDIDATES), default=1)
     shared = [
         list(it)
         for size in range(degree + 1)
-        for it in combinations_with_replacement(amounts, size)
+        for it in combinations_with_replacement(numeric, size)
     ]
-    by_action = shared if count(degree) <= _MOST_CANDIDATES else [[]]
-    return sorted(shared + [switch + it for switch in switches for it in by_action], key=len)
+    switched = shared if count(degree) <= _MOST_CANDIDATES else [[]]
+    return sorted(shared + [switch + it for switch in switches for it in switched], key=len)
 
 
-def _products(terms: list[list[int]], inputs: list[Input], values: Array) -> Array:
-    centred = np.asfortranarray(values - [it.centre for it in inputs])
+def _products(terms: list[list[int]], features: list[RawFeature], values: Array) -> Array:
+    """Return [cases, terms]: the product of each term's centred features."""
+    centred = np.asfortranarray(values - [it.centre for it in features])
     products = np.ones((len(values), len(terms)), order="F")
     for column, factors in zip(products.T, terms, strict=True):
         for factor in factors:
@@ -134,17 +159,17 @@ def _products(terms: list[list[int]], inputs: list[Input], values: Array) -> Arr
 
 
 def _select(products: Array, changes: Array) -> tuple[list[int], Array]:
-    """Add the term that explains most of what is left, for as long as it pays for its name."""
+    """Return the columns that forward selection takes, and their least-squares weights."""
     rows, norms = len(changes), np.linalg.norm(products, axis=0) + 1e-300
     scaled = products / norms
     gram, along, left = scaled.T @ scaled, scaled.T @ changes, float(changes @ changes)
     floor, places = _EXACT * left, list[int]()
-    price = math.log(rows) + 2 * math.log(len(norms))
+    mdl_penalty = math.log(rows) + 2 * math.log(len(norms))
     while left > floor and len(places) < min(MAX_TERMS, max(1, rows // _CASES_PER_TERM)):
         room = gram.diagonal()
         gains = np.where(room > 1e-9, along**2 / np.maximum(room, 1e-9), 0.0)
         best = int((gains >= gains.max() * (1 - 1e-9)).argmax())
-        if gains[best] <= left * (1 - math.exp(-price / rows)):
+        if gains[best] <= left * (1 - math.exp(-mdl_penalty / rows)):
             break
         places.append(best)
         share = gram[:, best] / gram[best, best]

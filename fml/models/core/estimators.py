@@ -1,4 +1,4 @@
-"""A scikit-learn estimator in place of a tree. Kernels call it back for each answer."""
+"""A scikit-learn estimator in place of a tree. Kernels call it back for each prediction."""
 
 import ctypes
 import functools
@@ -16,23 +16,23 @@ _DRAWS = 2**24
 
 
 class EstimatorAdapter:
-    """A regressor predicts `amounts` if there are any, and else each label's share."""
+    """Fits a copy of an estimator. A regressor predicts `changes`, or else each label's share."""
 
     def __init__(
         self,
         estimator: Any,
-        inputs: np.ndarray,
+        values: np.ndarray,
         labels: np.ndarray,
-        thinning: Mapping[int, float],
-        amounts: np.ndarray | None = None,
+        subsample_weights: Mapping[int, float],
+        changes: np.ndarray | None = None,
         decode: Callable[[bytes], np.ndarray] = np.frombuffer,
     ) -> None:
-        """`decode` makes a row of inputs from the words that a kernel hands over."""
+        """`values` is [cases, features]. `decode` makes such a row of the bytes from a kernel."""
         if not (is_classifier(estimator) or is_regressor(estimator)):
             raise InputError(f"estimator is {estimator!r:.60}; pass a classifier or a regressor")
         self._labels, self._decode = np.unique(labels), decode
-        self._thinning = np.array([thinning.get(label, 1.0) for label in self._labels])
-        self._regresses = is_regressor(estimator) and amounts is not None
+        self._weights = np.array([subsample_weights.get(label, 1.0) for label in self._labels])
+        self._regresses = is_regressor(estimator) and changes is not None
         estimator = clone(estimator)
         unseeded = [
             key
@@ -41,12 +41,12 @@ class EstimatorAdapter:
         ]
         estimator.set_params(**dict.fromkeys(unseeded, 0))
         if self._regresses:
-            self._fitted = estimator.fit(inputs, amounts)
+            self._fitted = estimator.fit(values, changes)
         elif is_regressor(estimator):
             shares = (labels[:, None] == self._labels).astype(float)
-            self._fitted = MultiOutputRegressor(estimator).fit(inputs, shares)
+            self._fitted = MultiOutputRegressor(estimator).fit(values, shares)
         else:
-            self._fitted = estimator.fit(inputs, labels) if len(self._labels) > 1 else None
+            self._fitted = estimator.fit(values, labels) if len(self._labels) > 1 else None
         self._predict = functools.lru_cache(_REMEMBERED)(self._predict_anew)
 
     def _predict_anew(self, words: bytes) -> np.ndarray:
@@ -54,15 +54,19 @@ class EstimatorAdapter:
         if self._regresses or fitted is None:
             return np.ravel(fitted.predict(row)) if fitted is not None else np.ones(1)
         if is_regressor(fitted):
-            chances = np.maximum(fitted.predict(row)[0], 1e-12)
+            probabilities = np.maximum(fitted.predict(row)[0], 1e-12)
         elif hasattr(fitted, "predict_proba"):
-            chances = fitted.predict_proba(row)[0]
+            probabilities = fitted.predict_proba(row)[0]
         else:
-            chances = self._labels == fitted.predict(row)[0]
-        return np.asarray(chances * self._thinning)
+            probabilities = self._labels == fitted.predict(row)[0]
+        return np.asarray(probabilities * self._weights)
 
     def answer(self, address: int, count: int, draw: int) -> int:
-        """Return the likeliest label for a draw of -1. An amount goes to `address`, with -1."""
+        """Predict from the `count` words at `address`; this is what kernels call.
+
+        Return the label at the quantile `draw / 2**24`, or the most likely one for a draw of -1. A
+        regressor's change is written to `address`, and -1 returned.
+        """
         predicted = self._predict(ctypes.string_at(address, 8 * count))
         if self._regresses:
             ctypes.c_double.from_address(address).value = predicted[0]

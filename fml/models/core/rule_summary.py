@@ -1,4 +1,9 @@
-"""A tree restated as short rules that stand alone, with the training cases behind each."""
+"""Restate a tree as short rules that stand alone, with the training cases behind each.
+
+Each leaf gives a rule. A condition is dropped if the rule then covers no further training case with
+another prediction, and a rule is merged into one with the same prediction that covers all its
+cases. In a decision list, the earlier rules that overlap become exceptions.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, reduce
@@ -26,7 +31,7 @@ Tally = dict[Int32, Amount]  # cases by label
 
 
 class Rule(msgspec.Struct, array_like=True):
-    leaves: list[Count]  # that it speaks for; the first has its answer
+    leaves: list[Count]  # that it stands for; the first has its prediction
     conditions: list[Condition]
     exceptions: list[list[Condition]]
     decided: Tally  # where the conditions held, and no exception did
@@ -34,19 +39,19 @@ class Rule(msgspec.Struct, array_like=True):
 
 class RuleSummary(msgspec.Struct):
     rules: list[Rule]
-    totals: Tally
+    totals: Tally  # of all cases
     shares: list[Share]  # of the cases that pass each of the tree's tests
-    seen: dict[Count, int]  # by probe: the bits that it ever had
+    seen: dict[Count, int]  # by raw feature: the bits that it ever had
 
 
 def summarise(
     tree: Tree,
     holds: Holds,
     labels: Integers,
-    thinning: Mapping[int, float],
+    subsample_weights: Mapping[int, float],
     seen: dict[int, int],
 ) -> RuleSummary:
-    """Sets of cases are the bits of Python's integers here."""
+    """Return the rules of a tree on its training cases. Sets of cases are bits of integers."""
     everything = (1 << len(labels)) - 1
     by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
 
@@ -58,11 +63,13 @@ def summarise(
         return reduce(and_, map(passing, conditions), everything)
 
     def tally(cases: int) -> Tally:
-        counts = {label: (cases & own).bit_count() for label, own in by_label.items()}
-        return {label: n * float(thinning.get(label, 1)) for label, n in counts.items() if n}
+        counts = {label: (cases & it).bit_count() for label, it in by_label.items()}
+        return {
+            label: n * float(subsample_weights.get(label, 1)) for label, n in counts.items() if n
+        }
 
     reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
-    alike: dict[int, int] = {}  # the cases that get each answer
+    alike: dict[int, int] = {}  # the cases that get each prediction
     for index, node in enumerate(tree):
         if isinstance(node, Split):
             for child, condition in ((node.low, ~node.test), (node.high, node.test)):
@@ -70,15 +77,17 @@ def summarise(
                 premises[child] = [*premises.get(index, ()), condition]
         else:
             premises[index] = premises[index] if node.premise is None else node.premise
-            alike[_answer(index, node)] = alike.get(_answer(index, node), 0) | reached[index]
+            alike[_prediction(index, node)] = (
+                alike.get(_prediction(index, node), 0) | reached[index]
+            )
 
     leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
-    rules: list[tuple[int, int, Rule]] = []  # with its answer and the cases that it decides
+    rules: list[tuple[int, int, Rule]] = []  # with its prediction and the cases that it decides
     for index, leaf in leaves.items():
-        answer, conditions = _answer(index, leaf), list(premises[index])
-        others = everything & ~alike[answer]
+        prediction, conditions = _prediction(index, leaf), list(premises[index])
+        others = everything & ~alike[prediction]
         earlier = [it for it in leaves if it < index] if leaf.premise is not None else []
-        while True:  # an exception of one condition is said as its denial
+        while True:  # an exception of one condition is said as its negation
             overlap = others & cover(conditions)
             rivals = [premises[other] for other in earlier if reached[other] & overlap]
             exceptions = [[it for it in rival if it not in conditions] for rival in rivals]
@@ -90,15 +99,15 @@ def summarise(
             fewer = [it for it in conditions if it != condition]
             conditions = fewer if others & cover(fewer) == intruders else conditions
         decided = cover(conditions) & ~others
-        rules.append((answer, decided, Rule([index], conditions, exceptions, tally(decided))))
+        rules.append((prediction, decided, Rule([index], conditions, exceptions, tally(decided))))
 
     kept: list[tuple[int, int, Rule]] = []
-    for answer, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
-        wider = (it[2] for it in kept if cases and it[0] == answer and not cases & ~it[1])
+    for prediction, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
+        wider = (it[2] for it in kept if cases and it[0] == prediction and not cases & ~it[1])
         if host := next(wider, None):
             host.leaves += rule.leaves
         else:
-            kept.append((answer, cases, rule))
+            kept.append((prediction, cases, rule))
     totals = tally(everything)
     tests = tests_of(tree)
     shares = [
@@ -107,22 +116,22 @@ def summarise(
     return RuleSummary([rule for *_, rule in kept], totals, shares, seen)
 
 
-def is_complete(tree: Tree, account: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
-    """Each leaf has one rule, and all conditions can be put in words."""
+def is_complete(tree: Tree, summary: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
+    """Tell whether each leaf has one rule, and all conditions are on known features."""
     leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
-    premises = [it for rule in account.rules for it in (rule.conditions, *rule.exceptions)]
+    premises = [it for rule in summary.rules for it in (rule.conditions, *rule.exceptions)]
     premises += [leaf.premise or [] for leaf in leaves.values()]
     return (
-        sorted(leaf for rule in account.rules for leaf in rule.leaves) == list(leaves)
-        and all(rule.leaves for rule in account.rules)
+        sorted(leaf for rule in summary.rules for leaf in rule.leaves) == list(leaves)
+        and all(rule.leaves for rule in summary.rules)
         and all(is_known(it.feature) for premise in premises for it in premise)
-        and len(account.shares) == len(tests_of(tree))
+        and len(summary.shares) == len(tests_of(tree))
         and not leaves[len(tree) - 1].premise
     )
 
 
-def _answer(index: int, leaf: Leaf) -> int:
-    """Leaves that are certain of one label are alike. Any other is only like itself."""
+def _prediction(index: int, leaf: Leaf) -> int:
+    """Return a key that is equal for leaves that are certain of one label, and else unique."""
     return leaf.labels[0] if len(leaf.labels) == 1 else 2**32 + index
 
 

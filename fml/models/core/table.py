@@ -1,8 +1,8 @@
-"""What passes between sensors and learners: a table goes one way, and a tree comes back."""
+"""What passes between representations and learners: a table goes in, and a tree comes back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -12,24 +12,31 @@ Int32 = Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
+Array = NDArray[Any]
 Integers = NDArray[np.int64]
 
 
 class Feature(msgspec.Struct, frozen=True, array_like=True):
-    """A probe's reading, whether it has any of `bits`, or the ticks since a clock struck."""
+    """A column of a table, derived from the raw feature whose number is `raw`.
+
+    With `bits`, it is whether the raw value has any of them. With a `modulus`, it is `(raw value -
+    phase) % modulus`. Otherwise it is the raw value itself.
+    """
 
     raw: Count
     bits: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
     modulus: Count = 0
     phase: Count = 0
 
-    def values(self, readings: Integers) -> NDArray[np.int64 | np.bool_]:
+    def values(self, raw_values: Integers) -> NDArray[np.int64 | np.bool_]:
         if self.bits:
-            return np.asarray(readings & self.bits != 0)
-        return (readings - self.phase) % self.modulus if self.modulus else readings
+            return np.asarray(raw_values & self.bits != 0)
+        return (raw_values - self.phase) % self.modulus if self.modulus else raw_values
 
 
 class Condition(msgspec.Struct, frozen=True, array_like=True):
+    """`feature > threshold`, or its negation unless `above`."""
+
     feature: Feature
     threshold: float = 0.5
     above: bool = True
@@ -39,7 +46,7 @@ class Condition(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def test(self) -> "Condition":
-        """The same question, asked the way that a `Split` does."""
+        """The same comparison as a `Split` makes it, never negated."""
         return self if self.above else ~self
 
 
@@ -49,18 +56,16 @@ Holds = Callable[[Condition], NDArray[np.bool_]]
 
 @dataclass(frozen=True)
 class Table:
-    """The cases of one question."""
+    """The training cases of one target."""
 
     features: list[Feature]
-    mdl_penalties: list[
-        float
-    ]  # bits to state a test on each: a threshold or a phase may fit by chance
-    values: NDArray[np.float32]  # [cases, sensors], small whole numbers
-    labels: Integers
-    weights: NDArray[np.float64]  # how much each case matters; leaves count it once all the same
-    groups: list[list[int]]  # of columns: the first is always used, the others if they pay
+    mdl_penalties: list[float]  # [features]: bits to state a test, with its threshold or phase
+    values: NDArray[np.float32]  # [cases, features], small whole numbers
+    labels: Integers  # [cases]
+    weights: NDArray[np.float64]  # [cases], whole: for choosing tests; leaves count each case once
+    groups: list[list[int]]  # of columns: the first is always used, the others if they save bits
     subsample_weights: dict[int, float]  # by label: how many real cases each row stands for
-    extra_leaf_bits: float = 0.0  # where a leaf has many chances to state
+    extra_leaf_bits: float = 0.0  # where a leaf has many probabilities to state
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:
         values = self.values[:, self.features.index(condition.feature)]
@@ -68,7 +73,7 @@ class Table:
 
 
 class Split(msgspec.Struct, tag=True, array_like=True):
-    """Go to node `low` if the sensor is at most `threshold`, else to `high`. Both come later."""
+    """Go to node `low` if the feature is at most `threshold`, else to `high`. Both come later."""
 
     feature: Feature
     threshold: float
@@ -81,9 +86,11 @@ class Split(msgspec.Struct, tag=True, array_like=True):
 
 
 class Leaf(msgspec.Struct, tag=True, array_like=True):
+    """A distribution over labels."""
+
     labels: list[Int32]  # the likeliest first
     probabilities: list[Share]
-    cases: Amount
+    cases: Amount  # of training that reach it
     premise: list[Condition] | None = None  # in a list of rules, whose leaves are in its order
 
 
@@ -92,6 +99,7 @@ Tree = list[Split | Leaf]
 
 
 def leaf_of(labels: Integers, counts: NDArray[np.float64]) -> Leaf:
+    """Return the leaf with the relative frequencies of the labels that have a count."""
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     total = float(counts.sum())
     return Leaf(labels[order].tolist(), (counts[order] / total).tolist(), total)
@@ -116,7 +124,7 @@ def route(tree: Tree, holds: Holds, count: int) -> Integers:
 
 
 def is_sound(tree: Tree, is_known: Callable[[Feature], bool], labels: range) -> bool:
-    """Would a walk through it stay within bounds?"""
+    """Tell whether every walk through a tree stays within bounds."""
     for index, node in enumerate(tree):
         if isinstance(node, Split):
             sound = is_known(node.feature)
@@ -131,4 +139,5 @@ def is_sound(tree: Tree, is_known: Callable[[Feature], bool], labels: range) -> 
 
 
 def tests_of(tree: Tree) -> list[Condition]:
+    """Return a tree's distinct tests, in the order of its nodes."""
     return list(dict.fromkeys(node.test for node in tree if isinstance(node, Split)))

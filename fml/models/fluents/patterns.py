@@ -1,6 +1,11 @@
-"""Find patterns of fluents that were only ever seen at the end, such as three in a row.
+"""Find conjunctions of fluents that were only ever seen at the end, such as three in a row.
 
-No single fluent tells of such an ending, so no learner that tests one at a time would find it.
+No single fluent tells of such an ending, so a learner that tests one at a time would not find it.
+This is sequential covering: take a terminal state that no pattern covers, search for the best
+conjunction of its fluents that holds only in terminal states, and repeat. A conjunction of k out
+of F fluents that covers n terminal states is kept if it saves any bits:
+
+    (n - 1) * -log2 P(terminal) - log2 C(F, k) > 0
 """
 
 import math
@@ -9,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fml.models.arrays.compiled.layout import Array
+from fml.models.core.table import Array
 from fml.models.fluents.schema import Pattern
 
 _MOST_TRIES = 400
@@ -19,36 +24,39 @@ _MOST_WORDS = 2**22  # in one step of the beam
 
 
 def find_patterns(truths: Array, goals: Sequence[tuple[float, ...]]) -> list[list[Pattern]]:
-    """`truths` is [states, fluents]. Patterns that always bring the same goals form a family."""
+    """Return the patterns in families, of which each always brought the same goals.
+
+    `truths` is [states, fluents]. `goals` is empty for each state that is not terminal.
+    """
     ended = np.array(list(map(bool, goals)))
     ends, outcomes = truths[ended].astype(bool), [it for it in goals if it]
     at_ends, elsewhere = _packed(ends), _packed(truths[~ended].astype(bool))
-    found: list[tuple[Pattern, Array]] = []
-    open_ = np.ones(len(ends), bool)
+    patterns: list[tuple[Pattern, Array]] = []
+    uncovered = np.ones(len(ends), bool)
     for _ in range(_MOST_TRIES):
-        if not open_.any():
+        if not uncovered.any():
             break
-        state = ends[first := int(open_.argmax())]
-        open_[first] = False
-        own, saved = np.zeros(0, int), 0.0
+        state = ends[first := int(uncovered.argmax())]
+        uncovered[first] = False
+        chosen, saved = np.zeros(0, int), 0.0
         for fluents, width in (np.flatnonzero(state), _WIDE), (np.arange(len(state)), _NARROW):
             rows = state[fluents].astype(int), fluents
-            places, saved = _best(at_ends[rows], elsewhere[rows], ended.mean(), width, saved)
-            own = np.sort(fluents[places]) if places else own
-        if len(own):
-            covered = (ends[:, own] == state[own]).all(axis=1)
-            conditions = list(zip(own.tolist(), state[own].tolist(), strict=True))
-            found.append((Pattern(conditions, int(covered.sum())), covered))
-            open_ &= ~covered
+            places, saved = _beam_search(at_ends[rows], elsewhere[rows], ended.mean(), width, saved)
+            chosen = np.sort(fluents[places]) if places else chosen
+        if len(chosen):
+            covered = (ends[:, chosen] == state[chosen]).all(axis=1)
+            conditions = list(zip(chosen.tolist(), state[chosen].tolist(), strict=True))
+            patterns.append((Pattern(conditions, int(covered.sum())), covered))
+            uncovered &= ~covered
     families = defaultdict(list)
-    for pattern, covered in _without_needless(found):
+    for pattern, covered in _without_redundant(patterns):
         brought = {outcomes[it] for it in np.flatnonzero(covered)}
         families[() if len(brought) > 1 else brought.pop()].append(pattern)
     return [families[goals] for goals in sorted(families, reverse=True)]
 
 
 def holding(families: Sequence[Sequence[Pattern]], truths: Array) -> Array:
-    """Return [states, families]."""
+    """Return [states, families]: whether any pattern of the family holds."""
     marks = np.zeros((len(truths), len(families)), bool)
     for column, family in zip(marks.T, families, strict=True):
         for pattern in family:
@@ -63,21 +71,22 @@ def _packed(truths: Array) -> Array:
     return np.ascontiguousarray(np.packbits(both, axis=2)).view(np.uint64)
 
 
-def _best(
-    at_ends: Array, elsewhere: Array, usual: float, width: int, to_beat: float
+def _beam_search(
+    at_ends: Array, elsewhere: Array, base_rate: float, width: int, to_beat: float
 ) -> tuple[list[int], float]:
-    """Search for conditions that together hold only at ends. Return them, and the bits they save.
+    """Return the conditions that hold together only at ends and save most bits, and those bits.
 
-    Each end but the one that they are taken from saves some, and choosing them costs some.
+    `at_ends` and `elsewhere` are [conditions, words], with a bit for each state that meets the
+    condition. `base_rate` is the share of terminal states.
     """
     width = max(1, min(width, _MOST_WORDS // (1 + at_ends.size + elsewhere.size)))
     beam: list[frozenset[int]] = [frozenset()]
     hits, misses = (~np.zeros_like(it, shape=(1, it.shape[1])) for it in (at_ends, elsewhere))
-    best, earlier, price = list[int](), np.array([np.inf]), 0.0
+    best, earlier, mdl_penalty = list[int](), np.array([np.inf]), 0.0
     for length in range(1, min(_MOST_CONDITIONS, len(at_ends)) + 1):
-        price = max(price, math.log2(math.comb(len(at_ends), length)))
+        mdl_penalty = max(mdl_penalty, math.log2(math.comb(len(at_ends), length)))
         good = np.bitwise_count(hits[:, None] & at_ends).sum(axis=2, dtype=int)
-        saved = (1 - good) * math.log2(usual) - price
+        saved = (1 - good) * math.log2(base_rate) - mdl_penalty
         rows, added = np.nonzero(saved > to_beat)
         good, saved = good[rows, added], saved[rows, added]
         bad = np.bitwise_count(misses[rows] & elsewhere[added]).sum(axis=1, dtype=int)
@@ -85,7 +94,7 @@ def _best(
             at = int(np.argmax(good * (bad == 0)))
             best, to_beat = [*beam[rows[at]], int(added[at])], float(saved[at])
         useful = np.flatnonzero((saved > to_beat) & (bad < earlier[rows]))
-        gains = (np.sqrt(good) * np.log(good / (good + bad) / usual))[useful]
+        gains = (np.sqrt(good) * np.log(good / (good + bad) / base_rate))[useful]
         kept: dict[frozenset[int], int] = {}
         for at in useful[np.argsort(-gains, kind="stable")[: 4 * width]].tolist():
             kept.setdefault(beam[rows[at]] | {int(added[at])}, at)
@@ -97,10 +106,10 @@ def _best(
     return best, to_beat
 
 
-def _without_needless(found: list[tuple[Pattern, Array]]) -> list[tuple[Pattern, Array]]:
-    """Drop those whose ends the others cover, the least supported first."""
-    ranked, kept = sorted(found, key=lambda it: it[0].cases), []
-    covers = np.sum([covered for _, covered in found], axis=0)
+def _without_redundant(patterns: list[tuple[Pattern, Array]]) -> list[tuple[Pattern, Array]]:
+    """Drop the patterns whose terminal states the others cover, the least supported first."""
+    ranked, kept = sorted(patterns, key=lambda it: it[0].cases), []
+    covers = np.sum([covered for _, covered in patterns], axis=0)
     for pattern, covered in ranked:
         if (covers[covered] > 1).all():
             covers -= covered

@@ -11,11 +11,11 @@ def difference(episodes: Sequence[FluentEpisode], world: World) -> str | None:
     turn = world.starts[0].turn
     if not turn or turn.roles != episodes[0].turns[0].roles:
         return None
-    turns = [it for match in episodes[:MOST_STARTS] for it in match.turns]
-    choices = [move for own in turn.legal if len(own) > 1 for move in own]
+    turns = [it for episode in episodes[:MOST_STARTS] for it in episode.turns]
+    choices = [move for legal in turn.legal if len(legal) > 1 for move in legal]
     for what, ours, theirs in (
         ("fluents", {fluent for it in turns for fluent in it.fluents}, turn.fluents),
-        ("moves", {move for it in turns for own in it.legal for move in own}, choices),
+        ("moves", {move for it in turns for legal in it.legal for move in legal}, choices),
     ):
         known = set(map(_relation, ours))
         unknown = [it for it in theirs if _relation(it) not in known]

@@ -7,7 +7,7 @@ from fml.models.core.protocols import FitOptions, Learner, Progress, Representat
 from fml.models.core.relatedness import World
 from fml.models.core.table import Tree
 from fml.models.fluents import relatedness, validation
-from fml.models.fluents.schema import SENSORS, SENSORS_VERSION, Schema
+from fml.models.fluents.schema import Schema
 from fml.models.fluents.state import FluentDynamics
 from fml_datasets.dataset import Dataset
 from fml_datasets.fluents.episode import FluentEpisode
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class FluentRepresentation(Representation):
-    name, version, schema_type = SENSORS, SENSORS_VERSION, Schema
+    name, version, schema_type = "fluents", 1, Schema
 
     def fit(
         self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress

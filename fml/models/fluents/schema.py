@@ -4,46 +4,50 @@ from typing import Annotated
 
 import msgspec
 
-from fml.models.arrays.schema import ENDING, Target
 from fml.models.core.rule_summary import RuleSummary
 from fml.models.core.table import Count
+from fml.models.factored.schema import ENDING, Target
 from fml_engine.contract.compiled.multiplayer import MAX_MOVES
 
-SENSORS, SENSORS_VERSION = "fluents", 1
-MAX_INPUTS = MAX_MOVES  # fluents and moves
+MAX_FEATURES = MAX_MOVES  # fluents and moves
 
 
 class Pattern(msgspec.Struct, array_like=True):
+    """A conjunction of fluents, each true or false, that was only seen at the end."""
+
     conditions: Annotated[list[tuple[Count, bool]], msgspec.Meta(min_length=1)]  # on fluents
     cases: Count  # the endings that showed it
 
 
 class Schema(msgspec.Struct):
-    """A tree's sensors are the fluents, and then the moves or, about the end, the `patterns`.
+    """The features are the fluents, followed by the moves or, for the end, the `patterns`.
 
-    A question's target is a fluent, a move (is it legal?), `ENDING`, or a role's `goal_target`.
+    A target's variable is a fluent, a move (is it legal?), `ENDING`, or a role's `goal_variable`.
     """
 
     roles: list[str]
     fluents: list[str]
-    moves: list[list[str]]
-    longest: Annotated[int, msgspec.Meta(ge=1, le=10**6)]  # episode
-    patterns: list[list[Pattern]] = []  # in families, each of which is one sensor
-    questions: list[Target] = []
-    accounts: list[RuleSummary] = []
+    moves: list[list[str]]  # for each role
+    longest: Annotated[int, msgspec.Meta(ge=1, le=10**6)]  # episode of training, in steps
+    patterns: list[list[Pattern]] = []  # in families, each of which is one feature
+    targets: list[Target] = msgspec.field(default=[], name="questions")
+    summaries: list[RuleSummary] = msgspec.field(default=[], name="accounts")  # for each target
 
     @property
-    def owned_moves(self) -> list[tuple[int, str]]:
-        return [(player, move) for player, own in enumerate(self.moves) for move in own]
+    def player_moves(self) -> list[tuple[int, str]]:
+        """All moves with their players, in the order of their numbers."""
+        return [(player, move) for player, moves in enumerate(self.moves) for move in moves]
 
     @property
     def width(self) -> int:
+        """The number of fluents and moves."""
         return len(self.fluents) + sum(map(len, self.moves))
 
     @property
-    def targets(self) -> list[int]:
-        return [*range(self.width), ENDING, *map(goal_target, range(len(self.roles)))]
+    def variables(self) -> list[int]:
+        """Those of the targets, in order."""
+        return [*range(self.width), ENDING, *map(goal_variable, range(len(self.roles)))]
 
 
-def goal_target(player: int) -> int:
+def goal_variable(player: int) -> int:
     return ENDING - 1 - player

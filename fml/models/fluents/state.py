@@ -1,4 +1,4 @@
-"""The state of a model of a GDL game, and the runtime that starts it."""
+"""The dynamics of a GDL game, and the states that they start."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fml.models.arrays.explain import network_of
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.state import observe_after
 from fml.models.core.table import Tree
+from fml.models.factored.explain import Words, explain, network
 from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
 from fml.models.fluents.context import build_context
-from fml.models.fluents.explain import FluentWords, explain
+from fml.models.fluents.explain import FluentWords, with_patterns
 from fml.models.fluents.schema import Schema
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
@@ -23,7 +23,7 @@ from fml_engine.contract.multiplayer.fluents import FluentPosition, space_of_flu
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation, Turn
 
-_PATIENCE = 2  # the longest episode of training, times this, is as far as a model looks ahead
+_HORIZON = 2  # the longest episode of training, times this, is as far as a model looks ahead
 _SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before
 
 
@@ -36,7 +36,7 @@ class FluentDynamics(Dynamics):
     def __init__(self, schema: Schema, trees: list[Tree], data: Dataset) -> None:
         self.schema, self.trees, self.data = schema, trees, data
         self.context = build_context(schema, trees)
-        self.space, self.moves = space_of_fluents(schema.fluents), schema.owned_moves
+        self.space, self.moves = space_of_fluents(schema.fluents), schema.player_moves
         self.fluent_numbers = {name: number for number, name in enumerate(schema.fluents)}
         self.move_numbers = {move: number for number, move in enumerate(self.moves)}
 
@@ -49,12 +49,16 @@ class FluentDynamics(Dynamics):
         return LearnedSeat(self, seen, seed)
 
     def explain(self) -> Explanation:
-        return explain(self.schema, self.trees)
+        return with_patterns(explain(self._words(), self.trees, self.schema.summaries), self.schema)
 
     def network(self, name: str) -> Any:
-        return network_of(self.schema, self.trees, name, FluentWords)
+        return network(self._words(), self.trees, self.schema.summaries, name)
+
+    def _words(self) -> list[Words]:
+        return [FluentWords(self.schema, it) for it in self.schema.targets]
 
     def turn_of(self, seen: Observation) -> Turn:
+        """Return the observation's turn, once it is known to be of this game."""
         require_kind("seen", seen, Observation, "what state.observe() returns")
         if not seen.turn or list(seen.turn.roles) != self.schema.roles:
             raise InputError(
@@ -70,47 +74,49 @@ class FluentDynamics(Dynamics):
 
 
 class LearnedPosition(FluentPosition):
+    """The position of all roles, with the compiled interface for several players."""
+
     rules = JointInterface(rules.play, copy_joint, rules.position_hash, rules.moves, rules.goal)
 
-    def __init__(self, runtime: FluentDynamics) -> None:
-        schema, self._runtime = runtime.schema, runtime
+    def __init__(self, dynamics: FluentDynamics) -> None:
+        schema, self._dynamics = dynamics.schema, dynamics
         self.roles, self.fluent_names = tuple(schema.roles), tuple(schema.fluents)
-        self.context, self.space = runtime.context, runtime.space
+        self.context, self.space = dynamics.context, dynamics.space
         cells = 2 * schema.width + len(schema.patterns)
         self.buffer = np.zeros(BOARD_BYTES + cells + -cells % 8, np.uint8)
         self.header.used, self.header.players = len(self.buffer), len(self.roles)
 
     def move_name(self, player: int, move: int) -> str:
-        return self._runtime.moves[move][1]
+        return self._dynamics.moves[move][1]
 
     def truths(self) -> NDArray[Any]:
         return self.buffer[BOARD_BYTES : BOARD_BYTES + len(self.fluent_names)]
 
     def adopt(self, turn: Turn, tick: int) -> None:
-        """Of the legal moves that were seen it takes no notice, and nor of unknown fluents."""
-        numbers, board = self._runtime.fluent_numbers, rules.board_of(self.buffer)
+        """Take over a turn's known fluents and its goals. The legal moves are predicted."""
+        numbers, board = self._dynamics.fluent_numbers, rules.board_of(self.buffer)
         self.truths()[:] = 0
         self.truths()[[numbers[it] for it in turn.fluents if it in numbers]] = 1
-        board.header.tick, board.last_tick = tick, tick + _PATIENCE * self._runtime.schema.longest
+        board.header.tick, board.last_tick = tick, tick + _HORIZON * self._dynamics.schema.longest
         rules.play(self.context, self.buffer, np.empty(0, np.int32))
         board.header.done, board.goals[: len(turn.goals)] = bool(turn.goals), turn.goals
 
     def joint_of(self, names: Sequence[str]) -> list[int]:
-        """A move that training never saw has no effect."""
-        return [self._runtime.move_numbers.get(it, WAITING) for it in enumerate(names)]
+        """Return the numbers of a joint move. One that training never saw has no effect."""
+        return [self._dynamics.move_numbers.get(it, WAITING) for it in enumerate(names)]
 
 
 class LearnedSeat(Seat):
-    """In `step` and `predict`, each other role plays a random move that the model holds legal."""
+    """One role's view. In a step, each other role plays a random move that is predicted legal."""
 
     position: LearnedPosition
 
-    def __init__(self, runtime: FluentDynamics, seen: Observation, seed: int) -> None:
-        self._runtime, turn, position = runtime, runtime.turn_of(seen), LearnedPosition(runtime)
+    def __init__(self, dynamics: FluentDynamics, seen: Observation, seed: int) -> None:
+        self._dynamics, turn, position = dynamics, dynamics.turn_of(seen), LearnedPosition(dynamics)
         if (
             turn.fluents
             and not seen.tick
-            and runtime.fluent_numbers.keys().isdisjoint(turn.fluents)
+            and dynamics.fluent_numbers.keys().isdisjoint(turn.fluents)
         ):
             raise InputError("the model knows none of this game's fluents; fit one on this game")
         position.adopt(turn, seen.tick)
@@ -123,7 +129,7 @@ class LearnedSeat(Seat):
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`."""
-        turn, position = self._runtime.turn_of(seen), self.position
+        turn, position = self._dynamics.turn_of(seen), self.position
         if turn.moves:
             position.play(position.joint_of(turn.moves))
         expected = position.truths().copy()
@@ -134,11 +140,11 @@ class LearnedSeat(Seat):
         self._steps, self._last = seen.tick, seen.last_action
 
     def _move(self, action: str) -> int:
-        """Even one that the model holds illegal."""
-        if (move := self._runtime.move_numbers.get((self.player, action))) is None:
-            known = self._runtime.schema.moves[self.player]
+        """Return the number of a move, even if the model predicts that it is illegal."""
+        if (move := self._dynamics.move_numbers.get((self.player, action))) is None:
+            known = self._dynamics.schema.moves[self.player]
             raise InputError(f"the model knows no move {action!r}; {suggest(action, known)}")
         return move
 
     def _wait(self) -> None:
-        """Every role moves at every step."""
+        """Do nothing, since every role moves at every step."""

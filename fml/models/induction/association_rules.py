@@ -1,4 +1,11 @@
-"""Mine association rules for each effect from its own cases, and put them in order."""
+"""Mine association rules (Dockhorn, Saxton and Kruse, 2020), and order them as a decision list.
+
+    support = P(premise | effect)        confidence = P(effect | premise)
+
+Apriori finds the premises of each effect among that effect's cases alone, so a rare effect is not
+lost to a support threshold. A rule competes only if, against each premise with one condition less,
+it raises the confidence and saves more bits than the MDL penalty.
+"""
 
 import warnings
 
@@ -12,16 +19,20 @@ from fml.models.induction.rule_lists import MOST_RULES, finish
 with warnings.catch_warnings():  # mlxtend changes the process's filters on import
     from mlxtend.frequent_patterns import apriori
 
-_MOST_EFFECTS = 24  # rarer ones are only among the chances of other rules
+_MOST_EFFECTS = 24  # rarer ones are only among the outcomes of other rules
 _MOST_TRANSACTIONS = 200  # distinct ones of an effect, the commonest
 
 
 def mine(cases: Cases, longest: int) -> Tree:
-    """Take the certain rules, count again on the cases left, and so on; then take the rest."""
+    """Return the rules of up to `longest` conditions, by sequential covering.
+
+    Each round takes the rules with confidence 1 or, if there are none, the others. It removes the
+    cases that they cover, and counts again.
+    """
     cases.require_room(longest)
     effects = np.argsort(-cases.counts.sum(axis=0), kind="stable")[:_MOST_EFFECTS]
-    found = {it for effect in effects for it in _item_sets(cases, effect, longest)}
-    premises = sorted(found | {()}, key=lambda it: (len(it), it))
+    item_sets = {it for effect in effects for it in _item_sets(cases, effect, longest)}
+    premises = sorted(item_sets | {()}, key=lambda it: (len(it), it))
     places = {premise: place for place, premise in enumerate(premises)}
     shorter = np.zeros((len(premises), longest), int)
     for place, premise in enumerate(premises):
@@ -30,7 +41,7 @@ def mine(cases: Cases, longest: int) -> Tree:
 
     left = cases.counts.copy()
     chosen: list[Premise] = []
-    while bits(left.sum(axis=0)) > cases.price and len(chosen) < MOST_RULES:
+    while bits(left.sum(axis=0)) > cases.mdl_penalty and len(chosen) < MOST_RULES:
         known = len(chosen)
         ranked, certain = _ranked(cases, cases.tally(premises, left), shorter, effects)
         for group in (ranked[certain], ranked[~certain]):
@@ -38,7 +49,7 @@ def mine(cases: Cases, longest: int) -> Tree:
                 rows = cases.cover(premises[place])
                 if (
                     len(chosen) < MOST_RULES
-                    and bits_saved(left[rows].sum(0), left.sum(0)) > cases.price
+                    and bits_saved(left[rows].sum(0), left.sum(0)) > cases.mdl_penalty
                 ):
                     chosen.append(premises[place])
                     left[rows] = 0
@@ -48,28 +59,36 @@ def mine(cases: Cases, longest: int) -> Tree:
 
 
 def _item_sets(cases: Cases, effect: int, longest: int) -> list[Premise]:
-    """Support counts among the effect's own cases, and one is enough, so a rare effect survives."""
-    own = np.flatnonzero(cases.counts[:, effect])
-    own = own[np.argsort(-cases.counts[own, effect], kind="stable")[:_MOST_TRANSACTIONS]]
+    """Return the premises that hold in at least one of an effect's commonest cases."""
+    rows = np.flatnonzero(cases.counts[:, effect])
+    rows = rows[np.argsort(-cases.counts[rows, effect], kind="stable")[:_MOST_TRANSACTIONS]]
     if not cases.tests:
         return []
-    transactions = pd.DataFrame(cases.items[:, own].T)
-    found = apriori(transactions, min_support=0.5 / len(own), max_len=longest)
-    return [tuple(sorted(map(int, items))) for items in found["itemsets"]]
+    transactions = pd.DataFrame(cases.items[:, rows].T)
+    frequent = apriori(transactions, min_support=0.5 / len(rows), max_len=longest)
+    return [tuple(sorted(map(int, items))) for items in frequent["itemsets"]]
 
 
 def _ranked(
     cases: Cases, counts: Reals, shorter: np.ndarray, effects: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the premises that beat each shorter one, best first, and mark the certain ones."""
+    """Return the premises that beat each shorter one, best first, and mark the certain ones.
+
+    `counts` is [premises, labels]. `shorter` is [premises, longest]: the places of a premise
+    without each of its items, padded with that of the empty premise.
+    """
     totals, rules = counts.sum(axis=1), []
     for effect in effects:
         hits = counts[:, effect]
         split, confidence = np.stack([hits, totals - hits], axis=1), hits / np.maximum(totals, 1)
-        own = np.flatnonzero((confidence[:, None] > confidence[shorter]).all(axis=1))
-        own = own[(bits_saved(split[own, None], split[shorter[own]]) > cases.price).all(axis=1)]
-        idle, length = cases.labels[effect] == 0, np.count_nonzero(shorter[own], axis=1)
-        keys = zip(-confidence[own], length, -hits[own], own, strict=True)
-        rules += [(doubt, idle, *rest) for doubt, *rest in keys]
+        better = np.flatnonzero((confidence[:, None] > confidence[shorter]).all(axis=1))
+        better = better[
+            (bits_saved(split[better, None], split[shorter[better]]) > cases.mdl_penalty).all(
+                axis=1
+            )
+        ]
+        idle, length = cases.labels[effect] == 0, np.count_nonzero(shorter[better], axis=1)
+        keys = zip(-confidence[better], length, -hits[better], better, strict=True)
+        rules += [(first, idle, *rest) for first, *rest in keys]
     rules.sort()
     return np.array([it[-1] for it in rules], int), np.array([it[0] == -1 for it in rules], bool)

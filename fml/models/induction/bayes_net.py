@@ -1,4 +1,9 @@
-"""Learn one node of a two-slice Bayesian network: its parents, with pgmpy, and its table."""
+"""Learn one node of a two-slice Bayesian network (Dockhorn and Kruse, 2018).
+
+The candidate parents are binary tests on the state and the action. pgmpy chooses among them, by
+hill climbing on a structure score or by the PC algorithm with chi-square tests. The conditional
+probability table is then estimated by maximum likelihood, and stored as a tree.
+"""
 
 from collections.abc import Iterable
 from itertools import combinations
@@ -11,7 +16,7 @@ from pgmpy.ci_tests import ChiSquare
 from pgmpy.structure_score import BaseStructureScore
 
 from fml.models.core.table import Split, Table, Tree
-from fml.models.induction.cases import Cases, Reals, bits, bits_saved, telling_tests
+from fml.models.induction.cases import Cases, Reals, bits, bits_saved, rank_splits_by_gain
 from fml.models.induction.decision_tree import grow
 from fml.models.induction.dependencies import paired_tests
 
@@ -20,14 +25,15 @@ _RARE = 30  # cases; an effect with more is for the search to find
 _BITS_PER_PARAMETER = 4.0
 
 
-def learn_family(table: Table, search: str, most: int) -> Tree:
+def learn_network_node(table: Table, search: str, most: int) -> Tree:
+    """Return the target's conditional table, with parents among the `most` best tests."""
     tree = grow(table)
     paired = paired_tests(table, tree)[:most]
-    cases = Cases.of(table, list(dict.fromkeys(paired + telling_tests(tree)))[:most])
+    cases = Cases.of(table, list(dict.fromkeys(paired + rank_splits_by_gain(tree)))[:most])
     parents = list(range(len(paired)))
     if cases.tests and len(cases.labels) > 1:
-        found = search_by_pc(cases) if search == "pc" else search_by_climbing(cases, parents)
-        parents = _with_rare_effects(cases, sorted({*parents, *found}))
+        chosen = search_by_pc(cases) if search == "pc" else search_by_climbing(cases, parents)
+        parents = _with_rare_effects(cases, sorted({*parents, *chosen}))
     return _as_tree(Cases.of(table, [cases.tests[parent] for parent in parents]))
 
 
@@ -35,7 +41,7 @@ def _configurations(cases: Cases, parents: Iterable[int]) -> tuple[np.ndarray, R
     """Return each row's combination of the parents, and the counts of those that were seen."""
     columns = list(parents)
     numbers = np.unique(
-        cases.inputs[:, columns] @ 2 ** np.arange(len(columns)), return_inverse=True
+        cases.passes[:, columns] @ 2 ** np.arange(len(columns)), return_inverse=True
     )
     counts = np.zeros((len(numbers[0]), len(cases.labels)))
     np.add.at(counts, numbers[1], cases.counts)
@@ -43,7 +49,11 @@ def _configurations(cases: Cases, parents: Iterable[int]) -> tuple[np.ndarray, R
 
 
 class _SparseScore(BaseStructureScore):  # type: ignore[misc]
-    """Like BIC, but only the cells of a table that were seen count as parameters."""
+    """The structure score `-(sum over rows of n * H(label) + 4 k)`, in bits.
+
+    The rows are those of the conditional table. BIC is the same with `k/2 log2 N` for all of its k
+    parameters. Here k counts only the cells that were seen, since most combinations never occur.
+    """
 
     def __init__(self, data: pd.DataFrame, cases: Cases) -> None:
         super().__init__(data)
@@ -58,7 +68,7 @@ class _SparseScore(BaseStructureScore):  # type: ignore[misc]
 
 
 def _frame(cases: Cases, rows: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
-    frame = pd.DataFrame(cases.inputs[rows].astype(int)).rename(columns=str)
+    frame = pd.DataFrame(cases.passes[rows].astype(int)).rename(columns=str)
     return frame.assign(**{_TARGET: labels}).astype("category")
 
 
@@ -102,7 +112,7 @@ def search_by_pc(cases: Cases) -> list[int]:
 
 
 def _with_rare_effects(cases: Cases, parents: list[int]) -> list[int]:
-    """Both searches miss a rare certain effect. Add each parent, or pair, that isolates one."""
+    """Add each parent, or pair, that isolates a rare certain effect, which both searches miss."""
     old, before = _configurations(cases, parents)
     others = [it for it in range(len(cases.tests)) if it not in parents]
     for size in (1, 2):
@@ -116,30 +126,30 @@ def _with_rare_effects(cases: Cases, parents: list[int]) -> list[int]:
             isolated = after[:, ~after[~certain].any(axis=0)].any(axis=1)  # in all their cases
             rare = after.sum(axis=1) <= _RARE
             together = gain[isolated].sum() if rare[isolated].all() else 0.0
-            gains[added] = gain[rare & (certain | cases.lawful)].max(initial=together)
-        if gains and gains[best := max(gains, key=gains.__getitem__)] > size * cases.price:
+            gains[added] = gain[rare & (certain | cases.deterministic)].max(initial=together)
+        if gains and gains[best := max(gains, key=gains.__getitem__)] > size * cases.mdl_penalty:
             return _with_rare_effects(cases, [*parents, *best])
     return parents
 
 
 def _as_tree(cases: Cases) -> Tree:
-    """Store the table with the most telling parent first, and rows that are alike as one.
+    """Store the table with the most informative parent first, and rows that are alike as one.
 
     A parent is skipped where only one of its values was seen. That is the back-off: a new
-    combination gets the row of the seen one that agrees with it in the most telling parents.
+    combination gets the row of the seen one that agrees with it in the most informative parents.
     """
     tree: Tree = []
 
     def add(rows: np.ndarray) -> int:
-        index, inputs, counts = len(tree), cases.inputs[rows], cases.counts[rows]
+        index, passes, counts = len(tree), cases.passes[rows], cases.counts[rows]
         tree.append(cases.leaf(rows))
-        high, total = inputs.T @ counts, counts.sum(axis=0)
+        high, total = passes.T @ counts, counts.sum(axis=0)
         if len(rows) > 1 and np.count_nonzero(total) > 1:
             left = np.round(bits(high) + bits(np.maximum(total - high, 0)), 6)
-            parent = int(np.where(inputs.any(0) & ~inputs.all(0), left, np.inf).argmin())
-            test, above = cases.tests[parent], inputs[:, parent]
+            parent = int(np.where(passes.any(0) & ~passes.all(0), left, np.inf).argmin())
+            test, above = cases.tests[parent], passes[:, parent]
             tree[index] = Split(test.feature, test.threshold, add(rows[~above]), add(rows[above]))
         return index
 
-    add(np.arange(len(cases.inputs)))
+    add(np.arange(len(cases.passes)))
     return tree

@@ -1,4 +1,7 @@
-"""A table as counts of its labels for each combination of some yes-or-no tests."""
+"""A table as counts of its labels for each combination of some binary tests.
+
+The learners of rules and of networks search over these, which are far fewer than the table's rows.
+"""
 
 import math
 from collections import Counter
@@ -26,23 +29,26 @@ Premise = tuple[int, ...]
 
 
 def bits(counts: Reals) -> Reals:
-    """Return what the labels take under their own frequencies; the last axis is the label."""
+    """Return the code length of labels: `n * H = n log2 n - sum c log2 c`.
+
+    The counts c of the labels are the last axis, and n is their sum.
+    """
     totals = counts.sum(axis=-1)
     return np.asarray((xlogy(totals, totals) - xlogy(counts, counts).sum(axis=-1)) / math.log(2))
 
 
 def bits_saved(part: Reals, whole: Reals) -> Reals:
-    """Return what it saves to describe some of the cases apart from the others."""
+    """Return the information gain, in bits, of coding `part` of the cases apart from the rest."""
     return bits(whole) - bits(part) - bits(np.maximum(whole - part, 0))
 
 
 @dataclass(frozen=True)
 class Cases:
     tests: list[Condition]
-    inputs: NDArray[np.bool_]  # [rows, tests]; no two rows are equal
-    labels: Integers
-    counts: Reals  # [rows, labels], by weight, to decide on
-    frequencies: Reals  # likewise, but as they really were, to predict from
+    passes: NDArray[np.bool_]  # [rows, tests]; no two rows are equal
+    labels: Integers  # [labels], rising
+    counts: Reals  # [rows, labels], by the table's weights: to choose rules by
+    frequencies: Reals  # [rows, labels], in real cases: to estimate probabilities by
 
     @classmethod
     def of(cls, table: Table, tests: list[Condition]) -> "Cases":
@@ -57,34 +63,40 @@ class Cases:
             for weights in (table.weights, None)
         )
         frequencies *= [table.subsample_weights.get(label, 1.0) for label in labels]
-        inputs = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
-        return cls(tests, inputs, labels, counts, frequencies)
+        passes = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
+        return cls(tests, passes, labels, counts, frequencies)
 
     @cached_property
     def items(self) -> NDArray[np.bool_]:
-        """[items, rows]"""
-        both = np.stack([self.inputs.T, ~self.inputs.T], axis=1)
-        return both.reshape(2 * len(self.tests), len(self.inputs))
+        """[items, rows]: whether each row has each item."""
+        both = np.stack([self.passes.T, ~self.passes.T], axis=1)
+        return both.reshape(2 * len(self.tests), len(self.passes))
 
     @cached_property
-    def lawful(self) -> bool:
-        """Do the tests decide the label?"""
+    def deterministic(self) -> bool:
+        """Whether the tests determine the label."""
         return bool((np.count_nonzero(self.counts, axis=1) == 1).all())
 
     @property
-    def price(self) -> float:
-        """The bits that a rule must save. Without noise, one that was seen once is real."""
-        return _ANY_GAIN if self.lawful else BITS_PER_LEAF + math.log2(1 + 2 * len(self.tests))
+    def mdl_penalty(self) -> float:
+        """The bits that one rule must save: `8 + log2(1 + 2T)` for T binary tests.
+
+        It is nearly zero if the tests determine the label, since a single case then proves a rule.
+        """
+        return (
+            _ANY_GAIN if self.deterministic else BITS_PER_LEAF + math.log2(1 + 2 * len(self.tests))
+        )
 
     def cover(self, premise: Premise) -> NDArray[np.bool_]:
+        """Mark the rows that meet a premise."""
         return np.asarray(self.items[list(premise)].all(axis=0))
 
     def tally(self, premises: Sequence[Premise], values: Reals) -> Reals:
-        """Sum [rows, columns] over the rows of each premise."""
-        items = np.vstack([self.items, np.ones(len(self.inputs), bool)])
+        """Sum `values`, [rows, columns], over the rows of each premise: [premises, columns]."""
+        items = np.vstack([self.items, np.ones(len(self.passes), bool)])
         longest = max(map(len, premises), default=0)
         padded = np.array([it + (-1,) * (1 + longest - len(it)) for it in premises], int)
-        at_once = 1 + _CELLS_AT_ONCE // len(self.inputs) // (1 + longest)
+        at_once = 1 + _CELLS_AT_ONCE // len(self.passes) // (1 + longest)
         sums = [
             items[padded[start : start + at_once]].all(axis=1) @ values
             for start in range(0, len(premises), at_once)
@@ -92,10 +104,11 @@ class Cases:
         return np.concatenate([values[:0], *sums])
 
     def require_room(self, longest: int) -> None:
+        """Refuse a search over more than `MAX_PREMISES` premises of up to `longest` items."""
         count = sum(math.comb(len(self.tests), size) * 2**size for size in range(longest + 1))
         if count > MAX_PREMISES:
             raise InputError(
-                f"{longest} conditions on {len(self.tests)} inputs make {count:,} candidate "
+                f"{longest} conditions on {len(self.tests)} tests make {count:,} candidate "
                 f"rules, where the limit is {MAX_PREMISES:,}; lower max_conditions or max_inputs"
             )
 
@@ -103,17 +116,19 @@ class Cases:
         return [~self.tests[item // 2] if item % 2 else self.tests[item // 2] for item in premise]
 
     def leaf(self, rows: np.ndarray, premise: Premise | None = None) -> Leaf:
+        """Return the distribution of the label in some rows, as a rule if there is a premise."""
         leaf = leaf_of(self.labels, self.frequencies[rows].sum(axis=0))
         leaf.premise = None if premise is None else self.conditions(premise)
         return leaf
 
 
-def screened_cases(table: Table, most: int) -> Cases:
-    return Cases.of(table, telling_tests(grow(table))[:most])
+def select_cases(table: Table, most: int) -> Cases:
+    """Return the table's counts over the `most` best tests of a decision tree."""
+    return Cases.of(table, rank_splits_by_gain(grow(table))[:most])
 
 
-def telling_tests(tree: Tree) -> list[Condition]:
-    """Return a tree's tests, by the bits that they save."""
+def rank_splits_by_gain(tree: Tree) -> list[Condition]:
+    """Return a tree's tests, by their information gain summed over their splits, best first."""
     labels = sorted({label for node in tree if isinstance(node, Leaf) for label in node.labels})
     counts = np.zeros((len(tree), len(labels)))
     saved: Counter[Condition] = Counter()

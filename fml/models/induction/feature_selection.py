@@ -1,4 +1,9 @@
-"""Choose the sensors that a table's labels depend on, by the length of their description."""
+"""Select the features that a table's labels depend on, by minimum description length.
+
+This is forward selection over the table's groups of features. A set of columns is scored by the
+bits of the labels under a greedy tree on it, plus those of the tree; see
+`compiled/description_length.py`. A group must save 4 bits to be taken.
+"""
 
 from typing import NamedTuple
 
@@ -8,9 +13,9 @@ import pandas as pd
 from fml.models.core.table import Integers, Table
 from fml.models.induction.compiled.description_length import (
     BITS_PER_LEAF,
-    SKETCH,
-    Sketch,
-    sketch_tree,
+    GREEDY_TREE,
+    GreedyTree,
+    grow_greedy_tree,
 )
 
 _BITS_PER_GROUP = 4.0
@@ -18,16 +23,18 @@ _FEW_LEAVES = 12
 
 
 class Choice(NamedTuple):
-    offered: list[int]  # the columns of the groups that were taken
-    needed: list[int]  # those of them that a short description reads, in the same order
-    bits: float
-    leaves: int
+    candidates: list[int]  # the columns of the groups that were taken
+    needed: list[int]  # those of them that the greedy tree reads, in the same order
+    bits: float  # the description length
+    leaves: int  # of the greedy tree
 
     def beats(self, other: "Choice") -> bool:
         return self.bits <= other.bits - _BITS_PER_GROUP
 
 
 class FeatureSelector:
+    """Scores sets of a table's columns. It ranks their values once, for all the trials."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
         self._ranks = np.empty(table.values.shape[::-1], np.uint32)
@@ -35,20 +42,20 @@ class FeatureSelector:
             ranks[:] = column > column.min() if np.ptp(column) <= 1 else _ranked(column)
         self._ranges, self._labels = self._ranks.max(axis=1) + 1, _ranked(table.labels)
         sizes = np.arange(table.weights.sum() + 1)
-        self._weighed = sizes * np.log2(np.maximum(sizes, 1))
+        self._n_log_n = sizes * np.log2(np.maximum(sizes, 1))
         # Rows and columns are compared by random linear hashes, which wrap at 64 bits.
-        random = np.random.default_rng(0)
-        self._salts = random.integers(2**62, size=len(table.features) + 1)
-        salts = random.integers(2**62, size=len(table.labels))
+        rng = np.random.default_rng(0)
+        self._salts = rng.integers(2**62, size=len(table.features) + 1)
+        salts = rng.integers(2**62, size=len(table.labels))
         self._fingerprints = [int(ranks @ salts) for ranks in self._ranks]
         self._base: tuple[list[int], Integers] = [], self._labels * self._salts[-1]
 
     def choose(self) -> Choice:
-        """Add groups of sensors one at a time, for as long as one shortens the description."""
+        """Add groups of features one at a time, for as long as one shortens the description."""
         best, groups = self.describe(self.table.groups[0]), self.table.groups[1:]
         while groups and best.bits > 2 * BITS_PER_LEAF + _BITS_PER_GROUP:
-            self._base = best.offered, self._keys(best.offered)
-            trials = [(self.describe(best.offered + group), group) for group in groups]
+            self._base = best.candidates, self._keys(best.candidates)
+            trials = [(self.describe(best.candidates + group), group) for group in groups]
             trials.sort(key=lambda trial: round(trial[0].bits, 4))
             if not trials[0][0].beats(best):
                 break
@@ -57,26 +64,25 @@ class FeatureSelector:
             # A large tree is a noisy one, and slow to grow: try the rest once each, best first.
             if best.leaves > _FEW_LEAVES:
                 for _, group in trials[1:]:
-                    trial = self.describe(best.offered + group)
+                    trial = self.describe(best.candidates + group)
                     best = trial if trial.beats(best) else best
                 break
         return best
 
     def describe(self, columns: list[int]) -> Choice:
+        """Grow a greedy tree on some columns. Return which it reads, and its bits."""
         columns = self._distinct(columns)
         rows, weights = self.merged(columns)
         starts = np.cumsum([2, *self._ranges[columns]], dtype=np.uint32)
         cases = np.empty((len(rows), len(columns) + 2), np.uint32)
         cases[:, :-2] = self._ranks[np.array(columns, int)[:, None], rows].T + starts[:-1]
         cases[:, -2], cases[:, -1] = self._labels[rows], weights
-        memory, prices = (
-            np.empty(SKETCH.itemsize, np.uint8),
-            np.array(self.table.mdl_penalties)[columns],
-        )
+        memory = np.empty(GREEDY_TREE.itemsize, np.uint8)
+        mdl_penalties = np.array(self.table.mdl_penalties)[columns]
         counts = np.zeros((starts[-1], int(cases[:, -2].max()) + 2), np.uint32)
-        sketch_tree(memory, cases, starts, prices, counts, self._weighed)
-        sketch: Sketch = memory.view(SKETCH)[0]
-        nodes, tests, pending = np.asarray(sketch.nodes), [], [0]
+        grow_greedy_tree(memory, cases, starts, mdl_penalties, counts, self._n_log_n)
+        tree: GreedyTree = memory.view(GREEDY_TREE)[0]
+        nodes, tests, pending = np.asarray(tree.nodes), [], [0]
         while pending:
             _, _, place, low, *_ = nodes[pending.pop()].item()
             if place >= 0:
@@ -92,18 +98,20 @@ class FeatureSelector:
         rows[codes] = np.arange(len(codes))
         return rows, np.bincount(codes, self.table.weights)
 
-    def decides(self, columns: list[int]) -> bool:
-        """Do equal values of the columns always come with the same label?"""
+    def determines(self, columns: list[int]) -> bool:
+        """Tell whether equal values of the columns always come with the same label."""
         keys = self._keys(columns)
         return len(pd.unique(keys)) == len(pd.unique(keys - self._labels * self._salts[-1]))
 
     def _distinct(self, columns: list[int]) -> list[int]:
+        """Drop each column that equals an earlier one."""
         distinct: dict[int, int] = {}
         for column in columns:
             distinct.setdefault(self._fingerprints[column], column)
         return list(distinct.values())
 
     def _keys(self, columns: list[int]) -> Integers:
+        """Return [cases]: a hash of the label and the columns."""
         known, keys = self._base
         if columns[: len(known)] != known:
             known, keys = [], self._labels * self._salts[-1]

@@ -1,4 +1,10 @@
-"""Extract a hierarchical knowledge base, level by level, and revise it."""
+"""Extract a hierarchical knowledge base (Apeldoorn and Dockhorn, 2021), and revise it.
+
+Level k holds rules with k conditions, and a rule's weight is its confidence, `P(label | premise)`.
+A query takes the most specific rule that matches, and of those the heaviest. So level 0 is the
+default, and each level has the exceptions to those before it. A rule is kept only if it corrects
+them by more than the MDL penalty.
+"""
 
 from collections.abc import Sequence
 
@@ -8,62 +14,69 @@ from fml.models.core.table import Condition, Leaf, Tree
 from fml.models.induction.cases import Cases, Premise, bits
 from fml.models.induction.rule_lists import MOST_RULES, finish
 
-_LEAST_CHANCE = 1e-9
+_LEAST_PROBABILITY = 1e-9
 
 
 def extract(cases: Cases, longest: int) -> Tree:
-    """Up to `longest` conditions all premises compete; beyond, the exceptions to kept rules."""
+    """Return the knowledge base as a list of rules.
+
+    Up to `longest` conditions all premises compete; beyond that, only the exceptions to the rules
+    just kept. If the labels are deterministic, each row that is still wrong gets a complete rule.
+    """
     cases.require_room(longest)
     costs = _costs(cases, cases.cover(()))
     kept: list[Premise] = []  # as they are queried: the most specific first, then the heaviest
     candidates: list[Premise] = [()]
     for size in range(1, len(cases.tests) + 1):
-        if costs.sum() < cases.price or not candidates:
+        if costs.sum() < cases.mdl_penalty or not candidates:
             break
         items = range(len(cases.items))
         wider = {tuple(sorted({*it, item})) for it in candidates for item in items}
         candidates = sorted(it for it in wider if len({item // 2 for item in it}) == size)
-        level = _needed(cases, candidates, costs, MOST_RULES - len(kept))
+        level = _level(cases, candidates, costs, MOST_RULES - len(kept))
         kept, candidates = level + kept, candidates if size < longest else level
-    if cases.lawful:
-        unexplained = np.flatnonzero(costs > cases.price)[:MOST_RULES]
+    if cases.deterministic:
+        unexplained = np.flatnonzero(costs > cases.mdl_penalty)[:MOST_RULES]
         kept = [tuple(np.flatnonzero(cases.items[:, row]).tolist()) for row in unexplained] + kept
     return finish(cases, kept)
 
 
 def _costs(cases: Cases, rows: np.ndarray) -> np.ndarray:
-    """Return every row's cost under a rule made of some: its bits, or without noise its errors."""
+    """Return each row's cost under the rule of `rows`: in bits, or if deterministic in errors."""
     counts = cases.counts[rows].sum(axis=0)
-    if cases.lawful:
+    if cases.deterministic:
         return np.asarray(cases.counts.sum(axis=1) - cases.counts[:, counts.argmax()])
-    return np.asarray(cases.counts @ -np.log2(np.maximum(counts / counts.sum(), _LEAST_CHANCE)))
+    return np.asarray(
+        cases.counts @ -np.log2(np.maximum(counts / counts.sum(), _LEAST_PROBABILITY))
+    )
 
 
-def _needed(cases: Cases, candidates: list[Premise], costs: np.ndarray, room: int) -> list[Premise]:
+def _level(cases: Cases, candidates: list[Premise], costs: np.ndarray, room: int) -> list[Premise]:
     """Return the rules that correct the levels before, heaviest first, and update `costs`."""
     sums = cases.tally(candidates, np.column_stack([cases.counts, costs]))
     counts, totals = sums[:, :-1], sums[:, :-1].sum(axis=1)
-    own_costs = totals - counts.max(axis=1) if cases.lawful else bits(counts)
-    hopeful = np.flatnonzero(sums[:, -1] - own_costs > cases.price)
+    rule_costs = totals - counts.max(axis=1) if cases.deterministic else bits(counts)
+    hopeful = np.flatnonzero(sums[:, -1] - rule_costs > cases.mdl_penalty)
     weights = counts[hopeful].max(axis=1) / totals[hopeful]
     level: list[Premise] = []
     free = np.ones(len(costs), bool)
     for place in hopeful[np.lexsort((-totals[hopeful], -weights))]:
         rows = cases.cover(candidates[place])
-        if len(level) < room and costs[taken := rows & free].sum() > cases.price:
+        if len(level) < room and costs[taken := rows & free].sum() > cases.mdl_penalty:
             new = _costs(cases, rows)
-            if (costs - new)[taken].sum() > cases.price:
+            if (costs - new)[taken].sum() > cases.mdl_penalty:
                 level.append(candidates[place])
                 costs[taken], free[taken] = new[taken], False
     return level
 
 
 def query(rules: Sequence[Leaf], case: Sequence[Condition]) -> Leaf:
+    """Return the first rule whose premise the case meets."""
     return next(rule for rule in rules if set(rule.premise or ()) <= set(case))
 
 
 def revise(rules: Sequence[Leaf], case: Sequence[Condition], label: int) -> list[Leaf]:
-    """Make one complete input give `label`, and leave the answer to every other as it is."""
+    """Make one complete case give `label`, and leave the prediction for every other as it is."""
     if not case:
         return [Leaf([label], [1.0], 1, [])]
     rules = [rule for rule in rules if set(rule.premise or ()) != set(case)]

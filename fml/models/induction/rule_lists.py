@@ -1,4 +1,4 @@
-"""Ordered rules, of which the first that matches answers: pruning them, and making them a tree."""
+"""Decision lists, in which the first rule that matches predicts: prune one, and make it a tree."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,31 +15,35 @@ _Pending = tuple[tuple[int, tuple[Condition, ...]], ...]  # rules, with their op
 
 
 def finish(cases: Cases, premises: Sequence[Premise]) -> Tree:
-    """Add the default, and drop each rule whose cases later rules take at little cost.
+    """Add the default rule, prune the list, and return it as a tree.
 
-    Rules for the commonest answer are tried first, so that it becomes the default. A rule's
-    chances are those of the cases that come to it.
+    A rule is dropped if passing its cases on to later rules costs less than the MDL penalty. Rules
+    for the commonest label are tried first, so that it becomes the default. A rule's probabilities
+    are those of the cases that reach it.
     """
     premises = [*premises, ()]
     covers = np.array([cases.cover(premise) for premise in premises])
-    owners = covers.argmax(axis=0)
-    counts = np.array([cases.counts[owners == rule].sum(axis=0) for rule in range(len(covers))])
+    deciders = covers.argmax(axis=0)
+    counts = np.array([cases.counts[deciders == rule].sum(axis=0) for rule in range(len(covers))])
     usual = counts.argmax(axis=1) == cases.frequencies.sum(axis=0).argmax()
     for rule in sorted(range(len(covers) - 1), key=lambda rule: (not usual[rule], -rule)) * 2:
-        rows = np.flatnonzero(owners == rule)
-        heirs = rule + 1 + covers[rule + 1 :, rows].argmax(axis=0)
+        rows = np.flatnonzero(deciders == rule)
+        successors = rule + 1 + covers[rule + 1 :, rows].argmax(axis=0)
         after = counts.copy()
         after[rule] = 0
-        np.add.at(after, heirs, cases.counts[rows])
-        if bits(after).sum() - bits(counts).sum() < cases.price:
-            owners[rows], counts, covers[rule] = heirs, after, False
-    leaves = [cases.leaf(owners == rule, premises[rule]) for rule in np.unique(owners)]
+        np.add.at(after, successors, cases.counts[rows])
+        if bits(after).sum() - bits(counts).sum() < cases.mdl_penalty:
+            deciders[rows], counts, covers[rule] = successors, after, False
+    leaves = [cases.leaf(deciders == rule, premises[rule]) for rule in np.unique(deciders)]
     leaves[-1].premise = []  # no case gets past it
     return as_tree(leaves)
 
 
 def as_tree(leaves: Sequence[Leaf]) -> Tree:
-    """Return a tree that reads no test twice, so far as its size allows. The last rule is bare."""
+    """Return a tree that predicts as the list does, whose last rule must have no conditions.
+
+    Equal subtrees are shared, and no path reads a test twice, so far as its size allows.
+    """
     splits: list[tuple[Condition, int, int]] = []  # children first; a leaf is ~its number
     made: dict[_Pending, int] = {}
 
@@ -85,6 +89,7 @@ def as_tree(leaves: Sequence[Leaf]) -> Tree:
 
 
 def _given(rules: _Pending, fact: Condition) -> _Pending:
+    """Return the rules that can still match once a condition holds, with their open conditions."""
     left, denial = [], ~fact
     for number, conditions in rules:
         if denial not in conditions:

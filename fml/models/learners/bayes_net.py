@@ -12,7 +12,7 @@ _MOST_PARENTS = 20  # a table has a row for each combination
 
 
 class BayesNetModel(Model):
-    """For each kind of object, a network from the sensors to its changes, learned with pgmpy."""
+    """For each target, a Bayesian network from the features to its change, learned with pgmpy."""
 
     learner = "bayes"
 
@@ -26,19 +26,19 @@ class BayesNetModel(Model):
     ) -> None:
         super().__init__(sensors=sensors, extra_sensors=extra_sensors)
         self._search = require_choice("search", search, ("hill-climbing", "pc"))
-        self._inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
-        self.settings |= {"search": search, "max_inputs": self._inputs}
+        self._max_inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
+        self.settings |= {"search": search, "max_inputs": self._max_inputs}
 
     def network(self, type_name: str) -> Any:
         """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
         _require_pgmpy()
         return self.dynamics_.network(type_name)
 
-    def _learn(self, table: Table) -> Tree:
+    def learn(self, table: Table) -> Tree:
         _require_pgmpy()
-        from fml.models.induction.bayes_net import learn_family  # loads pgmpy
+        from fml.models.induction.bayes_net import learn_network_node  # loads pgmpy
 
-        return learn_family(table, self._search, self._inputs)
+        return learn_network_node(table, self._search, self._max_inputs)
 
 
 def _require_pgmpy() -> None:

@@ -10,8 +10,8 @@ class KnowledgeBaseModel(ListModel):
     learner = "knowledge-base"
     _revises = True
 
-    def _learn(self, table: Table) -> Tree:
-        from fml.models.induction.cases import screened_cases
+    def learn(self, table: Table) -> Tree:
+        from fml.models.induction.cases import select_cases  # loads scikit-learn
         from fml.models.induction.knowledge_base import extract
 
-        return extract(screened_cases(table, self._inputs), self._longest)
+        return extract(select_cases(table, self._max_inputs), self._max_conditions)

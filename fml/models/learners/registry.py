@@ -1,4 +1,4 @@
-"""The learners by name, and loading any of them."""
+"""The learners by name, and loading any of them. A new learner is added to `LEARNERS`."""
 
 import warnings
 from collections.abc import Mapping
@@ -14,21 +14,21 @@ from fml_engine.contract.files import PathLike, as_path, read_stored
 from fml_engine.contract.options import parse_options
 
 LEARNERS: dict[str, type[Model]] = {
-    kind.learner: kind for kind in (TreeModel, RuleModel, KnowledgeBaseModel, BayesNetModel)
+    it.learner: it for it in (TreeModel, RuleModel, KnowledgeBaseModel, BayesNetModel)
 }
 
 
 def options_of(learner: str) -> list[str]:
-    """Those that text can give."""
+    """Return the options that text can give to a learner."""
     return list(LEARNERS[learner]().settings)
 
 
 def make_learner(text: str) -> Model:
-    """`text` is a name with any options, such as `bayes,search=pc`."""
+    """Return an unfitted model for a name with any options, such as `bayes,search=pc`."""
     name, options = parse_options(text.lower(), "learner")
     if name not in LEARNERS:
         raise InputError(f"unknown learner {name!r}; {suggest(name, LEARNERS)}")
-    return _made(name, options, f"learner {text!r}")
+    return _make(name, options, f"learner {text!r}")
 
 
 def name_of(model: Model) -> str:
@@ -49,14 +49,15 @@ def load_model(path: PathLike) -> Model:
 
 
 def model_of(content: bytes, path: Path) -> Model:
-    from fml.models.storage import read_model
+    """Return the model in the content of a file. `path` is for messages."""
+    from fml.models.storage import read_model  # loads pyarrow
 
     learner, settings, dynamics, data = read_model(content, path)
     if learner not in LEARNERS:
         raise InputError(
             f"{path}: made by the learner {learner!r}, which this fml lacks; upgrade fml"
         )
-    model = _made(learner, settings, str(path))
+    model = _make(learner, settings, str(path))
     if dynamics is None:
         warnings.warn(f"{path}: made with older sensors, so it is being refitted", stacklevel=3)
         return model.fit(data)
@@ -64,7 +65,7 @@ def model_of(content: bytes, path: Path) -> Model:
     return model
 
 
-def _made(learner: str, options: Mapping[str, str | int], place: str) -> Model:
+def _make(learner: str, options: Mapping[str, str | int], place: str) -> Model:
     try:
         for key in options:
             if key not in options_of(learner):

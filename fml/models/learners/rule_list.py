@@ -4,10 +4,12 @@ from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.model import Model
 from fml_engine.contract.errors import require_count
 
-_MOST_INPUTS = 62
+_MOST_TESTS = 62  # a row of `Cases` is keyed by the bits of one integer
 
 
 class ListModel(Model):
+    """A rule has up to `max_conditions` conditions, among the `max_inputs` best binary tests."""
+
     def __init__(
         self,
         *,
@@ -17,6 +19,6 @@ class ListModel(Model):
         extra_sensors: SensorFunctions | None = None,
     ) -> None:
         super().__init__(sensors=sensors, extra_sensors=extra_sensors)
-        self._longest = require_count("max_conditions", max_conditions, most=_MOST_INPUTS)
-        self._inputs = require_count("max_inputs", max_inputs, most=_MOST_INPUTS)
-        self.settings |= {"max_conditions": self._longest, "max_inputs": self._inputs}
+        self._max_conditions = require_count("max_conditions", max_conditions, most=_MOST_TESTS)
+        self._max_inputs = require_count("max_inputs", max_inputs, most=_MOST_TESTS)
+        self.settings |= {"max_conditions": self._max_conditions, "max_inputs": self._max_inputs}

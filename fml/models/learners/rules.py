@@ -19,8 +19,8 @@ class RuleModel(ListModel):
         """A row for each rule and effect, with its support, confidence and lift."""
         return self.explain().to_frame(idle=True)
 
-    def _learn(self, table: Table) -> Tree:
+    def learn(self, table: Table) -> Tree:
         from fml.models.induction.association_rules import mine  # loads mlxtend
-        from fml.models.induction.cases import screened_cases
+        from fml.models.induction.cases import select_cases
 
-        return mine(screened_cases(table, self._inputs), self._longest)
+        return mine(select_cases(table, self._max_inputs), self._max_conditions)

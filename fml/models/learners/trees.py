@@ -9,7 +9,7 @@ from fml_engine.contract.errors import InputError
 
 
 class TreeModel(Model):
-    """A scikit-learn decision tree for each kind of object and sensor, predicting the change."""
+    """A scikit-learn decision tree for each target, which predicts its change."""
 
     learner = "tree"
 
@@ -21,9 +21,9 @@ class TreeModel(Model):
         extra_sensors: SensorFunctions | None = None,
         estimator: Any = None,
     ) -> None:
-        """`inputs="dependencies"` lets the dependency analysis choose among all sensors alike.
+        """`inputs="dependencies"` lets the dependency analysis choose among all features alike.
 
-        An `estimator` of scikit-learn's kind answers in place of the trees, on a slower path.
+        An `estimator` of scikit-learn's kind predicts in place of the trees, on a slower path.
         """
         super().__init__(sensors=sensors, extra_sensors=extra_sensors)
         self._inputs = require_choice("inputs", inputs, ("groups", "dependencies"))
@@ -33,7 +33,7 @@ class TreeModel(Model):
             raise InputError(f"estimator is {estimator!r}; pass one like RandomForestClassifier()")
         self._options = self._options._replace(estimator=estimator)
 
-    def _learn(self, table: Table) -> Tree:
+    def learn(self, table: Table) -> Tree:
         from fml.models.induction.decision_tree import grow
         from fml.models.induction.dependencies import analyse  # these load scikit-learn
 

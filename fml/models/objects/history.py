@@ -54,7 +54,7 @@ class History:
             trial = selector.describe(list(range(end)))
             if trial.beats(best) and trial.bits < (1 - _LEAST_SAVING) * best.bits:
                 order, best = lag, trial
-        return (order, grow_on(selector, best._replace(offered=best.needed))) if order else None
+        return (order, grow_on(selector, best._replace(candidates=best.needed))) if order else None
 
     def _earlier(self, rows: TargetData, lag: int) -> list[Integers]:
         """Return the action, the move and the births `lag` ticks before each row; 0 if none."""

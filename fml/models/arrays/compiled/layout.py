@@ -1,7 +1,8 @@
 """The records of a model (the context) and of its state.
 
-Inputs are read from *slots*. After the fixed ones come four blocks with a slot for each sensor or
-symbol, then the user's own sensors, and last the cells of a small board.
+Features are read from *slots*, a vector of reals that a step fills as it goes. After the fixed ones
+come four blocks with a slot for each sensor or symbol, then the custom sensors, and last the cells
+of a small board.
 """
 
 from typing import Annotated, Any
@@ -14,9 +15,9 @@ from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 Array = NDArray[Any]
 
 MAX_WIDTH = 512  # sensors or symbols
-MAX_OWN = 16
-MAX_INPUTS = 4_096  # of one question
-MAX_ALL_INPUTS = 2**21
+MAX_CUSTOM = 16  # sensors
+MAX_FEATURES = 4_096  # of one target
+MAX_ALL_FEATURES = 2**21
 MAX_NODES = 2**20
 MAX_OPTIONS = 2**22
 MAX_TERMS, MAX_FACTORS = 64, 6
@@ -27,57 +28,61 @@ SMALL_BOARD = 64  # cells; if all boards are one such, places on it may be read
 ACTION, ENDED, MARGIN, ROW, COLUMN, NEIGHBOUR = range(6)  # the margin is the ending's trend
 ACROSS = -1, 1, 0, 0, -1, 1, -1, 1, -2, 2, 0, 0  # of each neighbour: sides, corners, two away
 DOWN = 0, 0, -1, 1, -1, -1, 1, 1, 0, 0, -2, 2
-RING = 8
+RING = 8  # the first so many neighbours
 BLOCKS = NEIGHBOUR + len(ACROSS)
 NOW, NEXT, CHANGE, LOST = range(4)  # in a grid: counts before and after, cells gained and lost
-CELLS = BLOCKS + 4 * MAX_WIDTH + MAX_OWN
+CELLS = BLOCKS + 4 * MAX_WIDTH + MAX_CUSTOM
 SLOTS = CELLS + SMALL_BOARD
-OUTSIDE = -1
+OUTSIDE = -1  # the symbol beyond the edge
 
-# How an input reads: the slot; if it is the value; that symbol's number in the ring; the excess.
+# A feature of slot x and value v is: x; [x == v]; the count of v in the ring; max(0, x - v).
 PLAIN, EQUALS, AROUND, HINGE = range(4)
 GOES_ON, ENDS, IS_WON, IS_LOST = range(4)
 LEAF = -1
 
 
-class Input:
+class RawFeature:
+    """As in `factored/schema.py`."""
+
     slot: i32
     test: i32
     value: f64
-    centre: f64  # taken off in a trend
-    low: f64  # a product of several reads it within these
+    centre: f64
+    low: f64
     high: f64
 
 
 class Node:
-    input: i32  # or `LEAF`, whose options are `low` to `high`, followed by the typical one
-    low: i32
+    feature: i32  # or `LEAF`, whose options are `low` to `high`, followed by the typical one
+    low: i32  # the next node if the feature is at most `threshold`
     high: i32
-    threshold: f64  # a leaf's cases
+    threshold: f64  # in a leaf, the number of its training cases
 
 
 class Option:
-    cumulative: f64
+    """An `Effect` that a leaf may draw."""
+
+    cumulative: f64  # probability of this option and the leaf's earlier ones
     amount: f64
-    keeps: flag  # the old value is added
-    trends: flag  # and the trend
+    adds_old: flag
+    adds_trend: flag
 
 
 class Term:
     weight: f64
     count: i32
-    factors: Annotated[list[int], "i4", MAX_FACTORS]  # inputs
+    factors: Annotated[list[int], "i4", MAX_FACTORS]  # [count], among the target's features
 
 
-class Question:
-    oracle: i64  # the handle of an estimator that answers in place of the tree, or 0
+class Target:
+    estimator: i64  # the handle of an estimator that predicts in place of the tree, or 0
     root: i32  # or `LEAF`, for what never changes
-    first_input: i32
-    input_count: i32
-    first_answer: i32  # among the options: one for each label
-    rounds: flag
-    is_level: flag  # beyond the data's range its trend goes on level
-    low: f64
+    first_feature: i32
+    feature_count: i32
+    first_effect: i32  # among the options: one for each label
+    rounds: flag  # to a whole number
+    clips_trend: flag  # every term clips its features to their range, not only products
+    low: f64  # the prediction is clipped to [low, high]
     high: f64
     term_count: i32
     terms: Annotated[list[Term], Term, MAX_TERMS]
@@ -97,47 +102,50 @@ _MOST_COUNTS = (MAX_POLICY_NODES + MAX_WIDTH * MAX_BINS) * MAX_ACTIONS
 
 
 class Support:
+    """As in `arrays/support.py`."""
+
     spread: f64  # of the rewards
     survival_share: f64
-    steered: Annotated[list[int], "u1", MAX_WIDTH]  # the actions move a sensor
-    matters: Annotated[list[int], "u1", MAX_WIDTH]  # a sensor counts towards the distance
-    first_bins: Annotated[list[int], "i4", MAX_WIDTH + 1]  # of each sensor
-    nodes: Annotated[list[Node], Node, MAX_POLICY_NODES]
+    controllable: Annotated[list[int], "u1", MAX_WIDTH]  # [sensors]: the actions move it
+    relevant: Annotated[list[int], "u1", MAX_WIDTH]  # [sensors]: it counts towards the distance
+    first_bins: Annotated[list[int], "i4", MAX_WIDTH + 1]  # [sensors + 1], places in `bins`
+    nodes: Annotated[list[Node], Node, MAX_POLICY_NODES]  # of the tree of the logged actions
     bins: Annotated[list[Bin], Bin, MAX_WIDTH * MAX_BINS]
     counts: Annotated[list[int], "i4", _MOST_COUNTS]  # [rows, actions] of training transitions
 
 
 class Model:
-    width: i32
+    width: i32  # sensors or symbols
     action_count: i32
     keeps_actions: flag  # the legal ones stay as they were seen; else they are predicted
-    has_masks: flag  # some action has a question
-    barred: Annotated[list[int], "u1", MAX_ACTIONS]  # where it is illegal, it does nothing
-    anchors: Annotated[list[int], "u1", MAX_WIDTH]  # the symbols round which legality is read
-    pessimistic: flag  # it is a planner's, and has its `support`
+    has_masks: flag  # the legality of some action is a target
+    barred: Annotated[list[int], "u1", MAX_ACTIONS]  # [actions]: does nothing where it is illegal
+    anchors: Annotated[list[int], "u1", MAX_WIDTH]  # [symbols]: legality is read round it
+    pessimistic: flag  # it is for a planner, and `support` is filled
     is_grid: flag
     wraps: flag
     # For each sensor or symbol, the ending, the reward, and whether each action is illegal.
-    questions: Annotated[list[Question], Question, MAX_WIDTH + 2 + MAX_ACTIONS]
-    inputs: Annotated[list[Input], Input, MAX_ALL_INPUTS]
+    targets: Annotated[list[Target], Target, MAX_WIDTH + 2 + MAX_ACTIONS]
+    features: Annotated[list[RawFeature], RawFeature, MAX_ALL_FEATURES]
     nodes: Annotated[list[Node], Node, MAX_NODES]
     options: Annotated[list[Option], Option, MAX_OPTIONS]
     support: Annotated[Support, Support]
 
 
 class World:
-    """Reals follow: the values or cells, and as scratch the next ones, the slots and a row."""
+    """A state. Reals follow: the values or cells, and as scratch the next ones, slots and a row."""
 
     header: Annotated[Header, Header]
-    likeliest: flag
-    is_planners: flag  # an action that is not on offer is replaced by one that is
-    guesses_legal: flag  # the legal actions were not seen
+    likeliest: flag  # take the most likely effects in place of samples
+    is_planning: flag  # an action that is not listed is replaced by one that is
+    predicts_legal: flag  # the legal actions were not seen
     rows: i32
     columns: i32
-    own: Annotated[list[float], "f8", MAX_OWN]
-    cases: Annotated[list[int], "i4", MAX_ACTIONS]  # if pessimistic: behind each action here
-    distance: f64  # and from the data, as a sum of shares of the sensors' ranges
+    custom: Annotated[list[float], "f8", MAX_CUSTOM]  # [custom sensors]
+    cases: Annotated[list[int], "i4", MAX_ACTIONS]  # [actions], if pessimistic: tried like here
+    distance: f64  # if pessimistic: from the data, as a sum of shares of the sensors' ranges
 
 
-MODEL, WORLD, INPUT, NODE, OPTION, BIN = map(dtype_of, (Model, World, Input, Node, Option, Bin))
+MODEL, WORLD, FEATURE = map(dtype_of, (Model, World, RawFeature))
+NODE, OPTION, BIN = map(dtype_of, (Node, Option, Bin))
 WORLD_BYTES = WORLD.itemsize

@@ -1,6 +1,6 @@
 """What a planner is shown, so that its plans stay where the data is.
 
-An action that was never tried in a state is not on offer there (Fujimoto et al., 2019). A step from
+An action that was never tried in a state is not listed there (Fujimoto et al., 2019). A step from
 outside the data earns less than any reward in it, and the less the further out it leads (Kidambi et
 al., 2020).
 """
@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from fml.models.arrays.compiled.inputs import slot_of
+from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import LEAF, NEXT, NOW, Array, Bin, Model, World
 from fml_engine.contract.compiled.jit import kernel
 
@@ -38,6 +38,7 @@ def _range_of(model: Model, sensor: int) -> tuple[float, float]:
 
 @kernel
 def _keep_fewest(model: Model, world: World, row: int) -> None:
+    """Lower each action's cases to those in a row of the counts."""
     for action in range(model.action_count):
         count = model.support.counts[row * model.action_count + action]
         world.cases[action] = min(world.cases[action], count)
@@ -45,18 +46,22 @@ def _keep_fewest(model: Model, world: World, row: int) -> None:
 
 @kernel
 def _gap(nearest: Bin, value: float) -> float:
-    """It is positive outside the data."""
+    """Return how far a value is beyond a bin and its margin; positive outside the data."""
     return float(max(nearest.low - value, value - nearest.high) - nearest.margin)
 
 
 @kernel
 def _policy_row(model: Model, values: Array) -> int:
-    """Return the row of the state's leaf, or of the last node before a steered sensor outside."""
+    """Return the row of the state's leaf in the tree of the logged actions.
+
+    The walk stops early at a test of a controllable sensor that is outside the data.
+    """
     place = 0
-    while model.support.nodes[place].input != LEAF:
+    while model.support.nodes[place].feature != LEAF:
         node = model.support.nodes[place]
-        sensor, value = int(node.input), values[node.input]
-        if model.support.steered[sensor] and _gap(_nearest_bin(model, sensor, value), value) > 0:
+        sensor, value = int(node.feature), values[node.feature]
+        is_controllable = model.support.controllable[sensor]
+        if is_controllable and _gap(_nearest_bin(model, sensor, value), value) > 0:
             break
         above = np.float32(value) > node.threshold  # as scikit-learn compares
         place = int(node.high if above else node.low)
@@ -78,9 +83,9 @@ def count_cases(model: Model, world: World, values: Array) -> None:
         value = values[sensor]
         nearest, (low, high) = _nearest_bin(model, sensor, value), _range_of(model, sensor)
         gap = _gap(nearest, value)
-        if gap > 0 and model.support.matters[sensor]:
+        if gap > 0 and model.support.relevant[sensor]:
             world.distance += 1.0 if nearest.is_category or low == high else gap / (high - low)
-        if gap <= 0 or not (nearest.is_category or model.support.steered[sensor]):
+        if gap <= 0 or not (nearest.is_category or model.support.controllable[sensor]):
             _keep_fewest(model, world, int(nearest.row))
     tried = 0
     for index in range(header.action_count):

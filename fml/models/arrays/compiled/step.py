@@ -1,10 +1,10 @@
-"""One tick: each value or cell, then the ending, the reward, and the legal actions."""
+"""One tick: predict each value or cell, then the ending, the reward, and the legal actions."""
 
 import math
 
 import numpy as np
 
-from fml.models.arrays.compiled.inputs import look_around, note_next, note_start, read
+from fml.models.arrays.compiled.features import fill_neighbours, fill_next, fill_start, read
 from fml.models.arrays.compiled.layout import (
     ENDED,
     GOES_ON,
@@ -18,7 +18,7 @@ from fml.models.arrays.compiled.layout import (
     WORLD_BYTES,
     Array,
     Model,
-    Question,
+    Target,
     World,
 )
 from fml.models.arrays.compiled.pessimism import clip_to_data, count_cases, penalised
@@ -36,58 +36,62 @@ def world_of(state: Bytes) -> World:
 
 
 @kernel
-def _trend(model: Model, question: Question, slots: Array) -> float:
-    """Products read their inputs within the data's range, and so do all terms if it `is_level`."""
+def _trend(model: Model, target: Target, slots: Array) -> float:
+    """Return the sum of `weight * prod(feature - centre)` over the target's terms.
+
+    Products clip their features to the data's range, and so do all terms if it `clips_trend`.
+    """
     total = 0.0
-    for place in range(question.term_count):
-        term = question.terms[place]
+    for place in range(target.term_count):
+        term = target.terms[place]
         product = term.weight
         for factor in range(term.count):
-            source = model.inputs[question.first_input + term.factors[factor]]
-            value = read(slots, source)
-            if term.count > 1 or question.is_level:
-                value = min(max(value, source.low), source.high)
-            product *= value - source.centre
+            feature = model.features[target.first_feature + term.factors[factor]]
+            value = read(slots, feature)
+            if term.count > 1 or target.clips_trend:
+                value = min(max(value, feature.low), feature.high)
+            product *= value - feature.centre
         total += product
     return total
 
 
 @kernel
-def _consult(model: Model, world: World, question: Question, slots: Array) -> int:
-    """Return an estimator's label, or else -1, with its amount in place of the first input."""
-    for place in range(question.input_count):
-        slots[SLOTS + place] = read(slots, model.inputs[question.first_input + place])
+def _call_estimator(model: Model, world: World, target: Target, slots: Array) -> int:
+    """Return an estimator's label, or else -1, with its change in place of the first feature."""
+    for place in range(target.feature_count):
+        slots[SLOTS + place] = read(slots, model.features[target.first_feature + place])
     draw = -1 if world.likeliest else next_bits(world.header.generator, 24)
     address = np.int64(slots[SLOTS:].ctypes.data)
-    label = call_back(question.oracle, address, np.int64(question.input_count), draw)  # type: ignore[arg-type]
+    label = call_back(target.estimator, address, np.int64(target.feature_count), draw)  # type: ignore[arg-type]
     return 0 if label == FAILED else label
 
 
 @kernel
-def _ask(model: Model, world: World, number: int, slots: Array, old: float) -> float:
-    question = model.questions[number]
-    if question.root == LEAF:
+def _predict(model: Model, world: World, number: int, slots: Array, old: float) -> float:
+    """Return the next value of target `number`: walk its tree, and draw an effect of the leaf."""
+    target = model.targets[number]
+    if target.root == LEAF:
         return old
-    node = model.nodes[question.root]
-    while node.input != LEAF:
-        above = read(slots, model.inputs[node.input]) > node.threshold
+    node = model.nodes[target.root]
+    while node.feature != LEAF:
+        above = read(slots, model.features[node.feature]) > node.threshold
         node = model.nodes[node.high if above else node.low]
     world.header.evidence = min(world.header.evidence, node.threshold)
     place = node.high + 1 if world.likeliest else node.low
-    if question.oracle:
-        place = question.first_answer + _consult(model, world, question, slots)
+    if target.estimator:
+        place = target.first_effect + _call_estimator(model, world, target, slots)
     elif place < node.high:
         draw = next_float(world.header.generator)
         while place < node.high and draw >= model.options[place].cumulative:
             place += 1
-    if question.oracle and place < question.first_answer:
+    if target.estimator and place < target.first_effect:
         new = old + slots[SLOTS]
     else:
         option = model.options[place]
-        new = option.amount + (old if option.keeps else 0.0)
-        new += _trend(model, question, slots) if option.trends else 0.0
-    new = min(max(new, question.low), question.high) if new == new else old
-    return float(np.rint(new)) if question.rounds else float(new)
+        new = option.amount + (old if option.adds_old else 0.0)
+        new += _trend(model, target, slots) if option.adds_trend else 0.0
+    new = min(max(new, target.low), target.high) if new == new else old
+    return float(np.rint(new)) if target.rounds else float(new)
 
 
 @kernel
@@ -99,66 +103,67 @@ def _numbers_of(state: Bytes) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _is_on_offer(world: World, action: int) -> bool:
-    found = False
+def _is_listed(world: World, action: int) -> bool:
+    is_listed = False
     for index in range(world.header.action_count):
-        found |= world.header.actions[index] == action
-    return found
+        is_listed |= world.header.actions[index] == action
+    return is_listed
 
 
 @kernel
 def _predict_legal(model: Model, world: World, now: Array, slots: Array) -> None:
-    """List the actions that the model holds legal here. If it holds none legal, it lists all."""
+    """List the actions that are predicted legal here, or all if none is."""
     header, evidence, count = world.header, world.header.evidence, 0
     if model.has_masks:
-        note_start(slots, int(model.width), model.is_grid, now, world.own, 0)
+        fill_start(slots, int(model.width), model.is_grid, now, world.custom, 0)
         if model.is_grid:
             anchor = 0
             for cell in range(len(now)):
                 if now[cell] < model.width and model.anchors[int(now[cell])]:
                     anchor = cell
-            look_around(slots, now, int(world.columns), model.wraps, anchor)
+            fill_neighbours(slots, now, int(world.columns), model.wraps, anchor)
         for action in range(model.action_count):
-            if not _ask(model, world, model.width + 2 + action, slots, 0.0):
+            if not _predict(model, world, model.width + 2 + action, slots, 0.0):
                 header.actions[count], count = action, count + 1
     for action in range(0 if count else model.action_count):
         header.actions[action] = action
     header.action_count = count if count else model.action_count
-    header.evidence, world.guesses_legal = evidence, True
+    header.evidence, world.predicts_legal = evidence, True
 
 
 @entry()
 def step(context: Bytes, state: Bytes, action: int) -> None:
+    """Play one action in place. For a planner, a step without training cases is penalised."""
     model: Model = context.view(MODEL)[0]
     world = world_of(state)
     header, width, is_grid = world.header, int(model.width), model.is_grid
     if header.done:
         return
     now, after, slots = _numbers_of(state)
-    if (world.is_planners or model.barred[action]) and not _is_on_offer(world, action):
-        if not world.is_planners:
+    if (world.is_planning or model.barred[action]) and not _is_listed(world, action):
+        if not world.is_planning:
             header.tick, header.last_action, header.evidence = header.tick + 1, action, 0.0
-            header.score += min(0.0, model.questions[width + 1].low)
+            header.score += min(0.0, model.targets[width + 1].low)
             return
         action = int(header.actions[action % header.action_count])  # a plan for another state
     header.evidence = math.inf
     if model.pessimistic:
         header.evidence = 0 if world.distance else world.cases[action]
-    is_unfounded, distance = header.evidence == 0, world.distance
-    note_start(slots, width, is_grid, now, world.own, action)
+    is_unsupported, distance = header.evidence == 0, world.distance
+    fill_start(slots, width, is_grid, now, world.custom, action)
     for index in range(len(now)):
         after[index] = old = now[index]
         number = int(old) if is_grid else index
-        if number < width and model.questions[number].root != LEAF:
+        if number < width and model.targets[number].root != LEAF:
             if is_grid:
-                look_around(slots, now, int(world.columns), model.wraps, index)
-            after[index] = _ask(model, world, number, slots, old)
-        note_next(slots, width, is_grid, index, old, after[index])
-    slots[MARGIN] = _trend(model, model.questions[width], slots)
-    slots[ENDED] = ending = _ask(model, world, width, slots, 0.0)
-    if is_unfounded:
+                fill_neighbours(slots, now, int(world.columns), model.wraps, index)
+            after[index] = _predict(model, world, number, slots, old)
+        fill_next(slots, width, is_grid, index, old, after[index])
+    slots[MARGIN] = _trend(model, model.targets[width], slots)
+    slots[ENDED] = ending = _predict(model, world, width, slots, 0.0)
+    if is_unsupported:
         clip_to_data(model, slots)
-    reward = _ask(model, world, width + 1, slots, 0.0)
+    reward = _predict(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != GOES_ON
@@ -167,7 +172,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         _predict_legal(model, world, now, slots)
     if model.pessimistic:
         count_cases(model, world, now)
-    if is_unfounded:
+    if is_unsupported:
         distance = distance if header.done else world.distance
         reward = penalised(model, reward, distance, header.done and ending != IS_WON)
     header.score += reward
@@ -179,7 +184,7 @@ def list_actions(context: Bytes, state: Bytes) -> None:
     model: Model = context.view(MODEL)[0]
     world = world_of(state)
     now, _, slots = _numbers_of(state)
-    if world.guesses_legal:
+    if world.predicts_legal:
         _predict_legal(model, world, now, slots)
     if model.pessimistic:
         count_cases(model, world, now)

@@ -5,14 +5,14 @@ from typing import Annotated
 from fml_engine.contract.compiled.jit import dtype_of, f32, i32, i64
 from fml_engine.contract.compiled.multiplayer import MAX_PLAYERS, JointHeader
 
-LEAF = KEEPS = -1
+LEAF = UNCHANGED = -1
 
 
 class Node:
-    sensor: i32  # or `LEAF`
-    low: i32
+    feature: i32  # or `LEAF`
+    low: i32  # the next node if the feature is false
     high: i32
-    answer: f32  # of a leaf; or `KEEPS`
+    value: f32  # that a leaf predicts; or `UNCHANGED`
 
 
 class Model:
@@ -20,7 +20,7 @@ class Model:
 
     fluents: i64
     patterns: i64
-    first_moves: Annotated[list[int], "i8", MAX_PLAYERS + 1]  # of each player
+    first_moves: Annotated[list[int], "i8", MAX_PLAYERS + 1]  # [players + 1]
 
 
 class Board:
@@ -28,7 +28,7 @@ class Board:
 
     header: Annotated[JointHeader, JointHeader]
     last_tick: i64  # a model may never see the end, so it is cut here
-    goals: Annotated[list[float], "f8", MAX_PLAYERS]
+    goals: Annotated[list[float], "f8", MAX_PLAYERS]  # [players], from 0 to `BEST_GOAL`
 
 
 NODE, MODEL, BOARD = map(dtype_of, (Node, Model, Board))

@@ -1,15 +1,18 @@
-"""Each question gets its likeliest answer, since GDL has no chance."""
+"""The interface for several players on a learned GDL game.
+
+GDL is deterministic, so each target takes its most likely effect.
+"""
 
 import numpy as np
 
 from fml.models.fluents.compiled.layout import (
     BOARD,
     BOARD_BYTES,
-    KEEPS,
     LEAF,
     MODEL,
     MODEL_BYTES,
     NODE,
+    UNCHANGED,
     Board,
     Model,
 )
@@ -31,18 +34,20 @@ def model_of(context: Bytes) -> Model:
 
 
 @kernel
-def _ask(nodes: np.ndarray, root: int, cells: Bytes) -> float:
+def _predict(nodes: np.ndarray, root: int, cells: Bytes) -> float:
+    """Return the value of the leaf that the features in `cells` lead to."""
     node = nodes[root]
-    while node.sensor != LEAF:
-        node = nodes[np.uint32(node.high if cells[np.uint32(node.sensor)] else node.low)]
-    return float(node.answer)
+    while node.feature != LEAF:
+        node = nodes[np.uint32(node.high if cells[np.uint32(node.feature)] else node.low)]
+    return float(node.value)
 
 
 @entry()
 def play(context: Bytes, state: Bytes, joint: Keys) -> None:
-    """Without moves, it predicts the legal moves, the end and the goals of the fluents as they are.
+    """Predict the next fluents, and then their legal moves, whether they end, and the goals.
 
-    The game also ends where a role seems to have no move.
+    An empty `joint` leaves the fluents as they are. The game also ends where a role seems to have
+    no move.
     """
     model, nodes = model_of(context), context[MODEL_BYTES:].view(NODE)
     board, cells = board_of(state), state[BOARD_BYTES:]
@@ -57,29 +62,29 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
             if joint[player] != WAITING:
                 played[joint[player]] = 1
         for fluent in range(fluents):
-            answer = _ask(nodes, fluent, cells)
-            later[fluent] = cells[fluent] if answer == KEEPS else int(answer)
+            value = _predict(nodes, fluent, cells)
+            later[fluent] = cells[fluent] if value == UNCHANGED else int(value)
         for fluent in range(fluents):
             cells[fluent] = later[fluent]
         header.tick += 1
     for family in range(model.patterns):
-        cells[fluents + family] = _ask(nodes, ending + 1 + header.players + family, cells) > 0
-    header.done = _ask(nodes, ending, cells) > 0 or header.tick >= board.last_tick
+        cells[fluents + family] = _predict(nodes, ending + 1 + header.players + family, cells) > 0
+    header.done = _predict(nodes, ending, cells) > 0 or header.tick >= board.last_tick
     for player in range(header.players):
         is_stuck = True
         for move in range(model.first_moves[player], model.first_moves[player + 1]):
-            legal[move] = _ask(nodes, fluents + move, cells) > 0
+            legal[move] = _predict(nodes, fluents + move, cells) > 0
             is_stuck &= not legal[move]
         header.done |= is_stuck
     for player in range(header.players if header.done else 0):
-        board.goals[player] = max(0.0, _ask(nodes, ending + 1 + player, cells))
+        board.goals[player] = max(0.0, _predict(nodes, ending + 1 + player, cells))
 
 
 @entry()
 def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
     model, count = model_of(context), 0
-    inputs = model.fluents + model.first_moves[board_of(state).header.players] + model.patterns
-    legal = state[BOARD_BYTES + inputs :]
+    features = model.fluents + model.first_moves[board_of(state).header.players] + model.patterns
+    legal = state[BOARD_BYTES + features :]
     for move in range(model.first_moves[player], model.first_moves[player + 1]):
         if legal[move]:
             out[count], count = move, count + 1
@@ -97,5 +102,6 @@ def position_hash(context: Bytes, state: Bytes) -> int:
 
 @entry()
 def goal(context: Bytes, state: Bytes, player: int) -> float:
+    """Return a player's goal, or half the best one before the end."""
     board = board_of(state)
     return board.goals[player] if board.header.done else BEST_GOAL / 2

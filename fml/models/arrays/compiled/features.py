@@ -1,4 +1,4 @@
-"""Fill the slots and read inputs from them, in play and in training alike."""
+"""Fill the slots and read features from them, in play and in training alike."""
 
 from typing import Any
 
@@ -23,36 +23,39 @@ from fml.models.arrays.compiled.layout import (
     ROW,
     SMALL_BOARD,
     Array,
-    Input,
+    RawFeature,
 )
 from fml_engine.contract.compiled.jit import entry, kernel
 
 
 @kernel
 def slot_of(block: int, width: int, index: int) -> int:
-    """The block after the last is that of the user's own sensors."""
+    """Return the slot of a sensor or symbol. The custom sensors are block `LOST + 1`."""
     return BLOCKS + block * width + index
 
 
 @kernel
-def read(slots: Array, source: Input) -> float:
-    if source.test == EQUALS:
-        return 1.0 if slots[source.slot] == source.value else 0.0
-    if source.test == AROUND:
+def read(slots: Array, feature: RawFeature) -> float:
+    if feature.test == EQUALS:
+        return 1.0 if slots[feature.slot] == feature.value else 0.0
+    if feature.test == AROUND:
         count = 0.0
         for place in range(NEIGHBOUR, NEIGHBOUR + RING):
-            count += slots[place] == source.value
+            count += slots[place] == feature.value
         return count
-    if source.test == HINGE:
-        return max(0.0, float(slots[source.slot]) - source.value)
-    return float(slots[source.slot])
+    if feature.test == HINGE:
+        return max(0.0, float(slots[feature.slot]) - feature.value)
+    return float(slots[feature.slot])
 
 
 @kernel
-def note_start(slots: Array, width: int, is_grid: bool, now: Array, own: Any, action: int) -> None:
+def fill_start(
+    slots: Array, width: int, is_grid: bool, now: Array, custom: Any, action: int
+) -> None:
+    """Fill the slots that are known before a step, and clear those that it will fill."""
     slots[ACTION] = action
-    for index in range(len(own)):
-        slots[slot_of(LOST + 1, width, index)] = own[index]
+    for index in range(len(custom)):
+        slots[slot_of(LOST + 1, width, index)] = custom[index]
     for index in range(4 * width):
         slots[BLOCKS + index] = 0.0
     for index in range(len(now)):
@@ -65,8 +68,8 @@ def note_start(slots: Array, width: int, is_grid: bool, now: Array, own: Any, ac
 
 
 @kernel
-def note_next(slots: Array, width: int, is_grid: bool, index: int, old: float, new: float) -> None:
-    """Symbols from `width` on are ones that training never saw."""
+def fill_next(slots: Array, width: int, is_grid: bool, index: int, old: float, new: float) -> None:
+    """Enter the next value of a sensor or cell. Symbols from `width` on were never trained on."""
     if not is_grid:
         slots[slot_of(NEXT, width, index)], slots[slot_of(CHANGE, width, index)] = new, new - old
     elif old < width:
@@ -76,7 +79,8 @@ def note_next(slots: Array, width: int, is_grid: bool, index: int, old: float, n
 
 
 @kernel
-def look_around(slots: Array, now: Array, columns: int, wraps: bool, cell: int) -> None:
+def fill_neighbours(slots: Array, now: Array, columns: int, wraps: bool, cell: int) -> None:
+    """Fill the slots of a cell's row, column and neighbours."""
     rows, row, column = len(now) // columns, cell // columns, cell % columns
     slots[ROW], slots[COLUMN] = row, column
     for place in range(len(ACROSS)):
@@ -94,21 +98,25 @@ def read_cases(
     wraps: bool,
     before: Array,
     after: Array,
-    own: Array,
+    custom: Array,
     facts: Array,
-    inputs: Array,
+    features: Array,
     slots: Array,
     out: Array,
 ) -> None:
-    """A case's `facts` are its action, its ending, and its cell or -1. Values have no columns."""
+    """Write the features of training cases to `out`, [cases, features].
+
+    `before` and `after` are [cases, values or cells], and `custom` is [cases, custom sensors].
+    `facts` is [cases, 3]: the action, the ending, and a cell or -1. `columns` is 0 for values.
+    """
     for case in range(len(out)):
         now = before[case]
-        note_start(slots, width, columns > 0, now, own[case], facts[case, 0])
+        fill_start(slots, width, columns > 0, now, custom[case], facts[case, 0])
         slots[ENDED] = facts[case, 1]
         if facts[case, 2] >= 0:
-            look_around(slots, now, columns, wraps, facts[case, 2])
+            fill_neighbours(slots, now, columns, wraps, facts[case, 2])
         else:
             for index in range(len(now)):
-                note_next(slots, width, columns > 0, index, now[index], after[case, index])
-        for place in range(len(inputs)):
-            out[case, place] = read(slots, inputs[place])
+                fill_next(slots, width, columns > 0, index, now[index], after[case, index])
+        for place in range(len(features)):
+            out[case, place] = read(slots, features[place])

@@ -1,6 +1,7 @@
-"""Borders that lie aslant, beyond which the log's policy never took an action.
+"""Find oblique borders beyond which the logging policy never took an action.
 
-A pruned tree follows such a border in a few steps, so its leaves lend cases across it.
+A pruned tree follows such a border in a few steps, so its leaves would lend cases across it. The
+border is a plane from logistic regression, moved until all of the action's cases are on one side.
 """
 
 import math
@@ -12,18 +13,18 @@ from fml.models.arrays.compiled.layout import LEAF, MAX_POLICY_NODES, NODE, Arra
 
 _MOST_ROWS = 5_000
 _ROUNDS = 4
-_EDGE = 0.05  # the share of an action's cases that may lie beyond a first guess at its border
+_EDGE = 0.05  # the share of an action's cases that may lie beyond a first estimate of its border
 _MOST_PARTS = 8  # of a leaf
 
 
-def parted_at_slants(
+def split_at_oblique_borders(
     nodes: Array, counts: Array, leaves: Array, states: Array, actions: Array
 ) -> tuple[Array, Array]:
     """Return the tree and its counts, with the leaves that such a border crosses parted along it.
 
     Each part keeps its leaf's counts, but none of the action if it is wholly beyond the border.
     """
-    sensors = np.unique(nodes["input"][nodes["input"] != LEAF])
+    sensors = np.unique(nodes["feature"][nodes["feature"] != LEAF])
     if len(sensors) < 2:
         return nodes, counts
     from sklearn.tree import DecisionTreeClassifier
@@ -35,20 +36,18 @@ def parted_at_slants(
             rows = np.flatnonzero(leaves == leaf)
             if not counts[leaf, action] or len(nodes) + 2 * _MOST_PARTS > MAX_POLICY_NODES:
                 continue
-            learner = DecisionTreeClassifier(
+            classifier = DecisionTreeClassifier(
                 criterion="entropy", max_leaf_nodes=_MOST_PARTS, random_state=0
             )
-            tree = learner.fit(states[rows], beyond[rows]).tree_
-            parts, shift = (
-                nodes_of(tree, sensors),
-                len(nodes) - 1,
-            )  # the root takes the leaf's place
+            tree = classifier.fit(states[rows], beyond[rows]).tree_
+            parts = nodes_of(tree, sensors)
+            shift = len(nodes) - 1  # the root takes the leaf's place
             parts["low"] += shift
             parts["high"] += shift
-            own, reached = np.tile(counts[leaf], (len(parts), 1)), learner.apply(states[rows])
-            own[np.setdiff1d(reached, reached[~beyond[rows]]), action] = 0
-            nodes, counts = np.append(nodes, parts[1:]), np.vstack([counts, own[1:]])
-            nodes[leaf], counts[leaf] = parts[0], own[0]
+            tally, reached = np.tile(counts[leaf], (len(parts), 1)), classifier.apply(states[rows])
+            tally[np.setdiff1d(reached, reached[~beyond[rows]]), action] = 0
+            nodes, counts = np.append(nodes, parts[1:]), np.vstack([counts, tally[1:]])
+            nodes[leaf], counts[leaf] = parts[0], tally[0]
             leaves[rows] = np.where(reached, reached + shift, leaf)
     return nodes, counts
 
@@ -56,7 +55,7 @@ def parted_at_slants(
 def nodes_of(tree: Any, sensors: Array) -> Array:
     """Convert a tree of scikit-learn whose features are these sensors."""
     nodes = np.zeros(tree.node_count, NODE)
-    nodes["input"] = np.where(tree.children_left < 0, LEAF, sensors[np.maximum(tree.feature, 0)])
+    nodes["feature"] = np.where(tree.children_left < 0, LEAF, sensors[np.maximum(tree.feature, 0)])
     nodes["low"], nodes["high"] = tree.children_left, tree.children_right
     nodes["threshold"] = tree.threshold
     return nodes
@@ -76,8 +75,8 @@ def _beyond_border(states: Array, tried: Array) -> Array:
         rows = order[(tried | rivals)[order]][:_MOST_ROWS]
         if np.ptp(tried[rows].astype(int)) == 0:
             break
-        learner = LogisticRegression(C=10, max_iter=1_000).fit(scaled[rows], tried[rows])
-        scores = learner.decision_function(scaled)
+        classifier = LogisticRegression(C=10, max_iter=1_000).fit(scaled[rows], tried[rows])
+        scores = classifier.decision_function(scaled)
         beyond = scores < scores[tried].min()
         if (count := int(beyond.sum())) > best.sum():
             nearest = tried[np.argsort(scores)[count : 2 * count]]

@@ -1,0 +1,207 @@
+"""Turn the changes of a number into labels that a tree can predict.
+
+If the changes or the new values are few, each is a label, and the coding with the shortest
+description wins. Otherwise a trend is fitted, and the labels are bins of its residuals.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from fml.models.arrays.compiled.features import slot_of
+from fml.models.arrays.compiled.layout import ACTION, EQUALS, MARGIN, NOW, PLAIN, Array
+from fml.models.arrays.schema import REWARD
+from fml.models.arrays.transitions import Transitions
+from fml.models.arrays.trends import (
+    Switches,
+    bic,
+    fit_hinges,
+    fit_margin,
+    fit_trend,
+    trend_of,
+    with_hinges,
+)
+from fml.models.factored.schema import STAYS, Effect, RawFeature, Target, Term
+from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
+
+_MOST_CATEGORIES, _MOST_WHOLE, _MOST_REAL = 1_025, 64, 24  # labels
+_CASES_PER_REAL = 4
+_LEAST_REPEATS = 3
+_LEAST_ENDINGS, _BITS_PER_TERM = 4, 1
+_SHORT_DESCRIPTION = 40  # bits
+_TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the residuals, at which their bins end
+_MOST_PAIRS = 128  # of an action and a text, that may switch terms of a trend
+_ROUNDING = 1e-6  # of a value's size
+
+
+class Candidates(NamedTuple):
+    """The features that a target may read."""
+
+    groups: list[list[RawFeature]]  # the first is always used, the others if they save bits
+    numeric: list[RawFeature]  # those of them that a trend may use
+    continuous: Sequence[RawFeature] = ()  # those that the ending's margin may use
+
+
+def label_target(
+    data: Transitions,
+    variable: int,
+    candidates: Candidates,
+    cases: Array,
+    labels: Array,
+    effects: list[Effect],
+) -> TargetData:
+    """Return the data of a target that has these labels in the transitions `cases`."""
+    rows, weights = sample(labels, MOST_ROWS)
+    features, groups = flattened(candidates.groups)
+    values = data.read(features, cases[rows])
+    target = Target(variable, features, effects)
+    return TargetData(target, values, labels[rows], np.ones(len(rows)), weights, groups)
+
+
+def flattened(groups: list[list[RawFeature]]) -> tuple[list[RawFeature], list[list[int]]]:
+    """Return the distinct features, and the groups as places among them."""
+    distinct = list(dict.fromkeys(it for group in groups for it in group))
+    places = {it: place for place, it in enumerate(distinct)}
+    return distinct, [[places[it] for it in group] for group in groups]
+
+
+def number_target(
+    data: Transitions, variable: int, candidates: Candidates, cases: Array, old: Array, new: Array
+) -> TargetData:
+    """Return the data of a sensor or, with `old` all zeros, of the reward."""
+    sensor = data.schema.space.sensors[variable] if variable >= 0 else None
+    most = _MOST_CATEGORIES if sensor and sensor.categorical else _MOST_WHOLE
+    if not np.array_equal(new, np.rint(new)):
+        most = min(_MOST_REAL, max(1, len(new) // _CASES_PER_REAL))
+    codings = list(_codings(old, new))
+    if not sensor:
+        codings = codings[:1]
+    elif sensor.labels:  # texts have no difference
+        codings = codings[1:]
+    exact = [
+        label_target(data, variable, candidates, cases, labels, effects)
+        for labels, effects in codings
+        if len(effects) <= most + 1
+    ]
+    if not exact:
+        return _trend_target(data, variable, candidates, cases, old, new)
+    return min(exact, key=TargetData.bits) if len(exact) > 1 else exact[0]
+
+
+def _codings(old: Array, new: Array) -> Iterator[tuple[Array, list[Effect]]]:
+    """Yield labels and effects: as changes; as new values unless it stays; as new values.
+
+    The effects are cut short where they are too many to be of use.
+    """
+    same = old == new
+    for amounts, stays, adds_old in (
+        (np.round(new - old, 9), same, True),
+        (new, same, False),
+        (new, same & False, False),
+    ):
+        labels = np.zeros(len(new), np.int64)
+        codes, distinct = pd.factorize(amounts[~stays], sort=True)
+        labels[~stays] = codes + 1
+        effects = (Effect(float(it), adds_old) for it in distinct[: 2 * _MOST_CATEGORIES])
+        yield labels, [STAYS, *effects]
+
+
+def _trend_target(
+    data: Transitions, variable: int, candidates: Candidates, cases: Array, old: Array, new: Array
+) -> TargetData:
+    """Fit the trend with the least BIC, and label each case with the bin of its residual.
+
+    Staying, and stopping at zero or at an end of the range, keep separate labels.
+    """
+    labels, effects = np.where(old == new, 0, -1), [STAYS]
+    if 2 * len(pd.unique(new[labels < 0])) > (labels < 0).sum() or variable < 0:
+        for stop in {0.0, float(new.min()), float(new.max())}:
+            if (stopped := (new == stop) & (labels < 0)).sum() >= _LEAST_REPEATS:
+                labels[stopped] = len(effects)
+                effects.append(Effect(stop))
+    coded = label_target(
+        data, variable, Candidates(candidates.groups[:1], []), cases, labels, effects
+    )
+    rows, target, values = sample(labels, MOST_ROWS)[0], coded.target, coded.values
+    coded.changes, free = (new - old)[rows], coded.labels < 0
+    numeric = [place for place, it in enumerate(target.features) if it in candidates.numeric]
+    target.features = list(map(_ranged, target.features, values.T))
+    changes, known = coded.changes[free], values[free]
+    fits: list[tuple[list[RawFeature], list[Term]]] = []
+    for switches in _switches(data, target.features):
+        fits.append(([], fit_trend(target.features, known, numeric, switches, changes)))
+        if variable == REWARD:
+            hinges, terms = fit_hinges(target.features, known, numeric, switches, changes)
+            if hinges:
+                fits.append((hinges, terms))
+
+    def residuals_of(hinges: list[RawFeature], terms: list[Term]) -> Array:
+        wider = with_hinges(target.features, known, hinges)
+        return np.asarray(changes - trend_of(terms, target.features + hinges, wider))
+
+    hinges, target.trend = min(
+        fits, key=lambda it: bic(residuals_of(*it), len(it[0]) + len(it[1]), changes)
+    )
+    residuals = residuals_of(hinges, target.trend)
+    coded.values = with_hinges(target.features, values, hinges)
+    target.features += hinges
+    target.scatter = float(abs(residuals).mean())
+    if variable >= 0 and data.schema.whole[variable]:
+        residuals = np.where(abs(residuals) < 0.5, 0.0, residuals)
+    residuals[abs(residuals) < _ROUNDING * max(abs(new).mean(), np.std(new))] = 0.0
+    edges = np.unique(np.quantile(residuals, [*_TAILS, *(1 - it for it in _TAILS)]))
+    bins = pd.factorize(np.where(residuals == 0, -1, np.searchsorted(edges, residuals)), sort=True)[
+        0
+    ]
+    coded.labels[free] = len(effects) + bins
+    means = np.bincount(bins, residuals) / np.bincount(bins)
+    effects += [Effect(float(it), adds_old=True, adds_trend=True) for it in means]
+    return coded
+
+
+def _switches(data: Transitions, features: list[RawFeature]) -> Iterator[Switches]:
+    """Yield the sets of switches to try: the actions; with text sensors, texts and pairs too."""
+    schema = data.schema
+    actions = [[place] for place, it in enumerate(features) if it.slot == ACTION]
+    yield actions
+    sensors = enumerate(schema.space.sensors)
+    slots = {slot_of(NOW, schema.width, index) for index, it in sensors if it.labels}
+    texts = [[place] for place, it in enumerate(features) if it.test == EQUALS and it.slot in slots]
+    if texts:
+        pairs = [action + text for action in actions for text in texts]
+        yield actions + texts + (pairs if len(pairs) <= _MOST_PAIRS else [])
+
+
+def with_margin(coded: TargetData, candidates: Candidates) -> TargetData:
+    """Give the ending the feature `MARGIN`, if that saves more bits than its terms cost."""
+    ended, values, target = coded.labels > 0, coded.values, coded.target
+    continuous = [place for place, it in enumerate(target.features) if it in candidates.continuous]
+    if not continuous or min(ended.sum(), (~ended).sum()) < _LEAST_ENDINGS:
+        return coded
+    if (bits := coded.bits()) < _SHORT_DESCRIPTION:
+        return coded
+    features = list(map(_ranged, target.features, values.T))
+    terms = fit_margin(features, values, continuous, ended)
+    wider = TargetData(
+        replace(target, features=[*features, RawFeature(MARGIN)], trend=terms),
+        np.column_stack([values, trend_of(terms, features, values)]),
+        *(coded.labels, coded.counts, coded.weights),
+        [[*coded.groups[0], len(features)]],
+    )
+    return wider if wider.bits() + _BITS_PER_TERM * len(terms) < bits else coded
+
+
+def _ranged(feature: RawFeature, values: Array) -> RawFeature:
+    """Give a feature its range in the data, widened by a tenth, and its centre.
+
+    Values far from zero, such as years, are centred, or their products would all be alike.
+    """
+    if feature.test != PLAIN:
+        return feature
+    low, high = float(values.min()), float(values.max())
+    distant = min(abs(low), abs(high)) > high - low and low * high > 0
+    centre, margin = float(np.rint(values.mean())) if distant else 0.0, (high - low) / 10
+    return replace(feature, centre=centre, low=low - margin, high=high + margin)
