@@ -8,7 +8,6 @@ from typing import Any
 from fml.agents.online import OnlineLearner
 from fml.agents.registry import as_planner
 from fml.agents.result import Result, count_algorithms
-from fml.common.levels import are_seats
 from fml.models.custom import CustomModel, as_model
 from fml.models.relatedness import require_related
 from fml_engine.contract.errors import InputError
@@ -41,7 +40,7 @@ def play(
     if model is not None:
         require_learnable(game)
         model = as_model(model)
-        if are_seats(game) and isinstance(model, CustomModel):
+        if game.split == "seats" and isinstance(model, CustomModel):
             raise InputError(f"{game.name} is a GDL game; plan on one of fml's models, or on none")
         require_related(model, game)
     if learn:

@@ -3,7 +3,6 @@
 from fml.agents.hyper.agent import HyperAgent
 from fml.cards.agent import PredMCTS
 from fml.common.defaults import PLANNER
-from fml.common.levels import are_seats
 from fml_engine.contract.custom import import_named, is_import_name
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
@@ -30,7 +29,7 @@ parse_planner, make_planner = PLANNERS.parse, PLANNERS.make
 
 def default_planner(game: Game) -> str:
     """Return `mcts`, or in a GDL game the search that it would delegate to."""
-    if not are_seats(game):
+    if game.split != "seats":
         return PLANNER
     return UCT.name if game.levels[1:] else Deepening.name
 

@@ -20,9 +20,11 @@ from fml_datasets.cards import (
     read_cards,
     read_replays,
 )
+from fml_engine.cards.card_set import CardSet
 from fml_engine.cards.game import Deck, DuelGame
 from fml_engine.cards.kernels.layout import CARD, DECK_SIZE, EFFECTS, KEYWORDS, MAX_MANA
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.files import file_digest
 
 if TYPE_CHECKING:
     from fml.cards.predictors import Predictor
@@ -53,15 +55,14 @@ def read_duel(folder: Path) -> DuelGame:
     digest.update(b"".join(it.tobytes() for it in limits.values()))
     if (folder / REPLAYS).is_file():
         _training(folder, table)  # so that a fault is named before any play
-        with (folder / REPLAYS).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return DuelGame(folder, digest.hexdigest(), table.ids, cards, limits, decks)
+        digest.update(bytes.fromhex(file_digest(folder / REPLAYS)))
+    return DuelGame(CardSet(folder, digest.hexdigest(), table.ids, cards, limits), decks)
 
 
 @functools.lru_cache(maxsize=8)
 def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
     """Fit a predictor on a duel's training replays, unless the folder no longer has `digest`."""
-    from fml.cards.scoring import PREDICTORS
+    from fml.cards.scoring import PREDICTORS  # loads scipy.sparse
 
     if not (folder / REPLAYS).is_file():
         raise InputError(f"{folder}: no {REPLAYS}; write it with `fml cards selfplay`")

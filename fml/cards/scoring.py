@@ -1,5 +1,6 @@
 """Score predictors on held-out replays, by their ten likeliest cards after each turn."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
@@ -35,15 +36,13 @@ def cases_of(side: Side) -> list[int]:
 
 
 def score(predictor: Predictor, sides: Sequence[Side]) -> Shares:
-    games: dict[int, np.ndarray] = {}
+    games: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(4))  # three hits, and the cases
     for side in sides:
         for played in cases_of(side):
             top = list(predictor.rank(side.hero, side.turns[:played], _TOP, falls_back=False))
             later, soon = set(chain(*side.turns[played:])), side.turns[played]
             hits = bool(later.intersection(top[:1])), len(later.intersection(top)) / _TOP
-            games[side.game] = games.get(side.game, 0) + np.array(
-                [*hits, any(it in soon for it in top), 1]
-            )
+            games[side.game] += [*hits, any(it in soon for it in top), 1]
     sums = np.array(list(games.values()))
     _, low, high, _ = msgspec.structs.astuple(pooled_share(sums[:, 2], sums[:, 3]))
     first, ten, soonest, cases = sums.sum(axis=0).tolist()

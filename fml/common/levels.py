@@ -13,11 +13,6 @@ if TYPE_CHECKING:
     from fml_engine.contract.state import Game
 
 
-def are_seats(game: Game) -> bool:
-    """Tell whether the levels differ in the agent's role alone, so that seeds are held out."""
-    return game.split == "seats"
-
-
 def training_levels(game: Game) -> list[int]:
     """Return the levels that are for training, unless a user names others."""
     count = {"levels": TRAINING_LEVELS, "seeds": 1, "seats": len(game.levels)}[game.split]
@@ -26,7 +21,7 @@ def training_levels(game: Game) -> list[int]:
 
 def levels_to_train(game: Game, tested: Collection[int] | None) -> list[int]:
     """Return the training levels less those in `tested`, which by default is the last level."""
-    held_out = () if are_seats(game) else tested or game.levels[-1:]
+    held_out = () if game.split == "seats" else tested or game.levels[-1:]
     return [level for level in training_levels(game) if level not in held_out]
 
 

@@ -9,7 +9,6 @@ from fml.agents.play import play
 from fml.agents.registry import parse_planner
 from fml.agents.spec import Agent, remake
 from fml.common.labels import canonical
-from fml.common.levels import are_seats
 from fml.experiments.sources import Source, model_from
 from fml.models.custom import AnyModel
 from fml.models.model import Model
@@ -100,7 +99,7 @@ def warm_up(game: Game, agent: Agent, model: AnyModel | None, level: int) -> Non
     if agent.searches and (agent.settings, type(model)) not in _warmed_up:
         model_state = model.start(state.observe()) if model else None
         action = remake(agent, 0).act(model_state or state)
-        if model_state and not are_seats(game):  # there it may be illegal, and loads nothing more
+        if model_state and game.split != "seats":  # there it may be illegal, and loads nothing more
             state.step(action)
             model_state.follow(action, state.observe())
         _warmed_up.add((agent.settings, type(model)))

@@ -13,7 +13,7 @@ import msgspec
 from fml.agents.spec import Agent, resolve_agents
 from fml.common.defaults import EPISODES
 from fml.common.labels import labelled
-from fml.common.levels import are_seats, parse_levels, require_levels
+from fml.common.levels import parse_levels, require_levels
 from fml.experiments.game_sets import load_each
 from fml.experiments.jobs import Job, require_episodes, seeds_for
 from fml.experiments.sources import NO_MODEL, TRUE, Fits, Source, resolve_models
@@ -162,7 +162,7 @@ def _with_opponents(
 
 def _levels_to_play(game: Game, named: list[int], sources: list[Source]) -> list[int]:
     """Return the named levels, or else those that no model was trained on."""
-    trained = {level for it in sources for level in it.train_levels if not are_seats(game)}
+    trained = {level for it in sources for level in it.train_levels if game.split != "seats"}
     if trained.intersection(named):
         warnings.warn("a model is fitted on levels that it is tested on", stacklevel=2)
     if named:

@@ -8,7 +8,7 @@ from fml.agents.registry import default_planner, make_planner, parse_planner
 from fml.agents.resuming import custom_code_digest
 from fml.collecting.collect import policy_code, require_policy
 from fml.common.defaults import EPISODES, STEPS, TIMED_MS, TIMED_STEPS
-from fml.common.levels import are_seats, levels_to_train, parse_levels, require_levels
+from fml.common.levels import levels_to_train, parse_levels, require_levels
 from fml.common.version import __version__
 from fml.experiments.jobs import require_episodes
 from fml.results.run import Settings
@@ -83,7 +83,7 @@ def _split_levels(game: Game, *given: Levels) -> tuple[list[int], list[int]]:
     """Return the training and the test levels. They are disjoint, unless they are seats."""
     parsed = (parse_levels(it) if isinstance(it, str) else it for it in given)
     train, test = (None if it is None else require_levels(game, it) for it in parsed)
-    if are_seats(game):
+    if game.split == "seats":
         return train or list(game.levels), test or list(game.levels)
     if len(game.levels) < 2:
         raise InputError(

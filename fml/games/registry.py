@@ -78,9 +78,7 @@ def files_of(path: Path) -> list[Path]:
 
 def _load_vgdl(path: Path) -> Game:
     """Load VGDL, without the warnings of an unchanged GVGAI game: only `fml check` lists those."""
-    if not (
-        catalogue.is_original(path) and all(map(catalogue.is_original, find_levels(path).values()))
-    ):
+    if not (catalogue.is_original(path) and all(map(catalogue.is_original, files_of(path)))):
         return VGDLGame.from_file(path)
     with warnings.catch_warnings(action="ignore", category=VGDLWarning):
         return VGDLGame.from_file(path)

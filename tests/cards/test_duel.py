@@ -42,13 +42,13 @@ def folder(tmp_path):
 def arranged(duel, hand=(), board=(), enemies=(), health=30):
     """The first player's turn with ten mana; its creatures are ready."""
     seat = duel.reset(0, 0)
-    rules, own, enemy = duel.rules, seat.position.side(0), seat.position.side(1)
+    card_set, own, enemy = duel.rules.card_set, seat.position.side(0), seat.position.side(1)
     own.mana, own.hand_count, own.health = 10, len(hand), health
-    own.hand[: len(hand)] = [rules.ids.index(card) for card in hand]
+    own.hand[: len(hand)] = [card_set.ids.index(card) for card in hand]
     for side, cards in ((own, board), (enemy, enemies)):
         side.board_count = len(cards)
-        for place, number in enumerate(map(rules.ids.index, cards)):
-            side.board[place] = number, *rules.cards[number][["attack", "health"]].item(), True
+        for place, number in enumerate(map(card_set.ids.index, cards)):
+            side.board[place] = number, *card_set.cards[number][["attack", "health"]].item(), True
     return seat
 
 
@@ -122,7 +122,7 @@ def test_random_games_end_and_every_determinisation_is_a_legal_state(duel, level
             enemy, own = sampled.side(other), (it.side(seat.player) for it in (sampled, position))
             held = [*enemy.hand[: enemy.hand_count], *enemy.deck[: enemy.deck_count]]
             copies = Counter([*held, *(card for turn in position.turns(other) for card in turn)])
-            limits = duel.rules.limits[position.heroes[other]]
+            limits = duel.rules.card_set.limits[position.heroes[other]]
             assert all(count <= limits[card] for card, count in copies.items())
             assert len({tuple(sorted(it.deck[: it.deck_count])) for it in own}) == 1
         seat.step(moves_rng.choice(seat.action_names))

@@ -1,16 +1,14 @@
 """The cards of a duel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 
-@dataclass(frozen=True, eq=False)
-class CardSet:
+class CardSet(NamedTuple):
     folder: Path  # from which it was read
     digest: str  # of all that the folder held
     ids: Sequence[str]  # [cards]

@@ -1,16 +1,14 @@
 """A duel's cards and decks, and the deal."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from fml_engine.cards.card_set import CardSet
 from fml_engine.cards.position import DuelPosition
+from fml_engine.contract.multiplayer.position import JointGame
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.state import Split
 
 
 class Deck(NamedTuple):
@@ -19,26 +17,17 @@ class Deck(NamedTuple):
     cards: list[int]  # by their places in the table
 
 
-@dataclass(frozen=True, eq=False)
-class DuelGame(CardSet):
+class DuelGame(JointGame):
     """A level is the agent's archetype, the opponent's, and the seat. The seed draws the decks."""
 
-    decks: Sequence[Deck]
     description = "A card game of two players with hidden hands"
-    split: ClassVar[Split] = "levels"
     hides_cards = True
 
-    @property
-    def name(self) -> str:
-        return self.folder.name
-
-    @cached_property
-    def archetypes(self) -> list[str]:
-        return list(dict.fromkeys(deck.archetype for deck in self.decks))
-
-    @property
-    def levels(self) -> tuple[int, ...]:
-        return tuple(range(2 * len(self.archetypes) ** 2))
+    def __init__(self, card_set: CardSet, decks: Sequence[Deck]) -> None:
+        self.card_set, self.decks = card_set, decks
+        self.name, self.digest = card_set.folder.name, card_set.digest
+        self.archetypes = list(dict.fromkeys(deck.archetype for deck in decks))
+        self.levels = tuple(range(2 * len(self.archetypes) ** 2))
 
     def pairing(self, level: int) -> tuple[str, str]:
         agent, opponent = divmod(level // 2, len(self.archetypes))
@@ -54,4 +43,4 @@ class DuelGame(CardSet):
             deck = lists[rng.integers(len(lists))]
             heroes.append(deck.hero)
             piles.append(rng.permutation(deck.cards))
-        return DuelPosition(self, heroes, piles), player
+        return DuelPosition(self.card_set, heroes, piles), player

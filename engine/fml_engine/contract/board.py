@@ -31,3 +31,8 @@ class Board:
     height: int = 0
     block_size: int = 1
     """The side of a cell."""
+
+
+def categories_of(*boards: Board) -> dict[str, str]:
+    """Return the category of each type by its name."""
+    return dict(pair for it in boards for pair in zip(it.type_names, it.categories, strict=True))

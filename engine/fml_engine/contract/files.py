@@ -84,6 +84,12 @@ def read_stored(path: Path) -> bytes:
     return path.read_bytes()
 
 
+def file_digest(path: PathLike) -> str:
+    """Return the SHA-256 of a file's content, in hexadecimal."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def is_vacant(folder: Path) -> bool:
     """Tell whether a folder is missing, or holds nothing but dot files such as a lock."""
     return not folder.exists() or all(path.name.startswith(".") for path in folder.iterdir())

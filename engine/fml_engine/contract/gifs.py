@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from PIL import Image, ImageDraw
 
+from fml_engine.contract.board import categories_of
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import PathLike, as_path, require_writable, write_atomically
 from fml_engine.contract.observation import Observation, as_objects, status_line
@@ -34,8 +35,7 @@ def save_gif(
     shown = list(map(as_objects, shown))
     if len({(seen.width, seen.height, seen.block_size) for seen in shown}) > 1:
         raise InputError(f"{path}: the boards differ in size; give observations of one level")
-    named = {(seen.type_names, seen.categories) for seen in shown}
-    looks = choose_looks(shown[:1], dict(it for pair in named for it in zip(*pair, strict=True)))
+    looks = choose_looks(shown[:1], categories_of(*shown))
     frames, content = (_frame(seen, looks, cell_size) for seen in shown), io.BytesIO()
     durations = [1_000 // fps] * (len(shown) - 1) + [_LAST_FRAME_MS]
     next(frames).save(

@@ -40,6 +40,7 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.custom import import_name
+from fml_engine.contract.files import file_digest
 from fml_engine.contract.named_files import files_named
 from fml_engine.contract.sources import (
     find_spec,
@@ -337,8 +338,7 @@ class _Walk:
         for start in {os.getcwd(), self._folder or os.getcwd()}:
             for name in files_named(texts, self._written - self._not_written, start):
                 try:
-                    with open(os.path.join(start, name), "rb") as file:
-                        content = hashlib.file_digest(file, "sha256").hexdigest()
+                    content = file_digest(os.path.join(start, name))
                 except OSError:
                     raise _UnknownError(f"names the unreadable {os.path.basename(name)}") from None
                 found.add((self._text(name), content))

@@ -14,7 +14,7 @@ from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.custom import takes
 from fml_engine.contract.errors import InputError, require_kind, suggest
-from fml_engine.contract.observation import ACTIONS, Observation
+from fml_engine.contract.observation import ACTIONS, Kind, Observation
 from fml_engine.contract.seeds import derive_seed
 
 Split = Literal["levels", "seeds", "seats"]
@@ -40,7 +40,26 @@ class StateLike(Protocol):
 S = TypeVar("S", bound=StateLike)
 
 
-class State(ABC):
+class Observable(ABC):
+    """A state that is shown through its observation."""
+
+    @abstractmethod
+    def observe(self, hidden: bool = False) -> Observation:
+        """Return what a player sees; `hidden` adds the sprites that a player does not."""
+
+    def to_text(self) -> str:
+        """Return what a player sees, as `Observation.to_text` does."""
+        return self.observe().to_text()
+
+    def to_rgb(self, *, cell_size: int | None = None) -> NDArray[np.uint8]:
+        """Return what a player sees, as `Observation.to_rgb` does."""
+        return self.observe().to_rgb(cell_size=cell_size)
+
+    def _repr_png_(self) -> bytes:
+        return self.observe()._repr_png_()
+
+
+class State(Observable):
     """A state that compiled code can search.
 
     All that changes is in `buffer`; copies share every other attribute.
@@ -50,7 +69,7 @@ class State(ABC):
     context: Bytes  # read-only: the rules, or a model's trees
     buffer: Bytes  # begins with a `Header`
     action_names: tuple[str, ...] = ACTIONS
-    shows_objects = True  # as against values or a grid
+    kind: Kind = "objects"  # of its observations
     room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
 
     @property
@@ -77,21 +96,6 @@ class State(ABC):
         """Return the state that a planner searches. A model may give a more pessimistic one."""
         return self
 
-    @abstractmethod
-    def observe(self, hidden: bool = False) -> Observation:
-        """Return what a player sees; `hidden` adds the sprites that a player does not."""
-
-    def to_text(self) -> str:
-        """Return what a player sees, as `Observation.to_text` does."""
-        return self.observe().to_text()
-
-    def to_rgb(self, *, cell_size: int | None = None) -> NDArray[np.uint8]:
-        """Return what a player sees, as `Observation.to_rgb` does."""
-        return self.observe().to_rgb(cell_size=cell_size)
-
-    def _repr_png_(self) -> bytes:
-        return self.observe()._repr_png_()
-
     def action_index(self, action: str) -> int:
         return index_of(action, self.action_names)
 
@@ -110,9 +114,8 @@ def action_names_of(state: StateLike, seen: Observation) -> tuple[str, ...]:
         return tuple(state.action_names)
     if seen.space:
         return seen.space.actions
-    return (
-        ACTIONS if len(seen.objects) and set(seen.actions) <= set(ACTIONS) else tuple(seen.actions)
-    )
+    is_video_game = len(seen.objects) and set(seen.actions) <= set(ACTIONS)
+    return ACTIONS if is_video_game else tuple(seen.actions)
 
 
 def require_state(state: S) -> S:
@@ -149,9 +152,9 @@ def _copy_takes_seed(kind: type[StateLike]) -> bool:
 
 def observe_all(state: StateLike) -> Observation:
     """Return an observation with the hidden sprites, if the state has any."""
-    return (
-        state.observe(hidden=True) if isinstance(state, State) else as_observation(state.observe())
-    )
+    if isinstance(state, State):
+        return state.observe(hidden=True)
+    return as_observation(state.observe())
 
 
 @runtime_checkable

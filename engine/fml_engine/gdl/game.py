@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from fml_engine.contract.state import Split
+from fml_engine.contract.multiplayer.position import JointGame
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition
@@ -13,11 +13,10 @@ from fml_engine.gdl.propnet import build_propnet
 from fml_engine.gdl.referee import Referee
 
 
-class GDLGame:
+class GDLGame(JointGame):
     """A level is the agent's role, in the order of the file."""
 
-    split: Split = "seats"
-    hides_cards = False
+    split = "seats"
 
     def __init__(self, path: Path) -> None:
         source = Description.read(path)

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any, Self
 
 import gymnasium
-import numpy as np
 
 from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError, require_count
@@ -17,7 +16,7 @@ from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import require_seed
 from fml_engine.contract.space import MAX_MAGNITUDE
-from fml_engine.contract.state import Game, index_of
+from fml_engine.contract.state import Game, Observable, index_of
 from fml_engine.gym.copying import layers_of
 from fml_engine.gym.identity import digest_of
 from fml_engine.gym.leases import Lease, Maker
@@ -130,7 +129,7 @@ def _has_time_limit(env: Any) -> bool:
     return is_minigrid(env) or any(isinstance(it, limit) for it in layers_of(env))
 
 
-class GymState:
+class GymState(Observable):
     def __init__(self, game: GymGame, lease: Lease, seed: int) -> None:
         self._game, self.action_names = game, game.translation.space.actions
         self._lease: Lease | None = lease  # given up when the episode ends
@@ -167,12 +166,6 @@ class GymState:
 
     def observe(self, hidden: bool = False) -> Observation:
         return self._seen
-
-    def to_text(self) -> str:
-        return self._seen.to_text()
-
-    def to_rgb(self, *, cell_size: int | None = None) -> np.ndarray:
-        return self._seen.to_rgb(cell_size=cell_size)
 
     def _legal(self, env: Any, info: Any) -> tuple[str, ...]:
         places = allowed(env.action_space, self._game.translation.actions, info)

@@ -50,7 +50,9 @@ def copy_problem(make: Callable[[], Lease], translation: Translation) -> str | N
 
     for trial in range(_TRIALS):
         if (truth := fresh(trial)) != fresh(trial):
-            return "it plays differently from the same seed, so its chance is not in its np_random"
+            return (
+                "it plays differently from the same seed, so it draws from more than its np_random"
+            )
         with make() as lease:
             original = RandomEpisode(lease.env, translation, trial)
             original.play(min(2 * trial, len(truth) - 2))

@@ -8,7 +8,7 @@ from fml_engine.contract.observation import CATEGORIES
 from fml_engine.vgdl.description import Description
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Behaviour
 from fml_engine.vgdl.layout import Layout
-from fml_engine.vgdl.source import VGDLWarning
+from fml_engine.vgdl.problems import VGDLWarning
 from fml_engine.vgdl.sprite_set import SpriteType
 from fml_engine.vgdl.values import DIRECTIONS, warn_of_unknown
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fml_engine.vgdl.kernels.limits import MAX_LIST
-from fml_engine.vgdl.problems import Place as Place
-from fml_engine.vgdl.problems import VGDLWarning as VGDLWarning
+from fml_engine.vgdl.problems import Place
 
 MAX_FILE_BYTES = 200_000
 MAX_DEPTH = MAX_LIST

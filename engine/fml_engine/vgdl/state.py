@@ -16,7 +16,7 @@ from fml_engine.vgdl.kernels.limits import MAX_EFFORT, MAX_TIMERS
 from fml_engine.vgdl.kernels.tick import step
 from fml_engine.vgdl.kernels.views import count_objects, describe, fill_scene, position_hash
 from fml_engine.vgdl.kernels.world import PLAY, offset_of
-from fml_engine.vgdl.source import Place
+from fml_engine.vgdl.problems import Place
 
 _FAULT_AT = offset_of(PLAY, "fault")
 _FAULTS = {

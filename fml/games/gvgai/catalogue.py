@@ -1,11 +1,12 @@
 """What we know of the GVGAI games without having them: origin, names, digests and suites."""
 
-import hashlib
 import json
 import os
 from pathlib import Path
 
 import platformdirs
+
+from fml_engine.contract.files import file_digest
 
 REVISION = "e58ff6597319155218759cc178931e05b81b524c"
 ARCHIVE_URL = f"https://github.com/GAIGResearch/GVGAI/archive/{REVISION}.zip"
@@ -28,12 +29,7 @@ def digests() -> dict[str, str]:
 def is_original(path: Path) -> bool:
     """Tell whether a file is one of GVGAI's, unchanged."""
     wanted = digests().get(path.name)
-    return bool(wanted) and path.is_file() and _digest_of_file(path) == wanted
-
-
-def _digest_of_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return bool(wanted) and path.is_file() and file_digest(path) == wanted
 
 
 def game_names() -> list[str]:

@@ -13,7 +13,7 @@ import requests
 
 from fml.games.gvgai import catalogue
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.files import locked, write_atomically
+from fml_engine.contract.files import file_digest, locked, write_atomically
 
 MAX_ARCHIVE_BYTES = 2_000_000_000
 MAX_FILE_BYTES = 1_000_000
@@ -44,12 +44,8 @@ def _lacking(folder: Path) -> dict[str, str]:
     return {
         name: digest
         for name, digest in catalogue.digests().items()
-        if not (folder / name).is_file() or _digest((folder / name).read_bytes()) != digest
+        if not (folder / name).is_file() or file_digest(folder / name) != digest
     }
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _download(url: str, archive: IO[bytes], progress: Callable[[int, int], None]) -> None:
@@ -79,7 +75,7 @@ def _verified_files(url: str, archive: IO[bytes], wanted: dict[str, str]) -> dic
                     seen.add(name)
                     with members.open(member) as file:
                         content = file.read(MAX_FILE_BYTES)
-                    if _digest(content) == wanted[name]:
+                    if hashlib.sha256(content).hexdigest() == wanted[name]:
                         files[name] = content
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError):
         raise InputError(f"{url}: not a zip archive, or a damaged one; {_WAY_OUT}") from None

@@ -56,13 +56,8 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
         self._seen, terminated = seen, seen.done and not seen.truncated
         cut = self._max_ticks is not None and seen.tick >= self._max_ticks
         truncated = not terminated and (seen.truncated or cut)
-        return (
-            self._view.show(seen),
-            seen.score - before.score,
-            terminated,
-            truncated,
-            self._info(seen),
-        )
+        reward = seen.score - before.score
+        return self._view.show(seen), reward, terminated, truncated, self._info(seen)
 
     def render(self) -> np.ndarray | str | None:
         if self._state is None:

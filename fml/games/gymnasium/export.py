@@ -11,6 +11,7 @@ from fml.games.versus import Versus
 from fml.models.custom import as_model
 from fml.models.model import Model, require_choice
 from fml.models.relatedness import require_related
+from fml_engine.contract.board import categories_of
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.observation import Observation
@@ -76,7 +77,7 @@ def to_gymnasium(
         if max_ticks is None:
             max_ticks = _OBJECT_MODEL_TICKS if has_objects else _ARRAY_MODEL_TICKS
     # A model gets the channels of its game, also for the types that it has never seen.
-    known = dict(zip(sample.type_names, sample.categories, strict=True)) if has_objects else {}
+    known = categories_of(sample) if has_objects else {}
     limit = None if max_ticks is None else require_count("max_ticks", max_ticks)
     view = View(firsts, as_pixels, known)
     return Environment(start, sorted(starts), names, view, limit, render_mode)

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from fml_engine.contract.board import categories_of
 from fml_engine.contract.observation import Observation, as_objects, space_of
 from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.rendering.pictures import draw_picture
+from fml_engine.contract.space import Sensor
 
 _CELL, _PICTURE_CELL, _LONGEST_SIDE = 8, 20, 1_200  # pixels
 
@@ -21,12 +23,7 @@ class View:
     ) -> None:
         """`firsts` cover every size of board. `known` has the categories of further types."""
         drawn, self._as_pixels = list(map(as_objects, firsts)), as_pixels
-        types = {
-            name: kind
-            for it in drawn
-            for name, kind in zip(it.type_names, it.categories, strict=True)
-        }
-        self._types, self._samples = known | types, drawn
+        self._types, self._samples = known | categories_of(*drawn), drawn
         self._looks = choose_looks(drawn, self._types)
         self.channels = tuple(sorted(self._types))
         self._shape = tuple(np.max([_cells(seen) for seen in drawn], axis=0).tolist())
@@ -47,11 +44,9 @@ class View:
             return self.picture(seen, _CELL)
         if self._objects:
             return self._layers(seen)
-        numbers = (
-            np.ravel(np.asarray(seen.values))
-            if seen.grid is None
-            else self._padded(np.asarray(seen.grid), 1)
-        )
+        if seen.grid is not None:
+            return self._padded(np.asarray(seen.grid), 1).astype(self.space.dtype)
+        numbers = np.ravel(np.asarray(seen.values))
         if isinstance(self.space, spaces.Discrete):
             return np.int64(numbers[0])
         return numbers.astype(self.space.dtype)
@@ -60,14 +55,12 @@ class View:
         seen, cell = as_objects(seen), max(1, min(cell, _LONGEST_SIDE // max(self._shape)))
         looks = self._looks
         if not set(seen.type_names) <= looks.keys():
-            new = dict(zip(seen.type_names, seen.categories, strict=True))
-            looks = choose_looks(self._samples, self._types | new) | looks
+            looks = choose_looks(self._samples, self._types | categories_of(seen)) | looks
         return self._padded(np.asarray(draw_picture(seen, looks, cell)), cell)
 
     def _padded(self, array: np.ndarray, cell: int) -> np.ndarray:
-        whole = np.zeros(
-            (self._shape[0] * cell, self._shape[1] * cell, *array.shape[2:]), array.dtype
-        )
+        rows, columns = self._shape
+        whole = np.zeros((rows * cell, columns * cell, *array.shape[2:]), array.dtype)
         whole[: len(array), : array.shape[1]] = array[: len(whole), : whole.shape[1]]
         return whole
 
@@ -87,15 +80,16 @@ def _cells(seen: Observation) -> tuple[int, int]:
     return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
 
 
+def _bounds(sensor: Sensor) -> tuple[float, float]:
+    if sensor.labels:
+        return 0, len(sensor.labels) - 1
+    low, high = sensor.low, sensor.high
+    return -np.inf if low is None else low, np.inf if high is None else high
+
+
 def _space_of_values(seen: Observation) -> Any:
     sensors = space_of(seen).sensors
-    low = np.array([0 if it.labels else -np.inf if it.low is None else it.low for it in sensors])
-    high = np.array(
-        [
-            len(it.labels) - 1 if it.labels else np.inf if it.high is None else it.high
-            for it in sensors
-        ]
-    )
+    low, high = np.array(list(map(_bounds, sensors))).T
     if not (all(it.categorical for it in sensors) and np.isfinite(high - low).all()):
         return spaces.Box(low.astype(np.float32), high.astype(np.float32))
     sizes, starts = (high - low + 1).astype(int), low.astype(int)

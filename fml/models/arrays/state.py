@@ -124,7 +124,7 @@ class ArrayState(ModelState):
     """A state whose buffer is a `World` record, followed by the values or cells."""
 
     interface = Interface(step, copy_used, position_hash, describe)
-    shows_objects = False
+    kind = "arrays"
 
     def __init__(
         self, dynamics: ArrayDynamics, seen: Observation, seed: int, exploring: bool

@@ -3,7 +3,7 @@
 import pytest
 
 import fml
-from fml_engine.vgdl.source import VGDLWarning
+from fml_engine.vgdl.problems import VGDLWarning
 
 THINGS = "x > Immovable; y > Immovable; z > Immovable; r > Resource limit=3"
 COLLECT = "r avatar > collectResource"

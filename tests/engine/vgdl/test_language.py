@@ -5,7 +5,7 @@ import re
 import pytest
 
 import fml
-from fml_engine.vgdl.source import VGDLWarning
+from fml_engine.vgdl.problems import VGDLWarning
 
 GAME = """\
 BasicGame

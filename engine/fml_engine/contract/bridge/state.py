@@ -59,7 +59,7 @@ class Bridge(State):
     def stand_for(self, state: StateLike) -> None:
         """Make `state` the root of the next search."""
         self._seen = seen = as_observation(state.observe())
-        self.shows_objects = seen.values is None and seen.grid is None
+        self.kind = seen.kind
         self.action_names = self.action_names or action_names_of(state, seen)
         root = without_foresight(state, next(self._moves))
         self._slots[self.buffer.ctypes.data] = _Slot(root, seen.tick)
@@ -83,7 +83,7 @@ class Bridge(State):
         self._slots[address] = _Slot(state, slot.tick + 1, None, False)
         *_, count, legal, _, _ = _LAYOUT.unpack(ctypes.string_at(address, _LAYOUT.size))
         is_masked = count and other not in legal[:count] and self.action_names[other] != "NIL"
-        if is_masked and not self.shows_objects:  # a plan made for another state
+        if is_masked and self.kind != "objects":  # a plan made for another state
             other = legal[0]
         state.step(self.action_names[other])
         self._write(address, state, as_observation(state.observe()), slot.tick + 1, other)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, Self
 
 import numpy as np
 
@@ -98,27 +98,19 @@ class Position(ABC):
         """Return what the player sees, in short lines for people."""
 
 
-@runtime_checkable
-class JointGame(Protocol):
-    """The rules of a game of several players. A level includes which seat is the agent's."""
+class JointGame(ABC):
+    """The rules of a game of several players. A level includes which seat is the agent's.
 
-    @property
-    def name(self) -> str: ...
+    The attributes are those of `Game`.
+    """
 
-    @property
-    def description(self) -> str: ...
+    name: str
+    description: str
+    digest: str
+    levels: tuple[int, ...]
+    split: Split = "levels"
+    hides_cards = False
 
-    @property
-    def digest(self) -> str: ...
-
-    @property
-    def levels(self) -> tuple[int, ...]: ...
-
-    @property
-    def split(self) -> Split: ...
-
-    @property
-    def hides_cards(self) -> bool: ...
-
+    @abstractmethod
     def deal(self, level: int, seed: int) -> tuple[Position, int]:
         """Return the first position, and the agent's player."""

@@ -6,7 +6,7 @@ from itertools import chain, count
 
 import msgspec
 
-from fml_engine.contract.board import Board
+from fml_engine.contract.board import Board, categories_of
 
 _SHAPES = ("floor", "static", "portal", "resource", "movable", "npc", "from_avatar", "avatar")
 """From the bottom up. Besides the floor, they are the categories."""
@@ -32,7 +32,7 @@ Looks = dict[str, Look]
 
 def looks_of(board: Board) -> Looks:
     """Return looks for all types of a board, those without a sprite included."""
-    return choose_looks([board], dict(zip(board.type_names, board.categories, strict=True)))
+    return choose_looks([board], categories_of(board))
 
 
 def choose_looks(samples: Sequence[Board], categories: Mapping[str, str]) -> Looks:
