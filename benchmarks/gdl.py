@@ -73,7 +73,7 @@ def speed():
         start = time.perf_counter()
         position, tree = load(name).reset().position, JointTree(0, 1_000)
         loading = time.perf_counter() - start
-        tree.work.tree_depth = 0  # so each simulation is one playout from the start
+        tree.memory.tree_depth = 0  # so each simulation is one playout from the start
         tree.grow(position, 0, 1, 2**62)
         start = time.process_time()
         ours = tree.grow(position, 0, 10**9, time.perf_counter_ns() + 10**9)

@@ -1,4 +1,4 @@
-"""Agents to compare against."""
+"""Simple planners to compare against. Their kernels are in `compiled/baselines/`."""
 
 import random
 from collections import deque
@@ -10,7 +10,7 @@ from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import State, StateLike
 from fml_search.base import Branch
-from fml_search.compiled.baselines.layout import NODE, TALLY
+from fml_search.compiled.baselines.layout import ACTION_STATS, NODE
 from fml_search.compiled.search import UNLIMITED
 from fml_search.multiplayer.voting import JointFlatMonteCarlo
 from fml_search.open_loop import OpenLoopSearcher
@@ -47,24 +47,25 @@ class _Sampler(OpenLoopSearcher[NoOptions]):
     """Values each first action by random sequences that begin with it."""
 
     _options = NoOptions()
-    length: ClassVar[int]
-    rounds: ClassVar[int] = UNLIMITED
-    by_best: ClassVar[bool] = False
+    length: ClassVar[int]  # actions in a sequence
+    rounds: ClassVar[int] = UNLIMITED  # samples of each first action, at most
+    by_best: ClassVar[bool] = False  # value by the best sample, not the mean
 
     def _allocate(self, actions: int) -> None:
         from fml_search.compiled.baselines.sampling import sample  # compiles on import
 
         self._entry: Any = sample
-        self._tallies = np.zeros(actions, TALLY)
+        self._action_stats = np.zeros(actions, ACTION_STATS)
 
     def _move(self, arguments: tuple[Any, ...], played: int | None) -> int:
-        self._tallies[:] = 0
-        return int(self._entry(*arguments, self._tallies, self.length, self.rounds, self.by_best))
+        self._action_stats[:] = 0
+        scheme = self.length, self.rounds, self.by_best
+        return int(self._entry(*arguments, self._action_stats, *scheme))
 
     def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         return [
             Branch(name, visits, value)
-            for name, (visits, value) in zip(names, self._tallies.tolist(), strict=True)
+            for name, (visits, value) in zip(names, self._action_stats.tolist(), strict=True)
             if visits and depth > 0
         ]
 

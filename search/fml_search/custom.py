@@ -18,8 +18,8 @@ from fml_search.metered import STEPPED_THE_REAL_ONE, Metered
 
 _BUDGETS = "calls", "ms"
 _BARE = object.__init__
-_REHEARSALS = 3  # at most, since loading may use up a move before it has reached all its code
-_rehearsed: set[tuple[str, str, type]] = set()
+_WARM_UP_MOVES = 3  # at most, since loading may use up a move before it has reached all its code
+_warmed_up: set[tuple[str, str, type]] = set()
 
 
 class CustomAgent:
@@ -73,9 +73,9 @@ class CustomAgent:
     def act(self, state: StateLike) -> str:
         try:
             if self._meter.ms:
-                self._rehearse(state)
+                self._warm_up(state)
             action = self._move(state)
-            self._meter.settle()
+            self._meter.check_time()
             return action
         except InputError as error:
             kind = ForesightError if isinstance(error, ForesightError) else InputError
@@ -95,18 +95,18 @@ class CustomAgent:
         names = action_names_of(state, before)
         return names[index_of(action, names)]
 
-    def _rehearse(self, state: StateLike) -> None:
-        """Once in a process a spare agent moves first, so that loading code is off the clock."""
-        if (key := (self.name, repr(self.settings), type(state))) in _rehearsed:
+    def _warm_up(self, state: StateLike) -> None:
+        """Let a spare agent move first, once in a process, so that loading code is not timed."""
+        if (key := (self.name, repr(self.settings), type(state))) in _warmed_up:
             return
         source = self.source if self._is_factory else copy.deepcopy(self.source)
         spare = CustomAgent(source, self._seed, self.settings)
-        for _ in range(_REHEARSALS):
+        for _ in range(_WARM_UP_MOVES):
             spare.reset()
             with suppress(BudgetError):
                 spare._move(state)
                 break
-        _rehearsed.add(key)
+        _warmed_up.add(key)
 
     def _require_act(self, agent: object) -> None:
         if not callable(getattr(agent, "act", None)):
@@ -118,9 +118,9 @@ class CustomAgent:
 def budget_of(
     source: Any, calls: int | None, ms: float | None, options: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """Return the options with a budget: their own, or else `calls` or `ms`, or else the default.
+    """Return the options with a budget: theirs, or else `calls` or `ms`, or else the default.
 
-    An object of a subclass of fml's planners names its own, as they do.
+    An instance of a subclass of fml's planners brings its budget with it.
     """
     options = options or {}
     if options.keys() & set(_BUDGETS):
@@ -131,7 +131,7 @@ def budget_of(
 
 
 def _accepts(source: Any, keyword: str) -> bool:
-    """A constructor's `**keywords` are taken to go on to that of its base class."""
+    """Does `source` take the keyword? A constructor's `**keywords` count as going to its base."""
     if takes(source, keyword):
         return True
     if not isinstance(source, type):

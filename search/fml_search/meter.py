@@ -9,7 +9,7 @@ from fml_search.timer import time_had_ns
 _TOLERANCE = 0.25  # of the time, by which an episode's moves may run over or fall short
 _SLACK_MS = 2.0  # more for each move, since timers and schedulers are no finer
 _PAUSE_MS = 500.0  # of one overrun that is left out, such as a garbage collection
-_LEAST_SHORTFALL_MS = 100.0
+_MIN_SHORTFALL_MS = 100.0
 
 
 class BudgetError(InputError):
@@ -17,12 +17,12 @@ class BudgetError(InputError):
 
 
 class Meter:
-    """Lasts for an episode. Outside a move, or without a budget, it limits nothing."""
+    """Counts an episode's calls and time. Outside a move or a budget, it limits nothing."""
 
     def __init__(self, calls: int | None, ms: float | None) -> None:
         self.calls, self.ms = calls, ms
         self.used = self.moves = 0
-        self.running = self._was_asked = False
+        self.running = self._read_ms_left = False
         self._overtime = self._longest_overrun = self._shortfall = 0.0  # in ms
 
     @property
@@ -31,17 +31,17 @@ class Meter:
 
     @property
     def ms_left(self) -> float:
-        self._was_asked = True
+        self._read_ms_left = True
         return self.ms - self._ms_had() if self.running and self.ms else math.inf
 
     def start(self) -> None:
         self.used, self.moves, self.running = 0, self.moves + 1, True
-        self._was_asked = False
+        self._read_ms_left = False
         if self.ms:
             self._began_had, self._began = time_had_ns(), time.perf_counter_ns()
 
     def require(self, calls: int) -> None:
-        """Refuse calls that the move has no room for."""
+        """Raise a `BudgetError` if the move has no room for so many calls, or is far overdue."""
         if calls > self.calls_left:
             raise BudgetError(
                 f"it needs more than its {self.calls:,} calls for a move; let it stop when "
@@ -54,7 +54,7 @@ class Meter:
         self.require(calls)
         self.used += calls * self.running
 
-    def settle(self) -> None:
+    def check_time(self) -> None:
         """After a move, refuse an episode whose moves took too long, or were kept from a core.
 
         A move that lasts over half its `ms` and never reads `ms_left` may go by the wall clock. It
@@ -66,9 +66,9 @@ class Meter:
         self._require_in_time(overrun := max(0.0, had - self.ms))
         self._overtime += overrun
         self._longest_overrun = max(self._longest_overrun, overrun)
-        if self.ms / 2 < passed and not self._was_asked:
+        if self.ms / 2 < passed and not self._read_ms_left:
             self._shortfall += max(0.0, min(passed, self.ms) - had)
-        if self._shortfall > max(self._allowed_ms(), _LEAST_SHORTFALL_MS):
+        if self._shortfall > max(self._allowed_ms(), _MIN_SHORTFALL_MS):
             raise InputError(
                 f"other work on this machine took {self._shortfall / self.moves:.0f} of its "
                 f"{self.ms:g} ms a move; let it stop by state.ms_left, which leaves that out, or "

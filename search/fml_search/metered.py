@@ -14,7 +14,7 @@ from fml_engine.contract.state import copy_of
 from fml_search.meter import Meter
 
 STEPPED_THE_REAL_ONE = "it stepped the state that it was given; step a state.copy()"
-_LEAST_MS = 1e-3
+_MIN_MS = 1e-3
 
 
 class Budgeted(Protocol):
@@ -26,11 +26,11 @@ class Budgeted(Protocol):
 
 
 class Metered:
-    """Stands for a state, all of whose other attributes it lets through.
+    """Wraps a state, counts its steps, and lets all its other attributes through.
 
-    A call is what it is for fml's planners: a step, or in a card or GDL game a simulation, that is,
-    a copy that is stepped. With `fresh_seed`, the state is the one in play: it may not be stepped,
-    and a copy of it without a seed gets that one.
+    As for fml's planners, a call is a step, or in a card or GDL game a copy that is stepped. With
+    `fresh_seed`, the state is the real one: it may not be stepped, and a copy of it without a seed
+    gets that one.
     """
 
     __slots__ = "_fresh_seed", "_is_paid", "_meter", "_source", "_state"
@@ -38,10 +38,11 @@ class Metered:
     _source: Any  # of its copies, once it has been checked
     _meter: Meter
     _fresh_seed: int | None
-    _is_paid: bool
+    _is_charged: bool
 
     def __init__(self, state: Any, meter: Meter, fresh_seed: int | None = None) -> None:
-        self._state, self._meter, self._fresh_seed, self._is_paid = state, meter, fresh_seed, False
+        self._state, self._meter, self._fresh_seed = state, meter, fresh_seed
+        self._is_charged = False
         self._source = state if fresh_seed is None else None
 
     @property
@@ -57,16 +58,19 @@ class Metered:
     def step(self, action: str) -> Any:
         if self._fresh_seed is not None:
             raise InputError(STEPPED_THE_REAL_ONE)
-        self._meter.charge(0 if self._is_paid else 1)
-        self._is_paid = isinstance(self._state, Seat)
+        self._meter.charge(0 if self._is_charged else 1)
+        self._is_charged = isinstance(self._state, Seat)
         return self._state.step(action)
 
     def copy(self, seed: int | None = None) -> "Metered":
-        """A seed is hashed, since the episode's own, which the agent knows, draws the real game."""
+        """Return a metered copy. A seed is hashed, or the episode's would foresee the real game."""
+        return Metered(self._plain_copy(seed), self._meter)
+
+    def _plain_copy(self, seed: int | None) -> Any:
         if self._source is None:
             self._source = without_foresight(self._state, self._meter.moves - 1)
         drawn = self._fresh_seed if seed is None else derive_seed(0, "agent's copy", seed)
-        return Metered(copy_of(self._source, drawn), self._meter)
+        return copy_of(self._source, drawn)
 
     def observe(self, *arguments: Any, **keywords: Any) -> Observation:
         seen: Observation = self._state.observe(*arguments, **keywords)
@@ -80,7 +84,7 @@ class Metered:
         if meter.running and meter.calls:
             planner.calls = min(calls or meter.calls, meter.calls - meter.used)
         if meter.running and meter.ms:
-            planner.ms = max(_LEAST_MS, min(ms or meter.ms, meter.ms_left))
+            planner.ms = max(_MIN_MS, min(ms or meter.ms, meter.ms_left))
         try:
             yield self._state
         finally:
@@ -89,12 +93,12 @@ class Metered:
 
     def _predict(self, action: str, *later: str) -> Any:
         self._meter.charge(1 if isinstance(self._state, Seat) else 1 + len(later))
-        state = self._state if self._fresh_seed is None else self.copy()._state
+        state = self._state if self._fresh_seed is None else self._plain_copy(None)
         return state.predict(action, *later)
 
     def __getattr__(self, name: str) -> Any:
-        found = getattr(self._state, name)
-        return self._predict if name == "predict" else found
+        attribute = getattr(self._state, name)
+        return self._predict if name == "predict" else attribute
 
     def __setattr__(self, name: str, value: object) -> None:
         if name in Metered.__slots__:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from fml_engine.contract.state import State
-from fml_search.compiled.search import action_count, legal
+from fml_search.compiled.search import action_count, legal_action
 from fml_search.options import Options
 from fml_search.searcher import Searcher
 
 
 class OpenLoopSearcher(Searcher[Options]):
-    """Has a state to play in, and knows whether a move follows from the one it chose last."""
+    """Owns a working state, and knows whether a state follows from the last move chosen."""
 
     def _forget(self) -> None:
         self._expected: tuple[Any, ...] | None = None
@@ -26,7 +26,7 @@ class OpenLoopSearcher(Searcher[Options]):
             self._shape, self._expected = shape, None
         header = state.header
         self._now = int(header.tick), int(header.last_action)
-        self._legal = [legal(header, index) for index in range(action_count(header))]
+        self._legal = [legal_action(header, index) for index in range(action_count(header))]
 
     def _choose(self, arguments: tuple[Any, ...]) -> int:
         played = self._now[1] if self._now == self._expected else None

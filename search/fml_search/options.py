@@ -14,10 +14,11 @@ Weight = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class NoOptions(msgspec.Struct, frozen=True):
-    pass
+    """For a planner that has only a budget."""
 
 
 def preset_named(name: str | None, presets: Mapping[str, Options], default: Options) -> Options:
+    """Return the options of a preset, or `default` for None."""
     if name not in (None, *presets):
         raise InputError(f"unknown preset {name!r}; {suggest(name, presets)}")
     return default if name is None else presets[name]

@@ -1,4 +1,4 @@
-"""Rolling horizon evolution."""
+"""The planner `rhea`: rolling horizon evolution. `compiled/rhea/` describes the algorithm."""
 
 from typing import Annotated, Any, Literal
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from fml_engine.contract.bridge.state import Heuristic
 from fml_search.base import Branch
-from fml_search.compiled.rhea.layout import ARM, FIRST, MAX_LENGTH, NODE, PLAN, Evolution
+from fml_search.compiled.rhea.layout import ARM, FIRST_ACTION, MAX_LENGTH, NODE, PLAN, Evolution
 from fml_search.open_loop import OpenLoopSearcher
 from fml_search.options import preset_named
 from fml_search.table_tree import TableTree
@@ -59,7 +59,7 @@ class RHEA(OpenLoopSearcher[RHEAOptions]):
             statistical_tree=options.statistical_tree,
             choose_by_ucb=options.tree_choice == "ucb",
             plans=np.zeros(2 * options.population + 1, PLAN),
-            firsts=np.zeros(actions, FIRST),
+            first_actions=np.zeros(actions, FIRST_ACTION),
             position_arms=np.zeros(options.length, ARM),
             action_arms=np.zeros((options.length, actions), ARM),
             nodes=self._tree.nodes,
@@ -81,10 +81,10 @@ class RHEA(OpenLoopSearcher[RHEAOptions]):
         rest: list[Branch] = []
         for gene in best.genes[1 : min(depth, best.played)][::-1]:
             rest = [Branch(names[gene], 1.0, float(best.fitness), ("best plan",), rest)]
-        found = []
-        for action, first in enumerate(self._evolution.firsts):
+        branches = []
+        for action, first in enumerate(self._evolution.first_actions):
             if first.evaluations and depth > 0:
-                found.append(Branch(names[action], float(first.evaluations), float(first.best)))
+                branches.append(Branch(names[action], float(first.evaluations), float(first.best)))
                 if action == best.genes[0]:
-                    found[-1].notes, found[-1].children = ("best plan",), rest
-        return found
+                    branches[-1].notes, branches[-1].children = ("best plan",), rest
+        return branches

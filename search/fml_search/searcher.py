@@ -61,8 +61,7 @@ class Searcher(BaseSearcher[Options]):
         """Visits and value of each first action that the last `act` considered."""
         if self._joint_searcher:
             return self._joint_searcher.root_statistics
-        firsts = self.last_search(1)
-        return {it.action: ActionStatistics(float(it.visits), float(it.value)) for it in firsts}
+        return super().root_statistics
 
     def last_search(self, depth: int) -> list[Branch]:
         """Return the tree of the last `act`, down to `depth` actions."""
@@ -106,7 +105,7 @@ class Searcher(BaseSearcher[Options]):
             timer = Timer(self.ms, calls_python=isinstance(state, Bridge))
             search.timer, search.deadline = timer.handle, timer.answer()
         search.checked_at, search.margin = time.perf_counter_ns(), 0
-        search.most_margin = round((self.ms or 0) * 1e6 * _MAX_MARGIN)
+        search.max_margin = round((self.ms or 0) * 1e6 * _MAX_MARGIN)
         action = self._choose(arguments)
         self.calls_used = int(search.calls)
         raise_pending()

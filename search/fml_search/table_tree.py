@@ -12,7 +12,11 @@ KEPT_DEPTH = 100
 
 
 class TableTree:
-    """Node 0 is the root, so 0 in `children` means none. Rows beyond `size` are all zeros."""
+    """Node 0 is the root, so 0 in `children` means none. Rows beyond `size` are all zeros.
+
+    `nodes` is [capacity], `children` is [capacity, actions], and `size` is [1], so that a kernel
+    can change it.
+    """
 
     def __init__(self, node: np.dtype[Any], actions: int, capacity: int | None = None) -> None:
         self.nodes = np.zeros(capacity or MAX_NODES, node)
@@ -47,7 +51,7 @@ class TableTree:
     def branches(
         self, names: tuple[str, ...], depth: int, value: Callable[[Any], float], parent: int = 0
     ) -> list[Branch]:
-        """`value` reads a node, which must also have `visits`."""
+        """Return the tree below `parent`. `value` reads a node, which must also have `visits`."""
         return [
             Branch(
                 name,

@@ -12,20 +12,21 @@ def time_had_ns() -> int:
 
     Only Linux tells those waits. Elsewhere it is the thread's CPU time.
     """
-    waited = _waited_ns()
+    waited = waited_ns()
     while waited is not None:
-        now, before, waited = time.perf_counter_ns(), waited, _waited_ns()
+        now, before, waited = time.perf_counter_ns(), waited, waited_ns()
         if waited == before:  # or else it lost its core between the two readings
             return now - before
     return _cpu_ns()
 
 
 def _cpu_ns() -> int:
-    """On Windows that ticks every 15.6 ms, so wall time stands in."""
+    """Return the thread's CPU time. On Windows that ticks every 15.6 ms, so use wall time."""
     return time.perf_counter_ns() if sys.platform == "win32" else time.thread_time_ns()
 
 
-def _waited_ns() -> int | None:
+def waited_ns() -> int | None:
+    """Return how long this thread has waited for a core, or None if the system does not tell."""
     try:
         with open("/proc/thread-self/schedstat", "rb", buffering=0) as file:
             _, waited, turns = map(int, file.read(100).split())
@@ -40,9 +41,10 @@ def wall_deadline(deadline: int, clock: Callable[[], int] = time_had_ns) -> int:
 
 
 class Timer:
-    """Tells a compiled search, when the wall clock says that its time is up, if it really is.
+    """Postpones a compiled search's deadline by the time that it has waited for a core.
 
-    One that `calls_python` is charged for what that waits for, such as a GPU or a simulator.
+    The search asks it when the wall clock says that time is up. One that `calls_python` is charged
+    for what that code waits for, such as a GPU or a simulator.
     """
 
     def __init__(self, ms: float, calls_python: bool) -> None:

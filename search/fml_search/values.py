@@ -1,4 +1,4 @@
-"""The search for worlds of values or a grid, for a `Searcher` to drive."""
+"""Owns the memory of the value search, which `compiled/values/` describes, for `MCTS` to drive."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 
 from fml_engine.contract.state import State
 from fml_search.base import Branch
-from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_SEARCH, Memory
+from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_STATE, Memory
 
-_MOST_NODES, _MOST_EDGES, _MOST_SUCCESSORS = 2**17, 2**20, 2**20
+_MAX_NODES, _MAX_EDGES, _MAX_SUCCESSORS = 2**17, 2**20, 2**20
 _FIRST_BINNING = 16  # steps
 
 
@@ -31,27 +31,27 @@ class ValueSearch:
         self._memory.search.calls = expected_calls
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
-        return int(self._entry(*arguments, self._work, self._kept, *self._memory[1:]))
+        return int(self._entry(*arguments, self._work, self._memory_bytes, *self._memory[1:]))
 
     def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         """A first action's value is the discounted return that is expected from now on."""
         return [
             Branch(name, float(first.rollouts), float(first.value))
-            for name, first in zip(names, self._memory.search.firsts, strict=False)
+            for name, first in zip(names, self._memory.search.first_actions, strict=False)
             if first.rollouts and depth
         ]
 
     def _allocate(self, state: State) -> None:
         values, actions = state.observe().values, len(state.action_names)
-        nodes = min(_MOST_NODES, _MOST_EDGES >> (actions - 1).bit_length())
+        nodes = min(_MAX_NODES, _MAX_EDGES >> (actions - 1).bit_length())
         self._context, self._work = state.context, np.zeros_like(state.buffer)
-        self._kept = np.zeros(VALUE_SEARCH.itemsize, np.uint8)
+        self._memory_bytes = np.zeros(VALUE_STATE.itemsize, np.uint8)
         self._memory = Memory(
-            self._kept.view(VALUE_SEARCH)[0],
+            self._memory_bytes.view(VALUE_STATE)[0],
             np.zeros(2 * nodes, np.int32),
             np.zeros(nodes, NODE),
             np.zeros((nodes, actions), EDGE),
-            np.zeros(_MOST_SUCCESSORS, SUCCESSOR),
+            np.zeros(_MAX_SUCCESSORS, SUCCESSOR),
         )
         search = self._memory.search
         search.action_count = actions

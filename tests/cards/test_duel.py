@@ -15,7 +15,7 @@ from fml.experiments.jobs import trials_for
 from fml.games.registry import find_game
 from fml.games.versus import Versus
 from fml_engine.contract.multiplayer.seat import Seat
-from fml_search.multiplayer.tree import Tally
+from fml_search.multiplayer.tree import MoveStats
 from fml_search.multiplayer.voting import elect
 
 HONEST = [
@@ -202,7 +202,11 @@ def test_a_win_in_three_moves_is_found(duel, name):
 
 
 def test_votes():
-    searches = [{0: Tally(9, 40), 1: Tally(1, 99)}, {0: Tally(6, 45)}, {1: Tally(20, 90)}]
+    searches = [
+        {0: MoveStats(9, 40), 1: MoveStats(1, 99)},
+        {0: MoveStats(6, 45)},
+        {1: MoveStats(20, 90)},
+    ]
     assert (elect(searches, weighted=False), elect(searches, weighted=True)) == (0, 1)
     assert elect(searches[1:], weighted=False) == 1
 

@@ -6,6 +6,7 @@ import pytest
 
 import fml
 from fml_search.best_first.graph import GraphSearch
+from support.spies import instances_of
 from support.table_world import MOVES, TableWorld
 
 SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
@@ -115,7 +116,8 @@ def test_reset_repeats_the_episode(pushing):
     assert play_on(game.reset(), planner) == first
 
 
-def test_the_memory_cap_holds_and_play_goes_on_past_it(pushing):
+def test_the_memory_cap_holds_and_play_goes_on_past_it(pushing, monkeypatch):
+    graphs = instances_of(GraphSearch, monkeypatch)
     state, planner = pushing(YARD).reset(), fml.BestFirst(calls=5_000, memory_mb=1)
     sizes = []
     for _ in range(30):
@@ -124,15 +126,18 @@ def test_the_memory_cap_holds_and_play_goes_on_past_it(pushing):
         sizes.append(size(planner))
     assert sizes != sorted(sizes)  # the graph has been emptied
     assert max(sizes[-10:]) > 1_000
-    assert sum(it.nbytes for it in planner._graph._arrays[:-1]) < 1_010_000
+    assert sum(it.nbytes for it in graphs[-1].arrays[:-1]) < 1_010_000
 
 
-def test_the_graph_tells_its_owner_how_the_search_stands(pushing):
+def test_the_graph_tells_its_owner_how_the_search_stands(pushing, monkeypatch):
+    graphs = instances_of(GraphSearch, monkeypatch)
+
     def status(level, calls):
         planner = fml.BestFirst(calls=calls)
         action = planner.act(pushing(level).reset())
         (notes,) = (it.notes for it in planner.last_search(1) if it.action == action)
-        return {*notes, *(it for it in ("exhausted", "failures") if getattr(planner._graph, it))}
+        flags = (it for it in ("exhausted", "mispredictions") if getattr(graphs[-1], it))
+        return {*notes, *flags}
 
     assert status("wwwww/wAbhw/wwwww", 900) == {"winning plan"}
     assert status(YARD, 900) == {"waiting"}

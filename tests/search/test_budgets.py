@@ -201,13 +201,13 @@ def test_a_search_is_given_back_its_waits_for_a_core(states, monkeypatch, kind, 
         thread_time_ns=lambda: (time.perf_counter_ns() - start) // 5,
     )
     monkeypatch.setattr(timer, "time", slow)
-    monkeypatch.setattr(timer, "_waited_ns", lambda: None)
+    monkeypatch.setattr(timer, "waited_ns", lambda: None)
     began = time.perf_counter()
     planner.act(state)
     assert time.perf_counter() - began > 0.04
 
 
-@pytest.mark.skipif(timer._waited_ns() is None, reason="only Linux counts waits for a core")
+@pytest.mark.skipif(timer.waited_ns() is None, reason="only Linux counts waits for a core")
 def test_time_had_leaves_out_other_work_on_the_core_and_counts_sleep():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])

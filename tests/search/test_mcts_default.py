@@ -6,9 +6,10 @@ import pytest
 import fml
 from fml.agents.registry import make_planner
 from fml_engine.contract.compiled.header import header_of
-from fml_search.best_first.graph import GraphSearch
-from fml_search.compiled.mcts.vocabulary import LEFT
+from fml_search.compiled.mcts.constants import LEFT
+from fml_search.mcts.tree_search import TreeSearch
 from support.place_world import PlaceWorld, Way, step
+from support.spies import instances_of
 from support.table_world import MOVES, TableWorld
 
 SEEDS = range(40)
@@ -45,21 +46,18 @@ def level(write_game):
     return write
 
 
-@pytest.fixture
-def by_graph(monkeypatch):
+def by_graph(state, planner, moves):
     """Play some moves, and tell for each whether the graph search chose it."""
-    asked, choose = [], GraphSearch.choose
-    monkeypatch.setattr(GraphSearch, "choose", lambda *given: asked.append(1) or choose(*given))
+    chosen = []
+    for _ in range(moves):
+        state.step(planner.act(state))
+        chosen.append(planner.algorithm == "graph search")
+    return chosen
 
-    def play(state, planner, moves):
-        found = []
-        for _ in range(moves):
-            asked.clear()
-            state.step(planner.act(state))
-            found.append(bool(asked))
-        return found
 
-    return play
+@pytest.fixture
+def trees(monkeypatch):
+    return instances_of(TreeSearch, monkeypatch)
 
 
 def test_goal_seeking_takes_the_way_round_a_wall_to_an_exit_beyond_the_horizon(level):
@@ -109,7 +107,7 @@ def test_waiting_survives_where_every_move_kills():
     assert share("NIL", world, may_wait=False) == 0
 
 
-def test_the_graph_search_solves_a_puzzle_that_the_tree_does_not(level, by_graph):
+def test_the_graph_search_solves_a_puzzle_that_the_tree_does_not(level):
     game = level(DETOUR)
     assert all(by_graph(game.reset(), fml.MCTS(calls=200), 10))
     assert fml.play(game, fml.MCTS(calls=200)).won
@@ -117,23 +115,23 @@ def test_the_graph_search_solves_a_puzzle_that_the_tree_does_not(level, by_graph
 
 
 @pytest.mark.parametrize("options", [{"detect_determinism": False}, {"calls": 29}], ids=str)
-def test_a_puzzle_stays_with_the_tree_without_a_test_for_determinism(level, by_graph, options):
+def test_a_puzzle_stays_with_the_tree_without_a_test_for_determinism(level, options):
     assert not any(by_graph(level(DETOUR).reset(), fml.MCTS(**options), 10))
 
 
-def test_a_world_with_an_npc_stays_with_the_tree(level, by_graph):
+def test_a_world_with_an_npc_stays_with_the_tree(level):
     caged = level(f"{DETOUR}/wmwwwwwwwww/wwwwwwwwwww")
     assert not any(by_graph(caged.reset(), fml.MCTS(), 5))
 
 
 @pytest.mark.parametrize(("speed", "puzzle"), [(1, True), (0.3, False)])
-def test_an_avatar_that_glides_between_cells_stays_with_the_tree(level, by_graph, speed, puzzle):
+def test_an_avatar_that_glides_between_cells_stays_with_the_tree(level, speed, puzzle):
     rows = walled(" " * 8 + "A" + " " * 20 + "x")
     game = level(rows, avatar=f"MissileAvatar orientation=RIGHT speed={speed}")
     assert by_graph(game.reset(), fml.MCTS(), 3) == [puzzle] * 3
 
 
-def test_the_tree_takes_over_for_good_once_the_graph_has_no_position_left(level, by_graph):
+def test_the_tree_takes_over_for_good_once_the_graph_has_no_position_left(level):
     chosen = by_graph(level(walled("A  wx")).reset(), fml.MCTS(), 12)
     assert chosen[0]
     assert not chosen[-1]
@@ -148,13 +146,13 @@ def test_reset_repeats_an_episode_whichever_search_had_the_last_move(level):
 
 
 @pytest.mark.parametrize("puzzle", [True, False])
-def test_an_earlier_tick_begins_another_episode_without_a_reset(level, by_graph, puzzle):
+def test_an_earlier_tick_begins_another_episode_without_a_reset(level, trees, puzzle):
     games = level(f"{DETOUR}/wmwwwwwwwww/wwwwwwwwwww").reset(), level(DETOUR).reset()
     before, after = games if puzzle else games[::-1]
     planner = fml.MCTS()
     by_graph(before, planner, 3)
     assert by_graph(after, planner, 3) == [puzzle] * 3
-    assert planner._tree_search.memory.deterministic == puzzle
+    assert trees[-1].memory.deterministic == puzzle
 
 
 def swollen(size, tick):
@@ -202,7 +200,7 @@ def test_the_graph_leaves_out_swollen_states(size, searched):
     assert (max(it.value for it in planner.root_statistics.values()) > 1_000) == searched
 
 
-def test_a_world_stops_counting_as_deterministic_when_an_npc_appears(write_game):
+def test_a_world_stops_counting_as_deterministic_when_an_npc_appears(write_game, trees):
     game = write_game(
         "moth > RandomNPC; nest > SpawnPoint stype=moth cooldown=12; egg > Immovable",
         "avatar wall > stepBack; moth wall > stepBack;egg TIME > transformTo stype=nest timer=12",
@@ -212,14 +210,14 @@ def test_a_world_stops_counting_as_deterministic_when_an_npc_appears(write_game)
     state, planner, verdicts = game.reset(), fml.MCTS(calls=200), []
     for _ in range(40):
         state.step(planner.act(state))
-        verdicts.append(planner._tree_search.memory.deterministic)
+        verdicts.append(trees[-1].memory.deterministic)
     assert verdicts[0]
     assert not verdicts[-1]
 
 
 @pytest.mark.parametrize("name", ["mcts", "maastcts2", "rhea", "bestfirst", "olets"])
 @pytest.mark.parametrize(("evidence", "choice"), [(1, "LEFT"), (0, "UP")])
-def test_a_win_without_evidence_is_worth_less_than_a_sure_gain(name, evidence, choice):
+def test_a_win_without_evidence_ranks_below_a_sure_gain(name, evidence, choice):
     ways = {("start", "LEFT"): Way("win"), ("start", "UP"): Way("hall", reward=5)}
     world = PlaceWorld(ways)
     world.header.evidence = evidence

@@ -46,7 +46,7 @@ def play_mixes(game, model, monkeypatch):
         options["calls"] = draw.choice([1, 2, 5, 13, 40, 160 if UNCOMPILED else 600])
         room = {
             "MAX_NODES": draw.choice([1, 3, 8, 50, 10_000]),
-            "STORE_BYTES": draw.choice([64, 2**15, 2**22]),
+            "CACHE_BYTES": draw.choice([64, 2**15, 2**22]),
         }
         for name, value in room.items():
             monkeypatch.setattr(tree_search, name, value)

@@ -3,11 +3,13 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 import fml
 from fml.agents.registry import make_planner
-from fml_search.multiplayer import deepening, walker
+from fml_search.compiled.deepening.table import ENTRY
+from fml_search.multiplayer import deepening, depth_first
 from support.gdl import TAKE_AWAY, Walk, load, written
 
 
@@ -45,8 +47,8 @@ def one_round(payoffs):
 def test_the_formula_has_the_two_inside_the_logarithm():
     from fml_search.compiled.multiplayer.tree import uct_value
 
-    work = make_planner("uct").tree.work
-    settings = work.exploration, work.log_factor
+    memory = make_planner("uct").tree.memory
+    settings = memory.exploration, memory.log_factor
     assert uct_value(100, 5_000, 500, *settings) == pytest.approx(101.85846, abs=1e-5)
     assert uct_value(0, 1, 500, *settings) == pytest.approx(131.41304, abs=1e-5)
 
@@ -104,7 +106,7 @@ def test_uct_keeps_the_subtree_of_what_was_played_and_frees_the_rest():
     planner.calls = 10
     planner.act(state)
     assert planner.tree.nodes[0].visits == kept.visits + 10 > 11
-    assert size(kept) < planner.tree.work.node_count <= len(planner.tree.nodes) <= size(kept) + 11
+    assert size(kept) < planner.tree.memory.node_count <= len(planner.tree.nodes) <= size(kept) + 11
     planner.act(load("causeway").reset())
     assert planner.tree.nodes[0].visits == 10
 
@@ -122,12 +124,12 @@ def test_deepening_finds_the_best_goal_of_a_random_maze(tmp_path, seed):
 
 @pytest.fixture
 def no_dives(monkeypatch):
-    advance = walker.Walker.advance
+    advance = depth_first.DepthFirstSearch.advance
 
     def only_deepen(self, steps, *rest):
-        return advance(self, 0 if self.walk.shuffles else steps, *rest)
+        return advance(self, 0 if self.dfs.shuffles else steps, *rest)
 
-    monkeypatch.setattr(walker.Walker, "advance", only_deepen)
+    monkeypatch.setattr(depth_first.DepthFirstSearch, "advance", only_deepen)
 
 
 def test_the_counter_merges_positions(tmp_path, no_dives):
@@ -150,13 +152,13 @@ def test_a_plan_counts_only_if_it_replays(monkeypatch):
     state, planner = load("lanterns").reset(), make_planner("deepening")
     planner.act(state)
     plan = planner.plan
-    assert [deepening.replayed(state.position, it) for it in (plan, plan[:-1], [99])] == [
+    assert [deepening.goal_of_plan(state.position, it) for it in (plan, plan[:-1], [99])] == [
         100,
         -1,
         -1,
     ]
-    monkeypatch.setattr(walker.Walker, "advance", lambda *_: plan[:-1])
-    monkeypatch.setattr(walker.Walker, "is_over", False)
+    monkeypatch.setattr(depth_first.DepthFirstSearch, "advance", lambda *_: plan[:-1])
+    monkeypatch.setattr(depth_first.DepthFirstSearch, "is_over", False)
     planner.act(state)
     assert planner.plan == []
 
@@ -174,13 +176,7 @@ def test_deepening_follows_its_plan_and_plans_anew_when_led_off_it():
 
 
 def test_a_full_table_and_a_small_budget_still_play(monkeypatch):
-    forget = deepening.Deepening._forget
-
-    def with_16_entries(self):
-        forget(self)
-        self._table = self._table[:16]
-
-    monkeypatch.setattr(deepening.Deepening, "_forget", with_16_entries)
+    monkeypatch.setattr(deepening.Deepening, "_new_table", lambda _: np.zeros(16, ENTRY))
     assert fml.play(load("lanterns"), "deepening").won
     planner = make_planner("deepening", calls=1)
     planner.act(load("lanterns").reset())

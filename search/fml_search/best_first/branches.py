@@ -5,38 +5,42 @@ from collections import defaultdict
 import numpy as np
 
 from fml_search.base import Branch
-from fml_search.compiled.best_first.layout import ROOT, WON, Array, Mind, action_of
-from fml_search.compiled.search import WIN_VALUE
+from fml_search.compiled.best_first import phases
+from fml_search.compiled.best_first.layout import ROOT, SearchMemory
+from fml_search.compiled.best_first.steps import action_of
+from fml_search.compiled.search import WIN_VALUE, Array
 
 
 def graph_branches(
-    mind: Mind, nodes: Array, steps: Array, names: tuple[str, ...], depth: int
+    memory: SearchMemory, nodes: Array, steps: Array, names: tuple[str, ...], depth: int
 ) -> list[Branch]:
-    """A branch's visits are the nodes that it leads to, and its value is their best score."""
-    plan, won = mind.plan, mind.phase == WON
-    ahead = [] if mind.last.from_root else list(plan.steps[plan.at - 1 : plan.end])
-    found, visits, value = [], 1.0, float(mind.root_score)
+    """Return the branches. Visits are the nodes that one leads to, and its value their best."""
+    plan, won = memory.plan, memory.phase == phases.WON
+    ahead = [] if memory.last.from_root else list(plan.steps[plan.at - 1 : plan.end])
+    branches, visits, value = [], 1.0, float(memory.root_score)
     if won:
-        value += WIN_VALUE + float(nodes[mind.best].value)
-    elif mind.last.node_count:
-        tree = _Tree(nodes[: mind.last.node_count], steps, names, value)
+        value += WIN_VALUE + float(nodes[memory.best].value)
+    elif memory.last.node_count:
+        tree = _Tree(nodes[: memory.last.node_count], steps, names, value)
         visits, value = float(tree.sizes[ROOT]), float(tree.values[ROOT])
-        found = tree.branches(tree.routes_from(ROOT), depth - len(ahead))
-    if mind.last.from_root and depth > 0:
-        played = names[action_of(mind.last.step)]
-        if all(branch.action != played for branch in found):
-            notes = ("waiting",) if mind.waiting else ()
-            found.append(Branch(played, 1.0, float(mind.root_score), notes))
+        branches = tree.branches(tree.routes_from(ROOT), depth - len(ahead))
+    if memory.last.from_root and depth > 0:
+        played = names[action_of(memory.last.step)]
+        if all(branch.action != played for branch in branches):
+            notes = ("waiting",) if memory.waiting else ()
+            branches.append(Branch(played, 1.0, float(memory.root_score), notes))
     for step in reversed(ahead[: max(depth, 0)]):
         notes = ("winning plan" if won else "plan",)
-        found = [Branch(names[action_of(step)], visits, value, notes, found)]
-    return found
+        branches = [Branch(names[action_of(step)], visits, value, notes, branches)]
+    return branches
 
 
 _Route = tuple[int, list[int]]  # a node, and the steps still to go to it
 
 
 class _Tree:
+    """The graph's nodes by parent, with the size and the best value of each subtree."""
+
     def __init__(self, nodes: Array, steps: Array, names: tuple[str, ...], score: float) -> None:
         self._nodes, self._steps, self._names = nodes, steps, names
         self.sizes, self.values = np.ones(len(nodes)), nodes["value"].astype(float) + score
@@ -61,14 +65,12 @@ class _Tree:
         by_action: dict[int, list[_Route]] = defaultdict(list)
         for number, steps in routes if depth > 0 else ():
             by_action[action_of(steps[0])].append((number, steps[1:]))
-        found = []
+        branches = []
         for action, group in sorted(by_action.items()):
             numbers, onward = [number for number, _ in group], []
             for number, steps in group:
                 onward += [(number, steps)] if steps else self.routes_from(number)
             visits, value = float(self.sizes[numbers].sum()), float(self.values[numbers].max())
-
-            found.append(
-                Branch(self._names[action], visits, value, (), self.branches(onward, depth - 1))
-            )
-        return found
+            below = self.branches(onward, depth - 1)
+            branches.append(Branch(self._names[action], visits, value, (), below))
+        return branches

@@ -9,12 +9,12 @@ import numpy as np
 from fml_engine.contract.state import State
 from fml_search.base import Branch
 from fml_search.best_first.graph import GraphSearch
-from fml_search.compiled.mcts.mind import MIND, Mind
+from fml_search.compiled.mcts.memory import MEMORY, SearchMemory
 from fml_search.compiled.mcts.tree import MAX_NODES, mean_of
 from fml_search.compiled.search import NIL, NONE
 from fml_search.mcts.options import MCTSOptions
 
-STORE_BYTES = 2**26  # of the states that are cached at nodes
+CACHE_BYTES = 2**26  # of the states that are cached at nodes
 MAX_MISPREDICTIONS = 8  # by the graph search, after which the tree plays the rest of the episode
 
 
@@ -22,13 +22,13 @@ class TreeSearch:
     """`compiled/mcts/__init__.py` describes the algorithm."""
 
     def __init__(self) -> None:
-        self._store = np.empty(STORE_BYTES, np.uint8)
+        self._cache_bytes = np.empty(CACHE_BYTES, np.uint8)
         self._work = self._spare = np.empty(0, np.uint8)
 
     def begin_episode(self, options: MCTSOptions) -> None:
         self._options, self.graph, self._by_graph = options, GraphSearch(), False
-        self._memory_bytes = np.zeros(MIND.itemsize, np.uint8)
-        self.memory: Mind = self._memory_bytes.view(MIND)[0]
+        self._memory_bytes = np.zeros(MEMORY.itemsize, np.uint8)
+        self.memory: SearchMemory = self._memory_bytes.view(MEMORY)[0]
         self.memory.tree.capacity = MAX_NODES
         self.memory.history.lowest, self.memory.history.highest = math.inf, -math.inf
         for field in msgspec.structs.fields(options):
@@ -51,22 +51,22 @@ class TreeSearch:
 
         self._entry: Any = choose_action
         self.memory.settings.may_wait = self._options.may_wait and state.action_names[NIL] == "NIL"
-        if self._options.graph_search and not self.memory.no_puzzle:
+        if self._options.graph_search and not self.memory.not_a_puzzle:
             self.graph.prepare(state)
         if len(self._work) != len(state.buffer):
             self._work, self._spare = np.empty_like(state.buffer), np.empty_like(state.buffer)
 
     def choose(self, arguments: tuple[Any, ...]) -> int:
         """Search. The kernel returns `NONE` to leave the rest of the budget to the graph search."""
-        buffers = self._work, self._spare, self._store, self._memory_bytes
+        buffers = self._work, self._spare, self._cache_bytes, self._memory_bytes
         action = int(self._entry(*arguments, *buffers))
         self._by_graph = action == NONE
         if self._by_graph:
-            graph, before = self.graph, self.graph.failures
+            graph, before = self.graph, self.graph.mispredictions
             action = graph.choose(arguments)
-            if graph.failures > before:
-                self.memory.trials = 0  # test for determinism again
-            self.memory.no_puzzle = graph.exhausted or graph.failures > MAX_MISPREDICTIONS
+            if graph.mispredictions > before:
+                self.memory.passed_trials = 0  # test for determinism again
+            self.memory.not_a_puzzle = graph.exhausted or graph.mispredictions > MAX_MISPREDICTIONS
         return action
 
     def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
@@ -77,7 +77,7 @@ class TreeSearch:
     def _below(self, parent: int, names: tuple[str, ...], depth: int) -> list[Branch]:
         memory, branches = self.memory, []
         nodes = memory.tree.nodes
-        pending_decays = 0 if memory.deterministic else int(memory.move - nodes[parent].aged_at)
+        pending_decays = 0 if memory.deterministic else int(memory.move - nodes[parent].decayed_at)
         index = nodes[parent].first_child if depth else NONE
         while index != NONE:
             node = nodes[index]

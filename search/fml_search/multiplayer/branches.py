@@ -12,29 +12,28 @@ def changes_between(before: Position, after: Position) -> tuple[str, ...]:
 
 
 def branches_of(tree: JointTree, node: int, at: Position, player: int, depth: int) -> list[Branch]:
-    """A branch is a joint move, and its value the mean goal of `player`."""
+    """Return the tree below `node`. A branch is a joint move, valued by the goal of `player`."""
     from fml_search.compiled.multiplayer.tree import uct_value
 
-    players, branches, work = range(len(at.roles)), [], tree.work
-    tallies, visits = [tree.tallies(it, node) for it in players], int(tree.nodes[node].visits)
+    players, branches, memory = range(len(at.roles)), [], tree.memory
+    move_stats, visits = [tree.move_stats(it, node) for it in players], int(tree.nodes[node].visits)
     for child in tree.children(node) if depth else ():
         record, after = tree.nodes[child], at.copy()
         after.play(joint := record.joint[: len(players)].tolist())
         means = (record.totals[: len(players)] / record.visits).tolist()
         notes = [f"goals {', '.join(f'{it:.1f}' for it in means)}"]
-        for role, own, move in zip(at.roles, tallies, joint, strict=True):
-            if len(own) > 1 and move != WAITING:
-                tried, mean = own[move]
-                value = uct_value(mean, tried, visits, work.exploration, work.log_factor)
+        for role, stats, move in zip(at.roles, move_stats, joint, strict=True):
+            if len(stats) > 1 and move != WAITING:
+                tried, mean = stats[move]
+                value = uct_value(mean, tried, visits, memory.exploration, memory.log_factor)
                 notes.append(f"UCT of {role} {value:.1f}")
         if after.header.done:
             notes.append("the end")
-        elif record.visits > 1 and any(tree.tallies(it, child) for it in players):
+        elif record.visits > 1 and any(tree.move_stats(it, child) for it in players):
             best = [tree.best_move(it, child) for it in players]
             notes.append(f"best move {', '.join(after.joint_names(best))}")
         below = branches_of(tree, child, after, player, depth - 1) if depth > 1 else []
         name, changes = ", ".join(at.joint_names(joint)), changes_between(at, after)
-        branches.append(
-            Branch(name, int(record.visits), means[player], tuple(notes), below, changes)
-        )
+        branch = Branch(name, int(record.visits), means[player], tuple(notes), below, changes)
+        branches.append(branch)
     return branches

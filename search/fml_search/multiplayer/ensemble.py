@@ -47,23 +47,23 @@ class Ensemble(PlainMCTS):
 
     def act(self, state: Any) -> Any:
         """Return one of the state's actions. Only the sampler reads what the state hides."""
-        self._state, self._own = state, CustomPosition()
-        self._own.stand_for(state, "the state")
-        move = self._best_move(self._own, self._own.player)
+        self._state, self._bridge = state, CustomPosition()
+        self._bridge.stand_for(state, "the state")
+        move = self._best_move(self._bridge, self._bridge.player)
         if move is None:
             raise InputError("the state has goals, so the game is over; ask before it ends")
-        return self._own.actions[move]
+        return self._bridge.actions[move]
 
     def _sampler(self, position: Position, player: int) -> Sampler:
-        own, legal = self._own, set(position.moves(player))
+        bridge, legal = self._bridge, set(position.moves(player))
 
-        def guess(chance: np.random.Generator) -> Position:
-            own.stand_for(self.sampler(self._state, chance), "the sampler's result")
-            if set(own.moves(player)) != legal:
+        def draw_state(rng: np.random.Generator) -> Position:
+            bridge.stand_for(self.sampler(self._state, rng), "the sampler's result")
+            if set(bridge.moves(player)) != legal:
                 raise InputError(
                     "a sample has another player or other actions than the state; "
                     "let the sampler change only what the player cannot see"
                 )
-            return own
+            return bridge
 
-        return guess
+        return draw_state

@@ -1,4 +1,4 @@
-"""The one tree search of games of several players."""
+"""Owns the memory of decoupled UCT, which `compiled/multiplayer/tree.py` describes."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -16,20 +16,30 @@ from fml_engine.contract.compiled.multiplayer import (
     WAITING,
 )
 from fml_engine.contract.multiplayer.position import Position
-from fml_search.compiled.multiplayer.layout import EDGE, KEY_ROOM, MAX_DEPTH, NODE, NONE, WORK, Work
+from fml_search.compiled.multiplayer.layout import (
+    EDGE,
+    KEY_CAPACITY,
+    MAX_DEPTH,
+    MEMORY,
+    NODE,
+    Memory,
+)
+from fml_search.compiled.search import NONE
 from fml_search.timer import time_had_ns, wall_deadline
 
 MAX_NODES = 2**20
-_EDGES_EACH = 8
-_SLICE = 200_000_000  # ns, after which compiled code returns so that Ctrl-C is heard
+_EDGES_PER_NODE = 8
+_SLICE_NS = 200_000_000  # ns, after which compiled code returns so that Ctrl-C is heard
 
 
-class Tally(NamedTuple):
+class MoveStats(NamedTuple):
     visits: int
     mean: float  # goal
 
 
 class JointTree:
+    """A tree of joint moves. The arguments are the settings of its `Memory`."""
+
     def __init__(
         self,
         exploration: float,
@@ -39,49 +49,57 @@ class JointTree:
         horizon: int = 2**62,
         tries: int = 1,
     ) -> None:
-        self._memory, self._keys = np.zeros(WORK.itemsize, np.uint8), np.zeros(KEY_ROOM, np.int32)
+        self._memory_bytes = np.zeros(MEMORY.itemsize, np.uint8)
+        self._keys = np.zeros(KEY_CAPACITY, np.int32)
         self.nodes, self.edges = np.empty(0, NODE), np.empty(0, EDGE)
-        work = self.work
-        work.exploration, work.log_factor = exploration, log_factor
-        work.tree_depth, work.playout_depth = MAX_DEPTH, playout_depth
-        work.horizon, work.tries = horizon, tries
+        memory = self.memory
+        memory.exploration, memory.log_factor = exploration, log_factor
+        memory.tree_depth, memory.playout_depth = MAX_DEPTH, playout_depth
+        memory.horizon, memory.tries = horizon, tries
 
     @property
-    def work(self) -> Work:
-        work: Work = self._memory.view(WORK)[0]
-        return work
+    def memory(self) -> Memory:
+        memory: Memory = self._memory_bytes.view(MEMORY)[0]
+        return memory
 
     def clear(self) -> None:
-        self.work.node_count = self.work.edge_count = 0
+        self.memory.node_count = self.memory.edge_count = 0
 
-    def grow(self, position: Position, seed: int, most: int, deadline: int) -> int:
+    def grow(self, position: Position, seed: int, max_simulations: int, deadline: int) -> int:
         """Simulate from `position`, which is the root's, and return how often."""
         from fml_search.compiled.multiplayer.tree import simulate  # compiles on import
 
-        self._make_room(most)
-        reseed(self.work.generator, seed)
+        self._make_room(max_simulations)
+        reseed(self.memory.generator, seed)
         functions = as_arguments(*position.rules, kinds=JOINT_FUNCTIONS)
         states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
-        own = self._memory, self.nodes, self.edges, self._keys
+        buffers = self._memory_bytes, self.nodes, self.edges, self._keys
         count = 0
-        while count < most and (count == 0 or time_had_ns() < deadline):
-            until = min(wall_deadline(deadline), time.perf_counter_ns() + _SLICE)
-            arguments: Any = *functions, position.context, *states, *own, most - count, until
+        while count < max_simulations and (count == 0 or time_had_ns() < deadline):
+            until = min(wall_deadline(deadline), time.perf_counter_ns() + _SLICE_NS)
+            arguments: Any = (
+                *functions,
+                position.context,
+                *states,
+                *buffers,
+                max_simulations - count,
+                until,
+            )
             count += simulate(*arguments)
             raise_pending()
         return count
 
-    def tallies(self, player: int, node: int = 0) -> dict[int, Tally]:
-        """By move; empty where none was chosen yet."""
+    def move_stats(self, player: int, node: int = 0) -> dict[int, MoveStats]:
+        """Return a player's statistics at a node, by move; empty where none was chosen yet."""
         counts, first = self.nodes[node].counts.tolist(), int(self.nodes[node].first_edge)
         first += sum(counts[:player])
-        own = self.edges[first : first + counts[player]].tolist()
-        return {move: Tally(visits, total / max(visits, 1)) for move, visits, total in own}
+        edges = self.edges[first : first + counts[player]].tolist()
+        return {move: MoveStats(visits, total / max(visits, 1)) for move, visits, total in edges}
 
     def best_move(self, player: int, node: int = 0) -> int:
-        """The most visited one."""
-        tallies = self.tallies(player, node)
-        return max(tallies, key=tallies.__getitem__, default=WAITING)
+        """Return the player's most visited move."""
+        move_stats = self.move_stats(player, node)
+        return max(move_stats, key=move_stats.__getitem__, default=WAITING)
 
     def children(self, node: int) -> Iterator[int]:
         child = int(self.nodes[node].first_child)
@@ -93,25 +111,26 @@ class JointTree:
         """Keep what lies below the joint moves that led to `position`, and free the rest."""
         from fml_search.compiled.multiplayer.tree import move_subtree
 
-        found = [0] if self.work.node_count else []
+        matches = [0] if self.memory.node_count else []
         for joint in map(list, played):
-            below = (child for node in found for child in self.children(node))
-            found = [it for it in below if self.nodes[it].joint[: len(joint)].tolist() == joint]
+            below = (child for node in matches for child in self.children(node))
+            matches = [it for it in below if self.nodes[it].joint[: len(joint)].tolist() == joint]
         legal = [position.moves(player) for player in range(position.header.players)]
-        for node in found:
-            if [list(self.tallies(player, node)) for player in range(len(legal))] == legal:
-                kept = np.empty(self.work.node_count, NODE), np.empty(self.work.edge_count, EDGE)
-                move_subtree(self._memory, self.nodes, self.edges, node, *kept)
+        for node in matches:
+            if [list(self.move_stats(player, node)) for player in range(len(legal))] == legal:
+                memory = self.memory
+                kept = np.empty(memory.node_count, NODE), np.empty(memory.edge_count, EDGE)
+                move_subtree(self._memory_bytes, self.nodes, self.edges, node, *kept)
                 self.nodes, self.edges = kept
                 return
         self.clear()
 
     def _make_room(self, simulations: int) -> None:
-        """The room depends on the tree and the budget alone, or results would not repeat."""
-        work, more = self.work, min(simulations, MAX_NODES)
-        nodes = np.empty(min(work.node_count + more + 1, MAX_NODES), NODE)
-        room = min(work.edge_count + 4 * _EDGES_EACH * more, _EDGES_EACH * MAX_NODES)
+        """Resize the arrays by the tree and the budget alone, or results would not repeat."""
+        memory, more = self.memory, min(simulations, MAX_NODES)
+        nodes = np.empty(min(memory.node_count + more + 1, MAX_NODES), NODE)
+        room = min(memory.edge_count + 4 * _EDGES_PER_NODE * more, _EDGES_PER_NODE * MAX_NODES)
         edges = np.empty(room + MAX_PLAYERS * MAX_MOVES, EDGE)
-        nodes[: work.node_count] = self.nodes[: work.node_count]
-        edges[: work.edge_count] = self.edges[: work.edge_count]
+        nodes[: memory.node_count] = self.nodes[: memory.node_count]
+        edges[: memory.edge_count] = self.edges[: memory.edge_count]
         self.nodes, self.edges = nodes, edges

@@ -1,4 +1,4 @@
-"""UCT for games in which every player sees the whole state."""
+"""Decoupled UCT for games in which every player sees the whole state."""
 
 import msgspec
 
@@ -43,8 +43,8 @@ class UCT(JointSearcher[UCTOptions]):
         if not self._searched:
             return {}
         position, player = self._searched
-        tallies = self.tree.tallies(player).items()
-        return {position.move_name(player, move): ActionStatistics(*it) for move, it in tallies}
+        move_stats = self.tree.move_stats(player).items()
+        return {position.move_name(player, move): ActionStatistics(*it) for move, it in move_stats}
 
     def _branches(self, position: Position, player: int, depth: int) -> list[Branch]:
         return branches_of(self.tree, 0, position, player, depth)

@@ -1,1 +1,1 @@
-"""The baselines, compiled."""
+"""The compiled baselines: OLETS, and one loop for one-step, flat Monte Carlo and random search."""

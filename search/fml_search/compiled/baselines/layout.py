@@ -3,7 +3,7 @@
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag
 
 
-class Tally:
+class ActionStats:
     """The samples that began with one action."""
 
     visits: f64
@@ -11,15 +11,15 @@ class Tally:
 
 
 class Node:
-    """Of OLETS. An iteration ends at the node whose state it evaluates."""
+    """A node of OLETS. An iteration ends at the node whose state it evaluates."""
 
     visits: f64
-    total: f64
-    endings: f64
-    ending_total: f64
+    total: f64  # of the values backed up
+    endings: f64  # iterations that ended here
+    ending_total: f64  # of their values
     expectimax: f64
-    taboo: f64
+    taboo: f64  # the penalty for a cell in which the avatar has recently been
     reached: flag  # during this move
 
 
-TALLY, NODE = dtype_of(Tally), dtype_of(Node)
+ACTION_STATS, NODE = dtype_of(ActionStats), dtype_of(Node)

@@ -1,10 +1,16 @@
-"""Open loop expectimax tree search, with which Couëtoux won the GVGAI competition of 2014."""
+"""Open loop expectimax tree search, with which Couëtoux won the GVGAI competition of 2014.
+
+See Perez-Liebana et al. (2016). There are no rollouts: an iteration adds one node and values its
+state. With n visits, of which e ended at the node with a total value of E,
+
+    expectimax = (E + (n - e) * the children's highest expectimax) / n
+
+Selection maximises expectimax + sqrt(2 * ln(N + 1) / n) - taboo, for N visits of the parent.
+"""
 
 import math
-from typing import Any
 
 from numba import from_dtype, types
-from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.header import LOSS, WIN, Header, header_of
@@ -14,23 +20,24 @@ from fml_search.compiled.baselines.layout import NODE, Node
 from fml_search.compiled.search import (
     NIL,
     SEARCH,
+    Array,
     Model,
     Search,
     action_count,
     advance,
-    branch,
-    legal,
+    fork,
+    legal_action,
     may_iterate,
     signature,
 )
 
-Array = NDArray[Any]
 RANDOM_SHARE = 0.05
 TABOO = 0.5
 
 
 @kernel
 def value_of(header: Header, depth: int) -> float:
+    """Return the score, with a bonus for a win and a penalty for a loss that falls with depth."""
     weight = 1 + abs(header.score)
     if header.outcome == WIN:
         return header.score + 100 * weight
@@ -41,21 +48,21 @@ def value_of(header: Header, depth: int) -> float:
 
 @kernel
 def _select(search: Search, nodes: Array, children: Array, parent: int, header: Header) -> int:
-    """Return an untried action if there is one, and otherwise mostly the most urgent."""
+    """Return an untried action, or else the best one, or with `RANDOM_SHARE` a random one."""
     at_random = next_float(search.generator) < RANDOM_SHARE
     log_visits = math.log(nodes[parent].visits + 1)
     best, best_rank = NIL, (-math.inf, 0.0)
     for index in range(action_count(header)):
-        action = legal(header, index)
+        action = legal_action(header, index)
         child: Node = nodes[children[parent, action]]
         if children[parent, action] == 0:
-            urgency = math.inf
+            ucb_score = math.inf
         elif at_random:
-            urgency = 0.0
+            ucb_score = 0.0
         else:
             bonus = math.sqrt(2 * log_visits / (child.visits + 1e-4))
-            urgency = child.expectimax + bonus - child.taboo
-        rank = urgency, next_float(search.generator)
+            ucb_score = child.expectimax + bonus - child.taboo
+        rank = ucb_score, next_float(search.generator)
         if rank > best_rank:
             best, best_rank = action, rank
     return best
@@ -84,10 +91,10 @@ def back_up(nodes: Array, children: Array, path: Array, depth: int, value: float
 def _most_visited(search: Search, nodes: Array, children: Array, root: Header) -> int:
     best, best_rank = NIL, (0.0, 0.0, 0.0)
     for index in range(action_count(root)):
-        place = children[0, legal(root, index)]
-        rank = nodes[place].visits, nodes[place].total, next_float(search.generator)
-        if place and rank > best_rank:
-            best, best_rank = legal(root, index), rank
+        child = children[0, legal_action(root, index)]
+        rank = nodes[child].visits, nodes[child].total, next_float(search.generator)
+        if child and rank > best_rank:
+            best, best_rank = legal_action(root, index), rank
     return best
 
 
@@ -101,7 +108,7 @@ def search_tree(
     hash: Hash,
     describe: Describe,
     context: Bytes,
-    memory: Bytes,
+    search_bytes: Bytes,
     root: Bytes,
     work: Bytes,
     nodes: Array,
@@ -111,12 +118,12 @@ def search_tree(
     recent_cells: Array,
 ) -> int:
     """Grow a `TableTree`, and return the action to play. `path` has room for every node."""
-    search: Search = memory.view(SEARCH)[0]
-    model = Model(step, copy, hash, describe, context, memory, search)
+    search: Search = search_bytes.view(SEARCH)[0]
+    model = Model(step, copy, hash, describe, context, search_bytes, search)
     header = header_of(work)
     path[0] = 0
     while may_iterate(search):
-        branch(model, root, work)
+        fork(model, root, work)
         depth, ended = 0, False
         while not ended and (depth == 0 or may_iterate(search)):
             parent = path[depth]

@@ -1,49 +1,50 @@
-"""What becomes of a step that has been tried: a walker, a node or nothing."""
+"""What becomes of a step that has been tried: a waypoint, a node or nothing."""
 
 import math
 
 from fml_engine.contract.compiled.header import WIN, header_of, mix
 from fml_engine.contract.compiled.jit import kernel
+from fml_search.compiled.best_first import phases
+from fml_search.compiled.best_first.hash_tables import assign
 from fml_search.compiled.best_first.layout import (
-    MAX_WALKERS,
-    WON,
+    MAX_WAYPOINTS,
     WORK,
     Graph,
-    Mind,
     Node,
-    Walker,
-    step_of,
+    SearchMemory,
+    Waypoint,
 )
-from fml_search.compiled.best_first.nodes import add_node, find, offer, ticks_left
-from fml_search.compiled.best_first.plans import hope_for
+from fml_search.compiled.best_first.nodes import add_node, find, ticks_left, update_best
+from fml_search.compiled.best_first.plans import draft_path_to
 from fml_search.compiled.best_first.ranking import enqueue, learn_pushes
-from fml_search.compiled.best_first.sight import cell_of, compare, see
-from fml_search.compiled.best_first.tables import note
-from fml_search.compiled.best_first.walks import add_walker, keep_walker
+from fml_search.compiled.best_first.steps import step_of
+from fml_search.compiled.best_first.summary import cell_of, list_changes, summarise
+from fml_search.compiled.best_first.walks import add_waypoint, cache_waypoint
 from fml_search.compiled.search import NONE, Model
 
 _DISCOUNT = 0.999
 
 
 @kernel
-def take_step(model: Model, graph: Graph, action: int, key: int) -> None:
-    """Take in the state that the present walker's action has left in the `WORK` row.
+def classify_step(model: Model, graph: Graph, action: int, key: int) -> None:
+    """Handle the state that the current waypoint's action has left in the `WORK` row.
 
     `key` is the step's `walk_key`.
     """
-    mind, work = graph.mind, graph.states[WORK]
-    expansion, seen, header = mind.expansion, mind.seen, header_of(work)
+    memory, work = graph.memory, graph.states[WORK]
+    expansion, latest, header = memory.expansion, memory.latest, header_of(work)
     if header.evidence != math.inf:
-        mind.learned = True
+        memory.on_model = True
     if header.done and header.outcome < 0:
-        if key and header.tick < mind.scout.limit:  # from now on, as good as a wall
-            note(mind.lore, key, int(expansion.walkers[expansion.walker].spot) + 1)
+        if key and header.tick < memory.idle.limit:  # from now on, as good as a wall
+            assign(memory.learned, key, int(expansion.waypoints[expansion.waypoint].pose) + 1)
         return
-    if header.used > mind.scout.most_bytes and not header.done:
+    if header.used > memory.idle.max_bytes and not header.done:
         return
-    see(model, mind, work, seen)
-    only_moved = seen.layout == expansion.sight.layout and seen.spot != NONE and not header.done
-    if expansion.calm and only_moved and expansion.walker_count < MAX_WALKERS:
+    summarise(model, memory, work, latest)
+    only_moved = latest.layout == expansion.summary.layout and latest.pose != NONE
+    has_room = expansion.waypoint_count < MAX_WAYPOINTS
+    if expansion.static and only_moved and has_room and not header.done:
         _take_walk(model, graph, action, key)
     else:
         _take_change(model, graph, action)
@@ -51,62 +52,64 @@ def take_step(model: Model, graph: Graph, action: int, key: int) -> None:
 
 @kernel
 def _take_walk(model: Model, graph: Graph, action: int, key: int) -> None:
-    mind = graph.mind
-    expansion, seen = mind.expansion, mind.seen
-    shift = cell_of(seen.spot) - cell_of(expansion.walkers[expansion.walker].spot)
-    if abs(shift) == 1 or abs(shift) == mind.board.columns:
-        mind.shifts[action] = shift
-        if expansion.walker == 0 and seen.heading != expansion.sight.heading:
-            mind.sidesteps = True
+    """Record a step that only moved the avatar, and add its waypoint."""
+    memory = graph.memory
+    expansion, latest = memory.expansion, memory.latest
+    shift = cell_of(latest.pose) - cell_of(expansion.waypoints[expansion.waypoint].pose)
+    if abs(shift) == 1 or abs(shift) == memory.board.columns:
+        memory.shifts[action] = shift
+        if expansion.waypoint == 0 and latest.heading != expansion.summary.heading:
+            memory.turns_freely = True
     if key:
-        note(mind.lore, key, int(seen.spot) + 1)
-    number = add_walker(graph, int(seen.spot), action)
+        assign(memory.learned, key, int(latest.pose) + 1)
+    number = add_waypoint(graph, int(latest.pose), action)
     if number != NONE:
-        keep_walker(model, graph, number)
+        cache_waypoint(model, graph, number)
 
 
 @kernel
 def _take_change(model: Model, graph: Graph, action: int) -> None:
-    mind, work = graph.mind, graph.states[WORK]
-    expansion = mind.expansion
-    walker: Walker = expansion.walkers[expansion.walker]
-    length = int(walker.depth) + 1
-    if graph.nodes[expansion.node].depth + length > ticks_left(mind):
+    """Add a node for a step that changed more, unless it is a duplicate or too deep."""
+    memory, work = graph.memory, graph.states[WORK]
+    expansion = memory.expansion
+    waypoint: Waypoint = expansion.waypoints[expansion.waypoint]
+    length = int(waypoint.depth) + 1
+    if graph.nodes[expansion.node].depth + length > ticks_left(memory):
         return
-    compare(mind.board, model.search.facts)
+    list_changes(memory.board, model.search.facts)
     key = digest = model.hash(model.context, work)
-    if _is_at_rest(mind):
-        learn_pushes(mind)
-        key = mix(mind.seen.layout, mind.seen.spot)
+    if _is_at_rest(memory):
+        learn_pushes(memory)
+        key = mix(memory.latest.layout, memory.latest.pose)
     if header_of(work).done or find(graph, key) == NONE:
-        graph.steps[mind.step_count + length - 1] = step_of(action, digest)
+        graph.steps[memory.step_count + length - 1] = step_of(action, digest)
         for i in range(length - 2, -1, -1):
-            graph.steps[mind.step_count + i] = step_of(walker.action, walker.hash)
-            walker = expansion.walkers[walker.parent]
+            graph.steps[memory.step_count + i] = step_of(waypoint.action, waypoint.hash)
+            waypoint = expansion.waypoints[waypoint.parent]
         add_child(model, graph, key, length)
 
 
 @kernel
-def _is_at_rest(mind: Mind) -> bool:
+def _is_at_rest(memory: SearchMemory) -> bool:
     """Tell whether the node's children owe their changes to the avatar alone."""
-    return mind.expansion.calm or mind.expansion.coasting
+    return memory.expansion.static or memory.expansion.coasting
 
 
 @kernel
 def add_child(model: Model, graph: Graph, key: int, length: int) -> None:
     """Make a node of the `WORK` row, whose route has been written after the last node's."""
-    mind, header = graph.mind, header_of(graph.states[WORK])
+    memory, header = graph.memory, header_of(graph.states[WORK])
     if header.outcome < 0:
         return
-    number = add_node(graph, key, int(mind.expansion.node), length)
+    number = add_node(graph, key, int(memory.expansion.node), length)
     node: Node = graph.nodes[number]
     parent: Node = graph.nodes[node.parent]
-    gain = header.score - mind.expansion.sight.score
+    gain = header.score - memory.expansion.summary.score
     node.value = parent.value + gain * _DISCOUNT ** float(node.depth)
     node.gains = parent.gains + int(gain > 0) - int(gain < 0)
-    offer(graph, number, header.done)
+    update_best(graph, number, header.done)
     if header.outcome == WIN:
-        hope_for(graph, number)
-        mind.phase, mind.best, mind.plan.end = WON, number, mind.plan.hope
+        draft_path_to(graph, number)
+        memory.phase, memory.best, memory.plan.end = phases.WON, number, memory.plan.draft_end
     elif not header.done:
-        enqueue(graph, model.search.facts, number, _is_at_rest(mind))
+        enqueue(graph, model.search.facts, number, _is_at_rest(memory))

@@ -1,37 +1,31 @@
-"""What a graph search keeps from move to move."""
+"""The records that a graph search keeps from move to move. Times and depths are in ticks."""
 
-from typing import Annotated, Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import Annotated, NamedTuple
 
 from fml_engine.contract.compiled.facts import MAX_PLACED, SpriteCell
-from fml_engine.contract.compiled.jit import Bytes, dtype_of, f32, f64, flag, i16, i32, i64, kernel
-
-Array = NDArray[Any]
+from fml_engine.contract.compiled.jit import Bytes, dtype_of, f32, f64, flag, i16, i32, i64
+from fml_search.compiled.search import Array
 
 ROOT = 0
 MAX_DEPTH = 2_000  # in ticks
 MAX_CELLS = 1 << 15
-MAX_WALKERS = 4_096
+MAX_WAYPOINTS = 4_096
 MAX_SETTLING = 32  # ticks that a world is given to come to rest
 QUIET_TICKS = 2  # without a change, for a world to count as at rest: a sprite may pause for one
-MAX_CHANGES = 4
+MAX_CHANGES = 4  # atoms that are listed for a step
 QUEUES = 3
-NODE_BITS = 26
+NODE_BITS = 26  # of a queue's item, for the node's number
 ACTION_BITS = 8
 
 # The rows of `Graph.states`.
-AT_ROOT, AT_NODE, WORK, SCOUT = range(4)
-
-# What the search does next.
-REHEARSE, SAMPLE, SETTLE, PICK, REPLAY, SURVEY, WAIT, RETRACE, EXPAND, WON, EXHAUSTED = range(11)
+AT_ROOT, AT_NODE, WORK, IDLE = range(4)
 
 
 class Node:
-    """A position, reached from its parent by a route: a walk, then a step that changes more."""
+    """A state, reached from its parent by a route: a walk, then a step that changes more."""
 
-    key: i64
-    shelved: i64  # where its state was put, or `NONE`
+    key: i64  # a hash that identifies it
+    cached_at: i64  # its position in `node_cache`, or `NONE`
     value: f32  # discounted score since the root
     parent: i32
     route: i32  # where it starts in `Graph.steps`
@@ -42,35 +36,35 @@ class Node:
     expanded: flag
 
 
-class Walker:
-    """A place to which the avatar can walk from the node being expanded."""
+class Waypoint:
+    """A pose to which the avatar can walk from the node being expanded. The first is the node."""
 
-    shelved: i64
-    hash: i64
-    spot: i64
+    cached_at: i64  # its position in `waypoint_cache`, or `NONE`
+    hash: i64  # of its state
+    pose: i64
     parent: i32
-    action: i32
+    action: i32  # that leads to it from its parent
     depth: i32  # in ticks from the node
-    next_in_cell: i32
+    next_in_cell: i32  # another waypoint in the same cell, or `NONE`
 
 
-class Sight:
-    """A position's facts, boiled down."""
+class Summary:
+    """A state's facts, as hashes."""
 
     layout: i64  # all that is visible, but for where the avatar is
-    means: i64  # the avatar's type and resources
+    inventory: i64  # the avatar's type and resources
     scenery: i64
-    spot: i64  # where the avatar is; `NONE` without one
+    pose: i64  # the avatar's cell, and a hash of its exact place and heading; or `NONE`
     heading: i64
     score: f64
 
 
-class Shelf:
-    """A ring of stored states within `Graph.stored`."""
+class StateCache:
+    """A ring buffer of states within `Graph.ring`."""
 
-    start: i64
-    room: i64
-    written: i64  # bytes ever, so that a place tells whether it has been written over
+    start: i64  # in bytes, as is the next
+    capacity: i64
+    written: i64  # bytes so far, so that a position tells whether it is overwritten
 
 
 class Board:
@@ -82,125 +76,114 @@ class Board:
     added_count: i32
     removed_count: i32
     added: Annotated[list[int], "i8", MAX_CHANGES]  # atoms
-    removed: Annotated[list[int], "i8", MAX_CHANGES]
+    removed: Annotated[list[int], "i8", MAX_CHANGES]  # atoms
     sprite_count: i32
-    sprites: Annotated[
-        list[SpriteCell], SpriteCell, MAX_PLACED
-    ]  # without the scenery and the avatar
-    ground: Annotated[list[int], "i8", MAX_CELLS]  # masks of types
-    before: Annotated[list[int], "i8", MAX_CELLS]
-    after: Annotated[list[int], "i8", MAX_CELLS]
+    sprites: Annotated[list[SpriteCell], SpriteCell, MAX_PLACED]  # no scenery or avatar
+    ground: Annotated[list[int], "i8", MAX_CELLS]  # [cell], a mask of the scenery's types
+    before: Annotated[list[int], "i8", MAX_CELLS]  # [cell], a mask of the node's other types
+    after: Annotated[list[int], "i8", MAX_CELLS]  # [cell], scratch for `list_changes`
 
 
 class Expansion:
+    """The progress of expanding one node."""
+
     node: i32
-    calm: flag  # nothing happens there unless the avatar acts, so walks need no nodes
-    coasting: flag  # if something does, the only child is the position in which it ends
+    static: flag  # nothing happens there unless the avatar acts, so walks need no nodes
+    coasting: flag  # if something does, such as a fall, the only child is where it ends
     quiet: i32  # ticks waited since the last change
-    walker: i32  # the one whose actions are being tried
+    waypoint: i32  # the one whose actions are being tried
     tried: i32  # of its actions
-    held: i32  # the walker whose state is in the `WORK` row, or `NONE`
-    walker_count: i32
-    sight: Annotated[Sight, Sight]
-    walkers: Annotated[list[Walker], Walker, MAX_WALKERS]
-    first_in_cell: Annotated[list[int], "i4", MAX_CELLS]  # may be left over from another node
+    loaded: i32  # the waypoint whose state is in the `WORK` row, or `NONE`
+    waypoint_count: i32
+    summary: Annotated[Summary, Summary]  # of the node
+    waypoints: Annotated[list[Waypoint], Waypoint, MAX_WAYPOINTS]  # in breadth-first order
+    first_in_cell: Annotated[list[int], "i4", MAX_CELLS]  # [cell], a waypoint; may be stale
 
 
 class Plan:
-    """Steps `at` to `end` will be played. Those from there to `hope` are the best known sequel."""
+    """Steps `at` to `end` will be played. Their best sequel, the draft, ends at `draft_end`."""
 
     at: i32
     end: i32
-    hope: i32
-    rehearsed: i32  # the step that the `AT_ROOT` row has reached
-    steps: Annotated[list[int], "i4", 2 * MAX_DEPTH]
+    draft_end: i32
+    simulated: i32  # the step that the `AT_ROOT` row has reached
+    steps: Annotated[list[int], "i4", 2 * MAX_DEPTH]  # packed by `step_of`
 
 
-class Scout:
-    """What waiting at the root leads to."""
+class IdleRun:
+    """A simulation of playing NIL from the root, which finds out whether waiting is safe."""
 
-    hash: i64
+    hash: i64  # of its last state
     quiet: i32  # ticks waited since the last change
     settling: i32  # ticks until nothing changes any more, or `NONE`
-    running: flag
-    limit: i64  # the tick at which the quiet ends
+    running: flag  # the world is at rest, and its time limit is still being sought
+    limit: i64  # the tick at which the rest ends, as far as known
     first_bytes: i64  # of the episode's first root
-    most_bytes: i64  # of a state worth searching: sprites that pile up make every step slow
-    steps: Annotated[list[int], "i4", MAX_SETTLING]
+    max_bytes: i64  # of a state worth searching: sprites that pile up make every step slow
+    steps: Annotated[list[int], "i4", MAX_SETTLING]  # [tick], packed by `step_of`
 
 
 class Move:
-    """The last one played."""
+    """The last move that was played."""
 
     tick: i64  # of the state that follows it
     source: i64  # hash of the state before it
-    step: i32
+    step: i32  # packed by `step_of`
     predicted: flag  # the step's hash is known
     node_count: i32  # of the graph that it was chosen from
     from_root: flag  # it was played at that graph's root
 
 
-class Mind:
-    phase: i32
+class SearchMemory:
+    phase: i32  # one of `phases`
     progress: i32  # within the phase
-    waiting: flag
-    exhausted: flag
+    waiting: flag  # the last move was NIL, to search on
+    exhausted: flag  # no node is left, and none promises a gain
     exact: flag  # every step makes a node
     pruned: flag  # some step has not, being part of a walk or of coasting
-    sidesteps: flag  # the avatar turns and moves in one tick
-    learned: flag  # some step has rested on limited evidence
+    turns_freely: flag  # the avatar turns and moves in one tick
+    on_model: flag  # some step has rested on limited evidence, so the model is learned
     cannot_wait: flag  # the world has no NIL, so its first action stands in that place
-    hurried: flag  # it is too late to wait
-    failures: i64  # of predictions
-    uneasy_until: i64  # the tick up to which the world counts as stochastic
+    short_of_time: flag  # it is too late to wait
+    mispredictions: i64  # in this episode
+    stochastic_until: i64  # the tick up to which the world counts as stochastic
     start: i64  # the earliest tick at which the agent can leave the root
     root_tick: i64
     root_score: f64
-    episode: i64  # salts `lore`
+    episode: i64  # salts `learned`
     generation: i64  # salts `Graph.counts`
     expansions: i64
     node_count: i32
     step_count: i32
     index_mask: i32
-    best: i32
-    best_merit: f64
-    queued: Annotated[list[int], "i4", QUEUES]
-    losses: Annotated[list[int], "i4", 1 << ACTION_BITS]  # among the samples of each first action
+    best: i32  # the node to head for without a win
+    best_utility: f64
+    queued: Annotated[list[int], "i4", QUEUES]  # [queue], its length
+    losses: Annotated[list[int], "i4", 1 << ACTION_BITS]  # [action], among its root samples
     fewest_losses: i32
-    shifts: Annotated[list[int], "i4", 1 << ACTION_BITS]  # cells by which each action moves
-    trail_count: i32
-    trail: Annotated[list[int], "i4", MAX_DEPTH]  # nodes still to replay, the next one last
+    shifts: Annotated[list[int], "i4", 1 << ACTION_BITS]  # [action], its change of cell
+    replay_count: i32
+    to_replay: Annotated[list[int], "i4", MAX_DEPTH]  # a stack of nodes
     last: Annotated[Move, Move]
-    seen: Annotated[Sight, Sight]
-    node_shelf: Annotated[Shelf, Shelf]
-    walker_shelf: Annotated[Shelf, Shelf]
-    scout: Annotated[Scout, Scout]
+    latest: Annotated[Summary, Summary]  # of the last state generated
+    node_cache: Annotated[StateCache, StateCache]
+    waypoint_cache: Annotated[StateCache, StateCache]
+    idle: Annotated[IdleRun, IdleRun]
     plan: Annotated[Plan, Plan]
     expansion: Annotated[Expansion, Expansion]
     board: Annotated[Board, Board]
-    mistakes: Annotated[list[int], "i8", 1 << 12]  # a table of failed predictions
-    lore: Annotated[list[int], "i8", 1 << 16]  # a table of what holds for the whole level
+    mispredicted: Annotated[list[int], "i8", 1 << 12]  # a hash table: counts by state and action
+    learned: Annotated[list[int], "i8", 1 << 16]  # a hash table: ends of walks, pushes to score
 
 
-NODE, MIND = dtype_of(Node), dtype_of(Mind)
+NODE, MEMORY = dtype_of(Node), dtype_of(SearchMemory)
 
 
 class Graph(NamedTuple):
-    mind: Mind
-    nodes: Array
-    steps: Array  # the routes
-    queues: Array  # [QUEUES, nodes]
-    counts: Array  # a table of how often each feature has been seen
-    stored: Bytes
+    memory: SearchMemory
+    nodes: Array  # [capacity] of `Node`
+    steps: Array  # the nodes' routes end to end, packed by `step_of`
+    queues: Array  # [QUEUES, capacity], binary heaps
+    counts: Array  # a hash table of how often each atom and pair has been seen
+    ring: Bytes  # the bytes of both `StateCache`s
     states: Bytes  # [4, bytes of a full buffer]
-
-
-@kernel
-def step_of(action: int, digest: int) -> int:
-    """Pack an action with enough of the hash that follows it to notice a wrong prediction."""
-    return (int(digest) & 0x7FFFFF) << ACTION_BITS | int(action)
-
-
-@kernel
-def action_of(step: int) -> int:
-    return int(step) & ((1 << ACTION_BITS) - 1)

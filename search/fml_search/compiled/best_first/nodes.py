@@ -5,19 +5,20 @@ cleared or rebuilt, and touches no more memory than the nodes do.
 """
 
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.best_first.layout import MAX_DEPTH, ROOT, Graph, Mind, Node
+from fml_search.compiled.best_first.layout import MAX_DEPTH, ROOT, Graph, Node, SearchMemory
 from fml_search.compiled.search import NONE
 
 _SAFE_DEPTH = 12  # in ticks
-_TICK_MERIT = 1e-9
-_RISK_MERIT = 1e4  # lost for each tick by which a node falls short of `_SAFE_DEPTH`
+_TICK_UTILITY = 1e-9
+_RISK_COST = 1e4  # lost for each tick by which a node falls short of `_SAFE_DEPTH`
 
 
 @kernel
 def _bucket_of(graph: Graph, key: int) -> Node:
-    mask = int(graph.mind.index_mask)
+    """Return the node whose `bucket` field heads the key's chain."""
+    mask = int(graph.memory.index_mask)
     number = key & mask
-    holder: Node = graph.nodes[number if number < graph.mind.node_count else key & (mask >> 1)]
+    holder: Node = graph.nodes[number if number < graph.memory.node_count else key & (mask >> 1)]
     return holder
 
 
@@ -29,6 +30,7 @@ def _link(graph: Graph, number: int) -> None:
 
 @kernel
 def find(graph: Graph, key: int) -> int:
+    """Return the node with this key, or `NONE`."""
     number = int(_bucket_of(graph, key).bucket)
     while number != NONE and graph.nodes[number].key != key:
         number = int(graph.nodes[number].chain)
@@ -37,25 +39,25 @@ def find(graph: Graph, key: int) -> int:
 
 @kernel
 def is_full(graph: Graph) -> bool:
-    mind = graph.mind
-    return mind.node_count == len(graph.nodes) or mind.step_count + MAX_DEPTH > len(graph.steps)
+    memory = graph.memory
+    return memory.node_count == len(graph.nodes) or memory.step_count + MAX_DEPTH > len(graph.steps)
 
 
 @kernel
 def add_node(graph: Graph, key: int, parent: int, length: int) -> int:
-    """Its route is the `length` steps that have been written after the last node's."""
-    mind = graph.mind
-    number = int(mind.node_count)
+    """Add a node, whose route is the `length` steps written after the last node's."""
+    memory = graph.memory
+    number = int(memory.node_count)
     node: Node = graph.nodes[number]
-    node.key, node.parent, node.route = key, parent, mind.step_count
-    node.shelved = node.bucket = NONE
+    node.key, node.parent, node.route = key, parent, memory.step_count
+    node.cached_at = node.bucket = NONE
     node.value, node.gains, node.expanded = 0.0, 0, False
     node.depth = 0 if number == ROOT else graph.nodes[parent].depth + length
-    mind.node_count += 1
-    mind.step_count += length
-    if number > mind.index_mask:
-        mind.index_mask = 2 * mind.index_mask + 1
-    split: Node = graph.nodes[number & (mind.index_mask >> 1)]
+    memory.node_count += 1
+    memory.step_count += length
+    if number > memory.index_mask:
+        memory.index_mask = 2 * memory.index_mask + 1
+    split: Node = graph.nodes[number & (memory.index_mask >> 1)]
     moved, split.bucket = int(split.bucket), NONE
     while moved != NONE:
         following = int(graph.nodes[moved].chain)
@@ -66,9 +68,9 @@ def add_node(graph: Graph, key: int, parent: int, length: int) -> int:
 
 
 @kernel
-def ticks_left(mind: Mind) -> int:
-    """The depth beyond which a node cannot be reached in time."""
-    return min(MAX_DEPTH, int(mind.scout.limit - mind.start))
+def ticks_left(memory: SearchMemory) -> int:
+    """Return the depth beyond which a node cannot be reached in time."""
+    return min(MAX_DEPTH, int(memory.idle.limit - memory.start))
 
 
 @kernel
@@ -77,16 +79,16 @@ def route_length(graph: Graph, node: Node) -> int:
 
 
 @kernel
-def offer(graph: Graph, number: int, calm: bool) -> None:
-    """Consider a node as the one to head for if no win is found.
+def update_best(graph: Graph, number: int, static: bool) -> None:
+    """Make this node the one to head for without a win, if it beats the best so far.
 
-    Staying alive comes first, then the score. Of equals, the nearest calm one is best, and
+    Staying alive comes first, then the score. Of equals, the nearest `static` one is best, and
     failing that the one that is known to last longest.
     """
     node: Node = graph.nodes[number]
     depth = int(node.depth)
-    merit = float(node.value) + _TICK_MERIT * (2 * MAX_DEPTH - depth if calm else depth)
-    if not calm:
-        merit -= _RISK_MERIT * max(0, _SAFE_DEPTH - depth)
-    if merit > graph.mind.best_merit:
-        graph.mind.best, graph.mind.best_merit = number, merit
+    utility = float(node.value) + _TICK_UTILITY * (2 * MAX_DEPTH - depth if static else depth)
+    if not static:
+        utility -= _RISK_COST * max(0, _SAFE_DEPTH - depth)
+    if utility > graph.memory.best_utility:
+        graph.memory.best, graph.memory.best_utility = number, utility

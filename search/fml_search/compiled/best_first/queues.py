@@ -7,8 +7,8 @@ from fml_search.compiled.best_first.layout import NODE_BITS, Graph
 @kernel
 def push(graph: Graph, queue: int, rank: int, node: int) -> None:
     heap, item = graph.queues[queue], rank << NODE_BITS | node
-    at = int(graph.mind.queued[queue])
-    graph.mind.queued[queue] += 1
+    at = int(graph.memory.queued[queue])
+    graph.memory.queued[queue] += 1
     while at and heap[(at - 1) >> 1] > item:
         heap[at] = heap[(at - 1) >> 1]
         at = (at - 1) >> 1
@@ -17,8 +17,8 @@ def push(graph: Graph, queue: int, rank: int, node: int) -> None:
 
 @kernel
 def pop(graph: Graph, queue: int) -> int:
-    graph.mind.queued[queue] -= 1
-    heap, count = graph.queues[queue], int(graph.mind.queued[queue])
+    graph.memory.queued[queue] -= 1
+    heap, count = graph.queues[queue], int(graph.memory.queued[queue])
     first, item, at = int(heap[0]), heap[count], 0
     while 2 * at + 1 < count:
         child = 2 * at + 1

@@ -6,86 +6,90 @@ something else, so that the calls go to pushing, collecting and the like.
 
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.best_first.layout import AT_NODE, WORK, Expansion, Graph, Mind, Walker
+from fml_search.compiled.best_first.layout import (
+    AT_NODE,
+    WORK,
+    Expansion,
+    Graph,
+    SearchMemory,
+    Waypoint,
+)
 from fml_search.compiled.best_first.nodes import find
-from fml_search.compiled.best_first.shelves import fetch, holds, shelve
-from fml_search.compiled.best_first.sight import cell_of
-from fml_search.compiled.search import NONE, Model, advance, branch
+from fml_search.compiled.best_first.state_cache import is_cached, load_state, store_state
+from fml_search.compiled.best_first.summary import cell_of
+from fml_search.compiled.search import NONE, Model, advance, fork
 
 
 @kernel
-def walk_key(mind: Mind, spot: int, action: int) -> int:
-    """Return the key under which `lore` has the step's end, or 0 if that cannot be trusted."""
-    board, cell, shift = mind.board, cell_of(spot), int(mind.shifts[action])
+def walk_key(memory: SearchMemory, pose: int, action: int) -> int:
+    """Return the key under which `learned` has the step's end, or 0 if that cannot be trusted."""
+    board, cell, shift = memory.board, cell_of(pose), int(memory.shifts[action])
     target = cell + shift
-    if not (mind.expansion.calm and shift and 0 <= target < board.columns * board.rows):
+    if not (memory.expansion.static and shift and 0 <= target < board.columns * board.rows):
         return 0
-    if board.before[target] or (
-        abs(shift) == 1 and target // board.columns != cell // board.columns
-    ):
+    wraps_around = abs(shift) == 1 and target // board.columns != cell // board.columns
+    if board.before[target] or wraps_around:
         return 0
-    setting = mix(mix(mind.episode, mind.expansion.sight.means), board.ground[target])
-    return mix(mix(setting, spot), action)
+    context = mix(mix(memory.episode, memory.expansion.summary.inventory), board.ground[target])
+    return mix(mix(context, pose), action)
 
 
 @kernel
 def _first_in_cell(expansion: Expansion, cell: int) -> int:
     first = int(expansion.first_in_cell[cell])
-    current = first < expansion.walker_count and cell_of(expansion.walkers[first].spot) == cell
+    current = first < expansion.waypoint_count and cell_of(expansion.waypoints[first].pose) == cell
     return first if current else NONE
 
 
 @kernel
-def add_walker(graph: Graph, spot: int, action: int) -> int:
-    """Return a new walker one step from the present one, or `NONE` if the spot has one."""
-    expansion = graph.mind.expansion
-    other = first = _first_in_cell(expansion, cell_of(spot))
+def add_waypoint(graph: Graph, pose: int, action: int) -> int:
+    """Add a waypoint one step from the current one. Return `NONE` if its pose is covered."""
+    expansion = graph.memory.expansion
+    other = first = _first_in_cell(expansion, cell_of(pose))
     while other != NONE:
-        if expansion.walkers[other].spot == spot:
+        if expansion.waypoints[other].pose == pose:
             return NONE
-        other = int(expansion.walkers[other].next_in_cell)
-    twin = find(graph, mix(expansion.sight.layout, spot))
-    if twin != NONE:
-        if graph.nodes[twin].expanded and graph.nodes[twin].shelved != NONE:
-            expansion.walker = expansion.walker_count  # the twin's expansion has covered this one
+        other = int(expansion.waypoints[other].next_in_cell)
+    duplicate = find(graph, mix(expansion.summary.layout, pose))
+    if duplicate != NONE:
+        if graph.nodes[duplicate].expanded and graph.nodes[duplicate].cached_at != NONE:
+            expansion.waypoint = expansion.waypoint_count  # its expansion has covered this one
             return NONE
-        graph.nodes[twin].expanded = True  # this expansion covers it
-    number = int(expansion.walker_count)
-    walker: Walker = expansion.walkers[number]
-    walker.spot, walker.action, walker.parent = spot, action, expansion.walker
-    walker.depth = expansion.walkers[expansion.walker].depth + 1
-    walker.shelved, walker.next_in_cell = NONE, first
-    expansion.first_in_cell[cell_of(spot)] = number
-    expansion.walker_count += 1
-    graph.mind.pruned = True
+        graph.nodes[duplicate].expanded = True  # this expansion covers it
+    number = int(expansion.waypoint_count)
+    waypoint: Waypoint = expansion.waypoints[number]
+    waypoint.pose, waypoint.action, waypoint.parent = pose, action, expansion.waypoint
+    waypoint.depth = expansion.waypoints[expansion.waypoint].depth + 1
+    waypoint.cached_at, waypoint.next_in_cell = NONE, first
+    expansion.first_in_cell[cell_of(pose)] = number
+    expansion.waypoint_count += 1
+    graph.memory.pruned = True
     return number
 
 
 @kernel
-def keep_walker(model: Model, graph: Graph, number: int) -> None:
-    """The `WORK` row has just reached this walker."""
-    mind, work = graph.mind, graph.states[WORK]
-    walker: Walker = mind.expansion.walkers[number]
-    walker.hash = model.hash(model.context, work)
-    walker.shelved = shelve(model, graph.stored, mind.walker_shelf, work)
-    mind.expansion.held = number
+def cache_waypoint(model: Model, graph: Graph, number: int) -> None:
+    """Cache the `WORK` row, which has just reached this waypoint."""
+    memory, work = graph.memory, graph.states[WORK]
+    waypoint: Waypoint = memory.expansion.waypoints[number]
+    waypoint.hash = model.hash(model.context, work)
+    waypoint.cached_at = store_state(model, graph.ring, memory.waypoint_cache, work)
+    memory.expansion.loaded = number
 
 
 @kernel
-def approach(model: Model, graph: Graph) -> bool:
-    """Put the present walker's state in the `WORK` row, or else spend one call on the way there."""
-    expansion, shelf, work = graph.mind.expansion, graph.mind.walker_shelf, graph.states[WORK]
-    number, onward = int(expansion.walker), NONE
-    while (
-        number and number != expansion.held and not holds(shelf, expansion.walkers[number].shelved)
-    ):
-        number, onward = int(expansion.walkers[number].parent), number
+def reach_waypoint(model: Model, graph: Graph) -> bool:
+    """Put the current waypoint's state in the `WORK` row, or step towards it and return False."""
+    expansion, cache, work = graph.memory.expansion, graph.memory.waypoint_cache, graph.states[WORK]
+    points, number, onward = expansion.waypoints, int(expansion.waypoint), NONE
+    while number and number != expansion.loaded and not is_cached(cache, points[number].cached_at):
+        number, onward = int(points[number].parent), number
     if number == 0:
-        branch(model, graph.states[AT_NODE], work)
-    elif number != expansion.held:
-        fetch(model, graph.stored, shelf, expansion.walkers[number].shelved, work)
-    expansion.held = NONE
+        fork(model, graph.states[AT_NODE], work)
+    elif number != expansion.loaded:
+        load_state(model, graph.ring, cache, points[number].cached_at, work)
+    expansion.loaded = NONE
     if onward != NONE:
-        advance(model, work, int(expansion.walkers[onward].action))
-        keep_walker(model, graph, onward)
+        advance(model, work, int(points[onward].action))
+        cache_waypoint(model, graph, onward)
     return onward == NONE

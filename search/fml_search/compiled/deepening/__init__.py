@@ -1,1 +1,1 @@
-"""Depth-first search of a game of one player."""
+"""Depth-limited search of a game of one player, with a transposition table."""

@@ -1,4 +1,7 @@
-"""Sets of a state's atoms, as Bloom filters: a new atom is seldom taken for a known one."""
+"""Sets of a state's atoms, as Bloom filters, which seldom take a new atom for a known one.
+
+An atom is one fact: the avatar's type, cell and heading; the count of a type; a type in a cell.
+"""
 
 from typing import Annotated
 
@@ -8,23 +11,24 @@ from fml_engine.contract.compiled.jit import i64, kernel
 
 # A set's words hold the avatar's atoms, then the counts of types, then the places of sprites.
 COUNTS, PLACES, END = 16, 48, 256
-_KEPT = 2**14
+_RING_SIZE = 2**14
 
 
 class Atoms:
-    words: Annotated[list[int], "u4", END]
+    words: Annotated[list[int], "u4", END]  # 32 bits of the filter each
 
 
 class AtomSets:
-    """A ring: the newest overwrite the oldest."""
+    """A ring buffer of sets: the newest overwrite the oldest."""
 
-    written: i64
+    written: i64  # sets so far, so a position tells whether it is overwritten
     scratch: Annotated[Atoms, Atoms]
-    kept: Annotated[list[Atoms], Atoms, _KEPT]
+    ring: Annotated[list[Atoms], Atoms, _RING_SIZE]
 
 
 @kernel
 def new_set(sets: AtomSets) -> int:
+    """Return the position of a new, empty set."""
     atoms = set_at(sets, sets.written)
     for i in range(END):
         atoms.words[i] = 0
@@ -34,25 +38,26 @@ def new_set(sets: AtomSets) -> int:
 
 @kernel
 def is_kept(sets: AtomSets, at: int) -> bool:
-    return at >= 0 and sets.written - at <= _KEPT
+    return at >= 0 and sets.written - at <= _RING_SIZE
 
 
 @kernel
 def set_at(sets: AtomSets, at: int) -> Atoms:
-    return sets.kept[at % _KEPT]
+    return sets.ring[at % _RING_SIZE]
 
 
 @kernel
 def _add(atoms: Atoms, start: int, end: int, atom: int) -> None:
+    """Set the atom's two bits among the words from `start` to `end`."""
     digest = mix(mix(1, atom), 1)
     for bits in (digest & 0xFFFFFF, digest >> 24 & 0xFFFFFF):
-        place = bits * 32 * (end - start) >> 24
-        atoms.words[start + (place >> 5)] |= 1 << (place & 31)
+        bit = bits * 32 * (end - start) >> 24
+        atoms.words[start + (bit >> 5)] |= 1 << (bit & 31)
 
 
 @kernel
 def read_atoms(atoms: Atoms, facts: Facts, avatar_cell: int) -> None:
-    """Scenery can only go, which the counts show."""
+    """Fill `atoms` from a state. Scenery is left out: it can only vanish, as the counts show."""
     for i in range(END):
         atoms.words[i] = 0
     _add(atoms, 0, COUNTS, mix(mix(facts.avatar.type, avatar_cell), facts.avatar.heading))
@@ -65,7 +70,8 @@ def read_atoms(atoms: Atoms, facts: Facts, avatar_cell: int) -> None:
 
 
 @kernel
-def contains(whole: Atoms, part: Atoms, start: int, end: int) -> bool:
+def covers(whole: Atoms, part: Atoms, start: int, end: int) -> bool:
+    """Is `part` a subset of `whole`, in the words from `start` to `end`?"""
     missing = 0
     for i in range(start, end):
         missing |= int(part.words[i]) & ~int(whole.words[i])

@@ -1,4 +1,7 @@
-"""The types in each cell, as bits, and walking distances between cells."""
+"""The sprite types in each cell, as bit masks, and walking distances between cells.
+
+A cell is row * columns + column.
+"""
 
 from typing import Annotated
 
@@ -14,24 +17,24 @@ class Board:
     columns: i64
     cells: i64  # 0 without a board, with too large a one, or with no avatar on it
     bit_count: i64
-    bits: Annotated[list[int], "i8", MAX_TYPES]
-    types: Annotated[list[int], "i4", MAX_BITS]  # by the place of the bit
-    scenery_key: i64
-    scenery_types: i64
-    present: i64
-    floods: i64
-    distances: Annotated[list[int], "i4", MAX_BITS]  # to the nearest of each type, by the flood
-    scenery: Annotated[list[int], "i8", MAX_CELLS]
-    grid: Annotated[list[int], "i8", MAX_CELLS]  # the scenery, and the sprites while laid out
-    ground: Annotated[list[int], "i8", MAX_CELLS]  # at the root, the types that stay in place
-    exits: Annotated[list[int], "u1", MAX_CELLS]  # sides that have a neighbour
-    flooded_by: Annotated[list[int], "i8", MAX_CELLS]
-    queue: Annotated[list[int], "i4", MAX_CELLS]
+    bits: Annotated[list[int], "i8", MAX_TYPES]  # [type], its mask; 0 if it has none
+    types: Annotated[list[int], "i4", MAX_BITS]  # [bit], its type
+    scenery_key: i64  # of the scenery that `scenery` shows
+    scenery_types: i64  # a mask
+    present: i64  # a mask of the types on `grid`
+    floods: i64  # so far; the stamp of the last
+    distances: Annotated[list[int], "i4", MAX_BITS]  # [bit], steps to the nearest, by `flood`
+    scenery: Annotated[list[int], "i8", MAX_CELLS]  # [cell], a mask of sprites that cannot move
+    grid: Annotated[list[int], "i8", MAX_CELLS]  # [cell], the same plus the placed sprites
+    ground: Annotated[list[int], "i8", MAX_CELLS]  # [cell], a mask of the root's standing types
+    exits: Annotated[list[int], "u1", MAX_CELLS]  # [cell], a mask of sides with a neighbour
+    flooded_by: Annotated[list[int], "i8", MAX_CELLS]  # [cell], the last flood to reach it
+    queue: Annotated[list[int], "i4", MAX_CELLS]  # of cells
 
 
 @kernel
 def size_board(board: Board, facts: Facts, avatar_cell: int) -> None:
-    """Call at the start of a move."""
+    """Fit the board to the root's level. Call it at the start of a move."""
     columns, cells = int(facts.columns), int(facts.columns) * int(facts.rows)
     board.scenery_key = 0
     if cells > MAX_CELLS or avatar_cell < 0:
@@ -45,37 +48,37 @@ def size_board(board: Board, facts: Facts, avatar_cell: int) -> None:
 
 
 @kernel
-def _bit_for(board: Board, kind: int) -> int:
-    if not board.bits[kind] and board.bit_count < MAX_BITS:
-        board.bits[kind], board.types[board.bit_count] = 1 << board.bit_count, kind
+def _mask_for(board: Board, stype: int) -> int:
+    if not board.bits[stype] and board.bit_count < MAX_BITS:
+        board.bits[stype], board.types[board.bit_count] = 1 << board.bit_count, stype
         board.bit_count += 1
-    return board.bits[kind]
+    return board.bits[stype]
 
 
 @kernel
-def lay_out(board: Board, facts: Facts) -> None:
-    """Put the listed sprites on the grid. Follow it with `clear`, before the facts change."""
+def place_sprites(board: Board, facts: Facts) -> None:
+    """Put the sprites on the grid. Call `remove_sprites` before the facts change."""
     if board.scenery_key != facts.scenery_key:
         board.scenery_key, types = facts.scenery_key, 0
         for cell in range(board.cells):
             board.scenery[cell] = 0
         for i in range(facts.scenery_count):
-            bit = _bit_for(board, facts.sprites[i].type)
-            board.scenery[facts.sprites[i].cell] |= bit
-            types |= bit
+            mask = _mask_for(board, facts.sprites[i].type)
+            board.scenery[facts.sprites[i].cell] |= mask
+            types |= mask
         for cell in range(board.cells):
             board.grid[cell] = board.scenery[cell]
         board.scenery_types = types
     present = board.scenery_types
     for i in range(facts.scenery_count, facts.sprite_count):
-        bit = _bit_for(board, facts.sprites[i].type)
-        board.grid[facts.sprites[i].cell] |= bit
-        present |= bit
+        mask = _mask_for(board, facts.sprites[i].type)
+        board.grid[facts.sprites[i].cell] |= mask
+        present |= mask
     board.present = present
 
 
 @kernel
-def clear(board: Board, facts: Facts) -> None:
+def remove_sprites(board: Board, facts: Facts) -> None:
     for i in range(facts.scenery_count, facts.sprite_count):
         board.grid[facts.sprites[i].cell] = board.scenery[facts.sprites[i].cell]
 
@@ -100,19 +103,22 @@ def blocked_sides(board: Board, cell: int, blockers: int) -> int:
 
 @kernel
 def flood(board: Board, start: int, wanted: int, blockers: int) -> None:
-    """Find the distance to each wanted type; `cells` if there is no way. A blocker ends a path."""
-    for place in range(board.bit_count):
-        board.distances[place] = board.cells
+    """Fill `distances` for the `wanted` types by breadth-first search; `cells` if out of reach.
+
+    A cell with one of the `blockers` can be reached but not crossed. Both are masks.
+    """
+    for bit in range(board.bit_count):
+        board.distances[bit] = board.cells
     board.floods += 1
     stamp, wanted = board.floods, wanted & board.present
     board.flooded_by[start], board.queue[0] = stamp, start
     head, tail, distance = 0, 1, 0
     while head < tail and wanted:
-        found, end = 0, tail
+        reached, end = 0, tail
         while head < end:
             cell = int(board.queue[head])
             head += 1
-            found |= board.grid[cell]
+            reached |= board.grid[cell]
             if distance and board.grid[cell] & blockers:
                 continue
             for side in range(4):
@@ -120,11 +126,11 @@ def flood(board: Board, start: int, wanted: int, blockers: int) -> None:
                 if beside >= 0 and board.flooded_by[beside] != stamp:
                     board.flooded_by[beside], board.queue[tail] = stamp, beside
                     tail += 1
-        if found & wanted:
-            for place in range(board.bit_count):
-                if (found & wanted) >> place & 1:
-                    board.distances[place] = distance
-            wanted &= ~found
+        if reached & wanted:
+            for bit in range(board.bit_count):
+                if (reached & wanted) >> bit & 1:
+                    board.distances[bit] = distance
+            wanted &= ~reached
         distance += 1
 
 

@@ -1,96 +1,101 @@
-"""After a simulation that loses, try the other last actions, and back up the best of them."""
+"""Loss avoidance (Soemers et al., 2016): back up the best sibling of a losing last action.
+
+Random playouts die often, which makes safe states look bad. So after a loss the simulation is
+replayed to its last decision, and each other action is tried there.
+"""
 
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.mcts.backup import back_up
-from fml_search.compiled.mcts.goals import earn
-from fml_search.compiled.mcts.mind import Mind, States
+from fml_search.compiled.mcts.goal_seeking import step_reward
+from fml_search.compiled.mcts.memory import SearchMemory, States
 from fml_search.compiled.mcts.settings import choice_at, choice_count
-from fml_search.compiled.mcts.tree import node_at, reach_child, record
-from fml_search.compiled.mcts.walk import (
+from fml_search.compiled.mcts.simulation import (
+    ensure_snapshot,
     first_step_penalty,
-    follow,
     full_value,
-    loss_charge,
-    note,
-    plain_value,
+    game_value,
+    loss_penalty,
     restart,
+    step_edge,
 )
+from fml_search.compiled.mcts.tree import child_count, find_or_add_child, node_at, record
 from fml_search.compiled.search import (
     NONE,
     Model,
     advance,
-    branch,
     calls_left,
-    look,
-    widen,
+    fork,
+    read_facts,
+    update_bounds,
 )
 
 
 @kernel
-def may_avoid(model: Model, mind: Mind) -> bool:
+def may_avoid(model: Model, memory: SearchMemory) -> bool:
     """Is there an untried last action, and budget to try it?"""
-    tree, path = mind.tree, mind.path
+    tree, path = memory.tree, memory.path
     if path.edges[path.length - 1].node == NONE:
         return False
-    parent = tree.nodes[node_at(tree, path, path.length - 1)]
-    tried, child = 0, parent.first_child
-    while child != NONE:
-        tried, child = tried + 1, tree.nodes[child].next_sibling
-    return tried < parent.width and calls_left(model.search) >= path.length + parent.width
+    parent = node_at(tree, path, path.length - 1)
+    width = tree.nodes[parent].width
+    return child_count(tree, parent) < width and calls_left(model.search) >= path.length + width
 
 
 @kernel
-def avoid_loss(model: Model, mind: Mind, states: States) -> None:
-    """Takes the place of the back-up, with the working state at the loss."""
-    path, header = mind.path, header_of(states.work)
-    length, plain, charge = path.length, plain_value(mind, header), loss_charge(header)
-    value = plain - first_step_penalty(mind)
-    widen(model.search, value)
-    restart(model, mind, states)
+def avoid_loss(model: Model, memory: SearchMemory, states: States) -> None:
+    """Replay the lost simulation, try the other last actions, and back up the best."""
+    path, header = memory.path, header_of(states.work)
+    length, raw, penalty = path.length, game_value(memory, header), loss_penalty(header)
+    value = raw - first_step_penalty(memory)
+    update_bounds(model.search, value)
+    restart(model, memory, states)
     while path.length < length - 1 and not header.done:
         edge = path.edges[path.length]
-        follow(model, mind, states, edge.node, edge.action, True)
+        step_edge(model, memory, states, edge.node, edge.action, True)
     path.length = length
     if not header.done:
-        value, charge = _try_siblings(model, mind, states, plain, value, charge)
-    back_up(model.search, mind, value, charge)
-    for depth in range(length + 1 if charge else 0):
-        mind.tree.nodes[node_at(mind.tree, path, depth)].trapped = True
+        value, penalty = _try_siblings(model, memory, states, raw, value, penalty)
+    back_up(model.search, memory, value, penalty)
+    for depth in range(length + 1 if penalty else 0):
+        memory.tree.nodes[node_at(memory.tree, path, depth)].trapped = True
 
 
 @kernel
 def _try_siblings(
-    model: Model, mind: Mind, states: States, plain: float, value: float, charge: float
+    model: Model, memory: SearchMemory, states: States, raw: float, value: float, penalty: float
 ) -> tuple[float, float]:
-    """End the path with the best sibling, and return its value and its charge."""
-    search, tree, last = model.search, mind.tree, mind.path.edges[mind.path.length - 1]
-    parent, loser = node_at(tree, mind.path, mind.path.length - 1), last.action
-    header, outcome = header_of(states.work), header_of(states.spare)
-    count = choice_count(mind.settings, header)
+    """End the path with the best sibling, and return its value and its loss penalty.
+
+    `raw` is the loser's `game_value`, by which siblings are compared.
+    """
+    search, tree, last = model.search, memory.tree, memory.path.edges[memory.path.length - 1]
+    parent, loser = node_at(tree, memory.path, memory.path.length - 1), last.action
+    header, after = header_of(states.work), header_of(states.spare)
+    count = choice_count(memory.settings, header)
     first = next_int(search.generator, count)
-    tree.nodes[last.node].can_lose = mind.settings.forgive_losses
+    tree.nodes[last.node].can_lose = memory.settings.forgive_losses
     for index in range(first, first + count):
         action = choice_at(header, index % count)
         if action == loser or not calls_left(search):
             continue
-        other = reach_child(tree, parent, action)
+        other = find_or_add_child(tree, parent, action)
         if other == NONE:
             break
-        branch(model, states.work, states.spare)
+        fork(model, states.work, states.spare)
         advance(model, states.spare, action)
-        other_plain, reward = plain_value(mind, outcome), 0.0
-        if mind.settings.goal_seeking:
-            note(model, mind, states.work)
-            look(model, states.spare, True)
-            reward = earn(mind.goals, mind.board, mind.before, search.facts, outcome)
-        widen(search, other_plain)
-        tree.nodes[other].can_lose |= mind.settings.forgive_losses and loss_charge(outcome) > 0
-        if other_plain + reward > plain + last.reward:
+        other_raw, reward = game_value(memory, after), 0.0
+        if memory.settings.goal_seeking:
+            ensure_snapshot(model, memory, states.work)
+            read_facts(model, states.spare, True)
+            reward = step_reward(memory.goals, memory.board, memory.before, search.facts, after)
+        update_bounds(search, other_raw)
+        tree.nodes[other].can_lose |= memory.settings.forgive_losses and loss_penalty(after) > 0
+        if other_raw + reward > raw + last.reward:
             reward, last.reward = last.reward, reward
             other, last.node, last.action = last.node, other, action
-            other_plain, plain = plain, other_plain
-            value, charge = full_value(model, mind, states.spare), loss_charge(outcome)
-        record(tree.nodes[other], other_plain + reward, 1 / count)
-    return value, charge
+            other_raw, raw = raw, other_raw
+            value, penalty = full_value(model, memory, states.spare), loss_penalty(after)
+        record(tree.nodes[other], other_raw + reward, 1 / count)
+    return value, penalty

@@ -1,4 +1,4 @@
-"""The options of `MCTS` as kernels read them. A choice is its index in the Python option."""
+"""`MCTSOptions` as kernels read them. A `Literal` option is stored as the index of its value."""
 
 from fml_engine.contract.compiled.header import MAX_ACTIONS, Header
 from fml_engine.contract.compiled.jit import f64, flag, i64, kernel
@@ -37,7 +37,7 @@ class Settings:
 
 @kernel
 def choice_count(settings: Settings, header: Header) -> int:
-    """NIL is a choice if waiting is allowed, and for an avatar that has no action."""
+    """Count the legal actions, plus NIL if waiting is allowed or there is no other."""
     return max(1, min(MAX_ACTIONS, header.action_count + settings.may_wait))
 
 

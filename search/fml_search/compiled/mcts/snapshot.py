@@ -5,16 +5,16 @@ from typing import Annotated
 from fml_engine.contract.compiled.facts import MAX_TYPES, Avatar, Facts
 from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import f64, i64, kernel
-from fml_search.compiled.mcts.vocabulary import is_move
+from fml_search.compiled.mcts.constants import is_move
 
 
 class Snapshot:
     score: f64
     health: i64
-    cell: i64
+    cell: i64  # of the avatar
     avatar: Annotated[Avatar, Avatar]
-    counts: Annotated[list[int], "i4", MAX_TYPES]
-    held: Annotated[list[int], "i4", MAX_TYPES]
+    counts: Annotated[list[int], "i4", MAX_TYPES]  # [type], sprites
+    held: Annotated[list[int], "i4", MAX_TYPES]  # [type], the avatar's resources
 
 
 @kernel
@@ -28,7 +28,7 @@ def take_snapshot(before: Snapshot, facts: Facts, header: Header) -> None:
 
 @kernel
 def was_stopped(before: Snapshot, facts: Facts, header: Header) -> bool:
-    """By a move that changed neither the avatar's position nor its orientation."""
+    """Was the last action a move that changed neither the avatar's position nor heading?"""
     was, avatar = before.avatar, facts.avatar
     still = was.x == avatar.x and was.y == avatar.y and was.heading == avatar.heading
     return still and is_move(header.last_action) and not header.done
@@ -36,6 +36,7 @@ def was_stopped(before: Snapshot, facts: Facts, header: Header) -> bool:
 
 @kernel
 def has_gained(before: Snapshot, facts: Facts) -> bool:
+    """Does the avatar hold more of some resource than before?"""
     gained = False
     for stype in range(facts.type_count):
         gained |= facts.resources[stype] > before.held[stype]

@@ -1,1 +1,1 @@
-"""Searches for games of several players."""
+"""Searches for games of several players: decoupled UCT, and exhaustive search of one turn."""

@@ -1,10 +1,17 @@
-"""UCT in which each player chooses on its own, and children are keyed by the joint move."""
+"""Decoupled UCT (Finnsson and Björnsson, 2008), for turns and simultaneous moves alike.
+
+At a node with N visits, each player picks on its own the move that maximises
+
+    mean goal + C * sqrt(ln(log_factor * N) / n)
+
+over its n tries there, whatever the others played. The joint move leads to the child. A simulation
+adds one node, plays on at random, and backs up each player's goal.
+"""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from numba import from_dtype, types
-from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.clock import nanoseconds
 from fml_engine.contract.compiled.generator import next_bits, next_int
@@ -23,12 +30,13 @@ from fml_engine.contract.compiled.multiplayer import (
     Play,
     joint_header_of,
 )
-from fml_search.compiled.multiplayer.layout import EDGE, NODE, NONE, WORK, Edge, Node, Work
+from fml_search.compiled.multiplayer.layout import EDGE, MEMORY, NODE, Edge, Memory, Node
+from fml_search.compiled.search import NONE, Array
 
 _NODES, _EDGES = from_dtype(NODE)[::1], from_dtype(EDGE)[::1]
 
 
-class _Run(NamedTuple):
+class _Simulation(NamedTuple):
     play: Play
     copy: Copy
     moves: Moves
@@ -36,9 +44,9 @@ class _Run(NamedTuple):
     context: Bytes
     state: Bytes
     spare: Bytes
-    work: Work
-    nodes: NDArray[Any]
-    edges: NDArray[Any]
+    memory: Memory
+    nodes: Array
+    edges: Array
     keys: Keys
 
 
@@ -48,162 +56,164 @@ def uct_value(mean: float, visits: int, parent: int, weight: float, log_factor: 
 
 
 @kernel
-def _list_moves(run: _Run) -> None:
-    """A turn lasts for as long as one player moves and the others wait."""
-    work, header, mover, movers = run.work, joint_header_of(run.state), NONE, 0
+def _list_moves(sim: _Simulation) -> None:
+    """List each player's legal moves, and count a turn unless the same lone player moves on."""
+    memory, header, mover, movers = sim.memory, joint_header_of(sim.state), NONE, 0
     for player in range(header.players):
-        legal = run.keys[MAX_PLAYERS + player * MAX_MOVES :]
-        count = 0 if header.done else run.moves(run.context, run.state, player, legal)
-        work.counts[player] = count
+        legal = sim.keys[MAX_PLAYERS + player * MAX_MOVES :]
+        count = 0 if header.done else sim.moves(sim.context, sim.state, player, legal)
+        memory.counts[player] = count
         if count:
             mover, movers = player, movers + 1
-    if movers != 1 or mover != work.mover:
-        work.mover, work.turns = mover if movers == 1 else NONE, work.turns + 1
+    if movers != 1 or mover != memory.mover:
+        memory.mover, memory.turns = mover if movers == 1 else NONE, memory.turns + 1
 
 
 @kernel
-def _with_moves(run: _Run, digest: int) -> int:
-    for player in range(joint_header_of(run.state).players):
-        digest = mix(digest, run.work.counts[player])
-        for index in range(run.work.counts[player]):
-            digest = mix(digest, run.keys[MAX_PLAYERS + player * MAX_MOVES + index])
+def _with_moves(sim: _Simulation, digest: int) -> int:
+    """Mix the listed legal moves into a hash."""
+    for player in range(joint_header_of(sim.state).players):
+        digest = mix(digest, sim.memory.counts[player])
+        for index in range(sim.memory.counts[player]):
+            digest = mix(digest, sim.keys[MAX_PLAYERS + player * MAX_MOVES + index])
     return digest
 
 
 @kernel
-def _descend(run: _Run) -> int:
+def _descend(sim: _Simulation) -> int:
     """Follow the tree to a new node, and return the number of joint moves chosen."""
-    work, header, depth = run.work, joint_header_of(run.state), 0
-    _list_moves(run)
-    work.path[0] = work.turns = 0
-    while not header.done and depth < work.tree_depth and work.turns < work.horizon:
-        node: Node = run.nodes[work.path[depth]]
-        if node.first_edge == NONE and not _add_edges(run, node):
+    memory, header, depth = sim.memory, joint_header_of(sim.state), 0
+    _list_moves(sim)
+    memory.path[0] = memory.turns = 0
+    while not header.done and depth < memory.tree_depth and memory.turns < memory.horizon:
+        node: Node = sim.nodes[memory.path[depth]]
+        if node.first_edge == NONE and not _add_edges(sim, node):
             break
         first, key = int(node.first_edge), 1
         for player in range(header.players):
-            chosen = _select(run, first, node.counts[player], node.visits)
-            work.chosen[depth * MAX_PLAYERS + player] = chosen
-            run.keys[player] = WAITING if chosen == NONE else run.edges[chosen].move
-            first, key = first + node.counts[player], mix(key, run.keys[player])
-        run.play(run.context, run.state, run.keys)
-        _list_moves(run)
-        key, child = _with_moves(run, key), int(node.first_child)
-        while child != NONE and run.nodes[child].key != key:
-            child = run.nodes[child].sibling
+            chosen = _select(sim, first, node.counts[player], node.visits)
+            memory.chosen[depth * MAX_PLAYERS + player] = chosen
+            sim.keys[player] = WAITING if chosen == NONE else sim.edges[chosen].move
+            first, key = first + node.counts[player], mix(key, sim.keys[player])
+        sim.play(sim.context, sim.state, sim.keys)
+        _list_moves(sim)
+        key, child = _with_moves(sim, key), int(node.first_child)
+        while child != NONE and sim.nodes[child].key != key:
+            child = sim.nodes[child].sibling
         depth += 1
-        work.path[depth] = child
+        memory.path[depth] = child
         if child == NONE:
-            if work.node_count < len(run.nodes):
-                work.path[depth] = child = _add_node(run, key)
-                run.nodes[child].sibling, node.first_child = node.first_child, child
+            if memory.node_count < len(sim.nodes):
+                memory.path[depth] = child = _add_node(sim, key)
+                sim.nodes[child].sibling, node.first_child = node.first_child, child
             break
     return depth
 
 
 @kernel
-def _select(run: _Run, first: int, count: int, visits: int) -> int:
-    """Ties are broken at random, or symmetric players would move in lockstep."""
+def _select(sim: _Simulation, first: int, count: int, visits: int) -> int:
+    """Return a player's best edge. Ties are random, or symmetric players would move in lockstep."""
     if count < 2:
         return first if count else NONE
-    work, best, best_value, ties = run.work, first, -math.inf, 0
+    memory, best, best_value, ties = sim.memory, first, -math.inf, 0
     for index in range(first, first + count):
-        edge: Edge = run.edges[index]
+        edge: Edge = sim.edges[index]
         value = math.inf
         if edge.visits:
             mean = edge.total / edge.visits
-            value = uct_value(mean, edge.visits, visits, work.exploration, work.log_factor)
+            value = uct_value(mean, edge.visits, visits, memory.exploration, memory.log_factor)
         if value > best_value:
             best, best_value, ties = index, value, 1
         elif value == best_value:
             ties += 1
-            if next_int(work.generator, ties) == 0:
+            if next_int(memory.generator, ties) == 0:
                 best = index
     return best
 
 
 @kernel
-def _add_node(run: _Run, key: int) -> int:
-    node: Node = run.nodes[run.work.node_count]
+def _add_node(sim: _Simulation, key: int) -> int:
+    node: Node = sim.nodes[sim.memory.node_count]
     node.key, node.visits = key, 0
     node.first_child = node.sibling = node.first_edge = NONE
     for player in range(MAX_PLAYERS):
-        node.joint[player], node.counts[player], node.totals[player] = run.keys[player], 0, 0.0
-    run.work.node_count += 1
-    return int(run.work.node_count - 1)
+        node.joint[player], node.counts[player], node.totals[player] = sim.keys[player], 0, 0.0
+    sim.memory.node_count += 1
+    return int(sim.memory.node_count - 1)
 
 
 @kernel
-def _add_edges(run: _Run, node: Node) -> bool:
-    work, players, needed = run.work, joint_header_of(run.state).players, 0
+def _add_edges(sim: _Simulation, node: Node) -> bool:
+    """Give the node an edge for each listed move. Return False if there is no room."""
+    memory, players, needed = sim.memory, joint_header_of(sim.state).players, 0
     for player in range(players):
-        needed += work.counts[player]
-    if work.edge_count + needed > len(run.edges):
+        needed += memory.counts[player]
+    if memory.edge_count + needed > len(sim.edges):
         return False
-    node.first_edge = work.edge_count
+    node.first_edge = memory.edge_count
     for player in range(players):
-        node.counts[player] = work.counts[player]
-        for index in range(work.counts[player]):
-            edge: Edge = run.edges[work.edge_count]
-            edge.move = run.keys[MAX_PLAYERS + player * MAX_MOVES + index]
+        node.counts[player] = memory.counts[player]
+        for index in range(memory.counts[player]):
+            edge: Edge = sim.edges[memory.edge_count]
+            edge.move = sim.keys[MAX_PLAYERS + player * MAX_MOVES + index]
             edge.visits, edge.total = 0, 0.0
-            work.edge_count += 1
+            memory.edge_count += 1
     return True
 
 
 @kernel
-def _play_out(run: _Run) -> None:
-    work, header = run.work, joint_header_of(run.state)
-    for _ in range(work.playout_depth):
-        if header.done or work.turns >= work.horizon:
+def _play_out(sim: _Simulation) -> None:
+    memory, header = sim.memory, joint_header_of(sim.state)
+    for _ in range(memory.playout_depth):
+        if header.done or memory.turns >= memory.horizon:
             break
-        if work.tries > 1 and work.mover != NONE:
-            run.keys[work.mover] = _best_try(run, work.mover)
+        if memory.tries > 1 and memory.mover != NONE:
+            sim.keys[memory.mover] = _greedy_move(sim, memory.mover)
         else:
             for player in range(header.players):
-                run.keys[player] = _random_move(run, player)
-        run.play(run.context, run.state, run.keys)
-        _list_moves(run)
+                sim.keys[player] = _random_move(sim, player)
+        sim.play(sim.context, sim.state, sim.keys)
+        _list_moves(sim)
 
 
 @kernel
-def _random_move(run: _Run, player: int) -> int:
-    count = run.work.counts[player]
-    pick = next_int(run.work.generator, count) if count > 1 else 0
-    return int(run.keys[MAX_PLAYERS + player * MAX_MOVES + pick]) if count else WAITING
+def _random_move(sim: _Simulation, player: int) -> int:
+    count = sim.memory.counts[player]
+    pick = next_int(sim.memory.generator, count) if count > 1 else 0
+    return int(sim.keys[MAX_PLAYERS + player * MAX_MOVES + pick]) if count else WAITING
 
 
 @kernel
-def _best_try(run: _Run, mover: int) -> int:
-    """Of some different moves, return the one after which the game's estimate is highest."""
-    work, legal = run.work, run.keys[MAX_PLAYERS + mover * MAX_MOVES :]
-    for player in range(joint_header_of(run.state).players):
-        run.keys[player] = WAITING
-    count, best, best_value = work.counts[mover], legal[0], -math.inf
-    for index in range(min(work.tries, count) if count > 1 else 0):
-        pick = index + next_int(work.generator, count - index)
-        run.keys[mover], legal[pick] = legal[pick], legal[index]
-        run.copy(run.context, run.state, run.spare, next_bits(work.generator, 32))
-        run.play(run.context, run.spare, run.keys)
-        value = run.goal(run.context, run.spare, mover)
+def _greedy_move(sim: _Simulation, mover: int) -> int:
+    """Of `tries` random moves, return the one after which the game's estimate is highest."""
+    memory, legal = sim.memory, sim.keys[MAX_PLAYERS + mover * MAX_MOVES :]
+    for player in range(joint_header_of(sim.state).players):
+        sim.keys[player] = WAITING
+    count, best, best_value = memory.counts[mover], legal[0], -math.inf
+    for index in range(min(memory.tries, count) if count > 1 else 0):
+        pick = index + next_int(memory.generator, count - index)
+        sim.keys[mover], legal[pick] = legal[pick], legal[index]
+        sim.copy(sim.context, sim.state, sim.spare, next_bits(memory.generator, 32))
+        sim.play(sim.context, sim.spare, sim.keys)
+        value = sim.goal(sim.context, sim.spare, mover)
         if value > best_value:
-            best, best_value = run.keys[mover], value
+            best, best_value = sim.keys[mover], value
     return int(best)
 
 
 @kernel
-def _back_up(run: _Run, depth: int, players: int) -> None:
-    work = run.work
+def _back_up(sim: _Simulation, depth: int, players: int) -> None:
+    memory = sim.memory
     for level in range(depth + 1):
-        if work.path[level] != NONE:
-            node: Node = run.nodes[work.path[level]]
+        if memory.path[level] != NONE:
+            node: Node = sim.nodes[memory.path[level]]
             node.visits += 1
             for player in range(players):
-                node.totals[player] += work.goals[player]
-                if level < depth and work.chosen[level * MAX_PLAYERS + player] != NONE:
-                    edge: Edge = run.edges[work.chosen[level * MAX_PLAYERS + player]]
+                node.totals[player] += memory.goals[player]
+                if level < depth and memory.chosen[level * MAX_PLAYERS + player] != NONE:
+                    edge: Edge = sim.edges[memory.chosen[level * MAX_PLAYERS + player]]
                     edge.visits += 1
-                    edge.total += work.goals[player]
+                    edge.total += memory.goals[player]
 
 
 @entry(types.int64(*JOINT_FUNCTIONS, *[BYTES] * 5, _NODES, _EDGES, KEYS, types.int64, types.int64))
@@ -217,57 +227,60 @@ def simulate(
     root: Bytes,
     state: Bytes,
     spare: Bytes,
-    memory: Bytes,
-    nodes: NDArray[Any],
-    edges: NDArray[Any],
+    memory_bytes: Bytes,
+    nodes: Array,
+    edges: Array,
     keys: Keys,
-    most: int,
+    max_simulations: int,
     deadline: int,
 ) -> int:
-    """Grow the tree by 1 to `most` simulations, and return their count. A full tree stays so."""
-    work: Work = memory.view(WORK)[0]
-    run = _Run(play, copy, moves, goal, context, state, spare, work, nodes, edges, keys)
-    if work.node_count == 0:
-        _add_node(run, 0)
+    """Run from 1 to `max_simulations` simulations, and return their count.
+
+    A full tree is searched on without growing.
+    """
+    memory: Memory = memory_bytes.view(MEMORY)[0]
+    sim = _Simulation(play, copy, moves, goal, context, state, spare, memory, nodes, edges, keys)
+    if memory.node_count == 0:
+        _add_node(sim, 0)
     count = 0
-    while count < most and (count == 0 or nanoseconds() < deadline):
-        copy(context, root, state, next_bits(work.generator, 32))
-        depth = _descend(run)
-        _play_out(run)
+    while count < max_simulations and (count == 0 or nanoseconds() < deadline):
+        copy(context, root, state, next_bits(memory.generator, 32))
+        depth = _descend(sim)
+        _play_out(sim)
         for player in range(joint_header_of(root).players):
-            work.goals[player] = goal(context, state, player)
-        _back_up(run, depth, joint_header_of(root).players)
+            memory.goals[player] = goal(context, state, player)
+        _back_up(sim, depth, joint_header_of(root).players)
         count += 1
     return count
 
 
 @entry(types.void(BYTES, _NODES, _EDGES, types.int64, _NODES, _EDGES))
 def move_subtree(
-    memory: Bytes,
-    nodes: NDArray[Any],
-    edges: NDArray[Any],
+    memory_bytes: Bytes,
+    nodes: Array,
+    edges: Array,
     root: int,
-    new_nodes: NDArray[Any],
-    new_edges: NDArray[Any],
+    new_nodes: Array,
+    new_edges: Array,
 ) -> None:
     """Copy what lies below `root` to arrays that have room for the whole tree."""
-    work: Work = memory.view(WORK)[0]
+    memory: Memory = memory_bytes.view(MEMORY)[0]
     new_nodes[0] = nodes[root]
     new_nodes[0].sibling = NONE
-    index, work.node_count, work.edge_count = 0, 1, 0
-    while index < work.node_count:
+    index, memory.node_count, memory.edge_count = 0, 1, 0
+    while index < memory.node_count:
         node: Node = new_nodes[index]
         if node.first_edge != NONE:
-            old, node.first_edge = int(node.first_edge), work.edge_count
+            old, node.first_edge = int(node.first_edge), memory.edge_count
             for player in range(MAX_PLAYERS):
                 for _ in range(node.counts[player]):
-                    new_edges[work.edge_count] = edges[old]
-                    old, work.edge_count = old + 1, work.edge_count + 1
+                    new_edges[memory.edge_count] = edges[old]
+                    old, memory.edge_count = old + 1, memory.edge_count + 1
         child = int(node.first_child)
-        node.first_child = NONE if child == NONE else work.node_count
+        node.first_child = NONE if child == NONE else memory.node_count
         while child != NONE:
-            new_nodes[work.node_count] = nodes[child]
+            new_nodes[memory.node_count] = nodes[child]
             child = nodes[child].sibling
-            new_nodes[work.node_count].sibling = NONE if child == NONE else work.node_count + 1
-            work.node_count += 1
+            new_nodes[memory.node_count].sibling = NONE if child == NONE else memory.node_count + 1
+            memory.node_count += 1
         index += 1

@@ -1,4 +1,4 @@
-"""Try the sequences of moves with which one player can finish its turn."""
+"""Depth-first search of the sequences of moves with which one player can finish its turn."""
 
 import math
 
@@ -22,23 +22,19 @@ from fml_engine.contract.compiled.multiplayer import (
     joint_header_of,
 )
 
-_INTS = types.int64[::1]
+_RESULT = types.Tuple((types.float64, types.int64))
 
 
 @kernel
 def _is_new(visited: NDArray[np.int64], digest: int) -> bool:
-    """A later position may push an earlier one out, which only repeats work."""
+    """Record a state's hash, and tell whether it is new. A forgotten one only repeats work."""
     slot = digest % len(visited)
     is_new, visited[slot] = visited[slot] != digest + 1, digest + 1
     return bool(is_new)
 
 
-@entry(
-    types.Tuple((types.float64, types.int64))(
-        *JOINT_FUNCTIONS, BYTES, BYTES, KEYS, KEYS, *[_INTS] * 2
-    )
-)
-def best_ending(
+@entry(_RESULT(*JOINT_FUNCTIONS, BYTES, BYTES, KEYS, KEYS, types.int64[::1], *[types.int64] * 3))
+def best_turn_value(
     play: Play,
     copy: Copy,
     hash: Hash,
@@ -49,17 +45,19 @@ def best_ending(
     tried: Keys,
     keys: Keys,
     visited: NDArray[np.int64],
-    asked: NDArray[np.int64],
+    player: int,
+    max_sequences: int,
+    deadline: int,
 ) -> tuple[float, int]:
     """Return the best goal at the end of the turn, and the number of sequences that were valued.
 
     `stack` has a state for each entry of `tried`, and begins with the start. `keys` begins with a
-    joint move of `WAITING`. `asked` is the player, the most sequences, and the deadline.
+    joint move of `WAITING`.
     """
-    player, size = asked[0], len(stack) // len(tried)
+    size = len(stack) // len(tried)
     legal, best, count, depth = keys[MAX_PLAYERS : MAX_PLAYERS + MAX_MOVES], -math.inf, 0, 0
     tried[0] = 0
-    while depth >= 0 and count < asked[1] and (count == 0 or nanoseconds() < asked[2]):
+    while depth >= 0 and count < max_sequences and (count == 0 or nanoseconds() < deadline):
         state = stack[depth * size : (depth + 1) * size]
         left = 0 if joint_header_of(state).done else moves(context, state, player, legal)
         if left == 0 or depth == len(tried) - 1:

@@ -1,4 +1,8 @@
-"""Bandit mutation: one bandit picks the gene, and that gene's bandit picks its new action."""
+"""Bandit mutation: one bandit picks the gene, and that gene's bandit picks its new action.
+
+Both use UCB1. A position's value is the largest gain in scaled fitness that mutating it has
+brought, and an action's is the mean gain.
+"""
 
 import math
 
@@ -7,8 +11,8 @@ from fml_engine.contract.compiled.header import Header, header_of
 from fml_engine.contract.compiled.jit import Bytes, kernel
 from fml_search.compiled.rhea.evaluation import evaluate
 from fml_search.compiled.rhea.layout import Arm, Evolution, Plan
-from fml_search.compiled.rhea.plans import copy_plan, scaled, upper_bound
-from fml_search.compiled.search import Model, Search, action_count, legal
+from fml_search.compiled.rhea.plans import copy_plan, scaled, ucb1
+from fml_search.compiled.search import Model, Search, action_count, legal_action
 
 
 @kernel
@@ -17,7 +21,7 @@ def clear_bandits(evolution: Evolution, start: int) -> None:
     for position in range(start, evolution.length):
         arm: Arm = evolution.position_arms[position]
         arm.pulls = arm.gain = 0.0
-        for action in range(len(evolution.firsts)):
+        for action in range(len(evolution.first_actions)):
             arm = evolution.action_arms[position, action]
             arm.pulls = arm.gain = 0.0
 
@@ -30,22 +34,24 @@ def pick_position(search: Search, evolution: Evolution) -> int:
     best, best_rank = 0, (-math.inf, 0.0)
     for position in range(evolution.length):
         arm: Arm = evolution.position_arms[position]
-        rank = upper_bound(arm.gain, arm.pulls, pulls), next_float(search.generator)
+        rank = ucb1(arm.gain, arm.pulls, pulls), next_float(search.generator)
         if rank > best_rank:
             best, best_rank = position, rank
     return best
 
 
 @kernel
-def pick_action(search: Search, evolution: Evolution, root: Header, position: int, now: int) -> int:
+def pick_action(
+    search: Search, evolution: Evolution, root: Header, position: int, current: int
+) -> int:
     """Return another action than the present one, if there is another."""
     pulls = evolution.position_arms[position].pulls
-    best, best_rank = now, (-math.inf, 0.0)
+    best, best_rank = current, (-math.inf, 0.0)
     for index in range(action_count(root)):
-        action = legal(root, index)
+        action = legal_action(root, index)
         arm: Arm = evolution.action_arms[position, action]
-        rank = upper_bound(arm.gain, arm.pulls, pulls), next_float(search.generator)
-        if action != now and rank > best_rank:
+        rank = ucb1(arm.gain, arm.pulls, pulls), next_float(search.generator)
+        if action != current and rank > best_rank:
             best, best_rank = action, rank
     return best
 

@@ -17,7 +17,7 @@ def _tournament(search: Search, evolution: Evolution) -> int:
 
 
 @kernel
-def cross(search: Search, evolution: Evolution, child: Plan) -> None:
+def crossover(search: Search, evolution: Evolution, child: Plan) -> None:
     """Take each gene from either parent. In a population of two, those are the parents."""
     mother, father = 0, 1
     if evolution.population > 2:
@@ -28,7 +28,7 @@ def cross(search: Search, evolution: Evolution, child: Plan) -> None:
 
 
 @kernel
-def admit(evolution: Evolution, child: Plan) -> None:
+def replace_worst(evolution: Evolution, child: Plan) -> None:
     """Let a child of an unfinished generation replace the worst plan, if it is fitter."""
     plans, worst = evolution.plans, 0
     for index in range(1, evolution.population):

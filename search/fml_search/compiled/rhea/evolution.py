@@ -1,4 +1,8 @@
-"""The evolution of one move."""
+"""One move of RHEA: evolve plans of fixed length, and play the first action of the best.
+
+A plan's fitness is the `base_value` of the state that it reaches. Each generation keeps the best
+plan, and breeds the others by tournaments, uniform crossover and the mutation of one gene.
+"""
 
 from numba import types
 
@@ -7,7 +11,7 @@ from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.interface import Copy, Describe, Hash, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 from fml_search.compiled.rhea.bandit_mutation import clear_bandits, mutate_by_bandits
-from fml_search.compiled.rhea.breeding import admit, cross, promote_best
+from fml_search.compiled.rhea.breeding import crossover, promote_best, replace_worst
 from fml_search.compiled.rhea.evaluation import evaluate
 from fml_search.compiled.rhea.layout import EVOLUTION, Evolution, Plan
 from fml_search.compiled.rhea.plans import copy_plan
@@ -26,15 +30,15 @@ def _mutate(model: Model, evolution: Evolution, root: Bytes, work: Bytes, plan: 
 
 @kernel
 def _climb(model: Model, evolution: Evolution, root: Bytes, work: Bytes) -> bool:
-    """A generation of a population of one. False out of budget."""
+    """Run a generation of a population of one: hill climbing. False out of budget."""
     plan, child = evolution.plans[0], evolution.plans[1]
     if evolution.bandit_mutation:
         return mutate_by_bandits(model, evolution, root, work, plan)
     copy_plan(plan, child, evolution.length)
-    going = _mutate(model, evolution, root, work, child)
+    in_budget = _mutate(model, evolution, root, work, child)
     if child.fitness > plan.fitness:
         copy_plan(child, plan, evolution.length)
-    return going
+    return in_budget
 
 
 @kernel
@@ -43,15 +47,15 @@ def _breed(model: Model, evolution: Evolution, root: Bytes, work: Bytes) -> bool
     size, plans = evolution.population, evolution.plans
     for index in range(1, size):
         child: Plan = plans[size + index]
-        cross(model.search, evolution, child)
+        crossover(model.search, evolution, child)
         if evolution.bandit_mutation:
-            going = evaluate(model, evolution, root, work, child)
-            going = going and mutate_by_bandits(model, evolution, root, work, child)
+            in_budget = evaluate(model, evolution, root, work, child)
+            in_budget = in_budget and mutate_by_bandits(model, evolution, root, work, child)
         else:
-            going = _mutate(model, evolution, root, work, child)
-        if not going:
+            in_budget = _mutate(model, evolution, root, work, child)
+        if not in_budget:
             for born in range(1, index + 1):
-                admit(evolution, plans[size + born])
+                replace_worst(evolution, plans[size + born])
             return False
     for index in range(1, size):
         copy_plan(plans[size + index], plans[index], evolution.length)
@@ -65,18 +69,18 @@ def evolve(
     hash: Hash,
     describe: Describe,
     context: Bytes,
-    memory: Bytes,
+    search_bytes: Bytes,
     root: Bytes,
     work: Bytes,
     evolution: Evolution,
     shifting: bool,
 ) -> int:
     """Return the action to play, and leave the best plan first in the population."""
-    search: Search = memory.view(SEARCH)[0]
-    model = Model(step, copy, hash, describe, context, memory, search)
+    search: Search = search_bytes.view(SEARCH)[0]
+    model = Model(step, copy, hash, describe, context, search_bytes, search)
     header, plans = header_of(root), evolution.plans
-    for action in range(len(evolution.firsts)):
-        evolution.firsts[action].evaluations = 0
+    for action in range(len(evolution.first_actions)):
+        evolution.first_actions[action].evaluations = 0
     if shifting:
         shift(search, evolution, header)
     else:
@@ -84,15 +88,15 @@ def evolve(
         for index in range(evolution.population):
             for position in range(evolution.length):
                 plans[index].genes[position] = random_action(search, header)
-    going = True
+    in_budget = True
     for index in range(evolution.population):
-        going = evaluate(model, evolution, root, work, plans[index])
+        in_budget = evaluate(model, evolution, root, work, plans[index])
     promote_best(evolution)
-    while going:
+    while in_budget:
         if evolution.population == 1:
-            going = _climb(model, evolution, root, work)
+            in_budget = _climb(model, evolution, root, work)
         else:
-            going = _breed(model, evolution, root, work)
+            in_budget = _breed(model, evolution, root, work)
             promote_best(evolution)
     if evolution.statistical_tree:
         return choose_from_tree(search, evolution, header)

@@ -4,17 +4,17 @@ from fml_engine.contract.compiled.header import Header
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.rhea.bandit_mutation import clear_bandits
 from fml_search.compiled.rhea.layout import Arm, Evolution, Node, Plan
-from fml_search.compiled.search import Search, action_count, legal, random_action
+from fml_search.compiled.search import Search, action_count, legal_action, random_action
 
 DISCOUNT = 0.99
 
 
 @kernel
 def _is_legal(root: Header, action: int) -> bool:
-    found = False
+    result = False
     for index in range(action_count(root)):
-        found |= legal(root, index) == action
-    return found
+        result |= legal_action(root, index) == action
+    return result
 
 
 @kernel
@@ -24,7 +24,10 @@ def _move_arm(source: Arm, target: Arm) -> None:
 
 @kernel
 def shift(search: Search, evolution: Evolution, root: Header) -> None:
-    """The tree must already be cut down to the subtree of the action played."""
+    """Drop each plan's first gene, add a random last one, and discount the bandits and the tree.
+
+    The tree must already be cut down to the subtree of the action played.
+    """
     last = evolution.length - 1
     for index in range(evolution.population):
         plan: Plan = evolution.plans[index]
@@ -38,8 +41,8 @@ def shift(search: Search, evolution: Evolution, root: Header) -> None:
         for action in range(actions.shape[1]):
             _move_arm(actions[position + 1, action], actions[position, action])
     clear_bandits(evolution, last)
-    for place in range(evolution.tree_size[0]):
-        node: Node = evolution.nodes[place]
+    for slot in range(evolution.tree_size[0]):
+        node: Node = evolution.nodes[slot]
         node.visits *= DISCOUNT
         node.total *= DISCOUNT
         node.scaled_total *= DISCOUNT

@@ -8,7 +8,7 @@ from fml_engine.contract.compiled.generator import next_bits, next_float, next_i
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.search import random_action
-from fml_search.compiled.values.layout import MAX_LENGTH, TABLE, Plan, Search
+from fml_search.compiled.values.layout import MAX_LENGTH, TABLE, Plan, ValueState
 from fml_search.compiled.values.rollouts import Policy, Simulator, roll_out
 from fml_search.compiled.values.table import exceeds
 
@@ -20,7 +20,7 @@ _FIRST_CONFIRMATIONS, _LATER_SHARE = 4, 0.1  # of clear gains too, to measure th
 
 @kernel
 def copy_plan(source: Plan, target: Plan) -> None:
-    target.length, target.lasted, target.ended = source.length, source.lasted, source.ended
+    target.length, target.survived, target.ended = source.length, source.survived, source.ended
     target.value, target.novelty = source.value, source.novelty
     for tick in range(MAX_LENGTH):
         target.actions[tick] = source.actions[tick]
@@ -35,7 +35,8 @@ def shift(plan: Plan) -> None:
 
 
 @kernel
-def length_to_play(search: Search, plan: Plan) -> int:
+def length_to_play(search: ValueState, plan: Plan) -> int:
+    """Return the ticks to simulate: the horizon, or for a longer plan a little beyond its end."""
     is_far = plan.length > search.horizon
     return min(plan.length + _SLACK, MAX_LENGTH) if is_far else int(search.horizon)
 
@@ -51,20 +52,20 @@ def evaluate(simulator: Simulator, plan: Plan, seed: int) -> bool:
 
 
 @kernel
-def beats(search: Search, plan: Plan, other: Plan) -> bool:
-    """Of two equal values, prefer to go on, and near danger for longer; then go by novelty."""
+def beats(search: ValueState, plan: Plan, other: Plan) -> bool:
+    """Compare by value. Of equals, prefer not to end, near danger to last longer, then novelty."""
     if exceeds(plan.value, other.value) or exceeds(other.value, plan.value):
         return plan.value > other.value
     if plan.ended != other.ended:
         return other.ended
-    if search.cautious and plan.lasted != other.lasted:
-        return plan.lasted > other.lasted
+    if search.cautious and plan.survived != other.survived:
+        return plan.survived > other.survived
     return plan.novelty > other.novelty
 
 
 @kernel
 def challenge(simulator: Simulator) -> None:
-    """Let the trial, which was just simulated, take the plan's place if it deserves to."""
+    """Let the trial, which was just simulated, replace the plan if it is at least as good."""
     search, generator = simulator.memory.search, simulator.model.search.generator
     plan, trial = search.plan, search.trial
     if beats(search, plan, trial):
@@ -95,12 +96,12 @@ def mutate(simulator: Simulator) -> None:
     for _ in range(1 + next_int(generator, 2)):
         start = int(length * next_float(generator) ** 2)
         span = min(1 + int(length / 2 * next_float(generator) ** 3), length - start)
-        kind = next_int(generator, 4)
-        if kind == 0:
+        operator = next_int(generator, 4)
+        if operator == 0:
             for tick in range(start, length - span):
                 trial.actions[tick] = trial.actions[tick + span]
             start = length - span
-        elif kind == 1:
+        elif operator == 1:
             for tick in range(length - 1, start + span - 1, -1):
                 trial.actions[tick] = trial.actions[tick - span]
         action = random_action(simulator.model.search, header_of(simulator.root))

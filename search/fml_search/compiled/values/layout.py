@@ -1,14 +1,11 @@
 """What a value search keeps from move to move. Values are returns, discounted by `DISCOUNT`."""
 
-from typing import Annotated, Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import Annotated, NamedTuple
 
 from fml_engine.contract.compiled.facts import MAX_VALUES
 from fml_engine.contract.compiled.header import MAX_ACTIONS
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
-
-Array = NDArray[Any]
+from fml_search.compiled.search import Array
 
 DISCOUNT = 0.99
 MAX_LENGTH = 512  # of a rollout, in ticks
@@ -16,10 +13,10 @@ END = -1  # in place of a node, once the episode has ended
 TABLE, INCUMBENT, CHALLENGER = -1, 0, 1  # policies: the table's greedy one, and two linear ones
 
 
-class Sensor:
-    """Statistics over all simulated steps."""
+class SensorStats:
+    """The statistics of one observed value, over all simulated steps."""
 
-    last: f64
+    last: f64  # its latest value
     low: f64
     high: f64
     average: f64
@@ -32,7 +29,7 @@ class Sensor:
 class Node:
     """A state of the table."""
 
-    key: i64
+    key: i64  # the hash of the state, or of its bins
     legal: i64  # a bit for each action
     value: f64  # V
     bonus: f64  # the exploration value: 1 with an untried action, less the further one is
@@ -70,11 +67,11 @@ class Plan:
     """A sequence of actions from the root, and what its last rollout gave."""
 
     length: i32
-    lasted: i32  # ticks that the rollout went on for, beyond the plan too
+    survived: i32  # ticks that the rollout went on for, beyond the plan too
     ended: flag
-    value: f64
+    value: f64  # its discounted return
     novelty: f64  # the mean over the rollout's steps
-    actions: Annotated[list[int], "u1", MAX_LENGTH]
+    actions: Annotated[list[int], "u1", MAX_LENGTH]  # [tick]
 
 
 class FirstAction:
@@ -86,7 +83,9 @@ class FirstAction:
     total: f64  # of its values in those
 
 
-class Search:
+class ValueState:
+    """All that the search keeps, apart from the table's arrays."""
+
     sensor_count: i64
     action_count: i64
     calls: i64  # about what a move has
@@ -111,18 +110,19 @@ class Search:
     trial: Annotated[Plan, Plan]
     policy_rollout: Annotated[Plan, Plan]  # the last one of the incumbent, or of the table's policy
     policy_seed: i64  # its seed
+    # [INCUMBENT or CHALLENGER, action, sensor]
     weights: Annotated[list[list[list[float]]], "f4", 2, MAX_ACTIONS, MAX_VALUES + 1]  # bias last
-    path: Annotated[list[int], "i4", MAX_LENGTH]  # the nodes of the last rollout
-    firsts: Annotated[list[FirstAction], FirstAction, MAX_ACTIONS]
-    sensors: Annotated[list[Sensor], Sensor, MAX_VALUES]
+    path: Annotated[list[int], "i4", MAX_LENGTH]  # [tick], the nodes of the last rollout
+    first_actions: Annotated[list[FirstAction], FirstAction, MAX_ACTIONS]  # [action]
+    sensors: Annotated[list[SensorStats], SensorStats, MAX_VALUES]  # [sensor]
 
 
-VALUE_SEARCH, NODE, EDGE, SUCCESSOR = map(dtype_of, (Search, Node, Edge, Successor))
+VALUE_STATE, NODE, EDGE, SUCCESSOR = map(dtype_of, (ValueState, Node, Edge, Successor))
 
 
 class Memory(NamedTuple):
-    search: Search
+    search: ValueState
     slots: Array  # [2 * nodes], a hash table of node numbers plus 1; a power of two
-    nodes: Array
-    edges: Array  # [nodes, actions]
-    successors: Array
+    nodes: Array  # [nodes] of `Node`
+    edges: Array  # [nodes, actions] of `Edge`
+    successors: Array  # [capacity] of `Successor`, in linked lists

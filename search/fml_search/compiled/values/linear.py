@@ -8,7 +8,7 @@ import math
 
 from fml_engine.contract.compiled.generator import Generator, next_float, next_int
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.values.layout import CHALLENGER, INCUMBENT, Search
+from fml_search.compiled.values.layout import CHALLENGER, INCUMBENT, ValueState
 
 _STEP_SIZES = 4  # each half the last
 _BIAS_SCALE = 0.3
@@ -16,7 +16,7 @@ _RESTARTS = 0.2  # the share of challengers that are drawn afresh
 
 
 @kernel
-def linear_action(search: Search, policy: int, legal: int) -> int:
+def linear_action(search: ValueState, policy: int, legal: int) -> int:
     """Return the legal action of highest w . (x - mean) / deviation + bias, at the last values."""
     best, top = 0, -math.inf
     for action in range(search.action_count):
@@ -32,7 +32,7 @@ def linear_action(search: Search, policy: int, legal: int) -> int:
 
 
 @kernel
-def draw_challenger(search: Search, generator: Generator) -> None:
+def draw_challenger(search: ValueState, generator: Generator) -> None:
     """Add uniform noise to the incumbent's weights."""
     kept, size = next_float(generator) > _RESTARTS, 0.5 ** next_int(generator, _STEP_SIZES)
     for action in range(search.action_count):
@@ -45,8 +45,8 @@ def draw_challenger(search: Search, generator: Generator) -> None:
 
 
 @kernel
-def adopt_challenger(search: Search) -> None:
-    """Scale the weights to at most 1, which changes no choice."""
+def adopt_challenger(search: ValueState) -> None:
+    """Make the challenger the incumbent, with weights scaled to at most 1."""
     largest = 1e-9
     for action in range(search.action_count):
         for index in range(search.sensor_count + 1):

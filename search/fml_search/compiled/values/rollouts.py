@@ -1,8 +1,8 @@
 """Simulate one sequence of actions from the root, enter it in the table, and value it.
 
-A rollout that has not ended is worth its discounted rewards plus the discounted value of its last
-state. That is the table's V if the table is trusted. Otherwise the rewards are taken to go on at
-the rollout's own mean, and if that is not negative, at no less than the recent mean of all.
+The return of a rollout that has not ended is its discounted rewards plus the discounted value of
+its last state. That is the table's V if the table is trusted. Otherwise the rewards are taken to go
+on at the rollout's mean, and if that is not negative, at no less than the recent mean of all.
 """
 
 import math
@@ -16,14 +16,14 @@ from fml_search.compiled.search import (
     Model,
     action_count,
     advance,
-    legal,
-    look,
+    legal_action,
     may_iterate,
     random_action,
+    read_facts,
 )
 from fml_search.compiled.values.layout import DISCOUNT, END, TABLE, Memory, Plan
 from fml_search.compiled.values.linear import linear_action
-from fml_search.compiled.values.sensors import binned_key, fit_bins, note_root, note_step
+from fml_search.compiled.values.sensors import binned_key, fit_bins, read_root, update_statistics
 from fml_search.compiled.values.table import (
     back_up,
     best_action,
@@ -31,12 +31,12 @@ from fml_search.compiled.values.table import (
     exceeds,
     find_node,
     is_full,
-    note_coverage,
     record,
     sweep,
+    update_missing_mass,
 )
 
-_LEAST_PLANS = 12  # that a move's calls must pay for, where rewards guide evolution
+_MIN_PLANS = 12  # that a move's calls must pay for, where rewards guide evolution
 _SWEEP_PER_CALL = 32  # successors read
 _REWARD_RATE_STEPS = 4096  # over which it is averaged
 
@@ -60,9 +60,10 @@ class Policy(NamedTuple):
 
 @kernel
 def legal_bits(header: Header) -> int:
+    """Return the legal actions as a bit mask."""
     bits = 0
     for index in range(action_count(header)):
-        bits |= 1 << legal(header, index)
+        bits |= 1 << legal_action(header, index)
     return bits
 
 
@@ -89,8 +90,8 @@ def locate_root(simulator: Simulator) -> None:
             clear(memory)
     if is_full(memory):
         clear(memory)
-    look(model, root, True)
-    note_root(search, model.search.facts.values)
+    read_facts(model, root, True)
+    read_root(search, model.search.facts.values)
     search.root = search.exact_root = _node_of(simulator, root, search.reward_rate / (1 - DISCOUNT))
     if search.table.has_bins:
         key, value = mix(2, model.hash(model.context, root)), memory.nodes[search.root].value
@@ -123,9 +124,9 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
     search, header = memory.search, header_of(work)
     score = header.score
     advance(model, work, action)
-    look(model, work, True)
+    read_facts(model, work, True)
     search.steps += 1
-    reward, novelty = header.score - score, note_step(search, model.search.facts.values)
+    reward, novelty = header.score - score, update_statistics(search, model.search.facts.values)
     if header.done and not header.truncated:
         reward, target = reward + WIN_VALUE * header.outcome, END
     else:
@@ -139,6 +140,7 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
 
 @kernel
 def _value_after(memory: Memory, node: int, mean_reward: float) -> float:
+    """Estimate the return after a rollout's last state, as the module's docstring says."""
     search = memory.search
     if node == END:
         return 0.0
@@ -164,26 +166,26 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
         search.path[tick] = node
         plan.actions[tick] = action = _next_action(simulator, plan, policy, node, tick)
         if not policy.hold:
-            note_coverage(search.table, memory.edges[node, action].tries == 0)
-        reward, unusual, node = _simulate(simulator, node, action)
+            update_missing_mass(search.table, memory.edges[node, action].tries == 0)
+        reward, step_novelty, node = _simulate(simulator, node, action)
         if tick == 0 and search.exact_root != search.root:
             record(memory, int(search.exact_root), action, reward, node)
         tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
-        novelty += unusual
+        novelty += step_novelty
         is_sparse &= tick == 1 or tick > search.horizon or reward == last_reward
         last_reward = reward
         if tick < search.horizon and not header.done:
             continue
         value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
-        may_extend = not search.trusted and (is_sparse or tick * _LEAST_PLANS <= search.calls)
+        may_extend = not search.trusted and (is_sparse or tick * _MIN_PLANS <= search.calls)
         if not valued or (exceeds(value, plan.value) and (node == END or may_extend)):
             plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
     for earlier in range(tick - 1, -1, -1):
         back_up(memory, int(search.path[earlier]))
     sweep(memory, _SWEEP_PER_CALL * tick)
     if valued:
-        plan.lasted, plan.novelty = tick, novelty / tick
-        first = search.firsts[plan.actions[0]]
+        plan.survived, plan.novelty = tick, novelty / tick
+        first = search.first_actions[plan.actions[0]]
         first.value = max(first.value if first.rollouts else -math.inf, plan.value)
         first.rollouts += 1
     return valued

@@ -5,7 +5,7 @@ from typing import Any
 
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.values.layout import Search
+from fml_search.compiled.values.layout import ValueState
 
 _LARGEST = 1e15
 
@@ -16,13 +16,13 @@ def _finite(value: float) -> float:
 
 
 @kernel
-def note_root(search: Search, values: Any) -> None:
+def read_root(search: ValueState, values: Any) -> None:
     for index in range(search.sensor_count):
         search.sensors[index].last = _finite(values[index])
 
 
 @kernel
-def note_step(search: Search, values: Any) -> float:
+def update_statistics(search: ValueState, values: Any) -> float:
     """Update the statistics, and return the state's novelty.
 
     That is the sum of (x - mean)^2 / variance over the real sensors: the elliptical bonus of
@@ -48,7 +48,7 @@ def note_step(search: Search, values: Any) -> float:
 
 
 @kernel
-def fit_bins(search: Search) -> bool:
+def fit_bins(search: ValueState) -> bool:
     """Return whether a width changed, which it does when it is off by more than a factor of 2.
 
     After n steps with d real sensors, a sensor's range has n^(1 / (2 d + 1)) bins, so that both the
@@ -71,11 +71,11 @@ def fit_bins(search: Search) -> bool:
 
 
 @kernel
-def binned_key(search: Search) -> int:
+def binned_key(search: ValueState) -> int:
     """Return a hash of the bins of the last values. Whole numbers are their own bins."""
     key = 1
     for index in range(search.sensor_count):
         sensor = search.sensors[index]
-        place = sensor.last / sensor.width if sensor.width else sensor.last
-        key = mix(key, math.floor(_finite(place)))
+        position = sensor.last / sensor.width if sensor.width else sensor.last
+        key = mix(key, math.floor(_finite(position)))
     return key

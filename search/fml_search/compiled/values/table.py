@@ -17,8 +17,8 @@ from fml_search.compiled.values.layout import DISCOUNT, END, MAX_LENGTH, Edge, M
 
 _BONUS_DISCOUNT = 0.9
 _TRIED_BONUS = 0.02  # after one try; after n, an n-th of it
-_MOST_SUCCESSORS = 128  # of an edge; they stand for any further ones
-_MOST_MISSING_MASS, _MISSING_MASS_STEPS = 0.03, 128
+_MAX_SUCCESSORS = 128  # of an edge; they stand for any further ones
+_MAX_MISSING_MASS, _MISSING_MASS_STEPS = 0.03, 128
 _ROUNDING = 1e-9
 
 
@@ -47,7 +47,7 @@ def is_full(memory: Memory) -> bool:
 
 
 @kernel
-def note_coverage(table: Table, is_new: bool) -> None:
+def update_missing_mass(table: Table, is_new: bool) -> None:
     """Average the missing mass over the latest eighth of the steps, up to a limit."""
     table.counted += 1
     steps = min(16 + table.counted / 8, _MISSING_MASS_STEPS)
@@ -57,7 +57,7 @@ def note_coverage(table: Table, is_new: bool) -> None:
 @kernel
 def covers_plans(table: Table) -> bool:
     """Tell whether few of the steps that plans take are new, or nothing at all is left to try."""
-    return table.missing_mass < _MOST_MISSING_MASS or (table.nodes > 0 and table.untried == 0)
+    return table.missing_mass < _MAX_MISSING_MASS or (table.nodes > 0 and table.untried == 0)
 
 
 @kernel
@@ -93,11 +93,11 @@ def record(memory: Memory, source: int, action: int, reward: float, target: int)
         edge.value, edge.bonus = memory.nodes[source].value, _TRIED_BONUS
     edge.tries += 1
     edge.reward += (reward - edge.reward) / edge.tries
-    place, found, count = int(edge.first), END, 0
-    while place != END:
-        found = place if memory.successors[place].node == target else found
-        place, count = int(memory.successors[place].following), count + 1
-    if count == _MOST_SUCCESSORS:
+    link, found, count = int(edge.first), END, 0
+    while link != END:
+        found = link if memory.successors[link].node == target else found
+        link, count = int(memory.successors[link].following), count + 1
+    if count == _MAX_SUCCESSORS:
         return
     if found == END:
         found, table.successors = table.successors, table.successors + 1
@@ -115,13 +115,13 @@ def back_up(memory: Memory, number: int) -> int:
     for action in range(memory.edges.shape[1]):
         edge: Edge = memory.edges[number, action]
         if edge.tries:
-            value, bonus, place = 0.0, 0.0, int(edge.first)
-            while place != END:
-                successor = memory.successors[place]
+            value, bonus, link = 0.0, 0.0, int(edge.first)
+            while link != END:
+                successor = memory.successors[link]
                 if successor.node != END:
                     value += successor.count * memory.nodes[successor.node].value
                     bonus += successor.count * memory.nodes[successor.node].bonus
-                place, work = int(successor.following), work + 1
+                link, work = int(successor.following), work + 1
             edge.value = edge.reward + DISCOUNT * value / edge.samples
             edge.bonus = max(_TRIED_BONUS / edge.tries, _BONUS_DISCOUNT * bonus / edge.samples)
             best = max(best, edge.value)
@@ -143,7 +143,7 @@ def sweep(memory: Memory, work: int) -> None:
 
 @kernel
 def best_action(memory: Memory, generator: Generator, node: int, legal: int, greedy: bool) -> int:
-    """Rank by value if `greedy`, then by exploration bonus, then by lot.
+    """Rank by value if `greedy`, then by exploration bonus, then at random.
 
     A greedy choice is an untried action only where none was tried.
     """

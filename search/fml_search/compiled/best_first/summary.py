@@ -1,10 +1,16 @@
-"""Reading a position's facts: its atoms, where the avatar is, and what a step has changed."""
+"""Reading a state's facts: its atoms, the avatar's pose, and what a step has changed."""
 
 from fml_engine.contract.compiled.facts import Facts, SpriteCell
 from fml_engine.contract.compiled.header import header_of, mix
 from fml_engine.contract.compiled.jit import Bytes, kernel
-from fml_search.compiled.best_first.layout import MAX_CELLS, MAX_CHANGES, Board, Mind, Sight
-from fml_search.compiled.search import NONE, Model, look
+from fml_search.compiled.best_first.layout import (
+    MAX_CELLS,
+    MAX_CHANGES,
+    Board,
+    SearchMemory,
+    Summary,
+)
+from fml_search.compiled.search import NONE, Model, read_facts
 
 _POSE_BITS = 16
 _DIRECTIONS = 4
@@ -12,12 +18,13 @@ _DIRECTIONS = 4
 
 @kernel
 def atom_of(sprite: SpriteCell) -> int:
+    """Return the hash of the sprite's type and cell."""
     return mix(1, int(sprite.type) << 32 | int(sprite.cell))
 
 
 @kernel
-def cell_of(spot: int) -> int:
-    return int(spot) >> _POSE_BITS
+def cell_of(pose: int) -> int:
+    return int(pose) >> _POSE_BITS
 
 
 @kernel
@@ -31,34 +38,35 @@ def _slot(sprite: SpriteCell) -> int:
 
 
 @kernel
-def see(model: Model, mind: Mind, state: Bytes, sight: Sight) -> None:
-    """Fill `sight`, and the search's facts.
+def summarise(model: Model, memory: SearchMemory, state: Bytes, summary: Summary) -> None:
+    """Fill `summary`, and the search's facts.
 
-    The heading is no part of the spot if the avatar can only move, and need not turn first.
+    The heading is no part of the pose if the avatar can only move, and need not turn first.
     """
-    look(model, state, False)
+    read_facts(model, state, False)
     facts, header = model.search.facts, header_of(state)
     avatar, atoms = facts.avatar, 0
     for i in range(facts.scenery_count, facts.sprite_count):
         if facts.sprites[i].type != avatar.type:
             atoms += atom_of(facts.sprites[i]) >> 16
-    means = mix(1, int(avatar.type))
-    for kind in range(facts.type_count):
-        if facts.resources[kind]:
-            means = mix(means, kind << 32 ^ int(facts.resources[kind]))
-    sight.means, sight.scenery = means, facts.scenery_key
-    sight.score, sight.heading, sight.spot = header.score, avatar.heading, NONE
-    layout = mix(mix(mix(means, atoms), facts.scenery_key), int(facts.health))
-    sight.layout = mix(layout, int(header.score * 1024))
+    inventory = mix(1, int(avatar.type))
+    for stype in range(facts.type_count):
+        if facts.resources[stype]:
+            inventory = mix(inventory, stype << 32 ^ int(facts.resources[stype]))
+    summary.inventory, summary.scenery = inventory, facts.scenery_key
+    summary.score, summary.heading, summary.pose = header.score, avatar.heading, NONE
+    layout = mix(mix(mix(inventory, atoms), facts.scenery_key), int(facts.health))
+    summary.layout = mix(layout, int(header.score * 1024))
     if header.avatar_cell >= 0 and facts.columns * facts.rows <= MAX_CELLS:
-        pose = mix(mix(1, int(avatar.x * 256)), int(avatar.y * 256))
-        if not mind.sidesteps or header.action_count > _DIRECTIONS:
-            pose = mix(pose, int(avatar.heading))
-        sight.spot = int(header.avatar_cell) << _POSE_BITS | pose & ((1 << _POSE_BITS) - 1)
+        pose_hash = mix(mix(1, int(avatar.x * 256)), int(avatar.y * 256))
+        if not memory.turns_freely or header.action_count > _DIRECTIONS:
+            pose_hash = mix(pose_hash, int(avatar.heading))
+        summary.pose = int(header.avatar_cell) << _POSE_BITS | pose_hash & ((1 << _POSE_BITS) - 1)
 
 
 @kernel
-def lay_out(board: Board, facts: Facts) -> None:
+def place_sprites(board: Board, facts: Facts) -> None:
+    """Make the board show the node that is being expanded."""
     board.columns, board.rows = facts.columns, facts.rows
     if board.scenery != facts.scenery_key:
         board.scenery = facts.scenery_key
@@ -78,7 +86,7 @@ def lay_out(board: Board, facts: Facts) -> None:
 
 
 @kernel
-def compare(board: Board, facts: Facts) -> None:
+def list_changes(board: Board, facts: Facts) -> None:
     """List the first few atoms that `facts` has and the board lacks, and the reverse."""
     board.added_count = board.removed_count = 0
     for i in range(facts.scenery_count, facts.sprite_count):

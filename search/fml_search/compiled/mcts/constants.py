@@ -1,4 +1,4 @@
-"""The numbers of the categories and actions of worlds that have a board."""
+"""The codes of sprite categories and of actions, in worlds that have a board."""
 
 from fml_engine.contract.compiled.jit import kernel
 
@@ -18,4 +18,5 @@ def reverse_of(move: int) -> int:
 
 @kernel
 def is_standing(category: int) -> bool:
+    """Do sprites of this category stay in their cell?"""
     return category == STATIC or RESOURCE <= category <= PORTAL

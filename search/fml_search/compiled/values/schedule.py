@@ -5,7 +5,7 @@ import math
 from fml_engine.contract.compiled.generator import next_bits, next_float, next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.search import action_count, legal
+from fml_search.compiled.search import action_count, legal_action
 from fml_search.compiled.values.evolution import (
     beats,
     challenge,
@@ -14,17 +14,17 @@ from fml_search.compiled.values.evolution import (
     length_to_play,
     mutate,
 )
-from fml_search.compiled.values.layout import CHALLENGER, INCUMBENT, MAX_LENGTH, TABLE, Search
+from fml_search.compiled.values.layout import CHALLENGER, INCUMBENT, MAX_LENGTH, TABLE, ValueState
 from fml_search.compiled.values.linear import adopt_challenger, draw_challenger
 from fml_search.compiled.values.rollouts import Policy, Simulator, roll_out
 from fml_search.compiled.values.table import covers_plans, exceeds
 
-_MOST_HORIZON = 32  # ticks
-_MOST_DANGER = 0.1
+_MAX_HORIZON = 32  # ticks
+_MAX_DANGER = 0.1
 _COMPARISONS = 8  # over which the plan's wins are averaged
-_LEAST_SHARE, _MOST_SHARE = 0.15, 0.85  # of the calls that evolution and exploration share
+_MIN_SHARE, _MAX_SHARE = 0.15, 0.85  # of the calls that evolution and exploration share
 _LINEAR_SHARE, _CAUTIOUS_LINEAR_SHARE = 0.15, 0.9  # of the turns
-_CAUTIOUS_LENGTH, _MOST_CAUTIOUS_LENGTH = 0.45, 128  # a share of the calls, and ticks
+_CAUTIOUS_LENGTH, _MAX_CAUTIOUS_LENGTH = 0.45, 128  # a share of the calls, and ticks
 _SHORT_EXPLORATION = 32  # ticks
 _HOLDS = 6  # lengths, each twice the last
 _TURNS_PER_COMPARISON = 32
@@ -32,17 +32,17 @@ _TURNS_BEFORE_ROUNDS, _TURNS_PER_ROUND = 64, 4
 
 
 @kernel
-def _is_linear(search: Search) -> bool:
+def _is_linear(search: ValueState) -> bool:
     """Tell whether the linear policy stands in for the table's."""
     return search.table.has_bins and not search.trusted
 
 
 @kernel
-def _policy_length(search: Search) -> int:
-    """Near danger a linear policy is followed for longer, which shows a slow drift to an ending."""
+def _policy_length(search: ValueState) -> int:
+    """Return the ticks to follow a policy: more near danger, to show a slow drift to an ending."""
     length = length_to_play(search, search.plan)
     if search.cautious and _is_linear(search):
-        return max(length, min(int(search.calls * _CAUTIOUS_LENGTH), _MOST_CAUTIOUS_LENGTH))
+        return max(length, min(int(search.calls * _CAUTIOUS_LENGTH), _MAX_CAUTIOUS_LENGTH))
     return length
 
 
@@ -51,8 +51,8 @@ def _compare(simulator: Simulator) -> None:
     """Simulate the plan and the policy under one new seed, and keep the better as the plan."""
     search = simulator.memory.search
     plan, trial = search.plan, search.trial
-    search.trusted, search.cautious = covers_plans(search.table), search.danger > _MOST_DANGER
-    search.horizon = min(int(math.sqrt(search.calls)), _MOST_HORIZON)
+    search.trusted, search.cautious = covers_plans(search.table), search.danger > _MAX_DANGER
+    search.horizon = min(int(math.sqrt(search.calls)), _MAX_HORIZON)
     search.seed = search.policy_seed = next_bits(simulator.model.search.generator, 32)
     if not evaluate(simulator, plan, search.seed):
         return
@@ -66,6 +66,7 @@ def _compare(simulator: Simulator) -> None:
 
 @kernel
 def _improve_linear_policy(simulator: Simulator) -> None:
+    """Simulate a perturbed policy under the incumbent's seed, and keep the better."""
     search = simulator.memory.search
     length, trial = _policy_length(search), search.trial
     draw_challenger(search, simulator.model.search.generator)
@@ -106,11 +107,11 @@ def _try_each_first_action(simulator: Simulator) -> None:
     seed, trial = next_bits(simulator.model.search.generator, 32), search.trial
     for index in range(action_count(header)):
         copy_plan(search.plan, trial)
-        trial.actions[0] = action = legal(header, index)
+        trial.actions[0] = action = legal_action(header, index)
         if search.trusted:
             roll_out(simulator, trial, Policy(1, 0, 1, TABLE, 1), seed)
             continue
-        first = search.firsts[action]
+        first = search.first_actions[action]
         if not search.rounds:
             first.total, first.rounds = 0.0, 0
         if evaluate(simulator, trial, seed):
@@ -119,8 +120,8 @@ def _try_each_first_action(simulator: Simulator) -> None:
 
 
 @kernel
-def take_turn(simulator: Simulator, turn: int) -> None:
-    """`turn` counts from 0 in each move."""
+def run_next_search(simulator: Simulator, turn: int) -> None:
+    """Give one turn to the search that is due. `turn` counts from 0 in each move."""
     search, budget = simulator.memory.search, simulator.model.search
     if turn % _TURNS_PER_COMPARISON == 0:
         _compare(simulator)
@@ -132,7 +133,7 @@ def take_turn(simulator: Simulator, turn: int) -> None:
     if is_round:
         _try_each_first_action(simulator)
     linear_share = _CAUTIOUS_LINEAR_SHARE if search.cautious else _LINEAR_SHARE
-    share, calls = _LEAST_SHARE + (_MOST_SHARE - _LEAST_SHARE) * search.wins, budget.calls
+    share, calls = _MIN_SHARE + (_MAX_SHARE - _MIN_SHARE) * search.wins, budget.calls
     if _is_linear(search) and next_float(budget.generator) < linear_share:
         _improve_linear_policy(simulator)
     elif search.evolution_credit > 0:
