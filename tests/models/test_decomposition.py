@@ -26,7 +26,7 @@ def targets(write_game):
     return fml.decompose(data).targets.set_index(["subject", "target"])
 
 
-def test_finds_needs_submodels_twins_and_chance(targets):
+def test_finds_dependencies_submodels_like_types_and_chance(targets):
     avatar, moth, cart = (targets.loc[name, "move"] for name in ("avatar", "moth", "cart"))
     assert set(avatar["sensors"]) == {"action", "what is ahead"}
     assert (avatar["history"], avatar["random"]) == ("", False)
@@ -43,7 +43,7 @@ def test_every_kind_of_target_is_analysed(fitted, name):
     assert "avatar: move needs" in str(fml.decompose(data))
 
 
-def test_irrelevant_sensors_are_left_out():
+def test_irrelevant_features_are_left_out():
     random = np.random.default_rng(0)
     inputs = random.integers(2, size=(5_000, 52))
     labels = (inputs[:, 50] & inputs[:, 51]) ^ (random.random(5_000) < 0.1)

@@ -1,4 +1,4 @@
-"""Rollouts stay sane, and say how well founded they are."""
+"""Rollouts stay sane, and say how much evidence they have."""
 
 import math
 import random
@@ -19,12 +19,12 @@ def avatars(seen):
 @pytest.mark.parametrize("name", ["keyhunt", "gallery", "crates"])
 def test_a_sampled_rollout_has_one_avatar_until_it_ends(name, fitted):
     game, model = fitted(name)
-    chance = random.Random(0)
+    rng = random.Random(0)
     for seed in range(20):
-        guess = model.start(game.reset(3 + seed % 2).observe(), seed=seed)
+        model_state = model.start(game.reset(3 + seed % 2).observe(), seed=seed)
         for _ in range(60):
-            guess.step(chance.choice(["NIL", "LEFT", "RIGHT", "UP", "DOWN", "USE"]))
-            seen = guess.observe()
+            model_state.step(rng.choice(["NIL", "LEFT", "RIGHT", "UP", "DOWN", "USE"]))
+            seen = model_state.observe()
             assert avatars(seen) == 1 or (avatars(seen) == 0 and seen.done)
 
 
@@ -35,9 +35,9 @@ def test_deaths_that_nothing_explains_do_not_strike_a_rollout(write_game):
     game = write_game("mine > Immovable hidden=True", rules, "m > mine", [level], endings)
     data = fml.collect(game, steps=3000, policy="random")
     assert sum(len(episode) < 30 for episode in data.episodes) >= 3
-    guess = fml.TreeModel().fit(data).start(game.reset().observe())
+    model_state = fml.TreeModel().fit(data).start(game.reset().observe())
     for seed in range(200):
-        sample = guess.copy(seed=seed)
+        sample = model_state.copy(seed=seed)
         for action in ["RIGHT", "LEFT"] * 10:
             sample.step(action)
         assert places(sample.observe(), "avatar") == [(10, 10)]
@@ -51,13 +51,13 @@ def test_a_win_that_passed_an_unseen_contact_has_no_evidence(write_game):
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=600))
     with pytest.warns(UserWarning, match="mud"):
-        guesses = [model.start(game.reset(level).observe()) for level in (1, 2)]
-    for guess, founded in zip(guesses, (True, False), strict=True):
-        assert guess.evidence == math.inf
+        model_states = [model.start(game.reset(level).observe()) for level in (1, 2)]
+    for model_state, supported in zip(model_states, (True, False), strict=True):
+        assert model_state.evidence == math.inf
         for action in ("NIL", "RIGHT", "RIGHT"):
-            guess.step(action)
-        assert guess.observe().outcome == "win"
-        assert (0 < guess.evidence < 600) if founded else guess.evidence == 0
+            model_state.step(action)
+        assert model_state.observe().outcome == "win"
+        assert (0 < model_state.evidence < 600) if supported else model_state.evidence == 0
 
 
 def test_a_win_without_evidence_is_still_tried_when_there_is_no_other(write_game):
@@ -69,9 +69,9 @@ def test_a_win_without_evidence_is_still_tried_when_there_is_no_other(write_game
         "SpriteCounter stype=box win=True; Timeout limit=200 win=False",
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=800))
-    guess = model.start(game.reset(1).observe())
-    guess.step("RIGHT")
-    assert guess.evidence == 0
+    model_state = model.start(game.reset(1).observe())
+    model_state.step("RIGHT")
+    assert model_state.evidence == 0
     assert fml.play(game, fml.MCTS(), model=model, level=1).won
 
 

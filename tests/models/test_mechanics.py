@@ -228,8 +228,8 @@ def test_every_transition_of_an_unseen_level_is_predicted(mechanic, write_game):
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
     changes = 0
     for episode in fml.collect(game, levels=[2], steps=400).episodes:
-        for guess, before, after in following(model, episode):
-            predicted = guess.predict(after.last_action)
+        for model_state, before, after in following(model, episode):
+            predicted = model_state.predict(after.last_action)
             assert (state_of(predicted), predicted.health) == (state_of(after), after.health)
             changes += state_of(before) != state_of(after)
     assert changes > 100
@@ -243,13 +243,13 @@ def test_a_long_rollout_needs_no_correction(mechanic, write_game):
     game = write_game(*MECHANICS[mechanic])
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
     first, *rest = fml.collect(game, levels=[2], steps=60).episodes[0].observations()
-    guess = model.start(first)
+    model_state = model.start(first)
     for seen in rest:
-        guess.step(seen.last_action)
-        assert state_of(guess.observe()) == state_of(seen)
+        model_state.step(seen.last_action)
+        assert state_of(model_state.observe()) == state_of(seen)
 
 
-def test_a_random_walk_is_sampled_with_the_right_chances(write_game):
+def test_a_random_walk_is_sampled_with_the_right_probabilities(write_game):
     levels = [
         boxed("A    ", "  m  ", "     "),
         boxed("m   ", "    ", "   A"),
@@ -257,9 +257,9 @@ def test_a_random_walk_is_sampled_with_the_right_chances(write_game):
     ]
     game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=6000))
-    guess, ends = model.start(game.reset(2).observe()), Counter()
+    model_state, ends = model.start(game.reset(2).observe()), Counter()
     for seed in range(2000):
-        sample = guess.copy(seed=seed)
+        sample = model_state.copy(seed=seed)
         sample.step("NIL")
         ends[places(sample.observe(), "moth")[0]] += 1 / 2000
     assert ends == pytest.approx(
@@ -280,10 +280,10 @@ def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
     game = write_game(f"moth > {kind} stype=avatar", rules, "m > moth", levels, endings)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=8000, policy="random"))
     for level, expected in ((2, column), (3, 100 - column)):
-        guess, ends = model.start(game.reset(level).observe()), Counter()
+        model_state, ends = model.start(game.reset(level).observe()), Counter()
         truth = Counter()
         for seed in range(600):
-            for state, counts in ((guess, ends), (game.reset(level), truth)):
+            for state, counts in ((model_state, ends), (game.reset(level), truth)):
                 sample = state.copy(seed=seed)
                 sample.step("NIL")
                 counts[places(sample.observe(), "moth")[0][0]] += 1 / 600
@@ -319,14 +319,14 @@ def test_a_thing_that_wraps_is_removed_by_what_it_runs_into(write_game):
         ["A     o/ m  c  /o      ", "A    o/c   m /  c   /    o ", "A      o/  m c   "],
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=1500))
-    guess = model.start(game.reset(2).observe())
-    assert places(guess.predict(*["NIL"] * 6), "cart") == [(10, 10)]
-    assert places(guess.predict(*["NIL"] * 7), "mine") == []
+    model_state = model.start(game.reset(2).observe())
+    assert places(model_state.predict(*["NIL"] * 6), "cart") == [(10, 10)]
+    assert places(model_state.predict(*["NIL"] * 7), "mine") == []
 
 
 @pytest.mark.parametrize(("trap", "outcomes"), [("hidden=True", 1), ("", 2)])
 def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_game):
-    """Hidden glue tells two mats apart, and no sensor can. A portal picks its exit by chance."""
+    """Hidden glue tells two mats apart, and no feature can. A portal picks its exit by chance."""
     rule = "avatar glue > stepBack" if trap else "avatar glue > teleportToExit"
     game = write_game(
         f"mat > Immovable; exit > Immovable hidden=True; glue > Portal stype=exit {trap}",
@@ -338,10 +338,10 @@ def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_g
         ],
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000, policy="random"))
-    guess, ends = model.start(game.reset(0).observe()), set()
-    guess.step("RIGHT")
+    model_state, ends = model.start(game.reset(0).observe()), set()
+    model_state.step("RIGHT")
     for seed in range(100):
-        sample = guess.copy(seed=seed)
+        sample = model_state.copy(seed=seed)
         sample.step("RIGHT")
         ends.add(places(sample.observe(), "avatar")[0])
     assert len(ends) == outcomes
@@ -353,10 +353,10 @@ def test_chance_in_the_first_step_alone_is_kept(write_game):
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=3000, policy="random"))
     ends = set()
     for seed in range(50):
-        guess = model.start(game.reset(0).observe(), seed=seed)
-        guess.step("NIL")
-        guess.step("NIL")
-        ends.add(places(guess.observe(), "m")[0])
+        model_state = model.start(game.reset(0).observe(), seed=seed)
+        model_state.step("NIL")
+        model_state.step("NIL")
+        ends.add(places(model_state.observe(), "m")[0])
     assert len(ends) > 2
 
 
@@ -366,8 +366,8 @@ def test_a_type_never_seen_stays_put_with_one_warning(write_game):
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
     with pytest.warns(UserWarning, match="'moth' was never seen") as caught:
         fml.play(game, fml.MCTS(calls=20), model=model, level=1)
-    guess = model.start(game.reset(1).observe())
-    assert places(guess.predict(*["NIL"] * 10), "moth") == [(30, 20)]
+    model_state = model.start(game.reset(1).observe())
+    assert places(model_state.predict(*["NIL"] * 10), "moth") == [(30, 20)]
     assert len(caught) == 1
 
 
@@ -396,7 +396,7 @@ def test_a_new_avatar_type_brings_its_own_actions(write_game):
         "g > gun; A > bare",
         [boxed("Ag  ")],
     )
-    guess = fml.TreeModel().fit(fml.collect(game, steps=600)).start(game.reset().observe())
-    assert "USE" not in guess.observe().actions
-    assert "USE" in guess.predict("RIGHT").actions
-    assert places(guess.predict("RIGHT", "USE"), "puff") == [(30, 10)]
+    model_state = fml.TreeModel().fit(fml.collect(game, steps=600)).start(game.reset().observe())
+    assert "USE" not in model_state.observe().actions
+    assert "USE" in model_state.predict("RIGHT").actions
+    assert places(model_state.predict("RIGHT", "USE"), "puff") == [(30, 10)]

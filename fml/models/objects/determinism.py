@@ -69,7 +69,7 @@ def _repeats_itself(tracks: Tracks) -> bool:
     steps = frames[["action"]].assign(old=np.roll(states, 1), older=older, new=states)
     steps = steps[frames["tick"] > 0]
     situations = len(steps.drop_duplicates(["action", "old", "older"]))
-    return len(steps) - _LEAST_REPEATS >= situations == len(steps.drop_duplicates())
+    return len(steps) - situations >= _LEAST_REPEATS and len(steps.drop_duplicates()) == situations
 
 
 def _hashes(table: pd.DataFrame) -> np.ndarray:

@@ -36,7 +36,7 @@ class Priors:
 
     def __init__(self, data: Dataset, equivalence: Equivalence) -> None:
         tracks, self._equivalence = Tracks(data), equivalence
-        poses = _with_histories(tracks, equivalence.with_history)
+        poses = with_histories(tracks, equivalence.with_history)
         self._cases = {type_id: _Cases(tracks, group) for type_id, group in poses.groupby("type")}
         self._firsts, self._lengths = tracks.first_frames[:-1], np.diff(tracks.first_frames) - 1
         self._births = _totals(tracks, tracks.births, equivalence.counted)
@@ -176,7 +176,7 @@ def _direction_bits(dx: Any, dy: Any) -> Integers:
     return np.where(bits, bits, NOWHERE).astype(np.int64)
 
 
-def _with_histories(tracks: Tracks, types: list[int]) -> pd.DataFrame:
+def with_histories(tracks: Tracks, types: list[int]) -> pd.DataFrame:
     """Return the poses of some types, each with the history that a state would hold for it."""
     poses = tracks.poses[tracks.poses["type"].isin(types)]
     poses = poses.assign(episode=tracks.at(poses, "episode"), tick=tracks.at(poses, "tick"))

@@ -30,11 +30,11 @@ def watched(game, level, ticks, seed=0):
 
 def mistakes(model, seen, start):
     """Return the ticks that a state mispredicts which starts at one and follows the rest."""
-    guess, wrong = model.start(seen[start]), []
+    model_state, wrong = model.start(seen[start]), []
     for after in seen[start + 1 :]:
-        if state_of(guess.predict("NIL")) != state_of(after):
+        if state_of(model_state.predict("NIL")) != state_of(after):
             wrong.append(after.tick)
-        guess.follow("NIL", after)
+        model_state.follow("NIL", after)
     return wrong
 
 
@@ -80,7 +80,7 @@ def test_a_start_at_any_tick_of_a_known_level_predicts_the_next(parade, tmp_path
 
 
 @pytest.mark.parametrize("options", [{}, {"estimator": DecisionTreeClassifier()}])
-def test_follow_settles_phases_on_a_level_where_places_mislead(parade, options):
+def test_follow_finds_phases_on_a_level_where_places_mislead(parade, options):
     model, seen = fit(parade, **options), watched(parade, 1, 50)
     assert mistakes(model, seen, 0) == []
     wrong = {start: mistakes(model, seen, start) for start in range(20, 30)}
@@ -99,12 +99,12 @@ def test_follow_finds_an_age_that_training_never_showed_at_that_tick(write_game)
 
 def test_an_unknown_phase_gives_the_likeliest_prediction_and_a_fair_draw(beach):
     seen, tick = lone_crab(beach)
-    guess = fit(beach, steps=6_000).start(seen[tick])
-    assert leader(guess.predict("NIL")) == 40
-    assert leader(guess.predict("NIL", "NIL", "NIL")) == 50
+    model_state = fit(beach, steps=6_000).start(seen[tick])
+    assert leader(model_state.predict("NIL")) == 40
+    assert leader(model_state.predict("NIL", "NIL", "NIL")) == 50
     paths = Counter()
     for seed in range(600):
-        twin, path = guess.copy(seed=seed), []
+        twin, path = model_state.copy(seed=seed), []
         for _ in range(6):
             twin.step("NIL")
             path.append(leader(twin.observe()))
@@ -120,20 +120,20 @@ def test_an_unknown_phase_gives_the_likeliest_prediction_and_a_fair_draw(beach):
 def test_follow_takes_back_the_draw_of_a_step(beach):
     model, (seen, tick) = fit(beach), lone_crab(beach)
     for seed in range(8):
-        guess = model.start(seen[tick], seed=seed)
+        model_state = model.start(seen[tick], seed=seed)
         for after in seen[tick + 1 : tick + 10]:
-            guess.step("NIL")
-            assert after.tick <= tick + 3 or leader(guess.observe()) == leader(after)
-            guess.follow("NIL", after)
+            model_state.step("NIL")
+            assert after.tick <= tick + 3 or leader(model_state.observe()) == leader(after)
+            model_state.follow("NIL", after)
 
 
 def test_a_copy_keeps_its_unknowns_while_the_original_follows(beach):
     seen, tick = lone_crab(beach)
-    guess = fit(beach).start(seen[tick])
-    twin = guess.copy()
+    model_state = fit(beach).start(seen[tick])
+    twin = model_state.copy()
     for after in seen[tick + 1 : tick + 10]:
-        guess.follow("NIL", after)
-    assert len({leader(it) for it in samples(guess, "NIL", 50, 0)}) == 1
+        model_state.follow("NIL", after)
+    assert len({leader(it) for it in samples(model_state, "NIL", 50, 0)}) == 1
     assert {leader(it) for it in samples(twin, "NIL", 50, 0)} == {40, 50}
 
 
@@ -146,9 +146,9 @@ def test_an_unknown_age_is_neither_nothing_nor_the_whole_episode(write_game):
         seen = watched(game, 0, 59, seed)
         for before, after in pairwise(seen[20:]):
             moles = {key for key, it in sprites(before).items() if it[1] == "mole"}
-            guess = model.start(before, seed=seed * 100 + before.tick)
-            guess.step("NIL")
-            gone += len(moles - set(sprites(guess.observe())))
+            model_state = model.start(before, seed=seed * 100 + before.tick)
+            model_state.step("NIL")
+            gone += len(moles - set(sprites(model_state.observe())))
             real, cases = real + len(moles - set(sprites(after))), cases + len(moles)
     assert cases > 200
     assert gone / cases == pytest.approx(real / cases, abs=0.05)
@@ -165,22 +165,22 @@ def test_a_hidden_spawner_that_has_run_out_stays_so(write_game):
 @pytest.mark.parametrize("planner", [fml.MCTS, fml.RHEA, fml.BestFirst])
 def test_planners_search_a_state_with_unknowns_and_leave_it_as_it_is(beach, planner):
     seen, tick = lone_crab(beach)
-    guess = fit(beach).start(seen[tick])
-    before = guess.buffer[: guess.header.used].tobytes()
-    assert world_of(guess.buffer).candidate_count
-    assert planner(calls=200, seed=0).act(guess) in ("NIL", *seen[tick].actions)
-    assert guess.buffer[: guess.header.used].tobytes() == before
+    model_state = fit(beach).start(seen[tick])
+    before = model_state.buffer[: model_state.header.used].tobytes()
+    assert world_of(model_state.buffer).candidate_count
+    assert planner(calls=200, seed=0).act(model_state) in ("NIL", *seen[tick].actions)
+    assert model_state.buffer[: model_state.header.used].tobytes() == before
 
 
 def test_the_histories_of_training_are_those_that_a_state_keeps(fitted):
     _, model = fitted("gallery")
     data = fml.Dataset(model.data_.episodes[:2])
     tracks, names = Tracks(data), ["id", "born_at", "moved_at", "last_way", "run"]
-    poses = priors._with_histories(tracks, list(range(len(tracks.names))))
+    poses = priors.with_histories(tracks, list(range(len(tracks.names))))
     assert poses["run"].max() > 1 < poses["born_at"].max()
     for first, episode in zip(tracks.first_frames, data.episodes, strict=False):
-        for guess, before, _ in following(model, episode):
-            held = sprites_of(world_of(guess.buffer))
+        for model_state, before, _ in following(model, episode):
+            held = sprites_of(world_of(model_state.buffer))
             held, frame = held[held["type"] >= 0], first + before.tick
             now = poses[(poses["frame"] <= frame) & (frame < poses["until"])]
             theirs = now[np.isin(now["id"], held["id"])][names].to_numpy().tolist()

@@ -1,4 +1,4 @@
-"""The compiled runtime against scikit-learn, and the states that it offers."""
+"""The compiled step of object models against scikit-learn, and the states that it offers."""
 
 from collections import Counter
 
@@ -8,7 +8,7 @@ import pytest
 import fml
 from fml.models.following import following
 from fml.models.induction import decision_tree as growing
-from fml.models.objects import training as forest
+from fml.models.objects import training
 from fml.models.objects.compiled.codes import MAX_SPRITES
 from support.episodes import everything, places, sprites, write_traces
 
@@ -24,11 +24,11 @@ def moths(write_game, monkeypatch):
         [level],
     )
     data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, export = forest.build_table, growing.export_tree
+    build_table, export = training.build_table, growing.export_tree
 
-    def spy_table(schema, question, rows, *rest):
-        table = build_table(schema, question, rows, *rest)
-        if question.stage == "move" and schema.types[question.types[0]].name == "moth":
+    def spy_table(schema, target, rows, *rest):
+        table = build_table(schema, target, rows, *rest)
+        if target.stage == "move" and schema.types[target.types[0]].name == "moth":
             tables.append((schema, rows, table))
         return table
 
@@ -36,7 +36,7 @@ def moths(write_game, monkeypatch):
         fits.append(fit)
         return export(*fit)
 
-    monkeypatch.setattr(forest, "build_table", spy_table)
+    monkeypatch.setattr(training, "build_table", spy_table)
     monkeypatch.setattr(growing, "export_tree", spy_export)
     model = fml.TreeModel().fit(data)
     ((schema, rows, table),) = tables
@@ -53,8 +53,8 @@ def transitions(model):
     """Yield each training transition with its number among all frames."""
     first = 0
     for episode in model.data_.episodes:
-        for guess, before, after in following(model, episode):
-            yield first + after.tick, guess, before, after.last_action
+        for model_state, before, after in following(model, episode):
+            yield first + after.tick, model_state, before, after.last_action
         first += len(episode) + 1
 
 
@@ -64,26 +64,26 @@ def moth_moves(before, after):
     return {key: (new[key][2] - old[key][2], new[key][3] - old[key][3]) for key in moths}
 
 
-def test_the_runtime_predicts_what_scikit_learn_predicts(moths):
+def test_the_kernel_predicts_what_scikit_learn_predicts(moths):
     model, moves, cases, classifier = moths
     ours = {
         (frame, key): move
-        for frame, guess, before, action in transitions(model)
-        for key, move in moth_moves(before, guess.predict(action)).items()
+        for frame, model_state, before, action in transitions(model)
+        for key, move in moth_moves(before, model_state.predict(action)).items()
     }
     theirs = [moves[label] for label in classifier.predict(np.array(list(cases.values())))]
     assert len(ours) == 4000
     assert ours == dict(zip(cases, theirs, strict=True))
 
 
-def test_the_runtime_samples_with_scikit_learns_chances(moths):
+def test_the_kernel_samples_with_scikit_learns_probabilities(moths):
     model, moves, cases, classifier = moths
-    for frame, guess, before, action in transitions(model):
+    for frame, model_state, before, action in transitions(model):
         if frame % 301:
             continue
         counts = Counter()
         for seed in range(600):
-            sample = guess.copy(seed=seed)
+            sample = model_state.copy(seed=seed)
             sample.step(action)
             counts.update(moth_moves(before, sample.observe()).items())
         for key in moth_moves(before, before):
@@ -96,31 +96,31 @@ def test_the_runtime_samples_with_scikit_learns_chances(moths):
 def test_a_state_shows_what_it_was_started_on_and_what_it_followed(fitted):
     game, model = fitted("gallery")
     for episode in fml.collect(game, levels=[4], steps=200).episodes:
-        for guess, before, after in following(model, episode):
-            guess.predict(after.last_action)
-            assert everything(guess.observe()) == everything(before)
+        for model_state, before, after in following(model, episode):
+            model_state.predict(after.last_action)
+            assert everything(model_state.observe()) == everything(before)
             assert everything(model.start(before).observe()) == everything(before)
 
 
 def test_follow_corrects_a_state_that_was_stepped_or_is_on_another_level(fitted):
     game, model = fitted("gallery")
-    state, guess = game.reset(3), model.start(game.reset(4).observe())
-    twin, before = guess.copy(), everything(guess.observe())
+    state, model_state = game.reset(3), model.start(game.reset(4).observe())
+    twin, before = model_state.copy(), everything(model_state.observe())
     for _ in range(9):
-        guess.step("USE")
+        model_state.step("USE")
     state.step("USE")
-    guess.follow("USE", state.observe())
-    assert everything(guess.observe()) == everything(state.observe())
+    model_state.follow("USE", state.observe())
+    assert everything(model_state.observe()) == everything(state.observe())
     assert everything(twin.observe()) == before
 
 
 def test_a_step_reports_the_cases_behind_it(fitted):
     game, model = fitted("crates")
     state = game.reset(3)
-    guess = model.start(state.observe())
-    for each in (state, guess):
+    model_state = model.start(state.observe())
+    for each in (state, model_state):
         each.step("LEFT")
-    assert 0 < guess.header.evidence <= len(model.data_) < state.header.evidence
+    assert 0 < model_state.header.evidence <= len(model.data_) < state.header.evidence
 
 
 def test_endless_births_stop_at_the_capacity(write_game):
@@ -131,8 +131,8 @@ def test_endless_births_stop_at_the_capacity(write_game):
         ["wA" + "p" * 30 + "w"],
         "Timeout limit=5000 win=False",
     )
-    guess = fml.TreeModel().fit(fml.collect(game, steps=20)).start(game.reset().observe())
-    full = guess.predict(*["NIL"] * 450)
+    model_state = fml.TreeModel().fit(fml.collect(game, steps=20)).start(game.reset().observe())
+    full = model_state.predict(*["NIL"] * 450)
     assert MAX_SPRITES - 40 < len(places(full, "seed")) < MAX_SPRITES
 
 
