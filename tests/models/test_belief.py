@@ -175,7 +175,7 @@ def test_planners_search_a_state_with_unknowns_and_leave_it_as_it_is(beach, plan
 def test_the_histories_of_training_are_those_that_a_state_keeps(fitted):
     _, model = fitted("gallery")
     data = fml.Dataset(model.data_.episodes[:2])
-    tracks, names = Tracks(data), ["id", "born_at", "moved_at", "last_way", "run"]
+    tracks, names = Tracks(data), ["id", "born_at", "moved_at", "last_direction", "run"]
     poses = priors.with_histories(tracks, list(range(len(tracks.names))))
     assert poses["run"].max() > 1 < poses["born_at"].max()
     for first, episode in zip(tracks.first_frames, data.episodes, strict=False):
