@@ -12,9 +12,8 @@ from fml.agents.resuming import require_same_settings
 from fml.collecting.collect import replay
 from fml.common.defaults import TEST_STEPS
 from fml.evaluation.evaluate import evaluate
-from fml.evaluation.metrics import Evaluation
-from fml.evaluation.objects.scorer import score_endings, unseen_types
 from fml.experiments.jobs import Job, named_agent, trials_for
+from fml.experiments.kinds import KINDS
 from fml.experiments.scheduler import play_in_threads
 from fml.experiments.sources import NO_MODEL, TRUE, in_memory
 from fml.experiments.stages import Progress, Stages, silent
@@ -29,7 +28,6 @@ from fml.results.run import (
     summarise_play,
     write_results,
 )
-from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
 from fml_engine.contract.seeds import derive_seed
@@ -123,7 +121,7 @@ def _play(
 
 
 def _summarise(game: Game, model: Model, results: Results, progress: Progress) -> RunSummary:
-    """Score the model on random play, but its endings on the episodes of the true-model agent."""
+    """Score the model's predictions on random play, and summarise the agents' episodes."""
     settings = results.settings
     evaluation = evaluate(
         model,
@@ -133,12 +131,9 @@ def _summarise(game: Game, model: Model, results: Results, progress: Progress) -
         seed=derive_seed(settings.seed, "evaluate"),
         progress=progress,
     )
-    if isinstance(evaluation, Evaluation):
-        planned = Dataset(
-            replay(game, it.level, it.seed, it.actions, settings.planner)
-            for it in results.played["true"]
-        )
-        evaluation.endings = score_endings(model, planned.episodes)
-        evaluation.unseen_types = sorted({*evaluation.unseen_types, *unseen_types(model, planned)})
+    if amend := KINDS[model.data_.kind].amend:
+        played = results.played["true"]
+        planned = (replay(game, it.level, it.seed, it.actions, settings.planner) for it in played)
+        amend(evaluation, model, planned)
     play = msgspec.structs.asdict(summarise_play([results.played]))
     return RunSummary(**play, evaluation=evaluation, no_true_agent=game.copy_problem)

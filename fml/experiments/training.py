@@ -4,12 +4,13 @@ from pathlib import Path
 
 from fml.collecting.collect import collect, explore
 from fml.collecting.loading import load_dataset
+from fml.experiments.kinds import KINDS
 from fml.experiments.stages import Stages
 from fml.experiments.timed import stopwatch, train_in_time
 from fml.models.learners.registry import load_model, make_learner, name_of
 from fml.models.model import Model
 from fml.results.run import Results, Settings, Training, write_results
-from fml_datasets.dataset import Dataset, shows_fluents, shows_objects
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
@@ -78,9 +79,5 @@ def _load_or_fit(data: Dataset, settings: Settings, path: Path, stages: Stages) 
 
 
 def _episodes_of(data: Dataset) -> list[object]:
-    if shows_fluents(data):
-        return [(it.origin, it.turns) for it in data.episodes]
-    return [
-        (it.origin, it.frames if shows_objects(data) else it.actions.tolist())
-        for it in data.episodes
-    ]
+    content = KINDS[data.kind].content
+    return [(it.origin, content(it)) for it in data.episodes]
