@@ -6,14 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from fml.cli.console import (
-    ProgressBars,
-    output,
-    print_json,
-    print_line,
-    print_table,
-    say,
-)
+from fml.cli.console import ProgressBars, output, print_json, print_line, print_table, say
 from fml.cli.options import Calls, Json, Seed, Workers, require_writable
 from fml_engine.contract.errors import InputError, require_count, suggest
 

@@ -6,14 +6,12 @@ import typer
 from typer import Option
 
 import fml
-from fml.cli.analyze import analyze
 from fml.cli.cards import cards
-from fml.cli.compare import compare
+from fml.cli.compare import compare, merge
 from fml.cli.explain import explain
-from fml.cli.games import check, fetch, games
+from fml.cli.games import analyze, check, fetch, games
 from fml.cli.hyper import features, tune
 from fml.cli.learning import collect, evaluate, fit
-from fml.cli.merge import merge
 from fml.cli.plan import plan
 from fml.cli.play import play
 from fml.cli.run import run
@@ -21,21 +19,9 @@ from fml.cli.run import run
 # Rich's help would take half as long again to start.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    run,
-    collect,
-    fit,
-    evaluate,
-    explain,
-    plan,
-    play,
-    compare,
-    merge,
-    features,
-    tune,
-    games,
-    fetch,
-    check,
-    analyze,
+    *(run, collect, fit, evaluate, explain, plan, play),
+    *(compare, merge, features, tune),
+    *(games, fetch, check, analyze),
 ):
     app.command()(command)
 app.add_typer(cards, name="cards")

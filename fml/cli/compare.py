@@ -1,4 +1,4 @@
-"""`fml compare`."""
+"""`fml compare` and `fml merge`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,26 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import (
-    ProgressBars,
-    output,
-    print_json,
-    say,
-)
-from fml.cli.options import (
-    Calls,
-    Cluster,
-    Json,
-    Loss,
-    MaxTicks,
-    MemoryMb,
-    Ms,
-    Shard,
-    Timeout,
-    Win,
-    Workers,
-    require_writable,
-)
+from fml.cli import options
+from fml.cli.console import ProgressBars, output, print_json, print_line, say
+from fml.cli.options import require_writable
 from fml.common import defaults
 from fml.experiments.config import read_config
 from fml_engine.contract.errors import InputError
@@ -70,19 +53,19 @@ def compare(
     episodes: Annotated[
         int | None, Option(help="On each level.", show_default=str(defaults.EPISODES))
     ] = None,
-    calls: Calls = None,
-    ms: Ms = None,
-    max_ticks: MaxTicks = None,
-    win: Win = None,
-    loss: Loss = None,
+    calls: options.Calls = None,
+    ms: options.Ms = None,
+    max_ticks: options.MaxTicks = None,
+    win: options.Win = None,
+    loss: options.Loss = None,
     seed: Annotated[
         int | None, Option(help="The same seed gives the same result.", show_default="0")
     ] = None,
-    workers: Workers = None,
-    timeout: Timeout = None,
-    memory_mb: MemoryMb = None,
-    cluster: Cluster = None,
-    shard: Shard = None,
+    workers: options.Workers = None,
+    timeout: options.Timeout = None,
+    memory_mb: options.MemoryMb = None,
+    cluster: options.Cluster = None,
+    shard: options.Shard = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the episodes and estimate the time.")
     ] = False,
@@ -97,7 +80,7 @@ def compare(
     ] = None,
     gif: Annotated[Path | None, Option(help="GIF file to write, of --replay.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace exported files.")] = False,
-    json: Json = False,
+    json: options.Json = False,
 ) -> None:
     """Compare agents and models, resumably, with statistics."""
     from fml.cli.standings import print_comparison, print_forecast
@@ -218,3 +201,18 @@ def _replay(
     if gif:
         fml.save_gif(seen, gif, overwrite=overwrite)
         say(f"Saved {gif}")
+
+
+def merge(
+    files: Annotated[list[Path], Argument(help="Results files of `fml compare`.")],
+    out: Annotated[Path, Option(help="Results file to write.")],
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace that file.")] = False,
+    json: options.Json = False,
+) -> None:
+    """Join the results files of several shards or machines."""
+    require_writable(out, overwrite)
+    episodes = len(fml.merge_comparisons(files, out, overwrite=overwrite).episodes)
+    if json:
+        print_json({"files": len(files), "episodes": episodes, "out": str(out)})
+    else:
+        print_line(f"Merged {episodes:,} episodes: {out}")

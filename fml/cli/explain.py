@@ -6,12 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import (
-    ProgressBars,
-    print_json,
-    print_line,
-    say,
-)
+from fml.cli.console import ProgressBars, print_json, print_line, say
 from fml.cli.options import Json, require_writable
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically

@@ -7,14 +7,7 @@ import msgspec
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import (
-    ProgressBars,
-    output,
-    print_json,
-    print_line,
-    print_table,
-    say,
-)
+from fml.cli.console import ProgressBars, output, print_json, print_line, print_table, say
 from fml.cli.options import Json, Seed, require_writable
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
@@ -86,31 +79,27 @@ def tune(
     print_line(f"Saved {out}, which chooses by: {findings.recipe.method}")
 
 
+def _figure(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"
+
+
 def _print_findings(findings: "Findings") -> None:
-
-    def figure(value: float | None) -> str:
-        return "n/a" if value is None else f"{value:.3f}"
-
-    output.print(
-        f"{findings.episodes:,} episodes on {findings.level_count:,} levels "
-        f"of {findings.game_count:,} games"
-    )
-    rates = (
-        (name, figure(rate), findings.choices[name]) for name, rate in findings.configs.items()
-    )
+    levels = f"{findings.level_count:,} levels of {findings.game_count:,} games"
+    output.print(f"{findings.episodes:,} episodes on {levels}")
+    rates = ((name, _figure(it), findings.choices[name]) for name, it in findings.configs.items())
     print_table(("configuration", "win rate", "levels chosen for"), rates)
     output.print(
         f"On held-out games: single best {findings.single_best:.3f}, "
-        f"honest oracle {figure(findings.oracle)}, "
-        f"a random choice {findings.random:.3f}"
+        f"honest oracle {_figure(findings.oracle)}, a random choice {findings.random:.3f}"
     )
-    methods = {"hyper-agent": findings, "with the rules features": findings.with_rules}
-    methods |= {
+    methods = {
+        "hyper-agent": findings,
+        "with the rules features": findings.with_rules,
         "with shuffled features": findings.shuffled,
         "as published": findings.published.assessment if findings.published else None,
     }
     rows = (
-        (name, figure(it.chosen), it.gain, figure(it.regret), figure(it.gap_closed))
+        (name, _figure(it.chosen), it.gain, _figure(it.regret), _figure(it.gap_closed))
         for name, it in methods.items()
         if it
     )
@@ -118,7 +107,6 @@ def _print_findings(findings: "Findings") -> None:
 
 
 def _print_accuracies(published: "Published") -> None:
-
     for kind in ("untuned", "tuned") if published.accuracies else ():
         rows = {name: getattr(it, kind) for name, it in published.accuracies.items()}
         output.print(f"Accuracy of the published method, {kind}, on {published.rows:,} rows")

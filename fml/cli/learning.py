@@ -6,30 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import (
-    ProgressBars,
-    counted,
-    levels_text,
-    print_json,
-    print_line,
-    say,
-)
-from fml.cli.options import (
-    Cluster,
-    Columns,
-    Games,
-    Json,
-    Learners,
-    Loss,
-    MaxTicks,
-    Policy,
-    Seed,
-    Shard,
-    Steps,
-    Win,
-    parse_columns,
-    require_writable,
-)
+from fml.cli import options
+from fml.cli.console import ProgressBars, counted, levels_text, print_json, print_line, say
+from fml.cli.options import parse_columns, require_writable
 from fml.common import defaults
 from fml.common.levels import parse_levels
 
@@ -40,34 +19,34 @@ _DATA = "A dataset folder, a CSV or Parquet log, minari:ID, a trace file or a fo
 
 
 def collect(
-    games: Games,
+    games: options.Games,
     out: Annotated[
         Path, Option(help="Folder to fill, or to resume; several games get a sub-folder each.")
     ],
     levels: Annotated[
         str | None, Option(help="Such as 3, 0-2 or 0,2,4.", show_default="0-2")
     ] = None,
-    steps: Steps = defaults.STEPS,
-    policy: Policy = "explore",
-    max_ticks: MaxTicks = None,
-    win: Win = None,
-    loss: Loss = None,
-    seed: Seed = 0,
+    steps: options.Steps = defaults.STEPS,
+    policy: options.Policy = "explore",
+    max_ticks: options.MaxTicks = None,
+    win: options.Win = None,
+    loss: options.Loss = None,
+    seed: options.Seed = 0,
     workers: Annotated[
         int | None, Option(help="Games played at once.", show_default="all cores")
     ] = None,
-    cluster: Cluster = None,
-    shard: Shard = None,
-    json: Json = False,
+    cluster: options.Cluster = None,
+    shard: options.Shard = None,
+    json: options.Json = False,
 ) -> None:
     """Record transitions of a game into a dataset."""
     from fml.experiments.game_sets import load_game_set
     from fml.experiments.steps import collect_games
 
     game_set = load_game_set(games, max_ticks=max_ticks, win=win, loss=loss)
-    options = {"levels": parse_levels(levels), "steps": steps, "policy": policy, "seed": seed}
+    keywords = {"levels": parse_levels(levels), "steps": steps, "policy": policy, "seed": seed}
     with ProgressBars() as stages:
-        collected = collect_games(game_set, out, workers, cluster, shard, stages, **options)
+        collected = collect_games(game_set, out, workers, cluster, shard, stages, **keywords)
     if not json:
         for game, stored in collected:
             _print_stored("Collected", stored, has_levels=game.split != "seeds")
@@ -80,11 +59,11 @@ def collect(
 def fit(
     data: Annotated[list[str], Argument(help=f"{_DATA}; or several.")],
     out: Annotated[Path, Option(help="Model file to write; several learners add their names.")],
-    learner: Learners = None,
+    learner: options.Learners = None,
     levels: Annotated[str | None, Option(help="Levels to learn from.", show_default="all")] = None,
-    columns: Columns = None,
+    columns: options.Columns = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model file.")] = False,
-    json: Json = False,
+    json: options.Json = False,
 ) -> None:
     """Learn a model from transitions."""
     from fml.experiments.sources import learner_names
@@ -116,12 +95,12 @@ def evaluate(
     steps: Annotated[
         int, Option(help="Transitions of random play in a game.")
     ] = defaults.TEST_STEPS,
-    columns: Columns = None,
-    max_ticks: MaxTicks = None,
-    win: Win = None,
-    loss: Loss = None,
-    seed: Seed = 0,
-    json: Json = False,
+    columns: options.Columns = None,
+    max_ticks: options.MaxTicks = None,
+    win: options.Win = None,
+    loss: options.Loss = None,
+    seed: options.Seed = 0,
+    json: options.Json = False,
 ) -> None:
     """Score a model's predictions on a dataset or in a game."""
     from fml.cli.predictions import print_evaluation

@@ -8,12 +8,7 @@ import msgspec
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import (
-    print_json,
-    print_line,
-    print_table,
-    say,
-)
+from fml.cli.console import print_json, print_line, print_table, say
 from fml.cli.options import Json, Ms, Planner, Seed
 from fml.common import defaults
 from fml_engine.contract.errors import InputError

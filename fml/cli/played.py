@@ -6,13 +6,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fml.agents.result import Result, moves_by_algorithm
-from fml.cli.console import (
-    counted,
-    output,
-    print_json,
-    print_line,
-    print_table,
-)
+from fml.cli.console import counted, output, print_json, print_line, print_table
 from fml.common.intervals import score_text
 from fml.experiments.play import Learning
 from fml.results.tally import AgentSummary, summarise_agent

@@ -3,12 +3,7 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
-from fml.cli.console import (
-    counted,
-    levels_text,
-    output,
-    print_table,
-)
+from fml.cli.console import counted, levels_text, output, print_table
 from fml.common.intervals import Estimate
 from fml.evaluation.metrics import (
     ArrayEvaluation,

@@ -6,32 +6,13 @@ from typing import Annotated
 from typer import Option
 
 import fml
-from fml.cli.console import (
-    ProgressBars,
-)
-from fml.cli.options import (
-    Calls,
-    Cluster,
-    Games,
-    Json,
-    Learners,
-    Loss,
-    MaxTicks,
-    MemoryMb,
-    Ms,
-    Planner,
-    Policy,
-    Seed,
-    Shard,
-    Timeout,
-    Win,
-    Workers,
-)
+from fml.cli import options
+from fml.cli.console import ProgressBars
 from fml.common import defaults
 
 
 def run(
-    games: Games,
+    games: options.Games,
     out: Annotated[
         Path | None,
         Option(
@@ -53,10 +34,10 @@ def run(
             f"a move then has {defaults.TIMED_MS:g} ms by default."
         ),
     ] = None,
-    learner: Learners = None,
-    planner: Planner = None,
-    calls: Calls = None,
-    ms: Ms = None,
+    learner: options.Learners = None,
+    planner: options.Planner = None,
+    calls: options.Calls = None,
+    ms: options.Ms = None,
     episodes: Annotated[int, Option(help="For each agent and test level.")] = defaults.EPISODES,
     train_levels: Annotated[
         str | None, Option(help="Levels to learn from.", show_default="0-2")
@@ -64,48 +45,26 @@ def run(
     test_levels: Annotated[
         str | None, Option(help="Levels to test on.", show_default="the others")
     ] = None,
-    policy: Policy = "explore",
-    max_ticks: MaxTicks = None,
-    win: Win = None,
-    loss: Loss = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    timeout: Timeout = None,
-    memory_mb: MemoryMb = None,
-    cluster: Cluster = None,
-    shard: Shard = None,
-    json: Json = False,
+    policy: options.Policy = "explore",
+    max_ticks: options.MaxTicks = None,
+    win: options.Win = None,
+    loss: options.Loss = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    timeout: options.Timeout = None,
+    memory_mb: options.MemoryMb = None,
+    cluster: options.Cluster = None,
+    shard: options.Shard = None,
+    json: options.Json = False,
 ) -> None:
     """Do the whole job: collect, fit, evaluate, play and report.
 
     It plays on the model, on the true game and at random.
     """
+    keywords = locals() | {"learner": learner or "tree"}  # each flag is a keyword of `fml.run`
+    del keywords["json"]
     from fml.cli.run_tables import print_runs
 
     with ProgressBars() as bars:
-        runs = fml.run(
-            games,
-            out=out,
-            steps=steps,
-            minutes=minutes,
-            learner=learner or "tree",
-            planner=planner,
-            calls=calls,
-            ms=ms,
-            episodes=episodes,
-            train_levels=train_levels,
-            test_levels=test_levels,
-            policy=policy,
-            max_ticks=max_ticks,
-            win=win,
-            loss=loss,
-            seed=seed,
-            workers=workers,
-            timeout=timeout,
-            memory_mb=memory_mb,
-            cluster=cluster,
-            shard=shard,
-            progress=bars.update,
-            on_stage=bars,
-        )
+        runs = fml.run(**keywords, progress=bars.update, on_stage=bars)
     print_runs(runs, json)

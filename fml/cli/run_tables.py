@@ -3,14 +3,7 @@
 from msgspec.structs import asdict
 
 from fml.agents.result import mean_returns
-from fml.cli.console import (
-    levels_text,
-    output,
-    print_json,
-    print_line,
-    print_table,
-    say,
-)
+from fml.cli.console import levels_text, output, print_json, print_line, print_table, say
 from fml.cli.played import mean_score, print_agents, print_algorithms, print_choices
 from fml.cli.predictions import print_evaluation
 from fml.common.intervals import Estimate, score_text

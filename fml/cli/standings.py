@@ -4,12 +4,7 @@ from datetime import timedelta
 
 from msgspec.structs import asdict
 
-from fml.cli.console import (
-    output,
-    print_json,
-    print_line,
-    print_table,
-)
+from fml.cli.console import output, print_json, print_line, print_table
 from fml.cli.played import NO_OUTCOMES, print_illegal
 from fml.experiments.compare import Comparison
 from fml.experiments.forecast import Forecast

@@ -60,9 +60,7 @@ class Plan(NamedTuple):
 
     def size(self) -> int:
         """Count the jobs without listing them."""
-        sizes = [
-            len(self.pairs(game_plan)) for game_plan in self.game_plans for _ in game_plan.levels
-        ]
+        sizes = [len(self.pairs(it)) for it in self.game_plans for _ in it.levels]
         first, stride = self.shard
         return sum(
             size * len(range((first - place) % stride, self.episodes, stride))
@@ -121,10 +119,8 @@ def make_plan(
 
 def _warn_of_unknown(plan: Plan) -> None:
     """Say why the episodes of something will be played again by every run."""
-    entrants: list[Agent | Source] = [
-        *plan.agents,
-        *(it for game_plan in plan.game_plans for it in game_plan.models),
-    ]
+    models = [model for it in plan.game_plans for model in it.models]
+    entrants: list[Agent | Source] = [*plan.agents, *models]
     identities = {it.label: msgspec.json.decode(it.settings).get("code") for it in entrants}
     identities |= {game_plan.game.name: game_plan.game.digest for game_plan in plan.game_plans}
     for name, identity in identities.items():

@@ -56,19 +56,19 @@ class ClusterPool:
     def run(self, tasks: Iterable[tuple[T, Task]]) -> Iterator[list[tuple[T, Any]]]:
         waiting, running = iter(tasks), dict[Any, T]()
         ended = distributed.as_completed(loop=self._client.loop)
-        build = _build()
+        build = build_id()
         try:
             while True:
                 room = _AHEAD * max(1, self._threads()) - len(running)
                 for tag, task in islice(waiting, max(0, room)):
                     request = pack((task.function, task.arguments, task.limits))
                     sent = build, pack_game(task.game), request
-                    future = self._client.submit(_perform, *sent, pure=False)
+                    future = self._client.submit(perform, *sent, pure=False)
                     running[future] = tag
                     ended.add(future)
                 if not running:
                     return
-                yield [(running.pop(it), _result_of(it, build)) for it in ended.next_batch()]
+                yield [(running.pop(it), result_of(it, build)) for it in ended.next_batch()]
         except (CancelledError, OSError):
             raise InputError(_LOST) from None
         finally:
@@ -76,11 +76,11 @@ class ClusterPool:
                 future.release()
 
 
-def _build() -> str:
+def build_id() -> str:
     return f"{__version__} (source {fml_code()})"
 
 
-def _result_of(future: Any, build: str) -> Any:
+def result_of(future: Any, build: str) -> Any:
     try:
         version, result = future.result()
     except distributed.KilledWorker:
@@ -92,8 +92,8 @@ def _result_of(future: Any, build: str) -> Any:
     return result
 
 
-def _perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
-    if version != (build := _build()):
+def perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
+    if version != (build := build_id()):
         return build, None
     try:
         function, arguments, limits = pickle.loads(request)

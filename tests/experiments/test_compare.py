@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,6 @@ import pytest
 import fml
 from fml.agents.registry import PLANNERS, make_planner
 from fml.agents.spec import remake
-from fml.cli import main
 from fml.experiments.config import read_config
 from fml.experiments.jobs import trials_for
 from fml.experiments.plan import make_plan
@@ -49,16 +49,8 @@ def plan(games="keyhunt", agents="mcts", models="true", levels=None, episodes=1)
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["fml", "compare", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return exit.value.code or 0, *capsys.readouterr()
-
-    return run
+def command(command):
+    return partial(command, "compare")
 
 
 @pytest.fixture(scope="module")

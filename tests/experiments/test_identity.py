@@ -540,8 +540,8 @@ def test_retention_is_not_taken_over_the_random_play_of_another_fml():
 def test_a_clusters_worker_with_an_edited_fml_plays_nothing(edit_fml):
     from fml.workers import cluster
 
-    ours = cluster._build()
+    ours = cluster.build_id()
     edit_fml("2")
-    answer = SimpleNamespace(result=lambda: cluster._perform(ours, b"", b""))
+    future = SimpleNamespace(result=lambda: cluster.perform(ours, b"", b""))
     with pytest.raises(fml.InputError, match="a worker has fml"):
-        cluster._answer(answer, ours)
+        cluster.result_of(future, ours)

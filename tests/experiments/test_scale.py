@@ -37,7 +37,7 @@ def test_shards_part_the_episodes(plan, episodes, parts, base):
     shards = [whole._replace(shard=parse_shard(f"{base + it}/{parts}")) for it in range(parts)]
     keys = [[job.key for job in shard.jobs()] for shard in shards]
     assert [shard.size() for shard in shards] == list(map(len, keys))
-    assert sorted(key for own in keys for key in own) == sorted(job.key for job in whole.jobs())
+    assert sorted(key for part in keys for key in part) == sorted(job.key for job in whole.jobs())
 
 
 def test_short_episodes_are_sent_together(plan):
@@ -61,7 +61,7 @@ def test_merged_shards_equal_the_whole_and_other_settings_are_refused(command, t
         assert (ran.code, f"the {name}" in ran.err) == (2, True)
     assert not (tmp_path / "mixed.sqlite").exists()
 
-    asked = (
+    options = (
         "compare",
         "crates",
         "keyhunt",
@@ -72,9 +72,9 @@ def test_merged_shards_equal_the_whole_and_other_settings_are_refused(command, t
         "--dry-run",
         "--json",
     )
-    stored = json.loads(command(*asked, "--out", "all.sqlite").out)
+    stored = json.loads(command(*options, "--out", "all.sqlite").out)
     assert (stored["episodes"], stored["missing"], stored["trials"]) == (20, 8, 0)
-    fresh = json.loads(command(*asked, "--out", "new.sqlite").out)
+    fresh = json.loads(command(*options, "--out", "new.sqlite").out)
     assert (fresh["missing"], fresh["trials"], fresh["seconds"] > 0) == (20, 20, True)
     assert not (tmp_path / "new.sqlite").exists()
 
@@ -89,18 +89,18 @@ def test_collect_shards_its_games(command, tmp_path):
 def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(command, tmp_path):
     from distributed import Client, LocalCluster
 
-    asked = SMALL | {"agents": ["rhea", "random"], "levels": [3], "calls": 30}
-    asked["models"] = ["true", "tree,steps=300"]
-    local = fml.compare(**asked)
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    options = SMALL | {"agents": ["rhea", "random"], "levels": [3], "calls": 30}
+    options["models"] = ["true", "tree,steps=300"]
+    local = fml.compare(**options)
+    network = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **network) as cluster, Client(cluster) as client:
         victims = [min(client.run(os.getpid).values())]
 
         def progress(done, total):
             if done > 2 and victims:  # the fits come first
                 os.kill(victims.pop(), signal.SIGKILL)
 
-        remote = fml.compare(**asked, cluster=client, progress=progress)
+        remote = fml.compare(**options, cluster=client, progress=progress)
         assert not victims
         assert results(remote) == results(local) == results(fml.load_comparison(remote.path))
 

@@ -76,9 +76,9 @@ def test_holm_rejects_what_the_stepwise_procedure_does(p_values):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_heat_map_counts_what_scipy_finds_pair_by_pair(seed):
-    chance, rates, games = np.random.default_rng(seed), {"a": 0.75, "b": 0.45, "c": 0.3}, "uvwxyz"
+    rng, rates, games = np.random.default_rng(seed), {"a": 0.75, "b": 0.45, "c": 0.3}, "uvwxyz"
     wins = {
-        (agent, game): [None if chance.random() < 0.02 else it for it in chance.random(24) < rate]
+        (agent, game): [None if rng.random() < 0.02 else it for it in rng.random(24) < rate]
         for agent, rate in rates.items()
         for game in games
     }
@@ -160,10 +160,10 @@ def test_the_episodes_of_one_game_count_as_one_case_among_games():
 
 def test_a_recipe_is_not_found_better_for_having_several_fits():
     """Both win a fifth of their episodes, but the mean over five fits is seldom 0."""
-    chance, parts = np.random.default_rng(0), []
+    rng, parts = np.random.default_rng(0), []
     for game in map(str, range(40)):
         for model, fit in [("true", None), *(("m", fit) for fit in range(5))]:
-            parts.append(played("a", chance.random(40) < 0.2, game=game, model=model, fit=fit))
+            parts.append(played("a", rng.random(40) < 0.2, game=game, model=model, fit=fit))
     assert sum(it.games_by_wins for it in summarise(frame(*parts)).significance) <= 4
 
 

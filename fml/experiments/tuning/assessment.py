@@ -54,13 +54,7 @@ def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
         gain=mean_gain(table, chosen_wins - best_wins),
         regret=None if oracle is None else float(oracle - rate),
         gap_closed=float((rate - floor) / gap) if gap else None,
-        choices=dict(
-            zip(
-                table.configs,
-                np.bincount(chosen, minlength=len(table.configs)).tolist(),
-                strict=True,
-            )
-        ),
+        choices={name: int((chosen == n).sum()) for n, name in enumerate(table.configs)},
     )
 
 
