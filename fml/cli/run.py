@@ -1,7 +1,7 @@
 """`fml run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -61,7 +61,7 @@ def run(
 
     It plays on the model, on the true game and at random.
     """
-    keywords = locals() | {"learner": learner or "tree"}  # each flag is a keyword of `fml.run`
+    keywords: dict[str, Any] = locals() | {"learner": learner or "tree"}  # the flags, by name
     del keywords["json"]
     from fml.cli.run_tables import print_runs
 
