@@ -7,6 +7,13 @@ from fml.experiments.settings import resolve_settings
 from fml.experiments.timed import train_in_time
 
 
+class Episode:
+    kind = "objects"
+
+    def __len__(self):
+        return 500
+
+
 def train(seconds, steps=10**9, fit_cost=lambda count: 0.2 + count / 5_000):
     """Return the transitions learned and the time taken. Collecting refits at doubling counts."""
     now = 0.0
@@ -27,7 +34,7 @@ def train(seconds, steps=10**9, fit_cost=lambda count: 0.2 + count / 5_000):
             if count >= due:
                 now, due = now + 0.2 + count / 5_000, 2 * count
             now, count = now + 0.05, count + 500
-            yield range(500)
+            yield Episode()
 
     model = train_in_time(episodes(), Learner, seconds, steps, lambda: now, lambda *_: None)
     return len(model.data_), now
