@@ -101,11 +101,3 @@ class Dataset:
         if self.kind != "objects":
             raise InputError("this dataset shows no objects; leave out objects=True")
         return object_rows(self.episodes)
-
-
-def shows_objects(data: Dataset) -> bool:
-    return data.kind == "objects"
-
-
-def shows_fluents(data: Dataset) -> bool:
-    return data.kind == "fluents"

@@ -25,6 +25,8 @@ ORIGIN_COLUMNS = {
     for name, annotation in Origin.__annotations__.items()
 }
 """The Arrow type of each field of `Origin`."""
+INDEX_COLUMNS = {"episode": "int32", "tick": "int32"}
+"""The first columns of every kind's table."""
 
 
 class Episode(ABC):

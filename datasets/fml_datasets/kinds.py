@@ -12,6 +12,7 @@ from fml_datasets.fluents.episode import FluentRecorder
 from fml_datasets.objects.dataframe import object_transitions
 from fml_datasets.objects.episode import ObjectRecorder
 from fml_engine.contract.observation import Kind, Observation
+from fml_engine.contract.state import Game
 
 
 class ParquetCodec(Protocol):
@@ -32,21 +33,22 @@ class EpisodeFormat(NamedTuple):
     to_frame: Callable[[Sequence[Any]], Any]  # a DataFrame with a row for each transition
     manifest_name: str  # the kind's name in `manifest.json`
     marker_column: str  # one that only this kind's Parquet files have
-    codec_module: str  # imported on use, since it loads pyarrow
-
-    @property
-    def codec(self) -> ParquetCodec:
-        return import_module(self.codec_module)
 
 
 FORMATS: dict[Kind, EpisodeFormat] = {
-    "objects": EpisodeFormat(
-        ObjectRecorder, object_transitions, "objects", "set", "fml_datasets.objects.parquet"
-    ),
-    "arrays": EpisodeFormat(
-        ArrayRecorder, array_transitions, "readings", "state", "fml_datasets.arrays.parquet"
-    ),
-    "fluents": EpisodeFormat(
-        FluentRecorder, fluent_transitions, "fluents", "fluents", "fml_datasets.fluents.parquet"
-    ),
+    "objects": EpisodeFormat(ObjectRecorder, object_transitions, "objects", "set"),
+    "arrays": EpisodeFormat(ArrayRecorder, array_transitions, "readings", "state"),
+    "fluents": EpisodeFormat(FluentRecorder, fluent_transitions, "fluents", "fluents"),
 }
+
+
+def codec_of(kind: Kind) -> ParquetCodec:
+    """Return the module `parquet` of the kind's package. It loads pyarrow, so only on use."""
+    return import_module(f"fml_datasets.{kind}.parquet")
+
+
+def start_recording(game: Game, level: int, seed: int, policy: str, first: Observation) -> Recorder:
+    """Give it `observe_all` of the first state, and then of the state after each step."""
+    board = first.width, first.height, first.block_size
+    origin = Origin(game.name, game.digest, level, seed, policy, *board)
+    return FORMATS[first.kind].recorder(origin, first)

@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fml_datasets.episode import Episode
-from fml_datasets.kinds import FORMATS
+from fml_datasets.kinds import FORMATS, codec_of
 from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 
 
 def encode(episodes: Sequence[Episode], first_number: int) -> bytes:
     """Return a Parquet file of the episodes, numbered from `first_number`."""
-    table, file = FORMATS[episodes[0].kind].codec.to_table(episodes, first_number), io.BytesIO()
+    table, file = codec_of(episodes[0].kind).to_table(episodes, first_number), io.BytesIO()
     pq.write_table(table, file, compression="zstd", write_statistics=False)
     if is_too_large(file):  # it could not be opened again
         raise InputError(f"an episode would be {TOO_LARGE}; record shorter ones")
@@ -29,8 +29,8 @@ def decode(content: bytes, place: object) -> list[Episode]:
         if is_too_large(io.BytesIO(content)):
             raise ValueError(TOO_LARGE)
         columns = file.schema_arrow.names
-        codec = next((it.codec for it in FORMATS.values() if it.marker_column in columns), None)
-        if codec is None:
+        codecs = (codec_of(kind) for kind, it in FORMATS.items() if it.marker_column in columns)
+        if (codec := next(codecs, None)) is None:
             raise ValueError("the column of states is missing")
         table = file.read().cast(codec.schema_for(columns))
         ticks = table["tick"].to_numpy()

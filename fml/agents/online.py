@@ -21,7 +21,7 @@ from fml.models.following import ending, samples
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
-from fml_datasets.recorder import start_recording
+from fml_datasets.kinds import start_recording
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fml.collecting.policies import Memory, Policy, Start
+from fml.collecting.policies import Memory, Policy, ReactivePolicy, Start, Strategy
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
 from fml_datasets.arrays.episode import ArrayEpisode
@@ -27,7 +27,7 @@ Counts = dict[bytes, dict[str, tuple[int, dict[bytes, None]]]]
 """By state and action: how often it was tried, and its non-terminal successors in order."""
 
 
-class ArrayExplorer:
+class ArrayExplorer(Strategy):
     """Gives each episode to the mode that is furthest behind its share of the steps.
 
     Counting needs discrete states, so with real values that mode holds actions too. A collection
@@ -136,20 +136,18 @@ class _CountBasedPolicy:
         return self._names if indices is None else [self._names[it] for it in indices]
 
 
-class _HoldingPolicy:
+class _HoldingPolicy(ReactivePolicy):
     """Holds random actions for a geometric time, which builds up such things as speed."""
 
     def __init__(self, start: Start) -> None:
-        self._rng, self._seen, self._hold = start.rng, start.first, start.rng.choice(_HOLDS)
+        super().__init__(start)
+        self._hold = start.rng.choice(_HOLDS)
 
     def act(self) -> str:
         seen = self._seen
         if seen.last_action in seen.actions and self._rng.random() * self._hold >= 1:
             return seen.last_action
         return self._rng.choice(seen.actions)
-
-    def see(self, after: Observation) -> None:
-        self._seen = after
 
 
 class _PlanningPolicy:

@@ -12,19 +12,18 @@ from fml.agents.registry import as_planner
 from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
 from fml.collecting.kinds import COLLECTORS
 from fml.collecting.loading import load_dataset
-from fml.collecting.policies import AgentPolicy, Memory, Start, Strategy
+from fml.collecting.policies import AgentPolicy, Memory, Start
 from fml.common.defaults import STEPS
 from fml.common.levels import require_levels, training_levels
 from fml.common.version import __version__
 from fml.workers.folders import FolderJob, fill_folders
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
-from fml_datasets.recorder import start_recording
+from fml_datasets.kinds import start_recording
 from fml_engine.contract.custom import import_name, is_import_name
 from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
-from fml_engine.contract.observation import Kind
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, observe_all, require_learnable
@@ -84,9 +83,7 @@ def collect(
             raise InputError(f"{out}: holds another dataset already; choose another folder")
         memory = stored.memory if stored else {}
         episodes = read_episodes(out, writer.manifest.parts)
-        rest = _episodes(
-            game, levels, steps, policy, seed, earlier=episodes, memory=memory, progress=progress
-        )
+        rest = _episodes(game, levels, steps, policy, seed, episodes, memory, progress)
         saved = first_new = len(episodes)
         for episode in rest:
             episodes.append(episode)
@@ -98,20 +95,15 @@ def collect(
     return Dataset(episodes)
 
 
-def collect_into(
-    game: Game, folder: Path, options: dict[str, Any]
-) -> tuple[int, int, tuple[int, ...]]:
-    """Collect in a worker. Return the numbers of transitions and episodes, and the levels."""
-    data = collect(game, out=folder, **options)
-    return len(data), len(data.episodes), data.levels
+def _collect_into(game: Game, folder: Path, options: dict[str, Any]) -> None:
+    collect(game, out=folder, **options)
 
 
 def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) -> Dataset:
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
         folder = as_path(scratch if out is None else out)
-        fill_folders(
-            [FolderJob(collect_into, game, folder, (options,))], 1, cluster, lambda *_: None
-        )
+        job = FolderJob(_collect_into, game, folder, (options,))
+        fill_folders([job], 1, cluster, lambda *_: None)
         return load_dataset(folder)
 
 
@@ -143,10 +135,6 @@ def _name_of(policy: Any) -> str:
     return without_folders(policy) if isinstance(policy, str) else import_name(policy)
 
 
-def _strategy(policy: Any, kind: Kind, memory: Memory) -> Strategy:
-    return COLLECTORS[kind].explorer(memory) if policy == "explore" else COLLECTORS[kind].random
-
-
 def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: int) -> Dataset:
     """Record the random play on which models are scored, cut at 150 ticks."""
     levels, steps = require_levels(game, levels), require_count("steps", steps)
@@ -175,18 +163,17 @@ def _episodes(
     steps: int,
     policy: Any,
     seed: int,
-    *,
     earlier: Sequence[Episode] = (),
     memory: Memory | None = None,
-    limit: Callable[[int], int] = _rising_limit,
     progress: Callable[[int, int], None] | None = None,
+    limit: Callable[[int], int] = _rising_limit,
 ) -> Iterator[Episode]:
     """Yield the episodes that follow `earlier`, each on the level that has had the fewest steps.
 
     `limit(n)` is the step limit of a level's n-th episode, counted from 1. The strategy updates
     `memory` in place.
     """
-    episodes, strategy = list(earlier), None
+    episodes, strategy, memory = list(earlier), None, {} if memory is None else memory
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()
     for episode in earlier:
@@ -200,7 +187,9 @@ def _episodes(
         recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
         seen = state.observe()
         start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
-        strategy = strategy or _strategy(policy, seen.kind, {} if memory is None else memory)
+        if strategy is None:
+            collector = COLLECTORS[seen.kind]
+            strategy = collector.explorer(memory) if policy == "explore" else collector.random
         if policy in POLICIES:
             agent = strategy.begin(start, episodes)
         else:

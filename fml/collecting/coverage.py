@@ -13,13 +13,12 @@ With d the cost of the cheapest route up to the cell, the goal is the cell that 
 times a noise that is uniform between 1 and 2.
 """
 
-import random
 from typing import NamedTuple
 
 import numpy as np
 
 from fml.collecting.compiled.routes import Grid, relax_costs
-from fml.collecting.policies import Memory, RandomPolicy
+from fml.collecting.policies import Memory, RandomPolicy, Start
 from fml_engine.contract.observation import Observation
 
 Cell = tuple[int, int]  # row, column
@@ -49,9 +48,10 @@ class CoveragePolicy:
     changes what a door does. Types that gave score keep some bonus, which leads to wins.
     """
 
-    def __init__(self, rng: random.Random, memory: Memory, first: Observation) -> None:
+    def __init__(self, start: Start, memory: Memory) -> None:
+        rng, first = start.rng, start.first
         self._rng, self._memory = rng, memory
-        self._random_policy = RandomPolicy(rng, first)
+        self._random_policy = RandomPolicy(start)
         self._random_probability = rng.choice(_RANDOM_PROBABILITIES)
         self._use_probability = rng.choice(_USE_PROBABILITIES)
         self._noise = np.random.default_rng(rng.getrandbits(32))

@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fml.collecting.policies import Memory, Policy, Start
+from fml.collecting.policies import Memory, Policy, ReactivePolicy, Start, Strategy
 from fml_datasets.fluents.episode import FluentEpisode
-from fml_engine.contract.observation import Observation
 
 Counts = Counter[tuple[tuple[str, ...], int, str]]
 """How often a move was played, by the state's fluents, the player and the move."""
 
 
-class FluentExplorer:
+class FluentExplorer(Strategy):
     """Counts the moves of all roles in the episodes, so it needs no memory to resume."""
 
     def __init__(self, memory: Memory) -> None:
@@ -26,15 +25,13 @@ class FluentExplorer:
         self._episodes_counted = len(earlier)
         return LeastTriedPolicy(start, self._counts)
 
-    def end(self, episodes: Sequence[FluentEpisode]) -> None:
-        pass
 
-
-class LeastTriedPolicy:
+class LeastTriedPolicy(ReactivePolicy):
     """Picks uniformly among the moves with the lowest count."""
 
     def __init__(self, start: Start, counts: Counts) -> None:
-        self._rng, self._seen, self._counts = start.rng, start.first, counts
+        super().__init__(start)
+        self._counts = counts
 
     def act(self) -> str:
         turn = self._seen.turn
@@ -42,6 +39,3 @@ class LeastTriedPolicy:
         counts = {it: self._counts[turn.fluents, turn.player, it] for it in self._seen.actions}
         least = min(counts.values())
         return self._rng.choice([move for move, count in counts.items() if count == least])
-
-    def see(self, after: Observation) -> None:
-        self._seen = after

@@ -6,7 +6,7 @@ import numpy as np
 
 from fml.collecting.coverage import CoveragePolicy
 from fml.collecting.curiosity import CuriosityPolicy
-from fml.collecting.policies import Limited, Memory, Policy, Start
+from fml.collecting.policies import Limited, Memory, Policy, Start, Strategy
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
 from fml.models.objects.curiosity import CuriousState
@@ -24,7 +24,7 @@ _ROUND_TICKS = 50  # a time limit is taken to be a multiple of this
 _MOST_DUPLICATES = 100  # objects that lie exactly on another of their type
 
 
-class ObjectExplorer:
+class ObjectExplorer(Strategy):
     """Gives each episode to the coverage policy or to the curiosity policy.
 
     Curiosity starts only while it has had at most half of the steps, and backs off exponentially
@@ -44,7 +44,7 @@ class ObjectExplorer:
 
     def begin(self, start: Start, earlier: Sequence[ObjectEpisode]) -> Policy:
         memory, spent = self._memory, sum(map(len, earlier))
-        coverage, self._curiosity = CoveragePolicy(start.rng, memory, start.first), None
+        coverage, self._curiosity = CoveragePolicy(start, memory), None
         count, due = memory.get("fit", [0, _FIRST_FIT])
         if spent >= due:
             count, self._model = len(earlier), None

@@ -1,10 +1,10 @@
 """The interfaces of collection policies, and the simple ones: random play and a user's agent."""
 
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from fml_datasets.episode import Episode
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
 from fml_search.planner import Planner
@@ -34,14 +34,25 @@ class Start(NamedTuple):
     limit: int  # the ticks after which it is cut, unless the strategy knows better
 
 
-class Strategy(Protocol):
+class Strategy(ABC):
     """Chooses the policy of each episode of a collection. The episodes are all of its kind."""
 
+    @abstractmethod
     def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
         """Return the policy for the next episode."""
 
-    def end(self, episodes: Sequence[Any]) -> None:
+    def end(self, episodes: Sequence[Any]) -> None:  # noqa: B027
         """Learn from the episode that has just ended, which is the last of `episodes`."""
+
+
+class ReactivePolicy:
+    """The base of the policies that act on the latest observation, with some randomness."""
+
+    def __init__(self, start: Start) -> None:
+        self._rng, self._seen = start.rng, start.first
+
+    def see(self, after: Observation) -> None:
+        self._seen = after
 
 
 class Limited:
@@ -58,30 +69,25 @@ class Limited:
         self._policy.see(after)
 
 
-class RandomStrategy(NamedTuple):
+class RandomStrategy(Strategy):
     """Plays every episode with a `RandomPolicy` that has these options."""
 
-    sticky: bool = True
-    with_nil: bool = True
+    def __init__(self, sticky: bool = True, with_nil: bool = True) -> None:
+        self._sticky, self._with_nil = sticky, with_nil
 
-    def begin(self, start: Start, earlier: Sequence[Episode]) -> Policy:
-        policy = RandomPolicy(start.rng, start.first, self.sticky, self.with_nil)
-        return Limited(policy, start.limit)
-
-    def end(self, episodes: Sequence[Episode]) -> None:
-        pass
+    def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
+        return Limited(RandomPolicy(start, self._sticky, self._with_nil), start.limit)
 
 
-class RandomPolicy:
+class RandomPolicy(ReactivePolicy):
     """Picks uniformly among the legal actions, and NIL if `with_nil`.
 
     With `sticky` actions it repeats its last one 40% of the time, unless that is masked now.
     """
 
-    def __init__(
-        self, rng: random.Random, first: Observation, sticky: bool = True, with_nil: bool = True
-    ) -> None:
-        self._rng, self._seen, self._sticky, self._with_nil = rng, first, sticky, with_nil
+    def __init__(self, start: Start, sticky: bool = True, with_nil: bool = True) -> None:
+        super().__init__(start)
+        self._sticky, self._with_nil = sticky, with_nil
 
     def act(self) -> str:
         seen = self._seen
@@ -90,9 +96,6 @@ class RandomPolicy:
             if not is_masked:
                 return seen.last_action
         return self._rng.choice([*seen.actions, "NIL"] if self._with_nil else seen.actions)
-
-    def see(self, after: Observation) -> None:
-        self._seen = after
 
 
 class AgentPolicy:

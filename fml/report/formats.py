@@ -22,6 +22,10 @@ def score(number: float) -> str:
     return score_text(number).replace("-", "\N{MINUS SIGN}")
 
 
+def thousands(number: int) -> str:
+    return f"{number:,}"
+
+
 def percentage_points(difference: float) -> str:
     return f"{100 * difference:+z.1f}".replace("-", "\N{MINUS SIGN}")
 
@@ -70,18 +74,7 @@ def _interval(estimate: Estimate, to_text: Callable[[float], str]) -> str:
     return f"{to_text(estimate.low)} to {to_text(estimate.high)}"
 
 
-FILTERS: dict[str, Callable[..., str]] = {
-    "percent": percent,
-    "decimal": decimal,
-    "percentage_points": percentage_points,
-    "share_interval": share_interval,
-    "ratio_interval": ratio_interval,
-    "score": score,
-    "score_interval": score_interval,
-    "searches": searches,
-    "counted": counted,
-    "levels": levels,
-    "budget": budget,
-    "options": options,
-    "thousands": "{:,}".format,
-}
+_NUMBERS = percent, decimal, score, percentage_points, thousands
+_INTERVALS = share_interval, ratio_interval, score_interval
+_PHRASES = searches, counted, levels, budget, options
+FILTERS = {it.__name__: it for it in (*_NUMBERS, *_INTERVALS, *_PHRASES)}

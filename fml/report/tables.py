@@ -139,7 +139,7 @@ def _retention(summary: Summary) -> Table:
         "Retention" + _by_games(summary),
         ("entrant", "retention (95%)", "over random (95%)", "runs"),
         [
-            (it.name, str(retention), _estimate(it.retention_over_random), f"{retention.count:,}")
+            (it.name, str(retention), _number(it.retention_over_random), f"{retention.count:,}")
             for it in summary.entrants
             if (retention := it.retention)
         ],
@@ -161,9 +161,5 @@ def _wins(standing: Standing) -> str:
     return f"{standing.wins:,} of {standing.episodes:,}{failed}"
 
 
-def _number(number: float | None, form: str) -> str:
+def _number(number: float | Estimate | None, form: str = "") -> str:
     return "n/a" if number is None else format(number, form)
-
-
-def _estimate(estimate: Estimate | None) -> str:
-    return "n/a" if estimate is None else str(estimate)

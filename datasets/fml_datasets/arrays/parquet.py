@@ -9,15 +9,14 @@ import numpy as np
 import pyarrow as pa
 
 from fml_datasets.arrays.episode import ArrayEpisode, first_flaw
-from fml_datasets.episode import ORIGIN_COLUMNS, Origin
+from fml_datasets.episode import INDEX_COLUMNS, ORIGIN_COLUMNS, Origin
 from fml_engine.contract.observation import OUTCOME_CODES
 from fml_engine.contract.space import Space
 
 _PER_EPISODE = {**ORIGIN_COLUMNS, "outcome": pa.string(), "terminated": pa.bool_()}
 _SCHEMA = pa.schema(
     {
-        "episode": pa.int32(),
-        "tick": pa.int32(),
+        **INDEX_COLUMNS,
         "player": pa.int8(),
         "action": pa.int16(),
         "reward": pa.float64(),

@@ -7,15 +7,14 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from fml_datasets.episode import ORIGIN_COLUMNS, Origin
+from fml_datasets.episode import INDEX_COLUMNS, ORIGIN_COLUMNS, Origin
 from fml_datasets.fluents.episode import FluentEpisode, first_flaw
 from fml_engine.contract.observation import OUTCOME_CODES, Turn
 
 _NAMES = pa.list_(pa.string())
 _SCHEMA = pa.schema(
     {
-        "episode": pa.int32(),
-        "tick": pa.int32(),
+        **INDEX_COLUMNS,
         "roles": _NAMES,
         "player": pa.int8(),
         "fluents": _NAMES,

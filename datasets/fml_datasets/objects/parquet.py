@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fml_datasets.episode import ORIGIN_COLUMNS, Origin
+from fml_datasets.episode import INDEX_COLUMNS, ORIGIN_COLUMNS, Origin
 from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw
 from fml_engine.contract.board import OBJECT
 
@@ -18,8 +18,7 @@ _SPRITE = pa.struct(
 )
 _SCHEMA = pa.schema(
     {
-        "episode": pa.int32(),
-        "tick": pa.int32(),
+        **INDEX_COLUMNS,
         "player": pa.int8(),
         "action": pa.string(),
         "score": pa.float64(),
