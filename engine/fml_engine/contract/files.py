@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
@@ -48,6 +48,19 @@ def without_folders(text: str, keep: int = 0) -> str:
         return "".join(f"{it}/" for it in folders[max(0, len(folders) - keep) :])
 
     return _ABSOLUTE.sub(last, text)
+
+
+def opening_comment(lines: Iterable[str], marks: str) -> str:
+    """Return the first comment above all code, or "". Comments begin with `marks[0]`.
+
+    All of `marks` are stripped from its ends.
+    """
+    for line in map(str.strip, lines):
+        if line and not line.startswith(marks[0]):
+            break
+        if comment := line.strip(marks).strip():
+            return comment
+    return ""
 
 
 def require_writable(path: Path, overwrite: bool, switch: str = "overwrite=True") -> None:

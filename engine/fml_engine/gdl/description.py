@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from fml_engine.contract.files import opening_comment
 from fml_engine.gdl.checking import check, goal_value, roles_of
 from fml_engine.gdl.grounding import Ground, ground
-from fml_engine.gdl.kif import GDLError, Term, opening_comment, parse, read_text, written
+from fml_engine.gdl.kif import GDLError, Term, parse, read_text, written
 from fml_engine.gdl.rules import GOAL, LEGAL, TERMINAL, Rule, rules_of
 
 
@@ -19,7 +20,8 @@ class Description(NamedTuple):
     def read(cls, path: Path) -> "Description":
         text = read_text(path)
         rules = rules_of(path, parse(path, text))
-        return cls(path, opening_comment(text), rules, roles_of(path, rules))
+        comment = "".join(filter(str.isprintable, opening_comment(text.split("\n"), "; \t")))
+        return cls(path, comment, rules, roles_of(path, rules))
 
     def grounded(self) -> Ground:
         check(self.path, self.rules)

@@ -27,6 +27,5 @@ def components(edges: Mapping[T, Iterable[T]]) -> dict[T, int]:
     if not pairs:
         return places
     graph = coo_array(([1] * len(pairs), tuple(zip(*pairs, strict=True))), (len(places),) * 2)
-    return dict(
-        zip(edges, connected_components(graph, connection="strong")[1].tolist(), strict=True)
-    )
+    _, labels = connected_components(graph, connection="strong")
+    return dict(zip(edges, labels.tolist(), strict=True))

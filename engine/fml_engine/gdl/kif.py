@@ -43,16 +43,6 @@ def read_text(path: Path) -> str:
     return text
 
 
-def opening_comment(text: str) -> str:
-    """Return the first comment that stands above all code, or ""."""
-    for line in map(str.strip, text.split("\n")):
-        if line and not line.startswith(";"):
-            break
-        if comment := line.strip("; \t"):
-            return "".join(filter(str.isprintable, comment))
-    return ""
-
-
 def parse(path: Path, text: str) -> list[Sentence]:
     sentences: list[Sentence] = []
     unclosed: list[list[Term]] = []

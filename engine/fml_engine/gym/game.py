@@ -1,5 +1,6 @@
 """A Gymnasium environment behind the contract of a game."""
 
+import copy
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -158,8 +159,7 @@ class GymState(Observable):
         """Return a twin with the same random future, or with the one that `seed` draws."""
         if problem := self._game.copy_problem:
             raise InputError(f"{self._game.name}: {problem}; plan on a learned model instead")
-        twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin: Self = copy.copy(self)
         if self._lease:
             twin._lease = self._lease.copy(None if seed is None else seed % _SEEDS_A_LEVEL)
         return twin

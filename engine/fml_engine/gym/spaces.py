@@ -108,9 +108,8 @@ def _grid_reader(space: Any) -> tuple[tuple[int, int], Callable[[Any], np.ndarra
     if low.ndim == 2:
         return (int(low.min()), int(high.max())), _as_cells
     *weights, count = np.cumprod([1, *(high - low + 1).max(axis=(0, 1))])
-    return (0, int(count) - 1), lambda seen: _as_cells(
-        (_channels_last(np.asarray(seen)) - low) @ weights
-    )
+    bounds = 0, int(count) - 1
+    return bounds, lambda seen: _as_cells((_channels_last(np.asarray(seen)) - low) @ weights)
 
 
 def _as_cells(seen: Any) -> np.ndarray:

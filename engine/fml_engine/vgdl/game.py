@@ -11,6 +11,7 @@ import numpy as np
 
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.errors import InputError, require_count
+from fml_engine.contract.files import opening_comment
 from fml_engine.contract.observation import ACTIONS
 from fml_engine.contract.state import Game
 from fml_engine.vgdl import analysis
@@ -18,7 +19,7 @@ from fml_engine.vgdl.building import Built, build_level
 from fml_engine.vgdl.description import parse_description
 from fml_engine.vgdl.layout import parse_layout
 from fml_engine.vgdl.problems import Place
-from fml_engine.vgdl.source import opening_comment, read_lines, string_lines
+from fml_engine.vgdl.source import read_lines, string_lines
 from fml_engine.vgdl.state import Labels, VGDLState
 
 LEVEL_FILE = re.compile(r"(.+)_lvl([0-9]{1,9})\.txt")
@@ -32,7 +33,7 @@ class VGDLGame(Game):
         self, name: str, path: Path, lines: list[str], levels: Iterable[tuple[int, Path, list[str]]]
     ) -> None:
         """Paths only name the places of problems. A level is its number, its path and its rows."""
-        self.name, self.description = name, opening_comment(lines)
+        self.name, self.description = name, opening_comment(lines, "#")
         self.rules = parse_description(path, lines)
         self._layouts = {}
         digest = hashlib.sha256(repr(lines).encode())

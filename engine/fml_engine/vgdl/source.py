@@ -48,16 +48,6 @@ def _split_lines(path: Path, text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
-def opening_comment(lines: list[str]) -> str:
-    """Return the first comment that stands above all code, or ""."""
-    for line in map(str.strip, lines):
-        if line and not line.startswith("#"):
-            break
-        if comment := line.strip("#").strip():
-            return comment
-    return ""
-
-
 def parse_tree(path: Path, lines: list[str]) -> Line:
     """Return the first line, with the others hung below it by their indentation."""
     ancestors: list[Line] = []

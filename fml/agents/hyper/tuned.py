@@ -71,14 +71,10 @@ class TunedSelector(msgspec.Struct, kw_only=True, dict=True):
         leads = self._selector.leads(np.vstack([row, ablated]))
         advantages = leads[:, chosen] - np.delete(leads, chosen, axis=1).max(axis=1)
         importances, label = advantages[0] - advantages[1:], list(self.configs)[chosen]
-        order = [
-            it
-            for it in np.argsort(-importances, kind="stable")[:_MOST_REASONS]
-            if importances[it] > _LEAST_PART * max(0, importances.max())
-        ]
+        order = np.argsort(-importances, kind="stable")[:_MOST_REASONS]
+        order = order[importances[order] > _LEAST_PART * max(0, importances.max())]
         reasons = {self.feature_names[it]: float(row[0, it]) for it in order}
-        lead = float(leads[0, chosen])
-        return Choice(label, self.configs[label], lead, reasons)
+        return Choice(label, self.configs[label], float(leads[0, chosen]), reasons)
 
 
 def read_tuned(path: Path) -> TunedSelector:
