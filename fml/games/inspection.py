@@ -4,12 +4,13 @@ from pathlib import Path
 
 from fml.games.registry import is_duel, is_gdl, load_game
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.files import opening_comment
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.trials import first_problem
 from fml_engine.vgdl.checking import find_problems
 from fml_engine.vgdl.game import find_levels
 from fml_engine.vgdl.problems import Problem
-from fml_engine.vgdl.source import opening_comment, read_lines
+from fml_engine.vgdl.source import read_lines
 
 
 def problems_of(path: Path) -> list[Problem]:
@@ -34,6 +35,6 @@ def outline_of(path: Path) -> tuple[int, str]:
         if is_duel(path):
             duel = load_game(path)
             return len(duel.levels), duel.description
-        return len(find_levels(path)), opening_comment(read_lines(path))
+        return len(find_levels(path)), opening_comment(read_lines(path), "#")
     except InputError as error:
         return 0, str(error)
