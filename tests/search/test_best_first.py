@@ -136,7 +136,7 @@ def test_the_graph_tells_its_owner_how_the_search_stands(pushing, monkeypatch):
         planner = fml.BestFirst(calls=calls)
         action = planner.act(pushing(level).reset())
         (notes,) = (it.notes for it in planner.last_search(1) if it.action == action)
-        flags = (it for it in ("exhausted", "mispredictions") if getattr(graphs[-1], it))
+        flags = (it for it in ("exhausted", "mispredictions") if getattr(graphs[-1].memory, it))
         return {*notes, *flags}
 
     assert status("wwwww/wAbhw/wwwww", 900) == {"winning plan"}

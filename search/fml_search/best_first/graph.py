@@ -43,22 +43,12 @@ class GraphSearch:
     @property
     def waiting(self) -> bool:
         """The last action was NIL, in a world at rest and with no plan to follow."""
-        return bool(self._memory.waiting)
-
-    @property
-    def exhausted(self) -> bool:
-        """The last search ran out of states without a win or, on a model, any gain."""
-        return bool(self._memory.exhausted)
-
-    @property
-    def mispredictions(self) -> int:
-        """How often in this episode the real state was not the predicted one."""
-        return int(self._memory.mispredictions)
+        return bool(self.memory.waiting)
 
     def _clear(self) -> None:
         self._memory_bytes = _reserve(MEMORY.itemsize, np.uint8)
-        self._memory: SearchMemory = self._memory_bytes.view(MEMORY)[0]
-        self._memory.last.tick = NONE
+        self.memory: SearchMemory = self._memory_bytes.view(MEMORY)[0]
+        self.memory.last.tick = NONE
         self.arrays: tuple[Any, ...] = ()  # the fields of `layout.Graph` after `memory`
 
     def prepare(self, state: State) -> None:
@@ -71,12 +61,12 @@ class GraphSearch:
         if self.arrays and self.arrays[-1].shape[1] == len(state.buffer):
             return
         self._clear()
-        self._memory.cannot_wait = state.action_names[NIL] != "NIL"
+        self.memory.cannot_wait = state.action_names[NIL] != "NIL"
         counts = _reserve(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
         ring = _reserve(self._bytes // 4 & -128, np.uint8)
         spare = self._bytes - counts.nbytes - ring.nbytes
         capacity = min(spare // _NODE_BYTES, 1 << layout.NODE_BITS)
-        waypoints, nodes = self._memory.waypoint_cache, self._memory.node_cache
+        waypoints, nodes = self.memory.waypoint_cache, self.memory.node_cache
         waypoints.capacity = nodes.start = min(len(ring) // 2, _WAYPOINT_CACHE_BYTES)
         nodes.capacity = len(ring) - waypoints.capacity
         self.arrays = (
@@ -94,7 +84,7 @@ class GraphSearch:
         In a world without NIL, the best legal action takes the place of waiting.
         """
         action = int(self._entry(*arguments, self._memory_bytes, *self.arrays))
-        memory, last = self._memory, self._memory.last
+        memory, last = self.memory, self.memory.last
         has_no_plan = memory.waiting or not last.predicted or (last.from_root and not memory.best)
         is_illegal = self._names[action] not in self._legal
         if memory.cannot_wait and self._legal and (has_no_plan or is_illegal):
@@ -106,4 +96,4 @@ class GraphSearch:
         """Return what is known below the state of the last `choose`, down to `depth` actions."""
         if not self.arrays:
             return []
-        return graph_branches(self._memory, self.arrays[0], self.arrays[1], names, depth)
+        return graph_branches(self.memory, self.arrays[0], self.arrays[1], names, depth)

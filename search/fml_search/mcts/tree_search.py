@@ -19,14 +19,14 @@ MAX_MISPREDICTIONS = 8  # by the graph search, after which the tree plays the re
 
 
 class TreeSearch:
-    """`compiled/mcts/__init__.py` describes the algorithm."""
+    """The search that `compiled/mcts/` describes. Its buffers are reused across episodes."""
 
     def __init__(self) -> None:
         self._cache_bytes = np.empty(CACHE_BYTES, np.uint8)
         self._work = self._spare = np.empty(0, np.uint8)
 
     def begin_episode(self, options: MCTSOptions) -> None:
-        self._options, self.graph, self._by_graph = options, GraphSearch(), False
+        self._options, self._graph, self._by_graph = options, GraphSearch(), False
         self._memory_bytes = np.zeros(MEMORY.itemsize, np.uint8)
         self.memory: SearchMemory = self._memory_bytes.view(MEMORY)[0]
         self.memory.tree.capacity = MAX_NODES
@@ -43,7 +43,7 @@ class TreeSearch:
 
     @property
     def waiting(self) -> bool:
-        return self._by_graph and self.graph.waiting
+        return self._by_graph and self._graph.waiting
 
     def prepare(self, state: State, expected_calls: int) -> None:
         """Import the compiled search and size the buffers."""
@@ -52,7 +52,7 @@ class TreeSearch:
         self._entry: Any = choose_action
         self.memory.settings.may_wait = self._options.may_wait and state.action_names[NIL] == "NIL"
         if self._options.graph_search and not self.memory.not_a_puzzle:
-            self.graph.prepare(state)
+            self._graph.prepare(state)
         if len(self._work) != len(state.buffer):
             self._work, self._spare = np.empty_like(state.buffer), np.empty_like(state.buffer)
 
@@ -62,8 +62,8 @@ class TreeSearch:
         action = int(self._entry(*arguments, *buffers))
         self._by_graph = action == NONE
         if self._by_graph:
-            graph, before = self.graph, self.graph.mispredictions
-            action = graph.choose(arguments)
+            graph = self._graph.memory
+            before, action = graph.mispredictions, self._graph.choose(arguments)
             if graph.mispredictions > before:
                 self.memory.passed_trials = 0  # test for determinism again
             self.memory.not_a_puzzle = graph.exhausted or graph.mispredictions > MAX_MISPREDICTIONS
@@ -71,7 +71,7 @@ class TreeSearch:
 
     def branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         if self._by_graph:
-            return self.graph.branches(names, depth)
+            return self._graph.branches(names, depth)
         return self._below(self.memory.tree.root, names, depth)
 
     def _below(self, parent: int, names: tuple[str, ...], depth: int) -> list[Branch]:

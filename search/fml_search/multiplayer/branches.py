@@ -13,7 +13,7 @@ def changes_between(before: Position, after: Position) -> tuple[str, ...]:
 
 def branches_of(tree: JointTree, node: int, at: Position, player: int, depth: int) -> list[Branch]:
     """Return the tree below `node`. A branch is a joint move, valued by the goal of `player`."""
-    from fml_search.compiled.multiplayer.tree import uct_value
+    from fml_search.compiled.multiplayer.tree import uct_value  # compiles on import
 
     players, branches, memory = range(len(at.roles)), [], tree.memory
     move_stats, visits = [tree.move_stats(it, node) for it in players], int(tree.nodes[node].visits)

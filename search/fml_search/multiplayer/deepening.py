@@ -149,28 +149,27 @@ class Deepening(JointSearcher[DeepeningOptions]):
         for move in position.moves(0) if depth else ():
             child = position.copy()
             child.play([move])
-            rest = plan[1:] if move in plan[:1] else ()
+            rest, notes = (plan[1:], ["plan"]) if move in plan[:1] else ((), [])
             looked_up = (self._entry(it) for it in (child, child.timeless()) if it)
             entries = [it for it in looked_up if it is not None]
             if child.header.done:
-                branch = Branch("", 1, child.goal(0), ("the end",))
+                steps, value, below = 1, child.goal(0), []
+                notes.append("the end")
             elif entries:
                 best = max(entries, key=lambda it: (it.value, it.depth))
                 value = math.nan if best.value == NONE else float(best.value)
-                steps, notes = sum(int(it.steps) for it in entries), _notes(child, best)
-                branch = Branch("", steps, value, notes, self._below(child, depth - 1, rest))
+                steps = sum(int(it.steps) for it in entries)
+                below = self._below(child, depth - 1, rest)
+                notes += _notes(child, best)
             else:
                 continue
-            branch.action = child.move_name(0, move)
-            branch.changes = changes_between(position, child)
-            if move in plan[:1]:
-                branch.notes = ("plan", *branch.notes)
-            branches.append(branch)
+            name, changes = child.move_name(0, move), changes_between(position, child)
+            branches.append(Branch(name, steps, value, tuple(notes), below, changes))
         return branches
 
 
-def _notes(position: Position, entry: Entry) -> tuple[str, ...]:
+def _notes(position: Position, entry: Entry) -> list[str]:
     notes = [f"best move {position.move_name(0, entry.move)}"] if entry.move != NONE else []
     if entry.depth != NONE:
         notes.append("fully explored" if entry.depth == COMPLETE else f"depth {entry.depth}")
-    return tuple(notes)
+    return notes

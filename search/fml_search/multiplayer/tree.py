@@ -109,7 +109,7 @@ class JointTree:
 
     def keep(self, played: Sequence[Sequence[int]], position: Position) -> None:
         """Keep what lies below the joint moves that led to `position`, and free the rest."""
-        from fml_search.compiled.multiplayer.tree import move_subtree
+        from fml_search.compiled.multiplayer.tree import move_subtree  # compiles on import
 
         matches = [0] if self.memory.node_count else []
         for joint in map(list, played):
