@@ -119,7 +119,7 @@ def test_the_settings_make_the_planner_again(name, start):
 
 ELSEWHERE = """
 import json, sys, fml
-from fml.planners import make_planner
+from fml.agents.registry import make_planner
 game, model = fml.load_game("gallery"), fml.load_model(sys.argv[1])
 def actions(name, model):
     return fml.play(game, make_planner(name, calls=40), model=model, level=3, seed=2).actions
