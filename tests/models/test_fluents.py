@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import fml
+from fml.agents.registry import make_planner
 from fml.models.fluents.patterns import find_patterns
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml_datasets.fluents.episode import first_flaw
@@ -85,7 +86,7 @@ def test_an_illegal_choice_is_counted_reported_and_replaced(model, tmp_path, com
 
 
 def test_a_surprise_clears_the_tree(path, model):
-    state, planner = load(path).reset(), fml.planners.make_planner("uct", calls=100)
+    state, planner = load(path).reset(), make_planner("uct", calls=100)
     for surprise in (False, True):
         guess, twin = model.start(state.observe()), state.copy()
         move = planner.act(guess)
