@@ -23,6 +23,7 @@ VERSION = 1
 MAX_UNPACKED_BYTES = 2**30
 S = TypeVar("S")
 _DIGEST = "sha256"
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError
 _WAY_OUT = "restore it, or delete it and fit again"
 
 
@@ -93,15 +94,7 @@ def read_model(content: bytes, path: Path) -> Stored:
         fitted = msgspec.json.decode(stored.fitted, type=layout) if current else None
     except InputError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(f"{path}: not a model, or a damaged one ({error}); {_WAY_OUT}") from None
     data = Dataset(episode for part in parts for episode in parquet.decode(part, path))
     if not len(data):

@@ -19,8 +19,8 @@ from support.spoiling import edit_model, in_place
 LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 
 
-def draws(guess, action, count=2_000):
-    twins = [guess.copy(seed=seed) for seed in range(count)]
+def draws(model_state, action, count=2_000):
+    twins = [model_state.copy(seed=seed) for seed in range(count)]
     return np.array([(twin.step(action), twin.observe().values)[1] for twin in twins])
 
 
@@ -42,7 +42,7 @@ def slippery():
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
-def test_each_learner_gets_chances_and_plays(learner, slippery, tmp_path):
+def test_each_learner_gets_probabilities_and_plays(learner, slippery, tmp_path):
     game, data = slippery
     learner().fit(data).save(tmp_path / "m.fml")
     model = fml.load_model(tmp_path / "m.fml")
@@ -78,13 +78,13 @@ def test_noise_is_sampled_and_a_joint_slip_stays_joint():
         )
 
     data = log_of(step, lambda r: {"x": r.integers(9), "y": r.integers(9), "z": r.random()})
-    guess = fml.TreeModel().fit(data).start({"x": 4, "y": 4, "z": 0.5})
-    x, y, z = draws(guess, "0").T
+    model_state = fml.TreeModel().fit(data).start({"x": 4, "y": 4, "z": 0.5})
+    x, y, z = draws(model_state, "0").T
     assert set(x + y) == {9}
     assert (z.mean(), z.std()) == pytest.approx((1.5, 0.5), abs=0.06)
 
 
-def test_an_ending_behind_a_slanting_boundary():
+def test_an_ending_behind_an_oblique_boundary():
     def step(it, action, random):
         return it | {"x": it["x"] + 0.01}, it["x"] + it["y"] * it["z"] > 1.2
 
@@ -115,15 +115,15 @@ def test_local_sensors_read_a_vgdl_game_as_cells(fitted, tmp_path):
     game, staged = fitted("crates")
     fml.TreeModel(sensors="local").fit(staged.data_).save(tmp_path / "m.fml")
     model, state = fml.load_model(tmp_path / "m.fml"), game.reset(3)
-    guess = model.start(state.observe())
+    model_state = model.start(state.observe())
     for action in ("DOWN", "RIGHT", "USE", "UP"):
-        predicted = guess.predict(action)
+        predicted = model_state.predict(action)
         state.step(action)
         assert entries(predicted) == entries(state.observe())
-        guess.follow(action, state.observe())
+        model_state.follow(action, state.observe())
     figures = fml.evaluate(model, game, steps=200)
     assert figures.exact.model.value > 0.9 > figures.exact.nothing_changes.value
-    assert fml.MCTS().act(guess) in state.observe().actions
+    assert fml.MCTS().act(model_state) in state.observe().actions
 
 
 def test_a_far_goal_among_real_values_is_reached():
@@ -153,8 +153,8 @@ def test_every_planner_searches_values(planner):
 def test_a_costly_ending_is_not_taken_for_a_way_out():
     rows = [(n, a, 0.5, 0.5, (0, -10, -50)[a], a == 2) for n in range(30) for a in [n % 3]]
     table = pd.DataFrame(rows, columns=["episode", "action", "x", "next_x", "reward", "done"])
-    guess = fml.TreeModel().fit(fml.load_dataset(table)).start({"x": 0.5})
-    assert {fml.MCTS(seed=seed).act(guess) for seed in range(10)} == {"0"}
+    model_state = fml.TreeModel().fit(fml.load_dataset(table)).start({"x": 0.5})
+    assert {fml.MCTS(seed=seed).act(model_state) for seed in range(10)} == {"0"}
 
 
 def test_learning_while_playing_and_the_network(slippery):
@@ -180,6 +180,9 @@ def test_a_model_refuses_another_kind_of_world(slippery, fitted):
     "edit",
     [
         lambda it: it["schema"]["questions"][0]["inputs"][0].__setitem__(0, 2_000),
+        lambda it: it["schema"]["questions"][0]["inputs"][0].__setitem__(0, 2**20),
+        lambda it: it["schema"]["questions"][0]["inputs"][0].__setitem__(1, 4),
+        lambda it: it["schema"]["questions"][0].update(trend=[[1.0, [0] * 7]]),
         lambda it: it["schema"]["questions"][0].update(target=1),
         lambda it: it["schema"]["questions"][0].update(trend=[[1.0, [999]]]),
         lambda it: it["schema"]["questions"][0].update(answers=[]),

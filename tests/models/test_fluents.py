@@ -61,11 +61,11 @@ def test_a_wrong_model_scores_less(path, data, tmp_path):
 def test_the_model_predicts_its_legal_moves_and_reads_none(path, model):
     seen = load(path).reset().observe()
     blind = dataclasses.replace(seen, actions=(), turn=seen.turn._replace(legal=()))
-    guess = model.start(blind)
-    assert guess.observe().turn == seen.turn
-    assert guess.predict("(take 2)").turn.fluents == ("(left 5)", "(turn b)")
+    model_state = model.start(blind)
+    assert model_state.observe().turn == seen.turn
+    assert model_state.predict("(take 2)").turn.fluents == ("(left 5)", "(turn b)")
     with pytest.raises(fml.InputError, match="knows no move"):
-        guess.step("(take 3)")
+        model_state.step("(take 3)")
 
 
 @pytest.mark.slow
@@ -88,8 +88,8 @@ def test_an_illegal_choice_is_counted_reported_and_replaced(model, tmp_path, com
 def test_a_surprise_clears_the_tree(path, model):
     state, planner = load(path).reset(), make_planner("uct", calls=100)
     for surprise in (False, True):
-        guess, twin = model.start(state.observe()), state.copy()
-        move = planner.act(guess)
+        model_state, twin = model.start(state.observe()), state.copy()
+        move = planner.act(model_state)
         for action in (move, "wait"):
             twin.step(action)
             seen = twin.observe()
@@ -97,18 +97,19 @@ def test_a_surprise_clears_the_tree(path, model):
                 seen = dataclasses.replace(
                     seen, turn=seen.turn._replace(fluents=("(left 2)", seen.turn.fluents[1]))
                 )
-            guess.follow(action, seen)
-        planner.act(guess)
+            model_state.follow(action, seen)
+        planner.act(model_state)
         assert (planner.tree.nodes[0].visits == 100) == surprise
 
 
 def test_patterns_are_the_lines_of_a_board():
     boards = np.array(list(itertools.product((0, 1), repeat=9)), np.int8)
     cells = np.arange(9).reshape(3, 3)
-    rows, columns = ([boards[:, it].all(axis=1) for it in own] for own in (cells, cells.T))
+    rows, columns = ([boards[:, it].all(axis=1) for it in lines] for lines in (cells, cells.T))
     goals = [(100.0,) * any(it[:3]) or (0.0,) * any(it) for it in zip(*rows, *columns, strict=True)]
     families = [
-        sorted([n for n, _ in it.conditions] for it in own) for own in find_patterns(boards, goals)
+        sorted([n for n, _ in it.conditions] for it in group)
+        for group in find_patterns(boards, goals)
     ]
     assert families == [cells.tolist(), cells.T.tolist()]
 

@@ -104,7 +104,7 @@ PREMISES = st.dictionaries(st.sampled_from(TESTS), st.booleans(), min_size=1)
 
 @pytest.mark.parametrize("room", [0, 2, 1_000])
 @given(premises=st.lists(PREMISES, max_size=8))
-def test_a_list_and_its_tree_answer_alike(room, premises):
+def test_a_list_and_its_tree_predict_alike(room, premises):
     stated = [[test if met else ~test for test, met in it.items()] for it in premises]
     rules = [Leaf([number], [1.0], 1, it) for number, it in enumerate([*stated, []])]
     with pytest.MonkeyPatch.context() as patch:
@@ -135,7 +135,7 @@ def test_a_network_backs_off_where_a_combination_was_never_seen():
 def test_no_learner_depends_on_the_hash_seed():
     script = """
 import numpy as np
-from fml.models.learners import make_learner
+from fml.models.learners.registry import make_learner
 from support.tables import table_of
 inputs = np.random.default_rng(0).integers(2, size=(500, 6))
 inputs = np.vstack([inputs, inputs[:, ::-1]])  # symmetric, so that scores tie

@@ -3,14 +3,17 @@
 import functools
 import re
 
+import numpy as np
 import pytest
 from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import BIFReader
 
 import fml
 from fml.models.core.networks import as_bif
+from fml.models.core.table import leaf_of
 from fml.models.induction.knowledge_base import revise
 from fml.models.learners.registry import LEARNERS, make_learner
+from fml.models.model import Model
 from fml.models.objects import revision
 from support.episodes import places
 
@@ -121,7 +124,7 @@ def test_update_revises_a_knowledge_base_where_it_was_wrong(write_game, monkeypa
     assert len(revised) == 1
 
 
-def test_update_counts_a_knowledge_bases_chances_again(write_game):
+def test_update_counts_a_knowledge_bases_probabilities_again(write_game):
     game = write_game(
         "well > SpawnPoint stype=drop prob=0.3; drop > Flicker limit=2",
         "avatar wall > stepBack",
@@ -130,16 +133,43 @@ def test_update_counts_a_knowledge_bases_chances_again(write_game):
     )
     old, new = (fml.collect(game, levels=[0], steps=n, seed=n, policy="random") for n in (300, 60))
     rules = fml.KnowledgeBaseModel().fit(old).update(new).explain()
-    chance, hits, cases = re.search(r"creates drop.* \((\d+)%\) \((\d+) of (\d+)\)", rules).groups()
-    assert (int(chance), cases) == (round(100 * int(hits) / 360), "360")
+    percent, hits, cases = re.search(
+        r"creates drop.* \((\d+)%\) \((\d+) of (\d+)\)", rules
+    ).groups()
+    assert (int(percent), cases) == (round(100 * int(hits) / 360), "360")
     assert rules.startswith("game: was never won in training")
 
 
-def sprouts(guess):
-    return [it for name in ("plant", "weed") for it in places(guess.predict("RIGHT"), name)]
+def sprouts(state):
+    return [it for name in ("plant", "weed") for it in places(state.predict("RIGHT"), name)]
 
 
-def test_the_summary_of_a_wanderer_tells_of_chance(fitted):
+def test_the_summary_of_a_random_walker_says_so(fitted):
     assert re.search(
         r"wasp: moves about, \d+% of the time by chance", fitted("orchard")[1].explain()
     )
+
+
+class PriorModel(Model):
+    """Predicts each label at its frequency, whatever the features."""
+
+    learner = "prior"
+
+    def __init__(self, *, smoothing=0, **options):
+        super().__init__(**options)
+        self.settings["smoothing"] = smoothing
+
+    def learn(self, table):
+        labels, counts = np.unique(table.labels, return_counts=True)
+        return [leaf_of(labels, counts + self.settings["smoothing"])]
+
+
+def test_a_new_learner_needs_only_its_class_and_a_registration(fitted, monkeypatch, tmp_path):
+    monkeypatch.setitem(LEARNERS, "prior", PriorModel)
+    game, tree = fitted("orchard")
+    model = make_learner("prior,smoothing=1").fit(tree.data_)
+    model.save(tmp_path / "m.fml")
+    loaded = fml.load_model(tmp_path / "m.fml")
+    assert (type(loaded), loaded.settings["smoothing"]) == (PriorModel, 1)
+    assert loaded.explain() == model.explain()
+    assert loaded.start(game.reset().observe()).predict("LEFT").tick == 1

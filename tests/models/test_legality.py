@@ -156,7 +156,7 @@ def test_legality_may_depend_on_a_cell_of_a_small_board():
     assert "action 5: is illegal when the cell in row 1 and column 2 is" in str(model.explain())
 
 
-def test_legality_may_depend_on_own_sensors():
+def test_legality_may_depend_on_custom_sensors():
     rest = {"rest": lambda seen: seen.values[0] % 3}
     model = fml.TreeModel(extra_sensors=rest).fit(data_of(Masked))
     assert "is illegal when rest is" in str(model.explain())

@@ -129,7 +129,7 @@ def test_an_action_that_was_never_tried_under_a_combination(is_risky, noise):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("slope", [1, 1.5])
-def test_an_action_that_was_never_tried_beyond_a_slanted_border(slope, seed):
+def test_an_action_that_was_never_tried_beyond_an_oblique_border(slope, seed):
     random = np.random.default_rng(seed)
     load, wind, noise, dares = random.uniform(0, 10, (4, 1_500))
     lifts = (dares < 5) & (load + slope * wind < 13)
@@ -206,7 +206,7 @@ def test_an_update_brings_new_cases():
     assert fml.MCTS().act(before) == "slow"
 
 
-def test_own_sensors_and_heuristics_keep_to_the_data_too():
+def test_custom_sensors_and_heuristics_keep_to_the_data_too():
     model = fit(LOGS / "road.csv", extra_sensors={"one": lambda seen: 1})
     assert [advice(model, calls=200, road=it) for it in ("ice", "dry")] == ["slow", "fast"]
     assert model.start({"road": "ice"}).cases()["fast"] == 0

@@ -92,7 +92,7 @@ def test_environments_of_values(tmp_path):
         ["FrozenLake-v1", "FrozenLake8x8-v1"],
         ["CliffWalking-v1", "CliffWalkingSlippery-v1"],
     ]
-    games = {fml.load_game(f"gym:{it}"): n for n, own in enumerate(families) for it in own}
+    games = {fml.load_game(f"gym:{it}"): n for n, names in enumerate(families) for it in names}
     for ours, family in games.items():
         (data := played(ours)).to_frame().to_csv(tmp_path / "log.csv", index=False)
         assert accepts(fml.load_dataset(tmp_path / "log.csv"), ours)

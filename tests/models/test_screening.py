@@ -1,4 +1,4 @@
-"""The choice of sensors, and the join that fitting rests on."""
+"""The choice of features, and the join that fitting rests on."""
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,23 @@ from support.tables import table_of
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_finds_the_sensors_of_a_noisy_rule_among_fifty(seed):
-    random = np.random.default_rng(seed)
-    inputs = random.integers(2, size=(3_000, 50))
-    inputs[:, 7] = random.integers(-20, 20, size=3_000)
-    labels = ((inputs[:, 7] > 4) & (inputs[:, 31] == 1)) ^ (random.random(3_000) < 0.05)
-    assert sorted(FeatureSelector(table_of(inputs, labels.astype(int))).choose().needed) == [7, 31]
+def test_finds_the_features_of_a_noisy_rule_among_fifty(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.integers(2, size=(3_000, 50))
+    values[:, 7] = rng.integers(-20, 20, size=3_000)
+    labels = ((values[:, 7] > 4) & (values[:, 31] == 1)) ^ (rng.random(3_000) < 0.05)
+    assert sorted(FeatureSelector(table_of(values, labels.astype(int))).choose().needed) == [7, 31]
 
 
 def test_bits_are_the_entropy_left_plus_eight_a_leaf():
-    inputs, labels = np.repeat([[0], [1]], 100, axis=0), np.array([3] * 100 + [5, 9] * 50)
-    screen = FeatureSelector(table_of(inputs, labels))
-    assert screen.describe([]).bits == pytest.approx(200 * 1.5 + 8)
-    assert screen.describe([0]).bits == pytest.approx(100 + 16)
-    assert not screen.decides([0])
+    values, labels = np.repeat([[0], [1]], 100, axis=0), np.array([3] * 100 + [5, 9] * 50)
+    selector = FeatureSelector(table_of(values, labels))
+    assert selector.describe([]).bits == pytest.approx(200 * 1.5 + 8)
+    assert selector.describe([0]).bits == pytest.approx(100 + 16)
+    assert not selector.determines([0])
 
 
-def test_of_equal_sensors_the_first_is_taken():
+def test_of_equal_features_the_first_is_taken():
     labels = np.arange(40) % 2
     table = table_of(np.stack([1 - labels, labels, labels], axis=1), labels, [[0, 1, 2]])
     assert FeatureSelector(table).choose().needed == [0]

@@ -21,10 +21,10 @@ def rewrite(path, edit):
 
 
 def rollout(model, game):
-    guess = model.start(game.reset(3).observe(), seed=5)
+    model_state = model.start(game.reset(3).observe(), seed=5)
     for action in ["USE", "LEFT", "NIL", "RIGHT"] * 10:
-        guess.step(action)
-    return everything(guess.observe())
+        model_state.step(action)
+    return everything(model_state.observe())
 
 
 def test_a_loaded_model_plays_alike_and_has_its_transitions(fitted, saved):
@@ -52,10 +52,10 @@ def test_older_sensors_are_refitted_with_a_notice(fitted, saved):
 
 def test_random_damage_is_refused_or_harmless(fitted, saved):
     game, model = fitted("gallery")
-    whole, chance, refusals = saved.read_bytes(), random.Random(0), []
+    whole, rng, refusals = saved.read_bytes(), random.Random(0), []
     for trial in range(120):
-        place = chance.randrange(len(whole)) if trial % 2 else len(whole) - chance.randint(1, 200)
-        rest = bytes([whole[place] ^ 1 << chance.randrange(8)]) + whole[place + 1 :]
+        place = rng.randrange(len(whole)) if trial % 2 else len(whole) - rng.randint(1, 200)
+        rest = bytes([whole[place] ^ 1 << rng.randrange(8)]) + whole[place + 1 :]
         saved.write_bytes(whole[:place] + (rest if trial % 3 else b""))
         try:
             loaded = fml.load_model(saved)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fml.models.core.table import Condition, Feature
-from fml.models.induction import bayes_net as families
+from fml.models.induction import bayes_net
 from fml.models.induction.cases import Cases
 from support.tables import columns_read, table_of
 
@@ -32,20 +32,20 @@ def planted_table(rule, noise):
 def test_finds_the_planted_parents_and_no_others(search, name, noise):
     parents, rule = RULES[name]
     cases = Cases.of(planted_table(rule, noise), [Condition(Feature(it)) for it in range(10)])
-    assert getattr(families, SEARCHES[search])(cases) == parents
+    assert getattr(bayes_net, SEARCHES[search])(cases) == parents
 
 
 @pytest.mark.parametrize("search", SEARCHES)
 def test_keeps_one_of_two_equal_parents(search):
     inputs = np.random.default_rng(0).integers(2, size=(1_000, 3))[:, [0, 1, 1, 2]]
     cases = Cases.of(table_of(inputs, inputs[:, 1]), [Condition(Feature(it)) for it in range(4)])
-    assert getattr(families, SEARCHES[search])(cases) in ([1], [2])
+    assert getattr(bayes_net, SEARCHES[search])(cases) in ([1], [2])
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
 @pytest.mark.parametrize("search", SEARCHES)
 def test_nothing_makes_up_for_a_search_that_finds_nothing(search, noise, monkeypatch):
     table = planted_table(RULES["a conjunction"][1], noise)
-    assert columns_read(families.learn_family(table, search, 16)) == {1, 4}
-    monkeypatch.setattr(families, SEARCHES[search], lambda *_: [])
-    assert columns_read(families.learn_family(table, search, 16)) == set()
+    assert columns_read(bayes_net.learn_network_node(table, search, 16)) == {1, 4}
+    monkeypatch.setattr(bayes_net, SEARCHES[search], lambda *_: [])
+    assert columns_read(bayes_net.learn_network_node(table, search, 16)) == set()

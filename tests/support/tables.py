@@ -5,11 +5,12 @@ import numpy as np
 from fml.models.core.table import Feature, Table, route
 
 
-def table_of(inputs, labels, groups=None):
-    columns = range(inputs.shape[1])
+def table_of(values, labels, groups=None):
+    columns = range(values.shape[1])
     groups = groups or [[], *([column] for column in columns)]
-    sensors, prices = [Feature(column) for column in columns], [0.0 for _ in columns]
-    return Table(sensors, prices, inputs.astype("f4"), labels, np.ones(len(labels)), groups, {})
+    features, penalties = [Feature(column) for column in columns], [0.0 for _ in columns]
+    weights = np.ones(len(labels))
+    return Table(features, penalties, values.astype("f4"), labels, weights, groups, {})
 
 
 def likeliest(tree, table):
@@ -23,9 +24,9 @@ def columns_read(tree):
 def planted(seed=0, rows=20_000):
     """Label 1 is 0 XOR 1, with noise; label 2 is certain on five cases that have 2 and 3."""
     random = np.random.default_rng(seed)
-    inputs = random.integers(2, size=(rows, 12))
-    inputs[:, 2] = np.arange(rows) < 40
-    inputs[:40, 3] = np.arange(40) < 5
-    labels = inputs[:, 0] ^ inputs[:, 1] ^ (random.random(rows) < 0.03)
-    labels[(inputs[:, 2] & inputs[:, 3]) == 1] = 2
-    return table_of(inputs, labels)
+    values = random.integers(2, size=(rows, 12))
+    values[:, 2] = np.arange(rows) < 40
+    values[:40, 3] = np.arange(40) < 5
+    labels = values[:, 0] ^ values[:, 1] ^ (random.random(rows) < 0.03)
+    labels[(values[:, 2] & values[:, 3]) == 1] = 2
+    return table_of(values, labels)

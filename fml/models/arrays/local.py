@@ -33,6 +33,7 @@ from fml.models.arrays.transitions import Transitions
 from fml.models.arrays.values import action_features, custom_features, ending_and_reward
 from fml.models.factored.schema import STAYS, Effect, RawFeature, Target
 from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
+from fml.models.induction.feature_selection import group_rows
 
 _SIDES = 4
 _MOST_SYMBOLS = 48  # that a cell can tell apart in its neighbours: the commonest
@@ -143,10 +144,8 @@ def _patterns(data: Transitions, wraps: bool, by_position: bool) -> pd.DataFrame
         keys = keys + results + (shared @ _SALTS[16 : 16 + shared.shape[1]])[:, None, None]
         if by_position:
             keys += np.arange(size).reshape(old.shape[1:]) * _SALTS[0]
-        codes, distinct = pd.factorize(keys.ravel())
-        rows = np.empty(len(distinct), np.int64)
-        rows[codes] = np.arange(len(codes))
-        columns = {"key": distinct, "count": np.bincount(codes), "case": cases[rows // size]}
+        codes, rows = group_rows(keys := keys.ravel())
+        columns = {"key": keys[rows], "count": np.bincount(codes), "case": cases[rows // size]}
         columns |= {"cell": rows % size, "stratum": (sides + results).ravel()[rows]}
         parts.append(pd.DataFrame(columns | {"old": old.ravel()[rows], "new": new.ravel()[rows]}))
     patterns = pd.concat(parts)

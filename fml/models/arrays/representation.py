@@ -1,15 +1,12 @@
 """How values and grids are modelled. Fitting loads pandas, so it is imported late."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from fml.models.arrays import relatedness, validation
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.state import ArrayDynamics
 from fml.models.core.protocols import FitOptions, Learner, Progress, Representation
-from fml.models.core.relatedness import World
-from fml.models.core.table import Tree
-from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import Game
@@ -22,6 +19,9 @@ _GRID_SEEDS = 8  # what differs between the levels of a game differs between a g
 
 class ArrayRepresentation(Representation):
     name, version, schema_type = "readings", 2, Schema
+    first_problem = staticmethod(validation.first_problem)
+    load = staticmethod(ArrayDynamics)
+    difference = staticmethod(relatedness.difference)
 
     def fit(
         self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress
@@ -34,15 +34,6 @@ class ArrayRepresentation(Representation):
         from fml.models.arrays.training import tables_of
 
         return tables_of(data, options)
-
-    def first_problem(self, schema: Schema, trees: list[Tree]) -> str | None:
-        return validation.first_problem(schema, trees)
-
-    def load(self, schema: Schema, trees: list[Tree], data: Dataset) -> ArrayDynamics:
-        return ArrayDynamics(schema, trees, data)
-
-    def difference(self, episodes: Sequence[ArrayEpisode], world: World) -> str | None:
-        return relatedness.difference(episodes, world)
 
     def other_starts(self, game: Game, level: int, first: Observation) -> Iterator[Observation]:
         if first.grid is not None:

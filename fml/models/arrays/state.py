@@ -19,11 +19,10 @@ from fml.models.arrays.explain import ArrayWords
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
-from fml.models.core.explanation import Explanation
-from fml.models.core.protocols import Dynamics
 from fml.models.core.state import ModelState, require_single_player, untried_actions
 from fml.models.core.table import Tree
-from fml.models.factored.explain import Words, explain, network
+from fml.models.factored.dynamics import FactoredDynamics
+from fml.models.factored.schema import Target
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, register
 from fml_engine.contract.compiled.generator import reseed
@@ -39,7 +38,7 @@ _SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
 _TRUTHS = {"true": 1, "false": 0}
 
 
-class ArrayDynamics(Dynamics):
+class ArrayDynamics(FactoredDynamics):
     """A fitted model of values or of a grid, ready to play."""
 
     kind = "arrays"
@@ -87,14 +86,8 @@ class ArrayDynamics(Dynamics):
             state.untried = self._untried
         return state
 
-    def explain(self) -> Explanation:
-        return explain(self._words(), self.trees, self.schema.summaries)
-
-    def network(self, name: str) -> Any:
-        return network(self._words(), self.trees, self.schema.summaries, name)
-
-    def _words(self) -> list[Words]:
-        return [ArrayWords(self.schema, it) for it in self.schema.targets]
+    def words_for(self, target: Target) -> ArrayWords:
+        return ArrayWords(self.schema, target)
 
 
 def _observation_of(given: Mapping[str, Any], space: Space) -> Observation:

@@ -1,14 +1,12 @@
-"""Put the trees of a factored model into sentences, or into a Bayesian network."""
+"""Put the trees of a factored model into sentences."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from fml.models.core.explanation import Explanation, Row, Statement, in_percent, listed, rows_of
 from fml.models.core.rule_summary import Rule, RuleSummary, Tally
 from fml.models.core.table import Condition, Leaf, Tree, tests_of
 from fml.models.factored.schema import ENDING, STAYS, Effect, Target
-from fml_engine.contract.errors import InputError, suggest
 
 _MOST_EFFECTS = 4  # in one sentence
 _MAIN_RULES = 6  # of one target; its others come after the main rules of all targets
@@ -53,19 +51,6 @@ def explain(words: list[Words], trees: list[Tree], summaries: list[RuleSummary])
     ranked.sort(key=lambda it: it[0])
     lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
     return Explanation(lines, [row for *_, rows in ranked for row in rows], graph)
-
-
-def network(words: list[Words], trees: list[Tree], summaries: list[RuleSummary], name: str) -> Any:
-    """Return the pgmpy network of the target whose subject is `name`."""
-    from fml.models.core.networks import NetworkBuilder  # loads pgmpy
-
-    if name not in (known := [it.subject for it in words]):
-        raise InputError(f"nothing called {name!r} ever changed; {suggest(name, known)}")
-    number, builder = known.index(name), NetworkBuilder()
-    effects = list(map(words[number].effect, words[number].target.effects))
-    parts = trees[number], summaries[number], words[number].condition, effects.__getitem__
-    builder.add(f"next {name}", *parts, {})
-    return builder.finish()
 
 
 def _statements(

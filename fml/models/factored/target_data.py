@@ -21,7 +21,7 @@ from fml.models.core.table import (
     route,
 )
 from fml.models.factored.schema import Target
-from fml.models.induction.feature_selection import FeatureSelector
+from fml.models.induction.feature_selection import FeatureSelector, group_rows
 
 MOST_ROWS = 30_000
 _MOST_REPEATS = 300  # of one combination of values, as far as a learner is concerned
@@ -91,9 +91,7 @@ class TargetData:
         )
         salts = np.random.default_rng(0).integers(2**62, size=len(used) + 1)
         patterns = ranks @ salts[:-1]
-        merged, keys = pd.factorize(patterns + self.labels * salts[-1])
-        rows = np.empty(len(keys), np.int64)
-        rows[merged] = np.arange(len(merged))
+        merged, rows = group_rows(patterns + self.labels * salts[-1])
         counts, alike = np.bincount(merged, self.counts), pd.factorize(patterns[rows])[0]
         most = min(_MOST_REPEATS, _MOST_WEIGHT / (alike.max() + 1))
         weights = np.ceil(counts * np.minimum(1, most / np.bincount(alike, counts))[alike])

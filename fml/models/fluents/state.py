@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.models.core.explanation import Explanation
-from fml.models.core.protocols import Dynamics
 from fml.models.core.state import observe_after
 from fml.models.core.table import Tree
-from fml.models.factored.explain import Words, explain, network
+from fml.models.factored.dynamics import FactoredDynamics
+from fml.models.factored.schema import Target
 from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
 from fml.models.fluents.context import build_context
@@ -27,7 +27,7 @@ _HORIZON = 2  # the longest episode of training, times this, is as far as a mode
 _SURPRISE = WAITING - 1  # in a history, so that no search keeps what it grew before
 
 
-class FluentDynamics(Dynamics):
+class FluentDynamics(FactoredDynamics):
     """A fitted model of a GDL game, ready to play."""
 
     kind = "fluents"
@@ -48,14 +48,11 @@ class FluentDynamics(Dynamics):
     def start(self, seen: Observation, seed: int, exploring: bool) -> "LearnedSeat":
         return LearnedSeat(self, seen, seed)
 
+    def words_for(self, target: Target) -> FluentWords:
+        return FluentWords(self.schema, target)
+
     def explain(self) -> Explanation:
-        return with_patterns(explain(self._words(), self.trees, self.schema.summaries), self.schema)
-
-    def network(self, name: str) -> Any:
-        return network(self._words(), self.trees, self.schema.summaries, name)
-
-    def _words(self) -> list[Words]:
-        return [FluentWords(self.schema, it) for it in self.schema.targets]
+        return with_patterns(super().explain(), self.schema)
 
     def turn_of(self, seen: Observation) -> Turn:
         """Return the observation's turn, once it is known to be of this game."""

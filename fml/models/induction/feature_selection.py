@@ -93,9 +93,7 @@ class FeatureSelector:
 
     def merged(self, columns: list[int]) -> tuple[Integers, np.ndarray]:
         """Return one row of each set that agree in the columns and the label, and its weight."""
-        codes, keys = pd.factorize(self._keys(columns))
-        rows = np.empty(len(keys), np.int64)
-        rows[codes] = np.arange(len(codes))
+        codes, rows = group_rows(self._keys(columns))
         return rows, np.bincount(codes, self.table.weights)
 
     def determines(self, columns: list[int]) -> bool:
@@ -118,6 +116,14 @@ class FeatureSelector:
         for column in columns[len(known) :]:
             keys = keys + self._ranks[column] * self._salts[column]
         return keys
+
+
+def group_rows(keys: Integers) -> tuple[Integers, Integers]:
+    """Number the distinct keys as they come. Return each row's number, and each one's last row."""
+    codes, distinct = pd.factorize(keys)
+    rows = np.empty(len(distinct), np.int64)
+    rows[codes] = np.arange(len(codes))
+    return codes, rows
 
 
 def _ranked(values: np.ndarray) -> Integers:
