@@ -1,8 +1,9 @@
 """What all searching planners share: a budget, a seed, options and a view of the last search."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import msgspec
 
@@ -52,6 +53,16 @@ class BaseSearcher(ABC, Generic[Options]):
 
     name: ClassVar[str]
     _options: Options
+    _make: "partial[Self]"
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        planner = super().__new__(cls)
+        planner._make = partial(cls, *arguments, **keywords)
+        return planner
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is made anew, since copied records would not view their buffers."""
+        return self._make, (), {name: it for name, it in vars(self).items() if name[0] != "_"}
 
     def __init__(
         self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any

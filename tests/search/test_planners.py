@@ -1,8 +1,10 @@
 """What every planner of the catalogue promises, on true and learned states."""
 
+import copy
 import ctypes
 import json
 import math
+import pickle
 import subprocess
 import sys
 
@@ -55,6 +57,13 @@ def moves(planner, state, count=6):
 
 def decision(planner, state):
     return planner.act(state), planner.calls_used, getattr(planner, "root_statistics", None)
+
+
+@every_searcher
+@pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
+def test_a_copy_of_a_planner_searches_as_the_original(name, twin_of):
+    planner, game = make_planner(name, calls=50, seed=3), fml.load_game("gallery")
+    assert moves(twin_of(planner), game.reset(3), 3) == moves(planner, game.reset(3), 3)
 
 
 class Counted:
