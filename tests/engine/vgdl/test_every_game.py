@@ -12,7 +12,7 @@ from fml_engine.contract.state import State
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning"),
+    pytest.mark.filterwarnings("ignore::fml_engine.vgdl.problems.VGDLWarning"),
 ]
 TICKS = 120
 

@@ -161,7 +161,7 @@ def test_limits_of_a_description(write_game, after, added, message):
         fml.load_game(write_game(GAME.replace(after, after + added), LEVEL))
 
 
-@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
+@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.problems.VGDLWarning")
 @pytest.mark.parametrize(
     ("root", "level", "message"),
     [

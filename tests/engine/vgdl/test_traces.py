@@ -10,7 +10,7 @@ import pytest
 from support.replaying import replay_games, traced_games
 
 
-@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.source.VGDLWarning")
+@pytest.mark.filterwarnings("ignore::fml_engine.vgdl.problems.VGDLWarning")
 def test_the_core_suites(shared):
     suites = json.loads((shared / "vgdl" / "suites.json").read_text())
     replay_games(shared / "vgdl", {*suites["planning-20"], *suites["learning-10"], "labyrinth"})
