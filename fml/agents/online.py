@@ -26,7 +26,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, observe_all
-from fml_search.planner import Planner
+from fml_search.base import Planner
 
 _SAMPLES = 200
 _UNLIKELY = 0.05  # the probability under which a streak is a surprise

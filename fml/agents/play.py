@@ -15,7 +15,7 @@ from fml_engine.contract.foresight import is_custom, require_fresh_copies
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game, State, require_game, require_learnable
-from fml_search.planner import Planner
+from fml_search.base import Planner
 
 
 def play(

@@ -14,8 +14,7 @@ from minari.storage.datasets_root_dir import get_dataset_path
 from fml_datasets.arrays.episode import ArrayEpisode, first_flaw, legal_bits
 from fml_datasets.episode import Origin
 from fml_engine.contract.errors import InputError
-from fml_engine.gym.masks import allowed
-from fml_engine.gym.spaces import Translation, translate
+from fml_engine.gym.spaces import Translation, allowed, translate
 
 _JPEG_SIDE = 32  # pixels; Minari may compress images from this size on
 

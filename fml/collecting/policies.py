@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
-from fml_search.planner import Planner
+from fml_search.base import Planner
 
 Memory = dict[str, list[int]]
 """All that a strategy carries from one episode to the next. It is stored, for resuming."""

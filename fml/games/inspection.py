@@ -6,7 +6,7 @@ from fml.games.registry import is_duel, is_gdl, load_game
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import opening_comment
 from fml_engine.gdl.description import Description
-from fml_engine.gdl.trials import first_problem
+from fml_engine.gdl.game import first_problem
 from fml_engine.vgdl.checking import find_problems
 from fml_engine.vgdl.game import find_levels
 from fml_engine.vgdl.problems import Problem

@@ -1,9 +1,8 @@
-"""What all searching planners share: a budget, a seed, options and a view of the last search."""
+"""What a planner is, and what all that search share: a budget, a seed, options and a tree."""
 
 from abc import ABC, abstractmethod
-from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Generic, NamedTuple, Self
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, runtime_checkable
 
 import msgspec
 
@@ -15,6 +14,17 @@ from fml_search.options import Options, with_options
 
 DEFAULT_CALLS = 900
 MAX_MS = 3_600_000
+
+
+@runtime_checkable
+class Planner(Protocol):
+    """What `play` needs from a planner."""
+
+    def act(self, state: StateLike) -> str:
+        """Return the name of an action, leaving the state as it is."""
+
+    def reset(self) -> None:
+        """Forget the episode so far."""
 
 
 class Branch(msgspec.Struct):
@@ -53,16 +63,6 @@ class BaseSearcher(ABC, Generic[Options]):
 
     name: ClassVar[str]
     _options: Options
-    _make: "partial[Self]"
-
-    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
-        planner = super().__new__(cls)
-        planner._make = partial(cls, *arguments, **keywords)
-        return planner
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy or a pickle is made anew, since copied records would not view their buffers."""
-        return self._make, (), {name: it for name, it in vars(self).items() if name[0] != "_"}
 
     def __init__(
         self, *, calls: int | None = None, ms: float | None = None, seed: int = 0, **options: Any
@@ -100,10 +100,16 @@ class BaseSearcher(ABC, Generic[Options]):
 
     def act(self, state: StateLike) -> str:
         """Return the name of the best action found. The state stays as it is."""
-        if isinstance(state, Metered):
-            with state.lent_to(self) as inner:
-                return BaseSearcher.act(self, inner)
-        return self._act(state)
+        if not isinstance(state, Metered):
+            return self._act(state)
+        (inner, meter), budget = state.without_meter(), (self.calls, self.ms)
+        self.calls, self.ms = meter.cut_to_remainder(*budget)
+        try:
+            action = BaseSearcher.act(self, inner)
+        finally:
+            self.calls, self.ms = budget
+        meter.count(self.calls_used)
+        return action
 
     @abstractmethod
     def _act(self, state: StateLike) -> str:

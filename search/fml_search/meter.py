@@ -10,6 +10,7 @@ _TOLERANCE = 0.25  # of the time, by which an episode's moves may run over or fa
 _SLACK_MS = 2.0  # more for each move, since timers and schedulers are no finer
 _PAUSE_MS = 500.0  # of one overrun that is left out, such as a garbage collection
 _MIN_SHORTFALL_MS = 100.0
+_MIN_MS = 1e-3
 
 
 class BudgetError(InputError):
@@ -52,7 +53,22 @@ class Meter:
 
     def charge(self, calls: int) -> None:
         self.require(calls)
-        self.used += calls * self.running
+        self.count(calls)
+
+    def count(self, calls: int) -> None:
+        if self.running:
+            self.used += calls
+
+    def cut_to_remainder(
+        self, calls: int | None, ms: float | None
+    ) -> tuple[int | None, float | None]:
+        """Return a search's budget, cut to what the move has left."""
+        self.require(1)
+        if self.running and self.calls:
+            calls = min(calls or self.calls, self.calls - self.used)
+        if self.running and self.ms:
+            ms = max(_MIN_MS, min(ms or self.ms, self.ms_left))
+        return calls, ms
 
     def check_time(self) -> None:
         """After a move, refuse an episode whose moves took too long, or were kept from a core.

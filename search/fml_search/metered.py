@@ -1,9 +1,7 @@
 """The state that a user's agent is given: its steps are counted, and its copies foresee nothing."""
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.foresight import without_foresight
@@ -14,15 +12,6 @@ from fml_engine.contract.state import copy_of
 from fml_search.meter import Meter
 
 STEPPED_THE_REAL_ONE = "it stepped the state that it was given; step a state.copy()"
-_MIN_MS = 1e-3
-
-
-class Budgeted(Protocol):
-    calls: int | None
-    ms: float | None
-
-    @property
-    def calls_used(self) -> int: ...
 
 
 class Metered:
@@ -33,17 +22,12 @@ class Metered:
     gets that one.
     """
 
-    __slots__ = "_fresh_seed", "_is_paid", "_meter", "_source", "_state"
-    _state: Any
-    _source: Any  # of its copies, once it has been checked
-    _meter: Meter
-    _fresh_seed: int | None
-    _is_charged: bool
+    __slots__ = "_fresh_seed", "_is_charged", "_meter", "_source", "_state"
 
     def __init__(self, state: Any, meter: Meter, fresh_seed: int | None = None) -> None:
         self._state, self._meter, self._fresh_seed = state, meter, fresh_seed
         self._is_charged = False
-        self._source = state if fresh_seed is None else None
+        self._source = state if fresh_seed is None else None  # of its copies, once it is checked
 
     @property
     def calls_left(self) -> float:
@@ -76,20 +60,9 @@ class Metered:
         seen: Observation = self._state.observe(*arguments, **keywords)
         return seen
 
-    @contextmanager
-    def lent_to(self, planner: Budgeted) -> Iterator[Any]:
-        """Yield the plain state for one search of fml's, which is cut to what the move has left."""
-        meter, (calls, ms) = self._meter, (planner.calls, planner.ms)
-        meter.require(1)
-        if meter.running and meter.calls:
-            planner.calls = min(calls or meter.calls, meter.calls - meter.used)
-        if meter.running and meter.ms:
-            planner.ms = max(_MIN_MS, min(ms or meter.ms, meter.ms_left))
-        try:
-            yield self._state
-        finally:
-            planner.calls, planner.ms = calls, ms
-        meter.used += planner.calls_used * meter.running
+    def without_meter(self) -> tuple[Any, Meter]:
+        """Return the plain state and the meter, for fml's planners, which count their own calls."""
+        return self._state, self._meter
 
     def _predict(self, action: str, *later: str) -> Any:
         self._meter.charge(1 if isinstance(self._state, Seat) else 1 + len(later))

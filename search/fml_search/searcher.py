@@ -3,7 +3,8 @@
 import math
 import time
 from abc import abstractmethod
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,6 +31,21 @@ class Searcher(BaseSearcher[Options]):
     Each move runs `_prepare`, starts the clock and runs `_choose`. A state written in Python, or
     any state under a `heuristic`, is first wrapped in a `Bridge`, which compiled code can step.
     """
+
+    _make: "partial[Self]"
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        planner = super().__new__(cls)
+        planner._make = partial(cls, *arguments, **keywords)
+        return planner
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is made anew, since copied records would not view their buffers.
+
+        A `JointSearcher` keeps no such view, so a copy of one goes on where the original is.
+        """
+        public = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        return self._make, (), public | {"_joint_searcher": self._joint_searcher}
 
     def __init__(
         self,

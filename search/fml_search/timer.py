@@ -1,4 +1,4 @@
-"""The time that a thread has had, which is what a budget in ms counts."""
+"""The clock of a budget in ms, which stands still while the thread waits for a core."""
 
 import sys
 import time
@@ -43,8 +43,8 @@ def wall_deadline(deadline: int, clock: Callable[[], int] = time_had_ns) -> int:
 class Timer:
     """Postpones a compiled search's deadline by the time that it has waited for a core.
 
-    The search asks it when the wall clock says that time is up. One that `calls_python` is charged
-    for what that code waits for, such as a GPU or a simulator.
+    The search calls it when the wall clock says that time is up. A search that `calls_python` is
+    charged for what that code waits for, such as a GPU or a simulator.
     """
 
     def __init__(self, ms: float, calls_python: bool) -> None:

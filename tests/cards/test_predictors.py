@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from fml.cards.archetypes import Archetypes
 from fml.cards.predictors import Bigrams
 from fml_datasets.cards import CardTable, Side
-from fml_engine.cards.drawing import draw_cards
+from fml_engine.cards.card_set import draw_cards
 
 A, B, C, D, FOREIGN, TOKEN = range(6)
 EXAMPLE = [Side(0, "train", "MAGE", [[A], [B, C], [B], [], [D]])]

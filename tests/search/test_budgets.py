@@ -72,6 +72,12 @@ def test_a_call_is_what_it_is_for_our_planners(states, kind, calls):
     assert counted.calls_used == calls
 
 
+def test_metering_leaves_no_attribute_on_the_state():
+    before = set(vars(state := fml.load_game("crates").reset()))
+    agent(lambda given: given.copy().step("UP")).act(state)
+    assert set(vars(state)) == before
+
+
 def test_predictions_and_copies_kept_from_earlier_moves_are_counted(states):
     kept = []
 

@@ -8,6 +8,7 @@ import pytest
 
 import fml
 from fml.agents.registry import make_planner
+from fml.games.versus import against
 from fml_search.compiled.deepening.table import ENTRY
 from fml_search.multiplayer import deepening, depth_first
 from support.gdl import TAKE_AWAY, Walk, load, written
@@ -253,3 +254,14 @@ def test_the_tree_view_of_deepening(command, visit, tmp_path):
         assert text in row.inner_text()
     assert row.locator(".value").inner_text() == "100"
     assert int(row.locator(".visits").inner_text().replace(",", "")) > 4
+
+
+@pytest.mark.parametrize("opponent", ["uct", "mcts"])
+def test_a_copy_of_a_seat_meets_the_replies_of_the_original(opponent):
+    state = against(fml.load_game("bazaar"), opponent, calls=5).reset(0, seed=1)
+    state.step(state.action_names[0])
+    twin = state.copy()
+    for seat in (state, twin):
+        while not seat.observe().done:
+            seat.step(seat.action_names[0])
+    assert twin.position.history == state.position.history

@@ -7,8 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_engine.cards.card_set import CardSet
-from fml_engine.cards.drawing import draw_cards
+from fml_engine.cards.card_set import CardSet, draw_cards
 from fml_engine.cards.kernels import layout, playing, queries
 from fml_engine.cards.kernels.layout import END, FIRST_CARD, HERO, NO_TARGET, TARGETS, Side
 from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint

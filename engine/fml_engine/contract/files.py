@@ -114,17 +114,14 @@ def locked(folder: Path) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file, not a folder; choose another name")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / ".lock", timeout=0)
     try:
-        lock.acquire()
+        lock = filelock.FileLock(folder / ".lock", timeout=0).acquire()
     except filelock.Timeout:
         raise InputError(
             f"{folder}: another process is writing here; wait for it or choose another folder"
         ) from None
-    try:
+    with lock:
         yield
-    finally:
-        lock.release()
 
 
 class _Envelope(msgspec.Struct):

@@ -37,7 +37,7 @@ class ForesightError(InputError):
     @classmethod
     def of(cls, state: object) -> "ForesightError":
         return cls(
-            f"{type(_unwrapped(state)).__name__} has chance, and its copies repeat its random "
+            f"{type(_unwrapped(state)).__name__} is stochastic, and its copies repeat its random "
             "draws, so a planner would foresee them; write copy(self, seed=None), and given a "
             "seed, let it draw anew all that is not yet seen, as with "
             "twin.random = random.Random(seed)"

@@ -22,37 +22,22 @@ import os
 import random
 import re
 import sys
+import types
 import uuid
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from types import (
-    BuiltinFunctionType,
-    CodeType,
-    FunctionType,
-    GetSetDescriptorType,
-    MappingProxyType,
-    MemberDescriptorType,
-    MethodType,
-    ModuleType,
-)
 from typing import Any
 
 import numpy as np
 
+from fml_engine.contract import sources
 from fml_engine.contract.custom import import_name
 from fml_engine.contract.files import file_digest
 from fml_engine.contract.named_files import files_named
-from fml_engine.contract.sources import (
-    find_spec,
-    imports_in,
-    is_custom_module,
-    library_of,
-    sources_from,
-    within,
-)
 
 _UNKNOWN = "unknown, as it "
 _PLAIN = {type(None), bool, int, float, complex, bytes, type(...), type(NotImplemented)}
+_BY_VALUE = tuple, frozenset, types.CodeType  # equal ones may or may not be shared
 _GENERATORS = random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator
 _IMMUTABLE = 1 << 8  # in the `__flags__` of a class that is defined in C
 _BOOKKEEPING = {  # of a class: no behaviour, and it varies with the process or the file's layout
@@ -91,7 +76,7 @@ def fingerprint(*given: Any, made: Any = None) -> str:
 
 def digest_of_value(value: Any) -> str:
     """Digest a module's value: a function or a class that can be imported counts by its name."""
-    if isinstance(value, type | FunctionType) and _is_importable(value):
+    if isinstance(value, type | types.FunctionType) and _is_importable(value):
         return import_name(value)
     try:
         return str(_Walk(is_top=False).hash(_Fresh(value)).hexdigest())
@@ -128,10 +113,11 @@ class _Walk:
 
     def digest(self, given: Any, made: Any) -> str:
         digest = self.hash([given, _Fresh(made)])
-        custom = {it for it in self._modules if is_custom_module(it)}
-        libraries = sorted(map(library_of, {it.partition(".")[0] for it in self._modules - custom}))
-        sources = sources_from(custom - {"__main__"})
-        digest.update(repr((libraries, sources, self._files())).encode())
+        custom = {it for it in self._modules if sources.is_custom_module(it)}
+        packages = {it.partition(".")[0] for it in self._modules - custom}
+        libraries = sorted(map(sources.library_of, packages))
+        modules = sources.sources_from(custom - {"__main__"})
+        digest.update(repr((libraries, modules, self._files())).encode())
         return str(digest.hexdigest()[:16])
 
     def hash(self, root: Any) -> Any:
@@ -150,7 +136,7 @@ class _Walk:
             elif id(thing) in self._seen:
                 head = b"again %d" % self._seen[id(thing)][0]
             else:
-                if kind not in (tuple, frozenset, CodeType):  # equal ones may or may not be shared
+                if kind not in _BY_VALUE:
                     self._seen[id(thing)] = len(self._seen), thing
                 parts = self._parts(thing, is_fresh)
                 head = b"parts %d" % len(parts)
@@ -163,7 +149,7 @@ class _Walk:
         kind = type(thing)
         if kind in (tuple, list):
             return [kind.__name__, *thing]
-        if kind in (dict, MappingProxyType):
+        if kind in (dict, types.MappingProxyType):
             return ["dict", *(it for item in thing.items() for it in item)]
         if isinstance(thing, set | frozenset):
             return [kind, *self._in_order(thing), getattr(thing, "__dict__", None)]
@@ -173,15 +159,15 @@ class _Walk:
             return ["generator", kind.__name__]
         if isinstance(thing, PurePath):
             return ["path", thing.as_posix()]
-        if isinstance(thing, ModuleType):
+        if isinstance(thing, types.ModuleType):
             return self._module(thing, vars(thing))
         if isinstance(thing, type):
             return self._class(thing)
-        if kind is FunctionType:
+        if kind is types.FunctionType:
             return self._function(thing)
-        if kind is CodeType:
+        if kind is types.CodeType:
             return _code(thing)
-        if kind in (MethodType, BuiltinFunctionType):
+        if kind in (types.MethodType, types.BuiltinFunctionType):
             return self._method(thing)
         return self._object(thing)
 
@@ -202,11 +188,11 @@ class _Walk:
         """Count a module among the sources, and tell whether it is the user's own."""
         self._modules.add(module)
         file = getattr(sys.modules.get(module), "__file__", None)
-        if (is_custom := is_custom_module(module)) and file and not self._folder:
+        if (is_custom := sources.is_custom_module(module)) and file and not self._folder:
             self._folder = os.path.dirname(os.path.abspath(file))
         return is_custom
 
-    def _module(self, module: ModuleType, names: Iterable[str]) -> list[Any]:
+    def _module(self, module: types.ModuleType, names: Iterable[str]) -> list[Any]:
         """Identify a module by its name, and one of the user's also by its values under `names`."""
         if not self._add_module(module.__name__):
             return ["module", module.__name__]
@@ -222,7 +208,7 @@ class _Walk:
             namespace, names = waiting.pop()
             for name in (it for it in names if it in namespace):
                 value = namespace[name]
-                if isinstance(value, ModuleType):
+                if isinstance(value, types.ModuleType):
                     if self._add_module(value.__name__) and id(value) not in seen:
                         seen.add(id(value))
                         waiting.append((vars(value), sorted(attributes)))
@@ -244,7 +230,7 @@ class _Walk:
             NAMES_READ.update((*path, it) for it, _ in members if not it.startswith("__"))
         return [*name, type(kind), kind.__bases__, _Fresh(members) if is_imported else members]
 
-    def _function(self, function: FunctionType) -> list[Any]:
+    def _function(self, function: types.FunctionType) -> list[Any]:
         code, namespace = function.__code__, function.__globals__
         is_custom = self._add_module(module := str(namespace.get("__name__")))
         name = ["function", module, code.co_qualname]
@@ -262,9 +248,9 @@ class _Walk:
             return [*name, line, *bound, vars(function).get("__wrapped__")]
         return [*name, code, *bound, vars(function), *self._read_by(code, namespace)]
 
-    def _read_by(self, code: CodeType, namespace: dict[str, Any]) -> list[Any]:
+    def _read_by(self, code: types.CodeType, namespace: dict[str, Any]) -> list[Any]:
         """Return the globals, the imported values and the environment variables of a function."""
-        codes = list(within(code))
+        codes = list(sources.within(code))
         names = {name for it in codes for name in it.co_names}
         texts = {text for it in codes for text in it.co_consts if type(text) is str}
         steps = [step for it in codes for step in dis.get_instructions(it)]
@@ -276,8 +262,8 @@ class _Walk:
         only_writes = not reads and ("open" in names or any(map(_WRITES.fullmatch, names)))
         (self._written if only_writes else self._not_written).update(texts)
         imported = {}
-        for name in imports_in(code, namespace.get("__package__")):
-            if name == "__main__" or find_spec(name):
+        for name in sources.imports_in(code, namespace.get("__package__")):
+            if name == "__main__" or sources.find_spec(name):
                 imported[name] = _imported(name) if self._add_module(name) else name
             elif "." not in name and {"sys", "path"} <= names:
                 raise _UnknownError(f"changes sys.path to import {name} in {code.co_qualname}")
@@ -289,7 +275,7 @@ class _Walk:
     def _method(self, method: Any) -> list[Any]:
         """Identify a method. `random.choice` and its like count by name, without a generator."""
         owner, name = method.__self__, getattr(method, "__name__", "")
-        if owner is None or isinstance(owner, ModuleType):
+        if owner is None or isinstance(owner, types.ModuleType):
             self._add_module(module := _module_of(method))
             return ["built-in", module, method.__qualname__]
         module = _module_of(type(owner))
@@ -305,7 +291,7 @@ class _Walk:
             return [kind, thing.func]
         if isinstance(thing, staticmethod | classmethod):
             return [kind, thing.__func__]
-        if isinstance(thing, MemberDescriptorType | GetSetDescriptorType):
+        if isinstance(thing, types.MemberDescriptorType | types.GetSetDescriptorType):
             return ["slot", thing.__name__]
         attributes = getattr(thing, "__dict__", {})
         if "py_func" in attributes and not self._add_module(_module_of(kind)):  # compiled by Numba
@@ -369,7 +355,7 @@ def _array(array: np.ndarray) -> list[Any]:
     return ["array", array.dtype.str, array.shape, content.data]
 
 
-def _code(code: CodeType) -> list[Any]:
+def _code(code: types.CodeType) -> list[Any]:
     """Identify bytecode, without its file name and line numbers."""
     counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
     flags = code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
@@ -377,7 +363,7 @@ def _code(code: CodeType) -> list[Any]:
     return ["code", code.co_code, code.co_exceptiontable, code.co_consts, counts, flags, names]
 
 
-def _imported(name: str) -> ModuleType | str:
+def _imported(name: str) -> types.ModuleType | str:
     """Import a module now, so that it counts alike before and after a function's first call."""
     try:
         return importlib.import_module(name)

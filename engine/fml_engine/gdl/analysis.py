@@ -13,20 +13,9 @@ import msgspec
 from fml_engine.gdl.checking import depending_on
 from fml_engine.gdl.graphs import reached
 from fml_engine.gdl.grounding import Ground
+from fml_engine.gdl.keywords import DOES, INIT, KEYWORDS, LEGAL, LISTS, NEXT, TERMINAL, TRUE
 from fml_engine.gdl.kif import Term, written
-from fml_engine.gdl.rules import (
-    DOES,
-    INIT,
-    KEYWORDS,
-    LEGAL,
-    LISTS,
-    NEXT,
-    TERMINAL,
-    TRUE,
-    Rule,
-    arguments_of,
-    relation_of,
-)
+from fml_engine.gdl.rules import Rule, arguments_of, relation_of
 
 
 class Domain(msgspec.Struct):

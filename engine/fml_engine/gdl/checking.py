@@ -7,22 +7,9 @@ from pathlib import Path
 
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
 from fml_engine.gdl.graphs import components, reached
+from fml_engine.gdl.keywords import DISTINCT, DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE
 from fml_engine.gdl.kif import GDLError, Term, written
-from fml_engine.gdl.rules import (
-    DISTINCT,
-    DOES,
-    GOAL,
-    INIT,
-    LEGAL,
-    NEXT,
-    ROLE,
-    TERMINAL,
-    TRUE,
-    Relation,
-    Rule,
-    relation_of,
-    variables_in,
-)
+from fml_engine.gdl.rules import Relation, Rule, relation_of, variables_in
 
 _SEES = "sees", 2
 

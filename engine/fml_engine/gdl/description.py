@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fml_engine.contract.files import opening_comment
 from fml_engine.gdl.checking import check, goal_value, roles_of
 from fml_engine.gdl.grounding import Ground, ground
+from fml_engine.gdl.keywords import GOAL, LEGAL, TERMINAL
 from fml_engine.gdl.kif import GDLError, Term, parse, read_text, written
-from fml_engine.gdl.rules import GOAL, LEGAL, TERMINAL, Rule, rules_of
+from fml_engine.gdl.rules import Rule, rules_of
 
 
 class Description(NamedTuple):

@@ -1,6 +1,7 @@
 """A game in GDL."""
 
 import hashlib
+import random
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition
 from fml_engine.gdl.propnet import build_propnet
 from fml_engine.gdl.referee import Referee
+
+_TRIAL_STEPS = 20_000
 
 
 class GDLGame(JointGame):
@@ -39,3 +42,16 @@ class GDLGame(JointGame):
 
     def deal(self, level: int, seed: int) -> tuple[GDLPosition, int]:
         return GDLPosition(self.propnet, self.referee), level
+
+
+def first_problem(path: Path) -> GDLError | None:
+    """Return the first error in a game's text or in random play, if there is one."""
+    rng = random.Random(0)
+    try:
+        position = (start := GDLGame(path).deal(0, 0)[0]).copy()
+        for _ in range(_TRIAL_STEPS):
+            position.play([rng.choice(position.moves(it)) for it in range(len(start.roles))])
+            position = start.copy() if position.header.done else position
+    except GDLError as error:
+        return error
+    return None

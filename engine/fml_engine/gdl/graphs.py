@@ -19,7 +19,7 @@ def reached(edges: Mapping[T, Iterable[T]], starts: Iterable[T]) -> set[T]:
 
 def components(edges: Mapping[T, Iterable[T]]) -> dict[T, int]:
     """Return the number of each key's strongly connected component."""
-    from scipy.sparse import coo_array
+    from scipy.sparse import coo_array  # slow to import
     from scipy.sparse.csgraph import connected_components
 
     places = {node: place for place, node in enumerate(edges)}

@@ -20,20 +20,9 @@ from typing import Any, NamedTuple
 
 from fml_engine.contract.custom import require_extra
 from fml_engine.gdl import grounder
+from fml_engine.gdl.keywords import DISTINCT, DOES, INIT, LEGAL, LISTS, NEXT, TRUE
 from fml_engine.gdl.kif import GDLError, Term
-from fml_engine.gdl.rules import (
-    DISTINCT,
-    DOES,
-    INIT,
-    LEGAL,
-    LISTS,
-    NEXT,
-    TRUE,
-    Relation,
-    Rule,
-    arguments_of,
-    relation_of,
-)
+from fml_engine.gdl.rules import Relation, Rule, arguments_of, relation_of
 
 MAX_GROUND_RULES = 500_000
 MAX_SECONDS = 20

@@ -19,9 +19,9 @@ from fml_engine.gdl.grounding import Ground
 from fml_engine.gdl.kernels import layout
 from fml_engine.gdl.kernels.layout import BITS, GROUP, NETWORK, ONES, PAYOFF, TEST, Network
 from fml_engine.gdl.kernels.playing import board_of
+from fml_engine.gdl.keywords import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
 from fml_engine.gdl.kif import Term, written
 from fml_engine.gdl.programs import Programs
-from fml_engine.gdl.rules import DOES, GOAL, INIT, LEGAL, NEXT, TERMINAL, TRUE
 
 
 class Propnet(NamedTuple):

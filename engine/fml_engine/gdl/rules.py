@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from fml_engine.gdl.keywords import DISTINCT, DOES, KEYWORDS, NOT, TRUE
 from fml_engine.gdl.kif import IF, GDLError, Sentence, Term, written
 
 MAX_ALTERNATIVES = 4_096  # that the `or`s of one rule may stand for
@@ -12,11 +13,6 @@ MAX_RULES = 100_000
 Relation = tuple[str, int]
 """A name and a number of arguments."""
 
-ROLE, INIT, TRUE, NEXT = ("role", 1), ("init", 1), ("true", 1), ("next", 1)
-LEGAL, DOES, GOAL, TERMINAL = ("legal", 2), ("does", 2), ("goal", 2), ("terminal", 0)
-DISTINCT, NOT = ("distinct", 2), ("not", 1)
-KEYWORDS = ROLE, INIT, TRUE, NEXT, LEGAL, DOES, GOAL, TERMINAL, DISTINCT, NOT
-LISTS = ("base", 1), ("input", 2)  # of all fluents and moves, which grounding finds by itself
 _ARITIES = dict(KEYWORDS)
 _JOINERS = "or", "and"
 

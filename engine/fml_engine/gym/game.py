@@ -21,10 +21,9 @@ from fml_engine.contract.state import Game, Observable, index_of
 from fml_engine.gym.copying import layers_of
 from fml_engine.gym.identity import digest_of
 from fml_engine.gym.leases import Lease, Maker
-from fml_engine.gym.masks import allowed
 from fml_engine.gym.minigrid import is_minigrid
 from fml_engine.gym.outcomes import Condition, make_predicate
-from fml_engine.gym.spaces import translate
+from fml_engine.gym.spaces import allowed, translate
 from fml_engine.gym.trials import copy_problem
 from fml_engine.gym.warming import WrapperState, warm_up
 

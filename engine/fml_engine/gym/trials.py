@@ -1,12 +1,12 @@
 """Seeded random play, to find out whether an environment's copies can be trusted."""
 
+import copy
 import random
 from collections.abc import Callable
 from typing import Any
 
 from fml_engine.gym.leases import Lease
-from fml_engine.gym.masks import allowed
-from fml_engine.gym.spaces import Translation
+from fml_engine.gym.spaces import Translation, allowed
 
 TICKS = 24
 _TRIALS = 3
@@ -27,17 +27,16 @@ class RandomEpisode:
             legal = allowed(self.env.action_space, actions, self._info)
             place = random.Random(f"{self._seed} {len(self.history)}").choice(legal)
             shown, reward, terminated, truncated, self._info = self.env.step(actions[place])
-            self.history.append(
-                (place, read(shown).tobytes(), float(reward), terminated, truncated)
-            )
+            step = place, read(shown).tobytes(), float(reward), terminated, truncated
+            self.history.append(step)
             if terminated or truncated:
                 break
         return self.history
 
     def on(self, env: Any) -> "RandomEpisode":
         """Return the episode so far, to go on in a copy of its environment."""
-        twin = object.__new__(RandomEpisode)
-        twin.__dict__.update(self.__dict__, env=env, history=list(self.history))
+        twin = copy.copy(self)
+        twin.env, twin.history = env, list(self.history)
         return twin
 
 

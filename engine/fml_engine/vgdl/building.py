@@ -53,11 +53,8 @@ def build_level(game: Description, layout: Layout) -> Built:
     buffer = np.zeros(level.scratch_at + SCRATCH.itemsize, np.uint8)
     world = world_of(context, buffer)
     _open_play(world, game, layout)
-    start(
-        context,
-        buffer,
-        _initial_sprites([p for p in layout.placements if p.type not in fixed_types], layout),
-    )
+    loose = [p for p in layout.placements if p.type not in fixed_types]
+    start(context, buffer, _initial_sprites(loose, layout))
     world.play.next_id = layout.next_id
     return Built(context, buffer[: world.play.header.used].copy(), len(buffer))
 
@@ -71,10 +68,8 @@ def _pack_fixed(level: Level, placements: list[Placement]) -> None:
     handles = np.arange(1, len(ids) + 1)
     level.fixed_count = len(ids)
     np.asarray(level.fixed_by_age)[by_type] = handles
-    kinds["first_fixed"][: level.type_count] = 1 + np.searchsorted(types, range(level.type_count))
-    kinds["end_fixed"][: level.type_count] = 1 + np.searchsorted(
-        types, range(level.type_count), "right"
-    )
+    for field, side in ("first_fixed", "left"), ("end_fixed", "right"):
+        kinds[field][: level.type_count] = 1 + types.searchsorted(range(level.type_count), side)
 
     sprites = np.asarray(level.fixed)[1 : len(ids) + 1]
     sprites[:] = kinds["template"][types]
@@ -97,9 +92,8 @@ def _lay_out_state(level: Level, game: Description) -> None:
     rules = game.interactions.rules
     unbounded = any(rule.delayed for rule in rules)
     level.timer_capacity = MAX_TIMERS if unbounded else len(game.interactions.timers)
-    level.marks_at = after(
-        offset_of(PLAY, "rosters"), level.type_count * PLAY["rosters"].base.itemsize
-    )
+    roster_bytes = level.type_count * PLAY["rosters"].base.itemsize
+    level.marks_at = after(offset_of(PLAY, "rosters"), roster_bytes)
     level.verdicts_at = level.fixed_count + 1
     level.cells_at = after(level.marks_at, level.verdicts_at + len(rules))
     level.timers_at = after(level.cells_at, level.columns * level.rows * CELLS[0].base.itemsize)

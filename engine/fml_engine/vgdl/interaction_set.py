@@ -122,7 +122,8 @@ class InteractionSet:
 
     def _check_values(self, rule: Interaction) -> None:
         place, values = rule.place, rule.values
-        self._pulls += rule.effect == Effect.pullWithIt
+        if rule.effect == Effect.pullWithIt:
+            self._pulls += 1
         if len(self.rules) > MAX_RULES:
             raise place.error(f"too many rules; write at most {MAX_RULES:,}")
         if self._pulls > MAX_PULLS:

@@ -6,13 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fml_engine.vgdl.description import Description
-from fml_engine.vgdl.kernels.limits import (
-    MAX_LOG_ENTRIES,
-    MAX_POPULATION,
-    MAX_ROUTE_CELLS,
-    MAX_ROUTE_SIDE,
-    MAX_SIDE,
-)
+from fml_engine.vgdl.kernels import limits
 from fml_engine.vgdl.problems import Place, recovering
 from fml_engine.vgdl.sprite_set import SpriteType
 from fml_engine.vgdl.values import choose
@@ -45,7 +39,7 @@ class Layout:
 def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
     top = Place(path, 1)
     columns, rows = len(lines[0]), len(lines)
-    _check_shape(path, lines, MAX_ROUTE_SIDE if game.settings["obs"] else MAX_SIDE)
+    _check_shape(path, lines, limits.MAX_ROUTE_SIDE if game.settings["obs"] else limits.MAX_SIDE)
     unmapped = _count_unmapped(game, path, lines)
     placements = list(_place_sprites(game, path, lines))
     next_id, types = len(placements), game.sprites.types
@@ -68,10 +62,12 @@ def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
         for p in placements
         if p.type in game.settings["obs"] and not types[p.type].values["hidden"]
     }
-    if game.settings["obs"] and columns * rows - len(obstacles) > MAX_ROUTE_CELLS:
-        top.refuse(f"too large for path-finding; leave at most {MAX_ROUTE_CELLS:,} cells free")
+    if game.settings["obs"] and columns * rows - len(obstacles) > limits.MAX_ROUTE_CELLS:
+        top.refuse(
+            f"too large for path-finding; leave at most {limits.MAX_ROUTE_CELLS:,} cells free"
+        )
     log_entries = game.log_entries + unmapped + bool(extras)
-    if log_entries > MAX_LOG_ENTRIES:
+    if log_entries > limits.MAX_LOG_ENTRIES:
         top.refuse(
             f"with {log_entries} unknown characters and parameters, GVGAI would end the game "
             "at once; correct those that the warnings name"
@@ -113,7 +109,7 @@ def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
         for character in line[: len(lines[0])]:
             if character != " " and character not in game.legend:
                 found.setdefault(character, []).append(number)
-    for character, numbers in list(found.items())[: MAX_LOG_ENTRIES + 1]:
+    for character, numbers in list(found.items())[: limits.MAX_LOG_ENTRIES + 1]:
         Place(path, numbers[0]).warn(
             f"{character!r} places nothing; add it to the LevelMapping, or use a space"
         )
@@ -131,10 +127,9 @@ def _place_sprites(game: Description, path: Path, lines: list[str]) -> Iterator[
         for column, character in enumerate(line[: len(lines[0])]):
             for stype in placed[character]:
                 attempts += 1
-                if attempts > MAX_POPULATION:
-                    raise Place(path, row + 1).error(
-                        f"too many sprites; place at most {MAX_POPULATION:,}, floors included"
-                    )
+                if attempts > limits.MAX_POPULATION:
+                    way_out = f"place at most {limits.MAX_POPULATION:,}, floors included"
+                    raise Place(path, row + 1).error(f"too many sprites; {way_out}")
                 if taken.isdisjoint(stype.chain):
                     taken.update(number for number, family in singletons if stype.number in family)
                     yield Placement(count, stype.number, column, row)

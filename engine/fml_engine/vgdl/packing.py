@@ -136,10 +136,9 @@ def _pack_rule(record: Rule, rule: Interaction, game: Description) -> None:
         record.payments, _payments(rule), strict=True
     ):
         payment.score = score
-        payment.counters[:count] = [
-            counted * _item(values["counter"], i) + counted_else * _item(values["counterElse"], i)
-            for i in range(count)
-        ]
+        counter = values["counter"] if counted else (0,)
+        otherwise = values["counterElse"] if counted_else else (0,)
+        payment.counters[:count] = [_item(counter, i) + _item(otherwise, i) for i in range(count)]
         record.pays |= bool(score or any(payment.counters))
 
 

@@ -19,8 +19,8 @@ from fml_search.values import ValueSearch
 class MCTS(Searcher[MCTSOptions]):
     """Open-loop tree search that plans on true and learned states alike.
 
-    Give the budget of a move as `calls` to the model's step (900 by default) or as `ms` of wall
-    time. With `calls`, the same seed gives the same moves. `preset` is "sample", "maastcts2" or
+    Give the budget of a move as `calls` to the model's step (900 by default) or as `ms` on a
+    core. With `calls`, the same seed gives the same moves. `preset` is "sample", "maastcts2" or
     None for our strongest setting, and `options` change single parts of it. What it learns is
     kept until `reset`, or until it is given a state of an earlier tick.
     """

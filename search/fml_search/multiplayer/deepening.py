@@ -19,9 +19,8 @@ from fml_search.base import Branch
 from fml_search.compiled.deepening.layout import MAX_DEPTH
 from fml_search.compiled.deepening.table import COMPLETE, ENTRY, Entry, holds, slot_of
 from fml_search.compiled.search import NONE, Array
-from fml_search.multiplayer.branches import changes_between
 from fml_search.multiplayer.depth_first import DepthFirstSearch
-from fml_search.multiplayer.searcher import Budget, JointSearcher
+from fml_search.multiplayer.searcher import Budget, JointSearcher, changes_between
 from fml_search.timer import time_had_ns
 
 STEPS_PER_CALL = 1_000
@@ -93,8 +92,6 @@ class Deepening(JointSearcher[DeepeningOptions]):
         return self.value >= BEST_GOAL or (known is not None and known.depth == COMPLETE)
 
     def _search(self, position: Position, steps: int, deadline: int) -> None:
-        from fml_search.compiled.deepening import depth_first  # noqa: F401  # compiles on import
-
         deep = DepthFirstSearch(position, self._table)
         dive = DepthFirstSearch(position, self._table, self._next_seed())
         used, slice_steps = 0, min(_SLICE_STEPS, steps // 2)

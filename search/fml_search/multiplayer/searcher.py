@@ -65,3 +65,9 @@ class JointSearcher(BaseSearcher[Options]):
     @abstractmethod
     def _choose(self, position: Position, player: int, budget: Budget) -> int:
         """Search among two moves or more, and count the simulations in `calls_used`."""
+
+
+def changes_between(before: Position, after: Position) -> tuple[str, ...]:
+    """Return the facts that a move has made true, as `+fact`, and false, as `-fact`."""
+    old, new = (dict.fromkeys(it.facts(0)) for it in (before, after))
+    return (*(f"+{it}" for it in new if it not in old), *(f"-{it}" for it in old if it not in new))

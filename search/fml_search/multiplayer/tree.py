@@ -16,14 +16,8 @@ from fml_engine.contract.compiled.multiplayer import (
     WAITING,
 )
 from fml_engine.contract.multiplayer.position import Position
-from fml_search.compiled.multiplayer.layout import (
-    EDGE,
-    KEY_CAPACITY,
-    MAX_DEPTH,
-    MEMORY,
-    NODE,
-    Memory,
-)
+from fml_search.compiled.multiplayer import layout
+from fml_search.compiled.multiplayer.layout import EDGE, NODE, Memory
 from fml_search.compiled.search import NONE
 from fml_search.timer import time_had_ns, wall_deadline
 
@@ -49,17 +43,18 @@ class JointTree:
         horizon: int = 2**62,
         tries: int = 1,
     ) -> None:
-        self._memory_bytes = np.zeros(MEMORY.itemsize, np.uint8)
-        self._keys = np.zeros(KEY_CAPACITY, np.int32)
+        self._memory_bytes = np.zeros(layout.MEMORY.itemsize, np.uint8)
+        self._keys = np.zeros(layout.KEY_CAPACITY, np.int32)
         self.nodes, self.edges = np.empty(0, NODE), np.empty(0, EDGE)
         memory = self.memory
         memory.exploration, memory.log_factor = exploration, log_factor
-        memory.tree_depth, memory.playout_depth = MAX_DEPTH, playout_depth
+        memory.tree_depth, memory.playout_depth = layout.MAX_DEPTH, playout_depth
         memory.horizon, memory.tries = horizon, tries
 
     @property
     def memory(self) -> Memory:
-        memory: Memory = self._memory_bytes.view(MEMORY)[0]
+        """A new view each time, so that a copy of the tree views its own bytes."""
+        memory: Memory = self._memory_bytes.view(layout.MEMORY)[0]
         return memory
 
     def clear(self) -> None:
@@ -74,18 +69,12 @@ class JointTree:
         functions = as_arguments(*position.rules, kinds=JOINT_FUNCTIONS)
         states = position.buffer, np.zeros_like(position.buffer), np.zeros_like(position.buffer)
         buffers = self._memory_bytes, self.nodes, self.edges, self._keys
+        arguments: Any = *functions, position.context, *states, *buffers
         count = 0
         while count < max_simulations and (count == 0 or time_had_ns() < deadline):
             until = min(wall_deadline(deadline), time.perf_counter_ns() + _SLICE_NS)
-            arguments: Any = (
-                *functions,
-                position.context,
-                *states,
-                *buffers,
-                max_simulations - count,
-                until,
-            )
-            count += simulate(*arguments)
+            limits: Any = max_simulations - count, until
+            count += simulate(*arguments, *limits)
             raise_pending()
         return count
 

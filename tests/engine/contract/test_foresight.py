@@ -107,7 +107,9 @@ def planner():
 
 @pytest.mark.parametrize("kind", [Coins, Deaf, Nested, Predrawn])
 def test_copies_that_repeat_chance_are_refused(kind):
-    refused = partial(pytest.raises, fml.InputError, match=f"{kind.__name__} has chance.*seed=None")
+    refused = partial(
+        pytest.raises, fml.InputError, match=f"{kind.__name__} is stochastic.*seed=None"
+    )
     for agent in fml.MCTS(calls=30), planner(), Peeker(copy.copy):
         with refused():
             fml.play(Game(kind), agent)
@@ -128,7 +130,7 @@ def test_a_state_that_holds_one_of_ours_must_pass_the_seed_on():
             return Holder(self.inner.copy())
 
     assert planner().act(Holder(fml.load_game("crates").reset()))
-    with pytest.raises(fml.InputError, match="Holder has chance"):
+    with pytest.raises(fml.InputError, match="Holder is stochastic"):
         planner().act(Holder(fml.load_game("orchard").reset()))
 
 
@@ -219,11 +221,11 @@ def test_an_ensemble_refuses_samples_that_keep_the_real_generator():
         return Bet(seed=int(chance.integers(2**31)))
 
     assert fml.Ensemble(redrawn, calls=10).act(Bet())
-    with pytest.raises(fml.InputError, match="Bet has chance"):
+    with pytest.raises(fml.InputError, match="Bet is stochastic"):
         fml.Ensemble(lambda state, _: state.copy(), calls=10).act(Bet())
 
 
 @pytest.mark.slow
 def test_a_comparison_refuses_such_a_model():
-    with pytest.raises(fml.InputError, match=r"^Deaf has chance"):
+    with pytest.raises(fml.InputError, match=r"^Deaf is stochastic"):
         fml.compare(fml.load_game(Tosses), "rhea", models=Deaf, episodes=1, workers=1)

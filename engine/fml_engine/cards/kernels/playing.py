@@ -1,24 +1,7 @@
 """Play one move of a duel."""
 
 from fml_engine.cards.kernels import layout
-from fml_engine.cards.kernels.layout import (
-    END,
-    FIRST_ATTACKER,
-    FIRST_CARD,
-    HEALTH,
-    HERO,
-    MAX_HAND,
-    MAX_MANA,
-    MAX_STAT,
-    NO_TARGET,
-    NO_TRIBE,
-    TARGETS,
-    Card,
-    Creature,
-    Side,
-    card_of,
-    duel_of,
-)
+from fml_engine.cards.kernels.layout import HERO, TARGETS, Card, Creature, Side, card_of, duel_of
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import Keys
 
@@ -28,14 +11,14 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
     duel = duel_of(state)
     own, enemy = duel.sides[duel.active], duel.sides[1 - duel.active]
     source, target = joint[duel.active] // TARGETS, joint[duel.active] % TARGETS
-    if source == END:
+    if source == layout.END:
         duel.active = 1 - duel.active
         begin_turn(enemy)
     else:
-        if source < FIRST_CARD:
-            _attack(context, own.board[source - FIRST_ATTACKER], own, enemy, target)
+        if source < layout.FIRST_CARD:
+            _attack(context, own.board[source - layout.FIRST_ATTACKER], own, enemy, target)
         else:
-            _play_card(context, source - FIRST_CARD, own, enemy, target)
+            _play_card(context, source - layout.FIRST_CARD, own, enemy, target)
         _remove_dead(own)
         _remove_dead(enemy)
     duel.header.tick += 1
@@ -44,7 +27,7 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
 
 @kernel
 def begin_turn(side: Side) -> None:
-    side.crystals = min(side.crystals + 1, MAX_MANA)
+    side.crystals = min(side.crystals + 1, layout.MAX_MANA)
     side.mana = side.crystals
     for place in range(side.board_count):
         side.board[place].ready = True
@@ -59,7 +42,7 @@ def draw(side: Side) -> None:
         side.health -= side.fatigue
         return
     side.deck_count -= 1
-    if side.hand_count < MAX_HAND:
+    if side.hand_count < layout.MAX_HAND:
         side.hand[side.hand_count] = side.deck[side.deck_count]
         side.hand_count += 1
 
@@ -71,7 +54,7 @@ def _attack(context: Bytes, attacker: Creature, own: Side, enemy: Side, target: 
     if target != HERO:
         attacker.health -= enemy.board[target].attack
     if card_of(context, attacker.card).drain:
-        own.health = min(own.health + attacker.attack, HEALTH)
+        own.health = min(own.health + attacker.attack, layout.HEALTH)
 
 
 @kernel
@@ -93,7 +76,7 @@ def _play_card(context: Bytes, number: int, own: Side, enemy: Side, target: int)
 
 @kernel
 def _amount(context: Bytes, card: Card, own: Side) -> int:
-    if card.synergy != NO_TRIBE:
+    if card.synergy != layout.NO_TRIBE:
         for place in range(own.board_count):
             if card_of(context, own.board[place].card).tribe == card.synergy:
                 return card.amount + card.bonus
@@ -104,9 +87,9 @@ def _amount(context: Bytes, card: Card, own: Side) -> int:
 def _take_effect(card: Card, amount: int, own: Side, enemy: Side, target: int) -> None:
     if card.effect == layout.DAMAGE:
         _hurt(enemy, target, amount)
-    elif card.effect == layout.DESTROY and target != NO_TARGET:
+    elif card.effect == layout.DESTROY and target != layout.NO_TARGET:
         enemy.board[target].health = 0
-    elif card.effect == layout.BOOST and target != NO_TARGET:
+    elif card.effect == layout.BOOST and target != layout.NO_TARGET:
         _boost(own.board[target], amount)
     elif card.effect == layout.SWEEP:
         for place in range(enemy.board_count):
@@ -114,7 +97,7 @@ def _take_effect(card: Card, amount: int, own: Side, enemy: Side, target: int) -
     elif card.effect == layout.BURN:
         _hurt(enemy, HERO, amount)
     elif card.effect == layout.HEAL:
-        own.health = min(own.health + amount, HEALTH)
+        own.health = min(own.health + amount, layout.HEALTH)
     elif card.effect == layout.DRAW:
         for _ in range(amount):
             draw(own)
@@ -133,8 +116,8 @@ def _hurt(side: Side, target: int, amount: int) -> None:
 
 @kernel
 def _boost(creature: Creature, amount: int) -> None:
-    creature.attack = min(creature.attack + amount, MAX_STAT)
-    creature.health = min(creature.health + amount, MAX_STAT)
+    creature.attack = min(creature.attack + amount, layout.MAX_STAT)
+    creature.health = min(creature.health + amount, layout.MAX_STAT)
 
 
 @kernel

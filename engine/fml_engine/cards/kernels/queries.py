@@ -2,22 +2,8 @@
 
 import math
 
-from fml_engine.cards.kernels.layout import (
-    BOOST,
-    DAMAGE,
-    DESTROY,
-    END,
-    FIRST_ATTACKER,
-    FIRST_CARD,
-    HERO,
-    MAX_BOARD,
-    NO_TARGET,
-    TARGETS,
-    Card,
-    Side,
-    card_of,
-    duel_of,
-)
+from fml_engine.cards.kernels import layout
+from fml_engine.cards.kernels.layout import HERO, NO_TARGET, TARGETS, Card, Side, card_of, duel_of
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, Keys
@@ -31,21 +17,21 @@ def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
     if player != duel.active:
         return 0
     own, enemy = duel.sides[player], duel.sides[1 - player]
-    out[0], count = END * TARGETS + NO_TARGET, 1
+    out[0], count = layout.END * TARGETS + NO_TARGET, 1
     for place in range(own.hand_count):
         card, is_first = card_of(context, own.hand[place]), True
-        if card.cost <= own.mana and (card.health == 0 or own.board_count < MAX_BOARD):
+        if card.cost <= own.mana and (card.health == 0 or own.board_count < layout.MAX_BOARD):
             for earlier in range(place):
                 is_first &= own.hand[earlier] != own.hand[place]
             if is_first:
-                base = (FIRST_CARD + int(own.hand[place])) * TARGETS
+                base = (layout.FIRST_CARD + int(own.hand[place])) * TARGETS
                 count = _add_plays(card, base, own, enemy, out, count)
     guarded = False
     for place in range(enemy.board_count):
         guarded |= card_of(context, enemy.board[place].card).guard
     for place in range(own.board_count):
         if own.board[place].ready and own.board[place].attack > 0:
-            base = (FIRST_ATTACKER + place) * TARGETS
+            base = (layout.FIRST_ATTACKER + place) * TARGETS
             for target in range(enemy.board_count):
                 if not guarded or card_of(context, enemy.board[target].card).guard:
                     out[count], count = base + target, count + 1
@@ -60,11 +46,12 @@ def _add_plays(card: Card, base: int, own: Side, enemy: Side, out: Keys, count: 
 
     A spell that lacks a target cannot be played. A creature can, without its effect.
     """
-    aims = card.effect == DAMAGE or card.effect == DESTROY or card.effect == BOOST
-    targets = 0 if not aims else own.board_count if card.effect == BOOST else enemy.board_count
+    boosts = card.effect == layout.BOOST
+    aims = card.effect == layout.DAMAGE or card.effect == layout.DESTROY or boosts
+    targets = 0 if not aims else own.board_count if boosts else enemy.board_count
     for target in range(targets):
         out[count], count = base + target, count + 1
-    if card.effect == DAMAGE:
+    if card.effect == layout.DAMAGE:
         out[count], count = base + HERO, count + 1
     elif not aims or (targets == 0 and card.health > 0):
         out[count], count = base + NO_TARGET, count + 1

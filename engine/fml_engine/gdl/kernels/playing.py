@@ -12,30 +12,8 @@ from fml_engine.contract.compiled.callbacks import call_back
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_MOVES, Keys
-from fml_engine.gdl.kernels.layout import (
-    BITS,
-    BOARD,
-    BOARD_BYTES,
-    END,
-    ENDLESS,
-    GROUP,
-    MAX_TICKS,
-    MOVE,
-    NETWORK,
-    NETWORK_BYTES,
-    NO_GOAL,
-    NO_MOVE,
-    ODD_GOAL,
-    PAYOFF,
-    TEST,
-    TOO_MANY_MOVES,
-    TURN,
-    TWO_GOALS,
-    Board,
-    Group,
-    Network,
-    Test,
-)
+from fml_engine.gdl.kernels import layout
+from fml_engine.gdl.kernels.layout import BITS, BOARD_BYTES, Board, Group, Network, Test
 
 Words = NDArray[Any]
 
@@ -46,13 +24,13 @@ _PLACES[[(1 << place) % _MODULUS for place in range(BITS)]] = range(BITS)
 
 @kernel
 def board_of(state: Bytes) -> Board:
-    board: Board = state[:BOARD_BYTES].view(BOARD)[0]
+    board: Board = state[:BOARD_BYTES].view(layout.BOARD)[0]
     return board
 
 
 @kernel
 def _network_of(context: Bytes) -> Network:
-    network: Network = context[:NETWORK_BYTES].view(NETWORK)[0]
+    network: Network = context[: layout.NETWORK_BYTES].view(layout.NETWORK)[0]
     return network
 
 
@@ -77,8 +55,8 @@ def _run(context: Bytes, words: Words, program: int) -> None:
     again until no bit changes.
     """
     network = _network_of(context)
-    tests = context[NETWORK_BYTES : network.ends[0]].view(TEST)
-    groups = context[network.ends[0] : network.ends[1]].view(GROUP)
+    tests = context[layout.NETWORK_BYTES : network.ends[0]].view(layout.TEST)
+    groups = context[network.ends[0] : network.ends[1]].view(layout.GROUP)
     starts = context[network.ends[3] : network.ends[4]].view(np.uint32)
     index, changed = network.programs[program], 0
     while index < network.programs[program + 1]:
@@ -112,15 +90,16 @@ def _read_goals(context: Bytes, board: Board, words: Words) -> None:
     network = _network_of(context)
     for player in range(board.header.players):
         board.goals[player] = -1.0
-    for payoff in context[network.ends[1] : network.ends[2]].view(PAYOFF):
+    for payoff in context[network.ends[1] : network.ends[2]].view(layout.PAYOFF):
         if _holds(words, payoff.atom):
             is_odd = np.isnan(payoff.value)
             if is_odd or board.goals[payoff.player] >= 0:
-                _report_fault(network, board, ODD_GOAL if is_odd else TWO_GOALS, payoff.player)
+                fault = layout.ODD_GOAL if is_odd else layout.TWO_GOALS
+                _report_fault(network, board, fault, payoff.player)
             board.goals[payoff.player] = 0.0 if is_odd else payoff.value
     for player in range(board.header.players):
         if board.goals[player] < 0:
-            _report_fault(network, board, NO_GOAL, player)
+            _report_fault(network, board, layout.NO_GOAL, player)
 
 
 @entry()
@@ -130,27 +109,26 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
     header, words = board.header, state[BOARD_BYTES:].view(np.int64)
     if len(joint):
         for player in range(header.players):
-            words[network.legal[header.players] + joint[player] // BITS] |= 1 << (
-                int(joint[player]) % BITS
-            )
-        _run(context, words, np.int64(MOVE))  # type: ignore[arg-type]
+            move = int(joint[player])
+            words[network.legal[header.players] + move // BITS] |= 1 << move % BITS
+        _run(context, words, np.int64(layout.MOVE))  # type: ignore[arg-type]
         for index in range(network.fluent_words):
             words[1 + index] = words[network.next_word + index]
         header.tick += 1
     for index in range(network.legal[0], len(words)):
         words[index] = 0
-    _run(context, words, np.int64(TURN))  # type: ignore[arg-type]
+    _run(context, words, np.int64(layout.TURN))  # type: ignore[arg-type]
     header.done = _holds(words, network.terminal)
     if header.done:
-        _run(context, words, np.int64(END))  # type: ignore[arg-type]
+        _run(context, words, np.int64(layout.END))  # type: ignore[arg-type]
         _read_goals(context, board, words)
         return
     for player in range(header.players):
         legal = 0
         for index in range(network.legal[player], network.legal[player + 1]):
             legal |= words[index]
-        if not legal or header.tick >= MAX_TICKS:
-            _report_fault(network, board, ENDLESS if legal else NO_MOVE, player)
+        if not legal or header.tick >= layout.MAX_TICKS:
+            _report_fault(network, board, layout.ENDLESS if legal else layout.NO_MOVE, player)
 
 
 @entry()
@@ -160,7 +138,7 @@ def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
         bits = words[index]
         while bits:
             if count == MAX_MOVES:
-                fault, tick = np.int64(TOO_MANY_MOVES), np.int64(board_of(state).header.tick)
+                fault, tick = np.int64(layout.TOO_MANY_MOVES), np.int64(board_of(state).header.tick)
                 call_back(network.referee, fault, player, tick)  # type: ignore[arg-type]
                 return count
             out[count] = (index - network.legal[0]) * BITS + _lowest_bit(bits)
@@ -171,10 +149,8 @@ def moves(context: Bytes, state: Bytes, player: int, out: Keys) -> int:
 @entry()
 def position_hash(context: Bytes, state: Bytes) -> int:
     network, words = _network_of(context), state[BOARD_BYTES:].view(np.int64)
-    kept, timeless = (
-        context[network.ends[2] : network.ends[3]].view(np.int64),
-        board_of(state).timeless,
-    )
+    kept = context[network.ends[2] : network.ends[3]].view(np.int64)
+    timeless = board_of(state).timeless
     digest = mix(1, 2 * int(timeless))
     for index in range(network.fluent_words):
         word = words[1 + index] & kept[index] if timeless else words[1 + index]

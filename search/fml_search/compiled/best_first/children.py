@@ -4,16 +4,9 @@ import math
 
 from fml_engine.contract.compiled.header import WIN, header_of, mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.best_first import phases
+from fml_search.compiled.best_first import layout, phases
 from fml_search.compiled.best_first.hash_tables import assign
-from fml_search.compiled.best_first.layout import (
-    MAX_WAYPOINTS,
-    WORK,
-    Graph,
-    Node,
-    SearchMemory,
-    Waypoint,
-)
+from fml_search.compiled.best_first.layout import WORK, Graph, Node, SearchMemory, Waypoint
 from fml_search.compiled.best_first.nodes import add_node, find, ticks_left, update_best
 from fml_search.compiled.best_first.plans import draft_path_to
 from fml_search.compiled.best_first.ranking import enqueue, learn_pushes
@@ -43,7 +36,7 @@ def classify_step(model: Model, graph: Graph, action: int, key: int) -> None:
         return
     summarise(model, memory, work, latest)
     only_moved = latest.layout == expansion.summary.layout and latest.pose != NONE
-    has_room = expansion.waypoint_count < MAX_WAYPOINTS
+    has_room = expansion.waypoint_count < layout.MAX_WAYPOINTS
     if expansion.static and only_moved and has_room and not header.done:
         _take_walk(model, graph, action, key)
     else:

@@ -5,21 +5,10 @@ Each function makes at most one call, so a move can end anywhere.
 
 from fml_engine.contract.compiled.header import header_of, mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.best_first import phases
+from fml_search.compiled.best_first import layout, phases
 from fml_search.compiled.best_first.children import add_child, classify_step
 from fml_search.compiled.best_first.hash_tables import lookup
-from fml_search.compiled.best_first.layout import (
-    AT_NODE,
-    AT_ROOT,
-    MAX_SETTLING,
-    MAX_WAYPOINTS,
-    QUIET_TICKS,
-    ROOT,
-    WORK,
-    Graph,
-    Node,
-    Waypoint,
-)
+from fml_search.compiled.best_first.layout import AT_NODE, ROOT, WORK, Graph, Node, Waypoint
 from fml_search.compiled.best_first.mispredictions import is_avoided, times_mispredicted
 from fml_search.compiled.best_first.nodes import route_length, ticks_left, update_best
 from fml_search.compiled.best_first.state_cache import is_cached, load_state, store_state
@@ -41,7 +30,7 @@ def begin_replay(model: Model, graph: Graph, number: int) -> None:
         number = int(graph.nodes[number].parent)
     state = graph.states[AT_NODE]
     if number == ROOT:
-        fork(model, graph.states[AT_ROOT], state)
+        fork(model, graph.states[layout.AT_ROOT], state)
     else:
         load_state(model, graph.ring, memory.node_cache, graph.nodes[number].cached_at, state)
     memory.phase = phases.REPLAY if memory.replay_count else phases.READ_NODE
@@ -92,9 +81,9 @@ def wait(model: Model, graph: Graph) -> None:
     waypoint.hash = model.hash(model.context, work)
     same = waypoint.hash == expansion.waypoints[ticks - 1].hash and not header.done
     expansion.quiet = expansion.quiet + 1 if same else 0
-    if expansion.coasting and (header.outcome < 0 or ticks == MAX_SETTLING):
+    if expansion.coasting and (header.outcome < 0 or ticks == layout.MAX_SETTLING):
         expansion.coasting, expansion.waypoint = False, 0  # the avatar has to act meanwhile
-    elif expansion.quiet < QUIET_TICKS and not header.done and (same or expansion.coasting):
+    elif expansion.quiet < layout.QUIET_TICKS and not header.done and (same or expansion.coasting):
         expansion.waypoint = ticks
     else:
         never_rests = memory.cannot_wait or memory.start < memory.stochastic_until
@@ -159,7 +148,8 @@ def expand(model: Model, graph: Graph) -> None:
         return
     action = int(header.actions[expansion.tried])
     key = walk_key(memory, int(expansion.waypoints[expansion.waypoint].pose), action)
-    known = lookup(memory.learned, key) if key and expansion.waypoint_count < MAX_WAYPOINTS else 0
+    has_room = expansion.waypoint_count < layout.MAX_WAYPOINTS
+    known = lookup(memory.learned, key) if key and has_room else 0
     if known and not memory.mispredictions:
         add_waypoint(graph, known - 1, action)
     elif not reach_waypoint(model, graph):

@@ -2,16 +2,8 @@
 
 from fml_engine.contract.compiled.header import LOSS, header_of
 from fml_engine.contract.compiled.jit import Bytes, kernel
-from fml_search.compiled.best_first import phases
-from fml_search.compiled.best_first.layout import (
-    AT_ROOT,
-    IDLE,
-    MAX_DEPTH,
-    MAX_SETTLING,
-    QUIET_TICKS,
-    WORK,
-    Graph,
-)
+from fml_search.compiled.best_first import layout, phases
+from fml_search.compiled.best_first.layout import AT_ROOT, IDLE, MAX_SETTLING, WORK, Graph
 from fml_search.compiled.best_first.steps import action_of, step_of
 from fml_search.compiled.search import NIL, NONE, Model, advance, fork
 
@@ -36,7 +28,7 @@ def reach_root(model: Model, graph: Graph, real: Bytes) -> None:
             plan.end, plan.simulated = plan.at, NONE
         return
     memory.root_tick = memory.start = header_of(state).tick
-    memory.root_score, memory.idle.limit = header_of(state).score, memory.start + MAX_DEPTH
+    memory.root_score, memory.idle.limit = header_of(state).score, memory.start + layout.MAX_DEPTH
     used = int(header_of(state).used)
     memory.idle.first_bytes = memory.idle.first_bytes or used
     memory.idle.max_bytes = max(4 * memory.idle.first_bytes + 2**16, used + 2**12)
@@ -90,8 +82,8 @@ def settle(model: Model, graph: Graph) -> None:
     memory.progress += 1
     max_ticks = model.search.max_calls // _CALLS_PER_SETUP_CALL
     out_of_calls = memory.progress >= max_ticks and not idle.quiet
-    if idle.quiet == QUIET_TICKS:
-        idle.settling = memory.progress - QUIET_TICKS
+    if idle.quiet == layout.QUIET_TICKS:
+        idle.settling = memory.progress - layout.QUIET_TICKS
         idle.running, memory.phase = idle.settling == 0, phases.PICK
     elif out_of_calls or memory.progress == MAX_SETTLING or header_of(graph.states[IDLE]).done:
         memory.phase = phases.PICK

@@ -6,14 +6,8 @@ something else, so that the calls go to pushing, collecting and the like.
 
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.best_first.layout import (
-    AT_NODE,
-    WORK,
-    Expansion,
-    Graph,
-    SearchMemory,
-    Waypoint,
-)
+from fml_search.compiled.best_first import layout
+from fml_search.compiled.best_first.layout import WORK, Expansion, Graph, SearchMemory, Waypoint
 from fml_search.compiled.best_first.nodes import find
 from fml_search.compiled.best_first.state_cache import is_cached, load_state, store_state
 from fml_search.compiled.best_first.summary import cell_of
@@ -85,7 +79,7 @@ def reach_waypoint(model: Model, graph: Graph) -> bool:
     while number and number != expansion.loaded and not is_cached(cache, points[number].cached_at):
         number, onward = int(points[number].parent), number
     if number == 0:
-        fork(model, graph.states[AT_NODE], work)
+        fork(model, graph.states[layout.AT_NODE], work)
     elif number != expansion.loaded:
         load_state(model, graph.ring, cache, points[number].cached_at, work)
     expansion.loaded = NONE

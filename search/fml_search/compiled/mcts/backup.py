@@ -1,4 +1,4 @@
-"""The loss-aware back-up (Soemers, 2016): a loss counts only where no escape is known.
+"""The loss-aware back-up of the MaastCTS2 agent: a loss counts only where no escape is known.
 
 Going up the path, the loss's penalty is dropped at the first node that still has an action not
 known to lose. With goal seeking each node gets the return G = reward + discount * G'.

@@ -8,15 +8,9 @@ from typing import Annotated
 from fml_engine.contract.compiled.facts import MAX_TYPES, Facts
 from fml_engine.contract.compiled.header import LOSS, WIN, Header
 from fml_engine.contract.compiled.jit import f64, flag, i64, kernel
+from fml_search.compiled.mcts import constants
 from fml_search.compiled.mcts.board import Board, cells_apart
-from fml_search.compiled.mcts.constants import (
-    AVATAR,
-    FROM_AVATAR,
-    PORTAL,
-    RESOURCE,
-    is_move,
-    is_standing,
-)
+from fml_search.compiled.mcts.constants import is_move, is_standing
 from fml_search.compiled.mcts.snapshot import Snapshot, was_stopped
 
 NO_GOAL = 10**6  # as a goal cost
@@ -112,14 +106,14 @@ def goal_cost_of(stats: ContactStats, stype: int, category: int) -> int:
     changed, and those not touched for long.
     """
     record = stats.by_type[stype]
-    if category == AVATAR or category == FROM_AVATAR:  # noqa: SIM109
+    if category == constants.AVATAR or category == constants.FROM_AVATAR:
         return NO_GOAL
     if record.won.value > 0.1:
         goal_cost = 0.0
     elif record.gain.value > 0.1:
         goal_cost = 50 + 10 / (1 + record.gain.value)
     elif not record.met_at:
-        goal_cost = 50 if category == PORTAL or category == RESOURCE else 60  # noqa: SIM109
+        goal_cost = 50 if category == constants.PORTAL or category == constants.RESOURCE else 60
     elif record.met_at < stats.equipped_at:
         goal_cost = 80
     elif stats.move - record.met_at > 100 and record.fatal.value < 0.5:

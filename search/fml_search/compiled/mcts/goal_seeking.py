@@ -14,14 +14,10 @@ from fml_engine.contract.compiled.facts import Facts
 from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.header import WIN, Header
 from fml_engine.contract.compiled.jit import f64, i64, kernel
+from fml_search.compiled.mcts import contact_stats
 from fml_search.compiled.mcts.board import Board, neighbour
 from fml_search.compiled.mcts.constants import USE, is_move, is_standing
-from fml_search.compiled.mcts.contact_stats import (
-    ContactStats,
-    discount_stats,
-    learn_contacts,
-    learn_harmless,
-)
+from fml_search.compiled.mcts.contact_stats import ContactStats
 from fml_search.compiled.mcts.distance_field import DistanceField, compute_field
 from fml_search.compiled.mcts.snapshot import Snapshot, has_gained, take_snapshot
 from fml_search.compiled.search import NONE, WIN_VALUE, Search
@@ -47,7 +43,7 @@ def set_goals(goals: Goals, board: Board, facts: Facts, header: Header) -> None:
     if stats.move and last.cell < board.cells:
         _penalise_stalling(goals, facts, header)
         if facts.avatar.type != last.avatar.type or has_gained(last, facts):
-            discount_stats(stats, facts.type_count)
+            contact_stats.discount_stats(stats, facts.type_count)
     stats.move += 1
     stats.by_type[facts.avatar.type].was_avatar = True
     field.penalty[header.avatar_cell] += 1
@@ -95,7 +91,7 @@ def step_reward(
             gain += _HEALTH * math.log((1 + max(0, facts.health)) / (1 + max(0, before.health)))
     if board.cells and before.cell >= 0:
         if facts.contact_count:
-            learn_contacts(goals.stats, board, before, facts, header, gain)
+            contact_stats.learn_contacts(goals.stats, board, before, facts, header, gain)
         if header.avatar_cell >= 0 and header.avatar_cell != before.cell:
             _learn_from_overlap(goals, board, facts, header.avatar_cell)
             gain += _progress(goals, header.avatar_cell) - _progress(goals, before.cell)
@@ -113,7 +109,7 @@ def _learn_from_overlap(goals: Goals, board: Board, facts: Facts, cell: int) -> 
             for i in range(facts.contact_count):
                 met |= facts.contacts[i].type == stype
             if not met:
-                learn_harmless(goals.stats, stype)
+                contact_stats.learn_harmless(goals.stats, stype)
         bit += 1
 
 

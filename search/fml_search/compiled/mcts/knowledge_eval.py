@@ -4,7 +4,8 @@
     value = 0.5 * approach + 0.25 * resources + 0.05 * threats removed - 0.05 * blockers left
             - blocking penalty
 
-Each of the first four terms is scaled to [0, 1] by the values seen in the episode.
+Each of the first four terms is scaled to [0, 1] by the values seen in the episode. The paper has
+only the first; the others are those of the MaastCTS2 agent.
 """
 
 from typing import Annotated

@@ -7,19 +7,12 @@ replayed to its last decision, and each other action is tried there.
 from fml_engine.contract.compiled.generator import next_int
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
+from fml_search.compiled.mcts import simulation
 from fml_search.compiled.mcts.backup import back_up
 from fml_search.compiled.mcts.goal_seeking import step_reward
 from fml_search.compiled.mcts.memory import SearchMemory, States
 from fml_search.compiled.mcts.settings import choice_at, choice_count
-from fml_search.compiled.mcts.simulation import (
-    ensure_snapshot,
-    first_step_penalty,
-    full_value,
-    game_value,
-    loss_penalty,
-    restart,
-    step_edge,
-)
+from fml_search.compiled.mcts.simulation import full_value, game_value, loss_penalty
 from fml_search.compiled.mcts.tree import child_count, find_or_add_child, node_at, record
 from fml_search.compiled.search import (
     NONE,
@@ -48,12 +41,12 @@ def avoid_loss(model: Model, memory: SearchMemory, states: States) -> None:
     """Replay the lost simulation, try the other last actions, and back up the best."""
     path, header = memory.path, header_of(states.work)
     length, raw, penalty = path.length, game_value(memory, header), loss_penalty(header)
-    value = raw - first_step_penalty(memory)
+    value = raw - simulation.first_step_penalty(memory)
     update_bounds(model.search, value)
-    restart(model, memory, states)
+    simulation.restart(model, memory, states)
     while path.length < length - 1 and not header.done:
         edge = path.edges[path.length]
-        step_edge(model, memory, states, edge.node, edge.action, True)
+        simulation.step_edge(model, memory, states, edge.node, edge.action, True)
     path.length = length
     if not header.done:
         value, penalty = _try_siblings(model, memory, states, raw, value, penalty)
@@ -87,7 +80,7 @@ def _try_siblings(
         advance(model, states.spare, action)
         other_raw, reward = game_value(memory, after), 0.0
         if memory.settings.goal_seeking:
-            ensure_snapshot(model, memory, states.work)
+            simulation.ensure_snapshot(model, memory, states.work)
             read_facts(model, states.spare, True)
             reward = step_reward(memory.goals, memory.board, memory.before, search.facts, after)
         update_bounds(search, other_raw)

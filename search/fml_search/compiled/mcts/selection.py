@@ -6,8 +6,8 @@
 
 N and n are the visits of the parent and the child. Q is the child's mean, scaled to [0, 1] by the
 episode's bounds, and H the scaled mean of the action in the avatar's cell. In a deterministic game
-Q is mixmax, 0.75 * mean + 0.25 * best. With goal seeking it is 1 for the best child, and falls to 0
-at `_REWARD_SPREAD` behind that.
+UCT's Q is mixmax, 0.75 * mean + 0.25 * best. With goal seeking, Q is instead 1 for the best child,
+and falls to 0 at `_REWARD_SPREAD` behind that.
 """
 
 import math

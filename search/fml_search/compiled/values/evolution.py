@@ -1,7 +1,7 @@
 """Rolling horizon evolution of one plan, with a shift buffer (Gaina et al., 2017).
 
 A trial is simulated under the same seed as the plan (common random numbers). It takes the plan's
-place if it is at least as good, and where chance could explain its gain, under a second seed too.
+place if it is at least as good, and where noise could explain its gain, under a second seed too.
 """
 
 from fml_engine.contract.compiled.generator import next_bits, next_float, next_int

@@ -32,7 +32,7 @@ _TABLE_ARRAYS = from_dtype(NODE)[::1], from_dtype(EDGE)[:, ::1], from_dtype(SUCC
 
 @kernel
 def _plan_leads(search: ValueState) -> bool:
-    """Bins blur the table. Tell whether the plan beat its policy by more than chance explains."""
+    """Bins blur the table. Tell whether the plan beat its policy by more than noise explains."""
     bar = search.policy_rollout.value + 2 * search.noise
     return search.table.has_bins and search.trusted and exceeds(search.plan.value, bar)
 

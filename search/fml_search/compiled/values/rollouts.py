@@ -21,20 +21,10 @@ from fml_search.compiled.search import (
     random_action,
     read_facts,
 )
+from fml_search.compiled.values import table
 from fml_search.compiled.values.layout import DISCOUNT, END, TABLE, Memory, Plan
 from fml_search.compiled.values.linear import linear_action
 from fml_search.compiled.values.sensors import binned_key, fit_bins, read_root, update_statistics
-from fml_search.compiled.values.table import (
-    back_up,
-    best_action,
-    clear,
-    exceeds,
-    find_node,
-    is_full,
-    record,
-    sweep,
-    update_missing_mass,
-)
 
 _MIN_PLANS = 12  # that a move's calls must pay for, where rewards guide evolution
 _SWEEP_PER_CALL = 32  # successors read
@@ -73,7 +63,7 @@ def _node_of(simulator: Simulator, state: Bytes, value: float) -> int:
     has_bins = memory.search.table.has_bins
     key = binned_key(memory.search) if has_bins else model.hash(model.context, state)
     header = header_of(state)
-    return find_node(memory, key, 0 if header.done else legal_bits(header), value)
+    return table.find_node(memory, key, 0 if header.done else legal_bits(header), value)
 
 
 @kernel
@@ -87,15 +77,15 @@ def locate_root(simulator: Simulator) -> None:
     if search.steps >= search.next_binning and 2 * model.search.calls <= search.calls:
         search.next_binning = 2 * search.steps
         if fit_bins(search):
-            clear(memory)
-    if is_full(memory):
-        clear(memory)
+            table.clear(memory)
+    if table.is_full(memory):
+        table.clear(memory)
     read_facts(model, root, True)
     read_root(search, model.search.facts.values)
     search.root = search.exact_root = _node_of(simulator, root, search.reward_rate / (1 - DISCOUNT))
     if search.table.has_bins:
         key, value = mix(2, model.hash(model.context, root)), memory.nodes[search.root].value
-        search.exact_root = find_node(memory, key, legal_bits(header_of(root)), value)
+        search.exact_root = table.find_node(memory, key, legal_bits(header_of(root)), value)
 
 
 @kernel
@@ -107,14 +97,14 @@ def _next_action(simulator: Simulator, plan: Plan, policy: Policy, node: int, ti
     if tick < policy.greedy_until and policy.follows != TABLE:
         return linear_action(memory.search, policy.follows, allowed)
     if tick < max(policy.planned_until, policy.greedy_until):
-        return best_action(memory, generator, node, allowed, True)
+        return table.best_action(memory, generator, node, allowed, True)
     last, has_bins = int(header.last_action), memory.search.table.has_bins
     may_hold = tick > 0 and allowed >> last & 1 and (has_bins or not memory.edges[node, last].tries)
     if may_hold and next_float(generator) * policy.hold >= 1:
         return last
     if has_bins and policy.hold > 1:
         return random_action(simulator.model.search, header)
-    return best_action(memory, generator, node, allowed, False)
+    return table.best_action(memory, generator, node, allowed, False)
 
 
 @kernel
@@ -134,7 +124,7 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
         if search.steps == 1:
             memory.nodes[node].value = reward / (1 - DISCOUNT)
         target = _node_of(simulator, work, memory.nodes[node].value)
-    record(memory, node, action, reward, target)
+    table.record(memory, node, action, reward, target)
     return reward, novelty, target
 
 
@@ -166,10 +156,10 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
         search.path[tick] = node
         plan.actions[tick] = action = _next_action(simulator, plan, policy, node, tick)
         if not policy.hold:
-            update_missing_mass(search.table, memory.edges[node, action].tries == 0)
+            table.update_missing_mass(search.table, memory.edges[node, action].tries == 0)
         reward, step_novelty, node = _simulate(simulator, node, action)
         if tick == 0 and search.exact_root != search.root:
-            record(memory, int(search.exact_root), action, reward, node)
+            table.record(memory, int(search.exact_root), action, reward, node)
         tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
         novelty += step_novelty
         is_sparse &= tick == 1 or tick > search.horizon or reward == last_reward
@@ -178,11 +168,11 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
             continue
         value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
         may_extend = not search.trusted and (is_sparse or tick * _MIN_PLANS <= search.calls)
-        if not valued or (exceeds(value, plan.value) and (node == END or may_extend)):
+        if not valued or (table.exceeds(value, plan.value) and (node == END or may_extend)):
             plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
     for earlier in range(tick - 1, -1, -1):
-        back_up(memory, int(search.path[earlier]))
-    sweep(memory, _SWEEP_PER_CALL * tick)
+        table.back_up(memory, int(search.path[earlier]))
+    table.sweep(memory, _SWEEP_PER_CALL * tick)
     if valued:
         plan.survived, plan.novelty = tick, novelty / tick
         first = search.first_actions[plan.actions[0]]

@@ -6,14 +6,8 @@ from fml_engine.contract.compiled.generator import next_bits, next_float, next_i
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.jit import kernel
 from fml_search.compiled.search import action_count, legal_action
-from fml_search.compiled.values.evolution import (
-    beats,
-    challenge,
-    copy_plan,
-    evaluate,
-    length_to_play,
-    mutate,
-)
+from fml_search.compiled.values import evolution
+from fml_search.compiled.values.evolution import beats, copy_plan, evaluate
 from fml_search.compiled.values.layout import CHALLENGER, INCUMBENT, MAX_LENGTH, TABLE, ValueState
 from fml_search.compiled.values.linear import adopt_challenger, draw_challenger
 from fml_search.compiled.values.rollouts import Policy, Simulator, roll_out
@@ -40,7 +34,7 @@ def _is_linear(search: ValueState) -> bool:
 @kernel
 def _policy_length(search: ValueState) -> int:
     """Return the ticks to follow a policy: more near danger, to show a slow drift to an ending."""
-    length = length_to_play(search, search.plan)
+    length = evolution.length_to_play(search, search.plan)
     if search.cautious and _is_linear(search):
         return max(length, min(int(search.calls * _CAUTIOUS_LENGTH), _MAX_CAUTIOUS_LENGTH))
     return length
@@ -61,7 +55,7 @@ def _compare(simulator: Simulator) -> None:
         return
     copy_plan(trial, search.policy_rollout)
     search.wins += (beats(search, plan, trial) - search.wins) / _COMPARISONS
-    challenge(simulator)
+    evolution.challenge(simulator)
 
 
 @kernel
@@ -75,7 +69,7 @@ def _improve_linear_policy(simulator: Simulator) -> None:
     if beats(search, trial, search.policy_rollout):
         adopt_challenger(search)
         copy_plan(trial, search.policy_rollout)
-        challenge(simulator)
+        evolution.challenge(simulator)
 
 
 @kernel
@@ -97,7 +91,7 @@ def _explore(simulator: Simulator) -> None:
     if roll_out(simulator, search.trial, policy, next_bits(generator, 32)) and not search.trusted:
         is_promising = exceeds(search.trial.value, search.plan.value)
         if is_promising and (not search.noise or evaluate(simulator, search.trial, search.seed)):
-            challenge(simulator)
+            evolution.challenge(simulator)
 
 
 @kernel
@@ -137,7 +131,7 @@ def run_next_search(simulator: Simulator, turn: int) -> None:
     if _is_linear(search) and next_float(budget.generator) < linear_share:
         _improve_linear_policy(simulator)
     elif search.evolution_credit > 0:
-        mutate(simulator)
+        evolution.mutate(simulator)
         search.evolution_credit -= (1 - share) * (budget.calls - calls)
     else:
         _explore(simulator)

@@ -26,8 +26,8 @@ def update_statistics(search: ValueState, values: Any) -> float:
     """Update the statistics, and return the state's novelty.
 
     That is the sum of (x - mean)^2 / variance over the real sensors: the elliptical bonus of
-    Henaff et al. (2022), with a diagonal covariance. Near danger calm counts instead, as minus the
-    sum of (change / usual change)^2.
+    Henaff et al. (2022), with a diagonal covariance. While the search is `cautious`, it is minus
+    the sum of (change / mean absolute change)^2 instead, which favours steps that change little.
     """
     novelty, rate = 0.0, 1 / search.steps
     for index in range(search.sensor_count):
