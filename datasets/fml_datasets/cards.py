@@ -22,6 +22,7 @@ REPLAY_VERSION = 1
 NEUTRAL = "NEUTRAL"
 _COLUMNS = "id", "classes", "max_copies"
 _MOST = 1_000  # turns of a player, cards of a turn, and copies or mana of a card
+_BOUNDED = msgspec.Meta(max_length=_MOST)
 
 T = TypeVar("T")
 Turns = list[list[int]]
@@ -36,9 +37,7 @@ class CardTable:
     names: list[str]
     classes: list[set[str]]
     costs: NDArray[np.int64]  # [cards], in mana
-    limits: NDArray[
-        np.int64
-    ]  # [cards]: the most copies in a deck; 0 for a card that only play creates
+    limits: NDArray[np.int64]  # [cards]: the most copies in a deck; 0 if only play creates it
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -47,6 +46,12 @@ class CardTable:
     @cached_property
     def heroes(self) -> list[str]:
         return sorted(set[str]().union(*self.classes) - {NEUTRAL})
+
+    def require_hero(self, name: str, place: str) -> str:
+        """Return a class as the table spells it. A table of only neutral cards takes any."""
+        if self.heroes and name.upper() not in self.heroes:
+            raise InputError(f"{place}: no card is of class {name!r}; {suggest(name, self.heroes)}")
+        return name.upper()
 
     def limits_of(self, hero: str) -> NDArray[np.int64]:
         """Return `[cards]`: the copies of each card that a deck of one class may hold."""
@@ -61,9 +66,7 @@ class CardTable:
 
 class _Player(msgspec.Struct):
     hero: str = msgspec.field(name="class")
-    turns: Annotated[
-        list[Annotated[list[str], msgspec.Meta(max_length=_MOST)]], msgspec.Meta(max_length=_MOST)
-    ]
+    turns: Annotated[list[Annotated[list[str], _BOUNDED]], _BOUNDED]
 
 
 class _Replay(msgspec.Struct):
@@ -82,7 +85,7 @@ class Side(NamedTuple):
 
 
 class Columns:
-    """A table of cards as it was written, by the names of its columns."""
+    """The cells of a CSV table of cards, by column name and in the order of the file."""
 
     def __init__(self, path: Path, required: Sequence[str]) -> None:
         if not path.is_file():
@@ -139,9 +142,7 @@ def read_replays(path: Path, table: CardTable) -> list[Side]:
         if (split := replay.split.lower()) not in ("train", "test"):
             raise InputError(f"{path}:{number}: split is {replay.split!r}; write train or test")
         for player in replay.players:
-            if (hero := player.hero.upper()) not in table.heroes and table.heroes:
-                way_out = suggest(player.hero, table.heroes)
-                raise InputError(f"{path}:{number}: no card is of class {player.hero!r}; {way_out}")
+            hero = table.require_hero(player.hero, f"{path}:{number}")
             turns = [[card.strip() for card in turn] for turn in player.turns]
             unknown.update(it for turn in turns for it in turn if it not in table.places)
             sides.append(Side(number, split, hero, table.deck_cards(turns)))

@@ -27,7 +27,7 @@ class Columns(NamedTuple):
     nexts: dict[int, int]  # the next_ column of each sensor that has one
     declared: set[int]  # sensors that the user named as such
     row_numbers: int | None  # the column without a name
-    direction: int  # of time down the rows, if the user gave it, and else 0
+    direction: int  # 1 for oldest first, -1 for newest first, 0 if the user did not say
 
 
 def is_index(name: str) -> bool:
@@ -98,10 +98,9 @@ def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
     if not 0 < len(free) <= MAX_SENSORS:
         raise InputError(f"{place}: {len(free):,} columns of sensors; give 1 to {MAX_SENSORS}")
     for name in filter(_NEXT.fullmatch, free):
-        message = (
-            f"{place}: {names[free[name]]!r} has no column before it, so it counts as a sensor"
-        )
-        warnings.warn(f"{message}; if it is a result, rename it or its sensor", stacklevel=2)
+        message = f"{names[free[name]]!r} has no column before it, so it counts as a sensor"
+        way_out = "if it is a result, rename it or its sensor"
+        warnings.warn(f"{place}: {message}; {way_out}", stacklevel=2)
     row_numbers = 0 if is_index(names[0]) else None
     direction = _DIRECTIONS.get(fold(renames.get("order")), 0)
     return Columns(

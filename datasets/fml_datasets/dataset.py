@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from fml_datasets.episode import Episode
 from fml_datasets.kinds import FORMATS
-from fml_datasets.objects.dataframe import object_rows
+from fml_datasets.objects.episode import object_rows
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import PathLike, as_path
 from fml_engine.contract.observation import Kind

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple
 
 from fml_engine.contract.observation import Kind, Observation, Outcome
 
@@ -63,12 +63,24 @@ class Episode(ABC):
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         """Rebuild the observation of each frame; `hidden` adds the hidden sprites."""
 
+    def _observation(self, tick: int, **shown: Any) -> Observation:
+        """Return the observation of a frame. That of the last one tells how the episode ended."""
+        if tick < len(self):
+            return Observation(tick=tick, **shown)
+        cut = self.truncated
+        return Observation(tick=tick, done=True, truncated=cut, outcome=self.outcome, **shown)
 
-class Recorder(Protocol):
+
+class Recorder(ABC):
     """Turns a stream of observations into an episode."""
 
-    def add(self, seen: Observation) -> None:
-        """Record the observation after a step."""
+    def __init__(self, origin: Origin) -> None:
+        self._origin, self._seen = origin, list[Observation]()
 
+    def add(self, seen: Observation) -> None:
+        """Record the observation of the next frame."""
+        self._seen.append(seen)
+
+    @abstractmethod
     def finish(self) -> Episode:
         """Return the episode so far. Unless the game's rules ended it, it counts as truncated."""

@@ -4,13 +4,10 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol
 
-from fml_datasets.arrays.dataframe import array_transitions
-from fml_datasets.arrays.episode import ArrayRecorder
+from fml_datasets.arrays.episode import ArrayRecorder, array_transitions
 from fml_datasets.episode import Episode, Origin, Recorder
-from fml_datasets.fluents.dataframe import fluent_transitions
-from fml_datasets.fluents.episode import FluentRecorder
-from fml_datasets.objects.dataframe import object_transitions
-from fml_datasets.objects.episode import ObjectRecorder
+from fml_datasets.fluents.episode import FluentRecorder, fluent_transitions
+from fml_datasets.objects.episode import ObjectRecorder, object_transitions
 from fml_engine.contract.observation import Kind, Observation
 from fml_engine.contract.state import Game
 
@@ -29,7 +26,7 @@ class ParquetCodec(Protocol):
 
 
 class EpisodeFormat(NamedTuple):
-    recorder: Callable[[Origin, Observation], Recorder]  # given the first observation
+    recorder: Callable[[Origin], Recorder]
     to_frame: Callable[[Sequence[Any]], Any]  # a DataFrame with a row for each transition
     manifest_name: str  # the kind's name in `manifest.json`
     marker_column: str  # one that only this kind's Parquet files have
@@ -48,7 +45,9 @@ def codec_of(kind: Kind) -> ParquetCodec:
 
 
 def start_recording(game: Game, level: int, seed: int, policy: str, first: Observation) -> Recorder:
-    """Give it `observe_all` of the first state, and then of the state after each step."""
+    """Return a recorder that has the first frame. Observe the states with `observe_all`."""
     board = first.width, first.height, first.block_size
     origin = Origin(game.name, game.digest, level, seed, policy, *board)
-    return FORMATS[first.kind].recorder(origin, first)
+    recorder = FORMATS[first.kind].recorder(origin)
+    recorder.add(first)
+    return recorder

@@ -22,6 +22,7 @@ from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_datasets.kinds import start_recording
+from fml_engine.contract.board import avatars_of
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
@@ -99,12 +100,10 @@ class OnlineLearner:
 
 def is_surprise(model_state: AnyModelState, seen: Observation, seed: int) -> bool:
     """Tell whether the model gives next to no probability to its step to `seen`."""
-    real = _player_view(seen, not seen.done)
-    if _player_view(model_state.predict(seen.last_action), not seen.done) == real:
+    action, real = seen.last_action, _player_view(seen, not seen.done)
+    if _player_view(model_state.predict(action), not seen.done) == real:
         return False
-    sampled = samples(
-        model_state, seen.last_action, _SAMPLES, derive_seed(seed, "surprise", seen.tick)
-    )
+    sampled = samples(model_state, action, _SAMPLES, derive_seed(seed, "surprise", seen.tick))
     return all(_player_view(it, not seen.done) != real for it in sampled)
 
 
@@ -138,12 +137,8 @@ def _player_view(seen: Observation, with_actions: bool) -> object:
         whole = numbers[numbers == numbers.round()]
         legal = set(seen.actions) if with_actions else None
         return whole.tolist(), legal, seen.done and not seen.truncated, ending(seen)
-    avatars = [
-        (name, sorted(seen.objects[seen.objects["type"] == number][["x", "y"]].tolist()))
-        for number, name in enumerate(seen.type_names)
-        if seen.categories[number] == "avatar"
-    ]
-    places = {name: where for name, where in avatars if where}
+    avatars = avatars_of(seen)[["type", "x", "y"]].tolist()
+    places = sorted((seen.type_names[number], x, y) for number, x, y in avatars)
     return places, round(seen.score, 6), seen.health, seen.resources, ending(seen)
 
 

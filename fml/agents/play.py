@@ -73,11 +73,9 @@ def play(
         if progress:
             progress(len(actions), 0)
     seen = state.observe()
-    choice = getattr(planner, "choice", None)
+    choice, counts = getattr(planner, "choice", None), count_algorithms(algorithms)
     ending = seen.outcome, seen.score, tuple(actions)
-    return Result(
-        level, seed, *ending, choice and str(choice), illegal, count_algorithms(algorithms)
-    )
+    return Result(level, seed, *ending, choice and str(choice), illegal, counts)
 
 
 def _first_state(game: Game, model: Any, level: int, seed: int, other_seed: int) -> Any:

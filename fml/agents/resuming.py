@@ -1,4 +1,4 @@
-"""Deciding whether stored work was made with the settings and the code that are asked for."""
+"""Deciding whether stored work was made with the settings and the code that are requested."""
 
 from pathlib import Path
 
@@ -30,22 +30,22 @@ def custom_code_digest(given: object, planner: AnyPlanner) -> str | None:
     return fingerprint(source, sorted(planner.settings.items()), made=sample_of(planner))
 
 
-def require_same_settings(place: Path, stored: dict[str, object], asked: dict[str, object]) -> None:
+def require_same_settings(place: Path, stored: dict[str, object], given: dict[str, object]) -> None:
     """Refuse to resume what was made with other settings or other code, naming the difference."""
     way_out = "repeat those to resume, or choose another folder"
-    other = [key for key in {**stored, **asked} if stored.get(key) != asked.get(key)]
+    other = [key for key in {**stored, **given} if stored.get(key) != given.get(key)]
     if "fml_code" in other:
         raise InputError(f"{place}: made by an fml with other code; {_START_ANEW}")
-    if "game" not in other and (game := asked.get("game")) and "digest" in other:
-        if cause := why_unknown(asked["digest"]):
+    if "game" not in other and (game := given.get("game")) and "digest" in other:
+        if cause := why_unknown(given["digest"]):
             raise InputError(f"{place}: {game} cannot be recognised, as {cause}; {_START_ANEW}")
         raise InputError(
             f"{place}: made with other rules, levels, endings or opponent of {game}; {way_out}"
         )
     if plain := [key for key in other if key != "own_code"]:
-        differences = (f"{key} {stored.get(key)!r}, not {asked.get(key)!r}" for key in plain)
+        differences = (f"{key} {stored.get(key)!r}, not {given.get(key)!r}" for key in plain)
         raise InputError(f"{place}: made with other settings ({'; '.join(differences)}); {way_out}")
-    if cause := why_unknown(asked.get("own_code")):
+    if cause := why_unknown(given.get("own_code")):
         raise InputError(f"{place}: your agent cannot be recognised, as {cause}; {_START_ANEW}")
     if other:
         raise InputError(f"{place}: made by your agent with other code or data; {way_out}")

@@ -103,16 +103,13 @@ def _fit(
     pseudo_counts = _CLASS_PRIOR * shown.sum(axis=0) / shown.sum()
     posteriors = np.random.default_rng(seed).dirichlet(np.full(count, 0.1), len(plays))
     for _ in range(_EM_STEPS):
-        cards, shares = (
-            posteriors.T @ shown + pseudo_counts,
-            (posteriors.sum(axis=0) + 1) / (len(plays) + count),
-        )
+        shares = (posteriors.sum(axis=0) + 1) / (len(plays) + count)
+        cards = posteriors.T @ shown + pseudo_counts
         cards /= cards.sum(axis=1, keepdims=True)
         posteriors = softmax(np.log(shares) + shown @ np.log(cards).T, axis=1)
     counts, turns = np.tensordot(posteriors.T, plays, 1), (posteriors.T @ active)[..., None]
-    lift = (counts.sum(axis=1) + pseudo_counts) / (
-        (turns * class_rates).sum(axis=1) + pseudo_counts
-    )
+    expected = (turns * class_rates).sum(axis=1)
+    lift = (counts.sum(axis=1) + pseudo_counts) / (expected + pseudo_counts)
     prior = class_rates * lift[:, None]
     total = counts.sum(axis=1, keepdims=True)
     weight = _TIMING_PRIOR * (turns + 1e-9) / np.maximum(total, 1e-9)

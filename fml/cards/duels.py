@@ -11,15 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.cards.folder import CARDS, DECKS, REPLAYS
-from fml_datasets.cards import (
-    CardTable,
-    Columns,
-    Side,
-    json_lines,
-    of_split,
-    read_cards,
-    read_replays,
-)
+from fml_datasets import cards
+from fml_datasets.cards import CardTable
 from fml_engine.cards.card_set import CardSet
 from fml_engine.cards.game import Deck, DuelGame
 from fml_engine.cards.kernels.layout import CARD, DECK_SIZE, EFFECTS, KEYWORDS, MAX_MANA
@@ -43,20 +36,19 @@ class _Deck(msgspec.Struct):
 
 def read_duel(folder: Path) -> DuelGame:
     folder = folder.resolve()
-    table = read_cards(folder / CARDS)
-    cards = _records(table, Columns(folder / CARDS, ("id", "cost", *_NUMBERS, *_WORDS)))
-    decks = [
-        _deck(it, table, f"{folder / DECKS}:{n}") for n, it in json_lines(folder / DECKS, _Deck)
-    ]
+    table = cards.read_cards(folder / CARDS)
+    records = _records(table, cards.Columns(folder / CARDS, ("id", "cost", *_NUMBERS, *_WORDS)))
+    lines = cards.json_lines(folder / DECKS, _Deck)
+    decks = [_deck(deck, table, f"{folder / DECKS}:{number}") for number, deck in lines]
     if not 0 < (count := len({deck.archetype for deck in decks})) <= MAX_ARCHETYPES:
         raise InputError(f"{folder / DECKS}: {count} archetypes; give 1 to {MAX_ARCHETYPES}")
-    digest = hashlib.sha256(repr((table.ids, cards.tolist(), decks)).encode())
+    digest = hashlib.sha256(repr((table.ids, records.tolist(), decks)).encode())
     limits = {deck.hero: table.limits_of(deck.hero) for deck in decks}
     digest.update(b"".join(it.tobytes() for it in limits.values()))
     if (folder / REPLAYS).is_file():
         _training(folder, table)  # so that a fault is named before any play
         digest.update(bytes.fromhex(file_digest(folder / REPLAYS)))
-    return DuelGame(CardSet(folder, digest.hexdigest(), table.ids, cards, limits), decks)
+    return DuelGame(CardSet(folder, digest.hexdigest(), table.ids, records, limits), decks)
 
 
 @functools.lru_cache(maxsize=8)
@@ -69,45 +61,46 @@ def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
     with warnings.catch_warnings(action="ignore"):  # they were given on loading
         if read_duel(folder).digest != digest:
             raise InputError(f"{folder}: changed since the game was loaded; load it again")
-        table = read_cards(folder / CARDS)
+        table = cards.read_cards(folder / CARDS)
         return PREDICTORS[method](table, _training(folder, table))
 
 
-def _training(folder: Path, table: CardTable) -> list[Side]:
+def _training(folder: Path, table: CardTable) -> list[cards.Side]:
     try:
-        return of_split(read_replays(folder / REPLAYS, table), "train", folder / REPLAYS)
+        return cards.of_split(
+            cards.read_replays(folder / REPLAYS, table), "train", folder / REPLAYS
+        )
     except InputError as error:
         raise InputError(f"{error} (or delete the file, and run `fml cards selfplay`)") from None
 
 
-def _records(table: CardTable, columns: Columns) -> NDArray[Any]:
+def _records(table: CardTable, columns: cards.Columns) -> NDArray[Any]:
     """Return the cards as [cards] of `CARD`, in the order of their ids."""
-    cards = np.zeros(len(table.ids), CARD)
-    cards["cost"] = columns.counts("cost", -1, MAX_MANA)
+    records = np.zeros(len(table.ids), CARD)
+    records["cost"] = columns.counts("cost", -1, MAX_MANA)
     for name in _NUMBERS:
-        cards[name] = columns.counts(name, 0, _MOST_POINTS)
+        records[name] = columns.counts(name, 0, _MOST_POINTS)
     tribes = ["", *sorted({it.lower() for it in columns.texts("tribe")} - {""})]
     for name, words in (("tribe", tribes), ("synergy", tribes), ("effect", EFFECTS)):
         for row, word in enumerate(columns.texts(name)):
             if word.lower() not in words:
                 raise columns.refuse(row, name, f"; {suggest(word, words[1:] or ['nothing'])}")
-            cards[name][row] = words.index(word.lower())
+            records[name][row] = words.index(word.lower())
     for row, listed in enumerate(columns.texts("keywords")):
         for word in filter(None, (it.strip() for it in listed.lower().split("|"))):
             if word not in KEYWORDS:
                 raise columns.refuse(row, "keywords", f"; {suggest(word, KEYWORDS)}")
-            cards[word][row] = True
-    if (odd := (cards["health"] == 0) & ((cards["attack"] > 0) | (cards["effect"] == 0))).any():
+            records[word][row] = True
+    if (
+        odd := (records["health"] == 0) & ((records["attack"] > 0) | (records["effect"] == 0))
+    ).any():
         way_out = "; give a creature health, and a spell an effect but no attack"
         raise columns.refuse(odd.argmax(), "health", way_out)
-    return np.ascontiguousarray(cards[np.argsort(columns.texts("id"))])
+    return np.ascontiguousarray(records[np.argsort(columns.texts("id"))])
 
 
 def _deck(deck: _Deck, table: CardTable, place: str) -> Deck:
-    hero = deck.hero.upper()
-    if table.heroes and hero not in table.heroes:
-        way_out = suggest(deck.hero, table.heroes)
-        raise InputError(f"{place}: no card is of class {deck.hero!r}; {way_out}")
+    hero = table.require_hero(deck.hero, place)
     limits = table.limits_of(hero)
     for card, copies in deck.cards.items():
         if card not in table.places:
@@ -116,5 +109,5 @@ def _deck(deck: _Deck, table: CardTable, place: str) -> Deck:
             raise InputError(f"{place}: {copies} of {card!r}; a {hero} deck holds {limit} at most")
     if (count := sum(deck.cards.values())) != DECK_SIZE:
         raise InputError(f"{place}: a deck of {count} cards; make it {DECK_SIZE}")
-    cards = [table.places[card] for card, copies in deck.cards.items() for _ in range(copies)]
-    return Deck(hero, (deck.archetype or "Other").strip().capitalize(), sorted(cards))
+    places = [table.places[card] for card, copies in deck.cards.items() for _ in range(copies)]
+    return Deck(hero, (deck.archetype or "Other").strip().capitalize(), sorted(places))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fml.collecting.policies import Memory, Policy, ReactivePolicy, Start, Strategy
+from fml.collecting.policies import Explorer, Memory, Policy, Start
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
 from fml_datasets.arrays.episode import ArrayEpisode
@@ -27,7 +27,7 @@ Counts = dict[bytes, dict[str, tuple[int, dict[bytes, None]]]]
 """By state and action: how often it was tried, and its non-terminal successors in order."""
 
 
-class ArrayExplorer(Strategy):
+class ArrayExplorer(Explorer):
     """Gives each episode to the mode that is furthest behind its share of the steps.
 
     Counting needs discrete states, so with real values that mode holds actions too. A collection
@@ -37,7 +37,8 @@ class ArrayExplorer(Strategy):
 
     def __init__(self, memory: Memory) -> None:
         self._memory, self._mode = memory, ""
-        self._counts: Counts | None = None
+        self._counts: Counts = {}
+        self._episodes_counted = 0
         self._model: Model | None = None
 
     def begin(self, start: Start, earlier: Sequence[ArrayEpisode]) -> Policy:
@@ -45,10 +46,9 @@ class ArrayExplorer(Strategy):
         total = sum(spent.values())
         modes = [mode for mode in _SHARES if mode != "planning" or total >= _FIRST_FIT]
         self._mode = min(modes, key=lambda mode: spent[mode] / _SHARES[mode])
-        if self._counts is None:
-            self._counts = {}
-            for episode in earlier:
-                _count_episode(self._counts, episode)
+        for episode in earlier[self._episodes_counted :]:
+            _count_episode(self._counts, episode)
+        self._episodes_counted = len(earlier)
         values = start.first.values
         if self._mode == "trying" and (values is None or (values == np.rint(values)).all()):
             return _CountBasedPolicy(start, self._counts, self._memory)
@@ -61,10 +61,8 @@ class ArrayExplorer(Strategy):
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         return _PlanningPolicy(start, self._model)
 
-    def end(self, episodes: Sequence[ArrayEpisode]) -> None:
-        assert self._counts is not None
-        self._memory[self._mode][0] += len(episodes[-1])
-        _count_episode(self._counts, episodes[-1])
+    def end(self, episode: ArrayEpisode) -> None:
+        self._memory[self._mode][0] += len(episode)
 
 
 def _hash(state: Any) -> bytes:
@@ -85,7 +83,7 @@ def _count_episode(counts: Counts, episode: ArrayEpisode) -> None:
             _count(counts, source, episode.space.actions[action], target)
 
 
-class _CountBasedPolicy:
+class _CountBasedPolicy(Policy):
     """Heads for the nearest action that was tried fewer times than a threshold.
 
     It searches the transitions seen so far breadth-first, and doubles the threshold whenever no
@@ -93,7 +91,8 @@ class _CountBasedPolicy:
     """
 
     def __init__(self, start: Start, earlier: Counts, memory: Memory) -> None:
-        self._rng, self._earlier, self._threshold = start.rng, earlier, 1
+        super().__init__(start)
+        self._earlier, self._threshold = earlier, 1
         self._updated: Counts = {}  # `earlier` plus this episode, for the states that it left
         self._names, self._memory = space_of(start.first).actions, memory
         self._arrive(start.first)
@@ -104,17 +103,14 @@ class _CountBasedPolicy:
             while queue:
                 state, first = queue.popleft()
                 tried = self._updated.get(state) or self._earlier.get(state, {})
-                legal = self._legal_at(state) if first else self._actions
+                legal = self._legal_at(state) if first else self._seen.actions
                 if rare := [it for it in legal if tried.get(it, (0,))[0] < self._threshold]:
                     return first or self._rng.choice(rare)
                 for action, (_, targets) in tried.items():
-                    if action not in legal:
-                        continue
-                    fresh = [
-                        it for it in targets if it not in visited and len(visited) < _MOST_SEARCHED
-                    ]
-                    visited.update(fresh)
-                    queue += ((it, first or action) for it in fresh)
+                    if action in legal and len(visited) < _MOST_SEARCHED:
+                        fresh = [it for it in targets if it not in visited]
+                        visited.update(fresh)
+                        queue += ((it, first or action) for it in fresh)
             self._threshold *= 2
 
     def see(self, after: Observation) -> None:
@@ -126,7 +122,7 @@ class _CountBasedPolicy:
     def _arrive(self, seen: Observation) -> None:
         """Move to the observed state, and remember its legal actions if some are masked."""
         self._here = _hash(seen.grid if seen.values is None else seen.values)
-        self._actions = seen.actions
+        self._seen = seen
         if seen.actions and set(seen.actions) != set(self._legal_at(self._here)):
             indices = [at for at, name in enumerate(self._names) if name in seen.actions]
             self._memory[self._here.hex()] = indices
@@ -136,7 +132,7 @@ class _CountBasedPolicy:
         return self._names if indices is None else [self._names[it] for it in indices]
 
 
-class _HoldingPolicy(ReactivePolicy):
+class _HoldingPolicy(Policy):
     """Holds random actions for a geometric time, which builds up such things as speed."""
 
     def __init__(self, start: Start) -> None:
@@ -150,13 +146,14 @@ class _HoldingPolicy(ReactivePolicy):
         return self._rng.choice(seen.actions)
 
 
-class _PlanningPolicy:
+class _PlanningPolicy(Policy):
     """Epsilon-greedy MCTS in the model so far, which finds the errors that matter to a planner."""
 
     def __init__(self, start: Start, model: Model) -> None:
-        self._rng, self._epsilon = start.rng, start.rng.choice(_EPSILONS)
+        super().__init__(start)
+        self._epsilon = start.rng.choice(_EPSILONS)
         self._planner = MCTS(calls=_CALLS, seed=start.rng.getrandbits(32))
-        self._state, self._seen = model.start(start.first, exploring=True), start.first
+        self._state = model.start(start.first, exploring=True)
 
     def act(self) -> str:
         if self._rng.random() < self._epsilon:

@@ -170,10 +170,10 @@ def _episodes(
 ) -> Iterator[Episode]:
     """Yield the episodes that follow `earlier`, each on the level that has had the fewest steps.
 
-    `limit(n)` is the step limit of a level's n-th episode, counted from 1. The strategy updates
+    `limit(n)` is the step limit of a level's n-th episode, counted from 1. The explorer updates
     `memory` in place.
     """
-    episodes, strategy, memory = list(earlier), None, {} if memory is None else memory
+    episodes, explorer, memory = list(earlier), None, {} if memory is None else memory
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()
     for episode in earlier:
@@ -187,20 +187,21 @@ def _episodes(
         recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
         seen = state.observe()
         start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
-        if strategy is None:
-            collector = COLLECTORS[seen.kind]
-            strategy = collector.explorer(memory) if policy == "explore" else collector.random
-        if policy in POLICIES:
-            agent = strategy.begin(start, episodes)
+        if policy == "explore":
+            explorer = explorer or COLLECTORS[seen.kind].explorer(memory)
+            agent = explorer.begin(start, episodes)
+        elif policy == "random":
+            agent = COLLECTORS[seen.kind].random(start)
         else:
             agent = AgentPolicy(as_planner(policy, episode_seed), state)
-        while not seen.done and seen.tick < ticks and (action := agent.act()):
+        while not seen.done and seen.tick < min(ticks, agent.limit) and (action := agent.act()):
             state.step(action)
             recorder.add(observe_all(state))
             agent.see(seen := state.observe())
         spent[level] += seen.tick
         episodes.append(recorder.finish())
-        strategy.end(episodes)
+        if explorer:
+            explorer.end(episodes[-1])
         yield episodes[-1]
         if progress:
             progress(spent.total(), steps)

@@ -18,7 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fml.collecting.compiled.routes import Grid, relax_costs
-from fml.collecting.policies import Memory, RandomPolicy, Start
+from fml.collecting.policies import Memory, Policy, RandomPolicy, Start
+from fml_engine.contract.board import avatars_of, shape_of
 from fml_engine.contract.observation import Observation
 
 Cell = tuple[int, int]  # row, column
@@ -41,7 +42,7 @@ class _Avatar(NamedTuple):
     position: tuple[int, int]
 
 
-class CoveragePolicy:
+class CoveragePolicy(Policy):
     """Follows the cheapest route to the cell of highest priority, with some random actions.
 
     Types are counted apart for each type of avatar and each set of resources held, since a key
@@ -49,18 +50,18 @@ class CoveragePolicy:
     """
 
     def __init__(self, start: Start, memory: Memory) -> None:
+        super().__init__(start)
         rng, first = start.rng, start.first
-        self._rng, self._memory = rng, memory
-        self._random_policy = RandomPolicy(start)
+        self._memory, self._random_policy = memory, RandomPolicy(start)
         self._random_probability = rng.choice(_RANDOM_PROBABILITIES)
         self._use_probability = rng.choice(_USE_PROBABILITIES)
         self._noise = np.random.default_rng(rng.getrandbits(32))
-        self._seen, self._avatar = first, _find_avatar(first)
+        self._avatar = _find_avatar(first)
         self._random_left = rng.randint(0, _LONGEST_OPENING)
         self._route_age = self._stuck = 0
         self._route: list[Cell] = []  # the next cell comes last
-        self._visits = np.zeros(_shape(first))  # [rows, columns]
-        self._targeted = np.zeros(_shape(first))  # [rows, columns]: how often it was a near goal
+        self._visits = np.zeros(shape_of(first))  # [rows, columns]
+        self._targeted = np.zeros(shape_of(first))  # [rows, columns]: how often it was a near goal
 
     def act(self) -> str:
         if "USE" in self._seen.actions and self._rng.random() < self._use_probability:
@@ -125,11 +126,9 @@ class CoveragePolicy:
         seen = self._seen
         known = [self._memory.get(f"{avatar.situation}: {name}") for name in seen.type_names]
         tried, blocked, fatal, gained = np.array([counts or [0] * 4 for counts in known]).T
-        bonuses, cell_costs = _by_cell(
-            seen,
-            (1 + 0.3 * gained) / (1 + tried),
-            _DETOUR * ((blocked + fatal) / (1 + tried)) ** 2,
-        )
+        type_bonuses = (1 + 0.3 * gained) / (1 + tried)
+        detours = _DETOUR * ((blocked + fatal) / (1 + tried)) ** 2
+        bonuses, cell_costs = _by_cell(seen, type_bonuses, detours)
         cell_costs += 1
         costs = np.full_like(cell_costs, np.inf)
         costs[avatar.cell] = 0
@@ -144,13 +143,9 @@ class CoveragePolicy:
             self._targeted[goal] += 1
 
 
-def _shape(seen: Observation) -> Cell:
-    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
-
-
 def _by_cell(seen: Observation, *by_type: np.ndarray) -> list[Grid]:
     """For each `[types]` array, return `[rows, columns]` with the largest value in each cell."""
-    objects, (height, width) = seen.objects, _shape(seen)
+    objects, (height, width) = seen.objects, shape_of(seen)
     rows = (objects["y"] + objects["h"] // 2) // seen.block_size
     columns = (objects["x"] + objects["w"] // 2) // seen.block_size
     inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
@@ -167,22 +162,18 @@ def _trace_back(costs: Grid, cell: Cell) -> list[Cell]:
     while costs[cell]:
         route.append(cell)
         near = [(cell[0] + down, cell[1] + across) for down, across in _DIRECTIONS.values()]
-        cell = min(
-            (it for it in near if 0 <= it[0] < height and 0 <= it[1] < width), key=costs.item
-        )
+        inside = (it for it in near if 0 <= it[0] < height and 0 <= it[1] < width)
+        cell = min(inside, key=costs.item)
     return route
 
 
 def _find_avatar(seen: Observation) -> _Avatar | None:
     """Return the avatar, if there is one. Off the board, it counts as in the nearest cell."""
-    is_avatar = np.array([category == "avatar" for category in seen.categories])
-    avatars = np.flatnonzero(is_avatar[seen.objects["type"]])
-    if not len(avatars):
+    if not len(avatars := avatars_of(seen)):
         return None
-    _, number, x, y, w, h, *_ = seen.objects[avatars[0]].item()
-    height, width = _shape(seen)
+    _, number, x, y, w, h, *_ = avatars[0].item()
+    height, width = shape_of(seen)
     row = min(max((y + h // 2) // seen.block_size, 0), height - 1)
     column = min(max((x + w // 2) // seen.block_size, 0), width - 1)
-    return _Avatar(
-        " ".join([seen.type_names[number], *sorted(seen.resources)]), (row, column), (x, y)
-    )
+    situation = " ".join([seen.type_names[number], *sorted(seen.resources)])
+    return _Avatar(situation, (row, column), (x, y))

@@ -1,8 +1,6 @@
 """Curiosity-driven exploration: MCTS in the model so far, where anything untried is a win."""
 
-import random
-
-from fml.collecting.policies import Policy
+from fml.collecting.policies import Policy, Start
 from fml.models.objects.curiosity import CuriousState
 from fml_engine.contract.observation import Observation
 from fml_search.mcts.planner import MCTS
@@ -15,24 +13,20 @@ _PATIENCE = 200  # ticks without a discovery or a gain
 _CLOSING = 40  # ticks of the fallback before the episode is ended
 
 
-class CuriosityPolicy:
+class CuriosityPolicy(Policy):
     """Plans until it discovers nothing more, and then lets `fallback` play a little from there.
 
     With `play_out` it goes on to the game's own end. `budget` is the calls left for pondering.
     """
 
     def __init__(
-        self,
-        rng: random.Random,
-        curious: CuriousState,
-        fallback: Policy,
-        budget: int,
-        play_out: bool,
+        self, start: Start, curious: CuriousState, fallback: Policy, budget: int, play_out: bool
     ) -> None:
+        super().__init__(start)
         self.curious, self.budget, self.discoveries = curious, budget, 0
         self._fallback, self._play_out = fallback, play_out
-        self._planner = MCTS(calls=_CALLS, seed=rng.getrandbits(32))
-        self._opening = self._progress_at = rng.choice(_OPENINGS)
+        self._planner = MCTS(calls=_CALLS, seed=self._rng.getrandbits(32))
+        self._opening = self._progress_at = self._rng.choice(_OPENINGS)
         self._tick = self._pondered = 0
         self._score = 0.0
         self._stop_at: int | None = None

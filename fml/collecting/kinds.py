@@ -1,23 +1,24 @@
 """The one table that says how each kind of observation is collected."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from fml.collecting.array_explorer import ArrayExplorer
 from fml.collecting.least_tried import FluentExplorer
 from fml.collecting.object_explorer import ObjectExplorer
-from fml.collecting.policies import Memory, RandomStrategy, Strategy
+from fml.collecting.policies import Explorer, Memory, Policy, RandomPolicy, Start
 from fml_engine.contract.observation import Kind
 
 
 class Collector(NamedTuple):
-    explorer: Callable[[Memory], Strategy]  # for `policy="explore"`
-    random: Strategy  # for `policy="random"`
+    explorer: Callable[[Memory], Explorer]  # for `policy="explore"`
+    random: Callable[[Start], Policy]  # for `policy="random"`
     save_every: int  # steps; episodes are held back until they have this many together
 
 
 COLLECTORS: dict[Kind, Collector] = {
-    "objects": Collector(ObjectExplorer, RandomStrategy(), 0),
-    "arrays": Collector(ArrayExplorer, RandomStrategy(with_nil=False), 200),
-    "fluents": Collector(FluentExplorer, RandomStrategy(sticky=False, with_nil=False), 200),
+    "objects": Collector(ObjectExplorer, RandomPolicy, 0),
+    "arrays": Collector(ArrayExplorer, partial(RandomPolicy, with_nil=False), 200),
+    "fluents": Collector(FluentExplorer, partial(RandomPolicy, sticky=False, with_nil=False), 200),
 }

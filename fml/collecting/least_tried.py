@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fml.collecting.policies import Memory, Policy, ReactivePolicy, Start, Strategy
+from fml.collecting.policies import Explorer, Memory, Policy, Start
 from fml_datasets.fluents.episode import FluentEpisode
 
 Counts = Counter[tuple[tuple[str, ...], int, str]]
 """How often a move was played, by the state's fluents, the player and the move."""
 
 
-class FluentExplorer(Strategy):
+class FluentExplorer(Explorer):
     """Counts the moves of all roles in the episodes, so it needs no memory to resume."""
 
     def __init__(self, memory: Memory) -> None:
@@ -26,7 +26,7 @@ class FluentExplorer(Strategy):
         return LeastTriedPolicy(start, self._counts)
 
 
-class LeastTriedPolicy(ReactivePolicy):
+class LeastTriedPolicy(Policy):
     """Picks uniformly among the moves with the lowest count."""
 
     def __init__(self, start: Start, counts: Counts) -> None:

@@ -26,19 +26,12 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
     place = source if isinstance(source, Path) else source.id
     try:
         dataset = _open(source) if isinstance(source, Path) else source
-        observed = dataset.observation_space
-        env = SimpleNamespace(
-            action_space=dataset.action_space, observation_space=observed, unwrapped=None
-        )
+        seen, acted = dataset.observation_space, dataset.action_space
+        env = SimpleNamespace(action_space=acted, observation_space=seen, unwrapped=None)
         translation = translate(env)
-        if (
-            observed.dtype == np.uint8
-            and min(observed.shape[:2]) >= _JPEG_SIDE
-            and len(observed.shape) > 1
-        ):
-            warnings.warn(
-                f"{place}: Minari may have stored these grids as lossy JPEG", stacklevel=4
-            )
+        if seen.dtype == np.uint8 and min(seen.shape[:2]) >= _JPEG_SIDE and len(seen.shape) > 1:
+            message = f"{place}: Minari may have stored these grids as lossy JPEG"
+            warnings.warn(message, stacklevel=4)
         return [_convert(it, dataset, translation) for it in dataset.iterate_episodes()]
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
@@ -58,12 +51,8 @@ def _open(folder: Path) -> Any:
 
 def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
     (space, actions, read), observed = translation, dataset.observation_space
-    states = np.array(
-        [
-            read(_observation_at(observed, episode.observations, it))
-            for it in range(len(episode) + 1)
-        ]
-    )
+    ticks = range(len(episode) + 1)
+    states = np.array([read(_observation_at(observed, episode.observations, it)) for it in ticks])
     numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
     played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
     rows, columns = (0, 0) if space.sensors else states.shape[1:]

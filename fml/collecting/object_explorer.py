@@ -6,7 +6,7 @@ import numpy as np
 
 from fml.collecting.coverage import CoveragePolicy
 from fml.collecting.curiosity import CuriosityPolicy
-from fml.collecting.policies import Limited, Memory, Policy, Start, Strategy
+from fml.collecting.policies import Explorer, Memory, Policy, Start
 from fml.models.learners.trees import TreeModel
 from fml.models.model import Model
 from fml.models.objects.curiosity import CuriousState
@@ -24,7 +24,7 @@ _ROUND_TICKS = 50  # a time limit is taken to be a multiple of this
 _MOST_DUPLICATES = 100  # objects that lie exactly on another of their type
 
 
-class ObjectExplorer(Strategy):
+class ObjectExplorer(Explorer):
     """Gives each episode to the coverage policy or to the curiosity policy.
 
     Curiosity starts only while it has had at most half of the steps, and backs off exponentially
@@ -48,9 +48,8 @@ class ObjectExplorer(Strategy):
         count, due = memory.get("fit", [0, _FIRST_FIT])
         if spent >= due:
             count, self._model = len(earlier), None
-            changes = sum(
-                int((~it.changed["hidden"][it.changed_starts[1] :]).sum()) for it in earlier
-            )
+            hidden = (it.changed["hidden"][it.changed_starts[1] :] for it in earlier)
+            changes = sum(np.count_nonzero(~it) for it in hidden)
             memory["fit"] = [count, int(spent * (1.5 if changes < _QUIET * spent else 2.5))]
             for key in [key for key in memory if key.startswith("rest ")]:
                 del memory[key]
@@ -58,7 +57,7 @@ class ObjectExplorer(Strategy):
         backoff = memory.setdefault(f"rest {start.level}", [0, 0])
         if not count or 2 * curious_steps > spent or backoff[0]:
             backoff[0] = max(0, backoff[0] - 1)
-            return Limited(_UntilPiledUp(coverage, start.first), start.limit)
+            return _UntilPiledUp(coverage, start.first, start.limit)
 
         self._model = self._model or TreeModel().fit(Dataset(earlier[:count]))
         seed, tried = start.rng.getrandbits(32), memory.get("tried", [])
@@ -67,25 +66,24 @@ class ObjectExplorer(Strategy):
         play_out = spent >= _PLAY_OUT_FROM and not _time_limit_seen(earlier)
         self._budget = _PONDERING_PER_STEP * spent
         budget_left = self._budget - pondered
-        self._curiosity = CuriosityPolicy(start.rng, curious, coverage, budget_left, play_out)
-        return Limited(_UntilPiledUp(self._curiosity, start.first), spent // 2)
+        self._curiosity = CuriosityPolicy(start, curious, coverage, budget_left, play_out)
+        return _UntilPiledUp(self._curiosity, start.first, spent // 2)
 
-    def end(self, episodes: Sequence[ObjectEpisode]) -> None:
+    def end(self, episode: ObjectEpisode) -> None:
         if not (policy := self._curiosity):
             return
-        memory, last = self._memory, episodes[-1]
+        memory, key = self._memory, f"rest {episode.origin.level}"
         memory["tried"] = policy.curious.tried
-        memory["spent"] = [memory["spent"][0] + len(last), self._budget - policy.budget]
-        key = f"rest {last.origin.level}"
+        memory["spent"] = [memory["spent"][0] + len(episode), self._budget - policy.budget]
         backoff = 0 if policy.discoveries else min(2 * memory[key][1] + 1, _LONGEST_BACKOFF)
         memory[key] = [backoff, backoff]
 
 
-class _UntilPiledUp:
+class _UntilPiledUp(Policy):
     """Ends an episode in which objects pile up: they add no data, at a quadratic cost."""
 
-    def __init__(self, policy: Policy, first: Observation) -> None:
-        self._policy, self._piled = policy, False
+    def __init__(self, policy: Policy, first: Observation, limit: int) -> None:
+        self._policy, self._piled, self.limit = policy, False, limit
         self._check_above = len(first.objects) + _MOST_DUPLICATES  # objects
 
     def act(self) -> str | None:

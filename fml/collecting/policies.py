@@ -1,28 +1,19 @@
 """The interfaces of collection policies, and the simple ones: random play and a user's agent."""
 
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
 from fml_search.base import Planner
 
 Memory = dict[str, list[int]]
-"""All that a strategy carries from one episode to the next. It is stored, for resuming."""
+"""All that an explorer carries from one episode to the next. It is stored, for resuming."""
 
 _REPEAT_PROBABILITY = 0.4
-
-
-class Policy(Protocol):
-    """Plays one episode, and sees only what a player sees."""
-
-    def act(self) -> str | None:
-        """Return None to end the episode, but not before its first step."""
-
-    def see(self, after: Observation) -> None:
-        """Receive the observation that the last action led to."""
 
 
 class Start(NamedTuple):
@@ -31,55 +22,38 @@ class Start(NamedTuple):
     level: int
     rng: random.Random
     first: Observation
-    limit: int  # the ticks after which it is cut, unless the strategy knows better
+    limit: int  # the suggested `Policy.limit`
 
 
-class Strategy(ABC):
+class Policy(ABC):
+    """Plays one episode, and sees only what a player sees."""
+
+    limit: float = math.inf  # the ticks after which the episode is cut
+
+    def __init__(self, start: Start) -> None:
+        self._rng, self._seen = start.rng, start.first
+
+    @abstractmethod
+    def act(self) -> str | None:
+        """Return None to end the episode, but not before its first step."""
+
+    def see(self, after: Observation) -> None:
+        """Receive the observation that the last action led to."""
+        self._seen = after
+
+
+class Explorer(ABC):
     """Chooses the policy of each episode of a collection. The episodes are all of its kind."""
 
     @abstractmethod
     def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
         """Return the policy for the next episode."""
 
-    def end(self, episodes: Sequence[Any]) -> None:  # noqa: B027
-        """Learn from the episode that has just ended, which is the last of `episodes`."""
+    def end(self, episode: Any) -> None:  # noqa: B027
+        """Learn from the episode that has just ended."""
 
 
-class ReactivePolicy:
-    """The base of the policies that act on the latest observation, with some randomness."""
-
-    def __init__(self, start: Start) -> None:
-        self._rng, self._seen = start.rng, start.first
-
-    def see(self, after: Observation) -> None:
-        self._seen = after
-
-
-class Limited:
-    """Ends another policy's episode after some ticks."""
-
-    def __init__(self, policy: Policy, ticks: int) -> None:
-        self._policy, self._left = policy, ticks
-
-    def act(self) -> str | None:
-        return self._policy.act() if self._left else None
-
-    def see(self, after: Observation) -> None:
-        self._left -= 1
-        self._policy.see(after)
-
-
-class RandomStrategy(Strategy):
-    """Plays every episode with a `RandomPolicy` that has these options."""
-
-    def __init__(self, sticky: bool = True, with_nil: bool = True) -> None:
-        self._sticky, self._with_nil = sticky, with_nil
-
-    def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
-        return Limited(RandomPolicy(start, self._sticky, self._with_nil), start.limit)
-
-
-class RandomPolicy(ReactivePolicy):
+class RandomPolicy(Policy):
     """Picks uniformly among the legal actions, and NIL if `with_nil`.
 
     With `sticky` actions it repeats its last one 40% of the time, unless that is masked now.
@@ -87,7 +61,7 @@ class RandomPolicy(ReactivePolicy):
 
     def __init__(self, start: Start, sticky: bool = True, with_nil: bool = True) -> None:
         super().__init__(start)
-        self._sticky, self._with_nil = sticky, with_nil
+        self.limit, self._sticky, self._with_nil = start.limit, sticky, with_nil
 
     def act(self) -> str:
         seen = self._seen
@@ -98,7 +72,7 @@ class RandomPolicy(ReactivePolicy):
         return self._rng.choice([*seen.actions, "NIL"] if self._with_nil else seen.actions)
 
 
-class AgentPolicy:
+class AgentPolicy(Policy):
     """A user's agent, which is given the true state, as in `play`."""
 
     def __init__(self, agent: Planner, state: StateLike) -> None:
@@ -107,6 +81,3 @@ class AgentPolicy:
 
     def act(self) -> str:
         return self._agent.act(self._state)
-
-    def see(self, after: Observation) -> None:
-        pass

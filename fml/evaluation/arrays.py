@@ -15,16 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fml.evaluation.endings import count_endings, detection
-from fml.evaluation.metrics import (
-    HORIZON,
-    AnyEndings,
-    ArrayEvaluation,
-    MeanAbsoluteError,
-    Metric,
-    SensorMetrics,
-)
-from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, metric_of
+from fml.evaluation import metrics
+from fml.evaluation.metrics import HORIZON
+from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, count_endings, detection, metric_of
 from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
@@ -47,7 +40,7 @@ class _Errors(NamedTuple):
 
 def score_arrays(
     model: AnyModel, test: HeldOut, turns: Callable[[int, int], np.ndarray] | None = None
-) -> ArrayEvaluation:
+) -> metrics.ArrayEvaluation:
     """Score a model on values or grids.
 
     A grid that stands for objects has no headings, so it is not exact where one of them turns.
@@ -62,20 +55,19 @@ def score_arrays(
         if space.sensors:
             states = np.nan_to_num(space.converted(episode.states, episode.space))
             real |= (states != np.rint(states)).any(axis=0)
-        for name, sums in _sums(
-            errors, bool(space.sensors), turns and partial(turns, number)
-        ).items():
+        turned = partial(turns, number) if turns else None
+        for name, sums in _sums(errors, bool(space.sensors), turned).items():
             tally.add(name, cluster, sums)
     stacked = {name: tally.sums(name) for name in tally}
 
-    def share(name: str, column: int = 0) -> Metric:
+    def share(name: str, column: int = 0) -> metrics.Metric:
         return metric_of(stacked[name][..., column])
 
-    def mean(name: str, column: int = 0) -> MeanAbsoluteError | None:
+    def mean(name: str, column: int = 0) -> metrics.MeanAbsoluteError | None:
         ours, unchanged, cases = stacked[name][..., column].sum(axis=0).tolist()
-        return MeanAbsoluteError(ours / cases, unchanged / cases) if cases else None
+        return metrics.MeanAbsoluteError(ours / cases, unchanged / cases) if cases else None
 
-    return ArrayEvaluation(
+    return metrics.ArrayEvaluation(
         levels=list(test.data.levels),
         episodes=len(test.data.episodes),
         transitions=len(test.data),
@@ -83,13 +75,13 @@ def score_arrays(
         exact_at_10=None if real.any() else share("far exact"),
         cell_accuracy=None if space.sensors else share("cells"),
         sensors=[
-            SensorMetrics(sensor.name, None, mean("error", at), mean("far error", at))
+            metrics.SensorMetrics(sensor.name, None, mean("error", at), mean("far error", at))
             if real[at]
-            else SensorMetrics(sensor.name, share("right", at), None, None)
+            else metrics.SensorMetrics(sensor.name, share("right", at), None, None)
             for at, sensor in enumerate(space.sensors)
         ],
         reward=mean("reward"),
-        endings=AnyEndings(detection(stacked["endings"])),
+        endings=metrics.AnyEndings(detection(stacked["endings"])),
     )
 
 
@@ -160,12 +152,11 @@ def _as_array(predictions: list[Observation], given: Space, space: Space, width:
 
     A user's model that names no sensors keeps the order in which it was `given` them.
     """
+    if not predictions:
+        return np.zeros((0, width))
     rows = [np.ravel(it.grid if it.values is None else it.values) for it in predictions]  # type: ignore[arg-type]
-    known = (
-        {it.name for it in predictions[0].space.sensors}
-        if predictions and predictions[0].space
-        else set()
-    )
+    named = predictions[0].space
+    known = {it.name for it in named.sensors} if named else set()
     extra = [it.name for it in given.sensors if it.name not in known]
     if known and extra and len(known) < width:
         way_out = "map or ignore its column with --column, as for the fit"
@@ -175,8 +166,7 @@ def _as_array(predictions: list[Observation], given: Space, space: Space, width:
             f"the model does not predict the {width:,} values or cells that the episodes show; "
             "test it on data like that which it was made for"
         )
-    numbers = np.array(rows, float).reshape(len(rows), width)
-    return space.converted(numbers, predictions[0].space or given) if predictions else numbers
+    return space.converted(np.array(rows, float), named or given)
 
 
 def array_keys(train: Dataset, test: Dataset) -> TransitionKeys:

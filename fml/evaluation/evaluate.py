@@ -48,13 +48,9 @@ def evaluate(
         raise InputError("the dataset holds no transitions; collect some first")
 
     scorer, game = SCORERS[data.kind], None if isinstance(source, Dataset) else source
-    same_levels = (
-        game is not None and scorer.shares_levels and scorer.shares_levels(model.data_, data)
-    )
-    if same_levels or shares_episodes(model.data_, data):
+    shares_levels = None if game is None else scorer.shares_levels
+    if (shares_levels and shares_levels(model.data_, data)) or shares_episodes(model.data_, data):
         shared = "levels" if scorer.shares_levels else "episodes"
-        message = (
-            f"the model was fitted on {shared} that it is tested on, so the figures flatter it"
-        )
-        warnings.warn(message, stacklevel=2)
+        cause = f"the model was fitted on {shared} that it is tested on"
+        warnings.warn(f"{cause}, so the figures flatter it", stacklevel=2)
     return scorer.score(model, HeldOut(data, game, seed, progress))

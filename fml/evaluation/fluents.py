@@ -12,9 +12,8 @@ Each metric is a share that is pooled over the episodes:
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fml.evaluation.endings import count_endings, detection
 from fml.evaluation.metrics import HORIZON, AnyEndings, ArrayEvaluation
-from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, metric_of
+from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, count_endings, detection, metric_of
 from fml.models.custom import AnyModel
 from fml.models.fluents.state import LearnedPosition, LearnedSeat
 from fml_datasets.dataset import Dataset
@@ -52,12 +51,8 @@ def _add_episode(tally: Tally, model: AnyModel, episode: FluentEpisode, number: 
         if not isinstance(state := model.start(seen), LearnedSeat):
             raise InputError("in a GDL game only fml's own models are scored; give one of those")
         position, before, after = state.position, turns[tick], turns[tick + 1]
-        legal = _legal(before)
-        count(
-            "legal",
-            _legal(position.turn(0)) == legal,
-            tick > 0 and _legal(turns[tick - 1]) == legal,
-        )
+        legal, earlier = _legal(before), _legal(turns[tick - 1]) if tick else None
+        count("legal", _legal(position.turn(0)) == legal, earlier == legal)
         if tick % HORIZON == 0 and tick + HORIZON <= len(episode):
             later = turns[tick + 1 : tick + HORIZON + 1]
             far, real = _predict(position, later), set(later[-1].fluents)

@@ -20,7 +20,7 @@ from fml_datasets.episode import Episode
 Trajectory = tuple[int, ...]
 """An episode, as a number for each transition. Equal transitions have equal numbers."""
 
-_VARIED = 6  # different episodes, whose counts are then not all equal by chance
+_VARIED = 6  # the counts of so many different episodes are unlikely to all agree by chance
 _BASE = 0x9E3779B97F4A7C15  # of the rolling hash; it is odd, so it has an inverse modulo 2**64
 
 
@@ -95,11 +95,9 @@ def _pairs_are_split(ours: Counter[Trajectory], theirs: Counter[Trajectory]) -> 
 
     It is a binomial test: with n and m episodes, a pair splits with probability `2nm / (n + m)^2`.
     """
-    from scipy.special import bdtrc
-
     pairs = [ours[it] == 1 for it, count in (ours + theirs).items() if count == 2]
     split = 2 * ours.total() * theirs.total() / (ours.total() + theirs.total()) ** 2
-    return any(pairs) and bool(bdtrc(sum(pairs) - 1, len(pairs), split) < 1e-4)
+    return _binomial_tail(sum(pairs), len(pairs), split) < 1e-4
 
 
 def _follows_script(script: Counter[Trajectory], other: Counter[Trajectory]) -> bool:
@@ -108,15 +106,18 @@ def _follows_script(script: Counter[Trajectory], other: Counter[Trajectory]) -> 
     It is deterministic if its episodes all repeat and their first transitions decide the rest. Its
     repeats then say nothing about chance, so the binomial test assumes a coin flip a transition.
     """
-    from scipy.special import bdtrc
-
     if min(script.values()) < 2 or len({it[0] for it in script}) < len(script):
         return False
     probability = sum(0.5 ** len(it) for it in script) / len(script)
     hits = sum(other[it] for it in script)
-    return (
-        probability < 0.1 and hits > 0 and bool(bdtrc(hits - 1, other.total(), probability) < 0.01)
-    )
+    return probability < 0.1 and _binomial_tail(hits, other.total(), probability) < 0.01
+
+
+def _binomial_tail(hits: int, trials: int, probability: float) -> float:
+    """Return `P(X >= hits)` for `X ~ Binomial(trials, probability)`."""
+    from scipy.special import bdtrc
+
+    return float(bdtrc(hits - 1, trials, probability)) if hits else 1.0
 
 
 def _share_a_long_stretch(train: Sequence[Trajectory], test: Sequence[Trajectory]) -> bool:

@@ -1,19 +1,22 @@
-"""What the scorers of every kind share: the test set, and sums by metric and episode."""
+"""What the scorers of every kind share: the test set, sums by episode, and their metrics."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fml.common.intervals import pooled_share, zero_share
-from fml.evaluation.metrics import Metric
+from fml.evaluation.metrics import Detection, Endings, Metric
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.observation import Outcome
 from fml_engine.contract.state import Game
 
 TransitionKeys = Callable[[Any], Iterator[Hashable]]
 """Yields a key for each transition of an episode. Equal transitions have equal keys."""
+OutcomePairs = Sequence[tuple[Outcome, Outcome]]
+"""The predicted and the real ending of each transition of an episode."""
 
 
 class HeldOut(NamedTuple):
@@ -60,3 +63,28 @@ def metric_of(sums: np.ndarray, *, zero_baseline: bool = False) -> Metric:
     hits, unchanged, cases = sums.reshape(-1, 3).T.astype(int).tolist()
     baseline = zero_share(sum(cases)) if zero_baseline else pooled_share(unchanged, cases)
     return Metric(pooled_share(hits, cases), baseline)
+
+
+def detection(sums: ArrayLike) -> Detection:
+    """Return `precision = right / predicted` and `recall = right / real` of endings.
+
+    `sums` is `[episodes, 4]`: the right, predicted and real endings, and the transitions.
+    An episode ends once, but a model may raise a false alarm at each of its transitions.
+    """
+    right, predicted, real, ticks = np.reshape(sums, (-1, 4)).T
+    length = float(ticks.mean()) if len(ticks) else 0
+    return Detection(pooled_share(right, predicted, most_misses=length), pooled_share(right, real))
+
+
+def count_endings(predicted: ArrayLike, real: ArrayLike) -> list[int]:
+    """Return an episode's row for `detection`, given two `[transitions]` arrays of flags."""
+    flags = np.logical_and(predicted, real), predicted, real
+    return [*(int(np.count_nonzero(it)) for it in flags), np.size(real)]
+
+
+def endings_of(episodes: Sequence[OutcomePairs]) -> Endings:
+    def row(pairs: OutcomePairs, outcome: Outcome) -> list[int]:
+        return count_endings(*([pair[side] == outcome for pair in pairs] for side in (0, 1)))
+
+    win, loss = ([row(pairs, it) for pairs in episodes] for it in ("win", "loss"))
+    return Endings(detection(win), detection(loss))

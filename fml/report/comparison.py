@@ -6,26 +6,20 @@ import msgspec
 import pandas as pd
 
 from fml.common.intervals import Estimate
-from fml.report.page import environment
+from fml.report.page import template
 from fml.results.summary import Summary
 
 
 def render_comparison(episodes: pd.DataFrame, summary: Summary, plots: dict[str, bytes]) -> str:
     """Return one page that needs no other file and no network. `plots` are SVGs, by name."""
     agents = episodes.drop_duplicates("agent")
-    return (
-        environment()
-        .get_template("comparison.html")
-        .render(
-            summary=summary,
-            differences=_differences(summary),
-            plots={name: base64.b64encode(svg).decode() for name, svg in plots.items()},
-            agents={it.agent: msgspec.json.decode(it.agent_settings) for it in agents.itertuples()},
-            games={
-                game: _game_settings(part) for game, part in episodes.groupby("game", sort=False)
-            },
-            versions=sorted(episodes.fml_version.unique()),
-        )
+    return template("comparison.html").render(
+        summary=summary,
+        differences=_differences(summary),
+        plots={name: base64.b64encode(svg).decode() for name, svg in plots.items()},
+        agents={it.agent: msgspec.json.decode(it.agent_settings) for it in agents.itertuples()},
+        games={game: _game_settings(part) for game, part in episodes.groupby("game", sort=False)},
+        versions=sorted(episodes.fml_version.unique()),
     )
 
 

@@ -6,6 +6,7 @@ from fml.evaluation.metrics import Example
 from fml.models.following import following
 from fml.models.model import Model
 from fml_datasets.objects.episode import ObjectEpisode
+from fml_engine.contract.board import avatars_of
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.rendering.looks import Look, Looks
 
@@ -35,9 +36,8 @@ def close_up(model: Model, example: Example, episode: ObjectEpisode, looks: Look
 
 
 def _avatar_place(seen: Observation) -> tuple[int, int]:
-    rows = seen.objects[["type", "x", "y"]].tolist()
-    places = ((x, y) for number, x, y in rows if seen.categories[number] == "avatar")
-    return next(places, (seen.width // 2, seen.height // 2))
+    places = avatars_of(seen)[["x", "y"]].tolist()
+    return places[0] if places else (seen.width // 2, seen.height // 2)
 
 
 def _within(view: Box, seen: Observation, looks: Looks) -> list[tuple[Look, Box]]:

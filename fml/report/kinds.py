@@ -1,13 +1,19 @@
-"""The one table that says how each kind of observation is shown."""
+"""The one table that says how each kind of observation is shown, and each one's sections."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from fml.agents.result import mean_returns
+from fml.collecting.collect import replay
+from fml.evaluation.metrics import Evaluation
 from fml.models.model import Model
+from fml.report.examples import close_up
+from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import board_states, fluent_states
-from fml.report.sections import array_sections, object_sections
 from fml.results.run import Results
+from fml_datasets.objects.episode import visible_types
 from fml_engine.contract.observation import Kind, Observation
+from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.state import Game
 
 
@@ -19,8 +25,34 @@ class View(NamedTuple):
     states: Callable[[Iterable[Observation]], dict[str, Any]]  # of an episode, for `search.html`
 
 
+def _array_sections(results: Results, game: Game, model: Model) -> dict[str, Any]:
+    """Show the agents' returns, the rules and a table of metrics."""
+    return {"sections": ["arrays"], "returns": mean_returns(results.played)}
+
+
+def _object_sections(results: Results, game: Game, model: Model) -> dict[str, Any]:
+    """Show replays beside their predictions, the rules, the metrics and examples of errors."""
+    assert results.summary is not None
+    if not isinstance(evaluation := results.summary.evaluation, Evaluation):  # scored as a grid
+        return _array_sections(results, game, model)
+    shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
+    episodes: list[Any] = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
+    examples = [it.example for it in evaluation.error_kinds]
+    lead_ups: list[Any] = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
+    starts = [next(episode.observations()) for episode in episodes + lead_ups]
+    looks = choose_looks(starts, visible_types([*model.data_.episodes, *episodes, *lead_ups]))
+    replays = [record_replay(model, episode, list(looks)) for episode in episodes]
+    return {
+        "sections": ["replay", "rules", "predictions", "curves", "error_kinds", "errors"],
+        "shown": shown,
+        "looks": looks,
+        "close_ups": [close_up(model, *it, looks) for it in zip(examples, lead_ups, strict=True)],
+        "data": {"looks": list(looks.values()), "replays": replays},
+    }
+
+
 VIEWS: dict[Kind, View] = {
-    "objects": View("levels", object_sections, board_states),
-    "arrays": View("seeds", array_sections, board_states),
-    "fluents": View("seeds", array_sections, fluent_states),
+    "objects": View("levels", _object_sections, board_states),
+    "arrays": View("seeds", _array_sections, board_states),
+    "fluents": View("seeds", _array_sections, fluent_states),
 }

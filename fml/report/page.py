@@ -21,9 +21,8 @@ from fml_engine.contract.state import Game
 def render_report(results: Results, game: Game, model: Model) -> str:
     """Return one HTML page that needs no other file and no network. The run must be complete."""
     assert results.summary is not None
-    template, rules = environment().get_template("report.html"), model.explain()
-    view = VIEWS[model.data_.kind]
-    return template.render(
+    rules, view = model.explain(), VIEWS[model.data_.kind]
+    return template("report.html").render(
         view.sections(results, game, model),
         settings=results.settings,
         summary=results.summary,
@@ -40,12 +39,9 @@ def render_report(results: Results, game: Game, model: Model) -> str:
 def render_searches(watched: Watched, result: Result, game: Game, learned: bool) -> str:
     """Return a page, as self-contained as the report, with the search behind each move."""
     view = VIEWS[next(result.observations(game)).kind]
-    states, template = (
-        view.states(result.observations(game)),
-        environment().get_template("search.html"),
-    )
+    states = view.states(result.observations(game))
     searches = {"actions": result.actions, "calls": watched.calls, "trees": watched.log.trees}
-    return template.render(
+    return template("search.html").render(
         states,
         data=searches | states["data"],
         game=game.name,
@@ -55,8 +51,8 @@ def render_searches(watched: Watched, result: Result, game: Game, learned: bool)
     )
 
 
-def environment() -> jinja2.Environment:
-    """Return the templates, which escape every value unless it is marked `safe`."""
+def template(name: str) -> jinja2.Template:
+    """Return a template, which escapes every value unless it is marked `safe`."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -66,7 +62,7 @@ def environment() -> jinja2.Environment:
     )
     environment.filters |= formats.FILTERS | {"pack": _pack}
     environment.globals["static"] = _static
-    return environment
+    return environment.get_template(name)
 
 
 def _static(name: str) -> str:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from fml.common.intervals import Estimate
-from fml.results.summary import Entrant, Summary
+from fml.results.summary import Entrant, Standing, Summary
 
 _INK, _MUTED, _LINE, _WASH = "#1b2330", "#616b7a", "#e3e6eb", "#f3f4f7"
 _TONES = {"learned": "#2160e0", "true": "#12a37f", "random": "#a7aebb"}
@@ -63,14 +63,9 @@ class Plot(NamedTuple):
 def plots_of(summary: Summary) -> dict[str, Plot]:
     """Return the plots that have anything to show, by name."""
     entrants = summary.entrants
-    standings = pd.DataFrame(
-        {"name": it.name, "kind": it.kind, **_bounds("win_rate", it.win_rate)}
-        | _fields(it, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
-        for it in entrants
-    )
+    standings = pd.DataFrame({"name": it.name, "kind": it.kind} | _columns(it) for it in entrants)
     games = pd.DataFrame(
-        {"game": game, "name": it.name, **_bounds("win_rate", standing.win_rate)}
-        | _fields(standing, "wins", "episodes", "failed", "mean_score", "mean_ticks", "points")
+        {"game": game, "name": it.name} | _columns(standing)
         for it in entrants
         for game, standing in it.games.items()
     )
@@ -102,8 +97,9 @@ def _bounds(name: str, estimate: Estimate) -> dict[str, float]:
     return numbers | {"runs": estimate.count}
 
 
-def _fields(source: object, *names: str) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in names}
+def _columns(standing: Standing) -> dict[str, Any]:
+    names = "wins", "episodes", "failed", "mean_score", "mean_ticks", "points"
+    return _bounds("win_rate", standing.win_rate) | {it: getattr(standing, it) for it in names}
 
 
 def _curves(entrants: list[Entrant]) -> pd.DataFrame:
@@ -111,19 +107,18 @@ def _curves(entrants: list[Entrant]) -> pd.DataFrame:
     curves: dict[str, list[Entrant]] = {}
     for it in entrants:
         if it.steps:
-            recipe = re.sub(rf",steps={it.steps}\b", "", it.model)
-            curves.setdefault(f"{it.agent} on {recipe}", []).append(it)
-    curves = {
-        name: members for name, members in curves.items() if len({it.steps for it in members}) > 1
-    }
-    agents = {members[0].agent for members in curves.values()}
+            model = re.sub(rf",steps={it.steps}\b", "", it.model)
+            curves.setdefault(f"{it.agent} on {model}", []).append(it)
+    curves = {name: curve for name, curve in curves.items() if len({it.steps for it in curve}) > 1}
+    agents = {curve[0].agent for curve in curves.values()}
     for it in entrants if curves else ():
         if it.kind == "random" or (it.kind == "true" and it.agent in agents):
             curves[it.name] = [it]
     return pd.DataFrame(
-        {"name": name, **_fields(it, "agent", "kind", "steps"), **_bounds("win_rate", it.win_rate)}
-        for name, members in curves.items()
-        for it in sorted(members, key=lambda it: it.steps or 0)
+        {"name": name, "agent": it.agent, "kind": it.kind, "steps": it.steps}
+        | _bounds("win_rate", it.win_rate)
+        for name, curve in curves.items()
+        for it in sorted(curve, key=lambda it: it.steps or 0)
     )
 
 

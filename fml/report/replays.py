@@ -83,15 +83,10 @@ def record_replay(model: Model, episode: ObjectEpisode, names: Sequence[str]) ->
         wrong = differing_parts(predicted, after)
         if not np.array_equal(snapshot(predicted).poses, snapshot(after).poses):
             wrong.insert(0, "objects")
-        frames.append(
-            Frame(
-                after.last_action,
-                board_delta(after, earlier, board),
-                board_delta(predicted, board, renumbered(predicted, numbers)),
-                wrong,
-                [(rules.setdefault(rule, len(rules)), uses) for rule, uses in used],
-            )
-        )
+        truth = board_delta(after, earlier, board)
+        prediction = board_delta(predicted, board, renumbered(predicted, numbers))
+        fired = [(rules.setdefault(rule, len(rules)), uses) for rule, uses in used]
+        frames.append(Frame(after.last_action, truth, prediction, wrong, fired))
     return Replay(start.width, start.height, frames, [(str(it), it.idle) for it in rules])
 
 
@@ -108,6 +103,5 @@ def board_delta(seen: Observation, base: Objects, objects: Objects) -> BoardDelt
     degrees = np.degrees(np.arctan2(changed["oy"], changed["ox"])).round().astype(int) % 360
     headings = np.where(np.hypot(changed["ox"], changed["oy"]) > 0, degrees, _NO_HEADING)
     columns = [*(changed[field].tolist() for field in _FIELDS), headings.tolist()]
-    return BoardDelta(
-        columns, gone.tolist(), seen.score, sorted(seen.resources.items()), seen.outcome
-    )
+    resources = sorted(seen.resources.items())
+    return BoardDelta(columns, gone.tolist(), seen.score, resources, seen.outcome)

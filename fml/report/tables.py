@@ -42,32 +42,21 @@ def _by_games(summary: Summary) -> str:
 
 
 def _standings(summary: Summary) -> Table:
-    return Table(
-        "All games, pooled" + _by_games(summary),
-        (
-            "entrant",
-            "wins",
-            "win rate (95%)",
-            "runs",
-            "mean score",
-            "points",
-            "calls/move",
-            "ms/move",
-        ),
-        [
-            (
-                it.name,
-                _wins(it),
-                str(it.win_rate),
-                f"{it.win_rate.count:,}",
-                "n/a" if it.mean_score is None else score_text(it.mean_score),
-                f"{round(it.points, 1):g}",
-                _number(it.calls_per_move, ",.0f"),
-                _number(it.cpu_ms_per_move, ".2f"),
-            )
-            for it in summary.entrants
-        ],
-    )
+    rows = [
+        {
+            "entrant": it.name,
+            "wins": _wins(it),
+            "win rate (95%)": str(it.win_rate),
+            "runs": f"{it.win_rate.count:,}",
+            "mean score": "n/a" if it.mean_score is None else score_text(it.mean_score),
+            "points": f"{round(it.points, 1):g}",
+            "calls/move": _number(it.calls_per_move, ",.0f"),
+            "ms/move": _number(it.cpu_ms_per_move, ".2f"),
+        }
+        for it in summary.entrants
+    ]
+    header, cells = tuple(rows[0]) if rows else (), [tuple(row.values()) for row in rows]
+    return Table("All games, pooled" + _by_games(summary), header, cells)
 
 
 def _games(summary: Summary) -> Table:
@@ -84,9 +73,8 @@ def _games(summary: Summary) -> Table:
         for it in entrants
         if game in it.games
     ]
-    return Table(
-        "Wins by game", ("game", "entrant", "wins", "win rate (95%)"), rows, label_columns=2
-    )
+    header = "game", "entrant", "wins", "win rate (95%)"
+    return Table("Wins by game", header, rows, label_columns=2)
 
 
 def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
@@ -116,22 +104,13 @@ def _verdict(difference: Estimate) -> str:
 
 
 def _significance(summary: Summary) -> Table:
-    names, scope = _pairs_shown(summary)
-    return Table(
-        f"Games with a significant difference (Mann-Whitney, with Holm's correction){scope}",
-        ("better", "worse", "game", "by", "p"),
-        [
-            (
-                *((it.first, it.second) if it.ahead == it.first else (it.second, it.first)),
-                it.game,
-                it.measure,
-                f"{it.p_holm:.2g}",
-            )
-            for it in summary.tests
-            if it.p_holm < SIGNIFICANCE and it.first in names
-        ],
-        label_columns=4,
-    )
+    (names, scope), rows = _pairs_shown(summary), []
+    for it in summary.tests:
+        if it.p_holm < SIGNIFICANCE and it.first in names:
+            better, worse = (it.first, it.second) if it.ahead == it.first else (it.second, it.first)
+            rows.append((better, worse, it.game, it.measure, f"{it.p_holm:.2g}"))
+    title = f"Games with a significant difference (Mann-Whitney, with Holm's correction){scope}"
+    return Table(title, ("better", "worse", "game", "by", "p"), rows, label_columns=4)
 
 
 def _retention(summary: Summary) -> Table:

@@ -19,7 +19,7 @@ from fml.common.intervals import (
     score_text,
     win_rate,
 )
-from fml.evaluation.endings import detection
+from fml.evaluation.tally import detection
 from fml.experiments.tuning.assessment import mean_gain
 from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
 from fml.results.run import summarise_play

@@ -1,4 +1,4 @@
-"""An episode of a world that shows values or a grid, and its recorder."""
+"""An episode of a world that shows values or a grid: its recorder, checks and DataFrame."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.episode import Episode, Origin
+from fml_datasets.columns import ROLES
+from fml_datasets.episode import Episode, Origin, Recorder
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Kind, Observation, Outcome, space_of
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
@@ -46,15 +47,12 @@ class ArrayEpisode(Episode):
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         space, scores = self.space, [0.0, *np.cumsum(self.rewards).tolist()]
         for tick, state in enumerate(self.states):
-            last = tick == len(self)
-            yield Observation(
-                tick=tick,
+            has_ended = tick == len(self) and self.terminated
+            yield self._observation(
+                tick,
                 last_action=space.actions[self.actions[tick - 1]] if tick else "NIL",
-                actions=() if last and self.terminated else self._actions_at(tick),
+                actions=() if has_ended else self._actions_at(tick),
                 score=scores[tick],
-                done=last,
-                truncated=last and self.truncated,
-                outcome=self.outcome if last else None,
                 values=state if space.sensors else None,
                 grid=None if space.sensors else state,
                 space=space,
@@ -72,27 +70,21 @@ def legal_bits(frames: Iterable[Iterable[int]], action_count: int) -> NDArray[np
     return np.array(bits, np.int64) if set(bits) - {0, all_bits} else None
 
 
-class ArrayRecorder:
-    def __init__(self, origin: Origin, first: Observation) -> None:
-        if first.grid is not None:
-            width, height = np.shape(first.grid)[-1], len(first.grid)
-            origin = origin._replace(width=width, height=height, block_size=1)
-        self._origin, self._space, self._seen = origin, space_of(first), [first]
-
-    def add(self, seen: Observation) -> None:
-        self._seen.append(seen)
-
+class ArrayRecorder(Recorder):
     def finish(self) -> ArrayEpisode:
-        space, seen, last = self._space, self._seen, self._seen[-1]
+        origin, seen, last = self._origin, self._seen, self._seen[-1]
+        space = space_of(seen[0])
+        if (grid := seen[0].grid) is not None:
+            origin = origin._replace(width=np.shape(grid)[-1], height=len(grid), block_size=1)
         states = [it.values if space.sensors else it.grid for it in seen]
         if len({np.shape(it) for it in states}) > 1:  # type: ignore[arg-type]
-            raise InputError(f"{self._origin.game}: its observations change shape; keep one")
+            raise InputError(f"{origin.game}: its observations change shape; keep one")
         if flaw := space.flaw():
-            raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
+            raise InputError(f"{origin.game}: {flaw}; mend its observations")
         indices = {name: index for index, name in enumerate(space.actions)}
         legal = ([indices[name] for name in it.actions if name in indices] for it in seen)
         episode = ArrayEpisode(
-            self._origin,
+            origin,
             space,
             np.array(states, float if space.sensors else np.int32),
             np.array([index_of(it.last_action, space.actions) for it in seen[1:]], np.int16),
@@ -102,7 +94,7 @@ class ArrayRecorder:
             legal_bits(legal, len(indices)),
         )
         if flaw := first_flaw(episode):
-            raise InputError(f"{self._origin.game}: {flaw}; mend its observations")
+            raise InputError(f"{origin.game}: {flaw}; mend its observations")
         return episode
 
 
@@ -134,3 +126,34 @@ def first_flaw(episode: ArrayEpisode) -> str | None:
         if sensor.labels and not 0 <= column.min() <= column.max() < len(sensor.labels):
             return f"sensor {sensor.name!r} has a number without a label"
     return None
+
+
+def array_transitions(episodes: Sequence[ArrayEpisode]) -> Any:
+    """Return the log that `load_dataset` reads. A grid is one column, of arrays."""
+    import pandas as pd
+
+    space = joint_space(episodes)
+    lengths = np.array([len(it) for it in episodes])
+    episode_of = np.repeat(np.arange(len(episodes)), lengths)
+    steps = np.arange(len(episode_of)) - (np.cumsum(lengths) - lengths)[episode_of]
+    last = steps == lengths[episode_of] - 1
+    ended = np.array([it.terminated for it in episodes])[episode_of]
+    columns = {
+        "episode": episode_of,
+        "step": steps,
+        "action": np.concatenate([np.array(it.space.actions)[it.actions] for it in episodes]),
+        "reward": np.concatenate([it.rewards for it in episodes]),
+        "terminated": last & ended,
+        "truncated": last & ~ended,
+    }
+    for prefix, part in ("", slice(None, -1)), ("next_", slice(1, None)):
+        states = [space.converted(it.states[part], it.space) for it in episodes]
+        if not space.sensors:
+            columns[f"{prefix}grid"] = pd.Series([grid for it in states for grid in it])
+            continue
+        for sensor, values in zip(space.sensors, np.concatenate(states).T, strict=True):
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            named = pd.Categorical.from_codes(codes, sensor.labels) if sensor.labels else values
+            suffix = "_" if sensor.name.lower() in ROLES else ""  # or it would be read as that role
+            columns[prefix + sensor.name + suffix] = named
+    return pd.DataFrame(columns)

@@ -1,12 +1,15 @@
-"""An episode of a GDL game, with every role's moves, and its recorder."""
+"""An episode of a GDL game, with every role's moves: its recorder, checks and DataFrame."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from itertools import pairwise
+from typing import Any, ClassVar
 
-from fml_datasets.episode import Episode, Origin
+from fml_datasets.episode import Episode, Origin, Recorder
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, MAX_PLAYERS
 from fml_engine.contract.observation import Kind, Observation, Outcome, Turn
+
+_COLUMNS = "episode tick roles fluents legal moves next_fluents goals"
 
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
@@ -38,31 +41,19 @@ class FluentEpisode(Episode):
 
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         for tick, turn in enumerate(self.turns):
-            last = tick == len(self)
-            yield Observation(
-                tick=tick,
+            yield self._observation(
+                tick,
                 last_action=turn.moves[turn.player] if tick else "NIL",
                 actions=turn.legal[turn.player],
                 score=turn.goals[turn.player] if turn.goals else 0.0,
-                done=last,
-                truncated=last and self.truncated,
-                outcome=self.outcome if last else None,
                 turn=turn,
             )
 
 
-class FluentRecorder:
-    def __init__(self, origin: Origin, first: Observation) -> None:
-        self._origin, self._turns = origin, list[Turn]()
-        self.add(first)
-
-    def add(self, seen: Observation) -> None:
-        assert seen.turn
-        self._turns.append(seen.turn)
-        self._outcome = seen.outcome
-
+class FluentRecorder(Recorder):
     def finish(self) -> FluentEpisode:
-        return FluentEpisode(self._origin, list(self._turns), self._outcome)
+        turns = [seen.turn for seen in self._seen if seen.turn]
+        return FluentEpisode(self._origin, turns, self._seen[-1].outcome)
 
 
 def first_flaw(episode: FluentEpisode) -> str | None:
@@ -81,3 +72,15 @@ def first_flaw(episode: FluentEpisode) -> str | None:
         if not all(move in legal for move, legal in played):
             return "a move is not legal"
     return None
+
+
+def fluent_transitions(episodes: Sequence[FluentEpisode]) -> Any:
+    """Return a row for each transition. `legal`, `moves` and `goals` hold a tuple, by role."""
+    import pandas as pd
+
+    rows = [
+        (number, tick, old.roles, old.fluents, old.legal, new.moves, new.fluents, new.goals)
+        for number, episode in enumerate(episodes)
+        for tick, (old, new) in enumerate(pairwise(episode.turns))
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS.split())

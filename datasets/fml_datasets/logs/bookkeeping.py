@@ -14,8 +14,8 @@ from fml_datasets.logs.cells import Reader, Reals
 from fml_datasets.logs.times import is_epoch, seconds_of
 
 MOSTLY = 0.8  # the share of rows that must fit a pattern, since real logs lack some
-_MANY = 20  # values, which do not all differ by chance
-_FEW_EPISODES = 3  # which do not all share a start, or keep apart, by chance
+_MANY = 20  # so many values are unlikely to be all different by chance
+_FEW_EPISODES = 3  # so many are unlikely to share a start, or not to overlap, by chance
 _LEAST_RANDOM_ID = 1e8
 _CLOCK = re.compile(
     r"(global|total|env|episode|ep|sim|wall|elapsed|unix|log)?"
@@ -45,7 +45,7 @@ class Finding(NamedTuple):
     column: int
     kind: ColumnKind
     direction: int | None = 0  # down an episode's rows: 1, -1, 0 if it stays, None if both ways
-    values: Reals | None = None  # [rows], as numbers or seconds
+    values: Reals = np.zeros(0)  # [rows], as numbers or seconds; may be empty for an id
 
 
 class Grouping:
@@ -60,6 +60,10 @@ class Grouping:
         """Return the known differences between consecutive rows of an episode."""
         strides = np.diff(values[self.order])[self.within]
         return np.asarray(strides[~np.isnan(strides)])
+
+    def direction(self, values: Reals) -> int | None:
+        """Return the `direction_of` the values within episodes."""
+        return direction_of(self.strides(values))
 
     def lowest(self, values: Reals) -> Reals:
         """Return `[episodes]`: the least value of each."""
@@ -91,13 +95,11 @@ def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
         finding: Finding | None
         name, paired = reader.name(index), index in columns.nexts
         if (seconds := seconds_of(reader, index, groups.order)) is not None:
-            finding = Finding(
-                index, ColumnKind.TIME, direction_of(groups.strides(seconds)), seconds
-            )
+            finding = Finding(index, ColumnKind.TIME, groups.direction(seconds), seconds)
         elif (values := reader.numbers_if_any(index)) is None:
             finding = _classify_texts(reader, index, groups, paired)
-        elif is_epoch(values) and _dates_rows(values, name, groups):
-            finding = Finding(index, ColumnKind.TIME, direction_of(groups.strides(values)), values)
+        elif is_epoch(values) and (is_clock_name(name) or groups.direction(values) is not None):
+            finding = Finding(index, ColumnKind.TIME, groups.direction(values), values)
         else:
             finding = None if paired else _classify_numbers(index, name, values, groups)
         if finding:
@@ -113,24 +115,19 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _dates_rows(values: Reals, name: str, groups: Grouping) -> bool:
-    return is_clock_name(name) or direction_of(groups.strides(values)) is not None
-
-
 def _classify_texts(reader: Reader, index: int, groups: Grouping, paired: bool) -> Finding | None:
     codes, names = reader.names(index)
     sample = names[:_MANY]
     are_hashes = sum(bool(_HASH.fullmatch(it)) for it in sample) > MOSTLY * len(sample)
     if paired and not are_hashes:
         return None
-    is_id = _is_identifier(
-        codes.astype(float), reader.name(index), groups, sure=are_hashes, may_be=True
-    )
+    name = reader.name(index)
+    is_id = _is_identifier(codes.astype(float), name, groups, sure=are_hashes, may_be=True)
     prefix, numbers = numbered(names)
     if numbers is None or paired or (codes < 0).any():
         return Finding(index, ColumnKind.ID) if is_id else None
-    direction = direction_of(groups.strides(values := numbers[codes]))
-    if direction and (is_clock_name(prefix) or is_clock_name(reader.name(index))):
+    direction = groups.direction(values := numbers[codes])
+    if direction and (is_clock_name(prefix) or is_clock_name(name)):
         return Finding(index, ColumnKind.CLOCK, direction, values)
     return Finding(index, ColumnKind.ID, direction) if is_id else None
 
@@ -172,10 +169,9 @@ def _classify_numbers(index: int, name: str, values: Reals, groups: Grouping) ->
         return Finding(index, ColumnKind.ID if is_id else kind, direction, values)
     if not whole:
         return None
-    if direction is None and len(strides) >= _MANY and _is_shuffled_count(values, groups):
-        counts_from_start = (groups.lowest(values) <= 1).all() and values.min() >= 0
-        if counts_from_start:
-            return Finding(index, ColumnKind.COUNT, None, values)
+    is_shuffled = direction is None and len(strides) >= _MANY and _is_shuffled_count(values, groups)
+    if is_shuffled and values.min() >= 0 and (groups.lowest(values) <= 1).all():
+        return Finding(index, ColumnKind.COUNT, None, values)
     distinct = len(pd.unique(values))
     is_dense = np.ptp(values) + 1 == distinct and len(groups.starts) > 1
     if is_dense and distinct == len(values) >= _MANY:

@@ -113,7 +113,7 @@ class Reader:
         return list(self._columns[index].cast(pa.string()).fill_null("").to_pylist())
 
     def names(self, index: int) -> tuple[NDArray[np.int64], list[str]]:
-        """Return a number for each cell, -1 if it is missing, and the names in order of coming."""
+        """Return `[rows]` of indices (-1 if missing) into the distinct texts, and those texts."""
         column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
         texts = (unicodedata.normalize("NFC", it) for it in column.dictionary.to_pylist())
         words = pc.replace_substring_regex(pa.array(texts, pa.string()), r"^(-?\d+)[.,]0+$", r"\1")
@@ -131,14 +131,13 @@ class Reader:
                 raise self.refuse((codes == code).argmax(), index, message)
 
     def read(self, indices: list[int]) -> tuple[list[Reals], tuple[str, ...]]:
-        """Read the columns of one sensor. Text gives its labels too, and their numbers."""
-        found = list(map(self._as_numbers, indices))
-        if all(values is not None for values in found):
-            for index, values in zip(indices, found, strict=True):
-                assert values is not None
+        """Return `[rows]` for each column of one sensor, and the labels that they index if text."""
+        numeric = [it for it in map(self._as_numbers, indices) if it is not None]
+        if len(numeric) == len(indices):
+            for index, values in zip(indices, numeric, strict=True):
                 if (huge := abs(values) >= MAX_MAGNITUDE).any():
                     raise self.refuse(huge.argmax(), index, f"; keep it below {MAX_MAGNITUDE:g}")
-            return [values for values in found if values is not None], ()
+            return numeric, ()
         named = list(map(self.names, indices))
         self.require_one_spelling(indices[0], *named[0])
         units = [_WITH_UNIT.fullmatch(name) for name in named[0][1]]
@@ -174,7 +173,7 @@ class Reader:
     def _cell_by_cell(self, index: int, column: Any) -> Any:
         """Return the numbers of a text column that fails to cast, or None if it has none."""
 
-        def matching(pattern: str) -> NDArray[np.bool_]:
+        def matching(pattern: str) -> Mask:
             return np.asarray(pc.match_substring_regex(column, pattern).fill_null(False))
 
         missing = matching(_MISSING) | np.asarray(pc.is_null(column))
@@ -212,6 +211,5 @@ class Reader:
         unusual = "." if self.sheet.separator == ";" else ","
         if unusual in self._doubtful and not self._marks:
             cause = ", where the mark may be decimal or for thousands"
-            raise self.refuse(
-                *self._doubtful[unusual], f"{cause}; save it with commas between cells"
-            )
+            way_out = "save it with commas between cells"
+            raise self.refuse(*self._doubtful[unusual], f"{cause}; {way_out}")

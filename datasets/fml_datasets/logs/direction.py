@@ -1,7 +1,6 @@
 """Decide whether the rows of a log without a column of steps come oldest or newest first."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fml_datasets.columns import ENDINGS, Columns
 from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, direction_of, numbered
@@ -9,8 +8,8 @@ from fml_datasets.logs.cells import Reader
 from fml_datasets.logs.times import seconds_of
 from fml_engine.contract.errors import InputError
 
-_ORDERS = "--column order=newest-first or --column order=oldest-first"
-_MANY_EPISODES = 5  # whose numbers do not all fall by chance
+_SAY_WHICH = "say which with --column order=newest-first or --column order=oldest-first"
+_MANY_EPISODES = 5  # the numbers of so many are unlikely to be in order by chance
 
 
 def rows_direction(
@@ -30,12 +29,9 @@ def rows_direction(
         found = (it for it in findings if it.direction == direction and it.kind in kinds)
         return [reader.name(it.column) for it in found]
 
-    def unclear(cause: str, way_out: str = "") -> InputError:
-        way_out = way_out or f"say which with {_ORDERS}"
-        return InputError(
-            f"{reader.sheet.place}: the rows may come oldest or newest first, since {cause}; "
-            + way_out
-        )
+    def unclear(cause: str, way_out: str = _SAY_WHICH) -> InputError:
+        problem = f"the rows may come oldest or newest first, since {cause}"
+        return InputError(f"{reader.sheet.place}: {problem}; {way_out}")
 
     endings, flag, looks_shifted = _endings(reader, columns, groups)
     episodes = episodes_direction(reader, columns)
@@ -49,10 +45,7 @@ def rows_direction(
         return 1 if later else -1
     if endings > 0:
         return 1
-    rising, falling = (
-        going(1, ColumnKind.CLOCK, ColumnKind.COUNT),
-        going(-1, ColumnKind.CLOCK, ColumnKind.COUNT),
-    )
+    rising, falling = (going(it, ColumnKind.CLOCK, ColumnKind.COUNT) for it in (1, -1))
     if endings < 0:
         if not falling and (rising or (looks_shifted and episodes >= 0)):
             way_out = "mark each episode's last row, or give --column order=newest-first"
@@ -72,9 +65,8 @@ def rows_direction(
         return -1
     if counters := counters + going(-1, ColumnKind.DRIFT):
         name = counters[0]
-        way_out = f"if it is a sensor, give --column sensor={name}, and else --column "
-        is_step = name in falling
-        way_out += f"step={name}" if is_step else "order=newest-first"
+        otherwise = f"step={name}" if name in falling else "order=newest-first"
+        way_out = f"if it is a sensor, give --column sensor={name}, and else --column {otherwise}"
         raise unclear(f"{name!r} falls as a step or a time would", way_out)
     if numbers or episodes < 0:
         raise unclear(f"the numbers of the {'rows' if numbers else 'episodes'} fall")
@@ -100,7 +92,7 @@ def _index_direction(reader: Reader, columns: Columns, groups: Grouping) -> int:
         return 0
     values = seconds_of(reader, index, groups.order)
     values = reader.numbers_if_any(index) if values is None else values
-    return 0 if values is None else direction_of(groups.strides(values)) or 0
+    return 0 if values is None else groups.direction(values) or 0
 
 
 def _chaining(reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]) -> int:
@@ -132,7 +124,7 @@ def _endings(reader: Reader, columns: Columns, groups: Grouping) -> tuple[int, s
     lengths = np.diff(groups.starts, append=len(marked))
     from_top = np.arange(len(marked)) - np.repeat(groups.starts, lengths)
     from_bottom = np.repeat(lengths, lengths) - 1 - from_top
-    idle: NDArray[np.bool_] = reader.names(columns.roles["action"])[0][groups.order] < 0
+    idle = reader.names(columns.roles["action"])[0][groups.order] < 0
     from_bottom -= np.repeat(idle[groups.starts + lengths - 1], lengths)  # such a row is a state
     top, bottom = from_top[marked], from_bottom[marked]
     is_late = not marked[0] and bool(marked[groups.starts[1:]].all())

@@ -8,14 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fml_datasets.columns import Columns
-from fml_datasets.logs.bookkeeping import (
-    ColumnKind,
-    Finding,
-    Grouping,
-    direction_of,
-    is_clock_name,
-    survey,
-)
+from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, is_clock_name, survey
 from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
 from fml_datasets.logs.direction import episodes_direction, rows_direction
 from fml_engine.contract.errors import InputError
@@ -51,7 +44,7 @@ def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
         keys = reader.numbers(step)
         if (wrong := keys != np.floor(keys)).any():
             raise reader.refuse(wrong.argmax(), step, "; number each episode's steps 0, 1, 2, ...")
-        direction = direction_of(groups.strides(keys)) or 1
+        direction = groups.direction(keys) or 1
         findings = _bookkeeping_columns(reader, columns, findings, direction, True)
     left_out = {it.column for it in findings}
     sensors = [it for it in columns.sensors if it not in left_out]
@@ -92,19 +85,13 @@ def _bookkeeping_columns(
     ]
     counts = [it for it in confirmed if it.kind is ColumnKind.COUNT]
     others = [it for it in confirmed if it.kind is not ColumnKind.COUNT]
-    clocks = (
-        it.values for it in confirmed if it.kind is ColumnKind.CLOCK and it.values is not None
-    )
-    if has_step or any(
-        np.array_equal(clock - clock.min(), it.values - it.values.min())
-        for clock in clocks
-        for it in counts
-        if it.values is not None
-    ):
+    clocks = [it.values - it.values.min() for it in confirmed if it.kind is ColumnKind.CLOCK]
+    from_zero = (it.values - it.values.min() for it in counts)
+    if has_step or any(np.array_equal(count, clock) for count in from_zero for clock in clocks):
         return others
     actions = reader.names(columns.roles["action"])
     for it in counts:
-        # With one action, that may be what raises it. Where the reward follows it, it matters.
+        # A counter may be a sensor if the only action raises it, or if the reward depends on it.
         is_unclear = len(counts) > 1 or len(actions[1]) < 2 or it.direction is None
         if not columns.nexts and (is_unclear or _decides_reward(reader, columns, it, actions[0])):
             name = reader.name(it.column)
@@ -133,17 +120,12 @@ def _sort_keys(
     """Return the column that serves as the step, if one does, and what to sort each episode by."""
     for it in findings:
         is_step = it.kind in (ColumnKind.CLOCK, ColumnKind.COUNT)
-        if is_step and it.values is not None and groups.count_up_when_sorted(it.values):
+        if is_step and groups.count_up_when_sorted(it.values):
             return it.column, it.values
-    clocks = [
-        it
-        for it in findings
-        if it.kind in (ColumnKind.TIME, ColumnKind.ROW) and it.values is not None
-    ]
+    clocks = [it for it in findings if it.kind in (ColumnKind.TIME, ColumnKind.ROW)]
     if not (columns.direction or any(it.direction == direction for it in findings)):
         for it in (it for it in clocks if it.direction is None):
             name = reader.name(it.column)
-            assert it.values is not None
             pairs = pd.DataFrame({"episode": groups.episodes, "time": it.values})
             if is_clock_name(name) and not (pairs.duplicated().any() or pairs.time.hasnans):
                 return None, it.values

@@ -20,9 +20,7 @@ Indices = NDArray[np.intp]
 
 _SIGNIFICANCE = 0.01
 _USUAL = 0.9  # quantile of the errors within episodes
-_LEAST_IDLE_SHARE = (
-    0.75  # of first rows; in a sorted log, each environment's first is among the others
-)
+_LEAST_IDLE_SHARE = 0.75  # of first rows; in a sorted log, an environment's first may be among them
 _NEIGHBOURS = 3
 _MOST_KNOWN, _MOST_JUDGED = 2_000, 200  # transitions
 _LEAST_UNMARKED, _LEAST_ORDINARY = 3, 5  # endings
@@ -116,10 +114,8 @@ class Resets:
         for kind in (steps.terminated, steps.flagged & ~steps.terminated, ~steps.flagged):
             if not len(endings := np.flatnonzero(ends & kind)):
                 continue
-            links, most = (
-                int(_among(steps.nexts[endings], starts).sum()),
-                min(len(endings), successors),
-            )
+            links = int(_among(steps.nexts[endings], starts).sum())
+            most = min(len(endings), successors)
             is_marked, is_linked = bool(steps.flagged[endings[0]]), 2 * links >= most
             if not is_linked:  # the last episode of each environment has no successor
                 if is_marked:
@@ -128,16 +124,14 @@ class Resets:
                 is_sure = _is_significant(min(links, most), most, probability)
                 is_sure |= bool(false.any()) and links >= len(endings) - (len(starts) - successors)
                 errors = self._errors(endings)
-                goes_on = not (false.any() or steps.terminated[endings[0]]) and self._are_ordinary(
-                    errors
-                )
+                may_go_on = not (false.any() or steps.terminated[endings[0]])
+                goes_on = may_go_on and self._are_ordinary(errors)
                 false[endings] = self._are_unusual(errors) or (is_sure and not goes_on)
             elif false.any() or links >= _LEAST_UNMARKED:
                 false[endings] = self._are_unusual(self._errors(endings))
         for endings in doubtful if false.any() else ():
-            false[endings] = len(endings) < _LEAST_ORDINARY or self._are_unusual(
-                self._errors(endings)
-            )
+            too_few = len(endings) < _LEAST_ORDINARY
+            false[endings] = too_few or self._are_unusual(self._errors(endings))
         return false
 
     def _after(self, indices: Indices) -> Reals:
@@ -201,9 +195,8 @@ class Resets:
 
 def _among(rows: Reals, others: Reals) -> Mask:
     """Mark the rows that equal one of the others."""
-    ours, theirs = (
-        pd.util.hash_pandas_object(pd.DataFrame(it + 0.0), index=False) for it in (rows, others)
-    )
+    frames = (pd.DataFrame(it + 0.0) for it in (rows, others))  # the sum turns -0.0 into 0.0
+    ours, theirs = (pd.util.hash_pandas_object(it, index=False) for it in frames)
     return np.asarray(ours.isin(theirs))
 
 

@@ -34,14 +34,11 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
         rewards = reader.numbers(roles["reward"])[rows.order]
         _require_filled(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
         if (stray := final & (abs(rewards) > 0)).any():
-            message = (
-                ", in a row without an action; put each reward beside the action that earned it"
-            )
+            way_out = "put each reward beside the action that earned it"
+            message = f", in a row without an action; {way_out}"
             raise reader.refuse(rows.order[stray.argmax()], roles["reward"], message)
     flags = _flags(reader, roles, rows, final)
-    trailing = (
-        _resets_after_endings(rows, np.logical_or.reduce([*flags.values()]), rewards) & ~final
-    )
+    trailing = _resets_after_endings(rows, flags, rewards) & ~final
     final, actions[trailing] = final | trailing, -1
     terminated, flagged = _endings(reader, roles, rows, final, flags)
     reader.require_one_mark()
@@ -138,8 +135,9 @@ def _flags(reader: Reader, roles: dict[str, int], rows: Rows, final: Mask) -> di
     return flags
 
 
-def _resets_after_endings(rows: Rows, flagged: Mask, rewards: Reals) -> Mask:
+def _resets_after_endings(rows: Rows, flags: dict[str, Mask], rewards: Reals) -> Mask:
     """Mark the rows of a reset that follow an ending in its episode. They hold its last state."""
+    flagged = np.logical_or.reduce([*flags.values()])
     after = np.append(False, (flagged & ~rows.closing)[:-1])
     resets = after & rows.closing & ~flagged & (rewards == 0)
     unfollowed = flagged & rows.closing  # only an environment's last ending can be

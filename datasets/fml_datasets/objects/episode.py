@@ -1,17 +1,21 @@
-"""An episode of a world that shows objects, and its recorder."""
+"""An episode of a world that shows objects: its recorder, checks and DataFrames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from itertools import pairwise
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.episode import Episode, Origin
+from fml_datasets.episode import Episode, Origin, Recorder
 from fml_engine.contract.board import OBJECT, Objects
 from fml_engine.contract.observation import ACTIONS, CATEGORIES, Kind, Observation, Outcome
 
 Ids = NDArray[np.int32]
+
+_TRANSITION = "episode game level tick action reward score health outcome terminated truncated"
+_OBJECT = "episode tick id type x y w h ox oy"
 
 
 class Frame(NamedTuple):
@@ -60,60 +64,48 @@ class ObjectEpisode(Episode):
             rows = np.arange(self.changed_starts[tick], self.changed_starts[tick + 1])
             latest[slots[rows]] = np.where(shown[rows], rows, -1)
             latest[gone_slots[self.gone_starts[tick] : self.gone_starts[tick + 1]]] = -1
-            last = tick == len(self)
-            yield Observation(
+            yield self._observation(
+                tick,
                 objects=self.changed.take(latest[latest >= 0]),
                 type_names=self.type_names,
                 categories=self.categories,
                 width=self.origin.width,
                 height=self.origin.height,
                 block_size=self.origin.block_size,
-                tick=tick,
                 last_action=frame.action,
                 actions=frame.actions,
                 score=frame.score,
                 health=frame.health,
                 resources=dict(frame.resources),
-                done=last,
-                truncated=last and self.truncated,
-                outcome=self.outcome if last else None,
             )
 
 
-class ObjectRecorder:
+class ObjectRecorder(Recorder):
     """Keeps only what each tick changed."""
 
-    def __init__(self, origin: Origin, first: Observation) -> None:
-        self._origin = origin
-        self._frames: list[Frame] = []
-        self._changed: list[Objects] = []
-        self._gone: list[Ids] = []
-        self._keep(first, first.objects, np.empty(0, np.int32))
+    def __init__(self, origin: Origin) -> None:
+        self._origin, self._latest = origin, Observation()
+        self._deltas: list[tuple[Frame, Objects, Ids]] = []
 
     def add(self, seen: Observation) -> None:
-        self._keep(seen, *difference(self._latest.objects, seen.objects))
+        frame = Frame(seen.last_action, seen.score, seen.health, seen.resources, seen.actions)
+        self._deltas.append((frame, *difference(self._latest.objects, seen.objects)))
+        self._latest = seen
 
     def finish(self) -> ObjectEpisode:
-        last = self._latest
+        last, (frames, changed, gone) = self._latest, zip(*self._deltas, strict=True)
         return ObjectEpisode(
             origin=self._origin,
             type_names=last.type_names,
             categories=last.categories,
-            frames=list(self._frames),
-            changed=join_objects(self._changed),
-            changed_starts=offsets_of([len(changed) for changed in self._changed]),
-            gone=np.concatenate(self._gone),
-            gone_starts=offsets_of([len(gone) for gone in self._gone]),
+            frames=list(frames),
+            changed=_joined(changed),
+            changed_starts=offsets_of([len(it) for it in changed]),
+            gone=np.concatenate(gone),
+            gone_starts=offsets_of([len(it) for it in gone]),
             outcome=last.outcome,
             terminated=last.done and not last.truncated,
         )
-
-    def _keep(self, seen: Observation, changed: Objects, gone: Ids) -> None:
-        frame = Frame(seen.last_action, seen.score, seen.health, seen.resources, seen.actions)
-        self._frames.append(frame)
-        self._changed.append(changed)
-        self._gone.append(gone)
-        self._latest = seen
 
 
 def visible_types(episodes: Iterable[ObjectEpisode]) -> dict[str, str]:
@@ -146,7 +138,7 @@ def offsets_of(counts: list[int]) -> Ids:
     return np.concatenate(([0], np.cumsum(counts))).astype(np.int32)
 
 
-def join_objects(pieces: list[Objects]) -> Objects:
+def _joined(pieces: Iterable[Objects]) -> Objects:
     """Concatenate as raw bytes, which is many times faster than field by field."""
     return np.frombuffer(b"".join(piece.tobytes() for piece in pieces), OBJECT)
 
@@ -187,3 +179,37 @@ def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
         if wrong.any():
             return changed_at[wrong][0], f"sprite {changed['id'][wrong][0]} {flaw}"
     return None
+
+
+def object_transitions(episodes: Sequence[ObjectEpisode]) -> Any:
+    """Return a row for each transition: `tick` is before the action, later columns after it."""
+    import pandas as pd
+
+    held = sorted({name for each in episodes for frame in each.frames for name in frame.resources})
+    rows = []
+    for number, episode in enumerate(episodes):
+        for tick, (before, after) in enumerate(pairwise(episode.frames)):
+            last = tick == len(episode) - 1
+            place = number, episode.origin.game, episode.origin.level, tick
+            step = after.action, after.score - before.score, after.score, after.health
+            ending = episode.outcome, episode.terminated, episode.truncated
+            amounts = (after.resources.get(name, 0) for name in held)
+            rows.append((*place, *step, *(ending if last else (None, False, False)), *amounts))
+    return pd.DataFrame(rows, columns=_TRANSITION.split() + [f"resource_{name}" for name in held])
+
+
+def object_rows(episodes: Sequence[ObjectEpisode]) -> Any:
+    """Return a row for each visible object in each frame."""
+    import pandas as pd
+
+    names = pd.Index(sorted({name for episode in episodes for name in episode.type_names}))
+    tables = []
+    for number, episode in enumerate(episodes):
+        ticks = [seen.objects for seen in episode.observations()]
+        table = pd.DataFrame(_joined(ticks))
+        table["episode"] = number
+        table["tick"] = np.repeat(np.arange(len(ticks)), [len(objects) for objects in ticks])
+        codes = names.get_indexer(episode.type_names)[table["type"]]
+        table["type"] = pd.Categorical.from_codes(codes, names)
+        tables.append(table[_OBJECT.split()])
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_OBJECT.split())

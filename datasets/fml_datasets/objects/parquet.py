@@ -94,11 +94,10 @@ def _episode(table: Any) -> ObjectEpisode:
         if name == "type":
             values = pc.index_in(values, pa.array(list(types), pa.string())).fill_null(-1)
         changed[name] = values.to_numpy(zero_copy_only=False)
+    rows = zip(*(table[name].to_pylist() for name in Frame._fields), strict=True)
     frames = [
         Frame(action, float(score), int(health), dict(resources), tuple(actions))
-        for action, score, health, resources, actions in zip(
-            *(table[name].to_pylist() for name in Frame._fields), strict=True
-        )
+        for action, score, health, resources, actions in rows
     ]
     return ObjectEpisode(
         origin=Origin(*(first[name] for name in Origin._fields)),

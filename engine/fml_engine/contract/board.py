@@ -36,3 +36,13 @@ class Board:
 def categories_of(*boards: Board) -> dict[str, str]:
     """Return the category of each type by its name."""
     return dict(pair for it in boards for pair in zip(it.type_names, it.categories, strict=True))
+
+
+def shape_of(board: Board) -> tuple[int, int]:
+    """Return the number of rows and of columns."""
+    return -(-board.height // board.block_size), -(-board.width // board.block_size)
+
+
+def avatars_of(board: Board) -> Objects:
+    is_avatar = np.array([category == "avatar" for category in board.categories], bool)
+    return board.objects.compress(is_avatar[board.objects["type"]])

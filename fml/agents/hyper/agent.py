@@ -1,6 +1,5 @@
 """The planner that picks another before its first move."""
 
-import functools
 from typing import TYPE_CHECKING, Any
 
 from fml.agents.hyper.features import feature_names, observation_features, probe_features
@@ -39,19 +38,18 @@ class HyperAgent:
         seed: int = 0,
         **options: Any,
     ) -> None:
-        from fml.agents.hyper.tuned import TunedSelector, read_tuned  # loads scikit-learn
+        from fml.agents.hyper.tuned import TunedSelector, read_tuned, shipped  # loads scikit-learn
 
         digest = options.pop("digest", None)  # `settings` has it, so that a changed file is noticed
-        for option in options:
+        if options:
+            option = next(iter(options))
             raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
-        self._file_setting = (
-            {} if isinstance(tuned, TunedSelector | None) else {"tuned": str(tuned)}
-        )
+        self._file: dict[str, str] = {}  # for `settings`
         if tuned is None or isinstance(tuned, TunedSelector):
-            self.tuned = tuned or _shipped()
+            self.tuned = tuned or shipped()
         else:
-            self.tuned = read_tuned(as_path(str(tuned)))
+            self.tuned, self._file["tuned"] = read_tuned(as_path(str(tuned))), str(tuned)
             require_playable(self.tuned, tuned)
         if digest not in (None, self.tuned.digest):
             raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
@@ -64,12 +62,7 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {
-            "calls": self.calls,
-            "ms": self.ms,
-            "digest": self.tuned.digest,
-            **self._file_setting,
-        }
+        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._file}
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
@@ -108,13 +101,6 @@ class HyperAgent:
             planner.calls, planner.ms = self.calls, self.ms
         self.calls_used, self._tick = probed + planner.calls_used, seen.tick
         return action
-
-
-@functools.cache
-def _shipped() -> "TunedSelector":
-    from fml.agents.hyper.tuned import SHIPPED, read_tuned
-
-    return read_tuned(SHIPPED)
 
 
 def _searcher(

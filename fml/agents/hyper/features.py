@@ -7,6 +7,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from fml_engine.contract.board import avatars_of
 from fml_engine.contract.observation import ACTIONS, Observation
 from fml_engine.contract.state import Game, StateLike, as_observation, copy_of
 from fml_engine.vgdl.features import RULES_FEATURES, rules_features
@@ -38,10 +39,9 @@ def level_features(
 
 
 def observation_features(seen: Observation) -> Features:
-    kinds = seen.objects["type"].tolist()
-    counts = Counter(seen.categories[kind] for kind in kinds)
+    types, avatars = seen.objects["type"].tolist(), avatars_of(seen)
+    counts = Counter(seen.categories[number] for number in types)
     cells = max(1, seen.width * seen.height // seen.block_size**2)
-    avatars = seen.objects.compress([seen.categories[kind] == "avatar" for kind in kinds])
     x, y = (int(avatars[0][axis]) if len(avatars) else 0 for axis in "xy")
     return {
         **{name: counts[category] for name, category in _COUNTED.items()},
@@ -52,7 +52,7 @@ def observation_features(seen: Observation) -> Features:
         "density": sum(counts[category] for category in _COUNTED.values()) / cells,
         **{f"ACTION_{action}": action in seen.actions for action in ACTIONS[1:]},
         "nCells": cells,
-        "nTypes": len(set(kinds)),
+        "nTypes": len(set(types)),
         "nNPCSprites": counts["npc"],
         "hasHealth": seen.health > 0,
     }
@@ -117,9 +117,7 @@ def _places(seen: Observation) -> frozenset[Any]:
 
 def _is_off_grid(seen: Observation) -> bool:
     """Tell whether an avatar stands between cells."""
-    kinds = [kind for kind, category in enumerate(seen.categories) if category == "avatar"]
-    avatars = (it for kind in kinds for it in seen.objects[seen.objects["type"] == kind])
-    return any(it["x"] % seen.block_size or it["y"] % seen.block_size for it in avatars)
+    return any(it["x"] % seen.block_size or it["y"] % seen.block_size for it in avatars_of(seen))
 
 
 def feature_names() -> list[str]:

@@ -74,6 +74,7 @@ def tabulate(
         message = f"{place}: {(repeats == 1).sum():,} cells have one repeat; the oracle needs two"
         warnings.warn(message, stacklevel=2)
     parts = [episodes[episodes.half == half] for half in (0, 1)]
+    halves = [[means(it, name).reindex(rows) for name in ("utility", "won")] for it in parts]
     return Performance(
         configs,
         features.loc[rows].astype(float).reset_index(drop=True),
@@ -81,9 +82,7 @@ def tabulate(
         pd.factorize(groups)[0],
         wins.to_numpy(float),
         means(episodes, "utility").loc[rows].to_numpy(float),
-        np.array(
-            [[means(it, name).reindex(rows) for name in ("utility", "won")] for it in parts], float
-        ),
+        np.array(halves, float),
         rows.droplevel("model").nunique(),
         int(episodes.set_index(INSTANCE).index.isin(rows).sum()),
     )

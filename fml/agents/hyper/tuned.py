@@ -1,7 +1,7 @@
 """What `fml tune` saves: hyperparameters and a training table, to be fitted again on loading."""
 
 import hashlib
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -15,8 +15,7 @@ from fml_engine.contract.files import decode_stored
 
 VERSION = 1
 MAX_BYTES = 2**26
-SHIPPED = Path(__file__).with_name("shipped.json")
-_MOST_REASONS, _LEAST_PART = 3, 0.25  # a share of the greatest importance
+_MOST_REASONS, _LEAST_PART = 3, 0.25  # a reason has this share of the greatest importance
 
 Number = Annotated[float, msgspec.Meta(gt=-1e15, lt=1e15)]
 
@@ -91,3 +90,9 @@ def read_tuned(path: Path) -> TunedSelector:
     if not (is_sound and tuned.single_best in tuned.configs):
         raise InputError(f"{path}: damaged hyper-agent (its tables do not match); tune it again")
     return tuned
+
+
+@cache
+def shipped() -> TunedSelector:
+    """Return the selector that comes with fml."""
+    return read_tuned(Path(__file__).with_name("shipped.json"))

@@ -52,8 +52,7 @@ class CalibrationTally:
         groups = []
         for group in self._tally:
             drawn, happened, cases = self._tally.sums(group).T.tolist()
-            groups.append(
-                CalibrationGroup(sum(drawn) / _DRAWS / sum(cases), pooled_share(happened, cases))
-            )
+            predicted = sum(drawn) / _DRAWS / sum(cases)
+            groups.append(CalibrationGroup(predicted, pooled_share(happened, cases)))
         groups.sort(key=lambda group: group.predicted)
         return Calibration(self._transitions, 2 * _DRAWS, groups, self._changes, self._undrawn)

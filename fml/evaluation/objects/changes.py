@@ -39,9 +39,7 @@ def changes(before: Observation, after: Observation) -> Changes:
     if len(kept) < len(old):
         result |= dict.fromkeys(_subjects(before, _without(old, kept)), "gone")
     if len(kept_after) < len(new):
-        result |= Counter(
-            it._replace(id=None) for it in _subjects(after, _without(new, kept_after))
-        )
+        result |= Counter(_births(after, _without(new, kept_after)))
     return result
 
 
@@ -51,8 +49,7 @@ def new_headings(before: Observation, after: Observation) -> dict[Subject, list[
     kept, kept_after = _survivors(before, after)
     turned = (headings(old)[kept] != headings(new)[kept_after]).any(axis=1)
     born = _without(new, kept_after)
-    subjects = _subjects(before, old.take(kept[turned]))
-    subjects += [it._replace(id=None) for it in _subjects(after, born)]
+    subjects = _subjects(before, old.take(kept[turned])) + _births(after, born)
     result: dict[Subject, list[Heading]] = {}
     directions = [*headings(new)[kept_after[turned]].tolist(), *headings(born).tolist()]
     for subject, (x, y) in zip(subjects, directions, strict=True):
@@ -79,8 +76,9 @@ def _without(objects: Objects, rows: np.ndarray) -> Objects:
 
 
 def _subjects(seen: Observation, objects: Objects) -> list[Subject]:
-    columns = (objects[field].tolist() for field in ("type", "x", "y", "id"))
-    rows = zip(*columns, strict=True)
-    return [
-        Subject(seen.type_names[type_number], (x, y), number) for type_number, x, y, number in rows
-    ]
+    rows = zip(*(objects[field].tolist() for field in ("type", "x", "y", "id")), strict=True)
+    return [Subject(seen.type_names[number], (x, y), key) for number, x, y, key in rows]
+
+
+def _births(seen: Observation, objects: Objects) -> list[Subject]:
+    return [it._replace(id=None) for it in _subjects(seen, objects)]

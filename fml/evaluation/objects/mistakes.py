@@ -1,6 +1,6 @@
 """Sort a model's wrong predictions into kinds, and keep an example of each."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from itertools import tee
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from fml.evaluation.objects.changes import Change, Heading, Subject, changes, ne
 from fml.evaluation.objects.states import differing_parts
 from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
-from fml_datasets.episode import Origin
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 
 _KINDS_KEPT = 8
@@ -41,8 +41,7 @@ class MistakeTally:
 
     def add(
         self,
-        origin: Origin,
-        actions: Sequence[str],
+        episode: ObjectEpisode,
         state: AnyModelState,
         before: Observation,
         after: Observation,
@@ -50,7 +49,7 @@ class MistakeTally:
         wrong_types: Container[str],
         seed: int,
     ) -> None:
-        """Count one wrong prediction. `actions` are those of its whole episode.
+        """Count one wrong prediction.
 
         Two objects of a type that swap places are no error, hence `wrong_types`.
         """
@@ -84,7 +83,8 @@ class MistakeTally:
             subject_or_part = topic.subject if isinstance(topic, _HeadingOf) else topic
             place = None if isinstance(subject_or_part, str) else subject_or_part.place
             words = (_describe(topic, before, seen) for seen in (after, predicted))
-            return Example(origin.level, origin.seed, list(actions[: after.tick]), place, *words)
+            actions = [frame.action for frame in episode.frames[1 : after.tick + 1]]
+            return Example(episode.origin.level, episode.origin.seed, actions, place, *words)
 
         draws = tee(samples(state, after.last_action, _DRAWS, seed), len(topics))
         for (key, topic), drawn in zip(topics.items(), draws, strict=True):
@@ -135,11 +135,10 @@ def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
         return f"{change or 'none'} born"
     if not isinstance(change, tuple):
         return "is removed" if change else "stays"
+    directions = ("left", "right"), ("up", "down")
     moves = [
         f"{abs(end - start) / before.block_size:.3g} {names[end > start]}"
-        for start, end, names in zip(
-            topic.place, change, (("left", "right"), ("up", "down")), strict=True
-        )
+        for start, end, names in zip(topic.place, change, directions, strict=True)
         if end != start
     ]
     return f"moves {' and '.join(moves)}"

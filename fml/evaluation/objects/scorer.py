@@ -18,27 +18,14 @@ from itertools import islice, pairwise
 import numpy as np
 
 from fml.common.intervals import Estimate, pooled_share
+from fml.evaluation import metrics
 from fml.evaluation.arrays import score_arrays
-from fml.evaluation.endings import OutcomePairs, endings_of
-from fml.evaluation.metrics import (
-    HORIZON,
-    HORIZONS,
-    ArrayEvaluation,
-    Endings,
-    Evaluation,
-    TypeErrors,
-)
+from fml.evaluation.metrics import HORIZON, HORIZONS, Evaluation
 from fml.evaluation.objects.calibration import CalibrationTally
 from fml.evaluation.objects.changes import new_headings
 from fml.evaluation.objects.mistakes import MistakeTally
-from fml.evaluation.objects.states import (
-    Encoder,
-    change_overlap,
-    differing_parts,
-    differing_types,
-    published_sensors,
-)
-from fml.evaluation.tally import HeldOut, Tally, metric_of
+from fml.evaluation.objects.states import Encoder, change_overlap, differing_parts, motions
+from fml.evaluation.tally import HeldOut, OutcomePairs, Tally, endings_of, metric_of
 from fml.models.arrays.cells import as_grids
 from fml.models.custom import AnyModel, CustomModel
 from fml.models.following import ending, following
@@ -52,7 +39,7 @@ _CALIBRATED_SHARE = 1 / 8  # of the transitions, since each takes many draws
 _MOST_CALIBRATED = 400  # transitions, on average
 
 
-def score_objects(model: AnyModel, test: HeldOut) -> Evaluation | ArrayEvaluation:
+def score_objects(model: AnyModel, test: HeldOut) -> Evaluation | metrics.ArrayEvaluation:
     """Score a model on objects, or on their grid if it has only local sensors."""
     data = test.data
     if not isinstance(model, CustomModel):
@@ -74,17 +61,14 @@ def _turns(episode: ObjectEpisode, ticks: int) -> np.ndarray:
     return np.array([any(it.id is not None for it in new_headings(*pair)) for pair in pairs], bool)
 
 
-def score_endings(model: AnyModel, episodes: Iterable[ObjectEpisode]) -> Endings:
+def score_endings(model: AnyModel, episodes: Iterable[ObjectEpisode]) -> metrics.Endings:
     """Return the precision and recall of the wins and losses predicted one step ahead."""
-    return endings_of(
-        [
-            [
-                (state.predict(after.last_action).outcome, ending(after))
-                for state, _, after in following(model, episode)
-            ]
-            for episode in episodes
-        ]
-    )
+
+    def outcomes(episode: ObjectEpisode) -> OutcomePairs:
+        steps = following(model, episode)
+        return [(state.predict(new.last_action).outcome, ending(new)) for state, _, new in steps]
+
+    return endings_of(list(map(outcomes, episodes)))
 
 
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
@@ -116,9 +100,8 @@ class _ObjectTally:
     def __init__(self, transitions: int) -> None:
         self._encoder = Encoder()
         self._tally = Tally()  # exact at k goes by the name k
-        # Transitions, by the number of a type; `_wrong` also by the name of a part of the state.
-        self._changed: Counter[int] = Counter()
-        self._wrong: Counter[int | str] = Counter()
+        # Transitions, by the name of a type, and by that of another part of the state.
+        self._changed, self._wrong, self._wrong_parts = (Counter[str]() for _ in range(3))
         self._outcomes: list[OutcomePairs] = []
         self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
         self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
@@ -131,17 +114,15 @@ class _ObjectTally:
         for state, before, after in following(model, episode):
             ahead.extend(islice(later, 1))
             old, new, tick_seed = ahead[0].entries, ahead[1].entries, derive_seed(seed, before.tick)
-            predicted, _, poses = snapshot(state.predict(after.last_action))
-            wrong_types = differing_types(poses, ahead[1].poses)
-            wrong: list[int | str] = [*wrong_types, *differing_parts(predicted, after)]
-            self._wrong.update(wrong)
-            self._changed.update(differing_types(ahead[0].poses, ahead[1].poses))
+            likeliest = snapshot(predicted := state.predict(after.last_action))
+            types = self._encoder.differing_types(likeliest, ahead[1])
+            parts = differing_parts(predicted, after)
+            self._wrong.update(types)
+            self._wrong_parts.update(parts)
+            self._changed.update(self._encoder.differing_types(ahead[0], ahead[1]))
             outcomes.append((predicted.outcome, ending(after)))
-            if wrong:
-                names = [name for name, n in self._encoder.numbers.items() if n in wrong_types]
-                self._mistakes.add(
-                    episode.origin, actions, state, before, after, predicted, names, tick_seed
-                )
+            if wrong := types or parts:
+                self._mistakes.add(episode, state, before, after, predicted, types, tick_seed)
             if rng.random() < self._calibrated_share:
                 self._calibration.add(number, state, before, after, tick_seed)
 
@@ -152,9 +133,9 @@ class _ObjectTally:
                     add(k, number, (far.matches(ahead[k]), ahead[0].matches(ahead[k]), 1))
             ahead.popleft()
 
-            real = published_sensors(before, after)
+            real = motions(before, after)
             changing = real.any(axis=1)
-            right = (published_sensors(before, predicted) == real)[changing]
+            right = (motions(before, predicted) == real)[changing]
             add("sensor_accuracy", number, (right.sum(), (real[changing] == 0).sum(), right.size))
             add("object_accuracy", number, (right.all(axis=1).sum(), 0, len(right)))
 
@@ -167,18 +148,11 @@ class _ObjectTally:
     def evaluation(self, model: AnyModel, data: Dataset, ceiling: Estimate | None) -> Evaluation:
         sums = self._tally.sums
         exact_at = {k: metric_of(sums(k)) for k in HORIZONS}
-        trained, numbers = visible_types(model.data_.episodes), self._encoder.numbers
-        categories = visible_types(data.episodes)
-        categories |= {name: trained[name] for name in trained if self._wrong[numbers[name]]}
+        trained, categories = visible_types(model.data_.episodes), visible_types(data.episodes)
+        categories |= {name: trained[name] for name in trained if self._wrong[name]}
         types = [
-            TypeErrors(
-                name,
-                category,
-                name in trained,
-                self._changed[numbers[name]],
-                self._wrong[numbers[name]],
-            )
-            for name, category in sorted(categories.items())
+            metrics.TypeErrors(it, category, it in trained, self._changed[it], self._wrong[it])
+            for it, category in sorted(categories.items())
         ]
         return Evaluation(
             levels=list(data.levels),
@@ -192,9 +166,9 @@ class _ObjectTally:
             ceiling=ceiling,
             endings=endings_of(self._outcomes),
             types=sorted(types, key=lambda errors: (-errors.wrong, -errors.changed)),
-            wrong_score=self._wrong["score"],
-            wrong_resources=self._wrong["resources"],
-            wrong_outcome=self._wrong["outcome"],
+            wrong_score=self._wrong_parts["score"],
+            wrong_resources=self._wrong_parts["resources"],
+            wrong_outcome=self._wrong_parts["outcome"],
             exact_at=exact_at,
             calibration=self._calibration.calibration(),
             error_kinds=self._mistakes.commonest(),

@@ -37,7 +37,7 @@ class Encoder:
     """Packs each entry into one integer, with one number for a type name whatever its source."""
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
+        self._numbers: dict[str, int] = {}
         self._by_source: dict[tuple[str, ...], Entries] = {}
 
     def entries(self, seen: Observation) -> Entries:
@@ -51,9 +51,17 @@ class Encoder:
         poses = packed ^ hashed & (1 << 2 * _COORDINATE_BITS) - 1
         return Snapshot(seen, np.sort(packed), np.sort(poses))
 
+    def differing_types(self, ours: Snapshot, theirs: Snapshot) -> set[str]:
+        """Return the names of the types whose poses differ."""
+        if np.array_equal(ours.poses, theirs.poses):
+            return set()
+        poses = np.append(surplus(ours.poses, theirs.poses), surplus(theirs.poses, ours.poses))
+        names = list(self._numbers)
+        return {names[it] for it in (poses >> 2 * _COORDINATE_BITS).tolist()}
+
     def _packed(self, seen: Observation) -> Entries:
         if seen.type_names not in self._by_source:
-            numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in seen.type_names]
+            numbers = [self._numbers.setdefault(it, len(self._numbers)) for it in seen.type_names]
             self._by_source[seen.type_names] = np.array(numbers, np.int64)
         packed: Entries = self._by_source[seen.type_names][seen.objects["type"]]
         for axis in "xy":
@@ -66,21 +74,11 @@ def headings(objects: Objects) -> NDArray[np.float64]:
     return np.column_stack([objects["ox"], objects["oy"]]).round(_HEADING_DECIMALS)
 
 
-def types_of(entries: Entries) -> set[int]:
-    return set((entries >> 2 * _COORDINATE_BITS).tolist())
-
-
 def surplus(ours: Entries, theirs: Entries) -> Entries:
     """Return what one sorted multiset holds beyond another."""
     repeat = np.arange(len(ours)) - np.searchsorted(ours, ours)
     matched = np.searchsorted(theirs, ours, "right") - np.searchsorted(theirs, ours)
     return ours[repeat >= matched]
-
-
-def differing_types(ours: Entries, theirs: Entries) -> set[int]:
-    if np.array_equal(ours, theirs):
-        return set()
-    return types_of(surplus(ours, theirs)) | types_of(surplus(theirs, ours))
 
 
 def differing_parts(ours: Observation, theirs: Observation) -> list[str]:
@@ -105,8 +103,8 @@ def change_overlap(before: Entries, after: Entries, predicted: Entries) -> tuple
     return hits, total
 
 
-def published_sensors(before: Observation, after: Observation) -> NDArray[np.int64]:
-    """Return [objects of `before`, 3]: the published sensors dx, dy and destroyed."""
+def motions(before: Observation, after: Observation) -> NDArray[np.int64]:
+    """Return [objects of `before`, 3]: the sensors dx and dy, in pixels, and destroyed."""
     old, new = before.objects, after.objects
     if not len(new):
         return np.tile([0, 0, 1], (len(old), 1))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fml_engine.contract.board import categories_of
+from fml_engine.contract.board import categories_of, shape_of
 from fml_engine.contract.observation import Observation, as_objects, space_of
 from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.rendering.pictures import draw_picture
@@ -26,7 +26,7 @@ class View:
         self._types, self._samples = known | categories_of(*drawn), drawn
         self._looks = choose_looks(drawn, self._types)
         self.channels = tuple(sorted(self._types))
-        self._shape = tuple(np.max([_cells(seen) for seen in drawn], axis=0).tolist())
+        self._shape = tuple(np.max([shape_of(seen) for seen in drawn], axis=0).tolist())
         first, self._objects = firsts[0], bool(len(firsts[0].objects))
         if as_pixels:
             self.space = spaces.Box(0, 255, self.picture(first, _CELL).shape, np.uint8)
@@ -68,16 +68,11 @@ class View:
         """Return [rows, columns, types], with 1 where a cell holds the centre of such an object."""
         objects, layers = seen.objects, np.zeros(self.space.shape, np.uint8)
         numbers = [self.channels.index(it) if it in self._types else -1 for it in seen.type_names]
-        channel, (rows, columns) = np.array(numbers, int)[objects["type"]], _cells(seen)
+        channel, (rows, columns) = np.array(numbers, int)[objects["type"]], shape_of(seen)
         y, x = ((objects[at] + objects[size] // 2) // seen.block_size for at, size in ("yh", "xw"))
         shown = (channel >= 0) & (y >= 0) & (y < rows) & (x >= 0) & (x < columns)
         layers[y[shown], x[shown], channel[shown]] = 1
         return layers
-
-
-def _cells(seen: Observation) -> tuple[int, int]:
-    """Return the rows and columns of a board."""
-    return -(-seen.height // seen.block_size), -(-seen.width // seen.block_size)
 
 
 def _bounds(sensor: Sensor) -> tuple[float, float]:
