@@ -67,9 +67,8 @@ def predictor_of(folder: Path, digest: str, method: str) -> "Predictor":
 
 def _training(folder: Path, table: CardTable) -> list[cards.Side]:
     try:
-        return cards.of_split(
-            cards.read_replays(folder / REPLAYS, table), "train", folder / REPLAYS
-        )
+        sides = cards.read_replays(folder / REPLAYS, table)
+        return cards.of_split(sides, "train", folder / REPLAYS)
     except InputError as error:
         raise InputError(f"{error} (or delete the file, and run `fml cards selfplay`)") from None
 
@@ -91,9 +90,8 @@ def _records(table: CardTable, columns: cards.Columns) -> NDArray[Any]:
             if word not in KEYWORDS:
                 raise columns.refuse(row, "keywords", f"; {suggest(word, KEYWORDS)}")
             records[word][row] = True
-    if (
-        odd := (records["health"] == 0) & ((records["attack"] > 0) | (records["effect"] == 0))
-    ).any():
+    is_spell = records["health"] == 0
+    if (odd := is_spell & ((records["attack"] > 0) | (records["effect"] == 0))).any():
         way_out = "; give a creature health, and a spell an effect but no attack"
         raise columns.refuse(odd.argmax(), "health", way_out)
     return np.ascontiguousarray(records[np.argsort(columns.texts("id"))])
