@@ -64,7 +64,7 @@ def read_trace(path: Path) -> ObjectEpisode:
     frames = []
     for tick, (place, line) in enumerate(zip(places, lines, strict=True)):
         if (line.action is None) != (tick == 0):
-            raise InputError(f"{place}: every state but the first has an action; {_WAY_OUT}")
+            raise InputError(f"{place}: only the first state must lack an action; {_WAY_OUT}")
         if tick and lines[tick - 1].outcome:
             raise InputError(f"{place}: play goes on after the ending; {_WAY_OUT}")
         for key, name, *shape in sorted(line.set):
