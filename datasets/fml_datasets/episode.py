@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from fml_engine.contract.observation import Kind, Observation, Outcome
 
@@ -62,13 +62,6 @@ class Episode(ABC):
     @abstractmethod
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         """Rebuild the observation of each frame; `hidden` adds the hidden sprites."""
-
-    def _observation(self, tick: int, **shown: Any) -> Observation:
-        """Return the observation of a frame. That of the last one tells how the episode ended."""
-        if tick < len(self):
-            return Observation(tick=tick, **shown)
-        cut = self.truncated
-        return Observation(tick=tick, done=True, truncated=cut, outcome=self.outcome, **shown)
 
 
 class Recorder(ABC):

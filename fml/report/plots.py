@@ -222,9 +222,7 @@ def _draw_games(figure: Figure, table: pd.DataFrame) -> None:
     _heat_map(axes, cells, 1, ".0%")
     axes.xaxis.tick_top()
     axes.tick_params(length=0)
-    axes.set_xticks(
-        axes.get_xticks(), cells.columns, rotation=40, ha="left", rotation_mode="anchor"
-    )
+    axes.set_xticklabels(cells.columns, rotation=40, ha="left", rotation_mode="anchor")
     axes.set_xlabel("Win rate")
 
 

@@ -47,12 +47,15 @@ class ArrayEpisode(Episode):
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         space, scores = self.space, [0.0, *np.cumsum(self.rewards).tolist()]
         for tick, state in enumerate(self.states):
-            has_ended = tick == len(self) and self.terminated
-            yield self._observation(
-                tick,
+            last = tick == len(self)
+            yield Observation(
+                tick=tick,
                 last_action=space.actions[self.actions[tick - 1]] if tick else "NIL",
-                actions=() if has_ended else self._actions_at(tick),
+                actions=() if last and self.terminated else self._actions_at(tick),
                 score=scores[tick],
+                done=last,
+                truncated=last and self.truncated,
+                outcome=self.outcome if last else None,
                 values=state if space.sensors else None,
                 grid=None if space.sensors else state,
                 space=space,

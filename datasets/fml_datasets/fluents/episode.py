@@ -41,11 +41,15 @@ class FluentEpisode(Episode):
 
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         for tick, turn in enumerate(self.turns):
-            yield self._observation(
-                tick,
+            last = tick == len(self)
+            yield Observation(
+                tick=tick,
                 last_action=turn.moves[turn.player] if tick else "NIL",
                 actions=turn.legal[turn.player],
                 score=turn.goals[turn.player] if turn.goals else 0.0,
+                done=last,
+                truncated=last and self.truncated,
+                outcome=self.outcome if last else None,
                 turn=turn,
             )
 

@@ -64,8 +64,9 @@ class ObjectEpisode(Episode):
             rows = np.arange(self.changed_starts[tick], self.changed_starts[tick + 1])
             latest[slots[rows]] = np.where(shown[rows], rows, -1)
             latest[gone_slots[self.gone_starts[tick] : self.gone_starts[tick + 1]]] = -1
-            yield self._observation(
-                tick,
+            last = tick == len(self)
+            yield Observation(
+                tick=tick,
                 objects=self.changed.take(latest[latest >= 0]),
                 type_names=self.type_names,
                 categories=self.categories,
@@ -77,6 +78,9 @@ class ObjectEpisode(Episode):
                 score=frame.score,
                 health=frame.health,
                 resources=dict(frame.resources),
+                done=last,
+                truncated=last and self.truncated,
+                outcome=self.outcome if last else None,
             )
 
 
