@@ -58,7 +58,7 @@ def test_model_of_a_grid_version_1():
 @pytest.mark.filterwarnings("error", "ignore:the model was fitted on levels")
 @pytest.mark.parametrize("learner", ["tree", "rules", "knowledge-base", "bayes"])
 def test_model_of_objects_version_1_with_sensors_version_3(learner):
-    """Raising `SENSORS_VERSION` makes these refit with a warning, and calls for new ones."""
+    """Raising a representation's version refits these with a warning, and calls for new ones."""
     model = fml.load_model(FIXTURES / f"objects-1-{learner}.fml")
     assert (model.learner, fml.evaluate(model, model.data_).exact.model.value) == (learner, 1)
 

@@ -6,7 +6,7 @@ description length. A submodel is a connected component of targets that share an
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from fml.models.core.table import Feature, Leaf, Table, Tree, tests_of
+from fml.models.core.protocols import Progress, no_progress
+from fml.models.core.table import Feature, Table, Tree, leaves_of, tests_of
 from fml.models.induction.dependencies import analyse
 from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.model import require_transitions
@@ -68,17 +69,15 @@ class _Finding(NamedTuple):
     random: bool
 
 
-def decompose(
-    data: Dataset, *, progress: Callable[[int, int], None] | None = None
-) -> Decomposition:
-    """Find what each change depends on, which types behave alike, and what is left to chance."""
+def decompose(data: Dataset, *, progress: Progress | None = None) -> Decomposition:
+    """Find what each change depends on, which types behave alike, and what is random."""
     require_transitions(data)
     if data.kind != "objects":
         raise InputError(
             "the dependency analysis is of objects; for other worlds, a fitted model's "
             "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"
         )
-    report = progress or (lambda done, total: None)
+    report = progress or no_progress
     tracks, schema, true_effects, target_data = prepare(data, False, report)
     history, shared_clocks = History(tracks, true_effects), find_shared_clocks(target_data)
     parts, findings = list(_type_by_type(schema, target_data)), []
@@ -115,7 +114,7 @@ def _type_by_type(schema: Schema, pooled: list[TargetData]) -> Iterator[tuple[Ta
 
 def _is_random(tree: Tree) -> bool:
     """Tell whether a tree's training errors exceed 2% of the cases without the commonest label."""
-    leaves = [node for node in tree if isinstance(node, Leaf)]
+    leaves = leaves_of(tree).values()
     unexplained = sum(leaf.cases * (1 - leaf.probabilities[0]) for leaf in leaves)
     totals = defaultdict[int, float](float)
     for leaf in leaves:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from fml.models.core.custom_sensors import CustomSensors, CustomSensorState, SensorFunctions
 from fml.models.core.explanation import Explanation
-from fml.models.core.protocols import Dynamics, FitOptions, Progress
+from fml.models.core.protocols import Dynamics, FitOptions, Progress, no_progress
 from fml.models.core.state import AnyModelState, ModelState
 from fml.models.core.table import Table, Tree
 from fml.models.representations import representation_for
@@ -36,7 +36,7 @@ class Model(ABC):
     def __init__(
         self, *, sensors: str = "staged", extra_sensors: SensorFunctions | None = None
     ) -> None:
-        """`sensors` says how objects are read; values and grids have sensors of their own."""
+        """`sensors` says how objects are read; it has no effect on other kinds of observation."""
         require_choice("sensors", sensors, ("staged", "published", "local"))
         self._options = FitOptions(sensors, CustomSensors(extra_sensors))
         self.settings: dict[str, str | int] = {"sensors": sensors}
@@ -86,8 +86,8 @@ class Model(ABC):
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """Return what the learner was given, by target: features, `target` and `cases` a row."""
-        data = self.dynamics_.data
-        return representation_for(data.kind, self._options.sensors).tables(data, self._options)
+        data, options = self.dynamics_.data, self._options
+        return representation_for(data.kind, options.sensors).training().tables(data, options)
 
     def start(self, seen: Observation, *, seed: int = 0, exploring: bool = False) -> AnyModelState:
         """Return a state of this model that shows `seen`; `seed` draws its random future.
@@ -114,9 +114,8 @@ class Model(ABC):
         write_model(as_path(path), self.learner, self.settings, self.dynamics_, overwrite)
 
     def _train(self, data: Dataset, options: FitOptions, progress: Progress | None) -> Self:
-        representation = representation_for(data.kind, options.sensors)
-        progress = progress or (lambda done, total: None)
-        self.dynamics_ = representation.fit(data, self.learn, options, progress)
+        training = representation_for(data.kind, options.sensors).training()
+        self.dynamics_ = training.fit(data, self.learn, options, progress or no_progress)
         return self
 
 

@@ -1,15 +1,15 @@
 """The representation of each kind of observation. A new kind is registered here."""
 
-from fml.models.arrays.representation import ArrayRepresentation
+from fml.models.arrays.representation import ARRAYS
 from fml.models.core.protocols import Representation
-from fml.models.fluents.representation import FluentRepresentation
-from fml.models.objects.representation import ObjectRepresentation
+from fml.models.fluents.representation import FLUENTS
+from fml.models.objects.representation import OBJECTS
 from fml_engine.contract.observation import Kind
 
 REPRESENTATIONS: dict[Kind, Representation] = {
-    "objects": ObjectRepresentation(),
-    "arrays": ArrayRepresentation(),
-    "fluents": FluentRepresentation(),
+    "objects": OBJECTS,
+    "arrays": ARRAYS,
+    "fluents": FLUENTS,
 }
 _READ_AS: dict[tuple[Kind, str], Kind] = {("objects", "local"): "arrays"}  # as a grid of cells
 

@@ -28,6 +28,8 @@ _WAY_OUT = "restore it, or delete it and fit again"
 
 
 class _Description(msgspec.Struct):
+    """The content of `model.json`."""
+
     format: str
     version: int
     learner: str

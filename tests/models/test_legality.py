@@ -195,7 +195,7 @@ def test_a_model_that_bars_an_unknown_action_is_refused(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_stored_masks_and_models_with_sensors_version_2():
-    """Raising `SENSORS_VERSION` makes these refit with a warning, and calls for new ones."""
+    """Raising a representation's version refits these with a warning, and calls for new ones."""
     values, grid = (fml.load_model(FIXTURES / f"{it}-2.fml") for it in ("values", "grid"))
     assert values.start({"s0": 0}).observe().actions == ("1", "2")
     assert mistakes(values, fml.load_dataset(FIXTURES / "masks-1")) == 0

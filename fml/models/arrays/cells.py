@@ -34,8 +34,8 @@ def grid_of(seen: Observation, symbols: dict[int, str]) -> np.ndarray:
     keys = np.array([zlib.crc32(name.encode()) for name in seen.type_names], np.int64)
     cells = (present @ keys & 2**31 - 1).astype(np.int32)
     for number in set(cells.tolist()) - symbols.keys():
-        kinds = np.flatnonzero(present[(cells == number).argmax()])
-        symbols[number] = _AND.join(sorted(seen.type_names[it] for it in kinds)) or _EMPTY
+        types = np.flatnonzero(present[(cells == number).argmax()])
+        symbols[number] = _AND.join(sorted(seen.type_names[it] for it in types)) or _EMPTY
     return cells.reshape(rows, columns)
 
 
@@ -61,9 +61,9 @@ def with_objects(seen: Observation, categories: dict[str, str], block: int) -> O
     numbers, places = np.unique(seen.grid, return_inverse=True)
     stacks = [seen.space.symbol(number).split(_AND) for number in numbers.tolist()]
     holds = np.array([[name in stack for name in names] for stack in stacks], bool)
-    cells, kinds = np.nonzero(holds[places.ravel()])
+    cells, types = np.nonzero(holds[places.ravel()])
     objects = np.zeros(len(cells), OBJECT)
-    objects["id"], objects["type"] = np.arange(len(cells)), kinds
+    objects["id"], objects["type"] = np.arange(len(cells)), types
     objects["y"], objects["x"] = cells // columns * block, cells % columns * block
     objects["w"] = objects["h"] = block
     return replace(

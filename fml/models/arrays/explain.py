@@ -8,15 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fml.models.arrays.compiled import layout
-from fml.models.arrays.compiled.layout import (
-    ACTION,
-    AROUND,
-    BLOCKS,
-    ENDED,
-    EQUALS,
-    HINGE,
-    NEIGHBOUR,
-)
+from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, HINGE, NEIGHBOUR
 from fml.models.arrays.schema import LEGALITY, REWARD, Schema
 from fml.models.core.table import Condition
 from fml.models.factored.explain import Words
@@ -67,7 +59,7 @@ class ArrayWords(Words):
         if raw.test == HINGE:
             sign = "+" if raw.value < 0 else "-"
             return f"max(0, {self._quantity(RawFeature(raw.slot))} {sign} {abs(raw.value):.4g})"
-        if raw.test == AROUND:
+        if raw.test == layout.AROUND:
             return f"the number of {self._name(int(raw.value))} round {self._centre}"
         if raw.slot < NEIGHBOUR:
             return ("the action", "the ending", "its margin", "its row", "its column")[raw.slot]
@@ -86,7 +78,7 @@ class ArrayWords(Words):
         if raw.test != EQUALS:
             return self._quantity(raw)
         value, verb = int(raw.value), "is" if holds else "is not"
-        if raw.slot == ENDED:
+        if raw.slot == layout.ENDED:
             return f"the episode {(_ENDINGS if holds else _NO_ENDINGS)[value % 4]}"
         if raw.slot == ACTION:
             return f"the action {verb} {dict(enumerate(self._schema.space.actions)).get(value)}"

@@ -11,19 +11,12 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
+from fml.models.arrays import trends
 from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import ACTION, EQUALS, MARGIN, NOW, PLAIN, Array
 from fml.models.arrays.schema import REWARD
 from fml.models.arrays.transitions import Transitions
-from fml.models.arrays.trends import (
-    Switches,
-    bic,
-    fit_hinges,
-    fit_margin,
-    fit_trend,
-    trend_of,
-    with_hinges,
-)
+from fml.models.arrays.trends import Switches, TrendFitter
 from fml.models.factored.schema import STAYS, Effect, RawFeature, Target, Term
 from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
 
@@ -48,17 +41,21 @@ class Candidates(NamedTuple):
 def label_target(
     data: Transitions,
     variable: int,
-    candidates: Candidates,
+    groups: list[list[RawFeature]],
     cases: Array,
     labels: Array,
     effects: list[Effect],
+    cells: Array | None = None,
 ) -> TargetData:
-    """Return the data of a target that has these labels in the transitions `cases`."""
+    """Return the data of a target that has these labels in the transitions `cases`.
+
+    In a grid, `cells` is [transitions]: the cell round which the features are read.
+    """
     rows, weights = sample(labels, MOST_ROWS)
-    features, groups = flattened(candidates.groups)
-    values = data.read(features, cases[rows])
+    features, places = flattened(groups)
+    values = data.read(features, cases[rows], None if cells is None else cells[cases[rows]])
     target = Target(variable, features, effects)
-    return TargetData(target, values, labels[rows], np.ones(len(rows)), weights, groups)
+    return TargetData(target, values, labels[rows], np.ones(len(rows)), weights, places)
 
 
 def flattened(groups: list[list[RawFeature]]) -> tuple[list[RawFeature], list[list[int]]]:
@@ -82,7 +79,7 @@ def number_target(
     elif sensor.labels:  # texts have no difference
         codings = codings[1:]
     exact = [
-        label_target(data, variable, candidates, cases, labels, effects)
+        label_target(data, variable, candidates.groups, cases, labels, effects)
         for labels, effects in codings
         if len(effects) <= most + 1
     ]
@@ -100,7 +97,7 @@ def _codings(old: Array, new: Array) -> Iterator[tuple[Array, list[Effect]]]:
     for amounts, stays, adds_old in (
         (np.round(new - old, 9), same, True),
         (new, same, False),
-        (new, same & False, False),
+        (new, np.zeros_like(same), False),
     ):
         labels = np.zeros(len(new), np.int64)
         codes, distinct = pd.factorize(amounts[~stays], sort=True)
@@ -122,40 +119,37 @@ def _trend_target(
             if (stopped := (new == stop) & (labels < 0)).sum() >= _LEAST_REPEATS:
                 labels[stopped] = len(effects)
                 effects.append(Effect(stop))
-    coded = label_target(
-        data, variable, Candidates(candidates.groups[:1], []), cases, labels, effects
-    )
+    coded = label_target(data, variable, candidates.groups[:1], cases, labels, effects)
     rows, target, values = sample(labels, MOST_ROWS)[0], coded.target, coded.values
     coded.changes, free = (new - old)[rows], coded.labels < 0
     numeric = [place for place, it in enumerate(target.features) if it in candidates.numeric]
     target.features = list(map(_ranged, target.features, values.T))
     changes, known = coded.changes[free], values[free]
+    fitter = TrendFitter(target.features, known, numeric, changes)
     fits: list[tuple[list[RawFeature], list[Term]]] = []
     for switches in _switches(data, target.features):
-        fits.append(([], fit_trend(target.features, known, numeric, switches, changes)))
+        fits.append(([], fitter.polynomial(switches)))
         if variable == REWARD:
-            hinges, terms = fit_hinges(target.features, known, numeric, switches, changes)
+            hinges, terms = fitter.piecewise_linear(switches)
             if hinges:
                 fits.append((hinges, terms))
 
     def residuals_of(hinges: list[RawFeature], terms: list[Term]) -> Array:
-        wider = with_hinges(target.features, known, hinges)
-        return np.asarray(changes - trend_of(terms, target.features + hinges, wider))
+        wider = trends.with_hinges(target.features, known, hinges)
+        return np.asarray(changes - trends.trend_of(terms, target.features + hinges, wider))
 
     hinges, target.trend = min(
-        fits, key=lambda it: bic(residuals_of(*it), len(it[0]) + len(it[1]), changes)
+        fits, key=lambda it: trends.bic(residuals_of(*it), len(it[0]) + len(it[1]), changes)
     )
     residuals = residuals_of(hinges, target.trend)
-    coded.values = with_hinges(target.features, values, hinges)
+    coded.values = trends.with_hinges(target.features, values, hinges)
     target.features += hinges
     target.scatter = float(abs(residuals).mean())
     if variable >= 0 and data.schema.whole[variable]:
         residuals = np.where(abs(residuals) < 0.5, 0.0, residuals)
     residuals[abs(residuals) < _ROUNDING * max(abs(new).mean(), np.std(new))] = 0.0
     edges = np.unique(np.quantile(residuals, [*_TAILS, *(1 - it for it in _TAILS)]))
-    bins = pd.factorize(np.where(residuals == 0, -1, np.searchsorted(edges, residuals)), sort=True)[
-        0
-    ]
+    bins, _ = pd.factorize(np.where(residuals, np.searchsorted(edges, residuals), -1), sort=True)
     coded.labels[free] = len(effects) + bins
     means = np.bincount(bins, residuals) / np.bincount(bins)
     effects += [Effect(float(it), adds_old=True, adds_trend=True) for it in means]
@@ -184,10 +178,10 @@ def with_margin(coded: TargetData, candidates: Candidates) -> TargetData:
     if (bits := coded.bits()) < _SHORT_DESCRIPTION:
         return coded
     features = list(map(_ranged, target.features, values.T))
-    terms = fit_margin(features, values, continuous, ended)
+    terms = trends.fit_margin(features, values, continuous, ended)
     wider = TargetData(
         replace(target, features=[*features, RawFeature(MARGIN)], trend=terms),
-        np.column_stack([values, trend_of(terms, features, values)]),
+        np.column_stack([values, trends.trend_of(terms, features, values)]),
         *(coded.labels, coded.counts, coded.weights),
         [[*coded.groups[0], len(features)]],
     )

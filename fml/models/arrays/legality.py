@@ -11,13 +11,13 @@ import pandas as pd
 
 from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import ACTION, CELLS, EQUALS, NOW, Array
-from fml.models.arrays.labels import flattened
+from fml.models.arrays.labels import label_target
 from fml.models.arrays.local import cell_groups, has_one_small_board
 from fml.models.arrays.schema import ILLEGAL, LEGAL, LEGALITY
 from fml.models.arrays.transitions import Transitions
 from fml.models.arrays.values import custom_features, value_features
-from fml.models.factored.schema import RawFeature, Target
-from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
+from fml.models.factored.schema import RawFeature
+from fml.models.factored.target_data import TargetData
 
 _MOST_SYMBOLS = 24  # that are told apart: the commonest
 _MOST_ANCHORS = 4  # that are compared
@@ -34,14 +34,9 @@ def legality_targets(data: Transitions) -> Iterator[TargetData]:
     schema.barred = sorted(set(actions) - set(played.tolist()))
 
     def targets(groups: list[list[RawFeature]], cells: Array | None) -> Iterator[TargetData]:
-        features, places = flattened(groups)
         for action in actions:
-            rows, weights = sample(illegal[:, action], MOST_ROWS)
-            values = data.read(features, cases[rows], None if cells is None else cells[cases[rows]])
-            target = Target(LEGALITY - action, features, [LEGAL, ILLEGAL])
-            yield TargetData(
-                target, values, illegal[rows, action], np.ones(len(rows)), weights, places
-            )
+            labels, effects = illegal[:, action], [LEGAL, ILLEGAL]
+            yield label_target(data, LEGALITY - action, groups, cases, labels, effects, cells)
 
     if schema.space.sensors:
         (present,) = value_features(schema, data.batches[0].states, NOW).groups
@@ -66,11 +61,8 @@ def _cases(data: Transitions) -> Array:
     the latter, and such episodes are left out, if one has a state that elsewhere has a mask.
     """
     if not data.has_mask.all():
-        tables = [
-            it.states[it.starts].reshape(len(it.starts), -1)
-            for it in data.batches
-            if len(it.starts)
-        ]
+        batches = (it for it in data.batches if len(it.starts))
+        tables = [it.states[it.starts].reshape(len(it.starts), -1) for it in batches]
         keys = np.array([hash(row.tobytes()) for table in tables for row in table])
         all_bits = (1 << len(data.schema.space.actions)) - 1
         restricted = data.legal & all_bits != all_bits

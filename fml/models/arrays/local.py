@@ -9,24 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.features import slot_of
-from fml.models.arrays.compiled.layout import (
-    ACROSS,
-    AROUND,
-    CHANGE,
-    COLUMN,
-    DOWN,
-    EQUALS,
-    LOST,
-    NEIGHBOUR,
-    NEXT,
-    NOW,
-    OUTSIDE,
-    RING,
-    ROW,
-    SMALL_BOARD,
-    Array,
-)
+from fml.models.arrays.compiled.layout import AROUND, EQUALS, NEIGHBOUR, RING, Array
 from fml.models.arrays.labels import Candidates, flattened
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.transitions import Transitions
@@ -63,7 +48,7 @@ def grid_targets(data: Transitions) -> Iterator[TargetData]:
     changing = sorted({*changes.old, *changes.new})
     events, counts = (
         [RawFeature(slot_of(block, schema.width, int(it))) for block in blocks for it in changing]
-        for blocks in ((LOST, CHANGE), (NEXT,))
+        for blocks in ((layout.LOST, layout.CHANGE), (layout.NEXT,))
     )
     others = [counts, action_features(schema), custom_features(schema)]
     yield from ending_and_reward(data, Candidates([events, *others], events))
@@ -71,7 +56,7 @@ def grid_targets(data: Transitions) -> Iterator[TargetData]:
 
 def has_one_small_board(data: Transitions) -> bool:
     """Whether all boards have one small shape, so that a cell's position may be a feature."""
-    return len(data.batches) == 1 and data.batches[0].states[0].size <= SMALL_BOARD
+    return len(data.batches) == 1 and data.batches[0].states[0].size <= layout.SMALL_BOARD
 
 
 def cell_groups(schema: Schema, symbols: pd.Index, by_position: bool) -> list[list[RawFeature]]:
@@ -82,7 +67,7 @@ def cell_groups(schema: Schema, symbols: pd.Index, by_position: bool) -> list[li
     """
 
     def at(places: range) -> list[RawFeature]:
-        known = [*sorted(symbols), OUTSIDE]
+        known = [*sorted(symbols), layout.OUTSIDE]
         return [
             RawFeature(NEIGHBOUR + place, EQUALS, float(it)) for place in places for it in known
         ]
@@ -91,10 +76,13 @@ def cell_groups(schema: Schema, symbols: pd.Index, by_position: bool) -> list[li
         action_features(schema) + at(range(_SIDES)),
         [RawFeature(NEIGHBOUR, AROUND, float(it)) for it in sorted(symbols)],
         at(range(_SIDES, RING)),
-        at(range(RING, len(ACROSS))),
-        [RawFeature(slot_of(NOW, schema.width, int(it)), EQUALS, 0) for it in sorted(symbols)],
+        at(range(RING, len(layout.ACROSS))),
+        [
+            RawFeature(slot_of(layout.NOW, schema.width, int(it)), EQUALS, 0)
+            for it in sorted(symbols)
+        ],
         custom_features(schema),
-        [RawFeature(ROW), RawFeature(COLUMN)] if by_position else [],
+        [RawFeature(layout.ROW), RawFeature(layout.COLUMN)] if by_position else [],
     ]
 
 
@@ -113,21 +101,19 @@ def _neighbourhoods(boards: Array, actions: Array, wraps: bool) -> list[Array]:
     padded = np.pad(boards, widths, "wrap") if wraps else np.pad(boards + 1, widths)
     keys, hashes = boards * _SALTS[-1] + actions[:, None, None] * _SALTS[-2], []
     rows, columns = boards.shape[1:]
-    for place, (x, y) in enumerate(zip(ACROSS, DOWN, strict=True), 1):
+    for place, (x, y) in enumerate(zip(layout.ACROSS, layout.DOWN, strict=True), 1):
         keys = keys + padded[:, 2 + y : 2 + y + rows, 2 + x : 2 + x + columns] * _SALTS[place]
-        if place in (_SIDES, RING, len(ACROSS)):
+        if place in (_SIDES, RING, len(layout.ACROSS)):
             hashes.append(keys)
     return hashes
 
 
 def _conflicts(data: Transitions, wraps: bool) -> int:
     """Count the cells that did not do what most did with the same ring round them."""
-    parts = [
-        pd.DataFrame(
-            {"key": _neighbourhoods(old, data.actions[cases], wraps)[1].ravel(), "new": new.ravel()}
-        )
-        for cases, old, new in _pieces(data, _CELLS_AT_ONCE // 4)
-    ]
+    parts = []
+    for cases, old, new in _pieces(data, _CELLS_AT_ONCE // 4):
+        _, ring, _ = _neighbourhoods(old, data.actions[cases], wraps)
+        parts.append(pd.DataFrame({"key": ring.ravel(), "new": new.ravel()}))
     counts = pd.concat(parts).value_counts(sort=False)
     return int(counts.sum() - counts.groupby(level="key").max().sum())
 

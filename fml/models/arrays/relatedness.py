@@ -1,7 +1,7 @@
 """Tell whether episodes of values or of grids are of a given world."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from statistics import mode
 
 import numpy as np
@@ -9,6 +9,16 @@ import numpy as np
 from fml.models.core.relatedness import World, are_alike, contrast, first_if_all
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_engine.contract.observation import Observation, space_of
+from fml_engine.contract.state import Game
+
+_GRID_SEEDS = 8  # what differs between the levels of a game differs between a grid's seeds
+
+
+def other_starts(game: Game, level: int, first: Observation) -> Iterator[Observation]:
+    """Yield the first observations of further seeds, if the level is a grid."""
+    if first.grid is not None:
+        for seed in range(1, _GRID_SEEDS):
+            yield game.reset(level, seed).observe()
 
 
 def difference(episodes: Sequence[ArrayEpisode], world: World) -> str | None:

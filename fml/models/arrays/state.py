@@ -1,6 +1,5 @@
 """The dynamics of values or of a grid, and the states that they start."""
 
-import math
 import threading
 import warnings
 from collections.abc import Mapping, Sequence
@@ -19,9 +18,9 @@ from fml.models.arrays.explain import ArrayWords
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
-from fml.models.core.state import ModelState, require_single_player, untried_actions
+from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
 from fml.models.core.table import Tree
-from fml.models.factored.dynamics import FactoredDynamics
+from fml.models.factored.explain import FactoredDynamics
 from fml.models.factored.schema import Target
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.callbacks import Callee, register
@@ -29,8 +28,8 @@ from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.errors import InputError, require_kind, suggest
-from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation, space_of
+from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.observation import OUTCOMES, Observation, space_of
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
 
@@ -78,7 +77,7 @@ class ArrayDynamics(FactoredDynamics):
     def start(
         self, seen: Observation | Mapping[str, Any], seed: int, exploring: bool
     ) -> "ArrayState":
-        require_single_player(seen)
+        refuse_fluents(seen)
         if isinstance(seen, Mapping) and self.schema.space.sensors:
             seen = _observation_of(seen, self.schema.space)
         state = ArrayState(self, seen, seed, exploring)  # type: ignore[arg-type]
@@ -128,9 +127,8 @@ class ArrayState(ModelState):
         self._symbols = np.array(dynamics.schema.symbols, np.int32)  # unseen ones at the end
         self._categories = dynamics.schema.categories
         numbers = self._read(seen)
-        self.buffer = np.zeros(
-            WORLD_BYTES + 8 * (2 * numbers.size + SLOTS + MAX_FEATURES), np.uint8
-        )
+        reals = 2 * numbers.size + SLOTS + MAX_FEATURES
+        self.buffer = np.zeros(WORLD_BYTES + 8 * reals, np.uint8)
         world = world_of(self.buffer)
         world.header.used, world.header.avatar_cell = WORLD_BYTES + 8 * numbers.size, -1
         world.rows, world.columns = np.atleast_2d(numbers).shape
@@ -217,7 +215,7 @@ class ArrayState(ModelState):
 
     def _read(self, seen: Observation) -> Array:
         """Return an observation's values, or its cells as places among the symbols."""
-        require_kind("seen", seen, Observation, "what state.observe() returns")
+        require_observation(seen)
         self._block = seen.block_size
         if self._space.sensors:
             if seen.values is None:
@@ -230,9 +228,8 @@ class ArrayState(ModelState):
             names = dict(self._space.symbols)
             grid = grid_of(seen, names)
             self._space = replace(self._space, symbols=names)
-            self._categories = self._categories | dict(
-                zip(seen.type_names, seen.categories, strict=True)
-            )
+            categories = dict(zip(seen.type_names, seen.categories, strict=True))
+            self._categories = self._categories | categories
         else:
             grid = np.asarray(seen.grid)
         if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
@@ -256,12 +253,9 @@ class ArrayState(ModelState):
                 f"the model knows the actions {', '.join(names)}, and this world has "
                 f"{', '.join(seen.actions)}; fit it on data that names them alike"
             )
-        header.action_count = len(legal)
+        header.tick, header.action_count = seen.tick, len(legal)
         header.actions[: len(legal)] = list(map(names.index, legal))
-        header.tick, header.score, header.evidence = seen.tick, seen.score, math.inf
-        header.last_action = names.index(seen.last_action) if seen.last_action in names else 0
-        header.done, header.truncated = seen.done, seen.truncated
-        header.outcome = OUTCOME_CODES[seen.outcome]
+        self._adopt_header(seen, names.index(seen.last_action) if seen.last_action in names else 0)
         world = world_of(self.buffer)
         world.predicts_legal = not legal and not self._categories
         likeliest, world.likeliest = world.likeliest, True

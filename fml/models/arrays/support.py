@@ -43,12 +43,8 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
     Without `trees`, as when an estimator predicts, every sensor is relevant.
     """
     space, action_count = schema.space, len(schema.space.actions)
-    numbers = [
-        [space.actions.index(it) for it in episode.space.actions] for episode in data.episodes
-    ]
-    actions = np.concatenate(
-        [np.take(a, b.actions) for a, b in zip(numbers, data.episodes, strict=True)]
-    )
+    pairs = [(list(map(space.actions.index, it.space.actions)), it.actions) for it in data.episodes]
+    actions = np.concatenate([np.take(numbers, places) for numbers, places in pairs])
     states = np.zeros((len(actions), 0))
     if space.sensors:
         states = np.vstack([space.converted(it.states[:-1], it.space) for it in data.episodes])
@@ -70,9 +66,8 @@ def support_of(schema: Schema, trees: list[Tree] | None, data: Dataset) -> Suppo
         bins.append(sensor_bins)
     low, high = schema.rewards
     spread = high - low or max(1.0, abs(low))
-    return Support(
-        bins, nodes, np.vstack(counts), controllable, relevant, spread, _survival_share(data, high)
-    )
+    survival_share = _survival_share(data, high)
+    return Support(bins, nodes, np.vstack(counts), controllable, relevant, spread, survival_share)
 
 
 def _survival_share(data: Dataset, highest: float) -> float:

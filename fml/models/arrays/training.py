@@ -27,13 +27,13 @@ def fit(data: Dataset, learner: Learner, options: FitOptions, progress: Progress
     return ArrayDynamics(schema, trees, data, estimators)
 
 
-def tables_of(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
-    transitions, tables = Transitions(data, options.custom_sensors), {}
+def tables(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
+    transitions, frames = Transitions(data, options.custom_sensors), {}
     for it in _targets(transitions):
         words = ArrayWords(transitions.schema, it.target)
         frame = pd.DataFrame(it.values, columns=list(map(words.feature, it.target.features)))
-        tables[words.subject] = frame_of(it, words, frame.loc[:, frame.nunique().to_numpy() > 1])
-    return tables
+        frames[words.subject] = frame_of(it, words, frame.loc[:, frame.nunique().to_numpy() > 1])
+    return frames
 
 
 def _targets(data: Transitions) -> Iterator[TargetData]:

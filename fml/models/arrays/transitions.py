@@ -10,16 +10,9 @@ import numpy as np
 import pandas as pd
 
 from fml.models.arrays.cells import as_grids
+from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.features import read_cases
-from fml.models.arrays.compiled.layout import (
-    ENDS,
-    FEATURE,
-    IS_LOST,
-    IS_WON,
-    MAX_WIDTH,
-    SLOTS,
-    Array,
-)
+from fml.models.arrays.compiled.layout import ENDS, IS_LOST, IS_WON, MAX_WIDTH, Array
 from fml.models.arrays.schema import Schema
 from fml.models.core.custom_sensors import CustomSensors
 from fml.models.factored.schema import RawFeature
@@ -105,7 +98,7 @@ class Transitions:
         lengths = [len(it) for it in episodes]
         self.has_mask = np.repeat([it.legal is not None for it in episodes], lengths)
         self.endings = np.zeros(len(self.actions), np.int64)
-        for end, episode in zip(np.cumsum([len(it) for it in episodes]), episodes, strict=True):
+        for end, episode in zip(np.cumsum(lengths), episodes, strict=True):
             if episode.terminated and len(episode):
                 self.endings[end - 1] = _ENDINGS[episode.outcome]
 
@@ -123,8 +116,8 @@ class Transitions:
         self, features: Sequence[RawFeature], cases: Array, cells: Array | None = None
     ) -> Array:
         """Return [cases, features], for some transitions or for one cell of each."""
-        out, slots = np.zeros((len(cases), len(features))), np.zeros(SLOTS)
-        records = np.array(list(map(msgspec.structs.astuple, features)), FEATURE)
+        out, slots = np.zeros((len(cases), len(features))), np.zeros(layout.SLOTS)
+        records = np.array(list(map(msgspec.structs.astuple, features)), layout.FEATURE)
         cells = np.full(len(cases), -1) if cells is None else cells
         facts = np.column_stack([self.actions[cases], self.endings[cases], cells])
         for first, states, starts in self.batches:

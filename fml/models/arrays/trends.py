@@ -22,6 +22,7 @@ _EXACT = 1e-10  # of the squared changes; what is left then is rounding
 _NEGLIGIBLE = 1e-4  # of the changes' size
 
 Switches = list[list[int]]  # each has the places of indicators, whose product turns a term on
+_Factors = list[list[int]]  # for each term, the places of its features
 
 
 def trend_of(terms: list[Term], features: list[RawFeature], values: Array) -> Array:
@@ -30,73 +31,69 @@ def trend_of(terms: list[Term], features: list[RawFeature], values: Array) -> Ar
     return np.asarray(products @ [term.weight for term in terms])
 
 
-def fit_trend(
-    features: list[RawFeature],
-    values: Array,
-    numeric: list[int],
-    switches: Switches,
-    changes: Array,
-) -> list[Term]:
-    """Return a polynomial in the features at the places `numeric`, the largest term first.
+class TrendFitter:
+    """Fits `changes`, [cases], to the features at the places `numeric`, on a sample of the cases.
 
-    So that a few jumps do not bend an exact law, it is fitted again without the worst fifth of the
-    cases. That fit is taken if its median error is a hundred times smaller.
+    `values` is [cases, features]. A trend has its largest term first.
     """
-    stride = -(-len(changes) // _MOST_ROWS)
-    values, changes = values[::stride], changes[::stride]
-    candidates = _candidates([it for it in numeric if np.ptp(values[:, it])], switches)
-    products = _products(candidates, features, values)
-    places, weights = _select(products, changes)
-    errors = abs(changes - products[:, places] @ weights)
-    if np.mean(errors**2) > _EXACT * np.mean(changes**2):
-        usual = errors <= np.quantile(errors, 0.8)
-        second = _select(products[usual], changes[usual])
-        if np.median(abs(changes - products[:, second[0]] @ second[1])) < np.median(errors) / 100:
-            places, weights = second
+
+    def __init__(
+        self, features: list[RawFeature], values: Array, numeric: list[int], changes: Array
+    ) -> None:
+        stride = -(-len(changes) // _MOST_ROWS)
+        self._features, self._values, self._changes = features, values[::stride], changes[::stride]
+        self._numeric = [it for it in numeric if np.ptp(self._values[:, it])]
+
+    def polynomial(self, switches: Switches) -> list[Term]:
+        """Return a polynomial trend.
+
+        So that a few jumps do not bend an exact law, it is fitted again without the worst fifth of
+        the cases. That fit is taken if its median error is a hundred times smaller.
+        """
+        candidates, changes = _candidates(self._numeric, switches), self._changes
+        products = _products(candidates, self._features, self._values)
+        places, weights = _select(products, changes)
+        errors = abs(changes - products[:, places] @ weights)
+        if np.mean(errors**2) > _EXACT * np.mean(changes**2):
+            usual = errors <= np.quantile(errors, 0.8)
+            second = _select(products[usual], changes[usual])
+            second_errors = abs(changes - products[:, second[0]] @ second[1])
+            if np.median(second_errors) < np.median(errors) / 100:
+                places, weights = second
+        return _terms(candidates, products, places, weights)
+
+    def piecewise_linear(self, switches: Switches) -> tuple[list[RawFeature], list[Term]]:
+        """Return hinges `max(0, x - knot)`, and a trend that is linear in the features and them.
+
+        This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A
+        polynomial that follows a kink, as in a distance from a goal, swings where data is thin.
+        """
+        features, values, numeric = self._features, self._values, self._numeric
+        count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(switches)) // max(1, len(numeric)))
+        if count < _LEAST_KNOTS or not numeric or len(values) <= 2 * _END_SPAN:
+            return [], []
+        hinges = []
+        for place in numeric:
+            slot, ordered = features[place].slot, np.sort(values[:, place])
+            inner = ordered[_END_SPAN:-_END_SPAN]
+            evenly = np.linspace(inner[0], inner[-1], count)
+            for knot in np.unique(inner[np.searchsorted(inner, evenly)]).tolist():
+                hinges.append(RawFeature(slot, HINGE, knot, high=float(ordered[-1]) - knot))
+        places = [*numeric, *range(len(features), len(features) + len(hinges))]
+        shared = [[], *([it] for it in places)]
+        candidates = sorted(shared + [switch + it for switch in switches for it in shared], key=len)
+        products = _products(candidates, features + hinges, with_hinges(features, values, hinges))
+        terms = _terms(candidates, products, *_select(products, self._changes))
+        used = sorted({factor for it in terms for factor in it.factors if factor >= len(features)})
+        numbers = {old: new for new, old in enumerate([*range(len(features)), *used])}
+        terms = [Term(it.weight, [numbers[old] for old in it.factors]) for it in terms]
+        return [hinges[it - len(features)] for it in used], terms
+
+
+def _terms(factors: _Factors, products: Array, places: list[int], weights: Array) -> list[Term]:
+    """Return the terms that `_select` took, by their root mean square, the largest first."""
     sizes = abs(weights) * np.sqrt(np.mean(products[:, places] ** 2, axis=0))
-    return [Term(float(weights[it]), candidates[places[it]]) for it in np.argsort(-sizes)]
-
-
-def fit_hinges(
-    features: list[RawFeature],
-    values: Array,
-    numeric: list[int],
-    switches: Switches,
-    changes: Array,
-) -> tuple[list[RawFeature], list[Term]]:
-    """Return hinges `max(0, x - knot)`, and a piecewise linear trend in the features and them.
-
-    This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A polynomial
-    that follows a kink, as in a distance from a goal, swings where data is thin.
-    """
-    stride = -(-len(changes) // _MOST_ROWS)
-    values, changes = values[::stride], changes[::stride]
-    numeric = [it for it in numeric if np.ptp(values[:, it])]
-    count = min(_MOST_KNOTS, _MOST_CANDIDATES // (1 + len(switches)) // max(1, len(numeric)))
-    if count < _LEAST_KNOTS or not numeric or len(changes) <= 2 * _END_SPAN:
-        return [], []
-    hinges = []
-    for place in numeric:
-        ordered = np.sort(values[:, place])
-        inner = ordered[_END_SPAN:-_END_SPAN]
-        evenly = np.linspace(inner[0], inner[-1], count)
-        for knot in np.unique(inner[np.searchsorted(inner, evenly)]).tolist():
-            hinges.append(
-                RawFeature(features[place].slot, HINGE, knot, high=float(ordered[-1]) - knot)
-            )
-    places = [*numeric, *range(len(features), len(features) + len(hinges))]
-    shared = [[], *([it] for it in places)]
-    candidates = sorted(shared + [switch + it for switch in switches for it in shared], key=len)
-    products = _products(candidates, features + hinges, with_hinges(features, values, hinges))
-    chosen, weights = _select(products, changes)
-    sizes = abs(weights) * np.sqrt(np.mean(products[:, chosen] ** 2, axis=0))
-    used = sorted({factor for it in chosen for factor in candidates[it] if factor >= len(features)})
-    numbers = {old: new for new, old in enumerate([*range(len(features)), *used])}
-    terms = [
-        Term(float(weights[it]), [numbers[old] for old in candidates[chosen[it]]])
-        for it in np.argsort(-sizes)
-    ]
-    return [hinges[it - len(features)] for it in used], terms
+    return [Term(float(weights[it]), factors[places[it]]) for it in np.argsort(-sizes)]
 
 
 def with_hinges(features: list[RawFeature], values: Array, hinges: list[RawFeature]) -> Array:
@@ -131,7 +128,7 @@ def fit_margin(
     return [*(Term(float(weights[it]), terms[it]) for it in order), constant]
 
 
-def _candidates(numeric: list[int], switches: Switches) -> list[list[int]]:
+def _candidates(numeric: list[int], switches: Switches) -> _Factors:
     """Return the factors of each possible term. The simplest come first, and so win ties."""
 
     def count(degree: int) -> int:
@@ -139,16 +136,13 @@ def _candidates(numeric: list[int], switches: Switches) -> list[list[int]]:
 
     room = MAX_FACTORS - max(map(len, switches), default=1)
     degree = max((it for it in range(2, room + 1) if count(it) <= _MOST_CANDIDATES), default=1)
-    shared = [
-        list(it)
-        for size in range(degree + 1)
-        for it in combinations_with_replacement(numeric, size)
-    ]
+    sizes = range(degree + 1)
+    shared = [list(it) for size in sizes for it in combinations_with_replacement(numeric, size)]
     switched = shared if count(degree) <= _MOST_CANDIDATES else [[]]
     return sorted(shared + [switch + it for switch in switches for it in switched], key=len)
 
 
-def _products(terms: list[list[int]], features: list[RawFeature], values: Array) -> Array:
+def _products(terms: _Factors, features: list[RawFeature], values: Array) -> Array:
     """Return [cases, terms]: the product of each term's centred features."""
     centred = np.asfortranarray(values - [it.centre for it in features])
     products = np.ones((len(values), len(terms)), order="F")

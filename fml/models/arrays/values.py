@@ -5,19 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.features import slot_of
-from fml.models.arrays.compiled.layout import (
-    ACTION,
-    CHANGE,
-    ENDED,
-    EQUALS,
-    IS_LOST,
-    LOST,
-    MAX_FEATURES,
-    NEXT,
-    NOW,
-    Array,
-)
+from fml.models.arrays.compiled.layout import CHANGE, EQUALS, NEXT, NOW, Array
 from fml.models.arrays.labels import Candidates, label_target, number_target, with_margin
 from fml.models.arrays.schema import REWARD, Schema
 from fml.models.arrays.transitions import Transitions
@@ -27,25 +17,27 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_LABELS
 
 _FEW_VALUES, _FEW_LABELS = 16, 64  # up to so many, each gets an indicator
-_MOST_INDICATORS = MAX_FEATURES // 8
+_MOST_INDICATORS = layout.MAX_FEATURES // 8
 
 
 def action_features(schema: Schema) -> list[RawFeature]:
-    return [RawFeature(ACTION, EQUALS, action) for action in range(len(schema.space.actions))]
+    return [
+        RawFeature(layout.ACTION, EQUALS, action) for action in range(len(schema.space.actions))
+    ]
 
 
 def custom_features(schema: Schema) -> list[RawFeature]:
-    first = slot_of(LOST + 1, schema.width, 0)
+    first = slot_of(layout.LOST + 1, schema.width, 0)
     return [RawFeature(first + index) for index in range(len(schema.custom_sensors))]
 
 
 def ending_and_reward(data: Transitions, candidates: Candidates) -> Iterator[TargetData]:
     """Yield the data of the ending, and then of the reward, which may read the ending."""
-    cases, endings = np.arange(len(data)), range(1, IS_LOST + 1)
+    cases, endings = np.arange(len(data)), range(1, layout.IS_LOST + 1)
     effects = [STAYS, *map(Effect, endings)]
-    ending = label_target(data, ENDING, candidates, cases, data.endings, effects)
+    ending = label_target(data, ENDING, candidates.groups, cases, data.endings, effects)
     yield with_margin(ending, candidates)
-    first = [RawFeature(ENDED, EQUALS, it) for it in endings] + candidates.groups[0]
+    first = [RawFeature(layout.ENDED, EQUALS, it) for it in endings] + candidates.groups[0]
     candidates = Candidates([first, *candidates.groups[1:]], candidates.numeric)
     yield number_target(data, REWARD, candidates, cases, np.zeros(len(data)), data.rewards)
 
@@ -57,7 +49,7 @@ def value_targets(data: Transitions) -> Iterator[TargetData]:
     their joint distribution.
     """
     schema, ((_, states, starts),) = data.schema, data.batches
-    for sensor in (it for it in schema.space.sensors if len(it.labels) > MAX_LABELS):
+    if sensor := next((it for it in schema.space.sensors if len(it.labels) > MAX_LABELS), None):
         raise InputError(
             f"together the sources have {len(sensor.labels):,} texts for {sensor.name!r}, where a "
             f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={sensor.name}"

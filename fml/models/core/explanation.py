@@ -1,6 +1,6 @@
 """What `model.explain()` returns: rules as sentences, as rows of a table, and as a graph."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from fml.models.core.rule_summary import Tally
@@ -21,6 +21,10 @@ class Statement(NamedTuple):
     hits: int
     cases: int
     idle: bool = False  # it says that nothing happens
+
+    @property
+    def row(self) -> "Row":
+        return Row(self.subject, self.conditions, self.effect, self.hits, self.cases)
 
     def __str__(self) -> str:
         words = f"{self.subject}: {self.effect} {self.conditions}".strip()
@@ -73,24 +77,16 @@ class Explanation(str):
         return "\n  ".join(["digraph model {", "rankdir=LR;", *lines]) + "\n}\n"
 
 
-def rows_of(
-    statement: Statement,
-    effects: Mapping[int, str] | None = None,
-    decided: Tally | None = None,
-    totals: Tally | None = None,
-) -> list[Row]:
-    """Return one row for a statement or, if it is a rule of a tree, one for each of its labels.
+def rows_of(stated: Statement, effects: dict[int, str], decided: Tally, totals: Tally) -> list[Row]:
+    """Return a row for each label of a tree's rule.
 
     By label, `effects` has the words, `decided` the rule's cases and `totals` the tree's.
     """
-    subject, effect, conditions, hits, cases, _ = statement
-    if effects is None or decided is None or totals is None:
-        return [Row(subject, conditions, effect, hits, cases)]
     rows, total = [], sum(totals.values())
     for label, effect in effects.items():
         count = decided.get(label, 0)
-        row = Row(subject, conditions, effect, round(count), cases, idle=not label)
-        if cases and totals.get(label):
+        row = stated.row._replace(effect=effect, hits=round(count), idle=not label)
+        if stated.cases and totals.get(label):
             confidence = count / sum(decided.values())
             lift = confidence * total / totals[label]
             row = row._replace(support=count / total, confidence=confidence, lift=lift)

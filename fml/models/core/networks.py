@@ -14,7 +14,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
 from fml.models.core.rule_summary import RuleSummary
-from fml.models.core.table import Condition, Leaf, Tree, route, tests_of
+from fml.models.core.table import Condition, Tree, leaves_of, route, tests_of
 
 _STATES = ["no", "yes"]
 
@@ -90,7 +90,7 @@ def _conditional_table(
             return np.full(len(combinations), given[test])
         return np.asarray(combinations >> len(tests) - 1 - tests.index(test) & 1, bool)
 
-    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    leaves = leaves_of(tree)
     labels = sorted({0, *(label for leaf in leaves.values() for label in leaf.labels)})
     probabilities = np.zeros((len(tree), len(labels)))
     for index, leaf in leaves.items():

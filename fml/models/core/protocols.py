@@ -4,7 +4,7 @@ A `Representation` turns the transitions of one kind of observation into a table
 A `Learner` turns each table into a tree. The trees and their schema are the `Dynamics`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from fml.models.core.custom_sensors import CustomSensors
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 """Is called with the number of targets that are learned, and the number of all."""
+Learner = Callable[[Table], Tree]
+"""Learns the distribution of one target's labels given its features."""
 
 
-class Learner(Protocol):
-    """Learns the distribution of one target's labels given its features."""
-
-    def __call__(self, table: Table, /) -> Tree: ...
+def no_progress(done: int, total: int) -> None:
+    """The `Progress` that reports to nobody."""
 
 
 class Dynamics(Protocol):
@@ -59,12 +59,8 @@ class FitOptions(NamedTuple):
     revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept
 
 
-class Representation(Protocol):
-    """How one kind of observation is modelled. `representations.py` has one for each kind."""
-
-    name: ClassVar[str]  # in a model file
-    version: ClassVar[int]  # raise it if a stored schema or tree would be read differently
-    schema_type: ClassVar[type]
+class Training(Protocol):
+    """A package's module `training`, which loads pandas and scikit-learn."""
 
     def fit(
         self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress
@@ -73,18 +69,23 @@ class Representation(Protocol):
     def tables(self, data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
         """Return what `fit` gives the learner, by the name of the target."""
 
-    def first_problem(self, schema: Any, trees: list[Tree]) -> str | None:
-        """Say what is wrong with a stored model, if anything is. Kernels check no bounds."""
 
-    def load(self, schema: Any, trees: list[Tree], data: Dataset) -> Dynamics:
-        """Return the dynamics of a stored model that has no problem."""
+class Representation(NamedTuple):
+    """How one kind of observation is modelled. `representations.py` has one for each kind."""
 
-    def difference(self, episodes: Sequence[Any], world: World) -> str | None:
-        """Say why the episodes of one game are not of this world, if they are not.
+    name: str  # in a model file
+    version: int  # raise it if a stored schema or tree would be read differently
+    schema_type: type
+    training: Callable[[], Training]
+    """Imports the code that fits, which a loaded model can play without."""
+    load: Callable[[Any, list[Tree], Dataset], Dynamics]
+    """Returns the dynamics of a stored schema, its trees and its data."""
+    first_problem: Callable[[Any, list[Tree]], str | None]
+    """Says what is wrong with a stored schema and its trees, if anything is."""
+    difference: Callable[[Sequence[Any], World], str | None]
+    """Says why the episodes of one game are not of a world, if they are not.
 
-        Return None for a world of another kind of observation, which `Dynamics.start` refuses.
-        """
-
-    def other_starts(self, game: Game, level: int, first: Observation) -> Iterator[Observation]:
-        """Yield further first observations of a level, if `difference` needs more than one."""
-        return iter(())
+    It returns None for a world of another kind of observation, which `Dynamics.start` refuses.
+    """
+    other_starts: Callable[[Game, int, Observation], Iterable[Observation]] = lambda *_: ()
+    """Gives further first observations of a level, if `difference` needs more than one."""

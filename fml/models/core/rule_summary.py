@@ -5,6 +5,7 @@ another prediction, and a rule is merged into one with the same prediction that 
 cases. In a decision list, the earlier rules that overlap become exceptions.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, reduce
 from operator import and_
@@ -12,22 +13,10 @@ from operator import and_
 import msgspec
 import numpy as np
 
-from fml.models.core.table import (
-    Amount,
-    Condition,
-    Count,
-    Feature,
-    Holds,
-    Int32,
-    Integers,
-    Leaf,
-    Share,
-    Split,
-    Tree,
-    tests_of,
-)
+from fml.models.core import table
+from fml.models.core.table import Condition, Count, Feature, Holds, Integers, Leaf, Split, Tree
 
-Tally = dict[Int32, Amount]  # cases by label
+Tally = dict[table.Int32, table.Amount]  # cases by label
 
 
 class Rule(msgspec.Struct, array_like=True):
@@ -40,18 +29,17 @@ class Rule(msgspec.Struct, array_like=True):
 class RuleSummary(msgspec.Struct):
     rules: list[Rule]
     totals: Tally  # of all cases
-    shares: list[Share]  # of the cases that pass each of the tree's tests
+    shares: list[table.Share]  # of the cases that pass each of the tree's tests
     seen: dict[Count, int]  # by raw feature: the bits that it ever had
 
 
 def summarise(
-    tree: Tree,
-    holds: Holds,
-    labels: Integers,
-    subsample_weights: Mapping[int, float],
-    seen: dict[int, int],
+    tree: Tree, holds: Holds, labels: Integers, weights: Mapping[int, float], seen: dict[int, int]
 ) -> RuleSummary:
-    """Return the rules of a tree on its training cases. Sets of cases are bits of integers."""
+    """Return the rules of a tree on its training cases, with a table's `subsample_weights`.
+
+    Sets of cases are the bits of integers.
+    """
     everything = (1 << len(labels)) - 1
     by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
 
@@ -63,13 +51,11 @@ def summarise(
         return reduce(and_, map(passing, conditions), everything)
 
     def tally(cases: int) -> Tally:
-        counts = {label: (cases & it).bit_count() for label, it in by_label.items()}
-        return {
-            label: n * float(subsample_weights.get(label, 1)) for label, n in counts.items() if n
-        }
+        counts = ((label, (cases & it).bit_count()) for label, it in by_label.items())
+        return {label: n * float(weights.get(label, 1)) for label, n in counts if n}
 
     reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
-    alike: dict[int, int] = {}  # the cases that get each prediction
+    alike = defaultdict[int, int](int)  # the cases that get each prediction
     for index, node in enumerate(tree):
         if isinstance(node, Split):
             for child, condition in ((node.low, ~node.test), (node.high, node.test)):
@@ -77,11 +63,9 @@ def summarise(
                 premises[child] = [*premises.get(index, ()), condition]
         else:
             premises[index] = premises[index] if node.premise is None else node.premise
-            alike[_prediction(index, node)] = (
-                alike.get(_prediction(index, node), 0) | reached[index]
-            )
+            alike[_prediction(index, node)] |= reached[index]
 
-    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    leaves = table.leaves_of(tree)
     rules: list[tuple[int, int, Rule]] = []  # with its prediction and the cases that it decides
     for index, leaf in leaves.items():
         prediction, conditions = _prediction(index, leaf), list(premises[index])
@@ -109,23 +93,21 @@ def summarise(
         else:
             kept.append((prediction, cases, rule))
     totals = tally(everything)
-    tests = tests_of(tree)
-    shares = [
-        min(1.0, sum(tally(passing(it)).values()) / (sum(totals.values()) or 1)) for it in tests
-    ]
+    total = sum(totals.values()) or 1
+    shares = [min(1.0, sum(tally(passing(it)).values()) / total) for it in table.tests_of(tree)]
     return RuleSummary([rule for *_, rule in kept], totals, shares, seen)
 
 
 def is_complete(tree: Tree, summary: RuleSummary, is_known: Callable[[Feature], bool]) -> bool:
     """Tell whether each leaf has one rule, and all conditions are on known features."""
-    leaves = {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+    leaves = table.leaves_of(tree)
     premises = [it for rule in summary.rules for it in (rule.conditions, *rule.exceptions)]
     premises += [leaf.premise or [] for leaf in leaves.values()]
     return (
         sorted(leaf for rule in summary.rules for leaf in rule.leaves) == list(leaves)
         and all(rule.leaves for rule in summary.rules)
         and all(is_known(it.feature) for premise in premises for it in premise)
-        and len(summary.shares) == len(tests_of(tree))
+        and len(summary.shares) == len(table.tests_of(tree))
         and not leaves[len(tree) - 1].premise
     )
 

@@ -1,12 +1,13 @@
 """What the states of all learned models share."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Protocol, Self
 
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, Observation
+from fml_engine.contract.errors import InputError, require_kind
+from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, Observation
 from fml_engine.contract.state import State, StateLike
 
 
@@ -60,6 +61,13 @@ class ModelState(State):
         twin.take_likeliest()
         return observe_after(twin, action, *later)
 
+    def _adopt_header(self, seen: Observation, last_action: int) -> None:
+        """Copy the score and how the episode stands from an observation."""
+        header = self.header
+        header.score, header.done, header.truncated = seen.score, seen.done, seen.truncated
+        header.outcome, header.last_action = OUTCOME_CODES[seen.outcome], last_action
+        header.evidence = math.inf
+
     @abstractmethod
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`."""
@@ -86,6 +94,11 @@ def untried_actions(data: Dataset) -> frozenset[str]:
     return frozenset(ACTIONS) - played - {"NIL"}
 
 
-def require_single_player(seen: object) -> None:
+def require_observation(seen: object) -> None:
+    require_kind("seen", seen, Observation, "what state.observe() returns")
+
+
+def refuse_fluents(seen: object) -> None:
+    """Refuse the observation of a GDL game, which a single-player model cannot start from."""
     if getattr(seen, "turn", None):
         raise InputError("the model is not of a GDL game; fit one on this game's episodes")

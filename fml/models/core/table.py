@@ -138,6 +138,11 @@ def is_sound(tree: Tree, is_known: Callable[[Feature], bool], labels: range) -> 
     return bool(tree)
 
 
+def leaves_of(tree: Tree) -> dict[int, Leaf]:
+    """Return a tree's leaves by their place in it."""
+    return {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
+
+
 def tests_of(tree: Tree) -> list[Condition]:
     """Return a tree's distinct tests, in the order of its nodes."""
     return list(dict.fromkeys(node.test for node in tree if isinstance(node, Split)))

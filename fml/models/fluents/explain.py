@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fml.models.core.explanation import Explanation, Statement, rows_of
+from fml.models.core.explanation import Explanation, Statement
 from fml.models.core.table import Condition
 from fml.models.factored.explain import Words
 from fml.models.factored.schema import ENDING, STAYS, Effect, Target
@@ -75,5 +75,5 @@ def with_patterns(rules: Explanation, schema: Schema) -> Explanation:
     lines = rules.splitlines()
     first = next((n for n, it in enumerate(lines) if not it.startswith(("game:", "goal of "))), 0)
     lines[first:first] = map(str, main)
-    rows = [*rules.rows, *(row for it in main + minor for row in rows_of(it))]
+    rows = [*rules.rows, *(it.row for it in main + minor)]
     return Explanation([*lines, *map(str, minor)], rows, graph)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml.models.core.explanation import Explanation
-from fml.models.core.state import observe_after
+from fml.models.core.state import observe_after, require_observation
 from fml.models.core.table import Tree
-from fml.models.factored.dynamics import FactoredDynamics
+from fml.models.factored.explain import FactoredDynamics
 from fml.models.factored.schema import Target
 from fml.models.fluents.compiled import rules
 from fml.models.fluents.compiled.layout import BOARD_BYTES
@@ -18,7 +18,7 @@ from fml.models.fluents.explain import FluentWords, with_patterns
 from fml.models.fluents.schema import Schema
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.compiled.multiplayer import WAITING, JointInterface, copy_joint
-from fml_engine.contract.errors import InputError, require_kind, suggest
+from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.multiplayer.fluents import FluentPosition, space_of_fluents
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation, Turn
@@ -42,7 +42,7 @@ class FluentDynamics(FactoredDynamics):
 
     @property
     def train_levels(self) -> tuple[int, ...]:
-        """None, since the levels of a GDL game are only seats."""
+        """Empty, since the levels of a GDL game are only seats."""
         return ()
 
     def start(self, seen: Observation, seed: int, exploring: bool) -> "LearnedSeat":
@@ -56,7 +56,7 @@ class FluentDynamics(FactoredDynamics):
 
     def turn_of(self, seen: Observation) -> Turn:
         """Return the observation's turn, once it is known to be of this game."""
-        require_kind("seen", seen, Observation, "what state.observe() returns")
+        require_observation(seen)
         if not seen.turn or list(seen.turn.roles) != self.schema.roles:
             raise InputError(
                 f"the model is of a GDL game with the roles {', '.join(self.schema.roles):.100}; "
@@ -110,11 +110,8 @@ class LearnedSeat(Seat):
 
     def __init__(self, dynamics: FluentDynamics, seen: Observation, seed: int) -> None:
         self._dynamics, turn, position = dynamics, dynamics.turn_of(seen), LearnedPosition(dynamics)
-        if (
-            turn.fluents
-            and not seen.tick
-            and dynamics.fluent_numbers.keys().isdisjoint(turn.fluents)
-        ):
+        is_unknown = dynamics.fluent_numbers.keys().isdisjoint(turn.fluents)
+        if turn.fluents and is_unknown and not seen.tick:
             raise InputError("the model knows none of this game's fluents; fit one on this game")
         position.adopt(turn, seen.tick)
         super().__init__(position, turn.player, seed=seed)

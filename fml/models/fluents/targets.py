@@ -58,14 +58,12 @@ def targets_of(schema: Schema, episodes: Sequence[FluentEpisode]) -> Iterator[Ta
     moves = {move: place for place, move in enumerate(schema.player_moves)}
     pairs = (pair for it in episodes for pair in pairwise(it.turns))
     steps = {(old.fluents, new.moves): new.fluents for old, new in pairs}
-    before, after = (
-        _indicators([old for old, _ in steps], fluents),
-        _indicators(steps.values(), fluents),
-    )
+    before = _indicators([old for old, _ in steps], fluents)
+    after = _indicators(steps.values(), fluents)
     values = _by_column(np.hstack([before, _indicators([enumerate(it) for _, it in steps], moves)]))
     for place in range(len(fluents)):
         old, new = before[:, place], after[:, place]
-        yield _target_data(place, values, (old != new) * (2 - new), [STAYS, _YES, _NO])
+        yield _target_data(place, values, np.where(old == new, 0, 2 - new), [STAYS, _YES, _NO])
 
     states = {turn.fluents: turn for it in episodes for turn in it.turns}.values()
     truths = _indicators([it.fluents for it in states], fluents)

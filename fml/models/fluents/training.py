@@ -24,11 +24,11 @@ def fit(data: Dataset, learner: Learner, options: FitOptions, progress: Progress
     return FluentDynamics(schema, trees, data)
 
 
-def tables_of(data: Dataset) -> dict[str, pd.DataFrame]:
-    schema, tables = schema_of(data.episodes), {}
+def tables(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
+    schema, frames = schema_of(data.episodes), {}
     for it in targets_of(schema, data.episodes):
         words = FluentWords(schema, it.target)
         names = list(map(words.parent, range(it.values.shape[1])))
         frame = pd.DataFrame(it.values.astype(bool), columns=names)
-        tables[words.node] = frame_of(it, words, frame)
-    return tables
+        frames[words.node] = frame_of(it, words, frame)
+    return frames

@@ -45,14 +45,16 @@ def mine(cases: Cases, longest: int) -> Tree:
         known = len(chosen)
         ranked, certain = _ranked(cases, cases.tally(premises, left), shorter, effects)
         for group in (ranked[certain], ranked[~certain]):
-            for place in group if len(chosen) == known else ():
+            for place in group:
                 rows = cases.cover(premises[place])
-                if (
-                    len(chosen) < MOST_RULES
-                    and bits_saved(left[rows].sum(0), left.sum(0)) > cases.mdl_penalty
-                ):
+                saved = bits_saved(left[rows].sum(0), left.sum(0))
+                if saved > cases.mdl_penalty:
                     chosen.append(premises[place])
                     left[rows] = 0
+                if len(chosen) == MOST_RULES:
+                    break
+            if len(chosen) > known:
+                break
         if len(chosen) == known:
             break
     return finish(cases, chosen)
@@ -82,11 +84,8 @@ def _ranked(
         hits = counts[:, effect]
         split, confidence = np.stack([hits, totals - hits], axis=1), hits / np.maximum(totals, 1)
         better = np.flatnonzero((confidence[:, None] > confidence[shorter]).all(axis=1))
-        better = better[
-            (bits_saved(split[better, None], split[shorter[better]]) > cases.mdl_penalty).all(
-                axis=1
-            )
-        ]
+        saved = bits_saved(split[better, None], split[shorter[better]])
+        better = better[(saved > cases.mdl_penalty).all(axis=1)]
         idle, length = cases.labels[effect] == 0, np.count_nonzero(shorter[better], axis=1)
         keys = zip(-confidence[better], length, -hits[better], better, strict=True)
         rules += [(first, idle, *rest) for first, *rest in keys]

@@ -40,12 +40,11 @@ def learn_network_node(table: Table, search: str, most: int) -> Tree:
 def _configurations(cases: Cases, parents: Iterable[int]) -> tuple[np.ndarray, Reals]:
     """Return each row's combination of the parents, and the counts of those that were seen."""
     columns = list(parents)
-    numbers = np.unique(
-        cases.passes[:, columns] @ 2 ** np.arange(len(columns)), return_inverse=True
-    )
-    counts = np.zeros((len(numbers[0]), len(cases.labels)))
-    np.add.at(counts, numbers[1], cases.counts)
-    return numbers[1], counts
+    keys = cases.passes[:, columns] @ 2 ** np.arange(len(columns))
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    counts = np.zeros((len(distinct), len(cases.labels)))
+    np.add.at(counts, numbers, cases.counts)
+    return numbers, counts
 
 
 class _SparseScore(BaseStructureScore):  # type: ignore[misc]

@@ -39,9 +39,8 @@ def grow_on(
         full = fit_classifier(selector, columns, 0.0, 0.0)
         if full.get_n_leaves() <= min(2 * choice.leaves + 1, MAX_LEAVES - 1):
             return export_tree(full, columns, selector.table)
-    pruned = fit_classifier(
-        selector, choice.needed, BITS_PER_LEAF + selector.table.extra_leaf_bits, least_bits
-    )
+    leaf_bits = BITS_PER_LEAF + selector.table.extra_leaf_bits
+    pruned = fit_classifier(selector, choice.needed, leaf_bits, least_bits)
     return export_tree(pruned, choice.needed, selector.table)
 
 
@@ -81,6 +80,6 @@ def export_tree(classifier: Any, columns: list[int], table: Table) -> Tree:
         if low >= 0:
             feature = table.features[columns[inner.feature[node]]]
             tree.append(Split(feature, float(inner.threshold[node]), low, high))
-            continue
-        tree.append(leaf_of(labels, cases[node] * subsample_weights))
+        else:
+            tree.append(leaf_of(labels, cases[node] * subsample_weights))
     return tree

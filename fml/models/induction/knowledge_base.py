@@ -46,9 +46,8 @@ def _costs(cases: Cases, rows: np.ndarray) -> np.ndarray:
     counts = cases.counts[rows].sum(axis=0)
     if cases.deterministic:
         return np.asarray(cases.counts.sum(axis=1) - cases.counts[:, counts.argmax()])
-    return np.asarray(
-        cases.counts @ -np.log2(np.maximum(counts / counts.sum(), _LEAST_PROBABILITY))
-    )
+    probabilities = np.maximum(counts / counts.sum(), _LEAST_PROBABILITY)
+    return np.asarray(cases.counts @ -np.log2(probabilities))
 
 
 def _level(cases: Cases, candidates: list[Premise], costs: np.ndarray, room: int) -> list[Premise]:

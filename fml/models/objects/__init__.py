@@ -23,14 +23,16 @@ A fit runs in this order. `training_set` does steps 1 to 4, and `training` the r
 4. `rewards` fits the score.
 5. `tables` expands raw features into features, with periods from `clocks`, and a learner turns
    each table into a tree. `revision` may reuse an old one, and `endings` learns the outcome.
-6. `determinism` removes probabilities that are noise, and `validation` checks the result.
+6. `determinism` removes probabilities that are noise.
 
 To play, `context` lays the schema and the trees out for the kernels in `compiled`, and `state`
 starts a state in a `world` buffer. A start in mid-episode has a `belief` about the hidden past,
 from `priors`, merged by `equivalence`. `curiosity` makes a state that rewards exploring.
-`representation` is the entry for the rest of fml, and `explaining` puts a model in words.
+`representation` is the entry for the rest of fml. `validation` checks a stored model,
+`relatedness` tells whether a model is of a given game, and `explaining` puts it in words.
 
 To add a feature: give it a `RawFeature` in `compiled/codes.py`, compute it in
 `compiled/raw_features.py`, offer it in `feature_groups.py` and word it in
 `explaining/conditions.py`. If it is a number and not a mask, list it in `tables.py` too.
+Raise the version in `representation.py` if a stored model would then be read differently.
 """

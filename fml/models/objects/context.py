@@ -3,7 +3,6 @@
 import mmap
 import zlib
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, get_args
 
@@ -25,12 +24,15 @@ from fml_engine.contract.observation import ACTIONS, CATEGORIES
 class FlatTrees:
     """Trees as the arrays `Model.nodes` and `Model.leaf_entries`, with `roots` by target."""
 
-    def __init__(self, trees: Sequence[Tree]) -> None:
+    def __init__(self, trees: Sequence[Tree], estimators: dict[int, tuple[list[int], int]]) -> None:
+        """`estimators` has, by target, the raw features that one reads and its handle."""
         nodes: list[Any] = []
         entries: list[Any] = []
-        self.roots = []
-        self.tests = [tests_of(tree) for tree in trees]
-        self.estimators: dict[int, tuple[list[int], int]] = {}  # by target: inputs, and a handle
+        self.roots, self.estimators = [], estimators
+        self.tests = [tests_of(tree) for tree in trees]  # by target
+        self.raw_features = [{test.feature.raw for test in tests} for tests in self.tests]
+        for number, (raws, _) in estimators.items():
+            self.raw_features[number].update(raws)
         for tree in trees:
             root = len(nodes)
             self.roots.append(root)
@@ -44,14 +46,6 @@ class FlatTrees:
                     entries += zip(node.labels, accumulate(node.probabilities), strict=True)
                     nodes.append((RawFeature.LEAF, first, len(entries) - 1, node.cases, 0, 0, 0))
         self.nodes, self.leaf_entries = np.array(nodes, NODE), np.array(entries, LEAF_ENTRY)
-
-    @cached_property
-    def raw_features(self) -> list[set[int]]:
-        """By target, the raw features that its tree or its estimator reads."""
-        raw_features = [{test.feature.raw for test in tests} for tests in self.tests]
-        for number, (raws, _) in self.estimators.items():
-            raw_features[number].update(raws)
-        return raw_features
 
 
 def record_of(context: Bytes) -> Model:

@@ -1,4 +1,4 @@
-"""Remove probabilities from trees where they come from noise, and not from the game's chance."""
+"""Remove probabilities from trees where they come from noise, and not from a random game."""
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ def determinise(tracks: Tracks, trees: list[Tree]) -> None:
 
 
 def _is_usually_deterministic(schema: Schema, target: Target) -> bool:
-    """Tell whether a target is about the avatar or a push. Chance lies mostly in other targets."""
+    """Tell whether a target is about the avatar or a push. Other targets are more often random."""
     if target.stage == "move":
         return schema.role_of(target) != "mover"
     if target.stage == "fate":

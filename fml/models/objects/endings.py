@@ -5,8 +5,6 @@ loss, unless the data contradicts that. Then the rule that covers most of the re
 with one outcome, is added until none is left. The list is returned as a `Tree`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fml.models.core.table import Condition, Feature, Leaf, Split, Tree
@@ -20,14 +18,6 @@ from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 _TRIGGERS = (Raw.APPEARED, Raw.EMPTIED, Raw.EMPTIED_CATEGORY)  # ties go to the earlier
 _ROUND_TICKS = 50  # a multiple of this looks like a time limit
 _COUNT_CASES = 3  # any one ending may coincide with an extreme count
-
-
-class _Rule(NamedTuple):
-    atoms: tuple[Condition, ...]
-    outcome: int
-    cases: int
-
-
 _NO_AVATAR = Condition(Feature(Raw.EMPTIED_CATEGORY.value, 1))
 
 
@@ -39,31 +29,30 @@ def ending_raw_features(schema: Schema) -> list[int]:
 
 
 def learn_endings(schema: Schema, rows: TargetData) -> Tree:
-    rules = []
-    left = np.ones(len(rows.labels), bool)
-    if (rows.labels[rows.holds(_NO_AVATAR)] == LOSS).all():
-        rules.append(_Rule((_NO_AVATAR,), LOSS, int(rows.holds(_NO_AVATAR).sum())))
-        left &= ~rows.holds(_NO_AVATAR)
-    candidates = _candidates(schema, rows)
-    while True:
-        best = _Rule((), NO_OUTCOME, 0)
-        for atoms, cases in candidates.items():
-            labels = rows.labels[cases[left[cases]]]
-            if len(labels) > best.cases and (labels == labels[0]).all():
-                best = _Rule(atoms, int(labels[0]), len(labels))
-        if not best.cases:
-            break
-        rules.append(best)
-        left[candidates[best.atoms]] = False
-
+    """Return the decision list as a chain, in which a failed condition leads to the next rule."""
     tree: Tree = []
-    for rule in rules:
-        next_rule = len(tree) + len(rule.atoms) + 1
-        for atom in rule.atoms:
+
+    def add_rule(atoms: tuple[Condition, ...], outcome: int, cases: int) -> None:
+        next_rule = len(tree) + len(atoms) + 1
+        for atom in atoms:
             branches = (next_rule, len(tree) + 1) if atom.above else (len(tree) + 1, next_rule)
             tree.append(Split(atom.feature, atom.threshold, *branches))
-        tree.append(Leaf([rule.outcome], [1.0], rule.cases, list(rule.atoms)))
-    return [*tree, Leaf([NO_OUTCOME], [1.0], int(left.sum()), [])]
+        tree.append(Leaf([outcome], [1.0], cases, list(atoms)))
+
+    left, died = np.ones(len(rows.labels), bool), rows.holds(_NO_AVATAR)
+    if (rows.labels[died] == LOSS).all():
+        add_rule((_NO_AVATAR,), LOSS, int(died.sum()))
+        left &= ~died
+    candidates = _candidates(schema, rows)
+    while True:
+        covered = {atoms: rows.labels[cases[left[cases]]] for atoms, cases in candidates.items()}
+        certain = [atoms for atoms, it in covered.items() if len(it) and (it == it[0]).all()]
+        if not certain:
+            add_rule((), NO_OUTCOME, int(left.sum()))
+            return tree
+        best = max(certain, key=lambda atoms: len(covered[atoms]))
+        add_rule(best, int(covered[best][0]), len(covered[best]))
+        left[candidates[best]] = False
 
 
 def _extreme_counts(rows: TargetData, ended: np.ndarray) -> list[Condition]:

@@ -99,11 +99,8 @@ def _landing_types(tracks: Tracks, jumps: pd.DataFrame) -> Integers:
         crowd=places.groupby(["frame", "type"])["id"].transform("size"),
     )
     keys = ["episode", "x", "y"]
-    places = (
-        places[places["crowd"] <= _MOST_EXITS]
-        .sort_values("crowd", kind="stable")
-        .drop_duplicates(keys)
-    )
+    rare = places[places["crowd"] <= _MOST_EXITS]
+    places = rare.sort_values("crowd", kind="stable").drop_duplicates(keys)
     ends = jumps[["x", "y"]].assign(episode=tracks.at(jumps, "episode"))
     return np.asarray(ends.merge(places, on=keys, how="left")["type"].fillna(-1), int)
 
@@ -111,9 +108,7 @@ def _landing_types(tracks: Tracks, jumps: pd.DataFrame) -> Integers:
 def label_turns(tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame) -> Integers:
     """Return each change's `Turn`: of those that fit it, the one that fits most of its type's."""
     labels = np.zeros(len(changes), int)
-    turned = (
-        (changes["ox"] != changes["old_ox"]) | (changes["oy"] != changes["old_oy"])
-    ).to_numpy()
+    turned = (changes[["ox", "oy"]].to_numpy() != changes[["old_ox", "old_oy"]].to_numpy()).any(1)
     turns = changes[turned]
     dx, dy = turns["x"] - turns["old_x"], turns["y"] - turns["old_y"]
     length = np.maximum(np.hypot(dx, dy), 1)
@@ -123,12 +118,8 @@ def label_turns(tracks: Tracks, types: list[ObjectType], changes: pd.DataFrame) 
         Turn.TO_MOVE: (dx / length, dy / length),
         **{Turn.UP: (0, -1), Turn.LEFT: (-1, 0), Turn.DOWN: (0, 1), Turn.RIGHT: (1, 0)},
     }
-    fits = pd.DataFrame(
-        {
-            turn: np.hypot(turns["ox"] - ox, turns["oy"] - oy) < 0.1
-            for turn, (ox, oy) in headings.items()
-        }
-    )
+    errors = {it: np.hypot(turns["ox"] - x, turns["oy"] - y) for it, (x, y) in headings.items()}
+    fits = pd.DataFrame(errors) < 0.1
     popularity = (fits.groupby(turns["type"]).transform("sum") * fits).to_numpy(int)
     choices = np.array(list(headings))[popularity.argmax(axis=1)]
     labels[turned] = np.where(popularity.any(axis=1), choices, Turn.KEEP)

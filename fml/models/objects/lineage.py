@@ -98,9 +98,8 @@ def _scorer(tracks: Tracks, causes: pd.DataFrame) -> Callable[[np.ndarray], np.n
     trials[kind == CauseKind.PLACE] = transitions
     penalties = np.where(kind == CauseKind.PLACE, np.log(cells), 1)
     avatars = np.isin(tracks.categories, "avatar")
-    penalties[
-        (kind == CauseKind.BECOMES) & avatars[child] & avatars[parent]
-    ] = -np.inf  # so goes first
+    changes_avatar = (kind == CauseKind.BECOMES) & avatars[child] & avatars[parent]
+    penalties[changes_avatar] = -np.inf  # so it goes first
 
     def score(counts: np.ndarray) -> np.ndarray:
         some = np.maximum(counts, 1)

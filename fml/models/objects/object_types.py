@@ -23,12 +23,10 @@ def last_changes(tracks: Tracks, lineage: Lineage) -> pd.DataFrame:
 
     The heading of its successor is in `next_ox` and `next_oy`, and its type in `next_type`.
     """
-    heirs = lineage.successions.rename(
-        columns={"id": "next_id", "type": "next_type", "ox": "next_ox", "oy": "next_oy"}
-    ).rename(columns={"old_id": "id"})
-    olds = tracks.removals.drop(columns=["w", "h", "until"]).rename(
-        columns={"x": "old_x", "y": "old_y"}
-    )
+    later = {name: f"next_{name}" for name in ("id", "type", "ox", "oy")}
+    heirs = lineage.successions.rename(columns=later | {"old_id": "id"})
+    olds = tracks.removals.drop(columns=["w", "h", "until"])
+    olds = olds.rename(columns={"x": "old_x", "y": "old_y"})
     return heirs.merge(olds, on=["frame", "id"]).eval("old_ox = ox\nold_oy = oy")
 
 

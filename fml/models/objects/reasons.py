@@ -3,7 +3,7 @@
 from collections import Counter
 
 from fml.models.core.explanation import Statement
-from fml.models.core.table import Leaf
+from fml.models.core.table import leaves_of
 from fml.models.objects.context import record_of
 from fml.models.objects.explaining.statements import reward_statement, rule_statement
 from fml.models.objects.state import ObjectDynamics, ObjectState
@@ -24,10 +24,9 @@ class Reasons:
             _, tree, summary = parts
             stated = [(rule, rule_statement(schema, *parts, rule)) for rule in summary.rules]
             by_leaf = {leaf: statement for rule, statement in stated for leaf in rule.leaves}
-            for index, node in enumerate(tree):
-                if isinstance(node, Leaf):
-                    self._statements[entry] = by_leaf[index]._replace(idle=not node.labels[0])
-                    entry += len(node.labels)
+            for index, leaf in leaves_of(tree).items():
+                self._statements[entry] = by_leaf[index]._replace(idle=not leaf.labels[0])
+                entry += len(leaf.labels)
 
     def __call__(self, state: ObjectState, action: str) -> Counter[Statement]:
         """Count the uses of each rule in `state.predict(action)`, in the order of the stages."""

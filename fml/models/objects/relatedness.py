@@ -23,9 +23,8 @@ def _differences(episodes: Sequence[ObjectEpisode], world: World) -> Iterator[st
     for episode in episodes:
         types = list(zip(episode.type_names, episode.categories, strict=True))
         declared.update(types)
-        shown.update(
-            types[it] for it in np.unique(episode.changed["type"][~episode.changed["hidden"]])
-        )
+        visible = episode.changed["type"][~episode.changed["hidden"]]
+        shown.update(types[it] for it in np.unique(visible))
     recorded, origin = next(episodes[0].observations()), episodes[0].origin
     # A trace names its game, and lists only the types that it met.
     named_so = origin.game == world.name and not (origin.digest and world.digest)
@@ -37,11 +36,8 @@ def _differences(episodes: Sequence[ObjectEpisode], world: World) -> Iterator[st
         shared = sum(category != "avatar" for _, category in common)
         changed = len(lost) + (set(recorded.actions) != set(start.actions))
         only_adds = not changed and all(category != "avatar" for _, category in new)
-        if (
-            are_alike(shared, changed + len(new))
-            or (only_adds and len(new) < 2 * shared)
-            or (named_so and shared)
-        ):
+        is_extension = only_adds and len(new) < 2 * shared
+        if are_alike(shared, changed + len(new)) or is_extension or (named_so and shared):
             yield None
         else:
             yield contrast([it for it, _ in lost], [it for it, _ in new], "types of object")

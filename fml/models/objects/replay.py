@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fml.models.core.table import Condition, Integers, Leaf, Tree, route
+from fml.models.core.table import Condition, Integers, Tree, leaves_of, route
 from fml.models.objects.compiled.codes import UNKNOWN
 from fml.models.objects.compiled.layout import LABEL_BINS, SCORE_TARGET
 from fml.models.objects.compiled.predict import ROW_HEAD
@@ -70,9 +70,8 @@ class TargetData:
     def predict_proba(self, tree: Tree, label_count: int) -> np.ndarray:
         """Return [rows, labels]: the probabilities that a tree predicts."""
         probabilities = np.zeros((len(tree), label_count), np.float32)
-        for index, node in enumerate(tree):
-            if isinstance(node, Leaf):
-                probabilities[index, node.labels] = node.probabilities
+        for index, leaf in leaves_of(tree).items():
+            probabilities[index, leaf.labels] = leaf.probabilities
         return probabilities[route(tree, self.holds, len(self.labels))]
 
 
@@ -85,7 +84,7 @@ class ReplayCollector:
 
     def __init__(self, tracks: Tracks, schema: Schema, true_effects: pd.DataFrame) -> None:
         self._schema = schema
-        self._context = build_context(schema, FlatTrees([]))
+        self._context = build_context(schema, FlatTrees([], {}))
         self._recorder = record_of(self._context).recorder
         self._recorder.teacher_forcing = True
         events = [tracks.births, tracks.changes, tracks.removals.assign(type=-1)]

@@ -1,31 +1,16 @@
-"""How observations of objects are modelled. Fitting loads pandas, so it is imported late."""
+"""How observations of objects are modelled: this package's entry for the rest of fml."""
 
-from typing import TYPE_CHECKING
-
-from fml.models.core.protocols import FitOptions, Learner, Progress, Representation
-from fml.models.objects import relatedness, validation
-from fml.models.objects.schema import SENSORS, SENSORS_VERSION, Schema
+from fml.models.core.protocols import Representation, Training
+from fml.models.objects.relatedness import difference
+from fml.models.objects.schema import Schema
 from fml.models.objects.state import ObjectDynamics
-from fml_datasets.dataset import Dataset
-
-if TYPE_CHECKING:
-    import pandas as pd
+from fml.models.objects.validation import first_problem
 
 
-class ObjectRepresentation(Representation):
-    name, version, schema_type = SENSORS, SENSORS_VERSION, Schema
-    first_problem = staticmethod(validation.first_problem)
-    load = staticmethod(ObjectDynamics)
-    difference = staticmethod(relatedness.difference)
+def _training() -> Training:
+    from fml.models.objects import training  # loads pandas
 
-    def fit(
-        self, data: Dataset, learner: Learner, options: FitOptions, progress: Progress
-    ) -> ObjectDynamics:
-        from fml.models.objects.fitting import fit
+    return training
 
-        return fit(data, learner, options, progress)
 
-    def tables(self, data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
-        from fml.models.objects.fitting import tables_of
-
-        return tables_of(data, options)
+OBJECTS = Representation("objects", 3, Schema, _training, ObjectDynamics, first_problem, difference)

@@ -7,24 +7,25 @@ input: see `fml.models.induction.knowledge_base.revise`.
 import numpy as np
 from msgspec.structs import replace
 
-from fml.models.core.table import Condition, Feature, Leaf, Tree, route
+from fml.models.core.protocols import Dynamics
+from fml.models.core.table import Condition, Feature, Leaf, Tree, leaves_of, route
 from fml.models.induction.knowledge_base import revise
 from fml.models.induction.rule_lists import as_tree
 from fml.models.objects.masks import single_bits, union_of
 from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
-from fml_datasets.dataset import Dataset
 
-_MOST_NEW = 0.25  # of the cases; more may show a cause behind what looked like chance
+_MOST_NEW = 0.25  # of the cases; more may show a cause behind what looked random
 _MOST_REVISIONS = 8  # of one base; they never generalise, so more call for a new extraction
 
 
 class Reviser:
-    """Revises the trees of an earlier fit on `data`. The new transitions come after that data."""
+    """Revises the trees of an earlier fit. The new transitions come after that fit's data."""
 
-    def __init__(self, schema: Schema, trees: list[Tree], data: Dataset) -> None:
-        self._schema, self._trees = schema, dict(zip(schema.targets, trees, strict=True))
-        self._first_new = sum(len(it.frames) for it in data.episodes if len(it))
+    def __init__(self, earlier: Dynamics) -> None:
+        self._schema: Schema = earlier.schema
+        self._trees = dict(zip(self._schema.targets, earlier.trees, strict=True))
+        self._first_new = sum(len(it.frames) for it in earlier.data.episodes if len(it))
 
     def __call__(self, schema: Schema, target: Target, rows: TargetData) -> Tree | None:
         """Return a target's revised tree, or None if revising will not do.
@@ -44,9 +45,9 @@ class Reviser:
         wrong = rows.frames >= self._first_new
         if wrong.mean() > _MOST_NEW and any(len(rule.labels) > 1 for rule in rules):
             return None
-        for index in np.unique(leaves):
+        for index, leaf in leaves_of(tree).items():
             in_leaf = leaves == index
-            wrong[in_leaf] &= ~np.isin(rows.labels[in_leaf], _leaf(tree, index).labels)
+            wrong[in_leaf] &= ~np.isin(rows.labels[in_leaf], leaf.labels)
         while wrong.any():
             case, label = inputs[wrong.argmax()], int(rows.labels[wrong.argmax()])
             same = (inputs == case).all(axis=1)
@@ -83,18 +84,11 @@ def _finer_tests(tests: list[Condition], rows: TargetData) -> list[Condition]:
     return [Condition(Feature(raw, bit)) for raw, bits in seen.items() for bit in bits]
 
 
-def _leaf(tree: Tree, index: int) -> Leaf:
-    leaf = tree[index]
-    assert isinstance(leaf, Leaf)
-    return leaf
-
-
 def _recounted(tree: Tree, rows: TargetData) -> Tree:
     """Count each rule's cases again, and the probabilities of the labels that it has."""
     leaves = route(tree, rows.holds, len(rows.labels))
-    for index in np.unique(leaves):
-        leaf, labels = _leaf(tree, index), rows.labels[leaves == index]
-        weights = rows.subsample_weights
+    for index, leaf in leaves_of(tree).items():
+        labels, weights = rows.labels[leaves == index], rows.subsample_weights
         counts = {it: float((labels == it).sum() * weights.get(it, 1)) for it in leaf.labels}
         if total := sum(counts.values()):
             leaf.labels = sorted(filter(counts.get, counts), key=lambda label: -counts[label])

@@ -11,7 +11,6 @@ import msgspec
 from fml.models.core.rule_summary import RuleSummary
 from fml.models.objects.compiled.codes import Anchor, Event, Frame, MoveKind
 
-SENSORS, SENSORS_VERSION = "objects", 3
 WORLD = -1  # the parent of a birth that has no visible one
 
 TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
@@ -77,7 +76,7 @@ class Target(msgspec.Struct, frozen=True):
 
 
 class Reward(msgspec.Struct):
-    """The points that an event is worth. `codes.Event` says what its subject and other are."""
+    """The points that an event gives. `codes.Event` says what its subject and other are."""
 
     event: Event
     subject: TypeIndex
@@ -107,7 +106,7 @@ class Schema(msgspec.Struct):
 
     def having(self, role: Role) -> tuple[int, ...]:
         """Return the types with a role."""
-        return tuple(index for index, kind in enumerate(self.types) if kind.role == role)
+        return tuple(index for index, info in enumerate(self.types) if info.role == role)
 
     def role_of(self, target: Target) -> Role | None:
         """Return the role of the types that share a target, if it has any."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
-from fml.models.core.state import ModelState, require_single_player, untried_actions
+from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
 from fml.models.core.table import Leaf, Tree
 from fml.models.objects.belief import candidates_of, posterior, set_candidates
 from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
@@ -21,7 +21,7 @@ from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import FlatTrees, build_context, is_scenery, record_of, set_board
 from fml.models.objects.equivalence import Candidates, Equivalence
-from fml.models.objects.explaining.explanation import explain
+from fml.models.objects.explaining.statements import explain
 from fml.models.objects.schema import ObjectType, Schema, Target
 from fml.models.objects.world import (
     SHAPE,
@@ -39,8 +39,8 @@ from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import WIN, copy_used, header_of
 from fml_engine.contract.compiled.interface import Interface
 from fml_engine.contract.compiled.jit import Bytes
-from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, OUTCOMES, Observation
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import ACTIONS, OUTCOMES, Observation
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:
@@ -72,9 +72,8 @@ class ObjectDynamics(Dynamics):
     ) -> None:
         """`estimators` has, by a target's index, raw features and the callback that reads them."""
         self.schema, self.trees, self.data, self._estimators = schema, trees, data, estimators or {}
-        self._flat_trees = FlatTrees(trees)
-        for number, (raw_features, estimator) in self._estimators.items():
-            self._flat_trees.estimators[number] = raw_features, register(estimator)
+        handles = {number: (raws, register(it)) for number, (raws, it) in self._estimators.items()}
+        self._flat_trees = FlatTrees(trees, handles)
         endings = trees[schema.targets.index(Target("ending"))]
         self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
         self._warned: dict[str, object] = {}
@@ -91,8 +90,8 @@ class ObjectDynamics(Dynamics):
 
     def start(self, seen: Observation, seed: int, exploring: bool) -> "ObjectState":
         """Return a state that shows `seen`. In mid-episode, the training data suggest its past."""
-        require_single_player(seen)
-        _require_observation(seen)
+        refuse_fluents(seen)
+        require_observation(seen)
         priors = None
         if seen.tick > 0 and (self.equivalence.with_history or self.equivalence.counted):
             from fml.models.objects.priors import Priors  # loads pandas
@@ -113,7 +112,7 @@ class ObjectDynamics(Dynamics):
 
     def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
         """Return an observation's setting, which is the given one if that fits, and its sprites."""
-        _require_observation(seen)
+        require_observation(seen)
         if seen.kind != "objects" and not len(seen.objects):
             raise InputError("the model was fitted on objects, and this world shows none")
         objects = seen.objects.compress(~seen.objects["hidden"])
@@ -146,10 +145,6 @@ class ObjectDynamics(Dynamics):
             renumber[type_id] = numbers[name]
         objects["type"] = renumber[objects["type"]]
         return schema
-
-
-def _require_observation(seen: Observation) -> None:
-    require_kind("seen", seen, Observation, "what state.observe() returns")
 
 
 class ObjectState(ModelState):
@@ -204,7 +199,7 @@ class ObjectState(ModelState):
         What that tells about an unknown past goes into the probabilities of its candidates.
         """
         played = self.action_index(action)
-        _require_observation(seen)
+        require_observation(seen)
         if self._before_draw is not None:
             self._undo_draw(seen.tick - 1)
         before = self.copy() if self._has_unknowns else None
@@ -262,7 +257,6 @@ class ObjectState(ModelState):
             objects[name][: len(sprites)] = sprites[name]
         names = setting.schema.resources
         amounts = zip(names, map(int, world.resources[HEALTH + 1 :]), strict=False)
-        legal = [] if header.done else header.actions[: header.action_count]
         return Observation(
             objects=objects.take(np.argsort(objects["id"], kind="stable")),
             type_names=tuple(info.name for info in setting.schema.types),
@@ -272,7 +266,7 @@ class ObjectState(ModelState):
             block_size=setting.board[2],
             tick=int(header.tick),
             last_action=ACTIONS[header.last_action],
-            actions=tuple(ACTIONS[action] for action in legal),
+            actions=() if header.done else self.legal_actions,
             score=float(header.score),
             health=int(world.resources[HEALTH]),
             resources={name: n for name, n in amounts if n} | self._unknown_resources,
@@ -284,12 +278,9 @@ class ObjectState(ModelState):
     def _adopt(self, seen: Observation) -> None:
         """Copy all but the objects from an observation: resources, score, outcome and actions."""
         world, known = world_of(self.buffer), self._setting.schema.resources
-        header = world.header
         amounts = [seen.health, *(seen.resources.get(name, 0) for name in known)]
         world.resources[: len(amounts)] = amounts
         self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
         world.next_id = max(world.next_id, int(seen.objects["id"].max(initial=0)) + 1)
-        header.score, header.last_action = seen.score, self.action_index(seen.last_action)
-        header.done, header.truncated = seen.done, seen.truncated
-        header.outcome, header.evidence = OUTCOME_CODES[seen.outcome], np.inf
+        self._adopt_header(seen, self.action_index(seen.last_action))
         set_legal_actions(world, seen.actions)

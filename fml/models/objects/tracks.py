@@ -87,11 +87,6 @@ class Tracks:
         events = self.starts, self.births, self.changes
         return pd.concat([table[columns] for table in events], ignore_index=True)
 
-    def _renumber(self, number: int) -> np.ndarray:
-        """Return our number for each of an episode's types, or -1."""
-        names = self.episodes[number].type_names
-        return np.array([self._numbers.get(name, -1) for name in names], np.int32)
-
     def _events(self, number: int) -> tuple[dict[str, np.ndarray], ...]:
         """Return the columns of one episode's starts, births, changes and removals."""
         episode, first = self.episodes[number], self.first_frames[number]
@@ -100,7 +95,8 @@ class Tracks:
         order = visible[np.argsort(episode.changed["id"][visible], kind="stable")]
         rows = episode.changed.take(order)
         row_frames = np.repeat(frames, np.diff(episode.changed_starts))[order]
-        types = self._renumber(number)[rows["type"]]
+        numbers = [self._numbers.get(name, -1) for name in episode.type_names]
+        types = np.array(numbers, np.int32)[rows["type"]]
 
         def table(chosen: np.ndarray, frame: np.ndarray) -> dict[str, np.ndarray]:
             columns = {name: rows[name][chosen] for name in ("id", *POSE)}

@@ -9,14 +9,8 @@ import pandas as pd
 
 from fml.models.core.protocols import Progress
 from fml.models.objects.carrying import find_rides
+from fml.models.objects.compiled import layout
 from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, MoveKind
-from fml.models.objects.compiled.layout import (
-    BIRTHS_EFFECT,
-    CARRY_EFFECT,
-    FATE_EFFECT,
-    MOVE_EFFECT,
-    TURN_EFFECT,
-)
 from fml.models.objects.endings import ending_raw_features
 from fml.models.objects.feature_groups import feature_groups, raw_features_of
 from fml.models.objects.imputation import impute_moves
@@ -69,24 +63,24 @@ def prepare(
     vanished = vanished[vanished["next_type"].isna()]
     schema.lethal_health, drained = _drained(tracks, schema, vanished)
     known = [
-        _effects(changes, MOVE_EFFECT, moves),
-        _effects(changes, TURN_EFFECT, turns),
-        _effects(vanished[~drained], FATE_EFFECT, VANISH),
-        _effects(heirs, FATE_EFFECT, BECOME + heirs["next_type"].to_numpy()),
+        _effects(changes, layout.MOVE_EFFECT, moves),
+        _effects(changes, layout.TURN_EFFECT, turns),
+        _effects(vanished[~drained], layout.FATE_EFFECT, VANISH),
+        _effects(heirs, layout.FATE_EFFECT, BECOME + heirs["next_type"].to_numpy()),
         _birth_effects(lineage),
-        _effects(vanished, TURN_EFFECT, UNKNOWN),
-        _effects(rides, CARRY_EFFECT, 1 + rides["carrier"].to_numpy()),
+        _effects(vanished, layout.TURN_EFFECT, UNKNOWN),
+        _effects(rides, layout.CARRY_EFFECT, 1 + rides["carrier"].to_numpy()),
     ]
     schema.targets = _targets(tracks, schema, set(changes["type"][turns != 0]), len(rides) > 0)
 
     progress(0, len(schema.targets))
     # What vanishes where another thing changes type has merged with it, and so had not moved.
     merged = pd.MultiIndex.from_frame(vanished[_SPOT]).isin(pd.MultiIndex.from_frame(heirs[_SPOT]))
-    unknown = _effects(vanished[~merged], MOVE_EFFECT, UNKNOWN)
+    unknown = _effects(vanished[~merged], layout.MOVE_EFFECT, UNKNOWN)
     true_effects = pd.concat([*known, unknown])
     if not unstaged:
         imputed = impute_moves(tracks, schema, ReplayCollector(tracks, schema, true_effects))
-        last_moves = _effects(imputed, MOVE_EFFECT, imputed["label"].to_numpy())
+        last_moves = _effects(imputed, layout.MOVE_EFFECT, imputed["label"].to_numpy())
         true_effects = pd.concat([*known, last_moves])
     collector = ReplayCollector(tracks, schema, true_effects)
     if _activate(tracks, schema, lineage, collector.missed_events):
@@ -138,7 +132,7 @@ def _birth_effects(lineage: Lineage) -> pd.DataFrame:
     """Return births as true effects. The label is a bit, by the rule's place among its parent's."""
     parents = np.array([rule.parent for rule in lineage.rules], int)
     places = np.arange(len(parents)) - np.searchsorted(parents, parents)
-    return _effects(lineage.children, BIRTHS_EFFECT, 1 << places[lineage.children["rule"]])
+    return _effects(lineage.children, layout.BIRTHS_EFFECT, 1 << places[lineage.children["rule"]])
 
 
 def _drained(tracks: Tracks, schema: Schema, vanished: pd.DataFrame) -> tuple[bool, np.ndarray]:

@@ -2,29 +2,8 @@
 
 from typing import Any
 
-from fml.models.arrays.compiled.layout import (
-    ACROSS,
-    ACTION,
-    AROUND,
-    BLOCKS,
-    CELLS,
-    CHANGE,
-    COLUMN,
-    DOWN,
-    ENDED,
-    EQUALS,
-    HINGE,
-    LOST,
-    NEIGHBOUR,
-    NEXT,
-    NOW,
-    OUTSIDE,
-    RING,
-    ROW,
-    SMALL_BOARD,
-    Array,
-    RawFeature,
-)
+from fml.models.arrays.compiled import layout
+from fml.models.arrays.compiled.layout import BLOCKS, CHANGE, LOST, NEXT, NOW, Array, RawFeature
 from fml_engine.contract.compiled.jit import entry, kernel
 
 
@@ -36,14 +15,14 @@ def slot_of(block: int, width: int, index: int) -> int:
 
 @kernel
 def read(slots: Array, feature: RawFeature) -> float:
-    if feature.test == EQUALS:
+    if feature.test == layout.EQUALS:
         return 1.0 if slots[feature.slot] == feature.value else 0.0
-    if feature.test == AROUND:
+    if feature.test == layout.AROUND:
         count = 0.0
-        for place in range(NEIGHBOUR, NEIGHBOUR + RING):
+        for place in range(layout.NEIGHBOUR, layout.NEIGHBOUR + layout.RING):
             count += slots[place] == feature.value
         return count
-    if feature.test == HINGE:
+    if feature.test == layout.HINGE:
         return max(0.0, float(slots[feature.slot]) - feature.value)
     return float(slots[feature.slot])
 
@@ -53,7 +32,7 @@ def fill_start(
     slots: Array, width: int, is_grid: bool, now: Array, custom: Any, action: int
 ) -> None:
     """Fill the slots that are known before a step, and clear those that it will fill."""
-    slots[ACTION] = action
+    slots[layout.ACTION] = action
     for index in range(len(custom)):
         slots[slot_of(LOST + 1, width, index)] = custom[index]
     for index in range(4 * width):
@@ -63,8 +42,8 @@ def fill_start(
             slots[slot_of(NOW, width, index)] = now[index]
         elif now[index] < width:
             slots[slot_of(NOW, width, int(now[index]))] += 1
-    for index in range(SMALL_BOARD if is_grid else 0):
-        slots[CELLS + index] = now[index] if index < len(now) else OUTSIDE
+    for index in range(layout.SMALL_BOARD if is_grid else 0):
+        slots[layout.CELLS + index] = now[index] if index < len(now) else layout.OUTSIDE
 
 
 @kernel
@@ -82,13 +61,13 @@ def fill_next(slots: Array, width: int, is_grid: bool, index: int, old: float, n
 def fill_neighbours(slots: Array, now: Array, columns: int, wraps: bool, cell: int) -> None:
     """Fill the slots of a cell's row, column and neighbours."""
     rows, row, column = len(now) // columns, cell // columns, cell % columns
-    slots[ROW], slots[COLUMN] = row, column
-    for place in range(len(ACROSS)):
-        y, x = row + DOWN[place], column + ACROSS[place]
+    slots[layout.ROW], slots[layout.COLUMN] = row, column
+    for place in range(len(layout.ACROSS)):
+        y, x = row + layout.DOWN[place], column + layout.ACROSS[place]
         if wraps:
             y, x = y % rows, x % columns
         inside = 0 <= y < rows and 0 <= x < columns
-        slots[NEIGHBOUR + place] = now[y * columns + x] if inside else OUTSIDE
+        slots[layout.NEIGHBOUR + place] = now[y * columns + x] if inside else layout.OUTSIDE
 
 
 @entry()
@@ -112,7 +91,7 @@ def read_cases(
     for case in range(len(out)):
         now = before[case]
         fill_start(slots, width, columns > 0, now, custom[case], facts[case, 0])
-        slots[ENDED] = facts[case, 1]
+        slots[layout.ENDED] = facts[case, 1]
         if facts[case, 2] >= 0:
             fill_neighbours(slots, now, columns, wraps, facts[case, 2])
         else:

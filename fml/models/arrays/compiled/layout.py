@@ -42,7 +42,7 @@ LEAF = -1
 
 
 class RawFeature:
-    """As in `factored/schema.py`."""
+    """A `factored.schema.RawFeature`."""
 
     slot: i32
     test: i32

@@ -4,23 +4,9 @@ import math
 
 import numpy as np
 
+from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.features import fill_neighbours, fill_next, fill_start, read
-from fml.models.arrays.compiled.layout import (
-    ENDED,
-    GOES_ON,
-    IS_LOST,
-    IS_WON,
-    LEAF,
-    MARGIN,
-    MODEL,
-    SLOTS,
-    WORLD,
-    WORLD_BYTES,
-    Array,
-    Model,
-    Target,
-    World,
-)
+from fml.models.arrays.compiled.layout import LEAF, MODEL, WORLD_BYTES, Array, Model, Target, World
 from fml.models.arrays.compiled.pessimism import clip_to_data, count_cases, penalised
 from fml_engine.contract.compiled.callbacks import FAILED, call_back
 from fml_engine.contract.compiled.facts import FACTS, Facts
@@ -31,7 +17,7 @@ from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
 @kernel
 def world_of(state: Bytes) -> World:
-    world: World = state[:WORLD_BYTES].view(WORLD)[0]
+    world: World = state[:WORLD_BYTES].view(layout.WORLD)[0]
     return world
 
 
@@ -59,9 +45,9 @@ def _trend(model: Model, target: Target, slots: Array) -> float:
 def _call_estimator(model: Model, world: World, target: Target, slots: Array) -> int:
     """Return an estimator's label, or else -1, with its change in place of the first feature."""
     for place in range(target.feature_count):
-        slots[SLOTS + place] = read(slots, model.features[target.first_feature + place])
+        slots[layout.SLOTS + place] = read(slots, model.features[target.first_feature + place])
     draw = -1 if world.likeliest else next_bits(world.header.generator, 24)
-    address = np.int64(slots[SLOTS:].ctypes.data)
+    address = np.int64(slots[layout.SLOTS :].ctypes.data)
     label = call_back(target.estimator, address, np.int64(target.feature_count), draw)  # type: ignore[arg-type]
     return 0 if label == FAILED else label
 
@@ -85,7 +71,7 @@ def _predict(model: Model, world: World, number: int, slots: Array, old: float) 
         while place < node.high and draw >= model.options[place].cumulative:
             place += 1
     if target.estimator and place < target.first_effect:
-        new = old + slots[SLOTS]
+        new = old + slots[layout.SLOTS]
     else:
         option = model.options[place]
         new = option.amount + (old if option.adds_old else 0.0)
@@ -159,22 +145,22 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
                 fill_neighbours(slots, now, int(world.columns), model.wraps, index)
             after[index] = _predict(model, world, number, slots, old)
         fill_next(slots, width, is_grid, index, old, after[index])
-    slots[MARGIN] = _trend(model, model.targets[width], slots)
-    slots[ENDED] = ending = _predict(model, world, width, slots, 0.0)
+    slots[layout.MARGIN] = _trend(model, model.targets[width], slots)
+    slots[layout.ENDED] = ending = _predict(model, world, width, slots, 0.0)
     if is_unsupported:
         clip_to_data(model, slots)
     reward = _predict(model, world, width + 1, slots, 0.0)
     for index in range(len(now)):
         now[index] = after[index]
-    header.tick, header.last_action, header.done = header.tick + 1, action, ending != GOES_ON
-    header.outcome = int(ending == IS_WON) - int(ending == IS_LOST)
+    header.tick, header.last_action, header.done = header.tick + 1, action, ending != layout.GOES_ON
+    header.outcome = int(ending == layout.IS_WON) - int(ending == layout.IS_LOST)
     if not model.keeps_actions:
         _predict_legal(model, world, now, slots)
     if model.pessimistic:
         count_cases(model, world, now)
     if is_unsupported:
         distance = distance if header.done else world.distance
-        reward = penalised(model, reward, distance, header.done and ending != IS_WON)
+        reward = penalised(model, reward, distance, header.done and ending != layout.IS_WON)
     header.score += reward
 
 

@@ -5,17 +5,8 @@ GDL is deterministic, so each target takes its most likely effect.
 
 import numpy as np
 
-from fml.models.fluents.compiled.layout import (
-    BOARD,
-    BOARD_BYTES,
-    LEAF,
-    MODEL,
-    MODEL_BYTES,
-    NODE,
-    UNCHANGED,
-    Board,
-    Model,
-)
+from fml.models.fluents.compiled import layout
+from fml.models.fluents.compiled.layout import BOARD_BYTES, MODEL_BYTES, Board, Model
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 from fml_engine.contract.compiled.multiplayer import BEST_GOAL, WAITING, Keys
@@ -23,13 +14,13 @@ from fml_engine.contract.compiled.multiplayer import BEST_GOAL, WAITING, Keys
 
 @kernel
 def board_of(state: Bytes) -> Board:
-    board: Board = state[:BOARD_BYTES].view(BOARD)[0]
+    board: Board = state[:BOARD_BYTES].view(layout.BOARD)[0]
     return board
 
 
 @kernel
 def model_of(context: Bytes) -> Model:
-    model: Model = context[:MODEL_BYTES].view(MODEL)[0]
+    model: Model = context[:MODEL_BYTES].view(layout.MODEL)[0]
     return model
 
 
@@ -37,7 +28,7 @@ def model_of(context: Bytes) -> Model:
 def _predict(nodes: np.ndarray, root: int, cells: Bytes) -> float:
     """Return the value of the leaf that the features in `cells` lead to."""
     node = nodes[root]
-    while node.feature != LEAF:
+    while node.feature != layout.LEAF:
         node = nodes[np.uint32(node.high if cells[np.uint32(node.feature)] else node.low)]
     return float(node.value)
 
@@ -49,7 +40,7 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
     An empty `joint` leaves the fluents as they are. The game also ends where a role seems to have
     no move.
     """
-    model, nodes = model_of(context), context[MODEL_BYTES:].view(NODE)
+    model, nodes = model_of(context), context[MODEL_BYTES:].view(layout.NODE)
     board, cells = board_of(state), state[BOARD_BYTES:]
     header, fluents = board.header, model.fluents
     count = model.first_moves[header.players]
@@ -63,7 +54,7 @@ def play(context: Bytes, state: Bytes, joint: Keys) -> None:
                 played[joint[player]] = 1
         for fluent in range(fluents):
             value = _predict(nodes, fluent, cells)
-            later[fluent] = cells[fluent] if value == UNCHANGED else int(value)
+            later[fluent] = cells[fluent] if value == layout.UNCHANGED else int(value)
         for fluent in range(fluents):
             cells[fluent] = later[fluent]
         header.tick += 1

@@ -6,27 +6,10 @@ Scenery is a mask of types for each cell.
 
 import math
 
-from fml.models.objects.compiled.candidates import note_birth, note_move, run_after
-from fml.models.objects.compiled.codes import (
-    AVATAR_CATEGORY,
-    BACK,
-    EDGE,
-    FORWARD,
-    MAX_SPRITES,
-    NOBODY,
-    NOWHERE,
-    OTHER_SIDE,
-    SIDE,
-)
-from fml.models.objects.compiled.layout import (
-    BUCKET_SIDE,
-    MAX_OVERLAPS,
-    SPRITE_BYTES,
-    SPRITES_OFFSET,
-    Model,
-    Sprite,
-    World,
-)
+from fml.models.objects.compiled import codes
+from fml.models.objects.compiled.candidates import note_birth, note_move, run_after, sprites_end
+from fml.models.objects.compiled.codes import BACK, EDGE, FORWARD, NOBODY, NOWHERE, OTHER_SIDE, SIDE
+from fml.models.objects.compiled.layout import BUCKET_SIDE, MAX_OVERLAPS, Model, Sprite, World
 from fml_engine.contract.compiled.jit import kernel
 
 
@@ -148,7 +131,7 @@ def begin_life(model: Model, world: World, slot: int, type_id: int) -> None:
     if world.candidate_count:
         note_birth(world, slot)
     world.birthplaces[type_id][0], world.birthplaces[type_id][1] = sprite.x, sprite.y
-    if world.avatar == NOBODY and model.types[type_id].category == AVATAR_CATEGORY:
+    if world.avatar == NOBODY and model.types[type_id].category == codes.AVATAR_CATEGORY:
         world.avatar = slot
 
 
@@ -169,10 +152,10 @@ def add_sprite(model: Model, world: World, type_id: int, x: int, y: int) -> int:
     slot = int(world.first_free)
     if slot != NOBODY:
         world.first_free = world.sprites[slot].next_listed
-    elif world.slot_count < MAX_SPRITES:
+    elif world.slot_count < codes.MAX_SPRITES:
         slot = int(world.slot_count)
         world.slot_count += 1
-        world.header.used = SPRITES_OFFSET + SPRITE_BYTES * world.slot_count
+        world.header.used = sprites_end(world)
     else:
         return NOBODY
     sprite = world.sprites[slot]

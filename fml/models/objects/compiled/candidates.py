@@ -6,14 +6,8 @@ so far. Each has an independent distribution over candidates, and the world hold
 
 import numpy as np
 
-from fml.models.objects.compiled.layout import (
-    CANDIDATE_BYTES,
-    CANDIDATES_OFFSET,
-    SPRITE_BYTES,
-    SPRITES_OFFSET,
-    Candidate,
-    World,
-)
+from fml.models.objects.compiled import layout
+from fml.models.objects.compiled.layout import CANDIDATE_BYTES, Candidate, World
 from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import Bytes, kernel
 
@@ -29,7 +23,7 @@ def run_after(run: int, last_direction: int, direction: int) -> int:
 @kernel
 def sprites_end(world: World) -> int:
     """Return the byte offset after the last sprite, where the candidates lie between steps."""
-    return SPRITES_OFFSET + SPRITE_BYTES * int(world.slot_count)
+    return layout.SPRITES_OFFSET + layout.SPRITE_BYTES * int(world.slot_count)
 
 
 @kernel
@@ -42,14 +36,14 @@ def _copy_candidates(state: Bytes, world: World, source: int, destination: int) 
 def unpack(state: Bytes, world: World) -> None:
     """Move the candidates from behind the last sprite to `world.candidates`, to make room."""
     world.header.used = sprites_end(world)
-    _copy_candidates(state, world, sprites_end(world), CANDIDATES_OFFSET)
+    _copy_candidates(state, world, sprites_end(world), layout.CANDIDATES_OFFSET)
 
 
 @kernel
 def pack(state: Bytes, world: World) -> None:
     """Undo `unpack`."""
     world.header.used = sprites_end(world) + world.candidate_count * CANDIDATE_BYTES
-    _copy_candidates(state, world, CANDIDATES_OFFSET, sprites_end(world))
+    _copy_candidates(state, world, layout.CANDIDATES_OFFSET, sprites_end(world))
 
 
 @kernel
@@ -80,6 +74,7 @@ def assume(world: World, candidate: Candidate) -> None:
 
 @kernel
 def assume_likeliest(world: World, first: int, end: int) -> None:
+    """`assume` the likeliest of the candidates from `first` to before `end`."""
     best = first
     for index in range(first, end):
         if world.candidates[index].probability > world.candidates[best].probability:

@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fml.models.objects.compiled.board import (
-    add_sprite,
-    end_tick,
-    list_if_active,
-    move_to,
-    remove_sprite,
-    resize,
-)
+from fml.models.objects.compiled import board
 from fml.models.objects.compiled.candidates import pack, unpack
 from fml.models.objects.compiled.codes import NOBODY
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
@@ -43,24 +36,24 @@ def apply_changes(model: Model, world: World, changes: Changes, slots: Slots) ->
     """Play one observed tick. `slots[key]` is `NOBODY` for a sprite that is not in the world."""
     for change in changes:
         if change.type < 0 and slots[change.key] != NOBODY:
-            remove_sprite(model, world, slots[change.key])
+            board.remove_sprite(model, world, slots[change.key])
             slots[change.key] = NOBODY
     for change in changes:
         if change.type < 0:
             continue
         if slots[change.key] == NOBODY:
-            slots[change.key] = add_sprite(model, world, change.type, change.x, change.y)
+            slots[change.key] = board.add_sprite(model, world, change.type, change.x, change.y)
         slot = slots[change.key]
         if slot != NOBODY:
-            move_to(model, world, slot, change.x, change.y)
-            resize(world, slot, change.w, change.h)
+            board.move_to(model, world, slot, change.x, change.y)
+            board.resize(world, slot, change.w, change.h)
             sprite = world.sprites[slot]
             sprite.id, sprite.ox, sprite.oy = change.id, change.ox, change.oy
             world.next_id = max(world.next_id, change.id + 1)
     world.first_active, world.unsupported = NOBODY, False
     for slot in range(world.slot_count - 1, 0, -1):
-        list_if_active(model, world, slot)
-    end_tick(model, world)
+        board.list_if_active(model, world, slot)
+    board.end_tick(model, world)
 
 
 @entry()

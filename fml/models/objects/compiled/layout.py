@@ -172,7 +172,7 @@ class Sprite:
     y: i32
     w: i32
     h: i32
-    born_at: i32  # the first tick that it began
+    born_at: i32  # the first tick after its birth or change of type
     moved_at: i32  # the first tick after its latest move
     type: i8  # -1 in a free slot
     last_direction: i8  # of that move, as bits in the absolute frame

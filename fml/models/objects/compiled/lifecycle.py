@@ -1,33 +1,11 @@
 """The middle stages of a step: births, then fates."""
 
+from fml.models.objects.compiled import board, codes, layout
 from fml.models.objects.compiled.actors import wake
-from fml.models.objects.compiled.board import (
-    add_sprite,
-    begin_life,
-    bit,
-    centre_cell,
-    end_life,
-    remove_sprite,
-)
-from fml.models.objects.compiled.codes import (
-    AVATAR_CATEGORY,
-    BECOME,
-    NOBODY,
-    SHOT_CATEGORY,
-    STAY,
-    VANISH,
-    Event,
-)
+from fml.models.objects.compiled.board import bit
+from fml.models.objects.compiled.codes import AVATAR_CATEGORY, BECOME, NOBODY, STAY, VANISH, Event
 from fml.models.objects.compiled.effects import birthplace
-from fml.models.objects.compiled.layout import (
-    BIRTHS_EFFECT,
-    FATE_EFFECT,
-    Actor,
-    Birth,
-    Model,
-    TypeInfo,
-    World,
-)
+from fml.models.objects.compiled.layout import Actor, Birth, Model, TypeInfo, World
 from fml.models.objects.compiled.predict import add_reward, predict
 from fml_engine.contract.compiled.jit import kernel
 
@@ -39,7 +17,7 @@ def _spawn(model: Model, world: World, actor: Actor, birth: Birth) -> None:
     if child.category == AVATAR_CATEGORY and world.avatar != NOBODY:
         return
     x, y = birthplace(model, world, actor, birth)
-    slot = add_sprite(model, world, birth.child, x, y)
+    slot = board.add_sprite(model, world, birth.child, x, y)
     if slot != NOBODY:
         sprite = world.sprites[slot]
         sprite.ox = parent.ox if birth.inherits_heading else child.ox
@@ -66,8 +44,8 @@ def predict_births(model: Model, world: World) -> None:
         actor = world.actors[index]
         info = model.types[actor.type]
         if info.birth_count and actor.slot != NOBODY:
-            _offer_births(model, world, actor, info, true_effects[actor.slot][BIRTHS_EFFECT])
-    true_bits = true_effects[NOBODY][BIRTHS_EFFECT]
+            _offer_births(model, world, actor, info, true_effects[actor.slot][layout.BIRTHS_EFFECT])
+    true_bits = true_effects[NOBODY][layout.BIRTHS_EFFECT]
     _offer_births(model, world, world.actors[0], model.world_births, true_bits)
 
 
@@ -85,10 +63,10 @@ def apply_fate(model: Model, world: World, actor: Actor, fate: int) -> None:
         add_reward(model, world, Event.VANISHED.value, actor.type, 1)
         if was_avatar:
             add_reward(model, world, Event.AVATAR_GONE_TOUCHING.value, 0, actor.touching)
-        remove_sprite(model, world, actor.slot)
+        board.remove_sprite(model, world, actor.slot)
         return
-    end_life(world, actor.slot)
-    begin_life(model, world, actor.slot, new_type)
+    board.end_life(world, actor.slot)
+    board.begin_life(model, world, actor.slot, new_type)
     info, sprite = model.types[new_type], world.sprites[actor.slot]
     if actor.slot == world.avatar and info.action_count:
         world.header.action_count = info.action_count
@@ -111,14 +89,14 @@ def predict_fates(model: Model, world: World) -> None:
         target = model.types[actor.type].fate_target
         newborn = world.sprites[actor.slot].born_at > world.header.tick
         if target and actor.slot != NOBODY and not newborn:
-            true_label = model.recorder.true_effects[actor.slot][FATE_EFFECT]
+            true_label = model.recorder.true_effects[actor.slot][layout.FATE_EFFECT]
             actor.fate = predict(model, world, actor, target, true_label)
 
 
 @kernel
 def apply_fates(model: Model, world: World) -> None:
     """Apply the predicted fates, and note for planners what the avatar's shots hit."""
-    shots = model.category_types[SHOT_CATEGORY]
+    shots = model.category_types[codes.SHOT_CATEGORY]
     for index in range(world.actor_count):
         actor = world.actors[index]
         if actor.fate == STAY:
@@ -126,5 +104,5 @@ def apply_fates(model: Model, world: World) -> None:
         aimed_at = actor.bumped & model.category_types[AVATAR_CATEGORY]
         if index and (actor.touching & shots or aimed_at) and not bit(actor.type) & shots:
             world.shot |= bit(actor.type)
-            world.shot_cell = max(0, centre_cell(model, world.sprites[actor.slot]))
+            world.shot_cell = max(0, board.centre_cell(model, world.sprites[actor.slot]))
         apply_fate(model, world, actor, actor.fate)

@@ -1,17 +1,11 @@
 """The first stages of a step: the avatar's move, its pushes, the other moves, and headings."""
 
+from fml.models.objects.compiled import layout
 from fml.models.objects.compiled.actors import action_vector, wake
 from fml.models.objects.compiled.board import bit, move_to, overlap
 from fml.models.objects.compiled.codes import AVATAR_CATEGORY, NOBODY, MoveKind, Turn
 from fml.models.objects.compiled.effects import destination, heading_after
-from fml.models.objects.compiled.layout import (
-    CARRY_EFFECT,
-    MOVE_EFFECT,
-    TURN_EFFECT,
-    Actor,
-    Model,
-    World,
-)
+from fml.models.objects.compiled.layout import Actor, Model, World
 from fml.models.objects.compiled.predict import predict
 from fml.models.objects.compiled.raw_features import look
 from fml_engine.contract.compiled.generator import next_int
@@ -49,7 +43,7 @@ def _apply_move(model: Model, world: World, actor: Actor) -> None:
 @kernel
 def _predict_move(model: Model, world: World, actor: Actor, target: int) -> None:
     if target:
-        true_label = model.recorder.true_effects[actor.slot][MOVE_EFFECT]
+        true_label = model.recorder.true_effects[actor.slot][layout.MOVE_EFFECT]
         actor.move = predict(model, world, actor, target, true_label)
 
 
@@ -119,7 +113,7 @@ def carry_avatar(model: Model, world: World) -> None:
             actor.touching |= bit(other.type)
     if not actor.touching:
         return
-    true_label = model.recorder.true_effects[actor.slot][CARRY_EFFECT]
+    true_label = model.recorder.true_effects[actor.slot][layout.CARRY_EFFECT]
     carrier = predict(model, world, actor, target, true_label) - 1
     overlap(model, world, actor.slot, sprite.x, sprite.y)
     for index in range(world.overlap_count):
@@ -141,7 +135,7 @@ def turn_all(model: Model, world: World) -> None:
         if not target or actor.slot == NOBODY:
             continue
         sprite = world.sprites[actor.slot]
-        true_label = model.recorder.true_effects[actor.slot][TURN_EFFECT]
+        true_label = model.recorder.true_effects[actor.slot][layout.TURN_EFFECT]
         turn = predict(model, world, actor, target, true_label)
         if turn != Turn.KEEP.value:
             sprite.ox, sprite.oy = heading_after(world, actor, turn)

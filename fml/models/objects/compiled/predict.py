@@ -1,17 +1,10 @@
 """Predict a target's label: from its tree in play, or by teacher forcing in training."""
 
+from fml.models.objects.compiled import layout
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.codes import MAX_RAW_FEATURES, TYPE_SLOTS
 from fml.models.objects.compiled.inference import predict_marginal
-from fml.models.objects.compiled.layout import (
-    LABEL_BINS,
-    RECORDER_WORDS,
-    SCORE_TARGET,
-    Actor,
-    Model,
-    Recorder,
-    World,
-)
+from fml.models.objects.compiled.layout import LABEL_BINS, Actor, Model, Recorder, World
 from fml.models.objects.compiled.raw_features import read
 from fml.models.objects.compiled.trees import call_estimator, find_leaf
 from fml_engine.contract.compiled.generator import next_float
@@ -27,7 +20,7 @@ def _begin_row(recorder: Recorder, target: int, label: int, subject: int, length
     recorder.label_counts[target][label % LABEL_BINS] += 1
     if next_float(recorder.generator) >= recorder.keep_rates[target][label % LABEL_BINS]:
         return -1
-    if start + ROW_HEAD + MAX_RAW_FEATURES > RECORDER_WORDS:
+    if start + ROW_HEAD + MAX_RAW_FEATURES > layout.RECORDER_WORDS:
         return -1
     recorder.row_starts[recorder.row_count] = start
     recorder.row_count += 1
@@ -53,7 +46,7 @@ def _trace(recorder: Recorder, first: int, second: int, third: int) -> None:
     They are (first entry, actor's type, 0) for a leaf, and (~event, subject, other) for a reward.
     """
     at = recorder.word_count
-    if at + 3 <= RECORDER_WORDS:
+    if at + 3 <= layout.RECORDER_WORDS:
         recorder.words[at], recorder.words[at + 1], recorder.words[at + 2] = first, second, third
         recorder.word_count = at + 3
 
@@ -90,7 +83,7 @@ def predict(model: Model, world: World, actor: Actor, target: int, true_label: i
 def add_reward(model: Model, world: World, event: int, subject: int, others: int) -> None:
     """Add the rewards of an `Event` to the score, one for each type in `others`."""
     if model.recorder.teacher_forcing and others:
-        start = _begin_row(model.recorder, SCORE_TARGET, event, subject, 1)
+        start = _begin_row(model.recorder, layout.SCORE_TARGET, event, subject, 1)
         if start >= 0:
             model.recorder.words[start] = others
     rewarded = others & model.scoring[event][subject]

@@ -3,18 +3,9 @@
 Training and play both read their inputs here, so the two cannot differ.
 """
 
+from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.board import bit, cell_of, direction_bits, overlap
-from fml.models.objects.compiled.codes import (
-    ANY_AVATAR,
-    BACK,
-    EDGE,
-    FORWARD,
-    NOBODY,
-    NOWHERE,
-    OTHER_SIDE,
-    SIDE,
-    RawFeature,
-)
+from fml.models.objects.compiled.codes import EDGE, NOBODY, NOWHERE, RawFeature
 from fml.models.objects.compiled.layout import Actor, Model, World
 from fml_engine.contract.compiled.jit import kernel
 
@@ -33,8 +24,8 @@ def _in_frame(actor: Actor, dx: float, dy: float) -> int:
 @kernel
 def _vector_of(direction: int) -> tuple[int, int]:
     """Return the forward and sideways components, each -1, 0 or 1, of direction bits."""
-    forward = int(direction & FORWARD != 0) - int(direction & BACK != 0)
-    return forward, int(direction & SIDE != 0) - int(direction & OTHER_SIDE != 0)
+    forward = int(direction & codes.FORWARD != 0) - int(direction & codes.BACK != 0)
+    return forward, int(direction & codes.SIDE != 0) - int(direction & codes.OTHER_SIDE != 0)
 
 
 @kernel
@@ -62,7 +53,7 @@ def look(model: Model, world: World, actor: Actor, forward: int, side: int) -> i
 def _toward(world: World, actor: Actor, goal_type: int) -> int:
     """Return the directions to all the nearest sprites of a type, by Manhattan distance."""
     sprite = world.sprites[actor.slot]
-    if goal_type == ANY_AVATAR:
+    if goal_type == codes.ANY_AVATAR:
         avatar = world.sprites[world.avatar]
         if world.avatar == NOBODY:
             return NOWHERE

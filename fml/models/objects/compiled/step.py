@@ -6,24 +6,12 @@ package `fml.models.objects` describes them.
 
 import math
 
-from fml.models.objects.compiled.actors import (
-    find_avatar_bumps,
-    find_blocked_movers,
-    find_contacts,
-    wake_active,
-)
+from fml.models.objects.compiled import actors, lifecycle, moves
 from fml.models.objects.compiled.board import bit, end_tick, list_if_active
 from fml.models.objects.compiled.candidates import draw_unknowns, pack, unpack
 from fml.models.objects.compiled.codes import HEALTH, NOBODY, VANISH, Event
 from fml.models.objects.compiled.curiosity import reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Model, World
-from fml.models.objects.compiled.lifecycle import (
-    apply_fate,
-    apply_fates,
-    predict_births,
-    predict_fates,
-)
-from fml.models.objects.compiled.moves import carry_avatar, move_avatar, move_others, turn_all
 from fml.models.objects.compiled.predict import add_reward, predict
 from fml_engine.contract.compiled.header import NO_OUTCOME, WIN, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
@@ -54,7 +42,7 @@ def _change_resources(model: Model, world: World) -> None:
     drained = model.lethal_health and world.resources[HEALTH] <= 0 < health
     if drained and world.avatar == actor.slot:
         actor.type = world.sprites[actor.slot].type
-        apply_fate(model, world, actor, VANISH)
+        lifecycle.apply_fate(model, world, actor, VANISH)
 
 
 @kernel
@@ -102,23 +90,23 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     world.gone = world.born = world.reached = world.struck = world.shot = 0
     header.evidence = math.inf
 
-    wake_active(model, world)
+    actors.wake_active(model, world)
     if model.unstaged:
-        predict_fates(model, world)
+        lifecycle.predict_fates(model, world)
     else:
-        move_avatar(model, world)
-    move_others(model, world)
-    carry_avatar(model, world)
-    find_blocked_movers(model, world)
-    find_avatar_bumps(model, world)
-    find_contacts(model, world, 0)
-    turn_all(model, world)
+        moves.move_avatar(model, world)
+    moves.move_others(model, world)
+    moves.carry_avatar(model, world)
+    actors.find_blocked_movers(model, world)
+    actors.find_avatar_bumps(model, world)
+    actors.find_contacts(model, world, 0)
+    moves.turn_all(model, world)
     first_newborn = world.actor_count
-    predict_births(model, world)
-    find_contacts(model, world, first_newborn)
+    lifecycle.predict_births(model, world)
+    actors.find_contacts(model, world, first_newborn)
     if not model.unstaged:
-        predict_fates(model, world)
-    apply_fates(model, world)
+        lifecycle.predict_fates(model, world)
+    lifecycle.apply_fates(model, world)
     _change_resources(model, world)
     _reward_contacts(model, world)
     avatar = world.actors[0]

@@ -12,14 +12,10 @@ from fml.models.objects.schema import WORLD, Schema, Target
 from fml_engine.contract.errors import InputError, suggest
 
 
-def types_with_networks(schema: Schema) -> list[str]:
-    owners = {index for target in schema.targets for index in _owners(schema, target)}
-    return [schema.types[index].name for index in sorted(owners)]
-
-
 def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
     """Return a network from the binary tests that a type's trees make to its targets."""
-    if type_name not in (known := types_with_networks(schema)):
+    owners = {index for target in schema.targets for index in _owners(schema, target)}
+    if type_name not in (known := [schema.types[index].name for index in sorted(owners)]):
         raise InputError(f"no type {type_name!r} that ever changed; {suggest(type_name, known)}")
     type_id = [info.name for info in schema.types].index(type_name)
     network = NetworkBuilder()

@@ -1,15 +1,15 @@
-"""A model's rules as sentences, in order of importance."""
+"""A model's `Explanation`: its rules as sentences, in order of importance."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from fml.models.core.explanation import Statement, in_percent, listed
+from fml.models.core.explanation import Explanation, Row, Statement, in_percent, listed, rows_of
 from fml.models.core.rule_summary import Rule, RuleSummary
-from fml.models.core.table import Leaf, Tree
+from fml.models.core.table import Leaf, Tree, leaves_of, tests_of
 from fml.models.objects.compiled.codes import HEALTH, RawFeature
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
-from fml.models.objects.schema import Reward, Schema, Target
+from fml.models.objects.schema import WORLD, Reward, Schema, Target
 from fml_engine.contract.compiled.header import WIN
 
 _MOST_EFFECTS = 4  # in one sentence
@@ -17,11 +17,26 @@ _MOST_EXCEPTIONS = 3
 _MAIN_RULES = 4  # of one target; its others come after those of all targets
 _MANY_RULES = 6  # for the moves of one type; these get a summary
 _MAIN_FEATURES = 4  # in that summary
-_SURE = 0.9  # of a rule's cases; a rarer move counts as chance
+_SURE = 0.9  # of a rule's cases; a rarer move counts as random
 # The order of statements by stage: those about the avatar and the game first, then the others.
 _OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
 _PUSHED_MOVE = "move", "pushable"
 _OF_OTHERS = ("fate", "birth", "move", "turn")
+
+
+def explain(schema: Schema, trees: list[Tree]) -> Explanation:
+    """Return a model's rules as lines, as rows and as a graph from features to targets."""
+    ranked = sorted(_with_ranks(schema, trees), key=lambda it: it[0])
+    lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
+    if WIN not in schema.summaries[schema.targets.index(Target("ending"))].totals:
+        lines.insert(0, "game: was never won in training, so the way to win is unknown")
+    rows = [row for _, statement, by_label in ranked for row in by_label or [statement.row]]
+    graph: dict[str, list[str]] = {}
+    for target, tree in zip(schema.targets, trees, strict=True):
+        words, name = Vocabulary(schema, target, {}), effects.full_name(schema, target)
+        read = (words.feature(test.feature) for test in tests_of(tree))
+        graph[name] = list(dict.fromkeys([*graph.get(name, []), *read]))
+    return Explanation(lines, rows, graph)
 
 
 def rule_statement(
@@ -60,38 +75,36 @@ def reward_statement(schema: Schema, reward: Reward) -> Statement:
     return Statement("score", f"{reward.value:+g}", when, reward.hits, reward.cases)
 
 
-def ranked_rules(schema: Schema, trees: list[Tree]) -> list[tuple[Statement, int, Rule | None]]:
-    """Return every statement with its target's index and its rule, or else -1 and None."""
-    ranked = sorted(_with_ranks(schema, trees), key=lambda it: it[0])
-    return [(statement, number, rule) for _, statement, number, rule in ranked]
-
-
 def _with_ranks(
     schema: Schema, trees: list[Tree]
-) -> Iterator[tuple[tuple[float, ...], Statement, int, Rule | None]]:
-    """Yield each statement after its sort key: idle, minor, the stage's rank, order within it."""
-    for number, parts in enumerate(zip(schema.targets, trees, schema.summaries, strict=True)):
-        target, _, summary = parts
-        role = _role(schema, target)
+) -> Iterator[tuple[tuple[float, ...], Statement, list[Row]]]:
+    """Yield each statement's sort key, itself and, if it is a tree's rule, a row for each label.
+
+    The key is: idle, minor, the stage's rank, and the order within the stage.
+    """
+    for target, tree, summary in zip(schema.targets, trees, schema.summaries, strict=True):
+        role, leaves = _role(schema, target), leaves_of(tree)
         rank = _rank(target.stage, role == "avatar")
-        stated = [(rule_statement(schema, *parts, rule), rule) for rule in summary.rules]
+        stated = [(rule_statement(schema, target, tree, summary, it), it) for it in summary.rules]
         stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
         of_others = rank > _rank("score", True)
         wanders = target.stage == "move" and len(stated) > _MANY_RULES and of_others
         if wanders:
-            yield (False, False, rank, 0), _summary_of_moves(schema, target, summary), number, None
+            yield (False, False, rank, 0), _summary_of_moves(schema, target, summary), []
         for place, (statement, rule) in enumerate(stated):
             ending = target.stage == "ending"
             order = (WIN not in rule.decided) if ending else -statement.hits
             pushed = role == "pushable" and target.stage in ("move", "turn")  # the push says it
             minor = wanders or pushed or (place >= _MAIN_RULES and not ending)
-            yield (statement.idle, minor, rank, order), statement, number, rule
+            names = {it: effects.effect(schema, target, it) for it in leaves[rule.leaves[0]].labels}
+            rows = rows_of(statement, names, rule.decided, summary.totals)
+            yield (statement.idle, minor, rank, order), statement, rows
         if target == Target("stock", subject=HEALTH) and schema.lethal_health:
             drained = Statement("avatar", "dies", "when its health runs out", 0, 0)
-            yield (False, False, rank, 0), drained, number, None
+            yield (False, False, rank, 0), drained, []
     for reward in schema.rewards:
         key = False, False, _rank("score", True), -reward.hits
-        yield key, reward_statement(schema, reward), -1, None
+        yield key, reward_statement(schema, reward), []
 
 
 def _summary_of_moves(schema: Schema, target: Target, summary: RuleSummary) -> Statement:
@@ -119,6 +132,6 @@ def _rank(stage: str, of_the_avatar: bool) -> int:
 
 
 def _role(schema: Schema, target: Target) -> str | None:
-    if target.stage == "birth" and schema.births[target.subject].parent < 0:
+    if target.stage == "birth" and schema.births[target.subject].parent == WORLD:
         return None
     return next((schema.types[index].role for index in schema.actor_types(target)), None)
