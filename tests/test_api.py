@@ -3,8 +3,9 @@
 import pytest
 
 import fml
-from interface import FIXTURES, offered
-from json_keys import offered_keys
+from support.interface import offered
+from support.json_keys import offered_keys
+from support.paths import FIXTURES
 
 MISTAKES = {
     "game is 'keyhunt'": lambda game, model: fml.collect("keyhunt"),

@@ -9,14 +9,13 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 import fml
 from support.episodes import content
-from support.paths import FIXTURES
+from support.paths import FIXTURES, SUPPORT
 from support.performance import performance_table
 from support.processes import in_new_process
 
@@ -152,4 +151,4 @@ def test_ctrl_c_ends_alike_wherever_it_lands(place, tmp_path, monkeypatch):
 
 
 def test_processes_that_spawn_starts_give_the_same_results():
-    subprocess.run([sys.executable, Path(__file__).with_name("spawning.py")], check=True)
+    subprocess.run([sys.executable, SUPPORT / "spawning.py"], check=True)

@@ -1,8 +1,8 @@
-"""A spoiled file is read, or refused in one line. `fuzzing.py` does the same for longer."""
+"""A spoiled file is read, or refused in one line. `support.fuzzing` does the same for longer."""
 
 import pytest
 
-from fuzzing import READERS, is_refused
+from support.fuzzing import READERS, is_refused
 
 
 def test_a_spoiled_game_plays_or_is_refused(tmp_path):

@@ -1,13 +1,13 @@
 """Tiny games, written in the test that plays them."""
 
 import itertools
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fml
 from fml_engine.contract.compiled.facts import FACTS
+from support.paths import WASPS
 
 BLOCK = 10
 
@@ -110,7 +110,7 @@ def watch():
 @pytest.fixture(scope="session")
 def wasps():
     """The path of a game that uses a little of everything."""
-    return Path(__file__).parent / "wasps.txt"
+    return WASPS
 
 
 @pytest.fixture(scope="session")

@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from support.paths import SUPPORT
+
 
 def assert_agreement(ticks, paths):
-    script = Path(__file__).with_name("transcript.py")
+    script = SUPPORT / "transcript.py"
     command = [sys.executable, "-W", "ignore::UserWarning", script, str(ticks), *paths]
     compiled, uncompiled = (
         subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": off}).splitlines()

@@ -1,6 +1,6 @@
 """Spoil a good file at random. Its reader must take it, or refuse it in one line.
 
-NUMBA_BOUNDSCHECK=1 python tests/fuzzing.py model --minutes 10
+NUMBA_BOUNDSCHECK=1 PYTHONPATH=tests python -m support.fuzzing model --minutes 10
 """
 
 import argparse
@@ -29,7 +29,7 @@ from fml.experiments.tuning.tune import tune
 from fml.games.registry import find_game
 from fml.results.run import read_results
 from support.episodes import BUNDLED, trace_lines
-from support.paths import FIXTURES
+from support.paths import FIXTURES, WASPS
 from support.performance import performance_table
 from support.spoiling import (
     edit_model,
@@ -42,7 +42,7 @@ from support.spoiling import (
     spoiled_value,
 )
 
-OWN_GAMES = [FIXTURES.parent / "vgdl/wasps.txt", *map(find_game, BUNDLED)]
+GAMES = [WASPS, *map(find_game, BUNDLED)]
 COMPARISONS = "comparison-1.sqlite", "comparison-1-gdl.sqlite"
 LOG = "episode,step,heat,window,action,reward,done\n" + "".join(
     f"{day},{step},{day + step / 2},{window},{step % 2},{step % 3},{int(step == 5)}\n"
@@ -63,7 +63,7 @@ def play_a_little(state, chance):
 
 
 def vgdl(folder, chance):
-    good = chance.choice(OWN_GAMES)
+    good = chance.choice(GAMES)
     rules, level = good.read_text(), good.with_stem(f"{good.stem}_lvl1").read_text()
     if (draw := chance.random()) < 0.8:
         rules = spoiled_rules(rules, chance) if draw < 0.6 else rules
