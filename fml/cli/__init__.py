@@ -18,32 +18,28 @@ def main() -> None:
     logging.getLogger("fml").setLevel(logging.INFO)
     try:
         code = app(standalone_mode=False, prog_name="fml")
-    except InputError as error:
-        say(f"error: {error}")
-        code = 2
-    except MemoryError as error:
-        if passed_users_code(error):
-            raise
-        say("error: out of memory; give less data, or use fewer --steps or --workers")
-        code = 2
-    except OSError as error:
-        if passed_users_code(error):
-            raise
-        place = f"{error.filename}: " if error.filename else ""
-        say(
-            f"error: {place}{error.strerror or error}; check the path, its permissions and the disk"
-        )
-        code = 2
     except Exception as error:
-        if not hasattr(error, "format_message"):  # Typer's usage errors have no public class
+        if (message := _message_of(error)) is None:
             raise
-        command = getattr(getattr(error, "ctx", None), "command_path", "fml")
-        say(f"error: {error.format_message().removesuffix('.')}; see `{command} --help`")
+        say(f"error: {message}")
         code = 2
     if code == 130:
-        resumes = (
-            sys.argv[1:2] in (["run"], ["collect"], ["compare"]) or "selfplay" in sys.argv[2:3]
-        )
+        resumes = {"run", "collect", "compare"} & {*sys.argv[1:2]} or "selfplay" in sys.argv[2:3]
         say("Stopped. The same command resumes." if resumes else "Stopped.")
     gc.freeze()  # spares the interpreter a slow collection of Numba's objects on its way out
     sys.exit(code)
+
+
+def _message_of(error: Exception) -> str | None:
+    """Return the line to print for an error that the user can fix, or else None."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError) and not passed_users_code(error):
+        return "out of memory; give less data, or use fewer --steps or --workers"
+    if isinstance(error, OSError) and not passed_users_code(error):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}; check the path, its permissions and the disk"
+    if hasattr(error, "format_message"):  # Typer's usage errors have no public class
+        command = getattr(getattr(error, "ctx", None), "command_path", "fml")
+        return f"{error.format_message().removesuffix('.')}; see `{command} --help`"
+    return None

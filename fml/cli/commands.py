@@ -6,25 +6,17 @@ import typer
 from typer import Option
 
 import fml
-from fml.cli.cards import cards
-from fml.cli.compare import compare, merge
-from fml.cli.explain import explain
-from fml.cli.games import analyze, check, fetch, games
-from fml.cli.hyper import features, tune
-from fml.cli.learning import collect, evaluate, fit
-from fml.cli.plan import plan
-from fml.cli.play import play
-from fml.cli.run import run
+from fml.cli import cards, compare, explain, games, hyper, learning, plan, play, run
 
 # Rich's help would take half as long again to start.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(run, collect, fit, evaluate, explain, plan, play),
-    *(compare, merge, features, tune),
-    *(games, fetch, check, analyze),
+    *(run.run, learning.collect, learning.fit, learning.evaluate, explain.explain, plan.plan),
+    *(play.play, compare.compare, compare.merge, hyper.features, hyper.tune),
+    *(games.games, games.fetch, games.check, games.analyze),
 ):
     app.command()(command)
-app.add_typer(cards, name="cards")
+app.add_typer(cards.cards, name="cards")
 
 
 @app.callback(invoke_without_command=True)

@@ -9,8 +9,7 @@ from typer import Argument, Option
 
 import fml
 from fml.cli import options
-from fml.cli.console import ProgressBars, output, print_json, print_line, say
-from fml.cli.options import require_writable
+from fml.cli.console import ProgressBars, print_result, say
 from fml.common import defaults
 from fml.experiments.config import read_config
 from fml_engine.contract.errors import InputError
@@ -187,17 +186,13 @@ def _replay(
     stored: Path, episode: int, game: Any, gif: Path | None, overwrite: bool, json: bool
 ) -> None:
     if gif:
-        require_writable(gif, overwrite)
+        options.require_writable(gif, overwrite)
     seen = fml.load_comparison(stored).replay(episode, game=game)
     last = seen[-1]
-    if json:
-        ending = {"outcome": last.outcome, "score": last.score, "ticks": last.tick}
-        print_json({"id": episode, **ending, "actions": [it.last_action for it in seen[1:]]})
-    else:
-        output.print(
-            f"Episode {episode} ends as stored: {last.outcome or 'no outcome'}, "
-            f"score {last.score:g}, {last.tick:,} ticks"
-        )
+    ending = {"outcome": last.outcome, "score": last.score, "ticks": last.tick}
+    record = {"id": episode, **ending, "actions": [it.last_action for it in seen[1:]]}
+    text = f"{last.outcome or 'no outcome'}, score {last.score:g}, {last.tick:,} ticks"
+    print_result(json, record, f"Episode {episode} ends as stored: {text}")
     if gif:
         fml.save_gif(seen, gif, overwrite=overwrite)
         say(f"Saved {gif}")
@@ -210,9 +205,7 @@ def merge(
     json: options.Json = False,
 ) -> None:
     """Join the results files of several shards or machines."""
-    require_writable(out, overwrite)
+    options.require_writable(out, overwrite)
     episodes = len(fml.merge_comparisons(files, out, overwrite=overwrite).episodes)
-    if json:
-        print_json({"files": len(files), "episodes": episodes, "out": str(out)})
-    else:
-        print_line(f"Merged {episodes:,} episodes: {out}")
+    record = {"files": len(files), "episodes": episodes, "out": str(out)}
+    print_result(json, record, f"Merged {episodes:,} episodes: {out}")

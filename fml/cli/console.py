@@ -40,6 +40,13 @@ def print_line(text: str) -> None:
     output.print(text, soft_wrap=True)
 
 
+def print_result(json: bool, content: object, text: str) -> None:
+    if json:
+        print_json(content)
+    else:
+        print_line(text)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(*header, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
@@ -47,10 +54,6 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for column in table.columns:
         column.overflow = "fold"
     output.print(table)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def levels_text(levels: Sequence[int]) -> str:

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import ProgressBars, print_json, print_line, say
+from fml.cli.console import ProgressBars, print_json, print_line, print_result, say
 from fml.cli.options import Json, require_writable
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from fml.models.model import Model
 
 _LINES = 40
@@ -48,26 +46,21 @@ def explain(
     if decompose:
         with ProgressBars() as stages:
             analysis = fml.decompose(fitted.data_, progress=stages("Analysing"))
-        if json:
-            print_json({"targets": _records(analysis.targets)})
-        else:
-            print_line(str(analysis))
+        print_result(json, {"targets": analysis.targets.to_dict("records")}, str(analysis))
         return
     rules = fitted.explain()
     lines = rules.splitlines()
     if json:
-        print_json({"learner": fitted.learner, "lines": lines, "rules": _records(rules.to_frame())})
+        records = rules.to_frame().to_dict("records")
+        print_json({"learner": fitted.learner, "lines": lines, "rules": records})
         return
     print_line("\n".join(lines if everything else lines[:_LINES]))
     if not everything and len(lines) > _LINES:
         say(f"{len(lines) - _LINES:,} lesser rules are left out; --all shows them.")
 
 
-def _records(frame: "pd.DataFrame") -> list[dict[str, object]]:
-    return list(frame.to_dict("records"))
-
-
 def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> None:
+    from fml.models.core.networks import as_bif
     from fml.report.exports import to_csv
 
     if type_name is None:
@@ -75,8 +68,6 @@ def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> 
         is_graph = path.suffix.lower() == ".dot"
         content = rules.to_dot().encode() if is_graph else to_csv(rules.to_frame())
     elif isinstance(model, fml.BayesNetModel):
-        from fml.models.core.networks import as_bif
-
         content = as_bif(model.network(type_name)).encode()
     else:
         raise InputError(f"{source}: not a network; fit one with --learner bayes")

@@ -6,8 +6,9 @@ import typer
 from typer import Argument, Option
 
 import fml
-from fml.cli.console import ProgressBars, counted, output, print_json, print_line, print_table
+from fml.cli.console import ProgressBars, output, print_json, print_line, print_result, print_table
 from fml.cli.options import GAMES_HELP, Json
+from fml.common.labels import counted
 from fml_engine.contract.errors import InputError
 
 _MEGABYTE = 1_000_000
@@ -19,17 +20,17 @@ def games(
     json: Json = False,
 ) -> None:
     """List the games that a name is enough for, and the suites."""
+    from fml.games import inspection, registry
     from fml.games.gvgai import catalogue
-    from fml.games.inspection import outline_of
-    from fml.games.registry import find_games, named_games
 
-    named, suites = named_games(), catalogue.suites()
+    named, suites = registry.named_games(), catalogue.suites()
     sources = {it.path: it.source for it in named.values()}
-    paths = find_games(games) if games else list(sources)
+    paths = registry.find_games(games) if games else list(sources)
+    outlines = map(inspection.outline_of, paths)
     listed = [
         {"name": path.stem, "level_count": levels, "description": description}
         | {"source": sources.get(path, "file"), "path": str(path)}
-        for path, (levels, description) in zip(paths, map(outline_of, paths), strict=True)
+        for path, (levels, description) in zip(paths, outlines, strict=True)
     ]
     if json:
         print_json({"games": listed, "suites": suites})
@@ -63,30 +64,26 @@ def fetch(
             url=url, progress=lambda done, total: show(done // _MEGABYTE, total // _MEGABYTE)
         )
     count = len(catalogue.game_names())
-    if json:
-        print_json({"game_count": count, "path": str(folder), "revision": catalogue.REVISION})
-    else:
-        print_line(f"{count} games, verified, are in {folder}")
+    record = {"game_count": count, "path": str(folder), "revision": catalogue.REVISION}
+    print_result(json, record, f"{count} games, verified, are in {folder}")
 
 
 def check(games: Annotated[list[str], Argument(help=GAMES_HELP)], json: Json = False) -> None:
     """Report every problem of games and their levels. The exit code is 1 if any is an error."""
-    from fml.games.inspection import problems_of
-    from fml.games.registry import find_games
+    from fml.games import inspection, registry
 
-    paths = find_games(games)
-    problems = [problem for path in paths for problem in problems_of(path)]
+    paths = registry.find_games(games)
+    problems = [problem for path in paths for problem in inspection.problems_of(path)]
     errors = sum(problem.severity == "error" for problem in problems)
-    counts = {"games": len(paths), "errors": errors, "warnings": len(problems) - errors}
+    warnings = len(problems) - errors
     if json:
-        listed = [problem._asdict() for problem in problems]
-        print_json({"game_count": counts.pop("games"), **counts, "problems": listed})
+        counts = {"game_count": len(paths), "errors": errors, "warnings": warnings}
+        print_json(counts | {"problems": [problem._asdict() for problem in problems]})
     else:
         for file, line, severity, message, suggestion in problems:
             print_line(f"{file}:{line}: {severity}: {message}; {suggestion}")
-        output.print(
-            ", ".join(f"{n} {word[:-1] if n == 1 else word}" for word, n in counts.items())
-        )
+        totals = counted(len(paths), "game"), counted(errors, "error"), counted(warnings, "warning")
+        output.print(", ".join(totals))
     if errors:
         raise typer.Exit(1)
 

@@ -7,6 +7,7 @@ from PIL import ImageColor
 
 from fml.agents.result import Result
 from fml.experiments.jobs import Job
+from fml.experiments.kinds import KINDS
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, status_line
 from fml_engine.contract.rendering.looks import Look, Looks, looks_of
@@ -25,7 +26,8 @@ _HELP_AT_END = "Enter: go on  q: quit"
 def play_by_hand(jobs: list[Job]) -> dict[str, list[Result]]:
     """Return the episodes by game. If the player quits, the last may be unfinished."""
     levels = {job.game: job.level for job in jobs}
-    if any(game.reset(level).observe().kind != "objects" for game, level in levels.items()):
+    kinds = {game.reset(level).observe().kind for game, level in levels.items()}
+    if not all(KINDS[kind].playable_by_hand for kind in kinds):
         raise InputError("--human plays VGDL games; leave it out for any other kind")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError("--human needs a terminal; run it without a pipe or a redirection")

@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 import fml
 from fml.cli import options
-from fml.cli.console import ProgressBars, counted, levels_text, print_json, print_line, say
-from fml.cli.options import parse_columns, require_writable
+from fml.cli.console import ProgressBars, levels_text, print_json, print_line, say
 from fml.common import defaults
+from fml.common.labels import counted
 from fml.common.levels import parse_levels
 
 if TYPE_CHECKING:
@@ -66,13 +66,15 @@ def fit(
     json: options.Json = False,
 ) -> None:
     """Learn a model from transitions."""
+    from fml.experiments.kinds import KINDS
     from fml.experiments.sources import learner_names
     from fml.experiments.steps import fit_learners, model_files
 
     files = model_files(out, learner_names(learner or "tree"))
     for file in files.values():
-        require_writable(file, overwrite)
-    chosen, dataset = parse_levels(levels), fml.load_dataset(data, columns=parse_columns(columns))
+        options.require_writable(file, overwrite)
+    chosen = parse_levels(levels)
+    dataset = fml.load_dataset(data, columns=options.parse_columns(columns))
     dataset = dataset.select(levels=chosen) if chosen else dataset
     if dataset.episodes and dataset.episodes[0].origin.policy == "log":
         _say_how_read(dataset)
@@ -83,7 +85,7 @@ def fit(
         print_json({"learners": records} if len(records) > 1 else next(iter(records.values())))
         return
     for stored in fitted.values():
-        _print_stored("Fitted on", stored, has_levels=dataset.kind == "objects")
+        _print_stored("Fitted on", stored, has_levels=KINDS[dataset.kind].has_levels)
 
 
 def evaluate(
@@ -112,7 +114,7 @@ def evaluate(
             open_model(model),
             fml.load_game(source[0], max_ticks=max_ticks, win=win, loss=loss)
             if names_a_game(source)
-            else fml.load_dataset(source, columns=parse_columns(columns)),
+            else fml.load_dataset(source, columns=options.parse_columns(columns)),
             levels=parse_levels(levels),
             steps=steps,
             seed=seed,

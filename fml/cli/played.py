@@ -6,8 +6,9 @@ from typing import Any
 from msgspec.structs import asdict
 
 from fml.agents.result import Result, moves_by_algorithm
-from fml.cli.console import counted, output, print_json, print_line, print_table
+from fml.cli.console import output, print_json, print_line, print_table
 from fml.common.intervals import score_text
+from fml.common.labels import counted
 from fml.experiments.play import Learning
 from fml.results.tally import AgentSummary, summarise_agent
 
@@ -15,7 +16,7 @@ NO_OUTCOMES = "No episode was won or lost, so go by the score. (For gym: games, 
 
 
 def print_played(agent: str, played: dict[str, list[Result]], alone: bool, json: bool) -> None:
-    """`played` has the episodes by game. A game that is `alone` is not named."""
+    """Print an agent's episodes, which are given by game. A game that is `alone` is not named."""
     summary = summarise_agent(*played.values())
     if json:
         records = [_record(game, agent, results) for game, results in played.items()]
@@ -45,9 +46,9 @@ def print_learning(game: str, played: Learning, json: bool) -> None:
             episode["refits"] = count
         print_json(record | {"refits": sum(refits), "frozen": _record(game, "frozen", frozen)})
         return
-    twins = {(it.level, it.seed): it for it in frozen}
+    by_trial = {(it.level, it.seed): it for it in frozen}
     rows = (
-        (it.level, it.seed, _in_brief(twins[it.level, it.seed]), _in_brief(it), count)
+        (it.level, it.seed, _in_brief(by_trial[it.level, it.seed]), _in_brief(it), count)
         for it, count in zip(learning, refits, strict=True)
     )
     print_table(("level", "seed", "frozen", "learning", "refits"), rows)
@@ -75,19 +76,11 @@ def mean_score(agent: AgentSummary) -> str:
 
 
 def print_agents(agents: dict[str, AgentSummary]) -> None:
-    print_table(
-        ("agent", "wins", "win rate (95%)", "mean score", "mean ticks"),
-        (
-            (
-                name,
-                f"{it.wins} of {it.episodes}",
-                it.win_rate,
-                mean_score(it),
-                f"{it.mean_ticks:.0f}",
-            )
-            for name, it in agents.items()
-        ),
+    rows = (
+        (name, f"{it.wins} of {it.episodes}", it.win_rate, mean_score(it), f"{it.mean_ticks:.0f}")
+        for name, it in agents.items()
     )
+    print_table(("agent", "wins", "win rate (95%)", "mean score", "mean ticks"), rows)
     for name, it in agents.items():
         if it.illegal_moves is not None:
             print_illegal(name, it.illegal_moves)

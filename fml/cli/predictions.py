@@ -3,22 +3,16 @@
 from collections.abc import Sequence
 from functools import singledispatch
 
-from fml.cli.console import counted, levels_text, output, print_table
+from fml.cli.console import levels_text, output, print_table
 from fml.common.intervals import Estimate
-from fml.evaluation.metrics import (
-    ArrayEvaluation,
-    Calibration,
-    ErrorKind,
-    Evaluation,
-    MeanAbsoluteError,
-    Metric,
-)
+from fml.common.labels import counted
+from fml.evaluation import metrics
 
 _TYPES_SHOWN = 5
 
 
 @singledispatch
-def print_evaluation(evaluation: object, endings_on: str, diagnose: bool = False) -> None:
+def print_evaluation(evaluation: object, endings_on: str, diagnose: bool) -> None:
     """Print the figures of any kind of evaluation, each of which registers its function below.
 
     `endings_on` names the episodes on which the endings were scored. `diagnose` adds details.
@@ -27,7 +21,7 @@ def print_evaluation(evaluation: object, endings_on: str, diagnose: bool = False
 
 
 @print_evaluation.register
-def _print_objects(evaluation: Evaluation, endings_on: str, diagnose: bool = False) -> None:
+def _print_objects(evaluation: metrics.Evaluation, endings_on: str, diagnose: bool) -> None:
     output.print(
         f"Predictions of {evaluation.transitions:,} transitions "
         f"in {counted(evaluation.episodes, 'episode')} of {levels_text(evaluation.levels)}"
@@ -45,13 +39,9 @@ def _print_objects(evaluation: Evaluation, endings_on: str, diagnose: bool = Fal
     if evaluation.ceiling:
         rows.append(("its ceiling", evaluation.ceiling, ""))
     print_table(("figure", "model (95%)", "nothing changes"), rows)
-    print_table(
-        (f"endings of {endings_on}", "precision", "recall"),
-        (
-            (name, _detected(it.precision), _detected(it.recall))
-            for name, it in (("win", evaluation.endings.win), ("loss", evaluation.endings.loss))
-        ),
-    )
+    endings = {"win": evaluation.endings.win, "loss": evaluation.endings.loss}
+    rows = [(name, _detected(it.precision), _detected(it.recall)) for name, it in endings.items()]
+    print_table((f"endings of {endings_on}", "precision", "recall"), rows)
     counts = [(it.name, it.wrong) for it in evaluation.types[:_TYPES_SHOWN]]
     counts += [("the score", evaluation.wrong_score), ("the resources", evaluation.wrong_resources)]
     counts += [("the outcome", evaluation.wrong_outcome)]
@@ -64,10 +54,10 @@ def _print_objects(evaluation: Evaluation, endings_on: str, diagnose: bool = Fal
 
 
 @print_evaluation.register
-def _print_arrays(evaluation: ArrayEvaluation, endings_on: str, diagnose: bool = False) -> None:
+def _print_arrays(evaluation: metrics.ArrayEvaluation, endings_on: str, diagnose: bool) -> None:
     transitions, episodes = evaluation.transitions, counted(evaluation.episodes, "episode")
     output.print(f"Predictions of {transitions:,} transitions in {episodes}")
-    figures: dict[str, Metric | MeanAbsoluteError | None] = {
+    figures: dict[str, metrics.Metric | metrics.MeanAbsoluteError | None] = {
         "exact": evaluation.exact,
         "exact at 10": evaluation.exact_at_10,
         "cell accuracy": evaluation.cell_accuracy,
@@ -91,22 +81,16 @@ def _print_arrays(evaluation: ArrayEvaluation, endings_on: str, diagnose: bool =
     )
 
 
-def _print_diagnosis(evaluation: Evaluation) -> None:
-    if evaluation.calibration.groups:
-        _print_calibration(evaluation.calibration)
+def _print_diagnosis(evaluation: metrics.Evaluation) -> None:
+    if groups := evaluation.calibration.groups:
+        rows = ((f"{it.predicted:.3f}", it.observed, it.observed.count) for it in groups)
+        print_table(("predicted probability", "observed frequency (95%)", "changes"), rows)
     if evaluation.error_kinds:
         header = "commonest errors", "transitions", "by chance", "example"
         print_table(header, map(_error_row, evaluation.error_kinds))
 
 
-def _print_calibration(calibration: Calibration) -> None:
-    print_table(
-        ("predicted probability", "observed frequency (95%)", "changes"),
-        ((f"{it.predicted:.3f}", it.observed, it.observed.count) for it in calibration.groups),
-    )
-
-
-def _error_row(error: ErrorKind) -> Sequence[object]:
+def _error_row(error: metrics.ErrorKind) -> Sequence[object]:
     example = error.example
     when = f"level {example.level}, tick {len(example.actions)}, {example.actions[-1]}"
     return (

@@ -10,7 +10,6 @@ from fml.common.intervals import Estimate, score_text
 from fml.experiments.run import Run, Runs
 from fml.report.formats import budget
 from fml.results.run import PlaySummary
-from fml.results.tally import AgentSummary
 
 
 def print_runs(runs: Runs, json: bool) -> None:
@@ -34,12 +33,7 @@ def print_runs(runs: Runs, json: bool) -> None:
 def _record(runs: Runs, learner: str) -> dict[str, object]:
     games = runs.by_learner[learner]
     records = [
-        {
-            "settings": it.settings,
-            "training": it.training,
-            **asdict(it.summary),
-            "out": str(it.path),
-        }
+        dict(settings=it.settings, training=it.training, **asdict(it.summary), out=str(it.path))
         for it in games
     ]
     if runs.one_game:
@@ -58,7 +52,7 @@ def _print_run(run: Run) -> None:
     trained, tested = ("training seeds", "held-out seeds") if by_seeds else (trained, tested)
     transitions = f"{training.transitions if training else settings.steps:,} transitions"
     output.print(f"{settings.game}: fitted on {transitions} of {trained}{took}\n")
-    print_evaluation(summary.evaluation, "the true agent")
+    print_evaluation(summary.evaluation, "the true agent", diagnose=False)
     output.print(f"Play on {tested}, {planner}")
     print_choices(run.played["learned"])
     has_outcomes = summary.agents["learned"].illegal_moves is not None
@@ -82,21 +76,14 @@ def _mean_return(mean: Estimate) -> str:
 
 
 def _print_pooled(runs: list[Run], pooled: PlaySummary) -> None:
-    def cell(it: AgentSummary) -> str:
-        return f"{it.wins} of {it.episodes}, score {mean_score(it)}"
-
+    rows = []
     for run in runs:
         print_choices(run.played["learned"], f"{run.game.name}, level")
         for agent, played in run.played.items():
             print_algorithms(f"{run.game.name}, {agent}", played)
-    rows = (
-        (
-            run.game.name,
-            *(cell(run.summary.agents[it]) for it in pooled.agents),
-            run.summary.retention,
-        )
-        for run in runs
-    )
+        agents = (run.summary.agents[name] for name in pooled.agents)
+        cells = (f"{it.wins} of {it.episodes}, score {mean_score(it)}" for it in agents)
+        rows.append((run.game.name, *cells, run.summary.retention))
     print_table(("game", *pooled.agents, "retention (95%)"), rows)
     output.print("All games, pooled; the intervals count each game once")
     _print_play(pooled)

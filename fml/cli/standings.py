@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from msgspec.structs import asdict
 
-from fml.cli.console import output, print_json, print_line, print_table
+from fml.cli.console import output, print_json, print_line, print_result, print_table
 from fml.cli.played import NO_OUTCOMES, print_illegal
 from fml.experiments.compare import Comparison
 from fml.experiments.forecast import Forecast
@@ -34,11 +34,7 @@ def print_comparison(comparison: Comparison, json: bool) -> None:
 
 
 def print_forecast(ahead: Forecast, json: bool) -> None:
-    if json:
-        print_json(ahead)
-        return
     cpu, wall = (timedelta(seconds=round(it)) for it in (ahead.cpu_seconds, ahead.seconds))
-    output.print(
-        f"{ahead.episodes:,} episodes, {ahead.missing:,} still to play; {ahead.fits:,} fits"
-    )
-    output.print(f"Roughly {cpu} of CPU time, or {wall} on {ahead.workers} workers")
+    work = f"{ahead.episodes:,} episodes, {ahead.missing:,} still to play; {ahead.fits:,} fits"
+    time = f"Roughly {cpu} of CPU time, or {wall} on {ahead.workers} workers"
+    print_result(json, ahead, f"{work}\n{time}")

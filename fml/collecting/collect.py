@@ -16,7 +16,8 @@ from fml.collecting.policies import AgentPolicy, Memory, Start
 from fml.common.defaults import STEPS
 from fml.common.levels import require_levels, training_levels
 from fml.common.version import __version__
-from fml.workers.folders import FolderJob, fill_folders
+from fml.workers.folders import fill_folders
+from fml.workers.tasks import Task
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode
 from fml_datasets.kinds import start_recording
@@ -102,8 +103,7 @@ def _collect_into(game: Game, folder: Path, options: dict[str, Any]) -> None:
 def _on_cluster(game: Game, out: PathLike | None, cluster: Any, **options: Any) -> Dataset:
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
         folder = as_path(scratch if out is None else out)
-        job = FolderJob(_collect_into, game, folder, (options,))
-        fill_folders([job], 1, cluster, lambda *_: None)
+        fill_folders({folder: Task(_collect_into, game, (options,))}, 1, cluster, lambda *_: None)
         return load_dataset(folder)
 
 

@@ -91,7 +91,7 @@ def zero_share(count: int) -> Estimate:
 
 
 def win_rate(wins: Sequence[float], episodes: Sequence[int]) -> Estimate:
-    """Pool sums by game. Games are the clusters, or episodes if there is one."""
+    """Estimate a win rate from sums by game. Clusters are games, or one game's episodes."""
     if np.count_nonzero(episodes) > 1:
         return pooled_share(wins, episodes)
     return proportion(float(sum(wins)), int(sum(episodes)))

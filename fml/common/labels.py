@@ -16,6 +16,10 @@ def canonical(settings: Mapping[str, object]) -> str:
     return msgspec.json.encode(settings, order="sorted").decode()
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def labelled(name: str, given: object) -> list[tuple[str | None, object]]:
     """Read one item, a list of items, or a mapping from labels to items."""
     items: list[tuple[str | None, object]]

@@ -117,11 +117,10 @@ def compare(
     An episode with your own code fails if a move takes over `timeout` seconds, or if it takes over
     `memory_mb` of memory.
     """
-    scratch = Path(tempfile.mkdtemp(prefix="fml-")) if out is None else None
-    path = Path(scratch or "", "compare.sqlite") if out is None else as_path(out)
+    path = Path(tempfile.mkdtemp(prefix="fml-"), "compare.sqlite") if out is None else as_path(out)
     comparison = Comparison(path, pd.DataFrame())
-    if scratch:
-        weakref.finalize(comparison, shutil.rmtree, scratch, ignore_errors=True)
+    if out is None:
+        weakref.finalize(comparison, shutil.rmtree, path.parent, ignore_errors=True)
     limits, fits = require_limits(timeout, memory_mb), fits_folder(path)
     with tried_in_a_worker(limits):
         plan = make_plan(

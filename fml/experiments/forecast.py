@@ -12,7 +12,7 @@ import msgspec
 
 from fml.experiments.compare import fits_folder
 from fml.experiments.jobs import Job, play_job
-from fml.experiments.plan import Plan, make_plan
+from fml.experiments.plan import make_plan
 from fml.experiments.runner import missing_jobs
 from fml.experiments.scheduler import count_workers, is_timed, limits_of
 from fml.experiments.sources import TRUE
@@ -55,25 +55,22 @@ def forecast(
     cluster: Any = None,
     **options: Any,
 ) -> Forecast:
-    """Estimate what `compare` would do with these keywords. Nothing is stored."""
+    """Estimate what `compare` would do with these keywords. Nothing is stored.
+
+    An episode is taken to last as long as the stored ones of its game, agent and model. For the
+    others, a reservoir sample is played.
+    """
     path, limits = as_path(out), require_limits(timeout, memory_mb)
     with tried_in_a_worker(limits):
         plan = make_plan(**options, fits=fits_folder(path))
-    return _estimate(
-        plan, path, count_workers(workers, not cluster and is_timed(plan.agents)), limits
-    )
-
-
-def _estimate(plan: Plan, path: Path, workers: int, limits: Limits) -> Forecast:
-    """Stored episodes stand for those like them, and a reservoir sample for the rest."""
+    workers = count_workers(workers, not cluster and is_timed(plan.agents))
     known_seconds, missing, unknown = 0.0, 0, 0
     sample, steps, rng = list[Job](), dict[Path, int](), random.Random(0)
     with open_store(path) if path.exists() else nullcontext() as store:
         means = store.mean_seconds() if store else {}
         for job in missing_jobs(plan, store):
             missing += 1
-            if job.model.is_recipe and (file := job.model.file) and file not in steps:
-                recipe = msgspec.json.decode(job.model.settings)
+            if (recipe := job.model.recipe) and (file := job.model.file) and file not in steps:
                 steps[file] = 0 if file.exists() else recipe["steps"]
             if job.key[:3] in means:
                 known_seconds += means[job.key[:3]]
@@ -110,7 +107,7 @@ def _time_sample(sample: Sequence[Job], limits: Limits) -> list[float]:
 
 @heartbeat.watched()
 def _time_job(game: Game, *fields: Any) -> float:
-    """An episode that is cut is taken to go on half-way to the longest that a game allows."""
+    """Return an episode's CPU time. A long one is cut, and extrapolated half-way to the longest."""
     clock: list[float] = []
 
     def cut_if_long() -> None:

@@ -1,21 +1,38 @@
 """The games of an experiment, and work that fills a folder for each of them."""
 
 import os
-from collections.abc import Callable, Sequence
+import re
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from fml.common.labels import labelled
 from fml.experiments.stages import Stages, prefixed
 from fml.games.registry import is_one_game, load_games
-from fml.workers.folders import FolderJob, fill_folders
-from fml.workers.limits import Limits
-from fml.workers.shards import parse_shard
+from fml.workers.folders import fill_folders
+from fml.workers.tasks import Task
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import file_name
 from fml_engine.contract.state import Game, require_game
 
-T = TypeVar("T")
+
+class Shard(NamedTuple):
+    """One of several equal parts of the work. `number` counts from 0."""
+
+    number: int = 0
+    parts: int = 1
+
+    def takes(self, place: int) -> bool:
+        return place % self.parts == self.number
+
+
+def parse_shard(text: object) -> Shard:
+    """Read `I/N`. Job arrays count from 0 or from 1, so 0/N is the same part as N/N."""
+    if text is None:
+        return Shard()
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", str(text))
+    if not (match and 0 < int(match[2]) >= int(match[1])):
+        raise InputError(f"shard is {text!r}; write I/N, like 3/8, with I up to N")
+    return Shard((int(match[1]) - 1) % int(match[2]), int(match[2]))
 
 
 class GameSet(NamedTuple):
@@ -35,31 +52,19 @@ class GameSet(NamedTuple):
         return self._replace(games=[it for place, it in enumerate(self.games) if part.takes(place)])
 
     def fill(
-        self,
-        parent: Path,
-        function: Callable[..., T],
-        arguments: Sequence[tuple[Any, ...]],
-        *,
-        workers: int,
-        cluster: Any,
-        limits: Limits | None = None,
-        stages: Stages,
-        title: str,
-    ) -> list[T]:
-        """Call `function(game, folder, *arguments[i])` for the i-th game, and return the results.
+        self, out: Path, tasks: list[Task], workers: int, cluster: Any, stages: Stages, title: str
+    ) -> list[Any]:
+        """Call each task's `function(game, folder, *arguments)`, and return the results.
 
         The calls go to worker processes, as one stage called `title`, if they need isolation or can
         overlap. Otherwise they run here in turn, and are also given `workers` and their `stages`.
         """
-        jobs = [
-            FolderJob(function, game, self.folder(parent, game), more, limits)
-            for game, more in zip(self.games, arguments, strict=True)
-        ]
-        if cluster or limits or min(workers, len(jobs)) > 1:
-            return fill_folders(jobs, workers, cluster, stages(title))
+        by_folder = {self.folder(out, task.game): task for task in tasks}
+        if cluster or any(task.limits for task in tasks) or min(workers, len(tasks)) > 1:
+            return fill_folders(by_folder, workers, cluster, stages(title))
         return [
-            function(game, folder, *more, workers, self.stages(stages, game))
-            for _, game, folder, more, _ in jobs
+            function(game, folder, *arguments, workers, self.stages(stages, game))
+            for folder, (function, game, arguments, _) in by_folder.items()
         ]
 
 

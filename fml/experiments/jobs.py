@@ -12,7 +12,7 @@ from fml.common.labels import canonical
 from fml.experiments.sources import Source, model_from
 from fml.models.custom import AnyModel
 from fml.models.model import Model
-from fml.results.records import Key, Played
+from fml.results.store import Key, Played
 from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.seeds import derive_seed

@@ -1,4 +1,4 @@
-"""The one table of what a run does differently for each kind of observation."""
+"""The one table of what an experiment does differently for each kind of observation."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -12,9 +12,11 @@ from fml_engine.contract.observation import Kind
 
 
 class RunKind(NamedTuple):
-    content: Callable[[Any], object]  # of an episode; with its origin, it tells equal ones
+    content: Callable[[Any], object]  # of an episode, to compare it with another
     # Amends an evaluation on random play, given the episodes of the true-model agent.
     amend: Callable[[Any, Model, Iterable[Episode]], None] | None = None
+    has_levels: bool = False  # which `fml fit` names, unlike seeds or seats
+    playable_by_hand: bool = False
 
 
 def _score_planned_play(evaluation: Evaluation, model: Model, episodes: Iterable[Episode]) -> None:
@@ -25,7 +27,9 @@ def _score_planned_play(evaluation: Evaluation, model: Model, episodes: Iterable
 
 
 KINDS: dict[Kind, RunKind] = {
-    "objects": RunKind(lambda episode: episode.frames, _score_planned_play),
+    "objects": RunKind(
+        lambda episode: episode.frames, _score_planned_play, has_levels=True, playable_by_hand=True
+    ),
     "arrays": RunKind(lambda episode: episode.actions.tolist()),
     "fluents": RunKind(lambda episode: episode.turns),
 }

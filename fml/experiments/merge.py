@@ -49,7 +49,7 @@ def merge_comparisons(
 
 
 def _settings(store: Store) -> dict[tuple[str, ...], set[Any]]:
-    """Return what each game, agent and model of a file stands for, by its kind and name."""
+    """Return the digests or settings of a file's games, agents and models, by kind and name."""
     settings: dict[tuple[str, ...], set[Any]] = {}
     for kind, name, value in store.definitions():
         value = without_seed(value) if kind == "the model" else value

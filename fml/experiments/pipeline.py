@@ -17,17 +17,10 @@ from fml.experiments.kinds import KINDS
 from fml.experiments.scheduler import play_in_threads
 from fml.experiments.sources import NO_MODEL, TRUE, in_memory
 from fml.experiments.stages import Progress, Stages, silent
-from fml.experiments.training import model_by_minutes, model_by_steps
+from fml.experiments.training import trained_model
 from fml.models.model import Model
 from fml.report.page import render_report
-from fml.results.run import (
-    Results,
-    RunSummary,
-    Settings,
-    read_results,
-    summarise_play,
-    write_results,
-)
+from fml.results.run import Results, RunSummary, Settings, read_results, summarise_play
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
 from fml_engine.contract.seeds import derive_seed
@@ -53,15 +46,12 @@ def run_game(
     with locked(out):
         results = read_results(path) if path.exists() else Results(settings=_stored(settings))
         _require_same(out, results.settings, _stored(settings))
-        if settings.minutes is None:
-            model = model_by_steps(game, settings, out, stages)
-        else:
-            model = model_by_minutes(game, settings, results, path, stages)
+        model = trained_model(game, settings, results, path, stages)
         was_complete = results.summary is not None
         if not was_complete:
             _play(_jobs(game, model, settings, tuned), results, path, workers, stages("Playing"))
             results.summary = _summarise(game, model, results, stages("Evaluating"))
-            write_results(path, results)
+            results.save(path)
         if not (was_complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
             write_atomically(report, render_report(results, game, model).encode())
         return results
@@ -113,7 +103,7 @@ def _play(
         results.played = {name: [] for name in jobs}
         for place in filter(stored.__contains__, places.values()):
             results.played[place[0]].append(stored[place])
-        write_results(path, results)
+        results.save(path)
         progress(len(stored), len(places))
 
     missing = [job for name in jobs for job in jobs[name] if places[job.key] not in stored]

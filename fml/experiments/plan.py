@@ -14,12 +14,11 @@ from fml.agents.spec import Agent, resolve_agents
 from fml.common.defaults import EPISODES
 from fml.common.labels import labelled
 from fml.common.levels import parse_levels, require_levels
-from fml.experiments.game_sets import load_each
+from fml.experiments.game_sets import Shard, load_each, parse_shard
 from fml.experiments.jobs import Job, require_episodes, seeds_for
-from fml.experiments.sources import NO_MODEL, TRUE, Fits, Source, resolve_models
+from fml.experiments.sources import NO_MODEL, TRUE, Context, Source, resolve_models
 from fml.games.versus import against
-from fml.results.records import GameRecord
-from fml.workers.shards import Shard, parse_shard
+from fml.results.store import GameRecord
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.identity import why_unknown
 from fml_engine.contract.seeds import require_seed
@@ -56,7 +55,7 @@ class Plan(NamedTuple):
     def game_records(self) -> Iterator[GameRecord]:
         for game_plan in self.game_plans:
             models = {model.settings: model.label for _, model in self.pairs(game_plan)}
-            yield GameRecord(game_plan.game.digest, game_plan.game.name, game_plan.path, models)
+            yield game_plan.game, game_plan.path, models
 
     def size(self) -> int:
         """Count the jobs without listing them."""
@@ -102,14 +101,14 @@ def make_plan(
         levels = parse_levels(levels) if isinstance(levels, str) else list(levels)
     game_plans = []
     for game, path in _with_opponents(_load_games(games), opponents, calls):
-        twin = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
-        named = [] if levels is None else require_levels(twin, levels)
-        sources = resolve_models(models, twin, named, seed, Fits(fits, code))
+        scratch = copy.copy(game)  # checking a level builds it, and a suite's would fill gigabytes
+        named = [] if levels is None else require_levels(scratch, levels)
+        sources = resolve_models(models, Context(scratch, named, seed, fits, code))
         if sources != [TRUE]:
             require_learnable(game)
         if game.copy_problem and TRUE in sources and any(agent.searches for agent in resolved):
             raise InputError(f"{game.name}: {game.copy_problem}; compare on learned models only")
-        game_plans.append(GamePlan(game, path, _levels_to_play(twin, named, sources), sources))
+        game_plans.append(GamePlan(game, path, _levels_to_play(scratch, named, sources), sources))
     plan = Plan(game_plans, resolved, episodes, seed, parse_shard(shard))
     if plan.size() > MAX_EPISODES:
         raise InputError(f"that makes {plan.size():,} episodes; ask for {MAX_EPISODES:,} at most")
@@ -118,7 +117,7 @@ def make_plan(
 
 
 def _warn_of_unknown(plan: Plan) -> None:
-    """Say why the episodes of something will be played again by every run."""
+    """Warn of each agent, model or game without a fingerprint: its episodes are never reused."""
     models = [model for it in plan.game_plans for model in it.models]
     entrants: list[Agent | Source] = [*plan.agents, *models]
     identities = {it.label: msgspec.json.decode(it.settings).get("code") for it in entrants}

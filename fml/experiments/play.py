@@ -17,15 +17,16 @@ from fml.experiments.game_sets import GameSet
 from fml.experiments.jobs import Job, named_agent, trials_for
 from fml.experiments.scheduler import count_workers, play_in_threads
 from fml.experiments.sources import TRUE, in_memory, open_model
-from fml.experiments.stages import Progress, Stages
+from fml.experiments.stages import Stages
 from fml.games.versus import against
 from fml.models.model import Model
 from fml.report.page import render_searches
 from fml.report.searches import Watched
-from fml.results.records import Key
+from fml.results.store import Key
 from fml.results.tally import AgentSummary, summarise_agent
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import require_writable
+from fml_engine.contract.state import Game
 
 
 class Learning(NamedTuple):
@@ -49,7 +50,6 @@ class Session:
     def __init__(
         self,
         game_set: GameSet,
-        *,
         planner: str | None,
         model: str | None,
         opponent: str | None,
@@ -71,9 +71,8 @@ class Session:
                 f"{model}: a model is of one game; give that game, or leave out --model"
             )
         if opponent is not None:
-            game_set = game_set._replace(
-                games=[against(it, opponent, calls) for it in game_set.games]
-            )
+            games: list[Game] = [against(game, opponent, calls) for game in game_set.games]
+            game_set = game_set._replace(games=games)
         self.agent_name = "learned" if model else "true" if agent.uses_model else "random"
         self._game_set, self._workers = game_set, count_workers(workers)
         self._model = open_model(model) if model else None
@@ -86,15 +85,11 @@ class Session:
 
     def play(self, stages: Stages) -> dict[str, list[Result]]:
         """Return the episodes by game, ordered by level."""
-        return {
-            game.name: self._play(
-                [job for job in self.jobs if job.game is game],
-                self._game_set.stages(stages, game)("Playing"),
-            )
-            for game in self._game_set.games
-        }
+        stages_of = self._game_set.stages
+        return {it.name: self._play(it, stages_of(stages, it)) for it in self._game_set.games}
 
-    def _play(self, jobs: list[Job], progress: Progress) -> list[Result]:
+    def _play(self, game: Game, stages: Stages) -> list[Result]:
+        jobs, progress = [job for job in self.jobs if job.game is game], stages("Playing")
         results: dict[Key, Result] = {}
 
         def keep(job: Job, result: Result) -> None:
@@ -113,7 +108,7 @@ class Session:
         if not isinstance(self._model, Model):
             raise InputError("--learn refits one of fml's models; give a model file")
         learner = OnlineLearner(self._model)
-        played = Learning(self._play(self.jobs, stages("Playing")), [], [])
+        played = Learning(self._play(self.jobs[0].game, stages), [], [])
         progress = stages("Playing and learning")
         for done, (game, agent, _, level, seed) in enumerate(self.jobs):
             progress(done, len(self.jobs))

@@ -23,6 +23,7 @@ from fml.models.model import Model
 from fml.results.run import PlaySummary, RunSummary, Settings, Training, summarise_play
 from fml.workers.limits import require_limits
 from fml.workers.samples import tried_in_a_worker
+from fml.workers.tasks import Task
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import PathLike, as_path, file_name
 from fml_engine.contract.state import Game
@@ -130,25 +131,16 @@ def run(
     )
     limits = require_limits(timeout, memory_mb)
     with tried_in_a_worker(limits):
-        by_game = [
-            resolve_settings(
-                game,
-                train_levels=train,
-                test_levels=test,
-                steps=steps,
-                minutes=minutes,
-                policy=policy,
-                planner=planner,
-                calls=calls,
-                ms=ms,
-                episodes=episodes,
-                seed=seed,
+        by_game = {
+            game: resolve_settings(
+                game, train, test, steps, minutes, policy, planner, calls, ms, episodes, seed
             )
             for game in game_set.games
-        ]
-    first = by_game[0]
+        }
+    first = by_game[game_set.games[0]]
     workers = count_workers(workers, timed=not cluster and bool(first.ms))
     is_custom = first.planner not in PLANNERS or "heuristic" in first.planner_options
+    task_limits = limits.for_budget(first.calls, first.ms) if is_custom else None
     tuned_file = first.planner_options.get("tuned") if first.planner == "hyper" else None
     tuned = tuned_file and HyperAgent(tuned_file).tuned
 
@@ -160,19 +152,11 @@ def run(
     runs = []
     for name in learners:
         folder = parent / name if learners[1:] else parent
-        all_settings = [msgspec.structs.replace(it, learner=name) for it in by_game]
-        finished = game_set.fill(
-            folder,
-            run_game,
-            [(settings, tuned) for settings in all_settings],
-            workers=workers,
-            cluster=cluster,
-            limits=limits.for_budget(first.calls, first.ms) if is_custom else None,
-            stages=prefixed(stages, name) if learners[1:] else stages,
-            title="Running games",
-        )
-        for game, settings, it in zip(game_set.games, all_settings, finished, strict=True):
-            assert it.summary is not None
+        named = prefixed(stages, name) if learners[1:] else stages
+        settings = {game: msgspec.structs.replace(it, learner=name) for game, it in by_game.items()}
+        tasks = [Task(run_game, game, (it, tuned), task_limits) for game, it in settings.items()]
+        finished = game_set.fill(folder, tasks, workers, cluster, named, "Running games")
+        for game, it in zip(settings, finished, strict=True):
             path = game_set.folder(folder, game)
-            runs.append(Run(game, path, settings, it.training, it.summary, it.played))
+            runs.append(Run(game, path, settings[game], it.training, it.summary, it.played))
     return Runs(runs, parent, game_set.alone)

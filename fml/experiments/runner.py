@@ -7,8 +7,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from fml.agents.spec import Agent
 from fml.collecting.collect import POLICIES, collect
 from fml.experiments.jobs import Job, warm_up
@@ -59,7 +57,7 @@ def play_missing(
         progress(done, total)
         unfitted: dict[Path | None, Failure] = {}
         refusal: Failure | None = None
-        for file, fit in chain.from_iterable(pool.run(fits)):
+        for file, fit in chain.from_iterable(pool.run(fits.items())):
             if isinstance(fit, Failure):
                 unfitted[file] = fit._replace(error=f"fitting failed: {fit.error}")
             else:
@@ -105,9 +103,9 @@ def compile_task(jobs: Sequence[Job], remote: bool, limits: Limits) -> Task:
 def _compile(game: Game, agents: Sequence[Agent], source: Source) -> None:
     level = game.levels[0]
     model: AnyModel | None = None
-    if source.is_recipe:
+    if source.recipe:
         data = collect(game, levels=[level], steps=_WARM_UP_STEPS)
-        model = make_learner(msgspec.json.decode(source.settings)["learner"]).fit(data)
+        model = make_learner(source.recipe["learner"]).fit(data)
     elif source.file:
         model = model_from(source)
     for agent in agents:
@@ -116,22 +114,21 @@ def _compile(game: Game, agents: Sequence[Agent], source: Source) -> None:
         warm_up(game, agent, model, level)
 
 
-def _fit_tasks(jobs: Iterable[Job], limits: Limits) -> list[tuple[Path, Task]]:
+def _fit_tasks(jobs: Iterable[Job], limits: Limits) -> dict[Path, Task]:
     """Return a task for each recipe whose file is missing. Only a user's policy has limits."""
-    tasks = []
-    for file, job in {job.model.file: job for job in jobs if job.model.is_recipe}.items():
-        if file and not file.exists():
-            is_builtin = msgspec.json.decode(job.model.settings)["policy"] in POLICIES
-            tasks.append((file, Task(_fit, job.game, (job.model,), None if is_builtin else limits)))
+    tasks = {}
+    for job in jobs:
+        if (model := job.model).recipe and model.file and not model.file.exists():
+            needed = None if model.recipe["policy"] in POLICIES else limits
+            tasks[model.file] = Task(_fit, job.game, (model.train_levels, model.recipe), needed)
     return tasks
 
 
-def _fit(game: Game, source: Source) -> bytes:
+def _fit(game: Game, levels: Sequence[int], recipe: dict[str, Any]) -> bytes:
     """Collect and fit as a recipe says, and return the content of the model's file."""
-    recipe = msgspec.json.decode(source.settings)
     options = {name: recipe[name] for name in ("steps", "policy", "seed")}
     with heartbeat.watched():
-        data = collect(game, levels=source.train_levels, **options)
+        data = collect(game, levels=levels, **options)
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
         make_learner(recipe["learner"]).fit(data).save(file := Path(scratch, "model.fml"))
         return file.read_bytes()

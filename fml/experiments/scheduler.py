@@ -6,7 +6,6 @@ use them. Processes keep a crash, a hang or a leak to its own episode: `compare`
 
 import functools
 import logging
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
@@ -19,12 +18,11 @@ from fml.agents.spec import Agent, remake
 from fml.experiments.jobs import Job, play_job
 from fml.experiments.sources import Source
 from fml.models.custom import CustomModel
-from fml.results.records import Played
+from fml.results.store import Played
 from fml.workers.limits import Limits
 from fml.workers.machine import usable_cores
-from fml.workers.pool import Pool
+from fml.workers.pool import Pool, ThreadPool
 from fml.workers.tasks import Failure, Task
-from fml.workers.threads import ThreadPool
 from fml_engine.contract import heartbeat
 from fml_engine.contract.errors import require_count
 from fml_engine.contract.foresight import is_custom
@@ -42,9 +40,18 @@ def play_in_threads(
     """Play jobs of one game in this process, and pass on each result as it ends."""
     if not jobs:
         return
-    with ThreadPool(_count_threads(jobs[0], workers)) as pool:
-        task_for = functools.partial(_thread_task, pool.closed)
-        for ended in play_jobs(pool, jobs, task_for, chunk_seconds=0):
+    pool = ThreadPool(_count_threads(jobs[0], workers))
+
+    def stop_if_closed() -> None:
+        if pool.closed.is_set():
+            raise CancelledError
+
+    @heartbeat.watched()  # a whole run may be in a worker that has limits
+    def play_chunk(game: Game, chunk: list[Job]) -> list[Played]:
+        return [play_job(job, stop_if_closed) for job in chunk]
+
+    with pool:
+        for ended in play_jobs(pool, jobs, lambda it: Task(play_chunk, it[0].game, (it,)), 0):
             for job, played in ended:
                 assert isinstance(played, Played)
                 on_end(job, played.result)
@@ -52,7 +59,13 @@ def play_in_threads(
 
 def play_in_workers(pool: Pool, jobs: Iterable[Job], limits: Limits) -> Iterator[Ended]:
     """Play jobs in a pool's processes, where a failure is the result of its episode."""
-    task_for = functools.partial(_worker_task, pool.remote, limits)
+
+    def task_for(chunk: list[Job]) -> Task:
+        # The jobs travel without their game, which a worker keeps from one task to the next.
+        models = {job.model.settings: sendable(job.model, pool.remote) for job in chunk}
+        fields = [(job.agent, models[job.model.settings], job.level, job.seed) for job in chunk]
+        return Task(_play_chunk_in_worker, chunk[0].game, (fields,), limits_of(chunk, limits))
+
     return play_jobs(pool, jobs, task_for, _REMOTE_SECONDS if pool.remote else _LOCAL_SECONDS)
 
 
@@ -167,25 +180,6 @@ def _count_threads(job: Job, workers: int) -> int:
     if (timed and calls_python) or not isinstance(job.game.reset(job.level), State):
         return 1
     return count_workers(workers, timed)
-
-
-def _thread_task(closed: threading.Event, chunk: list[Job]) -> Task:
-    def stop_if_closed() -> None:
-        if closed.is_set():
-            raise CancelledError
-
-    @heartbeat.watched()  # a whole run may be in a worker that has limits
-    def play_chunk(game: Game) -> list[Played]:
-        return [play_job(job, stop_if_closed) for job in chunk]
-
-    return Task(play_chunk, chunk[0].game, ())
-
-
-def _worker_task(remote: bool, limits: Limits, chunk: list[Job]) -> Task:
-    """The jobs travel without their game, which a worker keeps from one task to the next."""
-    models = {job.model.settings: sendable(job.model, remote) for job in chunk}
-    fields = [(job.agent, models[job.model.settings], job.level, job.seed) for job in chunk]
-    return Task(_play_chunk_in_worker, chunk[0].game, (fields,), limits_of(chunk, limits))
 
 
 @heartbeat.watched()

@@ -1,4 +1,4 @@
-"""Replays of a duel, from a planner that plays both sides."""
+"""Write replays of a duel, from a planner that plays both sides."""
 
 from pathlib import Path
 from typing import Any

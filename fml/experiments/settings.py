@@ -24,7 +24,6 @@ _MOST_MINUTES = 1_440
 
 def resolve_settings(
     game: Game,
-    *,
     train_levels: Levels = None,
     test_levels: Levels = None,
     steps: int | None = None,

@@ -10,6 +10,7 @@ from fml.experiments.scheduler import count_workers
 from fml.experiments.stages import Stages, prefixed, silent
 from fml.games.registry import is_game_name, is_gdl
 from fml.models.learners.registry import make_learner
+from fml.workers.tasks import Task
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.state import Game
 
@@ -41,15 +42,8 @@ def collect_games(
         for game in game_set.games:
             require_levels(game, options["levels"])
     game_set = game_set.shard(shard)
-    sizes = game_set.fill(
-        out,
-        _collect,
-        [(options,)] * len(game_set.games),
-        workers=count_workers(workers),
-        cluster=cluster,
-        stages=stages,
-        title="Collecting games",
-    )
+    tasks = [Task(_collect, game, (options,)) for game in game_set.games]
+    sizes = game_set.fill(out, tasks, count_workers(workers), cluster, stages, "Collecting games")
     return [  # a remote worker filled a folder of its own
         (game, size._replace(out=str(game_set.folder(out, game))))
         for game, size in zip(game_set.games, sizes, strict=True)

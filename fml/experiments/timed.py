@@ -14,7 +14,7 @@ from fml_datasets.episode import Episode
 _FIRST_FIT = 1_000  # transitions; or sooner, once this share of the time is gone:
 _FIRST_FIT_SHARE = 0.1
 _GROWTH = 4  # of the data from one fit to the next
-_MARGIN = 1.25
+_MARGIN = 1.25  # by which a fit may take longer than predicted
 
 
 class _OutOfTimeError(Exception):
@@ -44,7 +44,7 @@ def train_in_time(
     """
     taken: list[Episode] = []
     model: Model | None = None
-    count = fitted = longest = 0
+    count = fitted = longest = 0  # transitions: collected, in `model`, and in the longest episode
     seconds_each = 0.0  # seconds of fitting for each transition
 
     def check_time(*_: int) -> None:

@@ -9,35 +9,32 @@ from fml.experiments.stages import Stages
 from fml.experiments.timed import stopwatch, train_in_time
 from fml.models.learners.registry import load_model, make_learner, name_of
 from fml.models.model import Model
-from fml.results.run import Results, Settings, Training, write_results
+from fml.results.run import Results, Settings, Training
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 
 
-def model_by_steps(game: Game, settings: Settings, out: Path, stages: Stages) -> Model:
-    """Collect a fixed number of transitions and fit them, resuming either."""
-    data = collect(
-        game,
-        levels=settings.train_levels,
-        steps=settings.steps,
-        policy=settings.policy,
-        seed=settings.seed,
-        out=out / "dataset",
-        progress=stages("Collecting"),
-    )
-    return _load_or_fit(data, settings, out / "model.fml", stages)
-
-
-def model_by_minutes(
+def trained_model(
     game: Game, settings: Settings, results: Results, path: Path, stages: Stages
 ) -> Model:
-    """Collect and fit against the clock, and note in `results` what that achieved.
+    """Collect and fit, resuming either. `path` is the file of the run's `results`.
 
-    Training that was cut short starts again, so that a model never gets more than its time.
+    With `minutes`, note in the results what the time allowed. Such training starts again if it was
+    cut short, so that a model never gets more than its time.
     """
     folder, file = path.with_name("dataset"), path.with_name("model.fml")
-    assert settings.minutes is not None
+    if settings.minutes is None:
+        data = collect(
+            game,
+            levels=settings.train_levels,
+            steps=settings.steps,
+            policy=settings.policy,
+            seed=settings.seed,
+            out=folder,
+            progress=stages("Collecting"),
+        )
+        return _load_or_fit(data, settings, file, stages)
     if not path.exists() and (folder.exists() or file.exists()):
         raise InputError(f"{path.parent}: holds part of another run; choose another folder")
     if results.training and folder.exists():
@@ -48,7 +45,7 @@ def model_by_minutes(
         return model
 
     results.training, results.summary, results.played = None, None, {}
-    write_results(path, results)
+    results.save(path)
     with stopwatch() as elapsed:
         model = train_in_time(
             explore(game, settings.train_levels, settings.policy, settings.seed),
@@ -60,7 +57,7 @@ def model_by_minutes(
         )
         results.training = Training(len(model.data_), len(model.data_.episodes), elapsed())
     model.data_.save(folder, overwrite=True)
-    write_results(path, results)
+    results.save(path)
     model.save(file, overwrite=True)
     return model
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from fml.common.intervals import Estimate, score_text
+from fml.common.labels import counted
 
 
 def percent(share: float) -> str:
@@ -44,10 +45,6 @@ def score_interval(mean: Estimate) -> str:
 
 def searches(moves: Mapping[str, int]) -> str:
     return ", ".join(f"{counted(count, 'move')} by {name}" for name, count in moves.items())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def levels(numbers: Sequence[int]) -> str:

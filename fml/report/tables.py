@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fml.common.intervals import Estimate, score_text
-from fml.results.ranking import SIGNIFICANCE
+from fml.results.significance import SIGNIFICANCE
 from fml.results.summary import Standing, Summary
 
 _GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each

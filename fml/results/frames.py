@@ -9,14 +9,13 @@ import msgspec
 import pandas as pd
 
 from fml.common.labels import canonical
-from fml.results.records import Key
-from fml.results.store import COLUMNS, Store
+from fml.results.store import Key, Store
 
-_KEY = ["digest", "agent_settings", "model_settings", "level", "seed"]
+KEY_COLUMNS = ["digest", "agent_settings", "model_settings", "level", "seed"]
 _ORDER = [
     *("id", "game", "agent", "model", "steps", "fit", "level", "seed"),
     *("won", "outcome", "score", "ticks", "calls", "cpu_seconds", "error"),
-    *("fml_version", "digest", "agent_settings", "model_settings", "algorithms"),
+    *("fml_version", "digest", "agent_settings", "model_settings", "algorithms", "illegal_moves"),
 ]
 
 
@@ -26,9 +25,9 @@ def select_episodes(store: Store, labelled: Iterable[tuple[str, str, str, Key]])
     Each key follows the labels that its game, agent and model are to have in the result.
     """
     rows = ((game, agent, model, *key) for game, agent, model, key in labelled)
-    wanted = pd.DataFrame(rows, columns=["game", "agent", "model", *_KEY]).drop_duplicates(_KEY)
+    wanted = pd.DataFrame(rows, columns=["game", "agent", "model", *KEY_COLUMNS])
     stored = _read(store).drop(columns=["game", "agent", "model"])
-    return _finish(wanted.merge(stored, on=_KEY))
+    return _finish(wanted.drop_duplicates(KEY_COLUMNS).merge(stored, on=KEY_COLUMNS))
 
 
 def all_episodes(store: Store) -> pd.DataFrame:
@@ -43,10 +42,11 @@ def all_episodes(store: Store) -> pd.DataFrame:
 
 def _read(store: Store) -> pd.DataFrame:
     """Load all rows. Texts are interned, since settings are long and much repeated."""
-    rows = ([sys.intern(it) if type(it) is str else it for it in row] for row in store.rows())
-    frame = pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
+    cursor = store.rows()
+    rows = ([sys.intern(it) if type(it) is str else it for it in row] for row in cursor)
+    frame = pd.DataFrame(rows, columns=[it[0] for it in cursor.description], dtype=object)
     if illegal := store.illegal_moves():
-        keys = frame[_KEY].itertuples(index=False, name=None)
+        keys = frame[KEY_COLUMNS].itertuples(index=False, name=None)
         frame["illegal_moves"] = pd.array(list(map(illegal.get, keys)), "Int64")
     return frame.astype(dict.fromkeys(("id", "level", "seed"), "int64"))
 
@@ -58,7 +58,7 @@ def _finish(frame: pd.DataFrame) -> pd.DataFrame:
         frame[column] = pd.array([models[it].get(name) for it in frame.model_settings], "Int64")
     frame["won"] = (frame.outcome == "win").astype("boolean").mask(frame.error.notna())
     kinds = {"score": float, "cpu_seconds": float, "ticks": "Int64", "calls": "Int64"}
-    return frame[[*_ORDER, *{"illegal_moves"} & set(frame)]].astype(kinds)
+    return frame[[it for it in _ORDER if it in frame]].astype(kinds)
 
 
 def without_seed(settings: str) -> str:

@@ -1,15 +1,17 @@
 """The content of a run's `results.json`, and the retention of a learned model."""
 
 from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from fml.agents.result import Result
-from fml.common.intervals import Estimate, retention
-from fml.evaluation.metrics import ArrayEvaluation, Evaluation, read_evaluation
-from fml.results.tally import AgentSummary, summarise_agent
+from fml.common.intervals import Estimate
+from fml.evaluation.metrics import read_evaluation
+from fml.results.tally import AgentSummary, retention_of, summarise_agent
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
 VERSION = 2
@@ -60,7 +62,7 @@ class RunSummary(PlaySummary):
     no_true_agent: str | None = None  # why there is none
 
     def __post_init__(self) -> None:
-        if not isinstance(self.evaluation, Evaluation | ArrayEvaluation):
+        if not isinstance(self.evaluation, msgspec.Struct):
             self.evaluation = read_evaluation(self.evaluation)
 
 
@@ -77,32 +79,22 @@ class Results(msgspec.Struct, kw_only=True):
     def training_transitions(self) -> int:
         return self.training.transitions if self.training else self.settings.steps
 
+    def save(self, path: Path) -> None:
+        write_atomically(path, msgspec.json.encode(self))
+
 
 def summarise_play(games: Sequence[Mapping[str, Sequence[Result]]]) -> PlaySummary:
-    """Summarise the agents that played in all the games. Each game has its episodes by agent.
-
-    The intervals take the games as the independent cases, or the trials if there is one game.
-    """
+    """Summarise the agents that played in all the games. Each game has its episodes by agent."""
     names = [name for name in AGENTS if all(name in game for game in games)]
     agents = {name: summarise_agent(*(game[name] for game in games)) for name in names}
     if "true" not in agents:
         return PlaySummary(agents, Estimate(None, None, None, 0), Estimate(None, None, None, 0))
-
-    def cases(agent: str) -> list[Sequence[Result]]:
-        if len(games) > 1:
-            return [game[agent] for game in games]
-        return [[it] for it in sorted(games[0][agent], key=lambda it: (it.level, it.seed))]
-
-    learned, true, random = ([sum(it.won for it in case) for case in cases(it)] for it in AGENTS)
-    counts = [len(case) for case in cases("learned")]
-    return PlaySummary(
-        agents, retention(learned, true, counts), retention(learned, true, counts, random)
-    )
+    trial = attrgetter("level", "seed")
+    won = [[it.won for game in games for it in sorted(game[name], key=trial)] for name in AGENTS]
+    wins = np.array(won, float)
+    numbers = np.repeat(np.arange(len(games)), [len(game["learned"]) for game in games])
+    return PlaySummary(agents, retention_of(wins[:2], numbers), retention_of(wins, numbers))
 
 
 def read_results(path: Path) -> Results:
     return decode_stored(read_stored(path), Results, "results", VERSION, path)
-
-
-def write_results(path: Path, results: Results) -> None:
-    write_atomically(path, msgspec.json.encode(results))

@@ -42,7 +42,8 @@ ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
     UNIQUE (digest, agent, model, level, seed))"""
 _TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
 _VALID = {  # SQLite lets any column hold anything
-    "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')"))),
+    "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')")))
+    + " AND typeof({games}) IN ('blob', 'null')",
     "agents": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
     "models": " AND ".join(map(_TEXTS.format, ("settings", "label"))),
     "episodes": """typeof(level) = 'integer' AND typeof(seed) = 'integer'
@@ -93,19 +94,17 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
         )
     if pragma("quick_check(1)") != "ok":
         raise sqlite3.DatabaseError("it fails SQLite's check")
-    has_counts = connection.execute("PRAGMA table_info(illegal_moves)").fetchall()
+    added = added_columns(connection)
     for table, valid in _VALID.items():
-        if table == "illegal_moves" and not has_counts:
+        if table == "illegal_moves" and not has_table(connection, table):
             continue
-        if row := connection.execute(f"SELECT rowid FROM {table} WHERE NOT ({valid})").fetchone():
+        query = f"SELECT rowid FROM {table} WHERE NOT ({valid.format_map(added)})"
+        if row := connection.execute(query).fetchone():
             raise sqlite3.DatabaseError(f"row {row[0]} of its {table} has a wrong value")
     for table, kind in ("agents", _Agent), ("models", _Model):
         for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():
             msgspec.json.decode(settings, type=kind)
-    files, algorithms = (added_column(connection, "main", it) for it in _SINCE_VERSION_1)
-    query = f"SELECT id FROM games WHERE typeof({files}) NOT IN ('blob', 'null')"
-    if row := connection.execute(query).fetchone():
-        raise sqlite3.DatabaseError(f"row {row[0]} of its games has a wrong value")
+    algorithms = added["episodes"]
     query = f"SELECT DISTINCT CAST({algorithms} AS TEXT) FROM episodes WHERE {algorithms} NOT NULL"
     for (moves,) in connection.execute(query):
         msgspec.json.decode(moves, type=dict[str, _Whole])
@@ -113,10 +112,14 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
         _upgrade(connection)
 
 
-def added_column(connection: sqlite3.Connection, schema: str, table: str) -> str:
-    """Return what selects the column that version 2 added, also in a file that is left at 1."""
+def has_table(connection: sqlite3.Connection, name: str, schema: str = "main") -> bool:
+    return bool(connection.execute(f"PRAGMA {schema}.table_info({name})").fetchall())
+
+
+def added_columns(connection: sqlite3.Connection, schema: str = "main") -> dict[str, str]:
+    """Return by table the column that version 2 added, or NULL in a file of version 1."""
     is_old = connection.execute(f"PRAGMA {schema}.user_version").fetchone()[0] == 1
-    return "NULL" if is_old else _SINCE_VERSION_1[table][0]
+    return {table: "NULL" if is_old else name for table, (name, _) in _SINCE_VERSION_1.items()}
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:

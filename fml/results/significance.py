@@ -1,4 +1,4 @@
-"""Mann-Whitney tests of each pair of entrants, game by game."""
+"""Mann-Whitney tests of each pair of entrants, game by game, as in the GVGAI papers."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -6,9 +6,11 @@ from itertools import combinations
 import msgspec
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from fml.results.ranking import SIGNIFICANCE, Floats, holm, mann_whitney
+from fml.common.intervals import Reals
 
+SIGNIFICANCE = 0.05
 _MOST_LISTED = 20  # entrants; beyond that only the first one's tests are kept, not millions
 
 
@@ -67,7 +69,7 @@ def mann_whitney_tests(
     return [cell for both in cells for cell in both], shown
 
 
-def _test_game(results: Floats) -> Iterator[tuple[int, float, bool]]:
+def _test_game(results: Reals) -> Iterator[tuple[int, float, bool]]:
     """Test each pair of one game's `[entrants, trials]` on the trials that both finished.
 
     Yield the pair's number, p and whether its first leads. Pairs with the same trials are
@@ -82,3 +84,34 @@ def _test_game(results: Floats) -> Iterator[tuple[int, float, bool]]:
         if (columns := results[:, shared[numbers[0]]]).size:
             tests = mann_whitney(columns[first[numbers]], columns[second[numbers]])
             yield from zip(numbers, *tests, strict=True)
+
+
+def mann_whitney(first: Reals, second: Reals) -> tuple[Reals, NDArray[np.bool_]]:
+    """Test each row of one `[tests, trials]` array against that of the other.
+
+    Return the two-sided p, corrected for ties, and whether the first ranks higher. With only two
+    values, as in wins, the normal approximation finds too much, so p is exact, as in Fisher's test.
+    """
+    from scipy.stats import hypergeom, mannwhitneyu
+
+    both, trials = np.hstack([first, second]), first.shape[1]
+    varied = np.ptp(both, axis=1) > 0
+    p, higher = np.ones(len(first)), np.zeros(len(first), bool)
+    if varied.any():
+        test = mannwhitneyu(first[varied], second[varied], axis=1, method="asymptotic")
+        p[varied] = test.pvalue
+        higher[varied] = test.statistic > trials**2 / 2
+    top = both == both.max(axis=1, keepdims=True)
+    binary = varied & (top | (both == both.min(axis=1, keepdims=True))).all(axis=1)
+    ours, theirs = top[binary, :trials].sum(axis=1), top[binary, trials:].sum(axis=1)
+    tail = hypergeom.cdf(np.minimum(ours, theirs), 2 * trials, ours + theirs, trials)
+    p[binary] = np.minimum(2 * tail, 1)
+    return p, higher
+
+
+def holm(p_values: Reals) -> Reals:
+    """Return the p-values adjusted by Holm's step-down method, in the order given."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)

@@ -6,21 +6,28 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from fml.agents.result import Result
 from fml.common.labels import canonical
 from fml.common.version import __version__
 from fml.games.registry import named_games
 from fml.games.versus import AGAINST
 from fml.results.game_files import pack_game, unpack_game
-from fml.results.records import GameRecord, Key, Labels, Played
-from fml.results.schema import ILLEGAL_MOVES, SEEDS, added_column, check
+from fml.results.schema import ILLEGAL_MOVES, SEEDS, added_columns, check, has_table
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import without_folders
+from fml_engine.contract.state import Game
 
+Key = tuple[str, str, str, int, int]
+"""An episode's game digest, agent settings, model settings, level and seed."""
+Labels = dict[str, str]
+"""The labels of agents or of models, by their settings as canonical JSON."""
+GameRecord = tuple[Game, Path | None, Labels]
+"""A game, the path of its files if it has any, and its models."""
 _MOST_BYTES = 2**26  # of one episode's actions
 _JOINED = """FROM episodes JOIN games ON games.id = episodes.game
     JOIN agents ON agents.id = episodes.agent JOIN models ON models.id = episodes.model
@@ -29,6 +36,8 @@ _ENDING = ("fml_version", "error", "outcome", "score", "ticks", "calls", "cpu_se
 _RESULT = *_ENDING, "algorithms"
 _IDS = """games.id, agents.id, models.id FROM games JOIN models ON models.game = games.id, agents
     WHERE digest = ? AND agents.settings = ? AND models.settings = ?"""
+_FINISHED = """SELECT 1 FROM episodes WHERE (game, agent, model, level, seed) = (?, ?, ?, ?, ?)
+    AND opponents = '[]' AND error IS NULL"""
 _UNLESS_FINISHED = f"""ON CONFLICT (game, agent, model, level, seed, seat, opponents)
     DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _RESULT)}
     WHERE error IS NOT NULL"""
@@ -53,17 +62,18 @@ _MERGE = (
         JOIN main.models ON models.game = games.id AND models.settings = m.settings
         WHERE true {_UNLESS_FINISHED}""",
 )
-COLUMNS = {
-    "id": "episodes.id",
-    "game": "games.name",
-    "agent": "agents.label",
-    "model": "models.label",
-    **{name: name for name in ("level", "seed", "outcome", "score", "ticks", "calls")},
-    **{name: name for name in ("cpu_seconds", "error", "fml_version", "digest")},
-    "agent_settings": "agents.settings",
-    "model_settings": "models.settings",
-    "algorithms": "{episodes}",
-}
+_ROWS = f"""SELECT episodes.id AS id, games.name AS game, agents.label AS agent,
+    models.label AS model, level, seed, outcome, score, ticks, calls, cpu_seconds, error,
+    fml_version, digest, agents.settings AS agent_settings, models.settings AS model_settings,
+    {{episodes}} AS algorithms {_JOINED} ORDER BY games.id, agents.id, models.id, level, seed"""
+
+
+class Played(NamedTuple):
+    """A finished episode, and what it cost."""
+
+    result: Result
+    calls: int  # of the model's step, over all moves
+    cpu_seconds: float
 
 
 class Store:
@@ -84,18 +94,18 @@ class Store:
                 "ON CONFLICT (settings) DO UPDATE SET label = excluded.label",
                 agents.items(),
             )
-            for digest, name, path, models in games:
+            for game, path, models in games:
                 db.execute(
                     "INSERT INTO games (digest, name, files) VALUES (?, ?, ?) ON CONFLICT (digest) "
                     "DO UPDATE SET name = excluded.name, files = iif(?4, excluded.files, files), "
                     "path = iif(?4, NULL, path)",
-                    (digest, name, path and pack_game(path), bool(path)),
+                    (game.digest, game.name, path and pack_game(path), bool(path)),
                 )
                 db.executemany(
                     "INSERT INTO models (game, label, settings) "
                     "SELECT id, ?, ? FROM games WHERE digest = ? "
                     "ON CONFLICT (game, settings) DO UPDATE SET label = excluded.label",
-                    [(label, settings, digest) for settings, label in models.items()],
+                    [(label, settings, game.digest) for settings, label in models.items()],
                 )
 
     def add(self, ended: Iterable[tuple[Key, Played | Failure]]) -> None:
@@ -110,7 +120,7 @@ class Store:
 
     def illegal_moves(self) -> dict[Key, int]:
         """Return the number of illegal moves in each episode on a model of a GDL game."""
-        if not self._has_table("main", "illegal_moves"):
+        if not has_table(self._connection, "illegal_moves"):
             return {}
         return {row[:5]: row[5] for row in self._connection.execute("SELECT * FROM illegal_moves")}
 
@@ -118,10 +128,8 @@ class Store:
         """Tell whether the episode is stored and did not fail."""
         if key[:3] not in self._ids:
             self._ids[key[:3]] = self._connection.execute(f"SELECT {_IDS}", key[:3]).fetchone()
-        query = "SELECT 1 FROM episodes WHERE (game, agent, model, level, seed) = (?, ?, ?, ?, ?)"
         ids = self._ids[key[:3]]
-        query += " AND opponents = '[]' AND error IS NULL"
-        return bool(ids and self._connection.execute(query, (*ids, *key[3:])).fetchone())
+        return bool(ids and self._connection.execute(_FINISHED, (*ids, *key[3:])).fetchone())
 
     def mean_seconds(self) -> dict[tuple[str, ...], float]:
         """Return an episode's mean CPU time, by game digest, agent and model settings."""
@@ -137,20 +145,16 @@ class Store:
         return {digest: self._game_file(digest) for (digest,) in digests}
 
     def _game_file(self, digest: str) -> str | None:
-        query = "SELECT name, path, {games} FROM games WHERE digest = ?".format_map(
-            self._added_columns()
-        )
+        column = added_columns(self._connection)["games"]
+        query = f"SELECT name, path, {column} FROM games WHERE digest = ?"
         name, path, files = self._connection.execute(query, (digest,)).fetchone()
         if files:
             return str(unpack_game(files))
         named = named_games().get(name.partition(AGAINST)[0])
         return str(path) if path else named and str(named.path)
 
-    def _added_columns(self, schema: str = "main") -> dict[str, str]:
-        return {it: added_column(self._connection, schema, it) for it in ("games", "episodes")}
-
     def definitions(self) -> list[tuple[str, str, Any]]:
-        """Return a kind of thing, its name, and what that name stands for in this file."""
+        """Return what files must agree on to be merged, as rows of a kind, a name and a value."""
         queries = [
             "'the game', name, digest FROM games",
             "'the agent', label, settings FROM agents",
@@ -158,33 +162,26 @@ class Store:
             "FROM models JOIN games g ON g.id = game",
             "'the version of fml', '', fml_version FROM episodes",
         ]
-        if self._has_table("main", "seeds"):
+        if has_table(self._connection, "seeds"):
             queries.append("'the seed', '', seed FROM seeds")
         return [row for it in queries for row in self._connection.execute(f"SELECT DISTINCT {it}")]
-
-    def _has_table(self, schema: str, name: str) -> bool:
-        query = f"SELECT 1 FROM {schema}.sqlite_master WHERE name = ?"
-        return bool(self._connection.execute(query, (name,)).fetchone())
 
     def merge(self, path: Path) -> None:
         """Add the episodes of another file, which has been checked, as `add` would."""
         self._connection.execute("ATTACH ? AS other", (str(path),))
-        added = self._added_columns("other")
+        added = added_columns(self._connection, "other")
         with self._connection as db:
             for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
-                if self._has_table("other", name):
+                if has_table(db, name, "other"):
                     db.execute(creation)
                     db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")
             for statement in _MERGE:
                 db.execute(statement.format_map(added))
         self._connection.execute("DETACH other")
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        """Return the `COLUMNS` of every episode."""
-        columns = ", ".join(COLUMNS.values()).format_map(self._added_columns())
-        return self._connection.execute(
-            f"SELECT {columns} {_JOINED} ORDER BY games.id, agents.id, models.id, level, seed"
-        )
+    def rows(self) -> sqlite3.Cursor:
+        """Return a cursor over all episodes, without their actions."""
+        return self._connection.execute(_ROWS.format_map(added_columns(self._connection)))
 
     def recording(self, episode: int) -> tuple[str, str | None, list[str]]:
         """Return the name and the path of a finished episode's game, and its actions."""

@@ -6,23 +6,26 @@ trial once. The trials of one game are correlated, so with several games those a
 cases.
 """
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import msgspec
-import numpy as np
 import pandas as pd
+from msgspec.structs import asdict
 
-from fml.common.intervals import Estimate, Reals, paired_difference, retention
-from fml.results.ranking import formula_1
+from fml.common.intervals import Estimate, Reals, paired_difference
 from fml.results.significance import GameTest, Significance, mann_whitney_tests
-from fml.results.tally import Tally, tally, total_algorithms, total_illegal_moves
+from fml.results.tally import Games, Tally, by_cluster, retention_of, tally, totals
 
+POINTS = (25, 18, 15, 12, 10, 8, 6, 4, 2, 1)  # by place
 _TRIAL = ["game", "level", "seed"]
 _FIGURES = ["won", "score", "ticks"]
 Trials = dict[str, pd.DataFrame]
 """By entrant: the `_FIGURES` of each finished trial."""
-Names = dict[tuple[str, str], str]
-"""Entrants by agent and model."""
+Role = tuple[str, str, str | None]
+"""An entrant's agent and model, and the digest of the fml that played it."""
+Points = dict[str, dict[str, float]]
+"""By game and entrant."""
 
 
 class Standing(Tally):
@@ -84,24 +87,14 @@ def summarise(episodes: pd.DataFrame) -> Summary:
     frame = episodes.astype(dict.fromkeys([*_FIGURES, "calls"], float))
     parts = dict(list(frame.groupby(names, sort=False)))
     trials = {name: _trials(part) for name, part in parts.items()}
-    named = {(it.agent.iloc[0], it.model.iloc[0]): name for name, it in parts.items()}
     games = list(frame.game.unique())
     by_game = {name: dict(list(it.groupby("game"))) for name, it in trials.items()}
-    contests = {
-        game: {name: it[game] for name, it in by_game.items() if game in it} for game in games
-    }
-    points = {game: _points(contest) for game, contest in contests.items()}
-    fml_of = {
-        name: msgspec.json.decode(it.agent_settings.iloc[0]).get("fml_code")
-        for name, it in parts.items()
-    }
-    peers = {  # retention sets an entrant only against those that the same code of fml played
-        name: {k: it for k, it in named.items() if fml_of[it] == fml_of[name]} for name in parts
-    }
+    points = {game: _points(by_game, game) for game in games}
+    roles = {name: _role(part.iloc[0]) for name, part in parts.items()}
     return Summary(
         games,
         len({frozenset(it.index) for it in trials.values()}) <= 1,
-        [_entrant(name, parts[name], trials, peers[name], points) for name in parts],
+        [_entrant(name, parts[name], trials, roles, points) for name in parts],
         [
             Difference(first, second, _difference(trials[first], trials[second]))
             for first, second in combinations(trials, 2)
@@ -109,6 +102,10 @@ def summarise(episodes: pd.DataFrame) -> Summary:
         *mann_whitney_tests({name: _one_fit_a_trial(part) for name, part in parts.items()}),
         {str(error): int(count) for error, count in frame.error.value_counts().items()},
     )
+
+
+def _role(episode: pd.Series) -> Role:
+    return episode.agent, episode.model, msgspec.json.decode(episode.agent_settings).get("fml_code")
 
 
 def _trials(episodes: pd.DataFrame) -> pd.DataFrame:
@@ -123,44 +120,41 @@ def _one_fit_a_trial(episodes: pd.DataFrame) -> pd.DataFrame:
     return _trials(finished[trials.cumcount() == turns])
 
 
-def _common_wins(*trials: pd.DataFrame) -> tuple[Reals, Reals]:
-    """Return `[entrants, clusters]` of wins on the trials that all have, and each cluster's trials.
-
-    A cluster is a game, or a trial if there is only one game.
-    """
+def _common_wins(*trials: pd.DataFrame) -> tuple[Reals, Games]:
+    """Return `[entrants, trials]` of wins on the trials that all have, and each trial's game."""
     wins = pd.concat([it.won for it in trials], axis=1, join="inner")
-    games, names = pd.factorize(wins.index.get_level_values("game"))
-    clusters = games if len(names) > 1 else np.arange(len(wins))
-    sums = [np.bincount(clusters, it) for it in wins.to_numpy(float).T]
-    return np.array(sums), np.bincount(clusters).astype(float)
+    return wins.to_numpy(float).T, pd.factorize(wins.index.get_level_values("game"))[0]
 
 
 def _difference(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
-    (ours, theirs), counts = _common_wins(first, second)
+    (ours, theirs), counts = by_cluster(*_common_wins(first, second))
     return paired_difference(ours - theirs, counts)
 
 
-def _points(contest: Trials) -> dict[str, float]:
+def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
+    """Return one game's points, given each agent's win rate, mean score and mean ticks.
+
+    The shorter game wins the last tie-break. Agents still tied share the points of their places.
+    """
+    keys = [(round(-wins, 9), round(-score, 9), round(ticks, 9)) for wins, score, ticks in results]
+    ranked = sorted(keys)
+    return [sum(POINTS[ranked.index(it) :][: keys.count(it)]) / keys.count(it) for it in keys]
+
+
+def _points(by_game: dict[str, dict[str, pd.DataFrame]], game: str) -> dict[str, float]:
+    contest = {name: games[game] for name, games in by_game.items() if game in games}
     results = [tuple(trials.to_numpy().mean(axis=0)) for trials in contest.values()]
     return dict(zip(contest, formula_1(results), strict=True))
 
 
-def _tally(episodes: pd.DataFrame, trials: pd.DataFrame) -> Tally:
+def _standing(episodes: pd.DataFrame, trials: pd.DataFrame, points: float = 0) -> Standing:
     games = [part.to_numpy(float) for _, part in trials.groupby("game")]
-    return tally(games, int(episodes.won.sum()), int(episodes.error.isna().sum()))
-
-
-def _standing(episodes: pd.DataFrame, trials: pd.DataFrame, points: float) -> Standing:
-    figures = msgspec.structs.asdict(_tally(episodes, trials))
-    return Standing(**figures, failed=int(episodes.error.count()), points=points)
+    figures = tally(games, int(episodes.won.sum()), int(episodes.error.isna().sum()))
+    return Standing(**asdict(figures), failed=int(episodes.error.count()), points=points)
 
 
 def _entrant(
-    name: str,
-    episodes: pd.DataFrame,
-    trials: Trials,
-    named: Names,
-    points: dict[str, dict[str, float]],
+    name: str, episodes: pd.DataFrame, trials: Trials, roles: dict[str, Role], points: Points
 ) -> Entrant:
     first, moves = episodes.iloc[0], float(episodes.ticks.sum())
     by_game = dict(list(trials[name].groupby("game")))
@@ -171,11 +165,9 @@ def _entrant(
     counted = episodes.calls[episodes.error.isna()].notna().all()
     illegal = episodes.get("illegal_moves", pd.Series()).dropna()
     algorithms = map(msgspec.json.decode, episodes.get("algorithms", pd.Series()).dropna())
-    retained, over_random = _retentions(first.agent, first.model, trials, named)
+    retained, over_random = _retentions(name, trials, roles)
     return Entrant(
-        **msgspec.structs.asdict(
-            _standing(episodes, trials[name], sum(it.points for it in games.values()))
-        ),
+        **asdict(_standing(episodes, trials[name], sum(it.points for it in games.values()))),
         name=name,
         agent=first.agent,
         model=first.model,
@@ -186,26 +178,27 @@ def _entrant(
         retention=retained,
         retention_over_random=over_random,
         fits=[
-            Fit(int(seed), _tally(part, _trials(part)).win_rate)
+            Fit(int(seed), _standing(part, _trials(part)).win_rate)
             for seed, part in episodes.groupby("fit")
         ],
         games=games,
-        illegal_moves=total_illegal_moves(illegal),
-        algorithms=total_algorithms(algorithms),
+        **totals(illegal, algorithms),
     )
 
 
 def _retentions(
-    agent: str, model: str, trials: Trials, named: Names
+    name: str, trials: Trials, roles: dict[str, Role]
 ) -> tuple[Estimate | None, Estimate | None]:
-    """Set a learned model against the same agent on the true game, and against random play."""
-    name, true = named[agent, model], named.get((agent, "true"))
-    random = next((other for (_, source), other in named.items() if not source), None)
+    """Set a learned model against the same agent on the true game, and against random play.
+
+    Only entrants that the same code of fml played count.
+    """
+    agent, _, code = roles[name]
+    true = next((it for it, role in roles.items() if role == (agent, "true", code)), None)
+    random = next((it for it, role in roles.items() if role[1:] == ("", code)), None)
     if true is None or true == name:
         return None, None
-
-    def ratio(*names: str) -> Estimate:
-        (learned, on_true, *floor), counts = _common_wins(*(trials[it] for it in names))
-        return retention(learned, on_true, counts, *floor)
-
-    return ratio(name, true), None if random is None else ratio(name, true, random)
+    ratio = retention_of(*_common_wins(trials[name], trials[true]))
+    if random is None:
+        return ratio, None
+    return ratio, retention_of(*_common_wins(trials[name], trials[true], trials[random]))

@@ -1,14 +1,19 @@
-"""The summary of one agent's episodes, which `run`, `play` and `compare` all report."""
+"""The figures of an agent's episodes, which `run`, `play` and `compare` all report."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from fml.agents.result import Result
-from fml.common.intervals import Estimate, Reals, win_rate
+from fml.common.intervals import Estimate, Reals, retention, win_rate
+
+Games = NDArray[np.intp]
+"""`[trials]`: the game of each trial, numbered from 0."""
 
 
 class Tally(msgspec.Struct):
@@ -44,17 +49,29 @@ def summarise_agent(*games: Sequence[Result]) -> AgentSummary:
     trials = [np.array([(it.won, it.score, it.ticks) for it in game], float) for game in games]
     return AgentSummary(
         **msgspec.structs.asdict(tally(trials, sum(it.won for it in played), len(played))),
-        illegal_moves=total_illegal_moves(it.illegal_moves for it in played),
-        algorithms=total_algorithms(it.algorithms for it in played),
+        **totals((it.illegal_moves for it in played), (it.algorithms for it in played)),
     )
 
 
-def total_illegal_moves(counts: Iterable[int | None]) -> int | None:
-    """Add up the episodes' counts. Return None if no episode has one."""
-    known = [int(it) for it in counts if it is not None]
-    return sum(known) if known else None
+def totals(
+    illegal_moves: Iterable[int | None], algorithms: Iterable[Mapping[str, int] | None]
+) -> dict[str, Any]:
+    """Add up these two fields of `Result` over episodes. A total is None if no episode has it."""
+    counts = [int(it) for it in illegal_moves if it is not None]
+    moves = sum((Counter(it) for it in algorithms if it), Counter[str]())
+    return {"illegal_moves": sum(counts) if counts else None, "algorithms": dict(moves) or None}
 
 
-def total_algorithms(moves: Iterable[Mapping[str, int] | None]) -> dict[str, int] | None:
-    """Add up the episodes' moves by search algorithm. Return None if no episode has any."""
-    return dict(sum((Counter(it) for it in moves if it), Counter[str]())) or None
+def by_cluster(wins: Reals, games: Games) -> tuple[Reals, Reals]:
+    """Sum `[agents, trials]` of wins to `[agents, clusters]`, and count each cluster's trials.
+
+    The trials of a game are correlated, so a cluster is a game, or a trial if there is only one.
+    """
+    clusters = games if games.any() else np.arange(len(games))
+    return np.array([np.bincount(clusters, it) for it in wins]), np.bincount(clusters).astype(float)
+
+
+def retention_of(wins: Reals, games: Games) -> Estimate:
+    """Estimate the retention from `[agents, trials]` of wins: learned, true, and perhaps random."""
+    (learned, true, *random), counts = by_cluster(wins, games)
+    return retention(learned, true, counts, *random)

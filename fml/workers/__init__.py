@@ -1,1 +1,1 @@
-"""Running tasks elsewhere: in local processes, or on a Dask cluster."""
+"""Running tasks on threads, in local processes, or on a Dask cluster."""

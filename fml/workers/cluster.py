@@ -22,6 +22,7 @@ from fml_engine.contract.sources import fml_code
 _AHEAD = 3  # tasks submitted for each thread
 _CONNECT_SECONDS = 10
 _LOST = "the cluster was lost or dropped a task; once it is back, the same command resumes"
+_game_of = functools.lru_cache(maxsize=1)(unpack_game)  # keeps the built levels for the next task
 
 
 @contextmanager
@@ -93,6 +94,7 @@ def result_of(future: Any, build: str) -> Any:
 
 
 def perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
+    """Run a task on a Dask worker. Return that worker's build of fml, and the result."""
     if version != (build := build_id()):
         return build, None
     try:
@@ -109,9 +111,3 @@ def perform(version: str, game: bytes, request: bytes) -> tuple[str, Any]:
 def _worker_of(thread: int) -> Worker:
     """Return a thread's worker process. There a user's code shares no GIL and can be killed."""
     return Worker(usable_cores())
-
-
-@functools.lru_cache(maxsize=1)
-def _game_of(packed: bytes) -> Any:
-    """Unpack a game. The cache keeps its built levels for the next task."""
-    return unpack_game(packed)

@@ -1,11 +1,10 @@
-"""Jobs that each fill a folder, such as the runs of several games."""
+"""Tasks that each fill a folder, such as the runs of several games."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from fml.workers.limits import Limits
 from fml.workers.pool import open_pool
 from fml.workers.tasks import Failure, Task
 from fml_engine.contract.errors import InputError
@@ -13,58 +12,49 @@ from fml_engine.contract.files import is_vacant, locked, write_atomically
 from fml_engine.contract.state import Game
 
 Files = dict[str, bytes]
-_OURS = "frames/*.parquet", "manifest.json", "dataset/frames/*.parquet", "dataset/manifest.json"
-_OURS_IN_ORDER = *_OURS, "model.fml", "results.json", "report.html"
-
-
-class FolderJob(NamedTuple):
-    function: Callable[..., Any]  # is given the game, the folder and the arguments
-    game: Game
-    folder: Path
-    arguments: tuple[Any, ...]
-    limits: Limits | None = None
+_WRITTEN = (  # by a dataset or a run, in the order of writing
+    *("frames/*.parquet", "manifest.json", "dataset/frames/*.parquet", "dataset/manifest.json"),
+    *("model.fml", "results.json", "report.html"),
+)
 
 
 def fill_folders(
-    jobs: Sequence[FolderJob], workers: int, cluster: Any, progress: Callable[[int, int], None]
+    tasks: Mapping[Path, Task], workers: int, cluster: Any, progress: Callable[[int, int], None]
 ) -> list[Any]:
-    """Return the answers in order. The first failure is raised once the other jobs are stored.
+    """Run each folder's task, with the folder as its first argument. Return the results in order.
 
-    A remote worker is sent what its folder holds, and sends back the whole of it at the end.
+    The first failure is raised once the other tasks are stored. A remote worker is sent what its
+    folder holds, and sends back the whole of it at the end.
     """
-    for folder in (job.folder for job in jobs if cluster is not None):
-        ours = any(any(folder.glob(pattern)) for pattern in _OURS_IN_ORDER)
-        if folder.is_file() or not (ours or is_vacant(folder)):
+    for folder in tasks if cluster is not None else ():
+        is_ours = any(any(folder.glob(pattern)) for pattern in _WRITTEN)
+        if folder.is_file() or not (is_ours or is_vacant(folder)):
             raise InputError(f"{folder}: holds something else; choose another folder")
-    answers: dict[int, Any] = {}
-    with open_pool(min(workers, len(jobs)), cluster) as pool:
-        progress(0, len(jobs))
-        for ended in pool.run(enumerate(_tasks(jobs, pool.remote))):
-            for number, answer in ended:
-                if pool.remote and not isinstance(answer, Failure):
-                    answer, files = answer
-                    with locked(jobs[number].folder):
-                        _write(jobs[number].folder, files)
-                answers[number] = answer
-            progress(len(answers), len(jobs))
-    ordered = [answers[number] for number in range(len(jobs))]
-    for job, answer in zip(jobs, ordered, strict=True):
-        if isinstance(answer, Failure):
-            if answer.died:
-                raise InputError(f"{job.folder}: {answer.error}")
-            raise answer.as_exception()
-    return ordered
+    results: dict[Path, Any] = {}
+    with open_pool(min(workers, len(tasks)), cluster) as pool:
+        progress(0, len(tasks))
+        for ended in pool.run((it, _with_folder(tasks[it], it, pool.remote)) for it in tasks):
+            for folder, result in ended:
+                if pool.remote and not isinstance(result, Failure):
+                    result, files = result
+                    with locked(folder):
+                        _write(folder, files)
+                results[folder] = result
+            progress(len(results), len(tasks))
+    for folder in tasks:
+        if isinstance(result := results[folder], Failure):
+            raise InputError(f"{folder}: {result.error}") if result.died else result.as_exception()
+    return [results[folder] for folder in tasks]
 
 
-def _tasks(jobs: Sequence[FolderJob], remote: bool) -> Iterator[Task]:
-    for function, game, folder, arguments, limits in jobs:
-        if not remote:
-            yield Task(function, game, (folder, *arguments), limits)
-            continue
-        yield Task(_in_own_folder, game, (function, str(folder), _read(folder), arguments), limits)
+def _with_folder(task: Task, folder: Path, remote: bool) -> Task:
+    if not remote:
+        return task._replace(arguments=(folder, *task.arguments))
+    arguments = task.function, str(folder), _read(folder), task.arguments
+    return task._replace(function=_in_scratch_folder, arguments=arguments)
 
 
-def _in_own_folder(
+def _in_scratch_folder(
     game: Game, function: Callable[..., Any], name: str, files: Files, arguments: tuple[Any, ...]
 ) -> tuple[Any, Files]:
     with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
@@ -76,7 +66,7 @@ def _in_own_folder(
 
 
 def _read(folder: Path) -> Files:
-    paths = (path for pattern in _OURS_IN_ORDER for path in sorted(folder.glob(pattern)))
+    paths = (path for pattern in _WRITTEN for path in sorted(folder.glob(pattern)))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 

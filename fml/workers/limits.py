@@ -1,6 +1,5 @@
 """Limits on the time and memory of a user's code in a worker process, and their watchdog."""
 
-import functools
 import time
 from contextlib import suppress
 from numbers import Real
@@ -19,7 +18,7 @@ _FAMILY_SECONDS = 0.5  # between two searches for a worker's own child processes
 
 
 class Limits(NamedTuple):
-    """None stands for the default."""
+    """The time and the memory that a user's code may take. None stands for the default."""
 
     timeout: float | None = None  # seconds for one move, or for making an agent
     memory_mb: int | None = None  # by which a task may grow its process
@@ -42,7 +41,9 @@ class Watchdog:
 
     def __init__(self, process: psutil.Process, limits: Limits, workers: int) -> None:
         self._timeout = limits.timeout or _SECONDS
-        self.memory_mb = limits.memory_mb or max(_LEAST_MB, _all_mb() // workers // 2)
+        self.memory_mb = limits.memory_mb or max(
+            _LEAST_MB, usable_memory() // 10**6 // workers // 2
+        )
         self.grown_mb = self._silence = 0.0
         self._process, self._family, self._family_at = process, [process], time.perf_counter()
         self._is_watched, self._last = False, self._measure()
@@ -96,11 +97,6 @@ class Usage(NamedTuple):
     cpu_time: float  # seconds
     megabytes: float
     is_running: bool
-
-
-@functools.cache
-def _all_mb() -> int:
-    return usable_memory() // 10**6
 
 
 def family_of(process: psutil.Process) -> list[psutil.Process]:

@@ -27,7 +27,7 @@ def usable_memory(root: Path = Path("/")) -> int:
 
 
 def _control_groups(root: Path, controller: str) -> Iterator[Path]:
-    """The folders of this process's groups and of those above them, in Linux's versions 1 and 2."""
+    """Yield the folders of this process's cgroups (v1 or v2), and of those above them."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, path = line.split(":", 2)
@@ -38,7 +38,7 @@ def _control_groups(root: Path, controller: str) -> Iterator[Path]:
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
-    """A file that is missing, or that says `max`, sets no limit."""
+    """Read the integers in some files. One that is missing, or that says `max`, sets no limit."""
     numbers = []
     for name in names:
         with suppress(OSError, ValueError):

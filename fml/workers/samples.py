@@ -17,24 +17,24 @@ from fml.workers.worker import Worker
 from fml_engine.contract import heartbeat
 from fml_search.custom import CustomAgent
 
-_trials: ContextVar[tuple[Worker, Limits] | None] = ContextVar("trials", default=None)
+_tester: ContextVar[tuple[Worker, Limits] | None] = ContextVar("tester", default=None)
 
 
 @contextmanager
 def tried_in_a_worker(limits: Limits) -> Iterator[None]:
     """Within this, `sample_of` lets a worker run a constructor first."""
     with closing(Worker(1)) as worker:
-        token = _trials.set((worker, limits))
+        token = _tester.set((worker, limits))
         try:
             yield
         finally:
-            _trials.reset(token)
+            _tester.reset(token)
 
 
 def sample_of(planner: CustomAgent) -> object:
     """Return the user's agent, or if making it passes a limit, a value that equals no other."""
-    if (trials := _trials.get()) and planner.has_constructor:
-        worker, limits = trials
+    if (tester := _tester.get()) and planner.has_constructor:
+        worker, limits = tester
         named: Any = SimpleNamespace(name=planner.name)  # in place of a game
         limits = limits.for_budget(planner.settings.get("calls"), planner.settings.get("ms"))
         result = worker.run(Task(_make, named, (planner,), limits))

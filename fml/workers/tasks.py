@@ -58,7 +58,7 @@ def pack(request: object) -> bytes:
 
 
 def pack_game(game: Game) -> bytes:
-    """With a game go the values that a script may have set in the user's modules."""
+    """Pickle a game, with the values that a script may have set in the user's modules."""
     return pickle.dumps((values_read(), pack(game)))
 
 

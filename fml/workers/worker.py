@@ -17,7 +17,7 @@ from fml.workers.tasks import Failure, Task, pack, pack_game
 from fml_engine.contract.state import Game
 
 _ATTEMPTS = 2  # a worker may be killed through no fault of its task
-_LOOK_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 
 
 class Worker:
@@ -101,7 +101,7 @@ class _Child:
             return None
         while True:
             try:
-                message = self._messages.get(timeout=_LOOK_SECONDS)
+                message = self._messages.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 if self._popen.poll() is not None:  # a process that it forked keeps the pipe open
                     return None

@@ -21,8 +21,8 @@ from fml.common.intervals import (
 )
 from fml.evaluation.tally import detection
 from fml.experiments.tuning.assessment import mean_gain
-from fml.results.ranking import SIGNIFICANCE, holm, mann_whitney
 from fml.results.run import summarise_play
+from fml.results.significance import SIGNIFICANCE, holm, mann_whitney
 
 
 def check(draw, truth, *, repeats=400, widest=None):

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
+from fml.experiments.game_sets import parse_shard
 from fml.experiments.plan import make_plan
 from fml.experiments.scheduler import Chunker
-from fml.results.records import Played
-from fml.workers.shards import parse_shard
+from fml.results.store import Played
 
 SMALL = {"games": ["crates", "keyhunt"], "agents": ["random"], "levels": [0, 1], "episodes": 3}
 KEY = ["game", "agent", "model", "level", "seed"]

@@ -20,8 +20,8 @@ from fml.common.intervals import proportion, retention
 from fml.experiments.compare import Comparison
 from fml.report.exports import FILES, to_latex
 from fml.report.tables import Table, tables_of
-from fml.results.ranking import POINTS, formula_1, holm
-from fml.results.summary import summarise
+from fml.results.significance import holm
+from fml.results.summary import POINTS, formula_1, summarise
 from support.paths import FIXTURES
 
 FIXTURE = FIXTURES / "comparison-1.sqlite"

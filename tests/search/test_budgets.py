@@ -18,7 +18,7 @@ from fml.experiments import scheduler
 from fml.experiments.jobs import Job
 from fml.experiments.sources import TRUE
 from fml.workers.machine import usable_cores, usable_memory
-from fml.workers.threads import ThreadPool
+from fml.workers.pool import ThreadPool
 from fml_search import meter, timer
 from fml_search.custom import CustomAgent
 

@@ -12,15 +12,9 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from fml.agents.hyper import selection
 from fml.agents.hyper.performance import Performance, Reals
-from fml.agents.hyper.selection import (
-    METHODS,
-    Method,
-    choose_hyperparameters,
-    fit_selector,
-    folds_of,
-    single_best,
-)
+from fml.agents.hyper.selection import METHODS, Method
 from fml.common.intervals import Estimate, paired_difference
 
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,8 +36,8 @@ class Assessment(msgspec.Struct):
 def assess(table: Performance, chooser: Chooser, seed: int) -> Assessment:
     rows = np.arange(len(table.wins))
     chosen, best = np.zeros((2, len(rows)), int)
-    for train, test in folds_of(table, rows >= 0, seed):
-        chosen[test], best[test] = chooser(train, test), single_best(table, train)
+    for train, test in selection.folds_of(table, rows >= 0, seed):
+        chosen[test], best[test] = chooser(train, test), selection.single_best(table, train)
     chosen_wins, best_wins = table.wins[rows, chosen], table.wins[rows, best]
     (rate,), (floor,), oracle = table.mean(chosen_wins), table.mean(best_wins), _oracle(table, best)
     gap = None if oracle is None or oracle <= floor else oracle - floor
@@ -62,8 +56,8 @@ def jointly(table: Performance, seed: int, methods: tuple[Method, ...] = METHODS
     """Return fml's method, which picks whole configurations, as against single parameters."""
 
     def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        selector = fit_selector(table, train, choose_hyperparameters(table, train, seed, methods))
-        return selector.choose(table.features.to_numpy()[test])
+        best = selection.choose_hyperparameters(table, train, seed, methods)
+        return selection.fit_selector(table, train, best).choose(table.features.to_numpy()[test])
 
     return choose
 

@@ -44,7 +44,7 @@ _MOST_ROWS = 1_000
 
 
 class Accuracies(msgspec.Struct):
-    """By model."""
+    """The accuracy of each classifier of `MODELS` in predicting one parameter."""
 
     untuned: dict[str, float]  # in 10 folds
     tuned: dict[str, float]  # the best of its grid, in 5 folds
@@ -54,7 +54,7 @@ class Accuracies(msgspec.Struct):
 class Published(msgspec.Struct):
     rows: int
     accuracies: dict[str, Accuracies]  # by parameter; those with one value are left out
-    assessment: Assessment  # on the folds of the sound method
+    assessment: Assessment  # on the folds of `assessment.jointly`
 
 
 def published_method(
@@ -68,9 +68,7 @@ def published_method(
     if table.features.empty:
         raise InputError("the published method needs features; add some to the table")
     values = pd.DataFrame(map(_parameters, table.configs.values())).fillna("")
-    codes = {
-        name: pd.factorize(column)[0] for name, column in values.items() if column.nunique() > 1
-    }
+    codes = {name: pd.factorize(it)[0] for name, it in values.items() if it.nunique() > 1}
     drawn = np.random.default_rng(seed).permutation(table.wins.size)[:_MOST_ROWS]
     levels, configs = np.divmod(drawn, len(table.configs))
     features, searched = table.features.to_numpy(), dict[bytes, tuple[Accuracies, Any]]()
@@ -78,9 +76,8 @@ def published_method(
     def choose(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         misses, rows = np.zeros((test.sum(), len(table.configs))), train[levels]
         for column in codes.values():
-            model = clone(searched[column.tobytes()][1]).fit(
-                features[levels[rows]], column[configs[rows]]
-            )
+            _, model = searched[column.tobytes()]
+            model = clone(model).fit(features[levels[rows]], column[configs[rows]])
             misses += model.predict(features[test])[:, None] != column
         return np.asarray(misses.argmin(axis=1))
 
@@ -94,7 +91,7 @@ def published_method(
 
 
 def _parameters(config: str) -> dict[str, str]:
-    """A parameter that does not apply is missing. A name that is no planner is one parameter."""
+    """Return the parameters that apply to a configuration. An unknown planner is one parameter."""
     try:
         planner = make_planner(config)
     except InputError:
@@ -104,9 +101,8 @@ def _parameters(config: str) -> dict[str, str]:
         settings.pop("w", None)
     if settings.get("playout") != "nst":
         settings.pop("min_ngram_visits", None)
-    return {"planner": planner.name} | {
-        it: str(settings[it]) for it in PARAMETERS if it in settings
-    }
+    values = {name: str(settings[name]) for name in PARAMETERS if name in settings}
+    return {"planner": planner.name} | values
 
 
 def _search(features: np.ndarray, labels: np.ndarray, seed: int) -> tuple[Accuracies, Any]:

@@ -16,10 +16,11 @@ from fml.agents.hyper.performance import INSTANCE, Performance, tabulate
 from fml.agents.hyper.portfolios import planner_text
 from fml.agents.registry import PLANNERS, make_planner
 from fml.agents.spec import describe, keywords_of
-from fml.experiments.compare import fits_folder, load_comparison
+from fml.experiments.compare import fits_folder
 from fml.experiments.sources import fit_file
 from fml.games.registry import is_duel, is_gdl, load_game
 from fml.models.learners.registry import load_model
+from fml.results.frames import KEY_COLUMNS, all_episodes
 from fml.results.store import open_store
 from fml_datasets.columns import fold
 from fml_datasets.logs.cells import Reader
@@ -64,10 +65,8 @@ def _from_csv(path: Path) -> Performance:
             missing, columns[name] = codes < 0, np.array([*names, ""], object)[codes]
         else:
             values = reader.flags(index) if name == "won" else reader.numbers(index)
-            missing, columns[name if name in _COLUMNS else sheet.header[index].strip()] = (
-                np.isnan(values),
-                values,
-            )
+            label = name if name in _COLUMNS else sheet.header[index].strip()
+            missing, columns[label] = np.isnan(values), values
         if missing.any():
             raise reader.refuse(missing.argmax(), index, "; fill it in, or delete the row")
     reader.require_one_mark()
@@ -95,27 +94,21 @@ def _from_results(paths: Sequence[Path], progress: Callable[[int, int], None]) -
     for path in paths:
         with open_store(path) as store:
             files |= store.game_files()
+            episodes = all_episodes(store)
         if any(is_gdl(Path(it)) or is_duel(Path(it)) for it in files.values() if it):
             raise InputError(f"{path}: holds GDL games or duels, without features; leave them out")
-        episodes = load_comparison(path).episodes
         if episodes.error.notna().all():
             raise InputError(f"{path}: holds no finished episode; play some with `fml compare`")
-        usable = episodes.agent_settings.map(_is_search) & episodes.model_settings.map(
-            _is_reproducible
-        )
-        for label in (episodes.agent + " on " + episodes.model)[
-            ~usable & (episodes.model != "")
-        ].unique():
+        searches = episodes.agent_settings.map(_is_search)
+        usable = searches & episodes.model_settings.map(_is_reproducible)
+        left_out = episodes[~usable & (episodes.model != "")]
+        for label in (left_out.agent + " on " + left_out.model).unique():
             message = f"{path}: {label} is left out; only fml's searches on 'true' or recipes count"
             warnings.warn(message, stacklevel=2)
         parts.append(episodes[episodes.error.isna() & usable.astype(bool)].assign(file=path))
-    frame = pd.concat(parts).drop_duplicates(
-        ["digest", "agent_settings", "model_settings", "level", "seed"]
-    )
+    frame = pd.concat(parts).drop_duplicates(KEY_COLUMNS)
     configs, calls = _configs(frame, paths[0])
-    frame = frame.assign(
-        config=frame.agent, model=frame.model_settings, won=frame.won.astype(float)
-    )
+    frame = frame.assign(config=frame.agent, model=frame.model_settings).astype({"won": float})
     features, words = {}, dict[str, set[tuple[str, ...]]]()
     games = list(frame.groupby("game", sort=False))
     for name, rows in games:
@@ -162,8 +155,7 @@ def _configs(frame: pd.DataFrame, place: Path) -> tuple[dict[str, str], int | No
 
 
 def _model(game: Game, settings: str, results: Path) -> object:
-    kind = msgspec.json.decode(settings)["kind"]
-    if kind == "true":
+    if msgspec.json.decode(settings)["kind"] == "true":
         return None
     if (file := fit_file(game, settings, fits_folder(results))).is_file():
         return load_model(file)

@@ -18,7 +18,7 @@ from fml_engine.contract.errors import require_count
 
 
 class Findings(Assessment):
-    """The inherited figures are those without the features of the rules, as in play."""
+    """What tuning reports. The inherited figures are without the rules' features, as in play."""
 
     game_count: int
     level_count: int
@@ -45,9 +45,8 @@ def tune_files(
 
 def tune(table: Performance, seed: int, progress: Progress) -> tuple[TunedSelector, Findings]:
     """Train on the features that can be had in play. Shuffled features are the control."""
-    names = [
-        it for it in table.features if it not in NEVER_IN_PLAY and table.features[it].nunique() > 1
-    ]
+    varied = [name for name, column in table.features.items() if column.nunique() > 1]
+    names = [name for name in varied if name not in NEVER_IN_PLAY]
     in_play, rows = table.with_features(names), np.ones(len(table.wins), bool)
     variants = [in_play, shuffled(in_play, seed)]
     if NEVER_IN_PLAY & set(table.features):
