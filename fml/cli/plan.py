@@ -62,9 +62,8 @@ def plan(
     ranked = sorted(cases, key=lambda it: (it != action, -values.get(it, -math.inf)))
     shown = {name: f"{value:.4g}" for name, value in values.items()}
     counts = {name: f"{count:,}" if count else "never tried here" for name, count in cases.items()}
-    print_table(
-        ("action", "value", "cases"), ((it, shown.get(it, ""), counts[it]) for it in ranked)
-    )
+    rows = ((it, shown.get(it, ""), counts[it]) for it in ranked)
+    print_table(("action", "value", "cases"), rows)
 
 
 def _warn(advice: "Advice") -> None:
@@ -94,7 +93,7 @@ def _parse_state(given: list[str], names: list[str]) -> dict[str, Any]:
             continue
         alone = len(given) > 1 and text.count("=") == 1  # so its value may hold a comma
         for item in [text] if alone else text.strip("[]").split(","):
-            name, _, value = item.rpartition("=") if not alone else item.partition("=")
+            name, _, value = item.partition("=") if alone else item.rpartition("=")
             pairs.append((name.strip(), value))
     keys = [name.casefold() for name, _ in pairs]
     if not any(keys) and len(pairs) == len(names):

@@ -5,14 +5,14 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fml.common.labels import labelled
+from fml.common.labels import counted, labelled
 from fml.experiments.stages import Stages, prefixed
 from fml.games.registry import is_one_game, load_games
 from fml.workers.folders import fill_folders
 from fml.workers.tasks import Task
-from fml_engine.contract.errors import InputError
+from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import file_name
-from fml_engine.contract.state import Game, require_game
+from fml_engine.contract.state import Game, GameLike, require_game
 
 
 class Shard(NamedTuple):
@@ -48,7 +48,8 @@ class GameSet(NamedTuple):
     def shard(self, shard: str | None) -> "GameSet":
         """Return the games of one part, such as "3/8"."""
         if (part := parse_shard(shard)).parts > len(self.games):
-            raise InputError(f"--shard deals out whole games; give at most {len(self.games)} parts")
+            most = counted(len(self.games), "part")
+            raise InputError(f"--shard deals out whole games; give at most {most}")
         return self._replace(games=[it for place, it in enumerate(self.games) if part.takes(place)])
 
     def fill(
@@ -81,6 +82,7 @@ def load_each(given: object, **endings: Any) -> list[tuple[Game, Path | None]]:
         elif any(it is not None for it in endings.values()):
             raise InputError("max_ticks, win and loss are for a name; give them to fml.load_game")
         else:
+            require_kind("game", item, GameLike, "what fml.load_game(...) returns, or a name")
             loaded.setdefault(id(item), (require_game(item), None))
     return list(loaded.values())
 

@@ -53,9 +53,8 @@ class Plan(NamedTuple):
         return [(agent, model) for model in game_plan.models for agent in planners] + others
 
     def game_records(self) -> Iterator[GameRecord]:
-        for game_plan in self.game_plans:
-            models = {model.settings: model.label for _, model in self.pairs(game_plan)}
-            yield game_plan.game, game_plan.path, models
+        for it in self.game_plans:
+            yield it.game, it.path, {model.settings: model.label for _, model in self.pairs(it)}
 
     def size(self) -> int:
         """Count the jobs without listing them."""
