@@ -1,4 +1,5 @@
 import functools
+import itertools
 import os
 import shutil
 import sys
@@ -11,6 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 
 import fml
 from fml.cli import main
+from fml_engine.contract import sources
+from support.small_worlds import Corridor
+from support.vgdl import Board, description, write_files
 
 settings.register_profile("fml", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("fml")
@@ -27,7 +31,7 @@ QUIET = [
 
 @pytest.fixture(scope="session", autouse=True)
 def only_bundled_games(tmp_path_factory):
-    """Keep the user's own and fetched games out of the tests."""
+    """Keep custom and fetched games out of the tests."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FML_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.delenv("FML_GAMES", raising=False)
@@ -85,19 +89,10 @@ def write_game(tmp_path):
     """Make a game of its sections and levels. A level is its rows, separated by slashes."""
 
     def write(sprites, rules, mapping, levels, endings="Timeout limit=60 win=False", size=10):
-        sections = {
-            "SpriteSet": sprites,
-            "InteractionSet": rules,
-            "LevelMapping": mapping,
-            "TerminationSet": endings,
-        }
-        lines = [f"BasicGame square_size={size}" if size else "BasicGame"]
-        for name, body in sections.items():
-            lines += [f"  {name}", *(f"    {line.strip()}" for line in body.split(";"))]
-        (tmp_path / "tiny.txt").write_text("\n".join(lines))
-        for number, level in enumerate(levels):
-            (tmp_path / f"tiny_lvl{number}.txt").write_text(level.replace("/", "\n"))
-        return fml.load_game(tmp_path / "tiny.txt")
+        sections = [map(str.strip, it.split(";")) for it in (sprites, rules, mapping, endings)]
+        text = description(f"square_size={size}" if size else "", sections)
+        levels = [level.replace("/", "\n") for level in levels]
+        return fml.load_game(write_files(tmp_path / "tiny.txt", text, levels))
 
     return write
 
@@ -113,7 +108,7 @@ def browser(unavailable):
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open a page. Whatever the test does there, the page may not ask, complain or pop up."""
+    """Open a page. Whatever the test does there, the page may not fetch, complain or pop up."""
     page, path, incidents = browser.new_page(offline=True), tmp_path / "report.html", []
     page.on("request", lambda request: request.url == path.as_uri() or incidents.append(request))
     page.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
@@ -129,3 +124,87 @@ def visit(browser, tmp_path):
     yield open_page
     page.close()
     assert incidents == []
+
+
+@pytest.fixture
+def save_game(tmp_path):
+    """Return a function that saves a description and its levels, and returns the game's path."""
+    numbers = itertools.count()
+
+    def write(text, *levels):
+        folder = tmp_path / str(next(numbers))
+        folder.mkdir()
+        return write_files(folder / "game.txt", text, levels)
+
+    return write
+
+
+@pytest.fixture
+def board(save_game):
+    """Return a function that starts a game.
+
+    Lines are separated by "; ", and the rows of the level by "/". A type whose name is one letter
+    is placed by that letter, and "." is an empty cell.
+    """
+
+    def start(level, sprites="", rules="", endings="", *, mapping="", root="", seed=0):
+        names = [line.split()[0] for line in sprites.split("; ") if line]
+        legend = [". >", *(f"{name} > {name}" for name in names if len(name) == 1), mapping]
+        sections = [it.split("; ") for it in (sprites, rules, "; ".join(legend), endings)]
+        path = save_game(description(f"square_size=10 {root}", sections), level.replace("/", "\n"))
+        return Board(fml.load_game(path).reset(seed=seed))
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def reference_games(shared):
+    """The paths of all games in the reference material."""
+    paths = sorted((shared / "vgdl" / "games").glob("*.txt"))
+    games = [path for path in paths if "_lvl" not in path.stem]
+    assert len(games) >= 122
+    return games
+
+
+@pytest.fixture(scope="module")
+def corridor():
+    return fml.load_game(Corridor, win="terminated", max_ticks=40)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """Write files, and forget their modules as a new process would."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+            (tmp_path / name).write_text(text)
+        for name, module in list(sys.modules.items()):
+            if str(tmp_path) in str(getattr(module, "__spec__", "")):
+                del sys.modules[name]
+        sys.path_importer_cache.clear()
+
+    yield write
+    write({})
+
+
+@pytest.fixture
+def edit_fml(project, monkeypatch):
+    """One more package stands in for a file of fml's, which no test may change."""
+    monkeypatch.setattr(sources, "PACKAGES", (*sources.PACKAGES, "fml_more"))
+
+    def edit(text):
+        project({"fml_more/__init__.py": "", "fml_more/deep/part.py": text})
+        monkeypatch.setattr(sources, "_first_read", [])
+
+    edit("1")
+    return edit
+
+
+@pytest.fixture(scope="module")
+def duel():
+    return fml.load_game("duel")

@@ -83,7 +83,7 @@ def unbroken(request, tmp_path_factory):
 
 
 def test_kills_and_a_full_disk_lose_nothing(unbroken, command, tmp_path):
-    out, chance = tmp_path / "out", random.Random(0)
+    out, rng = tmp_path / "out", random.Random(0)
 
     child = in_new_process(*unbroken.arguments, out, room=unbroken.job.room)
     said = child.communicate()[1]
@@ -95,7 +95,7 @@ def test_kills_and_a_full_disk_lose_nothing(unbroken, command, tmp_path):
 
     for _ in range(KILLS):
         child = in_new_process(*unbroken.arguments, out)
-        time.sleep(unbroken.seconds * chance.uniform(0.3, 0.9))
+        time.sleep(unbroken.seconds * rng.uniform(0.3, 0.9))
         child.kill()
         child.communicate()
         after = unbroken.stored(out)

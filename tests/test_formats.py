@@ -14,7 +14,7 @@ from fml.games.registry import find_game
 from fml.results.run import read_results
 from fml_datasets.cards import read_cards, read_replays
 from support.episodes import places
-from support.paths import FIXTURES
+from support.paths import COMPARISON, FIXTURES
 
 
 def test_dataset_version_1():
@@ -161,3 +161,10 @@ def test_replays_version_1(tmp_path):
     (tmp_path / "new.jsonl").write_text(path.read_text().replace('"version":1', '"version":2'))
     with pytest.raises(fml.InputError, match=r"new\.jsonl:1: replay format 2.*upgrade fml"):
         read_replays(tmp_path / "new.jsonl", table)
+
+
+def test_comparison_version_1():
+    stored = fml.load_comparison(COMPARISON)
+    names = [it.name for it in stored.summary.entrants]
+    assert names == ["mcts on true", "mcts on tree,steps=300", "random"]
+    assert [len(stored.replay(it)) - 1 for it in stored.episodes.id] == list(stored.episodes.ticks)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 import fml
 from fml.experiments import jobs, training
-from fml.games.registry import find_game
+from fml.games.registry import files_of, find_game
 from support.episodes import content, write_traces
 from support.processes import files, in_new_process
 
@@ -354,3 +355,21 @@ def test_a_game_in_the_making(command, tmp_path):
     assert ("the empty last line counts as a row" in checked, "padded" in checked) == (True, False)
     assert "other rules, levels, endings" in command("run", "mine.txt", *small).err
     assert "see `fml run --help`" in command("run", "mine.txt", "--overwrite").err
+
+
+def test_a_game_called_two_dots_is_collected_inside_the_folder(command):
+    rules, level = files_of(find_game("crates"))[:2]
+    shutil.copy(rules, "...txt"), shutil.copy(level, ".._lvl0.txt")
+    small = "--steps", 3, "--policy", "random", "--workers", 1
+    assert command("collect", "...txt", "crates", *small, "--out", "a/b").code == 0
+    assert (os.listdir("a"), len(list(Path("a/b").glob("*/manifest.json")))) == (["b"], 2)
+
+
+def test_play_says_which_search_played(command):
+    line = ["play", "gym:FrozenLake-v1", "--calls", "20", "--max-ticks", "3"]
+    record = json.loads(command(*line, "--json").out)
+    (episode,) = record["played"]
+    assert record["algorithms"] == episode["algorithms"]
+    ((name, moves),) = record["algorithms"].items()
+    assert (moves, name != "tree search") == (episode["ticks"], True)
+    assert f"by {name}" in command(*line).out

@@ -1,6 +1,9 @@
+import threading
+
 import pytest
 
 import fml
+from support.custom_code import Holder
 from support.episodes import content, places
 
 
@@ -142,3 +145,18 @@ def test_exploring_solves_a_puzzle_that_random_play_does_not(write_game):
     )
     assert explored >= 3
     assert by_random_play == 0
+
+
+def test_collect_resumes_for_the_same_policy_alone(tmp_path):
+    def collect(policy, out):
+        return fml.collect(fml.load_game("crates"), steps=3, policy=policy, out=tmp_path / out)
+
+    for out, make in enumerate([lambda n: Holder(["UP", n]), lambda n: fml.RHEA(calls=n)]):
+        same = make(1)
+        assert len(collect(same, str(out))) == len(collect(same, str(out))) == 3
+        with pytest.raises(fml.InputError, match="your agent with other code or data"):
+            collect(make(2), str(out))
+    collect(unknown := Holder(["UP", threading.Lock()]), "lock")
+    with pytest.raises(fml.InputError, match=r"cannot be recognised, as it holds a _thread\.lock"):
+        collect(unknown, "lock")
+    assert len(fml.load_dataset(tmp_path / "lock")) == 3

@@ -27,8 +27,8 @@ from fml.results.significance import SIGNIFICANCE, holm, mann_whitney
 
 def check(draw, truth, *, repeats=400, widest=None):
     """`widest` limits the median width, as a multiple of the range of 95% of the values."""
-    chance = np.random.default_rng(0)
-    found = [it for it in (draw(chance) for _ in range(repeats)) if it.value is not None]
+    rng = np.random.default_rng(0)
+    found = [it for it in (draw(rng) for _ in range(repeats)) if it.value is not None]
     low = np.array([-math.inf if it.low is None else it.low for it in found])
     high = np.array([math.inf if it.high is None else it.high for it in found])
     assert ((low <= truth) & (truth <= high)).sum() >= binom.ppf(0.01, len(found), 0.95)
@@ -42,8 +42,8 @@ def test_a_proportion_is_covered_at_every_rate(count):
     found = [proportion(hits, count) for hits in range(count + 1)]
     low, high = np.array([(it.low, it.high) for it in found]).T
     rates = np.linspace(0.001, 0.999, 999)[:, None]
-    chances = binom.pmf(np.arange(count + 1), count, rates)
-    assert (chances * ((low <= rates) & (rates <= high))).sum(axis=1).min() >= 0.95
+    probabilities = binom.pmf(np.arange(count + 1), count, rates)
+    assert (probabilities * ((low <= rates) & (rates <= high))).sum(axis=1).min() >= 0.95
     for hits in {0, count // 3, count}:
         expected = tuple(binomtest(hits, count).proportion_ci())
         singly = pooled_share(np.arange(count) < hits, np.ones(count))
@@ -64,17 +64,17 @@ def test_a_proportion_is_covered_at_every_rate(count):
     ],
 )
 def test_errors_bunched_in_a_few_episodes(episodes, bad, widest, usual):
-    def draw(chance):
-        rates = np.where(chance.random(episodes) < bad, 0, usual)
-        return pooled_share(chance.binomial(150, rates), [150] * episodes)
+    def draw(rng):
+        rates = np.where(rng.random(episodes) < bad, 0, usual)
+        return pooled_share(rng.binomial(150, rates), [150] * episodes)
 
     check(draw, usual * (1 - bad), widest=widest)
 
 
 @pytest.mark.parametrize("episodes", [5, 30])
 def test_errors_that_only_long_episodes_reach(episodes):
-    def draw(chance):
-        lengths = chance.geometric(0.02, episodes)
+    def draw(rng):
+        lengths = rng.geometric(0.02, episodes)
         return pooled_share(np.minimum(lengths, 100), lengths)
 
     check(draw, 1 - 0.98**100, widest=2)
@@ -83,28 +83,28 @@ def test_errors_that_only_long_episodes_reach(episodes):
 @pytest.mark.parametrize("episodes", [5, 20, 100])
 @pytest.mark.parametrize("burst", [1, 40])
 def test_endings_with_bursts_of_false_alarms(episodes, burst):
-    def draw(chance):
-        real = chance.random(episodes) < 0.6
-        right = real & (chance.random(episodes) < 0.9)
-        called = right + burst * (chance.random(episodes) < 0.05)
+    def draw(rng):
+        real = rng.random(episodes) < 0.6
+        right = real & (rng.random(episodes) < 0.9)
+        called = right + burst * (rng.random(episodes) < 0.05)
         return detection(np.column_stack([right, called, real, [50] * episodes]))
 
-    check(lambda chance: draw(chance).precision, 0.54 / (0.54 + 0.05 * burst), repeats=200)
-    check(lambda chance: draw(chance).recall, 0.9, repeats=200)
+    check(lambda rng: draw(rng).precision, 0.54 / (0.54 + 0.05 * burst), repeats=200)
+    check(lambda rng: draw(rng).recall, 0.9, repeats=200)
 
 
 @pytest.mark.parametrize(("games", "widest"), [(2, None), (5, 1.4), (20, 1.3), (100, 1.2)])
 def test_a_win_rate_over_games_that_differ(games, widest):
-    def draw(chance):
-        return win_rate(chance.binomial(10, chance.beta(0.6, 0.3, games)), [10] * games)
+    def draw(rng):
+        return win_rate(rng.binomial(10, rng.beta(0.6, 0.3, games)), [10] * games)
 
     check(draw, 2 / 3, widest=widest)
 
 
-def wins_of(chance, clusters, runs, rates):
+def wins_of(rng, clusters, runs, rates):
     """The agents share each cluster's luck, and have some of their own."""
     shape = len(rates), clusters, runs
-    luck = np.where(chance.random(shape) < 0.8, chance.random((clusters, 1)), chance.random(shape))
+    luck = np.where(rng.random(shape) < 0.8, rng.random((clusters, 1)), rng.random(shape))
     return (luck < np.reshape(rates, (-1, 1, 1))).sum(axis=2)
 
 
@@ -114,8 +114,8 @@ SIZES = [(4, 10, None), (20, 1, None), (20, 10, None), (150, 1, 1.7)]
 @pytest.mark.parametrize(("clusters", "runs", "widest"), SIZES)
 @pytest.mark.parametrize("rates", [(0.6, 0.4), (1, 0.92), (0.5, 0.5)])
 def test_a_paired_difference(clusters, runs, widest, rates):
-    def draw(chance):
-        first, second = wins_of(chance, clusters, runs, rates)
+    def draw(rng):
+        first, second = wins_of(rng, clusters, runs, rates)
         return paired_difference(first - second, [runs] * clusters)
 
     check(draw, rates[0] - rates[1], repeats=200, widest=widest)
@@ -125,8 +125,8 @@ def test_a_paired_difference(clusters, runs, widest, rates):
 @pytest.mark.parametrize(("clusters", "runs", "widest"), SIZES)
 @pytest.mark.parametrize("rates", [(0.4, 0.6, 0.1), (0.92, 1, 0)])
 def test_retention(clusters, runs, widest, rates):
-    def draw(chance, agents):
-        learned, true, *random = wins_of(chance, clusters, runs, rates[:agents])
+    def draw(rng, agents):
+        learned, true, *random = wins_of(rng, clusters, runs, rates[:agents])
         return retention(learned, true, [runs] * clusters, *random)
 
     learned, true, random = rates
@@ -144,9 +144,9 @@ def test_retention_needs_wins_to_retain():
 
 
 RETURNS = {
-    "normal": (lambda chance, n: chance.normal(size=n), 0),
-    "skewed": (lambda chance, n: chance.exponential(size=n), 1),
-    "rare": (lambda chance, n: 1.0 * (chance.random(n) < 0.05), 0.05),
+    "normal": (lambda rng, n: rng.normal(size=n), 0),
+    "skewed": (lambda rng, n: rng.exponential(size=n), 1),
+    "rare": (lambda rng, n: 1.0 * (rng.random(n) < 0.05), 0.05),
 }
 
 
@@ -154,7 +154,7 @@ RETURNS = {
 @pytest.mark.parametrize("kind", RETURNS)
 def test_a_mean_return(kind, count, widest):
     returns, truth = RETURNS[kind]
-    check(lambda chance: mean_of(returns(chance, count).tolist()), truth, widest=widest)
+    check(lambda rng: mean_of(returns(rng, count).tolist()), truth, widest=widest)
 
 
 def results(scores, outcomes=None):
@@ -163,10 +163,8 @@ def results(scores, outcomes=None):
 
 
 def test_a_mean_return_allows_for_a_rare_fall_that_another_agent_met():
-    def draw(chance):
-        careful, random = (
-            chance.normal(size=10) - 100 * (chance.random(10) < p) for p in (0.1, 0.9)
-        )
+    def draw(rng):
+        careful, random = (rng.normal(size=10) - 100 * (rng.random(10) < p) for p in (0.1, 0.9))
         return mean_returns({"careful": results(careful), "random": results(random)})["careful"]
 
     check(draw, -10)
@@ -197,8 +195,8 @@ def test_the_gain_of_a_hyper_agent_that_differs_in_few_games():
 def test_a_card_predictor_that_fails_in_few_games():
     predictor = SimpleNamespace(rank=lambda *_, falls_back: {0: 1.0})
 
-    def draw(chance):
-        cards = (chance.random(20) < 0.05).astype(int).tolist()
+    def draw(rng):
+        cards = (rng.random(20) < 0.05).astype(int).tolist()
         sides = [SimpleNamespace(game=n, hero="", turns=[[it]] * 4) for n, it in enumerate(cards)]
         found = score(predictor, sides)
         return Estimate(found.next_turn, *found.next_turn_interval, found.cases)

@@ -9,9 +9,8 @@ import pandas as pd
 import pytest
 
 import fml
-from support.paths import FIXTURES
+from support.paths import LOGS
 
-LOGS = FIXTURES / "logs"
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -111,7 +111,7 @@ def test_next_columns_a_final_row_and_mapped_names(load):
 
 @given(st.lists(st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=4), min_size=1, max_size=4))
 def test_a_dataset_survives_its_table_parquet_and_its_folder(tmp_path_factory, episodes):
-    rows = [(n, len(own) % 2, x, x / 3) for n, own in enumerate(episodes) for x in own]
+    rows = [(n, len(values) % 2, x, x / 3) for n, values in enumerate(episodes) for x in values]
     data = fml.load_dataset(pd.DataFrame(rows, columns=["episode", "action", "x", "reward"]))
     folder, table = tmp_path_factory.mktemp("log"), data.to_frame()
     assert table["x"].tolist() == [row[2] for row in rows]

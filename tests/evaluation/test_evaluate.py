@@ -1,4 +1,3 @@
-import json
 from collections import Counter
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from fml.evaluation.objects.changes import changes
 from fml.evaluation.objects.scorer import score_endings
 from fml.evaluation.objects.states import change_overlap
 from fml.models.following import following
+from support.custom_code import Belief
 from support.episodes import entries, sprites
 
 
@@ -192,11 +192,12 @@ def test_a_wrong_heading_is_not_exact(write_game):
     assert fml.evaluate(blind, fml.Dataset([episode])).exact.model.value == 1 / 2
 
 
-def test_play_says_which_search_played(command):
-    line = ["play", "gym:FrozenLake-v1", "--calls", "20", "--max-ticks", "3"]
-    record = json.loads(command(*line, "--json").out)
-    (episode,) = record["played"]
-    assert record["algorithms"] == episode["algorithms"]
-    ((name, moves),) = record["algorithms"].items()
-    assert (moves, name != "tree search") == (episode["ticks"], True)
-    assert f"by {name}" in command(*line).out
+def test_a_plain_class_is_evaluated(corridor, fitted):
+    assert fml.evaluate(Belief, corridor, steps=100).exact.model.value == 1
+
+    class Frozen:
+        def __init__(self, seen):
+            self.observe, self.copy, self.step = lambda: seen, lambda: Frozen(seen), lambda _: None
+
+    figures = fml.evaluate(Frozen, fitted("crates")[0], levels=[3], steps=60).exact
+    assert figures.model == figures.nothing_changes

@@ -1,15 +1,12 @@
-"""Playing comparisons, and the file that keeps them."""
+"""Playing, resuming and replaying comparisons."""
 
 import json
 import pickle
-import re
 import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -18,17 +15,14 @@ import pytest
 import fml
 from fml.agents.registry import PLANNERS, make_planner
 from fml.agents.spec import remake
-from fml.experiments.config import read_config
 from fml.experiments.jobs import trials_for
-from fml.experiments.plan import make_plan
 from fml.experiments.runner import compile_task
 from fml.games.registry import find_game
 from fml.workers.limits import Limits
+from support.comparisons import plan, query
 from support.faulty import FaultyGame
-from support.paths import FIXTURES
 from support.processes import in_new_process
 
-FIXTURE = FIXTURES / "comparison-1.sqlite"
 SMALL = {
     "games": "keyhunt",
     "agents": ["mcts", "random"],
@@ -37,15 +31,6 @@ SMALL = {
     "calls": 20,
 }
 RESULTS = ["game", "agent", "model", "level", "seed", "outcome", "score", "ticks", "calls"]
-
-
-def query(path, sql):
-    with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
-        return connection.execute(sql).fetchall()
-
-
-def plan(games="keyhunt", agents="mcts", models="true", levels=None, episodes=1):
-    return make_plan(games, agents, models, levels, episodes, 0, None, None, Path("fits"))
 
 
 @pytest.fixture
@@ -315,36 +300,6 @@ def test_a_null_character_in_a_path_is_refused():
         fml.compare("crates", "random", out="a\0")
 
 
-def cut(size):
-    return lambda path: path.write_bytes(path.read_bytes()[:size])
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        *((cut(size), "damaged") for size in (1, 100, 8192, -4096, -512, -1)),
-        (lambda path: path.write_text("game,won\n" * 512), "not a comparison"),
-        (lambda path: query(path, "PRAGMA application_id = 0"), "not a file that `fml compare`"),
-        (lambda path: query(path, "PRAGMA user_version = 3"), "format 3.*upgrade fml"),
-    ],
-)
-def test_other_files_are_refused_and_left_alone(tmp_path, spoil, message):
-    spoil(path := Path(shutil.copy(FIXTURE, tmp_path)))
-    content = path.read_bytes()
-    for use in (fml.load_comparison, lambda out: fml.compare("keyhunt", "random", out=out)):
-        with pytest.raises(fml.InputError, match=message):
-            use(path)
-    assert path.read_bytes() == content
-
-
-def test_version_1_keeps_opening():
-    """The fixture is never regenerated."""
-    stored = fml.load_comparison(FIXTURE)
-    names = [it.name for it in stored.summary.entrants]
-    assert names == ["mcts on true", "mcts on tree,steps=300", "random"]
-    assert [len(stored.replay(it)) - 1 for it in stored.episodes.id] == list(stored.episodes.ticks)
-
-
 def test_a_replay_checks_the_game_and_the_result(copied):
     with pytest.raises(fml.InputError, match="other rules or levels"):
         fml.load_comparison(copied).replay(1, game=fml.load_game("crates"))
@@ -386,43 +341,5 @@ def test_a_toml_file_as_windows_saves_it_with_paths_from_its_folder(command, cop
     assert stored_count(copied) == 12
 
 
-@pytest.mark.parametrize("model", ["a.fml", "models/{game}", "a.fml, label=mine"])
-def test_a_toml_file_finds_its_models_from_a_folder_with_a_comma(fitted, tmp_path, model):
-    folder = tmp_path / "trees, again"
-    for name in ("a.fml", "models/keyhunt"):
-        fitted("keyhunt")[1].save(folder / name)
-    (folder / "a.toml").write_text(f'models = "{model}"')
-    (source,) = plan(**read_config(folder / "a.toml")).game_plans[0].models
-    assert source.file.is_relative_to(folder)
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b'games = "crates"\nagents = [mcts]', "line 2"),
-        (b'agent = "mcts"', "did you mean 'agents'"),
-        (b'episodes = "5"', "episodes is '5'; give a whole number"),
-        (b"levels = [true]", "levels is [True]"),
-        (b'games = "caf\xe9"', "save it as UTF-8"),
-        (b"#" * 2**20 + b"\n", "over 1,048,576 bytes"),
-    ],
-    ids=range(6),
-)
-def test_a_bad_toml_file_is_named_with_the_place(tmp_path, content, message):
-    (path := tmp_path / "a.toml").write_bytes(content)
-    with pytest.raises(fml.InputError, match=f"a.toml: .*{re.escape(message)}"):
-        read_config(path)
-
-
 def test_the_most_episodes_that_can_be_asked_for_all_differ():
     assert len(set(trials_for([0, 1], 100_000, 0))) == 200_000
-
-
-def test_a_worker_that_answers_as_its_parent_dies_ends_quietly():
-    command = [sys.executable, "-m", "fml.workers.process"]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as worker:
-        worker.stdout.close()
-        worker.stdin.write(pickle.dumps(b"no task"))
-        worker.stdin.flush()
-        assert (worker.stderr.read(), worker.wait()) == (b"", 0)

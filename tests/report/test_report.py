@@ -16,6 +16,7 @@ from fml.report.formats import percent, ratio_interval
 from fml.report.page import render_report
 from fml.report.replays import choose_episodes
 from fml.results.run import read_results
+from support.episodes import entries
 from support.paths import FIXTURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
@@ -104,11 +105,6 @@ def numbers_in(page, selector):
 def percents(*estimates):
     parts = ("value", "low", "high")
     return [100 * it[part] for it in estimates if it["value"] is not None for part in parts]
-
-
-def entries(seen):
-    objects = seen.objects[["type", "x", "y"]].tolist()
-    return Counter((seen.type_names[kind], x, y) for kind, x, y in objects)
 
 
 def places(sprites):

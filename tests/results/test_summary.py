@@ -1,15 +1,10 @@
-"""The statistics and the exports of a comparison, on made-up episodes."""
+"""The statistics of a comparison, on made-up episodes."""
 
-import csv
-import html
-import re
 import shutil
 import sqlite3
 from contextlib import closing
-from xml.etree import ElementTree
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,31 +12,12 @@ from scipy.stats import fisher_exact, mannwhitneyu
 
 import fml
 from fml.common.intervals import proportion, retention
-from fml.experiments.compare import Comparison
-from fml.report.exports import FILES, to_latex
-from fml.report.tables import Table, tables_of
+from fml.report.exports import to_latex
+from fml.report.tables import tables_of
 from fml.results.significance import holm
 from fml.results.summary import POINTS, formula_1, summarise
-from support.paths import FIXTURES
-
-FIXTURE = FIXTURES / "comparison-1.sqlite"
-
-
-def played(agent, wins, *, game="g", model="true", scores=None, steps=None, fit=None):
-    """One episode for each of `wins`, where None is a failure."""
-    return [
-        {"game": game, "agent": agent, "model": model, "steps": steps, "fit": fit}
-        | {"level": 0, "seed": seed, "won": won, "error": "<broken>" if won is None else None}
-        | {"score": None if won is None else scores[seed] if scores else 0.0}
-        | dict.fromkeys(("ticks", "calls", "cpu_seconds"), None if won is None else 10)
-        | {"fml_version": "0", "digest": "d", "agent_settings": "{}", "model_settings": "{}"}
-        for seed, won in enumerate(wins)
-    ]
-
-
-def frame(*parts):
-    kinds = {"won": "boolean", "steps": "Int64", "fit": "Int64", "score": float}
-    return pd.DataFrame([row for part in parts for row in part]).astype(kinds)
+from support.comparisons import frame, played
+from support.paths import COMPARISON, FIXTURES
 
 
 def test_the_published_totals_of_formula_1_points():
@@ -197,78 +173,6 @@ def test_fits_are_averaged_and_retention_uses_the_runs_that_all_finished():
     )
 
 
-NAMES = ["<script>alert(1)</script>", "=1+1", '_a"b_%$x^$']
-
-
-@pytest.fixture(scope="module")
-def exported(tmp_path_factory):
-    parts = [played(NAMES[0], [True] * 30, game="clear")]
-    parts.append(played("lost", [None] * 3, game=NAMES[1]))
-    for game in NAMES[:2]:
-        parts.append(played("random", [False] * 3, game=game, model="", scores=[-1, -2, -3]))
-        for agent in NAMES:
-            parts.append(played(agent, [True, True, False], game=game))
-            for steps, fit in ((10, 0), (10, 1), (99, 0)):
-                recipe = {"model": f"tree,steps={steps}", "steps": steps, "fit": fit}
-                parts.append(played(agent, [True, steps > 10, fit > 0], game=game, **recipe))
-    parts += [played(NAMES[1], [False] * 30, game="clear")]
-    folder = tmp_path_factory.mktemp("export")
-    Comparison(folder / "a.sqlite", frame(*parts)).export(folder)
-    return folder
-
-
-def rows(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
-
-
-def test_every_plot_comes_as_svg_and_pdf_with_its_table(exported):
-    assert {path.name for path in exported.iterdir()} == set(FILES)
-    assert all(path.read_bytes().startswith(b"%PDF") for path in exported.glob("*.pdf"))
-    curve = [it for it in rows(exported / "curves.csv") if it["name"] == f"{NAMES[0]} on tree"]
-    points = [(float(it["steps"]), float(it["win_rate"])) for it in curve]
-    assert points == [(10, 0.5), (99, pytest.approx(2 / 3))]
-
-
-def test_names_stay_text(exported):
-    page = (exported / "report.html").read_text()
-    assert "<script" not in page
-    assert "<broken>" not in page
-    assert all(name in html.unescape(page) for name in [*NAMES, "<broken>", "3 failed"])
-    assert all(it.startswith("data:") for it in re.findall(r'(?:src|href)="([^"]*)', page))
-    for path in exported.glob("*.svg"):
-        text = "".join(ElementTree.parse(path).getroot().itertext())
-        assert [name for name in NAMES if name not in text] == [], path.name
-    episodes = rows(exported / "episodes.csv")
-    assert {it["agent"] for it in episodes} == {"lost", "random", NAMES[0], "'=1+1", NAMES[2]}
-    assert "-1.0" in {it["score"] for it in episodes}
-
-
-def test_latex_escapes_what_it_would_read_as_markup():
-    text = to_latex(Table("", ["a_b%", "x"], [[r"[\input{a}]", "<&~"]]))
-    assert r"a\_b\% & x \\" in text
-    assert r"{[}\textbackslash{}input\{a\}] & \textless{}\&\textasciitilde{} \\" in text
-
-
-def test_an_export_replaces_another_only_on_request(tmp_path):
-    for name in ("curves.csv", "notes.txt"):
-        (tmp_path / name).write_text("old")
-    stored = fml.load_comparison(FIXTURE)
-    with pytest.raises(fml.InputError, match=r"curves\.csv: exists already"):
-        stored.export(tmp_path)
-    assert len(list(tmp_path.iterdir())) == 2
-    stored.export(tmp_path, overwrite=True)
-    assert not (tmp_path / "curves.csv").exists()
-    assert (tmp_path / "notes.txt").read_text() == "old"
-    assert len(rows(tmp_path / "episodes.csv")) == len(stored.episodes)
-
-
-@pytest.mark.parametrize("episodes", [0, 2])
-def test_a_comparison_with_no_finished_episode_still_reports(tmp_path, episodes):
-    failures = frame(played("a", [None]), played("b", [None]))[:episodes]
-    Comparison(tmp_path / "a.sqlite", failures).export(tmp_path)
-    assert f"0 episodes of {episodes} entrants" in (tmp_path / "report.html").read_text()
-
-
 @pytest.mark.parametrize(
     "edit",
     [
@@ -277,7 +181,7 @@ def test_a_comparison_with_no_finished_episode_still_reports(tmp_path, episodes)
     ],
 )
 def test_a_file_without_a_finished_episode_is_read(command, tmp_path, edit):
-    path = shutil.copy(FIXTURE, tmp_path)
+    path = shutil.copy(COMPARISON, tmp_path)
     with closing(sqlite3.connect(path)) as db, db:
         db.execute(edit)
     for options in ([], ["--json"], ["--export", "tables"]):
@@ -287,3 +191,10 @@ def test_a_file_without_a_finished_episode_is_read(command, tmp_path, edit):
     assert "0 episodes of" in (tmp_path / "tables" / "report.html").read_text()
     refused = command("tune", path, "--out", "tuned.json")
     assert (refused.code > 0, "no finished episode" in refused.err) == (True, True)
+
+
+def test_retention_is_not_taken_over_the_random_play_of_another_fml():
+    episodes = fml.load_comparison(FIXTURES / "comparison-1.sqlite").episodes
+    assert summarise(episodes).entrants[1].retention_over_random
+    episodes.loc[episodes.agent == "random", "agent_settings"] = '{"fml_code": "other"}'
+    assert summarise(episodes).entrants[1].retention_over_random is None

@@ -6,10 +6,11 @@ import pytest
 
 import fml
 from fml_search.best_first.graph import GraphSearch
+from support.processes import assert_tests_pass
+from support.searches import SECRET
 from support.spies import instances_of
 from support.table_world import MOVES, TableWorld
 
-SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
 # The box has to go away from the hole, round two corners and back. Nothing scores on the way.
 DETOUR = "wwwwwwwwwww/w.........w/w.........w/w..wwwww..w/w..bAw....w/w....w.h..w/wwwwwwwwwww"
 # Too many positions to search, and no win: the hole is walled in.
@@ -200,10 +201,10 @@ def test_does_not_wait_long_for_a_win_that_a_learned_model_has_never_seen(pushin
     game = pushing(YARD, limit=1_000)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=500))
     state, planner = game.reset(), fml.BestFirst(calls=100)
-    guess, actions = model.start(state.observe()), set()
+    model_state, actions = model.start(state.observe()), set()
     for _ in range(120):
-        state.step(action := planner.act(guess))
-        guess.follow(action, state.observe())
+        state.step(action := planner.act(model_state))
+        model_state.follow(action, state.observe())
         actions.add(action)
     assert actions != {"NIL"}
 
@@ -228,8 +229,5 @@ def test_plays_the_same_uncompiled_where_every_index_is_checked(pushing, tmp_pat
 
 @pytest.mark.slow
 def test_these_tests_pass_with_bounds_checked():
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
-    command += ["-k", "not (bounds or uncompiled or learned or rollouts)"]
-    checked = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
-    run = subprocess.run(command, env=checked, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
+    chosen = "not (bounds or uncompiled or learned or rollouts)"
+    assert_tests_pass(__file__, "-k", chosen, NUMBA_BOUNDSCHECK="1")

@@ -14,19 +14,14 @@ import pytest
 import fml
 from fml.agents.registry import make_planner
 from fml.agents.spec import remake, resolve_agents
-from fml.experiments import scheduler
-from fml.experiments.jobs import Job
-from fml.experiments.sources import TRUE
-from fml.workers.machine import usable_cores, usable_memory
-from fml.workers.pool import ThreadPool
 from fml_search import meter, timer
 from fml_search.custom import CustomAgent
 
 
 def agent(act, **budget):
     """`act` looks ahead, and the first legal action is played."""
-    own = SimpleNamespace(act=lambda state: (act(state), state.observe().actions[0])[1])
-    return CustomAgent(own, 0, budget)
+    custom = SimpleNamespace(act=lambda state: (act(state), state.observe().actions[0])[1])
+    return CustomAgent(custom, 0, budget)
 
 
 def first(state):
@@ -233,42 +228,3 @@ def test_time_had_leaves_out_other_work_on_the_core_and_counts_sleep():
     had = timer.time_had_ns()
     time.sleep(0.05)
     assert timer.time_had_ns() - had > 2e7
-
-
-def test_a_budget_in_ms_takes_no_more_workers_than_cores(monkeypatch):
-    monkeypatch.setattr(scheduler, "usable_cores", lambda: 2)
-    asked = [(None, False), (8, False), (8, True), (1, True)]
-    assert [scheduler.count_workers(*it) for it in asked] == [2, 8, 2, 1]
-
-
-@pytest.mark.parametrize(
-    ("planner", "threads"),
-    [(fml.RHEA(ms=1), 2), (fml.RHEA(calls=5), 8), (fml.RHEA(ms=1, heuristic=id), 1)],
-)
-def test_searches_in_python_do_not_share_the_gil_under_ms(monkeypatch, planner, threads):
-    sizes = []
-    monkeypatch.setattr(scheduler, "usable_cores", lambda: 2)
-    monkeypatch.setattr(scheduler, "ThreadPool", lambda size: sizes.append(size) or ThreadPool(1))
-    monkeypatch.setattr(scheduler, "play_jobs", lambda *_, **__: ())
-    (agent,) = resolve_agents(planner, None, None)
-    scheduler.play_in_threads([Job(fml.load_game("crates"), agent, TRUE, 0, 0)], 8, print)
-    assert sizes == [threads]
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"cgroup": "0::/job/step", "job/cpu.max": "150000 100000", "job/memory.max": "5000"}
-        | {"job/step/cpu.max": "max 100000", "job/step/memory.max": "max"},
-        {"cgroup": "2:cpu,cpuacct:/job\n1:memory:/job", "memory/job/memory.limit_in_bytes": "5000"}
-        | {"cpu,cpuacct/cpu.cfs_quota_us": "50000", "cpu,cpuacct/cpu.cfs_period_us": "100000"},
-    ],
-)
-def test_control_groups_limit_the_cores_and_the_memory(tmp_path, monkeypatch, files):
-    monkeypatch.setattr("psutil.Process.cpu_affinity", lambda _: [0, 1, 2], raising=False)
-    assert usable_cores(tmp_path) == 3
-    for name, content in files.items():
-        path = tmp_path / ("proc/self" if name == "cgroup" else "sys/fs/cgroup") / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content)
-    assert (usable_cores(tmp_path), usable_memory(tmp_path)) == (1, 5_000)

@@ -18,8 +18,8 @@ from fml_engine.contract.compiled.header import KEEP_SEED, copy_used
 from fml_search.multiplayer.searcher import JointSearcher
 from fml_search.searcher import Searcher
 from support.table_world import TableWorld
+from support.vgdl import WALLS
 
-WALLS = "avatar wall > stepBack"
 HYBRID = "rhea,bandit_mutation=true,statistical_tree=true,rollouts=2"
 NAMES = [it for it in [*PLANNERS, HYBRID] if not isinstance(make_planner(it), JointSearcher)]
 SEARCHERS = [name for name in NAMES if name != "random"]

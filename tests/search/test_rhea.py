@@ -6,9 +6,9 @@ import pytest
 
 import fml
 from fml_search import table_tree
+from support.searches import SECRET
 from support.table_world import MOVES, TableWorld
 
-SECRET = ("LEFT", "UP", "UP", "RIGHT", "DOWN", "LEFT", "RIGHT", "DOWN", "UP", "LEFT")
 SWITCHES = "bandit_mutation", "statistical_tree", "shift_buffer", "rollouts"
 HYBRIDS = [
     dict(zip(SWITCHES, values, strict=True))
@@ -20,7 +20,7 @@ def vanilla(**options):
     return fml.RHEA(preset="vanilla", **options)
 
 
-def guessing_game():
+def secret_world():
     return TableWorld(dict.fromkeys(enumerate(SECRET), 1))
 
 
@@ -56,7 +56,7 @@ def test_900_calls_hold_so_many_whole_evaluations(population, length, counts, ba
 @pytest.mark.parametrize("bandit", [False, True])
 def test_evolution_finds_one_plan_in_a_million(population, bandit):
     planner = vanilla(calls=8000, population=population, bandit_mutation=bandit)
-    assert planner.act(guessing_game()) == SECRET[0]
+    assert planner.act(secret_world()) == SECRET[0]
     (branch,) = (it for it in planner.last_search(10) if it.notes)
     assert branch.value == 10
     for action in SECRET[1:]:
@@ -66,7 +66,7 @@ def test_evolution_finds_one_plan_in_a_million(population, bandit):
 
 @pytest.mark.parametrize("calls", range(50, 200, 10))
 def test_the_best_plan_is_played_even_from_an_unfinished_generation(calls):
-    action, tried = guessing_game().watch(vanilla(calls=calls, seed=calls))
+    action, tried = secret_world().watch(vanilla(calls=calls, seed=calls))
     assert action in {plan[0] for plan in tried if right(plan) == max(map(right, tried))}
 
 
@@ -165,7 +165,7 @@ def test_the_highest_bound_counts_a_win_as_2():
 
 
 def test_a_shifted_tree_keeps_the_subtree_played_with_a_discount():
-    world, planner = guessing_game(), vanilla(statistical_tree=True, shift_buffer=True)
+    world, planner = secret_world(), vanilla(statistical_tree=True, shift_buffer=True)
     action, before = world.watch(planner)
     world.step(action)
     _, after = world.watch(planner)

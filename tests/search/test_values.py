@@ -16,7 +16,7 @@ DISCOUNT = 0.99
 class Problem:
     """A decision problem as a state. The last of its successors is the end of the episode."""
 
-    chances: np.ndarray  # [states, actions, states + 1]
+    probabilities: np.ndarray  # [states, actions, states + 1]
     rewards: np.ndarray  # [states, actions]
     show: object  # from a state and a generator to the sensors
     state: int = 0
@@ -25,7 +25,7 @@ class Problem:
 
     def __post_init__(self):
         self.action_names = tuple("abcd"[: self.rewards.shape[1]])
-        self.cumulative, self.random = self.chances.cumsum(axis=2).tolist(), random.Random(0)
+        self.cumulative, self.random = self.probabilities.cumsum(axis=2).tolist(), random.Random(0)
         self.values = self.show(self.state, self.random)
 
     def step(self, action):
@@ -54,28 +54,28 @@ class Problem:
         """Return Q of the present state."""
         values = np.zeros(len(self.rewards) + 1)
         for _ in range(3_000):
-            q = self.rewards + DISCOUNT * self.chances @ values
+            q = self.rewards + DISCOUNT * self.probabilities @ values
             values[:-1] = q.max(axis=1)
         return dict(zip(self.action_names, q[self.state], strict=True))
 
 
 SENSORS = {
-    "whole": lambda state, chance: [state],
-    "real": lambda state, chance: [1000 + 0.37 * state],
-    "blurred": lambda state, chance: [state + chance.uniform(-0.3, 0.3)],
-    "beside noise": lambda state, chance: [state, chance.gauss(0, 1)],
+    "whole": lambda state, rng: [state],
+    "real": lambda state, rng: [1000 + 0.37 * state],
+    "blurred": lambda state, rng: [state + rng.uniform(-0.3, 0.3)],
+    "beside noise": lambda state, rng: [state, rng.gauss(0, 1)],
 }
 
 
 def random_problem(seed, sensors):
     generator = np.random.default_rng(seed)
     states, actions = generator.integers(2, 9), generator.integers(2, 5)
-    chances = np.zeros((states, actions, states + 1))
-    for row in chances.reshape(-1, states + 1):
+    probabilities = np.zeros((states, actions, states + 1))
+    for row in probabilities.reshape(-1, states + 1):
         successors = generator.choice(states + seed % 2, 1 + seed % 3)
         np.add.at(row, successors, generator.dirichlet(np.ones(len(successors))))
     rewards = generator.uniform(0, 1, (states, actions)) - generator.choice([0, 0.5, 1])
-    return Problem(chances, rewards * generator.choice([0.01, 1, 100]), SENSORS[sensors])
+    return Problem(probabilities, rewards * generator.choice([0.01, 1, 100]), SENSORS[sensors])
 
 
 def regret(problem, action):

@@ -14,7 +14,8 @@ def sprites(seen):
 
 
 def entries(seen):
-    return Counter(tuple(row[1:4]) for row in sprites(seen).values())
+    objects = seen.objects[["type", "x", "y"]].tolist()
+    return Counter((seen.type_names[kind], x, y) for kind, x, y in objects)
 
 
 def places(seen, name):
@@ -67,3 +68,7 @@ def write_traces(data, folder):
         text = "\n".join(trace_lines(episode)) + "\n"
         (folder / f"{number:04}.jsonl.gz").write_bytes(gzip.compress(text.encode()))
     return folder
+
+
+def digest(state):
+    return state.interface.hash(state.context, state.buffer)

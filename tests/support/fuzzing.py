@@ -57,122 +57,122 @@ def written(path, content):
     return path
 
 
-def play_a_little(state, chance):
+def play_a_little(state, rng):
     for _ in range(10):
-        state.step(chance.choice(state.observe().actions or ["NIL"]))
+        state.step(rng.choice(state.observe().actions or ["NIL"]))
 
 
-def vgdl(folder, chance):
-    good = chance.choice(GAMES)
+def vgdl(folder, rng):
+    good = rng.choice(GAMES)
     rules, level = good.read_text(), good.with_stem(f"{good.stem}_lvl1").read_text()
-    if (draw := chance.random()) < 0.8:
-        rules = spoiled_rules(rules, chance) if draw < 0.6 else rules
+    if (draw := rng.random()) < 0.8:
+        rules = spoiled_rules(rules, rng) if draw < 0.6 else rules
     else:
-        level = spoiled_level(level, chance)
-    content = spoiled_text(rules.encode(), chance) if 0.6 <= draw < 0.8 else rules.encode()
+        level = spoiled_level(level, rng)
+    content = spoiled_text(rules.encode(), rng) if 0.6 <= draw < 0.8 else rules.encode()
     written(folder / "bad_lvl0.txt", level.encode())
-    state = fml.load_game(written(folder / "bad.txt", content)).reset(seed=chance.getrandbits(32))
+    state = fml.load_game(written(folder / "bad.txt", content)).reset(seed=rng.getrandbits(32))
     context = state.context.copy()
-    for action in chance.choices(["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"], k=60):
+    for action in rng.choices(["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"], k=60):
         state.step(action)
     assert np.array_equal(state.context, context)
     assert np.all(np.diff(state.observe(hidden=True).objects["id"]) > 0)
 
 
-def model(folder, chance):
-    good = chance.choice([it for it in sorted(FIXTURES.glob("*.fml")) if it.name != "model-1.fml"])
-    edit_model(good, folder / "bad.fml", lambda content: spoiled_json(content, chance))
+def model(folder, rng):
+    good = rng.choice([it for it in sorted(FIXTURES.glob("*.fml")) if it.name != "model-1.fml"])
+    edit_model(good, folder / "bad.fml", lambda content: spoiled_json(content, rng))
     loaded = fml.load_model(folder / "bad.fml")
-    play_a_little(loaded.start(next(iter(loaded.data_.episodes[0].observations()))), chance)
+    play_a_little(loaded.start(next(iter(loaded.data_.episodes[0].observations()))), rng)
     loaded.explain()
 
 
-def dataset(folder, chance):
-    name = chance.choice(["dataset-1", "values-1", "fluents-1"])
+def dataset(folder, rng):
+    name = rng.choice(["dataset-1", "values-1", "fluents-1"])
     shutil.copytree(FIXTURES / name, folder / name, dirs_exist_ok=True)
     manifest, (part,) = folder / name / "manifest.json", (folder / name).glob("frames/*")
-    if chance.random() < 0.2:
-        written(manifest, spoiled_json(manifest.read_bytes(), chance))
+    if rng.random() < 0.2:
+        written(manifest, spoiled_json(manifest.read_bytes(), rng))
     else:
         listed = json.loads(manifest.read_bytes())
-        written(part, spoiled_parquet(part.read_bytes(), chance))
+        written(part, spoiled_parquet(part.read_bytes(), rng))
         listed["parts"][0]["sha256"] = hashlib.sha256(part.read_bytes()).hexdigest()
         manifest.write_text(json.dumps(listed))
     fml.TreeModel().fit(fml.load_dataset(folder / name))
 
 
-def trace(folder, chance):
+def trace(folder, rng):
     lines = [
         it.encode() for it in trace_lines(fml.load_dataset(FIXTURES / "dataset-1").episodes[0])
     ]
-    at = chance.choice([0, 1, chance.randrange(len(lines))])
-    lines[at] = chance.choice([spoiled_text, spoiled_json])(lines[at], chance)
+    at = rng.choice([0, 1, rng.randrange(len(lines))])
+    lines[at] = rng.choice([spoiled_text, spoiled_json])(lines[at], rng)
     fml.TreeModel().fit(fml.load_dataset(written(folder / "bad.jsonl", b"\n".join(lines))))
 
 
-def log(folder, chance):
-    path = written(folder / "bad.csv", spoiled_text(LOG.encode(), chance))
+def log(folder, rng):
+    path = written(folder / "bad.csv", spoiled_text(LOG.encode(), rng))
     fml.TreeModel().fit(fml.load_dataset(path))
 
 
-def toml(folder, chance):
-    read_config(written(folder / "bad.toml", spoiled_text(TOML.encode(), chance)))
+def toml(folder, rng):
+    read_config(written(folder / "bad.toml", spoiled_text(TOML.encode(), rng)))
 
 
-def kif(folder, chance):
-    good = find_game(chance.choice(["bazaar", "causeway", "lanterns"])).read_bytes()
-    rules = spoiled_text(re.sub(rb";.*", b"", good), chance)
+def kif(folder, rng):
+    good = find_game(rng.choice(["bazaar", "causeway", "lanterns"])).read_bytes()
+    rules = spoiled_text(re.sub(rb";.*", b"", good), rng)
     fml.play(fml.load_game(written(folder / "bad.kif", rules)), "random")
 
 
-def cards(folder, chance):
+def cards(folder, rng):
     shutil.copytree(find_game("duel"), folder / "duel", dirs_exist_ok=True)
     replays = folder / "duel/replays.jsonl"
     written(replays, b"".join(replays.read_bytes().splitlines(keepends=True)[:40]))
-    path = folder / "duel" / chance.choice(["cards.csv", "decks.jsonl", "replays.jsonl"])
+    path = folder / "duel" / rng.choice(["cards.csv", "decks.jsonl", "replays.jsonl"])
     lines = path.read_bytes().splitlines()
-    at, is_table = chance.randrange(len(lines)), path.suffix == ".csv"
-    if chance.random() < 0.3:
-        lines[at] = spoiled_text(lines[at], chance)
+    at, is_table = rng.randrange(len(lines)), path.suffix == ".csv"
+    if rng.random() < 0.3:
+        lines[at] = spoiled_text(lines[at], rng)
     else:
-        lines[at] = (spoiled_cell if is_table else spoiled_json)(lines[at], chance)
+        lines[at] = (spoiled_cell if is_table else spoiled_json)(lines[at], rng)
     written(path, b"\n".join(lines))
     fml.play(fml.load_game(folder / "duel"), "predmcts,calls=5" if path == replays else "random")
 
 
-def hyper_agent(folder, chance):
-    content = spoiled_json((FIXTURES / "hyper-agent-1.json").read_bytes(), chance)
+def hyper_agent(folder, rng):
+    content = spoiled_json((FIXTURES / "hyper-agent-1.json").read_bytes(), rng)
     agent = fml.HyperAgent(written(folder / "bad.json", content), calls=60)
     agent.act(fml.load_game("keyhunt").reset())
 
 
-def results(folder, chance):
-    spoil = chance.choice([spoiled_text, spoiled_json])
-    content = spoil((FIXTURES / "results-1.json").read_bytes(), chance)
+def results(folder, rng):
+    spoil = rng.choice([spoiled_text, spoiled_json])
+    content = spoil((FIXTURES / "results-1.json").read_bytes(), rng)
     read_results(written(folder / "bad.json", content))
 
 
-def comparison(folder, chance):
-    path = written(folder / "bad.sqlite", (FIXTURES / chance.choice(COMPARISONS)).read_bytes())
-    table = chance.choice(["games", "agents", "models", "episodes", "seeds", "illegal_moves"])
+def comparison(folder, rng):
+    path = written(folder / "bad.sqlite", (FIXTURES / rng.choice(COMPARISONS)).read_bytes())
+    table = rng.choice(["games", "agents", "models", "episodes", "seeds", "illegal_moves"])
     with closing(sqlite3.connect(path)) as db, db, suppress(sqlite3.Error, OverflowError):
         db.row_factory = sqlite3.Row
-        row = chance.choice(db.execute(f"SELECT rowid AS place, * FROM {table}").fetchall())
-        value = row[column := chance.choice(row.keys()[1:])]
+        row = rng.choice(db.execute(f"SELECT rowid AS place, * FROM {table}").fetchall())
+        value = row[column := rng.choice(row.keys()[1:])]
         if column == "settings":
-            value = chance.choice([spoiled_json, spoiled_text])(value.encode(), chance)
+            value = rng.choice([spoiled_json, spoiled_text])(value.encode(), rng)
             value = value.decode(errors="replace")
         else:
-            value = spoiled_value(chance.choice([value, value, "", 0]), chance)
+            value = spoiled_value(rng.choice([value, value, "", 0]), rng)
         db.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (value, row["place"]))
     found = fml.load_comparison(path)
     assert found.summary.games is not None
-    found.replay(chance.choice(found.episodes.id.tolist()))
+    found.replay(rng.choice(found.episodes.id.tolist()))
 
 
-def table(folder, chance):
+def table(folder, rng):
     good = performance_table(planted=True).query("seed < 2").head(40).to_csv(index=False)
-    path = written(folder / "bad.csv", spoiled_text(good.encode(), chance))
+    path = written(folder / "bad.csv", spoiled_text(good.encode(), rng))
     tune(read_table([path], lambda *_: None), 0, lambda *_: None)
 
 

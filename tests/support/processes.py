@@ -1,5 +1,6 @@
-"""The `fml` command in a process of its own."""
+"""The `fml` command, or pytest, in a new process."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -26,3 +27,10 @@ def files(folder):
     """Return what a command left in a folder, less its lock."""
     paths = (path for path in folder.rglob("[!.]*") if path.is_file())
     return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def assert_tests_pass(*arguments, **variables):
+    """Run pytest in a new process, with more environment variables."""
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    run = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr

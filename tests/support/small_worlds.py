@@ -1,4 +1,4 @@
-"""Small Gymnasium environments of our own."""
+"""Small Gymnasium environments."""
 
 import gymnasium
 import numpy as np
@@ -6,7 +6,7 @@ from gymnasium import spaces
 
 
 class Corridor(gymnasium.Env):
-    """Cells 0 to 7; the last pays 10 and ends. A step costs 1, and fails with chance `slip`."""
+    """Cells 0 to 7; the last pays 10 and ends. A step costs 1, and fails at the rate `slip`."""
 
     action_space = spaces.Discrete(2, start=1)
     observation_space = spaces.Discrete(8)

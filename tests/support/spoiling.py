@@ -26,85 +26,85 @@ WORDS = [*SCHEMAS, *Termination.__members__, "EOS", "TIME", ">", ""]
 VALUES = ["0", "-1", "3", "0.01", "99", "400000000", "nan", "True", "CONT", "LEFT", "undoAll", ""]
 
 
-def spoiled_text(content, chance):
+def spoiled_text(content, rng):
     tokens = TOKEN.findall(content)
-    for _ in range(chance.randint(1, 3)):
-        at = chance.randrange(len(tokens))
-        tokens[at] = chance.choice(chance.choice([ODD_TOKENS, tokens]))
-    return b"".join(tokens[: chance.randrange(len(tokens))] if chance.random() < 0.05 else tokens)
+    for _ in range(rng.randint(1, 3)):
+        at = rng.randrange(len(tokens))
+        tokens[at] = rng.choice(rng.choice([ODD_TOKENS, tokens]))
+    return b"".join(tokens[: rng.randrange(len(tokens))] if rng.random() < 0.05 else tokens)
 
 
-def spoiled_cell(line, chance):
+def spoiled_cell(line, rng):
     cells = line.split(b",")
-    cells[chance.randrange(len(cells))] = chance.choice([b"0", b"1", b"10", b"30", b"", *cells])
+    cells[rng.randrange(len(cells))] = rng.choice([b"0", b"1", b"10", b"30", b"", *cells])
     return b",".join(cells)
 
 
-def spoiled_value(value, chance):
+def spoiled_value(value, rng):
     """Change one place in nested lists and dicts, mostly keeping its type."""
     if isinstance(value, tuple):
-        return tuple(spoiled_value(list(value), chance))
+        return tuple(spoiled_value(list(value), rng))
     if isinstance(value, dict) and value:
         keys = list(value)
-        (key,) = chance.choices(keys, [len(str(value[it])) ** 0.5 for it in keys])
-        return value | {key: spoiled_value(value[key], chance)}
+        (key,) = rng.choices(keys, [len(str(value[it])) ** 0.5 for it in keys])
+        return value | {key: spoiled_value(value[key], rng)}
     if isinstance(value, list) and value:
-        at = chance.randrange(len(value))
-        times = chance.choice([0, 2, *[1] * 14])
-        middle = [spoiled_value(value[at], chance)] if times == 1 else [value[at]] * times
+        at = rng.randrange(len(value))
+        times = rng.choice([0, 2, *[1] * 14])
+        middle = [spoiled_value(value[at], rng)] if times == 1 else [value[at]] * times
         return value[:at] + middle + value[at + 1 :]
-    if chance.random() < 0.1:
+    if rng.random() < 0.1:
         return None
     if isinstance(value, bool):
         return not value
     if isinstance(value, int | float):
-        return type(value)(chance.choice([value + 1, value - 1, *ODD_NUMBERS]))
-    return chance.choice(["", "x", "NIL", "avatar"])
+        return type(value)(rng.choice([value + 1, value - 1, *ODD_NUMBERS]))
+    return rng.choice(["", "x", "NIL", "avatar"])
 
 
-def spoiled_json(content, chance):
-    return json.dumps(spoiled_value(json.loads(content), chance)).encode()
+def spoiled_json(content, rng):
+    return json.dumps(spoiled_value(json.loads(content), rng)).encode()
 
 
-def spoiled_parquet(content, chance):
+def spoiled_parquet(content, rng):
     table, file = pq.read_table(io.BytesIO(content)), io.BytesIO()
     while True:
         rows = table.to_pylist()
-        at = chance.choice([0, chance.randrange(len(rows))])  # the first row describes the world
-        rows[at] = spoiled_value(rows[at], chance)
+        at = rng.choice([0, rng.randrange(len(rows))])  # the first row describes the world
+        rows[at] = spoiled_value(rows[at], rng)
         with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):
             pq.write_table(pa.Table.from_pylist(rows, table.schema), file)
             return file.getvalue()
 
 
-def spoiled_rules(text, chance):
+def spoiled_rules(text, rng):
     names = [line.split()[0] for line in text.splitlines() if ">" in line]
     names = [name for name in names if len(name) > 1]
     lines = [line.split(" ") for line in text.split("\n")]
-    for _ in range(chance.randint(1, 3)):
-        line = chance.choice(lines)
+    for _ in range(rng.randint(1, 3)):
+        line = rng.choice(lines)
         known = next((word for word in line if word in SCHEMAS), None)
-        match chance.randrange(6):
+        match rng.randrange(6):
             case 0:
                 lines.remove(line)
             case 1:
                 lines.insert(lines.index(line), list(line))
             case 2:
-                line[chance.randrange(len(line))] = chance.choice(chance.choice([WORDS, names]))
+                line[rng.randrange(len(line))] = rng.choice(rng.choice([WORDS, names]))
             case 3 if known:
-                other = chance.choice(list(CLASSES if known in CLASSES else EFFECTS))
-                line[line.index(known) :] = other, f"stype={chance.choice(names)}"
+                other = rng.choice(list(CLASSES if known in CLASSES else EFFECTS))
+                line[line.index(known) :] = other, f"stype={rng.choice(names)}"
             case _:
-                key = chance.choice(list(SCHEMAS[known or "Missile"]))
-                line.append(f"{key}={chance.choice([*VALUES, chance.choice(names)])}")
+                key = rng.choice(list(SCHEMAS[known or "Missile"]))
+                line.append(f"{key}={rng.choice([*VALUES, rng.choice(names)])}")
     return "\n".join(map(" ".join, lines))
 
 
-def spoiled_level(text, chance):
+def spoiled_level(text, rng):
     pieces = list(text)
-    for _ in range(chance.randint(1, 20)):
-        piece = chance.choice([chance.choice(text), chance.choice("A?é\t \n")])
-        pieces[chance.randrange(len(pieces))] = piece * chance.choice([0, 1, 1, 1, 1, 2, 40])
+    for _ in range(rng.randint(1, 20)):
+        piece = rng.choice([rng.choice(text), rng.choice("A?é\t \n")])
+        pieces[rng.randrange(len(pieces))] = piece * rng.choice([0, 1, 1, 1, 1, 2, 40])
     return "".join(pieces)
 
 

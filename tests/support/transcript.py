@@ -1,4 +1,4 @@
-"""Print a line for each tick of a random play: python transcript.py TICKS GAME..."""
+"""Print a line for each tick of a random play: python tests/support/transcript.py TICKS GAME..."""
 
 import hashlib
 import random
@@ -11,10 +11,10 @@ import fml
 def main():
     ticks, *paths = sys.argv[1:]
     for path in map(Path, paths):
-        state, chance = fml.load_game(path).reset(seed=3), random.Random(3)
+        state, rng = fml.load_game(path).reset(seed=3), random.Random(3)
         for _ in range(int(ticks)):
             actions = state.header.actions[: state.header.action_count].tolist()
-            state.step(state.action_names[chance.choice([0, *actions])])
+            state.step(state.action_names[rng.choice([0, *actions])])
             used = state.buffer[: state.header.used]
             print(path.stem, state.header.tick, hashlib.sha256(used).hexdigest())
         seen = state.observe()

@@ -1,4 +1,4 @@
-"""Nobody guesses coin tosses: not by a user's copies, and not by the state that an agent gets."""
+"""Nobody foresees coin tosses: not by a user's copies, and not by the state that an agent gets."""
 
 import copy
 import random
@@ -16,17 +16,17 @@ TOSSES = 40
 
 
 class Coins:
-    """Pays 1 for a right guess. Its copies repeat its tosses."""
+    """Pays 1 for calling a toss right. Its copies repeat its tosses."""
 
     def __init__(self, seen=None, seed=0):
         self.score, self.tick = (seen.score, seen.tick) if seen else (0, 0)
         self.sow(seed)
 
     def sow(self, seed):
-        self.chance = random.Random(seed)
+        self.rng = random.Random(seed)
 
     def toss(self):
-        return int(self.chance.random() < 0.5)
+        return int(self.rng.random() < 0.5)
 
     def step(self, action):
         self.score, self.tick = self.score + (int(action) == self.toss()), self.tick + 1
@@ -63,7 +63,7 @@ class Predrawn(Coins):
 class Sound(Coins):
     def copy(self, seed=None):
         twin = copy.copy(self)
-        twin.chance = copy.copy(self.chance) if seed is None else random.Random(seed)
+        twin.rng = copy.copy(self.rng) if seed is None else random.Random(seed)
         return twin
 
 
@@ -76,7 +76,7 @@ class Loaded(Coins):
     """It draws, but always shows heads."""
 
     def toss(self):
-        return int(self.chance.random() < 2)
+        return int(self.rng.random() < 2)
 
 
 class Game:
@@ -135,7 +135,7 @@ def test_a_state_that_holds_one_of_ours_must_pass_the_seed_on():
 
 
 @pytest.mark.parametrize("kind", [Sound, Shared])
-def test_sound_copies_guess_about_half(kind):
+def test_sound_copies_win_about_half(kind):
     assert 10 <= fml.play(Game(kind), planner()).score <= 30
     assert 10 <= fml.play(Game(Sound), planner(), model=kind).score <= 30
 
@@ -217,8 +217,8 @@ def test_an_ensemble_refuses_samples_that_keep_the_real_generator():
         def goals(self):
             return [100 * self.score] if self.tick else None
 
-    def redrawn(state, chance):
-        return Bet(seed=int(chance.integers(2**31)))
+    def redrawn(state, rng):
+        return Bet(seed=int(rng.integers(2**31)))
 
     assert fml.Ensemble(redrawn, calls=10).act(Bet())
     with pytest.raises(fml.InputError, match="Bet is stochastic"):

@@ -2,7 +2,6 @@
 
 import random
 from collections import Counter
-from typing import Annotated
 
 import numpy as np
 import pytest
@@ -10,12 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
-from fml_engine.contract.compiled import generator
 from fml_engine.contract.compiled.facts import FACTS
-from fml_engine.contract.compiled.jit import dtype_of, f64, u8
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
-from fml_engine.contract.seeds import derive_seed
-from support.episodes import everything, sprites, state_of
+from support.episodes import digest, everything, sprites, state_of
 
 
 @pytest.fixture(scope="module", params=["keyhunt", "crates", "gallery"])
@@ -29,10 +25,6 @@ def start(request, name, fitted):
     if request.param == "true":
         return lambda: game.reset(3, 1)
     return lambda: model.start(game.reset(3, 1).observe())
-
-
-def digest(state):
-    return state.interface.hash(state.context, state.buffer)
 
 
 actions = st.lists(st.sampled_from(ACTIONS), max_size=25)
@@ -76,7 +68,7 @@ def test_a_seed_draws_another_future_only_where_there_is_chance(start, name):
 
 
 def test_header_hash_and_facts_agree_with_the_observation(start):
-    state, chance, digests = start(), random.Random(0), {}
+    state, rng, digests = start(), random.Random(0), {}
     buffer = np.zeros(FACTS.itemsize, np.uint8)
     for _ in range(40):
         seen, header = state.observe(), state.header
@@ -97,7 +89,7 @@ def test_header_hash_and_facts_agree_with_the_observation(start):
         assert {kind: count for kind, count in held if count} == seen.resources
 
         assert digests.setdefault(digest(state), state_of(seen)) == state_of(seen)
-        state.step(chance.choice(seen.actions))
+        state.step(rng.choice(seen.actions))
     assert len(digests) > 1
 
 
@@ -124,26 +116,3 @@ def test_an_ended_state_stays(fitted):
         ended.step("RIGHT")
         assert everything(ended.observe()) == before
         assert ended.observe().outcome == "loss"
-
-
-def test_the_generator_is_that_of_java():
-    state = np.zeros(1, dtype_of(generator.Generator))[0]
-    generator.reseed(state, 42)
-    assert [generator.next_int(state, 10) for _ in range(5)] == [0, 3, 8, 4, 0]
-    generator.reseed(state, 42)
-    assert generator.next_double(state) == 0.7275636800328681
-
-
-def test_nested_records_are_aligned():
-    class Inner:
-        value: f64
-
-    class Outer:
-        small: u8
-        inner: Annotated[Inner, Inner]
-
-    assert dtype_of(Outer).fields["inner"][1] == 8
-
-
-def test_derived_seeds_never_change():
-    assert derive_seed(0, "play", 3, 0) == 1519071169

@@ -150,26 +150,26 @@ def test_the_bundled_games():
     assert outcomes[100, 0, 0] == outcomes[0, 100, 0] == outcomes[0, 0, 100] > 0
 
 
-def random_rules(chance, fluents):
+def random_rules(rng, fluents):
     """Return strata of (head, body). A stratum may read itself, but deny only earlier ones."""
 
-    def stratum(heads, below, own=()):
+    def stratum(heads, below, peers=()):
         return [
-            (head, [literal(below, own) for _ in range(chance.randint(1, 3))])
+            (head, [literal(below, peers) for _ in range(rng.randint(1, 3))])
             for head in heads
-            for _ in range(chance.randint(1, 3))
+            for _ in range(rng.randint(1, 3))
         ]
 
-    def literal(below, own):
-        if own and chance.random() < 0.5:
-            return chance.choice(own), True
-        return chance.choice(below[: chance.choice([3, len(below)])]), chance.random() < 0.6
+    def literal(below, peers):
+        if peers and rng.random() < 0.5:
+            return rng.choice(peers), True
+        return rng.choice(below[: rng.choice([3, len(below)])]), rng.random() < 0.6
 
     known, strata = [f"(true {it})" for it in fluents], []
     for level in range(3):
-        own = [f"(p{level} {n})" for n in range(25)]
-        strata.append(stratum(own, known, own))
-        known = known + own
+        peers = [f"(p{level} {n})" for n in range(25)]
+        strata.append(stratum(peers, known, peers))
+        known = known + peers
     moves = [f"{role} m{n}" for role in "ab" for n in range(40 if role == "a" else 70)]
     strata.append(stratum([f"(legal {it})" for it in moves], known))
     played = [f"(does {it})" for it in moves]
@@ -192,9 +192,9 @@ def derive(strata, facts):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_rules_mean_their_stratified_least_model(tmp_path, seed):
-    chance, fluents = random.Random(seed), [f"f{n}" for n in range(61 + seed * 16)]
-    strata, later = random_rules(chance, fluents)
-    holding = set(chance.sample(fluents, len(fluents) // 2))
+    rng, fluents = random.Random(seed), [f"f{n}" for n in range(61 + seed * 16)]
+    strata, later = random_rules(rng, fluents)
+    holding = set(rng.sample(fluents, len(fluents) // 2))
     lines = ["(role a) (role b) (legal a pass) (legal b pass) (goal a 0) (goal b 0)"]
     lines += ["(<= (next end) (does a pass) (does b pass)) (<= terminal (true end))"]
     lines += [f"(init {it})" for it in holding]
@@ -210,7 +210,7 @@ def test_random_rules_mean_their_stratified_least_model(tmp_path, seed):
             legal = {position.move_name(player, it): it for it in position.moves(player)}
             del legal["pass"]
             assert set(legal) == {it[9:-1] for it in facts if it.startswith(f"(legal {role}")}
-            name = chance.choice(sorted(legal))
+            name = rng.choice(sorted(legal))
             joint.append(legal[name])
             facts.add(f"(does {role} {name})")
         position.play(joint)

@@ -104,7 +104,7 @@ def test_endings_are_neither_wins_nor_losses_unless_told():
         fml.load_game(Corridor, win="happy")
 
 
-class OwnGenerator(Corridor):
+class PrivateGenerator(Corridor):
     def reset(self, *, seed=None, options=None):
         self.random = random.Random(seed)
         return super().reset(seed=seed)
@@ -113,7 +113,7 @@ class OwnGenerator(Corridor):
         return self.random.random()
 
 
-@pytest.mark.parametrize("kind", [Corridor, OwnGenerator])
+@pytest.mark.parametrize("kind", [Corridor, PrivateGenerator])
 def test_a_copy_has_the_same_future_unless_it_is_reseeded(kind):
     def future(state):
         return [(state.step(2), state.observe().values[0]) for _ in range(8)]

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.paths import TESTS
+from support.paths import SUPPORT, TESTS, WASPS
+from support.processes import assert_tests_pass
 
 pytestmark = pytest.mark.slow
 CHECKED = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
@@ -25,15 +26,15 @@ state.step("NIL")
 """
 
 
-def test_the_check_reaches_arrays_inside_records(wasps):
-    command = [sys.executable, "-c", OVERRUN, wasps]
+def test_the_check_reaches_arrays_inside_records():
+    command = [sys.executable, "-c", OVERRUN, WASPS]
     run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
     assert "IndexError" in run.stderr
 
 
 def test_every_trace_replays_with_bounds_checked(shared):
     def replay(root):
-        command = [sys.executable, "-W", "ignore", TESTS / "support/replaying.py", root]
+        command = [sys.executable, "-W", "ignore", SUPPORT / "replaying.py", root]
         run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
         assert run.returncode == 0, run.stderr
 
@@ -45,7 +46,4 @@ def test_the_tiny_and_the_mutated_games_pass_with_bounds_checked():
     topics = ("avatars", "bookkeeping_effects", "classes", "effects", "tick")
     files = [Path(__file__).with_name(f"test_{topic}.py") for topic in topics]
     files.append(TESTS / "test_fuzzing.py")
-    options = "-q", "-p", "no:cacheprovider", "-m", "not slow"
-    command = [sys.executable, "-m", "pytest", *options, *files]
-    run = subprocess.run(command, env=CHECKED, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
+    assert_tests_pass("-m", "not slow", *files, NUMBA_BOUNDSCHECK="1")

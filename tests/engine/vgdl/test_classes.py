@@ -150,7 +150,7 @@ def test_flees(board, definition):
         "PathAltChaser stype1=wall",
     ],
 )
-def test_wanders_without_a_target(board, definition):
+def test_moves_at_random_without_a_target(board, definition):
     game = board("A..x", f"x > {definition}", root="obs=wall", seed=42)
     assert game.track("x", "NN") == [(30, 10), (30, 0)]
 

@@ -9,6 +9,7 @@ import pytest
 import fml
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.state import State
+from support.episodes import digest
 
 pytestmark = [
     pytest.mark.slow,
@@ -28,9 +29,8 @@ class Episode(NamedTuple):
 
 def snapshot(state):
     seen = state.observe(hidden=True)
-    digest = state.interface.hash(state.context, state.buffer)
     facts = seen.tick, seen.score, seen.health, seen.resources, seen.outcome, seen.actions
-    return seen.objects.tobytes(), digest, facts
+    return seen.objects.tobytes(), digest(state), facts
 
 
 def play(state, actions):
@@ -43,15 +43,15 @@ def play(state, actions):
 
 def cut_episode(game, level):
     name = f"{game.name}, level {level}"
-    chance = random.Random(name)
-    seed = chance.randrange(2**31)
+    rng = random.Random(name)
+    seed = rng.randrange(2**31)
     state, actions, snapshots, action = game.reset(level, seed), [], [], "NIL"
     while len(actions) < TICKS and not state.header.done:
-        if chance.random() > 0.4:
-            action = chance.choice(["NIL", *state.observe().actions])
+        if rng.random() > 0.4:
+            action = rng.choice(["NIL", *state.observe().actions])
         actions.append(action)
         snapshots += play(state, [action])
-    cut = chance.randint(len(actions) // 4, 3 * len(actions) // 4)
+    cut = rng.randint(len(actions) // 4, 3 * len(actions) // 4)
     state = game.reset(level, seed)
     play(state, actions[:cut])
     return Episode(state, actions[cut:], snapshots[cut:], name)

@@ -51,25 +51,25 @@ def test_ids_follow_the_rows_and_hidden_sprites_are_flagged(board):
     assert game.state.observe().objects["id"].tolist() == [0, 1, 3, 4]
 
 
-def test_the_block_size_fits_the_level_on_the_screen(write_game):
-    seen = fml.load_game(write_game(GAME, LEVEL)).reset().observe()
+def test_the_block_size_fits_the_level_on_the_screen(save_game):
+    seen = fml.load_game(save_game(GAME, LEVEL)).reset().observe()
     assert (seen.block_size, seen.width, seen.height) == (266, 798, 532)
 
 
-def test_a_game_space_substitutes_its_parameters(write_game):
+def test_a_game_space_substitutes_its_parameters(save_game):
     text = GAME.replace("BasicGame", "GameSpace").replace("scoreChange=1", "scoreChange=PRIZE")
     text += "  ParameterSet\n    PRIZE > values=1:1:9 value=7\n"
-    state = fml.load_game(write_game(text, LEVEL)).reset()
+    state = fml.load_game(save_game(text, LEVEL)).reset()
     state.step("RIGHT")
     assert state.observe().score == 7
     with pytest.raises(fml.InputError, match=r"game.txt:12: a parameter needs a fixed value"):
-        fml.load_game(write_game(text.replace(" value=7", ""), LEVEL))
+        fml.load_game(save_game(text.replace(" value=7", ""), LEVEL))
 
 
 @pytest.mark.parametrize(("start", "ending"), [("\ufeff", "\n"), ("", "\r\n"), ("\ufeff", "\r")])
-def test_marks_and_line_endings_change_nothing(write_game, start, ending):
-    clean = fml.load_game(write_game(GAME, LEVEL))
-    saved = fml.load_game(write_game(*(start + t.replace("\n", ending) for t in (GAME, LEVEL))))
+def test_marks_and_line_endings_change_nothing(save_game, start, ending):
+    clean = fml.load_game(save_game(GAME, LEVEL))
+    saved = fml.load_game(save_game(*(start + t.replace("\n", ending) for t in (GAME, LEVEL))))
     assert saved.digest == clean.digest
 
 
@@ -124,8 +124,8 @@ def test_marks_and_line_endings_change_nothing(write_game, start, ending):
         ("stype=coin win", "win", 10, "add stype=NAME"),
     ],
 )
-def test_a_broken_game_is_refused_with_its_line(write_game, old, new, line, message):
-    path = write_game(GAME.replace(old, new), LEVEL)
+def test_a_broken_game_is_refused_with_its_line(save_game, old, new, line, message):
+    path = save_game(GAME.replace(old, new), LEVEL)
     with pytest.raises(fml.InputError, match=re.escape(message)) as caught:
         fml.load_game(path)
     assert str(caught.value).startswith(f"{path}:{line}: ")
@@ -156,9 +156,9 @@ def test_a_broken_game_is_refused_with_its_line(write_game, old, new, line, mess
     ],
     ids=range(10),
 )
-def test_limits_of_a_description(write_game, after, added, message):
+def test_limits_of_a_description(save_game, after, added, message):
     with pytest.raises(fml.InputError, match=message):
-        fml.load_game(write_game(GAME.replace(after, after + added), LEVEL))
+        fml.load_game(save_game(GAME.replace(after, after + added), LEVEL))
 
 
 @pytest.mark.filterwarnings("ignore::fml_engine.vgdl.problems.VGDLWarning")
@@ -176,13 +176,13 @@ def test_limits_of_a_description(write_game, after, added, message):
     ],
     ids=range(8),
 )
-def test_a_broken_level_is_refused(write_game, root, level, message):
+def test_a_broken_level_is_refused(save_game, root, level, message):
     with pytest.raises(fml.InputError, match=f"game_lvl1.txt:{message}"):
-        fml.load_game(write_game(GAME.replace("BasicGame", f"BasicGame {root}"), LEVEL, level))
+        fml.load_game(save_game(GAME.replace("BasicGame", f"BasicGame {root}"), LEVEL, level))
 
 
-def test_another_encoding_is_refused(write_game):
-    path = write_game("", LEVEL)
+def test_another_encoding_is_refused(save_game):
+    path = save_game("", LEVEL)
     path.write_bytes(GAME.replace("coin > Immovable", "coin > Immovable # pièce").encode("cp1252"))
     with pytest.raises(fml.InputError, match=r"game.txt:3: .*save the file as UTF-8"):
         fml.load_game(path)
@@ -204,22 +204,22 @@ def test_another_encoding_is_refused(write_game):
         ("Acw", "AcA", "lvl0.txt:2: only the first avatar is kept"),
     ],
 )
-def test_an_oddity_is_warned_of_and_the_game_plays(write_game, old, new, warning):
+def test_an_oddity_is_warned_of_and_the_game_plays(save_game, old, new, warning):
     with pytest.warns(VGDLWarning, match=warning):
-        game = fml.load_game(write_game(GAME.replace(old, new), LEVEL.replace(old, new)))
+        game = fml.load_game(save_game(GAME.replace(old, new), LEVEL.replace(old, new)))
     state = game.reset()
     state.step("RIGHT")
     assert state.observe().outcome == "win"
 
 
-def test_the_largest_game_plays(write_game):
+def test_the_largest_game_plays(save_game):
     """With more types and pairs than a mask has bits, only the right rule may run."""
     text = GAME.replace("SpriteSet\n", "SpriteSet\n" + lines("    t{} > Passive\n", 253))
     rules = lines("    avatar t{0} > stepBack scoreChange={0}\n", 253)
     text = text.replace("InteractionSet\n", "InteractionSet\n" + rules)
     text = text.replace("c > coin", "c > coin\n    t > t200")
     level = "\n".join([" " * 256] * 255 + ["tAc".rjust(256)])
-    state = fml.load_game(write_game(text, level)).reset()
+    state = fml.load_game(save_game(text, level)).reset()
     state.step("LEFT")
     state.step("RIGHT")
     assert (state.observe().score, state.observe().outcome) == (201, "win")

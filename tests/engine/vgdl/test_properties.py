@@ -13,14 +13,16 @@ from fml_engine.contract.board import OBJECT
 from fml_engine.contract.compiled.header import KEEP_SEED
 from fml_engine.contract.observation import CATEGORIES
 from fml_engine.vgdl.kernels.views import SCENE
+from support.paths import WASPS
+from support.vgdl import Board
 
 plays = st.text("NULDRS", min_size=10, max_size=60)
 starts = st.tuples(st.sampled_from([0, 1]), st.integers(0, 1000))
 
 
 @pytest.fixture(scope="module")
-def game(wasps):
-    return fml.load_game(wasps)
+def game():
+    return fml.load_game(WASPS)
 
 
 def snapshot(board):
@@ -29,10 +31,10 @@ def snapshot(board):
 
 
 @given(starts, plays, plays)
-def test_a_copy_plays_on_alike_and_shares_nothing(game, watch, start, before, after):
-    original = watch(game.reset(*start)).play(before)
+def test_a_copy_plays_on_alike_and_shares_nothing(game, start, before, after):
+    original = Board(game.reset(*start)).play(before)
     context, moment = original.state.context.copy(), snapshot(original)
-    twin = watch(original.state.copy())
+    twin = Board(original.state.copy())
     assert twin.digest == original.digest
     future = [snapshot(twin.play(action)) for action in after]
     assert snapshot(original) == moment
@@ -41,20 +43,20 @@ def test_a_copy_plays_on_alike_and_shares_nothing(game, watch, start, before, af
 
 
 @given(starts, plays, plays)
-def test_the_bytes_used_hold_the_whole_state(game, watch, start, before, after):
-    original = watch(game.reset(*start)).play(before)
+def test_the_bytes_used_hold_the_whole_state(game, start, before, after):
+    original = Board(game.reset(*start)).play(before)
     state, stored, restored = original.state, original.state.copy(), original.state.copy()
     stored.buffer = state.buffer[: state.header.used].copy()
-    assert (watch(stored).digest, snapshot(watch(stored))) == (original.digest, snapshot(original))
+    assert (Board(stored).digest, snapshot(Board(stored))) == (original.digest, snapshot(original))
     restored.buffer[:] = 0xA5
     state.interface.copy(state.context, stored.buffer, restored.buffer, KEEP_SEED)
-    assert snapshot(watch(restored).play(after)) == snapshot(original.play(after))
+    assert snapshot(Board(restored).play(after)) == snapshot(original.play(after))
 
 
-def test_a_reseeded_copy_is_the_same_position_with_another_future(game, watch):
+def test_a_reseeded_copy_is_the_same_position_with_another_future(game):
     state = game.reset()
-    twins = [watch(state.copy(seed=seed)) for seed in range(5)]
-    assert {twin.digest for twin in twins} == {watch(state).digest}
+    twins = [Board(state.copy(seed=seed)) for seed in range(5)]
+    assert {twin.digest for twin in twins} == {Board(state).digest}
     assert len({twin.play("N" * 30).digest for twin in twins}) == 5
 
 
@@ -68,8 +70,8 @@ def test_the_hash_tells_positions_apart_but_not_ticks(board):
 
 
 @given(starts, plays)
-def test_describe_and_the_header_agree_with_observe(game, watch, start, actions):
-    board = watch(game.reset(*start)).play(actions)
+def test_describe_and_the_header_agree_with_observe(game, start, actions):
+    board = Board(game.reset(*start)).play(actions)
     seen, facts, header = board.state.observe(), board.facts, board.state.header
     block, columns = seen.block_size, seen.width // seen.block_size
     placed = Counter(
@@ -92,11 +94,11 @@ def test_kernels_lay_out_objects_as_the_contract_does():
     assert SCENE["objects"].base.descr == OBJECT.descr
 
 
-def test_threads_share_a_game(wasps, watch):
+def test_threads_share_a_game():
     def play(game, seed):
-        return snapshot(watch(game.reset(seed % 2, seed)).play("RDSLUN" * 20))
+        return snapshot(Board(game.reset(seed % 2, seed)).play("RDSLUN" * 20))
 
-    shared, private = fml.load_game(wasps), fml.load_game(wasps)
+    shared, private = fml.load_game(WASPS), fml.load_game(WASPS)
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(play, [shared] * 16, range(16)))
     assert together == [play(private, seed) for seed in range(16)]

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.paths import SUPPORT
+from support.paths import SUPPORT, WASPS
 
 
 def assert_agreement(ticks, paths):
@@ -20,8 +20,8 @@ def assert_agreement(ticks, paths):
     assert compiled == uncompiled
 
 
-def test_a_game_of_our_own(wasps):
-    assert_agreement(60, [wasps])
+def test_a_game_with_a_little_of_everything():
+    assert_agreement(60, [WASPS])
 
 
 @pytest.mark.slow

@@ -12,11 +12,10 @@ from fml.models.arrays.explain import ArrayWords
 from fml.models.core.table import Condition, Feature
 from fml.models.factored.schema import RawFeature, Target
 from support.episodes import entries
+from support.models import MODEL_CLASSES
 from support.paths import FIXTURES
 from support.small_worlds import Corridor, Life
 from support.spoiling import edit_model, in_place
-
-LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 
 
 def draws(model_state, action, count=2_000):
@@ -41,7 +40,7 @@ def slippery():
     return game, fml.collect(game, steps=3_000, policy="random")
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", MODEL_CLASSES)
 def test_each_learner_gets_probabilities_and_plays(learner, slippery, tmp_path):
     game, data = slippery
     learner().fit(data).save(tmp_path / "m.fml")
@@ -53,7 +52,7 @@ def test_each_learner_gets_probabilities_and_plays(learner, slippery, tmp_path):
     assert "episode: ends when" in model.explain()
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", MODEL_CLASSES)
 def test_each_learner_regresses_real_values(learner):
     def step(it, action, random):
         speed = it["v"] + (0.5 if action else -0.2) - 0.1 * it["x"] * it["v"]
@@ -94,7 +93,7 @@ def test_an_ending_behind_an_oblique_boundary():
 
 
 @pytest.mark.parametrize(
-    ("learner", "wraps"), [*((it, False) for it in LEARNERS), (fml.TreeModel, True)]
+    ("learner", "wraps"), [*((it, False) for it in MODEL_CLASSES), (fml.TreeModel, True)]
 )
 def test_life_is_learned_exactly_and_carries_to_a_larger_board(learner, wraps):
     small, large = (fml.load_game(partial(Life, size, wraps), max_ticks=10) for size in (10, 30))

@@ -14,11 +14,11 @@ from gymnasium import spaces
 import fml
 from fml.agents.online import OnlineLearner
 from support.masked_world import Masked
+from support.models import MODEL_CLASSES
 from support.paths import FIXTURES
 from support.small_worlds import Corridor
 from support.spoiling import edit_model, in_place
 
-LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 MOVES = (0, -1), (0, 1), (-1, 0), (1, 0)
 
 
@@ -124,7 +124,7 @@ def test_a_stored_mask_of_an_unknown_action_is_refused(tmp_path):
         fml.load_dataset(tmp_path)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", MODEL_CLASSES)
 def test_every_learner_learns_the_legal_actions(learner, tmp_path):
     learner().fit(data_of(Masked)).save(tmp_path / "m.fml")
     model = fml.load_model(tmp_path / "m.fml")

@@ -11,10 +11,9 @@ from gymnasium import spaces
 
 import fml
 from fml.agents.registry import make_planner
-from support.paths import FIXTURES
+from support.models import MODEL_CLASSES
+from support.paths import LOGS
 
-LOGS = FIXTURES / "logs"
-LEARNERS = [fml.TreeModel, fml.RuleModel, fml.KnowledgeBaseModel, fml.BayesNetModel]
 PLANNERS = ["mcts", "sample", "rhea", "flatmc", "onestep", "bestfirst"]
 OTHER_PLANNERS = ["maastcts2", "olets", "randomsearch", "mcts,value_search=false"]
 TANKS = ["tank", "tank_without_overlap"]
@@ -41,7 +40,7 @@ def one_step_log(states, actions, rewards):
 
 
 def walk(policy, move, reward, first, episodes=20, steps=30, noise=0):
-    """A log of one sensor `x`, and of some that wander whatever is done."""
+    """A log of one sensor `x`, and of some that drift whatever is done."""
     random, rows = np.random.default_rng(0), []
     for episode in range(episodes):
         x, others = first(random), random.normal(size=noise)
@@ -75,7 +74,7 @@ def test_a_tank_is_steered_to_its_middle_from_anywhere(name, planner):
         assert max(it.value for it in searcher.root_statistics.values()) <= 0
 
 
-@pytest.mark.parametrize("learner", LEARNERS[1:])
+@pytest.mark.parametrize("learner", MODEL_CLASSES[1:])
 def test_every_learner_gives_that_advice(learner):
     for name in TANKS:
         found = [advice(model_of(name, learner), calls=20_000, level=it) for it in (5, 44, 64, 95)]
@@ -142,7 +141,7 @@ def test_an_action_that_was_never_tried_beyond_an_oblique_border(slope, seed):
     assert advice(model, load=8, wind=8, noise=5) == "wait"
 
 
-def test_an_untried_action_does_not_lure_with_a_rich_state():
+def test_an_untried_action_is_not_taken_for_a_rich_state():
     """A jump always led to the gold, but none was ever made from the cliff."""
     rows = [(it, "jump", "gold", 0) for it in ("field", "wood", "hill")]
     rows += [(it, "wait", it, 0) for it in ("field", "wood", "hill", "cliff")]

@@ -7,8 +7,8 @@ import pytest
 
 import fml
 from support.episodes import places
+from support.vgdl import WALLS
 
-WALLS = "avatar wall > stepBack"
 WIN = "SpriteCounter stype=exit win=True; Timeout limit=40 win=False"
 
 

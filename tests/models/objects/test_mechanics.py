@@ -7,14 +7,9 @@ import pytest
 import fml
 from fml.models.following import following
 from support.episodes import places, state_of
+from support.vgdl import WALLS, walled
 
-WALLS = "avatar wall > stepBack"
 DEATH = "SpriteCounter stype=avatar win=False; Timeout limit=50 win=False"
-
-
-def boxed(*rows):
-    edge = "w" * (len(rows[0]) + 2)
-    return "/".join([edge, *(f"w{row}w" for row in rows), edge])
 
 
 MECHANICS = {
@@ -24,9 +19,9 @@ MECHANICS = {
         "box pit > killBoth scoreChange=2",
         "b > box; p > pit",
         [
-            boxed("     ", " Abb ", " b p ", " p   "),
-            boxed(" p  ", " bb ", " Abp", "    "),
-            boxed("  b p ", " bAb  ", " bb   ", "  p   "),
+            walled("     ", " Abb ", " b p ", " p   "),
+            walled(" p  ", " bb ", " Abp", "    "),
+            walled("  b p ", " bAb  ", " bb   ", "  p   "),
         ],
     ),
     "a push that opens a door elsewhere": (
@@ -35,9 +30,9 @@ MECHANICS = {
         "box pit > killAll stype=gate; box pit > killBoth",
         "b > box; p > pit; g > gate",
         [
-            boxed("    g", " Abp ", "     "),
-            boxed("g   ", " pbA", "   g"),
-            boxed("A   g", " b   ", " p  g"),
+            walled("    g", " Abp ", "     "),
+            walled("g   ", " pbA", "   g"),
+            walled("A   g", " b   ", " p  g"),
         ],
     ),
     "a blocked push that changes the box": (
@@ -47,9 +42,9 @@ MECHANICS = {
         "box wall box > undoAll",
         "b > box; s > stone",
         [
-            boxed("  b  ", " Abs ", "     "),
-            boxed("  b ", " sbA", "    "),
-            boxed("Ab  s", " b   ", " s   "),
+            walled("  b  ", " Abs ", "     "),
+            walled("  b ", " sbA", "    "),
+            walled("Ab  s", " b   ", " s   "),
         ],
     ),
     "a kick, and what stops the ball": (
@@ -60,9 +55,9 @@ MECHANICS = {
         "avatar ball > stepBack",
         "b > ball; p > pin",
         [
-            boxed("   p   ", "       ", "p  b  p", " A     ", "   p   "),
-            boxed("  p A ", "p b  p", "      ", "  p   "),
-            boxed("    p   ", "   A    ", "p   b  p", "        ", "        ", "    p   "),
+            walled("   p   ", "       ", "p  b  p", " A     ", "   p   "),
+            walled("  p A ", "p b  p", "      ", "  p   "),
+            walled("    p   ", "   A    ", "p   b  p", "        ", "        ", "    p   "),
         ],
     ),
     "two things that merge, whichever is pushed": (
@@ -71,9 +66,9 @@ MECHANICS = {
         "flour wall > undoAll; egg flour > transformTo stype=cake killSecond=True scoreChange=1",
         "e > egg; f > flour",
         [
-            boxed("    ", "Aef ", "    "),
-            boxed("   ", " e ", " f ", " A "),
-            boxed("     ", "A fe ", "     "),
+            walled("    ", "Aef ", "    "),
+            walled("   ", " e ", " f ", " A "),
+            walled("     ", "A fe ", "     "),
         ],
     ),
     "a wall beyond the edge": (
@@ -87,7 +82,7 @@ MECHANICS = {
         "plain wall gate > stepBack; armed wall > stepBack; gate armed > killSprite;"
         "plain key > transformTo stype=armed killSecond=True scoreChange=1",
         "k > key; g > gate; A > plain",
-        [boxed("A g ", " k g"), boxed("gA  ", "  gk"), boxed(" g k ", "A  g ", "g    ")],
+        [walled("A g ", " k g"), walled("gA  ", "  gk"), walled(" g k ", "A  g ", "g    ")],
         "SpriteCounter stype=gate win=True; Timeout limit=60 win=False",
     ),
     "resources": (
@@ -95,7 +90,7 @@ MECHANICS = {
         f"{WALLS}; gem avatar > collectResource scoreChange=1;"
         "shop avatar > killIfOtherHasMore resource=gem limit=2 subtract=True scoreChange=5",
         "g > gem; s > shop",
-        [boxed("Aggs", "gsgg"), boxed("gsAg", "ggsg"), boxed("gg sg", "sAggs", "g   g")],
+        [walled("Aggs", "gsgg"), walled("gsAg", "ggsg"), walled("gg sg", "sAggs", "g   g")],
     ),
     "doors that pay alike": (
         "floor > Immovable; red > Resource; blue > Resource; door > Immovable; gate > Immovable",
@@ -104,21 +99,21 @@ MECHANICS = {
         "gate avatar > killIfOtherHasMore resource=blue limit=1 scoreChange=5;"
         "avatar wall door gate > stepBack",
         "r > floor red; b > floor blue; d > floor door; g > floor gate",
-        [boxed("dAg", "g d", "r b"), boxed("bdAgr", "     "), boxed("dA g", "r  b", "gd  ")],
+        [walled("dAg", "g d", "r b"), walled("bdAgr", "     "), walled("dA g", "r  b", "gd  ")],
     ),
     "ground that melts on a beat": (
         "snow > Immovable; slush > Immovable; pool > Immovable",
         f"{WALLS}; snow avatar > transformTo stype=slush; avatar pool > killSprite;"
         "slush TIME > transformTo stype=pool timer=5 repeating=True",
         "s > snow",
-        [boxed("A ss", "  s ", "s   "), boxed("ss A ", "s   s"), boxed("s  s", " A s", "ss  ")],
+        [walled("A ss", "  s ", "s   "), walled("ss A ", "s   s"), walled("s  s", " A s", "ss  ")],
         DEATH,
     ),
     "ending on a count": (
         "coin > Immovable",
         f"{WALLS}; coin avatar > killSprite",
         "c > coin",
-        [boxed("A cc", "c c "), boxed("cc A", "c cc"), boxed("c c c", "cA  c", "c    ")],
+        [walled("A cc", "c c "), walled("cc A", "c cc"), walled("c c c", "cA  c", "c    ")],
         "SpriteCounter stype=coin limit=2 win=True",
     ),
     "health": (
@@ -126,7 +121,7 @@ MECHANICS = {
         f"{WALLS}; avatar thorn > subtractHealthPoints;"
         "avatar herb > addHealthPoints value=2 killSecond=True",
         "t > thorn; h > herb",
-        [boxed("A th", " h t"), boxed("t Ah", "h  t"), boxed(" t h ", "hA  t")],
+        [walled("A th", " h t"), walled("t Ah", "h  t"), walled(" t h ", "hA  t")],
         DEATH,
     ),
     "shots with a heading": (
@@ -134,16 +129,16 @@ MECHANICS = {
         f"{WALLS}; can shot > killBoth scoreChange=1; shot wall > killSprite",
         "c > can",
         [
-            boxed("c   c", "  A  ", "c c c"),
-            boxed("A  c", "    ", "c  c"),
-            boxed(" c  c ", "c  A c", "      ", "   c  "),
+            walled("c   c", "  A  ", "c c c"),
+            walled("A  c", "    ", "c  c"),
+            walled(" c  c ", "c  A c", "      ", "   c  "),
         ],
     ),
     "lifetime": (
         "puff > Flicker limit=3 singleton=True; avatar > ShootAvatar stype=puff",
         WALLS,
         "p > puff",
-        [boxed("A  ", "   "), boxed(" A", "  "), boxed("    ", " A  ")],
+        [walled("A  ", "   "), walled(" A", "  "), walled("    ", " A  ")],
     ),
     "slow traffic that wraps": (
         "road > Immovable; car > Missile orientation=LEFT speed=0.4",
@@ -158,9 +153,9 @@ MECHANICS = {
         f"{WALLS}; drop wall > killSprite",
         "t > tap",
         [
-            boxed("t  ", "   ", "  A"),
-            boxed(" t", "A ", "  "),
-            boxed("t  t", "    ", "    ", " A  "),
+            walled("t  ", "   ", "  A"),
+            walled(" t", "A ", "  "),
+            walled("t  t", "    ", "    ", " A  "),
         ],
     ),
     "hidden spawner": (
@@ -169,9 +164,9 @@ MECHANICS = {
         f"{WALLS}; drop wall > killSprite",
         "t > tap",
         [
-            boxed("t  ", "   ", "  A"),
-            boxed("t ", "A ", "  "),
-            boxed("t   ", "    ", "    ", " A  "),
+            walled("t  ", "   ", "  A"),
+            walled("t ", "A ", "  "),
+            walled("t   ", "    ", "    ", " A  "),
         ],
     ),
     "being carried": (
@@ -179,9 +174,9 @@ MECHANICS = {
         f"{WALLS}; avatar raft ferry > pullWithIt",
         "r > raft; f > ferry",
         [
-            boxed("r            ", "      A      ", "            f"),
-            boxed("            f", "      A      ", "r            "),
-            boxed(" r             ", "       A       ", "             f ", "r              "),
+            walled("r            ", "      A      ", "            f"),
+            walled("            f", "      A      ", "r            "),
+            walled(" r             ", "       A       ", "             f ", "r              "),
         ],
         "Timeout limit=16 win=False",
     ),
@@ -190,23 +185,23 @@ MECHANICS = {
         f"{WALLS}; snail wall > reverseDirection",
         "s > snail",
         [
-            boxed("s  ", "   ", "  A"),
-            boxed(" s", "A ", "  "),
-            boxed("s  s", "    ", "    ", " A  "),
+            walled("s  ", "   ", "  A"),
+            walled(" s", "A ", "  "),
+            walled("s  s", "    ", "    ", " A  "),
         ],
     ),
     "ending by time": (
         "rock > Immovable",
         "avatar wall rock > stepBack",
         "r > rock",
-        [boxed("A r", "   "), boxed(" A", "r "), boxed("  r ", " A  ")],
+        [walled("A r", "   "), walled(" A", "r "), walled("  r ", " A  ")],
         "Timeout limit=37 win=True",
     ),
     "ending on several types": (
         "pea > Immovable; nut > Immovable; fig > Immovable; pot > Immovable",
         f"{WALLS}; pea avatar > killSprite; nut avatar > killSprite; fig avatar > killSprite",
         "p > pea; n > nut; f > fig; o > pot",
-        [boxed("pAn", "of "), boxed("fo", "Ap", "n "), boxed("n of", " A p")],
+        [walled("pAn", "of "), walled("fo", "Ap", "n "), walled("n of", " A p")],
         "MultiSpriteCounter stype1=pea stype2=nut stype3=fig limit=0 win=True",
     ),
     "portal": (
@@ -214,9 +209,9 @@ MECHANICS = {
         f"{WALLS}; avatar in > teleportToExit",
         "i > in; o > out",
         [
-            boxed("Ai     o"),
-            boxed("o   ", "    ", "    ", "A  i"),
-            boxed("i A   ", "      ", "     o"),
+            walled("Ai     o"),
+            walled("o   ", "    ", "    ", "A  i"),
+            walled("i A   ", "      ", "     o"),
         ],
     ),
 }
@@ -251,9 +246,9 @@ def test_a_long_rollout_needs_no_correction(mechanic, write_game):
 
 def test_a_random_walk_is_sampled_with_the_right_probabilities(write_game):
     levels = [
-        boxed("A    ", "  m  ", "     "),
-        boxed("m   ", "    ", "   A"),
-        boxed("A m  ", "     "),
+        walled("A    ", "  m  ", "     "),
+        walled("m   ", "    ", "   A"),
+        walled("A m  ", "     "),
     ]
     game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=6000))
@@ -270,10 +265,10 @@ def test_a_random_walk_is_sampled_with_the_right_probabilities(write_game):
 @pytest.mark.parametrize(("kind", "column"), [("Chaser", 40), ("Fleeing", 60)])
 def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
     levels = [
-        boxed("m     m", "m  A  m", "   m   ", "       "),
-        boxed("     m A m     "),
-        boxed("A   m     "),
-        boxed("    m    A"),
+        walled("m     m", "m  A  m", "   m   ", "       "),
+        walled("     m A m     "),
+        walled("A   m     "),
+        walled("    m    A"),
     ]
     rules = f"{WALLS}; moth wall > stepBack"
     endings = "Timeout limit=12 win=False"
@@ -299,9 +294,9 @@ def test_a_fire_spreads_to_its_neighbours_only(write_game):
         f"{WALLS}; grass spark > transformTo stype=fire",
         "g > grass; f > fire",
         [
-            boxed("Aggggg", " gg gg", "fg ggg"),
-            boxed("ggfg g", "g gg g", "Aggg  "),
-            boxed("A gfg gg"),
+            walled("Aggggg", " gg gg", "fg ggg"),
+            walled("ggfg g", "g gg g", "Aggg  "),
+            walled("A gfg gg"),
         ],
         "Timeout limit=20 win=False",
     )
@@ -333,7 +328,7 @@ def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_g
         f"{WALLS}; {rule}",
         "g > mat glue; m > mat; e > exit",
         [
-            boxed(f"A {mat}     ", "e      e", *[" " * 8] * rows)
+            walled(f"A {mat}     ", "e      e", *[" " * 8] * rows)
             for mat, rows in (("g", 3), ("m", 4))
         ],
     )
@@ -349,7 +344,7 @@ def test_a_model_has_chance_only_if_the_game_showed_some(trap, outcomes, write_g
 
 def test_chance_in_the_first_step_alone_is_kept(write_game):
     rows = ["A    ", "     ", "  m  ", "     ", "     "]
-    game = write_game("m > RandomMissile", "m wall > stepBack", "m > m", [boxed(*rows)])
+    game = write_game("m > RandomMissile", "m wall > stepBack", "m > m", [walled(*rows)])
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=3000, policy="random"))
     ends = set()
     for seed in range(50):
@@ -361,7 +356,7 @@ def test_chance_in_the_first_step_alone_is_kept(write_game):
 
 
 def test_a_type_never_seen_stays_put_with_one_warning(write_game):
-    levels = [boxed("A  ", "   "), boxed("A  ", "  m")]
+    levels = [walled("A  ", "   "), walled("A  ", "  m")]
     game = write_game("moth > RandomNPC", f"{WALLS}; moth wall > stepBack", "m > moth", levels)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300))
     with pytest.warns(UserWarning, match="'moth' was never seen") as caught:
@@ -374,7 +369,7 @@ def test_a_type_never_seen_stays_put_with_one_warning(write_game):
 def test_only_the_toucher_seen_in_training_removes_a_thing(write_game):
     sprites = "flag > Immovable; cart > Missile orientation=RIGHT"
     rules = f"{WALLS}; flag avatar > killSprite; cart wall > stepBack"
-    levels = [boxed("c    ", "A   f"), boxed("b    ", "A    ")]
+    levels = [walled("c    ", "A   f"), walled("b    ", "A    ")]
     game = write_game(sprites, rules, "f > flag; c > cart; b > flag cart", levels)
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=1000))
     later = model.start(game.reset(1).observe()).predict(*["NIL"] * 6)
@@ -383,7 +378,7 @@ def test_only_the_toucher_seen_in_training_removes_a_thing(write_game):
 
 def test_hidden_sprites_teach_nothing(write_game):
     rules = f"{WALLS}; avatar mine > killSprite"
-    game = write_game("mine > Immovable hidden=True", rules, "m > mine", [boxed("A  m")], DEATH)
+    game = write_game("mine > Immovable hidden=True", rules, "m > mine", [walled("A  m")], DEATH)
     model = fml.TreeModel().fit(fml.collect(game, steps=300))
     assert "mine" not in model.start(game.reset().observe(hidden=True)).observe().type_names
 
@@ -394,7 +389,7 @@ def test_a_new_avatar_type_brings_its_own_actions(write_game):
         "bare wall > stepBack; armed wall > stepBack;"
         "bare gun > transformTo stype=armed killSecond=True",
         "g > gun; A > bare",
-        [boxed("Ag  ")],
+        [walled("Ag  ")],
     )
     model_state = fml.TreeModel().fit(fml.collect(game, steps=600)).start(game.reset().observe())
     assert "USE" not in model_state.observe().actions

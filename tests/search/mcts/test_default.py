@@ -9,23 +9,18 @@ from fml_engine.contract.compiled.header import header_of
 from fml_search.compiled.mcts.constants import LEFT
 from fml_search.mcts.tree_search import TreeSearch
 from support.place_world import PlaceWorld, Way, step
+from support.searches import share_of_seeds
 from support.spies import instances_of
 from support.table_world import MOVES, TableWorld
+from support.vgdl import walled
 
-SEEDS = range(40)
 # The box has to go away from the hole, round two corners and back. Nothing scores on the way.
 DETOUR = "wwwwwwwwwww/w         w/w         w/w  wwwww  w/w  bAw    w/w    w h  w/wwwwwwwwwww"
 
 
 def share(action, state, **options):
     """Of the seeds, those for which the default's tree search with `options` plays the action."""
-    planners = (fml.MCTS(seed=seed, graph_search=False, **options) for seed in SEEDS)
-    return sum(planner.act(state) == action for planner in planners) / len(SEEDS)
-
-
-def walled(*rows):
-    edge = "w" * (len(rows[0]) + 2)
-    return "/".join([edge, *(f"w{row}w" for row in rows), edge])
+    return share_of_seeds(action, [state], graph_search=False, **options)
 
 
 @pytest.fixture

@@ -3,8 +3,6 @@
 import math
 import os
 import random
-import subprocess
-import sys
 
 import msgspec
 import pytest
@@ -12,10 +10,12 @@ import pytest
 import fml
 from fml_search.mcts import tree_search
 from fml_search.mcts.options import MCTSOptions
+from support.episodes import BUNDLED
 from support.place_world import PlaceWorld, Way
+from support.processes import assert_tests_pass
+from support.searches import tree_size
 
 UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT") == "1"
-GAMES = ["crates", "gallery", "golems", "keyhunt", "orchard", "roadworks", "smithy", "thaw"]
 LEARNED = ["gallery", "keyhunt"]
 
 
@@ -71,7 +71,7 @@ def play_mixes(game, model, monkeypatch):
                 state.follow(action, real.observe())
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", BUNDLED)
 def test_random_mixes_on_a_true_game(name, monkeypatch):
     play_mixes(fml.load_game(name), None, monkeypatch)
 
@@ -87,15 +87,7 @@ def test_random_mixes_on_a_learned_model(name, fitted, monkeypatch):
     "which", ["true_game and keyhunt", pytest.param("random_mixes", marks=pytest.mark.slow)]
 )
 def test_no_index_is_out_of_bounds_when_the_mixes_run_uncompiled(which):
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
-    command += ["-k", f"{which} and not uncompiled"]
-    plain = os.environ | {"NUMBA_DISABLE_JIT": "1"}
-    run = subprocess.run(command, env=plain, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
-
-
-def size(branches):
-    return sum(1 + size(branch.children) for branch in branches)
+    assert_tests_pass(__file__, "-k", f"{which} and not uncompiled", NUMBA_DISABLE_JIT="1")
 
 
 @pytest.mark.parametrize("preset", ["sample", "maastcts2"])
@@ -106,5 +98,5 @@ def test_the_search_goes_on_when_its_tree_is_full(preset, monkeypatch):
     for _ in range(20):
         assert planner.act(world) == "RIGHT"
         assert planner.calls_used == 3000
-        assert size(planner.last_search(60)) == 59
+        assert tree_size(planner.last_search(60)) == 59
         world.step("RIGHT")

@@ -4,11 +4,11 @@ import itertools
 
 import pytest
 
-import fml
 from support.place_world import PlaceWorld, Way
+from support.searches import share_of_seeds
 from support.table_world import MOVES, TableWorld
+from support.vgdl import walled
 
-SEEDS = range(40)
 TWO = ("LEFT", "RIGHT")
 NO_PARTS = {
     "selection": "uct",
@@ -24,15 +24,8 @@ NO_PARTS = {
 
 
 def share(action, *states, **options):
-    """Of the seeds, those for which plain UCT with `options` plays the action in the last state.
-
-    The planner is asked about each state in turn, as in an episode.
-    """
-    chosen = 0
-    for seed in SEEDS:
-        planner = fml.MCTS(preset="maastcts2", seed=seed, **NO_PARTS | options)
-        chosen += [planner.act(state) for state in states][-1] == action
-    return chosen / len(SEEDS)
+    """The share of seeds for which plain UCT with `options` plays the action in the last state."""
+    return share_of_seeds(action, states, preset="maastcts2", **NO_PARTS | options)
 
 
 def along(state, *actions):
@@ -65,11 +58,7 @@ def level(write_game):
     return start
 
 
-def walled(row):
-    return "/".join(["w" * (len(row) + 2), f"w{row}w", "w" * (len(row) + 2)])
-
-
-def lesson(reward):
+def same_cell_twice(reward):
     """Return two states in one cell. LEFT is best in the first; in the second, all are equal."""
     rewards = {(1, move): reward - (move != "LEFT") for move in MOVES}
     states = along(TableWorld(rewards), "UP", "LEFT", "UP")
@@ -77,7 +66,7 @@ def lesson(reward):
 
 
 def test_progressive_history_repeats_what_did_well_in_the_same_cell():
-    states = lesson(reward=0)
+    states = same_cell_twice(reward=0)
     options = {"selection": "progressive_history", "playout_depth": 1}
     assert share("LEFT", *states, **options) >= 0.9
     assert share("LEFT", *states, **options, w=0) <= 0.55
@@ -85,7 +74,7 @@ def test_progressive_history_repeats_what_did_well_in_the_same_cell():
 
 
 def test_the_history_is_forgotten_when_the_real_score_rises():
-    states = lesson(reward=1)
+    states = same_cell_twice(reward=1)
     assert share("LEFT", *states, selection="progressive_history", playout_depth=1) <= 0.55
 
 
@@ -101,8 +90,8 @@ def test_progressive_history_does_not_use_for_nothing():
     assert share("USE", world, selection="uct") >= 0.25
 
 
-def quiz():
-    """RIGHT leads to 20 questions, each worth 1: a guess gets 5 in all. LEFT pays 7."""
+def twenty_choices():
+    """RIGHT leads to 20 choices that pay 1 if right: random play gets 5 in all. LEFT pays 7."""
     ways = {("start", "LEFT"): Way(reward=7), ("start", "RIGHT"): Way(0)}
     for place, move in itertools.product(range(20), MOVES):
         ways[place, move] = Way(place + 1, move == MOVES[place * 7 // 3 % 4])
@@ -112,9 +101,9 @@ def quiz():
 @pytest.mark.parametrize("playout", ["mast", "nst"])
 def test_learning_playouts_see_what_skilled_play_would_earn(playout):
     options = {"calls": 10_000, "playout_depth": 20, "c": 3}
-    assert share("RIGHT", quiz(), playout=playout, **options) >= 0.9
-    assert share("RIGHT", quiz(), playout=playout, epsilon=1, **options) <= 0.1
-    assert share("RIGHT", quiz(), playout="random", **options) <= 0.1
+    assert share("RIGHT", twenty_choices(), playout=playout, **options) >= 0.9
+    assert share("RIGHT", twenty_choices(), playout=playout, epsilon=1, **options) <= 0.1
+    assert share("RIGHT", twenty_choices(), playout="random", **options) <= 0.1
 
 
 def test_nst_learns_a_rhythm_that_single_actions_do_not_show():

@@ -4,11 +4,8 @@ import pytest
 
 import fml
 from support.place_world import PlaceWorld, Way
+from support.searches import tree_size
 from support.table_world import MOVES, TableWorld
-
-
-def size(branches):
-    return sum(1 + size(branch.children) for branch in branches)
 
 
 def test_an_iteration_ends_ten_steps_from_the_root_and_adds_one_node():
@@ -17,7 +14,7 @@ def test_an_iteration_ends_ten_steps_from_the_root_and_adds_one_node():
         action, tried = world.watch(planner)
         assert [len(plan) for plan in tried] == [10] * 90
         assert {plan[0] for plan in tried[:4]} == set(MOVES)
-        assert size(planner.last_search(10)) == 90
+        assert tree_size(planner.last_search(10)) == 90
         world.step(action)
 
 

@@ -22,8 +22,10 @@ class Bet:
 
     def goals(self):
         if self.moves and self.moves != ["pass"]:
-            own = {"let": 40, "halve": 20}.get(self.moves[-1], 30 * (self.moves[0][1] == self.card))
-            return [own, 100 - own]
+            goal = {"let": 40, "halve": 20}.get(
+                self.moves[-1], 30 * (self.moves[0][1] == self.card)
+            )
+            return [goal, 100 - goal]
 
 
 @pytest.mark.parametrize("vote", ["plain", "weighted"])

@@ -114,10 +114,10 @@ def test_uct_keeps_the_subtree_of_what_was_played_and_frees_the_rest():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_deepening_finds_the_best_goal_of_a_random_maze(tmp_path, seed):
-    chance = random.Random(seed)
-    edges = [(room, chance.randrange(25)) for room in range(25) for _ in range(2)]
-    goals = {room: chance.randint(1, 60) for room in range(22, 25)}
-    timed = [(room, chance.randint(4, 9), chance.randint(50, 99)) for room in range(1, 6)]
+    rng = random.Random(seed)
+    edges = [(room, rng.randrange(25)) for room in range(25) for _ in range(2)]
+    goals = {room: rng.randint(1, 60) for room in range(22, 25)}
+    timed = [(room, rng.randint(4, 9), rng.randint(50, 99)) for room in range(1, 6)]
     game = fml.load_game(written(tmp_path, maze(edges, goals, timed=timed)))
     (best,) = max(Walk(game).census()[2])
     assert fml.play(game, make_planner("deepening", seed=seed)).score == best

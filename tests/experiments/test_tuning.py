@@ -1,0 +1,93 @@
+"""`fml tune`, which fits a hyper-agent to a table of results."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import fml
+from fml.agents.hyper.portfolios import PORTFOLIOS
+from fml.agents.registry import make_planner
+from fml.experiments.tuning import published
+from support.paths import HYPER_AGENT
+from support.performance import performance_table
+
+
+def test_the_published_portfolio_is_that_of_the_thesis(shared):
+    with (shared / "methods/hyper-agent-configs.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == len(PORTFOLIOS["published"])
+    for row in rows:
+        settings = make_planner(PORTFOLIOS["published"][f"published-{row.pop('id')}"]).settings
+        assert {key: str(settings[key]).lower() if row[key] else "" for key in row} == row
+
+
+@pytest.fixture
+def tuned(command, tmp_path, monkeypatch):
+    small = {name: published.MODELS[name] for name in ("dummy", "logistic regression")}
+    monkeypatch.setattr(published, "MODELS", small)
+
+    def tune(planted):
+        performance_table(planted).to_csv(tmp_path / "t.csv", index=False)
+        return json.loads(command("tune", "t.csv", "--out", "t.json", "--published", "--json").out)
+
+    return tune
+
+
+def test_a_planted_pattern_is_found_by_the_sound_method_alone(tuned, tmp_path, fitted):
+    found = tuned(planted=True)
+    assert found["single_best"] == pytest.approx(0.63, abs=0.05)
+    assert min(found["chosen"], found["oracle"], found["with_rules"]["chosen"]) > 0.8
+    assert found["gain"]["low"] > 0.05
+    assert found["gain"]["value"] > 0.1 > found["shuffled"]["gain"]["value"]
+    assert found["published"]["assessment"]["gain"]["low"] <= 0
+    assert all(max(it["tuned"].values()) < 0.6 for it in found["published"]["accuracies"].values())
+
+    agent = fml.HyperAgent(tmp_path / "t.json", calls=150)
+    game, model = fitted("gallery")
+    for state in (game.reset(), model.start(game.reset().observe())):
+        agent.reset()
+        assert agent.act(state) in state.action_names
+        assert 75 < agent.calls_used <= 150
+        assert (agent.choice.config, next(iter(agent.choice.reasons))) == ("maastcts2", "nAction")
+    assert fml.play(fml.load_game("crates"), agent).choice.startswith("rhea, the single best")
+
+
+def test_nothing_is_found_where_there_is_nothing(tuned):
+    found = tuned(planted=False)
+    for it in (found, found["shuffled"], found["published"]["assessment"]):
+        assert it["gain"]["low"] <= 0
+        assert it["chosen"] == pytest.approx(0.5, abs=0.06)
+    assert found["oracle"] == pytest.approx(0.5, abs=0.06)  # the best of each level would be 0.6
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda it: it.drop(columns="won"), "no column 'won'"),
+        (lambda it: it.assign(won=2), "line 2: won is '2'"),
+        (lambda it: it.assign(seed=0), "line 3: seed is '0' again"),
+        (lambda it: it.assign(ticks=it.seed), "line 3: ticks is '1', unlike earlier"),
+        (lambda it: it.assign(group=it.level), "group is '1', unlike earlier in its game"),
+        (lambda it: it[it.config == "rhea"], "1 configurations"),
+    ],
+)
+def test_a_bad_table_is_named(command, tmp_path, edit, message):
+    edit(performance_table(planted=True)).to_csv(tmp_path / "t.csv", index=False)
+    ran = command("tune", "t.csv", "--out", "t.json")
+    assert (ran.code, message in ran.err) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_results_file_with_learned_models_is_tuned_on(command):
+    asked = "--agent portfolio:varied --model true --model tree,steps=300 --calls 5 --episodes 1"
+    command(*f"compare crates keyhunt gallery {asked} --levels 3 --out t.sqlite".split())
+    found = json.loads(command("tune", "t.sqlite", "--out", "t.json", "--json").out)
+    assert (found["level_count"], found["episodes"], found["oracle"]) == (3, 36, None)
+    run = "run", "crates", "--planner", "hyper,tuned=t.json", "--steps", 300, "--calls", 20
+    run += "--episodes", 1
+    ran = command(*run)
+    assert "Level 3: played with" in ran.out
+    Path("t.json").write_text(HYPER_AGENT.read_text())
+    assert "made with other settings (digest" in command(*run).err
