@@ -5,14 +5,15 @@ import pytest
 import fml
 
 
-def test_agents_from_the_command_line(command, tmp_path):
-    (tmp_path / "mine.py").write_text(
+def test_agents_from_the_command_line(command, project):
+    code = (
         "class Fixed:\n    def __init__(self, key='UP'): self.key = key\n"
         "    def act(self, state): return self.key\n"
         "class Lost:\n    def act(self, state): open('nowhere')\n"
     )
+    project({"mine.py": code})
     command("collect", "crates", "--policy", "mine:Fixed,key=LEFT", "--steps", 9, "--out", "d")
-    assert set(fml.load_dataset(tmp_path / "d").to_frame()["action"]) == {"LEFT"}
+    assert set(fml.load_dataset("d").to_frame()["action"]) == {"LEFT"}
     assert command("play", "crates", "--planner", "mine:Fixed").code == 0
     for name, message in (
         ("mine:Fixed,key=JUMP", "unknown action 'JUMP'"),

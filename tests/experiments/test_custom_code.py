@@ -37,13 +37,14 @@ def test_an_exception_in_a_worker_is_raised(corridor):
         fml.compare(corridor, "rhea", models=Broken, episodes=1, workers=1)
 
 
-def test_compare_reports_the_counted_calls_and_fails_an_agent_that_needs_more(command, tmp_path):
-    (tmp_path / "counted.py").write_text(
+def test_compare_reports_the_counted_calls_and_fails_an_agent_that_needs_more(command, project):
+    code = (
         "class Boastful:\n    calls_used = 7\n    def act(self, state): return 'UP'\n"
         "class Modest:\n    calls_used = 0\n    def act(self, state):\n"
         "        for _ in range(3): state.copy().step('UP')\n"
         "        return 'UP'\n"
     )
+    project({"counted.py": code})
     line = "compare crates --agent counted:Boastful --agent counted:Modest --levels 0 --episodes 1"
     line = *line.split(), "--workers", 1
     found = json.loads(command(*line, "--calls", 3, "--json").out)["entrants"]
