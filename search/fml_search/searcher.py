@@ -25,12 +25,8 @@ from fml_search.timer import Timer
 _MAX_MARGIN = 0.1  # the share of a budget in ms by which a search may stop early
 
 
-class Searcher(BaseSearcher[Options]):
-    """One call of the budget is one step of the model.
-
-    Each move runs `_prepare`, starts the clock and runs `_choose`. A state written in Python, or
-    any state under a `heuristic`, is first wrapped in a `Bridge`, which compiled code can step.
-    """
+class _KeepsArguments:
+    """Beside `__init__` in one class, `__new__` would hide the signature from `inspect`."""
 
     _make: "partial[Self]"
 
@@ -38,6 +34,14 @@ class Searcher(BaseSearcher[Options]):
         planner = super().__new__(cls)
         planner._make = partial(cls, *arguments, **keywords)
         return planner
+
+
+class Searcher(BaseSearcher[Options], _KeepsArguments):
+    """One call of the budget is one step of the model.
+
+    Each move runs `_prepare`, starts the clock and runs `_choose`. A state written in Python, or
+    any state under a `heuristic`, is first wrapped in a `Bridge`, which compiled code can step.
+    """
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or a pickle is made anew, since copied records would not view their buffers.

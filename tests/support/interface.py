@@ -45,7 +45,7 @@ def returned():
     listed = [
         ("game", game, "name description digest levels reset"),
         ("state", state, "step copy observe to_text to_rgb"),
-        ("guess", model.start(state.observe()), "step copy observe predict follow evidence"),
+        ("model_state", model.start(state.observe()), "step copy observe predict follow evidence"),
         ("model", model, "data_"),
         ("episode", model.data_.episodes[0], "observations outcome terminated truncated"),
         ("explanation", model.explain(), "to_frame to_dot"),
