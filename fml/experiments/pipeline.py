@@ -121,7 +121,7 @@ def _summarise(game: Game, model: Model, results: Results, progress: Progress) -
         seed=derive_seed(settings.seed, "evaluate"),
         progress=progress,
     )
-    if amend := KINDS[model.data_.kind].amend:
+    if amend := KINDS[model.dynamics_.kind].amend:
         played = results.played["true"]
         planned = (replay(game, it.level, it.seed, it.actions, settings.planner) for it in played)
         amend(evaluation, model, planned)

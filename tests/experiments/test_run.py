@@ -111,3 +111,10 @@ def test_an_error_on_one_thread_stops_the_episodes_on_the_others(monkeypatch):
     game, agent = fml.load_game("crates"), named_agent("random", None, None)
     with pytest.raises(ZeroDivisionError):
         play_in_threads([Job(game, agent, TRUE, 0, seed) for seed in (0, 1)], 2, print)
+
+
+def test_objects_that_are_read_as_a_grid_are_scored_and_reported_as_one(tmp_path):
+    fml.run("crates", learner="tree,sensors=local", out=tmp_path / "run", **TINY)
+    evaluation = json.loads((tmp_path / "run/results.json").read_text())["summary"]["evaluation"]
+    assert 0.9 < evaluation["cell_accuracy"]["model"]["value"] <= 1
+    assert "</html>" in (tmp_path / "run/report.html").read_text()

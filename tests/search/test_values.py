@@ -120,10 +120,11 @@ def test_it_swings_a_pendulum_up_no_worse_than_rolling_horizon_evolution():
     game = fml.load_game(three_torques)
     model = fml.TreeModel().fit(fml.collect(game, steps=4_000, policy="random"))
     ours, theirs = (
-        np.mean([fml.play(game, planner(seed=it), model=model, seed=it).score for it in range(10)])
+        np.array([fml.play(game, planner(seed=it), model=model, seed=it).score for it in range(20)])
         for planner in (fml.MCTS, fml.RHEA)
     )
-    assert ours > max(theirs, -250)
+    assert ours.mean() > max(theirs.mean(), -200)
+    assert np.median(ours - theirs) > 0  # and not only by RHEA's rare failures
 
 
 def test_an_episode_that_is_cut_off_offers_no_action_beyond_the_cut():
