@@ -3,15 +3,18 @@ BIN := .venv/bin
 # The tests start hundreds of processes, and the dev install leaves bytecode to the first import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow lint format
+.PHONY: demo compile test test-slow lint format
 
 demo: .venv/installed
 	$(BIN)/fml run keyhunt --out out/demo
 
-test: .venv/installed-dev
+compile: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m support.compiling
+
+test: compile
 	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
 
-test-slow: .venv/installed-dev
+test-slow: compile
 	$(BIN)/pytest -m slow -n 2 --dist worksteal
 
 lint: .venv/installed-dev

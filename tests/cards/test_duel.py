@@ -108,6 +108,7 @@ def test_votes():
     assert elect(searches[1:], weighted=False) == 1
 
 
+@pytest.mark.slow
 def test_compare_seats_opponents_and_replays(command):
     arguments = "--agent", "predmcts", "--levels", "4-5", "--episodes", 1, "--calls", 30
     ran = command("compare", "duel", *arguments, "--opponent", "flatmc", "--opponent", "random")

@@ -48,6 +48,7 @@ def test_run_prints_json_and_leaves_all_its_files(finished):
     assert "gallery" in (folder / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_any_process_and_worker_count_gives_the_same_files(finished, command, tmp_path):
     ran = command("run", "gallery", *SMALL, "--workers", 3)
     assert ran.code == 0
@@ -125,6 +126,7 @@ def test_a_tree_does_not_change_the_episode_and_replaces_a_file_only_if_asked(co
     assert "olets at 50 calls a move" in (tmp_path / "tree.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_run_refuses_a_model_of_other_data(finished, command, tmp_path, fitted):
     shutil.copytree(finished[0], tmp_path / "run")
     fitted("gallery")[1].save(tmp_path / "run/model.fml", overwrite=True)
@@ -338,6 +340,7 @@ def test_bad_input_gets_one_line_and_loses_nothing(finished, command, tmp_path, 
     assert (files(tmp_path), sorted(tmp_path.iterdir())) == before
 
 
+@pytest.mark.slow
 def test_a_game_in_the_making(command, tmp_path):
     crates, small = find_game("crates"), ("--steps", 50, "--calls", 5, "--episodes", 1)
     shutil.copy(crates, tmp_path / "mine.txt")

@@ -45,6 +45,7 @@ def test_collect_and_run_give_each_game_a_folder(command, tmp_path):
     assert "pooled" in command(line).stdout
 
 
+@pytest.mark.slow
 def test_a_person_plays_in_a_terminal(tmp_path):
     (tmp_path / "walk.txt").write_text(
         "BasicGame\n SpriteSet\n InteractionSet\n  wall avatar > killSprite scoreChange=7\n"

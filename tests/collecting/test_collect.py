@@ -74,6 +74,7 @@ def test_exploring_leaves_an_episode_whose_objects_pile_up(write_game):
     assert 100 < max(map(len, fml.collect(game, levels=[0], steps=600).episodes)) < 110
 
 
+@pytest.mark.slow
 def test_hidden_sprites_do_not_steer_exploration(write_game):
     played = []
     for ghost in ("Immovable", "Missile orientation=RIGHT"):

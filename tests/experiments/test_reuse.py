@@ -68,6 +68,7 @@ def test_an_edited_fml_reuses_nothing(edit_fml, command):
     assert "fml_code" in command("merge", "a.sqlite", "before.sqlite", "--out", "b.sqlite").err
 
 
+@pytest.mark.slow
 def test_run_resumes_for_the_same_code_alone(project, edit_fml, command, tmp_path):
     def run(key, *more):
         text = f"{AGENT}return KEY\n    def __init__(self, log): pass\n"

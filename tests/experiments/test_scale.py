@@ -48,6 +48,7 @@ def test_short_episodes_are_sent_together(plan):
     assert ({len(it) for it in chunks}, [job for it in chunks for job in it]) == ({3}, jobs)
 
 
+@pytest.mark.slow
 def test_merged_shards_equal_the_whole_and_other_settings_are_refused(command, tmp_path):
     whole = fml.compare(**SMALL, workers=1, out="whole.sqlite")
     for part in (1, 2):

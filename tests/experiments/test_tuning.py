@@ -35,6 +35,7 @@ def tuned(command, tmp_path, monkeypatch):
     return tune
 
 
+@pytest.mark.slow
 def test_a_planted_pattern_is_found_by_the_sound_method_alone(tuned, tmp_path, fitted):
     found = tuned(planted=True)
     assert found["single_best"] == pytest.approx(0.63, abs=0.05)
@@ -54,6 +55,7 @@ def test_a_planted_pattern_is_found_by_the_sound_method_alone(tuned, tmp_path, f
     assert fml.play(fml.load_game("crates"), agent).choice.startswith("rhea, the single best")
 
 
+@pytest.mark.slow
 def test_nothing_is_found_where_there_is_nothing(tuned):
     found = tuned(planted=False)
     for it in (found, found["shuffled"], found["published"]["assessment"]):

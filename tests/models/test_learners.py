@@ -144,6 +144,7 @@ def sprouts(state):
     return [it for name in ("plant", "weed") for it in places(state.predict("RIGHT"), name)]
 
 
+@pytest.mark.slow
 def test_the_summary_of_a_random_walker_says_so(fitted):
     assert re.search(
         r"wasp: moves about, \d+% of the time by chance", fitted("orchard")[1].explain()

@@ -143,6 +143,7 @@ def played_elsewhere(fitted, tmp_path_factory):
     return json.loads(subprocess.check_output([sys.executable, "-c", ELSEWHERE, path, *NAMES]))
 
 
+@pytest.mark.slow
 @every_planner
 def test_another_process_plays_the_same_episode(name, learned, fitted, played_elsewhere):
     game, model = fitted("gallery")
@@ -265,6 +266,7 @@ def test_a_planner_that_does_not_reseed_would_gain(ambush):
     assert wins(copy_without_reseeding) > 1.5 * wins(ambush.interface.copy) > 0
 
 
+@pytest.mark.slow
 @every_searcher
 def test_a_planner_that_does_not_reseed_is_caught(name, ambush, monkeypatch):
     honest = Searcher.act

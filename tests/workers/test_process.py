@@ -11,6 +11,7 @@ from support.comparisons import ONE
 from support.custom_code import AGENT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "change"),
     [

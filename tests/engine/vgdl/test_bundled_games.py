@@ -36,6 +36,7 @@ def test_the_last_two_levels_bring_no_new_type(name):
     assert types[3] | types[4] <= types[0] | types[1] | types[2]
 
 
+@pytest.mark.slow
 @each_game
 @pytest.mark.parametrize("level", range(5))
 @pytest.mark.parametrize("preset", ["maastcts2", None])

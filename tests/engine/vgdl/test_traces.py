@@ -10,6 +10,7 @@ import pytest
 from support.replaying import replay_games, traced_games
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::fml_engine.vgdl.problems.VGDLWarning")
 def test_the_core_suites(shared):
     suites = json.loads((shared / "vgdl" / "suites.json").read_text())

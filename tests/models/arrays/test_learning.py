@@ -110,6 +110,7 @@ def test_minigrid_is_learned_small_and_played_large():
     assert fml.play(large, fml.MCTS(), model=model, level=1).won
 
 
+@pytest.mark.slow
 def test_local_sensors_read_a_vgdl_game_as_cells(fitted, tmp_path):
     game, staged = fitted("crates")
     fml.TreeModel(sensors="local").fit(staged.data_).save(tmp_path / "m.fml")

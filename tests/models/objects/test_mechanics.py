@@ -230,6 +230,7 @@ def test_every_transition_of_an_unseen_level_is_predicted(mechanic, write_game):
     assert changes > 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "mechanic",
     ["pushing", "shots with a heading", "spawner", "lifetime", "a kick, and what stops the ball"],
@@ -262,6 +263,7 @@ def test_a_random_walk_is_sampled_with_the_right_probabilities(write_game):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "column"), [("Chaser", 40), ("Fleeing", 60)])
 def test_chasing_and_fleeing_follow_the_avatar(kind, column, write_game):
     levels = [
