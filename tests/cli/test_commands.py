@@ -95,6 +95,7 @@ def test_a_lost_file_or_a_cut_off_report_is_made_again(finished, command, tmp_pa
     assert files(tmp_path / "run") == files(finished[0])
 
 
+@pytest.mark.slow
 def test_a_run_plays_stores_and_names_the_chosen_planner(command, tmp_path):
     small = "run", "gallery", "--out", "run", "--steps", 300, "--episodes", 1, "--planner"
     assert "rhea at 60 calls" in command(*small, "rhea,length=4,calls=60").out
@@ -134,6 +135,7 @@ def test_a_run_refuses_a_model_of_other_data(finished, command, tmp_path, fitted
     assert (ran.code, "not fitted on this run's dataset" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_collect_fit_evaluate_and_play_work_together(command, tmp_path):
     def printed(*arguments):
         return json.loads(command(*arguments, "--json").out)
@@ -227,6 +229,7 @@ def test_play_reports_learning_apart_and_saves_it_only_if_asked(finished, comman
     assert len(fml.load_model("wiser.fml").data_) == 1500 + 2 * printed["mean_ticks"]
 
 
+@pytest.mark.slow
 def test_a_timed_run_stores_what_it_did_and_resumes(command, tmp_path, monkeypatch):
     line = "run", "gallery", "--out", "run", "--minutes", 60, "--steps", 300, "--episodes", 1
     line += "--calls", 30

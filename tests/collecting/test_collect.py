@@ -37,6 +37,7 @@ def test_random_play_repeats_its_action_four_times_in_ten(game):
     assert (actions == actions.shift()).mean() == pytest.approx(0.4 + 0.6 / 5, abs=0.03)
 
 
+@pytest.mark.slow
 def test_exploring_sees_more_cells_and_more_wins_than_random_play(game):
     def reach(policy):
         episodes = fml.collect(game, steps=2000, policy=policy).episodes
@@ -128,6 +129,7 @@ def test_bad_options_leave_no_folder(game, tmp_path, options, message):
     assert not (tmp_path / "logs").exists()
 
 
+@pytest.mark.slow
 def test_exploring_solves_a_puzzle_that_random_play_does_not(write_game):
     """A box that is pushed to a wall is lost."""
     rows = ["w" * 11, "wA        w", "w  b   b  w", "w         w", "w    b    w"]

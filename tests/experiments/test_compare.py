@@ -49,6 +49,7 @@ def copied(small, tmp_path):
     return tmp_path / "a.sqlite"
 
 
+@pytest.mark.slow
 def test_episodes_are_those_that_play_gives_on_the_seeds_of_run(small):
     game = fml.load_game("keyhunt")
     model = fml.TreeModel().fit(fml.collect(game, steps=300))
@@ -89,6 +90,7 @@ def test_one_label_for_other_settings_is_numbered_in_the_whole_file(copied):
     assert not summary.same_runs
 
 
+@pytest.mark.slow
 def test_a_fitted_model_and_its_file_are_one_model(small, tmp_path):
     (fit,) = small.path.parent.glob("a.sqlite.models/*")
     (model := fml.load_model(fit)).save(tmp_path / "keyhunt.fml")

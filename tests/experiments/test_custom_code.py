@@ -37,6 +37,7 @@ def test_an_exception_in_a_worker_is_raised(corridor):
         fml.compare(corridor, "rhea", models=Broken, episodes=1, workers=1)
 
 
+@pytest.mark.slow
 def test_compare_reports_the_counted_calls_and_fails_an_agent_that_needs_more(command, project):
     code = (
         "class Boastful:\n    calls_used = 7\n    def act(self, state): return 'UP'\n"

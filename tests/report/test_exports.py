@@ -38,6 +38,7 @@ def rows(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+@pytest.mark.slow
 def test_every_plot_comes_as_svg_and_pdf_with_its_table(exported):
     assert {path.name for path in exported.iterdir()} == set(FILES)
     assert all(path.read_bytes().startswith(b"%PDF") for path in exported.glob("*.pdf"))

@@ -19,7 +19,7 @@ from fml.results.run import read_results
 from support.episodes import entries
 from support.paths import FIXTURES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*never seen in training")]
 
 NAME = "<img src=x onerror=alert(1)>&amp;"
 MOTH, COIN, STRANGER = "</script><script>alert(1)</script>", 'a"b', "<!--{{7*7}}"

@@ -9,6 +9,8 @@ from fml_search.base import Branch
 from fml_search.baselines import OLETS
 from support.episodes import entries
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "</script><script>alert(1)</script>{{7*7}}"
 READ_TREE = """() => {
     const rows = (parent) => [...parent.querySelectorAll(":scope > :is(details, .row)")];

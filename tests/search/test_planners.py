@@ -170,6 +170,7 @@ def test_the_root_statistics_are_the_top_of_the_tree(name, start):
         state.step(action)
 
 
+@pytest.mark.slow
 @every_planner
 def test_an_unrelated_state_or_game_is_safe_without_a_reset(name, start, fitted):
     planner = make_planner(name, calls=200)
@@ -243,6 +244,7 @@ def foresees(name, state):
     return any(it != found[0] for it in found)
 
 
+@pytest.mark.slow
 @every_planner
 def test_no_foresight(name, ambush):
     assert not foresees(name, ambush)

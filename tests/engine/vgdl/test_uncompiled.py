@@ -20,6 +20,7 @@ def assert_agreement(ticks, paths):
     assert compiled == uncompiled
 
 
+@pytest.mark.slow
 def test_a_game_with_a_little_of_everything():
     assert_agreement(60, [WASPS])
 

@@ -215,9 +215,13 @@ MECHANICS = {
         ],
     ),
 }
+QUICK = ("pushing", "spawner", "shots with a heading", "ending on a count")
 
 
-@pytest.mark.parametrize("mechanic", MECHANICS)
+@pytest.mark.parametrize(
+    "mechanic",
+    [it if it in QUICK else pytest.param(it, marks=pytest.mark.slow) for it in MECHANICS],
+)
 def test_every_transition_of_an_unseen_level_is_predicted(mechanic, write_game):
     game = write_game(*MECHANICS[mechanic])
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=3000))
@@ -245,6 +249,7 @@ def test_a_long_rollout_needs_no_correction(mechanic, write_game):
         assert state_of(model_state.observe()) == state_of(seen)
 
 
+@pytest.mark.slow
 def test_a_random_walk_is_sampled_with_the_right_probabilities(write_game):
     levels = [
         walled("A    ", "  m  ", "     "),

@@ -83,9 +83,8 @@ def test_random_mixes_on_a_learned_model(name, fitted, monkeypatch):
     play_mixes(game, model, monkeypatch)
 
 
-@pytest.mark.parametrize(
-    "which", ["true_game and keyhunt", pytest.param("random_mixes", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("which", ["true_game and keyhunt", "random_mixes"])
 def test_no_index_is_out_of_bounds_when_the_mixes_run_uncompiled(which):
     assert_tests_pass(__file__, "-k", f"{which} and not uncompiled", NUMBA_DISABLE_JIT="1")
 
