@@ -63,7 +63,11 @@ class Model(ABC):
 
     @abstractmethod
     def learn(self, table: Table) -> Tree:
-        """Return a tree that predicts the table's labels from its features: the `Learner`."""
+        """Return a tree that predicts the table's labels from its features: the `Learner`.
+
+        A leaf's counts are its rows of each label, times `table.subsample_weights.get(label, 1)`;
+        `leaf_of` makes the leaf. A table may have no features, and one leaf is a tree.
+        """
 
     def fit(self, data: Dataset, *, progress: Progress | None = None) -> Self:
         """Learn from scratch. `progress` is called with the tables done and their number."""

@@ -3,7 +3,8 @@
 Level k holds rules with k conditions, and a rule's weight is its confidence, `P(label | premise)`.
 A query takes the most specific rule that matches, and of those the heaviest. So level 0 is the
 default, and each level has the exceptions to those before it. A rule is kept only if it corrects
-them by more than the MDL penalty.
+them by more than the MDL penalty. That gain is in bits, or in errors if the labels are
+deterministic. `cases` defines premises and their items.
 """
 
 from collections.abc import Sequence

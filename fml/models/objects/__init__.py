@@ -33,6 +33,7 @@ from `priors`, merged by `equivalence`. `curiosity` makes a state that rewards e
 
 To add a feature: give it a `RawFeature` in `compiled/codes.py`, compute it in
 `compiled/raw_features.py`, offer it in `feature_groups.py` and word it in
-`explaining/conditions.py`. If it is a number and not a mask, list it in `tables.py` too.
+`explaining/conditions.py`. A number also goes in `_NUMBERS` of `tables.py`, or it is taken for a
+bit mask. `raw_features.read` needs a branch for it, or it is read as `EMPTIED_CATEGORY`.
 Raise the version in `representation.py` if a stored model would then be read differently.
 """

@@ -55,8 +55,9 @@ def _keep_likeliest(leaf: Leaf, count: int) -> None:
 
 
 def _repeats_itself(tracks: Tracks) -> bool:
-    """Tell whether the same two states and action always led to the same state, often enough.
+    """Tell whether situations recurred often enough, and always led to the same next state.
 
+    A situation is an action and the two states before it.
     A state's hash is the sum of those of its poses and its resources.
     """
     poses, frames = tracks.poses, tracks.frames
