@@ -67,6 +67,7 @@ class Model(ABC):
 
         A leaf's counts are its rows of each label, times `table.subsample_weights.get(label, 1)`;
         `leaf_of` makes the leaf. A table may have no features, and one leaf is a tree.
+        A stump is `[Split(feature, threshold, 1, 2), low_leaf, high_leaf]`.
         """
 
     def fit(self, data: Dataset, *, progress: Progress | None = None) -> Self:

@@ -41,6 +41,9 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
 
     Each move runs `_prepare`, starts the clock and runs `_choose`. A state written in Python, or
     any state under a `heuristic`, is first wrapped in a `Bridge`, which compiled code can step.
+
+    A subclass sets `name` and `_options`, which is `NoOptions()` if it has only a budget, and
+    implements `_forget`, `_prepare`, `_choose` and `_branches`, which may return an empty list.
     """
 
     def __reduce__(self) -> tuple[Any, ...]:

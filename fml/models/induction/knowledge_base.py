@@ -21,8 +21,9 @@ _LEAST_PROBABILITY = 1e-9
 def extract(cases: Cases, longest: int) -> Tree:
     """Return the knowledge base as a list of rules.
 
-    Up to `longest` conditions all premises compete; beyond that, only the exceptions to the rules
-    just kept. If the labels are deterministic, each row that is still wrong gets a complete rule.
+    Up to `longest` conditions all premises compete; beyond that, only those that add a condition to
+    a rule of the level before. If the tests determine the label, each row that is still wrong gets
+    a rule of its own, with a condition on every test.
     """
     cases.require_room(longest)
     costs = _costs(cases, cases.cover(()))
@@ -76,7 +77,7 @@ def query(rules: Sequence[Leaf], case: Sequence[Condition]) -> Leaf:
 
 
 def revise(rules: Sequence[Leaf], case: Sequence[Condition], label: int) -> list[Leaf]:
-    """Make one complete case give `label`, and leave the prediction for every other as it is."""
+    """Make `case`, which has a condition on every test, give `label`. No other case changes."""
     if not case:
         return [Leaf([label], [1.0], 1, [])]
     rules = [rule for rule in rules if set(rule.premise or ()) != set(case)]

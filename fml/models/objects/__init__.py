@@ -31,9 +31,13 @@ from `priors`, merged by `equivalence`. `curiosity` makes a state that rewards e
 `representation` is the entry for the rest of fml. `validation` checks a stored model,
 `relatedness` tells whether a model is of a given game, and `explaining` puts it in words.
 
-To add a feature: give it a `RawFeature` in `compiled/codes.py`, compute it in
-`compiled/raw_features.py`, offer it in `feature_groups.py` and word it in
-`explaining/conditions.py`. A number also goes in `_NUMBERS` of `tables.py`, or it is taken for a
-bit mask. `raw_features.read` needs a branch for it, or it is read as `EMPTIED_CATEGORY`.
-Raise the version in `representation.py` if a stored model would then be read differently.
+To add a feature:
+
+1. Give it the next number of `RawFeature` in `compiled/codes.py`.
+2. Give it a branch in `read` of `compiled/raw_features.py`, or in `_read_world` there if it is the
+   same for all sprites. Without one it is read as `EMPTIED_CATEGORY`, and nothing fails.
+3. Offer it to some targets in `feature_groups.py`. The ending's features are in `endings.py`.
+4. If it is a number, list it in `_NUMBERS` of `tables.py`, or it is taken for a bit mask.
+5. Word it in `explaining/conditions.py`: a number in `_NUMBERS`, a mask in `_SETS`.
+6. Raise the version in `representation.py` if a stored model would then be read differently.
 """

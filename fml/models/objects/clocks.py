@@ -1,8 +1,11 @@
 """Find a period in the times at which something happens, such as a cooldown or a spawn rate.
 
-A clock is a period and a phase. Its window must hold 95% of the events. If the window holds a share
-s of all times, and k distinct times of events, the evidence is `-(k - 1) log2(s)` bits. The clock
-with the most wins, if that is over 4.
+A clock is a period and a phase. Its window is the times t with `(t - phase) % period < width`, and
+must hold 95% of the events. The width is 1 unless the caller allows more. If the window holds a
+share s of all rows, and k distinct times of events, the evidence is `-(k - 1) log2(s)` bits. The
+clock with the most evidence is chosen, if that is over 4 bits.
+
+The periods tried are 2 to `LONGEST_SHORT_PERIOD`, and the gcd of the gaps between events.
 """
 
 import math
@@ -13,7 +16,7 @@ from fml.models.core.table import Integers
 
 Clock = tuple[int, int]  # period and phase, in ticks
 
-LONGEST_SHORT_PERIOD = 40  # that is tried in turn; the gcd of the gaps between events is tried too
+LONGEST_SHORT_PERIOD = 40  # ticks
 _PERIODS = range(2, LONGEST_SHORT_PERIOD + 1)
 _AGREEMENT = 0.95
 

@@ -1,7 +1,11 @@
 """Loss avoidance (Soemers et al., 2016): back up the best sibling of a losing last action.
 
 Random playouts die often, which makes safe states look bad. So after a loss the simulation is
-replayed to its last decision, and each other action is tried there.
+replayed to its last decision, and each other action is tried there. The best of them gets
+the full back-up, and each of the rest 1/n of a visit, where n is the number of choices. If the best
+loses too, the path's nodes are marked `trapped`. The option `explore_losses` turns this on.
+
+`penalty` is what a loss has taken off `value`; `backup` may forgive it.
 """
 
 from fml_engine.contract.compiled.generator import next_int
