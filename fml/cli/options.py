@@ -38,7 +38,7 @@ Learners = Annotated[
     list[str] | None,
     Option(
         "--learner",
-        help="tree, rules, knowledge-base or bayes, with any options; repeat it for several.",
+        help="Such as rules, knowledge-base or bayes, with any options; repeat it for several.",
         show_default="tree",
     ),
 ]

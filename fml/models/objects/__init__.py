@@ -35,9 +35,9 @@ To add a feature:
 
 1. Give it the next number of `RawFeature` in `compiled/codes.py`.
 2. Give it a branch in `read` of `compiled/raw_features.py`, or in `_read_world` there if it is the
-   same for all sprites. Without one it is read as `EMPTIED_CATEGORY`, and nothing fails.
+   same for all sprites. A test checks that each has one.
 3. Offer it to some targets in `feature_groups.py`. The ending's features are in `endings.py`.
-4. If it is a number, list it in `_NUMBERS` of `tables.py`, or it is taken for a bit mask.
+4. If it is a number, list it in `feature_groups.NUMERIC`, or it is taken for a bit mask.
 5. Word it in `explaining/conditions.py`: a number in `_NUMBERS`, a mask in `_SETS`.
 6. Raise the version in `representation.py` if a stored model would then be read differently.
 """

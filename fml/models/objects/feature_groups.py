@@ -17,6 +17,8 @@ WHICH_DIRECTION = Raw.ACTION.of(1)  # without the argument, all directions read 
 SHOTS_PRESENT = Raw.PRESENT.of(63)  # any other argument is 1 + the only type to test
 IN_THE_WAY = (Raw.NEIGHBOURS, Raw.BEYOND, Raw.BEYOND_ROW)
 TIMES = (Raw.AGE, Raw.TICK, Raw.IDLE)
+NUMERIC = (*TIMES, Raw.RUN, Raw.RESOURCE, Raw.BORN_SO_FAR, Raw.COUNT, Raw.POSITION, Raw.OFFSET)
+"""The raw features that are numbers. All others are bit masks."""
 DIRECTIONAL = (Raw.HEADING, Raw.FACING, Raw.MOVED, Raw.LAST_MOVE, Raw.TOWARD)
 _X, _Y, _COLUMN, _ROW = map(Raw.POSITION.of, range(4))
 _OFFSETS = (1, 0), (-1, 0), (0, 1), (0, -1)  # of `AROUND`, without a heading

@@ -21,7 +21,6 @@ from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import ARROW_ACTIONS, Move, Schema, Target
 from fml_engine.contract.observation import CATEGORIES
 
-_NUMBERS = (*TIMES, Raw.RUN, Raw.RESOURCE, Raw.BORN_SO_FAR, Raw.POSITION, Raw.OFFSET)  # not masks
 _MAX_CLOCKS = 4
 _LONGEST_COOLDOWN = 12  # ticks
 _LAYOUT_PENALTY = 24.0  # bits
@@ -101,7 +100,7 @@ def _features_of(
 ) -> list[Feature]:
     """Return the features of one raw feature. `entered` are the types that are no obstacles."""
     base, argument, values = base_of(raw), argument_of(raw), rows.raw_values[raw]
-    if base in _NUMBERS:
+    if base in feature_groups.NUMERIC:
         clocks = _clocks(base, rows, values) if base in TIMES and not schema.unstaged else []
         clocks += [clock for clock in shared_clocks if base == Raw.TICK and clock not in clocks]
         return [Feature(int(raw), 0, *clock) for clock in clocks] + [Feature(int(raw))]

@@ -10,7 +10,7 @@ from fml.models.core.table import Condition, Feature
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import EDGE, NOWHERE, Frame, Turn, argument_of, base_of
 from fml.models.objects.compiled.codes import RawFeature as Raw
-from fml.models.objects.feature_groups import AHEAD, DIRECTIONAL
+from fml.models.objects.feature_groups import AHEAD, DIRECTIONAL, NUMERIC
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
@@ -111,7 +111,7 @@ class Vocabulary:
     def feature(self, feature: Feature) -> str:
         """Name what a feature reads, without its bits or its clock."""
         base = base_of(feature.raw)
-        name = _NUMBERS[Raw(base)] if base in _NUMBERS else self._phrases(feature)[0]
+        name = _NUMBERS[Raw(base)] if base in NUMERIC else self._phrases(feature)[0]
         return name.format(**self._fields(feature)).removeprefix("the ").removeprefix("its ")
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
@@ -129,7 +129,7 @@ class Vocabulary:
     def condition(self, condition: Condition) -> str:
         feature, above = condition.feature, condition.above
         base, fields = base_of(feature.raw), self._fields(feature)
-        if base in _NUMBERS:
+        if base in NUMERIC:
             return _compared(_NUMBERS[Raw(base)].format(**fields), condition)
         if base == Raw.MOVED and feature.bits == NOWHERE:
             return f"{fields['it']} has {'not' if above else 'just'} moved"
