@@ -1,8 +1,10 @@
 """Adapters that give a user's model and its states the interface of a learned one."""
 
 import inspect
+from dataclasses import replace
 from typing import Any, Self
 
+from fml.models.core.failed_steps import FailedSteps, Step, digest_of
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.custom import import_name, takes
@@ -44,9 +46,14 @@ class CustomModel:
 class CustomState:
     """Without `predict`, a sampled step stands in for it; without `follow`, it starts anew."""
 
+    corrections = 0  # as in a `State`
+    _failed = FailedSteps()
+    _withheld: frozenset[Step] = frozenset()  # only in a state for planning
+
     def __init__(self, model: CustomModel, seen: Observation, seed: int) -> None:
         self._model, self._seed, self._state = model, seed, model.make(seen, seed)
         self.action_names = action_names_of(self._state, seen)
+        self._seen_digest = digest_of(as_observation(seen))
 
     @property
     def __wrapped__(self) -> object:
@@ -54,6 +61,10 @@ class CustomState:
         return self._state
 
     def step(self, action: str) -> None:
+        if self._withheld:
+            seen = as_observation(self._state.observe())
+            if action in seen.actions and action not in (offered := self._offered(seen)):
+                action = "NIL" if "NIL" in self.action_names else offered[0]
         self._state.step(action)
 
     def copy(self, seed: int | None = None) -> Self:
@@ -62,7 +73,21 @@ class CustomState:
         return twin
 
     def observe(self, hidden: bool = False) -> Observation:
-        return as_observation(self._state.observe())
+        seen = as_observation(self._state.observe())
+        return replace(seen, actions=self._offered(seen)) if self._withheld else seen
+
+    def for_planning(self) -> Self:
+        """Return a twin that, at any depth, does not offer the steps that keep failing."""
+        if not self._failed.withheld:
+            return self
+        twin = self.copy()
+        twin.__dict__.update(_withheld=frozenset(self._failed.withheld))
+        return twin
+
+    def _offered(self, seen: Observation) -> tuple[str, ...]:
+        """Return the legal actions that are not withheld, or all if none is left."""
+        digest, legal = digest_of(seen), tuple(seen.actions)
+        return tuple(it for it in legal if (digest, it) not in self._withheld) or legal
 
     def predict(self, action: str, *later: str) -> Observation:
         if hasattr(self._state, "predict") and not later:
@@ -74,10 +99,17 @@ class CustomState:
         return twin.observe()
 
     def follow(self, action: str, seen: Observation) -> None:
+        self._record(action, as_observation(seen))
         if hasattr(self._state, "follow"):
             self._state.follow(action, seen)
         else:
             self._state = self._model.make(seen, self._seed)
+
+    def _record(self, action: str, seen: Observation) -> None:
+        source, self._seen_digest = self._seen_digest, digest_of(seen)
+        if digest_of(self.observe()) == source:  # else it was stepped, or shows other things
+            last, self._failed = self._failed, self._failed.after((source, action), self, seen)
+            self.corrections += self._failed.withheld != last.withheld
 
 
 AnyModel = Model | CustomModel

@@ -83,14 +83,15 @@ class CustomAgent:
 
     def _move(self, state: StateLike) -> str:
         agent, meter, before = self.agent, self._meter, as_observation(state.observe())
-        given = Metered(state, meter, derive_seed(self._seed, "agent's future", meter.moves))
+        searched = state.for_planning() if hasattr(state, "for_planning") else state
+        given = Metered(searched, meter, derive_seed(self._seed, "agent's future", meter.moves))
         heartbeat.beat()
         meter.start()
         try:
             action = agent.act(given)
         finally:
             meter.running = False
-        if as_observation(state.observe()).tick != before.tick:
+        if as_observation(searched.observe()).tick != before.tick:
             raise InputError(STEPPED_THE_REAL_ONE)
         names = action_names_of(state, before)
         return names[index_of(action, names)]

@@ -56,6 +56,10 @@ class Metered:
         drawn = self._fresh_seed if seed is None else derive_seed(0, "agent's copy", seed)
         return copy_of(self._source, drawn)
 
+    def for_planning(self) -> "Metered":
+        """Return this state, since an agent is given the one for planning."""
+        return self
+
     def observe(self, *arguments: Any, **keywords: Any) -> Observation:
         seen: Observation = self._state.observe(*arguments, **keywords)
         return seen

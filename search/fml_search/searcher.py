@@ -98,7 +98,7 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
         self._begin_episode()
 
     def _begin_episode(self) -> None:
-        self._full_budget_bytes = self._tick = self.calls_used = 0
+        self._full_budget_bytes = self._tick = self._corrections = self.calls_used = 0
         self._search.lowest, self._search.highest = math.inf, -math.inf
         self._action_names: tuple[str, ...] = ()
         self._bridge: Bridge | None = None
@@ -118,7 +118,9 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
             return state.action_names[NIL]
         if state.header.tick < self._tick:
             self._begin_episode()
-        self._tick = int(state.header.tick)
+        if state.corrections != self._corrections:
+            self._forget_predictions()
+        self._tick, self._corrections = int(state.header.tick), state.corrections
         self._pick_delegate(state)
         self._prepare(state)
         arguments = *as_arguments(*state.interface), state.context, self._search_bytes, state.buffer
@@ -170,6 +172,10 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
 
     def _pick_delegate(self, state: State | Seat) -> None:
         """Choose another search for this state. A `Seat` needs `_joint_searcher` to be set."""
+
+    def _forget_predictions(self) -> None:
+        """Drop the plans, trees and values that rest on steps which the model has corrected."""
+        self._forget()
 
     @abstractmethod
     def _forget(self) -> None:

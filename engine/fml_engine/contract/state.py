@@ -71,6 +71,7 @@ class State(Observable):
     action_names: tuple[str, ...] = ACTIONS
     kind: Kind = "objects"  # of its observations
     room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
+    corrections = 0  # times that real steps have changed what `for_planning` predicts or offers
 
     @property
     def header(self) -> Header:

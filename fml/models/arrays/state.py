@@ -12,12 +12,20 @@ from msgspec.structs import replace
 
 from fml.models.arrays.cells import as_grids, grid_of, with_objects
 from fml.models.arrays.compiled.layout import MAX_FEATURES, SLOTS, WORLD_BYTES, Array
-from fml.models.arrays.compiled.step import describe, list_actions, position_hash, step, world_of
+from fml.models.arrays.compiled.step import (
+    describe,
+    list_actions,
+    position_hash,
+    step,
+    withhold,
+    world_of,
+)
 from fml.models.arrays.context import build_context, make_pessimistic
 from fml.models.arrays.explain import ArrayWords
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
+from fml.models.core.failed_steps import FailedSteps
 from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
 from fml.models.core.table import Tree
 from fml.models.factored.explain import FactoredDynamics
@@ -117,6 +125,7 @@ class ArrayState(ModelState):
 
     interface = Interface(step, copy_used, position_hash, describe)
     kind = "arrays"
+    _failed = FailedSteps()
 
     def __init__(
         self, dynamics: ArrayDynamics, seen: Observation, seed: int, exploring: bool
@@ -158,15 +167,22 @@ class ArrayState(ModelState):
         return {self._space.sensors[sensor].name: value for sensor, value in nearest.items()}
 
     def for_planning(self) -> Self:
-        """Return a twin that keeps to the training data, unless this state is for exploring."""
+        """Return a twin that keeps to the data and avoids failed steps, unless it is exploring."""
         if self._categories:
-            return super().for_planning()
-        twin = self.copy() if self._exploring else self._pessimistic()
+            return self._withhold_in(super().for_planning().copy())
+        twin = self.copy() if self._exploring else self._pessimistic(withholds=True)
         world_of(twin.buffer).is_planning = True
         return twin
 
-    def _pessimistic(self) -> Self:
-        twin = self.copy()
+    def _withhold_in(self, twin: Self) -> Self:
+        """Let a twin, at any depth, not offer the latest steps that keep failing."""
+        world_of(twin.buffer).withheld_count = 0
+        for digest, action in reversed(self._failed.withheld):
+            withhold(twin.buffer, digest, self.action_names.index(action))
+        return twin
+
+    def _pessimistic(self, withholds: bool = False) -> Self:
+        twin = self._withhold_in(self.copy()) if withholds else self.copy()
         twin.context = self._dynamics.pessimism()[1]
         world_of(twin.buffer).predicts_legal = False  # they stay as this state has them
         list_actions(twin.context, twin.buffer)
@@ -183,7 +199,12 @@ class ArrayState(ModelState):
         numbers, world = self._read(seen), world_of(self.buffer)
         if np.atleast_2d(numbers).shape != (world.rows, world.columns):
             raise InputError("the grid has changed its size; call model.start(seen) for a new one")
+        before, shows_last_seen = self.copy(), world.header.tick == self._seen_tick
         self._adopt(seen, numbers)
+        if shows_last_seen and not self._exploring:
+            tried = position_hash(before.context, before.buffer), str(action)
+            last, self._failed = self._failed, self._failed.after(tried, before, self.observe())
+            self.corrections += self._failed.withheld != last.withheld
 
     def observe(self, hidden: bool = False) -> Observation:
         world, numbers, names = world_of(self.buffer), self._numbers, self.action_names
@@ -256,7 +277,8 @@ class ArrayState(ModelState):
         header.tick, header.action_count = seen.tick, len(legal)
         header.actions[: len(legal)] = list(map(names.index, legal))
         self._adopt_header(seen, names.index(seen.last_action) if seen.last_action in names else 0)
-        world = world_of(self.buffer)
+        world, self._seen_tick = world_of(self.buffer), seen.tick
+        world.unlisted = 0
         world.predicts_legal = not legal and not self._categories
         likeliest, world.likeliest = world.likeliest, True
         list_actions(self.context, self.buffer)

@@ -62,6 +62,10 @@ class CustomSensorState:
     def evidence(self) -> float:
         return self._inner.evidence
 
+    @property
+    def corrections(self) -> int:
+        return self._inner.corrections
+
     def step(self, action: str) -> None:
         self._inner.step(action)
         self._sense()

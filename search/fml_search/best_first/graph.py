@@ -58,8 +58,12 @@ class GraphSearch:
         self._entry: Any = choose_action
         self._names, header = state.action_names, state.header
         self._legal = [self._names[it] for it in header.actions[: header.action_count]]
-        if self.arrays and self.arrays[-1].shape[1] == len(state.buffer):
-            return
+        if not self.arrays or self.arrays[-1].shape[1] != len(state.buffer):
+            self._allocate(state)
+        if state.corrections:  # a user's model shows no evidence, but is now known to err
+            self.memory.on_model = True
+
+    def _allocate(self, state: State) -> None:
         self._clear()
         self.memory.cannot_wait = state.action_names[NIL] != "NIL"
         counts = _reserve(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)

@@ -69,6 +69,10 @@ class MCTS(Searcher[MCTSOptions]):
         self._value_search, self._delegate = ValueSearch(), self._tree_search
         self._last_calls = 0  # under a budget in ms, the estimate of the next move's
 
+    def _forget_predictions(self) -> None:
+        self._tree_search.forget_predictions()
+        self._value_search = ValueSearch()
+
     def _prepare(self, state: State) -> None:
         self._delegate.prepare(state, self.calls or self._last_calls or DEFAULT_CALLS)
 

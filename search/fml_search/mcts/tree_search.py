@@ -37,6 +37,11 @@ class TreeSearch:
             if field.name != "value_search":
                 setattr(self.memory.settings, field.name, code)
 
+    def forget_predictions(self) -> None:
+        """Drop the graph and the tree, and keep what is known of types and visited cells."""
+        self._graph = GraphSearch()
+        self.memory.root_actions = NONE  # no state has these, so the tree is not reused
+
     @property
     def name(self) -> str:
         return "graph search" if self._by_graph else "tree search"

@@ -59,7 +59,7 @@ class Bridge(State):
     def stand_for(self, state: StateLike) -> None:
         """Make `state` the root of the next search."""
         self._seen = seen = as_observation(state.observe())
-        self.kind = seen.kind
+        self.kind, self.corrections = seen.kind, getattr(state, "corrections", 0)
         self.action_names = self.action_names or action_names_of(state, seen)
         root = without_foresight(state, next(self._moves))
         self._slots[self.buffer.ctypes.data] = _Slot(root, seen.tick)

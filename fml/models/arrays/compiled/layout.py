@@ -23,6 +23,7 @@ MAX_OPTIONS = 2**22
 MAX_TERMS, MAX_FACTORS = 64, 6
 MAX_BINS = 1_025  # of one sensor
 MAX_POLICY_NODES = 512
+MAX_WITHHELD = 32  # steps
 SMALL_BOARD = 64  # cells; if all boards are one such, places on it may be read
 
 ACTION, ENDED, MARGIN, ROW, COLUMN, NEIGHBOUR = range(6)  # the margin is the ending's trend
@@ -144,6 +145,9 @@ class World:
     custom: Annotated[list[float], "f8", MAX_CUSTOM]  # [custom sensors]
     cases: Annotated[list[int], "i4", MAX_ACTIONS]  # [actions], if pessimistic: tried like here
     distance: f64  # if pessimistic: from the data, as a sum of shares of the sensors' ranges
+    unlisted: i64  # a mask of the actions that are withheld in this position
+    withheld_count: i64
+    withheld: Annotated[list[int], "i8", MAX_WITHHELD]  # `mix(position hash, action)` of each
 
 
 MODEL, WORLD, FEATURE = map(dtype_of, (Model, World, RawFeature))

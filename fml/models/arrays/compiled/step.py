@@ -117,6 +117,51 @@ def _predict_legal(model: Model, world: World, now: Array, slots: Array) -> None
     header.evidence, world.predicts_legal = evidence, True
 
 
+@kernel
+def _hash(state: Bytes) -> int:
+    digest = 1
+    for word in state[WORLD_BYTES : world_of(state).header.used].view(np.int64):
+        digest = mix(digest, int(word) ^ int(word) >> 32)
+    return digest
+
+
+@kernel
+def _unlist_withheld(world: World, state: Bytes) -> None:
+    """Take the actions that are withheld in this position off its list, unless none is left."""
+    header, digest, unlisted, kept = world.header, _hash(state), 0, 0
+    for index in range(header.action_count):
+        action, is_withheld = int(header.actions[index]), False
+        for place in range(world.withheld_count):
+            is_withheld |= world.withheld[place] == mix(digest, action)
+        if is_withheld:
+            unlisted |= 1 << action
+        else:
+            header.actions[kept], kept = action, kept + 1
+    if kept:
+        header.action_count, world.unlisted = kept, world.unlisted | unlisted
+
+
+@kernel
+def _relist(model: Model, world: World) -> None:
+    """Put back the actions that were withheld in the last position."""
+    header = world.header
+    for action in range(model.action_count):
+        if world.unlisted >> action & 1:
+            header.actions[header.action_count] = action
+            header.action_count += 1
+    world.unlisted = 0
+
+
+@entry()
+def withhold(state: Bytes, digest: int, action: int) -> None:
+    """From now on, do not list an action in the position that has this hash."""
+    world = world_of(state)
+    if world.withheld_count < layout.MAX_WITHHELD:
+        world.withheld[world.withheld_count] = mix(digest, action)
+        world.withheld_count += 1
+        _unlist_withheld(world, state)
+
+
 @entry()
 def step(context: Bytes, state: Bytes, action: int) -> None:
     """Play one action in place. For a planner, a step without training cases is penalised."""
@@ -126,7 +171,8 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     if header.done:
         return
     now, after, slots = _numbers_of(state)
-    if (world.is_planning or model.barred[action]) and not _is_listed(world, action):
+    is_barred = model.barred[action] != 0 or world.unlisted >> action & 1 != 0
+    if (world.is_planning or is_barred) and not _is_listed(world, action):
         if not world.is_planning:
             header.tick, header.last_action, header.evidence = header.tick + 1, action, 0.0
             header.score += min(0.0, model.targets[width + 1].low)
@@ -154,8 +200,12 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != layout.GOES_ON
     header.outcome = int(ending == layout.IS_WON) - int(ending == layout.IS_LOST)
+    if world.unlisted:
+        _relist(model, world)
     if not model.keeps_actions:
         _predict_legal(model, world, now, slots)
+    if world.withheld_count:
+        _unlist_withheld(world, state)
     if model.pessimistic:
         count_cases(model, world, now)
     if is_unsupported:
@@ -171,17 +221,17 @@ def list_actions(context: Bytes, state: Bytes) -> None:
     world = world_of(state)
     now, _, slots = _numbers_of(state)
     if world.predicts_legal:
+        world.unlisted = 0
         _predict_legal(model, world, now, slots)
+    if world.withheld_count:
+        _unlist_withheld(world, state)
     if model.pessimistic:
         count_cases(model, world, now)
 
 
 @entry()
 def position_hash(context: Bytes, state: Bytes) -> int:
-    digest = 1
-    for word in state[WORLD_BYTES : world_of(state).header.used].view(np.int64):
-        digest = mix(digest, int(word) ^ int(word) >> 32)
-    return digest
+    return _hash(state)
 
 
 @entry()
