@@ -108,7 +108,10 @@ def offered(state):
 
 
 @pytest.mark.parametrize("name", PLANNERS)
-@pytest.mark.parametrize(("kind", "thrown_to"), [("values", 1), ("grid", 2), ("own", 1)])
+@pytest.mark.parametrize(
+    ("kind", "thrown_to"),
+    [("values", 1), ("grid", 2), pytest.param("own", 1, marks=pytest.mark.slow)],
+)
 def test_a_planner_gives_up_the_near_win_that_never_comes(name, kind, thrown_to):
     game = row(thrown_to=thrown_to, as_grid=kind == "grid")
     result = fml.play(game, planner_of(name), model=model_of(kind))
@@ -220,3 +223,35 @@ def test_a_planner_gives_up_a_chip_that_it_cannot_take(chips, name, loop):
     assert state.observe().outcome == "win"
     # A step that does nothing may still be drawn among equals, but not time after time.
     assert max((len(list(run)) for fails, run in itertools.groupby(failed) if fails), default=0) < 8
+
+
+class Wrapped:
+    """A user's state of objects, which hides a learned one."""
+
+    def __init__(self, inner):
+        self.inner, self.step, self.observe = inner, inner.step, inner.observe
+
+    def copy(self, seed=None):
+        return Wrapped(self.inner.copy(seed))
+
+
+@pytest.mark.parametrize("name", ["mcts", "rhea", "bestfirst"])
+@pytest.mark.parametrize("kind", ["grid", "own"])
+def test_other_models_of_a_video_game_withhold_the_step_to_that_chip(chips, name, kind):
+    game, learned = chips
+    if kind == "grid":
+        model = fml.TreeModel(sensors="local").fit(learned.data_)
+    else:
+        model = as_model(lambda seen: Wrapped(learned.start(seen)))
+    state, planner = game.reset(2), as_planner(f"{name},calls=60", 0)
+    guess = model.start(state.observe())
+    for _ in range(3):
+        state.step("LEFT")
+        guess.follow("LEFT", state.observe())
+    twin = guess.for_planning()
+    assert "LEFT" not in twin.observe().actions
+    twin.step("LEFT")
+    assert not twin.observe().done
+    twin.step("RIGHT")
+    assert sorted(twin.observe().actions) == sorted(state.observe().actions)
+    assert planner.act(guess) != "LEFT"
