@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads 
     from fml.collecting.loading import load_dataset
     from fml.evaluation.evaluate import evaluate
     from fml.experiments.compare import compare, load_comparison
+    from fml.experiments.diagnose import diagnose
     from fml.experiments.merge import merge_comparisons
     from fml.experiments.run import run
     from fml.games.gvgai.fetching import fetch
@@ -51,6 +52,7 @@ __all__ = [
     "collect",
     "compare",
     "decompose",
+    "diagnose",
     "evaluate",
     "fetch",
     "load_comparison",

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fml.evaluation.metrics import Example
+from fml.evaluation.objects.changes import Place
 from fml.models.following import following
 from fml.models.model import Model
 from fml_datasets.objects.episode import ObjectEpisode
@@ -17,22 +17,30 @@ Box = tuple[int, int, int, int]  # x, y, width and height in pixels
 
 class CloseUp(NamedTuple):
     view: Box
+    first_view: Box  # of the board before
     focus: Box
     boards: list[list[tuple[Look, Box]]]  # before, real and predicted; each from the bottom up
 
 
-def close_up(model: Model, example: Example, episode: ObjectEpisode, looks: Looks) -> CloseUp:
-    """Show the last tick of an episode, around the example's place or else the avatar."""
+def close_up(
+    model: Model, place: Place | None, episode: ObjectEpisode, looks: Looks, whole: bool = False
+) -> CloseUp:
+    """Show the last tick of an episode, around a place or else the avatar.
+
+    With `whole`, the board before it is shown in full.
+    """
     boards = next(
         (before, after, state.predict(after.last_action))
         for state, before, after in following(model, episode)
         if after.tick == len(episode)
     )
     size = boards[0].block_size
-    x, y = example.place or _avatar_place(boards[0])
+    x, y = place or _avatar_place(boards[0])
     side = (2 * _REACH + 1) * size
     view = x - _REACH * size, y - _REACH * size, side, side
-    return CloseUp(view, (x, y, size, size), [_within(view, seen, looks) for seen in boards])
+    views = (0, 0, boards[0].width, boards[0].height) if whole else view, view, view
+    sprites = [_within(*it, looks) for it in zip(views, boards, strict=True)]
+    return CloseUp(view, views[0], (x, y, size, size), sprites)
 
 
 def _avatar_place(seen: Observation) -> tuple[int, int]:

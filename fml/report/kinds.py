@@ -8,6 +8,7 @@ from fml.collecting.collect import replay
 from fml.evaluation.metrics import Evaluation
 from fml.models.model import Model
 from fml.report.examples import close_up
+from fml.report.losses import lead_up_to, losses_of, picture_of
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import board_states, fluent_states
 from fml.results.run import Results
@@ -26,12 +27,14 @@ class View(NamedTuple):
 
 
 def _array_sections(results: Results, game: Game, model: Model) -> dict[str, Any]:
-    """Show the agents' returns, the rules and a table of metrics."""
-    return {"sections": ["arrays"], "returns": mean_returns(results.played)}
+    """Show the agents' returns, the rules, a table of metrics and the causes of losses."""
+    losses = losses_of(model, game, results.played)
+    sections = ["arrays", "losses"] if losses else ["arrays"]
+    return {"sections": sections, "returns": mean_returns(results.played), "losses": losses}
 
 
 def _object_sections(results: Results, game: Game, model: Model) -> dict[str, Any]:
-    """Show replays beside their predictions, the rules, the metrics and examples of errors."""
+    """Show the causes of losses, replays beside predictions, the rules, the metrics and errors."""
     assert results.summary is not None
     if not isinstance(evaluation := results.summary.evaluation, Evaluation):  # scored as a grid
         return _array_sections(results, game, model)
@@ -39,14 +42,23 @@ def _object_sections(results: Results, game: Game, model: Model) -> dict[str, An
     episodes: list[Any] = [replay(game, it.level, it.seed, it.actions, planner) for it in shown]
     examples = [it.example for it in evaluation.error_kinds]
     lead_ups: list[Any] = [replay(game, it.level, it.seed, it.actions, "random") for it in examples]
-    starts = [next(episode.observations()) for episode in episodes + lead_ups]
-    looks = choose_looks(starts, visible_types([*model.data_.episodes, *episodes, *lead_ups]))
+    losses = losses_of(model, game, results.played)
+    assert losses is not None
+    mistakes = [(it, lead_up_to(it, game, results.played)) for it in losses.explained]
+    drawn = [*episodes, *lead_ups, *(it for _, it in mistakes if it)]
+    starts = [next(episode.observations()) for episode in drawn]
+    looks = choose_looks(starts, visible_types([*model.data_.episodes, *drawn]))
     replays = [record_replay(model, episode, list(looks)) for episode in episodes]
     return {
-        "sections": ["replay", "rules", "predictions", "curves", "error_kinds", "errors"],
+        "sections": ["losses", "replay", "rules", "predictions", "curves", "error_kinds", "errors"],
         "shown": shown,
         "looks": looks,
-        "close_ups": [close_up(model, *it, looks) for it in zip(examples, lead_ups, strict=True)],
+        "close_ups": [
+            close_up(model, example.place, it, looks)
+            for example, it in zip(examples, lead_ups, strict=True)
+        ],
+        "losses": losses,
+        "loss_pictures": [picture_of(loss, model, it, looks) for loss, it in mistakes],
         "data": {"looks": list(looks.values()), "replays": replays},
     }
 

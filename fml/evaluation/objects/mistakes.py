@@ -128,17 +128,23 @@ def _describe(topic: Topic, before: Observation, seen: Observation) -> str:
             "outcome": ending(seen) or "no ending",
         }[topic]
     if isinstance(topic, _HeadingOf):
-        turns = new_headings(before, seen).get(topic.subject)
-        return f"faces {' and '.join(map(_direction, turns))}" if turns else "keeps its heading"
-    change = changes(before, seen).get(topic)
-    if topic.id is None:
+        return headings_in_words(new_headings(before, seen).get(topic.subject))
+    return change_in_words(topic, changes(before, seen).get(topic), before.block_size)
+
+
+def headings_in_words(turns: list[Heading] | None) -> str:
+    return f"faces {' and '.join(map(_direction, turns))}" if turns else "keeps its heading"
+
+
+def change_in_words(subject: Subject, change: Change | None, block_size: int) -> str:
+    if subject.id is None:
         return f"{change or 'none'} born"
     if not isinstance(change, tuple):
         return "is removed" if change else "stays"
     directions = ("left", "right"), ("up", "down")
     moves = [
-        f"{abs(end - start) / before.block_size:.3g} {names[end > start]}"
-        for start, end, names in zip(topic.place, change, directions, strict=True)
+        f"{abs(end - start) / block_size:.3g} {names[end > start]}"
+        for start, end, names in zip(subject.place, change, directions, strict=True)
         if end != start
     ]
     return f"moves {' and '.join(moves)}"
