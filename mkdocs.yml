@@ -28,6 +28,7 @@ nav:
       - compare.md
       - clusters.md
       - explaining.md
+      - diagnosing.md
       - gymnasium.md
       - logs.md
       - own-code.md

@@ -120,11 +120,14 @@ class ArrayExaminer(Examiner):
         return space, np.concatenate(values or [np.zeros(0)]), np.concatenate(actions)
 
     def _unseen_symbols(self, step: Step, errors: Sequence[Error]) -> list[str]:
-        """Name the new symbols in the wrong cells, or in the changed ones if no cell is wrong."""
-        old, real = _flat(step.before), _flat(step.after)
-        cells = [it.topic for it in errors if isinstance(it.topic, int)] or old != real
+        """Name the new symbols in and around the wrong cells, or else the changed ones."""
+        old, real = np.asarray(step.before.grid), np.asarray(step.after.grid)
+        cells = [it.words.cell for it in errors if it.words.cell] or np.argwhere((old != real).T)
+        near = np.zeros(old.shape, bool)
+        for column, row in cells:
+            near[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = True
         known = np.concatenate([np.unique(it.states) for it in self._data.episodes])
-        unseen = np.setdiff1d([old[cells], real[cells]], known)
+        unseen = np.setdiff1d([old[near], real[near]], known)
         return [space_of(step.before).symbol(int(it)) for it in unseen]
 
     def _unseen_values(self, step: Step, errors: Sequence[Error]) -> list[str]:

@@ -57,7 +57,7 @@ def _examined(model: AnyModel, examiner: Examiner, blamed: Blamed) -> tuple[Caus
     elif missing := examiner.missing(step, errors):
         cause, explanation = missing[0], f"Training never saw {missing[1]}."
     else:
-        explanation = "The model is wrong here, though training saw all that is in view."
+        explanation = "The model is wrong here, though training saw such cases."
     shown = errors[:_MOST_DIFFERENCES]
     mistake = Mistake(
         agent="true" if trace.result.won else "learned",

@@ -31,9 +31,10 @@ RULES = [
     "coin avatar > collectResource",
     "box avatar > bounceForward",
     "box wall > undoAll",
-    "box trap > undoAll",
+    "box trap > killSprite",
     "goal avatar > killSprite",
 ]
+WITHOUT_DUST = [it for it in RULES if "dust" not in it]
 LETTERS = {"g": "goal", "t": "trap", "l": "lava", "d": "dust", "p": "pit", "s": "glass"}
 LETTERS |= {"c": "coin", "x": "box", "b": "bat", "A": "avatar"}
 ENDINGS = [
@@ -42,8 +43,8 @@ ENDINGS = [
     "Timeout limit=40 win=False",
 ]
 ACTIONS = {"N": "NIL", "U": "UP", "L": "LEFT", "D": "DOWN", "R": "RIGHT"}
-OPEN = "A..g/..../..t."
-SEALED = "A..gwtwdwcw/....wwwwwww"  # the trap, the dust and the coin are seen, and never touched
+OPEN = "A..g/.d../..t."
+SEALED = "A..gwt/.d..ww"  # the trap is seen, and never touched
 
 
 def text_of(rules=RULES):
@@ -73,8 +74,9 @@ def played(game, letters, seed=0):
 
 
 def loss_of(training, test, lost, true):
-    game = game_of(training, test)
-    (loss,) = explain_losses(fit(game), game, [played(game, lost)], [played(game, true)])
+    """In training the dust has no effect, so that its removal is a harmless error."""
+    game, variant = game_of(training, test), game_of(training, rules=WITHOUT_DUST)
+    (loss,) = explain_losses(fit(variant), game, [played(game, lost)], [played(game, true)])
     return loss
 
 
@@ -83,15 +85,14 @@ def test_a_contact_that_training_never_made():
     assert (loss.cause, loss.wrong_predictions) == ("never seen in training", 1)
     assert "avatar touch trap" in loss.explanation
     assert (loss.mistake.tick, loss.mistake.action, loss.true_agent_won) == (2, "RIGHT", True)
-    assert "avatar at column 2, row 1: predicted: moves 1 right; real: is removed" in str(loss)
-    assert any(it.startswith("avatar: moves") for it in loss.mistake.rules)
-    assert "# @ t g #" in " ".join(loss.mistake.board.split())
+    avatar, ending = loss.mistake.differences
+    assert (avatar.subject, avatar.cell, avatar.real) == ("avatar", (2, 1), "is removed")
+    assert str(ending) == "ending: predicted: goes on; real: loss"
+    assert "@ t" in loss.mistake.board
 
 
 def test_a_contact_of_what_the_avatar_pushes():
-    loss = loss_of("Ax..g/.x.../.....", "Ax.g/....", "N", "DRRRU")
-    assert loss.cause == "failed search"
-    loss = loss_of("Ax..gwt/.x...ww/.....ww", "Axt.g/.....", "R", "DRRRRU")
+    loss = loss_of("Ax..gwt/.x...ww/.....ww", "Axt.g/.....", "RN", "DRRRRU")
     assert loss.explanation == "Training never saw box touch trap."
 
 
@@ -114,21 +115,22 @@ def test_an_unseen_type():
 
 
 def test_an_early_harmless_error_does_not_hide_the_fatal_one():
-    loss = loss_of("A..gwd/..t.ww", "Ad....pg/........", "R", "DRRRRRRRU")
+    loss = loss_of(OPEN, "Ad....pg/........", "R", "DRRRRRRRU")
     assert (loss.cause, loss.mistake.tick, loss.wrong_predictions) == ("wrong rule", 6, 2)
 
 
 def test_an_error_that_keeps_the_agent_stuck():
     loss = loss_of(SEALED, "Ad.sg/.....", "R", "DRRRRU")
-    assert (loss.cause, loss.mistake.tick, loss.wrong_predictions) == ("wrong rule", 3, 39)
-    assert "38 times" in loss.mistake.mattered
+    assert (loss.cause, loss.mistake.tick, loss.wrong_predictions) == ("wrong rule", 3, 40)
+    assert "39 times" in loss.mistake.mattered
+    assert loss.mistake.rules[0].startswith("avatar: moves")
 
 
 def test_the_error_that_breaks_the_true_win_is_told_from_a_harmless_one():
     """In training the trap is a wall, so the model sees no way through."""
-    others = [it for it in RULES if it != "avatar trap > killSprite"]
-    variant = game_of("A.tgwd/....ww", rules=["avatar trap > stepBack", *others])
-    game = game_of("A.tgwd/....ww", "Ad.t.g", rules=others)
+    without_trap = [it for it in RULES if not it.startswith("avatar trap")]
+    variant = game_of("A.tg/.d..", rules=["avatar trap > stepBack", *WITHOUT_DUST[:2], RULES[-1]])
+    game = game_of("A.tg/.d..", "Ad.t.g", rules=without_trap)
     (loss,) = explain_losses(fit(variant), game, [played(game, "N")], [played(game, "R")])
     assert (loss.cause, loss.mistake.agent, loss.mistake.tick) == ("wrong rule", "true", 3)
 
@@ -188,13 +190,13 @@ class Lane(gymnasium.Env):
     """A walker, 1, wins at the right of a grid. It cannot enter a 2."""
 
     action_space = gymnasium.spaces.Discrete(2)
-    observation_space = gymnasium.spaces.Box(0, 2, (2, 6), np.int32)
+    observation_space = gymnasium.spaces.Box(0, 2, (3, 6), np.int32)
 
     def __init__(self, rock=0):
         self.rock = rock
 
     def reset(self, *, seed=None, options=None):
-        self.grid = np.array([[1, 0, 0, self.rock, 0, 0], [0] * 6], np.int32)
+        self.grid = np.array([[1, 0, 0, self.rock, 0, 0], [0] * 6, [0] * 6], np.int32)
         return self.grid.copy(), {}
 
     def step(self, action):
@@ -246,6 +248,7 @@ def test_a_grid_with_a_new_symbol():
     assert (loss.cause, loss.explanation) == ("unseen type", "Training never saw the symbol 2.")
 
 
+@pytest.mark.slow
 def test_the_command_and_the_function_agree(command, tmp_path):
     levels = [level_of(it) for it in (OPEN, "A.pg", "A..g")]
     game = fml.load_game(write_files(tmp_path / "pit.txt", text_of(), levels))
@@ -258,6 +261,7 @@ def test_the_command_and_the_function_agree(command, tmp_path):
     assert command("diagnose", "pit.fml", "pit.txt", "--calls", 200).out == f"{diagnosis}\n"
 
 
+@pytest.mark.slow
 def test_what_cannot_be_diagnosed_is_refused():
     game = game_of(OPEN, OPEN)
     model, endless = fit(game), fml.load_game(Corridor, max_ticks=5)

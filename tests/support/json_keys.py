@@ -23,6 +23,7 @@ COMMANDS = [
     "fit logs --out b.fml --learner tree,knowledge-base",
     "evaluate a.fml keyhunt --steps 200",
     "evaluate {fixtures}/values-1.fml {fixtures}/values-1",
+    f"diagnose b-knowledge-base.fml keyhunt {SMALL}",
     "explain a.fml",
     "explain a.fml --decompose",
     "plan {fixtures}/values-1.fml --state 3 --calls 50",

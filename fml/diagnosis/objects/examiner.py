@@ -1,6 +1,6 @@
 """Explain a wrong prediction of objects by what training lacks, and by the rules that fired."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -8,7 +8,6 @@ import numpy as np
 
 from fml.diagnosis.errors import (
     ENDING,
-    SCORE,
     Compare,
     Error,
     Examiner,
@@ -19,7 +18,8 @@ from fml.diagnosis.errors import (
 from fml.diagnosis.findings import Cause
 from fml.diagnosis.objects.comparison import Amount, ObjectComparison, amounts_of, subject_of
 from fml.diagnosis.objects.contacts import Mask, overlap, paths_of
-from fml.diagnosis.objects.training import Amounts, Training
+from fml.diagnosis.objects.rules import rules_for
+from fml.diagnosis.objects.training import Holding, Training
 from fml.evaluation.objects.changes import changes
 from fml.evaluation.objects.states import Encoder
 from fml.models.core.explanation import listed
@@ -33,13 +33,13 @@ from fml_engine.contract.board import avatars_of, categories_of
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import Game, as_observation
 
-_RULES_OF_A_SUBJECT = 3
+_MOST_AMOUNTS = 32  # of a resource; with more, nearly every contact has an amount of its own
 
 
 class _Contact(NamedTuple):
     first: str
     second: str
-    is_new: bool  # they did not overlap before the step
+    is_active: bool  # they did not overlap before the step, or both are mispredicted
 
 
 class ObjectExaminer(Examiner):
@@ -84,20 +84,26 @@ class ObjectExaminer(Examiner):
         training, before = self._training, step.before
         if step.after.last_action not in training.actions:
             yield f"the action {step.after.last_action}"
-        for first, second, _ in contacts:
-            if next(iter(training.contacts(first, second)), None) is None:
-                yield f"{first} touch {second}"
+        yield from (f"{a} touch {b}" for a, b, _ in contacts if not training.saw_touch(a, b))
         held, categories = amounts_of(before.health, before.resources), categories_of(before)
         wrong = [it.topic.name for it in errors if isinstance(it.topic, Amount)]
-        for name in wrong:
-            if beyond := _beyond(training.amounts, name, held.get(name, 0)):
-                yield f"the avatar with {beyond}"
-        names = dict.fromkeys([*wrong, *held, *(name for it in training.amounts for name in it)])
-        for first, second, is_new in contacts:
-            if is_new and "avatar" in (categories[first], categories[second]):
-                for name in names:
-                    if beyond := _beyond(training.contacts(first, second), name, held.get(name, 0)):
-                        yield f"{first} touch {second} with {beyond}"
+        seen = {
+            name: training.amounts.get(name, {0}) for name in (*wrong, *held, *training.amounts)
+        }
+        holdings = [
+            Holding(name, held.get(name, 0), or_more)
+            for name in seen
+            for or_more in (True, False)
+            if name in wrong or len(seen[name]) <= _MOST_AMOUNTS
+        ]
+        for it in holdings:
+            if it.name in wrong and not any(map(it.admits, seen[it.name])):
+                yield f"the avatar with {it}"
+        for a, b, is_active in contacts:
+            if is_active and "avatar" in (categories[a], categories[b]):
+                unseen = (it for it in holdings if not training.saw_touch(a, b, it))
+                avatar, other = (a, b) if categories[a] == "avatar" else (b, a)
+                yield from (f"{avatar} touch {other} with {it}" for it in unseen)
 
     @cached_property
     def _reasons(self) -> Reasons:
@@ -106,40 +112,17 @@ class ObjectExaminer(Examiner):
         return Reasons(self._model.dynamics_)
 
     def rules(self, state: AnyModelState, step: Step, errors: Sequence[Error]) -> list[str]:
-        """Rules with an effect come first, then those that fired for the fewest objects."""
         if not isinstance(state, ObjectState):
             return []
         uses = self._reasons(state, step.after.last_action)
-        fired = sorted(uses, key=lambda it: (it.idle, uses[it]))
-        categories, rules = categories_of(step.before, step.predicted), []
-        for error in errors:
-            if subject := subject_of(error.topic):
-                is_avatar = categories[subject.name] == "avatar"
-                names = {subject.name, "avatar"} if is_avatar else {subject.name}
-            else:
-                names = {"game" if error.topic == ENDING else "avatar"}
-            names = {"score"} if error.topic == SCORE else names
-            about = [it for it in fired if names & set(map(str.strip, it.subject.split(",")))]
-            rules += about[:_RULES_OF_A_SUBJECT]
-        return list(dict.fromkeys(map(str, rules)))
-
-
-def _beyond(seen: Iterable[Amounts], name: str, amount: int) -> str | None:
-    """Word an amount that is above or below all that were seen."""
-    others = set()
-    for amounts in seen:
-        others.add(amounts.get(name, 0))
-        if min(others) <= amount <= max(others):
-            return None
-    bound = f"at most {max(others)}" if amount > max(others) else f"at least {min(others)}"
-    return f"{name} at {amount} ({bound})"
+        return list(dict.fromkeys(str(rule) for it in errors for rule in rules_for(it, step, uses)))
 
 
 def _involved(step: Step, errors: Sequence[Error]) -> tuple[set[str], list[_Contact]]:
     """Return the types and the contacts that may bear on some errors.
 
     Those are the wrong objects' contacts. For the score, an amount or the ending, they are those
-    of the avatar and of what was removed. Lasting contacts count only if there is no new one.
+    of the avatar and of what was removed. Passive contacts count only if no other does.
     """
     before, after, predicted = step
     paths, names = paths_of(before, after), np.array(before.type_names)
@@ -163,6 +146,7 @@ def _involved(step: Step, errors: Sequence[Error]) -> tuple[set[str], list[_Cont
         if place := guessed.get(int(paths.objects["id"][row])):
             touched |= others & overlap(paths.boxes[:, :2], start + np.tile(place - start[:2], 2))
         lasting = named(others & overlap(paths.boxes[:, :1], start))
-        contacts += [_Contact(named(one)[0], it, it not in lasting) for it in named(touched)]
-    contacts = list(dict.fromkeys([it for it in contacts if it.is_new] or contacts))
+        passive = set(lasting) - {it.name for it in subjects} - set(named(rows))
+        contacts += [_Contact(named(one)[0], it, it not in passive) for it in named(touched)]
+    contacts = list(dict.fromkeys([it for it in contacts if it.is_active] or contacts))
     return types | {it.second for it in contacts}, contacts

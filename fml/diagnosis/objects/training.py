@@ -1,39 +1,39 @@
 """What the training data saw: types, actions, contacts and amounts."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from fml.diagnosis.objects.comparison import amounts_of
-from fml.diagnosis.objects.contacts import paths_of
+from fml.diagnosis.objects.contacts import boxes_of, overlap, paths_of
 from fml_datasets.dataset import Dataset
-from fml_datasets.objects.episode import ObjectEpisode, visible_types
+from fml_datasets.objects.episode import Frame, ObjectEpisode, visible_types
 from fml_engine.contract.observation import Observation
 
-Amounts = dict[str, int]
-_NEAR = 3  # cells, beyond which two objects do not meet within a tick
 
+class Holding(NamedTuple):
+    """An amount of a resource or of health, with all above it or all below it."""
 
-class Contacts:
-    """The amounts that were held at the contacts of two types, read only as far as is needed."""
+    name: str
+    amount: int
+    or_more: bool
 
-    def __init__(self, unread: Iterator[Amounts]) -> None:
-        self._unread, self._read = unread, list[Amounts]()
+    def __str__(self) -> str:
+        beyond = " or more" if self.or_more else " or less" if self.amount else ""
+        return f"{self.name} at {self.amount}{beyond}"
 
-    def __iter__(self) -> Iterator[Amounts]:
-        yield from self._read
-        for amounts in self._unread:
-            if amounts not in self._read:
-                self._read.append(amounts)
-                yield amounts
+    def admits(self, amount: int) -> bool:
+        return amount >= self.amount if self.or_more else amount <= self.amount
 
 
 class Training:
     def __init__(self, data: Dataset) -> None:
-        self._data, self._contacts = data, dict[frozenset[str], Contacts]()
+        self._data = data
+        self._touched: dict[tuple[str, str, Holding | None], bool] = {}
 
     @cached_property
     def _types_by_episode(self) -> list[set[str]]:
@@ -48,44 +48,48 @@ class Training:
         return {frame.action for it in self._data.episodes for frame in it.frames}
 
     @cached_property
-    def amounts(self) -> list[Amounts]:
-        """Each combination of amounts from which a step was taken."""
-        frames = (frame for it in self._data.episodes for frame in it.frames[:-1])
-        distinct = {(it.health, *it.resources.items()): it for it in frames}
-        return [amounts_of(it.health, it.resources) for it in distinct.values()]
+    def amounts(self) -> dict[str, set[int]]:
+        """The amounts from which a step was taken, by resource. All start from none."""
+        amounts = defaultdict[str, set[int]](lambda: {0}, health=set())
+        for episode in self._data.episodes:
+            for frame in episode.frames[:-1]:
+                for name, amount in amounts_of(frame.health, frame.resources).items():
+                    amounts[name].add(amount)
+        return dict(amounts)
 
-    def contacts(self, first: str, second: str) -> Contacts:
-        if (pair := frozenset((first, second))) not in self._contacts:
+    def saw_touch(self, first: str, second: str, holding: Holding | None = None) -> bool:
+        """Tell whether two types may have touched, in any step or in one with some amount."""
+        if (key := (first, second, holding)) not in self._touched:
             episodes = zip(self._data.episodes, self._types_by_episode, strict=True)
-            having = [episode for episode, types in episodes if pair <= types]
-            found = (held for it in having for held in _contacts(it, first, second))
-            self._contacts[pair] = Contacts(found)
-        return self._contacts[pair]
+            having = (episode for episode, types in episodes if {first, second} <= types)
+            self._touched[key] = any(_has_contact(it, *key) for it in having)
+        return self._touched[key]
 
 
-def _contacts(episode: ObjectEpisode, first: str, second: str) -> Iterator[Amounts]:
-    """Yield the amounts held before each step in which two types may have touched."""
+def _has_contact(episode: ObjectEpisode, first: str, second: str, holding: Holding | None) -> bool:
+    def counts(frame: Frame) -> bool:
+        held = amounts_of(frame.health, frame.resources)
+        return holding is None or holding.admits(held.get(holding.name, 0))
+
+    if not any(counted := list(map(counts, episode.frames[:-1]))):
+        return False
     ours, theirs = map(episode.type_names.index, (first, second))
-    kept = np.array([it == "avatar" for it in episode.categories])
+    kept = np.array([it == "avatar" for it in episode.categories])  # it tells what is pushed
     kept[[ours, theirs]] = True
-    nearness = ((it, _are_near(it, ours, theirs)) for it in episode.observations())
-    for (before, was_near), (after, is_near) in pairwise(nearness):
-        if not (was_near or is_near):
+    for is_counted, step in zip(counted, pairwise(episode.observations()), strict=True):
+        if not (is_counted and any(_are_near(it, ours, theirs) for it in step)):
             continue
-        paths = paths_of(
-            *(replace(it, objects=it.objects[kept[it.objects["type"]]]) for it in (before, after))
-        )
-        # Which way a removed object went is unknown, unless it is the avatar.
-        size = before.block_size
-        paths.boxes[paths.gone & ~paths.is_avatar, 1] += np.array([-size, 0, size, 0])
-        paths.boxes[paths.gone & ~paths.is_avatar, 0] += np.array([0, -size, 0, size])
-        rows, others = (paths.objects["type"] == it for it in (ours, theirs))
-        if paths.touching(rows, others).any():
-            yield amounts_of(before.health, before.resources)
+        few = (replace(it, objects=it.objects[kept[it.objects["type"]]]) for it in step)
+        paths, size = paths_of(*few), episode.origin.block_size
+        lost = paths.gone & ~paths.is_avatar  # which way those went is unknown
+        paths.boxes[lost, :2] += np.array([[-size, 0, size, 0], [0, -size, 0, size]])
+        if paths.touching(*(paths.objects["type"] == it for it in (ours, theirs))).any():
+            return True
+    return False
 
 
 def _are_near(seen: Observation, first: int, second: int) -> bool:
-    types, x, y = (seen.objects[it] for it in ("type", "x", "y"))
-    ours, theirs = types == first, types == second
-    distances = abs(x[ours, None] - x[theirs]) + abs(y[ours, None] - y[theirs])
-    return bool((distances < _NEAR * seen.block_size).any())
+    """Tell whether at most a cell lies between objects of two types."""
+    ours, theirs = (boxes_of(seen.objects[seen.objects["type"] == it]) for it in (first, second))
+    reach = (seen.block_size + 1) * np.array([-1, -1, 1, 1])
+    return bool(overlap(theirs[:, None], ours + reach).any())
