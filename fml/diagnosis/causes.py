@@ -77,4 +77,4 @@ def _failed_search(lost: Trace, win: Trace | None) -> str:
     if win and win.wins_in_the_model:
         words += f", and the true-model agent's {win.result.ticks:,} actions win in the model too"
     luck = " The game has chance, so luck may have a part." if lost.has_chance else ""
-    return f"{words}: the model is right, and the search found no win.{luck}"
+    return f"{words}: the model is right where it counts, and the search failed.{luck}"
