@@ -35,7 +35,8 @@ class Trace:
     def __init__(self, model: AnyModel, game: Game, examiner: Examiner, result: Result) -> None:
         self.result, self._model, self._examiner = result, model, examiner
         played = result.level, result.seed, result.actions
-        self._episode: Any = replay(game, *played, "diagnose")
+        episode: Any = replay(game, *played, "diagnose")  # of the examiner's kind
+        self._episode = episode
         self.has_chance = has_chance(game, *played)
         self.ran_out_of_time = examiner.ran_out_of_time(game, self._episode)
         self.wrong: list[WrongStep] = []

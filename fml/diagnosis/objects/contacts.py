@@ -60,11 +60,11 @@ def boxes_of(objects: Objects) -> Boxes:
 
 
 def of_category(seen: Observation, objects: Objects, *categories: str) -> Mask:
-    return np.array([it in categories for it in seen.categories], bool)[objects["type"]]
+    return np.array([it in categories for it in seen.categories], bool).take(objects["type"])
 
 
 def overlap(groups: Boxes, others: Boxes) -> Mask:
     """Mark the groups [groups, boxes, 4] in which a box overlaps one of `others`."""
     ours, theirs = groups[:, :, None], others.reshape(-1, 4)
     meets = (ours[..., :2] < theirs[:, 2:]) & (theirs[:, :2] < ours[..., 2:])
-    return np.asarray(meets.all(axis=3).any(axis=(1, 2)))
+    return np.asarray(np.any(meets.all(axis=3), axis=(1, 2)))
