@@ -1,9 +1,15 @@
-"""The GVGAI games, traces and suites that the benchmarks run on."""
+"""The GVGAI games and traces, the generated games, and the suites that the benchmarks run on."""
 
 import argparse
 import json
 import warnings
 from pathlib import Path
+
+from fml_engine.contract.errors import InputError
+from generator import selection
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+REFERENCE = REPOSITORY.parent / "shared" / "vgdl"
 
 
 def parse(
@@ -13,19 +19,26 @@ def parse(
     parser = parser or argparse.ArgumentParser()
     parser.description = description.splitlines()[0]
     parser.add_argument("games", nargs="*", default=[suite], help="suites or games")
-    default = Path(__file__).resolve().parents[2] / "shared" / "vgdl"
-    parser.add_argument("--reference", type=Path, default=default, help="holds suites.json")
+    parser.add_argument("--reference", type=Path, default=REFERENCE, help="holds suites.json")
     args = parser.parse_args()
     if not (args.reference / "suites.json").is_file():
         parser.error(f"no suites.json in {args.reference}; give its folder with --reference")
-    suites = json.loads((args.reference / "suites.json").read_text())
+    suites = json.loads((args.reference / "suites.json").read_text()) | selection.kept()
     args.games = [name for given in args.games for name in suites.get(given, [given])]
     for name in args.games:
-        if not game_file(args, name).is_file():
+        try:
+            path = game_file(args, name)
+        except InputError as error:
+            parser.error(str(error))
+        if not path.is_file():
             parser.error(f"unknown suite or game {name!r}; the suites are {', '.join(suites)}")
     warnings.simplefilter("ignore", UserWarning)  # of the games' oddities, and of unseen types
     return args
 
 
 def game_file(args: argparse.Namespace, name: str) -> Path:
+    """Return the path of a game's description. A generated game is first written to `out/`."""
+    if selection.is_generated(name):
+        folder = REPOSITORY / "out" / "generated"
+        return selection.checked(name, args.reference).write(folder, overwrite=True)
     return args.reference / "games" / f"{name}.txt"
