@@ -29,8 +29,8 @@ _SIMILAR_EFFECTS = (
     ("reverseDirection", "flipDirection", "turnAround", "wrapAround"),
     ("bounceForward", "pullWithIt", "killBoth"),
 )
-_NUMBERS = ("speed", "cooldown", "prob", "limit", "value", "total", "timer", "cons", "scoreChange")
-_NUMBERS += ("healthPoints", "gravity", "friction", "spreadprob")
+_NUMBERS = {"speed", "cooldown", "prob", "limit", "value", "total", "timer", "cons", "scoreChange"}
+_NUMBERS |= {"healthPoints", "gravity", "friction", "spreadprob"}
 
 
 def parents(reference: Path) -> list[Path]:
@@ -106,7 +106,8 @@ def _swap_class(rng: Random, script: Script, placed: list[str]) -> bool:
     ]
     if not options:
         return False
-    sprite, sprite.word = rng.choice(options)
+    sprite, name = rng.choice(options)
+    sprite.word = name
     schema = CLASSES[sprite.word].schema
     for changed in (sprite, *sprite.children):
         changed.values = {key: value for key, value in changed.values.items() if key in schema}

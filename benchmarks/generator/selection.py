@@ -3,14 +3,15 @@
 import json
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
 import fml
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.state import Game, StateLike
+from fml_engine.contract.state import Game
 from fml_engine.vgdl.problems import VGDLError, VGDLWarning
+from fml_engine.vgdl.state import VGDLState
 from generator.games import PREFIX, Generated, generate
 
 SEEDS = {"generated-dev": range(1_000_000), "generated-100": range(1_000_000, 2_000_000)}
@@ -77,7 +78,7 @@ def _plays_like(game: Game, parent: Path) -> bool:
     return all(_trace(game, level) == _trace(original, level) for level in TRAINING_LEVELS)
 
 
-def _trace(game: Game, level: int) -> list[object]:
+def _trace(game: Game, level: int) -> Sequence[object]:
     """Return the scores and the sprites' places in up to 150 ticks of random play."""
     state, rng, trace = game.reset(level, EPISODE_SEEDS[0]), Random(EPISODE_SEEDS[0]), []
     while not (seen := state.observe()).done and seen.tick < 150:
@@ -96,7 +97,7 @@ def _planner_wins(game: Game, level: int) -> bool:
     return _wins(game, level, EPISODE_SEEDS[0], fml.MCTS(seed=EPISODE_SEEDS[0]).act)
 
 
-def _wins(game: Game, level: int, seed: int, act: Callable[[StateLike], str]) -> bool:
+def _wins(game: Game, level: int, seed: int, act: Callable[[VGDLState], str]) -> bool:
     state = game.reset(level, seed)
     most = _population(state) + MOST_NEW_SPRITES
     while not state.header.done:
@@ -106,5 +107,5 @@ def _wins(game: Game, level: int, seed: int, act: Callable[[StateLike], str]) ->
     return state.observe().outcome == "win"
 
 
-def _population(state: StateLike) -> int:
+def _population(state: VGDLState) -> int:
     return len(state.observe(hidden=True).objects)
