@@ -88,9 +88,11 @@ def command(monkeypatch, capsys, tmp_path):
 def write_game(tmp_path):
     """Make a game of its sections and levels. A level is its rows, separated by slashes."""
 
-    def write(sprites, rules, mapping, levels, endings="Timeout limit=60 win=False", size=10):
+    def write(
+        sprites, rules, mapping, levels, endings="Timeout limit=60 win=False", size=10, root=""
+    ):
         sections = [map(str.strip, it.split(";")) for it in (sprites, rules, mapping, endings)]
-        text = description(f"square_size={size}" if size else "", sections)
+        text = description(f"square_size={size} {root}" if size else root, sections)
         levels = [level.replace("/", "\n") for level in levels]
         return fml.load_game(write_files(tmp_path / "tiny.txt", text, levels))
 

@@ -7,11 +7,12 @@ description length. A submodel is a connected component of targets that share an
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 from scipy.cluster.hierarchy import DisjointSet
 
 from fml.models.core.protocols import Progress, no_progress
@@ -19,21 +20,25 @@ from fml.models.core.table import Feature, Table, Tree, leaves_of, tests_of
 from fml.models.induction.dependencies import analyse
 from fml.models.induction.feature_selection import FeatureSelector
 from fml.models.model import require_transitions
-from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects import grammar
+from fml.models.objects.compiled.codes import Attribute, Change, Stage
 from fml.models.objects.equivalence import HISTORY
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
-from fml.models.objects.feature_groups import feature_groups
 from fml.models.objects.history import History
 from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
-from fml.models.objects.tables import build_table, find_shared_clocks
+from fml.models.objects.tables import build_table
+from fml.models.objects.tracks import Tracks
+from fml.models.objects.training import labelled_tables
 from fml.models.objects.training_set import prepare
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 
 _NOISE = 0.02  # of a target's changes; fewer unexplained cases do not make it random
-_AFTER_THE_MOVE = (RawFeature.MOVED, RawFeature.TOUCHING, RawFeature.BUMPED, RawFeature.BLOCKED)
+_MOVE = grammar.Raw(Attribute.MOVE).code
+_AFTER_THE_MOVE = _MOVE, grammar.MET, grammar.TOUCHING, grammar.Raw(Attribute.STOPPED_BY).code
+_CHOICES = Change.RANDOM, Change.TOWARD, Change.AWAY, Change.PATH
 _COLUMNS = ("submodel", "subject", "target", "sensors", "history", "random", "cases")
 
 
@@ -63,7 +68,7 @@ class _Finding(NamedTuple):
     """What the analysis found for one target."""
 
     target: Target
-    rows: TargetData
+    rows: list[TargetData]  # by type
     features: list[Feature]
     order: int  # ticks of further history that it needs
     random: bool
@@ -78,17 +83,17 @@ def decompose(data: Dataset, *, progress: Progress | None = None) -> Decompositi
             "explain().to_dot() or `fml explain --export x.dot` shows what each one reads"
         )
     report = progress or no_progress
-    tracks, schema, true_effects, target_data = prepare(data, False, report)
-    history, shared_clocks = History(tracks, true_effects), find_shared_clocks(target_data)
-    parts, findings = list(_type_by_type(schema, target_data)), []
+    training_set = prepare(data, False, report)
+    schema, history = training_set.schema, History(Tracks(data))
+    labelled = [(target, rows) for target, rows, _ in labelled_tables(training_set)]
+    parts, findings = list(_type_by_type(labelled)), []
     for done, (target, rows) in enumerate(parts, 1):
-        table = build_table(schema, target, rows, feature_groups(schema, target), shared_clocks)
-        assert table
+        table = build_table(schema, target, rows)
         tree, order = analyse(table), 0
         features = list(dict.fromkeys(test.feature for test in tests_of(tree)))
-        if _is_random(tree):
+        if _is_random(tree, target):
             order, tree = history.order_needed(table, rows, features) or (0, tree)
-        findings.append(_Finding(target, rows, features, order, _is_random(tree)))
+        findings.append(_Finding(target, [rows], features, order, _is_random(tree, target)))
         report(done, len(parts))
     findings = _merged(schema, findings)
     records = [
@@ -99,22 +104,22 @@ def decompose(data: Dataset, *, progress: Progress | None = None) -> Decompositi
     return Decomposition(frame.sort_values("submodel", kind="stable", ignore_index=True))
 
 
-def _type_by_type(schema: Schema, pooled: list[TargetData]) -> Iterator[tuple[Target, TargetData]]:
+def _type_by_type(pooled: list[tuple[Target, TargetData]]) -> Iterator[tuple[Target, TargetData]]:
     """Undo the pooling of types by their role, which is background knowledge."""
-    for target, rows in zip(schema.targets, pooled, strict=True):
-        rows = rows.observed(target)
-        for index in target.types if RawFeature.TYPE in rows.raw_values else ():
-            of_type = rows.where(rows.raw_values[RawFeature.TYPE] == 1 << index)
-            if of_type.labels.any():
-                yield Target(target.stage, (index,)), of_type
-        whole = not target.types or RawFeature.TYPE not in rows.raw_values
-        if whole and target.stage != "ending" and rows.labels.any():
-            yield target, rows
+    for target, rows in pooled:
+        parts = [(target, rows)]
+        if len(target.types) > 1:
+            parts = [
+                (replace(target, types=(it,)), rows.where(rows.types == it)) for it in target.types
+            ]
+        yield from (it for it in parts if target.stage < Stage.SCORE and it[1].labels.any())
 
 
-def _is_random(tree: Tree) -> bool:
-    """Tell whether a tree's training errors exceed 2% of the cases without the commonest label."""
+def _is_random(tree: Tree, target: Target) -> bool:
+    """Tell whether a tree draws a direction, or errs in over 2% of the cases of its rarer labels."""
     leaves = leaves_of(tree).values()
+    if any(target.effects[label].change in _CHOICES for leaf in leaves for label in leaf.labels):
+        return True
     unexplained = sum(leaf.cases * (1 - leaf.probabilities[0]) for leaf in leaves)
     totals = defaultdict[int, float](float)
     for leaf in leaves:
@@ -141,6 +146,7 @@ def _joint(schema: Schema, first: _Finding, second: _Finding) -> _Finding | None
     signatures = [
         (
             it.target.stage,
+            {(label, it.target.effects[label]) for part in it.rows for label in set(part.labels)},
             [schema.types[index].frame for index in it.target.types[:1]],
             {feature.raw for feature in it.features},
             it.order,
@@ -151,20 +157,20 @@ def _joint(schema: Schema, first: _Finding, second: _Finding) -> _Finding | None
     if not first.target.types or signatures[0] != signatures[1]:
         return None
     features = list(dict.fromkeys(first.features + second.features))
-    raw_values = {it.raw: first.rows.raw_values[it.raw] for it in features}
-    rows = replace(first.rows, raw_values=raw_values).joined(second.rows)
+    rows = first.rows + second.rows
     if _bits(rows, features) > _bits(first.rows, features) + _bits(second.rows, features):
         return None
-    target = Target(first.target.stage, first.target.types + second.target.types)
+    target = replace(first.target, types=first.target.types + second.target.types)
     return first._replace(target=target, rows=rows, features=features)
 
 
-def _bits(rows: TargetData, features: list[Feature]) -> float:
+def _bits(parts: list[TargetData], features: list[Feature]) -> float:
     """Return the description length of the labels, given some features."""
-    values = [feature.values(rows.raw_values[feature.raw]) for feature in features]
-    inputs = np.array(values, np.float32).reshape(len(features), len(rows.labels)).T
-    penalties, weights = [0.0] * len(features), np.ones(len(rows.labels))
-    table = Table(features, penalties, inputs, rows.labels, weights, [], {})
+    labels = np.concatenate([rows.labels for rows in parts])
+    values = [it.values(np.concatenate([rows[it.raw] for rows in parts])) for it in features]
+    inputs = np.array(values, np.float32).reshape(len(features), len(labels)).T
+    penalties, weights = [0.0] * len(features), np.ones(len(labels))
+    table = Table(features, penalties, inputs, labels, weights, [], weights)
     return FeatureSelector(table).describe(list(range(len(features)))).bits
 
 
@@ -172,9 +178,9 @@ def _submodels(schema: Schema, findings: list[_Finding]) -> list[int]:
     """Number the connected components. Every target may read the tick, so that connects none."""
     sets = DisjointSet(range(len(findings)))
     for number, finding in enumerate(findings):
-        raw_features = [it.raw for it in finding.features if it.raw != RawFeature.TICK]
-        if finding.target.stage in ("move", "push") or set(raw_features) & set(_AFTER_THE_MOVE):
-            raw_features.append(RawFeature.MOVED)
+        raw_features = [it.raw for it in finding.features if it.raw != grammar.TICK]
+        if finding.target.stage <= Stage.COLLISION or set(raw_features) & set(_AFTER_THE_MOVE):
+            raw_features.append(_MOVE)
         for owner in schema.actor_types(finding.target):
             for raw in raw_features:
                 sets.add((owner, raw))
@@ -190,4 +196,4 @@ def _described(schema: Schema, finding: _Finding) -> tuple[object, ...]:
     past = dict.fromkeys(words.feature(it) for it in finding.features if it.raw in HISTORY)
     history = ", ".join([*past, f"order {finding.order}"] if finding.order else past)
     names = effects.subject(schema, finding.target), effects.target_name(schema, finding.target)
-    return *names, features, history, finding.random, len(finding.rows.labels)
+    return *names, features, history, finding.random, sum(len(it.labels) for it in finding.rows)

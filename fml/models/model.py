@@ -65,8 +65,8 @@ class Model(ABC):
     def learn(self, table: Table) -> Tree:
         """Return a tree that predicts the table's labels from its features: the `Learner`.
 
-        A leaf's counts are its rows of each label, times `table.subsample_weights.get(label, 1)`;
-        `leaf_of` makes the leaf. A table may have no features, and one leaf is a tree.
+        A leaf's counts are the sums of `table.cases` over its rows of each label; `leaf_of` makes
+        the leaf. A table may have no features, and one leaf is a tree.
         A stump is `[Split(feature, threshold, 1, 2), low_leaf, high_leaf]`.
         """
 

@@ -6,7 +6,7 @@ cases. In a decision list, the earlier rules that overlap become exceptions.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cache, reduce
 from operator import and_
 
@@ -34,14 +34,14 @@ class RuleSummary(msgspec.Struct):
 
 
 def summarise(
-    tree: Tree, holds: Holds, labels: Integers, weights: Mapping[int, float], seen: dict[int, int]
+    tree: Tree, holds: Holds, labels: Integers, cases: np.ndarray | None, seen: dict[int, int]
 ) -> RuleSummary:
-    """Return the rules of a tree on its training cases, with a table's `subsample_weights`.
+    """Return the rules of a tree on its training rows, each of which stands for some `cases`.
 
     Sets of cases are the bits of integers.
     """
     everything = (1 << len(labels)) - 1
-    by_label = {int(label): _as_set(labels == label) for label in np.unique(labels)}
+    distinct, codes = np.unique(labels, return_inverse=True)
 
     @cache
     def passing(condition: Condition) -> int:
@@ -50,9 +50,11 @@ def summarise(
     def cover(conditions: Iterable[Condition]) -> int:
         return reduce(and_, map(passing, conditions), everything)
 
-    def tally(cases: int) -> Tally:
-        counts = ((label, (cases & it).bit_count()) for label, it in by_label.items())
-        return {label: n * float(weights.get(label, 1)) for label, n in counts if n}
+    def tally(rows: int) -> Tally:
+        packed = np.frombuffer(rows.to_bytes(-(-len(labels) // 8), "little"), np.uint8)
+        marks = np.unpackbits(packed, count=len(labels), bitorder="little").view(bool)
+        counts = np.bincount(codes[marks], None if cases is None else cases[marks], len(distinct))
+        return {int(label): float(n) for label, n in zip(distinct, counts, strict=True) if n}
 
     reached, premises = [everything] + [0] * (len(tree) - 1), {0: list[Condition]()}
     alike = defaultdict[int, int](int)  # the cases that get each prediction
@@ -86,12 +88,12 @@ def summarise(
         rules.append((prediction, decided, Rule([index], conditions, exceptions, tally(decided))))
 
     kept: list[tuple[int, int, Rule]] = []
-    for prediction, cases, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
-        wider = (it[2] for it in kept if cases and it[0] == prediction and not cases & ~it[1])
+    for prediction, rows, rule in sorted(rules, key=lambda it: -it[1].bit_count()):
+        wider = (it[2] for it in kept if rows and it[0] == prediction and not rows & ~it[1])
         if host := next(wider, None):
             host.leaves += rule.leaves
         else:
-            kept.append((prediction, cases, rule))
+            kept.append((prediction, rows, rule))
     totals = tally(everything)
     total = sum(totals.values()) or 1
     shares = [min(1.0, sum(tally(passing(it)).values()) / total) for it in table.tests_of(tree)]

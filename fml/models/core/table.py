@@ -56,15 +56,19 @@ Holds = Callable[[Condition], NDArray[np.bool_]]
 
 @dataclass(frozen=True)
 class Table:
-    """The training cases of one target."""
+    """The training cases of one target.
+
+    With `groups` of columns, the first is always used and the others if they save bits. Without
+    any, each feature is a candidate on its own, and `weights` are all 1.
+    """
 
     features: list[Feature]
     mdl_penalties: list[float]  # [features]: bits to state a test, with its threshold or phase
     values: NDArray[np.float32]  # [cases, features], small whole numbers
     labels: Integers  # [cases]
-    weights: NDArray[np.float64]  # [cases], whole: for choosing tests; leaves count each case once
-    groups: list[list[int]]  # of columns: the first is always used, the others if they save bits
-    subsample_weights: dict[int, float]  # by label: how many real cases each row stands for
+    weights: NDArray[np.float64]  # [cases], whole: for choosing tests; leaves count `cases`
+    groups: list[list[int]]
+    cases: NDArray[np.float64]  # [cases]: how many real ones each row of a subsample stands for
     extra_leaf_bits: float = 0.0  # where a leaf has many probabilities to state
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:

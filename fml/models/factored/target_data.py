@@ -105,7 +105,7 @@ class TargetData:
             labels=self.labels[rows],
             weights=weights,
             groups=[first, *filter(None, others)],
-            subsample_weights={},
+            cases=np.ones(len(rows)),
             extra_leaf_bits=extra,
         )
 
@@ -143,7 +143,7 @@ class TargetData:
             if isinstance(node, Leaf) and counts[index].any():
                 counted = leaf_of(np.arange(counts.shape[1]), counts[index])
                 tree[index] = replace(counted, premise=node.premise)
-        summary = summarise(tree, self.holds, self.labels, {}, {})
+        summary = summarise(tree, self.holds, self.labels, None, {})
         for rule in summary.rules:
             rule.decided = _tally(counts[rule.leaves].sum(axis=0))
         summary.totals = _tally(counts.sum(axis=0))

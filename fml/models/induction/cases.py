@@ -60,9 +60,8 @@ class Cases:
         cells, size = rows * len(labels) + columns, len(distinct) * len(labels)
         counts, frequencies = (
             np.bincount(cells, weights, size).reshape(-1, len(labels)).astype(float)
-            for weights in (table.weights, None)
+            for weights in (table.weights, table.cases)
         )
-        frequencies *= [table.subsample_weights.get(label, 1.0) for label in labels]
         passes = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
         return cls(tests, passes, labels, counts, frequencies)
 

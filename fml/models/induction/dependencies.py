@@ -8,9 +8,9 @@ Then pairs are added that are informative only together.
 import numpy as np
 
 from fml.models.core.table import Condition, Table, Tree, route
+from fml.models.induction.cart import grow_on
 from fml.models.induction.cases import bits
 from fml.models.induction.compiled.description_length import BITS_PER_LEAF
-from fml.models.induction.decision_tree import grow_on
 from fml.models.induction.feature_selection import Choice, FeatureSelector
 
 _MOST_LEAVES = 8  # in which pairs are sought: those that leave most unexplained

@@ -4,12 +4,13 @@ from typing import Any
 
 from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.core.table import Table, Tree
+from fml.models.induction.decision_tree import grow
 from fml.models.model import Model, require_choice
 from fml_engine.contract.errors import InputError
 
 
 class TreeModel(Model):
-    """A scikit-learn decision tree for each target, which predicts its change."""
+    """A decision tree for each target, which predicts its change."""
 
     learner = "tree"
 
@@ -34,7 +35,8 @@ class TreeModel(Model):
         self._options = self._options._replace(estimator=estimator)
 
     def learn(self, table: Table) -> Tree:
-        from fml.models.induction.decision_tree import grow
-        from fml.models.induction.dependencies import analyse  # these load scikit-learn
+        if self._inputs == "groups":
+            return grow(table)
+        from fml.models.induction.dependencies import analyse  # loads scikit-learn
 
-        return grow(table) if self._inputs == "groups" else analyse(table)
+        return analyse(table)

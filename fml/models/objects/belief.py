@@ -9,7 +9,6 @@ from fml.models.core.table import Integers
 from fml.models.objects.compiled.candidates import sprites_end
 from fml.models.objects.compiled.codes import MAX_CANDIDATES
 from fml.models.objects.compiled.layout import CANDIDATE
-from fml.models.objects.compiled.step import step
 from fml.models.objects.equivalence import Candidates, Equivalence
 from fml.models.objects.world import sprites_of, world_of
 from fml_engine.contract.compiled.jit import Bytes
@@ -52,20 +51,6 @@ def set_candidates(buffer: Bytes, candidates: Candidates, equivalence: Equivalen
     merged["probability"] /= np.bincount(owners, merged["probability"])[owners]
     world.candidate_count, world.header.used = len(merged), sprites_end(world) + merged.nbytes
     candidates_of(buffer)[:] = merged
-
-
-def posterior(context: Bytes, before: Bytes, action: int, after: Bytes) -> np.ndarray:
-    """Return the probabilities of the candidates of `before`, given that `after` came next.
-
-    `after` has followed from it, so survivors have the same slots. `before` is used up.
-    """
-    world, later = world_of(before), world_of(after)
-    observed = world.observed
-    observed.ending, observed.slot_count = later.header.outcome, later.slot_count
-    observed.resources[:], observed.sprites[: later.slot_count] = later.resources, sprites_of(later)
-    world.likeliest = world.conditioning = True
-    step(context, before, action)
-    return np.asarray(candidates_of(before)["probability"])
 
 
 def _ranked(candidates: Candidates, groups: Integers) -> tuple[Candidates, Integers, Integers]:

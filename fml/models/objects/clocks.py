@@ -1,46 +1,66 @@
-"""Find a period in the times at which something happens, such as a cooldown or a spawn rate.
+"""Find periods in the times at which something happens, such as a cooldown or a spawn rate.
 
-A clock is a period and a phase. Its window is the times t with `(t - phase) % period < width`, and
-must hold 95% of the events. The width is 1 unless the caller allows more. If the window holds a
-share s of all rows, and k distinct times of events, the evidence is `-(k - 1) log2(s)` bits. The
-clock with the most evidence is chosen, if that is over 4 bits.
-
-The periods tried are 2 to `LONGEST_SHORT_PERIOD`, and the gcd of the gaps between events.
+A clock is a period and a phase. Each period gets the window of phases that tells most about the
+events, by information gain. The periods tried are 2 to `LONGEST_SHORT_PERIOD`, and the commonest
+gaps between events. The best are kept if their gain pays for stating them.
 """
 
-import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from fml.models.core.table import Integers
+from fml.models.objects.compiled.fitting.tables import score_periods
 
 Clock = tuple[int, int]  # period and phase, in ticks
 
 LONGEST_SHORT_PERIOD = 40  # ticks
-_PERIODS = range(2, LONGEST_SHORT_PERIOD + 1)
-_AGREEMENT = 0.95
+_LONGEST_PERIOD = 10_000
+_WIDEST_WINDOW = 8  # phases
+_MOST_GAPS, _MOST_LABELS, _MOST_TYPES, _MOST_CLOCKS = 3, 4, 6, 12
+_PERIODS_OF_AN_EVENT = 2
+_LEAST_BITS = 4.0
 
 
-def find_clock(times: Integers, happened: np.ndarray, widest: int = 1) -> Clock | None:
-    """Return the best clock, or None. `times` (ticks) and `happened` (booleans) are [rows].
+def find_clocks(times: Integers, labels: Integers, types: Integers) -> list[Clock]:
+    """Return the clocks that tell most about the labels, type by type. All three are [rows]."""
+    found: dict[Clock, float] = {}
+    for type_id in _commonest(types, _MOST_TYPES):
+        own_times, own_labels = times[types == type_id], labels[types == type_id]
+        for among, events in _contrasts(own_labels):
+            for clock, bits in _best_clocks(own_times[among], events[among]):
+                found[clock] = max(bits, found.get(clock, 0))
+    return sorted(found, key=lambda clock: -found[clock])[:_MOST_CLOCKS]
 
-    The window opens at the phase, and is up to `widest` ticks long.
-    """
-    moments, counts = np.unique(times[happened], return_counts=True)
-    if len(moments) < 2:
-        return None
-    background, weights = np.unique(times, return_counts=True)
-    best, most_bits = None, 4.0
-    for period in sorted({*_PERIODS, int(np.gcd.reduce(np.diff(moments)))} - {1}):
-        by_phase = in_window = np.bincount(moments % period, counts, period)
-        width = 1
-        while in_window.max() < _AGREEMENT * counts.sum() and width < min(widest, period - 1):
-            in_window, width = in_window + np.roll(by_phase, -width), width + 1
-        phase = int(in_window.argmax())
-        if in_window[phase] >= _AGREEMENT * counts.sum():
-            share = weights[(background - phase) % period < width].sum() / weights.sum()
-            # The first moment only fixes the phase; each further one is evidence.
-            bits = -math.log2(share) * (np.count_nonzero((moments - phase) % period < width) - 1)
-            if bits > most_bits:
-                best, most_bits = (period, phase), bits
-    return best
+
+def _commonest(values: Integers, most: int) -> list[int]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return list(distinct[np.argsort(-counts, kind="stable")[:most]].tolist())
+
+
+def _contrasts(labels: Integers) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield rows and their events: any change among all rows, and each effect among the changes."""
+    changes, everything = labels != 0, np.ones(len(labels), bool)
+    effects = _commonest(labels[changes], _MOST_LABELS)
+    yield everything, changes
+    for label in effects if len(effects) > 1 else ():
+        yield changes, labels == label
+        yield everything, labels == label
+
+
+def _best_clocks(times: Integers, events: np.ndarray) -> list[tuple[Clock, float]]:
+    if np.count_nonzero(events) < 2 or events.all():
+        return []
+    distinct, places = np.unique(times, return_inverse=True)
+    moments = np.column_stack((distinct, np.bincount(places), np.bincount(places, events)))
+    gaps = np.diff(distinct[moments[:, 2] > 0])
+    if not len(gaps):
+        return []
+    longer = {int(np.gcd.reduce(gaps)), *_commonest(gaps, _MOST_GAPS)}
+    longer = {gap for gap in longer if LONGEST_SHORT_PERIOD < gap <= _LONGEST_PERIOD}
+    periods = np.array([*range(2, LONGEST_SHORT_PERIOD + 1), *sorted(longer)])
+    bins, scores = np.empty((periods[-1], 2), np.int64), np.empty((len(periods), 2))
+    score_periods(moments.astype(np.int64), periods, _WIDEST_WINDOW, bins, scores)
+    bits = scores[:, 0] - 2 * np.log2(periods)
+    best = np.argsort(-bits, kind="stable")[:_PERIODS_OF_AN_EVENT]
+    return [((int(periods[i]), int(scores[i, 1])), bits[i]) for i in best if bits[i] > _LEAST_BITS]

@@ -2,50 +2,79 @@
 
 import mmap
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
-from fml.models.core.table import Split, Tree, tests_of
-from fml.models.objects.compiled.codes import MAX_CELLS, RawFeature, argument_of, base_of
-from fml.models.objects.compiled.layout import LEAF_ENTRY, MODEL, NODE, Model
-from fml.models.objects.equivalence import HISTORY
-from fml.models.objects.masks import mask_of
-from fml.models.objects.schema import WORLD, Schema, Stage
+from fml.models.core.table import Split, Tree, leaves_of, tests_of
+from fml.models.objects.compiled import codes
+from fml.models.objects.compiled.codes import Attribute, Change, Stage
+from fml.models.objects.compiled.layout import EFFECT, LEAF_ENTRY, MODEL, NODE, Model
+from fml.models.objects.equivalence import Equivalence
+from fml.models.objects.grammar import Raw
+from fml.models.objects.masks import mask_of, union_of
+from fml.models.objects.schema import NOTHING, WORLD, Schema
 from fml.models.objects.units import in_pixels, step_in_pixels
 from fml_engine.contract.board import Objects
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 
+_MASKS = "contacts", "solid", "ground", "carriers", "successors"
+
 
 class FlatTrees:
-    """Trees as the arrays `Model.nodes` and `Model.leaf_entries`, with `roots` by target."""
+    """Trees as the arrays `Model.nodes`, `leaf_entries` and `effects`, with lists by target."""
 
-    def __init__(self, trees: Sequence[Tree], estimators: dict[int, tuple[list[int], int]]) -> None:
-        """`estimators` has, by target, the raw features that one reads and its handle."""
+    def __init__(
+        self,
+        schema: Schema,
+        trees: Sequence[Tree],
+        readers: Mapping[int, tuple[Sequence[int], int]] | None = None,
+    ) -> None:
+        """`readers` has, by target, further raw features to read, and an estimator's handle or 0."""
         nodes: list[Any] = []
         entries: list[Any] = []
-        self.roots, self.estimators = [], estimators
-        self.tests = [tests_of(tree) for tree in trees]  # by target
-        self.raw_features = [{test.feature.raw for test in tests} for tests in self.tests]
-        for number, (raws, _) in estimators.items():
-            self.raw_features[number].update(raws)
+        self.roots, self.readers = list[int](), readers or {}
         for tree in trees:
             root = len(nodes)
             self.roots.append(root)
             for node in tree:
                 if isinstance(node, Split):
-                    feature = node.feature
-                    test = node.threshold, feature.bits, feature.modulus, feature.phase
-                    nodes.append((feature.raw, root + node.low, root + node.high, *test))
+                    it, children = node.feature, (root + node.low, root + node.high)
+                    nodes.append((it.raw, it.bits, *children, node.threshold, it.modulus, it.phase))
                 else:
                     first = len(entries)
                     entries += zip(node.labels, accumulate(node.probabilities), strict=True)
-                    nodes.append((RawFeature.LEAF, first, len(entries) - 1, node.cases, 0, 0, 0))
+                    nodes.append((Attribute.LEAF, 0, first, len(entries) - 1, node.cases, 0, 0))
         self.nodes, self.leaf_entries = np.array(nodes, NODE), np.array(entries, LEAF_ENTRY)
+        effects = [NOTHING, *(effect for target in schema.targets for effect in target.effects)]
+        self.effects = np.array([astuple(effect) for effect in effects], EFFECT)
+
+        pairs = list(zip(schema.targets, trees, strict=True))
+        used = [
+            {
+                target.effects[label].change
+                for leaf in leaves_of(tree).values()
+                for label in leaf.labels
+            }
+            for target, tree in pairs
+        ]
+        self.random = [
+            any(Change.RANDOM <= change <= Change.PATH for change in changes)
+            or any(leaf.probabilities[0] < 0.9 for leaf in leaves_of(tree).values())
+            for changes, tree in zip(used, trees, strict=True)
+        ]
+        tests = [tests_of(tree) for tree in trees]
+        raws = [{test.feature.raw for test in of_tree} for of_tree in tests]
+        for number, changes in enumerate(used):
+            further, handle = self.readers.get(number, ((), 0))
+            raws[number] |= set(further) if handle else set()
+            raws[number] |= {Raw(Attribute.LAST_MOVE).code} if Change.REPEAT in changes else set()
+        self.equivalence = Equivalence(schema, tests, raws)
 
 
 def record_of(context: Bytes) -> Model:
@@ -53,72 +82,128 @@ def record_of(context: Bytes) -> Model:
     return model
 
 
+def zeroed(size: int) -> Bytes:
+    """Return bytes that take memory only where they are written.
+
+    NumPy would ask for huge pages, and then clear megabytes for each byte that is written.
+    """
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
+
+
 def build_context(schema: Schema, trees: FlatTrees) -> Bytes:
     """Return a context that still needs `set_board`. The schema's target t gets number t + 1."""
-    # NumPy would ask for huge pages, and then clear megabytes for each byte that is written.
-    context = np.frombuffer(mmap.mmap(-1, MODEL.itemsize, access=mmap.ACCESS_COPY), np.uint8)
+    context = zeroed(MODEL.itemsize)
     model = record_of(context)
-    names = [info.name for info in schema.types]
-    model.type_count, model.pushable = len(names), mask_of(schema.having("pushable"))
-    for index, info in enumerate(schema.types):
-        record = model.types[index]
-        record.key, record.contacts = zlib.crc32(info.name.encode()), info.contacts
-        record.category, record.frame = CATEGORIES.index(info.category), info.frame
-        record.active, record.inherits_heading = info.active, info.inherits_heading
-        record.recoils, record.wraps = info.recoils, info.wraps
-        record.has_bump_effects = info.has_bump_effects
-        record.ox, record.oy = info.heading
-        actions = [ACTIONS.index(action) for action in dict.fromkeys(info.actions)]
-        record.action_count, record.actions[: len(actions)] = len(actions), actions
-        model.category_types[record.category] |= 1 << index
-    for entry, move in zip(model.moves, schema.moves, strict=False):
-        entry.kind, entry.onto = move.kind, move.onto
-        entry.forward, entry.side = move.forward, move.side
+    _set_types(model, schema)
     for index, rule in reversed(list(enumerate(schema.births))):
-        birth = model.births[index]
-        birth.child, birth.anchor = rule.child, rule.anchor
-        birth.inherits_heading = rule.inherits_heading
+        model.births[index].child, model.births[index].anchor = rule.child, rule.anchor
         parent = model.world_births if rule.parent == WORLD else model.types[rule.parent]
-        parent.first_birth, parent.responsive = index, True
+        parent.first_birth = index
         parent.birth_count += 1
-    model.resource_count, model.lethal_health = 1 + len(schema.resources), schema.lethal_health
-    model.unstaged = schema.unstaged
+    names = [info.name for info in schema.types]
+    model.resource_count, model.steady_resources = (
+        1 + len(schema.resources),
+        schema.steady_resources,
+    )
     for resource, name in enumerate([None, *schema.resources]):
         model.resource_types[resource] = names.index(name) if name in names else -1
-    for reward in schema.rewards:
-        model.scoring[reward.event][reward.subject] |= 1 << reward.other
-        model.rewards[reward.event][reward.subject][reward.other] = reward.value
-
+    model.lethal_health, model.needs_avatar = schema.lethal_health, schema.needs_avatar
+    model.unstaged = schema.unstaged
     _set_targets(model, schema, trees)
+    trees.equivalence.set_clocks(model)
+    for index, info in enumerate(schema.types):
+        if info.like is not None:
+            _lend_rules(model, len(trees.nodes), info.like, index)
+        model.types[index].key = zlib.crc32(info.name.encode())
     return context
 
 
+def _set_types(model: Model, schema: Schema) -> None:
+    model.type_count, model.set_count = len(schema.types), codes.FIRST_SET + len(schema.type_sets)
+    model.sets[: model.set_count] = [
+        schema.members(it) if it != codes.MAX_TYPES else 0 for it in range(model.set_count)
+    ]
+    model.pushable = mask_of(schema.having("pushable"))
+    model.unmoving = mask_of(schema.having("scenery", "still")) | codes.EDGE
+    model.has_counters = any(info.counted for info in schema.types)
+    model.scenery_types = mask_of(schema.having("scenery"))
+    model.fixed = mask_of(
+        t for t in schema.having("still") if not (schema.types[t].born or schema.types[t].active)
+    )
+    model.carriers = union_of([info.carriers for info in schema.types])
+    walkers = [it.solid for it in schema.types if it.role == "mover" and it.category == "npc"]
+    model.walls = model.scenery_types & union_of(walkers)
+    for index, info in enumerate(schema.types):
+        record = model.types[index]
+        record.category, record.frame = CATEGORIES.index(info.category), info.frame
+        for name in (
+            *_MASKS,
+            "active",
+            "responsive",
+            "inertial",
+            "moves_at_birth",
+            "speed",
+            "top_speed",
+        ):
+            setattr(record, name, getattr(info, name))
+        record.still = info.role in ("still", "scenery")
+        record.counted[: len(info.counted)] = list(info.counted)
+        actions = [ACTIONS.index(action) for action in dict.fromkeys(info.actions)]
+        record.action_count, record.actions[: len(actions)] = len(actions), actions
+        model.category_types[record.category] |= 1 << index
+
+
 def _set_targets(model: Model, schema: Schema, trees: FlatTrees) -> None:
-    """Tell each stage its targets, and each target its tree or estimator."""
-    for number, target in enumerate(schema.targets, 1):
-        if target.stage == "birth":
+    """Tell each stage its targets, and each target its tree and its effects."""
+    first_effect, first_raw = 1, 0
+    for index, target in enumerate(schema.targets):
+        number, (raws, handle) = index + 1, trees.readers.get(index, ((), 0))
+        if target.stage == Stage.BIRTH:
             model.births[target.subject].target = number
-        elif target.stage == "stock":
+        elif target.stage == Stage.RESOURCE:
             model.resource_targets[target.subject] = number
-        elif target.stage == "ending":
+        elif target.stage == Stage.ENDING:
             model.ending_target = number
-        else:
-            for index in target.types:
-                setattr(model.types[index], f"{target.stage}_target", number)
-                model.types[index].responsive |= target.stage == "fate"
-    for number, (root, raws) in enumerate(zip(trees.roots, trees.raw_features, strict=True)):
-        record, target = model.targets[number + 1], schema.targets[number]
-        record.root, record.subject = root, target.subject
-        record.stage = get_args(Stage).index(target.stage)
-        record.reads_history = not raws.isdisjoint(HISTORY)
-        counts = [raw for raw in raws if base_of(raw) == RawFeature.BORN_SO_FAR]
-        record.births_read = mask_of(map(argument_of, counts))
-    for number, (raw_features, handle) in trees.estimators.items():
-        record = model.targets[number + 1]
-        record.estimator, record.raw_count = handle, len(raw_features)
-        record.raw_features[: len(raw_features)] = raw_features
+        for type_id in target.types:
+            model.types[type_id].targets[target.stage] = number
+        record = model.targets[number]
+        record.number, record.stage, record.subject = number, target.stage, target.subject
+        record.root, record.random, record.estimator = (
+            trees.roots[index],
+            trees.random[index],
+            handle,
+        )
+        record.first_effect, record.effect_count = first_effect, len(target.effects)
+        record.first_raw, record.raw_count = first_raw, len(raws)
+        record.reads_history, record.births_read = trees.equivalence.unknowns_read[index]
+        model.raws[first_raw : first_raw + len(raws)] = list(raws)
+        first_effect, first_raw = first_effect + len(target.effects), first_raw + len(raws)
+    model.effects[: len(trees.effects)] = trees.effects
     model.nodes[: len(trees.nodes)] = trees.nodes
     model.leaf_entries[: len(trees.leaf_entries)] = trees.leaf_entries
+
+
+def _lend_rules(model: Model, node_count: int, known: int, new: int) -> None:
+    """Let a new type behave as a known one, and count as it wherever a mask or a test names that.
+
+    No type has met it, so a contact with it has no evidence.
+    """
+
+    def widened(masks: Any) -> Any:
+        return masks & ~(1 << new) | (masks >> known & 1) << new
+
+    types: Any = model.types
+    types[new] = types[known]
+    for name in (*_MASKS[1:-1], "counted"):
+        types[name] = widened(types[name])
+    for name in ("pushable", "fixed", "unmoving", "carriers", "walls"):
+        setattr(model, name, widened(getattr(model, name)))
+    model.sets[:] = widened(model.sets)
+    model.sets[new] = model.sets[known]
+    nodes: Any = model.nodes[:node_count]
+    attributes = nodes["raw"] & 63
+    of_types = (attributes > Attribute.LEAF) & (attributes <= Attribute.STOPPED)
+    nodes["bits"][of_types] = widened(nodes["bits"][of_types])
 
 
 def set_board(
@@ -131,19 +216,23 @@ def set_board(
     model = record_of(context)
     width, height, block = board
     columns, rows = -(-width // block), -(-height // block)
-    if columns * rows > MAX_CELLS:
-        raise InputError(f"the board has {columns * rows:,} cells; a model takes {MAX_CELLS:,}")
+    if columns * rows > codes.MAX_CELLS:
+        raise InputError(
+            f"the board has {columns * rows:,} cells; a model takes {codes.MAX_CELLS:,}"
+        )
     model.width, model.height, model.block, model.per_block = width, height, block, 1 / block
     model.columns, model.rows = columns, rows
-    for record, info in zip(model.types, schema.types, strict=False):
-        record.step = step_in_pixels(info.step, block)
-        record.w, record.h = (in_pixels(length, block) for length in info.size)
+    types: Any = model.types[: len(schema.types)]
+    types["step"] = [step_in_pixels(info.step, block) for info in schema.types]
+    for axis, name in enumerate("wh"):
+        types[name] = [in_pixels(info.size[axis], block) for info in schema.types]
     for birth, rule in zip(model.births, schema.births, strict=False):
         birth.x, birth.y = (in_pixels(length, block) for length in rule.offset)
     grid = np.zeros(columns * rows, np.int64)
     cells = scenery["y"] // block * columns + scenery["x"] // block
     np.bitwise_or.at(grid, cells, 1 << scenery["type"].astype(np.int64))
     model.scenery[: len(grid)] = grid
+    np.asarray(model.path_goals)[:] = 0
 
 
 def is_scenery(schema: Schema, board: tuple[int, int, int], objects: Objects) -> np.ndarray:

@@ -30,15 +30,13 @@ class CuriousState:
         return list(np.repeat(places, counts[places]).tolist())
 
     def follow(self, seen: Observation) -> bool:
-        """Take in a real step, count what it tried by the model, and tell whether that was new."""
-        twin, curiosity = self.state.copy(), self._curiosity
-        curiosity.counting, curiosity.found = True, False
-        twin.step(seen.last_action)
-        curiosity.counting = False
+        """Take in a real step, count what it tried, and tell whether that was new."""
+        context = self.state.context
+        self._curiosity.found = False
         self.state.follow(seen.last_action, seen)
-        if self.state.context is not twin.context:
-            self._enable(np.asarray(curiosity.tried))
-        return bool(curiosity.found)
+        if self.state.context is not context:
+            self._enable(np.asarray(self._curiosity.tried))
+        return bool(self._curiosity.found)
 
     def _enable(self, counts: np.ndarray) -> None:
         curiosity = self._curiosity = record_of(self.state.context).curiosity

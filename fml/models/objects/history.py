@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fml.models.core.table import Feature, Integers, Table, Tree
-from fml.models.induction.decision_tree import grow_on
+from fml.models.induction.cart import grow_on
 from fml.models.induction.feature_selection import FeatureSelector
-from fml.models.objects.compiled.layout import BIRTHS_EFFECT, MOVE_EFFECT
 from fml.models.objects.replay import TargetData
 from fml.models.objects.tracks import Tracks
 
@@ -20,14 +19,14 @@ _LEAST_SAVING = 0.25  # of the bits; less is a hint, not a cause
 
 
 class History:
-    """Looks up the earlier actions, and an object's earlier effects, for the rows of a target."""
+    """Looks up the earlier actions and births, and an object's earlier moves, for the rows of a target."""
 
-    def __init__(self, tracks: Tracks, true_effects: pd.DataFrame) -> None:
+    def __init__(self, tracks: Tracks) -> None:
         self._ticks, self._actions = (tracks.frames[it].to_numpy() for it in ("tick", "action"))
-        self._effects = [
-            true_effects[true_effects["stage"] == stage].groupby(["frame", "id"])["label"].sum()
-            for stage in (MOVE_EFFECT, BIRTHS_EFFECT)
-        ]
+        changes = tracks.changes.set_index(["frame", "id"])
+        dx, dy = (np.sign(changes[axis] - changes[f"old_{axis}"]) for axis in "xy")
+        self._moves = 3 * dx + dy
+        self._births = np.bincount(tracks.births["frame"], minlength=len(self._ticks))
 
     def order_needed(
         self, table: Table, rows: TargetData, features: list[Feature]
@@ -46,7 +45,7 @@ class History:
             table.labels,
             table.weights,
             [],
-            table.subsample_weights,
+            table.cases,
         )
         selector = FeatureSelector(wider)
         order, best = 0, selector.describe(list(range(len(features))))
@@ -60,6 +59,6 @@ class History:
         """Return the action, the move and the births `lag` ticks before each row; 0 if none."""
         frames = np.maximum(rows.frames - lag, 0)
         keys = pd.MultiIndex.from_arrays([frames, rows.ids])
-        effects = [it.reindex(keys, fill_value=0).to_numpy() for it in self._effects]
+        effects = self._moves.reindex(keys, fill_value=0).to_numpy(), self._births[frames]
         known = self._ticks[rows.frames] > lag
         return [np.where(known, values, 0) for values in (self._actions[frames], *effects)]

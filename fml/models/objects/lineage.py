@@ -6,100 +6,83 @@ child's birth rate per cell and tick. The best cause takes its births, until non
 Births without a parent get one rule for each type.
 """
 
+from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from fml.models.objects.birth_causes import CauseKind, possible_causes
-from fml.models.objects.compiled.codes import MAX_BIRTH_RULES, MAX_RULES_PER_PARENT, Anchor
-from fml.models.objects.schema import WORLD, BirthRule
-from fml.models.objects.tracks import Tracks
+from fml.models.objects.compiled.codes import MAX_BIRTH_RULES, Anchor
+from fml.models.objects.compiled.fitting.survey import BEARS_NEARBY, BECOMES, PLACE
+from fml.models.objects.schema import WORLD, BirthRule, Schema
+from fml.models.objects.survey import Survey
+from fml.models.objects.transitions import Transitions
 
 _NEARBY_PLACES = 8  # how much vaguer "somewhere near the parent" is than one exact place
+_CAUSE = "child", "kind", "parent", "anchor", "dx", "dy"
 
 
-class Lineage(NamedTuple):
-    successions: pd.DataFrame  # births that changed a type, with old_id and old_type
-    rules: list[BirthRule]
-    children: pd.DataFrame  # frame, the parent's id (-1 for the world), and rule
+def find_parents(transitions: Transitions, found: Survey, schema: Schema) -> set[int]:
+    """Set a schema's birth rules and its types' successors.
 
-
-def find_parents(tracks: Tracks) -> Lineage:
-    """Return the changes of type, the birth rules sorted by parent, and each rule's births."""
-    births, links = tracks.births, possible_causes(tracks)
-    links["frame"] = births["frame"].to_numpy()[links["birth"]]
-    causes = links.drop_duplicates("cause")
-    score, rows_of = _scorer(tracks, causes), links.groupby("cause").indices
-    rules: list[BirthRule] = []
-    heirs, children = links[:0], [links[:0].assign(rule=0)]
-    unexplained, orphaned = np.ones(len(births), bool), np.zeros(len(births), bool)
-    numbers, owners = links["cause"].to_numpy(), links["birth"].to_numpy()
-    while len(numbers) and len(rules) < MAX_BIRTH_RULES - len(tracks.names):
-        scores = score(np.bincount(numbers, minlength=len(causes)))
+    Return the types that were seen to move as they changed type.
+    """
+    links, rules, moved = found.causes, list[BirthRule](), set[int]()
+    keys = np.column_stack([links[name] for name in _CAUSE]) @ np.sqrt([2, 3e3, 5e5, 7e8, 11, 13e2])
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)  # of equally good causes, the one that was listed first wins
+    causes, numbers = links[firsts[order]], np.argsort(order)[numbers]
+    score, orphans = _scorer(transitions, found, causes), [links[:0]]
+    places, rows = links[links["kind"] == PLACE], np.arange(len(links))
+    unexplained = np.ones(len(places) + 1, bool)
+    while len(rows) and len(rules) < MAX_BIRTH_RULES - len(schema.types):
+        scores = score(np.bincount(numbers[rows], links["cases"][rows], len(causes)))
         best = int(scores.argmax())
         if scores[best] <= 0:
             break
-        covered = links.iloc[rows_of[best]]
-        covered, cause = covered[unexplained[covered["birth"]]], next(covered[:1].itertuples())
-        if cause.kind == CauseKind.BECOMES:
-            known, heirs = len(heirs), pd.concat([heirs, covered]).drop_duplicates(["frame", "id"])
-            covered = heirs[known:]
-        elif cause.parent != WORLD and _has_room(rules, cause.parent):
-            children.append(covered.assign(rule=len(rules)))
-            place = Anchor(cause.anchor), (cause.dx + 0.0, cause.dy + 0.0)
-            rules.append(BirthRule(cause.parent, cause.child, *place, _inherits(births, covered)))
+        cause, covered = causes[best], links[rows[numbers[rows] == best]]
+        parent, child, spent = int(cause["parent"]), int(cause["child"]), numbers[rows] == best
+        if cause["kind"] == BECOMES:
+            covered = covered[np.argsort(covered["moved"], kind="stable")]
+            covered = covered[np.unique(covered["source"], return_index=True)[1]]
+            schema.types[parent].successors |= 1 << child
+            moved |= {parent} if covered["moved"].any() else set()
+            taken = np.isin(links["source"][rows], covered["source"])
+            spent |= taken & (links["kind"][rows] == BECOMES)
+        elif cause["kind"] == PLACE:
+            orphans.append(covered)
         else:
-            orphaned[covered["birth"]] = True
+            offset = float(cause["dx"]) + 0.0, float(cause["dy"]) + 0.0
+            rules.append(BirthRule(parent, child, Anchor(cause["anchor"]), offset))
+            schema.types[child].moves_at_birth |= bool(cause["kind"] == BEARS_NEARBY)
         unexplained[covered["birth"]] = False
-        left = unexplained[owners] & (numbers != best)
-        numbers, owners = numbers[left], owners[left]
+        rows = rows[unexplained[links["birth"][rows]] & ~spent]
 
-    for child, orphans in births[orphaned | unexplained].groupby("type"):
-        places = orphans[["x", "y"]].div(tracks.at(orphans, "block"), axis=0)
-        x, y = places.value_counts().index[0]
-        children.append(orphans.assign(id=-1, rule=len(rules)))
-        rules.append(BirthRule(WORLD, int(child), Anchor.PLACE, (float(x), float(y))))
-
-    order = sorted(range(len(rules)), key=lambda index: rules[index].parent)
-    born = pd.concat([table[["frame", "id", "rule"]] for table in children], ignore_index=True)
-    olds = {"old_id": heirs["id"].to_numpy(), "old_type": heirs["parent"].to_numpy()}
-    return Lineage(
-        births.iloc[heirs["birth"]].assign(**olds),
-        [rules[index] for index in order],
-        born.assign(rule=np.argsort(order)[born["rule"]]),
-    )
+    left = np.concatenate([*orphans, places[unexplained[places["birth"]]]])
+    for child in np.unique(left["child"]).tolist():
+        spots = Counter(left[left["child"] == child][["dx", "dy"]].tolist())
+        rules.append(BirthRule(WORLD, child, Anchor.PLACE, spots.most_common(1)[0][0]))
+    schema.births = sorted(dict.fromkeys(rules), key=lambda rule: rule.parent)
+    return moved
 
 
-def _has_room(rules: list[BirthRule], parent: int) -> bool:
-    return sum(rule.parent == parent for rule in rules) < MAX_RULES_PER_PARENT
-
-
-def _inherits(births: pd.DataFrame, links: pd.DataFrame) -> bool:
-    """Tell whether the parent's heading predicts the child's better than any fixed heading."""
-    headings = births[["ox", "oy"]].iloc[links["birth"]]
-    inherited = (headings.to_numpy() == links[["ox", "oy"]].to_numpy()).all(axis=1)
-    return bool(inherited.sum() > headings.value_counts().max())
-
-
-def _scorer(tracks: Tracks, causes: pd.DataFrame) -> Callable[[np.ndarray], np.ndarray]:
+def _scorer(
+    transitions: Transitions, found: Survey, causes: Any
+) -> Callable[[np.ndarray], np.ndarray]:
     """Return a function from the number of births that each cause would explain to its score."""
-    child, kind, parent = (causes[name].to_numpy(int) for name in ("child", "kind", "parent"))
-    born, removed = (
-        np.bincount(table["type"], minlength=len(tracks.names))
-        for table in (tracks.births, tracks.removals)
+    child, kind, parent = causes["child"], causes["kind"], causes["parent"]
+    steps = np.count_nonzero(transitions.ticks["follows"])
+    boards = np.array([each.board for each in transitions.episodes], float)
+    cells = np.average(
+        boards[:, 0] * boards[:, 1] / boards[:, 2] ** 2, 0, np.diff(transitions.first_frames)
     )
-    transitions = len(tracks.frames) - len(tracks.episodes)
-    cells = np.mean(tracks.frames["width"] / tracks.frames["block"] ** 2 * tracks.frames["height"])
-    background = born[child] / (transitions * cells)
-    trials = np.where(kind == CauseKind.BECOMES, removed[parent], _object_ticks(tracks)[parent])
-    trials[kind == CauseKind.BEARS_NEARBY] *= _NEARBY_PLACES
-    trials[kind == CauseKind.PLACE] = transitions
-    penalties = np.where(kind == CauseKind.PLACE, np.log(cells), 1)
-    avatars = np.isin(tracks.categories, "avatar")
-    changes_avatar = (kind == CauseKind.BECOMES) & avatars[child] & avatars[parent]
-    penalties[changes_avatar] = -np.inf  # so it goes first
+    background = np.maximum(transitions.born[child], 1) / (steps * cells)
+    trials = np.where(kind == BECOMES, transitions.removed[parent], found.lives[parent])
+    trials[kind == BEARS_NEARBY] *= _NEARBY_PLACES
+    trials[kind == PLACE] = steps
+    penalties = np.where(kind == PLACE, np.log(cells), 1)
+    avatars = np.isin(transitions.categories, "avatar")
+    penalties[(kind == BECOMES) & avatars[child] & avatars[parent]] = -np.inf  # so it goes first
 
     def score(counts: np.ndarray) -> np.ndarray:
         some = np.maximum(counts, 1)
@@ -107,12 +90,3 @@ def _scorer(tracks: Tracks, causes: pd.DataFrame) -> Callable[[np.ndarray], np.n
         return np.where(counts > 0, gains - penalties, 0)
 
     return score
-
-
-def _object_ticks(tracks: Tracks) -> np.ndarray:
-    """Return, for each type, how many ticks its objects have lived in all."""
-    ticks = np.zeros(len(tracks.names))
-    for events, sign in ((tracks.starts, 1), (tracks.births, 1), (tracks.removals, -1)):
-        remaining = tracks.first_frames[tracks.at(events, "episode") + 1] - 1 - events["frame"]
-        ticks += sign * np.bincount(events["type"], remaining, len(ticks))
-    return ticks

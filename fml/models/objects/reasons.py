@@ -5,20 +5,17 @@ from collections import Counter
 from fml.models.core.explanation import Statement
 from fml.models.core.table import leaves_of
 from fml.models.objects.context import record_of
-from fml.models.objects.explaining.statements import reward_statement, rule_statement
+from fml.models.objects.explaining.statements import rule_statement
 from fml.models.objects.state import ObjectDynamics, ObjectState
 from fml.models.objects.world import world_of
 
 
 class Reasons:
-    """Maps the leaves and the rewards that a traced step logs to their statements."""
+    """Maps the leaves that a traced step logs to their statements."""
 
     def __init__(self, dynamics: ObjectDynamics) -> None:
         schema = dynamics.schema
-        self._statements: dict[object, Statement] = {
-            (~reward.event, reward.subject, reward.other): reward_statement(schema, reward)
-            for reward in schema.rewards
-        }
+        self._statements: dict[int, Statement] = {}
         entry = 0  # a trace names a leaf by its first entry in `Model.leaf_entries`
         for parts in zip(schema.targets, dynamics.trees, schema.summaries, strict=True):
             _, tree, summary = parts
@@ -35,6 +32,4 @@ class Reasons:
         world.likeliest = world.tracing = True
         recorder.word_count = 0
         twin.step(action)
-        words = [int(word) for word in recorder.words[: recorder.word_count]]
-        traces = zip(words[::3], words[1::3], words[2::3], strict=True)
-        return Counter(self._statements[trace if trace[0] < 0 else trace[0]] for trace in traces)
+        return Counter(self._statements[int(it)] for it in recorder.words[: recorder.word_count])

@@ -8,9 +8,9 @@ from fml.models.objects.validation import first_problem
 
 
 def _training() -> Training:
-    from fml.models.objects import training  # loads pandas
+    from fml.models.objects import training  # compiles
 
     return training
 
 
-OBJECTS = Representation("objects", 3, Schema, _training, ObjectDynamics, first_problem, difference)
+OBJECTS = Representation("objects", 4, Schema, _training, ObjectDynamics, first_problem, difference)

@@ -11,6 +11,8 @@ from fml.models.core.protocols import Dynamics
 from fml.models.core.table import Condition, Feature, Leaf, Tree, leaves_of, route
 from fml.models.induction.knowledge_base import revise
 from fml.models.induction.rule_lists import as_tree
+from fml.models.objects.compiled.codes import Attribute, Stage
+from fml.models.objects.grammar import Raw
 from fml.models.objects.masks import single_bits, union_of
 from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
@@ -24,7 +26,10 @@ class Reviser:
 
     def __init__(self, earlier: Dynamics) -> None:
         self._schema: Schema = earlier.schema
-        self._trees = dict(zip(self._schema.targets, earlier.trees, strict=True))
+        self._trees = {
+            (target.stage, target.types, target.subject): (target, tree)
+            for target, tree in zip(self._schema.targets, earlier.trees, strict=True)
+        }
         self._first_new = sum(len(it.frames) for it in earlier.data.episodes if len(it))
 
     def __call__(self, schema: Schema, target: Target, rows: TargetData) -> Tree | None:
@@ -37,7 +42,7 @@ class Reviser:
             return None
         tree = as_tree(rules)
         tests = list(dict.fromkeys(it.test for rule in rules for it in rule.premise or ()))
-        if any(test.feature.raw not in rows.raw_values for test in tests):
+        if any(test.feature.raw not in rows.raws for test in tests):
             return None
         tests = list(dict.fromkeys(tests + _finer_tests(tests, rows)))
         inputs = np.array([rows.holds(it) for it in tests], bool).reshape(-1, len(rows.labels)).T
@@ -61,26 +66,34 @@ class Reviser:
     def _carried_over(self, schema: Schema, target: Target) -> list[Leaf]:
         """Return copies of the old rules in the new numbering, if they still mean the same."""
         old = self._schema
-        types = [[(it.name, it.role, it.frame, it.step) for it in s.types] for s in (old, schema)]
-        if types[0] != types[1] or old.resources != schema.resources:
+        described = [
+            ([(it.name, it.role, it.frame, it.step) for it in s.types], s.resources, s.type_sets)
+            for s in (old, schema)
+        ]
+        subject = target.subject
+        if target.stage == Stage.BIRTH:
+            birth = schema.births[subject]
+            subject = old.births.index(birth) if birth in old.births else -1
+        earlier = self._trees.get((target.stage, target.types, subject))
+        if described[0] != described[1] or not earlier:
             return []
-        if target.stage == "birth":
-            birth = schema.births[target.subject]
-            if birth not in old.births:
+        rules = [replace(it) for it in earlier[1] if isinstance(it, Leaf)]
+        for rule in rules:
+            effects = [earlier[0].effects[label] for label in rule.labels]
+            raws = [Raw.of(it.feature.raw).attribute for it in rule.premise or ()]
+            counts = any(Attribute.SINCE_CONTACT <= it <= Attribute.CONTACTS_2 for it in raws)
+            if counts or not set(effects) <= set(target.effects):
                 return []
-            target = replace(target, subject=old.births.index(birth))
-        rules = [replace(it) for it in self._trees.get(target, ()) if isinstance(it, Leaf)]
-        for rule in rules if target.stage in ("move", "push") else ():
-            if any(old.moves[label] not in schema.moves for label in rule.labels):
-                return []
-            rule.labels = [schema.moves.index(old.moves[label]) for label in rule.labels]
+            rule.labels = [target.effects.index(effect) for effect in effects]
         return rules
 
 
 def _finer_tests(tests: list[Condition], rows: TargetData) -> list[Condition]:
     """Return a test for each single member seen in the masks that `tests` read."""
-    masks = dict.fromkeys(test.feature.raw for test in tests if test.feature.bits)
-    seen = {raw: single_bits(union_of(rows.raw_values[raw])) for raw in masks}
+    masks = dict.fromkeys(
+        test.feature.raw for test in tests if not Raw.of(test.feature.raw).is_number
+    )
+    seen = {raw: single_bits(union_of(rows[raw])) for raw in masks}
     return [Condition(Feature(raw, bit)) for raw, bits in seen.items() for bit in bits]
 
 
@@ -88,8 +101,8 @@ def _recounted(tree: Tree, rows: TargetData) -> Tree:
     """Count each rule's cases again, and the probabilities of the labels that it has."""
     leaves = route(tree, rows.holds, len(rows.labels))
     for index, leaf in leaves_of(tree).items():
-        labels, weights = rows.labels[leaves == index], rows.subsample_weights
-        counts = {it: float((labels == it).sum() * weights.get(it, 1)) for it in leaf.labels}
+        labels, cases = rows.labels[leaves == index], rows.cases[leaves == index]
+        counts = {it: float(cases[labels == it].sum()) for it in leaf.labels}
         if total := sum(counts.values()):
             leaf.labels = sorted(filter(counts.get, counts), key=lambda label: -counts[label])
             leaf.probabilities, leaf.cases = [counts[label] / total for label in leaf.labels], total

@@ -1,77 +1,116 @@
-"""Learn the score as a sparse sum of rewards for events.
+"""Share out each tick's change of score among its sprites, so that a tree can learn the points.
 
-The model is `score change = sum_e reward(e) * count(e)` in each tick. Greedy coordinate descent
-minimises the number of ticks that come out wrong, changing one reward in each round.
+A sparse sum `sum_e points(e) * count(e)` over the tick's events is fitted by greedy coordinate
+descent, which maximises the number of ticks that come out right. A sprite is credited with the
+points of its events, and the avatar with what is left.
 """
 
+from collections import Counter, defaultdict
+from dataclasses import replace
+
 import numpy as np
-import pandas as pd
 
-from fml.models.objects.compiled.codes import Event
-from fml.models.objects.masks import TYPE_BITS
+from fml.models.objects import grammar
+from fml.models.objects.compiled.codes import Change, Stage
+from fml.models.objects.effect_sets import listed
+from fml.models.objects.masks import members_of
 from fml.models.objects.replay import TargetData
-from fml.models.objects.schema import Reward
+from fml.models.objects.schema import Effect, Schema, Target
 
-_MAX_ROUNDS = 100
-_CONTACTS = (Event.AVATAR_TOUCHING, Event.PUSHED_TOUCHING, Event.AVATAR_BUMPED, Event.TICK)
+_MOST_ROUNDS = 60
+_CANCELLED = 0.15  # of a type's points; so few may have been offset by others in the same tick
+_CHANGED, _CHANGED_MEETING, _MEETING = range(3)  # the kinds of event, in the order of preference
+_BORN = -1  # as a fate
 
-_Key = tuple[int, int, int]  # event, subject, other
-_Occurrences = dict[_Key, tuple[np.ndarray, np.ndarray]]  # frames, and how often in each
+_Event = tuple[int, int, int, int]  # its kind, the sprite's type, its fate, and what it met
 
 
-def learn_rewards(events: TargetData, scores: np.ndarray, first_frames: np.ndarray) -> list[Reward]:
-    """Return the rewards that are not 0. `scores` is [frames].
+def credit(schema: Schema, rows: TargetData, gains: np.ndarray) -> list[tuple[Target, TargetData]]:
+    """Return the score's targets and their rows, given those of all types. `gains` is [frames].
 
-    A contact can be repeated at will, so a planner would exploit a false reward for one. Contacts
-    are therefore fitted last, unless a fit in which they compete gets more ticks right.
+    The avatars share one, as do the types of a category that give the same points.
     """
-    gains = np.diff(scores, prepend=0.0)
-    gains[first_frames[:-1]] = 0.0
-    (masks,) = events.raw_values.values()
-    rows, others = np.nonzero(masks[:, None] >> TYPE_BITS & 1)
-    table = pd.DataFrame(
-        {"event": events.labels[rows], "subject": events.ids[rows], "other": others}
-    ).assign(frame=events.frames[rows])
-    everything: _Occurrences = {
-        key: np.unique(group["frame"], return_counts=True)
-        for key, group in table.groupby(["event", "subject", "other"])
-    }
-    changes = {key: frames for key, frames in everything.items() if key[0] not in _CONTACTS}
-    fits = [_fit(gains, [changes, everything]), _fit(gains, [everything])]
-    wrong, values = min(fits, key=lambda fit: int(fit[0].sum()))
-    rewards = []
-    for key, value in values.items():
-        right = ~wrong[everything[key][0]]
-        if value:
-            event = Event(key[0]), int(key[1]), int(key[2])
-            rewards.append(Reward(*event, value, int(right.sum()), len(right)))
-    return rewards
+    frames, ticks = np.unique(rows.frames, return_inverse=True)
+    is_avatar = np.isin(rows.types, schema.having("avatar"))
+    weights = np.zeros(len(frames))
+    np.maximum.at(weights, ticks, rows.cases)
+    events = _events(schema, rows, is_avatar, gains[rows.frames] != 0)
+    points = np.zeros(len(ticks))
+    for event, value in _fit(gains[frames], weights, {it: ticks[at] for it, at in events.items()}):
+        points[events[event]] += value
+    quiet = gains[rows.frames] == 0  # only some rows of such a tick are there
+    for index in np.unique(rows.types[quiet & (points != 0)]):
+        credited = (rows.types == index) & (points != 0)
+        if rows.cases[credited & quiet].sum() > _CANCELLED * rows.cases[credited].sum():
+            points[credited & quiet] = 0
+    left = gains[frames] - np.bincount(ticks, points, len(frames))
+    points = (points + (is_avatar & ~quiet) * left[ticks]).round(6)
+
+    pools = defaultdict[object, list[int]](list)
+    for index, info in enumerate(schema.types):
+        if info.role == "avatar" and points[is_avatar].any():
+            pools[info.role].append(index)
+        elif values := frozenset(points[rows.types == index].tolist()) - {0}:
+            pools[info.category, values].append(index)
+    return [_labelled(tuple(types), rows, points) for types in pools.values()]
 
 
-def _fit(gains: np.ndarray, phases: list[_Occurrences]) -> tuple[np.ndarray, dict[_Key, float]]:
-    """Return [frames], which are left wrong, and the rewards. Each phase offers a set of events."""
-    residuals = gains.copy()
-    values: dict[_Key, float] = {}
-    for occurrences in phases:
-        for _ in range(_MAX_ROUNDS):
-            if not (best := _best_adjustment(residuals, occurrences)):
-                break
-            key, step = best
-            frames, counts = occurrences[key]
-            residuals[frames] -= step * counts
-            values[key] = values.get(key, 0.0) + step
-    return np.round(residuals, 6) != 0, values
+def _labelled(
+    types: tuple[int, ...], rows: TargetData, points: np.ndarray
+) -> tuple[Target, TargetData]:
+    own = np.isin(rows.types, types)
+    rows, points = rows.where(own), points[own]
+    common = Counter(points[points != 0].tolist()).most_common()
+    effects = listed(Effect(Change.ADD, x=value) for value, _ in common)
+    labels = abs(points[:, None] - [effect.x for effect in effects]).argmin(axis=1)
+    rows = replace(rows, labels=labels, likelihoods=np.eye(len(effects))[labels])
+    return Target(Stage.SCORE, types, 0, effects), rows
 
 
-def _best_adjustment(residuals: np.ndarray, occurrences: _Occurrences) -> tuple[_Key, float] | None:
-    """Find the change of one reward that makes most further ticks come out right."""
-    best, best_gain = None, 0
-    for key, (frames, counts) in occurrences.items():
-        each = np.round(residuals[frames] / counts, 6)
-        if each.any():
-            steps, votes = np.unique(each[each != 0], return_counts=True)
-            # A contact needs one more vote: there are so many that some fit by coincidence.
-            gain = votes.max() - np.count_nonzero(each == 0) - (key[0] in _CONTACTS)
-            if gain > best_gain:
-                best, best_gain = (key, float(steps[votes.argmax()])), gain
-    return best
+def _events(
+    schema: Schema, rows: TargetData, is_avatar: np.ndarray, scoring: np.ndarray
+) -> dict[_Event, np.ndarray]:
+    """Return the rows of each event that came in some tick that scored."""
+    fates = np.where((rows[grammar.FATE] == 0) & (rows[grammar.AGE] < 0), _BORN, rows[grammar.FATE])
+    types = np.where(is_avatar, min(schema.having("avatar"), default=0), rows.types)
+    situations = defaultdict[tuple[int, int, int], list[int]](list)
+    for row, key in enumerate(
+        zip(*(it.tolist() for it in (types, fates, rows[grammar.MET])), strict=True)
+    ):
+        situations[key].append(row)
+    events = defaultdict[_Event, list[int]](list)
+    for (type_id, fate, met), members in situations.items():
+        others = members_of(met & ~schema.types[type_id].ground)
+        keys = [(_MEETING, type_id, 0, other) for other in others]
+        if fate:
+            keys += [(_CHANGED_MEETING, type_id, fate, other) for other in others]
+            keys += [(_CHANGED, type_id, fate, 0)]
+        for event in keys:
+            events[event] += members
+    return {it: np.array(events[it]) for it in sorted(events) if scoring[events[it]].any()}
+
+
+def _fit(
+    gains: np.ndarray, weights: np.ndarray, ticks_of: dict[_Event, np.ndarray]
+) -> list[tuple[_Event, float]]:
+    """Return the adjustments of the events' points. `gains` and `weights` are [ticks]."""
+    residuals, adjustments = gains.copy(), []
+    occurrences = {event: np.unique(ticks, return_counts=True) for event, ticks in ticks_of.items()}
+    for _ in range(_MOST_ROUNDS):
+        best, most = None, 0.0
+        for event, (ticks, counts) in occurrences.items():
+            each = np.round(residuals[ticks] / counts, 6)
+            spoiled = weights[ticks][each == 0].sum()
+            if weights[ticks].sum() - 2 * spoiled <= most:
+                continue
+            values, places = np.unique(each, return_inverse=True)
+            votes = np.bincount(places, weights[ticks]) * (values != 0)
+            # A contact needs more votes: there are so many that some fit by coincidence.
+            if (net := votes.max() - spoiled - 0.3 * event[0]) > most:
+                best, most = (event, float(values[votes.argmax()])), net
+        if best is None:
+            break
+        ticks, counts = occurrences[best[0]]
+        residuals[ticks] -= best[1] * counts
+        adjustments.append(best)
+    return adjustments

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -12,22 +12,23 @@ import numpy as np
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
-from fml.models.core.table import Leaf, Tree
-from fml.models.objects.belief import candidates_of, posterior, set_candidates
-from fml.models.objects.compiled.codes import HEALTH, MAX_TYPES, Anchor
+from fml.models.core.table import Tree, leaves_of
+from fml.models.objects.belief import candidates_of, set_candidates
+from fml.models.objects.compiled.codes import HEALTH, MAX_SPRITES, MAX_TYPES, Anchor, Change
 from fml.models.objects.compiled.describe import describe, position_hash
-from fml.models.objects.compiled.follow import CHANGE, follow
 from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
+from fml.models.objects.compiled.ticks import TICK, UNKNOWN_TYPE, Numbers, scenery_digest
 from fml.models.objects.context import FlatTrees, build_context, is_scenery, record_of, set_board
-from fml.models.objects.equivalence import Candidates, Equivalence
+from fml.models.objects.equivalence import Candidates
 from fml.models.objects.explaining.statements import explain
-from fml.models.objects.schema import ObjectType, Schema, Target
+from fml.models.objects.resemblance import new_type
+from fml.models.objects.schema import Schema
 from fml.models.objects.world import (
-    SHAPE,
-    as_changes,
-    new_world,
+    clear_world,
+    new_buffer,
     require_room,
+    scratch_buffers,
     set_legal_actions,
     sprites_of,
     world_of,
@@ -36,15 +37,18 @@ from fml_datasets.dataset import Dataset
 from fml_engine.contract.board import OBJECT, Objects
 from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed
-from fml_engine.contract.compiled.header import WIN, copy_used, header_of
-from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.header import copy_used, header_of
+from fml_engine.contract.compiled.interface import Interface, as_arguments
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, OUTCOMES, Observation
+from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, OUTCOMES, Observation
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:
     from fml.models.objects.priors import Priors
+
+_POSE = "id", "type", "x", "y", "w", "h", "ox", "oy"
+_NONE_GONE, _NO_SPEEDS = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,16 @@ class _Setting:
     board: tuple[int, int, int]  # width, height and block size, in pixels
     scenery: Objects
     context: Bytes
+    type_names: tuple[str, ...]  # of the observations
+    numbers: Numbers  # the schema's number of each of those, or `UNKNOWN_TYPE`
+    digest: int  # of the scenery
+
+    def fits(self, seen: Observation, objects: Objects) -> bool:
+        """Tell whether an observation has this board and scenery, and no further type."""
+        board = seen.width, seen.height, seen.block_size
+        if board != self.board or seen.type_names != self.type_names:
+            return False
+        return scenery_digest(self.context, objects, self.numbers) == self.digest
 
 
 class ObjectDynamics(Dynamics):
@@ -73,16 +87,13 @@ class ObjectDynamics(Dynamics):
         """`estimators` has, by a target's index, raw features and the callback that reads them."""
         self.schema, self.trees, self.data, self._estimators = schema, trees, data, estimators or {}
         handles = {number: (raws, register(it)) for number, (raws, it) in self._estimators.items()}
-        self._flat_trees = FlatTrees(trees, handles)
-        endings = trees[schema.targets.index(Target("ending"))]
-        self.knows_a_win = any(isinstance(it, Leaf) and WIN in it.labels for it in endings)
+        self._flat_trees = FlatTrees(schema, trees, handles)
+        self.equivalence = self._flat_trees.equivalence
+        labels = {label for leaf in leaves_of(trees[-1]).values() for label in leaf.labels}
+        self.knows_a_win = any(schema.targets[-1].effects[it].change == Change.WIN for it in labels)
         self._warned: dict[str, object] = {}
         self.expects_unseen_types = False
         self._priors: Priors | None = None
-
-    @cached_property
-    def equivalence(self) -> Equivalence:
-        return Equivalence(self.schema, self._flat_trees.tests, self._flat_trees.raw_features)
 
     @cached_property
     def _untried(self) -> frozenset[str]:
@@ -110,41 +121,49 @@ class ObjectDynamics(Dynamics):
 
         return network_of(self.schema, self.trees, name)
 
-    def read(self, seen: Observation, setting: _Setting | None) -> tuple[_Setting, Objects]:
-        """Return an observation's setting, which is the given one if that fits, and its sprites."""
-        require_observation(seen)
-        if seen.kind != "objects" and not len(seen.objects):
-            raise InputError("the model was fitted on objects, and this world shows none")
+    def setting_of(self, seen: Observation, schema: Schema) -> _Setting:
+        """Return the setting of an observation, extending a schema by any types that it lacks."""
         objects = seen.objects.compress(~seen.objects["hidden"])
-        schema = self._renumber(seen, objects, setting.schema if setting else self.schema)
+        schema = self._with_new_types(seen, objects, schema)
+        known = {info.name: index for index, info in enumerate(schema.types)}
+        numbers = np.array([known.get(name, UNKNOWN_TYPE) for name in seen.type_names], np.int32)
+        objects["type"] = numbers[objects["type"]]
         board = seen.width, seen.height, seen.block_size
-        fixed = is_scenery(schema, board, objects)
-        scenery = objects.compress(fixed)
-        fits = setting and setting.schema is schema and setting.board == board
-        if not (setting and fits and np.array_equal(setting.scenery, scenery)):
-            setting = _Setting(schema, board, scenery, build_context(schema, self._flat_trees))
-            set_board(setting.context, schema, board, scenery)
-        return setting, objects.compress(~fixed)
+        scenery = objects.compress(is_scenery(schema, board, objects))
+        context = build_context(schema, self._flat_trees)
+        set_board(context, schema, board, scenery)
+        digest = scenery_digest(context, _objects_of(seen), numbers)
+        return _Setting(schema, board, scenery, context, seen.type_names, numbers, digest)
 
-    def _renumber(self, seen: Observation, objects: Objects, schema: Schema) -> Schema:
-        """Renumber the objects' types in place, by name, extending the schema if need be."""
-        numbers = {info.name: index for index, info in enumerate(schema.types)}
-        renumber = np.zeros(len(seen.type_names), np.int32)
-        for type_id in np.flatnonzero(np.bincount(objects["type"])):
-            name = seen.type_names[type_id]
-            if name not in numbers:
-                if len(numbers) == MAX_TYPES:
-                    raise InputError(f"type {name!r} is one too many; a model takes {MAX_TYPES}")
-                numbers[name] = len(numbers)
-                added = ObjectType(name, seen.categories[type_id])
-                schema = msgspec.structs.replace(schema, types=[*schema.types, added])
-                first = self._warned.setdefault(name, added) is added  # atomic in threads
-                if first and not self.expects_unseen_types:
-                    message = f"type {name!r} was never seen in training, so it stays put"
-                    warnings.warn(message, stacklevel=5)
-            renumber[type_id] = numbers[name]
-        objects["type"] = renumber[objects["type"]]
+    def _with_new_types(self, seen: Observation, objects: Objects, schema: Schema) -> Schema:
+        shown = {seen.type_names[it]: it for it in np.unique(objects["type"]).tolist()}
+        for name in sorted(shown.keys() - {info.name for info in schema.types}):
+            if len(schema.types) == MAX_TYPES:
+                raise InputError(f"type {name!r} is one too many; a model takes {MAX_TYPES}")
+            category, own = seen.categories[shown[name]], objects[objects["type"] == shown[name]]
+            added = new_type(self.schema, name, category, own, seen.block_size, set(shown))
+            schema = msgspec.structs.replace(schema, types=[*schema.types, added])
+            first = self._warned.setdefault(name, added) is added  # atomic in threads
+            if first and not self.expects_unseen_types:
+                like = None if added.like is None else schema.types[added.like].name
+                result = "stays put" if like is None else f"takes the rules of {like!r}"
+                warnings.warn(
+                    f"type {name!r} was never seen in training, so it {result}", stacklevel=6
+                )
         return schema
+
+
+def _objects_of(seen: Observation) -> Objects:
+    """Return an observation's objects as the kernels read them, which trust each type's number."""
+    require_observation(seen)
+    if seen.kind != "objects" and not len(seen.objects):
+        raise InputError("the model was fitted on objects, and this world shows none")
+    objects = np.ascontiguousarray(seen.objects, OBJECT)
+    if objects["type"].view(np.uint32).max(initial=0) >= max(
+        len(seen.type_names), not len(objects)
+    ):
+        raise InputError("an object's type is not among the observation's type_names")
+    return objects
 
 
 class ObjectState(ModelState):
@@ -158,16 +177,20 @@ class ObjectState(ModelState):
     def __init__(
         self, dynamics: ObjectDynamics, seen: Observation, seed: int, priors: "Priors | None" = None
     ) -> None:
-        self._dynamics = dynamics
-        self._setting, objects = dynamics.read(seen, None)
+        objects = _objects_of(seen)
+        self._dynamics, self.buffer = dynamics, new_buffer()
+        self._setting = dynamics.setting_of(seen, dynamics.schema)
         self.context = self._setting.context
-        changes = as_changes(objects, np.arange(len(objects)))
-        self.buffer = new_world(self.context, seen.tick, changes, np.zeros(len(objects), np.int32))
+        self._begin(seen, objects)
         reseed(self.header.generator, derive_seed(seed, "learned state"))
-        self.header.no_known_win = not dynamics.knows_a_win
-        self._adopt(seen)
         if priors:
             self._infer_past(priors)
+
+    def _begin(self, seen: Observation, objects: Objects) -> None:
+        """Show an observation, with the history of sprites that were there from the start."""
+        clear_world(self.buffer)
+        self._take_in(seen, objects, None)
+        self.header.no_known_win = not self._dynamics.knows_a_win
 
     def _infer_past(self, priors: "Priors") -> None:
         """Give candidates to the histories and birth counts that one observation does not show."""
@@ -193,24 +216,39 @@ class ObjectState(ModelState):
         for name, value in zip(names, values, strict=True):
             resources[1 + known.index(name)] = round(value)
 
+    def for_planning(self) -> Self:
+        """Return a state in which the steps that have kept failing achieve nothing."""
+        state = super().for_planning()
+        if self.corrections:
+            state = self.copy() if state is self else state
+            world_of(state.buffer).planning = True
+        return state
+
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`, keeping each object's history.
 
         What that tells about an unknown past goes into the probabilities of its candidates.
         """
-        played = self.action_index(action)
-        require_observation(seen)
+        played, objects = self.action_index(action), _objects_of(seen)
         if self._before_draw is not None:
             self._undo_draw(seen.tick - 1)
-        before = self.copy() if self._has_unknowns else None
-        self._apply_observation(seen)
-        if before is not None:
-            candidates = candidates_of(self.buffer).copy()
-            if seen.tick == before.header.tick + 1:
-                probabilities = posterior(before.context, before.buffer, played, self.buffer)
-                candidates["probability"] = probabilities
-                raise_pending()
-            self._set_belief(candidates)
+        if not self._setting.fits(seen, objects):
+            old, self._setting = (
+                self._setting,
+                self._dynamics.setting_of(seen, self._setting.schema),
+            )
+            self.context = self._setting.context
+            if old.board != self._setting.board:
+                generator = self.header.generator.state
+                self._begin(seen, objects)
+                self.header.generator.state, self._has_unknowns = generator, False
+                return
+            model, earlier = record_of(self.context), record_of(old.context)
+            model.failures[:], model.corrections = earlier.failures, earlier.corrections
+        self._take_in(seen, objects, played if seen.tick == self.header.tick + 1 else None)
+        self.corrections = int(record_of(self.context).corrections)
+        if self._has_unknowns:
+            self._set_belief(candidates_of(self.buffer).copy())
 
     def _set_belief(self, candidates: Candidates) -> None:
         """Merge and prune candidates, and make them the state's belief."""
@@ -226,25 +264,32 @@ class ObjectState(ModelState):
             self.header.generator.state = generator
         self._has_unknowns = bool(world_of(self.buffer).candidate_count)
 
-    def _apply_observation(self, seen: Observation) -> None:
-        """Change the sprites into those observed. One with the same id and type keeps its slot."""
-        self._setting, objects = self._dynamics.read(seen, self._setting)
-        self.context = self._setting.context
-        require_room(len(objects))
-        world = world_of(self.buffer)
-        sprites = sprites_of(world)
-        held = np.flatnonzero(sprites["type"] >= 0)
-        keys = [it["id"].astype(np.int64) * 64 + it["type"] for it in (sprites.take(held), objects)]
-        _, old_places, new_places = np.intersect1d(keys[0], keys[1], return_indices=True)
-        lost = np.delete(held, old_places)
-        slots = np.concatenate((np.zeros(len(objects)), lost)).astype(np.int32)
-        slots[new_places] = held[old_places]
-        changes = np.zeros(len(slots), CHANGE)
-        changes[: len(objects)] = as_changes(objects, np.arange(len(objects)))
-        changes["key"], changes["type"][len(objects) :] = np.arange(len(slots)), -1
-        world.header.tick = seen.tick - 1
-        follow(self.context, self.buffer, changes, slots)
-        self._adopt(seen)
+    def _take_in(self, seen: Observation, objects: Objects, action: int | None) -> None:
+        """Show an observation. With an `action`, the step that led to it is explained too."""
+        from fml.models.objects.compiled.following.replay import replay  # compiles
+
+        setting, world = self._setting, world_of(self.buffer)
+        header, known = world.header, setting.schema.resources
+        if len(objects) - len(setting.scenery) >= MAX_SPRITES:
+            require_room(np.count_nonzero(~objects["hidden"]) - len(setting.scenery))
+        if header.tick >= 0:
+            header.tick = seen.tick - 1
+        outcome, gain = (
+            OUTCOME_CODES[None if seen.truncated else seen.outcome],
+            seen.score - header.score,
+        )
+        tick = 0, action or 0, outcome, gain, 0, len(objects), 0, 0, True, action is not None
+        amounts = [[seen.health, *(seen.resources.get(name, 0) for name in known)]]
+        observed = np.array([tick], TICK), np.array(amounts, np.int32), objects, _NONE_GONE
+        buffers = self.context, self.buffer, *scratch_buffers()
+        replay(*as_arguments(step), *buffers, *observed, setting.numbers, _NO_SPEEDS)
+        raise_pending()
+        self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
+        header.tick = seen.tick
+        if len(objects):
+            world.next_id = max(world.next_id, objects["id"][-1] + 1)
+        self._adopt_header(seen, self.action_index(seen.last_action))
+        set_legal_actions(world, seen.actions)
 
     def observe(self, hidden: bool = False) -> Observation:
         """Return the state as an observation. A model has no hidden sprites for `hidden` to add."""
@@ -253,7 +298,7 @@ class ObjectState(ModelState):
         sprites = sprites.compress(sprites["type"] >= 0)
         objects = np.zeros(len(sprites) + len(setting.scenery), OBJECT)
         objects[len(sprites) :] = setting.scenery
-        for name in SHAPE:
+        for name in _POSE:
             objects[name][: len(sprites)] = sprites[name]
         names = setting.schema.resources
         amounts = zip(names, map(int, world.resources[HEALTH + 1 :]), strict=False)
@@ -274,13 +319,3 @@ class ObjectState(ModelState):
             truncated=bool(header.truncated),
             outcome=OUTCOMES[int(header.outcome)],
         )
-
-    def _adopt(self, seen: Observation) -> None:
-        """Copy all but the objects from an observation: resources, score, outcome and actions."""
-        world, known = world_of(self.buffer), self._setting.schema.resources
-        amounts = [seen.health, *(seen.resources.get(name, 0) for name in known)]
-        world.resources[: len(amounts)] = amounts
-        self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
-        world.next_id = max(world.next_id, int(seen.objects["id"].max(initial=0)) + 1)
-        self._adopt_header(seen, self.action_index(seen.last_action))
-        set_legal_actions(world, seen.actions)

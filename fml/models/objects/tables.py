@@ -1,193 +1,157 @@
-"""Expand a target's raw features into the `Table` that a learner gets.
+"""Add the tests to a target's raw features, which gives the `Table` that a learner gets.
 
-A number becomes itself and, if it is a time, its phase in each clock that fits. A mask becomes a
-binary feature for each member seen, and for useful sets: the pushables, a category, the obstacles.
+A number is tested against a threshold and, if it is a time, by its phase in each clock that fits.
+A mask is tested for each member seen, and for useful sets: the avatars, a category, the obstacles.
+A test costs the bits of its raw feature, and those to say which test it is.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from fml.models.core.table import Feature, Integers, Table
-from fml.models.objects import feature_groups
-from fml.models.objects.clocks import LONGEST_SHORT_PERIOD, Clock, find_clock
-from fml.models.objects.compiled.codes import EDGE, NOWHERE, MoveKind, argument_of, base_of
-from fml.models.objects.compiled.codes import RawFeature as Raw
-from fml.models.objects.feature_groups import AHEAD, AROUND, TIMES, Groups, raw_features_of
-from fml.models.objects.masks import TYPE_BITS, mask_of, single_bits, union_of
+from fml.models.core.table import Feature, Table
+from fml.models.objects import grammar
+from fml.models.objects.clocks import LONGEST_SHORT_PERIOD, find_clocks
+from fml.models.objects.compiled.codes import EDGE, NEVER, NOWHERE, Attribute, Change, Stage
+from fml.models.objects.compiled.fitting.tables import expand
+from fml.models.objects.grammar import Raw
+from fml.models.objects.masks import intersection_of, mask_of, members_of, single_bits, union_of
 from fml.models.objects.replay import TargetData
-from fml.models.objects.schema import ARROW_ACTIONS, Move, Schema, Target
+from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
 from fml_engine.contract.observation import CATEGORIES
 
-_MAX_CLOCKS = 4
-_LONGEST_COOLDOWN = 12  # ticks
-_LAYOUT_PENALTY = 24.0  # bits
-_WIN_WEIGHT = 4
-_RARELY = 0.1  # of the usual rate
+_LONG_PERIOD_BITS = 6.0  # it may owe its fit to the layout of the training levels
+_ONE_DIRECTION_BITS = 4.0  # of an action; rules seldom favour one
+_OWN_CHILD_BITS = 7.0  # are saved by a birth that asks whether its child is on the board
+_ODD_LIMIT_BITS = 16.0  # of a time limit that is neither round nor seen twice
+_ROUND_TICKS = 50
+_MOST_CAUSES, _NEARLY_ALWAYS = 4, 0.95
+_ALL_TYPES = 2 * EDGE - 1
+
+_Tests = Iterator[tuple[int, float]]  # masks, with their bits
 
 
-def build_table(
-    schema: Schema,
-    target: Target,
-    rows: TargetData,
-    groups: Groups,
-    shared_clocks: Sequence[Clock] = (),
-    wins: Sequence[int] = (),
-    passable: int = 0,
-) -> Table | None:
-    """Return a target's table, or None if it has no rows.
-
-    General features come first, and constant ones are left out.
-
-    Args:
-        shared_clocks: clocks of the tick that other targets follow.
-        wins: the frames of wins. A fate in one gets more weight, or it might be pruned as rare.
-        passable: a mask of types that are no obstacles, besides those that the rows show entered.
-    """
-    rows = rows.observed(target)
-    if not len(rows.labels):
-        return None
-    entered = passable | types_entered(schema, target, rows)
-    features: list[Feature] = []
-    values, penalties = [], []
-    columns: dict[int, list[int]] = {}
-    for raw in raw_features_of(groups):
-        columns[raw] = []
-        for feature in _features_of(schema, raw, rows, entered, shared_clocks):
-            column = feature.values(rows.raw_values[raw])
-            if column.min() != column.max():
-                columns[raw].append(len(features))
-                features.append(feature)
-                values.append(column)
-                penalties.append(_mdl_penalty(feature, int(column.max()) - int(column.min())))
-
-    chosen = [[column for raw in groups[0] for column in columns[raw]]]
-    for group in groups[1:]:
-        together = [column for raw in group for column in columns[raw]]
-        # A time and each of its clocks is a group, so that a real one does not bring in the rest.
-        chosen += [[column] for column in together] if group[0] in TIMES else [together]
-    inputs = np.array(values, np.float32).reshape(len(features), len(rows.labels)).T
-    optional = [group for group in chosen[1:] if group]
-    weights = np.ones(len(rows.labels))
-    if target.stage == "fate":
-        weights[np.isin(rows.frames, wins) & (rows.labels != 0)] = _WIN_WEIGHT
-    groups = [chosen[0], *optional]
-    return Table(features, penalties, inputs, rows.labels, weights, groups, rows.subsample_weights)
+def build_table(schema: Schema, target: Target, rows: TargetData) -> Table:
+    """Return the table of some rows. Cheap features come first, and constant ones are left out."""
+    costs, found = rows.costs, list[tuple[float, Feature]]()
+    lows, highs = rows.values.min(axis=1).tolist(), rows.values.max(axis=1).tolist()
+    ever = np.bitwise_or.reduce(rows.values, axis=1).tolist()
+    always = np.bitwise_and.reduce(rows.values, axis=1).tolist()
+    sets = _useful_sets(schema)
+    for code, place in rows.raws.items():
+        raw = Raw.of(code)
+        if lows[place] == highs[place]:
+            continue
+        if raw.is_number:
+            tests = _number_tests(schema, target, rows, code, lows[place], highs[place])
+            found += [(costs[code] + bits, feature) for feature, bits in tests]
+        else:
+            masks = _mask_tests(schema, target, rows, raw, ever[place] & ~always[place], sets)
+            found += [
+                (costs[code] + bits, Feature(code, mask))
+                for mask, bits in masks
+                if mask & ever[place] and not mask & always[place]
+            ]
+    found.sort(key=lambda item: item[0])
+    features = [feature for _, feature in found]
+    recipes = [(rows.raws[it.raw], it.bits, it.modulus, it.phase) for it in features]
+    values = np.empty((len(features), len(rows.labels)), np.float32)
+    expand(rows.values, np.array(recipes, np.int64).reshape(-1, 4), values)
+    penalties, weights = (
+        [max(bits, 1.0) + 1e-3 * bits for bits, _ in found],
+        np.ones(len(rows.labels)),
+    )
+    return Table(features, penalties, values.T, rows.labels, weights, [], rows.cases)
 
 
-def _mdl_penalty(feature: Feature, spread: int) -> float:
-    """Return the bits that it takes to state a test on a feature whose values span `spread`.
+def _number_tests(
+    schema: Schema, target: Target, rows: TargetData, code: int, low: int, high: int
+) -> Iterator[tuple[Feature, float]]:
+    attribute, values = Raw.of(code).attribute, rows[code]
+    if high == NEVER:
+        high = int(values[values < NEVER].max())
+        if attribute >= Attribute.SINCE_BORN:
+            yield Feature(code, NEVER), 0.0
+    bits = math.log2(1 + high - low) * (0.5 if attribute in grammar.RESOURCES else 0.8)
+    if code == grammar.TICK and target.stage == Stage.ENDING:
+        # Some episode is always the longest, so its last tick is no evidence of a time limit.
+        is_limit = high % _ROUND_TICKS == 0 or np.count_nonzero(rows.labels[values == high]) > 1
+        bits = 1.0 if is_limit else bits + _ODD_LIMIT_BITS
+    yield Feature(code), bits
+    if code in (grammar.AGE, grammar.TICK) and not schema.unstaged:
+        for period, phase in find_clocks(values, rows.labels, rows.types):
+            bits = 1.5 * math.log2(period) + _LONG_PERIOD_BITS * (period > LONGEST_SHORT_PERIOD)
+            yield Feature(code, 0, period, phase), bits
 
-    A place or a long period costs more, as it may owe its fit to the training levels' layout.
-    """
-    bits = math.log2(feature.modulus or spread)
-    if feature.modulus > LONGEST_SHORT_PERIOD or base_of(feature.raw) == Raw.POSITION:
-        return bits + _LAYOUT_PENALTY
-    return bits
+
+def _useful_sets(schema: Schema) -> list[int]:
+    categories = [info.category for info in schema.types]
+    sets = [mask_of(t for t, it in enumerate(categories) if it == name) for name in CATEGORIES[1:]]
+    return list(dict.fromkeys([mask_of(schema.having("pushable")), *sets, *schema.type_sets]))
 
 
-def find_shared_clocks(target_data: Sequence[TargetData]) -> list[Clock]:
-    """Return the clocks of the tick that all changes of some target keep to, commonest first."""
-    timed = [rows for rows in target_data if Raw.TICK in rows.raw_values]
-    votes = Counter(find_clock(rows.raw_values[Raw.TICK], rows.labels != 0) for rows in timed)
-    return [clock for clock, _ in votes.most_common() if clock][:_MAX_CLOCKS]
-
-
-def _features_of(
-    schema: Schema, raw: int, rows: TargetData, entered: int, shared_clocks: Sequence[Clock]
-) -> list[Feature]:
-    """Return the features of one raw feature. `entered` are the types that are no obstacles."""
-    base, argument, values = base_of(raw), argument_of(raw), rows.raw_values[raw]
-    if base in feature_groups.NUMERIC:
-        clocks = _clocks(base, rows, values) if base in TIMES and not schema.unstaged else []
-        clocks += [clock for clock in shared_clocks if base == Raw.TICK and clock not in clocks]
-        return [Feature(int(raw), 0, *clock) for clock in clocks] + [Feature(int(raw))]
-    seen = union_of(values)
-    masks = single_bits(seen)
-    if base == Raw.ACTION:
-        masks = [mask for mask in masks if bool(mask & ARROW_ACTIONS) == bool(argument)]
-        masks = masks if argument else [ARROW_ACTIONS, *masks]
-    elif raw == feature_groups.SHOTS_PRESENT:
-        masks = [1 << t for t, info in enumerate(schema.types) if info.category == "from_avatar"]
-    elif base == Raw.PRESENT and argument:
-        masks = [1 << argument - 1]
-    elif base in feature_groups.DIRECTIONAL:
-        masks.sort(key=lambda mask: mask != NOWHERE)
+def _mask_tests(
+    schema: Schema, target: Target, rows: TargetData, raw: Raw, varying: int, sets: list[int]
+) -> _Tests:
+    bits = math.log2(max(1, varying.bit_count()))
+    if raw.holds_types:
+        yield from _type_tests(schema, target, rows, raw, varying, sets)
+    elif raw.attribute == Attribute.ACTION:
+        yield ARROW_ACTIONS, 0.0
+        for mask in single_bits(varying):
+            yield mask, _ONE_DIRECTION_BITS if mask & ARROW_ACTIONS else 1.0
+    elif raw.attribute == Attribute.EMPTIED_SETS:
+        for place in members_of(varying):
+            yield 1 << place, bits + (schema.type_sets[place - 1].bit_count() if place else 4)
     else:
-        categories = [info.category for info in schema.types]
-        sets = [mask_of(schema.having("pushable"))]
-        sets += [mask_of(t for t, it in enumerate(categories) if it == name) for name in CATEGORIES]
-        avatars = sets[1]
-        general = [mask for mask in sets if (mask & seen).bit_count() > 1 or mask == avatars]
-        obstacles = [(2 * EDGE - 1) & ~entered] if base in feature_groups.IN_THE_WAY else []
-        masks = [mask for mask in (*obstacles, *general, *masks) if mask]
-    return [Feature(int(raw), mask) for mask in masks]
+        for mask in single_bits(varying):
+            yield mask, 0.5 if raw.holds_directions and mask == NOWHERE else bits
+        if raw.holds_directions:
+            yield from ((mask, bits) for mask in (0b0011, 0b1100))  # along an axis
 
 
-def moves_by_direction(moves: list[Move]) -> list[np.ndarray]:
-    """Return, for each direction of `AROUND`, [moves]: which set out in that direction."""
-    forward = np.array([move.forward if move.kind == MoveKind.STEP else 1 for move in moves])
-    side = np.array([move.side for move in moves])
-    return [forward > 0, forward < 0, side > 0, side < 0]
+def _type_tests(
+    schema: Schema, target: Target, rows: TargetData, raw: Raw, varying: int, sets: list[int]
+) -> _Tests:
+    bits, avatars = math.log2(max(2, varying.bit_count())), mask_of(schema.having("avatar"))
+    child = schema.births[target.subject].child if target.stage == Stage.BIRTH else None
+    for member in members_of(varying):
+        is_child = member == child and raw.attribute == Attribute.PRESENT
+        yield 1 << member, bits - _OWN_CHILD_BITS * is_child
+    if avatars & varying and raw.attribute != Attribute.EMPTIED:
+        yield avatars, bits - 1
+    for mask in sets:
+        if (mask & varying).bit_count() > 1:
+            yield mask, bits + 1
+    if raw.code in (grammar.MET, grammar.TOUCHING):
+        yield from ((mask, bits + mask.bit_count() - 1) for mask in _causes(rows, raw, varying))
+    if raw.attribute == Attribute.FATE:
+        yield from ((EDGE, 0.0), (_ALL_TYPES, bits + 0.5))
+    elif raw.code == grammar.TOUCHING and target.stage == Stage.COLLISION:
+        yield _obstacles(schema, target, rows), -1.0
+    elif raw.sees_obstacles:
+        solid = [schema.types[index].solid for index in schema.actor_types(target)]
+        yield intersection_of(solid), bits + 0.5
 
 
-def types_entered(schema: Schema, target: Target, rows: TargetData) -> int:
-    """Return the types that a target's objects, or what they pushed, were seen to move onto."""
-    if target.stage not in ("move", "push"):
-        return 0
-    went = [goes[rows.labels] for goes in moves_by_direction(schema.moves)]
-
-    def entered_types(raw_features: list[int], went_there: list[np.ndarray]) -> int:
-        """Leave out a type that was very rarely entered: that obstacle may just have left."""
-        faced, entered = np.zeros(len(TYPE_BITS)), np.zeros(len(TYPE_BITS))
-        for raw, moved in zip(raw_features, went_there, strict=True):
-            if raw in rows.raw_values:
-                masks, inverse = np.unique(rows.raw_values[raw], return_inverse=True)
-                types = masks[:, None] >> TYPE_BITS & 1
-                faced += np.bincount(inverse) @ types
-                entered += np.bincount(inverse, moved) @ types
-        usual = np.mean(went_there)
-        return mask_of(np.flatnonzero(entered > _RARELY * usual * faced).tolist())
-
-    if target.stage == "push":
-        floors = entered_types([AHEAD], went[:1]) & ~mask_of(schema.having("pushable"))
-        return floors | entered_types([Raw.BEYOND], went[:1])
-    return entered_types(AROUND, went)
+def _causes(rows: TargetData, raw: Raw, varying: int) -> Iterator[int]:
+    """Yield, for each common effect, the types whose contact nearly always comes with it."""
+    members = members_of(varying)
+    touches = rows[raw.code][:, None] >> np.array(members) & 1
+    for label in np.argsort(-np.bincount(rows.labels)[1:], kind="stable")[:_MOST_CAUSES] + 1:
+        shares = touches[rows.labels == label].sum(axis=0) / touches.sum(axis=0)
+        if np.count_nonzero(shares > _NEARLY_ALWAYS) > 1:
+            yield mask_of(np.compress(shares > _NEARLY_ALWAYS, members).tolist())
 
 
-def _clocks(base: int, rows: TargetData, times: Integers) -> list[Clock]:
-    """Return the clocks of a time that fit all changes together, or one label, type by type."""
-    labels = [label for label in list(rows.subsample_weights)[:8] if label]
-    events = [rows.labels != 0, *(rows.labels == label for label in labels)]
-    types = rows.raw_values.get(Raw.TYPE, np.zeros_like(times))
-    fitting = []
-    for of_type in (types == type_bit for type_bit in np.unique(types)):
-        if base == Raw.AGE and Raw.LAST_MOVE in rows.raw_values:
-            fitting.append(_direction_clock(rows.where(of_type & (rows.labels > 0))))
-        fitting += [find_clock(times[of_type], happened[of_type]) for happened in events]
-    clocks = list(dict.fromkeys(filter(None, fitting)))[:_MAX_CLOCKS]
-    # What comes every 60 ticks may come at one of the moves that are made every 6.
-    divisors = [
-        (divisor, phase % divisor)
-        for period, phase in clocks[:1]
-        for divisor in range(2, _LONGEST_COOLDOWN + 1)
-        if period > LONGEST_SHORT_PERIOD and period % divisor == 0
-    ]
-    return list(dict.fromkeys(clocks + divisors))
+def _obstacles(schema: Schema, target: Target, rows: TargetData) -> int:
+    """Return the types that nothing was seen to get through.
 
-
-def _direction_clock(moves: TargetData) -> Clock | None:
-    """Return the clock of the ages at which a walker that was not held up takes a new direction."""
-    if not len(moves.labels):
-        return None
-    pause = int(np.bincount(moves.raw_values[Raw.IDLE]).argmax())
-    last = moves.raw_values[Raw.LAST_MOVE]
-    moves = moves.where((moves.raw_values[Raw.IDLE] == pause) & (last != NOWHERE))
-    last, changed = moves.raw_values[Raw.LAST_MOVE], np.zeros(len(moves.labels), bool)
-    for direction in np.unique(last):
-        labels = moves.labels[last == direction]
-        changed[last == direction] = labels != np.bincount(labels).argmax()
-    # A direction that is drawn during a pause shows at the next move.
-    return find_clock(moves.raw_values[Raw.AGE], changed, widest=pause + 1)
+    One that was never touched is among them, unless it is a floor that the avatar walks on.
+    """
+    stops = [it.change in (Change.STOP, Change.APPROACH) for it in target.effects]
+    touched, stopped = rows[grammar.TOUCHING], rows.likelihoods[:, stops].any(axis=1)
+    walked = union_of([~schema.types[index].solid for index in schema.having("avatar")])
+    floors = walked & mask_of(schema.having("scenery", "still")) & ~union_of(touched)
+    return _ALL_TYPES & ~union_of(touched[~stopped]) & ~floors

@@ -1,194 +1,307 @@
-"""Prepare a dataset for any learner: infer the schema, and collect each target's rows."""
+"""Prepare a dataset for any learner: infer the schema, and label each target's rows.
 
-from collections import Counter
+What a tick hides, such as a move that was stopped, is inferred by expectation maximisation. The
+dataset is replayed three times, each time with the trees that the replay before it gave:
+
+1. The first learns the moves that are attempted, and the births.
+2. The second has those attempts, and learns all that follows from contacts.
+3. The third has the last moves of removed objects too. Its rows are the training set.
+"""
+
+import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from msgspec.structs import replace
 
 from fml.models.core.protocols import Progress
-from fml.models.objects.carrying import find_rides
-from fml.models.objects.compiled import layout
-from fml.models.objects.compiled.codes import BECOME, HEALTH, UNKNOWN, VANISH, Event, MoveKind
-from fml.models.objects.endings import ending_raw_features
-from fml.models.objects.feature_groups import feature_groups, raw_features_of
-from fml.models.objects.imputation import impute_moves
-from fml.models.objects.labels import label_moves, label_turns
-from fml.models.objects.lineage import Lineage, find_parents
-from fml.models.objects.masks import union_of
-from fml.models.objects.object_types import infer_types, last_changes, make_unstaged
-from fml.models.objects.replay import ReplayCollector, TargetData
-from fml.models.objects.rewards import learn_rewards
-from fml.models.objects.schema import Schema, Stage, Target
-from fml.models.objects.tracks import Tracks
+from fml.models.core.table import Feature, Leaf, Split, Table, Tree, leaves_of, tests_of
+from fml.models.induction.partial_labels import PartialLabels
+from fml.models.induction.tree_search import TreeSearch
+from fml.models.objects import grammar
+from fml.models.objects.compiled.codes import COUNTERS, EDGE, HEALTH, Change, Frame, Stage
+from fml.models.objects.determinism import prune_rare_outcomes
+from fml.models.objects.effect_sets import effect_bits
+from fml.models.objects.grammar import Raw
+from fml.models.objects.inertia import measure_velocities
+from fml.models.objects.lineage import find_parents
+from fml.models.objects.masks import TYPE_BITS, intersection_of, mask_of, union_of
+from fml.models.objects.object_types import describe_types, first_types, moves_of
+from fml.models.objects.replay import Recording, TargetData, record
+from fml.models.objects.rewards import credit
+from fml.models.objects.schema import Effect, Schema, Target
+from fml.models.objects.survey import Survey, survey
+from fml.models.objects.tables import build_table
+from fml.models.objects.targets import birth_targets, later_targets, move_targets
+from fml.models.objects.transitions import Transitions
+from fml.models.objects.type_sets import find_type_sets
 from fml_datasets.dataset import Dataset
 
-_SPOT = ["frame", "x", "y"]
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
+_OWN_SHARE = 0.05  # of a type's moves; if it makes fewer by itself, it is only pushed
+_SELDOM = 0.1  # of the ticks
+_SIMPLE_BITS = 12.0  # a dearer test may stand in for a feature that was not recorded
 
 
 class TrainingSet(NamedTuple):
     """All that a fit computes before it calls a learner."""
 
-    tracks: Tracks
+    transitions: Transitions
+    digests: np.ndarray  # [frames], of each state
     schema: Schema
-    true_effects: pd.DataFrame  # as `ReplayCollector` takes them
-    target_data: list[TargetData]  # by target
+    rows: list[TargetData]  # by target, with the labels of the last replay
+    is_fresh: list[bool]  # by target: no tree guided those labels
+
+
+class _Draft(NamedTuple):
+    """A target's tree from an earlier replay."""
+
+    tree: Tree
+    is_learned: bool = False
+    is_settled: bool = False  # it is certain and simple, so dear features would not help
 
 
 def prepare(
     data: Dataset, unstaged: bool, progress: Progress, custom_sensors: Sequence[str] = ()
 ) -> TrainingSet:
-    """Return a dataset's training set. `custom_sensors` names the resources that hold a user's.
+    """Return a dataset's training set. `custom_sensors` names the resources that hold a user's."""
+    transitions = Transitions(data)
+    schema = Schema(first_types(transitions), transitions.resources, unstaged=unstaged)
+    schema.custom_sensors = list(custom_sensors)
+    found = survey(transitions, schema)
+    describe_types(transitions, found, schema, find_parents(transitions, found, schema))
+    velocities = measure_velocities(transitions, schema)
+    _note_resources(transitions, schema)
+    progress(0, len(schema.types))
 
-    The episodes are replayed several times: to impute the last moves of removed objects,
-    to find the types that change untouched, and to record the rows.
-    """
-    tracks = Tracks(data)
-    lineage = find_parents(tracks)
-    heirs = last_changes(tracks, lineage)
-    changes = pd.concat([tracks.changes, heirs], ignore_index=True)
-    schema = Schema(infer_types(tracks, lineage, changes), tracks.resources, births=lineage.rules)
-    schema.custom_sensors, schema.unstaged = list(custom_sensors), unstaged
-    if unstaged:
-        make_unstaged(schema.types)
-    rides = find_rides(tracks, schema.types, changes[:0] if unstaged else changes)
-    for axis in "xy":
-        changes[axis] -= rides[f"d{axis}"].reindex(changes.index, fill_value=0)
-    schema.moves, moves = label_moves(tracks, schema.types, changes)
-    _note_wraps_and_jumps(schema, changes, moves)
-    turns = label_turns(tracks, schema.types, changes)
-    vanished = tracks.removals.merge(heirs[["frame", "id", "next_type"]], how="left")
-    vanished = vanished[vanished["next_type"].isna()]
-    schema.lethal_health, drained = _drained(tracks, schema, vanished)
-    known = [
-        _effects(changes, layout.MOVE_EFFECT, moves),
-        _effects(changes, layout.TURN_EFFECT, turns),
-        _effects(vanished[~drained], layout.FATE_EFFECT, VANISH),
-        _effects(heirs, layout.FATE_EFFECT, BECOME + heirs["next_type"].to_numpy()),
-        _birth_effects(lineage),
-        _effects(vanished, layout.TURN_EFFECT, UNKNOWN),
-        _effects(rides, layout.CARRY_EFFECT, 1 + rides["carrier"].to_numpy()),
+    drafts = _draft_moves(transitions, found, schema, velocities)
+    schema.type_sets = find_type_sets(transitions, schema)
+    counts = _draft_contacts(transitions, schema, drafts)
+
+    raws = [
+        grammar.candidates(schema, target, wide=not draft.is_settled)
+        for target, draft in zip(schema.targets, drafts, strict=True)
     ]
-    schema.targets = _targets(tracks, schema, set(changes["type"][turns != 0]), len(rides) > 0)
-
-    progress(0, len(schema.targets))
-    # What vanishes where another thing changes type has merged with it, and so had not moved.
-    merged = pd.MultiIndex.from_frame(vanished[_SPOT]).isin(pd.MultiIndex.from_frame(heirs[_SPOT]))
-    unknown = _effects(vanished[~merged], layout.MOVE_EFFECT, UNKNOWN)
-    true_effects = pd.concat([*known, unknown])
-    if not unstaged:
-        imputed = impute_moves(tracks, schema, ReplayCollector(tracks, schema, true_effects))
-        last_moves = _effects(imputed, layout.MOVE_EFFECT, imputed["label"].to_numpy())
-        true_effects = pd.concat([*known, last_moves])
-    collector = ReplayCollector(tracks, schema, true_effects)
-    if _activate(tracks, schema, lineage, collector.missed_events):
-        collector = ReplayCollector(tracks, schema, true_effects)
-
-    events, target_data = collector.collect([_raw_features(schema, it) for it in schema.targets])
-    schema.rewards = learn_rewards(events, tracks.frames["score"].to_numpy(), tracks.first_frames)
-    _note_contacts(schema, events)
-    return TrainingSet(tracks, schema, true_effects, target_data)
-
-
-def _raw_features(schema: Schema, target: Target) -> list[int]:
-    """Return all that is recorded for a target. A push's rows also train the move's tree."""
-    if target.stage == "ending":
-        return ending_raw_features(schema)
-    groups = feature_groups(schema, target)
-    if target.stage == "push":
-        groups += feature_groups(schema, Target("move", target.types))
-    return raw_features_of(groups)
-
-
-def _effects(events: pd.DataFrame, stage: int, labels: int | np.ndarray) -> pd.DataFrame:
-    """Return events as rows of true effects. A label of 0 is the default, so is left out."""
-    true_effects = events[["frame", "id"]].assign(stage=np.int8(stage), label=labels)
-    return true_effects[true_effects["label"] != 0].astype({"label": np.int64})
-
-
-def _note_wraps_and_jumps(schema: Schema, changes: pd.DataFrame, labels: np.ndarray) -> None:
-    """Mark the types that wrap. What a jump lands on must be in the state, so is no scenery."""
-    wraps = np.array([move.kind == MoveKind.WRAP for move in schema.moves])[labels]
-    for index in changes["type"][wraps].unique():
-        schema.types[index].wraps = not schema.unstaged
-    for move in schema.moves:
-        if move.kind == MoveKind.JUMP and schema.types[move.onto].role == "scenery":
-            schema.types[move.onto].role = "still"
-
-
-def _note_contacts(schema: Schema, events: TargetData) -> None:
-    """Store which types the avatars, and each pushed type, were seen to touch."""
-    (touched,) = events.raw_values.values()
+    last = record(transitions, schema, [draft.tree for draft in drafts], raws, counts)
     for index, info in enumerate(schema.types):
-        contact = events.labels == Event.AVATAR_TOUCHING
-        if info.role != "avatar":
-            contact = (events.labels == Event.PUSHED_TOUCHING) & (events.ids == index)
-        info.contacts = union_of(touched[contact])
+        alike = list(schema.having("avatar")) if info.role == "avatar" else [index]
+        info.contacts = union_of(last.met[alike])
+    schema.needs_avatar = EDGE not in last.rows[-1][grammar.FATE]
+    parts = list[tuple[Target, TargetData, bool]]()
+    for target, rows, draft in zip(schema.targets, last.rows, drafts, strict=True):
+        credited = [(target, rows)]
+        if target.stage == Stage.SCORE:
+            credited = credit(schema, rows, transitions.ticks["gain"])
+        parts += [(*it, not draft.is_learned) for it in credited]
+    schema.targets, *by_target = map(list, zip(*parts, strict=True))
+    return TrainingSet(transitions, found.digests, schema, *by_target)
 
 
-def _birth_effects(lineage: Lineage) -> pd.DataFrame:
-    """Return births as true effects. The label is a bit, by the rule's place among its parent's."""
-    parents = np.array([rule.parent for rule in lineage.rules], int)
-    places = np.arange(len(parents)) - np.searchsorted(parents, parents)
-    return _effects(lineage.children, layout.BIRTHS_EFFECT, 1 << places[lineage.children["rule"]])
+def resolve(
+    schema: Schema, target: Target, rows: TargetData, is_fresh: bool
+) -> tuple[TargetData, Table, TreeSearch | None]:
+    """Give each row one label. Return the rows, their table, and any search that was set up on it.
 
-
-def _drained(tracks: Tracks, schema: Schema, vanished: pd.DataFrame) -> tuple[bool, np.ndarray]:
-    """Tell whether running out of health kills, and mark the removals that this explains."""
-    health = tracks.amounts[:, HEALTH]
-    ran_out = (health <= 0) & (np.roll(health, 1) > 0) & (tracks.frames["tick"].to_numpy() > 0)
-    avatars = vanished["type"].isin(schema.having("avatar")).to_numpy()
-    explained = avatars & ran_out[vanished["frame"]]
-    lethal = bool(2 * explained.sum() >= ran_out.sum())
-    return lethal, explained & lethal
-
-
-def _targets(tracks: Tracks, schema: Schema, turning: set[int], riding: bool) -> list[Target]:
-    """List the targets, given the types that ever turn and whether the avatar is ever carried.
-
-    Avatars share their targets. Pushables share their moves and turns, as do the other movers of
-    one category and frame. NPC types stay apart.
+    At first the trees are blind to obstacles, or they would explain a stopped move as none.
     """
-    pools: dict[object, list[int]] = {}
+    if target.stage == Stage.COLLISION:
+        rows = _without_doubt(schema, rows)
+    partial = PartialLabels(rows.likelihoods, rows.cases, list(map(effect_bits, target.effects)))
+    rows = rows.labelled(partial.first_guess(rows.types)) if is_fresh else rows
+    table = build_table(schema, target, rows)
+    if not partial.ambiguous or (is_fresh and len(np.unique(rows.labels)) == 1):
+        return rows, table, None
+    search = TreeSearch(table)
+    blind = np.array([not Raw.of(feature.raw).sees_obstacles for feature in table.features], bool)
+    labels = partial.refine(search, rows.labels, [blind, blind, None] if is_fresh else [None])
+    table.labels[:] = labels
+    return rows, table, search
+
+
+def _without_doubt(schema: Schema, rows: TargetData) -> TargetData:
+    """Decide the collisions of what was removed or did not move: only known obstacles stop it."""
+    passes, stops = rows.likelihoods[:, 0] > 0, rows.likelihoods[:, 1] > 0
+    touched, unseen = rows[grammar.TOUCHING], passes & stops
+
+    def obstacles(among: np.ndarray | bool) -> int:
+        return union_of(touched[among & stops & ~passes]) & ~union_of(
+            touched[among & passes & ~stops]
+        )
+
+    masks = np.full(len(schema.types), obstacles(True) & (mask_of(schema.having("scenery")) | EDGE))
+    for index in np.unique(rows.types):
+        masks[index] |= obstacles(rows.types == index)
+    labels = np.where(unseen, touched & masks[rows.types] != 0, rows.labels)
+    certain = np.eye(rows.likelihoods.shape[1])[labels]
+    likelihoods = np.where(unseen[:, None], certain, rows.likelihoods)
+    return dataclasses.replace(rows, labels=labels, likelihoods=likelihoods)
+
+
+def _learn_draft(schema: Schema, target: Target, rows: TargetData) -> tuple[_Draft, TargetData]:
+    rows, table, search = resolve(schema, target, rows, True)
+    tree = (search or TreeSearch(table)).grow(table.labels)[0]
+    costs = dict(zip(table.features, table.mdl_penalties, strict=True))
+    settled = all(len(leaf.labels) == 1 for leaf in leaves_of(tree).values())
+    settled &= all(costs[test.feature] <= _SIMPLE_BITS for test in tests_of(tree))
+    prune_rare_outcomes(schema, target, tree)
+    return _Draft(tree, True, settled and target.stage != Stage.ENDING), rows
+
+
+def _note_resources(transitions: Transitions, schema: Schema) -> None:
+    """Find the steady resources, and assume that health is vital if it never ran out."""
+    follows, amounts = transitions.ticks["follows"][1:], transitions.amounts
+    changes = (amounts[1:] != amounts[:-1])[follows].mean(axis=0)
+    schema.steady_resources = mask_of(np.flatnonzero(changes < _SELDOM).tolist())
+    health = amounts[:, HEALTH]
+    schema.lethal_health = not ((health[1:] <= 0) & (health[:-1] > 0) & follows).any()
+
+
+def _draft_moves(
+    transitions: Transitions, found: Survey, schema: Schema, velocities: dict[int, list[Effect]]
+) -> list[_Draft]:
+    """Make the first replay. Set the roles and all targets, and return a draft for each."""
+    schema.targets = move_targets(schema, found) + birth_targets(schema)
+    for info in schema.types:
+        info.carriers = 0 if schema.unstaged else mask_of(schema.having("avatar", "mover"))
+    for rule in schema.births:
+        schema.types[rule.parent].responsive |= rule.parent >= 0
+    raws = [grammar.candidates(schema, it, wide=False) for it in schema.targets]
+    mortal = np.flatnonzero(transitions.removed).tolist()
+    fates = [
+        Target(Stage.FATE, (it,)) for it in mortal
+    ]  # so that a shot can be seen to hit at once
+    schema.targets += fates
+    priors = [_prior(schema, target) for target in schema.targets]
+    first = record(transitions, schema, priors, [*raws, *[None] * len(fates)])
+
+    moves, drafts = list[Target](), dict[Target, _Draft]()
+    for target, rows in zip(schema.targets, first.rows, strict=True):
+        draft = None
+        if len(rows.labels):
+            draft, rows = _learn_draft(schema, target, rows)
+        if target.stage == Stage.MOVE:
+            _find_pushed(schema, found, first, rows)
+            target = replace(target, types=tuple(set(target.types) - {*schema.having("pushable")}))
+            moves += [replace(target, types=tuple(sorted(target.types)))] if target.types else []
+            target = moves[-1] if target.types else target
+        if draft:
+            drafts[target] = draft
+    _note_carriers(schema, first)
+    _activate(schema, first, first.missed_births)
+
+    schema.targets = moves + later_targets(schema, transitions, found, velocities)
+    for target in schema.targets:
+        if target.stage not in (Stage.HEADING, Stage.SCORE) and not schema.is_of_the_game(target):
+            for index in schema.actor_types(target):
+                schema.types[index].responsive = True
+    return [drafts.get(target) or _Draft(_prior(schema, target)) for target in schema.targets]
+
+
+def _find_pushed(schema: Schema, found: Survey, first: Recording, rows: TargetData) -> None:
+    """Give the role "pushable" to the movers among some rows that hardly move by themselves.
+
+    Forget the carriers of a type whose own moves mostly explain why it went along with them.
+    """
+    for index in np.unique(rows.types).tolist():
+        along = (rows.types == index) & (rows.likelihoods[:, 0] > 1)
+        if 2 * np.count_nonzero(rows.labels[along]) > np.count_nonzero(along):
+            first.carried_by[index] = 0
+        info, moves = schema.types[index], moves_of(found, (index,))["cases"].sum()
+        own = rows.cases[(rows.types == index) & (rows.labels != 0)].sum()
+        if info.role == "mover" and own <= _OWN_SHARE * moves and not schema.unstaged:
+            info.role, info.active, info.frame = "pushable", False, Frame.ABSOLUTE
+            info.inertial = info.moves_at_birth = False
+
+
+def _note_carriers(schema: Schema, first: Recording) -> None:
+    """Set what may carry each type. What one avatar or pushable can, the others can too.
+
+    Where things can be pushed, a movable thing that was never disturbed is likely one more.
+    """
+    avatars, pushables = schema.having("avatar"), schema.having("pushable")
     for index, info in enumerate(schema.types):
-        key: object = index
-        if info.role in ("avatar", "pushable"):
-            key = info.role
-        elif info.role == "mover" and info.category != "npc":
-            key = info.category, info.frame
-        pools.setdefault(index if schema.unstaged else key, []).append(index)
-    staged: list[tuple[Stage, list[int]]] = []
-    mortal = set(tracks.removals["type"])
-    for types in pools.values():
-        role = schema.types[types[0]].role
-        if role not in ("scenery", "still"):
-            staged.append(("move", types))
-        if role == "avatar" and "pushable" in pools:
-            staged.append(("push", types))
-        if role == "avatar" and riding:
-            staged.append(("carry", types))
-        if turning & set(types):
-            staged.append(("turn", types))
-        for sharing in [types] if role == "avatar" else [[index] for index in types]:
-            if mortal & set(sharing):
-                staged.append(("fate", sharing))
-    changing = (np.diff(tracks.amounts, axis=0)[tracks.frames["tick"][1:] > 0] != 0).any(axis=0)
-    return [
-        *(Target(stage, tuple(types)) for stage, types in staged),
-        *(Target("birth", subject=rule) for rule in range(len(schema.births))),
-        *(Target("stock", subject=int(resource)) for resource in np.flatnonzero(changing)),
-        Target("ending"),
+        if (
+            pushables
+            and info.role == "still"
+            and info.category == "movable"
+            and not first.events[index]
+        ):
+            info.role = "pushable"
+        alike = {"avatar": avatars, "pushable": pushables}.get(info.role, (index,))
+        info.carriers = union_of(first.carried_by[list(alike)])
+        if info.carriers & mask_of(avatars):
+            info.carriers |= mask_of(avatars)
+
+
+def _activate(schema: Schema, recording: Recording, missed: np.ndarray) -> set[int]:
+    """Make active the types that change while untouched, and return those that were not yet."""
+    often = np.flatnonzero(missed > _MISSED_SHARE * recording.events).tolist()
+    asleep = {
+        it for it in often if not schema.types[it].active and schema.types[it].role != "avatar"
+    }
+    for index in asleep:
+        schema.types[index].active = True
+    return asleep
+
+
+def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draft]) -> np.ndarray:
+    """Make the second replay, and improve the drafts in place. Return the sizes of its strata."""
+    raws = [
+        None
+        if target.stage == Stage.SCORE or (target.stage == Stage.MOVE and draft.is_settled)
+        else grammar.candidates(schema, target, wide=False)
+        for target, draft in zip(schema.targets, drafts, strict=True)
     ]
+    second = record(transitions, schema, [draft.tree for draft in drafts], raws)
+    activated = _activate(schema, second, second.missed + second.missed_births)
+    for number, (target, rows) in enumerate(zip(schema.targets, second.rows, strict=True)):
+        if len(rows.labels):
+            draft, rows = _learn_draft(schema, target, rows)
+            is_settled = draft.is_settled and activated.isdisjoint(schema.actor_types(target))
+            drafts[number] = draft._replace(is_settled=is_settled)
+            if target.stage == Stage.FATE and not schema.unstaged:
+                _choose_counters(schema, target, rows)
+    return second.counts
 
 
-def _activate(tracks: Tracks, schema: Schema, lineage: Lineage, missed_events: np.ndarray) -> bool:
-    """Make active the types that change while untouched, and tell whether there were any."""
-    parents = [lineage.rules[rule].parent for rule in lineage.children["rule"]]
-    events = Counter([*tracks.removals["type"], *parents])
-    activated = False
-    for index, info in enumerate(schema.types):
-        if missed_events[index] > _MISSED_SHARE * events[index] and not info.active:
-            info.active = activated = True
-    return activated
+def _choose_counters(schema: Schema, target: Target, rows: TargetData) -> None:
+    """Let sprites count their contacts with the types that most often, but not always, end them."""
+    met = rows[grammar.MET][:, None] >> TYPE_BITS[:-1] & 1
+    ended, survived = (
+        (rows.cases * (rows.labels != 0)) @ met,
+        (rows.cases * (rows.labels == 0)) @ met,
+    )
+    ground = union_of([schema.types[index].ground for index in target.types])
+    hazards = ended / (ended + survived + 1)
+    ranked = [it for it in np.argsort(-hazards, kind="stable").tolist() if not ground >> it & 1]
+    avatars = mask_of(schema.having("avatar"))
+    masks = [
+        avatars if avatars >> it & 1 else 1 << it for it in ranked if ended[it] and survived[it]
+    ]
+    for index in target.types:
+        schema.types[index].counted = tuple(dict.fromkeys(masks))[:COUNTERS]
+
+
+def _prior(schema: Schema, target: Target) -> Tree:
+    """Return the tree that guides a replay before the target has been learned.
+
+    What is solid stops a thing if it is scenery, and otherwise is likely to end it. What is only
+    ever pushed goes along with its pusher.
+    """
+    infos, changes = [schema.types[it] for it in target.types], [it.change for it in target.effects]
+    solid = intersection_of([info.solid for info in infos])
+    scenery = mask_of(schema.having("scenery")) | EDGE
+
+    def leaf(first: float) -> Leaf:
+        rest = len(changes) - 1
+        return Leaf(list(range(rest + 1)), [first, *[(1 - first) / rest] * rest], 1)
+
+    if target.stage == Stage.COLLISION and solid & scenery:
+        stopped = Leaf([changes.index(Change.STOP), 0], [0.9, 0.1], 1)
+        return [Split(Feature(grammar.TOUCHING, solid & scenery), 0.5, 1, 2), leaf(0.9), stopped]
+    if target.stage == Stage.FATE and solid & ~scenery and len(changes) > 1:
+        return [Split(Feature(grammar.MET, solid & ~scenery), 0.5, 1, 2), leaf(0.99), leaf(0.5)]
+    if target.stage == Stage.EDGE or (target.stage == Stage.CARRY and infos[0].role == "pushable"):
+        return [leaf(0.1)]
+    return [Leaf([0], [1.0], 1)]

@@ -1,6 +1,7 @@
 """Convert between pixels and blocks. Block sizes differ, so lengths are learned as fractions."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -23,13 +24,16 @@ def roundest(measurements: Iterable[tuple[int, int]]) -> float:
     return (low + high) / 2
 
 
-def usual_length(pixels: ArrayLike, blocks: ArrayLike) -> float:
+def usual_length(pixels: ArrayLike, blocks: ArrayLike, cases: ArrayLike) -> float:
     """Return, in blocks, the length that is commonest at each block size; 1 if there is none."""
-    pairs = np.asarray(pixels, np.int64) << 32 | np.asarray(blocks, np.int64)
-    pairs, counts = np.unique(pairs[pairs >> 32 > 0], return_counts=True)
+    counts = Counter[tuple[int, int]]()
+    for length, block, count in zip(
+        *(np.asarray(it).tolist() for it in (pixels, blocks, cases)), strict=True
+    ):
+        counts[length, block] += count
     commonest: dict[int, int] = {}
-    for pair in pairs[np.argsort(-counts, kind="stable")].tolist():
-        commonest.setdefault(pair & 2**32 - 1, pair >> 32)
+    for length, block in (pair for pair, _ in counts.most_common() if pair[0] > 0):
+        commonest.setdefault(block, length)
     return roundest((length, block) for block, length in commonest.items()) if commonest else 1.0
 
 
@@ -39,5 +43,5 @@ def in_pixels(length: float, block: int) -> int:
 
 
 def step_in_pixels(step: float, block: int) -> int:
-    """Return a type's step, at least 1. Moves are labelled, imputed and played in this unit."""
+    """Return a type's step, at least 1. Moves are labelled and played in this unit."""
     return max(1, in_pixels(step, block))

@@ -4,8 +4,9 @@
 
 Data: `codes` (limits and enums), `layout` (the records `Model` and `World`), `board` (sprites).
 Stages of a step: `actors` (who takes part, and their contacts), `moves`, `lifecycle`.
-Prediction: `predict`, which uses `trees`, `raw_features` and `effects`.
-Hidden history: `candidates`, `inference` and `consistency`.
-Other entries: `follow` (take in an observation), `replay` (teacher forcing), `describe`.
-Exploration: `curiosity`. The folder `fitting` has kernels that play does not need.
+What an effect does: `places` and `headings`.
+Prediction: `predict`, which uses `trees`, `features`, `selectors` and `paths`.
+Explaining an observed tick: `observed`, `likelihood`, `inference`, `recording` and `failures`.
+Hidden history: `candidates`. Exploration: `curiosity`. For planners: `describe`.
+The folder `following` has the loop over observed ticks, and `fitting` the survey of a dataset.
 """

@@ -6,10 +6,10 @@ Scenery is a mask of types for each cell.
 
 import math
 
-from fml.models.objects.compiled import codes
+from fml.models.objects.compiled import codes, layout
 from fml.models.objects.compiled.candidates import note_birth, note_move, run_after, sprites_end
 from fml.models.objects.compiled.codes import BACK, EDGE, FORWARD, NOBODY, NOWHERE, OTHER_SIDE, SIDE
-from fml.models.objects.compiled.layout import BUCKET_SIDE, MAX_OVERLAPS, Model, Sprite, World
+from fml.models.objects.compiled.layout import BUCKET_SIDE, Board, Model, Sprite, World
 from fml_engine.contract.compiled.jit import kernel
 
 
@@ -27,9 +27,29 @@ def direction_bits(forward: float, side: float) -> int:
 
 
 @kernel
+def vector_of(direction: int) -> tuple[int, int]:
+    """Return the forward and sideways components, each -1, 0 or 1, of direction bits."""
+    forward = int(direction & FORWARD != 0) - int(direction & BACK != 0)
+    return forward, int(direction & SIDE != 0) - int(direction & OTHER_SIDE != 0)
+
+
+@kernel
 def cell_of(model: Model, pixel: int) -> int:
     """Floor division by the block size. The half keeps the product clear of rounding."""
     return math.floor((pixel + 0.5) * model.per_block)
+
+
+@kernel
+def cell_at(model: Model, x: int, y: int) -> int:
+    """Return the cell under a point, or -1 off the board."""
+    column, row = cell_of(model, x), cell_of(model, y)
+    inside = 0 <= column < model.columns and 0 <= row < model.rows
+    return row * model.columns + column if inside else -1
+
+
+@kernel
+def centre_cell(model: Model, sprite: Sprite) -> int:
+    return cell_at(model, sprite.x + sprite.w // 2, sprite.y + sprite.h // 2)
 
 
 @kernel
@@ -39,107 +59,129 @@ def _bucket(column: int, row: int) -> int:
 
 @kernel
 def _bucket_of(model: Model, sprite: Sprite) -> int:
-    return _bucket(cell_of(model, sprite.x), cell_of(model, sprite.y))
+    return _bucket(cell_of(model, sprite.x + 0), cell_of(model, sprite.y + 0))
 
 
 @kernel
-def _link(world: World, slot: int, bucket: int) -> None:
-    world.sprites[slot].next_in_bucket = world.buckets[bucket]
-    world.buckets[bucket] = slot
+def _link(board: Board, slot: int, bucket: int) -> None:
+    board.sprites[slot].next_in_bucket = board.buckets[bucket]
+    board.buckets[bucket] = slot
 
 
 @kernel
-def _unlink(world: World, slot: int, bucket: int) -> None:
-    after = world.sprites[slot].next_in_bucket
-    other = world.buckets[bucket]
+def _unlink(board: Board, slot: int, bucket: int) -> None:
+    after = board.sprites[slot].next_in_bucket
+    other = board.buckets[bucket]
     if other == slot:
-        world.buckets[bucket] = after
+        board.buckets[bucket] = after
         return
-    while world.sprites[other].next_in_bucket != slot:
-        other = world.sprites[other].next_in_bucket
-    world.sprites[other].next_in_bucket = after
+    while board.sprites[other].next_in_bucket != slot:
+        other = board.sprites[other].next_in_bucket
+    board.sprites[other].next_in_bucket = after
 
 
 @kernel
-def overlap(model: Model, world: World, slot: int, x: int, y: int) -> int:
-    """Return the types that a sprite would overlap at (x, y).
+def overlap(model: Model, board: Board, x: int, y: int, w: int, h: int, skipped: int) -> int:
+    """Return the types that a rectangle overlaps, apart from the sprite in the slot `skipped`.
 
-    The sprites among them, which leaves out scenery, are listed in `world.overlapping`.
+    The sprites among them, which leaves out scenery, are listed in `board.overlapping`.
     """
-    right, bottom = x + world.sprites[slot].w, y + world.sprites[slot].h
+    right, bottom = x + w, y + h
     types = EDGE if x < 0 or y < 0 or right > model.width or bottom > model.height else 0
     last_column, last_row = cell_of(model, right - 1), cell_of(model, bottom - 1)
     for row in range(max(cell_of(model, y), 0), min(last_row + 1, model.rows)):
         for column in range(max(cell_of(model, x), 0), min(last_column + 1, model.columns)):
             types |= model.scenery[row * model.columns + column]
-    first_column = max(cell_of(model, x - world.reach_x + 1), last_column - BUCKET_SIDE + 1)
-    first_row = max(cell_of(model, y - world.reach_y + 1), last_row - BUCKET_SIDE + 1)
+    first_column = max(cell_of(model, x - board.reach_x + 1), last_column - BUCKET_SIDE + 1)
+    first_row = max(cell_of(model, y - board.reach_y + 1), last_row - BUCKET_SIDE + 1)
     count = 0
     for row in range(first_row, last_row + 1):
         for column in range(first_column, last_column + 1):
-            other = world.buckets[_bucket(column, row)]
+            other = board.buckets[_bucket(column, row)]
             while other != NOBODY:
-                box = world.sprites[other]
+                box = board.sprites[other]
                 across = box.x < right and x < box.x + box.w
-                if across and box.y < bottom and y < box.y + box.h and other != slot:
+                if across and box.y < bottom and y < box.y + box.h and other != skipped:
                     types |= bit(box.type)
-                    if count < MAX_OVERLAPS:
-                        world.overlapping[count] = other
+                    if count < layout.MAX_SELECTED:
+                        board.overlapping[count] = other
                         count += 1
                 other = box.next_in_bucket
-    world.overlap_count = count
+    board.overlap_count = count
     return types
 
 
 @kernel
-def move_to(model: Model, world: World, slot: int, x: int, y: int) -> None:
-    """Move a sprite during tick `header.tick`, and update its history."""
-    sprite = world.sprites[slot]
-    if x == sprite.x and y == sprite.y:
-        return
-    direction = direction_bits(x - sprite.x, y - sprite.y)
-    sprite.run = run_after(sprite.run, sprite.last_direction, direction)
-    sprite.last_direction, sprite.moved_at = direction, world.header.tick + 1
-    if world.candidate_count:
-        note_move(world, slot)
+def overlap_at(model: Model, board: Board, slot: int, dx: int, dy: int) -> int:
+    """Return the `overlap` of a sprite, were it displaced by dx and dy."""
+    sprite = board.sprites[slot]
+    return overlap(model, board, sprite.x + dx, sprite.y + dy, sprite.w + 0, sprite.h + 0, slot)
+
+
+@kernel
+def place(model: Model, board: Board, slot: int, x: int, y: int) -> None:
+    """Put a sprite elsewhere, and leave its history as it is."""
+    sprite = board.sprites[slot]
     old = _bucket_of(model, sprite)
     sprite.x, sprite.y = x, y
     new = _bucket_of(model, sprite)
     if new != old:
-        _unlink(world, slot, old)
-        _link(world, slot, new)
+        _unlink(board, slot, old)
+        _link(board, slot, new)
 
 
 @kernel
-def resize(world: World, slot: int, w: int, h: int) -> None:
-    world.sprites[slot].w, world.sprites[slot].h = w, h
-    world.reach_x, world.reach_y = max(world.reach_x, w), max(world.reach_y, h)
+def move_by(model: Model, world: World, slot: int, dx: int, dy: int) -> None:
+    """Move a sprite during tick `header.tick`, and add that to its history."""
+    if dx == 0 and dy == 0:
+        return
+    sprite, direction = world.board.sprites[slot], direction_bits(dx, dy)
+    sprite.run = run_after(sprite.run, sprite.last_direction, direction)
+    sprite.last_direction, sprite.moved_at = direction, world.header.tick + 1
+    if world.candidate_count:
+        note_move(world, slot)
+    place(model, world.board, slot, sprite.x + dx, sprite.y + dy)
+
+
+@kernel
+def resize(board: Board, slot: int, w: int, h: int) -> None:
+    board.sprites[slot].w, board.sprites[slot].h = w, h
+    board.reach_x, board.reach_y = max(board.reach_x, w), max(board.reach_y, h)
+
+
+@kernel
+def count_birth(world: World, type_id: int) -> None:
+    world.born_so_far[type_id] += 1
+    world.timers[layout.BORN_TIMER][type_id] = world.header.tick + 1
 
 
 @kernel
 def begin_life(model: Model, world: World, slot: int, type_id: int) -> None:
     """Give the sprite in a slot its type, a new id and an empty history."""
-    sprite = world.sprites[slot]
-    sprite.type, sprite.id = type_id, world.next_id
-    sprite.born_at = sprite.moved_at = world.header.tick + 1
-    sprite.last_direction, sprite.run = NOWHERE, 0
-    resize(world, slot, model.types[type_id].w, model.types[type_id].h)
+    sprite, info = world.board.sprites[slot], model.types[type_id]
+    sprite.type, sprite.id, sprite.speed = type_id, world.next_id, info.speed
+    sprite.born_at = sprite.moved_at = sprite.met_at = world.header.tick + 1
+    sprite.last_direction, sprite.run, sprite.children = NOWHERE, 0, 0
+    for counter in range(codes.COUNTERS):
+        sprite.contacts[counter] = 0
+    resize(world.board, slot, info.w, info.h)
     world.next_id += 1
     world.counts[type_id] += 1
     world.present |= bit(type_id)
-    world.born_so_far[type_id] += 1
+    count_birth(world, type_id)
     if world.candidate_count:
         note_birth(world, slot)
     world.birthplaces[type_id][0], world.birthplaces[type_id][1] = sprite.x, sprite.y
-    if world.avatar == NOBODY and model.types[type_id].category == codes.AVATAR_CATEGORY:
+    if world.avatar == NOBODY and info.category == codes.AVATAR_CATEGORY:
         world.avatar = slot
 
 
 @kernel
 def end_life(world: World, slot: int) -> None:
     """Stop counting the sprite in a slot, before it is removed or changes type."""
-    type_id = world.sprites[slot].type
+    type_id = world.board.sprites[slot].type
     world.counts[type_id] -= 1
+    world.timers[layout.GONE_TIMER][type_id] = world.header.tick + 1
     if world.counts[type_id] == 0:
         world.present &= ~bit(type_id)
     if world.avatar == slot:
@@ -149,50 +191,50 @@ def end_life(world: World, slot: int) -> None:
 @kernel
 def add_sprite(model: Model, world: World, type_id: int, x: int, y: int) -> int:
     """Return the slot of a new sprite, or `NOBODY` if the world is full."""
-    slot = int(world.first_free)
+    board, slot = world.board, world.first_free
     if slot != NOBODY:
-        world.first_free = world.sprites[slot].next_listed
-    elif world.slot_count < codes.MAX_SPRITES:
-        slot = int(world.slot_count)
-        world.slot_count += 1
+        world.first_free = board.sprites[slot].next_listed
+    elif board.slot_count < codes.MAX_SPRITES:
+        slot = board.slot_count
+        board.slot_count += 1
         world.header.used = sprites_end(world)
     else:
         return NOBODY
-    sprite = world.sprites[slot]
-    sprite.x, sprite.y, sprite.actor = x, y, 0
-    _link(world, slot, _bucket_of(model, sprite))
+    sprite = board.sprites[slot]
+    sprite.x, sprite.y, sprite.actor, sprite.parent = x, y, 0, NOBODY
+    _link(board, slot, _bucket_of(model, sprite))
     begin_life(model, world, slot, type_id)
     return slot
 
 
 @kernel
 def remove_sprite(model: Model, world: World, slot: int) -> None:
-    sprite = world.sprites[slot]
+    sprite = world.board.sprites[slot]
     end_life(world, slot)
-    _unlink(world, slot, _bucket_of(model, sprite))
+    _unlink(world.board, slot, _bucket_of(model, sprite))
     sprite.type, sprite.next_listed = -1, world.first_free
     world.first_free = slot
 
 
 @kernel
-def list_if_active(model: Model, world: World, slot: int) -> None:
-    """Add a sprite to the actors of the next tick if its type is active. The avatar always acts."""
-    sprite = world.sprites[slot]
-    if slot != NOBODY and slot != world.avatar and sprite.type >= 0:  # noqa: SIM102
-        if model.types[sprite.type].active:
-            sprite.next_listed, world.first_active = world.first_active, slot
+def is_off_board(model: Model, sprite: Sprite) -> bool:
+    """Tell whether any part of a sprite is."""
+    beyond = sprite.x + sprite.w > model.width or sprite.y + sprite.h > model.height
+    return sprite.x < 0 or sprite.y < 0 or beyond
 
 
 @kernel
-def centre_cell(model: Model, sprite: Sprite) -> int:
-    """Return the cell under a sprite's centre, or -1 off the board."""
-    column, row = cell_of(model, sprite.x + sprite.w // 2), cell_of(model, sprite.y + sprite.h // 2)
-    inside = 0 <= column < model.columns and 0 <= row < model.rows
-    return row * model.columns + column if inside else -1
+def list_if_active(model: Model, world: World, slot: int) -> None:
+    """Add a sprite to the actors of the next tick if it is active or may wrap. The avatar acts anyway."""
+    sprite = world.board.sprites[slot]
+    if slot != NOBODY and slot != world.avatar and sprite.type >= 0:  # noqa: SIM102
+        info = model.types[sprite.type]
+        if info.active or (info.targets[codes.Stage.EDGE.value] and is_off_board(model, sprite)):
+            sprite.next_listed, world.first_active = world.first_active, slot
 
 
 @kernel
 def end_tick(model: Model, world: World) -> None:
     world.header.tick += 1
-    avatar = world.sprites[world.avatar]
+    avatar = world.board.sprites[world.avatar]
     world.header.avatar_cell = -1 if world.avatar == NOBODY else centre_cell(model, avatar)

@@ -23,33 +23,35 @@ def run_after(run: int, last_direction: int, direction: int) -> int:
 @kernel
 def sprites_end(world: World) -> int:
     """Return the byte offset after the last sprite, where the candidates lie between steps."""
-    return layout.SPRITES_OFFSET + layout.SPRITE_BYTES * int(world.slot_count)
+    return layout.SPRITES_OFFSET + layout.SPRITE_BYTES * world.board.slot_count
 
 
 @kernel
-def _copy_candidates(state: Bytes, world: World, source: int, destination: int) -> None:
-    for byte in range(np.uint64(world.candidate_count * CANDIDATE_BYTES)):
-        state[np.uint64(destination) + byte] = state[np.uint64(source) + byte]
+def copy_bytes(source: Bytes, start: int, target: Bytes, destination: int, count: int) -> None:
+    for byte in range(np.uint64(count)):  # unsigned, so that LLVM sees a memcpy
+        target[np.uint64(destination) + byte] = source[np.uint64(start) + byte]
 
 
 @kernel
 def unpack(state: Bytes, world: World) -> None:
     """Move the candidates from behind the last sprite to `world.candidates`, to make room."""
     world.header.used = sprites_end(world)
-    _copy_candidates(state, world, sprites_end(world), layout.CANDIDATES_OFFSET)
+    count = world.candidate_count * CANDIDATE_BYTES
+    copy_bytes(state, sprites_end(world), state, layout.CANDIDATES_OFFSET, count)
 
 
 @kernel
 def pack(state: Bytes, world: World) -> None:
     """Undo `unpack`."""
-    world.header.used = sprites_end(world) + world.candidate_count * CANDIDATE_BYTES
-    _copy_candidates(state, world, layout.CANDIDATES_OFFSET, sprites_end(world))
+    count = world.candidate_count * CANDIDATE_BYTES
+    world.header.used = sprites_end(world) + count
+    copy_bytes(state, layout.CANDIDATES_OFFSET, state, sprites_end(world), count)
 
 
 @kernel
 def span(world: World, unknown: int) -> tuple[int, int]:
     """Return the index range of an unknown's candidates, which is empty if it is known."""
-    first, end = 0, int(world.candidate_count)
+    first, end = 0, world.candidate_count
     while first < end:
         middle = (first + end) // 2
         if world.candidates[middle].unknown < unknown:
@@ -67,7 +69,7 @@ def assume(world: World, candidate: Candidate) -> None:
     if candidate.unknown < 0:
         world.born_so_far[~candidate.unknown] = candidate.births
     else:
-        sprite = world.sprites[candidate.unknown]
+        sprite = world.board.sprites[candidate.unknown]
         sprite.born_at, sprite.moved_at = candidate.born_at, candidate.moved_at
         sprite.last_direction, sprite.run = candidate.last_direction, candidate.run
 
@@ -87,7 +89,7 @@ def draw_unknowns(world: World) -> None:
     """Sample each unknown once and for all, so that a rollout keeps to one history."""
     first = 0
     while first < world.candidate_count:
-        end = span(world, int(world.candidates[first].unknown))[1]
+        end = span(world, world.candidates[first].unknown + 0)[1]
         left = next_float(world.header.generator)
         while first < end - 1 and left >= world.candidates[first].probability:
             left -= world.candidates[first].probability
@@ -100,8 +102,8 @@ def draw_unknowns(world: World) -> None:
 @kernel
 def note_move(world: World, slot: int) -> None:
     """Add a sprite's latest move to each history that it may have."""
-    sprite = world.sprites[slot]
-    first, end = span(world, int(slot))
+    sprite = world.board.sprites[slot]
+    first, end = span(world, slot)
     for index in range(first, end):
         candidate = world.candidates[index]
         candidate.run = run_after(candidate.run, candidate.last_direction, sprite.last_direction)
@@ -111,12 +113,12 @@ def note_move(world: World, slot: int) -> None:
 @kernel
 def note_birth(world: World, slot: int) -> None:
     """Count a newborn, and give its history to any candidates that its slot still has."""
-    sprite = world.sprites[slot]
-    first, end = span(world, int(slot))
+    sprite = world.board.sprites[slot]
+    first, end = span(world, slot)
     for index in range(first, end):
         candidate = world.candidates[index]
         candidate.born_at, candidate.moved_at = sprite.born_at, sprite.moved_at
         candidate.last_direction, candidate.run = sprite.last_direction, sprite.run
-    first, end = span(world, ~int(sprite.type))
+    first, end = span(world, -1 - sprite.type)
     for index in range(first, end):
         world.candidates[index].births += 1

@@ -8,44 +8,47 @@ TYPE_SLOTS = 64
 CATEGORY_SLOTS = 8
 MAX_SPRITES = 12_000
 MAX_CELLS = 2**18
-MAX_MOVES = 256
+MAX_EFFECTS = 64  # of one target
 MAX_BIRTH_RULES = 512
-MAX_RULES_PER_PARENT = 62
 MAX_TARGETS = 1024
-MAX_RAW_FEATURES = 160  # of one target
+MAX_RAW_FEATURES = 1024  # of one target
 MAX_NODES = 2**19
 MAX_LEAF_ENTRIES = 2**21  # of all leaves together
 MAX_CANDIDATES = 2 * MAX_SPRITES + 2 * TYPE_SLOTS
+COUNTERS = 3  # of a sprite's contacts
 
 AVATAR_CATEGORY, SHOT_CATEGORY = 0, 5  # indices into the contract's `CATEGORIES`
 NOBODY = 0  # the sprite slot that ends a list, and that stands in for a missing avatar
 HEALTH = 0  # health is resource 0; those that the game names follow
-ANY_AVATAR = 63  # as the argument of TOWARD
+# A selector's filter is a type, or one of these sets of types. `Schema.type_sets` follow them.
+ANYTHING, AVATARS, FIRST_SET, SET_SLOTS = 63, 64, 65, 127
+OLDEST = 15  # the last bit of `Attribute.AGES`, which stands for all higher ages too
+NEVER = 2**20  # the time since no event, and any number that is read at no sprite
 
 # Directions, as bits. In the absolute frame they are right, left, down and up.
 FORWARD, BACK, SIDE, OTHER_SIDE, NOWHERE = 1, 2, 4, 8, 16
-# The labels of a fate. `BECOME + t` turns a sprite into type t.
-STAY, VANISH, BECOME = 0, 1, 2
-UNKNOWN = -1  # a label in training: the unobserved last move or turn of a removed sprite
 
 
-class StageCode(IntEnum):
-    """`schema.Stage` as numbers, in the same order, with what a label means in each stage."""
+class Stage(IntEnum):
+    """What a target predicts, in the order of a step."""
 
-    MOVE = 0  # an index into `Model.moves`; 0 is to stay
-    PUSH = 1  # likewise, for an avatar with a pushable ahead
-    CARRY = 2  # 1 + the type that carries the avatar, or 0
-    TURN = 3  # a `Turn`
-    BIRTH = 4  # 1 if the birth rule fires, else 0
-    FATE = 5  # `STAY`, `VANISH` or `BECOME + type`
-    RESOURCE = 6  # the change of the amount
-    ENDING = 7  # the header's code of the outcome
+    MOVE = 0  # the move that a sprite attempts
+    EDGE = 1  # whether a sprite that is off the board comes back in at the other side
+    CARRY = 2  # whether a thing that has moved onto it pushes or carries it along
+    COLLISION = 3  # what its contacts make of its place: it may be stopped, or jump
+    TURN = 4  # its new heading, and speed
+    BIRTH = 5  # whether a birth rule fires
+    HEADING = 6  # the heading of a sprite that is new, or of a new type
+    FATE = 7  # whether it vanishes or changes type
+    RESOURCE = 8
+    SCORE = 9  # the points that a sprite gives in this tick
+    ENDING = 10
 
 
 class Frame(IntEnum):
     """A type's frame of reference: which direction is forward, for its features and its moves.
 
-    Relative frames let one rule cover all four directions.
+    Relative frames let one rule cover all four directions. What is pushed faces the way it goes.
     """
 
     ABSOLUTE = 0  # right
@@ -53,25 +56,39 @@ class Frame(IntEnum):
     ACTION = 2  # the direction pressed; as `HEADING` if none is
 
 
-class MoveKind(IntEnum):
-    """How a move finds its destination."""
+class Change(IntEnum):
+    """What an `Effect` does. The comments name the effect's fields; x and y are in the frame."""
 
-    STEP = 0  # by multiples of the type's step
-    WRAP = 1  # to the edge behind
-    JUMP = 2  # onto a sprite of some type
-
-
-class Turn(IntEnum):
-    """How a sprite's heading changes."""
-
-    KEEP = 0
-    TO_FORWARD = 1  # of its frame
-    TO_MOVE = 2  # the direction in which it has just moved
-    REVERSE = 3
-    UP = 4  # this one and the next three are in the order of the actions
-    LEFT = 5
-    DOWN = 6
-    RIGHT = 7
+    NOTHING = 0
+    STEP = 1  # move by x and y steps
+    ALONG = 2  # move x steps along its heading
+    COAST = 3  # move by its velocity
+    REPEAT = 4  # a step in the direction of its last move
+    RANDOM = 5  # a step in any direction
+    TOWARD = 6  # a step that brings it closer to the nearest `type`
+    AWAY = 7  # one that does not
+    PATH = 8  # the first step of a shortest path to the nearest `type`
+    FOLLOW = 9  # add the move of what has hit it
+    STOP = 10  # go back to where it began the tick, and then x and y steps
+    APPROACH = 11  # go back only until it is clear of the obstacle
+    SNAP = 12  # take the place of the `type` that it touches
+    JUMP = 13  # take the place of any `type`
+    WRAP = 14  # go to the edge behind
+    FACE = 15  # head along x and y, which are absolute
+    FACE_FORWARD = 16
+    FACE_MOVE = 17  # head the way that it tried to move
+    FACE_IMPACT = 18  # head the way that what hit it moved
+    COPY_HEADING = 19  # of what it touches
+    MIRROR = 20  # multiply the heading by kx and ky
+    ROTATE = 21  # by x radians
+    ACCELERATE = 22  # multiply the velocity by kx and ky, and add x and y pixels a tick
+    BEAR = 23
+    VANISH = 24
+    BECOME = 25  # a `type`
+    ADD = 26  # x, to a resource or the score
+    SET = 27  # a resource to x
+    WIN = 28
+    LOSE = 29
 
 
 class Anchor(IntEnum):
@@ -83,72 +100,86 @@ class Anchor(IntEnum):
     PLACE = 3  # no parent: where the last of its type appeared, or else at a fixed place
 
 
-class RawFeature(IntEnum):
-    """The integers that can be read about a sprite in mid-step; `raw_features.read` computes them.
+class Selector(IntEnum):
+    """Whom a feature is about, as seen from the sprite whose effect is predicted."""
 
-    Some take an argument. The code `feature | argument << 8` holds both, and is called `raw`
-    throughout. "Types", "directions" and "actions" are bit masks.
+    SELF = 0
+    GAME = 1  # no sprite
+    AVATAR = 2
+    HITTER = 3  # what last moved onto it in this tick
+    PARENT = 4
+    HERE = 5  # all that it overlaps now
+    OFFSET = 6  # all that it would overlap one step away, in a direction
+    BEYOND = 7  # two steps away
+    ADJACENT = 8  # one step away, in any direction
+    LINE = 9  # the first things in a direction, other than the ground
+    NEAREST = 10  # by Manhattan distance
+    ALL = 11
+
+
+class Attribute(IntEnum):
+    """What a feature reads. Those before `AGE` are bit masks, and the others numbers.
+
+    Over several sprites, masks are joined and the least number is taken. Directions are in the
+    frame of the sprite whose effect is predicted.
     """
 
     LEAF = 0  # none: marks a leaf
-    TYPE = 1  # its type, as a mask
-    ACTION = 2  # the action, as a mask
-    HEADING = 3  # directions of its heading, in the absolute frame
-    FACING = 4  # directions of its heading, in its type's frame
-    MOVED = 5  # directions of this tick's move
-    LAST_MOVE = 6  # directions of its latest move
-    IDLE = 7  # ticks since that move
-    RUN = 8  # moves in a row that went in that direction
-    AGE = 9  # ticks since its birth or change of type
-    TICK = 10  # ticks since the episode began
-    HERE = 11  # types under the sprite
-    NEIGHBOURS = 12  # types one step away; the argument is a direction, or NOWHERE for all
-    BEYOND = 13  # types two steps forward
-    BEYOND_ROW = 14  # types past the row of pushables in front
-    TOWARD = 15  # directions to the nearest sprites of the type in the argument
-    TOUCHING = 16  # types overlapped after the moves
-    BUMPED = 17  # types that the avatar failed to enter; for others, what aims at them
-    REACHED = 18  # types touched by the avatar or by what it pushed
-    AVATAR_TYPE = 19  # as a mask
-    RESOURCE = 20  # amount of the resource in the argument
-    PRESENT = 21  # types on the board
-    GONE = 22  # types that lost a sprite in this tick
-    BORN = 23  # types that gained one
-    EMPTIED = 24  # types that lost their last sprite in this tick
-    EMPTIED_CATEGORY = 25  # likewise, as a mask of categories
-    APPEARED = 26  # types that got their first
-    BORN_SO_FAR = 27  # births in the episode of the type in the argument
-    COUNT = 28  # sprites of the type in the argument
-    POSITION = 29  # by the argument: x, y, column, row
-    OFFSET = 30  # pixels to the avatar, along x or y
-    STRUCK = 31  # types of shots and of pushed things, and those that they touch
-    BLOCKED = 32  # types ahead of something that goes along its heading, if it did not move
+    # Types
+    TYPE = 1
+    MET = 2  # what it overlapped at any time in this tick, also by a move that was then stopped
+    TOUCHING = 3  # what it overlaps after all moves
+    STOPPED_BY = 4  # what it overlapped before it was stopped
+    FATE = 5  # what it has become in this tick; `EDGE` if it has vanished
+    PRESENT = 6  # of the game, as are the next six: what is on the board
+    GONE = 7  # what has lost a sprite in this tick
+    BORN = 8  # what has gained one
+    EMPTIED = 9  # what has lost its last
+    APPEARED = 10  # what has got its first
+    STOPPED = 11  # what has been stopped so far
+    EMPTIED_SETS = 12  # a mask of the sets from `AVATARS` on
+    ACTION = 13  # a mask of actions; of the game
+    AGES = 14  # bit a stands for age a
+    # Directions
+    HEADING = 15
+    COMPASS = 16  # its heading in the absolute frame
+    MOVE = 17  # that it has attempted in this tick
+    BLOCKED = 18  # in which an obstacle is within that move, or within a pixel
+    DIRECTION = 19  # in which it lies
+    PATH = 20  # in which the shortest paths to it begin
+    # A sprite's history, from here to the last of its counters
+    LAST_MOVE = 21  # the directions of its latest attempt to move
+    AGE = 22  # ticks since its birth or change of type
+    IDLE = 23  # ticks since its latest attempt to move
+    RUN = 24  # attempts in a row in that direction
+    SINCE_CONTACT = 25  # ticks since one of its counters rose
+    CHILDREN = 26
+    CONTACTS_0 = 27  # ticks in which it has met a type: the first of `ObjectType.counted`
+    CONTACTS_1 = 28
+    CONTACTS_2 = 29
+    # Tenths of a pixel a tick
+    SPEED = 30
+    VELOCITY_X = 31
+    VELOCITY_Y = 32
+    # Pixels, cells, and tenths of a cell
+    X = 33
+    Y = 34
+    COLUMN = 35
+    ROW = 36
+    OFFSET_X = 37
+    OFFSET_Y = 38
+    DISTANCE = 39
+    COUNT = 40  # of the sprites that are selected
+    # Of the game. The filter is a resource, or a type.
+    TICK = 41
+    RESOURCE = 42
+    RESOURCE_CHANGE = 43  # in this tick
+    BORN_SO_FAR = 44
+    SINCE_BORN = 45  # ticks since the type gained a sprite; 0 in the same tick
+    SINCE_GONE = 46  # since it lost one
+    SINCE_MET = 47  # since the avatar met it
 
-    def of(self, argument: int) -> int:
-        """Return the code of this raw feature with an argument."""
-        return self | argument << 8
 
-
-def base_of(raw: int) -> int:
-    """Return the `RawFeature` of a code."""
-    return raw & 255
-
-
-def argument_of(raw: int) -> int:
-    return raw >> 8
-
-
-class Event(IntEnum):
-    """What can change the score. Each has a subject type (0 if unused) and a mask of others."""
-
-    TICK = 0
-    VANISHED = 1  # the subject did
-    BECAME = 2  # the subject turned into the other
-    BORN = 3  # the subject was
-    AVATAR_GONE_TOUCHING = 4  # the avatar died while it touched the others
-    GONE_TOUCHING = 5  # the subject vanished or changed type while it touched the others
-    AVATAR_TOUCHING = 6
-    PUSHED_TOUCHING = 7  # the subject was pushed onto the others
-    AVATAR_BUMPED = 8  # the avatar failed to enter the others
-    RESOURCE_ROSE = 9  # here and below, the others are resources
-    RESOURCE_FELL = 10
+ATTRIBUTE_SLOTS = 48
+SELECTOR_SHIFT, DIRECTION_SHIFT, FILTER_SHIFT = 6, 10, 15
+"""A raw feature is one integer, `raw`: an attribute, a selector, its direction and its filter."""

@@ -1,19 +1,26 @@
-"""Predict a target that reads unknowns, and update their candidates by Bayes' rule.
+"""Choose a label by Bayes' rule, given an observation or an uncertain past.
 
-The label y maximises `sum_c P(c) P(y | c)` over an unknown's candidates c, where the tree gives
-`P(y | c)`. Then `P(c)` is multiplied by `P(Y | c) + 0.001` and normalised. Y is that label or,
-when conditioning on an observation, all labels that are consistent with it. Of several unknowns,
-each is summed over in turn, with the others at their likeliest.
+The posterior of label y is `P(y) L(y)`. The prior P is the tree's leaf. If the target reads an
+unknown, it is `sum_c P(c) P(y | c)` over that unknown's candidates c. L is the `likelihood` of the
+observation; without one, it is 1 for the likeliest label and 0 for the others. Then `P(c)` is
+multiplied by `sum_y P(y | c) L(y) + 0.001` and normalised. Of several unknowns, each is summed
+over in turn, with the others at their likeliest.
 """
 
+import math
+
+from fml.models.objects.compiled import recording
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.candidates import assume, assume_likeliest, span
-from fml.models.objects.compiled.consistency import is_consistent
-from fml.models.objects.compiled.layout import LABEL_BINS, Actor, Model, TargetInfo, World
-from fml.models.objects.compiled.trees import call_estimator, find_leaf
+from fml.models.objects.compiled.codes import AVATARS, Stage
+from fml.models.objects.compiled.layout import Actor, Model, Node, TargetInfo, World
+from fml.models.objects.compiled.likelihood import is_observed, likelihood
+from fml.models.objects.compiled.trees import call_estimator, find_leaf, read_raws
+from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import kernel
 
-_MODEL_ERROR = 1e-3  # added to each likelihood, so that one wrong leaf rules no candidate out
+_MODEL_ERROR = 1e-3  # added to each likelihood, so that one wrong leaf rules nothing out
+NEGLIGIBLE = 0.2  # of the best explanation's probability; one below is never drawn
 
 
 @kernel
@@ -23,106 +30,141 @@ def _span_read(world: World, actor: Actor, info: TargetInfo, type_id: int) -> tu
     It is empty if the target does not read that unknown.
     """
     if type_id < 0 and info.reads_history:
-        return span(world, int(actor.slot))
+        return span(world, actor.slot)
     if type_id >= 0 and info.births_read & bit(type_id):
         return span(world, ~type_id)
     return 0, 0
 
 
 @kernel
-def _add_label(world: World, label: int, probability: float) -> None:
-    """Add probability to a label in `world.labels`."""
-    for index in range(world.label_count):
-        if world.labels[index] == label:
-            world.probabilities[index] += probability
-            return
-    if world.label_count < LABEL_BINS:
-        world.labels[world.label_count], world.probabilities[world.label_count] = label, probability
-        world.label_count += 1
-
-
-@kernel
-def _probability_of(model: Model, first: int, entry: int) -> float:
-    """Return the probability of a leaf entry. `first` is the first entry of its leaf."""
-    before = model.leaf_entries[entry - 1].cumulative if entry > first else 0.0
+def _probability_of(model: Model, leaf: Node, entry: int) -> float:
+    before = model.leaf_entries[entry - 1].cumulative if entry > leaf.low else 0.0
     return model.leaf_entries[entry].cumulative - before
 
 
 @kernel
-def _add_prediction(model: Model, world: World, actor: Actor, target: int, weight: float) -> None:
-    """Add the predicted distribution, times a weight, to `world.labels`.
+def _add_prediction(model: Model, world: World, info: TargetInfo, leaf: Node, share: float) -> None:
+    """Add a leaf's distribution, times a share, to `world.probabilities`.
 
     An estimator gives only a label, so when conditioning the tree is used in its place.
     """
-    if model.targets[target].estimator and not world.conditioning:
-        _add_label(world, call_estimator(model, world, actor, target), weight)
+    if info.estimator and not world.conditioning:
+        world.probabilities[call_estimator(world, info)] += share
         return
-    leaf = find_leaf(model, world, actor, target)
-    for entry in range(leaf.low, leaf.high + 1):
-        probability = _probability_of(model, leaf.low, entry)
-        _add_label(world, int(model.leaf_entries[entry].label), weight * probability)
+    for entry in range(leaf.low + 0, leaf.high + 1):
+        label = model.leaf_entries[entry].label
+        world.probabilities[label] += share * _probability_of(model, leaf, entry)
 
 
 @kernel
-def _choose_label(model: Model, world: World, actor: Actor, info: TargetInfo) -> int:
-    """Return the likeliest possible label, and reduce `world.labels` to the set Y."""
-    best, most, kept = int(world.labels[0]), -1.0, 0
-    for index in range(world.label_count):
-        label = int(world.labels[index])
-        if not world.conditioning or is_consistent(model, world, actor, info, label):
-            if world.probabilities[index] > most:
-                best, most = label, world.probabilities[index]
-            world.labels[kept] = label
-            kept += 1
-    world.label_count = kept
-    if not world.conditioning:
-        world.labels[0], world.label_count = best, 1
-    return best
-
-
-@kernel
-def _likelihood(model: Model, world: World, actor: Actor, target: int) -> float:
-    """Return `P(Y | c)` plus the model error, for the candidate c that is assumed."""
-    leaf, total = find_leaf(model, world, actor, target), _MODEL_ERROR
-    for entry in range(leaf.low, leaf.high + 1):
-        for index in range(world.label_count):
-            if world.labels[index] == model.leaf_entries[entry].label:
-                total += _probability_of(model, leaf.low, entry)
-    return total
-
-
-@kernel
-def _update(model: Model, world: World, actor: Actor, target: int, first: int, end: int) -> None:
-    """Apply Bayes' rule to the candidates of one unknown, and assume the likeliest."""
+def _draw(world: World, count: int, quantile: float, cutoff: float) -> int:
+    """Return the label at a quantile of the posterior, and leave the remainder in `world.draw`."""
     total = 0.0
-    for index in range(first, end):
-        candidate = world.candidates[index]
-        assume(world, candidate)
-        candidate.probability *= _likelihood(model, world, actor, target)
-        total += candidate.probability
-    for index in range(first, end):
-        world.candidates[index].probability /= total
-    assume_likeliest(world, first, end)
+    for label in range(count):
+        weight = world.probabilities[label] * world.likelihoods[label]
+        total += weight if weight >= cutoff else 0.0
+    left, chosen = quantile * total, 0
+    for label in range(count):
+        weight = world.probabilities[label] * world.likelihoods[label]
+        if weight > 0 and weight >= cutoff:
+            chosen, world.draw = label, min(left / weight, 1 - 1e-9)
+            left -= weight
+            if left < 0:
+                break
+    return chosen
 
 
 @kernel
-def predict_marginal(model: Model, world: World, actor: Actor, target: int) -> int:
-    """Return the label with the highest marginal probability, and update the candidates."""
-    info = model.targets[target]
-    type_count = model.type_count if info.births_read else 0
-    world.label_count = 0
-    for type_id in range(-1, type_count):
+def _explain(model: Model, world: World, actor: Actor, info: TargetInfo) -> int:
+    """Return a label that explains the observation, or -1 if none does.
+
+    A move is drawn from the posterior, and any other label is its mode. If the model allows no
+    explanation, that is a surprise, and the label with the highest likelihood is taken.
+    """
+    best, most, total = -1, 0.0, 0.0
+    for sweep in range(2):
+        for label in range(info.effect_count):
+            prior = 1.0 if sweep else world.probabilities[label]
+            world.likelihoods[label] = likelihood(model, world, actor, info, label) if prior else 0
+            weight = prior * world.likelihoods[label]
+            total += 0.0 if sweep else weight
+            if weight > most:
+                best, most = label, weight
+            if sweep and most == 1:
+                break
+        if total:
+            break
+    world.is_unexpected = not total
+    if info.stage == Stage.FATE.value:
+        actor.fate_probability = total
+    if total < 1:
+        world.log_likelihood += math.log(total + _MODEL_ERROR)
+    if not total and (actor.slot == world.actors[0].slot or actor.met & model.sets[AVATARS]):
+        world.surprised = True
+    if info.stage != Stage.MOVE.value:
+        return best
+    quantile = world.draw = next_float(world.header.generator)
+    return _draw(world, info.effect_count, quantile, NEGLIGIBLE * most) if total else best
+
+
+@kernel
+def infer(model: Model, world: World, actor: Actor, info: TargetInfo, leaf: Node) -> int:
+    """Return a label, update the candidates and record a row. The actor has reached `leaf`."""
+    for label in range(info.effect_count):
+        world.probabilities[label] = 0.0
+    last_type = model.type_count if info.births_read and world.candidate_count else 0
+    marginalised, estimating = False, info.estimator != 0 and not world.conditioning
+    for type_id in range(-1, last_type):
         first, end = _span_read(world, actor, info, type_id)
         for index in range(first, end):
             assume(world, world.candidates[index])
-            _add_prediction(model, world, actor, target, float(world.candidates[index].probability))
+            if estimating:
+                read_raws(model, world, actor, info)
+            share = float(world.candidates[index].probability)
+            _add_prediction(model, world, info, find_leaf(model, world, actor, info), share)
         if first < end:
             assume_likeliest(world, first, end)
-    if not world.label_count:
-        _add_prediction(model, world, actor, target, 1.0)
-    label = _choose_label(model, world, actor, info)
-    for type_id in range(-1, type_count):
+            marginalised = True
+    if not marginalised:
+        if estimating:
+            read_raws(model, world, actor, info)
+        _add_prediction(model, world, info, leaf, 1.0)
+
+    chosen = 0
+    if world.conditioning:
+        chosen = _explain(model, world, actor, info)
+    else:
+        for label in range(info.effect_count):
+            if world.probabilities[label] > world.probabilities[chosen]:
+                chosen = label
+
+    for type_id in range(-1, last_type if marginalised else -1):
         first, end = _span_read(world, actor, info, type_id)
+        total = 0.0
+        for index in range(first, end):
+            candidate, fit = world.candidates[index], _MODEL_ERROR
+            assume(world, candidate)
+            reached = find_leaf(model, world, actor, info)
+            for entry in range(reached.low + 0, reached.high + 1):
+                label = model.leaf_entries[entry].label + 0
+                weight = 1.0 if label == chosen else 0.0
+                if world.conditioning:
+                    weight = likelihood(model, world, actor, info, label)
+                fit += weight * _probability_of(model, reached, entry)
+            candidate.probability *= fit
+            total += candidate.probability
+        for index in range(first, end):
+            world.candidates[index].probability /= total
         if first < end:
-            _update(model, world, actor, target, first, end)
-    return label
+            assume_likeliest(world, first, end)
+
+    recording_now = model.recorder.enabled and not world.trial and chosen >= 0
+    if recording_now and is_observed(world, actor, info.stage):
+        kind = 0 if likelihood(model, world, actor, info, 0) >= NEGLIGIBLE else 1 + chosen
+        start = recording.begin_row(model, world, actor, info, leaf, kind)
+        if start >= 0:
+            for label in range(info.effect_count):
+                world.likelihoods[label] = likelihood(model, world, actor, info, label)
+            read_raws(model, world, actor, info)
+            recording.finish_row(model, world, info, start, chosen)
+    return max(chosen, 0)

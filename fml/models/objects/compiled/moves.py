@@ -1,141 +1,134 @@
-"""The first stages of a step: the avatar's move, its pushes, the other moves, and headings."""
+"""What the effects of the first stages do: moves, being carried, collisions and turns."""
 
-from fml.models.objects.compiled import layout
-from fml.models.objects.compiled.actors import action_vector, wake
-from fml.models.objects.compiled.board import bit, move_to, overlap
-from fml.models.objects.compiled.codes import AVATAR_CATEGORY, NOBODY, MoveKind, Turn
-from fml.models.objects.compiled.effects import destination, heading_after
-from fml.models.objects.compiled.layout import Actor, Model, World
-from fml.models.objects.compiled.predict import predict
-from fml.models.objects.compiled.raw_features import look
-from fml_engine.contract.compiled.generator import next_int
+import math
+
+from fml.models.objects.compiled.actors import actor_of, main_axis
+from fml.models.objects.compiled.board import bit, move_by, overlap_at, place
+from fml.models.objects.compiled.codes import EDGE, Change
+from fml.models.objects.compiled.headings import heading_after, velocity_after
+from fml.models.objects.compiled.inference import NEGLIGIBLE
+from fml.models.objects.compiled.layout import Actor, Effect, Model, World
+from fml.models.objects.compiled.likelihood import fit_velocity, of_attempt
+from fml.models.objects.compiled.observed import has_heir, heir_of
+from fml.models.objects.compiled.places import displacement, list_options
+from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import kernel
 
 
 @kernel
-def _pick_sprite(world: World, type_id: int) -> int:
-    """Return a random sprite of a type, or the first if `world.likeliest`; `NOBODY` if none."""
-    if world.counts[type_id] == 0:
-        return NOBODY
-    skip = 0 if world.likeliest else next_int(world.header.generator, world.counts[type_id])
-    for slot in range(1, world.slot_count):
-        if world.sprites[slot].type == type_id:
-            if skip == 0:
-                return slot
-            skip -= 1
-    return NOBODY
+def _arrives(world: World, actor: Actor, dx: int, dy: int) -> bool:
+    sprite, heir = world.board.sprites[actor.slot], heir_of(world, actor)
+    return heir.x == sprite.x + dx and heir.y == sprite.y + dy
 
 
 @kernel
-def _apply_move(model: Model, world: World, actor: Actor) -> None:
-    if actor.move <= 0:
-        return
-    move = model.moves[actor.move]
-    if move.kind != MoveKind.JUMP.value:
-        x, y = destination(model, world, actor, move)
-        move_to(model, world, actor.slot, x, y)
-        return
-    goal = _pick_sprite(world, move.onto)
-    if goal != NOBODY:
-        move_to(model, world, actor.slot, int(world.sprites[goal].x), int(world.sprites[goal].y))
+def _explaining_option(model: Model, world: World, actor: Actor) -> int:
+    """Draw one of `world.options` by how well it explains the observation.
 
-
-@kernel
-def _predict_move(model: Model, world: World, actor: Actor, target: int) -> None:
-    if target:
-        true_label = model.recorder.true_effects[actor.slot][layout.MOVE_EFFECT]
-        actor.move = predict(model, world, actor, target, true_label)
-
-
-@kernel
-def move_avatar(model: Model, world: World) -> None:
-    """Move the avatar, then each pushable that it or an earlier pushed sprite lands on.
-
-    With a pushable ahead, the push target overrides a move that the move target allows. Teacher
-    forcing records such a tick for the push target only.
+    Of those that stop it, scenery goes first. Other solid things go last: they may be solid only
+    because nothing survives them.
     """
-    actor = world.actors[0]
-    if actor.slot == NOBODY:
+    weights, most, total = world.option_weights, 0.0, 0.0
+    for index in range(world.option_count):
+        dx, dy = world.options[index][0], world.options[index][1]
+        weights[index] = of_attempt(model, world, actor, dx, dy)
+        if 0 < weights[index] and has_heir(world, actor) and not _arrives(world, actor, dx, dy):
+            met = overlap_at(model, world.board, actor.slot, dx, dy) & model.types[actor.type].solid
+            weights[index] *= 1.0 if met & (model.scenery_types | EDGE) else 0.01 if met else 0.2
+        most = max(most, weights[index])
+    for index in range(world.option_count):
+        weights[index] *= weights[index] >= NEGLIGIBLE * most
+        total += weights[index]
+    left = world.draw * total
+    for index in range(world.option_count):
+        left -= weights[index]
+        if left < 0:
+            return index
+    return 0
+
+
+@kernel
+def _likeliest_option(model: Model, world: World, actor: Actor) -> int:
+    """Return a blocked option if there are several, as they end alike; else the first free one."""
+    blocked, last_blocked, first_free = 0, 0, 0
+    for index in range(world.option_count - 1, -1, -1):
+        dx, dy = world.options[index][0], world.options[index][1]
+        if overlap_at(model, world.board, actor.slot, dx, dy) & model.walls:
+            blocked, last_blocked = blocked + 1, index
+        else:
+            first_free = index
+    return last_blocked if blocked > 1 else first_free
+
+
+@kernel
+def _draw_exit(world: World, effect: Effect) -> None:
+    if effect.change == Change.JUMP.value:
+        world.draw = 0.0 if world.likeliest else next_float(world.header.generator)
+
+
+@kernel
+def choose_move(model: Model, world: World, actor: Actor, effect: Effect) -> None:
+    """Set the move that an actor will attempt."""
+    if effect.change == Change.NOTHING.value:
         return
-    info = model.types[actor.type]
-    dx, dy = action_vector(world.action)
-    pushing = dx != dy and info.push_target and look(model, world, actor, 1, 0) & model.pushable
-    if not (pushing and model.recorder.teacher_forcing):
-        _predict_move(model, world, actor, info.move_target)
-    if pushing and (actor.move or model.recorder.teacher_forcing):
-        _predict_move(model, world, actor, info.push_target)
-    _apply_move(model, world, actor)
-    while actor.move > 0 and model.pushable:
-        sprite, next_slot = world.sprites[actor.slot], NOBODY
-        overlap(model, world, actor.slot, sprite.x, sprite.y)
-        for index in range(world.overlap_count):
-            slot = world.overlapping[index]
-            if bit(world.sprites[slot].type) & model.pushable:  # noqa: SIM102
-                if not wake(model, world, slot).pushed:
-                    next_slot = slot
-        if next_slot == NOBODY:
-            return
-        actor = wake(model, world, next_slot)
-        actor.pushed = True
-        _predict_move(model, world, actor, model.types[actor.type].move_target)
-        _apply_move(model, world, actor)
-
-
-@kernel
-def _moves_itself(model: Model, actor: Actor) -> bool:
-    already_moved = 0 if model.unstaged else model.pushable | model.category_types[AVATAR_CATEGORY]
-    return actor.slot != NOBODY and bit(actor.type) & already_moved == 0
-
-
-@kernel
-def move_others(model: Model, world: World) -> None:
-    """Move the actors that move by themselves. All are predicted first, so order is irrelevant."""
-    for index in range(world.actor_count):
-        actor = world.actors[index]
-        if _moves_itself(model, actor):
-            _predict_move(model, world, actor, model.types[actor.type].move_target)
-    for index in range(world.actor_count):
-        if _moves_itself(model, world.actors[index]):
-            _apply_move(model, world, world.actors[index])
-
-
-@kernel
-def carry_avatar(model: Model, world: World) -> None:
-    """Predict whether a sprite that has just moved under the avatar takes it along."""
-    actor = world.actors[0]
-    sprite, target = world.sprites[actor.slot], model.types[actor.type].carry_target
-    if actor.slot == NOBODY or not target:
+    if not Change.RANDOM.value <= effect.change <= Change.PATH.value:
+        _draw_exit(world, effect)
+        actor.dx, actor.dy = displacement(model, world, actor, effect)
         return
-    overlap(model, world, actor.slot, sprite.x, sprite.y)
-    for index in range(world.overlap_count):
-        other = world.sprites[world.overlapping[index]]
-        if other.moved_at > world.header.tick:
-            actor.touching |= bit(other.type)
-    if not actor.touching:
-        return
-    true_label = model.recorder.true_effects[actor.slot][layout.CARRY_EFFECT]
-    carrier = predict(model, world, actor, target, true_label) - 1
-    overlap(model, world, actor.slot, sprite.x, sprite.y)
-    for index in range(world.overlap_count):
-        other = world.sprites[world.overlapping[index]]
-        if other.type == carrier and other.moved_at > world.header.tick:
-            vehicle = world.actors[other.actor]
-            if vehicle.move > 0 and model.moves[vehicle.move].kind == MoveKind.STEP.value:
-                x, y = sprite.x + other.x - vehicle.old_x, sprite.y + other.y - vehicle.old_y
-                move_to(model, world, actor.slot, x, y)
-                return
+    list_options(model, world, actor, effect)
+    index = 0
+    if world.option_count > 1:
+        if world.conditioning:
+            index = _explaining_option(model, world, actor)
+        elif world.likeliest:
+            index = _likeliest_option(model, world, actor)
+        else:
+            index = int(next_float(world.header.generator) * world.option_count)
+    actor.dx, actor.dy = world.options[index][0], world.options[index][1]
 
 
 @kernel
-def turn_all(model: Model, world: World) -> None:
-    """Predict each actor's new heading."""
-    for index in range(world.actor_count):
-        actor = world.actors[index]
-        target = model.types[actor.type].turn_target
-        if not target or actor.slot == NOBODY:
-            continue
-        sprite = world.sprites[actor.slot]
-        true_label = model.recorder.true_effects[actor.slot][layout.TURN_EFFECT]
-        turn = predict(model, world, actor, target, true_label)
-        if turn != Turn.KEEP.value:
-            sprite.ox, sprite.oy = heading_after(world, actor, turn)
+def carry(model: Model, world: World, actor: Actor) -> None:
+    """Move an actor along with its hitter."""
+    carrier = actor_of(world, actor.hitter)
+    move_by(model, world, actor.slot, carrier.dx, carrier.dy)
+    actor.dx, actor.dy, actor.carried = actor.dx + carrier.dx, actor.dy + carrier.dy, True
+    if model.pushable & bit(actor.type):
+        actor.fx, actor.fy = main_axis(float(carrier.dx), float(carrier.dy))
+    world.carried[world.carried_count] = actor.slot
+    world.carried_count += 1
+
+
+@kernel
+def collide(model: Model, world: World, actor: Actor, effect: Effect) -> bool:
+    """Put an actor where a collision leaves it, or where it was observed. Tell whether it moved."""
+    sprite, dx, dy = world.board.sprites[actor.slot], 0, 0
+    if world.conditioning and has_heir(world, actor):
+        dx, dy = heir_of(world, actor).x - sprite.x, heir_of(world, actor).y - sprite.y
+    elif effect.change != Change.NOTHING.value:
+        _draw_exit(world, effect)
+        dx, dy = displacement(model, world, actor, effect)
+    if (dx or dy) and Change.STOP.value <= effect.change <= Change.APPROACH.value:
+        actor.stopped_by = actor.touching
+        world.stopped |= bit(actor.type)
+    if dx or dy:
+        place(model, world.board, actor.slot, sprite.x + dx, sprite.y + dy)
+    return dx != 0 or dy != 0
+
+
+@kernel
+def turn(model: Model, world: World, actor: Actor, effect: Effect, is_observed: bool) -> None:
+    """Give an actor its new heading and speed. What was observed of them goes first."""
+    if effect.change == Change.NOTHING.value and not is_observed:
+        return
+    sprite, (ox, oy) = world.board.sprites[actor.slot], heading_after(world, actor, effect)
+    if is_observed:
+        ox, oy = heir_of(world, actor).ox, heir_of(world, actor).oy
+    if effect.change == Change.ACCELERATE.value:
+        x, y = velocity_after(sprite, effect)
+        speed = min(math.sqrt(x * x + y * y), model.types[actor.type].top_speed)
+        if is_observed:
+            fit, fitted = fit_velocity(model, world, actor, effect)
+            speed = fitted if fit else speed
+        sprite.speed = speed
+    sprite.ox, sprite.oy = ox, oy

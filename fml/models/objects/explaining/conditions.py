@@ -1,4 +1,4 @@
-"""Features, and conditions on them, in words."""
+"""Features, and conditions on them, in words. A selector gives the subject, an attribute the rest."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,22 @@ from msgspec.structs import astuple, replace
 
 from fml.models.core.explanation import listed
 from fml.models.core.table import Condition, Feature
-from fml.models.objects.compiled import codes
-from fml.models.objects.compiled.codes import EDGE, NOWHERE, Frame, Turn, argument_of, base_of
-from fml.models.objects.compiled.codes import RawFeature as Raw
-from fml.models.objects.feature_groups import AHEAD, DIRECTIONAL, NUMERIC
+from fml.models.objects.compiled.codes import (
+    ANYTHING,
+    AVATARS,
+    EDGE,
+    NEVER,
+    NOWHERE,
+    OLDEST,
+    Frame,
+    Stage,
+)
+from fml.models.objects.compiled.codes import Attribute as A
+from fml.models.objects.compiled.codes import Selector as S
+from fml.models.objects.grammar import ACTION, RESOURCES, Raw
+from fml.models.objects.masks import members_of
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
-from fml_engine.contract.observation import ACTIONS, CATEGORIES
+from fml_engine.contract.observation import ACTIONS
 
 DIRECTION_WORDS = {
     Frame.ABSOLUTE: ("right", "left", "down", "up"),
@@ -20,172 +30,243 @@ DIRECTION_WORDS = {
     Frame.ACTION: ("the way pressed", "the opposite way", "sideways", "sideways"),
 }
 _SIDES = {
-    Frame.ABSOLUTE: ("to its right", "to its left", "below it", "above it"),
-    Frame.HEADING: ("ahead", "behind it", "beside it (down/right)", "beside it (up/left)"),
+    Frame.ABSOLUTE: ("to the right of", "to the left of", "below", "above"),
+    Frame.HEADING: ("ahead of", "behind", "beside (down/right)", "beside (up/left)"),
 }
 _MOST_PHASES = 4  # that are listed one by one
-_POSITIONS = ("x", "y", "column", "row")
 
-# For each raw feature that is a mask: its name, and the words if it has any of some bits, or none.
-_SETS = {
-    Raw.TYPE: ("type", "{it} is {0}", "{it} is not {0}"),
-    Raw.ACTION: ("action", "the action is {0}", "the action is not {0}"),
-    Raw.HEADING: ("heading", "{it} heads {0}", "{it} does not head {0}"),
-    Raw.FACING: ("facing", "{it} faces {0}", "{it} does not face {0}"),
-    Raw.MOVED: ("this move", "{it} has just gone {0}", "{it} has not just gone {0}"),
-    Raw.LAST_MOVE: ("last move", "{it} last went {0}", "{it} did not last go {0}"),
-    Raw.HERE: ("what is under it", "{it} is on {0}", "{it} is not on {0}"),
-    Raw.NEIGHBOURS: ("what is {side}", "{0} is {side}", "no {0} is {side}"),
-    Raw.BEYOND: ("what is beyond", "{0} is beyond it", "the cell beyond is free of {0}"),
-    Raw.BEYOND_ROW: ("what is past the row", "{0} is past the row", "no {0} is past the row"),
-    Raw.TOWARD: ("way to {type}", "{type} lies {0}", "{type} does not lie {0}"),
-    Raw.TOUCHING: ("what it touches", "{it} touches {0}", "{it} does not touch {0}"),
-    Raw.BUMPED: ("bumps", "{it} is hit by {0}", "{it} is not hit by {0}"),
-    Raw.REACHED: (
-        "what the avatar reaches",
-        "the avatar or what it pushes reaches {0}",
-        "the avatar and what it pushes reach no {0}",
-    ),
-    Raw.AVATAR_TYPE: ("avatar's type", "the avatar is {0}", "the avatar is not {0}"),
-    Raw.PRESENT: ("what is on the board", "{0} is on the board", "no {0} is on the board"),
-    Raw.GONE: ("what went", "{0} has just gone", "no {0} has just gone"),
-    Raw.BORN: ("what appeared", "{0} has just appeared", "no {0} has just appeared"),
-    Raw.EMPTIED: ("what ran out", "the last {0} goes", "the last {0} does not go"),
-    Raw.EMPTIED_CATEGORY: ("what ran out", "the last {0} goes", "the last {0} does not go"),
-    Raw.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
-    Raw.STRUCK: (
-        "what shots and pushes hit",
-        "a shot or push involves {0}",
-        "no shot or push involves {0}",
-    ),
-    Raw.BLOCKED: ("what stops it", "{it} is stopped by {0}", "{it} is not stopped by {0}"),
+_PLACES = {
+    S.HERE: "under {it}",
+    S.OFFSET: "{side} {it}",
+    S.BEYOND: "two steps {side} {it}",
+    S.ADJACENT: "next to {it}",
+    S.LINE: "the first thing {side} {it}",
 }
-_AVATAR_BUMPS = "bumps", "{it} bumps into {0}", "{it} does not bump into {0}"
-_PUSHED = "what is pushed", "it is, or is on, {0}", "it is not, and is not on, {0}"
+_SUBJECTS = {
+    S.SELF: "{it}",
+    S.AVATAR: "the avatar",
+    S.HITTER: "what hits {it}",
+    S.PARENT: "{its} parent",
+    S.NEAREST: "the nearest {type}",
+    S.ALL: "some {type}",
+    S.GAME: "",
+}
+# For each attribute that is a mask: its name, and the words if it has any of some bits, or none.
+_MASKS = {
+    A.TYPE: ("type", "{who} is {0}", "{who} is not {0}"),
+    A.MET: ("contacts", "{who} touches {0}", "{who} does not touch {0}"),
+    A.TOUCHING: ("overlaps", "{who} is on {0}", "{who} is not on {0}"),
+    A.STOPPED_BY: ("obstacle", "{who} is stopped by {0}", "{who} is not stopped by {0}"),
+    A.FATE: ("fate", "{who} becomes {0}", "{who} does not become {0}"),
+    A.PRESENT: ("what is on the board", "{0} is on the board", "no {0} is on the board"),
+    A.GONE: ("what went", "{0} has just gone", "no {0} has just gone"),
+    A.BORN: ("what appeared", "{0} has just appeared", "no {0} has just appeared"),
+    A.EMPTIED: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    A.EMPTIED_SETS: ("what ran out", "the last {0} goes", "the last {0} does not go"),
+    A.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
+    A.STOPPED: ("what was stopped", "{0} has been stopped", "no {0} has been stopped"),
+    A.ACTION: ("action", "the action is {0}", "the action is not {0}"),
+    A.AGES: ("age", "{who} is of age {0}", "it is not so that {who} is of age {0}"),
+    A.HEADING: ("facing", "{who} faces {0}", "{who} does not face {0}"),
+    A.COMPASS: ("heading", "{who} heads {0}", "{who} does not head {0}"),
+    A.MOVE: ("move", "{who} tries to go {0}", "{who} does not try to go {0}"),
+    A.BLOCKED: ("blocked ways", "{whose} way {0} is blocked", "{whose} way {0} is free"),
+    A.DIRECTION: ("direction", "{who} lies {0}", "{who} does not lie {0}"),
+    A.PATH: (
+        "shortest path",
+        "a shortest path to {who} goes {0}",
+        "no shortest path to {who} goes {0}",
+    ),
+    A.LAST_MOVE: ("last move", "{who} last went {0}", "{who} did not last go {0}"),
+}
+# Whole phrases for particular tests, by attribute and bits: if they hold, and if not.
+_IDIOMS = {
+    (A.FATE, EDGE): ("{who} vanishes", "{who} does not vanish"),
+    (A.FATE, 2 * EDGE - 1): ("{who} vanishes or changes", "{who} remains"),
+    (A.MOVE, NOWHERE): ("{who} does not move", "{who} moves"),
+    (A.BLOCKED, NOWHERE): ("nothing is in {whose} way", "something is in {whose} way"),
+    (A.EMPTIED_SETS, 1): ("no avatar is left", "an avatar is left"),
+    (A.ACTION, 1): ("nothing is pressed", "something is pressed"),
+    (A.SINCE_BORN, NEVER): ("no {type} has appeared yet", "some {type} has appeared"),
+    (A.SINCE_GONE, NEVER): ("no {type} has gone yet", "some {type} has gone"),
+    (A.SINCE_MET, NEVER): ("the avatar has never touched {type}", "the avatar has touched {type}"),
+}
 _NUMBERS = {
-    Raw.IDLE: "the time since {its} last move",
-    Raw.RUN: "{its} count of like moves in a row",
-    Raw.AGE: "{its} age",
-    Raw.TICK: "the tick",
-    Raw.RESOURCE: "the {resource} held",
-    Raw.BORN_SO_FAR: "the number of {type} so far",
-    Raw.COUNT: "the number of {type}",
-    Raw.POSITION: "{its} {position}",
-    Raw.OFFSET: "the avatar's offset in {position}",
+    A.AGE: "{whose} age",
+    A.IDLE: "the time since {whose} last move",
+    A.RUN: "{whose} count of like moves in a row",
+    A.SINCE_CONTACT: "the time since {who} touched {counted}",
+    A.CHILDREN: "the number of things that {who} has created",
+    **dict.fromkeys(
+        (A.CONTACTS_0, A.CONTACTS_1, A.CONTACTS_2), "{whose} count of contacts with {counted}"
+    ),
+    A.SPEED: "{whose} speed",
+    A.VELOCITY_X: "{whose} speed to the right",
+    A.VELOCITY_Y: "{whose} speed downwards",
+    **{A.X: "{whose} x", A.Y: "{whose} y", A.COLUMN: "{whose} column", A.ROW: "{whose} row"},
+    A.OFFSET_X: "the distance of {who} to the right",
+    A.OFFSET_Y: "the distance of {who} downwards",
+    A.DISTANCE: "the distance to {who}",
+    A.COUNT: "the number of {counted}",
+    A.TICK: "the tick",
+    A.RESOURCE: "the {resource} held",
+    A.RESOURCE_CHANGE: "the change of {resource}",
+    A.BORN_SO_FAR: "the number of {type} so far",
+    A.SINCE_BORN: "the time since {type} appeared",
+    A.SINCE_GONE: "the time since {type} went",
+    A.SINCE_MET: "the time since the avatar touched {type}",
 }
+_IN_TENTHS = A.SPEED, A.VELOCITY_X, A.VELOCITY_Y, A.OFFSET_X, A.OFFSET_Y, A.DISTANCE
 
 
 def _members(mask: int, names: Sequence[str]) -> list[str]:
     return [name for index, name in enumerate(names) if mask >> index & 1]
 
 
-def direction_words(schema: Schema, target: Target) -> tuple[str, ...]:
-    """Return the words for forward, back, the side and the other side in a target's frame.
+def type_names(schema: Schema, mask: int) -> list[str]:
+    """Name the types of a mask. All avatars together are "the avatar"."""
+    avatars = schema.members(AVATARS)
+    whole = avatars != 0 and mask & avatars == avatars
+    names = _members(mask & ~avatars if whole else mask, [info.name for info in schema.types])
+    return [*(["the avatar"] if whole else []), *names, *(["edge"] if mask & EDGE else [])]
 
-    For NPCs that only ever head left or right, the sides are down and up.
-    """
-    types = schema.actor_types(target)
-    infos = [schema.types[index] for index in types]
-    frame = infos[0].frame if infos else Frame.ABSOLUTE
-    summaries = dict(zip(schema.targets, schema.summaries, strict=False))
-    turns = summaries[turn].totals if (turn := Target("turn", types)) in summaries else {}
-    sideways = all(it.category == "npc" and it.heading[0] and not it.heading[1] for it in infos)
-    if frame == Frame.HEADING and sideways and set(turns) <= {Turn.KEEP, Turn.REVERSE}:
-        return *DIRECTION_WORDS[frame][:2], "down", "up"
-    return DIRECTION_WORDS[frame]
+
+def frame_of(schema: Schema, target: Target) -> Frame:
+    """Return the frame of a target's directions. What is pushed faces the way that it goes."""
+    first = next((schema.types[index] for index in schema.actor_types(target)), None)
+    if first and first.role == "pushable" and target.stage > Stage.CARRY:
+        return Frame.HEADING
+    return first.frame if first else Frame.ABSOLUTE
+
+
+def direction_words(schema: Schema, target: Target) -> tuple[str, ...]:
+    """Return the words for forward, back, the side and the other side in a target's frame."""
+    return DIRECTION_WORDS[frame_of(schema, target)]
 
 
 class Vocabulary:
     """Words for the features of one target.
 
     `seen` has, by raw feature, the bits that it had in training; other members go unmentioned.
+    `it` names the sprite at which they are read, if the sentence's subject is another.
     """
 
-    def __init__(self, schema: Schema, target: Target, seen: dict[int, int]) -> None:
+    def __init__(
+        self, schema: Schema, target: Target, seen: dict[int, int], it: str = "it"
+    ) -> None:
         self._schema, self._target, self._seen = schema, target, seen
-        self._names = [info.name for info in schema.types]
-        first = next((schema.types[index] for index in schema.actor_types(target)), None)
-        self._frame = first.frame if first else Frame.ABSOLUTE
-        self._is_avatar = not first or first.role == "avatar"
+        self._it = "the avatar" if schema.is_of_the_game(target) else it
 
     def feature(self, feature: Feature) -> str:
         """Name what a feature reads, without its bits or its clock."""
-        base = base_of(feature.raw)
-        name = _NUMBERS[Raw(base)] if base in NUMERIC else self._phrases(feature)[0]
-        return name.format(**self._fields(feature)).removeprefix("the ").removeprefix("its ")
+        raw = Raw.of(feature.raw)
+        fields = self._fields(raw)
+        if raw.is_number:
+            name = _NUMBERS[A(raw.attribute)]
+        elif raw.attribute == A.TYPE and raw.selector in _PLACES:
+            name = "what is {place}"
+        else:
+            name = ("" if raw.selector == S.GAME else "{whose} ") + _MASKS[A(raw.attribute)][0]
+        return name.format(**fields).removeprefix("the ").removeprefix("its ")
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
         """Word a conjunction. Negative conditions on one raw feature are merged."""
         denied: dict[int, int] = {}
         for feature in (it.feature for it in conditions if not it.above):
-            denied[feature.raw] = denied.get(feature.raw, 0) | feature.bits
+            if Raw.of(feature.raw).attribute not in (A.FATE, A.MOVE, A.EMPTIED_SETS):
+                denied[feature.raw] = denied.get(feature.raw, 0) | feature.bits
         said, positive_first = [], sorted(conditions, key=lambda it: not it.above)
         for feature, threshold, above in map(astuple, positive_first):
-            ruled_out = denied.get(feature.raw, 0)
-            bits = (feature.bits & ~ruled_out or feature.bits) if above else ruled_out
+            if (
+                feature.raw == ACTION
+                and not above
+                and any(it.above and it.feature.raw == ACTION for it in conditions)
+            ):
+                continue
+            ruled_out = denied.get(feature.raw, 0) if feature.bits else 0
+            bits = (feature.bits & ~ruled_out if above else ruled_out) or feature.bits
             said.append(self.condition(Condition(replace(feature, bits=bits), threshold, above)))
         return " and ".join(dict.fromkeys(said))
 
     def condition(self, condition: Condition) -> str:
-        feature, above = condition.feature, condition.above
-        base, fields = base_of(feature.raw), self._fields(feature)
-        if base in NUMERIC:
-            return _compared(_NUMBERS[Raw(base)].format(**fields), condition)
-        if base == Raw.MOVED and feature.bits == NOWHERE:
-            return f"{fields['it']} has {'not' if above else 'just'} moved"
-        if base == Raw.EMPTIED_CATEGORY and feature.bits == 1:
-            return f"the avatar {'dies' if above else 'does not die'}"
-        if base == Raw.ACTION and feature.bits == 1:
-            return "nothing is pressed" if above else "something is pressed"
-        _, if_any, if_none = self._phrases(feature)
-        return (if_any if above else if_none).format(listed(self._members_of(feature)), **fields)
+        feature, raw = condition.feature, Raw.of(condition.feature.raw)
+        attribute, fields = A(raw.attribute), self._fields(raw)
+        if (attribute, feature.bits) in _IDIOMS:
+            said = _IDIOMS[attribute, feature.bits][not condition.above].format(**fields)
+            return said.replace("avatar vanishes", "avatar dies").replace(
+                "avatar does not vanish", "avatar lives"
+            )
+        if raw.is_number:
+            scale = 10 if attribute in _IN_TENTHS else 1
+            return _compared(_NUMBERS[attribute].format(**fields), condition, scale)
+        phrases = _MASKS[attribute][1:]
+        if attribute == A.TYPE and raw.selector in _PLACES:
+            phrases = "{0} is {place}", "no {0} is {place}"
+        elif attribute == A.TOUCHING and self._target.stage == Stage.COLLISION:
+            phrases = "{who} runs into {0}", "{who} does not run into {0}"
+        members = listed(self._members_of(raw, feature))
+        return phrases[not condition.above].format(members, **fields).replace("no the ", "no ")
 
-    def _phrases(self, feature: Feature) -> tuple[str, str, str]:
-        if feature.raw == Raw.BUMPED and self._is_avatar:
-            return _AVATAR_BUMPS
-        if feature.raw == AHEAD and self._target.stage == "push":
-            return _PUSHED
-        return _SETS[Raw(base_of(feature.raw))]
-
-    def _members_of(self, feature: Feature) -> list[str]:
+    def _members_of(self, raw: Raw, feature: Feature) -> list[str]:
         """Name the bits that a feature tests."""
-        base = base_of(feature.raw)
         bits = feature.bits & self._seen.get(feature.raw, -1) or feature.bits
-        if base == Raw.ACTION:
-            if bits & ARROW_ACTIONS == ARROW_ACTIONS:
+        if raw.attribute == A.ACTION:
+            if feature.bits & ARROW_ACTIONS == ARROW_ACTIONS:
                 return ["a direction", *_members(bits & ~ARROW_ACTIONS, ACTIONS)]
             return _members(bits, ACTIONS)
-        if base == Raw.EMPTIED_CATEGORY:
-            return [name.replace("from_avatar", "shot") for name in _members(bits, CATEGORIES)]
-        if base in DIRECTIONAL:
+        if raw.attribute == A.AGES:
+            return [f"{age} or more" if age == OLDEST else str(age) for age in members_of(bits)]
+        if raw.holds_directions:
             relative = direction_words(self._schema, self._target)
-            words = DIRECTION_WORDS[Frame.ABSOLUTE] if base == Raw.HEADING else relative
+            words = DIRECTION_WORDS[Frame.ABSOLUTE] if raw.attribute == A.COMPASS else relative
             return _members(bits, [*words, "nowhere"])
-        names = _members(bits, self._names)
-        return [*names, "edge"] if bits & EDGE else names
+        if raw.attribute == A.EMPTIED_SETS:
+            bits = sum(self._schema.members(AVATARS + place) for place in members_of(bits))
+        elif feature.bits == self._schema.members(AVATARS):
+            bits = feature.bits
+        return type_names(self._schema, bits)
 
-    def _fields(self, feature: Feature) -> dict[str, str]:
+    def _fields(self, raw: Raw) -> dict[str, str]:
         """Return the values for the placeholders of a feature's phrases."""
-        argument = argument_of(feature.raw)
-        is_subject = self._target.stage not in ("push", "ending")
-        sides = _SIDES[min(self._frame, Frame.HEADING)]
-        names = dict(enumerate(self._names)) | {codes.ANY_AVATAR: "the avatar"}
-        return {
-            "it": "it" if is_subject else "the avatar",
-            "its": "its" if is_subject else "the avatar's",
-            "side": "next to it" if argument == NOWHERE else listed(_members(argument, sides)),
-            "type": names.get(argument, "?"),
-            "resource": dict(enumerate(["health", *self._schema.resources])).get(argument, "?"),
-            "position": _POSITIONS[argument % len(_POSITIONS)],
+        schema, selector = self._schema, S(raw.selector)
+        sides = _SIDES[min(frame_of(schema, self._target), Frame.HEADING)]
+        names = ["thing"]
+        if raw.among != ANYTHING and raw.attribute not in RESOURCES:
+            names = [
+                it.removeprefix("the ") for it in type_names(schema, schema.members(raw.among))
+            ]
+        fields = {
+            "it": self._it,
+            "its": _possessive(self._it),
+            "side": listed(_members(raw.direction, sides)),
+            "type": listed(names),
+            "resource": dict(enumerate(["health", *schema.resources])).get(raw.among, "?"),
         }
+        fields["place"] = _PLACES.get(selector, "").format(**fields)
+        fields["who"] = _SUBJECTS.get(selector, "some {type} {place}").format(**fields)
+        fields["whose"] = _possessive(fields["who"])
+        fields["counted"] = f"{listed(names, 'and')} {fields['place']}".strip()
+        if A.SINCE_CONTACT <= raw.attribute <= A.CONTACTS_2:
+            counted = schema.types[schema.actor_types(self._target)[0]].counted
+            place = raw.attribute - A.CONTACTS_0
+            masks = counted if place < 0 else counted[place : place + 1]
+            fields["counted"] = listed(type_names(schema, sum(masks)))
+        return fields
 
 
-def _compared(quantity: str, condition: Condition) -> str:
-    """Word a threshold on a number, or on its phase in a clock."""
+def _possessive(who: str) -> str:
+    return "its" if who == "it" else f"{who}'s"
+
+
+def _compared(quantity: str, condition: Condition, scale: int) -> str:
+    """Word a threshold on a number, which is in parts of `scale`, or on its phase in a clock."""
     period, phase = condition.feature.modulus, condition.feature.phase
     limit = math.floor(condition.threshold)
     if not period:
-        return f"{quantity} is {f'at least {limit + 1}' if condition.above else f'at most {limit}'}"
+        bound = (
+            f"at least {(limit + 1) / scale:g}" if condition.above else f"at most {limit / scale:g}"
+        )
+        return f"{quantity} is {bound}"
     among, count, first = not condition.above, limit + 1, phase
     if 2 * count > period:
         among, count, first = not among, period - count, (phase + count) % period

@@ -1,47 +1,66 @@
-"""Targets, their labels and rewards in words."""
+"""Targets and their effects in words."""
 
 import math
 
 from fml.models.core.explanation import listed
-from fml.models.objects.compiled.codes import BECOME, VANISH, Anchor, Event, Frame, MoveKind, Turn
+from fml.models.objects.compiled.codes import AVATARS, Anchor, Change, Frame, Stage
 from fml.models.objects.explaining.conditions import DIRECTION_WORDS, direction_words
-from fml.models.objects.schema import WORLD, BirthRule, ObjectType, Reward, Schema, Target
-from fml_engine.contract.compiled.header import LOSS, WIN
+from fml.models.objects.schema import WORLD, BirthRule, Effect, Schema, Target
 
 _ABSOLUTE = DIRECTION_WORDS[Frame.ABSOLUTE]
-_TURNS = {
-    Turn.KEEP: "keeps its heading",
-    Turn.TO_MOVE: "turns the way it moved",
-    Turn.REVERSE: "turns round",
+_IDLE = {
+    Stage.MOVE: "stays",
+    Stage.EDGE: "does not wrap round",
+    Stage.CARRY: "is not moved along",
+    Stage.COLLISION: "is not stopped",
+    Stage.TURN: "keeps its heading",
+    Stage.HEADING: "starts with the heading of its source",
+    Stage.FATE: "remains",
+    Stage.SCORE: "+0",
+    Stage.ENDING: "goes on",
 }
-_EVENTS = {
-    Event.TICK: "a tick passes",
-    Event.VANISHED: "{subject} vanishes",
-    Event.BECAME: "{subject} becomes {other}",
-    Event.BORN: "{subject} appears",
-    Event.AVATAR_GONE_TOUCHING: "the avatar dies touching {other}",
-    Event.GONE_TOUCHING: "{subject} goes while touching {other}",
-    Event.AVATAR_TOUCHING: "the avatar touches {other}",
-    Event.PUSHED_TOUCHING: "{subject} is pushed onto {other}",
-    Event.AVATAR_BUMPED: "the avatar bumps into {other}",
-    Event.RESOURCE_ROSE: "the avatar gains {resource}",
-    Event.RESOURCE_FELL: "the avatar loses {resource}",
+_PHRASES = {
+    Change.COAST: "moves by its velocity",
+    Change.REPEAT: "moves on the way it last went",
+    Change.RANDOM: "moves {step} in a random direction",
+    Change.TOWARD: "moves {step} towards {goal}",
+    Change.AWAY: "moves {step} away from {goal}",
+    Change.PATH: "moves {step} on a shortest path to {goal}",
+    Change.FOLLOW: "is moved along by what hits it",
+    Change.APPROACH: "is stopped just short",
+    Change.SNAP: "moves onto the {type}",
+    Change.JUMP: "jumps onto {type}",
+    Change.WRAP: "wraps round to the far edge",
+    Change.BECOME: "becomes {type}",
+    Change.WIN: "is won",
+    Change.LOSE: "is lost",
 }
+_HEADINGS = {
+    Change.FACE_MOVE: "the way it moved",
+    Change.FACE_IMPACT: "the way it was hit",
+    Change.COPY_HEADING: "the way that what it touches heads",
+}
+_MIRRORS = {(-1, -1): "round", (-1, 1): "back horizontally", (1, -1): "back vertically"}
+_TARGET_NAMES = {Stage.CARRY: "push", Stage.HEADING: "first heading", Stage.ENDING: "outcome"}
+
+
+def actors(schema: Schema, target: Target, among: int = -1) -> list[str]:
+    """Name the types that a target is about. `among` is a mask of those that a rule applies to."""
+    types = target.types if target.stage == Stage.HEADING else schema.actor_types(target)
+    types = tuple(index for index in types if among >> index & 1) or types
+    avatars = schema.having("avatar")
+    if avatars and set(avatars) <= set(types):
+        return ["avatar", *(schema.types[index].name for index in types if index not in avatars)]
+    return [schema.types[index].name for index in types]
 
 
 def subject(schema: Schema, target: Target, among: int = -1) -> str:
-    """Name what a target is about. `among` is a mask of the types that a rule applies to."""
-    if target.stage == "birth" and schema.births[target.subject].parent == WORLD:
+    """Name the subject of a target's sentences."""
+    if target.stage == Stage.BIRTH and schema.births[target.subject].parent == WORLD:
         return schema.types[schema.births[target.subject].child].name
-    if target.stage == "ending":
-        return "game"
-    types = schema.actor_types(target)
-    types = tuple(index for index in types if among >> index & 1) or types
-    if target.stage == "push":
-        types = schema.having("pushable")
-    elif types == schema.having("avatar"):
-        return "avatar"
-    return ", ".join(schema.types[index].name for index in types)
+    if target.stage >= Stage.SCORE:
+        return "score" if target.stage == Stage.SCORE else "game"
+    return ", ".join(actors(schema, target, among))
 
 
 def full_name(schema: Schema, target: Target) -> str:
@@ -50,96 +69,104 @@ def full_name(schema: Schema, target: Target) -> str:
 
 def target_name(schema: Schema, target: Target) -> str:
     """Name what is predicted about the subject."""
-    if target.stage == "birth":
+    if target.stage == Stage.BIRTH:
         rule = schema.births[target.subject]
         twins = [it for it in schema.births if (it.parent, it.child) == (rule.parent, rule.child)]
         place = _place(rule) if len(twins) > 1 else ""
         return f"birth of {schema.types[rule.child].name}{place}"
-    if target.stage == "stock":
+    if target.stage == Stage.RESOURCE:
         return f"change of {['health', *schema.resources][target.subject]}"
-    return {"carry": "ride", "ending": "outcome"}.get(target.stage, target.stage)
+    return _TARGET_NAMES.get(target.stage, target.stage.name.lower())
 
 
 def effect(schema: Schema, target: Target, label: int) -> str:
     """Say what a label means, as a verb phrase about the target's subject."""
-    names = [info.name for info in schema.types]
-    match target.stage:
-        case "ending":
-            return {WIN: "is won", LOSS: "is lost"}.get(label, "goes on")
-        case "birth":
-            return _birth(schema, schema.births[target.subject], label)
-        case "stock":
-            resource = ["health", *schema.resources][target.subject]
-            change = f"{'gains' if label > 0 else 'loses'} {abs(label)}" if label else "keeps its"
-            return f"{change} {resource}"
-        case "carry":
-            return f"is carried by {names[label - 1]}" if label else "is not carried"
-    info = schema.types[target.types[0]]
-    match target.stage:
-        case "fate" if label >= BECOME:
-            return f"becomes {names[label - BECOME]}"
-        case "fate" if label == VANISH:
-            return "dies" if info.role == "avatar" else "vanishes"
-        case "fate":
-            return "remains"
-        case "turn" if label == Turn.TO_FORWARD:
-            return f"turns {DIRECTION_WORDS[info.frame][0]}"
-        case "turn":
-            return _TURNS.get(Turn(label), f"turns {Turn(label).name.lower()}")
-        case "push" if label and schema.moves[label].kind == MoveKind.STEP:
-            return "moves with the avatar"
-    return _move(schema, target, label)
+    meant = target.effects[label]
+    if target.stage == Stage.BIRTH:
+        return _birth(schema, schema.births[target.subject], label)
+    if target.stage == Stage.RESOURCE:
+        return _resource(["health", *schema.resources][target.subject], meant)
+    if meant.change == Change.NOTHING:
+        return _IDLE[target.stage]
+    if meant.change == Change.VANISH:
+        return "dies" if schema.types[target.types[0]].role == "avatar" else "vanishes"
+    if target.stage == Stage.SCORE:
+        return f"{meant.x:+g}"
+    if meant.change == Change.ACCELERATE:
+        return _acceleration(meant)
+    if target.stage in (Stage.TURN, Stage.HEADING):
+        verb = "turns" if target.stage == Stage.TURN else "starts out heading"
+        return f"{verb} {_heading(schema, target, meant)}"
+    return _phrase(schema, target, meant)
 
 
-def reward(schema: Schema, rewarded: Reward) -> str:
-    """Say which event a reward is for."""
-    names = dict(enumerate(info.name for info in schema.types))
-    resource = dict(enumerate(["health", *schema.resources])).get(rewarded.other)
-    other = names.get(rewarded.other, "the edge")
-    phrase = _EVENTS[rewarded.event]
-    return phrase.format(subject=names[rewarded.subject], other=other, resource=resource)
-
-
-def _move(schema: Schema, target: Target, label: int) -> str:
-    move, infos = schema.moves[label], [schema.types[index] for index in target.types]
-    if move.kind == MoveKind.WRAP:
-        return "wraps round to the far edge"
-    if move.kind == MoveKind.JUMP:
-        return f"jumps onto {schema.types[move.onto].name}"
-    steps = {info.step for info in infos}
+def _phrase(schema: Schema, target: Target, meant: Effect) -> str:
+    steps = {schema.types[index].step for index in target.types}
     step, unit = (steps.pop(), "cell") if len(steps) == 1 else (1.0, "step")
-    offset = _offset(move.forward * step, move.side * step, direction_words(schema, target), unit)
-    return f"moves {offset}" if offset else "stays"
+    offset = _offset(meant.x * step, meant.y * step, direction_words(schema, target), unit)
+    if meant.change == Change.STEP:
+        return f"moves {offset}"
+    if meant.change == Change.STOP:
+        return f"is stopped, and moves {offset}" if offset else "is stopped"
+    if meant.change == Change.ALONG:
+        return f"moves {_length(meant.x * step, unit)} along its heading"
+    name = "the avatar" if meant.type == AVATARS else schema.types[meant.type].name
+    goal = name if meant.type == AVATARS else f"the nearest {name}"
+    return _PHRASES[meant.change].format(step=_length(step, unit), type=name, goal=goal)
+
+
+def _heading(schema: Schema, target: Target, meant: Effect) -> str:
+    if meant.change == Change.FACE:
+        words = [_ABSOLUTE[2 * axis + (it < 0)] for axis, it in enumerate((meant.x, meant.y)) if it]
+        return listed(words, "and") if words else "nowhere"
+    if meant.change == Change.FACE_FORWARD:
+        return direction_words(schema, target)[0]
+    if meant.change == Change.MIRROR:
+        return _MIRRORS.get((round(meant.kx), round(meant.ky)), "round")
+    if meant.change == Change.ROTATE:
+        sense = "clockwise" if meant.x > 0 else "anticlockwise"
+        return f"{abs(math.degrees(meant.x)):.3g} degrees {sense}"
+    return _HEADINGS[meant.change]
+
+
+def _acceleration(meant: Effect) -> str:
+    parts = []
+    for factor, axis in ((meant.kx, "horizontally"), (meant.ky, "vertically")):
+        parts += [f"bounces {axis}"] if factor < 0 else [f"halts {axis}"] if factor == 0 else []
+    if 0 < (kept := max(abs(meant.kx), abs(meant.ky))) < 1:
+        parts.append(f"loses {1 - kept:.0%} of its speed")
+    if change := _offset(meant.x, meant.y, unit="pixel"):
+        parts.append(f"speeds up by {change}")
+    return listed(parts, "and") if parts else "keeps its velocity"
+
+
+def _resource(name: str, meant: Effect) -> str:
+    if meant.change == Change.SET:
+        return f"has its {name} set to {meant.x:.0f}"
+    if not meant.x:
+        return f"keeps its {name}"
+    return f"{'gains' if meant.x > 0 else 'loses'} {abs(meant.x):.0f} {name}"
+
+
+def _length(length: float, unit: str) -> str:
+    return f"{abs(length):.3g} {unit if abs(length) == 1 else f'{unit}s'}"
 
 
 def _offset(
     forward: float, side: float, words: tuple[str, ...] = _ABSOLUTE, unit: str = "cell"
 ) -> str:
     """Word a displacement. `words` are for forward, back, the side and the other side."""
-    parts = []
-    for axis, length in enumerate((forward, side)):
-        if length:
-            units = unit if abs(length) == 1 else f"{unit}s"
-            parts.append(f"{abs(length):.3g} {units} {words[2 * axis + (length < 0)]}")
-    return " and ".join(parts)
+    lengths = enumerate((forward, side))
+    return " and ".join(
+        f"{_length(it, unit)} {words[2 * axis + (it < 0)]}" for axis, it in lengths if it
+    )
 
 
 def _birth(schema: Schema, rule: BirthRule, label: int) -> str:
-    child = schema.types[rule.child]
-    if not label:
-        return "does not appear" if rule.parent == WORLD else f"creates no {child.name}"
-    heading = " (heading its way)" if rule.inherits_heading else _heading(child)
+    child = schema.types[rule.child].name
     if rule.parent == WORLD:
-        return f"appears{heading}"
-    return f"creates {child.name}{heading}{_place(rule)}"
-
-
-def _heading(info: ObjectType) -> str:
-    x, y = info.heading
-    if info.role != "mover" or info.frame != Frame.HEADING or not math.hypot(x, y):
-        return ""
-    words = [_ABSOLUTE[2 * axis + (it < 0)] for axis, it in enumerate((x, y)) if it]
-    return f" (heading {listed(words, 'and')})"
+        return "appears" if label else "does not appear"
+    return f"creates {child}{_place(rule)}" if label else f"creates no {child}"
 
 
 def _place(rule: BirthRule) -> str:

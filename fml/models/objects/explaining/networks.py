@@ -5,7 +5,8 @@ from typing import Any
 
 from fml.models.core.networks import NetworkBuilder
 from fml.models.core.table import Tree, tests_of
-from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects import grammar
+from fml.models.objects.compiled.codes import Stage
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
 from fml.models.objects.schema import WORLD, Schema, Target
@@ -21,7 +22,7 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
     network = NetworkBuilder()
     for target, tree, summary in zip(schema.targets, trees, schema.summaries, strict=True):
         if type_id in _owners(schema, target):
-            typed = (test for test in tests_of(tree) if test.feature.raw == RawFeature.TYPE)
+            typed = (test for test in tests_of(tree) if test.feature.raw == grammar.TYPE)
             network.add(
                 effects.target_name(schema, target),
                 tree,
@@ -35,6 +36,8 @@ def network_of(schema: Schema, trees: list[Tree], type_name: str) -> Any:
 
 def _owners(schema: Schema, target: Target) -> tuple[int, ...]:
     """Return the types in whose networks a target belongs."""
-    if target.stage == "birth" and schema.births[target.subject].parent == WORLD:
+    if target.stage == Stage.BIRTH and schema.births[target.subject].parent == WORLD:
         return (schema.births[target.subject].child,)
-    return () if target.stage == "ending" else schema.actor_types(target)
+    if target.stage == Stage.HEADING:
+        return target.types
+    return () if target.stage >= Stage.SCORE else schema.actor_types(target)

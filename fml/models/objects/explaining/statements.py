@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from fml.models.core.explanation import Explanation, Row, Statement, in_percent, listed, rows_of
 from fml.models.core.rule_summary import Rule, RuleSummary
 from fml.models.core.table import Leaf, Tree, leaves_of, tests_of
-from fml.models.objects.compiled.codes import HEALTH, RawFeature
+from fml.models.objects import grammar
+from fml.models.objects.compiled.codes import HEALTH, Change, Stage
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
-from fml.models.objects.schema import WORLD, Reward, Schema, Target
-from fml_engine.contract.compiled.header import WIN
+from fml.models.objects.schema import Schema, Target
 
 _MOST_EFFECTS = 4  # in one sentence
 _MOST_EXCEPTIONS = 3
@@ -18,17 +18,25 @@ _MAIN_RULES = 4  # of one target; its others come after those of all targets
 _MANY_RULES = 6  # for the moves of one type; these get a summary
 _MAIN_FEATURES = 4  # in that summary
 _SURE = 0.9  # of a rule's cases; a rarer move counts as random
-# The order of statements by stage: those about the avatar and the game first, then the others.
-_OF_THE_AVATAR = ("ending", "move", "push", "turn", "birth", "fate", "stock", "carry", "score")
-_PUSHED_MOVE = "move", "pushable"
-_OF_OTHERS = ("fate", "birth", "move", "turn")
+# The order of statements by stage: those about the game and the avatar first, then the others.
+_OF_THE_AVATAR = Stage.ENDING, *range(Stage.ENDING)
+_OF_OTHERS = (
+    Stage.CARRY,
+    Stage.FATE,
+    Stage.BIRTH,
+    Stage.MOVE,
+    Stage.EDGE,
+    Stage.COLLISION,
+    Stage.TURN,
+    Stage.HEADING,
+)
 
 
 def explain(schema: Schema, trees: list[Tree]) -> Explanation:
     """Return a model's rules as lines, as rows and as a graph from features to targets."""
     ranked = sorted(_with_ranks(schema, trees), key=lambda it: it[0])
     lines = [str(statement) for _, statement, _ in ranked if not statement.idle]
-    if WIN not in schema.summaries[schema.targets.index(Target("ending"))].totals:
+    if not _wins(schema.targets[-1], schema.summaries[-1].totals):
         lines.insert(0, "game: was never won in training, so the way to win is unknown")
     rows = [row for _, statement, by_label in ranked for row in by_label or [statement.row]]
     graph: dict[str, list[str]] = {}
@@ -53,13 +61,21 @@ def rule_statement(
         hits += rule.decided.get(label, 0)
     among, conditions = -1, []
     for it in rule.conditions:
-        if it.feature.raw == RawFeature.TYPE and target.stage != "push":
+        if it.feature.raw == grammar.TYPE and target.stage not in (Stage.HEADING, Stage.ENDING):
             among &= it.feature.bits if it.above else ~it.feature.bits
         else:
             conditions.append(it)
-    words = Vocabulary(schema, target, summary.seen)
-    pushed = target.stage == "push" or (target.stage, _role(schema, target)) == _PUSHED_MOVE
-    when = " and ".join(filter(None, ["pushed" if pushed else "", words.all_of(conditions)]))
+    actor = "it"
+    if target.stage == Stage.SCORE:
+        names = effects.actors(schema, target, among)
+        actor = listed("the avatar" if name == "avatar" else name for name in names)
+    words = Vocabulary(schema, target, summary.seen, actor)
+    when = words.all_of(conditions)
+    if target.stage == Stage.SCORE and actor not in when:
+        event = "a tick passes" if actor == "the avatar" else f"something happens to {actor}"
+        when = " and ".join(filter(None, ["" if when and actor == "the avatar" else event, when]))
+    if target.stage == Stage.EDGE:
+        when = " and ".join(filter(None, ["it leaves the board", when]))
     exceptions = [words.all_of(it) for it in rule.exceptions[:_MOST_EXCEPTIONS]]
     if len(rule.exceptions) > _MOST_EXCEPTIONS:
         exceptions.append("a rarer exception holds")
@@ -70,9 +86,8 @@ def rule_statement(
     return Statement(subject, listed(said), ", ".join(clauses), round(hits), cases, not changes)
 
 
-def reward_statement(schema: Schema, reward: Reward) -> Statement:
-    when = f"when {effects.reward(schema, reward)}"
-    return Statement("score", f"{reward.value:+g}", when, reward.hits, reward.cases)
+def _wins(target: Target, cases: dict[int, float]) -> bool:
+    return any(target.effects[label].change == Change.WIN for label in cases)
 
 
 def _with_ranks(
@@ -83,28 +98,29 @@ def _with_ranks(
     The key is: idle, minor, the stage's rank, and the order within the stage.
     """
     for target, tree, summary in zip(schema.targets, trees, schema.summaries, strict=True):
-        role, leaves = _role(schema, target), leaves_of(tree)
-        rank = _rank(target.stage, role == "avatar")
+        leaves, rank = leaves_of(tree), _rank(schema, target)
         stated = [(rule_statement(schema, target, tree, summary, it), it) for it in summary.rules]
         stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
-        of_others = rank > _rank("score", True)
-        wanders = target.stage == "move" and len(stated) > _MANY_RULES and of_others
+        of_others, ending = rank >= len(_OF_THE_AVATAR), target.stage == Stage.ENDING
+        active = sum(not statement.idle for statement, _ in stated)
+        wanders = target.stage == Stage.MOVE and active > _MANY_RULES and of_others
         if wanders:
             yield (False, False, rank, 0), _summary_of_moves(schema, target, summary), []
         for place, (statement, rule) in enumerate(stated):
-            ending = target.stage == "ending"
-            order = (WIN not in rule.decided) if ending else -statement.hits
-            pushed = role == "pushable" and target.stage in ("move", "turn")  # the push says it
-            minor = wanders or pushed or (place >= _MAIN_RULES and not ending)
+            order = not _wins(target, rule.decided) if ending else -statement.hits
+            minor = wanders or (place >= _MAIN_RULES and target.stage < Stage.SCORE)
             names = {it: effects.effect(schema, target, it) for it in leaves[rule.leaves[0]].labels}
             rows = rows_of(statement, names, rule.decided, summary.totals)
             yield (statement.idle, minor, rank, order), statement, rows
-        if target == Target("stock", subject=HEALTH) and schema.lethal_health:
+        if target.stage == Stage.RESOURCE and target.subject == HEALTH and schema.lethal_health:
             drained = Statement("avatar", "dies", "when its health runs out", 0, 0)
             yield (False, False, rank, 0), drained, []
-    for reward in schema.rewards:
-        key = False, False, _rank("score", True), -reward.hits
-        yield key, reward_statement(schema, reward), []
+        if ending and schema.needs_avatar and schema.having("avatar"):
+            yield (
+                (False, False, rank, 1),
+                Statement("game", "is lost", "when the avatar dies", 0, 0),
+                [],
+            )
 
 
 def _summary_of_moves(schema: Schema, target: Target, summary: RuleSummary) -> Statement:
@@ -113,10 +129,12 @@ def _summary_of_moves(schema: Schema, target: Target, summary: RuleSummary) -> S
     moves, name = total - summary.totals.get(0, 0), effects.subject(schema, target)
     uses, predictable = Counter[str](), 0.0
     for rule in summary.rules:
-        counts = [cases for label, cases in rule.decided.items() if label]
-        predictable += sum(it for it in counts if it >= _SURE * sum(rule.decided.values()))
+        counts = {label: cases for label, cases in rule.decided.items() if label}
+        least = _SURE * sum(rule.decided.values())
+        sure = (label for label, cases in counts.items() if cases >= least)
+        predictable += sum(counts[it] for it in sure if target.effects[it].change != Change.RANDOM)
         for feature_name in dict.fromkeys(words.feature(it.feature) for it in rule.conditions):
-            uses[feature_name] += round(sum(counts))
+            uses[feature_name] += round(sum(counts.values()))
     random_share = 1 - predictable / max(moves, 1)
     effect = "moves about"
     if random_share >= 1 - _SURE:
@@ -125,13 +143,9 @@ def _summary_of_moves(schema: Schema, target: Target, summary: RuleSummary) -> S
     return Statement(name, effect, f"going mainly by {names}", round(moves), round(total))
 
 
-def _rank(stage: str, of_the_avatar: bool) -> int:
-    if stage in _OF_THE_AVATAR and (of_the_avatar or stage not in _OF_OTHERS):
-        return _OF_THE_AVATAR.index(stage)
-    return len(_OF_THE_AVATAR) + _OF_OTHERS.index(stage)
-
-
-def _role(schema: Schema, target: Target) -> str | None:
-    if target.stage == "birth" and schema.births[target.subject].parent == WORLD:
-        return None
-    return next((schema.types[index].role for index in schema.actor_types(target)), None)
+def _rank(schema: Schema, target: Target) -> int:
+    roles = {schema.types[index].role for index in schema.actor_types(target)}
+    of_the_avatar = roles == {"avatar"} and not schema.is_of_the_game(target)
+    if of_the_avatar or target.stage >= Stage.RESOURCE:
+        return _OF_THE_AVATAR.index(target.stage)
+    return len(_OF_THE_AVATAR) + _OF_OTHERS.index(target.stage)

@@ -1,0 +1,1 @@
+"""The loop over observed ticks. It calls `step` by its address, so it compiles on its own."""

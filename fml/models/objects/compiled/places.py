@@ -1,0 +1,160 @@
+"""Where an effect would put a sprite, and a birth rule its child. Nothing is changed."""
+
+from fml.models.objects.compiled.actors import from_frame, main_axis
+from fml.models.objects.compiled.board import (
+    bit,
+    cell_at,
+    cell_of,
+    direction_bits,
+    overlap_at,
+    vector_of,
+)
+from fml.models.objects.compiled.codes import NOBODY, NOWHERE, Anchor, Change
+from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, World
+from fml.models.objects.compiled.paths import first_steps
+from fml.models.objects.compiled.selectors import select_nearest
+from fml_engine.contract.compiled.jit import kernel
+
+_ANY_DIRECTION = NOWHERE - 1
+
+
+@kernel
+def _in_pixels(model: Model, actor: Actor, effect: Effect) -> tuple[int, int]:
+    step = model.types[actor.type].step
+    return from_frame(actor, int(effect.x * step), int(effect.y * step))
+
+
+@kernel
+def _directions(model: Model, world: World, actor: Actor, effect: Effect) -> int:
+    """Return the absolute directions that a move chooses among. Without a goal, any will do."""
+    if effect.change == Change.RANDOM.value:
+        return _ANY_DIRECTION
+    select_nearest(model, world, actor, effect.type)
+    sprite, directions = world.board.sprites[actor.slot], 0
+    for index in range(world.selected_count):
+        goal = world.board.sprites[world.selected[index]]
+        toward = direction_bits(goal.x - sprite.x, goal.y - sprite.y)
+        if effect.change == Change.PATH.value:
+            return first_steps(model, world, sprite, goal)
+        directions |= (toward if effect.change == Change.TOWARD.value else ~toward) & _ANY_DIRECTION
+    return directions if directions else _ANY_DIRECTION
+
+
+@kernel
+def _pick_sprite(model: Model, world: World, type_id: int) -> int:
+    """Return the sprite of a type that `world.draw` chooses, or `NOBODY` if there is none."""
+    count = 0
+    for member in range(model.type_count):
+        count += world.counts[member] if model.sets[type_id] & bit(member) else 0
+    skip = int(world.draw * count)
+    for slot in range(1, world.board.slot_count):
+        member = world.board.sprites[slot].type + 0
+        if member >= 0 and model.sets[type_id] & bit(member):
+            if skip == 0:
+                return slot
+            skip -= 1
+    return NOBODY
+
+
+@kernel
+def _snap(model: Model, world: World, actor: Actor, types: int) -> tuple[int, int]:
+    """Return the offset to a thing of some types that an actor overlaps: the farthest ahead."""
+    board, sprite = world.board, world.board.sprites[actor.slot]
+    best, farthest = (0, 0), -(1 << 62)
+    overlap_at(model, board, actor.slot, 0, 0)
+    for index in range(board.overlap_count + 4):
+        if index < board.overlap_count:
+            other = board.sprites[board.overlapping[index]]
+            x, y, found = other.x + 0, other.y + 0, bit(other.type)
+        else:  # the scenery under one of its corners
+            x = cell_of(model, sprite.x + (index & 1) * (sprite.w - 1)) * model.block
+            y = cell_of(model, sprite.y + (index >> 1 & 1) * (sprite.h - 1)) * model.block
+            cell = cell_at(model, x, y)
+            found = model.scenery[cell] if cell >= 0 else 0
+        if found & types and x * actor.dx + y * actor.dy > farthest:
+            best, farthest = (x - sprite.x, y - sprite.y), x * actor.dx + y * actor.dy
+    return best
+
+
+@kernel
+def _approach(model: Model, world: World, actor: Actor) -> tuple[int, int]:
+    """Return the least retreat from an obstacle along a straight move; of any other, all of it."""
+    sprite, solid = world.board.sprites[actor.slot], model.types[actor.type].solid
+    back_x, back_y = actor.old_x - sprite.x, actor.old_y - sprite.y
+    x, y = vector_of(direction_bits(back_x, back_y))
+    for length in range(0 if back_x and back_y else abs(back_x + back_y)):
+        if not overlap_at(model, world.board, actor.slot, x * length, y * length) & solid:
+            return x * length, y * length
+    return back_x, back_y
+
+
+@kernel
+def displacement(model: Model, world: World, actor: Actor, effect: Effect) -> tuple[int, int]:
+    """Return the dx and dy of an effect that has no directions to choose among."""
+    sprite, change = world.board.sprites[actor.slot], effect.change
+    step = model.types[actor.type].step
+    if change == Change.STEP.value:
+        return _in_pixels(model, actor, effect)
+    if change == Change.STOP.value:
+        dx, dy = _in_pixels(model, actor, effect)
+        return actor.old_x + dx - sprite.x, actor.old_y + dy - sprite.y
+    if change == Change.ALONG.value or change == Change.COAST.value:
+        length = int(sprite.speed + 0.0) if change == Change.COAST.value else int(effect.x * step)
+        return int(sprite.ox * length), int(sprite.oy * length)
+    if change == Change.REPEAT.value:
+        dx, dy = vector_of(sprite.last_direction + 0)
+        return dx * step, dy * step
+    if change == Change.APPROACH.value:
+        return _approach(model, world, actor)
+    if change == Change.SNAP.value:
+        return _snap(model, world, actor, model.sets[effect.type])
+    if change == Change.JUMP.value:
+        slot = _pick_sprite(model, world, effect.type)
+        goal = world.board.sprites[actor.slot if slot == NOBODY else slot]
+        return goal.x - sprite.x, goal.y - sprite.y
+    if change == Change.WRAP.value:
+        right, bottom = model.width - sprite.w, model.height - sprite.h
+        dx = int(sprite.x > right) - int(sprite.x < 0)
+        dy = int(sprite.y > bottom) - int(sprite.y < 0)
+        if dx == 0 and dy == 0:
+            dx, dy = (
+                main_axis(float(actor.dx), float(actor.dy))
+                if actor.dx or actor.dy
+                else (actor.fx, actor.fy)
+            )
+        if dx:
+            return (0 if dx > 0 else right) - sprite.x, 0
+        return 0, (0 if dy > 0 else bottom) - sprite.y
+    return 0, 0
+
+
+@kernel
+def list_options(model: Model, world: World, actor: Actor, effect: Effect) -> None:
+    """Fill `world.options` with the equally likely displacements of a move."""
+    options, count, step = world.options, 0, model.types[actor.type].step
+    if Change.RANDOM.value <= effect.change <= Change.PATH.value:
+        directions = _directions(model, world, actor, effect)
+        options[0][0] = options[0][1] = 0
+        for index in range(4):
+            if directions & 1 << index:
+                dx, dy = vector_of(1 << index)
+                options[count][0], options[count][1] = dx * step, dy * step
+                count += 1
+    else:
+        options[0][0], options[0][1] = displacement(model, world, actor, effect)
+    world.option_count = max(count, 1)
+
+
+@kernel
+def birthplace(model: Model, world: World, actor: Actor, birth: Birth) -> tuple[int, int]:
+    """Return the x and y at which a birth rule puts the child of an actor."""
+    parent = world.board.sprites[actor.slot]
+    if birth.anchor == Anchor.NEW.value:
+        return parent.x + birth.x, parent.y + birth.y
+    if birth.anchor == Anchor.OLD.value:
+        return actor.old_x, actor.old_y
+    if birth.anchor == Anchor.AHEAD.value:
+        return int(parent.x + parent.ox * model.block), int(parent.y + parent.oy * model.block)
+    if world.born_so_far[birth.child]:
+        return world.birthplaces[birth.child][0] + 0, world.birthplaces[birth.child][1] + 0
+    return birth.x, birth.y

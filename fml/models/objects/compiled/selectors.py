@@ -1,0 +1,93 @@
+"""Find the sprites that a `Selector` means, and list them in `world.selected`."""
+
+from fml.models.objects.compiled.actors import from_frame
+from fml.models.objects.compiled.board import bit, overlap_at, vector_of
+from fml.models.objects.compiled.codes import AVATARS, NOBODY, Selector
+from fml.models.objects.compiled.layout import MAX_SELECTED, Actor, Model, World
+from fml_engine.contract.compiled.jit import kernel
+
+_LONGEST_LINE = 64  # cells
+
+
+@kernel
+def _add(world: World, slot: int) -> None:
+    if slot != NOBODY and world.selected_count < MAX_SELECTED:
+        world.selected[world.selected_count] = slot
+        world.selected_count += 1
+
+
+@kernel
+def look(model: Model, world: World, actor: Actor, direction: int, distance: int) -> int:
+    """Return the `overlap` of an actor, were it some pixels away in a direction of its frame."""
+    forward, side = vector_of(direction)
+    dx, dy = from_frame(actor, forward * distance, side * distance)
+    return overlap_at(model, world.board, actor.slot, dx, dy)
+
+
+@kernel
+def select_nearest(model: Model, world: World, actor: Actor, among: int) -> None:
+    """Select all the nearest sprites of a type or a set, by Manhattan distance."""
+    board, types, least = world.board, model.sets[among], 1 << 62
+    sprite, world.selected_count = board.sprites[actor.slot], 0
+    if among == AVATARS:
+        _add(world, world.avatar)
+        return
+    for slot in range(1, board.slot_count if types & world.present else 0):
+        other = board.sprites[slot]
+        if other.type >= 0 and types & bit(other.type) and slot != actor.slot:
+            distance = abs(other.x - sprite.x) + abs(other.y - sprite.y)
+            if distance < least:
+                world.selected_count, least = 0, distance
+            if distance == least:
+                _add(world, slot)
+
+
+@kernel
+def _select_around(
+    model: Model, world: World, actor: Actor, selector: int, direction: int, wanted: int
+) -> int:
+    board, info, types = world.board, model.types[actor.type], 0
+    for turn in range(4 if selector == Selector.ADJACENT.value else 1):
+        distance = info.step * (2 if selector == Selector.BEYOND.value else 1)
+        if selector == Selector.LINE.value:
+            distance = model.block
+            for _ in range(_LONGEST_LINE):
+                if look(model, world, actor, direction, distance) & ~info.ground:
+                    break
+                distance += model.block
+        way = 1 << turn if selector == Selector.ADJACENT.value else direction
+        types |= look(model, world, actor, way, distance)
+        for index in range(board.overlap_count):
+            if wanted & bit(board.sprites[board.overlapping[index]].type):
+                _add(world, board.overlapping[index])
+    return types & wanted
+
+
+@kernel
+def select(
+    model: Model, world: World, actor: Actor, selector: int, direction: int, among: int
+) -> int:
+    """Select the sprites that are `among` a type or a set. Return their types, with any scenery."""
+    board, world.selected_count = world.board, 0
+    if Selector.HERE.value <= selector <= Selector.LINE.value:
+        return _select_around(model, world, actor, selector, direction, model.sets[among])
+    if selector == Selector.NEAREST.value:
+        select_nearest(model, world, actor, among)
+    elif selector == Selector.AVATAR.value:
+        _add(world, world.actors[0].slot)
+    elif selector == Selector.HITTER.value:
+        _add(world, actor.hitter)
+    elif selector == Selector.PARENT.value:
+        child = board.sprites[actor.slot]
+        parent = board.sprites[child.parent]
+        if parent.type >= 0 and parent.born_at <= child.born_at:
+            _add(world, child.parent + 0)
+    else:
+        for slot in range(1, board.slot_count):
+            if board.sprites[slot].type >= 0 and model.sets[among] & bit(board.sprites[slot].type):
+                _add(world, slot)
+    types = 0
+    for index in range(world.selected_count):
+        type_id = board.sprites[world.selected[index]].type
+        types |= bit(type_id) if type_id >= 0 else 0
+    return types
