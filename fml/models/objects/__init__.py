@@ -4,40 +4,45 @@ A step is split into *targets*, such as the avatar's move or the fate of a coin.
 that predicts a label, the effect on one sprite, from features read at that sprite. The targets
 come in stages, and each stage sees what the earlier ones predicted:
 
-1. move and push: the avatar, what it pushes, then everything else
-2. carry: the avatar moves along with what is under it
-3. turn: new headings
-4. birth: whether each birth rule fires
-5. fate: each sprite stays, vanishes or changes type
-6. resources (stored as "stock"), then the score, a sum of rewards for the step's events
-7. ending: win, loss or neither
+1. move: what each sprite attempts, the avatar first; edge: whether it wraps round
+2. carry: whether what has moved onto it pushes or carries it along
+3. collision: whether its contacts stop it, or put it elsewhere
+4. turn: its new heading or velocity
+5. birth: whether each birth rule fires; a newborn gets a heading, moves and collides
+6. fate: it stays, vanishes or changes type; first what never moves, then the movers
+7. resources, and then the avatar's fate
+8. score: the points that each sprite gives
+9. ending: win, loss or neither
 
-A fit runs in this order. `training_set` does steps 1 to 4, and `training` the rest.
+A fit runs in this order. `training_set` leads steps 1 to 4, and `training` the rest.
 
-1. `tracks` lists each object's birth, changes and removal.
-2. `birth_causes` and `lineage` explain the births, `object_types` describes the types, and
-   `carrying` and `labels` name the moves and turns. That gives the `schema` and the true effects.
-3. `replay` plays the episodes through the compiled step with teacher forcing, and records the raw
-   features and true label of every prediction. `feature_groups` says which raw features a target
-   gets. `imputation` supplies the unobserved last moves of removed objects.
-4. `rewards` fits the score.
-5. `tables` expands raw features into features, with periods from `clocks`, and a learner turns
-   each table into a tree. `revision` may reuse an old one, and `endings` learns the outcome.
+1. `transitions` lays the dataset out, and `survey` counts its moves and what is near each birth.
+2. `lineage` explains the births. `object_types`, `inertia` and `type_sets` complete the `schema`.
+   `targets` splits the step, and `effect_sets` lists the effects that each target may have.
+3. `replay` plays the episodes through the compiled step, conditioned on what was observed. For each
+   prediction it records the raw features that `grammar` offers, and each label's likelihood.
+4. `tables` adds the tests, with periods from `clocks`, and `induction.partial_labels` gives each
+   row one label. Trees grown on those guide the next replay, of three. After the last, `rewards`
+   shares out the score.
+5. The learner turns each table into a tree, unless `revision` can reuse an old one.
 6. `determinism` removes probabilities that are noise.
 
 To play, `context` lays the schema and the trees out for the kernels in `compiled`, and `state`
-starts a state in a `world` buffer. A start in mid-episode has a `belief` about the hidden past,
-from `priors`, merged by `equivalence`. `curiosity` makes a state that rewards exploring.
-`representation` is the entry for the rest of fml. `validation` checks a stored model,
+starts a state in a `world` buffer. `resemblance` gives an unseen type the rules of a known one.
+`equivalence` says which histories the trees can tell apart, for the hash and for the `belief` about
+the past that a start in mid-episode gets from `priors`. `curiosity` makes a state that rewards
+exploring. `representation` is the entry for the rest of fml. `validation` checks a stored model,
 `relatedness` tells whether a model is of a given game, and `explaining` puts it in words.
 
-To add a feature:
+To add a feature, give it an attribute or a selector in `compiled/codes.py`. The order of both enums
+matters, since code tests for ranges of them: masks come before `Attribute.AGE`, for example.
 
-1. Give it the next number of `RawFeature` in `compiled/codes.py`.
-2. Give it a branch in `read` of `compiled/raw_features.py`, or in `_read_world` there if it is the
-   same for all sprites. A test checks that each has one.
-3. Offer it to some targets in `feature_groups.py`. The ending's features are in `endings.py`.
-4. If it is a number, list it in `feature_groups.NUMERIC`, or it is taken for a bit mask.
-5. Word it in `explaining/conditions.py`: a number in `_NUMBERS`, a mask in `_SETS`.
-6. Raise the version in `representation.py` if a stored model would then be read differently.
+1. Compute an attribute in `compiled/features.py`, and a selector in `compiled/selectors.py`.
+2. In `grammar.py`, pair attributes and selectors in `_SELECTORS`. An attribute needs its bits in
+   `_ATTRIBUTE_BITS`, and a stage in `_FIRST_KNOWN` if it is not known when a tick begins.
+3. Word it in `explaining/conditions.py`: an attribute in `_MASKS` or `_NUMBERS`, and a selector in
+   `_SUBJECTS` or `_PLACES`.
+4. If it remembers the past, keep that in `compiled/layout.py`, copy it in `_keep_unseen` of
+   `compiled/following/replay.py`, and hash it in `compiled/describe.py`.
+5. Raise the version in `representation.py` if a stored model would then be read differently.
 """
