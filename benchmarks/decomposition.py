@@ -1,8 +1,8 @@
 """What the dependency analysis does to a tree, and how its findings settle as the data grows.
 
-Trees take their inputs from the default groups, from the analysis, or all alike without screening;
-each also with 50 irrelevant sensors. Those are random in training. In play they read whether the
-tick is even.
+Trees take their inputs from the default search ("groups"), from the analysis, or all alike without
+screening; each also with 50 irrelevant sensors. Those are random in training. In play they read
+whether the tick is even.
 """
 
 import argparse
@@ -14,12 +14,12 @@ import numpy as np
 import fml
 import suites
 from fml.models.core.table import Feature, Table, Tree, tests_of
-from fml.models.induction import decision_tree as growing
+from fml.models.induction import cart
 from fml.models.induction.compiled.description_length import BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
 from fml.models.induction.feature_selection import FeatureSelector
-from fml.models.objects.compiled.codes import RawFeature
+from fml.models.objects.grammar import TICK
 
-IRRELEVANT = [Feature(RawFeature.TICK.value, 0, 2, 1_000 + number) for number in range(50)]
+IRRELEVANT = [Feature(TICK, 0, 2, 1_000 + number) for number in range(50)]
 
 
 class Trial(fml.TreeModel):
@@ -35,15 +35,14 @@ class Trial(fml.TreeModel):
                 features=table.features + IRRELEVANT,
                 mdl_penalties=table.mdl_penalties + [1.0] * 50,
                 values=np.hstack([table.values, noise.astype("f4")]),
-                groups=table.groups + [[len(table.features) + it] for it in range(50)],
             )
         if not self.unscreened:
             return super().learn(table)
         columns = list(range(len(table.features)))
-        tree = growing.fit_classifier(
+        tree = cart.fit_classifier(
             FeatureSelector(table), columns, BITS_PER_LEAF, LEAST_BITS_PER_SPLIT
         )
-        return growing.export_tree(tree, columns, table)
+        return cart.export_tree(tree, columns, table)
 
 
 def trial(game: object, data: fml.Dataset, inputs: str, noisy: bool) -> list[float]:

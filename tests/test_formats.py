@@ -55,11 +55,19 @@ def test_model_of_a_grid_version_1():
     assert model.start(blinker).predict("0").grid.tolist() == [[0, 1, 0]] * 3
 
 
+@pytest.mark.filterwarnings("ignore:the model was fitted on levels")
+@pytest.mark.parametrize("learner", ["tree", "rules", "knowledge-base", "bayes"])
+def test_model_of_objects_version_1_with_sensors_version_3_is_refitted(learner):
+    with pytest.warns(UserWarning, match="older sensors"):
+        model = fml.load_model(FIXTURES / f"objects-1-{learner}.fml")
+    assert (model.learner, fml.evaluate(model, model.data_).exact.model.value) == (learner, 1)
+
+
 @pytest.mark.filterwarnings("error", "ignore:the model was fitted on levels")
 @pytest.mark.parametrize("learner", ["tree", "rules", "knowledge-base", "bayes"])
-def test_model_of_objects_version_1_with_sensors_version_3(learner):
+def test_model_of_objects_version_1_with_sensors_version_4(learner):
     """Raising a representation's version refits these with a warning, and calls for new ones."""
-    model = fml.load_model(FIXTURES / f"objects-1-{learner}.fml")
+    model = fml.load_model(FIXTURES / f"objects-2-{learner}.fml")
     assert (model.learner, fml.evaluate(model, model.data_).exact.model.value) == (learner, 1)
 
 

@@ -207,7 +207,6 @@ def own_loop(game, planner, model, level):
     return actions
 
 
-@pytest.mark.xfail(strict=False, reason="a state of objects does not yet remember failed steps")
 @pytest.mark.parametrize("name", PLANNERS)
 @pytest.mark.parametrize("loop", ["play", "own loop"])
 def test_a_planner_gives_up_a_chip_that_it_cannot_take(chips, name, loop):

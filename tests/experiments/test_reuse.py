@@ -93,7 +93,7 @@ def test_model_files_are_labelled_by_as_few_folders_as_tell_them_apart(tmp_path)
     paths = [tmp_path / it for it in ("a/m.fml", "b/m.fml", "n.fml")]
     for path, kind in zip(paths, ("tree", "rules", "bayes"), strict=True):
         path.parent.mkdir(exist_ok=True)
-        shutil.copy(FIXTURES / f"objects-1-{kind}.fml", path)
+        shutil.copy(FIXTURES / f"objects-2-{kind}.fml", path)
     (game,) = fml.load_model(paths[0]).data_.games
     (game_plan,) = make_plan(game, "rhea", paths, None, 1, 0, 5, None, Path()).game_plans
     assert [it.label for it in game_plan.models] == ["a/m.fml", "b/m.fml", "n.fml"]

@@ -1,11 +1,9 @@
 """The dependency analysis, on games whose structure is known."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import fml
-from fml.models.objects.compiled.layout import MOVE_EFFECT
 from fml.models.objects.history import History
 from fml.models.objects.replay import TargetData
 from fml.models.objects.tracks import Tracks
@@ -28,12 +26,14 @@ def targets(write_game):
 
 def test_finds_dependencies_submodels_like_types_and_chance(targets):
     avatar, moth, cart = (targets.loc[name, "move"] for name in ("avatar", "moth", "cart"))
-    assert set(avatar["sensors"]) == {"action", "what is ahead"}
+    stop = targets.loc["avatar", "collision"]
+    assert (avatar["sensors"], stop["sensors"]) == (("action",), ("overlaps",))
+    assert stop["submodel"] == avatar["submodel"]
     assert (avatar["history"], avatar["random"]) == ("", False)
     assert moth["random"]
     assert not cart["random"]
     assert len({it["submodel"] for it in (avatar, moth, cart)}) == 3
-    assert targets.loc[("coin, gem", "fate"), "sensors"] == ("what it touches",)
+    assert targets.loc[("coin, gem", "fate"), "sensors"] == ("contacts",)
     assert ("trap", "fate") in targets.index
 
 
@@ -57,8 +57,7 @@ def test_history_is_tried_before_chance(lag):
     frames = np.flatnonzero(tracks.frames["tick"] > 4)
     coin = np.random.default_rng(0).integers(2, size=len(frames))
     labels = (tracks.frames["action"].to_numpy()[frames - lag] == 2) * 1 if lag else coin
-    rows = TargetData(labels, frames, np.zeros_like(frames), {}, {})
-    effects = pd.DataFrame({"frame": [1], "id": [0], "stage": [MOVE_EFFECT], "label": [1]})
-    table = table_of(np.zeros((len(frames), 0)), labels)
-    found = History(tracks, effects).order_needed(table, rows, [])
+    table, zeros = table_of(np.zeros((len(frames), 0)), labels), np.zeros_like(frames)
+    rows = TargetData(labels, frames, zeros, zeros, table.cases, np.eye(2)[labels], {}, {}, zeros)
+    found = History(tracks).order_needed(table, rows, [])
     assert (found and found[0]) == lag

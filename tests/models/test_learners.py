@@ -56,8 +56,12 @@ def test_explains_pushing_in_a_few_lines(learned, learner):
     lines = learned(learner, "crates")[1].explain().splitlines()
     assert len(lines) <= 20
     assert lines[0].startswith("game: is won when the last")
-    push = r"crate: moves with the avatar when pushed and the cell beyond is free of .*wall"
-    assert any(re.match(push + r".* \(([\d,]+) of \1\)$", line) for line in lines), lines
+    for rule in (
+        "crate: is moved along by what hits it",
+        "crate: is stopped when it runs into .*wall",
+        "avatar: is stopped when it runs into .*crate",
+    ):
+        assert any(re.match(rule + r".* \(([\d,]+) of \1\)$", line) for line in lines), lines
 
 
 def test_the_evidence_counts_the_training_cases(fitted):
@@ -73,7 +77,7 @@ def test_names_stay_text_in_dot(write_game):
     name = 'a"b\\'
     game = write_game(f"{name} > Immovable", f"{name} avatar > killSprite", f"c > {name}", ["Ac c"])
     dot = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=300)).explain().to_dot()
-    assert '"what it touches" -> "a\\"b\\\\: fate";' in dot
+    assert '"contacts" -> "a\\"b\\\\: fate";' in dot
 
 
 def test_the_rules_of_aliens(shared):
@@ -81,10 +85,10 @@ def test_the_rules_of_aliens(shared):
     rules = fml.RuleModel().fit(fml.collect(game, steps=5_000, policy="random")).rules_
     sure = rules[rules["confidence"] > 0.99]
     said = "\n".join(sure["subject"] + ": " + sure["effect"] + " " + sure["conditions"])
-    assert "avatar: moves 1 cell the way pressed when the action is LEFT or RIGHT" in said
+    assert "avatar: moves 1 cell the way pressed when the action is a direction" in said
     assert "game: is lost when the avatar dies" in said
-    assert re.search(r"avatar: dies when it touches .*bomb", said)
-    assert re.search(r"alienBlue: vanishes when it touches sam", said)
+    assert re.search(r"avatar: dies when it (touches|is on) .*bomb", said)
+    assert re.search(r"alienBlue: vanishes when it (touches|is on) sam", said)
     assert (sure["lift"] >= sure["confidence"] - 1e-9).all()
 
 
@@ -94,10 +98,12 @@ def test_a_network_answers_queries_and_survives_bif(learned):
     assert network.check_model()
     again = BIFReader(string=as_bif(network)).get_model()
     assert set(again.edges) == set(network.edges)
-    for pressed, stays in (("no", (1, 1)), ("yes", (0.01, 0.9))):
+    for pressed, stays in (("no", 1), ("yes", 0)):
         evidence = {"the_action_is_a_direction": pressed}
         answer = VariableElimination(again).query(["move"], evidence, show_progress=False)
-        assert stays[0] - 1e-9 <= answer.get_value(move="stays") <= stays[1] + 1e-9
+        assert answer.get_value(move="stays") == pytest.approx(stays)
+    stopped = VariableElimination(again).query(["collision"], show_progress=False)
+    assert 0.01 < stopped.get_value(collision="is_stopped") < 0.9
     with pytest.raises(fml.InputError, match="did you mean 'crate'"):
         model.network("crates")
 

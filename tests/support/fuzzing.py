@@ -80,7 +80,10 @@ def vgdl(folder, rng):
 
 
 def model(folder, rng):
-    good = rng.choice([it for it in sorted(FIXTURES.glob("*.fml")) if it.name != "model-1.fml"])
+    refitted = "model-1", "objects-1"  # their trees are never read
+    good = rng.choice(
+        [it for it in sorted(FIXTURES.glob("*.fml")) if not it.name.startswith(refitted)]
+    )
     edit_model(good, folder / "bad.fml", lambda content: spoiled_json(content, rng))
     loaded = fml.load_model(folder / "bad.fml")
     play_a_little(loaded.start(next(iter(loaded.data_.episodes[0].observations()))), rng)

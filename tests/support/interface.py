@@ -40,7 +40,7 @@ def calls():
 
 def returned():
     """Their classes are internal, so only the members that `docs/api.md` lists count."""
-    model, game = fml.load_model(FIXTURES / "objects-1-tree.fml"), fml.load_game("keyhunt")
+    model, game = fml.load_model(FIXTURES / "objects-2-tree.fml"), fml.load_game("keyhunt")
     state = game.reset()
     listed = [
         ("game", game, "name description digest levels reset"),

@@ -10,7 +10,7 @@ def table_of(values, labels, groups=None):
     groups = groups or [[], *([column] for column in columns)]
     features, penalties = [Feature(column) for column in columns], [0.0 for _ in columns]
     weights = np.ones(len(labels))
-    return Table(features, penalties, values.astype("f4"), labels, weights, groups, {})
+    return Table(features, penalties, values.astype("f4"), labels, weights, groups, weights)
 
 
 def likeliest(tree, table):

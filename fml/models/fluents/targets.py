@@ -30,7 +30,15 @@ class _BinaryData(TargetData):
     def table(self) -> Table:
         count, weights = self.values.shape[1], np.full(len(self.labels), _CERTAINTY)
         features = list(map(Feature, range(count)))
-        return Table(features, [0.0] * count, self.values, self.labels, weights, self.groups, np.ones(len(labels)))
+        return Table(
+            features,
+            [0.0] * count,
+            self.values,
+            self.labels,
+            weights,
+            self.groups,
+            np.ones(len(weights)),
+        )
 
 
 def schema_of(episodes: Sequence[FluentEpisode]) -> Schema:

@@ -46,6 +46,7 @@ class Equivalence:
     Attributes:
         unknowns_read: by target, whether it reads `HISTORY`, and whose births so far, as a mask.
         with_history, counted: the types of which some target reads the one, and the other.
+        timed: the types of which some tree tests the time since a birth, a removal or a contact.
     """
 
     def __init__(
@@ -67,6 +68,8 @@ class Equivalence:
                 self._add(schema, target, test)
         self.with_history = sorted(with_history)
         self.counted = sorted({it for _, mask in self.unknowns_read for it in members_of(mask)})
+        timers = self._horizons[Attribute.SINCE_BORN : Attribute.SINCE_MET + 1]
+        self.timed: list[int] = np.flatnonzero(timers.any(axis=0)).tolist()
 
     def _add(self, schema: Schema, target: Target, test: Condition) -> None:
         """Take in a test. A time limit is left out, as in a true game, or no position would recur."""

@@ -14,16 +14,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fml.models.core.table import Integers
-from fml.models.objects.compiled.candidates import MAX_RUN
 from fml.models.objects.compiled.codes import BACK, FORWARD, NOWHERE, OTHER_SIDE, SIDE
 from fml.models.objects.compiled.layout import CANDIDATE
+from fml.models.objects.context import FlatTrees
 from fml.models.objects.equivalence import Candidates, Equivalence
-from fml.models.objects.tracks import Tracks
+from fml.models.objects.pasts import Pasts, replay_pasts
+from fml.models.objects.schema import Schema
+from fml.models.objects.transitions import Transitions
 from fml_datasets.dataset import Dataset
 
 Distribution = NDArray[np.float64]
 
-_MOST_CASES = 200_000  # of a type; more are subsampled at random
 _MOST_TRUST = 0.98  # in a set of cases, since those of one episode are not independent
 _UNLIKE_TRAINING = 0.01  # the probability that tick and place mislead, as they may on another level
 _UNSEEN_AGES = 0.01  # their weight, as a share of all cases
@@ -34,14 +35,12 @@ _EVER = -1  # as an age or an idle time: since tick 0
 class Priors:
     """Estimates the unknowns that some tree reads, from the data that the model was fitted on."""
 
-    def __init__(self, data: Dataset, equivalence: Equivalence) -> None:
-        tracks, self._equivalence = Tracks(data), equivalence
-        poses = with_histories(tracks, equivalence.with_history)
-        self._cases = {type_id: _Cases(tracks, group) for type_id, group in poses.groupby("type")}
-        self._firsts, self._lengths = tracks.first_frames[:-1], np.diff(tracks.first_frames) - 1
-        self._births = _totals(tracks, tracks.births, equivalence.counted)
-        self._counts = self._births + _totals(tracks, tracks.starts, equivalence.counted)
-        self._counts -= _totals(tracks, tracks.removals, equivalence.counted)
+    def __init__(self, data: Dataset, schema: Schema, trees: FlatTrees) -> None:
+        transitions, self._equivalence = Transitions(data), trees.equivalence
+        pasts, firsts = replay_pasts(transitions, schema, trees), transitions.first_frames
+        self._cases = {it: _Cases(pasts, it) for it in np.unique(pasts.sprites["type"]).tolist()}
+        self._firsts, self._lengths = firsts[:-1], np.diff(firsts) - 1
+        self._births, self._timers, self._counts = pasts.births, pasts.timers, transitions.counts
 
     def candidates(self, sprites: Any, tick: int, block: int) -> Iterator[Candidates]:
         """Yield the candidates of each unknown. `sprites` are a world's, by slot."""
@@ -51,22 +50,36 @@ class Priors:
                 yield from cases.candidates(self._equivalence, sprites, slots, tick, block)
         yield from self._birth_counts(sprites, tick)
 
+    def timers(self, sprites: Any, tick: int) -> Integers:
+        """Return [timers, timed types]: the commonest, among the episodes that are most alike."""
+        types, ticks = self._equivalence.timed, np.minimum(tick, self._lengths)
+        timers = self._timers[self._firsts + ticks][:, :, types]
+        timers = np.where(timers, timers + (tick - ticks)[:, None, None], 0)
+        alike = [it for it in self._alike(sprites, tick, types) if it.any()][-1]
+        distinct, counts = np.unique(timers[alike], axis=0, return_counts=True)
+        return np.asarray(distinct[counts.argmax()])
+
+    def _alike(self, sprites: Any, tick: int, types: list[int]) -> list[NDArray[np.bool_]]:
+        """Mark all episodes, those with the same of some types at a tick, and with as many."""
+        theirs = self._counts[self._firsts + np.minimum(tick, self._lengths)][:, types]
+        counts = np.array([np.count_nonzero(sprites["type"] == type_id) for type_id in types])
+        same_types = ((theirs > 0) == (counts > 0)).all(axis=1)
+        same_counts = (theirs == counts).all(axis=1) & (self._lengths >= tick)
+        return [np.ones_like(same_types), same_types, same_counts]
+
     def _birth_counts(self, sprites: Any, tick: int) -> Iterator[Candidates]:
         """Yield the candidates for each type's births so far.
 
         Each episode is a case, and one that ended earlier is extrapolated at its rate.
         """
         types, ticks = self._equivalence.counted, np.minimum(tick, self._lengths)
-        frames = self._firsts + ticks
-        counts = np.array([np.count_nonzero(sprites["type"] == type_id) for type_id in types])
-        same_types = ((self._counts[frames] > 0) == (counts > 0)).all(axis=1)
-        same_counts = (self._counts[frames] == counts).all(axis=1) & (ticks == tick)
-        for type_id, births in zip(types, self._births[frames].T, strict=True):
+        for type_id in types:
+            births = self._births[self._firsts + ticks, type_id]
             most = min(self._equivalence.most_births(type_id), int(births.max() + 1) * tick)
             cases = np.minimum(np.round(births * tick / ticks).astype(int), most)
             distribution = np.full(most + 1, 1 / (most + 1))
-            for chosen in (cases, cases[same_types], cases[same_counts]):
-                distribution = _blend(np.bincount(chosen, minlength=most + 1), distribution)
+            for alike in self._alike(sprites, tick, types):
+                distribution = _blend(np.bincount(cases[alike], minlength=most + 1), distribution)
             candidates = np.zeros(most + 1, CANDIDATE)
             candidates["unknown"], candidates["births"] = ~type_id, np.arange(most + 1)
             candidates["probability"] = distribution
@@ -76,23 +89,19 @@ class Priors:
 class _Cases:
     """The histories that the sprites of one type had, by tick and pose."""
 
-    def __init__(self, tracks: Tracks, poses: pd.DataFrame) -> None:
-        self._type = int(poses["type"].iloc[0])
-        lengths = (poses["until"] - poses["frame"]).to_numpy(np.int64)
-        ends, total = lengths.cumsum(), int(lengths.sum())
-        picks = np.random.default_rng(0).choice(total, min(total, _MOST_CASES), replace=False)
-        rows = np.searchsorted(ends, picks, side="right")
-        cases = poses.iloc[rows]
-        ticks = cases["tick"].to_numpy() + picks - (ends - lengths)[rows]
-        histories = cases[["last_direction", "run"]].assign(
+    def __init__(self, pasts: Pasts, type_id: int) -> None:
+        self._type, own = type_id, pasts.sprites["type"] == type_id
+        cases, ticks = pasts.sprites.compress(own), pasts.ticks[own]
+        histories = pd.DataFrame({name: cases[name] for name in ("last_direction", "run")}).assign(
             age=np.where(cases["born_at"] > 0, ticks - cases["born_at"], _EVER),
             idle=np.where(cases["moved_at"] > 0, ticks - cases["moved_at"], _EVER),
         )
+        histories = histories.astype(np.int64)
         numbers = histories.groupby(list(histories), sort=False).ngroup().to_numpy()
         self._histories = histories.drop_duplicates().to_records(index=False)
         self._totals = np.bincount(numbers)
         self._by_context = []
-        for keys in _contexts(cases, ticks, tracks.at(cases, "block")):
+        for keys in _contexts(cases, ticks, pasts.blocks[own]):
             order = np.argsort(keys, kind="stable")
             self._by_context.append((keys[order], numbers[order]))
 
@@ -174,31 +183,3 @@ def _direction_bits(dx: Any, dy: Any) -> Integers:
     """Return what `compiled.board.direction_bits` does, for arrays."""
     bits = (dx > 0) * FORWARD | (dx < 0) * BACK | (dy > 0) * SIDE | (dy < 0) * OTHER_SIDE
     return np.where(bits, bits, NOWHERE).astype(np.int64)
-
-
-def with_histories(tracks: Tracks, types: list[int]) -> pd.DataFrame:
-    """Return the poses of some types, each with the history that a state would hold for it."""
-    poses = tracks.poses[tracks.poses["type"].isin(types)]
-    poses = poses.assign(episode=tracks.at(poses, "episode"), tick=tracks.at(poses, "tick"))
-    poses = poses.sort_values(["episode", "id", "frame"], ignore_index=True)
-    is_first = ~poses.duplicated(["episode", "id"])
-    dx, dy = poses["x"].diff(), poses["y"].diff()
-    directions = pd.Series(_direction_bits(dx, dy)).mask(is_first, NOWHERE)
-    marks = directions[is_first | (directions != NOWHERE)]  # a life's start, or a move
-    runs = marks.groupby(((marks != marks.shift()) | (marks == NOWHERE)).cumsum()).cumcount() + 1
-    latest = marks.index[np.searchsorted(marks.index, poses.index, side="right") - 1]
-    return poses.assign(
-        born_at=poses["tick"].where(is_first).ffill().astype(int),
-        moved_at=poses["tick"][latest].to_numpy(),
-        last_direction=marks[latest].to_numpy(),
-        run=np.minimum(runs * (marks != NOWHERE), MAX_RUN)[latest].to_numpy(),
-    )
-
-
-def _totals(tracks: Tracks, events: pd.DataFrame, types: list[int]) -> Integers:
-    """Return [frames, types]: the events of each type up to a frame, within its episode."""
-    counts = np.zeros((len(tracks.frames), len(types)), np.int64)
-    for column, type_id in enumerate(types):
-        np.add.at(counts[:, column], events["frame"][events["type"] == type_id], 1)
-    totals, firsts = counts.cumsum(axis=0), tracks.first_frames[tracks.frames["episode"]]
-    return np.asarray(totals - totals[firsts] + counts[firsts])

@@ -103,11 +103,11 @@ class ObjectDynamics(Dynamics):
         """Return a state that shows `seen`. In mid-episode, the training data suggest its past."""
         refuse_fluents(seen)
         require_observation(seen)
-        priors = None
-        if seen.tick > 0 and (self.equivalence.with_history or self.equivalence.counted):
+        priors, read = None, self.equivalence
+        if seen.tick > 0 and (read.with_history or read.counted or read.timed):
             from fml.models.objects.priors import Priors  # loads pandas
 
-            priors = self._priors = self._priors or Priors(self.data, self.equivalence)
+            priors = self._priors = self._priors or Priors(self.data, self.schema, self._flat_trees)
         state = ObjectState(self, seen, seed, priors)
         if not exploring:
             state.untried = self._untried
@@ -198,6 +198,8 @@ class ObjectState(ModelState):
         priors_by_unknown = priors.candidates(sprites_of(world), int(world.header.tick), block)
         candidates = np.concatenate([np.zeros(0, CANDIDATE), *priors_by_unknown], dtype=CANDIDATE)
         self._set_belief(candidates)
+        if timed := self._dynamics.equivalence.timed:
+            np.asarray(world.timers)[:, timed] = priors.timers(sprites_of(world), world.header.tick)
         for birth in record_of(self.context).births[: len(self._setting.schema.births)]:
             if birth.anchor == Anchor.PLACE:  # as in training, until one is seen to appear
                 world.birthplaces[birth.child][:] = birth.x, birth.y

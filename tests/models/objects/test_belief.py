@@ -3,14 +3,14 @@
 from collections import Counter
 from itertools import pairwise
 
-import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import fml
-from fml.models.following import following, samples
-from fml.models.objects import priors
-from fml.models.objects.tracks import Tracks
+from fml.models.following import samples
+from fml.models.objects.context import FlatTrees
+from fml.models.objects.pasts import replay_pasts
+from fml.models.objects.transitions import Transitions
 from fml.models.objects.world import sprites_of, world_of
 from support.episodes import places, sprites, state_of
 
@@ -172,18 +172,29 @@ def test_planners_search_a_state_with_unknowns_and_leave_it_as_it_is(beach, plan
     assert model_state.buffer[: model_state.header.used].tobytes() == before
 
 
-def test_the_histories_of_training_are_those_that_a_state_keeps(fitted):
-    _, model = fitted("gallery")
-    data = fml.Dataset(model.data_.episodes[:2])
-    tracks, names = Tracks(data), ["id", "born_at", "moved_at", "last_direction", "run"]
-    poses = priors.with_histories(tracks, list(range(len(tracks.names))))
-    assert poses["run"].max() > 1 < poses["born_at"].max()
-    for first, episode in zip(tracks.first_frames, data.episodes, strict=False):
-        for model_state, before, _ in following(model, episode):
-            held = sprites_of(world_of(model_state.buffer))
-            held, frame = held[held["type"] >= 0], first + before.tick
-            now = poses[(poses["frame"] <= frame) & (frame < poses["until"])]
-            theirs = now[np.isin(now["id"], held["id"])][names].to_numpy().tolist()
-            assert sorted(map(list, held[names].tolist())) == sorted(theirs)
-            if before.tick == 60:
-                break
+def test_the_pasts_of_training_are_those_that_a_state_keeps(write_game):
+    """A crab that the wall stops still attempts its moves."""
+    nest = "nest > SpawnPoint stype=crab cooldown=7"
+    rules = "avatar EOS > stepBack; crab wall > stepBack"
+    model = fit(write_game(f"{CRAB}; {nest}", rules, "n > nest", ["n   w/A    "]), steps=300)
+    schema, trees = model.dynamics_.schema, model.dynamics_.trees
+    data, crab = (
+        fml.Dataset(model.data_.episodes[:2]),
+        [it.name for it in schema.types].index("crab"),
+    )
+    pasts = replay_pasts(Transitions(data), schema, FlatTrees(schema, trees))
+    names, kept, births = ["id", "x", "born_at", "moved_at", "last_direction", "run"], [], []
+    for episode in data.episodes:
+        first, *rest = episode.observations()
+        model_state = model.start(first)
+        for seen in (first, *rest):
+            if seen.tick:
+                model_state.follow(seen.last_action, seen)
+            world = world_of(model_state.buffer)
+            held = sprites_of(world)
+            kept += [(seen.tick, it) for it in held[held["type"] == crab][names].tolist()]
+            births.append(int(world.born_so_far[crab]))
+    own = pasts.sprites["type"] == crab
+    assert list(zip(pasts.ticks[own], pasts.sprites[own][names].tolist(), strict=True)) == kept
+    assert pasts.births[:, crab].tolist() == births
+    assert pasts.sprites["run"].max() > 4 < max(births)

@@ -1,96 +1,11 @@
-"""The compiled step of object models against scikit-learn, and the states that it offers."""
+"""The states that object models offer."""
 
-from collections import Counter
-
-import numpy as np
 import pytest
 
 import fml
 from fml.models.following import following
-from fml.models.induction import decision_tree as growing
-from fml.models.objects import training
 from fml.models.objects.compiled.codes import MAX_SPRITES
-from support.episodes import everything, places, sprites, write_traces
-
-
-@pytest.fixture
-def moths(write_game, monkeypatch):
-    """A model of random walkers, with the rows, inputs and classifier of their moves."""
-    level = "wwwwwww/wA  w w/w m   w/w w  mw/wwwwwww"
-    game = write_game(
-        "moth > RandomNPC cons=2",
-        "avatar wall > stepBack; moth wall > stepBack",
-        "m > moth",
-        [level],
-    )
-    data, tables, fits = fml.collect(game, steps=2000, policy="random"), [], []
-    build_table, export = training.build_table, growing.export_tree
-
-    def spy_table(schema, target, rows, *rest):
-        table = build_table(schema, target, rows, *rest)
-        if target.stage == "move" and schema.types[target.types[0]].name == "moth":
-            tables.append((schema, rows, table))
-        return table
-
-    def spy_export(*fit):
-        fits.append(fit)
-        return export(*fit)
-
-    monkeypatch.setattr(training, "build_table", spy_table)
-    monkeypatch.setattr(growing, "export_tree", spy_export)
-    model = fml.TreeModel().fit(data)
-    ((schema, rows, table),) = tables
-    ((classifier, columns, _),) = [fit for fit in fits if fit[2] is table]
-    assert classifier.get_n_leaves() > 10
-    moves = [(round(it.forward * 10), round(it.side * 10)) for it in schema.moves]
-    cases = dict(
-        zip(zip(rows.frames, rows.ids, strict=True), table.values[:, columns], strict=True)
-    )
-    return model, moves, cases, classifier
-
-
-def transitions(model):
-    """Yield each training transition with its number among all frames."""
-    first = 0
-    for episode in model.data_.episodes:
-        for model_state, before, after in following(model, episode):
-            yield first + after.tick, model_state, before, after.last_action
-        first += len(episode) + 1
-
-
-def moth_moves(before, after):
-    old, new = sprites(before), sprites(after)
-    moths = [key for key in old if old[key][1] == "moth"]
-    return {key: (new[key][2] - old[key][2], new[key][3] - old[key][3]) for key in moths}
-
-
-def test_the_kernel_predicts_what_scikit_learn_predicts(moths):
-    model, moves, cases, classifier = moths
-    ours = {
-        (frame, key): move
-        for frame, model_state, before, action in transitions(model)
-        for key, move in moth_moves(before, model_state.predict(action)).items()
-    }
-    theirs = [moves[label] for label in classifier.predict(np.array(list(cases.values())))]
-    assert len(ours) == 4000
-    assert ours == dict(zip(cases, theirs, strict=True))
-
-
-def test_the_kernel_samples_with_scikit_learns_probabilities(moths):
-    model, moves, cases, classifier = moths
-    for frame, model_state, before, action in transitions(model):
-        if frame % 301:
-            continue
-        counts = Counter()
-        for seed in range(600):
-            sample = model_state.copy(seed=seed)
-            sample.step(action)
-            counts.update(moth_moves(before, sample.observe()).items())
-        for key in moth_moves(before, before):
-            shares = [counts[key, moves[label]] / 600 for label in classifier.classes_]
-            assert shares == pytest.approx(
-                classifier.predict_proba([cases[frame, key]])[0], abs=0.08
-            )
+from support.episodes import everything, places, write_traces
 
 
 def test_a_state_shows_what_it_was_started_on_and_what_it_followed(fitted):

@@ -66,7 +66,7 @@ _MASKS = {
     A.APPEARED: ("what is new", "the first {0} appears", "no first {0} appears"),
     A.STOPPED: ("what was stopped", "{0} has been stopped", "no {0} has been stopped"),
     A.ACTION: ("action", "the action is {0}", "the action is not {0}"),
-    A.AGES: ("age", "{who} is of age {0}", "it is not so that {who} is of age {0}"),
+    A.AGES: ("age", "{who} is of age {0}", "no {type} {place} is of age {0}"),
     A.HEADING: ("facing", "{who} faces {0}", "{who} does not face {0}"),
     A.COMPASS: ("heading", "{who} heads {0}", "{who} does not head {0}"),
     A.MOVE: ("move", "{who} tries to go {0}", "{who} does not try to go {0}"),
@@ -84,6 +84,9 @@ _IDIOMS = {
     (A.FATE, EDGE): ("{who} vanishes", "{who} does not vanish"),
     (A.FATE, 2 * EDGE - 1): ("{who} vanishes or changes", "{who} remains"),
     (A.MOVE, NOWHERE): ("{who} does not move", "{who} moves"),
+    (A.HEADING, NOWHERE): ("{who} has no heading", "{who} has a heading"),
+    (A.COMPASS, NOWHERE): ("{who} has no heading", "{who} has a heading"),
+    (A.LAST_MOVE, NOWHERE): ("{who} has never moved", "{who} has moved before"),
     (A.BLOCKED, NOWHERE): ("nothing is in {whose} way", "something is in {whose} way"),
     (A.EMPTIED_SETS, 1): ("no avatar is left", "an avatar is left"),
     (A.ACTION, 1): ("nothing is pressed", "something is pressed"),
@@ -128,7 +131,7 @@ def type_names(schema: Schema, mask: int) -> list[str]:
     avatars = schema.members(AVATARS)
     whole = avatars != 0 and mask & avatars == avatars
     names = _members(mask & ~avatars if whole else mask, [info.name for info in schema.types])
-    return [*(["the avatar"] if whole else []), *names, *(["edge"] if mask & EDGE else [])]
+    return [*(["the avatar"] if whole else []), *names, *(["the edge"] if mask & EDGE else [])]
 
 
 def frame_of(schema: Schema, target: Target) -> Frame:
@@ -196,6 +199,8 @@ class Vocabulary:
             return said.replace("avatar vanishes", "avatar dies").replace(
                 "avatar does not vanish", "avatar lives"
             )
+        if attribute in RESOURCES and fields["resource"] not in self._schema.custom_sensors:
+            return _amount(attribute, fields["resource"], condition)
         if raw.is_number:
             scale = 10 if attribute in _IN_TENTHS else 1
             return _compared(_NUMBERS[attribute].format(**fields), condition, scale)
@@ -244,6 +249,7 @@ class Vocabulary:
         }
         fields["place"] = _PLACES.get(selector, "").format(**fields)
         fields["who"] = _SUBJECTS.get(selector, "some {type} {place}").format(**fields)
+        fields["who"] = fields["who"].replace("some thing ", "something ")
         fields["whose"] = _possessive(fields["who"])
         fields["counted"] = f"{listed(names, 'and')} {fields['place']}".strip()
         if A.SINCE_CONTACT <= raw.attribute <= A.CONTACTS_2:
@@ -256,6 +262,19 @@ class Vocabulary:
 
 def _possessive(who: str) -> str:
     return "its" if who == "it" else f"{who}'s"
+
+
+def _amount(attribute: A, resource: str, condition: Condition) -> str:
+    """Word a threshold on what the avatar has of a resource, or on its change."""
+    bound = math.floor(condition.threshold) + condition.above
+    if attribute == A.RESOURCE:
+        verb, at_least = "has", condition.above
+    elif condition.threshold < 0:
+        verb, at_least, bound = "loses", not condition.above, -bound
+    else:
+        verb, at_least = "gains", condition.above
+    amount = f"at least {bound}" if at_least else f"at most {bound}" if bound else "no"
+    return f"the avatar {verb} {amount} {resource}"
 
 
 def _compared(quantity: str, condition: Condition, scale: int) -> str:

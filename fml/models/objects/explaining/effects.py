@@ -41,7 +41,12 @@ _HEADINGS = {
     Change.COPY_HEADING: "the way that what it touches heads",
 }
 _MIRRORS = {(-1, -1): "round", (-1, 1): "back horizontally", (1, -1): "back vertically"}
-_TARGET_NAMES = {Stage.CARRY: "push", Stage.HEADING: "first heading", Stage.ENDING: "outcome"}
+_TARGET_NAMES = {
+    Stage.EDGE: "wrapping",
+    Stage.CARRY: "push",
+    Stage.HEADING: "first heading",
+    Stage.ENDING: "outcome",
+}
 
 
 def actors(schema: Schema, target: Target, among: int = -1) -> list[str]:
@@ -96,6 +101,8 @@ def effect(schema: Schema, target: Target, label: int) -> str:
         return _acceleration(meant)
     if target.stage in (Stage.TURN, Stage.HEADING):
         verb = "turns" if target.stage == Stage.TURN else "starts out heading"
+        if meant.change == Change.FACE and not (meant.x or meant.y):
+            return "loses its heading" if target.stage == Stage.TURN else "starts without a heading"
         return f"{verb} {_heading(schema, target, meant)}"
     return _phrase(schema, target, meant)
 
@@ -118,7 +125,7 @@ def _phrase(schema: Schema, target: Target, meant: Effect) -> str:
 def _heading(schema: Schema, target: Target, meant: Effect) -> str:
     if meant.change == Change.FACE:
         words = [_ABSOLUTE[2 * axis + (it < 0)] for axis, it in enumerate((meant.x, meant.y)) if it]
-        return listed(words, "and") if words else "nowhere"
+        return listed(words, "and")
     if meant.change == Change.FACE_FORWARD:
         return direction_words(schema, target)[0]
     if meant.change == Change.MIRROR:

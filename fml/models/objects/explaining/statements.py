@@ -1,5 +1,6 @@
 """A model's `Explanation`: its rules as sentences, in order of importance."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -83,7 +84,17 @@ def rule_statement(
     if any(exceptions):
         clauses.append(f"unless {', or '.join(exceptions)}")
     subject, cases = effects.subject(schema, target, among), round(sum(rule.decided.values()))
-    return Statement(subject, listed(said), ", ".join(clauses), round(hits), cases, not changes)
+    return Statement(
+        subject, listed(_shortened(said)), ", ".join(clauses), round(hits), cases, not changes
+    )
+
+
+def _shortened(phrases: list[str]) -> list[str]:
+    """Say a length that all moves share only once: "moves 1 cell up or down"."""
+    start = re.match(r"moves \S+ (cell|step)s? ", phrases[0])
+    if not start or not all(it.startswith(start[0]) and " and " not in it for it in phrases):
+        return phrases
+    return [phrases[0], *(it.removeprefix(start[0]) for it in phrases[1:])]
 
 
 def _wins(target: Target, cases: dict[int, float]) -> bool:
