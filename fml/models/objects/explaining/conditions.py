@@ -1,4 +1,4 @@
-"""Features, and conditions on them, in words. A selector gives the subject, an attribute the rest."""
+"""Features and conditions in words. A selector gives the subject, and an attribute the rest."""
 
 import math
 from collections.abc import Sequence

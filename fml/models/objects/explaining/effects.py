@@ -41,12 +41,7 @@ _HEADINGS = {
     Change.COPY_HEADING: "the way that what it touches heads",
 }
 _MIRRORS = {(-1, -1): "round", (-1, 1): "back horizontally", (1, -1): "back vertically"}
-_TARGET_NAMES = {
-    Stage.EDGE: "wrapping",
-    Stage.CARRY: "push",
-    Stage.HEADING: "first heading",
-    Stage.ENDING: "outcome",
-}
+_TARGET_NAMES = {Stage.CARRY: "push", Stage.HEADING: "first heading", Stage.ENDING: "outcome"}
 
 
 def actors(schema: Schema, target: Target, among: int = -1) -> list[str]:
