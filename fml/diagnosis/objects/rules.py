@@ -8,10 +8,10 @@ from fml.models.core.explanation import Statement
 from fml_engine.contract.board import categories_of
 
 _MOST_RULES = 2
-_OF_VELOCITY = "velocity", "speed", "bounces", "halts"
-_OF_MOVES = "moves", "moved along", "stays", "stopped", "jumps", "wrap", *_OF_VELOCITY
-_OF_TURNS = "turns", "starts ", "keeps its heading", "loses its heading", *_OF_VELOCITY
-_OF_REMOVALS = "vanishes", "remains", "dies", "becomes"
+_OF_VELOCITY = "keeps its velocity", "speed", "bounces", "halts"
+OF_MOVES = "moves", "moved along", "stays", "stopped", "jumps", "wrap", *_OF_VELOCITY
+OF_TURNS = "turns", "starts ", "keeps its heading", "loses its heading", *_OF_VELOCITY
+OF_REMOVALS = "vanishes", "remains", "dies", "becomes"
 
 
 def rules_for(error: Error, step: Step, uses: Counter[Statement]) -> list[Statement]:
@@ -43,6 +43,6 @@ def _stems(error: Error) -> tuple[str, ...]:
     if subject.id is None:
         return (subject.name,)
     if isinstance(error.topic, Turn):
-        return _OF_TURNS
+        return OF_TURNS
     is_removal = "is removed" in (error.words.predicted, error.words.real)
-    return _OF_REMOVALS if is_removal else _OF_MOVES
+    return OF_REMOVALS if is_removal else OF_MOVES

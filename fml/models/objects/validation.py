@@ -11,7 +11,7 @@ from fml_engine.contract.observation import CATEGORIES
 
 _PLACES = range(Change.STEP, Change.WRAP + 1)
 _HEADINGS = range(Change.FACE, Change.ACCELERATE + 1)
-_CHANGES = {
+CHANGES = {
     Stage.MOVE: set(_PLACES) - {Change.FOLLOW},
     Stage.EDGE: {Change.WRAP},
     Stage.CARRY: {Change.FOLLOW},
@@ -94,7 +94,7 @@ def _is_sound_target(schema: Schema, target: Target) -> bool:
         has_goal = Change.TOWARD <= effect.change <= Change.PATH and effect.type == codes.AVATARS
         longest = _LONGEST if target.stage < Stage.RESOURCE else 2**31
         if (
-            effect.change not in _CHANGES[target.stage]
+            effect.change not in CHANGES[target.stage]
             or max(abs(effect.x), abs(effect.y)) > longest
         ):
             return False

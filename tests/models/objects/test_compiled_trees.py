@@ -32,7 +32,7 @@ def moths(write_game):
     Nothing stops them, so every attempt shows.
     """
     game = write_game(
-        "moth > RandomNPC cons=2",
+        "moth > RandomNPC",
         f"{WALLS}; moth EOS > wrapAround",
         "m > moth",
         [walled("A  w ", " m   ", " w  m"), walled(" m ", "A  ")],
