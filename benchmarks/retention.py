@@ -42,18 +42,26 @@ def stored(path: Path, measure: Callable[[], Any]) -> Any:
     return json.loads(path.read_text())
 
 
-def learn(game: Any, steps: int, path: Path) -> Row:
-    data = fml.collect(game, levels=[0, 1, 2], steps=steps)
+def learn(game: Any, args: argparse.Namespace, path: Path) -> Row:
+    if args.datasets:
+        data = fml.load_dataset(args.datasets / game.name)
+    else:
+        data = fml.collect(game, levels=[0, 1, 2], steps=args.steps)
     start = time.process_time()
     model = fml.TreeModel().fit(data)
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     model.save(path, overwrite=True)
-    evaluation = fml.evaluate(model, game, steps=1_000)
-    return {
+    row = {
         "fit_seconds": seconds,
         "megabytes": peak / 1e3,
         "steps_per_second": steps_per_second(model.start(game.reset().observe()), 0.2),
         "wins_seen": sum(episode.outcome == "win" for episode in data.episodes),
+        "rules": len(model.explain().splitlines()),
+    }
+    if not args.test_steps:
+        return row
+    evaluation = fml.evaluate(model, game, steps=args.test_steps)
+    return row | {
         "exact": evaluation.exact.model.value,
         "exact_at_20": evaluation.exact_at[20].model.value,
         "change_f1": evaluation.change_f1.model.value,
@@ -74,7 +82,7 @@ def play(game: Any, model: Any, agent: str, level: int, seed: int, ms: float | N
 def measure(args: argparse.Namespace, name: str) -> Row:
     game, folder = fml.load_game(suites.game_file(args, name)), args.out / f"{name}-{args.steps}"
     folder.mkdir(parents=True, exist_ok=True)
-    row = stored(folder / "model.json", partial(learn, game, args.steps, folder / "model.fml"))
+    row = stored(folder / "model.json", partial(learn, game, args, folder / "model.fml"))
     trials = trials_for(TEST_LEVELS, args.episodes, seed=0)
     jobs = [(agent, *trial) for agent in args.agents for trial in trials]
     paths = {job: folder / "{}-{}-{}-{}.json".format(*job, args.ms) for job in jobs}
@@ -93,7 +101,7 @@ def print_row(name: str, rows: list[Row], agents: list[str]) -> None:
         str(sum(it["wins_seen"] for it in rows))
     ]
     for key in ("exact", "exact_at_20", "change_f1", "ceiling"):
-        values = [row[key] for row in rows if row[key] is not None]
+        values = [row[key] for row in rows if row.get(key) is not None]
         cells.append(f"{mean(values):.3f}" if values else "-")
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
@@ -114,9 +122,10 @@ def print_play(rows: list[Row], agents: list[str]) -> None:
 
 
 def print_models(rows: list[Row], reference: Path) -> None:
-    ours, ceiling = (mean(row[key] or 0 for row in rows) for key in ("change_f1", "ceiling"))
-    print(f"Change F1 as a share of its ceiling: {ours / ceiling:.3f}")
-    for key in ("fit_seconds", "megabytes"):
+    ours, ceiling = (mean(row.get(key) or 0 for row in rows) for key in ("change_f1", "ceiling"))
+    if ceiling:
+        print(f"Change F1 as a share of its ceiling: {ours / ceiling:.3f}")
+    for key in ("fit_seconds", "megabytes", "rules"):
         values = [row[key] for row in rows]
         print(f"{key}: median {median(values):.1f}, at most {max(values):.1f}")
     with (reference / "reference-speed.csv").open() as file:
@@ -125,6 +134,8 @@ def print_models(rows: list[Row], reference: Path) -> None:
         [row for row in rows if row["game"] in java],
         REFERENCE_SORT_SECONDS / sort_seconds(),
     )
+    if not timed:
+        return
     ours = geometric_mean(row["steps_per_second"] for row in timed)
     ratio = ours / geometric_mean(java[row["game"]] for row in timed) / scale
     print(f"Learned steps/s, geometric mean: {ours:,.0f}, {ratio:.1f}x Java")
@@ -133,7 +144,11 @@ def print_models(rows: list[Row], reference: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, default=Path("out/retention"))
-    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--test-steps", type=int, default=1_000, help="0 leaves out the accuracy")
+    parser.add_argument(
+        "--datasets", type=Path, help="holds one for each game, to fit in place of collecting"
+    )
     parser.add_argument("--episodes", type=int, default=2, help="on each test level")
     parser.add_argument("--ms", type=float, help="in place of 900 calls")
     parser.add_argument("--agents", nargs="+", default=["learned", "true", "random"])

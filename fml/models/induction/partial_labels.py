@@ -80,7 +80,7 @@ class PartialLabels:
             if isinstance(node, Split):
                 sums[index] = sums[node.low] + sums[node.high]
                 below[index] = below[node.low] + below[node.high]
-                apart = bits[node.low] + bits[node.high] + _SPLIT_BITS * _thinning(sums[index])
+                apart = bits[node.low] + bits[node.high] + _SPLIT_BITS * _cases_per_row(sums[index])
             together, shared = self._fit(sums[index], overall)
             bits[index] = min(apart, together)
             if together <= apart:
@@ -88,21 +88,21 @@ class PartialLabels:
         return shares
 
     def _sums(self, groups: Integers, count: int) -> Reals:
-        """Return [groups, 2, patterns of likelihoods]: the sums of the cases, and of their squares."""
+        """Return [groups, 2, distinct likelihoods]: the sums of the cases and of their squares."""
         cells, size = groups * len(self._distinct) + self._patterns, count * len(self._distinct)
         sums = [np.bincount(cells, self._cases**power, size).reshape(count, -1) for power in (1, 2)]
         return np.stack(sums, axis=1)
 
     def _fit(self, sums: Reals, overall: Reals) -> tuple[float, Reals]:
         """Return the bits and the distribution of some cases. `overall` breaks ties."""
-        used, shares, thinning = np.flatnonzero(sums[0]), np.zeros(len(overall)), _thinning(sums)
+        used, shares, scale = np.flatnonzero(sums[0]), np.zeros(len(overall)), _cases_per_row(sums)
         likelihoods = np.ascontiguousarray(self._distinct[used].T)
         costs, scratch = (
             self._costs - np.log2(overall) / 4,
             (np.empty_like(shares), np.empty(len(used))),
         )
-        bits = fit_mixture(likelihoods, sums[0, used] / thinning, costs, shares, *scratch)
-        return bits * thinning, shares
+        bits = fit_mixture(likelihoods, sums[0, used] / scale, costs, shares, *scratch)
+        return bits * scale, shares
 
     def _draw(self, priors: Reals, overall: Reals) -> Integers:
         """Draw from each posterior. A case that its prior rules out takes its likeliest label."""
@@ -114,6 +114,6 @@ class PartialLabels:
         return np.asarray(np.where(sums[:, -1] > 0, drawn, best))
 
 
-def _thinning(sums: Reals) -> float:
-    """Return the real cases for each of the effective sample size (Kish, 1965)."""
+def _cases_per_row(sums: Reals) -> float:
+    """Return the ratio of the real cases to the effective sample size (Kish, 1965)."""
     return float(sums[1].sum() / sums[0].sum())

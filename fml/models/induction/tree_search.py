@@ -25,17 +25,17 @@ _MOST_LEAVES = 12  # of a greedy tree that rollouts try to improve; a larger one
 
 
 class TreeSearch:
-    """Turns a table's features into binary tests once, and grows trees for any of its labellings."""
+    """Turns a table's features into binary tests once, and grows trees for any labels."""
 
     def __init__(self, table: Table) -> None:
         self._table, self._values = table, np.ascontiguousarray(table.values.T)
         columns, cuts = _thresholds(self._values, table.labels)
         costs = np.asarray(table.mdl_penalties, float)[columns]
         order = np.argsort(costs, kind="stable")
-        columns, cuts, costs = columns[order].astype(np.int32), cuts[order], costs[order]
+        columns, cuts, costs = columns[order], cuts[order], costs[order]
         everything = _as_words(np.ones(len(table.labels), bool))
         tests = np.empty((len(everything), len(columns)), np.uint64)
-        pack_tests(self._values, columns, cuts, tests)
+        pack_tests(self._values, columns.astype(np.int32), cuts, tests)
         kept = _distinct(tests, everything)
         self._columns, self._cuts, self._costs = columns[kept], cuts[kept], costs[kept]
         self._tests, self._everything = np.ascontiguousarray(tests[:, kept]), everything
@@ -60,7 +60,7 @@ class TreeSearch:
             if test < 0:
                 leaves[rows] = len(tree)
                 tally = np.bincount(codes[rows], self._table.cases[rows], len(distinct))
-                tree.append(leaf_of(distinct, tally))
+                tree.append(leaf_of(distinct, tally.astype(float)))
                 continue
             feature, first = self._table.features[self._columns[test]], len(pending)
             tree.append(Split(feature, self._threshold(test, rows), first, first + 1))

@@ -35,7 +35,7 @@ class FlatTrees:
         trees: Sequence[Tree],
         readers: Mapping[int, tuple[Sequence[int], int]] | None = None,
     ) -> None:
-        """`readers` has, by target, further raw features to read, and an estimator's handle or 0."""
+        """`readers` has, by target, further raw features, and an estimator's handle or 0."""
         nodes: list[Any] = []
         entries: list[Any] = []
         self.roots, self.readers = list[int](), readers or {}

@@ -13,8 +13,8 @@ import numpy as np
 
 from fml.models.objects.compiled.codes import AVATARS, MAX_EFFECTS, Change, Frame
 from fml.models.objects.masks import members_of
-from fml.models.objects.object_types import ACTION_VECTORS, SCENERY_CROWD, moves_of
-from fml.models.objects.schema import NOTHING, Effect, Schema
+from fml.models.objects.object_types import ACTION_VECTORS, moves_of
+from fml.models.objects.schema import NOTHING, SCENERY_CROWD, Effect, Schema
 from fml.models.objects.survey import Survey
 from fml.models.objects.units import roundest, step_in_pixels
 

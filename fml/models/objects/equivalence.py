@@ -72,7 +72,7 @@ class Equivalence:
         self.timed: list[int] = np.flatnonzero(timers.any(axis=0)).tolist()
 
     def _add(self, schema: Schema, target: Target, test: Condition) -> None:
-        """Take in a test. A time limit is left out, as in a true game, or no position would recur."""
+        """Take in a test. A time limit is left out, or no position would ever recur."""
         feature, raw = test.feature, Raw.of(test.feature.raw)
         attribute, horizon = raw.attribute, math.floor(test.threshold) + 1
         if attribute == Attribute.AGES:

@@ -3,7 +3,7 @@
 A raw feature is an *attribute* of the sprites that a *selector* finds, such as the type of what is
 ahead, or the direction of the nearest coin. `tables` adds the *test*. Every target is offered every
 combination that is known by its stage. The costs, in bits, are the prior: what is local is cheap,
-and what concerns the whole board, or a place in one level, is dear.
+and what concerns the whole board, or a place in one level, is costly.
 """
 
 import math
@@ -67,7 +67,7 @@ TICK, ACTION = Raw(A.TICK, S.GAME).code, Raw(A.ACTION, S.GAME).code
 DIRECTIONS = FORWARD, BACK, SIDE, OTHER_SIDE
 RESOURCES = A.RESOURCE, A.RESOURCE_CHANGE
 """The attributes whose filter is a resource."""
-NARROW = 10.0  # bits; dearer raw features are recorded only for a target that may need them
+NARROW = 10.0  # bits; costlier raw features are recorded only for a target that may need them
 
 _PLACES = A.X, A.Y, A.COLUMN, A.ROW
 _COUNTERS = A.CONTACTS_0, A.CONTACTS_1, A.CONTACTS_2

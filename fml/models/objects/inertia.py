@@ -6,7 +6,7 @@ So one form covers gravity, thrust, jumps, landing and bouncing. It explains a s
 within the old bounds gives the new direction, and a speed within the new bounds.
 
 For each action, effects are fitted one after another by a pattern search that prefers round
-numbers, each on the steps that the earlier ones left. The commonest also come with a bounce or halt.
+numbers, each on the steps that the earlier ones left. The commonest also come with an impact.
 """
 
 from collections import Counter

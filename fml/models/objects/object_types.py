@@ -7,12 +7,11 @@ import numpy as np
 
 from fml.models.objects.compiled.codes import EDGE, Frame
 from fml.models.objects.masks import mask_of
-from fml.models.objects.schema import ObjectType, Schema
+from fml.models.objects.schema import SCENERY_CROWD, ObjectType, Schema
 from fml.models.objects.survey import Survey
 from fml.models.objects.transitions import Transitions
 from fml.models.objects.units import usual_length
 
-SCENERY_CROWD = 12  # a constant type with more objects than this in a level is scenery
 ACTION_VECTORS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
 _HARDLY_EVER = 0.002  # of a type's moves
 _MANY_HEADINGS, _MANY_SPEEDS = 8, 3  # more of either make a type inertial
@@ -80,7 +79,7 @@ def moves_of(found: Survey, types: tuple[int, ...]) -> Any:
 
 
 def _describe_moves(info: ObjectType, moves: Any, unstaged: bool) -> None:
-    """Choose the frame in which a type mostly goes forward, its step, and whether it has inertia."""
+    """Choose the frame in which a type mostly goes forward, its step, and any inertia."""
     dx, dy, cases = moves["dx"], moves["dy"], moves["cases"]
     pressed = ACTION_VECTORS[moves["action"]]
     obeys = (np.sign(dx) == pressed[:, 0]) & (np.sign(dy) == pressed[:, 1])
@@ -104,7 +103,7 @@ def _varies_in_velocity(moves: Any) -> bool:
     same_block = moves[moves["block"] == moves["block"][0]]
     lengths = np.maximum(abs(same_block["dx"]), abs(same_block["dy"]))
     shares = np.bincount(lengths, same_block["cases"]) / same_block["cases"].sum()
-    return len(headings) > _MANY_HEADINGS or np.count_nonzero(shares > 0.03) > _MANY_SPEEDS
+    return len(headings) > _MANY_HEADINGS or int((shares > 0.03).sum()) > _MANY_SPEEDS
 
 
 def _legal_actions(index: int, transitions: Transitions) -> Any:

@@ -25,6 +25,8 @@ from fml_engine.contract.compiled.interface import as_arguments
 
 _ROWS = 1_200  # of one stratum of a target; more are subsampled at random
 _ROWS_OF_THE_GAME = 4_000  # of a target that is asked once a tick
+_ACTOR_TICKS = 300_000  # that a replay explains, about
+_RARE_TICKS = 500
 _MOST_WORDS = 12_000_000  # of all rows together
 
 
@@ -49,7 +51,7 @@ class TargetData:
         """Return the rows that a boolean mask chooses."""
         columns = self.labels, self.frames, self.ids, self.types, self.cases, self.likelihoods
         values = self.values.compress(chosen, axis=1)
-        return TargetData(*(column[chosen] for column in columns), self.raws, self.costs, values)  # type: ignore[call-arg, arg-type]
+        return TargetData(*(column[chosen] for column in columns), self.raws, self.costs, values)  # type: ignore[call-arg]
 
     def labelled(self, labels: Integers) -> "TargetData":
         return replace(self, labels=labels)
@@ -78,10 +80,12 @@ def record(
     trees: Sequence[Tree],
     raw_features: Sequence[Mapping[int, float] | None],
     expected: Integers | None = None,
+    effort: int = 1,
 ) -> Recording:
     """Replay with some trees as the prior, and record each target's raw features, unless None.
 
     `expected` are the `counts` of an earlier replay, which spare recording rows only to drop them.
+    `effort` multiplies the work that it may do: see `_tick_weights`.
     """
     flat = FlatTrees(
         schema, trees, {n: (list(raws or ()), 0) for n, raws in enumerate(raw_features)}
@@ -111,9 +115,11 @@ def record(
             pieces[number].append(rows[starts[numbers == number]])
         recorder.row_count = recorder.word_count = 0
 
-    buffers = *as_arguments(step), context, state, *scratch_buffers()
+    weights = _tick_weights(transitions, schema, effort * _ACTOR_TICKS)
+    buffers: Any = *as_arguments(step), context, state, *scratch_buffers()
     for each in transitions.each_on_its_board(schema, context, state):
-        played = 0
+        each, played = replace(each, ticks=each.ticks.copy()), 0
+        each.ticks["follows"] &= weights[each.ticks["frame"]] > 0
         while (played := played + replay(*buffers, *each.arguments(played))) < len(each.ticks):
             take_rows()
     take_rows()
@@ -122,7 +128,7 @@ def record(
     sizes = np.maximum(counts, recorder.expected[1 : len(widths) + 1])
     rates = np.minimum(1, wanted[:, None] / np.maximum(sizes, 1))
     rows = [
-        _thinned(pieces.pop(0), raws or {}, it)
+        _thinned(pieces.pop(0), raws or {}, it, weights)
         for raws, it in zip(raw_features, rates, strict=True)
     ]
     by_type = (
@@ -135,13 +141,37 @@ def record(
     return Recording(rows, counts, *(np.array(it[: len(schema.types)]) for it in by_type))
 
 
-def _thinned(pieces: list[Integers], raws: Mapping[int, float], rates: np.ndarray) -> TargetData:
+def _tick_weights(transitions: Transitions, schema: Schema, budget: int) -> np.ndarray:
+    """Return [frames]: the ticks that each stands for, or 0 if it is not to be explained.
+
+    If the active objects have lived more ticks than the budget, only some episodes are explained
+    in full. Of the others, only the ticks with a rare event are: an ending, or a change of the
+    score, of a resource or of a type's count that comes in few ticks.
+    """
+    active = [index for index, info in enumerate(schema.types) if info.active]
+    share = budget / max(1, transitions.counts[:, active].sum())
+    lengths, ticks = np.diff(transitions.first_frames), transitions.ticks
+    if share >= 1:
+        return np.ones(len(ticks))
+    order = np.random.default_rng(0).permutation(len(lengths))
+    chosen = order[: 1 + np.searchsorted(lengths[order].cumsum(), share * len(ticks))]
+    in_full = np.repeat(np.isin(np.arange(len(lengths)), chosen), lengths)
+    steps = np.diff(np.hstack((transitions.counts, transitions.amounts)), axis=0, prepend=0)
+    events = np.column_stack((steps > 0, steps < 0, ticks["gain"] != 0)) & ticks["follows"][:, None]
+    rare = events[:, events.sum(axis=0) <= _RARE_TICKS].any(axis=1) | (ticks["outcome"] != 0)
+    return np.where(rare, 1, in_full / in_full.mean())
+
+
+def _thinned(
+    pieces: list[Integers], raws: Mapping[int, float], rates: np.ndarray, weights: np.ndarray
+) -> TargetData:
     """Keep the rows whose priority is below the final rate of their stratum."""
     words = np.concatenate(pieces)
     strata, priorities = words[:, 5], words[:, 6]
     rate = np.append(rates, [1.0, 1.0])[strata]
     kept = (strata >= recording.RARE) | (priorities < rate * 2**PRIORITY_BITS)
     cases = np.where(strata == recording.SCORING, priorities / THOUSAND, 1 / rate)[kept]
+    cases *= weights[words[kept, 2]]
     words, end = words[kept], ROW_HEAD + len(raws)
     labels, frames, ids, types = np.ascontiguousarray(words[:, 1:5].T)
     values = np.ascontiguousarray(words[:, ROW_HEAD:end].T)

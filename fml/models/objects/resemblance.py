@@ -10,15 +10,14 @@ from difflib import SequenceMatcher
 
 from msgspec.structs import replace
 
-from fml.models.objects.object_types import SCENERY_CROWD
-from fml.models.objects.schema import ObjectType, Schema
+from fml.models.objects.schema import SCENERY_CROWD, ObjectType, Schema
 from fml_engine.contract.board import Objects
 
 
 def new_type(
     schema: Schema, name: str, category: str, objects: Objects, block: int, present: set[str]
 ) -> ObjectType:
-    """Describe a new type, given the fitted schema. `present` has the names of all types on the board."""
+    """Describe a new type, given the fitted schema. `present` names the types on the board."""
     oriented = bool(objects["ox"].any() or objects["oy"].any())
     size = objects["w"][0] / block, objects["h"][0] / block
 

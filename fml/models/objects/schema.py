@@ -32,6 +32,7 @@ Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
 
 ARROW_ACTIONS = 0b011110  # UP, LEFT, DOWN and RIGHT, as a mask of actions
 NO_SPEED_LIMIT = 2.0**16
+SCENERY_CROWD = 12  # a constant type with more objects than this in a level is scenery
 
 
 class ObjectType(msgspec.Struct):

@@ -159,10 +159,12 @@ def _objects_of(seen: Observation) -> Objects:
     if seen.kind != "objects" and not len(seen.objects):
         raise InputError("the model was fitted on objects, and this world shows none")
     objects = np.ascontiguousarray(seen.objects, OBJECT)
-    if objects["type"].view(np.uint32).max(initial=0) >= max(
-        len(seen.type_names), not len(objects)
-    ):
+    if (objects["type"].view(np.uint32) >= len(seen.type_names)).any():
         raise InputError("an object's type is not among the observation's type_names")
+    if min(seen.width, seen.height, seen.block_size) < 1:
+        raise InputError("an observation's width, height and block_size must be at least 1")
+    if (objects["id"][1:] < objects["id"][:-1]).any():
+        return objects.take(np.argsort(objects["id"], kind="stable"))
     return objects
 
 
@@ -273,7 +275,7 @@ class ObjectState(ModelState):
         setting, world = self._setting, world_of(self.buffer)
         header, known = world.header, setting.schema.resources
         if len(objects) - len(setting.scenery) >= MAX_SPRITES:
-            require_room(np.count_nonzero(~objects["hidden"]) - len(setting.scenery))
+            require_room(int((~objects["hidden"]).sum()) - len(setting.scenery))
         if header.tick >= 0:
             header.tick = seen.tick - 1
         outcome, gain = (
@@ -283,7 +285,7 @@ class ObjectState(ModelState):
         tick = 0, action or 0, outcome, gain, 0, len(objects), 0, 0, True, action is not None
         amounts = [[seen.health, *(seen.resources.get(name, 0) for name in known)]]
         observed = np.array([tick], TICK), np.array(amounts, np.int32), objects, _NONE_GONE
-        buffers = self.context, self.buffer, *scratch_buffers()
+        buffers: Any = self.context, self.buffer, *scratch_buffers()
         replay(*as_arguments(step), *buffers, *observed, setting.numbers, _NO_SPEEDS)
         raise_pending()
         self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}

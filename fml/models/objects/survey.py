@@ -34,5 +34,15 @@ def survey(transitions: Transitions, schema: Schema) -> Survey:
     motions = np.asarray(found.motions[found.motions["cases"] > 0])
     motions = motions[np.argsort(-motions["cases"], kind="stable")]
     lives = transitions.counts[transitions.ticks["follows"]].sum(axis=0)
-    tables = (np.array(it[:count]) for it in (found.placed, found.overlapped, found.entered))
-    return Survey(motions, np.array(found.causes[: found.cause_count]), lives, *tables, digests)
+    placed, overlapped, entered = (
+        np.array(it[:count]) for it in (found.placed, found.overlapped, found.entered)
+    )
+    return Survey(
+        motions,
+        np.array(found.causes[: found.cause_count]),
+        lives,
+        placed,
+        overlapped,
+        entered,
+        digests,
+    )

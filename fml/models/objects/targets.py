@@ -35,7 +35,7 @@ def birth_targets(schema: Schema) -> list[Target]:
 def later_targets(
     schema: Schema, transitions: Transitions, found: Survey, velocities: dict[int, list[Effect]]
 ) -> list[Target]:
-    """Return all targets but the moves, in the order of the stages. The score has no effects yet."""
+    """Return all targets but the moves, in the order of the stages. The score's has no effects."""
     targets, moving = list[Target](), schema.having("avatar", "mover", "pushable")
     for types in [] if schema.unstaged else _pools(moving, lambda it: _contact_key(schema, it)):
         if moves_of(found, types)["wraps"].any():

@@ -57,7 +57,7 @@ def fit(data: Dataset, learner: Learner, options: FitOptions, progress: Progress
 
 def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
     """Return the table of each target in which something happens, by its name."""
-    training_set, frames = _prepare(data, options, no_progress), {}
+    training_set, frames = _prepare(data, options, no_progress), dict[str, Any]()
     for target, _, table in labelled_tables(training_set):
         if table and table.labels.any():
             name = effects.full_name(training_set.schema, target)

@@ -21,6 +21,7 @@ from fml.models.induction.partial_labels import PartialLabels
 from fml.models.induction.tree_search import TreeSearch
 from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import COUNTERS, EDGE, HEALTH, Change, Frame, Stage
+from fml.models.objects.compiled.likelihood import CARRIED
 from fml.models.objects.determinism import prune_rare_outcomes
 from fml.models.objects.effect_sets import effect_bits
 from fml.models.objects.grammar import Raw
@@ -30,7 +31,7 @@ from fml.models.objects.masks import TYPE_BITS, intersection_of, mask_of, union_
 from fml.models.objects.object_types import describe_types, first_types, moves_of
 from fml.models.objects.replay import Recording, TargetData, record
 from fml.models.objects.rewards import credit
-from fml.models.objects.schema import Effect, Schema, Target
+from fml.models.objects.schema import WORLD, Effect, Schema, Target
 from fml.models.objects.survey import Survey, survey
 from fml.models.objects.tables import build_table
 from fml.models.objects.targets import birth_targets, later_targets, move_targets
@@ -40,8 +41,9 @@ from fml_datasets.dataset import Dataset
 
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
 _OWN_SHARE = 0.05  # of a type's moves; if it makes fewer by itself, it is only pushed
+_LAST_REPLAY = 3  # times the work of an earlier one
 _SELDOM = 0.1  # of the ticks
-_SIMPLE_BITS = 12.0  # a dearer test may stand in for a feature that was not recorded
+_SIMPLE_BITS = 12.0  # a costlier test may stand in for a feature that was not recorded
 
 
 class TrainingSet(NamedTuple):
@@ -59,7 +61,7 @@ class _Draft(NamedTuple):
 
     tree: Tree
     is_learned: bool = False
-    is_settled: bool = False  # it is certain and simple, so dear features would not help
+    is_settled: bool = False  # it is certain and simple, so costly features would not help
 
 
 def prepare(
@@ -83,7 +85,7 @@ def prepare(
         grammar.candidates(schema, target, wide=not draft.is_settled)
         for target, draft in zip(schema.targets, drafts, strict=True)
     ]
-    last = record(transitions, schema, [draft.tree for draft in drafts], raws, counts)
+    last = record(transitions, schema, [draft.tree for draft in drafts], raws, counts, _LAST_REPLAY)
     for index, info in enumerate(schema.types):
         alike = list(schema.having("avatar")) if info.role == "avatar" else [index]
         info.contacts = union_of(last.met[alike])
@@ -164,8 +166,8 @@ def _draft_moves(
     schema.targets = move_targets(schema, found) + birth_targets(schema)
     for info in schema.types:
         info.carriers = 0 if schema.unstaged else mask_of(schema.having("avatar", "mover"))
-    for rule in schema.births:
-        schema.types[rule.parent].responsive |= rule.parent >= 0
+    for parent in {rule.parent for rule in schema.births} - {WORLD}:
+        schema.types[parent].responsive = True
     raws = [grammar.candidates(schema, it, wide=False) for it in schema.targets]
     mortal = np.flatnonzero(transitions.removed).tolist()
     fates = [
@@ -178,13 +180,15 @@ def _draft_moves(
     moves, drafts = list[Target](), dict[Target, _Draft]()
     for target, rows in zip(schema.targets, first.rows, strict=True):
         draft = None
+        if target.stage == Stage.MOVE:
+            _rule_out_convoys(first, rows)
         if len(rows.labels):
             draft, rows = _learn_draft(schema, target, rows)
         if target.stage == Stage.MOVE:
-            _find_pushed(schema, found, first, rows)
-            target = replace(target, types=tuple(set(target.types) - {*schema.having("pushable")}))
-            moves += [replace(target, types=tuple(sorted(target.types)))] if target.types else []
-            target = moves[-1] if target.types else target
+            _find_pushed(schema, found, rows)
+            moving = tuple(it for it in target.types if schema.types[it].role != "pushable")
+            target = replace(target, types=moving)
+            moves += [target] if moving else []
         if draft:
             drafts[target] = draft
     _note_carriers(schema, first)
@@ -198,15 +202,20 @@ def _draft_moves(
     return [drafts.get(target) or _Draft(_prior(schema, target)) for target in schema.targets]
 
 
-def _find_pushed(schema: Schema, found: Survey, first: Recording, rows: TargetData) -> None:
-    """Give the role "pushable" to the movers among some rows that hardly move by themselves.
-
-    Forget the carriers of a type whose own moves mostly explain why it went along with them.
-    """
+def _rule_out_convoys(first: Recording, rows: TargetData) -> None:
+    """Forget the carriers of each type that goes along with them as it also goes alone."""
     for index in np.unique(rows.types).tolist():
-        along = (rows.types == index) & (rows.likelihoods[:, 0] > 1)
-        if 2 * np.count_nonzero(rows.labels[along]) > np.count_nonzero(along):
-            first.carried_by[index] = 0
+        own, stays = rows.types == index, rows.likelihoods[:, 0]
+        along, alone = own & (stays > (1 + CARRIED) / 2), own & (stays == 0)
+        fits = rows.likelihoods[:, 1:] >= 1
+        usual = rows.cases[alone] @ fits[alone] > _OWN_SHARE / 2 * rows.cases[along | alone].sum()
+        if 2 * np.count_nonzero(fits[along][:, usual].any(axis=1)) > np.count_nonzero(along):
+            first.carried_by[index] = rows.likelihoods[along, 0] = 0
+
+
+def _find_pushed(schema: Schema, found: Survey, rows: TargetData) -> None:
+    """Give the role "pushable" to the movers among some rows that hardly move by themselves."""
+    for index in np.unique(rows.types).tolist():
         info, moves = schema.types[index], moves_of(found, (index,))["cases"].sum()
         own = rows.cases[(rows.types == index) & (rows.labels != 0)].sum()
         if info.role == "mover" and own <= _OWN_SHARE * moves and not schema.unstaged:
@@ -253,7 +262,10 @@ def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draf
         else grammar.candidates(schema, target, wide=False)
         for target, draft in zip(schema.targets, drafts, strict=True)
     ]
-    second = record(transitions, schema, [draft.tree for draft in drafts], raws)
+    unscored = [replace(it, types=()) if it.stage == Stage.SCORE else it for it in schema.targets]
+    second = record(
+        transitions, replace(schema, targets=unscored), [it.tree for it in drafts], raws
+    )
     activated = _activate(schema, second, second.missed + second.missed_births)
     for number, (target, rows) in enumerate(zip(schema.targets, second.rows, strict=True)):
         if len(rows.labels):

@@ -53,7 +53,7 @@ def _count_bits(word: np.uint64) -> int:
 
 @entry()
 def pack_tests(values: NDArray[np.float32], columns: Counts, cuts: Reals, tests: Words) -> None:
-    """Set bit c of `tests[:, t]` if `values[columns[t], c] > cuts[t]`. `tests` is [words, tests]."""
+    """Set bit c of `tests[:, t]` if `values[columns[t], c] > cuts[t]`. It is [words, tests]."""
     for test in range(len(columns)):
         row, cut = values[columns[test]], np.float32(cuts[test])
         for word in range(len(tests)):

@@ -122,17 +122,17 @@ def meet(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) 
 
 
 @kernel
-def count_contacts(model: Model, world: World, first: int) -> None:
-    """Bring the counters and timers of contacts up to date, for the actors from index `first`."""
+def count_contacts(model: Model, world: World) -> None:
+    """Bring the counters and timers of contacts up to date. Training keeps all timers."""
     after = world.header.tick + 1
-    for index in range(first, world.actor_count if model.has_counters else 0):
+    for index in range(world.actor_count if model.has_counters else 0):
         actor = world.actors[index]
         sprite, counted = world.board.sprites[actor.slot], model.types[actor.type].counted
         for counter in range(codes.COUNTERS if counted[0] and actor.slot != NOBODY else 0):
             if actor.met & counted[counter]:
                 sprite.contacts[counter] = min(sprite.contacts[counter] + 1, MAX_COUNT)
                 sprite.met_at = after
-    timed = world.actors[0].met & model.timed
+    timed = world.actors[0].met & (-1 if model.recorder.enabled else model.timed)
     for type_id in range(model.type_count if timed else 0):
         if timed & bit(type_id):
             world.timers[layout.MET_TIMER][type_id] = after

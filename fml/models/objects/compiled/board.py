@@ -225,9 +225,9 @@ def is_off_board(model: Model, sprite: Sprite) -> bool:
 
 @kernel
 def list_if_active(model: Model, world: World, slot: int) -> None:
-    """Add a sprite to the actors of the next tick if it is active or may wrap. The avatar acts anyway."""
+    """Add a sprite other than the avatar to the next tick's actors, if it is active or may wrap."""
     sprite = world.board.sprites[slot]
-    if slot != NOBODY and slot != world.avatar and sprite.type >= 0:  # noqa: SIM102
+    if slot != NOBODY and slot != world.avatar and sprite.type >= 0:
         info = model.types[sprite.type]
         if info.active or (info.targets[codes.Stage.EDGE.value] and is_off_board(model, sprite)):
             sprite.next_listed, world.first_active = world.first_active, slot

@@ -30,7 +30,7 @@ FORWARD, BACK, SIDE, OTHER_SIDE, NOWHERE = 1, 2, 4, 8, 16
 
 
 class Stage(IntEnum):
-    """What a target predicts, in the order of a step."""
+    """What a target predicts, in the order of a step. The avatar's fate follows the resources."""
 
     MOVE = 0  # the move that a sprite attempts
     EDGE = 1  # whether a sprite that is off the board comes back in at the other side

@@ -3,7 +3,8 @@
 A situation is the avatar's type, place, heading and steady resources, the action, and the types
 one step that way. Once a situation has twice led to a surprise, a planner's copy distrusts it:
 the step gains nothing and changes nothing that the avatar meets. If the avatar did not arrive
-either, the action counts as NIL. The rules stay as they were fitted.
+either, the action counts as NIL. The rules stay as they were fitted. A state and its copies share
+this memory.
 """
 
 from fml.models.objects.compiled.actors import action_vector

@@ -181,7 +181,7 @@ def read(model: Model, world: World, actor: Actor, raw: int) -> int:
             return _read_actor(actor, actor, attribute)
         return _read_sprite(model, world, actor, actor.slot, attribute)
     counting = attribute == Attribute.COUNT.value
-    if selector == Selector.ALL.value and (counting or attribute == Attribute.MET.value):
+    if selector == Selector.ALL.value:
         return _read_all(model, world, attribute, among)
     if world.selection != raw >> codes.SELECTOR_SHIFT:
         world.selection = raw >> codes.SELECTOR_SHIFT

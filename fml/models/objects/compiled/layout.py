@@ -198,7 +198,9 @@ class Model:
     scenery: Annotated[list[int], "i8", codes.MAX_CELLS]  # types that never change, by cell
     nodes: Annotated[list[Node], Node, codes.MAX_NODES]  # of all trees
     leaf_entries: Annotated[list[LeafEntry], LeafEntry, codes.MAX_LEAF_ENTRIES]
-    path_goals: Annotated[list[int], "i4", PATH_ROWS]  # by row of `distances`: 1 + its goal's cell
+    path_goals: Annotated[
+        list[int], "u1", PATH_ROWS
+    ]  # by cell: 1 if its row of `distances` is filled
     distances: Annotated[list[int], "u2", PATH_WORDS]  # a cache, in rows of all cells: see `paths`
     failures: Annotated[list[Failure], Failure, FAILURE_BINS]
     curiosity: Annotated[Curiosity, Curiosity]

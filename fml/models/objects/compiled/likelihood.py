@@ -1,4 +1,4 @@
-"""How well an effect explains what was observed after the tick, from 0 to 1.
+"""How well an effect explains what was observed after the tick.
 
 Much of a tick is never seen: a move that was stopped, a push that failed, the last move of a
 removed sprite, a shot that hit at once. So several effects may explain one observation, and a
@@ -20,10 +20,10 @@ from fml_engine.contract.compiled.jit import kernel
 
 _DEFLECTED = 0.1  # a contact sent it a short way elsewhere, or it was stopped with the avatar
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
-_CARRIED = 1.01  # it stayed, and was moved along: the simpler story, if a move of its own fits too
+CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
 _IDLE = 0.8  # it repeats no move, so staying is the simpler explanation
 _HEADING_TOLERANCE = 1e-3
-# The errors, in pixels a tick, that give a likelihood of 1/e: of the new velocity and the old speed.
+# Errors in pixels a tick that give a likelihood of 1/e: of the new velocity, and the old speed.
 _ACROSS_ERROR, _ALONG_ERROR, _SPEED_ERROR = 0.05, 0.3, 0.6
 
 
@@ -34,7 +34,7 @@ def _indicator(holds: bool) -> float:
 
 @kernel
 def _is_carried(model: Model, world: World, actor: Actor, dx: int, dy: int) -> bool:
-    """Tell whether one of the latest observed overlaps has moved by dx and dy."""
+    """Tell whether one of the latest observed overlaps moved by dx and dy, and note its type."""
     board = world.observed.board
     for index in range(board.overlap_count):
         other, slot = (
@@ -66,7 +66,7 @@ def of_attempt(model: Model, world: World, actor: Actor, dx: int, dy: int) -> fl
     if model.unstaged:
         return 0.0
     if not stayed and _is_carried(model, world, actor, went_x - dx, went_y - dy):
-        return _DEFLECTED if dx or dy else _CARRIED
+        return _DEFLECTED if dx or dy else CARRIED
     if dx == 0 and dy == 0:
         return 0.0
     met |= overlap_at(model, world.board, actor.slot, dx, dy)

@@ -4,7 +4,7 @@ import math
 
 from fml.models.objects.compiled.actors import actor_of, main_axis
 from fml.models.objects.compiled.board import bit, move_by, overlap_at, place
-from fml.models.objects.compiled.codes import EDGE, Change
+from fml.models.objects.compiled.codes import AVATARS, EDGE, Change
 from fml.models.objects.compiled.headings import heading_after, velocity_after
 from fml.models.objects.compiled.inference import NEGLIGIBLE
 from fml.models.objects.compiled.layout import Actor, Effect, Model, World
@@ -32,7 +32,7 @@ def _explaining_option(model: Model, world: World, actor: Actor) -> int:
     for index in range(world.option_count):
         dx, dy = world.options[index][0], world.options[index][1]
         weights[index] = of_attempt(model, world, actor, dx, dy)
-        if 0 < weights[index] and has_heir(world, actor) and not _arrives(world, actor, dx, dy):
+        if weights[index] and has_heir(world, actor) and not _arrives(world, actor, dx, dy):
             met = overlap_at(model, world.board, actor.slot, dx, dy) & model.types[actor.type].solid
             weights[index] *= 1.0 if met & (model.scenery_types | EDGE) else 0.01 if met else 0.2
         most = max(most, weights[index])
@@ -49,15 +49,20 @@ def _explaining_option(model: Model, world: World, actor: Actor) -> int:
 
 @kernel
 def _likeliest_option(model: Model, world: World, actor: Actor) -> int:
-    """Return a blocked option if there are several, as they end alike; else the first free one."""
-    blocked, last_blocked, first_free = 0, 0, 0
-    for index in range(world.option_count - 1, -1, -1):
+    """Return a blocked option if there are several, as they end alike.
+
+    Else return the first free one; but none that meets the avatar, if another does not.
+    """
+    blocked, last_blocked, best, least = 0, 0, 0, 3
+    for index in range(world.option_count):
         dx, dy = world.options[index][0], world.options[index][1]
-        if overlap_at(model, world.board, actor.slot, dx, dy) & model.walls:
+        met = overlap_at(model, world.board, actor.slot, dx, dy)
+        rank = 1 if met & model.walls else 2 if met & model.sets[AVATARS] else 0
+        if rank == 1:
             blocked, last_blocked = blocked + 1, index
-        else:
-            first_free = index
-    return last_blocked if blocked > 1 else first_free
+        if rank < least:
+            best, least = index, rank
+    return last_blocked if blocked > 1 else best
 
 
 @kernel

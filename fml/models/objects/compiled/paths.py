@@ -1,11 +1,11 @@
 """Shortest paths around the scenery that blocks NPCs, by breadth-first search from the goal.
 
-The distances to a goal are kept in the context, where the copies of a state share them. They are
-a function of the level alone, and are worked out in the state's scratch space.
+The distances to a goal are kept in the context if those to all goals fit, and there the copies of a
+state share them. They are a function of the level alone, and are worked out in the state's scratch space.
 """
 
 from fml.models.objects.compiled.board import cell_at, vector_of
-from fml.models.objects.compiled.layout import PATH_ROWS, PATH_WORDS, Model, Sprite, World
+from fml.models.objects.compiled.layout import PATH_WORDS, Model, Sprite, World
 from fml_engine.contract.compiled.jit import kernel
 
 _FARTHEST = 2**16 - 1
@@ -45,15 +45,19 @@ def first_steps(model: Model, world: World, start: Sprite, goal: Sprite) -> int:
     if here < 0 or there < 0:
         return 0
     cells = model.columns * model.rows
-    row = there % min(PATH_ROWS, PATH_WORDS // cells)
-    if model.path_goals[row] != there + 1:
+    is_kept, distances = cells * cells <= PATH_WORDS, world.path_distances[:cells]
+    if not (is_kept and model.path_goals[there]):
         _search(model, world, there)
-        for cell in range(cells):
-            model.distances[row * cells + cell] = world.path_distances[cell]
-        model.path_goals[row] = there + 1
-    directions, distance = 0, model.distances[row * cells + here]
+        for cell in range(cells if is_kept else 0):
+            model.distances[there * cells + cell] = distances[cell]
+    if is_kept:
+        model.path_goals[there], distances = (
+            1,
+            model.distances[there * cells : (there + 1) * cells],
+        )
+    directions, distance = 0, distances[here]
     for index in range(4):
         other = _neighbour(model, here, 1 << index)
-        if other >= 0 and 0 < model.distances[row * cells + other] < distance:
+        if other >= 0 and 0 < distances[other] < distance:
             directions |= 1 << index
     return directions

@@ -60,10 +60,8 @@ def begin_row(
     """
     recorder, wanted = model.recorder, model.recorder.rows_wanted[info.number]
     start, stratum, priority = recorder.word_count, min(kind, CHANGED), 0
-    if not wanted:
+    if not wanted or start + ROW_HEAD + info.raw_count + info.effect_count > RECORDER_WORDS:
         recorder.counts[info.number][stratum] += 1
-        return -1
-    if start + ROW_HEAD + info.raw_count + info.effect_count > RECORDER_WORDS:
         return -1
     counts = recorder.counts[info.number]
     is_sure = leaf.low == leaf.high or leaf.threshold < _MANY_CASES or world.is_unexpected

@@ -11,6 +11,9 @@ _LONGEST_LINE = 64  # cells
 
 @kernel
 def _add(world: World, slot: int) -> None:
+    for index in range(world.selected_count):
+        if world.selected[index] == slot:
+            return
     if slot != NOBODY and world.selected_count < MAX_SELECTED:
         world.selected[world.selected_count] = slot
         world.selected_count += 1
@@ -67,7 +70,10 @@ def _select_around(
 def select(
     model: Model, world: World, actor: Actor, selector: int, direction: int, among: int
 ) -> int:
-    """Select the sprites that are `among` a type or a set. Return their types, with any scenery."""
+    """Select sprites `among` a type or a set, and return their types with any scenery.
+
+    `Selector.ALL` is for the caller to read, since it needs no list.
+    """
     board, world.selected_count = world.board, 0
     if Selector.HERE.value <= selector <= Selector.LINE.value:
         return _select_around(model, world, actor, selector, direction, model.sets[among])
@@ -77,15 +83,11 @@ def select(
         _add(world, world.actors[0].slot)
     elif selector == Selector.HITTER.value:
         _add(world, actor.hitter)
-    elif selector == Selector.PARENT.value:
+    else:
         child = board.sprites[actor.slot]
         parent = board.sprites[child.parent]
         if parent.type >= 0 and parent.born_at <= child.born_at:
             _add(world, child.parent + 0)
-    else:
-        for slot in range(1, board.slot_count):
-            if board.sprites[slot].type >= 0 and model.sets[among] & bit(board.sprites[slot].type):
-                _add(world, slot)
     types = 0
     for index in range(world.selected_count):
         type_id = board.sprites[world.selected[index]].type

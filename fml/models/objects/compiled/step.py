@@ -49,7 +49,7 @@ def _target(model: Model, actor: Actor, stage: int) -> int:
 
 @kernel
 def _move(model: Model, world: World, first: int, end: int) -> None:
-    """Let some actors attempt their moves, and wrap. All choose first, so their order is irrelevant."""
+    """Let some actors attempt their moves, and wrap. All choose first, so order is irrelevant."""
     for index in range(first, end):
         actor = world.actors[index]
         target = _target(model, actor, Stage.MOVE.value)
@@ -100,7 +100,8 @@ def _carry(model: Model, world: World) -> None:
             slot = world.loads[index]
             target = model.types[board.sprites[slot].type].targets[Stage.CARRY.value]
             if target:
-                actor = actors.actor_of(world, slot)
+                actor = actors.wake(model, world, slot)
+                actor.hitter = carrier.slot
                 is_free = not actor.carried and not (carrier.carried and slot == pusher)
                 if is_free and predict(model, world, actor, target).change:
                     moves.carry(model, world, actor)
@@ -144,7 +145,6 @@ def _settle(model: Model, world: World, first: int) -> None:
         actor = world.actors[index]
         if actor.unsettled and actor.slot != NOBODY:
             actors.meet(model, world, actor, False, True)
-    actors.count_contacts(model, world, first)
 
 
 @kernel
@@ -224,6 +224,7 @@ def _begin(state: Bytes, model: Model, world: World, action: int) -> None:
     world.action = world.header.last_action = _if_legal(world.header, action)
     world.present_before, world.header.evidence = world.present, math.inf
     world.gone = world.born = world.stopped = world.shot = world.carried_count = 0
+    world.draw = 0.0
     world.distrusted = world.surprised = world.fated = False
     for resource in range(model.resource_count):
         world.old_resources[resource] = world.resources[resource]
@@ -255,7 +256,7 @@ def _finish(state: Bytes, model: Model, world: World) -> None:
     for index in range(world.actor_count - 1, -1, -1):
         list_if_active(model, world, world.actors[index].slot)
     end_tick(model, world)
-    if world.candidate_count:
+    if world.candidate_count and not world.conditioning:  # or its scratch space is still needed
         pack(state, world)
 
 
@@ -295,6 +296,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         _settle(model, world, end)
         first = end
 
+    actors.count_contacts(model, world)
     health = world.old_resources[HEALTH]
     for group in range(3):
         for resource in range(model.resource_count if group == _AVATAR else 0):
@@ -311,7 +313,10 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         if world.fated or group == _AVATAR:
             _apply_fates(model, world, group)
 
-    gain, asks_all = 0.0, model.recorder.enabled and not world.observed.gain
+    gain, asks_all = (
+        0.0,
+        model.recorder.enabled and not world.observed.gain and header.tick % 8 == 0,
+    )
     for index in range(world.actor_count):
         actor = world.actors[index]
         target = _target(model, actor, Stage.SCORE.value)
@@ -320,7 +325,9 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     header.score += min(gain, 0.0) if world.distrusted else gain
     world.surprised |= world.conditioning and gain > max(world.observed.gain, 0.0)
 
-    ending = predict(model, world, avatar, model.ending_target)
+    ending = model.effects[0]
+    if model.ending_target:
+        ending = predict(model, world, avatar, model.ending_target)
     header.outcome = outcome_of(ending)
     if world.distrusted and ending.change == Change.WIN.value:
         header.outcome = NO_OUTCOME

@@ -1,4 +1,4 @@
-"""A first pass over a dataset, before there is any model: what changes, and what is near a birth."""
+"""A first pass over a dataset, before any model: what changes, and what is near a birth."""
 
 from typing import Annotated
 

@@ -12,7 +12,7 @@ Integers = NDArray[np.int64]
 
 @entry()
 def expand(raw_values: Integers, features: Integers, values: NDArray[np.float32]) -> None:
-    """Fill `values`, [features, rows]. A feature is its row of `raw_values`, bits, modulus, phase."""
+    """Fill `values`, [features, rows]. A feature is: row of `raw_values`, bits, modulus, phase."""
     for index in range(len(features)):
         source, out = raw_values[features[index, 0]], values[index]
         bits, modulus, phase = features[index, 1], features[index, 2], features[index, 3]

@@ -4,8 +4,8 @@ The state takes the observed sprites, so errors never accumulate. The step is pl
 supplies what no observation shows: attempted moves, speeds, counters, parents and the belief. In
 training it also records the rows.
 
-The last move of a removed sprite is unseen. If its type moves at random, each direction is tried, one
-sprite at a time, and the move is kept that makes the rest of the tick likeliest.
+The last move of a removed sprite is unseen. If its type moves at random, each direction is tried,
+one sprite at a time, and the move is kept that makes the rest of the tick likeliest.
 """
 
 from numba import types
@@ -75,7 +75,8 @@ def _choose_last_moves(step: Step, context: Bytes, before: Bytes, work: Bytes, a
     old: World = before.view(WORLD)[0]
     world: World = work.view(WORLD)[0]
     after, assumed, tried = world.observed.board, world.observed.last_moves, 0
-    assumed[: old.board.slot_count] = 0
+    for slot in range(old.board.slot_count):
+        assumed[slot] = 0
     most, is_current = 0.0, False  # whether `work` holds the step with the moves assumed so far
     for slot in range(1, old.board.slot_count):
         sprite = old.board.sprites[slot]
@@ -86,8 +87,10 @@ def _choose_last_moves(step: Step, context: Bytes, before: Bytes, work: Bytes, a
             continue
         if not is_current:
             most = _trial(step, context, before, work, action)
-        is_current, actor = True, actor_of(world, slot)
-        is_clear = actor.fate_probability > 0.5 and not world.surprised
+        is_current = True
+        if not is_actor(world, slot):
+            continue
+        is_clear = actor_of(world, slot).fate_probability > 0.5 and not world.surprised
         if world.observed.heirs[slot] != NOBODY or (
             is_clear and not _count_unexplained(old, world)
         ):
@@ -171,7 +174,7 @@ def _count_missed(model: Model, old: World, explained: World) -> None:
 
 @kernel
 def _blame_sleepers(model: Model, old: World, explained: World, newborn: int) -> None:
-    """Count a birth without a parent for the first sleeper near it that has a rule for such a child."""
+    """Count a birth without a parent for the first sleeper near it that could be one."""
     child = explained.observed.board.sprites[newborn]
     for slot in range(1, old.board.slot_count):
         sprite = old.board.sprites[slot]
