@@ -136,7 +136,8 @@ def candidates(schema: Schema, target: Target, wide: bool = True) -> dict[int, f
         costs = dict.fromkeys(_published(schema, target), 1.0)
     else:
         costs = dict(_combinations(schema, target))
-        costs = {raw: bits for raw, bits in costs.items() if wide or bits <= NARROW}
+        cheap = {raw for raw, bits in costs.items() if bits <= NARROW or raw.attribute in _PLACES}
+        costs = {raw: bits for raw, bits in costs.items() if wide or raw in cheap}
     for name in schema.custom_sensors:
         costs[Raw(A.RESOURCE, S.GAME, among=1 + schema.resources.index(name))] = 1.0
     ranked = sorted(costs.items(), key=lambda item: item[1])[: codes.MAX_RAW_FEATURES]
