@@ -15,6 +15,7 @@ from fml.models.induction.knowledge_base import revise
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml.models.model import Model
 from fml.models.objects import revision
+from fml.models.objects.explaining import statements
 from support.episodes import places
 
 ALL = [*LEARNERS, "bayes,search=pc", "tree,inputs=dependencies"]
@@ -151,10 +152,12 @@ def sprouts(state):
 
 
 @pytest.mark.slow
-def test_the_summary_of_a_random_walker_says_so(fitted):
-    assert re.search(
-        r"wasp: moves about, \d+% of the time by chance", fitted("orchard")[1].explain()
-    )
+def test_the_rule_of_a_random_walker_says_so_and_so_does_a_summary(fitted, monkeypatch):
+    model, way = fitted("orchard")[1], r"\w+ \([23]\d%\)"
+    directions = f"in a random direction|{way}, {way}, {way} or {way}"
+    assert re.search(f"wasp: moves 1 cell ({directions})", model.explain())
+    monkeypatch.setattr(statements, "_MANY_RULES", 0)
+    assert "wasp: moves about, 100% of the time by chance" in model.explain()
 
 
 class PriorModel(Model):

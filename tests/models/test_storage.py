@@ -90,6 +90,7 @@ def first(description, kind):
         (lambda it: first(it, "Split").__setitem__(3, 0), "malformed"),
         (lambda it: first(it, "Split").__setitem__(4, 10**6), "malformed"),
         (lambda it: first(it, "Split")[1].__setitem__(0, 20 | 200 << 8), "malformed"),
+        (lambda it: first(it, "Split")[1].__setitem__(0, 27 | 200 << 15), "malformed"),
         (lambda it: first(it, "Leaf")[1].__setitem__(0, 5000), "malformed"),
     ],
 )

@@ -115,6 +115,6 @@ def _is_known(schema: Schema, target: Target, feature: Feature) -> bool:
     if raw.attribute == Attribute.EMPTIED_SETS and feature.bits >> 1 + len(schema.type_sets):
         return False
     if Attribute.SINCE_CONTACT <= raw.attribute <= Attribute.CONTACTS_2:
-        return bool(schema.actor_types(target))
+        return bool(schema.actor_types(target)) and raw.among == codes.ANYTHING
     is_set = codes.ANYTHING <= raw.among < codes.FIRST_SET + len(schema.type_sets)
     return raw.among < len(schema.types) or (is_set and raw.attribute < Attribute.BORN_SO_FAR)
