@@ -27,7 +27,7 @@ RULES = f"""BasicGame square_size=10
     SpriteSet
         floor > Immovable
         {COIN} > Resource limit=9
-        {STRANGER} > Resource
+        {STRANGER} > Passive
         {MOTH} > RandomNPC cooldown=3
         avatar > MovingAvatar
     LevelMapping
@@ -40,7 +40,7 @@ RULES = f"""BasicGame square_size=10
         avatar wall > stepBack
         {MOTH} wall > stepBack
         {COIN} avatar > collectResource scoreChange=1
-        {STRANGER} avatar > collectResource scoreChange=7
+        {STRANGER} avatar > killSprite scoreChange=7
     TerminationSet
         SpriteCounter stype={COIN} limit=0 win=True
         Timeout limit=30 win=False
@@ -239,7 +239,7 @@ def test_rules_and_their_graph_are_shown(page, finished):
 def test_each_step_names_the_rules_behind_its_prediction(page, finished):
     seen = list(choose_episodes(finished.results.played["learned"])[0].observations(finished.game))
     tick = next(it.tick for it in seen if it.resources.get(COIN))
-    vanishing = f"{COIN}: vanishes when it touches avatar"
+    vanishing = f"{COIN}: vanishes when it touches the avatar"
     for shown, expected in ((tick - 1, False), (tick, True)):
         page.locator("#tick").fill(str(shown))
         reasons = page.locator("#reasons li").all_text_contents()

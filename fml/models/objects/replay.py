@@ -91,7 +91,6 @@ def record(
         schema, trees, {n: (list(raws or ()), 0) for n, raws in enumerate(raw_features)}
     )
     context, state = build_context(schema, flat), new_buffer()
-    record_of(context).timed = (1 << len(schema.types)) - 1  # any timer may be recorded
     recorder: Any = record_of(context).recorder
     widths = [
         ROW_HEAD + len(raws or ()) + len(target.effects)
