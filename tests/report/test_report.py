@@ -27,7 +27,7 @@ RULES = f"""BasicGame square_size=10
     SpriteSet
         floor > Immovable
         {COIN} > Resource limit=9
-        {STRANGER} > Passive
+        {STRANGER} > RandomNPC cooldown=99
         {MOTH} > RandomNPC cooldown=3
         avatar > MovingAvatar
     LevelMapping
@@ -253,7 +253,7 @@ def test_types_have_colours_of_their_own_and_floors_lie_underneath(page):
     )
     shapes = {name: shape for name, shape, _ in drawn}
     assert len({colour for *_, colour in drawn}) == len(shapes) == 6
-    assert shapes[COIN] == shapes[STRANGER]
+    assert shapes[MOTH] == shapes[STRANGER]
     assert len(set(shapes.values())) == 5
     assert (drawn[0][0], drawn[-1][0]) == ("floor", "avatar")
 
