@@ -116,7 +116,7 @@ def _type_by_type(pooled: list[tuple[Target, TargetData]]) -> Iterator[tuple[Tar
 
 
 def _is_random(tree: Tree, target: Target) -> bool:
-    """Tell whether a tree draws a direction, or errs in over 2% of the cases of its rarer labels."""
+    """Tell whether a tree draws a direction, or errs in over 2% of its rarer labels' cases."""
     leaves = leaves_of(tree).values()
     if any(target.effects[label].change in _CHOICES for leaf in leaves for label in leaf.labels):
         return True

@@ -19,7 +19,7 @@ _LEAST_SAVING = 0.25  # of the bits; less is a hint, not a cause
 
 
 class History:
-    """Looks up the earlier actions and births, and an object's earlier moves, for the rows of a target."""
+    """Looks up the earlier actions and births, and an object's earlier moves, for some rows."""
 
     def __init__(self, tracks: Tracks) -> None:
         self._ticks, self._actions = (tracks.frames[it].to_numpy() for it in ("tick", "action"))

@@ -11,7 +11,7 @@ from fml_engine.contract.observation import CATEGORIES
 
 _PLACES = range(Change.STEP, Change.WRAP + 1)
 _HEADINGS = range(Change.FACE, Change.ACCELERATE + 1)
-CHANGES = {
+CHANGES: dict[Stage, set[int]] = {
     Stage.MOVE: set(_PLACES) - {Change.FOLLOW},
     Stage.EDGE: {Change.WRAP},
     Stage.CARRY: {Change.FOLLOW},
