@@ -39,13 +39,13 @@ def replay_pasts(transitions: Transitions, schema: Schema, trees: FlatTrees) -> 
     births, timers = np.asarray(world.born_so_far)[:size], np.asarray(world.timers)[:, :size]
     rates, read = np.zeros(size + 1), trees.equivalence.with_history  # the last is for free slots
     rates[read] = _MOST_CASES / np.maximum(transitions.counts.sum(axis=0)[read], 1)
-    buffers, frames = (*as_arguments(step), context, state, *scratch_buffers()), []
+    buffers: list[Any] = [*as_arguments(step), context, state, *scratch_buffers()]
+    frames = []
     for each in transitions.each_on_its_board(schema, context, state):
         ticks, _, *lists = each.arguments()
         amounts = _amounts(transitions, schema, each.amounts)
         for tick in range(len(ticks)):
-            observed: list[Any] = [ticks[tick : tick + 1], amounts[tick : tick + 1], *lists]
-            replay(*buffers, *observed)
+            replay(*buffers, ticks[tick : tick + 1], amounts[tick : tick + 1], *lists)
             held = slots[: board.slot_count]
             held = held.compress(rng.random(len(held)) < rates[held["type"]])
             frames.append((held.tobytes(), tick, each.board[2], births.copy(), timers.copy()))
