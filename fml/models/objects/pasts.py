@@ -45,7 +45,8 @@ def replay_pasts(transitions: Transitions, schema: Schema, trees: FlatTrees) -> 
         ticks, _, *lists = each.arguments()
         amounts = _amounts(transitions, schema, each.amounts)
         for tick in range(len(ticks)):
-            replay(*buffers, ticks[tick : tick + 1], amounts[tick : tick + 1], *lists)
+            observed: list[Any] = [ticks[tick : tick + 1], amounts[tick : tick + 1], *lists]
+            replay(*buffers, *observed)
             held = slots[: board.slot_count]
             held = held.compress(rng.random(len(held)) < rates[held["type"]])
             frames.append((held.tobytes(), tick, each.board[2], births.copy(), timers.copy()))
