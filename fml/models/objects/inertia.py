@@ -99,7 +99,9 @@ def _effects(steps: _Steps, top_speed: float) -> list[Effect]:
     steps = steps._replace(bounds=np.column_stack((steps.bounds[:, 0], uncapped)))
     groups = [np.flatnonzero(steps.action == action) for action in np.unique(steps.action)]
     by_action = [steps.where(rows[:: 1 + len(rows) // _MOST_STEPS]) for rows in groups]
-    friction = max(_FRICTIONS, key=lambda it: _runs_explained(steps, by_action, it))
+    fits = {it: sum(_fit(group, it, it)[1].sum() for group in by_action) for it in _FRICTIONS}
+    plausible = [it for it in _FRICTIONS if fits[it] >= 0.95 * max(fits.values())]
+    friction = max(plausible, key=lambda it: _runs_explained(steps, by_action, it))
     found, usual = Counter[Effect](), {Effect(Change.ACCELERATE, kx=friction, ky=friction): None}
     for left in by_action:
         for turn in range(_MOST_EFFECTS):

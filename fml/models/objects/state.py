@@ -285,8 +285,8 @@ class ObjectState(ModelState):
         tick = 0, action or 0, outcome, gain, 0, len(objects), 0, 0, True, action is not None
         amounts = [[seen.health, *(seen.resources.get(name, 0) for name in known)]]
         observed = np.array([tick], TICK), np.array(amounts, np.int32), objects, _NONE_GONE
-        buffers: Any = self.context, self.buffer, *scratch_buffers()
-        replay(*as_arguments(step), *buffers, *observed, setting.numbers, _NO_SPEEDS)
+        buffers = self.context, self.buffer, *scratch_buffers()
+        replay(as_arguments(step)[0], *buffers, *observed, setting.numbers, _NO_SPEEDS)
         raise_pending()
         self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
         header.tick = seen.tick

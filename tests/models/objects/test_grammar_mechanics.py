@@ -41,7 +41,8 @@ MECHANICS = {
         "gate: vanishes when",
     ),
     "anything being carried": (
-        "crate > Passive; raft > Missile orientation=RIGHT speed=0.2; tram > Missile orientation=DOWN",
+        "crate > Passive; raft > Missile orientation=RIGHT speed=0.2;"
+        "tram > Missile orientation=DOWN",
         f"{WALLS}; crate raft > pullWithIt; crate tram > bounceForward",
         "c > crate; r > raft; t > tram",
         [
@@ -221,7 +222,8 @@ def test_a_new_type_takes_the_rules_of_the_type_that_it_resembles(write_game):
     game = write_game(
         "cart > Missile orientation=RIGHT; slowCart > Missile orientation=RIGHT; crate > Passive",
         f"{WALLS}; crate avatar > bounceForward; crate wall > undoAll;"
-        "cart wall > reverseDirection; slowCart wall > reverseDirection; avatar cart slowCart > killSprite",
+        "cart wall > reverseDirection; slowCart wall > reverseDirection;"
+        "avatar cart slowCart > killSprite",
         "c > cart; s > slowCart; b > crate",
         [walled("c    ", " Ab  ", "     "), walled("s   A", "  b  ")],
         DEATH,
