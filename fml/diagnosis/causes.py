@@ -73,8 +73,13 @@ def _examined(model: AnyModel, examiner: Examiner, blamed: Blamed) -> tuple[Caus
 
 
 def _failed_search(lost: Trace, win: Trace | None) -> str:
-    words = "No wrong prediction mattered"
-    if win and win.wins_in_the_model:
-        words += f", and the true-model agent's {win.result.ticks:,} actions win in the model too"
     luck = " The game has chance, so luck may have a part." if lost.has_chance else ""
+    if not win:
+        return f"No wrong prediction was found to matter, and the search found no win.{luck}"
+    words = "No wrong prediction mattered"
+    if win.wins_in_the_model:
+        seed = "" if win.result.seed == lost.result.seed else f" of seed {win.result.seed}"
+        words += (
+            f", and the true-model agent's {win.result.ticks:,} actions{seed} win in the model too"
+        )
     return f"{words}: the model is right where it counts, and the search failed.{luck}"

@@ -10,7 +10,9 @@ import pytest
 
 import fml
 from fml.agents.result import Result
+from fml.collecting.collect import replay
 from fml.diagnosis.causes import explain_losses
+from fml.diagnosis.kinds import examiner_for
 from fml.models.custom import as_model
 from support.paths import FIXTURES
 from support.small_worlds import Corridor
@@ -292,3 +294,13 @@ def test_the_report_explains_the_runs_losses(tmp_path):
     assert "Training never saw the type &lt;b&gt;lava." in section
     assert name not in page
     assert section.count('class="close-up"') == 3
+
+
+def test_a_time_limit_is_no_error_though_a_spawner_sets_new_counts():
+    sprites = [*SPRITES, "tap > SpawnPoint stype=dust"]
+    text = description("", [sprites, RULES, [". >", "g > goal", "T > tap"], ENDINGS])
+    game = fml.parse_game(text, [level_of("A.g"), level_of("A.wgT")])
+    lost = played(game, "N")
+    assert examiner_for(fit(game, 100), game).ran_out_of_time(
+        game, replay(game, 1, 0, lost.actions, "test")
+    )

@@ -57,14 +57,15 @@ class ObjectExaminer(Examiner):
         return self.position(seen), ending_of(seen)
 
     def ran_out_of_time(self, game: Game, episode: ObjectEpisode) -> bool:
-        """It did if no type's number is new at the end, and waiting would have ended it too."""
+        """It did if no type is new or at a new low at the end, and waiting would have ended it."""
         if episode.truncated:
             return True
         *earlier, last = (
             np.bincount(it.objects["type"], minlength=len(it.type_names))
             for it in episode.observations(hidden=True)
         )
-        if not (np.array(earlier) == last).any(axis=0).all():
+        fewest, most = np.min(earlier, axis=0), np.max(earlier, axis=0)
+        if ((last < fewest) | ((most == 0) & (last > 0))).any():
             return False
         state = game.reset(episode.origin.level, episode.origin.seed)
         for action in *(frame.action for frame in episode.frames[1:-1]), "NIL":

@@ -4,7 +4,8 @@ This is learning from partial labels, by stochastic expectation maximisation (Ce
 1985). A sparse distribution over the labels is fitted to all cases together, and each case draws a
 label from its posterior. Then, in turns, a tree is grown on those labels, a distribution is fitted
 to each of its leaves, and the labels are drawn again. Starting from one leaf favours the simplest
-explanation: "always tries to move" before "stays whenever a wall is ahead".
+explanation: "always tries to move" before "stays whenever a wall is ahead". The first tree is also
+grown on just the cases that show whether anything happened, and the likelier of the two is used.
 """
 
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ class PartialLabels:
         keys = likelihoods @ rng.random(likelihoods.shape[1])
         _, firsts, self._patterns = np.unique(keys, return_index=True, return_inverse=True)
         self._distinct, self._draws = likelihoods[firsts], rng.random(len(cases))
+        self._is_sure = (likelihoods[:, 0] == 0) | (likelihoods[:, 1:] < _NEGLIGIBLE).all(axis=1)
         self.ambiguous = bool((np.count_nonzero(self._distinct, axis=1) > 1).any())
 
     def first_guess(self, groups: Integers) -> Integers:
@@ -52,28 +54,27 @@ class PartialLabels:
     ) -> Integers:
         """Return better labels. Each of `rounds` marks the features that its tree may read."""
         settled = None
-        for allowed in rounds:
+        for turn, allowed in enumerate(rounds):
             if settled is not None and allowed is settled:
                 continue
             counts = np.bincount(labels, self._cases, self._likelihoods.shape[1])
             overall, (tree, leaves) = (counts + 0.1) / counts.sum(), search.grow(labels, allowed)
-            earlier, labels = (
-                labels,
-                self._draw(self._by_leaf(tree, leaves, overall)[leaves], overall),
-            )
+            bits, priors = self._priors(tree, leaves, overall)
+            if turn == 0 and len(tree) > 3 and self._is_sure.any():
+                other = self._priors(*search.grow(labels, allowed, self._is_sure), overall)
+                priors = other[1] if other[0] <= bits else priors
+            earlier, labels = labels, self._draw(priors, overall)
             settled = allowed if np.array_equal(earlier, labels) else None
         return labels
 
-    def _by_leaf(self, tree: Tree, leaves: Integers, overall: Reals) -> Reals:
-        """Return [nodes, labels]: each leaf's distribution, after pruning by the likelihood.
+    def _priors(self, tree: Tree, leaves: Integers, overall: Reals) -> tuple[float, Reals]:
+        """Return a tree's bits and each case's distribution, after pruning by the likelihood.
 
         A split may owe its gain to the drawn labels alone. Its leaves then share one distribution.
         """
         sums = self._sums(leaves, len(tree))
-        bits, shares = (
-            np.zeros(len(tree)),
-            np.zeros((len(tree), len(overall))),
-        )  # bits of real cases
+        bits = np.zeros(len(tree))  # of the real cases
+        shares = np.zeros((len(tree), len(overall)))
         below = [[index] for index in range(len(tree))]
         for index, node in reversed(list(enumerate(tree))):
             apart = np.inf
@@ -85,7 +86,7 @@ class PartialLabels:
             bits[index] = min(apart, together)
             if together <= apart:
                 shares[below[index]] = shared
-        return shares
+        return float(bits[0]), shares[leaves]
 
     def _sums(self, groups: Integers, count: int) -> Reals:
         """Return [groups, 2, distinct likelihoods]: the sums of the cases and of their squares."""

@@ -44,10 +44,15 @@ class TreeSearch:
         self._memory = np.empty(GREEDY_TREE.itemsize, np.uint8)
         self._scores = np.empty((2, len(kept)))
 
-    def grow(self, labels: Integers, allowed: np.ndarray | None = None) -> tuple[Tree, Integers]:
-        """Return a tree and each case's leaf. `allowed` marks the features that it may read."""
+    def grow(
+        self, labels: Integers, allowed: np.ndarray | None = None, among: np.ndarray | bool = True
+    ) -> tuple[Tree, Integers]:
+        """Return a tree and each case's leaf.
+
+        `allowed` marks the features that it may read, and `among` the cases that choose its tests.
+        """
         distinct, codes = np.unique(labels, return_inverse=True)
-        by_label = np.array([_as_words(codes == code) for code in range(len(distinct))])
+        by_label = np.array([_as_words((codes == code) & among) for code in range(len(distinct))])
         counts = np.empty((len(distinct), len(self._costs) + 2), np.int32)
         costs = self._costs
         if allowed is not None:

@@ -47,7 +47,7 @@ def move_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> Effec
     effects = [*_steps(schema, near, Change.STEP)[:_MOST_STEPS], Effect(Change.STEP, x=1.0)]
     if info.oriented:
         effects += _along_headings(schema, near)
-    if info.role != "avatar" or info.frame != Frame.ACTION:
+    if info.frame == Frame.ABSOLUTE or info.category == "npc":  # any other has a forward to go by
         effects += [Effect(Change.REPEAT), Effect(Change.RANDOM)]
     if info.category == "npc":
         goals = [t for t in schema.having("mover", "still") if schema.types[t].crowd < 64]

@@ -18,7 +18,8 @@ from fml.models.objects.compiled.following.replay import replay
 from fml.models.objects.compiled.recording import PRIORITY_BITS, ROW_HEAD, THOUSAND
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import FlatTrees, build_context, record_of
-from fml.models.objects.schema import Schema
+from fml.models.objects.grammar import MET
+from fml.models.objects.schema import Schema, Target
 from fml.models.objects.transitions import Transitions
 from fml.models.objects.world import new_buffer, scratch_buffers
 from fml_engine.contract.compiled.interface import as_arguments
@@ -26,7 +27,7 @@ from fml_engine.contract.compiled.interface import as_arguments
 _ROWS = 1_200  # of one stratum of a target; more are subsampled at random
 _ROWS_OF_THE_GAME = 4_000  # of a target that is asked once a tick
 _ACTOR_TICKS = 300_000  # that a replay explains, about
-_RARE_TICKS = 500
+_RARE_TICKS, _FEW_ROWS = 500, 3
 _MOST_WORDS = 12_000_000  # of all rows together
 
 
@@ -85,7 +86,7 @@ def record(
     """Replay with some trees as the prior, and record each target's raw features, unless None.
 
     `expected` are the `counts` of an earlier replay, which spare recording rows only to drop them.
-    `effort` multiplies the work that it may do: see `_tick_weights`.
+    `effort` multiplies the work that it may do: see `_choose_ticks`.
     """
     flat = FlatTrees(
         schema, trees, {n: (list(raws or ()), 0) for n, raws in enumerate(raw_features)}
@@ -114,11 +115,11 @@ def record(
             pieces[number].append(rows[starts[numbers == number]])
         recorder.row_count = recorder.word_count = 0
 
-    weights = _tick_weights(transitions, schema, effort * _ACTOR_TICKS)
+    in_full, rare = _choose_ticks(transitions, schema, effort * _ACTOR_TICKS)
     buffers: Any = *as_arguments(step), context, state, *scratch_buffers()
     for each in transitions.each_on_its_board(schema, context, state):
         each, played = replace(each, ticks=each.ticks.copy()), 0
-        each.ticks["follows"] &= weights[each.ticks["frame"]] > 0
+        each.ticks["follows"] &= (in_full | rare)[each.ticks["frame"]]
         while (played := played + replay(*buffers, *each.arguments(played))) < len(each.ticks):
             take_rows()
     take_rows()
@@ -127,8 +128,8 @@ def record(
     sizes = np.maximum(counts, recorder.expected[1 : len(widths) + 1])
     rates = np.minimum(1, wanted[:, None] / np.maximum(sizes, 1))
     rows = [
-        _thinned(pieces.pop(0), raws or {}, it, weights)
-        for raws, it in zip(raw_features, rates, strict=True)
+        _weighted(target, _thinned(pieces.pop(0), raws or {}, it), in_full, rare)
+        for target, raws, it in zip(schema.targets, raw_features, rates, strict=True)
     ]
     by_type = (
         recorder.events,
@@ -140,37 +141,54 @@ def record(
     return Recording(rows, counts, *(np.array(it[: len(schema.types)]) for it in by_type))
 
 
-def _tick_weights(transitions: Transitions, schema: Schema, budget: int) -> np.ndarray:
-    """Return [frames]: the ticks that each stands for, or 0 if it is not to be explained.
+def _choose_ticks(
+    transitions: Transitions, schema: Schema, budget: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return two [frames] masks: the episodes that are explained in full, and the rare ticks.
 
-    If the active objects have lived more ticks than the budget, only some episodes are explained
-    in full. Of the others, only the ticks with a rare event are: an ending, or a change of the
-    score, of a resource or of a type's count that comes in few ticks.
+    All episodes are, unless the active objects have lived more ticks than the budget. Of the others
+    only the rare ticks are explained: those with an ending, or with a change of the score, of a
+    resource or of a type's count that comes in few ticks.
     """
     active = [index for index, info in enumerate(schema.types) if info.active]
     share = budget / max(1, transitions.counts[:, active].sum())
     lengths, ticks = np.diff(transitions.first_frames), transitions.ticks
-    if share >= 1:
-        return np.ones(len(ticks))
     order = np.random.default_rng(0).permutation(len(lengths))
     chosen = order[: 1 + np.searchsorted(lengths[order].cumsum(), share * len(ticks))]
-    in_full = np.repeat(np.isin(np.arange(len(lengths)), chosen), lengths)
     steps = np.diff(np.hstack((transitions.counts, transitions.amounts)), axis=0, prepend=0)
     events = np.column_stack((steps > 0, steps < 0, ticks["gain"] != 0)) & ticks["follows"][:, None]
     rare = events[:, events.sum(axis=0) <= _RARE_TICKS].any(axis=1) | (ticks["outcome"] != 0)
-    return np.where(rare, 1, in_full / in_full.mean())
+    return np.repeat(np.isin(np.arange(len(lengths)), chosen), lengths), rare
 
 
-def _thinned(
-    pieces: list[Integers], raws: Mapping[int, float], rates: np.ndarray, weights: np.ndarray
+def _weighted(
+    target: Target, rows: TargetData, in_full: np.ndarray, rare: np.ndarray
 ) -> TargetData:
+    """Weight rows for the ticks that were not explained.
+
+    Outside the episodes that were explained in full, a sprite's counters and attempts are out of
+    date. So its rows from there are kept only for situations that the full episodes hardly have.
+    """
+    if in_full.all():
+        return rows
+    is_full = in_full[rows.frames]
+    if target.stage >= Stage.RESOURCE:
+        return replace(rows, cases=rows.cases / np.where(rare[rows.frames], 1, in_full.mean()))
+    contacts = rows[MET] if MET in rows.raws else np.zeros_like(rows.types)
+    situations = np.column_stack((rows.labels, rows.types, contacts))
+    numbers = np.unique(situations, axis=0, return_inverse=True)[1].reshape(-1)
+    is_scarce = (np.bincount(numbers, is_full) < _FEW_ROWS)[numbers]
+    rows = replace(rows, cases=rows.cases / np.where(is_scarce, 1, in_full.mean()))
+    return rows.where(is_full | is_scarce)
+
+
+def _thinned(pieces: list[Integers], raws: Mapping[int, float], rates: np.ndarray) -> TargetData:
     """Keep the rows whose priority is below the final rate of their stratum."""
     words = np.concatenate(pieces)
     strata, priorities = words[:, 5], words[:, 6]
     rate = np.append(rates, [1.0, 1.0])[strata]
     kept = (strata >= recording.RARE) | (priorities < rate * 2**PRIORITY_BITS)
     cases = np.where(strata == recording.SCORING, priorities / THOUSAND, 1 / rate)[kept]
-    cases *= weights[words[kept, 2]]
     words, end = words[kept], ROW_HEAD + len(raws)
     labels, frames, ids, types = np.ascontiguousarray(words[:, 1:5].T)
     values = np.ascontiguousarray(words[:, ROW_HEAD:end].T)

@@ -5,6 +5,7 @@ import pytest
 
 import fml
 from fml.models.following import following
+from fml.models.objects import replay
 from support.episodes import places, state_of
 from support.vgdl import WALLS, walled
 
@@ -109,7 +110,7 @@ MECHANICS = {
             walled("  d  l", "A     ", "b    u"),
         ],
         SHORT,
-        "ball: turns the way that what it touches heads",
+        "ball: turns like anything that it touches",
     ),
     "taking the place of what it touches": (
         "ball > Missile orientation=RIGHT speed=0.3; hook > Immovable",
@@ -251,3 +252,27 @@ def test_the_hash_has_the_clocks_that_the_rules_read_and_no_time_limit(write_gam
         model = fml.TreeModel().fit(fml.collect(game, steps=600, policy="random"))
         assert "is lost when the tick is at least 50" in model.explain()
         assert len(set(hashes_after_waiting(model, game, 40)[6:])) == positions
+
+
+@pytest.mark.slow
+def test_a_replay_that_skips_ticks_learns_no_rule_from_stale_counters(write_game, monkeypatch):
+    monkeypatch.setattr(replay, "_ACTOR_TICKS", 100)
+    game = write_game(*MECHANICS["an NPC's health"][:-1])
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=6000, policy="random"))
+    (rule,) = (line for line in model.explain().splitlines() if line.startswith("ogre: vanishes"))
+    assert "its count of contacts with shot is at least 3" in rule
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_chaser_is_not_thought_to_be_stopped_by_its_prey(seed, write_game):
+    game = write_game(
+        "hound > PathChaser stype=avatar cooldown=4",
+        f"{WALLS}; hound wall > stepBack; avatar hound > killSprite",
+        "h > hound",
+        [walled("A    ", " ww w", "    h"), walled("h  w ", " w   ", "   wA")],
+        DEATH,
+        root="obs=wall",
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=2000, seed=seed))
+    assert "hound: is stopped" not in model.explain(), str(model.explain())

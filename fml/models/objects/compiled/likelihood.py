@@ -10,7 +10,7 @@ import math
 
 from fml.models.objects.compiled.actors import actor_of, is_actor
 from fml.models.objects.compiled.board import bit, direction_bits, overlap, overlap_at
-from fml.models.objects.compiled.codes import AVATAR_CATEGORY, NOBODY, Anchor, Change, Stage
+from fml.models.objects.compiled.codes import AVATAR_CATEGORY, EDGE, NOBODY, Anchor, Change, Stage
 from fml.models.objects.compiled.headings import heading_after, velocity_after
 from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, TargetInfo, World
 from fml.models.objects.compiled.observed import ALMOST_ONE, find_child, has_heir, heir_of, survives
@@ -19,6 +19,7 @@ from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 from fml_engine.contract.compiled.jit import kernel
 
 _DEFLECTED = 0.1  # a contact sent it a short way elsewhere, or it was stopped with the avatar
+_OBSTRUCTED = 0.7  # it was stopped by a solid thing that is no scenery, and so may be deadly
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
 CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
 _IDLE = 0.8  # it repeats no move, so staying is the simpler explanation
@@ -73,7 +74,8 @@ def of_attempt(model: Model, world: World, actor: Actor, dx: int, dy: int) -> fl
     if met & info.solid:
         far = max(abs(went_x), abs(went_y)) > max(2 * info.step, model.block)
         short = went_x * dy == went_y * dx and 0 <= went_x * dx + went_y * dy < dx * dx + dy * dy
-        return 1.0 if short or far else _DEFLECTED
+        is_wall = met & info.solid & (model.scenery_types | EDGE)
+        return (1.0 if is_wall or not stayed else _OBSTRUCTED) if short or far else _DEFLECTED
     if met & ~(model.unmoving & overlap_at(model, world.board, actor.slot, 0, 0)):
         return _HELD_UP if stayed else _DEFLECTED
     avatar = world.actors[0]

@@ -1,7 +1,7 @@
 """Shortest paths around the scenery that blocks NPCs, by breadth-first search from the goal.
 
-The distances to a goal are kept in the context if those to all goals fit, and there the copies of a
-state share them. They are a function of the level alone, and are worked out in the state's scratch space.
+The distances to a goal depend on the level alone. They are worked out in the state's scratch space.
+If those to all goals fit into the context, they are kept there for the state's copies.
 """
 
 from fml.models.objects.compiled.board import cell_at, vector_of
@@ -42,7 +42,7 @@ def _search(model: Model, world: World, goal: int) -> None:
 def first_steps(model: Model, world: World, start: Sprite, goal: Sprite) -> int:
     """Return the absolute directions in which the shortest paths between two sprites begin."""
     here, there = cell_at(model, start.x + 0, start.y + 0), cell_at(model, goal.x + 0, goal.y + 0)
-    if here < 0 or there < 0:
+    if here < 0 or there < 0 or model.scenery[there] & model.walls:
         return 0
     cells = model.columns * model.rows
     is_kept, distances = cells * cells <= PATH_WORDS, world.path_distances[:cells]

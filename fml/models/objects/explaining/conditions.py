@@ -189,7 +189,7 @@ class Vocabulary:
             ruled_out = denied.get(feature.raw, 0) if feature.bits else 0
             bits = (feature.bits & ~ruled_out if above else ruled_out) or feature.bits
             said.append(self.condition(Condition(replace(feature, bits=bits), threshold, above)))
-        return " and ".join(dict.fromkeys(said))
+        return " and ".join(_with_equalities(list(dict.fromkeys(said))))
 
     def condition(self, condition: Condition) -> str:
         feature, raw = condition.feature, Raw.of(condition.feature.raw)
@@ -201,6 +201,8 @@ class Vocabulary:
             )
         if attribute in RESOURCES and fields["resource"] not in self._schema.custom_sensors:
             return _amount(attribute, fields["resource"], condition)
+        if attribute == A.AGE and condition.threshold < 0 and not feature.modulus:
+            return f"{fields['who']} has {'not ' if condition.above else ''}just appeared"
         if raw.is_number:
             scale = 10 if attribute in _IN_TENTHS else 1
             return _compared(_NUMBERS[attribute].format(**fields), condition, scale)
@@ -258,6 +260,16 @@ class Vocabulary:
             masks = counted if place < 0 else counted[place : place + 1]
             fields["counted"] = listed(type_names(schema, sum(masks)))
         return fields
+
+
+def _with_equalities(clauses: list[str]) -> list[str]:
+    """Say "is 3" for "is at least 3" together with "is at most 3"."""
+    for clause in list(clauses):
+        upper = clause.replace(" at least ", " at most ")
+        if upper != clause and upper in clauses:
+            clauses.remove(upper)
+            clauses[clauses.index(clause)] = clause.replace(" at least ", " ")
+    return clauses
 
 
 def _possessive(who: str) -> str:

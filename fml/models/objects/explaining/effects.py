@@ -38,7 +38,7 @@ _PHRASES = {
 _HEADINGS = {
     Change.FACE_MOVE: "the way it moved",
     Change.FACE_IMPACT: "the way it was hit",
-    Change.COPY_HEADING: "the way that what it touches heads",
+    Change.COPY_HEADING: "like anything that it touches",
 }
 _MIRRORS = {(-1, -1): "round", (-1, 1): "back horizontally", (1, -1): "back vertically"}
 _TARGET_NAMES = {Stage.CARRY: "push", Stage.HEADING: "first heading", Stage.ENDING: "outcome"}
