@@ -20,8 +20,7 @@ from engine_rollouts import steps_per_second
 from fml.common.intervals import retention
 from fml.experiments.jobs import trials_for
 from fml.models.learners.registry import LEARNERS, make_learner
-from fml.models.storage import read_model
-from retention import TEST_LEVELS, Row, play, stored
+from retention import TEST_LEVELS, Row, baseline, dataset_of, play, stored
 
 
 def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
@@ -29,11 +28,7 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
     folder.mkdir(parents=True, exist_ok=True)
     seconds = {}
 
-    @cache
-    def data() -> fml.Dataset:
-        if (folder / "model.fml").exists():
-            return read_model((folder / "model.fml").read_bytes(), folder).data
-        return fml.collect(game, levels=[0, 1, 2], steps=args.steps)
+    data = cache(partial(dataset_of, game, args.steps, folder))
 
     @cache
     def model(learner: str) -> fml.TreeModel:
@@ -54,20 +49,17 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
             "speed": steps_per_second(model(learner).start(game.reset().observe()), 0.2),
         }
 
-    def wins(agent: str, learner: str) -> int:
-        own = agent if learner == "tree" else learner
-        trials = trials_for(TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
-        return sum(
-            stored(
-                folder / f"{own}-{level}-{seed}-None.json",
-                lambda trial=(level, seed): play(game, model(learner), agent, *trial, None),
-            )["won"]
-            for level, seed in trials
-        )
+    def won(learner: str, level: int, seed: int) -> bool:
+        return stored(
+            folder / f"{learner}-{level}-{seed}.json",
+            lambda: play(game, model(learner), "learned", level, seed, None),
+        )["won"]
 
+    trials = trials_for(TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
+    true = sum(baseline(game, folder, "true", *trial, None)["won"] for trial in trials)
     return {
         learner: stored(folder / f"{learner}.json", partial(figures, learner))
-        | {"wins": wins("learned", learner), "true": wins("true", "tree")}
+        | {"wins": sum(won(learner, *trial) for trial in trials), "true": true}
         for learner in LEARNERS
     }
 
@@ -89,7 +81,7 @@ def print_row(learner: str, rows: list[Row], episodes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, default=Path("out/retention"))
-    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--episodes", type=int, default=5, help="on each test level")
     parser.add_argument("--workers", type=int, default=2)
     args = suites.parse(__doc__, "quick-12", parser)

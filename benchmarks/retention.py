@@ -4,8 +4,9 @@
     python benchmarks/retention.py planning-20 --episodes 5
     python benchmarks/retention.py planning-20 --ms 40 --agents learned
 
-The protocol is that of `fml run`, with the default MCTS and 1,000 test transitions. Models and
-episodes are shared between calls, so empty the folder after a change to fml.
+The protocol is that of `fml run`, with the default MCTS and 1,000 test transitions. Datasets and
+episodes are shared between calls. After a change to the learner, name another `--run`: that keeps
+the datasets and the episodes of the true and the random agent. After any other, empty the folder.
 """
 
 import argparse
@@ -15,7 +16,8 @@ import multiprocessing
 import resource
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, mean, median
 from typing import Any
@@ -42,15 +44,17 @@ def stored(path: Path, measure: Callable[[], Any]) -> Any:
     return json.loads(path.read_text())
 
 
-def learn(game: Any, args: argparse.Namespace, path: Path) -> Row:
-    if args.datasets:
-        data = fml.load_dataset(args.datasets / game.name)
-    else:
-        data = fml.collect(game, levels=[0, 1, 2], steps=args.steps)
+def dataset_of(game: Any, steps: int, folder: Path) -> fml.Dataset:
+    """Return the training data that is kept in a game's folder, collecting it first if need be."""
+    if not (folder / "dataset").exists():
+        fml.collect(game, levels=[0, 1, 2], steps=steps).save(folder / "dataset")
+    return fml.load_dataset(folder / "dataset")
+
+
+def learn(game: Any, data: fml.Dataset, test_steps: int) -> tuple[Any, Row]:
     start = time.process_time()
     model = fml.TreeModel().fit(data)
     seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    model.save(path, overwrite=True)
     row = {
         "fit_seconds": seconds,
         "megabytes": peak / 1e3,
@@ -58,38 +62,55 @@ def learn(game: Any, args: argparse.Namespace, path: Path) -> Row:
         "wins_seen": sum(episode.outcome == "win" for episode in data.episodes),
         "rules": len(model.explain().splitlines()),
     }
-    if not args.test_steps:
-        return row
-    evaluation = fml.evaluate(model, game, steps=args.test_steps)
-    return row | {
-        "exact": evaluation.exact.model.value,
-        "exact_at_20": evaluation.exact_at[20].model.value,
-        "change_f1": evaluation.change_f1.model.value,
-        "ceiling": evaluation.ceiling.value,
-    }
+    if test_steps:
+        evaluation = fml.evaluate(model, game, steps=test_steps)
+        row |= {
+            "exact": evaluation.exact.model.value,
+            "exact_at_20": evaluation.exact_at[20].model.value,
+            "change_f1": evaluation.change_f1.model.value,
+            "ceiling": evaluation.ceiling.value,
+        }
+    return model, row
 
 
 def play(game: Any, model: Any, agent: str, level: int, seed: int, ms: float | None) -> Row:
-    planner = "random" if agent == "random" else fml.MCTS(ms=ms, seed=seed)
-    seen = model if agent == "learned" else None
-    result = fml.play(game, planner, model=seen, level=level, seed=seed)
-    if agent != "true":
-        return {"won": result.won}
-    episode = replay(game, level, seed, result.actions, "mcts")
-    return {"won": result.won, "endings": score_endings(model, [episode])}
+    planner, start = (
+        "random" if agent == "random" else fml.MCTS(ms=ms, seed=seed),
+        time.process_time(),
+    )
+    result = fml.play(game, planner, model=model, level=level, seed=seed)
+    return {"won": result.won, "actions": result.actions, "seconds": time.process_time() - start}
+
+
+def baseline(game: Any, folder: Path, agent: str, level: int, seed: int, ms: float | None) -> Row:
+    """Return an episode of the agent "true" or "random", which no change to a learner affects."""
+    measure = partial(play, game, None, agent, level, seed, ms)
+    return stored(folder / f"{agent}-{level}-{seed}-{ms}.json", measure)
 
 
 def measure(args: argparse.Namespace, name: str) -> Row:
     game, folder = fml.load_game(suites.game_file(args, name)), args.out / f"{name}-{args.steps}"
-    folder.mkdir(parents=True, exist_ok=True)
-    row = stored(folder / "model.json", partial(learn, game, args, folder / "model.fml"))
+    (folder / args.run).mkdir(parents=True, exist_ok=True)
     trials = trials_for(TEST_LEVELS, args.episodes, seed=0)
-    jobs = [(agent, *trial) for agent in args.agents for trial in trials]
-    paths = {job: folder / "{}-{}-{}-{}.json".format(*job, args.ms) for job in jobs}
-    model = None if all(map(Path.exists, paths.values())) else fml.load_model(folder / "model.fml")
-    for job, path in paths.items():
-        row.setdefault(job[0], []).append(stored(path, partial(play, game, model, *job, args.ms)))
-    return row | {"game": name}
+    fitted = cache(lambda: learn(game, dataset_of(game, args.steps, folder), args.test_steps))
+    row = stored(folder / args.run / "model.json", lambda: fitted()[1]) | {"game": name}
+
+    def learned(level: int, seed: int) -> Row:
+        return play(game, fitted()[0], "learned", level, seed, args.ms)
+
+    def endings(level: int, seed: int, actions: list[str]) -> Any:
+        return score_endings(fitted()[0], [replay(game, level, seed, actions, "mcts")])
+
+    for agent, (level, seed) in product(args.agents, trials):
+        path = folder / args.run / f"{agent}-{level}-{seed}-{args.ms}.json"
+        if agent == "learned":
+            played = stored(path, partial(learned, level, seed))
+        else:
+            played = baseline(game, folder, agent, level, seed, args.ms)
+        if agent == "true":
+            played["endings"] = stored(path, partial(endings, level, seed, played["actions"]))
+        row.setdefault(agent, []).append(played)
+    return row
 
 
 def wins(rows: list[Row], agent: str) -> int:
@@ -146,9 +167,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("out/retention"))
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--test-steps", type=int, default=1_000, help="0 leaves out the accuracy")
-    parser.add_argument(
-        "--datasets", type=Path, help="holds one for each game, to fit in place of collecting"
-    )
+    parser.add_argument("--run", default="model", help="the subfolder for what the learner affects")
     parser.add_argument("--episodes", type=int, default=2, help="on each test level")
     parser.add_argument("--ms", type=float, help="in place of 900 calls")
     parser.add_argument("--agents", nargs="+", default=["learned", "true", "random"])

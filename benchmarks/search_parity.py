@@ -1,12 +1,11 @@
 """Count the calls that the default planner needs to win, on a learned model and on the true rules.
 
     python benchmarks/search_parity.py deterministic
-    python benchmarks/search_parity.py sokoban bait --models out/retention --steps 20000
+    python benchmarks/search_parity.py sokoban bait --levels 3
 
 A level counts if the true agent wins it, and the model predicts each step of that win exactly. The
 calls are those of the whole episode: the graph search makes none once it has found its win. Where
-the learned model loses, its calls are a lower bound. The folder is laid out as by `retention.py`,
-and a model that it lacks is learned and stored there.
+the learned model loses, its calls are a lower bound. The datasets are those of retention.py.
 """
 
 import argparse
@@ -18,21 +17,13 @@ from typing import Any, NamedTuple
 import fml
 import suites
 from fml.evaluation.objects.states import Encoder
+from retention import dataset_of
 
 
 class Played(NamedTuple):
     won: bool
     calls: int
     actions: list[str]
-
-
-def model_of(game: Any, steps: int, path: Path) -> Any:
-    if path.exists():
-        return fml.load_model(path)
-    model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1, 2], steps=steps))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    model.save(path)
-    return model
 
 
 def play(game: Any, model: Any, level: int, seed: int) -> Played:
@@ -62,8 +53,8 @@ def is_exact(game: Any, model: Any, level: int, seed: int, actions: Sequence[str
 
 def main() -> None:
     parser = argparse.ArgumentParser()
-    parser.add_argument("--models", type=Path, default=Path("out/retention"))
-    parser.add_argument("--steps", type=int, default=50_000, help="that the models learned from")
+    parser.add_argument("--out", type=Path, default=Path("out/retention"))
+    parser.add_argument("--steps", type=int, default=20_000, help="that the models learned from")
     parser.add_argument("--levels", type=int, nargs="+", default=[3, 4])
     parser.add_argument("--seed", type=int, default=0)
     args = suites.parse(__doc__, "deterministic", parser)
@@ -71,7 +62,7 @@ def main() -> None:
     ratios, lost, left_out = [], 0, []
     for name in args.games:
         game = fml.load_game(suites.game_file(args, name))
-        model = model_of(game, args.steps, args.models / f"{name}-{args.steps}" / "model.fml")
+        model = fml.TreeModel().fit(dataset_of(game, args.steps, args.out / f"{name}-{args.steps}"))
         for level in args.levels:
             true = play(game, None, level, args.seed)
             if not (true.won and is_exact(game, model, level, args.seed, true.actions)):
