@@ -1,7 +1,7 @@
 """Find periods in the times at which something happens, such as a cooldown or a spawn rate.
 
 A clock is a period and a phase. Each period gets the window of phases that tells most about the
-events, by information gain. The periods tried are 2 to `LONGEST_SHORT_PERIOD`, and the commonest
+events, by information gain. The periods tried are 2 to 40, and the commonest
 gaps between events. The best are kept if their gain pays for stating them.
 """
 
@@ -14,7 +14,7 @@ from fml.models.objects.compiled.fitting.tables import score_periods
 
 Clock = tuple[int, int]  # period and phase, in ticks
 
-LONGEST_SHORT_PERIOD = 40  # ticks
+_LONGEST_SHORT_PERIOD = 40  # ticks
 _LONGEST_PERIOD = 10_000
 _WIDEST_WINDOW = 8  # phases
 _MOST_GAPS, _MOST_LABELS, _MOST_TYPES, _MOST_CLOCKS = 3, 4, 6, 12
@@ -57,10 +57,11 @@ def _best_clocks(times: Integers, events: np.ndarray) -> list[tuple[Clock, float
     if not len(gaps):
         return []
     longer = {int(np.gcd.reduce(gaps)), *_commonest(gaps, _MOST_GAPS)}
-    longer = {gap for gap in longer if LONGEST_SHORT_PERIOD < gap <= _LONGEST_PERIOD}
-    periods = np.array([*range(2, LONGEST_SHORT_PERIOD + 1), *sorted(longer)])
+    longer = {gap for gap in longer if _LONGEST_SHORT_PERIOD < gap <= _LONGEST_PERIOD}
+    periods = np.array([*range(2, _LONGEST_SHORT_PERIOD + 1), *sorted(longer)])
     bins, scores = np.empty((periods[-1], 2), np.int64), np.empty((len(periods), 2))
     score_periods(moments.astype(np.int64), periods, _WIDEST_WINDOW, bins, scores)
-    bits = scores[:, 0] - 2 * np.log2(periods)
+    recurs = periods <= gaps.sum()  # or one round would hold all events, as two thresholds can
+    bits = (scores[:, 0] - 2 * np.log2(periods)) * recurs
     best = np.argsort(-bits, kind="stable")[:_PERIODS_OF_AN_EVENT]
     return [((int(periods[i]), int(scores[i, 1])), bits[i]) for i in best if bits[i] > _LEAST_BITS]

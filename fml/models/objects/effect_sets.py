@@ -5,6 +5,7 @@ offered wherever they could apply. Fixed ones come from what the survey saw. An 
 fits several, and `induction.partial_labels` chooses. Of equally good ones the earlier wins.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
@@ -22,6 +23,8 @@ Effects = tuple[Effect, ...]
 
 _MOST_STEPS, _MOST_OFFSETS, _MOST_HEADINGS, _MOST_ANGLES = 20, 8, 12, 4
 _MOST_GOALS, _MOST_LANDINGS, _MOST_AMOUNTS, _MOST_REFILLS = 12, 4, 50, 4
+_KEPT = (1, -1), (-1, 1), (1, 0), (0, 1), (-1, -1), (0, 0), (-1, 0)  # of a velocity's x and y
+_WIDEST_ANGLES = 30, 45, 60, 75  # degrees, of a deflection
 _RELATIVE_TURNS = Change.FACE_MOVE, Change.FACE_IMPACT, Change.COPY_HEADING
 
 
@@ -85,6 +88,11 @@ def turn_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> Effec
     rotated = turned & (old != 0) & (new != 0) & (old != -new)
     angles = _by_frequency(np.angle(new[rotated] / old[rotated]).round(5), motions[rotated])
     return listed(effects + [Effect(Change.ROTATE, x=it) for it in angles[:_MOST_ANGLES]])
+
+
+def impact_effects() -> Effects:
+    effects = [Effect(Change.ACCELERATE, kx=float(kx), ky=float(ky)) for kx, ky in _KEPT]
+    return listed(effects + [Effect(Change.DEFLECT, x=math.radians(it)) for it in _WIDEST_ANGLES])
 
 
 def heading_effects(found: Survey, type_id: int) -> Effects:

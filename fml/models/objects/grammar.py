@@ -123,6 +123,8 @@ _FIRST_KNOWN = {  # the stage from which on an attribute of other sprites, or it
     **dict.fromkeys((A.BORN, A.APPEARED), Stage.BIRTH),
     **dict.fromkeys((A.FATE, A.GONE, A.EMPTIED, A.EMPTIED_SETS), Stage.HEADING),
 }
+# For a removed sprite these are guessed, and for any other observed: they would give its fate away.
+_UNSEEN_IF_REMOVED = Raw(A.STOPPED_BY), Raw(A.STOPPED, S.GAME)
 _ASIDE_BITS = 2.0  # of any direction but forward
 _RESOURCE_BITS = 2.0
 _UNNAMED_BITS = 4.0  # of an attribute of whatever is in some place
@@ -184,6 +186,7 @@ def _combinations(schema: Schema, target: Target) -> Iterator[tuple[Raw, float]]
             extra += _UNNAMED_BITS * (raw.attribute in _GAIT and target.stage != Stage.MOVE)
             known = target.stage >= _FIRST_KNOWN.get(A(raw.attribute), Stage.MOVE)
             known |= raw == Raw(A.MOVE, S.AVATAR)
+            known &= target.stage != Stage.FATE or raw not in _UNSEEN_IF_REMOVED
             if known and raw.attribute not in absent:
                 own_action = raw.attribute == A.ACTION and of_avatar and not of_game
                 is_basic = own_action or (raw == Raw(A.FATE) and target.stage == Stage.ENDING)

@@ -2,11 +2,11 @@
 
 An observation shows the direction of a velocity, and the next move bounds its length. An effect is
 `v' = K v + a`, where the diagonal matrix K holds the friction and may halt or reverse a component.
-So one form covers gravity, thrust, jumps, landing and bouncing. It explains a step if some speed
+So one form covers gravity, thrust and jumps, and an impact is the same without a. It explains a step if some speed
 within the old bounds gives the new direction, and a speed within the new bounds.
 
 For each action, effects are fitted one after another by a pattern search that prefers round
-numbers, each on the steps that the earlier ones left. The commonest also come with an impact.
+numbers, each on the steps that the earlier ones left.
 """
 
 from collections import Counter
@@ -20,7 +20,6 @@ from fml.models.objects.transitions import Replayable, Transitions
 
 _FRICTIONS = 1.0, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.85, 0.8, 0.7, 0.5  # the share kept
 _IMPULSES = (1, 1), (1, 0), (0, 0)  # what an action may keep of x and y
-_IMPACTS = (1, -1), (-1, 1), (1, 0), (0, 1), (-1, -1), (0, 0), (-1, 0)  # and what a collision may
 _STRIDES = 0.5, 0.5, 0.5, 0.1, 0.1, 0.1, 0.05, 0.01, 0.01  # of the search, in pixels a tick
 _PATTERN = np.array([0, 1, -1, 1j, -1j, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
 _MOST_STEPS, _MOST_EFFECTS = 300, 3  # of one action
@@ -102,9 +101,9 @@ def _effects(steps: _Steps, top_speed: float) -> list[Effect]:
     fits = {it: sum(_fit(group, it, it)[1].sum() for group in by_action) for it in _FRICTIONS}
     plausible = [it for it in _FRICTIONS if fits[it] >= 0.95 * max(fits.values())]
     friction = max(plausible, key=lambda it: _runs_explained(steps, by_action, it))
-    found, usual = Counter[Effect](), {Effect(Change.ACCELERATE, kx=friction, ky=friction): None}
+    found = Counter({Effect(Change.ACCELERATE, kx=friction, ky=friction): 0})
     for left in by_action:
-        for turn in range(_MOST_EFFECTS):
+        for _ in range(_MOST_EFFECTS):
             forms = [(kx * friction, ky * friction) for kx, ky in _IMPULSES]
             results = [(*_fit(left, *form), form) for form in forms]
             most = max(result[1].sum() for result in results)
@@ -113,14 +112,8 @@ def _effects(steps: _Steps, top_speed: float) -> list[Effect]:
             change, weights, form = next(it for it in results if it[1].sum() >= 0.9 * most)
             effect = Effect(Change.ACCELERATE, 0, change.real + 0.0, change.imag + 0.0, *form)
             found[effect] += round(weights.sum())
-            usual |= {} if turn else {effect: None}
             left = left.where(weights < 0.2)
-    impacts = [
-        Effect(it.change, 0, kx * it.x + 0.0, ky * it.y + 0.0, kx * it.kx + 0.0, ky * it.ky + 0.0)
-        for kx, ky in _IMPACTS
-        for it in usual
-    ]
-    return [*(effect for effect, _ in found.most_common()), *impacts]
+    return [effect for effect, _ in found.most_common()]
 
 
 def _runs_explained(steps: _Steps, by_action: list[_Steps], friction: float) -> float:

@@ -14,6 +14,7 @@ from fml.models.objects.units import usual_length
 
 ACTION_VECTORS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
 _HARDLY_EVER = 0.002  # of a type's moves
+_CLEARLY = 1.05  # times as many moves
 _MANY_HEADINGS, _MANY_SPEEDS = 8, 3  # more of either make a type inertial
 _INERTIAL_STEP = 0.1  # blocks: how far such a type looks for its neighbours
 
@@ -85,7 +86,9 @@ def _describe_moves(info: ObjectType, moves: Any, unstaged: bool) -> None:
     obeys = (np.sign(dx) == pressed[:, 0]) & (np.sign(dy) == pressed[:, 1])
     along = dx * moves["old_ox"] + dy * moves["old_oy"] > 0.7 * np.hypot(dx, dy)
     mostly_along = cases[along].sum() > cases.sum() / 2
-    if info.role == "avatar" and 2 * cases[obeys].sum() >= cases[pressed.any(axis=1)].sum():
+    is_pressed = pressed.any(axis=1)
+    drifts = cases[along].sum() > _CLEARLY * cases[obeys | (along & ~is_pressed)].sum()
+    if info.role == "avatar" and 2 * cases[obeys].sum() >= cases[is_pressed].sum() and not drifts:
         info.frame = Frame.ACTION
     elif mostly_along:
         info.frame = Frame.HEADING

@@ -12,7 +12,7 @@ import numpy as np
 
 from fml.models.core.table import Feature, Table
 from fml.models.objects import grammar
-from fml.models.objects.clocks import LONGEST_SHORT_PERIOD, find_clocks
+from fml.models.objects.clocks import find_clocks
 from fml.models.objects.compiled.codes import EDGE, NEVER, NOWHERE, Attribute, Change, Stage
 from fml.models.objects.compiled.fitting.tables import expand
 from fml.models.objects.grammar import Raw
@@ -21,7 +21,6 @@ from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
 from fml_engine.contract.observation import CATEGORIES
 
-_LONG_PERIOD_BITS = 6.0  # it may owe its fit to the layout of the training levels
 _ONE_DIRECTION_BITS = 4.0  # of an action; rules seldom favour one
 _OWN_CHILD_BITS = 7.0  # are saved by a birth that asks whether its child is on the board
 _ODD_LIMIT_BITS = 16.0  # of a time limit that is neither round nor seen twice
@@ -81,7 +80,7 @@ def _number_tests(
     yield Feature(code), bits
     if code in (grammar.AGE, grammar.TICK) and not schema.unstaged:
         for period, phase in find_clocks(values, rows.labels, rows.types):
-            bits = 1.5 * math.log2(period) + _LONG_PERIOD_BITS * (period > LONGEST_SHORT_PERIOD)
+            bits = (2 if phase <= 1 else 3) * math.log2(period)
             yield Feature(code, 0, period, phase), bits
 
 
@@ -121,6 +120,12 @@ def _type_tests(
         yield 1 << member, bits - _OWN_CHILD_BITS * is_child
     if avatars & varying and raw.attribute != Attribute.EMPTIED:
         yield avatars, bits - 1
+    for mask in (
+        _families(schema)
+        if raw.attribute < Attribute.PRESENT and raw != Raw(Attribute.TYPE)
+        else ()
+    ):
+        yield mask, bits - 0.5
     for mask in sets:
         if (mask & varying).bit_count() > 1:
             yield mask, bits + 1
@@ -133,6 +138,18 @@ def _type_tests(
     elif raw.sees_obstacles:
         solid = [schema.types[index].solid for index in schema.actor_types(target)]
         yield intersection_of(solid), bits + 0.5
+
+
+def _families(schema: Schema) -> list[int]:
+    """Return the sets of movers of one category that are linked by changes of type."""
+    families, movers = list[int](), schema.having("mover")
+    for index in movers:
+        info = schema.types[index]
+        kin = mask_of(it for it in movers if schema.types[it].category == info.category)
+        family = 1 << index | info.successors & kin
+        family |= union_of([it for it in families if it & family])
+        families = [*(it for it in families if not it & family), family]
+    return [it for it in families if it.bit_count() > 1]
 
 
 def _causes(rows: TargetData, raw: Raw, varying: int) -> Iterator[int]:

@@ -45,8 +45,12 @@ def later_targets(
         effects = effect_sets.collision_effects(schema, found, types)
         targets.append(Target(Stage.COLLISION, types, 0, effects))
     for types in _pools((*moving, *schema.having("still")), lambda it: _motion_key(schema, it)):
-        effects = effect_sets.turn_effects(schema, found, types)
-        targets.append(Target(Stage.TURN, types, 0, listed(velocities.get(types[0], effects))))
+        if schema.types[types[0]].inertial:
+            targets.append(Target(Stage.TURN, types, 0, listed(velocities[types[0]])))
+            targets.append(Target(Stage.IMPACT, types, 0, effect_sets.impact_effects()))
+        else:
+            effects = effect_sets.turn_effects(schema, found, types)
+            targets.append(Target(Stage.TURN, types, 0, effects))
     targets += birth_targets(schema)
     if any(info.oriented for info in schema.types):
         born = [index for index, info in enumerate(schema.types) if info.born]

@@ -127,8 +127,8 @@ def _without_doubt(schema: Schema, rows: TargetData) -> TargetData:
     touched, unseen = rows[grammar.TOUCHING], passes & stops
 
     def obstacles(among: np.ndarray | bool) -> int:
-        return union_of(touched[among & stops & ~passes]) & ~union_of(
-            touched[among & passes & ~stops]
+        return _cover(
+            touched[among & stops & ~passes] & ~union_of(touched[among & passes & ~stops])
         )
 
     masks = np.full(len(schema.types), obstacles(True) & (mask_of(schema.having("scenery")) | EDGE))
@@ -138,6 +138,14 @@ def _without_doubt(schema: Schema, rows: TargetData) -> TargetData:
     certain = np.eye(rows.likelihoods.shape[1])[labels]
     likelihoods = np.where(unseen[:, None], certain, rows.likelihoods)
     return dataclasses.replace(rows, labels=labels, likelihoods=likelihoods)
+
+
+def _cover(masks: np.ndarray) -> int:
+    """Return few types of which each mask has one, unless it is empty: a greedy set cover."""
+    chosen = 0
+    while (left := masks[masks & chosen == 0]).any():
+        chosen |= 1 << int((left[:, None] >> TYPE_BITS & 1).sum(axis=0).argmax())
+    return chosen
 
 
 def _learn_draft(schema: Schema, target: Target, rows: TargetData) -> tuple[_Draft, TargetData]:

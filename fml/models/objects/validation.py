@@ -17,6 +17,7 @@ CHANGES: dict[Stage, set[int]] = {
     Stage.CARRY: {Change.FOLLOW},
     Stage.COLLISION: set(range(Change.STOP, Change.WRAP + 1)),
     Stage.TURN: set(_HEADINGS),
+    Stage.IMPACT: {Change.ACCELERATE, Change.DEFLECT},
     Stage.BIRTH: {Change.BEAR},
     Stage.HEADING: set(_HEADINGS),
     Stage.FATE: {Change.VANISH, Change.BECOME},

@@ -3,10 +3,11 @@
 The description length of a tree is the sum of its tests' costs and of its leaves' bits. A leaf of n
 cases with k labels of entropy H takes
 
-    n H + LEAF_BITS + k log2(labels of the table) + (k - 1) (log2(n) / 2 + MIXTURE_BITS)
+    n H + LEAF_BITS + k log2(labels of the table) + (k - 1) (log2(m) / 2 + MIXTURE_BITS)
 
-So a certain rule is cheap, and one case can pay for a simple test. The tree is grown breadth first,
-a little past splits that cost more than they save, and then pruned to the least bits.
+where m is the number of cases without the commonest label. So a certain rule is cheap, and one case
+can pay for a simple test, but not for a far-fetched one. The tree is grown breadth first, a little
+past splits that cost more than they save, and then pruned to the least bits.
 """
 
 from typing import Annotated
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, f64, i64, kernel
 
-LEAF_BITS, MIXTURE_BITS = 2.0, 2.0
+LEAF_BITS, MIXTURE_BITS = 2.0, 2.5
 MAX_NODES = 255
 _MOST_DEBT = 14.0  # bits, of splits in a row that save less than they cost
 
@@ -64,9 +65,11 @@ def pack_tests(values: NDArray[np.float32], columns: Counts, cuts: Reals, tests:
 
 
 @kernel
-def _leaf_bits(cases: int, kinds: int, inner: float, label_bits: float, logs: Reals) -> float:
+def _leaf_bits(
+    cases: int, most: int, kinds: int, inner: float, label_bits: float, logs: Reals
+) -> float:
     """`inner` is the sum of c log2 c over the labels' counts, and `logs[n]` is log2 n."""
-    mixing = (kinds - 1) * (logs[cases] / 2 + MIXTURE_BITS)
+    mixing = (kinds - 1) * (logs[cases - most] / 2 + MIXTURE_BITS)
     return float(cases * logs[cases] - inner + LEAF_BITS + kinds * label_bits + mixing)
 
 
@@ -79,6 +82,7 @@ def _score_tests(
     A test that tells nothing gets infinity. The last column of `counts` takes the totals.
     """
     width, kinds, size, inner, label_bits = tests.shape[1], 0, 0, 0.0, logs[len(labels)]
+    most = 0
     for label in range(len(labels)):
         total = 0
         for word in range(len(cases)):
@@ -86,6 +90,7 @@ def _score_tests(
         if total:
             counts[kinds, width], counts[kinds, width + 1] = total, label
             kinds, size, inner = kinds + 1, size + total, inner + total * logs[total]
+            most = max(most, total)
     for kind in range(kinds if kinds > 1 else 0):
         row = counts[kind]
         row[:width] = 0
@@ -94,19 +99,22 @@ def _score_tests(
             for test in range(width if members else 0):
                 row[test] += _count_bits(packed[test] & members)
     for test in range(width):
-        high = high_kinds = low_kinds = 0
+        high = high_kinds = low_kinds = high_most = low_most = 0
         high_inner = low_inner = 0.0
         for kind in range(kinds if kinds > 1 else 0):
             passed, failed = counts[kind, test], counts[kind, width] - counts[kind, test]
             high, high_inner = high + passed, high_inner + passed * logs[passed]
             low_inner += failed * logs[failed]
             high_kinds, low_kinds = high_kinds + (passed > 0), low_kinds + (failed > 0)
+            high_most, low_most = max(high_most, passed), max(low_most, failed)
         low, out[test] = size - high, np.inf
         left = high * logs[high] - high_inner + low * logs[low] - low_inner
         if high and low and left < size * logs[size] - inner - 0.5:
-            out[test] = costs[test] + _leaf_bits(high, high_kinds, high_inner, label_bits, logs)
-            out[test] += _leaf_bits(low, low_kinds, low_inner, label_bits, logs)
-    return _leaf_bits(size, kinds, inner, label_bits, logs)
+            out[test] = costs[test] + _leaf_bits(
+                high, high_most, high_kinds, high_inner, label_bits, logs
+            )
+            out[test] += _leaf_bits(low, low_most, low_kinds, low_inner, label_bits, logs)
+    return _leaf_bits(size, most, kinds, inner, label_bits, logs)
 
 
 @entry()

@@ -57,6 +57,13 @@ def actor_of(world: World, slot: int) -> Actor:
 
 
 @kernel
+def impact_target(model: Model, actor: Actor) -> int:
+    """Return the target of an actor's impact; 0 if it has none, or has met only the ground."""
+    info = model.types[actor.type]
+    return info.targets[codes.Stage.IMPACT.value] if actor.met & ~info.ground else 0
+
+
+@kernel
 def wake(model: Model, world: World, slot: int) -> Actor:
     """Return the actor of a sprite in this tick, making one if it has none yet."""
     sprite = world.board.sprites[slot]
@@ -67,7 +74,7 @@ def wake(model: Model, world: World, slot: int) -> Actor:
     actor = world.actors[sprite.actor]
     actor.slot, actor.type, actor.old_x, actor.old_y = slot, sprite.type, sprite.x, sprite.y
     actor.dx = actor.dy = actor.met = actor.touching = actor.stopped_by = actor.fate = 0
-    actor.hitter = actor.partner = NOBODY
+    actor.hitter = actor.partner = actor.obstacle = NOBODY
     actor.carried = actor.has_collided = actor.newborn = False
     actor.unsettled, actor.fate_probability = True, 1.0
     frame = model.types[sprite.type].frame
@@ -110,6 +117,8 @@ def meet(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) 
         other = board.sprites[slot]
         if actor.partner == NOBODY and (other.ox != 0 or other.oy != 0):
             actor.partner = slot
+        if not model.types[actor.type].ground & bit(other.type):
+            actor.obstacle = slot
         if is_actor(world, slot) or (wakes and model.types[other.type].responsive):
             touched = wake(model, world, slot)
             touched.met |= bit(sprite.type)

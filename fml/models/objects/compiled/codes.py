@@ -36,13 +36,14 @@ class Stage(IntEnum):
     EDGE = 1  # whether a sprite that is off the board comes back in at the other side
     CARRY = 2  # whether a thing that has moved onto it pushes or carries it along
     COLLISION = 3  # what its contacts make of its place: it may be stopped, or jump
-    TURN = 4  # its new heading, and speed
-    BIRTH = 5  # whether a birth rule fires
-    HEADING = 6  # the heading of a sprite that is new, or of a new type
-    FATE = 7  # whether it vanishes or changes type
-    RESOURCE = 8
-    SCORE = 9  # the points that a sprite gives in this tick
-    ENDING = 10
+    TURN = 4  # its new heading; with inertia, what forces make of its velocity
+    IMPACT = 5  # with inertia, what its contacts then make of that: it may halt, or bounce
+    BIRTH = 6  # whether a birth rule fires
+    HEADING = 7  # the heading of a sprite that is new, or of a new type
+    FATE = 8  # whether it vanishes or changes type
+    RESOURCE = 9
+    SCORE = 10  # the points that a sprite gives in this tick
+    ENDING = 11
 
 
 class Frame(IntEnum):
@@ -82,13 +83,14 @@ class Change(IntEnum):
     MIRROR = 20  # multiply the heading by kx and ky
     ROTATE = 21  # by x radians
     ACCELERATE = 22  # multiply the velocity by kx and ky, and add x and y pixels a tick
-    BEAR = 23
-    VANISH = 24
-    BECOME = 25  # a `type`
-    ADD = 26  # x, to a resource or the score
-    SET = 27  # a resource to x
-    WIN = 28
-    LOSE = 29
+    DEFLECT = 23  # bounce off a sprite at an angle that grows to x radians at its ends
+    BEAR = 24
+    VANISH = 25
+    BECOME = 26  # a `type`
+    ADD = 27  # x, to a resource or the score
+    SET = 28  # a resource to x
+    WIN = 29
+    LOSE = 30
 
 
 class Anchor(IntEnum):

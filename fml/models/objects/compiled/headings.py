@@ -23,6 +23,30 @@ def velocity_after(sprite: Sprite, effect: Effect) -> tuple[float, float]:
 
 
 @kernel
+def after_impact(
+    world: World, actor: Actor, impact: Effect, x: float, y: float
+) -> tuple[float, float]:
+    """Return what an impact makes of a velocity. A deflection is off the side that it came from."""
+    if impact.change != Change.DEFLECT.value or actor.obstacle == NOBODY:
+        return impact.kx * x + 0.0, impact.ky * y + 0.0
+    own, other = world.board.sprites[actor.slot], world.board.sprites[actor.obstacle]
+    dx = actor.old_x + actor.dx - other.x + (own.w - other.w) / 2
+    dy = actor.old_y + actor.dy - other.y + (own.h - other.h) / 2
+    gap_x = abs(dx - actor.dx) - (own.w + other.w) / 2
+    gap_y = abs(dy - actor.dy) - (own.h + other.h) / 2
+    is_side = (
+        gap_x * abs(actor.dy) >= gap_y * abs(actor.dx) if min(gap_x, gap_y) > 0 else gap_x > gap_y
+    )
+    angle = impact.x * max(-1.0, min(1.0, 2 * dy / other.h if is_side else 2 * dx / other.w))
+    speed = math.sqrt(x * x + y * y)
+    away, along = (
+        math.copysign(speed * math.cos(angle), dx if is_side else dy),
+        speed * math.sin(angle),
+    )
+    return (away, along) if is_side else (along, away)
+
+
+@kernel
 def heading_after(world: World, actor: Actor, effect: Effect) -> tuple[float, float]:
     """Return the ox and oy that an effect gives."""
     sprite, change = world.board.sprites[actor.slot], effect.change
@@ -42,7 +66,4 @@ def heading_after(world: World, actor: Actor, effect: Effect) -> tuple[float, fl
     if change == Change.ROTATE.value:
         cos, sin = math.cos(effect.x), math.sin(effect.x)
         return sprite.ox * cos - sprite.oy * sin, sprite.ox * sin + sprite.oy * cos
-    if change == Change.ACCELERATE.value:
-        x, y = velocity_after(sprite, effect)
-        return _along(sprite, x, y) if x or y else (0.0, 0.0)
     return sprite.ox, sprite.oy

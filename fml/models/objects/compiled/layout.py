@@ -262,6 +262,7 @@ class Actor:
     fate_probability: f64  # that the model gave to its observed fate
     hitter: i64  # the slot of what last moved onto it
     partner: i64  # the slot of the first thing with a heading that it met
+    obstacle: i64  # the slot of the last thing that it met, other than the ground
     carried: flag
     has_collided: flag  # its collision has been decided
     newborn: flag
@@ -338,6 +339,7 @@ class World:
     is_unexpected: flag  # the latest prediction was held impossible
     log_likelihood: f64  # of the observation, given the conditioned step's choices
     draw: f64  # from 0 to 1: chooses among the options of the latest effect
+    force: Annotated[Effect, Effect]  # the change of velocity that is being decided
     old_resources: Annotated[list[int], "i4", TYPE_SLOTS]  # when the tick began
     selection: i64  # the selector, direction and filter of what is selected, as in a raw feature
     selected_types: i64

@@ -8,10 +8,10 @@ attempt to enter a wall does, counts in full only where something solid makes th
 
 import math
 
-from fml.models.objects.compiled.actors import actor_of, is_actor
+from fml.models.objects.compiled.actors import actor_of, impact_target, is_actor
 from fml.models.objects.compiled.board import bit, direction_bits, overlap, overlap_at
 from fml.models.objects.compiled.codes import AVATAR_CATEGORY, EDGE, NOBODY, Anchor, Change, Stage
-from fml.models.objects.compiled.headings import heading_after, velocity_after
+from fml.models.objects.compiled.headings import after_impact, heading_after, velocity_after
 from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, TargetInfo, World
 from fml.models.objects.compiled.observed import ALMOST_ONE, find_child, has_heir, heir_of, survives
 from fml.models.objects.compiled.places import birthplace, displacement, list_options
@@ -23,6 +23,7 @@ _OBSTRUCTED = 0.7  # it was stopped by a solid thing that is no scenery, and so 
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
 CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
 _IDLE = 0.8  # it repeats no move, so staying is the simpler explanation
+_STRUCK = 0.99  # an impact hid a force: of equal fits, one without goes first
 _HEADING_TOLERANCE = 1e-3
 # Errors in pixels a tick that give a likelihood of 1/e: of the new velocity, and the old speed.
 _ACROSS_ERROR, _ALONG_ERROR, _SPEED_ERROR = 0.05, 0.3, 0.6
@@ -141,15 +142,18 @@ def _of_carrying(model: Model, world: World, actor: Actor, follows: bool) -> flo
 
 
 @kernel
-def fit_velocity(model: Model, world: World, actor: Actor, effect: Effect) -> tuple[float, float]:
-    """Return the likelihood of a change of velocity, and the new speed that it implies.
+def fit_velocity(
+    model: Model, world: World, actor: Actor, force: Effect, impact: Effect
+) -> tuple[float, float]:
+    """Return the likelihood of a force and then an impact, and the new speed that they imply.
 
     The old speed is not observed, so it is adjusted a little to give the observed heading. In
     training, the length of the next move bounds the new speed too.
     """
     sprite, heir = world.board.sprites[actor.slot], heir_of(world, actor)
-    kept_x, kept_y = effect.kx * sprite.ox, effect.ky * sprite.oy
-    x, y = velocity_after(sprite, effect)
+    kept_x, kept_y = after_impact(world, actor, impact, force.kx * sprite.ox, force.ky * sprite.oy)
+    x, y = velocity_after(sprite, force)
+    x, y = after_impact(world, actor, impact, x, y)
     if heir.ox == 0 and heir.oy == 0:
         return math.exp(-(x * x + y * y) / _ALONG_ERROR**2), 0.0
     along, across = x * heir.ox + y * heir.oy, x * heir.oy - y * heir.ox
@@ -173,6 +177,21 @@ def fit_velocity(model: Model, world: World, actor: Actor, effect: Effect) -> tu
 
 
 @kernel
+def _of_force(model: Model, world: World, actor: Actor, force: Effect) -> float:
+    """Return the likelihood of a force, with whichever impact suits it best."""
+    most, target = (
+        fit_velocity(model, world, actor, force, model.effects[0])[0],
+        impact_target(model, actor),
+    )
+    info = model.targets[target]
+    for index in range(info.first_effect + 1, info.first_effect + info.effect_count):
+        most = max(
+            most, _STRUCK * fit_velocity(model, world, actor, force, model.effects[index])[0]
+        )
+    return most
+
+
+@kernel
 def _of_birth(model: Model, world: World, actor: Actor, birth: Birth, bears: bool) -> float:
     if find_child(model, world, actor, birth) >= 0:
         return _indicator(bears)
@@ -182,7 +201,7 @@ def _of_birth(model: Model, world: World, actor: Actor, birth: Birth, bears: boo
     if birth.anchor == Anchor.PLACE.value or child.category == AVATAR_CATEGORY or model.unstaged:
         return 0.0
     x, y = birthplace(model, world, actor, birth)
-    met = overlap(model, world.board, x, y, child.w, child.h, NOBODY)
+    met = overlap(model, world.board, x, y, child.w, child.h, actor.slot)
     return _indicator(child.targets[Stage.FATE.value] != 0 and met & child.solid != 0)
 
 
@@ -232,7 +251,7 @@ def outcome_of(effect: Effect) -> int:
 @kernel
 def is_observed(world: World, actor: Actor, stage: int) -> bool:
     """Tell whether the observation says anything of a stage's effect on an actor."""
-    if stage == Stage.TURN.value:
+    if Stage.TURN.value <= stage <= Stage.IMPACT.value:
         return survives(world, actor.slot)
     unseen_if_removed = stage <= Stage.CARRY.value or stage == Stage.HEADING.value
     return has_heir(world, actor) or not unseen_if_removed
@@ -260,6 +279,8 @@ def likelihood(model: Model, world: World, actor: Actor, info: TargetInfo, label
     if stage == Stage.SCORE.value or not is_observed(world, actor, stage):
         return 1.0
     if stage == Stage.TURN.value and model.types[actor.type].inertial:
-        return fit_velocity(model, world, actor, effect)[0]
+        return _of_force(model, world, actor, effect)
+    if stage == Stage.IMPACT.value:
+        return fit_velocity(model, world, actor, world.force, effect)[0]
     heir, (ox, oy) = heir_of(world, actor), heading_after(world, actor, effect)
     return _indicator(abs(ox - heir.ox) + abs(oy - heir.oy) < _HEADING_TOLERANCE)

@@ -5,7 +5,7 @@ import math
 from fml.models.objects.compiled.actors import actor_of, main_axis
 from fml.models.objects.compiled.board import bit, move_by, overlap_at, place
 from fml.models.objects.compiled.codes import AVATARS, EDGE, Change
-from fml.models.objects.compiled.headings import heading_after, velocity_after
+from fml.models.objects.compiled.headings import after_impact, heading_after, velocity_after
 from fml.models.objects.compiled.inference import NEGLIGIBLE
 from fml.models.objects.compiled.layout import Actor, Effect, Model, World
 from fml.models.objects.compiled.likelihood import fit_velocity, of_attempt
@@ -122,18 +122,27 @@ def collide(model: Model, world: World, actor: Actor, effect: Effect) -> bool:
 
 
 @kernel
-def turn(model: Model, world: World, actor: Actor, effect: Effect, is_observed: bool) -> None:
-    """Give an actor its new heading and speed. What was observed of them goes first."""
-    if effect.change == Change.NOTHING.value and not is_observed:
-        return
-    sprite, (ox, oy) = world.board.sprites[actor.slot], heading_after(world, actor, effect)
+def turn(world: World, actor: Actor, effect: Effect, is_observed: bool) -> None:
+    """Give an actor its new heading: the observed one, if there is any."""
+    sprite = world.board.sprites[actor.slot]
     if is_observed:
-        ox, oy = heir_of(world, actor).ox, heir_of(world, actor).oy
-    if effect.change == Change.ACCELERATE.value:
-        x, y = velocity_after(sprite, effect)
-        speed = min(math.sqrt(x * x + y * y), model.types[actor.type].top_speed)
-        if is_observed:
-            fit, fitted = fit_velocity(model, world, actor, effect)
-            speed = fitted if fit else speed
+        sprite.ox, sprite.oy = heir_of(world, actor).ox, heir_of(world, actor).oy
+    elif effect.change != Change.NOTHING.value:
+        sprite.ox, sprite.oy = heading_after(world, actor, effect)
+
+
+@kernel
+def accelerate(model: Model, world: World, actor: Actor, impact: Effect, is_observed: bool) -> None:
+    """Apply `world.force` to an actor's velocity, and then an impact. What was observed goes first."""
+    sprite = world.board.sprites[actor.slot]
+    x, y = velocity_after(sprite, world.force)
+    x, y = after_impact(world, actor, impact, x, y)
+    length = math.sqrt(x * x + y * y)
+    speed = min(length, model.types[actor.type].top_speed)
+    if is_observed:
+        fit, fitted = fit_velocity(model, world, actor, world.force, impact)
+        sprite.ox, sprite.oy = heir_of(world, actor).ox, heir_of(world, actor).oy
+        sprite.speed = fitted if fit else speed
+    elif world.force.change or impact.change:
+        sprite.ox, sprite.oy = (x / length, y / length) if length else (0.0, 0.0)
         sprite.speed = speed
-    sprite.ox, sprite.oy = ox, oy

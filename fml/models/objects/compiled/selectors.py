@@ -2,7 +2,7 @@
 
 from fml.models.objects.compiled.actors import from_frame
 from fml.models.objects.compiled.board import bit, overlap_at, vector_of
-from fml.models.objects.compiled.codes import AVATARS, NOBODY, Selector
+from fml.models.objects.compiled.codes import AVATARS, EDGE, NOBODY, Selector
 from fml.models.objects.compiled.layout import MAX_SELECTED, Actor, Model, World
 from fml_engine.contract.compiled.jit import kernel
 
@@ -50,6 +50,8 @@ def _select_around(
     model: Model, world: World, actor: Actor, selector: int, direction: int, wanted: int
 ) -> int:
     board, info, types = world.board, model.types[actor.type], 0
+    if not wanted & (world.present | model.scenery_types | EDGE):
+        return 0
     for turn in range(4 if selector == Selector.ADJACENT.value else 1):
         distance = info.step * (2 if selector == Selector.BEYOND.value else 1)
         if selector == Selector.LINE.value:

@@ -154,7 +154,22 @@ def _turn(model: Model, world: World, actor: Actor, target: int, is_new: bool) -
     seen = world.conditioning and (
         has_heir(world, actor) if is_new else survives(world, actor.slot)
     )
-    moves.turn(model, world, actor, effect, seen)
+    moves.turn(world, actor, effect, seen)
+
+
+@kernel
+def _accelerate(model: Model, world: World, actor: Actor, target: int) -> None:
+    """Predict the force on an inertial actor, and then any impact."""
+    effect, force = (
+        predict(model, world, actor, target) if target else model.effects[0],
+        world.force,
+    )
+    force.change, force.x, force.y = effect.change, effect.x, effect.y
+    force.kx, force.ky, target = effect.kx, effect.ky, actors.impact_target(model, actor)
+    impact = predict(model, world, actor, target) if target else model.effects[0]
+    moves.accelerate(
+        model, world, actor, impact, world.conditioning and survives(world, actor.slot)
+    )
 
 
 @kernel
@@ -279,9 +294,12 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         _carry(model, world)
     _settle(model, world, 0)
     for index in range(world.actor_count):
-        target = _target(model, world.actors[index], Stage.TURN.value)
-        if target:
-            _turn(model, world, world.actors[index], target, False)
+        actor = world.actors[index]
+        target = _target(model, actor, Stage.TURN.value)
+        if actor.slot != NOBODY and model.types[actor.type].inertial:
+            _accelerate(model, world, actor, target)
+        elif target:
+            _turn(model, world, actor, target, False)
 
     first = 0
     for _ in range(_GENERATIONS):

@@ -53,10 +53,14 @@ The last has the model's number of each type of the observations, or `UNKNOWN_TY
 @kernel
 def _is_scenery(model: Model, seen: Any, type_id: int) -> bool:
     """Tell whether an object is of a type of scenery, and fills exactly one cell of the board."""
-    if not model.scenery_types & bit(type_id) or seen.w != model.block or seen.h != model.block:
+    if (
+        not model.scenery_types & bit(type_id)
+        or seen["w"] != model.block
+        or seen["h"] != model.block
+    ):
         return False
-    inside = 0 <= seen.x < model.width and 0 <= seen.y < model.height
-    return bool(inside and seen.x % model.block == 0 and seen.y % model.block == 0)
+    inside = 0 <= seen["x"] < model.width and 0 <= seen["y"] < model.height
+    return bool(inside and seen["x"] % model.block == 0 and seen["y"] % model.block == 0)
 
 
 @entry()
@@ -65,12 +69,15 @@ def scenery_digest(context: Bytes, objects: Objects, numbers: Numbers) -> int:
     model: Model = context.view(MODEL)[0]
     digest = 0
     for seen in objects:
-        type_id = numbers[seen.type] + 0
-        if not seen.hidden:
+        type_id = numbers[seen["type"]] + 0
+        if not seen["hidden"]:
             if type_id == UNKNOWN_TYPE:
                 return -1
             if _is_scenery(model, seen, type_id):
-                digest += mix(mix(mix(mix(1, type_id), seen.id + 0), seen.x + 0), seen.y + 0) >> 22
+                digest += (
+                    mix(mix(mix(mix(1, type_id), seen["id"] + 0), seen["x"] + 0), seen["y"] + 0)
+                    >> 22
+                )
     return digest
 
 
@@ -78,12 +85,12 @@ def scenery_digest(context: Bytes, objects: Objects, numbers: Numbers) -> int:
 def _find(objects: Objects, first: int, end: int, wanted: int) -> int:
     """Return the index of the object with an id, or -1."""
     last = end - 1
-    if end == first or wanted < objects[first].id or wanted > objects[last].id:
+    if end == first or wanted < objects[first]["id"] or wanted > objects[last]["id"]:
         return -1
     while first < last:
         middle = (first + last) // 2
-        first, last = (middle + 1, last) if objects[middle].id < wanted else (first, middle)
-    return first if objects[first].id == wanted else -1
+        first, last = (middle + 1, last) if objects[middle]["id"] < wanted else (first, middle)
+    return first if objects[first]["id"] == wanted else -1
 
 
 @kernel
@@ -99,10 +106,10 @@ def _is_listed(ids: Numbers, first: int, end: int, wanted: int) -> bool:
 @kernel
 def _adopt(model: Model, world: World, slot: int, seen: Any) -> None:
     sprite = world.board.sprites[slot]
-    board.move_by(model, world, slot, seen.x - sprite.x, seen.y - sprite.y)
-    board.resize(world.board, slot, seen.w + 0, seen.h + 0)
-    sprite.id, sprite.ox, sprite.oy = seen.id, seen.ox, seen.oy
-    world.next_id = max(world.next_id, seen.id + 1)
+    board.move_by(model, world, slot, seen["x"] - sprite.x, seen["y"] - sprite.y)
+    board.resize(world.board, slot, seen["w"] + 0, seen["h"] + 0)
+    sprite.id, sprite.ox, sprite.oy = seen["id"], seen["ox"], seen["oy"]
+    world.next_id = max(world.next_id, seen["id"] + 1)
 
 
 @kernel
@@ -130,7 +137,11 @@ def take_in(
         if sprite.type < 0:
             continue
         index = _find(objects, first, end, sprite.id + 0)
-        if index >= 0 and numbers[objects[index].type] == sprite.type and not objects[index].hidden:
+        if (
+            index >= 0
+            and numbers[objects[index]["type"]] == sprite.type
+            and not objects[index]["hidden"]
+        ):
             _adopt(model, world, slot, objects[index])
             observed.speeds[slot] = speeds[index] if len(speeds) else -1.0
             place = kept
@@ -141,11 +152,11 @@ def take_in(
             board.remove_sprite(model, world, slot)
     place = 0
     for index in range(first, end):
-        seen, type_id = objects[index], numbers[objects[index].type] + 0
+        seen, type_id = objects[index], numbers[objects[index]["type"]] + 0
         if place < kept and observed.newborns[place] == index:
             place += 1
-        elif not seen.hidden and not _is_scenery(model, seen, type_id):
-            slot = board.add_sprite(model, world, type_id, seen.x + 0, seen.y + 0)
+        elif not seen["hidden"] and not _is_scenery(model, seen, type_id):
+            slot = board.add_sprite(model, world, type_id, seen["x"] + 0, seen["y"] + 0)
             if slot != NOBODY:
                 _adopt(model, world, slot, seen)
                 observed.speeds[slot] = speeds[index] if len(speeds) else -1.0

@@ -29,6 +29,7 @@ _OF_OTHERS = (
     Stage.EDGE,
     Stage.COLLISION,
     Stage.TURN,
+    Stage.IMPACT,
     Stage.HEADING,
 )
 
