@@ -2,12 +2,16 @@
 
 Each test has its own cost in bits; `compiled/bit_trees.py` has the formula. At each node, the few
 most promising tests are each completed to a greedy tree, and the one with the shortest description
-is taken. This is the rollout method (Bertsekas, Tsitsiklis and Wu, 1997).
+is taken. This is the rollout method (Bertsekas, Tsitsiklis and Wu, 1997). Large nodes are split first,
+since a test that has been stated for them costs the small ones only a reference to it.
 """
+
+import heapq
+import math
 
 import numpy as np
 
-from fml.models.core.table import Integers, Split, Table, Tree, leaf_of
+from fml.models.core.table import Integers, Leaf, Split, Table, Tree, leaf_of
 from fml.models.induction.compiled.bit_trees import (
     GREEDY_TREE,
     MAX_NODES,
@@ -20,6 +24,7 @@ from fml.models.induction.compiled.bit_trees import (
 _QUANTILES = 16  # thresholds that are tried on a number, besides its lowest values and the extremes
 _LOWEST_VALUES = 10
 _MOST_LABELS = 6  # whose extremes are thresholds
+_ESTABLISHED, _REUSE_BITS = 20, 2.0  # a test with so many cases on each side is cheap to use again
 _ROLLOUTS = 5  # tests that are completed at a node
 _MOST_LEAVES = 12  # of a greedy tree that rollouts try to improve; a larger one is noisy
 
@@ -54,23 +59,30 @@ class TreeSearch:
         distinct, codes = np.unique(labels, return_inverse=True)
         by_label = np.array([_as_words((codes == code) & among) for code in range(len(distinct))])
         counts = np.empty((len(distinct), len(self._costs) + 2), np.int32)
-        costs = self._costs
-        if allowed is not None:
-            costs = np.where(allowed[self._columns], costs, np.inf)
-        tree: Tree = []
-        leaves, pending = np.zeros(len(labels), np.int64), [self._everything]
-        for cases in pending:
+        costs = np.where(True if allowed is None else allowed[self._columns], self._costs, np.inf)
+        nodes: dict[int, Split | Leaf] = {}
+        leaves, pending = np.zeros(len(labels), np.int64), [(0, 0, self._everything)]
+        while pending:
+            _, index, cases = heapq.heappop(pending)  # the largest first
             test = self._choose(cases, by_label, costs, counts)
             rows = np.flatnonzero(np.unpackbits(cases.view(np.uint8), bitorder="little"))
             if test < 0:
-                leaves[rows] = len(tree)
+                leaves[rows] = index
                 tally = np.bincount(codes[rows], self._table.cases[rows], len(distinct))
-                tree.append(leaf_of(distinct, tally.astype(float)))
+                nodes[index] = leaf_of(distinct, tally.astype(float))
                 continue
-            feature, first = self._table.features[self._columns[test]], len(pending)
-            tree.append(Split(feature, self._threshold(test, rows), first, first + 1))
-            pending += [cases & ~self._tests[:, test], cases & self._tests[:, test]]
-        return tree, leaves
+            feature, first = (
+                self._table.features[self._columns[test]],
+                len(nodes) + len(pending) + 1,
+            )
+            nodes[index] = Split(feature, self._threshold(test, rows), first, first + 1)
+            sides = cases & ~self._tests[:, test], cases & self._tests[:, test]
+            sizes = [int(np.unpackbits(it.view(np.uint8)).sum()) for it in sides]
+            for side in range(2):
+                heapq.heappush(pending, (-sizes[side], first + side, sides[side]))
+            if min(sizes) >= _ESTABLISHED:
+                costs[test] = min(costs[test], _REUSE_BITS + math.log2(len(nodes)))
+        return [nodes[index] for index in range(len(nodes))], leaves
 
     def _choose(self, cases: Words, labels: Words, costs: Reals, counts: np.ndarray) -> int:
         """Return the test for some cases, or -1 if they are best left as a leaf."""

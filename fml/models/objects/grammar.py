@@ -186,7 +186,7 @@ def _combinations(schema: Schema, target: Target) -> Iterator[tuple[Raw, float]]
             extra += _UNNAMED_BITS * (raw.attribute in _GAIT and target.stage != Stage.MOVE)
             known = target.stage >= _FIRST_KNOWN.get(A(raw.attribute), Stage.MOVE)
             known |= raw == Raw(A.MOVE, S.AVATAR)
-            known &= target.stage != Stage.FATE or raw not in _UNSEEN_IF_REMOVED
+            known &= target.stage < Stage.FATE or raw not in _UNSEEN_IF_REMOVED
             if known and raw.attribute not in absent:
                 own_action = raw.attribute == A.ACTION and of_avatar and not of_game
                 is_basic = own_action or (raw == Raw(A.FATE) and target.stage == Stage.ENDING)

@@ -154,7 +154,7 @@ class Attribute(IntEnum):
     AGE = 22  # ticks since its birth or change of type
     IDLE = 23  # ticks since its latest attempt to move
     RUN = 24  # attempts in a row in that direction
-    SINCE_CONTACT = 25  # ticks since one of its counters rose
+    SINCE_CONTACT = 25  # ticks since one of its counters rose; 0 in the same tick
     CHILDREN = 26
     CONTACTS_0 = 27  # ticks in which it has met a type: the first of `ObjectType.counted`
     CONTACTS_1 = 28

@@ -25,7 +25,7 @@ def read_history(world: World, sprite: Sprite, attribute: int) -> int:
     if attribute == Attribute.RUN.value:
         return sprite.run
     if attribute == Attribute.SINCE_CONTACT.value:
-        return world.header.tick - sprite.met_at
+        return world.header.tick + 1 - sprite.met_at
     if attribute == Attribute.CHILDREN.value:
         return sprite.children + 0
     return sprite.contacts[attribute - Attribute.CONTACTS_0.value] + 0
@@ -117,6 +117,20 @@ def _turned(viewer: Actor, directions: int) -> int:
 
 
 @kernel
+def _side_of_corner(model: Model, world: World, actor: Actor, solid: int) -> int:
+    """Follow a slanted move pixel by pixel, and return the direction in which it first hits."""
+    length, last_x = max(abs(actor.dx), abs(actor.dy)), 0
+    for part in range(1, length + 1):
+        x, y = int(actor.dx * part / length), int(actor.dy * part / length)
+        if overlap_at(model, world.board, actor.slot, x, y) & solid:
+            if overlap_at(model, world.board, actor.slot, last_x, y) & solid:
+                return in_frame(actor, 0.0, float(actor.dy))
+            return in_frame(actor, float(actor.dx), 0.0)
+        last_x = x
+    return NOWHERE
+
+
+@kernel
 def _blocked(model: Model, world: World, actor: Actor) -> int:
     solid, bits = model.types[actor.type].solid, 0
     for index in range(4):
@@ -125,6 +139,8 @@ def _blocked(model: Model, world: World, actor: Actor) -> int:
         reach = max(1, x * actor.dx + y * actor.dy)
         if overlap_at(model, world.board, actor.slot, x * reach, y * reach) & solid:
             bits |= 1 << index
+    if not bits and actor.stopped_by and actor.dx and actor.dy:
+        return _side_of_corner(model, world, actor, solid)
     return bits if bits else NOWHERE
 
 

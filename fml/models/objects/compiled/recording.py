@@ -8,6 +8,7 @@ Rows are subsampled in two strata, by whether "nothing happens" explains them. A
 random priority is below its stratum's rate, which falls as the stratum grows; the caller drops
 those above the final rate. The first few rows of each situation are all kept, in a third stratum,
 so that a rare exception is never lost; but not in a random leaf, whose shares that would distort.
+Once that stratum is full, it still takes the first rows of each contact with a type.
 """
 
 from fml.models.objects.compiled.codes import Stage
@@ -51,6 +52,19 @@ def _signature(model: Model, world: World, actor: Actor, info: TargetInfo, leaf:
 
 
 @kernel
+def _is_new_contact(model: Model, actor: Actor, info: TargetInfo, kind: int) -> bool:
+    """Count an outcome for each type that an actor met, and tell whether one had hardly had it."""
+    is_new, type_id, signatures = False, 0, model.recorder.signatures
+    while actor.met >> type_id:
+        if actor.met >> type_id & 1:
+            place = mix(mix(mix(mix(2, info.number), actor.type), type_id), kind) % SIGNATURE_BINS
+            if signatures[place] < _RARE_ROWS:
+                signatures[place], is_new = signatures[place] + 1, True
+        type_id += 1
+    return is_new
+
+
+@kernel
 def begin_row(
     model: Model, world: World, actor: Actor, info: TargetInfo, leaf: Node, kind: int
 ) -> int:
@@ -66,12 +80,13 @@ def begin_row(
     counts = recorder.counts[info.number]
     is_sure = leaf.low == leaf.high or leaf.threshold < _MANY_CASES or world.is_unexpected
     place = mix(_signature(model, world, actor, info, leaf), kind) % SIGNATURE_BINS
+    is_rare = recorder.signatures[place] < _RARE_ROWS and counts[RARE] < wanted
     if info.stage == Stage.SCORE.value and world.observed.gain:
         if not recorder.score_cases:
             return -1
         stratum, priority = SCORING, int(recorder.score_cases * THOUSAND)
-    elif is_sure and recorder.signatures[place] < _RARE_ROWS and counts[RARE] < wanted:
-        recorder.signatures[place] += 1
+    elif is_sure and (_is_new_contact(model, actor, info, kind) or is_rare):
+        recorder.signatures[place] += is_rare
         stratum = RARE
         counts[RARE] += 1
     else:
