@@ -80,6 +80,7 @@ def read_episodes(folder: Path, parts: Sequence[Part]) -> list[Episode]:
         if counts != (int(part.file[:7]), part.episodes, part.transitions):
             raise InputError(f"{folder / MANIFEST}: does not match {path.name}; restore it")
         episodes += decoded
+    parquet.release_memory()
     return episodes
 
 

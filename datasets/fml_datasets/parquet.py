@@ -42,3 +42,8 @@ def decode(content: bytes, place: object) -> list[Episode]:
         cause = str(error).partition("\n")[0]
         way_out = "restore it from a copy or collect again"
         raise InputError(f"{place}: damaged transitions ({cause}); {way_out}") from None
+
+
+def release_memory() -> None:
+    """Hand back what Arrow has kept of decoded tables, which is more than their episodes take."""
+    pa.default_memory_pool().release_unused()

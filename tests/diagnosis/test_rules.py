@@ -10,7 +10,7 @@ from fml.models.objects.validation import CHANGES
 
 TOPICS = {
     **dict.fromkeys((Stage.MOVE, Stage.EDGE, Stage.CARRY, Stage.COLLISION), rules.OF_MOVES),
-    **dict.fromkeys((Stage.TURN, Stage.HEADING), rules.OF_TURNS),
+    **dict.fromkeys((Stage.TURN, Stage.IMPACT, Stage.HEADING), rules.OF_TURNS),
     Stage.FATE: rules.OF_REMOVALS,
 }
 
@@ -23,5 +23,9 @@ def test_an_effect_has_the_words_of_its_own_topic_only(stage, role):
     for label, meant in enumerate(effects):
         said = effect(schema, Target(stage, (0,), 0, effects), label)
         topics = {stems for stems in TOPICS.values() if any(stem in said for stem in stems)}
-        velocity = {rules.OF_MOVES} if meant.change == Change.ACCELERATE else set()
+        velocity = (
+            {rules.OF_MOVES}
+            if meant.change == Change.ACCELERATE or stage == Stage.IMPACT
+            else set()
+        )
         assert topics == {TOPICS[stage], *velocity}, said

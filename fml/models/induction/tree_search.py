@@ -2,8 +2,8 @@
 
 Each test has its own cost in bits; `compiled/bit_trees.py` has the formula. At each node, the few
 most promising tests are each completed to a greedy tree, and the one with the shortest description
-is taken. This is the rollout method (Bertsekas, Tsitsiklis and Wu, 1997). Large nodes are split first,
-since a test that has been stated for them costs the small ones only a reference to it.
+is taken. This is the rollout method (Bertsekas, Tsitsiklis and Wu, 1997). Large nodes are split
+first, since a test that has been stated for them costs the small ones only a reference to it.
 """
 
 import heapq

@@ -7,7 +7,7 @@ come in stages, and each stage sees what the earlier ones predicted:
 1. move: what each sprite attempts, the avatar first; edge: whether it wraps round
 2. carry: whether what has moved onto it pushes or carries it along
 3. collision: whether its contacts stop it, or put it elsewhere
-4. turn: its new heading or velocity
+4. turn: its new heading, or the force on it; impact: whether a contact then halts or bounces it
 5. birth: whether each birth rule fires; a newborn gets a heading, moves and collides
 6. fate: it stays, vanishes or changes type; first what never moves, then the movers
 7. resources, and then the avatar's fate

@@ -2,8 +2,8 @@
 
 An observation shows the direction of a velocity, and the next move bounds its length. An effect is
 `v' = K v + a`, where the diagonal matrix K holds the friction and may halt or reverse a component.
-So one form covers gravity, thrust and jumps, and an impact is the same without a. It explains a step if some speed
-within the old bounds gives the new direction, and a speed within the new bounds.
+So one form covers gravity, thrust and jumps. It explains a step if some speed within the old bounds
+gives the new direction, and a speed within the new bounds.
 
 For each action, effects are fitted one after another by a pattern search that prefers round
 numbers, each on the steps that the earlier ones left.

@@ -67,7 +67,7 @@ class Recording(NamedTuple):
     """What one replay found. `layout.Recorder` describes the arrays that are by type."""
 
     rows: list[TargetData]  # by target
-    counts: Integers  # [targets, 2]: the sizes of the strata that are subsampled
+    counts: np.ndarray  # [targets, 2]: the sizes of the subsampled strata, were all ticks explained
     events: Integers
     missed: Integers
     missed_births: Integers
@@ -80,7 +80,7 @@ def record(
     schema: Schema,
     trees: Sequence[Tree],
     raw_features: Sequence[Mapping[int, float] | None],
-    expected: Integers | None = None,
+    expected: np.ndarray | None = None,
     effort: int = 1,
 ) -> Recording:
     """Replay with some trees as the prior, and record each target's raw features, unless None.
@@ -103,8 +103,9 @@ def record(
     wanted = wanted * min(1, _MOST_WORDS / max(1, 2 * wanted @ widths))
     wanted = np.where([raws is None for raws in raw_features], 0, np.ceil(wanted)).astype(int)
     recorder.enabled, recorder.rows_wanted[1 : len(widths) + 1] = True, wanted
+    in_full, rare = _choose_ticks(transitions, schema, effort * _ACTOR_TICKS)
     if expected is not None:
-        recorder.expected[1 : len(widths) + 1] = expected * 0.8
+        recorder.expected[1 : len(widths) + 1] = 0.8 * expected * in_full.mean()
     pieces: list[list[Integers]] = [[np.zeros((0, width), np.int64)] for width in widths]
 
     def take_rows() -> None:
@@ -115,7 +116,6 @@ def record(
             pieces[number].append(rows[starts[numbers == number]])
         recorder.row_count = recorder.word_count = 0
 
-    in_full, rare = _choose_ticks(transitions, schema, effort * _ACTOR_TICKS)
     buffers: Any = *as_arguments(step), context, state, *scratch_buffers()
     for each in transitions.each_on_its_board(schema, context, state):
         each, played = replace(each, ticks=each.ticks.copy()), 0
@@ -138,7 +138,9 @@ def record(
         recorder.met,
         recorder.carried_by,
     )
-    return Recording(rows, counts, *(np.array(it[: len(schema.types)]) for it in by_type))
+    return Recording(
+        rows, counts / in_full.mean(), *(np.array(it[: len(schema.types)]) for it in by_type)
+    )
 
 
 def _choose_ticks(
@@ -184,12 +186,17 @@ def _weighted(
 
 def _thinned(pieces: list[Integers], raws: Mapping[int, float], rates: np.ndarray) -> TargetData:
     """Keep the rows whose priority is below the final rate of their stratum."""
+    rates, end = np.append(rates, [1.0, 1.0]), ROW_HEAD + len(raws)
+    for index, words in enumerate(pieces):
+        strata, priorities = words[:, 5], words[:, 6]
+        pieces[index] = words[
+            (strata >= recording.RARE) | (priorities < rates[strata] * 2**PRIORITY_BITS)
+        ]
     words = np.concatenate(pieces)
-    strata, priorities = words[:, 5], words[:, 6]
-    rate = np.append(rates, [1.0, 1.0])[strata]
-    kept = (strata >= recording.RARE) | (priorities < rate * 2**PRIORITY_BITS)
-    cases = np.where(strata == recording.SCORING, priorities / THOUSAND, 1 / rate)[kept]
-    words, end = words[kept], ROW_HEAD + len(raws)
+    pieces.clear()
+    cases = np.where(
+        words[:, 5] == recording.SCORING, words[:, 6] / THOUSAND, 1 / rates[words[:, 5]]
+    )
     labels, frames, ids, types = np.ascontiguousarray(words[:, 1:5].T)
     values = np.ascontiguousarray(words[:, ROW_HEAD:end].T)
     places = {raw: place for place, raw in enumerate(raws)}

@@ -114,3 +114,19 @@ def test_hidden_labels_are_drawn_in_the_shares_of_those_that_show(rng):
     assert (found[~hidden] == labels[~hidden]).all()
     assert found[hidden].mean() == pytest.approx(0.7, abs=0.05)
     assert (found == resolved(values, likelihoods, [None])).all()
+
+
+def test_a_rare_exception_is_put_down_to_a_test_that_the_tree_has_already(rng):
+    """Feature 1 is costly, and 2 is cheaper but fits the two exceptions only by coincidence."""
+    values = np.column_stack(
+        (np.arange(ROWS) < 100, rng.random(ROWS) < 0.2, rng.random(ROWS) < 0.5)
+    )
+    values[:100, 1:] = (np.arange(100) < 2)[:, None]
+    labels = np.where(values[:, 0], 2 + values[:, 1], values[:, 1])
+    assert columns_read(grown(priced(values.astype(int), labels, [1.0, 30.0, 8.0]))) == {0, 1}
+
+
+@pytest.mark.parametrize(("bits", "read"), [(6.0, {0}), (18.0, set())])
+def test_one_case_pays_for_a_simple_test_but_not_for_a_far_fetched_one(bits, read):
+    values = (np.arange(ROWS) == 0).astype(int)[:, None]
+    assert columns_read(grown(priced(values, values[:, 0], bits))) == read

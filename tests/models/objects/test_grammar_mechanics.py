@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fml
+from fml.collecting.collect import replay as record
 from fml.models.following import following
 from fml.models.objects import replay
 from support.episodes import places, state_of
@@ -15,6 +16,19 @@ GUN = "shot > Missile singleton=True; avatar > ShootAvatar stype=shot"
 
 # Sprites, rules, legend, levels, endings; and a phrase of the explanation.
 MECHANICS = {
+    "an avatar that slides on, whatever is pressed": (
+        "ice > Immovable; avatar > MovingAvatar; sled > MissileAvatar orientation=RIGHT",
+        "avatar sled wall > stepBack; avatar ice > transformTo stype=sled;"
+        "sled wall > transformTo stype=avatar",
+        "i > ice",
+        [
+            walled("Ai     ", " i     "),
+            walled(" i    ", "Ai    ", " i    "),
+            walled("A i    ", "  i    "),
+        ],
+        SHORT,
+        "sled: moves 1 cell forward",
+    ),
     "a chain of effects within a tick": (
         "ice > Immovable; water > Immovable; ember > Missile orientation=RIGHT cooldown=2",
         f"{WALLS}; ember wall > reverseDirection; ice ember > transformTo stype=water;"
@@ -276,3 +290,46 @@ def test_a_slow_chaser_is_not_thought_to_be_stopped_by_its_prey(seed, write_game
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0, 1], steps=2000, seed=seed))
     assert "hound: is stopped" not in model.explain(), str(model.explain())
+
+
+@pytest.mark.slow
+def test_a_paddle_deflects_a_ball_by_where_it_hits(write_game):
+    game = write_game(
+        "avatar > VerticalAvatar speed=0.25 hMult=3;"
+        "ball > Missile physicstype=CONT orientation=LEFT speed=9 shrinkfactor=2",
+        "avatar wall > stepBack; ball avatar > bounceDirection; ball wall > wallBounce",
+        "b > ball",
+        [walled("        ", "A       ", "     b  ", "        ", "        ", "        ")],
+        "Timeout limit=150 win=False",
+        size=30,
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=6000, policy="random"))
+    assert "ball: bounces off, by up to 60 degrees" in model.explain(), str(model.explain())
+
+
+def test_a_contact_that_comes_once_and_late_is_learned(write_game, monkeypatch):
+    """The rare situations of the many earlier ticks must not crowd it out of the sample."""
+    monkeypatch.setattr(replay, "_ROWS", 12)
+    levels = [walled("A  ", "   ", "  w", "w  "), walled("Ag ", "   ", "  w", "w  ")]
+    game = write_game("goal > Immovable", f"{WALLS}; goal avatar > killSprite", "g > goal", levels)
+    data = fml.collect(game, levels=[0], steps=3000, policy="random")
+    data += fml.Dataset([record(game, 1, 0, ["RIGHT"], "plan")])
+    state = game.reset(1)
+    predicted = fml.TreeModel().fit(data).start(state.observe()).predict("RIGHT")
+    state.step("RIGHT")
+    assert state_of(predicted) == state_of(state.observe())
+
+
+@pytest.mark.slow
+def test_it_is_the_victims_that_turn_into_loot_and_not_the_shot(write_game):
+    game = write_game(
+        "shot > Missile; avatar > ShootAvatar stype=shot; loot > Flicker limit=3;"
+        "bat > Immovable; rat > Immovable; imp > Immovable",
+        f"{WALLS}; shot wall bat rat imp > killSprite; bat shot > transformTo stype=loot;"
+        "rat shot > transformTo stype=loot; imp shot > transformTo stype=loot",
+        "b > bat; r > rat; i > imp",
+        [walled("bri  irb", "        ", "   A    ", "        ", "ribbrirb")],
+    )
+    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=4000, policy="random"))
+    lines = model.explain().splitlines()
+    assert {it.split(":")[0] for it in lines if ": becomes loot" in it} == {"bat", "rat", "imp"}

@@ -133,7 +133,7 @@ def turn(world: World, actor: Actor, effect: Effect, is_observed: bool) -> None:
 
 @kernel
 def accelerate(model: Model, world: World, actor: Actor, impact: Effect, is_observed: bool) -> None:
-    """Apply `world.force` to an actor's velocity, and then an impact. What was observed goes first."""
+    """Apply `world.force` and then an impact to a velocity. What was observed goes first."""
     sprite = world.board.sprites[actor.slot]
     x, y = velocity_after(sprite, world.force)
     x, y = after_impact(world, actor, impact, x, y)
