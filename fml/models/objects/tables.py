@@ -21,6 +21,7 @@ from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
 from fml_engine.contract.observation import CATEGORIES
 
+_LONG_PERIOD, _LONG_PERIOD_BITS = 48, 6.0  # ticks; a long one may owe its fit to a level's layout
 _ONE_DIRECTION_BITS = 4.0  # of an action; rules seldom favour one
 _OWN_CHILD_BITS = 7.0  # are saved by a birth that asks whether its child is on the board
 _ODD_LIMIT_BITS = 16.0  # of a time limit that is neither round nor seen twice
@@ -80,8 +81,11 @@ def _number_tests(
     yield Feature(code), bits
     if code in (grammar.AGE, grammar.TICK) and not schema.unstaged:
         for period, phase in find_clocks(values, rows.labels, rows.types):
-            bits = (2 if phase <= 1 else 3) * math.log2(period)
-            yield Feature(code, 0, period, phase), bits
+            bits = (1.5 if phase <= 1 else 2.5) * math.log2(period)
+            yield (
+                Feature(code, 0, period, phase),
+                bits + _LONG_PERIOD_BITS * min(1, period / _LONG_PERIOD),
+            )
 
 
 def _useful_sets(schema: Schema) -> list[int]:

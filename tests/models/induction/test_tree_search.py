@@ -123,10 +123,10 @@ def test_a_rare_exception_is_put_down_to_a_test_that_the_tree_has_already(rng):
     )
     values[:100, 1:] = (np.arange(100) < 2)[:, None]
     labels = np.where(values[:, 0], 2 + values[:, 1], values[:, 1])
-    assert columns_read(grown(priced(values.astype(int), labels, [1.0, 30.0, 8.0]))) == {0, 1}
+    assert columns_read(grown(priced(values.astype(int), labels, [30.0, 30.0, 8.0]))) == {0, 1}
 
 
-@pytest.mark.parametrize(("bits", "read"), [(6.0, {0}), (18.0, set())])
+@pytest.mark.parametrize(("bits", "read"), [(6.0, {0}), (15.0, set())])
 def test_one_case_pays_for_a_simple_test_but_not_for_a_far_fetched_one(bits, read):
     values = (np.arange(ROWS) == 0).astype(int)[:, None]
     assert columns_read(grown(priced(values, values[:, 0], bits))) == read

@@ -16,19 +16,6 @@ GUN = "shot > Missile singleton=True; avatar > ShootAvatar stype=shot"
 
 # Sprites, rules, legend, levels, endings; and a phrase of the explanation.
 MECHANICS = {
-    "an avatar that slides on, whatever is pressed": (
-        "ice > Immovable; avatar > MovingAvatar; sled > MissileAvatar orientation=RIGHT",
-        "avatar sled wall > stepBack; avatar ice > transformTo stype=sled;"
-        "sled wall > transformTo stype=avatar",
-        "i > ice",
-        [
-            walled("Ai     ", " i     "),
-            walled(" i    ", "Ai    ", " i    "),
-            walled("A i    ", "  i    "),
-        ],
-        SHORT,
-        "sled: moves 1 cell forward",
-    ),
     "a chain of effects within a tick": (
         "ice > Immovable; water > Immovable; ember > Missile orientation=RIGHT cooldown=2",
         f"{WALLS}; ember wall > reverseDirection; ice ember > transformTo stype=water;"
@@ -333,3 +320,12 @@ def test_it_is_the_victims_that_turn_into_loot_and_not_the_shot(write_game):
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=4000, policy="random"))
     lines = model.explain().splitlines()
     assert {it.split(":")[0] for it in lines if ": becomes loot" in it} == {"bat", "rat", "imp"}
+
+
+def test_an_avatar_that_drifts_is_not_taken_to_obey_a_player_who_presses_along(write_game):
+    sled = "avatar > MissileAvatar orientation=RIGHT"
+    game, rng = write_game(sled, WALLS, "", [walled(f"A{' ' * 40}")]), np.random.default_rng(0)
+    plays = rng.choice(["RIGHT", "UP", "LEFT", "NIL"], (20, 30), p=[0.6, 0.15, 0.15, 0.1]).tolist()
+    model = fml.TreeModel().fit(fml.Dataset([record(game, 0, 0, it, "plan") for it in plays]))
+    moves = [it for it in model.explain().splitlines() if it.startswith("avatar: moves")]
+    assert len(moves) == 1 and "1 cell forward" in moves[0], moves
