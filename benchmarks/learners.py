@@ -25,7 +25,7 @@ from retention import TEST_LEVELS, Row, baseline, dataset_of, play, stored
 
 def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
     game, folder = fml.load_game(suites.game_file(args, name)), args.out / f"{name}-{args.steps}"
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / args.run).mkdir(parents=True, exist_ok=True)
     seconds = {}
 
     data = cache(partial(dataset_of, game, args.steps, folder))
@@ -51,14 +51,14 @@ def measure(args: argparse.Namespace, name: str) -> dict[str, Row]:
 
     def won(learner: str, level: int, seed: int) -> bool:
         return stored(
-            folder / f"{learner}-{level}-{seed}.json",
+            folder / args.run / f"{learner}-{level}-{seed}.json",
             lambda: play(game, model(learner), "learned", level, seed, None),
         )["won"]
 
     trials = trials_for(TEST_LEVELS, args.episodes, seed=0) if args.episodes else []
     true = sum(baseline(game, folder, "true", *trial, None)["won"] for trial in trials)
     return {
-        learner: stored(folder / f"{learner}.json", partial(figures, learner))
+        learner: stored(folder / args.run / f"{learner}.json", partial(figures, learner))
         | {"wins": sum(won(learner, *trial) for trial in trials), "true": true}
         for learner in LEARNERS
     }
@@ -81,6 +81,7 @@ def print_row(learner: str, rows: list[Row], episodes: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("--out", type=Path, default=Path("out/retention"))
+    parser.add_argument("--run", default="model", help="the subfolder for what the learners affect")
     parser.add_argument("--steps", type=int, default=20_000)
     parser.add_argument("--episodes", type=int, default=5, help="on each test level")
     parser.add_argument("--workers", type=int, default=2)

@@ -74,12 +74,9 @@ def learn(game: Any, data: fml.Dataset, test_steps: int) -> tuple[Any, Row]:
 
 
 def play(game: Any, model: Any, agent: str, level: int, seed: int, ms: float | None) -> Row:
-    planner, start = (
-        "random" if agent == "random" else fml.MCTS(ms=ms, seed=seed),
-        time.process_time(),
-    )
+    planner = "random" if agent == "random" else fml.MCTS(ms=ms, seed=seed)
     result = fml.play(game, planner, model=model, level=level, seed=seed)
-    return {"won": result.won, "actions": result.actions, "seconds": time.process_time() - start}
+    return {"won": result.won, "actions": result.actions}
 
 
 def baseline(game: Any, folder: Path, agent: str, level: int, seed: int, ms: float | None) -> Row:

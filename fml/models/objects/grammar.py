@@ -123,7 +123,8 @@ _FIRST_KNOWN = {  # the stage from which on an attribute of other sprites, or it
     **dict.fromkeys((A.BORN, A.APPEARED), Stage.BIRTH),
     **dict.fromkeys((A.FATE, A.GONE, A.EMPTIED, A.EMPTIED_SETS), Stage.HEADING),
 }
-# For a removed sprite these are guessed, and for any other observed: they would give its fate away.
+# For a removed sprite these are guessed, and for any other observed: they would give its fate away,
+# also to the stages after that.
 _UNSEEN_IF_REMOVED = Raw(A.STOPPED_BY), Raw(A.STOPPED, S.GAME)
 _ASIDE_BITS = 2.0  # of any direction but forward
 _RESOURCE_BITS = 2.0

@@ -280,10 +280,13 @@ def test_a_slow_chaser_is_not_thought_to_be_stopped_by_its_prey(seed, write_game
 
 
 @pytest.mark.slow
-def test_a_paddle_deflects_a_ball_by_where_it_hits(write_game):
+@pytest.mark.parametrize(
+    ("cooldown", "when"), [(1, "is at least 1"), (2, "is 1 past a multiple of 2")]
+)
+def test_a_paddle_deflects_a_ball_by_where_it_hits(write_game, cooldown, when):
     game = write_game(
         "avatar > VerticalAvatar speed=0.25 hMult=3;"
-        "ball > Missile physicstype=CONT orientation=LEFT speed=9 shrinkfactor=2",
+        f"ball > Missile physicstype=CONT orientation=LEFT speed=9 cooldown={cooldown}",
         "avatar wall > stepBack; ball avatar > bounceDirection; ball wall > wallBounce",
         "b > ball",
         [walled("        ", "A       ", "     b  ", "        ", "        ", "        ")],
@@ -291,7 +294,8 @@ def test_a_paddle_deflects_a_ball_by_where_it_hits(write_game):
         size=30,
     )
     model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=6000, policy="random"))
-    assert "ball: bounces off, by up to 60 degrees" in model.explain(), str(model.explain())
+    assert "ball: bounces off at up to 60 degrees" in model.explain(), str(model.explain())
+    assert f"ball: moves by its velocity when its age {when}" in model.explain()
 
 
 def test_a_contact_that_comes_once_and_late_is_learned(write_game, monkeypatch):
@@ -328,4 +332,4 @@ def test_an_avatar_that_drifts_is_not_taken_to_obey_a_player_who_presses_along(w
     plays = rng.choice(["RIGHT", "UP", "LEFT", "NIL"], (20, 30), p=[0.6, 0.15, 0.15, 0.1]).tolist()
     model = fml.TreeModel().fit(fml.Dataset([record(game, 0, 0, it, "plan") for it in plays]))
     moves = [it for it in model.explain().splitlines() if it.startswith("avatar: moves")]
-    assert len(moves) == 1 and "1 cell forward" in moves[0], moves
+    assert ["1 cell forward" in it for it in moves] == [True], moves

@@ -74,7 +74,7 @@ def wake(model: Model, world: World, slot: int) -> Actor:
     actor = world.actors[sprite.actor]
     actor.slot, actor.type, actor.old_x, actor.old_y = slot, sprite.type, sprite.x, sprite.y
     actor.dx = actor.dy = actor.met = actor.touching = actor.stopped_by = actor.fate = 0
-    actor.hitter = actor.partner = actor.obstacle = NOBODY
+    actor.hitter = actor.partner = NOBODY
     actor.carried = actor.has_collided = actor.newborn = False
     actor.unsettled, actor.fate_probability = True, 1.0
     frame = model.types[sprite.type].frame
@@ -117,8 +117,6 @@ def meet(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) 
         other = board.sprites[slot]
         if actor.partner == NOBODY and (other.ox != 0 or other.oy != 0):
             actor.partner = slot
-        if not model.types[actor.type].ground & bit(other.type):
-            actor.obstacle = slot
         if is_actor(world, slot) or (wakes and model.types[other.type].responsive):
             touched = wake(model, world, slot)
             touched.met |= bit(sprite.type)

@@ -83,7 +83,7 @@ class Change(IntEnum):
     MIRROR = 20  # multiply the heading by kx and ky
     ROTATE = 21  # by x radians
     ACCELERATE = 22  # multiply the velocity by kx and ky, and add x and y pixels a tick
-    DEFLECT = 23  # bounce off a sprite at an angle that grows to x radians at its ends
+    DEFLECT = 23  # bounce off a thing at an angle that grows to x radians at its ends
     BEAR = 24
     VANISH = 25
     BECOME = 26  # a `type`

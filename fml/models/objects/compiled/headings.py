@@ -27,17 +27,18 @@ def after_impact(
     world: World, actor: Actor, impact: Effect, x: float, y: float
 ) -> tuple[float, float]:
     """Return what an impact makes of a velocity. A deflection is off the side that it came from."""
-    if impact.change != Change.DEFLECT.value or actor.obstacle == NOBODY:
+    if impact.change != Change.DEFLECT.value or not world.obstacle[2]:
         return impact.kx * x + 0.0, impact.ky * y + 0.0
-    own, other = world.board.sprites[actor.slot], world.board.sprites[actor.obstacle]
-    dx = actor.old_x + actor.dx - other.x + (own.w - other.w) / 2
-    dy = actor.old_y + actor.dy - other.y + (own.h - other.h) / 2
-    gap_x = abs(dx - actor.dx) - (own.w + other.w) / 2
-    gap_y = abs(dy - actor.dy) - (own.h + other.h) / 2
+    own, box = world.board.sprites[actor.slot], world.obstacle
+    left, top, width, height = box[0], box[1], box[2], box[3]
+    dx = actor.old_x + actor.dx - left + (own.w - width) / 2
+    dy = actor.old_y + actor.dy - top + (own.h - height) / 2
+    gap_x = abs(dx - actor.dx) - (own.w + width) / 2
+    gap_y = abs(dy - actor.dy) - (own.h + height) / 2
     is_side = (
         gap_x * abs(actor.dy) >= gap_y * abs(actor.dx) if min(gap_x, gap_y) > 0 else gap_x > gap_y
     )
-    angle = impact.x * max(-1.0, min(1.0, 2 * dy / other.h if is_side else 2 * dx / other.w))
+    angle = impact.x * max(-1.0, min(1.0, 2 * dy / height if is_side else 2 * dx / width))
     speed = math.sqrt(x * x + y * y)
     away, along = (
         math.copysign(speed * math.cos(angle), dx if is_side else dy),

@@ -262,7 +262,6 @@ class Actor:
     fate_probability: f64  # that the model gave to its observed fate
     hitter: i64  # the slot of what last moved onto it
     partner: i64  # the slot of the first thing with a heading that it met
-    obstacle: i64  # the slot of the last thing that it met, other than the ground
     carried: flag
     has_collided: flag  # its collision has been decided
     newborn: flag
@@ -340,6 +339,9 @@ class World:
     log_likelihood: f64  # of the observation, given the conditioned step's choices
     draw: f64  # from 0 to 1: chooses among the options of the latest effect
     force: Annotated[Effect, Effect]  # the change of velocity that is being decided
+    obstacle: Annotated[
+        list[int], "i8", 4
+    ]  # x, y, w and h of what an impact is with; w is 0 if none
     old_resources: Annotated[list[int], "i4", TYPE_SLOTS]  # when the tick began
     selection: i64  # the selector, direction and filter of what is selected, as in a raw feature
     selected_types: i64

@@ -23,6 +23,7 @@ _OBSTRUCTED = 0.7  # it was stopped by a solid thing that is no scenery, and so 
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
 CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
 _IDLE = 0.8  # it repeats no move, so staying is the simpler explanation
+_ALREADY = 0.98  # it turned to a fixed heading that it had, so keeping that is simpler
 _STRUCK = 0.99  # an impact hid a force: of equal fits, one without goes first
 _HEADING_TOLERANCE = 1e-3
 # Errors in pixels a tick that give a likelihood of 1/e: of the new velocity, and the old speed.
@@ -75,8 +76,9 @@ def of_attempt(model: Model, world: World, actor: Actor, dx: int, dy: int) -> fl
     if met & info.solid:
         far = max(abs(went_x), abs(went_y)) > max(2 * info.step, model.block)
         short = went_x * dy == went_y * dx and 0 <= went_x * dx + went_y * dy < dx * dx + dy * dy
-        is_wall = met & info.solid & (model.scenery_types | EDGE)
-        return (1.0 if is_wall or not stayed else _OBSTRUCTED) if short or far else _DEFLECTED
+        is_wall = met & info.solid & (model.scenery_types | EDGE) != 0
+        is_safe = is_wall or not info.targets[Stage.FATE.value]
+        return (1.0 if is_safe or not stayed else _OBSTRUCTED) if short or far else _DEFLECTED
     if met & ~(model.unmoving & overlap_at(model, world.board, actor.slot, 0, 0)):
         return _HELD_UP if stayed else _DEFLECTED
     avatar = world.actors[0]
@@ -283,4 +285,9 @@ def likelihood(model: Model, world: World, actor: Actor, info: TargetInfo, label
     if stage == Stage.IMPACT.value:
         return fit_velocity(model, world, actor, world.force, effect)[0]
     heir, (ox, oy) = heir_of(world, actor), heading_after(world, actor, effect)
-    return _indicator(abs(ox - heir.ox) + abs(oy - heir.oy) < _HEADING_TOLERANCE)
+    sprite, fits = (
+        world.board.sprites[actor.slot],
+        abs(ox - heir.ox) + abs(oy - heir.oy) < _HEADING_TOLERANCE,
+    )
+    is_idle = stage == Stage.TURN.value and ox == sprite.ox and oy == sprite.oy
+    return _indicator(fits) * (_ALREADY if is_idle and effect.change == Change.FACE.value else 1.0)

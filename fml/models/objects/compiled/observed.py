@@ -11,6 +11,7 @@ from fml.models.objects.compiled.places import birthplace
 from fml_engine.contract.compiled.jit import kernel
 
 _ANYWHERE = 1 << 40  # pixels
+_CREEPING = 2  # pixels a tick; a faster sprite that stays has some other reason
 _FASTEST = 128  # pixels a tick
 ALMOST_ONE = 0.999
 
@@ -66,17 +67,13 @@ def find_child(model: Model, world: World, actor: Actor, birth: Birth) -> int:
 
 @kernel
 def _correct_speed(model: Model, world: World, slot: int) -> None:
-    """Give a sprite the nearest speed that explains its observed move, unless it was obstructed.
-
-    A new sprite may wait a tick before it moves, so that says nothing of its speed.
-    """
+    """Give a sprite the nearest speed that explains its observed move, unless it was obstructed."""
     sprite, after = world.board.sprites[slot], world.observed.board.sprites[slot]
     dx, dy, whole = after.x - sprite.x, after.y - sprite.y, int(sprite.speed + 0.0)
     x, y = int(sprite.ox * whole), int(sprite.oy * whole)
-    info, stayed = model.types[sprite.type], dx == 0 and dy == 0
-    if (stayed and sprite.born_at == world.header.tick) or (dx == x and dy == y):
+    if (dx == 0 and dy == 0 and whole > _CREEPING) or (dx == x and dy == y):
         return
-    if overlap_at(model, world.board, slot, x, y) & (~info.ground if stayed else info.solid):
+    if overlap_at(model, world.board, slot, x, y) & model.types[sprite.type].solid:
         return
     best = -1
     for length in range(_FASTEST):

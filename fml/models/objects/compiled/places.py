@@ -57,23 +57,59 @@ def _pick_sprite(model: Model, world: World, type_id: int) -> int:
 
 
 @kernel
+def _overlapped(
+    model: Model, world: World, actor: Actor, index: int, dx: int, dy: int
+) -> tuple[int, int, int, int, int]:
+    """Return the x, y, w, h and types of one thing that the latest `overlap_at` of an actor found.
+
+    The sprites come first, and then the scenery under its four corners.
+    """
+    board, sprite = world.board, world.board.sprites[actor.slot]
+    if index < board.overlap_count:
+        other = board.sprites[board.overlapping[index]]
+        return other.x + 0, other.y + 0, other.w + 0, other.h + 0, bit(other.type)
+    x = cell_of(model, sprite.x + dx + (index & 1) * (sprite.w - 1)) * model.block
+    y = cell_of(model, sprite.y + dy + (index >> 1 & 1) * (sprite.h - 1)) * model.block
+    cell = cell_at(model, x, y)
+    return x, y, model.block, model.block, model.scenery[cell] if cell >= 0 else 0
+
+
+@kernel
 def _snap(model: Model, world: World, actor: Actor, types: int) -> tuple[int, int]:
     """Return the offset to a thing of some types that an actor overlaps: the farthest ahead."""
     board, sprite = world.board, world.board.sprites[actor.slot]
     best, farthest = (0, 0), -(1 << 62)
     overlap_at(model, board, actor.slot, 0, 0)
     for index in range(board.overlap_count + 4):
-        if index < board.overlap_count:
-            other = board.sprites[board.overlapping[index]]
-            x, y, found = other.x + 0, other.y + 0, bit(other.type)
-        else:  # the scenery under one of its corners
-            x = cell_of(model, sprite.x + (index & 1) * (sprite.w - 1)) * model.block
-            y = cell_of(model, sprite.y + (index >> 1 & 1) * (sprite.h - 1)) * model.block
-            cell = cell_at(model, x, y)
-            found = model.scenery[cell] if cell >= 0 else 0
+        x, y, _, _, found = _overlapped(model, world, actor, index, 0, 0)
         if found & types and x * actor.dx + y * actor.dy > farthest:
             best, farthest = (x - sprite.x, y - sprite.y), x * actor.dx + y * actor.dy
     return best
+
+
+@kernel
+def find_obstacle(model: Model, world: World, actor: Actor) -> None:
+    """Set `world.obstacle` to the nearest thing but the ground that an actor's move ran into."""
+    board, sprite, things = (
+        world.board,
+        world.board.sprites[actor.slot],
+        ~model.types[actor.type].ground,
+    )
+    dx, dy = actor.old_x + actor.dx - sprite.x, actor.old_y + actor.dy - sprite.y
+    overlap_at(model, board, actor.slot, dx, dy)
+    box, least = world.obstacle, (1 << 62, 0, 0)
+    box[2] = 0
+    for index in range(board.overlap_count + 4):
+        x, y, w, h, found = _overlapped(model, world, actor, index, dx, dy)
+        across, down = 2 * (x - actor.old_x) + w - sprite.w, 2 * (y - actor.old_y) + h - sprite.h
+        if found & things and (across * across + down * down, x, y) < least:
+            least, box[0], box[1], box[2], box[3] = (
+                (across * across + down * down, x, y),
+                x,
+                y,
+                w,
+                h,
+            )
 
 
 @kernel

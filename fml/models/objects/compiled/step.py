@@ -22,7 +22,7 @@ from fml.models.objects.compiled.curiosity import reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Actor, Model, World
 from fml.models.objects.compiled.likelihood import amount_after, outcome_of
 from fml.models.objects.compiled.observed import has_heir, match_sprites, survives
-from fml.models.objects.compiled.places import displacement
+from fml.models.objects.compiled.places import displacement, find_obstacle
 from fml.models.objects.compiled.predict import predict
 from fml.models.objects.compiled.trees import find_leaf
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN, Header
@@ -160,13 +160,13 @@ def _turn(model: Model, world: World, actor: Actor, target: int, is_new: bool) -
 @kernel
 def _accelerate(model: Model, world: World, actor: Actor, target: int) -> None:
     """Predict the force on an inertial actor, and then any impact."""
-    effect, force = (
-        predict(model, world, actor, target) if target else model.effects[0],
-        world.force,
-    )
+    impact_target, force = actors.impact_target(model, actor), world.force
+    if impact_target:
+        find_obstacle(model, world, actor)
+    effect = predict(model, world, actor, target) if target else model.effects[0]
     force.change, force.x, force.y = effect.change, effect.x, effect.y
-    force.kx, force.ky, target = effect.kx, effect.ky, actors.impact_target(model, actor)
-    impact = predict(model, world, actor, target) if target else model.effects[0]
+    force.kx, force.ky = effect.kx, effect.ky
+    impact = predict(model, world, actor, impact_target) if impact_target else model.effects[0]
     moves.accelerate(
         model, world, actor, impact, world.conditioning and survives(world, actor.slot)
     )

@@ -14,7 +14,7 @@ _IDLE = {
     Stage.CARRY: "is not moved along",
     Stage.COLLISION: "is not stopped",
     Stage.TURN: "keeps its heading",
-    Stage.IMPACT: "keeps its velocity",
+    Stage.IMPACT: "keeps its velocity on impact",
     Stage.HEADING: "starts with the heading of its source",
     Stage.FATE: "remains",
     Stage.SCORE: "+0",
@@ -94,9 +94,9 @@ def effect(schema: Schema, target: Target, label: int) -> str:
     if target.stage == Stage.SCORE:
         return f"{meant.x:+g}"
     if meant.change == Change.ACCELERATE:
-        return _acceleration(meant)
+        return _acceleration(meant) + (" on impact" if target.stage == Stage.IMPACT else "")
     if meant.change == Change.DEFLECT:
-        return f"bounces off, by up to {math.degrees(meant.x):.0f} degrees if it hits off centre"
+        return f"bounces off at up to {math.degrees(meant.x):.0f} degrees on impact"
     if target.stage in (Stage.TURN, Stage.HEADING):
         verb = "turns" if target.stage == Stage.TURN else "starts out heading"
         if meant.change == Change.FACE and not (meant.x or meant.y):
