@@ -22,7 +22,9 @@ _FRICTIONS = 1.0, 0.99, 0.98, 0.97, 0.96, 0.95, 0.93, 0.9, 0.85, 0.8, 0.7, 0.5  
 _IMPULSES = (1, 1), (1, 0), (0, 0)  # what an action may keep of x and y
 _STRIDES = 0.5, 0.5, 0.5, 0.1, 0.1, 0.1, 0.05, 0.01, 0.01  # of the search, in pixels a tick
 _PATTERN = np.array([0, 1, -1, 1j, -1j, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
-_MOST_STEPS, _MOST_EFFECTS = 300, 3  # of one action
+_MOST_STEPS, _MOST_EFFECTS = 300, 4  # of one action
+_MOST_STARTS = 40  # changes, of which the search begins at the one with the most like it
+_LEAST_ERROR = 0.02  # pixels a tick
 _LONGEST_RUN = 20  # steps
 _LEAST_STEPS = 4  # that an effect explains
 _FASTEST = 128  # pixels a tick
@@ -40,6 +42,18 @@ class _Steps(NamedTuple):
 
     def where(self, chosen: np.ndarray) -> "_Steps":
         return _Steps(*(column[chosen] for column in self))
+
+    def sample(self) -> "_Steps":
+        return self.where(np.arange(0, len(self.action), 1 + len(self.action) // _MOST_STEPS))
+
+    def kept(self, kx: float, ky: float) -> np.ndarray:
+        """Return K times the old heading."""
+        return kx * self.old_heading.real + 1j * ky * self.old_heading.imag
+
+    @property
+    def speeds(self) -> np.ndarray:
+        """A guess at the new ones."""
+        return np.asarray(np.minimum(self.bounds.mean(axis=1), self.bounds[:, 0] + 1))
 
 
 def measure_velocities(transitions: Transitions, schema: Schema) -> dict[int, list[Effect]]:
@@ -96,23 +110,23 @@ def _measure(each: Replayable, inertial: list[int]) -> tuple[np.ndarray, ...]:
 def _effects(steps: _Steps, top_speed: float) -> list[Effect]:
     uncapped = np.where(steps.bounds[:, 1] > top_speed, _FASTEST, steps.bounds[:, 1])
     steps = steps._replace(bounds=np.column_stack((steps.bounds[:, 0], uncapped)))
-    groups = [np.flatnonzero(steps.action == action) for action in np.unique(steps.action)]
-    by_action = [steps.where(rows[:: 1 + len(rows) // _MOST_STEPS]) for rows in groups]
+    groups = [steps.where(steps.action == action) for action in np.unique(steps.action)]
+    by_action = [group.sample() for group in groups]
     fits = {it: sum(_fit(group, it, it)[1].sum() for group in by_action) for it in _FRICTIONS}
     plausible = [it for it in _FRICTIONS if fits[it] >= 0.95 * max(fits.values())]
     friction = max(plausible, key=lambda it: _runs_explained(steps, by_action, it))
     found = Counter({Effect(Change.ACCELERATE, kx=friction, ky=friction): 0})
-    for left in by_action:
+    for left in groups:
         for _ in range(_MOST_EFFECTS):
             forms = [(kx * friction, ky * friction) for kx, ky in _IMPULSES]
-            results = [(*_fit(left, *form), form) for form in forms]
+            results = [(*_fit(left.sample(), *form), form) for form in forms]
             most = max(result[1].sum() for result in results)
             if most < _LEAST_STEPS:
                 break
             change, weights, form = next(it for it in results if it[1].sum() >= 0.9 * most)
             effect = Effect(Change.ACCELERATE, 0, change.real + 0.0, change.imag + 0.0, *form)
             found[effect] += round(weights.sum())
-            left = left.where(weights < 0.2)
+            left = left.where(_weights(left, *form, np.array([change]), _LEAST_ERROR)[0] < 0.2)
     return [effect for effect, _ in found.most_common()]
 
 
@@ -138,26 +152,26 @@ def _fit(steps: _Steps, kx: float, ky: float) -> tuple[complex, np.ndarray]:
     """Return the acceleration that best explains some steps given K, and how well it fits each."""
     if not len(steps.action):
         return 0j, np.zeros(0)
-    kept = kx * steps.old_heading.real + 1j * ky * steps.old_heading.imag
-    speeds = np.minimum(steps.bounds.mean(axis=1), steps.bounds[:, 0] + 1)
-    changes = steps.heading * speeds - kept * steps.old_bounds.mean(axis=1)
-    change = complex(*np.round(2 * np.median([changes.real, changes.imag], axis=1)) / 2)
-    axes = np.where(
-        steps.heading == 0, 1, steps.heading
-    ).conj()  # turns the new heading to the right
-    kept, (low, high) = kept * axes, steps.old_bounds.T
-    is_turning = abs(kept.imag) > 1e-6
-    divisors = np.where(is_turning, kept.imag, np.where(kept.real == 0, 1, kept.real))
+    changes = steps.heading * steps.speeds - steps.kept(kx, ky) * steps.old_bounds.mean(axis=1)
+    near = abs(changes - changes[:: 1 + len(changes) // _MOST_STARTS, None]) < 1
+    densest = changes[near[near.sum(axis=1).argmax()]]
+    change = complex(*np.round(2 * np.median([densest.real, densest.imag], axis=1)) / 2)
     for stride in _STRIDES:
         trials = np.round(change + stride * _PATTERN, 2)
-        added = trials[:, None] * axes
-        old_speeds = (np.where(is_turning, -added.imag, speeds - added.real) / divisors).clip(
-            low, high
-        )
-        velocities = kept * old_speeds + added
-        misses = velocities - velocities.real.clip(*steps.bounds.T)
-        weights = np.exp(-((abs(misses) / max(stride / 2, 0.02)) ** 2))
+        weights = _weights(steps, kx, ky, trials, max(stride / 2, _LEAST_ERROR))
         totals = weights.sum(axis=1)
         best = int(totals.argmax()) if totals.max() > 1.005 * totals[0] else 0
         change = complex(trials[best])
     return change, weights[best]
+
+
+def _weights(steps: _Steps, kx: float, ky: float, changes: np.ndarray, error: float) -> np.ndarray:
+    """Return [changes, steps]: how well each acceleration fits, with the best old speed."""
+    axes = np.where(steps.heading == 0, 1, steps.heading).conj()  # turns a new heading to the right
+    kept, added = steps.kept(kx, ky) * axes, changes[:, None] * axes
+    is_turning = abs(kept.imag) > 1e-6
+    divisors = np.where(is_turning, kept.imag, np.where(kept.real == 0, 1, kept.real))
+    old_speeds = np.where(is_turning, -added.imag, steps.speeds - added.real) / divisors
+    velocities = kept * old_speeds.clip(*steps.old_bounds.T) + added
+    misses = velocities - velocities.real.clip(*steps.bounds.T)
+    return np.asarray(np.exp(-((abs(misses) / error) ** 2)))
