@@ -48,7 +48,7 @@ class _Steps(NamedTuple):
 
     def kept(self, kx: float, ky: float) -> np.ndarray:
         """Return K times the old heading."""
-        return kx * self.old_heading.real + 1j * ky * self.old_heading.imag
+        return np.asarray(kx * self.old_heading.real + 1j * ky * self.old_heading.imag)
 
     @property
     def speeds(self) -> np.ndarray:
