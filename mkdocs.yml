@@ -24,6 +24,7 @@ plugins:
 nav:
   - index.md
   - How to:
+      - learning.md
       - gvgai.md
       - compare.md
       - clusters.md

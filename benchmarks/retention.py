@@ -47,7 +47,10 @@ def stored(path: Path, measure: Callable[[], Any]) -> Any:
 def dataset_of(game: Any, steps: int, folder: Path) -> fml.Dataset:
     """Return the training data that is kept in a game's folder, collecting it first if need be."""
     if not (folder / "dataset").exists():
-        fml.collect(game, levels=[0, 1, 2], steps=steps).save(folder / "dataset")
+        start = time.process_time()
+        data = fml.collect(game, levels=[0, 1, 2], steps=steps)
+        stored(folder / "collecting.json", lambda: steps / (time.process_time() - start))
+        data.save(folder / "dataset")
     return fml.load_dataset(folder / "dataset")
 
 
@@ -91,6 +94,7 @@ def measure(args: argparse.Namespace, name: str) -> Row:
     trials = trials_for(TEST_LEVELS, args.episodes, seed=0)
     fitted = cache(lambda: learn(game, dataset_of(game, args.steps, folder), args.test_steps))
     row = stored(folder / args.run / "model.json", lambda: fitted()[1]) | {"game": name}
+    row["collected_a_second"] = json.loads((folder / "collecting.json").read_text())
 
     def learned(level: int, seed: int) -> Row:
         return play(game, fitted()[0], "learned", level, seed, args.ms)
@@ -143,7 +147,7 @@ def print_models(rows: list[Row], reference: Path) -> None:
     ours, ceiling = (mean(row.get(key) or 0 for row in rows) for key in ("change_f1", "ceiling"))
     if ceiling:
         print(f"Change F1 as a share of its ceiling: {ours / ceiling:.3f}")
-    for key in ("fit_seconds", "megabytes", "rules"):
+    for key in ("collected_a_second", "fit_seconds", "megabytes", "rules"):
         values = [row[key] for row in rows]
         print(f"{key}: median {median(values):.1f}, at most {max(values):.1f}")
     with (reference / "reference-speed.csv").open() as file:

@@ -10,12 +10,14 @@ from fml.common.version import __version__ as __version__
 
 if TYPE_CHECKING:  # `__getattr__` runs these one by one, so `import fml` loads no heavy library
     from fml.agents.hyper.agent import HyperAgent
+    from fml.agents.learning.agent import LearningAgent
     from fml.agents.play import play
     from fml.collecting.collect import collect
     from fml.collecting.loading import load_dataset
     from fml.evaluation.evaluate import evaluate
     from fml.experiments.compare import compare, load_comparison
     from fml.experiments.diagnose import diagnose
+    from fml.experiments.learn import learn
     from fml.experiments.merge import merge_comparisons
     from fml.experiments.run import run
     from fml.games.gvgai.fetching import fetch
@@ -46,6 +48,7 @@ __all__ = [
     "HyperAgent",
     "InputError",
     "KnowledgeBaseModel",
+    "LearningAgent",
     "Observation",
     "RuleModel",
     "TreeModel",
@@ -55,6 +58,7 @@ __all__ = [
     "diagnose",
     "evaluate",
     "fetch",
+    "learn",
     "load_comparison",
     "load_dataset",
     "load_game",

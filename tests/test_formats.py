@@ -11,6 +11,7 @@ from msgspec.msgpack import encode
 
 import fml
 from fml.games.registry import find_game
+from fml.results.learning import read_learning
 from fml.results.run import read_results
 from fml_datasets.cards import read_cards, read_replays
 from support.episodes import places
@@ -176,3 +177,10 @@ def test_comparison_version_1():
     names = [it.name for it in stored.summary.entrants]
     assert names == ["mcts on true", "mcts on tree,steps=300", "random"]
     assert [len(stored.replay(it)) - 1 for it in stored.episodes.id] == list(stored.episodes.ticks)
+
+
+def test_learning_version_1():
+    run, true, random = read_learning(FIXTURES / "learning-1.json").runs
+    assert (run.agent, true.agent, random.steps) == ("learning", "true", 60)
+    assert [it.won for it in (run.played[0], true.played[0])] == [True, True]
+    assert "sunKey: vanishes when it touches the avatar" in [it.rule for it in run.discoveries]

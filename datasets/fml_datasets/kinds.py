@@ -1,7 +1,8 @@
 """The one table that says how each kind of observation is recorded, stored and tabulated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
 from fml_datasets.arrays.episode import ArrayRecorder, array_transitions
@@ -46,8 +47,31 @@ def codec_of(kind: Kind) -> ParquetCodec:
 
 def start_recording(game: Game, level: int, seed: int, policy: str, first: Observation) -> Recorder:
     """Return a recorder that has the first frame. Observe the states with `observe_all`."""
+    return recorder_of(origin_of(game, level, seed, policy, first), [first])
+
+
+def origin_of(game: Game, level: int, seed: int, policy: str, first: Observation) -> Origin:
     board = first.width, first.height, first.block_size
-    origin = Origin(game.name, game.digest, level, seed, policy, *board)
+    return Origin(game.name, game.digest, level, seed, policy, *board)
+
+
+def recorder_of(origin: Origin, observations: Iterable[Observation]) -> Recorder:
+    """Return a recorder that has some frames, at least one."""
+    first, *later = observations
     recorder = FORMATS[first.kind].recorder(origin)
-    recorder.add(first)
+    for seen in (first, *later):
+        recorder.add(seen)
     return recorder
+
+
+def first_steps(episodes: Iterable[Episode], steps: int) -> list[Episode]:
+    """Return the episodes as they were recorded when they had so many transitions together."""
+    earlier = []
+    for episode in episodes:
+        if 0 < steps < len(episode):
+            shown = islice(episode.observations(hidden=True), steps + 1)
+            earlier.append(recorder_of(episode.origin, shown).finish())
+        elif steps > 0:
+            earlier.append(episode)
+        steps -= len(episode)
+    return earlier

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from fml.agents.online import OnlineLearner
+from fml.agents.learning.agent import LearningAgent
+from fml.agents.learning.playing import play_learning
 from fml.agents.registry import as_planner
 from fml.agents.result import Result, count_algorithms
 from fml.models.custom import CustomModel, as_model
 from fml.models.relatedness import require_related
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.foresight import is_custom, require_fresh_copies
 from fml_engine.contract.multiplayer.seat import Seat
@@ -31,7 +33,7 @@ def play(
     """Play one episode to its end. The planner is reset first; a name such as "olets" makes one.
 
     With a model, the planner is given only the model's state, which follows what a player sees.
-    Without one it plans on the true game. With `learn` the model is refitted after surprises, and
+    Without one it plans on the true game. With `learn` a `LearningAgent` plays, and the model
     ends up updated with the whole episode. `progress` is called with the ticks played, and 0
     for their unknown total.
     """
@@ -46,9 +48,10 @@ def play(
     if learn:
         if not hasattr(model, "update"):
             raise InputError("learn=True improves a model; pass a fitted one as model=")
-        learner = OnlineLearner(model)
-        result = learner.play(game, planner, level, seed, progress)
-        model.update(learner.played)
+        agent = LearningAgent(model=model, planner=planner, seed=seed)
+        report = progress or (lambda *_: None)
+        result = play_learning(game, agent, level, seed, on_tick=lambda tick: report(tick, 0))
+        model.update(Dataset(agent.data.episodes[len(model.data_.episodes) :]))
         return result
     state = game.reset(level, seed)
     model_state = None if model is None else model.start(state.observe(), seed=seed)

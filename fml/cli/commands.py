@@ -6,12 +6,32 @@ import typer
 from typer import Option
 
 import fml
-from fml.cli import cards, compare, diagnose, explain, games, hyper, learning, plan, play, run
+from fml.cli import (
+    cards,
+    compare,
+    diagnose,
+    explain,
+    games,
+    hyper,
+    learn,
+    learning,
+    plan,
+    play,
+    run,
+)
 
 # Rich's help would take half as long again to start.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
-    *(run.run, learning.collect, learning.fit, learning.evaluate, explain.explain, plan.plan),
+    *(
+        run.run,
+        learn.learn,
+        learning.collect,
+        learning.fit,
+        learning.evaluate,
+        explain.explain,
+        plan.plan,
+    ),
     *(play.play, diagnose.diagnose, compare.compare, compare.merge, hyper.features, hyper.tune),
     *(games.games, games.fetch, games.check, games.analyze),
 ):

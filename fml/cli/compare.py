@@ -10,6 +10,7 @@ from typer import Argument, Option
 import fml
 from fml.cli import options
 from fml.cli.console import ProgressBars, print_result, say
+from fml.cli.learn import learn_and_print
 from fml.common import defaults
 from fml.experiments.config import read_config
 from fml_engine.contract.errors import InputError
@@ -65,6 +66,14 @@ def compare(
     memory_mb: options.MemoryMb = None,
     cluster: options.Cluster = None,
     shard: options.Shard = None,
+    learn: Annotated[
+        bool,
+        Option("--learn", help="Compare agents that learn while playing, as `fml learn` plays."),
+    ] = False,
+    steps: Annotated[
+        int | None,
+        Option(help="Ticks of a run, with --learn.", show_default=str(defaults.LEARNING_STEPS)),
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the episodes and estimate the time.")
     ] = False,
@@ -93,6 +102,14 @@ def compare(
     flags |= {"opponents": opponent, "timeout": timeout, "memory_mb": memory_mb}
     flags |= {"max_ticks": max_ticks, "win": win, "loss": loss, "cluster": cluster, "shard": shard}
     given = {name: value for name, value in flags.items() if value is not None}
+    if learn:
+        others = {"--dry-run": dry_run, "--export": export, "--replay": replay, "--gif": gif}
+        _compare_learning(
+            games or [], out, given | ({"steps": steps} if steps is not None else {}), others, json
+        )
+        return
+    if steps is not None:
+        raise InputError("--steps is for --learn; give a model's steps as --model tree,steps=1000")
     replay_game = None
     if replay is not None and games and len(games) == 2:
         endings = {key: given.pop(key) for key in _ENDINGS if key in given}
@@ -127,6 +144,21 @@ def compare(
         say("Exporting...")
         comparison.export(export, overwrite=overwrite)
         say(f"Report: {export / 'report.html'}")
+
+
+def _compare_learning(
+    games: list[str], out: Path | None, given: dict[str, Any], others: dict[str, Any], json: bool
+) -> None:
+    """`--episodes` counts runs, and `--out` is a folder. `others` are flags that do not apply."""
+    unused = {"models": "--model", "opponents": "--opponent", "memory_mb": "--memory-mb"}
+    unused |= {name: f"--{name}" for name in ("timeout", "cluster", "shard")}
+    flags = [flag for name, flag in unused.items() if name in given]
+    if flags := flags + [flag for flag, value in others.items() if value not in (None, False)]:
+        raise InputError(f"--learn takes no {flags[0]}; leave it out")
+    if not games:
+        raise InputError("nothing to compare; give games")
+    keywords = {"runs" if name == "episodes" else name: value for name, value in given.items()}
+    learn_and_print({"runs": defaults.EPISODES, "games": games, "out": out} | keywords, json, False)
 
 
 def _require_some_success(comparison: "fml.Comparison") -> None:

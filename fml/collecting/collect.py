@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from fml.agents.policies import AgentPolicy, Memory, Start
 from fml.agents.registry import as_planner
 from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
 from fml.collecting.kinds import COLLECTORS
 from fml.collecting.loading import load_dataset
-from fml.collecting.policies import AgentPolicy, Memory, Start
 from fml.common.defaults import STEPS
 from fml.common.levels import require_levels, training_levels
 from fml.common.version import __version__
@@ -186,7 +186,7 @@ def _episodes(
         state = game.reset(level, episode_seed)
         recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
         seen = state.observe()
-        start = Start(level, random.Random(episode_seed), seen, limit(played[level]))
+        start = Start(level, random.Random(episode_seed), seen, limit(played[level]), recorder)
         if policy == "explore":
             explorer = explorer or COLLECTORS[seen.kind].explorer(memory)
             agent = explorer.begin(start, episodes)
@@ -194,14 +194,14 @@ def _episodes(
             agent = COLLECTORS[seen.kind].random(start)
         else:
             agent = AgentPolicy(as_planner(policy, episode_seed), state)
-        while not seen.done and seen.tick < min(ticks, agent.limit) and (action := agent.act()):
-            state.step(action)
+        while not (seen.done or agent.gives_up) and seen.tick < min(ticks, agent.limit):
+            state.step(agent.act())
             recorder.add(observe_all(state))
             agent.see(seen := state.observe())
         spent[level] += seen.tick
         episodes.append(recorder.finish())
         if explorer:
-            explorer.end(episodes[-1])
+            explorer.end()
         yield episodes[-1]
         if progress:
             progress(spent.total(), steps)

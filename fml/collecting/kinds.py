@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from fml.collecting.array_explorer import ArrayExplorer
+from fml.agents.learning.agent import LearningExplorer
+from fml.agents.policies import Explorer, Memory, Policy, RandomPolicy, Start
 from fml.collecting.least_tried import FluentExplorer
-from fml.collecting.object_explorer import ObjectExplorer
-from fml.collecting.policies import Explorer, Memory, Policy, RandomPolicy, Start
 from fml_engine.contract.observation import Kind
 
 
@@ -18,7 +17,7 @@ class Collector(NamedTuple):
 
 
 COLLECTORS: dict[Kind, Collector] = {
-    "objects": Collector(ObjectExplorer, RandomPolicy, 0),
-    "arrays": Collector(ArrayExplorer, partial(RandomPolicy, with_nil=False), 200),
+    "objects": Collector(LearningExplorer, RandomPolicy, 0),
+    "arrays": Collector(LearningExplorer, partial(RandomPolicy, with_nil=False), 200),
     "fluents": Collector(FluentExplorer, partial(RandomPolicy, sticky=False, with_nil=False), 200),
 }

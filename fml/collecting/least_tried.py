@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from fml.collecting.policies import Explorer, Memory, Policy, Start
+from fml.agents.policies import Explorer, Memory, Policy, Start
 from fml_datasets.fluents.episode import FluentEpisode
 
 Counts = Counter[tuple[tuple[str, ...], int, str]]

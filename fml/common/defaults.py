@@ -2,6 +2,7 @@
 
 STEPS = 20_000  # of training
 TIMED_STEPS = 200_000  # at most, when minutes limit the training; a fit's memory grows with them
+LEARNING_STEPS = 2_000  # of an agent that learns while it plays
 TEST_STEPS = 3_000
 PLANNER = "mcts"
 CALLS = 900

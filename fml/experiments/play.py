@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from fml.agents.online import OnlineLearner
+from fml.agents.learning.agent import LearningAgent
+from fml.agents.learning.playing import play_learning
 from fml.agents.play import play
 from fml.agents.registry import Watchable, default_planner, make_planner
 from fml.agents.result import Result
@@ -24,13 +25,14 @@ from fml.report.page import render_searches
 from fml.report.searches import Watched
 from fml.results.store import Key
 from fml.results.tally import AgentSummary, summarise_agent
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import require_writable
 from fml_engine.contract.state import Game
 
 
 class Learning(NamedTuple):
-    """The same episodes on a frozen model, and on one that is refitted after surprises."""
+    """The same episodes on a frozen model, and by an agent that learns on from it."""
 
     frozen: list[Result]
     learning: list[Result]
@@ -107,15 +109,17 @@ class Session:
         """
         if not isinstance(self._model, Model):
             raise InputError("--learn refits one of fml's models; give a model file")
-        learner = OnlineLearner(self._model)
+        _, agent, _, _, seed = self.jobs[0]
+        learner = LearningAgent(model=self._model, planner=remake(agent, seed), seed=seed)
         played = Learning(self._play(self.jobs[0].game, stages), [], [])
         progress = stages("Playing and learning")
-        for done, (game, agent, _, level, seed) in enumerate(self.jobs):
+        for done, (game, _, _, level, seed) in enumerate(self.jobs):
             progress(done, len(self.jobs))
-            played.learning.append(learner.play(game, remake(agent, seed), level, seed))
+            played.learning.append(play_learning(game, learner, level, seed))
             played.refits.append(learner.refits - sum(played.refits))
         if save_as:
-            self._model.update(learner.played, progress=stages("Fitting"))
+            new = learner.data.episodes[len(self._model.data_.episodes) :]
+            self._model.update(Dataset(new), progress=stages("Fitting"))
             require_writable(save_as, overwrite, "--overwrite")  # it may have been made meanwhile
             self._model.save(save_as, overwrite=overwrite)
         return played

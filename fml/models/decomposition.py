@@ -30,7 +30,7 @@ from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
 from fml.models.objects.tables import build_table
 from fml.models.objects.tracks import Tracks
-from fml.models.objects.training import labelled_tables
+from fml.models.objects.training import labelled_tables, parts_of
 from fml.models.objects.training_set import prepare
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -85,7 +85,9 @@ def decompose(data: Dataset, *, progress: Progress | None = None) -> Decompositi
     report = progress or no_progress
     training_set = prepare(data, False, report)
     schema, history = training_set.schema, History(Tracks(data))
-    labelled = [(target, rows) for target, rows, _ in labelled_tables(training_set)]
+    labelled = [
+        (target, rows) for target, rows, _ in labelled_tables(schema, parts_of(training_set))
+    ]
     parts, findings = list(_type_by_type(labelled)), []
     for done, (target, rows) in enumerate(parts, 1):
         table = build_table(schema, target, rows)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 from fml.models.core.custom_sensors import CustomSensors, CustomSensorState, SensorFunctions
 from fml.models.core.explanation import Explanation
-from fml.models.core.protocols import Dynamics, FitOptions, Progress, no_progress
+from fml.models.core.protocols import Dynamics, FitOptions, Progress, Repairer, no_progress
 from fml.models.core.state import AnyModelState, ModelState
 from fml.models.core.table import Table, Tree
 from fml.models.representations import representation_for
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind, suggest
 from fml_engine.contract.files import PathLike, as_path
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Kind, Observation
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +44,10 @@ class Model(ABC):
     def __repr__(self) -> str:
         fitted = "not fitted" if self._dynamics is None else f"fitted on {self.data_!r}"
         return f"<{type(self).__name__}, {fitted}>"
+
+    @property
+    def is_fitted(self) -> bool:
+        return self._dynamics is not None
 
     @property
     def dynamics_(self) -> Dynamics:
@@ -84,6 +88,13 @@ class Model(ABC):
         require_transitions(data)
         options = self._options._replace(revising=earlier if self._revises else None)
         return self._train(earlier.data + data, options, progress)
+
+    def repairer(self, kind: Kind) -> Repairer:
+        """Return what gives `dynamics_` with this model's learner and options, as data grows."""
+        make = representation_for(kind, self._options.sensors).repairer
+        if make is None:
+            raise InputError("a model of a GDL game does not learn in play; collect more and refit")
+        return make(self.learn, self._options)
 
     def explain(self) -> Explanation:
         """Return the game's rules in plain words, with their evidence, the most important first."""

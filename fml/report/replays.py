@@ -39,6 +39,7 @@ class Frame(msgspec.Struct):
     prediction: BoardDelta  # changes to the truth of this tick
     wrong: list[str]  # of "objects", "score", "resources" and "outcome"
     rules: list[tuple[int, int]] = []  # that fired: indices into `Replay.rules`, and how often
+    discoveries: list[str] = []  # that a learning agent made at this tick
 
 
 class Replay(msgspec.Struct):

@@ -90,6 +90,11 @@ class BaseSearcher(ABC, Generic[Options]):
         """Was the last action NIL only to gain time for searching a puzzle?"""
         return False
 
+    @property
+    def exhausted(self) -> bool:
+        """Has it searched all that can be reached in a puzzle, and found nothing to gain?"""
+        return False
+
     def last_search(self, depth: int) -> list[Branch]:
         """Return the tree of the last `act`, down to `depth` actions."""
         return []

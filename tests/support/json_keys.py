@@ -17,6 +17,7 @@ CARDS = "{duel}/replays.jsonl --table {duel}/cards.csv"
 COMMANDS = [
     f"run keyhunt --steps 300 --policy random --out run {SMALL}",
     f"run crates keyhunt --steps 300 --policy random --out runs {SMALL}",
+    "learn keyhunt --steps 30 --calls 10 --workers 1",
     "collect keyhunt --steps 300 --policy random --out logs",
     "collect keyhunt crates --steps 9 --workers 1 --out both",
     "fit logs --out a.fml",

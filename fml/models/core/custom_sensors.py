@@ -66,6 +66,10 @@ class CustomSensorState:
     def corrections(self) -> int:
         return self._inner.corrections
 
+    @property
+    def surprised(self) -> bool | None:
+        return self._inner.surprised
+
     def step(self, action: str) -> None:
         self._inner.step(action)
         self._sense()

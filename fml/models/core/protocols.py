@@ -70,6 +70,21 @@ class Training(Protocol):
         """Return what `fit` gives the learner, by the name of the target."""
 
 
+class Repairer(Protocol):
+    """Keeps a model up to date with a dataset that grows, at less cost than fitting it anew."""
+
+    outgrown: bool  # the data shows what no repair can give the model, such as a new kind of effect
+
+    def fit(self, data: Dataset) -> Dynamics:
+        """Learn from scratch, as `Training.fit` does."""
+
+    def repair(self, data: Dataset) -> Dynamics | None:
+        """Fit again the submodels that are wrong on what `data` adds to that of the last call.
+
+        Its last episode may have become longer. None means that only `fit` will do.
+        """
+
+
 class Representation(NamedTuple):
     """How one kind of observation is modelled. `representations.py` has one for each kind."""
 
@@ -89,3 +104,4 @@ class Representation(NamedTuple):
     """
     other_starts: Callable[[Game, int, Observation], Iterable[Observation]] = lambda *_: ()
     """Gives further first observations of a level, if `difference` needs more than one."""
+    repairer: Callable[[Learner, FitOptions], Repairer] | None = None

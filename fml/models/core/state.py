@@ -26,6 +26,8 @@ class ModelState(State):
 
     untried: frozenset[str] = frozenset()
     """Actions that training never played, which are kept from planners."""
+    surprised: bool | None = None
+    """Whether the model held impossible the step of the last `follow`; None if it cannot tell."""
 
     @property
     def legal_actions(self) -> tuple[str, ...]:

@@ -70,6 +70,7 @@ class Table:
     groups: list[list[int]]
     cases: NDArray[np.float64]  # [cases]: how many real ones each row of a subsample stands for
     extra_leaf_bits: float = 0.0  # where a leaf has many probabilities to state
+    seldom_random: bool = False  # even a single exception is likely to have a cause
 
     def holds(self, condition: Condition) -> NDArray[np.bool_]:
         values = self.values[:, self.features.index(condition.feature)]

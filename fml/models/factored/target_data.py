@@ -125,11 +125,15 @@ class TargetData:
     def fit(self, learner: Learner) -> tuple[Tree, RuleSummary]:
         """Return the learner's tree, or a single leaf if the label never varies, and its rules."""
         if self.varies:
-            return self._recount(learner(self.table))
-        return self._recount([Leaf([int(self.labels.max(initial=0))], [1.0], 0)])
+            return self.recount(self._with_real_thresholds(learner(self.table)))
+        return self.recount([Leaf([int(self.labels.max(initial=0))], [1.0], 0)])
 
-    def _recount(self, learned: Tree) -> tuple[Tree, RuleSummary]:
-        """Give a learned tree the real thresholds, and count its cases with their real weights."""
+    def follows(self, tree: Tree) -> bool:
+        """Tell whether each case has the likeliest label of its leaf."""
+        likeliest = np.array([it.labels[0] if isinstance(it, Leaf) else -1 for it in tree])
+        return np.array_equal(likeliest[route(tree, self.holds, len(self.labels))], self.labels)
+
+    def _with_real_thresholds(self, learned: Tree) -> Tree:
         tree: Tree = []
         for node in learned:
             if isinstance(node, Split):
@@ -137,6 +141,11 @@ class TargetData:
             else:
                 premise = node.premise and list(map(self._in_units, node.premise))
                 tree.append(replace(node, premise=premise, cases=0))
+        return tree
+
+    def recount(self, tree: Tree) -> tuple[Tree, RuleSummary]:
+        """Return a tree with the cases counted by their real weights, and its rules."""
+        tree = list(tree)
         counts = np.zeros((len(tree), len(self.target.effects)))
         np.add.at(counts, (route(tree, self.holds, len(self.labels)), self.labels), self.weights)
         for index, node in enumerate(tree):

@@ -1,6 +1,6 @@
 """Learn a tree for each target, or show its data as a DataFrame."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,11 +27,16 @@ def fit_targets(
     learner: Learner,
     progress: Progress,
     estimator: Any = None,
+    earlier: Sequence[tuple[Target, Tree]] = (),
 ) -> tuple[list[Tree], dict[int, EstimatorAdapter]]:
-    """Add up to `most` targets to the schema. Return their trees, and estimators by number."""
+    """Add up to `most` targets to the schema. Return their trees, and estimators by number.
+
+    A target that is among the `earlier` ones keeps its tree if that gets every case right.
+    """
     trees, estimators = [], {}
     for number, data in enumerate(targets):
-        tree, summary = data.fit(learner)
+        old = next((tree for target, tree in earlier if target == data.target), None)
+        tree, summary = data.recount(old) if old and data.follows(old) else data.fit(learner)
         if estimator is not None and (data.varies or data.changes is not None):
             estimators[number] = _fit_estimator(estimator, data)
         schema.targets.append(data.target)

@@ -25,6 +25,7 @@ _QUANTILES = 16  # thresholds that are tried on a number, besides its lowest val
 _LOWEST_VALUES = 10
 _MOST_LABELS = 6  # whose extremes are thresholds
 _ESTABLISHED, _REUSE_BITS = 20, 2.0  # a test with so many cases on each side is cheap to use again
+_FEW_CASES = 200  # of a leaf, below which an exception is rather taken for a rule
 _ROLLOUTS = 5  # tests that are completed at a node
 _MOST_LEAVES = 12  # of a greedy tree that rollouts try to improve; a larger one is noisy
 
@@ -90,10 +91,11 @@ class TreeSearch:
         def rollout(first: int) -> tuple[float, int, int]:
             self._sets[0] = cases
             arrays = self._tests, labels, costs, self._logs, self._sets, counts, self._scores
-            grow_greedily(self._memory, *arrays, first)
+            grow_greedily(self._memory, *arrays, doubt, first)
             root = self._memory.view(GREEDY_TREE)[0].nodes[0]
             return round(float(root.bits), 4), int(root.test), int(root.leaves)
 
+        doubt = math.log2(_FEW_CASES) * self._table.seldom_random
         if np.count_nonzero((labels & cases).any(axis=1)) < 2:
             return -1
         best = rollout(-1)

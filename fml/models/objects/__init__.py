@@ -27,6 +27,8 @@ A fit runs in this order. `training_set` leads steps 1 to 4, and `training` the 
 5. The learner turns each table into a tree, unless `revision` can reuse an old one.
 6. `determinism` removes probabilities that are noise.
 
+`repair` keeps a fit's tables, adds the rows of later ticks, and learns only the wrong trees again.
+
 To play, `context` lays the schema and the trees out for the kernels in `compiled`, and `state`
 starts a state in a `world` buffer. `resemblance` gives an unseen type the rules of a known one.
 `equivalence` says which histories the trees can tell apart, for the hash and for the `belief` about

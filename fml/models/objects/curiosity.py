@@ -1,44 +1,50 @@
-"""A model state in which untried things count as wins. `compiled.curiosity` says which."""
+"""Make untried things count as wins in a model's state. `compiled.curiosity` says which."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from fml.models.objects.compiled.layout import TRIAL_BINS
+from fml.models.objects.compiled import layout
+from fml.models.objects.compiled.codes import Seeking
 from fml.models.objects.context import record_of
-from fml.models.objects.state import ObjectDynamics, ObjectState
-from fml_engine.contract.observation import Observation
+from fml.models.objects.state import ObjectState
 
 
-class CuriousState:
-    """Wraps a `state` to plan in, and keeps the visit counts as it follows an episode.
+class Curiosity:
+    """The visit counts of a state and its copies, which `state.follow` keeps from now on.
 
     `tried` continues the counts of an earlier one. `salts` are two numbers, for the level and the
     fit: what depends on either is counted anew when it changes.
     """
 
     def __init__(
-        self, dynamics: ObjectDynamics, seen: Observation, seed: int, tried: list[int], *salts: int
+        self, state: ObjectState, tried: Sequence[int], thorough: bool, salts: tuple[int, int]
     ) -> None:
-        dynamics.expects_unseen_types = True
-        self.state, self._salts = ObjectState(dynamics, seen, seed), salts
-        self._enable(np.bincount(np.array(tried, int), minlength=TRIAL_BINS))
+        self._state, state.header.no_known_win = state, False
+        record = self._record
+        record.counting, record.thorough, (record.level, record.fit) = True, thorough, salts
+        counts = np.bincount(np.array(tried, int), minlength=layout.TRIAL_BINS)
+        np.asarray(record.tried)[:] = counts
+
+    @property
+    def _record(self) -> layout.Curiosity:
+        """It moves with the state's context, which changes with the scenery."""
+        return record_of(self._state.context).curiosity
 
     @property
     def tried(self) -> list[int]:
         """The visit counts, as a list in which each bin occurs once for each visit."""
-        counts = np.asarray(self._curiosity.tried)
+        counts = np.asarray(self._record.tried)
         places = np.flatnonzero(counts)
         return list(np.repeat(places, counts[places]).tolist())
 
-    def follow(self, seen: Observation) -> bool:
-        """Take in a real step, count what it tried, and tell whether that was new."""
-        context = self.state.context
-        self._curiosity.found = False
-        self.state.follow(seen.last_action, seen)
-        if self.state.context is not context:
-            self._enable(np.asarray(self._curiosity.tried))
-        return bool(self._curiosity.found)
+    def seek(self, seeking: Seeking) -> None:
+        """Say which novel steps are wins."""
+        self._record.seeking = seeking
 
-    def _enable(self, counts: np.ndarray) -> None:
-        curiosity = self._curiosity = record_of(self.state.context).curiosity
-        curiosity.enabled, (curiosity.level, curiosity.fit) = True, self._salts
-        np.asarray(curiosity.tried)[:] = counts
+    def news(self) -> tuple[bool, bool]:
+        """Tell whether the steps since the last call tried something new, and reduced a type."""
+        record = self._record
+        found, advanced = bool(record.found), bool(record.advanced)
+        record.found = record.advanced = False
+        return found, advanced

@@ -17,25 +17,25 @@ def prune_rare_outcomes(schema: Schema, target: Target, tree: Tree) -> None:
 
     Otherwise noise kills the avatar in rollouts.
     """
-    if _is_usually_deterministic(schema, target):
+    if is_usually_deterministic(schema, target):
         for leaf in _leaves([tree]):
             common = sum(probability >= _RARE for probability in leaf.probabilities)
             _keep_likeliest(leaf, max(1, common))
 
 
-def determinise(transitions: Transitions, digests: np.ndarray, trees: list[Tree]) -> None:
+def determinise(trees: list[Tree], frames: int, repeats: bool) -> None:
     """Keep only each leaf's likeliest label, in place, if the game looks deterministic.
 
-    It does if the trees make few errors and repeated situations always had the same result. A
+    It does if the trees make few errors in so many `frames`, and the game `repeats` itself. A
     planner can then rely on its plan.
     """
     errors = sum(leaf.cases * (1 - leaf.probabilities[0]) for leaf in _leaves(trees))
-    if 0 < errors < _MOST_ERRORS * len(digests) and _repeats_itself(transitions, digests):
+    if 0 < errors < _MOST_ERRORS * frames and repeats:
         for leaf in _leaves(trees):
             _keep_likeliest(leaf, 1)
 
 
-def _is_usually_deterministic(schema: Schema, target: Target) -> bool:
+def is_usually_deterministic(schema: Schema, target: Target) -> bool:
     """Tell whether a target is about a contact, the game, the avatar or what it pushes."""
     if target.stage in (Stage.MOVE, Stage.TURN, Stage.FATE):
         return schema.types[target.types[0]].role in ("avatar", "pushable")
@@ -52,7 +52,7 @@ def _keep_likeliest(leaf: Leaf, count: int) -> None:
     leaf.probabilities = [probability / total for probability in leaf.probabilities[:count]]
 
 
-def _repeats_itself(transitions: Transitions, digests: np.ndarray) -> bool:
+def repeats_itself(transitions: Transitions, digests: np.ndarray) -> bool:
     """Tell whether situations recurred often enough, and always led to the same next state.
 
     A situation is an action and the two states before it. `digests` are the states' hashes.

@@ -81,6 +81,13 @@ def measure_velocities(transitions: Transitions, schema: Schema) -> dict[int, li
     return effects
 
 
+def measure_speeds(transitions: Transitions, schema: Schema) -> None:
+    """Give each episode its `speeds`, and leave the schema as it is."""
+    if inertial := [index for index, info in enumerate(schema.types) if info.inertial]:
+        for each in transitions.episodes:
+            _measure(each, inertial)
+
+
 def _measure(each: Replayable, inertial: list[int]) -> tuple[np.ndarray, ...]:
     """Return, for each pose but an object's last: its type, its speed if new, and its `_Steps`."""
     changed = each.episode.changed

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fml.models.core.table import Condition, Integers, Tree
+from fml.models.core.table import Condition, Integers, Leaf, Tree, leaf_of, leaves_of, route
 from fml.models.objects.compiled import recording
 from fml.models.objects.compiled.codes import Stage
 from fml.models.objects.compiled.following.replay import replay
@@ -54,6 +54,11 @@ class TargetData:
         values = self.values.compress(chosen, axis=1)
         return TargetData(*(column[chosen] for column in columns), self.raws, self.costs, values)  # type: ignore[call-arg]
 
+    def __add__(self, later: "TargetData") -> "TargetData":
+        names = "labels", "frames", "ids", "types", "cases", "likelihoods"
+        rows = {it: np.concatenate((getattr(self, it), getattr(later, it))) for it in names}
+        return replace(self, values=np.hstack((self.values, later.values)), **rows)  # type: ignore[arg-type]
+
     def labelled(self, labels: Integers) -> "TargetData":
         return replace(self, labels=labels)
 
@@ -61,6 +66,16 @@ class TargetData:
         """Return [rows]: which meet a condition."""
         values = condition.feature.values(self[condition.feature.raw])
         return np.asarray((values > condition.threshold) == condition.above)
+
+    def recount(self, tree: Tree) -> Tree:
+        """Return a copy of a tree with each leaf's cases, and its labels' shares, counted anew."""
+        tree, places = list(tree), route(tree, self.holds, len(self.labels))
+        for index, leaf in leaves_of(tree).items():
+            reached, known = places == index, np.array(leaf.labels)
+            counts = np.bincount(self.labels[reached], self.cases[reached], known.max() + 1)[known]
+            counted = leaf_of(known, counts) if counts.any() else leaf
+            tree[index] = Leaf(counted.labels, counted.probabilities, counted.cases, leaf.premise)
+        return tree
 
 
 class Recording(NamedTuple):
@@ -73,6 +88,8 @@ class Recording(NamedTuple):
     missed_births: Integers
     met: Integers
     carried_by: Integers
+    unexplained: int
+    signatures: np.ndarray
 
 
 def record(
@@ -82,11 +99,13 @@ def record(
     raw_features: Sequence[Mapping[int, float] | None],
     expected: np.ndarray | None = None,
     effort: int = 1,
+    resume: tuple[int, np.ndarray] | None = None,
 ) -> Recording:
     """Replay with some trees as the prior, and record each target's raw features, unless None.
 
     `expected` are the `counts` of an earlier replay, which spare recording rows only to drop them.
-    `effort` multiplies the work that it may do: see `_choose_ticks`.
+    `effort` multiplies the work that it may do: see `_choose_ticks`. To `resume` an earlier replay,
+    give the first frame that is new, which is in the first episode, and that one's `signatures`.
     """
     flat = FlatTrees(
         schema, trees, {n: (list(raws or ()), 0) for n, raws in enumerate(raw_features)}
@@ -102,7 +121,8 @@ def record(
     )
     wanted = wanted * min(1, _MOST_WORDS / max(1, 2 * wanted @ widths))
     wanted = np.where([raws is None for raws in raw_features], 0, np.ceil(wanted)).astype(int)
-    recorder.enabled, recorder.rows_wanted[1 : len(widths) + 1] = True, wanted
+    recorder.enabled = True
+    played, recorder.signatures[:] = resume or (0, 0)
     in_full, rare = _choose_ticks(transitions, schema, effort * _ACTOR_TICKS)
     if expected is not None:
         recorder.expected[1 : len(widths) + 1] = 0.8 * expected * in_full.mean()
@@ -118,10 +138,15 @@ def record(
 
     buffers: Any = *as_arguments(step), context, state, *scratch_buffers()
     for each in transitions.each_on_its_board(schema, context, state):
-        each, played = replace(each, ticks=each.ticks.copy()), 0
+        each = replace(each, ticks=each.ticks.copy())
         each.ticks["follows"] &= (in_full | rare)[each.ticks["frame"]]
+        if played:  # for the sprites' histories
+            replay(*buffers, *each.arguments(0, played))
+            recorder.counts[: len(widths) + 1] = recorder.unexplained = 0
+        recorder.rows_wanted[1 : len(widths) + 1] = wanted
         while (played := played + replay(*buffers, *each.arguments(played))) < len(each.ticks):
             take_rows()
+        played = 0
     take_rows()
 
     counts = np.array(recorder.counts[1 : len(widths) + 1, : recording.RARE])
@@ -131,16 +156,11 @@ def record(
         _weighted(target, _thinned(pieces.pop(0), raws or {}, it), in_full, rare)
         for target, raws, it in zip(schema.targets, raw_features, rates, strict=True)
     ]
-    by_type = (
-        recorder.events,
-        recorder.missed,
-        recorder.missed_births,
-        recorder.met,
-        recorder.carried_by,
-    )
-    return Recording(
-        rows, counts / in_full.mean(), *(np.array(it[: len(schema.types)]) for it in by_type)
-    )
+    names = "events", "missed", "missed_births", "met", "carried_by"
+    by_type = {name: np.array(getattr(recorder, name)[: len(schema.types)]) for name in names}
+    unexplained, signatures = recorder.unexplained / in_full.mean(), np.array(recorder.signatures)
+    counts = counts / in_full.mean()
+    return Recording(rows, counts, unexplained=round(unexplained), signatures=signatures, **by_type)
 
 
 def _choose_ticks(

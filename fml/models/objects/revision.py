@@ -61,7 +61,7 @@ class Reviser:
                 return None
             stated = [test if met else ~test for test, met in zip(tests, case, strict=True)]
             rules, wrong = revise(rules, stated, label), wrong & ~same
-        return _recounted(as_tree(rules), rows)
+        return rows.recount(as_tree(rules))
 
     def _carried_over(self, schema: Schema, target: Target) -> list[Leaf]:
         """Return copies of the old rules in the new numbering, if they still mean the same."""
@@ -95,15 +95,3 @@ def _finer_tests(tests: list[Condition], rows: TargetData) -> list[Condition]:
     )
     seen = {raw: single_bits(union_of(rows[raw])) for raw in masks}
     return [Condition(Feature(raw, bit)) for raw, bits in seen.items() for bit in bits]
-
-
-def _recounted(tree: Tree, rows: TargetData) -> Tree:
-    """Count each rule's cases again, and the probabilities of the labels that it has."""
-    leaves = route(tree, rows.holds, len(rows.labels))
-    for index, leaf in leaves_of(tree).items():
-        labels, cases = rows.labels[leaves == index], rows.cases[leaves == index]
-        counts = {it: float(cases[labels == it].sum()) for it in leaf.labels}
-        if total := sum(counts.values()):
-            leaf.labels = sorted(filter(counts.get, counts), key=lambda label: -counts[label])
-            leaf.probabilities, leaf.cases = [counts[label] / total for label in leaf.labels], total
-    return tree

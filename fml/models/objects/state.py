@@ -24,6 +24,7 @@ from fml.models.objects.equivalence import Candidates
 from fml.models.objects.explaining.statements import explain
 from fml.models.objects.resemblance import new_type
 from fml.models.objects.schema import Schema
+from fml.models.objects.transitions import Transitions
 from fml.models.objects.world import (
     clear_world,
     new_buffer,
@@ -34,6 +35,7 @@ from fml.models.objects.world import (
     world_of,
 )
 from fml_datasets.dataset import Dataset
+from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.board import OBJECT, Objects
 from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed
@@ -173,6 +175,7 @@ class ObjectState(ModelState):
 
     interface = Interface(step, copy_used, position_hash, describe)
     room_to_grow = 500 * SPRITE_BYTES
+    surprised: bool = False
     _has_unknowns = False  # as of the last observation
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
@@ -236,7 +239,8 @@ class ObjectState(ModelState):
         played, objects = self.action_index(action), _objects_of(seen)
         if self._before_draw is not None:
             self._undo_draw(seen.tick - 1)
-        if not self._setting.fits(seen, objects):
+        self.surprised = not self._setting.fits(seen, objects)
+        if self.surprised:
             old, self._setting = (
                 self._setting,
                 self._dynamics.setting_of(seen, self._setting.schema),
@@ -249,10 +253,26 @@ class ObjectState(ModelState):
                 return
             model, earlier = record_of(self.context), record_of(old.context)
             model.failures[:], model.corrections = earlier.failures, earlier.corrections
+            model.curiosity = earlier.curiosity
         self._take_in(seen, objects, played if seen.tick == self.header.tick + 1 else None)
         self.corrections = int(record_of(self.context).corrections)
+        self.surprised |= bool(world_of(self.buffer).contradicted or self._unknown_resources)
         if self._has_unknowns:
             self._set_belief(candidates_of(self.buffer).copy())
+
+    def catch_up(self, episode: ObjectEpisode) -> None:
+        """Follow all but the last step of an episode at once. This state is its first.
+
+        The episode must have no type that the model lacks, and its scenery must not change.
+        """
+        from fml.models.objects.compiled.following.replay import replay  # compiles
+
+        (each,) = Transitions(Dataset([episode]), self._setting.schema).episodes
+        set_legal_actions(world_of(self.buffer), ACTIONS)
+        buffers = self.context, self.buffer, *scratch_buffers()
+        replay(as_arguments(step)[0], *buffers, *each.arguments(1, len(episode)))
+        raise_pending()
+        self.header.score = episode.frames[-2].score
 
     def _set_belief(self, candidates: Candidates) -> None:
         """Merge and prune candidates, and make them the state's belief."""

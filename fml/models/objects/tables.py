@@ -15,6 +15,7 @@ from fml.models.objects import grammar
 from fml.models.objects.clocks import find_clocks
 from fml.models.objects.compiled.codes import EDGE, NEVER, NOWHERE, Attribute, Change, Stage
 from fml.models.objects.compiled.fitting.tables import expand
+from fml.models.objects.determinism import is_usually_deterministic
 from fml.models.objects.grammar import Raw
 from fml.models.objects.masks import intersection_of, mask_of, members_of, single_bits, union_of
 from fml.models.objects.replay import TargetData
@@ -62,7 +63,10 @@ def build_table(schema: Schema, target: Target, rows: TargetData) -> Table:
         [max(bits, 1.0) + 1e-3 * bits for bits, _ in found],
         np.ones(len(rows.labels)),
     )
-    return Table(features, penalties, values.T, rows.labels, weights, [], rows.cases)
+    certain = target.stage == Stage.FATE or is_usually_deterministic(schema, target)
+    return Table(
+        features, penalties, values.T, rows.labels, weights, [], rows.cases, seldom_random=certain
+    )
 
 
 def _number_tests(

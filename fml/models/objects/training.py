@@ -1,9 +1,11 @@
 """Fit a model of objects: a tree for each target of the training set, and its rule summary."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from fml.models.core.protocols import FitOptions, Learner, Progress, no_progress
@@ -11,7 +13,7 @@ from fml.models.core.rule_summary import RuleSummary, summarise
 from fml.models.core.table import Condition, Leaf, Table, Tree, leaves_of, tests_of
 from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import Attribute, Stage
-from fml.models.objects.determinism import determinise, prune_rare_outcomes
+from fml.models.objects.determinism import determinise, prune_rare_outcomes, repeats_itself
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
 from fml.models.objects.grammar import Raw
@@ -19,7 +21,7 @@ from fml.models.objects.masks import union_of
 from fml.models.objects.replay import TargetData
 from fml.models.objects.schema import Schema, Target
 from fml.models.objects.state import ObjectDynamics
-from fml.models.objects.training_set import TrainingSet, prepare, resolve
+from fml.models.objects.training_set import TrainingSet, credited, prepare, resolve
 from fml_datasets.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -30,46 +32,70 @@ if TYPE_CHECKING:
 _KEPT_IF_IDLE = Stage.BIRTH, Stage.ENDING  # other targets are dropped if nothing ever happens
 
 
+class Submodel(NamedTuple):
+    """What is learned for one target."""
+
+    target: Target
+    tree: Tree
+    summary: RuleSummary
+    estimator: "tuple[list[int], EstimatorAdapter] | None" = None
+
+    @property
+    def is_idle(self) -> bool:
+        is_quiet = not any(any(it.labels) for it in leaves_of(self.tree).values())
+        return is_quiet and self.target.stage not in _KEPT_IF_IDLE
+
+
 def fit(data: Dataset, learner: Learner, options: FitOptions, progress: Progress) -> ObjectDynamics:
-    training_set = _prepare(data, options, progress)
+    training_set = training_set_of(data, options, progress)
     schema, reviser = training_set.schema, None
     if options.revising:
         from fml.models.objects.revision import Reviser  # loads pandas
 
         reviser = Reviser(options.revising)
-    targets, trees, estimators = list[Target](), list[Tree](), {}
-    for done, (target, rows, table) in enumerate(labelled_tables(training_set), 1):
+    submodels, parts = list[Submodel](), parts_of(training_set)
+    for target, rows, table in labelled_tables(schema, parts):
         tree = reviser(schema, target, rows) if reviser else None
-        tree = tree or (learner(table) if table else [Leaf([0], [1.0], 0)])
-        prune_rare_outcomes(schema, target, tree)
-        if target.stage in _KEPT_IF_IDLE or any(any(it.labels) for it in leaves_of(tree).values()):
-            if options.estimator is not None and table and table.features:
-                estimators[len(trees)] = _fit_estimator(options.estimator, table, tree)
-            targets.append(target)
-            trees.append(tree)
-            schema.summaries.append(_summary(tree, rows))
-        progress(done, len(schema.targets))
-    schema.targets = targets
-    determinise(training_set.transitions, training_set.digests, trees)
-    _drop_unused(schema, trees, bool(estimators))
-    return ObjectDynamics(schema, trees, data, estimators)
+        submodels.append(learn(schema, target, rows, table, learner, options, tree))
+        progress(len(submodels), len(parts))
+    repeats = repeats_itself(training_set.transitions, training_set.digests)
+    return assemble(schema, submodels, data, repeats)
 
 
 def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
     """Return the table of each target in which something happens, by its name."""
-    training_set, frames = _prepare(data, options, no_progress), dict[str, Any]()
-    for target, _, table in labelled_tables(training_set):
+    training_set, frames = training_set_of(data, options, no_progress), dict[str, Any]()
+    schema = training_set.schema
+    for target, _, table in labelled_tables(schema, parts_of(training_set)):
         if table and table.labels.any():
-            name = effects.full_name(training_set.schema, target)
+            name = effects.full_name(schema, target)
             name = f"{name} ({len(frames)})" if name in frames else name
-            frames[name] = _as_frame(training_set.schema, target, table)
+            frames[name] = _as_frame(schema, target, table)
     return frames
 
 
-def labelled_tables(training_set: TrainingSet) -> Iterator[tuple[Target, TargetData, Table | None]]:
+def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
+    custom = options.custom_sensors
+    data = custom.as_resources(data) if custom.names else data
+    return prepare(data, options.sensors == "published", progress, custom.names)
+
+
+def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:
+    """Return each target that gets a tree, with its rows and whether their labels are fresh."""
+    schema, gains = training_set.schema, training_set.transitions.ticks["gain"]
+    recorded = zip(schema.targets, training_set.recording.rows, training_set.is_fresh, strict=True)
+    return [
+        (*part, is_fresh)
+        for target, rows, is_fresh in recorded
+        for part in credited(schema, target, rows, gains)
+    ]
+
+
+def labelled_tables(
+    schema: Schema, parts: Iterable[tuple[Target, TargetData, bool]]
+) -> Iterator[tuple[Target, TargetData, Table | None]]:
     """Yield each target with its labelled rows and, unless there are none, their table."""
-    schema = training_set.schema
-    for target, rows, is_fresh in zip(schema.targets, *training_set[-2:], strict=True):
+    for target, rows, is_fresh in parts:
         yield (
             (target, *resolve(schema, target, rows, is_fresh)[:2])
             if len(rows.labels)
@@ -77,10 +103,40 @@ def labelled_tables(training_set: TrainingSet) -> Iterator[tuple[Target, TargetD
         )
 
 
-def _prepare(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
-    custom = options.custom_sensors
-    data = custom.as_resources(data) if custom.names else data
-    return prepare(data, options.sensors == "published", progress, custom.names)
+def learn(
+    schema: Schema,
+    target: Target,
+    rows: TargetData,
+    table: Table | None,
+    learner: Learner,
+    options: FitOptions,
+    tree: Tree | None = None,
+) -> Submodel:
+    """Return a target's submodel, with the learner's tree unless one is given."""
+    tree = tree or (learner(table) if table else [Leaf([0], [1.0], 0)])
+    prune_rare_outcomes(schema, target, tree)
+    submodel = Submodel(target, tree, summary_of(tree, rows))
+    if options.estimator is None or submodel.is_idle or not (table and table.features):
+        return submodel
+    return submodel._replace(estimator=_fit_estimator(options.estimator, table, tree))
+
+
+def assemble(
+    schema: Schema, submodels: list[Submodel], data: Dataset, repeats: bool
+) -> ObjectDynamics:
+    """Return the dynamics of the submodels that do anything. The arguments stay as they are."""
+    kept = [it for it in submodels if not it.is_idle]
+    schema = msgspec.structs.replace(
+        schema,
+        types=list(map(copy.copy, schema.types)),
+        targets=[it.target for it in kept],
+        summaries=[it.summary for it in kept],
+    )
+    trees = [list(map(copy.copy, it.tree)) for it in kept]
+    estimators = {number: it.estimator for number, it in enumerate(kept) if it.estimator}
+    determinise(trees, sum(len(it) + 1 for it in data.episodes if len(it)), repeats)
+    _drop_unused(schema, trees, bool(estimators))
+    return ObjectDynamics(schema, trees, data, estimators)
 
 
 def _drop_unused(schema: Schema, trees: list[Tree], has_estimators: bool) -> None:
@@ -102,7 +158,7 @@ def _drop_unused(schema: Schema, trees: list[Tree], has_estimators: bool) -> Non
         info.active &= index in acting
 
 
-def _summary(tree: Tree, rows: TargetData) -> RuleSummary:
+def summary_of(tree: Tree, rows: TargetData) -> RuleSummary:
     masks = sorted({test.feature.raw for test in tests_of(tree) if test.feature.bits})
     seen = {raw: union_of(rows[raw]) for raw in masks if not Raw.of(raw).is_number}
     return summarise(tree, rows.holds, rows.labels, rows.cases, seen)

@@ -51,9 +51,10 @@ class TrainingSet(NamedTuple):
 
     transitions: Transitions
     digests: np.ndarray  # [frames], of each state
-    schema: Schema
-    rows: list[TargetData]  # by target, with the labels of the last replay
-    is_fresh: list[bool]  # by target: no tree guided those labels
+    schema: Schema  # with one target for the score, which `credited` splits
+    recording: Recording  # the last replay
+    is_fresh: list[bool]  # by target: no tree guided its labels
+    is_narrow: list[bool]  # by target: it was so simple that costly features were not recorded
 
 
 class _Draft(NamedTuple):
@@ -86,18 +87,31 @@ def prepare(
         for target, draft in zip(schema.targets, drafts, strict=True)
     ]
     last = record(transitions, schema, [draft.tree for draft in drafts], raws, counts, _LAST_REPLAY)
+    note_contacts(schema, last.met)
+    schema.needs_avatar = EDGE not in last.rows[-1][grammar.FATE]
+    is_fresh, is_narrow = [not it.is_learned for it in drafts], [it.is_settled for it in drafts]
+    return TrainingSet(transitions, found.digests, schema, last, is_fresh, is_narrow)
+
+
+def note_contacts(schema: Schema, met: np.ndarray) -> None:
+    """Add to what each type has met. What one avatar has, all have."""
     for index, info in enumerate(schema.types):
         alike = list(schema.having("avatar")) if info.role == "avatar" else [index]
-        info.contacts = union_of(last.met[alike])
-    schema.needs_avatar = EDGE not in last.rows[-1][grammar.FATE]
-    parts = list[tuple[Target, TargetData, bool]]()
-    for target, rows, draft in zip(schema.targets, last.rows, drafts, strict=True):
-        credited = [(target, rows)]
-        if target.stage == Stage.SCORE:
-            credited = credit(schema, rows, transitions.ticks["gain"])
-        parts += [(*it, not draft.is_learned) for it in credited]
-    schema.targets, *by_target = map(list, zip(*parts, strict=True))
-    return TrainingSet(transitions, found.digests, schema, *by_target)
+        info.contacts |= union_of(met[alike])
+
+
+def credited(
+    schema: Schema, target: Target, rows: TargetData, gains: np.ndarray
+) -> list[tuple[Target, TargetData]]:
+    """Return a target with its rows or, for the score, those that it is shared out among."""
+    return credit(schema, rows, gains) if target.stage == Stage.SCORE else [(target, rows)]
+
+
+def is_simple(tree: Tree, table: Table) -> bool:
+    """Tell whether a tree is certain, and has only cheap tests."""
+    costs = dict(zip(table.features, table.mdl_penalties, strict=True))
+    is_certain = all(len(leaf.labels) == 1 for leaf in leaves_of(tree).values())
+    return is_certain and all(costs[test.feature] <= _SIMPLE_BITS for test in tests_of(tree))
 
 
 def resolve(
@@ -151,9 +165,7 @@ def _cover(masks: np.ndarray) -> int:
 def _learn_draft(schema: Schema, target: Target, rows: TargetData) -> tuple[_Draft, TargetData]:
     rows, table, search = resolve(schema, target, rows, True)
     tree = (search or TreeSearch(table)).grow(table.labels)[0]
-    costs = dict(zip(table.features, table.mdl_penalties, strict=True))
-    settled = all(len(leaf.labels) == 1 for leaf in leaves_of(tree).values())
-    settled &= all(costs[test.feature] <= _SIMPLE_BITS for test in tests_of(tree))
+    settled = is_simple(tree, table)
     prune_rare_outcomes(schema, target, tree)
     return _Draft(tree, True, settled and target.stage != Stage.ENDING), rows
 

@@ -44,10 +44,17 @@ class Replayable:
         objects["type"] = self.numbers[objects["type"]]
         return objects
 
-    def arguments(self, first: int = 0) -> tuple[np.ndarray, ...]:
-        """Return what the compiled loops take, from some tick on."""
+    def arguments(self, first: int = 0, end: int | None = None) -> tuple[np.ndarray, ...]:
+        """Return what the compiled loops take, for a range of ticks."""
         lists = self.episode.changed, self.episode.gone, self.numbers, self.speeds
-        return self.ticks[first:], self.amounts[first:], *map(np.ascontiguousarray, lists)
+        return self.ticks[first:end], self.amounts[first:end], *map(np.ascontiguousarray, lists)
+
+
+def names_in(data: Dataset) -> tuple[dict[str, str], list[str]]:
+    """Return the category of each visible type and the resources, in the order of their names."""
+    frames = (frame for episode in data.episodes if len(episode) for frame in episode.frames)
+    resources = sorted({name for frame in frames for name in frame.resources})
+    return dict(sorted(visible_types(data.episodes).items())), resources
 
 
 class Transitions:
@@ -62,13 +69,16 @@ class Transitions:
         changed, born, removed: [types], objects after the first frame of their episode.
     """
 
-    def __init__(self, data: Dataset) -> None:
+    def __init__(self, data: Dataset, schema: Schema | None = None) -> None:
+        """With a `schema`, which has all the data's types and resources, its numbers are used."""
         episodes = [episode for episode in data.episodes if len(episode)]
-        categories = visible_types(data.episodes)
-        self.names = sorted(categories)
-        self.categories = [categories[name] for name in self.names]
+        if schema:
+            categories = {info.name: info.category for info in schema.types}
+            self.resources = schema.resources
+        else:
+            categories, self.resources = names_in(data)
+        self.names, self.categories = list(categories), list(categories.values())
         frames = [frame for episode in episodes for frame in episode.frames]
-        self.resources = sorted({name for frame in frames for name in frame.resources})
         if not 0 < len(self.names) <= MAX_TYPES or len(self.resources) >= TYPE_SLOTS - 1:
             raise InputError(
                 f"the dataset has {len(self.names)} visible types and {len(self.resources)} "
@@ -113,6 +123,11 @@ class Transitions:
         self.born += np.bincount(types[firsts[firsts >= start]], minlength=size + 1)[:size]
         self.removed += np.bincount(gone_types, minlength=size + 1)[:size]
         return Replayable(episode, ticks, self.amounts[frames], numbers, NO_SPEEDS)
+
+    @property
+    def events(self) -> np.ndarray:
+        """[3, types]: whether any object was changed, born and removed."""
+        return np.array([self.changed > self.born, self.born > 0, self.removed > 0])
 
     def each_on_its_board(
         self, schema: Schema, context: Bytes, state: Bytes

@@ -20,12 +20,16 @@ function chooseEpisode() {
   }
   const last = frames.length - 1;
   const wrongTicks = [...frames.keys()].filter((tick) => frames[tick].wrong.length);
+  const foundTicks = [...frames.keys()].filter((tick) => frames[tick].discoveries.length);
+  const marks = (ticks) => ticks.map((tick) => `M${tick} 0v1`).join("");
   slider.max = last;
   find("#differences").setAttribute("viewBox", `0 0 ${last} 1`);
   find("#differences").replaceChildren(
-    svgElement("path", { d: wrongTicks.map((tick) => `M${tick} 0v1`).join("") }),
+    svgElement("path", { d: marks(wrongTicks) }),
+    svgElement("path", { d: marks(foundTicks), class: "found" }),
   );
   find("#next-difference").disabled = !wrongTicks.length;
+  find("#next-discovery").disabled = !foundTicks.length;
   find("#tally").textContent = `Exact in ${last - wrongTicks.length} of ${last} ticks`;
   pauseAt(0);
 }
@@ -43,6 +47,8 @@ function show(tick) {
   showFacts("truth", frame);
   showFacts("prediction", frame);
   find("#reasons ul").replaceChildren(...frame.rules.map(ruleItem));
+  const latest = frames.findLast((it, at) => at <= tick && it.discoveries.length);
+  find("#found").replaceChildren(...(latest?.discoveries ?? []).map(discoveryItem));
   find("#position").textContent = `tick ${tick} of ${slider.max}`;
   find("#verdict").textContent = verdict(frame, prediction);
   find("#verdict").className = frame.wrong.length ? "differs" : tick ? "agrees" : "";
@@ -70,6 +76,10 @@ function ruleItem([place, uses]) {
   return item;
 }
 
+function discoveryItem(words) {
+  return Object.assign(document.createElement("li"), { textContent: words });
+}
+
 function verdict(frame, prediction) {
   if (!frame.action) return "The level as it starts";
   if (!frame.wrong.length) return "The prediction is exact";
@@ -95,15 +105,16 @@ function play() {
   }, TICK_MILLISECONDS);
 }
 
-// After the last difference comes the first.
-function nextDifference() {
-  const after = (start) => frames.findIndex((frame, tick) => tick > start && frame.wrong.length);
+// Goes to the next frame that lists anything under `key`. After the last comes the first.
+function nextWith(key) {
+  const after = (start) => frames.findIndex((frame, tick) => tick > start && frame[key].length);
   pauseAt(after(applied) < 0 ? after(0) : after(applied));
 }
 
 find("#episode").addEventListener("change", chooseEpisode);
 find("#toggle").addEventListener("click", () => (timer === null ? play() : pauseAt(applied)));
-find("#next-difference").addEventListener("click", nextDifference);
+find("#next-difference").addEventListener("click", () => nextWith("wrong"));
+find("#next-discovery").addEventListener("click", () => nextWith("discoveries"));
 slider.addEventListener("input", () => pauseAt(slider.valueAsNumber));
 onArrowKeys((step) => pauseAt(applied + step));
 chooseEpisode();

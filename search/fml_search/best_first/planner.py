@@ -27,6 +27,11 @@ class BestFirst(Searcher[BestFirstOptions]):
         """Was the last action NIL only to gain time for searching a puzzle?"""
         return self._graph.waiting
 
+    @property
+    def exhausted(self) -> bool:
+        """Has it searched all that can be reached, and found nothing to gain?"""
+        return bool(self._graph.memory.exhausted)
+
     def _forget(self) -> None:
         self._graph = GraphSearch(self._options.memory_mb)
 

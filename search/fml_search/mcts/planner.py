@@ -51,6 +51,11 @@ class MCTS(Searcher[MCTSOptions]):
         """Was the last action NIL only to gain time for searching a puzzle?"""
         return self._delegate.waiting
 
+    @property
+    def exhausted(self) -> bool:
+        """Has it searched all that can be reached in a puzzle, and found nothing to gain?"""
+        return self._tree_search.exhausted
+
     def _pick_delegate(self, state: State | Seat) -> None:
         """Card and GDL games get a multiplayer search, arrays the value search, objects the tree.
 

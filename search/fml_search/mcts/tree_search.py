@@ -50,6 +50,10 @@ class TreeSearch:
     def waiting(self) -> bool:
         return self._by_graph and self._graph.waiting
 
+    @property
+    def exhausted(self) -> bool:
+        return bool(self._graph.memory.exhausted)
+
     def prepare(self, state: State, expected_calls: int) -> None:
         """Import the compiled search and size the buffers."""
         from fml_search.compiled.mcts.move import choose_action  # compiles on import

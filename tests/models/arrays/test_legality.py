@@ -12,7 +12,7 @@ import pytest
 from gymnasium import spaces
 
 import fml
-from fml.agents.online import OnlineLearner
+from fml.agents.learning.playing import play_learning
 from support.masked_world import Masked
 from support.models import MODEL_CLASSES
 from support.paths import FIXTURES
@@ -226,7 +226,7 @@ def test_minari_brings_its_masks(tmp_path, monkeypatch):
 def test_learning_in_play_does_not_get_stuck_in_taxi():
     """This model holds that any drop-off may end the episode, so no one failure surprises it."""
     game = fml.load_game("Taxi-v4")
-    learner = OnlineLearner(fml.TreeModel().fit(fml.collect(game, steps=5_000)))
-    played = [learner.play(game, fml.MCTS(), 1, seed) for seed in range(10)]
+    agent = fml.LearningAgent(model=fml.TreeModel().fit(fml.collect(game, steps=5_000)))
+    played = [play_learning(game, agent, 1, seed) for seed in range(10)]
     assert max(it.ticks for it in played) < 200  # every passenger arrives
     assert sorted(it.score for it in played[5:])[1] > 0

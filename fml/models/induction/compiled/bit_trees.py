@@ -6,8 +6,10 @@ cases with k labels of entropy H takes
     n H + LEAF_BITS + k log2(labels of the table) + (k - 1) (log2(m) / 2 + MIXTURE_BITS)
 
 where m is the number of cases without the commonest label. So a certain rule is cheap, and one case
-can pay for a simple test, but not for a far-fetched one. The tree is grown breadth first, a little
-past splits that cost more than they save, and then pruned to the least bits.
+can pay for a simple test, but not for a far-fetched one. In a leaf of few cases an exception is
+cheap too, and would pass for chance. So where chance is unusual, each further label costs another
+max(0, `doubt` - log2 n). The tree is grown breadth first, a little past splits that cost more than
+they save, and then pruned to the least bits.
 """
 
 from typing import Annotated
@@ -66,16 +68,23 @@ def pack_tests(values: NDArray[np.float32], columns: Counts, cuts: Reals, tests:
 
 @kernel
 def _leaf_bits(
-    cases: int, most: int, kinds: int, inner: float, label_bits: float, logs: Reals
+    cases: int, most: int, kinds: int, inner: float, label_bits: float, doubt: float, logs: Reals
 ) -> float:
     """`inner` is the sum of c log2 c over the labels' counts, and `logs[n]` is log2 n."""
-    mixing = (kinds - 1) * (logs[cases - most] / 2 + MIXTURE_BITS)
+    mixing = (kinds - 1) * (logs[cases - most] / 2 + MIXTURE_BITS + max(0.0, doubt - logs[cases]))
     return float(cases * logs[cases] - inner + LEAF_BITS + kinds * label_bits + mixing)
 
 
 @kernel
 def _score_tests(
-    tests: Words, labels: Words, cases: Words, costs: Reals, logs: Reals, counts: Counts, out: Reals
+    tests: Words,
+    labels: Words,
+    cases: Words,
+    costs: Reals,
+    logs: Reals,
+    counts: Counts,
+    out: Reals,
+    doubt: float,
 ) -> float:
     """Return the bits of some cases as one leaf, and put those of each test's two into `out`.
 
@@ -111,10 +120,10 @@ def _score_tests(
         left = high * logs[high] - high_inner + low * logs[low] - low_inner
         if high and low and left < size * logs[size] - inner - 0.5:
             out[test] = costs[test] + _leaf_bits(
-                high, high_most, high_kinds, high_inner, label_bits, logs
+                high, high_most, high_kinds, high_inner, label_bits, doubt, logs
             )
-            out[test] += _leaf_bits(low, low_most, low_kinds, low_inner, label_bits, logs)
-    return _leaf_bits(size, most, kinds, inner, label_bits, logs)
+            out[test] += _leaf_bits(low, low_most, low_kinds, low_inner, label_bits, doubt, logs)
+    return _leaf_bits(size, most, kinds, inner, label_bits, doubt, logs)
 
 
 @entry()
@@ -127,6 +136,7 @@ def grow_greedily(
     sets: Words,
     counts: Counts,
     scores: Reals,
+    doubt: float,
     first_test: int,
 ) -> None:
     """Grow and prune a `GreedyTree` in `memory`, on the cases in `sets[0]`.
@@ -140,7 +150,7 @@ def grow_greedily(
     nodes[0].debt = 0.0
     while grown < count:
         node, out = nodes[grown], scores[min(grown, 1)]
-        node.own_bits = _score_tests(tests, labels, sets[grown], costs, logs, counts, out)
+        node.own_bits = _score_tests(tests, labels, sets[grown], costs, logs, counts, out, doubt)
         best, least = -1, np.inf
         for test in range(len(out)):
             if out[test] < least - 1e-6:

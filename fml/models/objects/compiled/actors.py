@@ -13,6 +13,7 @@ from fml_engine.contract.compiled.jit import kernel
 
 UP, LEFT, DOWN, RIGHT, USE = 1, 2, 3, 4, 5  # as actions
 MAX_COUNT = 255  # of a sprite's contacts, or children
+_FIRST_BYSTANDERS = 30  # of each type
 
 
 @kernel
@@ -98,11 +99,22 @@ def wake_active(model: Model, world: World) -> None:
 
 @kernel
 def wake_bystander(model: Model, world: World) -> None:
-    """Wake a random sleeper for training, or "vanishes" would fit as well as "if touched"."""
-    slot = next_int(model.recorder.generator, world.board.slot_count)
-    type_id = world.board.sprites[slot].type
-    if type_id >= 0 and model.types[type_id].responsive:
-        wake(model, world, slot)
+    """Wake a random sleeper for training, or "vanishes" would fit as well as "if touched".
+
+    One is also woken of each type that has hardly had any, so that a first case makes a rule.
+    """
+    recorder, count, scarce = model.recorder, world.board.slot_count, 0
+    for type_id in range(model.type_count):
+        if model.types[type_id].responsive and recorder.bystanders[type_id] < _FIRST_BYSTANDERS:
+            scarce |= bit(type_id) & world.present
+    first = next_int(recorder.generator, count)
+    for turn in range(count if scarce else 1):
+        slot = (first + turn) % count
+        type_id = world.board.sprites[slot].type + 0
+        if type_id >= 0 and model.types[type_id].responsive and (scarce & bit(type_id) or not turn):
+            wake(model, world, slot)
+            recorder.bystanders[type_id] += 1
+            scarce &= ~bit(type_id)
 
 
 @kernel

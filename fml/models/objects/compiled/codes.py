@@ -29,6 +29,15 @@ NEVER = 2**20  # the time since no event, and any number that is read at no spri
 FORWARD, BACK, SIDE, OTHER_SIDE, NOWHERE = 1, 2, 4, 8, 16
 
 
+class Seeking(IntEnum):
+    """How much counts as novel. Each level adds to those before it: see `curiosity`."""
+
+    NOTHING = 0
+    UNTRIED = 1
+    UNTRIED_HERE = 2
+    FATAL = 3
+
+
 class Stage(IntEnum):
     """What a target predicts, in the order of a step. The avatar's fate follows the resources."""
 

@@ -95,6 +95,8 @@ def _explain(model: Model, world: World, actor: Actor, info: TargetInfo) -> int:
         if total:
             break
     world.is_unexpected = not total
+    world.contradicted |= not total
+    world.unexplained |= best < 0
     if info.stage == Stage.FATE.value:
         actor.fate_probability = total
     if total < 1:

@@ -134,6 +134,8 @@ class Recorder:
     missed_births: Annotated[list[int], "i8", TYPE_SLOTS]  # by the parent's type
     met: Annotated[list[int], "i8", TYPE_SLOTS]  # types, by type
     carried_by: Annotated[list[int], "i8", TYPE_SLOTS]  # types, by type
+    bystanders: Annotated[list[int], "i8", TYPE_SLOTS]  # that were woken on purpose, by type
+    unexplained: i64  # ticks that no choice of labels would give
     row_count: i64
     word_count: i64
     row_starts: Annotated[list[int], "i4", RECORDER_WORDS // 4]  # by row, an index into `words`
@@ -143,10 +145,14 @@ class Recorder:
 class Curiosity:
     """Visit counts for exploration: see `curiosity`."""
 
-    enabled: flag  # a step that tries something new is a win, and an observed one is counted
+    counting: flag  # an observed step is counted
+    seeking: i64  # a `Seeking`: which steps are wins because they try something new
+    thorough: flag  # things are tried several times, and a real win too is wanted only so often
     found: flag  # an observed step has tried something new since this was cleared
+    advanced: flag  # or it has left fewer of a type than there have been in this episode
     level: i64  # a salt for what is counted anew on each level
     fit: i64  # a salt for what is counted anew after each fit
+    fewest: Annotated[list[int], "i2", TYPE_SLOTS]  # sprites so far in the episode, by type
     tried: Annotated[list[int], "u1", TRIAL_BINS]  # counts, by a hash of what was tried
 
 
@@ -335,6 +341,8 @@ class World:
     distrusted: flag
     fated: flag  # some actor is to vanish or change type
     surprised: flag  # the model held impossible what was observed of the avatar or its contacts
+    contradicted: flag  # it held impossible what was observed of anything
+    unexplained: flag  # and no other label would have given that either
     is_unexpected: flag  # the latest prediction was held impossible
     log_likelihood: f64  # of the observation, given the conditioned step's choices
     draw: f64  # from 0 to 1: chooses among the options of the latest effect

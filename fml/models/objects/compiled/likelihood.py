@@ -13,7 +13,14 @@ from fml.models.objects.compiled.board import bit, direction_bits, overlap, over
 from fml.models.objects.compiled.codes import AVATAR_CATEGORY, EDGE, NOBODY, Anchor, Change, Stage
 from fml.models.objects.compiled.headings import after_impact, heading_after, velocity_after
 from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, TargetInfo, World
-from fml.models.objects.compiled.observed import ALMOST_ONE, find_child, has_heir, heir_of, survives
+from fml.models.objects.compiled.observed import (
+    ALMOST_ONE,
+    HEADING_TOLERANCE,
+    find_child,
+    has_heir,
+    heir_of,
+    survives,
+)
 from fml.models.objects.compiled.places import birthplace, displacement, list_options
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 from fml_engine.contract.compiled.jit import kernel
@@ -23,9 +30,9 @@ _OBSTRUCTED = 0.7  # it was stopped by a solid thing that is no scenery, and so 
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
 CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
 _IDLE = 0.8  # it repeats no move, so staying is the simpler explanation
+_VOID = 0.5  # it lost what it did not have, or was given the amount that it had
 _ALREADY = 0.98  # it turned to a fixed heading that it had, so keeping that is simpler
 _STRUCK = 0.99  # an impact hid a force: of equal fits, one without goes first
-_HEADING_TOLERANCE = 1e-3
 # Errors in pixels a tick that give a likelihood of 1/e: of the new velocity, and the old speed.
 _ACROSS_ERROR, _ALONG_ERROR, _SPEED_ERROR = 0.05, 0.3, 0.6
 
@@ -275,7 +282,9 @@ def likelihood(model: Model, world: World, actor: Actor, info: TargetInfo, label
         return _of_fate(world, actor, effect)
     if stage == Stage.RESOURCE.value:
         amount = amount_after(world, info.subject, effect)
-        return _indicator(amount == world.observed.resources[info.subject])
+        is_void = label != 0 and amount == world.resources[info.subject]
+        fits = amount == world.observed.resources[info.subject]
+        return _indicator(fits) * (_VOID if is_void else 1.0)
     if stage == Stage.ENDING.value:
         return _indicator(outcome_of(effect) == world.observed.ending)
     if stage == Stage.SCORE.value or not is_observed(world, actor, stage):
@@ -287,7 +296,7 @@ def likelihood(model: Model, world: World, actor: Actor, info: TargetInfo, label
     heir, (ox, oy) = heir_of(world, actor), heading_after(world, actor, effect)
     sprite, fits = (
         world.board.sprites[actor.slot],
-        abs(ox - heir.ox) + abs(oy - heir.oy) < _HEADING_TOLERANCE,
+        abs(ox - heir.ox) + abs(oy - heir.oy) < HEADING_TOLERANCE,
     )
     is_idle = stage == Stage.TURN.value and ox == sprite.ox and oy == sprite.oy
     return _indicator(fits) * (_ALREADY if is_idle and effect.change == Change.FACE.value else 1.0)

@@ -9,7 +9,7 @@ from fml.models.objects.compiled.headings import after_impact, heading_after, ve
 from fml.models.objects.compiled.inference import NEGLIGIBLE
 from fml.models.objects.compiled.layout import Actor, Effect, Model, World
 from fml.models.objects.compiled.likelihood import fit_velocity, of_attempt
-from fml.models.objects.compiled.observed import has_heir, heir_of
+from fml.models.objects.compiled.observed import has_heir, has_turned, heir_of
 from fml.models.objects.compiled.places import displacement, list_options
 from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.jit import kernel
@@ -110,6 +110,7 @@ def collide(model: Model, world: World, actor: Actor, effect: Effect) -> bool:
     sprite, dx, dy = world.board.sprites[actor.slot], 0, 0
     if world.conditioning and has_heir(world, actor):
         dx, dy = heir_of(world, actor).x - sprite.x, heir_of(world, actor).y - sprite.y
+        world.unexplained |= (dx != 0 or dy != 0) and effect.change == Change.NOTHING.value
     elif effect.change != Change.NOTHING.value:
         _draw_exit(world, effect)
         dx, dy = displacement(model, world, actor, effect)
@@ -126,7 +127,9 @@ def turn(world: World, actor: Actor, effect: Effect, is_observed: bool) -> None:
     """Give an actor its new heading: the observed one, if there is any."""
     sprite = world.board.sprites[actor.slot]
     if is_observed:
-        sprite.ox, sprite.oy = heir_of(world, actor).ox, heir_of(world, actor).oy
+        heir = heir_of(world, actor)
+        world.unexplained |= effect.change == Change.NOTHING.value and has_turned(sprite, heir)
+        sprite.ox, sprite.oy = heir.ox, heir.oy
     elif effect.change != Change.NOTHING.value:
         sprite.ox, sprite.oy = heading_after(world, actor, effect)
 

@@ -14,6 +14,7 @@ _ANYWHERE = 1 << 40  # pixels
 _CREEPING = 2  # pixels a tick; a faster sprite that stays has some other reason
 _FASTEST = 128  # pixels a tick
 ALMOST_ONE = 0.999
+HEADING_TOLERANCE = 1e-3
 
 
 @kernel
@@ -31,6 +32,11 @@ def survives(world: World, slot: int) -> bool:
     """Tell whether a sprite from before the tick was observed after it, under the same id."""
     board = world.observed.board
     return board.sprites[slot].type >= 0 and board.sprites[slot].born_at <= world.header.tick
+
+
+@kernel
+def has_turned(sprite: Sprite, heir: Sprite) -> bool:
+    return abs(sprite.ox - heir.ox) + abs(sprite.oy - heir.oy) >= HEADING_TOLERANCE
 
 
 @kernel

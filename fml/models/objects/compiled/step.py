@@ -18,7 +18,7 @@ from fml.models.objects.compiled.board import (
 )
 from fml.models.objects.compiled.candidates import draw_unknowns, pack, unpack
 from fml.models.objects.compiled.codes import AVATARS, EDGE, HEALTH, NOBODY, Change, Stage
-from fml.models.objects.compiled.curiosity import reward_novelty
+from fml.models.objects.compiled.curiosity import note_novelty, reward_novelty
 from fml.models.objects.compiled.layout import MODEL, WORLD, Actor, Model, World
 from fml.models.objects.compiled.likelihood import amount_after, outcome_of
 from fml.models.objects.compiled.observed import has_heir, match_sprites, survives
@@ -241,6 +241,7 @@ def _begin(state: Bytes, model: Model, world: World, action: int) -> None:
     world.gone = world.born = world.stopped = world.shot = world.carried_count = 0
     world.draw = 0.0
     world.distrusted = world.surprised = world.fated = False
+    world.contradicted = world.unexplained = False
     for resource in range(model.resource_count):
         world.old_resources[resource] = world.resources[resource]
     if world.conditioning:
@@ -265,7 +266,9 @@ def _finish(state: Bytes, model: Model, world: World) -> None:
     header.done = header.outcome != NO_OUTCOME
     if world.conditioning and not world.trial:
         failures.note_result(model, world)
-    if model.curiosity.enabled and not world.trial:
+        world.contradicted |= header.outcome != world.observed.ending
+        note_novelty(model, world)
+    elif model.curiosity.seeking and not (world.conditioning or world.likeliest):
         reward_novelty(model, world)
     world.first_active = NOBODY
     for index in range(world.actor_count - 1, -1, -1):
@@ -342,6 +345,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
             gain += predict(model, world, actor, target).x
     header.score += min(gain, 0.0) if world.distrusted else gain
     world.surprised |= world.conditioning and gain > max(world.observed.gain, 0.0)
+    world.contradicted |= world.conditioning and abs(gain - world.observed.gain) > 1e-6
 
     ending = model.effects[0]
     if model.ending_target:

@@ -25,7 +25,7 @@ from fml.models.objects.compiled.codes import (
     Stage,
 )
 from fml.models.objects.compiled.layout import MODEL, RECORDER_WORDS, WORLD, Model, World
-from fml.models.objects.compiled.observed import survives
+from fml.models.objects.compiled.observed import has_turned, survives
 from fml.models.objects.compiled.ticks import Numbers, Speeds, Tick, Ticks
 from fml_engine.contract.board import Objects
 from fml_engine.contract.compiled.generator import next_float
@@ -57,6 +57,27 @@ def _count_unexplained(old: World, explained: World) -> int:
     for index in range(observed.newborn_count):
         count += observed.newborns[index] != NOBODY
     return count
+
+
+@kernel
+def _matches_observation(model: Model, explained: World) -> bool:
+    """Tell whether a conditioned step has ended with just the observed sprites and resources."""
+    observed, surplus = explained.observed, 0
+    for slot in range(1, explained.board.slot_count):
+        sprite, heir = explained.board.sprites[slot], observed.board.sprites[observed.heirs[slot]]
+        if sprite.type < 0:
+            continue
+        if sprite.type != heir.type or sprite.x != heir.x or sprite.y != heir.y:
+            return False
+        if has_turned(sprite, heir):
+            return False
+        surplus += 1
+    for slot in range(1, observed.board.slot_count):
+        surplus -= observed.board.sprites[slot].type >= 0
+    for resource in range(model.resource_count):
+        if explained.resources[resource] != observed.resources[resource]:
+            return False
+    return surplus == 0
 
 
 @kernel
@@ -154,8 +175,8 @@ def _count_missed(model: Model, old: World, explained: World) -> None:
         sprite, heir = old.board.sprites[slot], after.sprites[slot]
         if sprite.type < 0:
             continue
-        has_turned = sprite.ox != heir.ox or sprite.oy != heir.oy
-        if not survives(explained, slot) or (has_turned and not model.pushable >> sprite.type & 1):
+        turned = has_turned(sprite, heir) and not model.pushable >> sprite.type & 1
+        if not survives(explained, slot) or turned:
             recorder.events[sprite.type] += 1
             recorder.missed[sprite.type] += not is_actor(explained, slot)
     for index in range(explained.actor_count):
@@ -243,7 +264,13 @@ def replay(
             _play(step, context, before, work, tick.action, False)
             world.header.generator.state = explained.header.generator.state
             _keep_unseen(model, world, state, work)
+            is_unexplained = explained.unexplained or not _matches_observation(model, explained)
+            world.contradicted = explained.contradicted or is_unexplained
             if model.recorder.enabled:
+                model.recorder.unexplained += is_unexplained
                 _count_missed(model, before.view(WORLD)[0], explained)
+        for type_id in range(model.type_count):
+            fewest, count = model.curiosity.fewest[type_id], world.counts[type_id]
+            model.curiosity.fewest[type_id] = min(fewest, count) if tick.follows else count
         ticks.end_observed_tick(model, world)
     return len(observations)

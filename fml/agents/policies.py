@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from fml_datasets.episode import Recorder
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import StateLike
 from fml_search.base import Planner
@@ -23,19 +24,21 @@ class Start(NamedTuple):
     rng: random.Random
     first: Observation
     limit: int  # the suggested `Policy.limit`
+    recorder: Recorder  # is given each observation before the policy is
 
 
 class Policy(ABC):
     """Plays one episode, and sees only what a player sees."""
 
     limit: float = math.inf  # the ticks after which the episode is cut
+    gives_up = False  # it has no more use for the episode
 
     def __init__(self, start: Start) -> None:
         self._rng, self._seen = start.rng, start.first
 
     @abstractmethod
-    def act(self) -> str | None:
-        """Return None to end the episode, but not before its first step."""
+    def act(self) -> str:
+        """Return the name of an action."""
 
     def see(self, after: Observation) -> None:
         """Receive the observation that the last action led to."""
@@ -49,7 +52,7 @@ class Explorer(ABC):
     def begin(self, start: Start, earlier: Sequence[Any]) -> Policy:
         """Return the policy for the next episode."""
 
-    def end(self, episode: Any) -> None:  # noqa: B027
+    def end(self) -> None:  # noqa: B027
         """Learn from the episode that has just ended."""
 
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fml.collecting.compiled.routes import Grid, relax_costs
-from fml.collecting.policies import Memory, Policy, RandomPolicy, Start
+from fml.agents.learning.compiled.routes import Grid, relax_costs
+from fml.agents.policies import Memory, Policy, RandomPolicy, Start
 from fml_engine.contract.board import avatars_of, shape_of
 from fml_engine.contract.observation import Observation
 

@@ -5,7 +5,9 @@ import copy
 import pytest
 
 import fml
-from fml.agents.online import OnlineLearner, is_surprise
+from fml.agents.learning.experience import Budget, Cost
+from fml.agents.learning.playing import play_learning
+from fml.agents.learning.surprises import Surprises
 from fml.collecting.collect import collect_test_episodes, replay
 from fml.models.following import following
 from support.episodes import content, places, state_of
@@ -17,14 +19,11 @@ class Scripted:
     """Repeats an action, and notes what its states predict."""
 
     def __init__(self, action):
-        self.action, self.predicted, self.resets = action, [], []
+        self.action, self.predicted = action, []
 
     def act(self, state):
         self.predicted.append(state.predict(self.action))
         return self.action
-
-    def reset(self):
-        self.resets.append(len(self.predicted))
 
 
 @pytest.fixture
@@ -77,44 +76,76 @@ def test_a_failed_update_changes_nothing(coins):
 
 def test_a_surprise_is_learned_in_mid_episode_and_kept_for_the_next(coins):
     game, model = coins
-    learner, first, second = OnlineLearner(model), Scripted("RIGHT"), Scripted("RIGHT")
-    result = learner.play(game, first, 1, 0)
-    seen = list(result.observations(game))[1:]
-    assert first.resets[:2] == [0, 2]
-    assert first.predicted[1].score == 0 < seen[1].score
+    planner = Scripted("RIGHT")
+    agent = fml.LearningAgent(model=model, planner=planner)
+    result = play_learning(game, agent, 1, 0)
+    seen, first = list(result.observations(game))[1:], list(planner.predicted)
+    assert first[1].score == 0 < seen[1].score
     # Only a state that has kept its history knows when the cart moves next.
-    assert [places(it, "cart") for it in first.predicted] == [places(it, "cart") for it in seen]
+    assert [places(it, "cart") for it in first] == [places(it, "cart") for it in seen]
 
-    refits = learner.refits
-    learner.play(game, second, 1, 0)
-    assert list(map(state_of, second.predicted)) == list(map(state_of, seen))
-    assert learner.refits == refits
-    assert (len(model.data_), len(learner.played)) == (400, 2 * result.ticks)
-
-
-def test_refits_back_off_while_surprises_go_on(write_game, monkeypatch):
-    game = write_game("", "avatar wall > stepBack", "", ["wAw"], "Timeout limit=100 win=False")
-    model = fml.TreeModel().fit(fml.Dataset([replay(game, 0, 0, ["NIL"] * 100, "test")]))
-    sizes, learner = [], OnlineLearner(model)
-    monkeypatch.setattr("fml.agents.online.is_surprise", lambda *_: True)
-    monkeypatch.setattr(fml.TreeModel, "update", lambda self, data: sizes.append(len(data)) or self)
-    for seed in range(2):
-        ticks = learner.play(game, Scripted("NIL"), 0, seed).ticks
-    assert sizes == [1, 11, 31, 71, ticks]
+    refits = agent.refits
+    play_learning(game, agent, 1, 0)
+    assert list(map(state_of, planner.predicted[len(first) :])) == list(map(state_of, seen))
+    assert agent.refits == refits
+    assert (len(model.data_), len(agent.data)) == (400, 400 + 2 * result.ticks)
 
 
-def test_chance_is_no_surprise(write_game):
+def test_a_game_that_never_stops_surprising_is_not_refitted_at_every_tick(coins, monkeypatch):
+    game, model = coins
+    monkeypatch.setattr(
+        Surprises, "follow", lambda _, state, __, seen: not state.follow(seen.last_action, seen)
+    )
+    monkeypatch.setattr(
+        "fml.agents.learning.objects._PLAYING", Budget(Cost(0, 10), Cost(100, 0), Cost(100, 0))
+    )
+    agent = fml.LearningAgent(model=model, planner=Scripted("NIL"))
+    ticks = sum(play_learning(game, agent, 0, seed).ticks for seed in range(2))
+    assert agent.refits == 2 + ticks // 10
+
+
+def surprises(model, episode):
+    found = []
+    for state, before, after in following(model, episode):
+        found.append(Surprises(0).follow(state.copy(), before, after))
+    return found
+
+
+@pytest.mark.parametrize("sensors", ["staged", "published"])
+def test_chance_is_no_surprise(write_game, sensors):
     game = write_game(
         "moth > RandomNPC",
         "avatar wall EOS > stepBack; moth wall EOS > stepBack",
         "m > moth",
         ["wwwwwww/wA    w/wwwwwww/w m m w/wm m mw/w m m w/wwwwwww"],
     )
-    model = fml.TreeModel().fit(fml.collect(game, levels=[0], steps=600, policy="random"))
+    data = fml.collect(game, levels=[0], steps=600, policy="random")
     (episode,) = collect_test_episodes(game, [0], 30, 0).episodes
-    assert not any(
-        is_surprise(model_state, after, 0) for model_state, _, after in following(model, episode)
+    assert not any(surprises(fml.TreeModel(sensors=sensors).fit(data), episode))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "cart post > killSprite",
+        "post cart > killSprite",
+        "cart post > stepBack",
+        "cart post > reverseDirection",
+        "post cart > bounceForward",
+        "post cart > transformTo stype=stump",
+        "cart post > spawn stype=stump",
+        "cart post > addHealthPoints value=0 scoreChange=1",
+    ],
+)
+def test_what_befalls_any_object_far_from_the_avatar_is_a_surprise(write_game, rule):
+    game = write_game(
+        "post > Immovable; stump > Immovable; cart > Missile orientation=RIGHT",
+        f"avatar wall > stepBack; {rule}",
+        "p > post; s > stump; c > cart",
+        [f"wAwps{' ' * 9}/{'w' * 14}/c{' ' * 13}", f"wAwps{' ' * 9}/{'w' * 14}/c   p{' ' * 9}"],
     )
+    model = fml.TreeModel().fit(fml.Dataset([replay(game, 0, 0, ["NIL"] * 10, "test")]))
+    assert surprises(model, replay(game, 1, 0, ["NIL"] * 5, "test")) == [False] * 4 + [True]
 
 
 def test_play_with_learn_updates_the_model_and_repeats_itself(coins):
