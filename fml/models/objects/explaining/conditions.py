@@ -70,7 +70,7 @@ _MASKS = {
     A.HEADING: ("facing", "{who} faces {0}", "{who} does not face {0}"),
     A.COMPASS: ("heading", "{who} heads {0}", "{who} does not head {0}"),
     A.MOVE: ("move", "{who} tries to go {0}", "{who} does not try to go {0}"),
-    A.BLOCKED: ("blocked ways", "{whose} way {0} is blocked", "{whose} way {0} is free"),
+    A.BLOCKED: ("blocked ways", "{whose} path {0} is blocked", "{whose} path {0} is free"),
     A.DIRECTION: ("direction", "{who} lies {0}", "{who} does not lie {0}"),
     A.PATH: (
         "shortest path",
