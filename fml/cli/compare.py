@@ -108,6 +108,8 @@ def compare(
             games or [], out, given | ({"steps": steps} if steps is not None else {}), others, json
         )
         return
+    if any(it.partition(",")[0] == "learning" for it in agent or ()):
+        raise InputError("the agent learning is no planner; add --learn")
     if steps is not None:
         raise InputError("--steps is for --learn; give a model's steps as --model tree,steps=1000")
     replay_game = None

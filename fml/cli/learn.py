@@ -28,7 +28,7 @@ def learn(
         str | None, Option("--levels", "--level", help="Such as 0-2.", show_default="all")
     ] = None,
     learner: Annotated[
-        str | None, Option(help="tree, rules, knowledge-base or bayes.", show_default="tree")
+        str | None, Option(help="Such as rules, with any options.", show_default="tree")
     ] = None,
     model: Annotated[
         str | None, Option(help="Model file to start from.", show_default="nothing")
@@ -48,15 +48,13 @@ def learn(
 ) -> None:
     """Learn a game while playing it, level after level, and print each rule as it is found."""
     keywords: dict[str, Any] = locals() | {"planner": planner or defaults.PLANNER}
-    from fml.experiments.learning_agents import OURS, with_options
     from fml.report.learning import save_learning_gif
 
-    for name in ("learner", "model", "gif", "overwrite", "json"):
+    for name in ("gif", "overwrite", "json"):
         del keywords[name]
     if gif:
         options.require_writable(gif, overwrite)
-    agent = with_options(OURS, learner=learner, model=model)
-    learned = learn_and_print(keywords | {"agents": agent}, json, tells_rules=True)
+    learned = learn_and_print(keywords, json, tells_rules=True)
     if gif:
         save_learning_gif(learned[0].runs[0], learned[0].game, gif, overwrite)
         say(f"Saved {gif}")
@@ -76,10 +74,16 @@ def learn_and_print(keywords: dict[str, Any], json: bool, tells_rules: bool) -> 
         return learned
     rows = [(it.game.name, *row) for it in learned for row in it.standings.items()]
     rows += [("all", *row) for row in pooled.items()] if learned[1:] else []
-    shown = slice(0 if learned[1:] else 1, None)
     header = "game", "agent", "runs", "levels won", "first win at", "steps", "last return"
-    print_table(header[shown], ([game, agent, *_cells(it)][shown] for game, agent, it in rows))
+    hidden = set() if learned[1:] else {0}
+    if all(it.game.split == "seeds" and not any(run.won_at for run in it.runs) for it in learned):
+        hidden |= {3, 4}
+    table = [header, *([game, agent, *_cells(it)] for game, agent, it in rows)]
+    titles, *cells = ([str(it) for at, it in enumerate(row) if at not in hidden] for row in table)
+    print_table(titles, cells)
     for it in learned:
+        if run := next((run for run in it.runs if run.number), None):
+            say(f"Model: {run.folder(it.path) / 'model.fml'}")
         say(f"Report: {it.report}")
     return learned
 
@@ -96,6 +100,7 @@ def _cells(standing: Any) -> list[object]:
 def _record(learned: "Learned") -> dict[str, object]:
     runs = [
         {"agent": it.agent, "seed": it.seed, "steps": it.steps, "episodes": len(it.played)}
+        | {"files": it.number and str(it.folder(learned.path))}
         | {"won_at": it.won_at, "discoveries": list(map(str, it.discoveries))}
         for it in learned.runs
     ]

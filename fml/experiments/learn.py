@@ -18,6 +18,7 @@ from fml.experiments.scheduler import count_workers
 from fml.experiments.stages import Progress, silent
 from fml.models.learners.registry import load_model
 from fml.models.model import Model
+from fml.models.relatedness import require_related
 from fml.results.learning import BASELINES, LearningRun, LearningSettings, Standing, standings
 from fml.workers.tasks import Task
 from fml_engine.contract.errors import InputError, require_count, require_kind
@@ -47,8 +48,10 @@ class Learned:
 
     @cached_property
     def model(self) -> Model:
-        """That of the folder's first run, if one of our agents played it."""
-        return load_model(self.path / "model.fml")
+        """That of the first run that a `LearningAgent` played."""
+        if not (run := next((it for it in self.runs if it.number), None)):
+            raise InputError(f"{self.path}: none of these agents leaves a model; add {OURS}")
+        return load_model(run.folder(self.path) / "model.fml")
 
     @property
     def report(self) -> Path:
@@ -62,6 +65,8 @@ def learn(
     out: PathLike | None = None,
     steps: int = LEARNING_STEPS,
     levels: Iterable[int] | str | None = None,
+    learner: str | None = None,
+    model: PathLike | None = None,
     planner: str = PLANNER,
     calls: int | None = None,
     ms: float | None = None,
@@ -80,7 +85,8 @@ def learn(
     A level is repeated until it is won, or until the run has used `steps` ticks. An agent is
     "learning" with any options, such as "learning,learner=rules", or a class or an object with
     `act(seen)` and `follow(action, seen)`. Each makes `runs` runs, with the seeds from `seed` up,
-    as do `planner` on the true game and random play.
+    as do `planner` on the true game and random play. `learner`, `model`, a file to start from, and
+    `planner` are the options of each "learning" that does not name its own.
 
     All is stored in the folder `out`, by default `out/learn/GAME`, with sub-folders for several
     games. A second call resumes, and may add agents and runs. In a single game, `on_discovery` is
@@ -98,12 +104,17 @@ def learn(
         require_seed(seed),
     )
     seeds = [require_seed(seed + it) for it in range(require_count("runs", runs, most=1_000))]
-    code = custom_code_digest(planner, make_planner(planner, calls=calls, ms=ms))
-    learners = resolve_learners(agents, planner, {"calls": calls} if calls else {"ms": ms})
+    made = make_planner(planner, calls=calls, ms=ms)
+    code, budget = custom_code_digest(planner, made), {"calls": calls} if calls else {"ms": ms}
+    calls, ms = made.settings.get("calls", calls), made.settings.get("ms", ms)
+    ours = {"planner": planner, "learner": learner, "model": model and as_path(model)}
+    learners = resolve_learners(agents, {key: it for key, it in ours.items() if it}, budget)
     named = parse_levels(levels) if isinstance(levels, str) else levels
     named = list(named) if isinstance(named, Iterable) else named  # for every game
     watcher, tasks = on_discovery if len(game_set.games) == 1 else None, list[Task]()
     for game in game_set.games:
+        for given in filter(None, (it.keywords.get("model") for it in learners if it.is_ours)):
+            require_related(given, game)
         settings = LearningSettings(
             *(__version__, fml_code(), game.name, game.digest),
             levels=_levels_of(game, named),
@@ -140,6 +151,7 @@ def _levels_of(game: Game, named: Iterable[int] | None) -> list[int]:
     """Return the levels to play in order. A world that has only seeds is played as its first."""
     if require_learnable(game).split == "seats":
         raise InputError(f"{game.name}: a GDL game is not learned in play; use fml run")
-    if named is not None:
-        return require_levels(game, named)
-    return list(game.levels[:1] if game.split == "seeds" else game.levels)
+    levels = list(game.levels) if named is None else require_levels(game, named)
+    if game.split == "seeds" and named is not None and levels[1:]:
+        raise InputError(f"{game.name} has no levels to play in turn; leave out --levels")
+    return levels[:1] if game.split == "seeds" else levels

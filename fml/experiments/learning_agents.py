@@ -4,6 +4,7 @@ import copy
 import inspect
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from fml.agents.learning.agent import LearningAgent
@@ -37,25 +38,18 @@ class Learner(NamedTuple):
         return agent
 
 
-def with_options(name: str, **options: str | None) -> str:
-    """Return the text of an agent, with those of the options that are given."""
-    for key, value in options.items():
-        if value and "," in value:
-            raise InputError(f"--{key} {value!r}: this command takes it without a comma")
-    return ",".join([name, *(f"{key}={value}" for key, value in options.items() if value)])
-
-
-def resolve_learners(given: object, planner: str, budget: dict[str, Any]) -> list[Learner]:
+def resolve_learners(given: object, ours: dict[str, Any], budget: dict[str, Any]) -> list[Learner]:
     """Resolve texts, classes and functions that make an agent, and agents, which are copied.
 
-    `planner` and `budget`, which is calls or ms, are for the agents that name none.
+    `ours` has options for those of our agents that do not name them. `budget`, which is calls or
+    ms, is for all that name none.
     """
     items, learners = labelled("agents", given), dict[str, Learner]()
     for label, item in items:
         if isinstance(item, str):
             text, label = split_label(item, label)
             label = label or default_label(text, [it for _, it in items])
-            learner = _named(text, label, planner, budget)
+            learner = _named(text, label, ours, budget)
         else:
             learner = _own(item, label or import_name(item).rpartition(":")[2], {}, budget)
         if learner.label in (*learners, *BASELINES):
@@ -64,22 +58,25 @@ def resolve_learners(given: object, planner: str, budget: dict[str, Any]) -> lis
     return list(learners.values())
 
 
-def _named(text: str, label: str, planner: str, budget: dict[str, Any]) -> Learner:
+def _named(text: str, label: str, ours: dict[str, Any], budget: dict[str, Any]) -> Learner:
     name, options = parse_options(text, "agent")
     if is_import_name(name):
         return _own(import_named(name), label, options, budget)
     if name.lower() != OURS:
         raise InputError(f"agent {name!r} does not learn; {_WAY_OUT}")
     for key in options.keys() - set(_OPTIONS):
-        raise InputError(f"agent {text!r}: unknown option {key!r}; {suggest(key, _OPTIONS)}")
-    keywords: dict[str, Any] = {"planner": planner}
-    keywords |= ({} if options.keys() & {"calls", "ms"} else budget) | options
+        way_out = f"{suggest(key, _OPTIONS)} (a planner's own options go in --planner)"
+        raise InputError(f"agent {text!r}: unknown option {key!r}; {way_out}")
+    options = ours | options
+    keywords = ({} if options.keys() & {"calls", "ms"} else budget) | options
     content = b""
     if "model" in options:
         path = as_path(str(options["model"]))
         keywords["model"], content = load_model(path), read_stored(path)
     LearningAgent(**keywords)  # refuses bad options
     code = fingerprint(sorted((k, v) for k, v in options.items() if k != "model"), content)
+    said = [f"{key}={Path(str(it)).name}" for key, it in ours.items() if key != "planner"]
+    label = ",".join([label, *said]) if label == text else label
     return Learner(label, LearningAgent, keywords, code, is_ours=True)
 
 

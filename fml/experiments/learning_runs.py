@@ -43,7 +43,7 @@ def learn_game(
 ) -> LearningResults:
     """Start, resume or extend the runs in the folder `out`, and return all that it then holds.
 
-    The first run of one of our agents leaves its dataset and its model there.
+    The report follows the first of these runs that has a model.
     """
     path = out / "learning.json"
     if out.is_dir() and not is_vacant(out) and not path.exists():
@@ -51,24 +51,26 @@ def learn_game(
     with locked(out):
         results = read_learning(path) if path.exists() else LearningResults(settings=settings)
         require_same_settings(out, *map(msgspec.to_builtins, (results.settings, settings)))
+        results.runs = [it for it in results.runs if it.finished or it.memory or it.agent == "true"]
         runs = [
             (it, _run_of(results, it.label, seed, it.code, out))
             for it in learners
             for seed in seeds
         ]
-        results.save(path)
         for learner, run in runs:
+            stage = f"Learning ({run.agent}, seed {run.seed})" if runs[1:] else "Learning"
             if not run.finished:
-                stage = f"Learning ({run.agent}, seed {run.seed})" if runs[1:] else "Learning"
-                protocol = _Protocol(game, results, path, run, stages(stage))
-                protocol.learn(learner, on_discovery)
+                _Protocol(game, results, path, run, stages(stage)).learn(learner, on_discovery)
+            if run.number:
+                _leave_files(game, learner, run, run.folder(out))
         for name in ("random",) if game.copy_problem else ("true", "random"):
             progress = stages("Playing on the true game" if name == "true" else "Playing at random")
             for seed in seeds:
                 if not (run := _run_of(results, name, seed, None, out)).finished:
                     _Protocol(game, results, path, run, progress).play_baseline(planner)
-        model = load_model(out / "model.fml") if (out / "model.fml").exists() else None
-        write_atomically(out / "report.html", render_learning(results, game, model).encode())
+        shown = next((run for _, run in runs if run.number), runs[0][1])
+        model = load_model(shown.folder(out) / "model.fml") if shown.number else None
+        write_atomically(out / "report.html", render_learning(results, game, shown, model).encode())
         return results
 
 
@@ -77,12 +79,24 @@ def _run_of(
 ) -> LearningRun:
     """Return a stored run, or add a new one."""
     for run in results.runs:
-        if run.agent == agent and (run.own_code or code):
+        if run.agent == agent and (run.own_code or code) and run.played:
             require_same_settings(out, {"own_code": run.own_code}, {"own_code": code})
         if (run.agent, run.seed) == (agent, seed):
             return run
     results.runs.append(LearningRun(agent, seed, code))
     return results.runs[-1]
+
+
+def _leave_files(game: Game, learner: Learner, run: LearningRun, folder: Path) -> None:
+    """Write a run's dataset and its model, unless they are there."""
+    data, model = folder / "dataset", folder / "model.fml"
+    if not (model.exists() and data.exists()):
+        agent = learner(run.seed)
+        agent.resume([_recorded(game, it) for it in run.played], {})
+        if not data.exists():
+            agent.data.save(data)
+        if not model.exists():
+            agent.model.save(model)
 
 
 class _Protocol:
@@ -99,8 +113,6 @@ class _Protocol:
         game, run, agent = self._game, self._run, learner(self._run.seed)
         if learner.is_ours:
             agent.resume([_recorded(game, it) for it in run.played], run.memory)
-        else:
-            run.played, run.discoveries = [], []
         watched = agent if isinstance(agent, LearningAgent) else None
         discoveries = Discoveries(watched.planning_model if watched else None, run.discoveries)
         found, refits = list[Discovery](), watched.refits if watched else 0
@@ -118,14 +130,16 @@ class _Protocol:
         while trial := self._next_trial():
             (level, seed, left), start = trial, run.steps
             options: dict[str, Any] = {"limit": left, "may_give_up": True, "on_tick": on_tick}
-            run.played.append(play_learning(game, agent, level, seed, **options))
+            try:
+                run.played.append(play_learning(game, agent, level, seed, **options))
+            except InputError as error:
+                raise InputError(f"agent {run.agent}, level {level}: {error}") from None
             run.discoveries += found
             found.clear()
             run.memory = copy.deepcopy(agent.memory) if learner.is_ours else {}
             self._results.save(self._path)
-        if learner.is_ours and run is self._results.runs[0]:
-            agent.data.save(self._path.parent / "dataset", overwrite=True)
-            agent.model.save(self._path.parent / "model.fml", overwrite=True)
+        if watched and watched.planning_model and watched.planning_model.can_be_saved:
+            run.number = 1 + sum(bool(it.number) for it in self._results.runs)
         self._finish()
 
     def play_baseline(self, planner: str) -> None:
@@ -168,7 +182,10 @@ class _Protocol:
         return levels[won], derive_seed(run.seed, "learn", levels[won], attempt), left
 
     def _finish(self) -> None:
-        self._run.finished, self._run.memory = True, {}
+        run = self._run
+        *_, last = run.played[-1].observations(self._game)
+        run.finished, run.memory = True, {}
+        run.is_cut = not last.done and run.steps == self._settings.steps
         self._results.save(self._path)
 
 

@@ -50,6 +50,11 @@ class Model(ABC):
         return self._dynamics is not None
 
     @property
+    def can_be_saved(self) -> bool:
+        """False with an estimator or sensors of your own, which no file can hold."""
+        return not self._options.custom_sensors.names and self._options.estimator is None
+
+    @property
     def dynamics_(self) -> Dynamics:
         """What was fitted: a tree for each target, and the schema that says what they mean."""
         if self._dynamics is None:
@@ -122,7 +127,7 @@ class Model(ABC):
         """Write one file, which also holds the training transitions."""
         from fml.models.storage import write_model  # loads pyarrow
 
-        if self._options.custom_sensors.names or self._options.estimator is not None:
+        if not self.can_be_saved:
             raise InputError(
                 "a model file cannot hold your own estimator or sensors; "
                 "save model.data_ in its place, and fit again"

@@ -39,20 +39,22 @@ class Chart(NamedTuple):
         return [self.low + span * it / parts for it in range(parts + 1)]
 
 
-def render_learning(results: LearningResults, game: Game, model: Model | None) -> str:
-    """Return one self-contained page. `model` is the one that the first run ended with."""
+def render_learning(
+    results: LearningResults, game: Game, shown: LearningRun, model: Model | None
+) -> str:
+    """Return one self-contained page. `model` is the one that the `shown` run ended with."""
     runs = [it for it in results.runs if it.finished]
     by_agent = standings(runs)
     learners = [it for it in by_agent if it not in BASELINES]
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(learners)}
     is_drawn = model and isinstance(model.dynamics_, ObjectDynamics)
     return template("learning.html").render(
-        _replays(runs[0], game, model) if model and is_drawn else {},
+        _replays(shown, game, model) if model and is_drawn else {},
         settings=results.settings,
         standings=by_agent,
         colours=colours | _BASELINE_COLOURS,
         chart=_returns(runs) if game.split == "seeds" else _levels_won(runs, results),
-        first=runs[0],
+        first=shown,
         rules=model.explain().splitlines() if model else [],
     )
 
@@ -68,10 +70,9 @@ def _levels_won(runs: list[LearningRun], results: LearningResults) -> Chart:
 
 
 def _returns(runs: list[LearningRun]) -> Chart:
-    """The last episode of a run is left out, as the steps may have cut it."""
     lines = []
     for run in runs:
-        played = run.played[:-1] or run.played
+        played = run.whole_episodes
         ends = accumulate(float(it.ticks) for it in played)
         lines.append((run.agent, list(zip(ends, (it.score for it in played), strict=True))))
     returns = [score for _, points in lines for _, score in points]

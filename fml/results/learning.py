@@ -37,15 +37,26 @@ class LearningRun(msgspec.Struct):
 
     agent: str
     seed: int
-    own_code: str | None = None  # the fingerprint of a user's agent, or of a given model
+    own_code: str | None = None  # the fingerprint of the agent's options, model and code
     played: list[Result] = []
     discoveries: list[Discovery] = []
     finished: bool = False
+    is_cut: bool = False  # its steps ran out in the middle of the last episode
+    number: int | None = None  # among those that leave a dataset and a model, from 1
     memory: Memory = {}  # of a `LearningAgent`, until it has finished
 
     @property
     def steps(self) -> int:
         return sum(it.ticks for it in self.played)
+
+    def folder(self, out: Path) -> Path:
+        """Return where its dataset and its model are, if it leaves any."""
+        return out if self.number == 1 else out / "runs" / str(self.number)
+
+    @property
+    def whole_episodes(self) -> list[Result]:
+        """All but one that the steps cut, unless there is no other."""
+        return self.played[: -1 if self.is_cut and self.played[1:] else None]
 
     @property
     def won_at(self) -> list[int]:
@@ -74,7 +85,7 @@ class Standing(msgspec.Struct):
     levels_won: Estimate  # a run's mean
     first_win: float | None  # the median of the steps; None if most runs never won
     steps: float  # a run's mean
-    last_return: float  # the mean of each run's last three episodes, but one that the steps cut
+    last_return: float  # the mean of each run's last three whole episodes
 
 
 def standings(runs: Iterable[LearningRun]) -> dict[str, Standing]:
@@ -88,7 +99,7 @@ def standings(runs: Iterable[LearningRun]) -> dict[str, Standing]:
 
 def _standing(runs: list[LearningRun], all_counts: list[int]) -> Standing:
     first_win = median(min(run.won_at, default=float("inf")) for run in runs)
-    lasts = [it.score for run in runs for it in (_uncut(run) or run.played)[-3:]]
+    lasts = [it.score for run in runs for it in run.whole_episodes[-3:]]
     return Standing(
         runs=len(runs),
         levels_won=mean_of([len(run.won_at) for run in runs], all_counts),
@@ -96,11 +107,6 @@ def _standing(runs: list[LearningRun], all_counts: list[int]) -> Standing:
         steps=sum(run.steps for run in runs) / len(runs),
         last_return=sum(lasts) / len(lasts),
     )
-
-
-def _uncut(run: LearningRun) -> list[Result]:
-    """Return the episodes, without a last one that has no outcome: the steps may have cut it."""
-    return run.played if run.played[-1].outcome else run.played[:-1]
 
 
 def read_learning(path: Path) -> LearningResults:

@@ -7,11 +7,12 @@ from PIL import Image
 
 import fml
 from fml.results.learning import read_learning
+from support.paths import FIXTURES
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
 
 AGENT = """
-import random
+import random, numpy
 
 class Wanderer:
     def __init__(self, seed, action=None):
@@ -23,6 +24,14 @@ class Wanderer:
 
     def follow(self, action, seen):
         self.followed = seen.tick
+
+class Counter(Wanderer):
+    def act(self, seen):
+        return numpy.int64(0)
+
+class Broken(Wanderer):
+    def act(self, seen):
+        return "JUMP" if seen.tick else "UP"
 
 class Planner:
     def act(self, state):
@@ -107,6 +116,9 @@ def test_an_agent_may_be_an_object_which_each_run_copies(tmp_path):
         ("learn keyhunt --planner mcst", "unknown planner"),
         ("learn keyhunt --model none.fml", "no such file"),
         ("learn lanterns", "GDL"),
+        (f"learn crates --model {FIXTURES}/objects-2-tree.fml", "a model of keyhunt"),
+        ("learn gym:CartPole-v1 --levels 0-1", "leave out --levels"),
+        ("compare keyhunt --agent learning", "add --learn"),
         ("learn keyhunt --out .", "holds other files"),
         ("compare keyhunt --learn --agent mcts", "does not learn"),
         ("compare keyhunt --learn --agent mine:Planner", "does not learn"),
@@ -122,6 +134,33 @@ def test_bad_input_gets_one_line(command, project, tmp_path, line, message):
     assert (bool(ran.code), len(ran.err.splitlines())) == (True, 1)
     assert message in ran.err
     assert not list(tmp_path.glob("out/**/*.json"))
+
+
+def test_an_agent_that_failed_can_be_mended_and_run_again(command, project):
+    line = ["compare", "keyhunt", "--learn", "--steps", 9, "--calls", 9, "--agent", "mine:Broken"]
+    project({"mine.py": AGENT})
+    assert "agent mine:Broken, level 0: unknown action 'JUMP'" in command(*line).err
+    project({"mine.py": AGENT.replace("JUMP", "DOWN")})
+    assert not command(*line).code
+
+
+def test_returns_count_whole_episodes_and_an_action_may_be_a_number(project, tmp_path):
+    project({"mine.py": AGENT})
+    for _ in range(2):
+        (learned,) = fml.learn("gym:CartPole-v1", "mine:Counter", steps=45, calls=2, max_ticks=7)
+    assert learned.standings["mine:Counter"].last_return == 7
+    assert [(len(it.played), it.is_cut) for it in learned.runs[:2]] == [(7, True), (3, False)]
+
+
+def test_each_run_leaves_its_own_model_and_a_lost_one_is_made_again(tmp_path):
+    options = {"steps": 20, "calls": 20, "out": tmp_path}
+    assert fml.learn("keyhunt", **options)[0].model.learner == "tree"
+    first = (tmp_path / "model.fml").read_bytes()
+    (later,) = fml.learn("keyhunt", learner="rules", model=tmp_path / "model.fml", **options)
+    assert (later.model.learner, len(later.model.data_)) == ("rules", 40)
+    (tmp_path / "model.fml").unlink()
+    fml.learn("keyhunt", **options)
+    assert (tmp_path / "model.fml").read_bytes() == first
 
 
 def test_other_settings_do_not_resume(command):

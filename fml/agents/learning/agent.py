@@ -116,7 +116,8 @@ class LearningAgent:
 
     def act(self, seen: Observation) -> str:
         """Return the action to play. An observation that no `follow` led to begins an episode."""
-        require_kind("seen", seen, Observation, "what state.observe() returns")
+        way_out = "what state.observe() returns, or let fml.learn run this agent"
+        require_kind("seen", seen, Observation, way_out)
         if seen.done:
             raise InputError("the episode is over; reset the game, and pass its first observation")
         if seen.tick and self._policy and seen.tick != self._seen.tick:
@@ -162,7 +163,9 @@ class LearningAgent:
         level = zlib.crc32(repr(first.objects[["type", "x", "y"]].tolist()).encode())
         number = self._levels.setdefault(level, len(self._levels))
         board = first.width, first.height, first.block_size
-        recorder = recorder_of(origin or Origin("", "", number, 0, POLICY, *board), [first])
+        recorder = recorder_of(
+            origin or Origin("an unnamed game", "", number, 0, POLICY, *board), [first]
+        )
         rng = random.Random(derive_seed(self.seed, "episode", experience.steps))
         make, self._kind = _STRATEGIES[first.kind].winning, first.kind
         self._strategy = self._strategy or make(experience, self.planner)

@@ -20,7 +20,7 @@ from fml_search.base import Planner
 
 _FIT = Cost(300, 0.25)
 _BUDGET = Budget(Cost(3_000, 10), _FIT, _FIT)
-_EXPLORED = 15  # times the square root of all steps
+_EXPLORED = 200  # steps at first
 
 _FIRST_FIT = 1_000  # steps of a collection
 _GROWTH = 2  # of the steps, from one fit to the next
@@ -71,17 +71,22 @@ class CollectingArrays(_Exploring):
 
 
 class WinningArrays(_Exploring):
-    """Plans, but for 15 sqrt(n) of n steps, and as long as the data shows nothing to plan for.
+    """Plans, but for some phases of exploring, and as long as the data shows nothing to plan for.
 
-    Given data counts as explored. Exploring comes at the start of an episode.
+    It explores for 200 steps, and doubles that sum each time the steps have grown fourfold: from
+    800 on, from 3,200, and so on. Given data counts as explored. A phase begins with an episode.
     """
 
     def begin(self, start: Start) -> Policy:
         experience = self._experience
         self._choose_mode(["trying", "holding"])
         explored = len(experience.given) + self._memory["trying"][0] + self._memory["holding"][0]
-        due = _EXPLORED * math.sqrt(max(experience.steps, _EXPLORED**2)) - explored
-        ticks = max(0, 2 * due) if _shows_a_goal(experience.data.episodes) else math.inf
+        phase = max(0, (experience.steps // _EXPLORED).bit_length() - 1) // 2
+        ticks = (
+            max(0, _EXPLORED * 2**phase - explored)
+            if _shows_a_goal(experience.data.episodes)
+            else math.inf
+        )
         if not ticks:
             experience.revise(_BUDGET)
         self._policy = _LearningPolicy(
@@ -123,7 +128,7 @@ class _LearningPolicy(Policy):
     def see(self, after: Observation) -> None:
         self._rewards.add(round(after.score - self._seen.score, 9))
         if self._is_open_ended and len(self._rewards) > 1:
-            self.explores_until, self._is_open_ended = after.tick + _EXPLORED**2, False
+            self.explores_until, self._is_open_ended = after.tick + _EXPLORED, False
         self._seen = after
         self._explorer.see(after)
         self._follower.follow(after)

@@ -1,11 +1,14 @@
 """Tell which rules each repair of an agent's model has found or corrected."""
 
+import re
 from collections.abc import Iterable
 
 import msgspec
 
 from fml.models.core.explanation import Row
 from fml.models.model import Model
+
+_REAL = re.compile(r"\d\.\d")
 
 
 class Discovery(msgspec.Struct, frozen=True):
@@ -32,6 +35,7 @@ class Discovery(msgspec.Struct, frozen=True):
 class Discoveries:
     """Reports no rule twice, and an effect that comes by chance only the first time.
 
+    Of a subject's rules with real numbers, which every fit shifts a little, it reports the first.
     `earlier` are those that were reported up to `model`, whose own rules are not new.
     """
 
@@ -46,11 +50,11 @@ class Discoveries:
         known = {key[:2] for key in (*earlier, *self._reported)}
         for key, row in self._rules.items():
             by_chance = row.hits < row.cases
-            if (
-                key not in earlier
-                and key not in self._reported
-                and not (by_chance and key[:2] in known)
-            ):
+            is_known = key in earlier or key in self._reported or (by_chance and key[:2] in known)
+            is_refined = _REAL.search(key[1] + key[2]) and any(
+                it[0] == key[0] and _REAL.search(it[1] + it[2]) for it in self._reported
+            )
+            if not (is_known or is_refined):
                 found.append(Discovery(step, episode, tick, *key, by_chance, key[:2] in replaced))
                 self._reported.add(key)
         return found

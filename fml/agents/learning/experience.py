@@ -12,6 +12,7 @@ from typing import NamedTuple
 from fml.agents.policies import Memory
 from fml.models.core.protocols import Dynamics, Repairer
 from fml.models.model import Model
+from fml.models.objects.state import ObjectDynamics
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode, Recorder
 from fml_datasets.kinds import first_steps
@@ -43,13 +44,16 @@ class Experience:
     """
 
     def __init__(self, learner: Model, given: Dataset, memory: Memory) -> None:
-        self.model = learner if learner.is_fitted and learner.data_ is given else None
+        self.model: Model | None = None
         self.given, self.episodes, self.memory = given, list[Episode](), memory
         self.recorder: Recorder | None = None
         self.steps = self._given_steps = len(given)
         self.refits = 0
         self._learner, self._is_repairable = learner, False
         self._repairer: Repairer | None = None
+        if learner.is_fitted and learner.data_ is given:
+            self._adopt(copy.copy(learner.dynamics_))
+            self.refits = 0
 
     @property
     def data(self) -> Dataset:
@@ -112,6 +116,8 @@ class Experience:
         self._is_repairable = dynamics is not None
 
     def _adopt(self, dynamics: Dynamics) -> None:
+        if isinstance(dynamics, ObjectDynamics):
+            dynamics.expects_unseen_types = True
         self.model = copy.copy(self._learner)
         self.model.dynamics_ = dynamics
         self.refits += 1

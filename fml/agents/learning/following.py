@@ -5,7 +5,7 @@ from itertools import islice
 from fml.agents.learning.experience import Budget, Experience
 from fml.agents.learning.surprises import Surprises
 from fml.models.core.state import AnyModelState
-from fml.models.objects.state import ObjectDynamics, ObjectState
+from fml.models.objects.state import ObjectState
 from fml_datasets.objects.episode import ObjectEpisode
 from fml_engine.contract.observation import Observation
 
@@ -47,6 +47,4 @@ class Follower:
     def _start(self) -> AnyModelState:
         model = self._experience.model
         assert model
-        if isinstance(model.dynamics_, ObjectDynamics):
-            model.dynamics_.expects_unseen_types = True
         return model.start(self._first, seed=self._seed, exploring=True)

@@ -7,7 +7,8 @@ from typing import Any
 from fml.agents.learning.agent import POLICY, LearningAgent
 from fml.agents.result import Result, count_algorithms
 from fml_datasets.kinds import origin_of
-from fml_engine.contract.state import Game
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.state import Game, action_names_of, index_of
 
 
 def play_learning(
@@ -26,10 +27,13 @@ def play_learning(
     """
     state, actions, algorithms = game.reset(level, seed), list[str](), list[str | None]()
     seen, is_ours = state.observe(), isinstance(agent, LearningAgent)
+    names = action_names_of(state, seen)
+    if callable(getattr(agent, "gives_up", None)):
+        raise InputError("gives_up is a method; make it an attribute or a property")
     if is_ours:
         agent.begin(seen, origin_of(game, level, seed, POLICY, seen))
     while not seen.done and len(actions) < limit:
-        actions.append(agent.act(seen))
+        actions.append(names[index_of(agent.act(seen), names)])
         algorithms.append(getattr(agent.planner, "algorithm", None) if is_ours else None)
         state.step(actions[-1])
         agent.follow(actions[-1], seen := state.observe())

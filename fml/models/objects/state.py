@@ -145,8 +145,8 @@ class ObjectDynamics(Dynamics):
             category, own = seen.categories[shown[name]], objects[objects["type"] == shown[name]]
             added = new_type(self.schema, name, category, own, seen.block_size, set(shown))
             schema = msgspec.structs.replace(schema, types=[*schema.types, added])
-            first = self._warned.setdefault(name, added) is added  # atomic in threads
-            if first and not self.expects_unseen_types:
+            # `setdefault` is atomic in threads.
+            if not self.expects_unseen_types and self._warned.setdefault(name, added) is added:
                 like = None if added.like is None else schema.types[added.like].name
                 result = "stays put" if like is None else f"takes the rules of {like!r}"
                 warnings.warn(
