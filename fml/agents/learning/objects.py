@@ -24,9 +24,12 @@ _PLAYING, _COLLECTING = (
 _PATIENCE = {Aim.WIN: 100, Aim.TRY: 50, Aim.RETRY: 30, Aim.DARE: 20, Aim.COVER: 20}  # ticks
 _MOST_DOUBLINGS = 4
 
-_COLLECTING_PATIENCE = {Aim.TRY: 120, Aim.DARE: 30, Aim.COVER: 40}
+_COLLECTING_PATIENCE = (  # an episode takes one at random
+    {Aim.TRY: 120, Aim.DARE: 30, Aim.COVER: 40},
+    {Aim.DARE: 120, Aim.COVER: 40},
+)
 _PLAYING_OUT = {Aim.TRY: math.inf, Aim.COVER: math.inf}
-_PLANNED = Cost(700, 0.25)  # the most steps, of all so far, after which an episode is planned
+_PLANNED = Cost(700, 0.2)  # the most steps, of all so far, after which an episode is planned
 _PLAY_OUT_FROM = 4_000  # steps, after which episodes are played out to find a time limit
 _PONDERING = Cost(400_000, 150)  # calls, by the steps so far
 _PONDERING_CALLS = 25_000  # a move, while the planner waits and searches a puzzle that stands still
@@ -38,7 +41,10 @@ _MOST_DUPLICATES = 100  # objects that lie exactly on another of their type
 
 
 class WinningObjects(Strategy):
-    """Plans every episode. Each time that it gives up a level, it has twice the patience there."""
+    """Plans every episode. Each time that it gives up a level in vain, it has twice the patience.
+
+    Every other such time it dares first, before safer tries can spoil the board.
+    """
 
     def begin(self, start: Start) -> Policy:
         self._experience.revise(_PLAYING)
@@ -48,6 +54,8 @@ class WinningObjects(Strategy):
         self._given_up = self._memory.setdefault(f"given up {start.level}", [0])
         factor = 2 ** min(self._given_up[0], _MOST_DOUBLINGS)
         patience = {aim: factor * ticks for aim, ticks in _PATIENCE.items()}
+        if self._given_up[0] % 2:
+            patience = {Aim.WIN: patience[Aim.WIN], Aim.DARE: patience[Aim.DARE]} | patience
         self._policy = AimingPolicy(start, self._experience, self._planner, _PLAYING, patience)
         return self._policy
 
@@ -59,10 +67,10 @@ class WinningObjects(Strategy):
 class CollectingObjects(Strategy):
     """Plans some episodes, and only covers the board in the others, which is far cheaper.
 
-    It plans about a quarter of the steps at most, and backs off exponentially from a level where
+    It plans about a fifth of the steps at most, and backs off exponentially from a level where
     that discovers nothing, until the data has doubled. Its memory has:
 
-    - "planned": the steps of the planned episodes, and their calls for pondering
+    - "planned": the moves that were planned, and the calls for pondering
     - "rest LEVEL": the episodes still to skip there, that backoff's length, and the data's size
     """
 
@@ -81,7 +89,7 @@ class CollectingObjects(Strategy):
             return _UntilPiledUp(CoveragePolicy(start, self._memory), start.first, start.limit)
         experience.revise(_COLLECTING)
         plays_out = steps >= _PLAY_OUT_FROM and not _time_limit_seen(experience.episodes)
-        patience = _PLAYING_OUT if plays_out else _COLLECTING_PATIENCE
+        patience = _PLAYING_OUT if plays_out else start.rng.choice(_COLLECTING_PATIENCE)
         self._policy = _ThoroughPolicy(start, experience, self._planner, _COLLECTING, patience)
         self._policy.spare_calls = self._spare_calls = _PONDERING.at(steps) - pondered
         return _UntilPiledUp(self._policy, start.first, max(start.limit, steps // 2))
@@ -89,7 +97,7 @@ class CollectingObjects(Strategy):
     def end(self, episode: ObjectEpisode) -> None:
         if policy := self._policy:
             policy.remember()
-            self._memory["planned"][0] += len(episode)
+            self._memory["planned"][0] += policy.planned
             self._memory["planned"][1] += self._spare_calls - policy.spare_calls
             backoff = 0 if policy.discoveries else min(2 * self._rest[1] + 1, _LONGEST_BACKOFF)
             self._rest[:2] = backoff, backoff
@@ -100,6 +108,7 @@ class _ThoroughPolicy(AimingPolicy):
 
     thorough = True
     spare_calls = 0  # for pondering
+    planned = 0  # moves
 
     def __init__(self, start: Start, *arguments: Any) -> None:
         super().__init__(start, *arguments)
@@ -111,7 +120,7 @@ class _ThoroughPolicy(AimingPolicy):
             self._progress_at = self._seen.tick
             return self._coverage.act()
         action = super().act()
-        self._has_run_out |= self._pondered > (_MOST_PONDERING if self.spare_calls > 0 else 0)
+        self._has_run_out |= self._pondered > (_MOST_PONDERING if self.spare_calls > 0 else 1)
         self._pondered *= not self._has_run_out
         return action
 
@@ -121,7 +130,7 @@ class _ThoroughPolicy(AimingPolicy):
         calls, ponders = planner.calls, planner.waiting
         planner.calls = _PONDERING_CALLS if ponders else calls
         action = super()._plan()
-        planner.calls = calls
+        planner.calls, self.planned = calls, self.planned + 1
         self.spare_calls -= planner.calls_used * ponders
         self._pondered = self._pondered + 1 if planner.waiting else 0
         return action
