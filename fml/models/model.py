@@ -36,8 +36,8 @@ class Model(ABC):
     def __init__(
         self, *, sensors: str = "staged", extra_sensors: SensorFunctions | None = None
     ) -> None:
-        """`sensors` says how objects are read; it has no effect on other kinds of observation."""
-        require_choice("sensors", sensors, ("staged", "published", "local"))
+        """`sensors` says how objects are read. For a grid, "local" or "objects" forces a model."""
+        require_choice("sensors", sensors, ("staged", "published", "local", "objects"))
         self._options = FitOptions(sensors, CustomSensors(extra_sensors))
         self.settings: dict[str, str | int] = {"sensors": sensors}
 

@@ -4,6 +4,7 @@ from fml.models.arrays.representation import ARRAYS
 from fml.models.core.protocols import Representation
 from fml.models.fluents.representation import FLUENTS
 from fml.models.objects.representation import OBJECTS
+from fml.models.tracked.representation import TRACKED
 from fml_engine.contract.observation import Kind
 
 REPRESENTATIONS: dict[Kind, Representation] = {
@@ -11,9 +12,12 @@ REPRESENTATIONS: dict[Kind, Representation] = {
     "arrays": ARRAYS,
     "fluents": FLUENTS,
 }
-_READ_AS: dict[tuple[Kind, str], Kind] = {("objects", "local"): "arrays"}  # as a grid of cells
+STORED = *REPRESENTATIONS.values(), TRACKED
+"""All that a model file may hold."""
 
 
 def representation_for(kind: Kind, sensors: str) -> Representation:
     """Return what a model with the option `sensors` fits to data of this kind."""
-    return REPRESENTATIONS[_READ_AS.get((kind, sensors), kind)]
+    if sensors == "local" and kind != "fluents":  # objects too are read as a grid of cells
+        return ARRAYS
+    return TRACKED if kind == "arrays" else REPRESENTATIONS[kind]

@@ -12,7 +12,7 @@ import msgspec
 
 from fml.models.core.protocols import Dynamics
 from fml.models.core.table import Tree
-from fml.models.representations import REPRESENTATIONS
+from fml.models.representations import STORED
 from fml_datasets import parquet
 from fml_datasets.dataset import Dataset
 from fml_datasets.folder import pack
@@ -58,7 +58,7 @@ def write_model(
     require_writable(path, overwrite)
     parts = {f"frames/{part.file}": content for part, content in pack(dynamics.data.episodes)}
     fitted = msgspec.Raw(msgspec.json.encode(_Fitted(dynamics.schema, dynamics.trees)))
-    representation = REPRESENTATIONS[dynamics.kind]
+    representation = next(it for it in STORED if isinstance(dynamics.schema, it.schema_type))
     made_by = learner, representation.name, representation.version
     description = _Description("fml-model", VERSION, *made_by, list(parts), fitted, settings)
     members, file = {"model.json": msgspec.json.encode(description), **parts}, io.BytesIO()
@@ -83,7 +83,7 @@ def read_model(content: bytes, path: Path) -> Stored:
                 raise zipfile.BadZipFile("it lists no transitions, or some twice")
             parts = [_member(archive, name) for name in stored.transitions]
             is_intact = _member(archive, _DIGEST) == digest_of([text, *parts])
-        representation = {it.name: it for it in REPRESENTATIONS.values()}.get(stored.representation)
+        representation = {it.name: it for it in STORED}.get(stored.representation)
         if representation is None or stored.representation_version > representation.version:
             raise InputError(
                 f"{path}: made with sensors {stored.representation!r} version "

@@ -41,6 +41,8 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
     sensors: tuple[Sensor, ...] = msgspec.field(default=(), name="gauges")
     symbols: dict[int, str] = {}  # of a grid; others are named by their numbers
     bounds: tuple[int, int] | None = None  # of a grid's numbers, where the world states them
+    channels: tuple[str, ...] = ()  # if a grid's number has bit i set where channel i is on
+    meanings: dict[str, str] = {}  # of the actions, by name, where the world states them
 
     def symbol(self, number: int) -> str:
         return self.symbols.get(number, str(number))
@@ -61,7 +63,9 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         actions = tuple(dict.fromkeys(self.actions + other.actions))
         ends = self.bounds and other.bounds and (*self.bounds, *other.bounds)
         bounds = (min(ends), max(ends)) if ends else None
-        return Space(actions, tuple(sensors), other.symbols | self.symbols, bounds)
+        symbols, meanings = other.symbols | self.symbols, other.meanings | self.meanings
+        channels = max(self.channels, other.channels, key=len)
+        return Space(actions, tuple(sensors), symbols, bounds, channels, meanings)
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
         """Convert values [..., sensors] from `source` to this space. Unknown labels become -1."""

@@ -11,6 +11,7 @@ from gymnasium import spaces
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Sensor, Space
 from fml_engine.gym import minigrid
+from fml_engine.gym.naming import action_meanings, channel_names, symbol_names
 
 _ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
 _LEAST_SIDE, _IMAGE_SIDE = 3, 24
@@ -28,10 +29,15 @@ def translate(env: Any) -> Translation:
     names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
     shown = env.observation_space
     if minigrid.shows_board(env):
-        return Translation(Space(names, (), minigrid.symbols()), actions, minigrid.read_board)
+        space = Space(names, (), minigrid.symbols(), meanings=action_meanings(env, names))
+        return Translation(space, actions, minigrid.read_board)
     if _is_grid(shown):
-        bounds, read = _grid_reader(shown)
-        return Translation(Space(names, bounds=bounds), actions, read)
+        (bounds, read), meanings = _grid_reader(shown), action_meanings(env, names)
+        low, high = map(_channels_last, _bounds(shown))
+        is_binary = low.ndim == 3 and (low == 0).all() and (high == 1).all()
+        channels = channel_names(env, low.shape[2]) if is_binary else ()
+        space = Space(names, (), symbol_names(env), bounds, channels, meanings)
+        return Translation(space, actions, read)
     sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))
     if not 0 < len(sensors) <= MAX_SENSORS:
         raise InputError(

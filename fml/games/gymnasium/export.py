@@ -11,10 +11,11 @@ from fml.games.versus import Versus
 from fml.models.custom import as_model
 from fml.models.model import Model, require_choice
 from fml.models.relatedness import require_related
+from fml.models.tracked.state import TrackedState
 from fml_engine.contract.board import categories_of
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, require_count
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, space_of
 from fml_engine.contract.state import Game, StateLike, action_names_of, require_game
 
 _OBJECT_MODEL_TICKS, _ARRAY_MODEL_TICKS = 2_000, 500  # a model has no step limit of its own
@@ -67,7 +68,10 @@ def to_gymnasium(
         return stand_in.start(state.observe(), seed=seed) if stand_in else state
 
     states, sample = [start(level, 0) for level in starts], starts[min(starts)][0]
-    firsts, names = [it.observe() for it in states], action_names_of(states[0], sample)
+    firsts = [it.observe() for it in states]
+    names = action_names_of(states[0], sample)
+    if isinstance(states[0], TrackedState):  # which has its own order
+        names = space_of(firsts[0]).actions
     firsts[0] = replace(firsts[0], space=firsts[0].space or sample.space)
     has_objects = bool(len(firsts[0].objects))
     if stand_in:

@@ -13,7 +13,7 @@ from fml.models.core.relatedness import World
 from fml.models.core.state import AnyModelState
 from fml.models.core.table import Table, Tree
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.observation import Kind, Observation
+from fml_engine.contract.observation import ACTIONS, Kind, Observation
 from fml_engine.contract.state import Game
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def no_progress(done: int, total: int) -> None:
 class Dynamics(Protocol):
     """A fitted model, ready to play. A model file holds its `schema`, `trees` and `data`."""
 
-    kind: ClassVar[Kind]  # the key of its representation
+    kind: ClassVar[Kind]  # of the observations that its states show
     schema: Any  # a msgspec struct that says what the trees' features and labels mean
     trees: list[Tree]  # one for each target
     data: Dataset  # the transitions that it was fitted on
@@ -53,10 +53,11 @@ class Dynamics(Protocol):
 class FitOptions(NamedTuple):
     """The options of a model that concern its representation and not its learner."""
 
-    sensors: str  # "staged", "published" or "local"
+    sensors: str  # "staged", "published", "local" or "objects"
     custom_sensors: CustomSensors
     estimator: Any = None  # predicts in place of the trees, which still give rules and evidence
     revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept
+    actions: tuple[str, ...] = ACTIONS  # of objects, as their schema has them
 
 
 class Training(Protocol):

@@ -21,7 +21,7 @@ from fml.models.objects.units import in_pixels, step_in_pixels
 from fml_engine.contract.board import Objects
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, CATEGORIES
+from fml_engine.contract.observation import CATEGORIES
 
 _MASKS = "contacts", "solid", "ground", "carriers", "successors"
 
@@ -108,7 +108,7 @@ def build_context(schema: Schema, trees: FlatTrees) -> Bytes:
     for resource, name in enumerate([None, *schema.resources]):
         model.resource_types[resource] = names.index(name) if name in names else -1
     model.lethal_health, model.needs_avatar = schema.lethal_health, schema.needs_avatar
-    model.unstaged = schema.unstaged
+    model.unstaged, model.stickiness = schema.unstaged, schema.stickiness
     _set_targets(model, schema, trees)
     trees.equivalence.set_clocks(model)
     for index, info in enumerate(schema.types):
@@ -148,7 +148,7 @@ def _set_types(model: Model, schema: Schema) -> None:
             setattr(record, name, getattr(info, name))
         record.still = info.role in ("still", "scenery")
         record.counted[: len(info.counted)] = list(info.counted)
-        actions = [ACTIONS.index(action) for action in dict.fromkeys(info.actions)]
+        actions = [schema.actions.index(action) for action in dict.fromkeys(info.actions)]
         record.action_count, record.actions[: len(actions)] = len(actions), actions
         model.category_types[record.category] |= 1 << index
 

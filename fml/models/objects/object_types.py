@@ -11,8 +11,10 @@ from fml.models.objects.schema import SCENERY_CROWD, ObjectType, Schema
 from fml.models.objects.survey import Survey
 from fml.models.objects.transitions import Transitions
 from fml.models.objects.units import usual_length
+from fml_engine.contract.space import MAX_ACTIONS
 
-ACTION_VECTORS = np.array([(0, 0), (0, -1), (-1, 0), (0, 1), (1, 0), (0, 0)])  # of `ACTIONS`
+ACTION_VECTORS = np.zeros((MAX_ACTIONS, 2), int)  # by the place in `Schema.actions`
+ACTION_VECTORS[1:5] = (0, -1), (-1, 0), (0, 1), (1, 0)
 _HARDLY_EVER = 0.002  # of a type's moves
 _CLEARLY = 1.05  # times as many moves
 _MANY_HEADINGS, _MANY_SPEEDS = 8, 3  # more of either make a type inertial
@@ -88,6 +90,7 @@ def _describe_moves(info: ObjectType, moves: Any, unstaged: bool) -> None:
     mostly_along = cases[along].sum() > cases.sum() / 2
     is_pressed = pressed.any(axis=1)
     drifts = cases[along].sum() > _CLEARLY * cases[obeys | (along & ~is_pressed)].sum()
+    drifts |= mostly_along and not is_pressed.any()
     if info.role == "avatar" and 2 * cases[obeys].sum() >= cases[is_pressed].sum() and not drifts:
         info.frame = Frame.ACTION
     elif mostly_along:

@@ -36,7 +36,7 @@ class Priors:
     """Estimates the unknowns that some tree reads, from the data that the model was fitted on."""
 
     def __init__(self, data: Dataset, schema: Schema, trees: FlatTrees) -> None:
-        transitions, self._equivalence = Transitions(data), trees.equivalence
+        transitions, self._equivalence = Transitions(data, schema), trees.equivalence
         pasts, firsts = replay_pasts(transitions, schema, trees), transitions.first_frames
         self._cases = {it: _Cases(pasts, it) for it in np.unique(pasts.sprites["type"]).tolist()}
         self._firsts, self._lengths = firsts[:-1], np.diff(firsts) - 1

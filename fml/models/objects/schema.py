@@ -20,6 +20,7 @@ from fml.models.objects.compiled.codes import (
     Stage,
 )
 from fml.models.objects.masks import mask_of
+from fml_engine.contract.observation import ACTIONS
 
 WORLD = -1  # the parent of a birth that has no visible one
 
@@ -27,7 +28,6 @@ TypeIndex = Annotated[int, msgspec.Meta(ge=0)]
 Mask = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 Real = Annotated[float, msgspec.Meta(ge=-(2**31), le=2**31)]
 Speed = Annotated[float, msgspec.Meta(ge=0, le=2**16)]
-Action = Literal["NIL", "UP", "LEFT", "DOWN", "RIGHT", "USE"]
 Role = Literal["scenery", "still", "pushable", "mover", "avatar"]
 
 ARROW_ACTIONS = 0b011110  # UP, LEFT, DOWN and RIGHT, as a mask of actions
@@ -57,7 +57,7 @@ class ObjectType(msgspec.Struct):
     inertial: bool = False  # it moves by a velocity, which effects change
     speed: Speed = 0.0  # at birth
     top_speed: Speed = NO_SPEED_LIMIT
-    actions: tuple[Action, ...] = ()  # the legal ones of an avatar
+    actions: tuple[str, ...] = ()  # the legal ones of an avatar
     ground: Mask = 0  # what it usually stands on
     solid: Mask = 0  # what it hardly ever came to overlap
     contacts: Mask = 0  # what it has met
@@ -118,6 +118,8 @@ class Schema(msgspec.Struct):
     targets: list[Target] = []
     summaries: list[RuleSummary] = []  # by target
     custom_sensors: list[str] = []  # kept as resources
+    actions: tuple[str, ...] = ACTIONS  # places 1 to 4 are up, left, down and right
+    stickiness: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # see `layout.Model`
 
     def having(self, *roles: Role) -> tuple[int, ...]:
         """Return the types with one of some roles."""

@@ -43,7 +43,7 @@ from fml_engine.contract.compiled.header import copy_used, header_of
 from fml_engine.contract.compiled.interface import Interface, as_arguments
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, OUTCOMES, Observation
+from fml_engine.contract.observation import OUTCOME_CODES, OUTCOMES, Observation
 from fml_engine.contract.seeds import derive_seed
 
 if TYPE_CHECKING:
@@ -105,15 +105,20 @@ class ObjectDynamics(Dynamics):
         """Return a state that shows `seen`. In mid-episode, the training data suggest its past."""
         refuse_fluents(seen)
         require_observation(seen)
-        priors, read = None, self.equivalence
-        if seen.tick > 0 and (read.with_history or read.counted or read.timed):
-            from fml.models.objects.priors import Priors  # loads pandas
-
-            priors = self._priors = self._priors or Priors(self.data, self.schema, self._flat_trees)
-        state = ObjectState(self, seen, seed, priors)
+        state = ObjectState(self, seen, seed, self.priors_at(seen.tick))
         if not exploring:
             state.untried = self._untried
         return state
+
+    def priors_at(self, tick: int) -> "Priors | None":
+        """Return what training says of the past, if a start at this tick needs that."""
+        read = self.equivalence
+        if tick > 0 and (read.with_history or read.counted or read.timed):
+            from fml.models.objects.priors import Priors  # loads pandas
+
+            self._priors = self._priors or Priors(self.data, self.schema, self._flat_trees)
+            return self._priors
+        return None
 
     def explain(self) -> Explanation:
         return explain(self.schema, self.trees)
@@ -180,10 +185,17 @@ class ObjectState(ModelState):
     _before_draw: Bytes | None = None  # the state of that observation, once a step has left it
 
     def __init__(
-        self, dynamics: ObjectDynamics, seen: Observation, seed: int, priors: "Priors | None" = None
+        self,
+        dynamics: ObjectDynamics,
+        seen: Observation,
+        seed: int,
+        priors: "Priors | None" = None,
+        action_names: tuple[str, ...] = (),
     ) -> None:
+        """`action_names` take the place of those that the rules use."""
         objects = _objects_of(seen)
         self._dynamics, self.buffer = dynamics, new_buffer()
+        self.action_names = action_names or dynamics.schema.actions
         self._setting = dynamics.setting_of(seen, dynamics.schema)
         self.context = self._setting.context
         self._begin(seen, objects)
@@ -268,7 +280,7 @@ class ObjectState(ModelState):
         from fml.models.objects.compiled.following.replay import replay  # compiles
 
         (each,) = Transitions(Dataset([episode]), self._setting.schema).episodes
-        set_legal_actions(world_of(self.buffer), ACTIONS)
+        set_legal_actions(world_of(self.buffer), range(len(self.action_names)))
         buffers = self.context, self.buffer, *scratch_buffers()
         replay(as_arguments(step)[0], *buffers, *each.arguments(1, len(episode)))
         raise_pending()
@@ -313,7 +325,7 @@ class ObjectState(ModelState):
         if len(objects):
             world.next_id = max(world.next_id, objects["id"][-1] + 1)
         self._adopt_header(seen, self.action_index(seen.last_action))
-        set_legal_actions(world, seen.actions)
+        set_legal_actions(world, map(self.action_index, seen.actions))
 
     def observe(self, hidden: bool = False) -> Observation:
         """Return the state as an observation. A model has no hidden sprites for `hidden` to add."""
@@ -334,7 +346,7 @@ class ObjectState(ModelState):
             height=setting.board[1],
             block_size=setting.board[2],
             tick=int(header.tick),
-            last_action=ACTIONS[header.last_action],
+            last_action=self.action_names[header.last_action],
             actions=() if header.done else self.legal_actions,
             score=float(header.score),
             health=int(world.resources[HEALTH]),

@@ -77,7 +77,7 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
 def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
     custom = options.custom_sensors
     data = custom.as_resources(data) if custom.names else data
-    return prepare(data, options.sensors == "published", progress, custom.names)
+    return prepare(data, options.sensors == "published", progress, custom.names, options.actions)
 
 
 def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:

@@ -38,6 +38,7 @@ from fml.models.objects.targets import birth_targets, later_targets, move_target
 from fml.models.objects.transitions import Transitions
 from fml.models.objects.type_sets import find_type_sets
 from fml_datasets.dataset import Dataset
+from fml_engine.contract.observation import ACTIONS
 
 _MISSED_SHARE = 0.02  # of a type's events; if more come while it is untouched, it is active
 _OWN_SHARE = 0.05  # of a type's moves; if it makes fewer by itself, it is only pushed
@@ -66,12 +67,16 @@ class _Draft(NamedTuple):
 
 
 def prepare(
-    data: Dataset, unstaged: bool, progress: Progress, custom_sensors: Sequence[str] = ()
+    data: Dataset,
+    unstaged: bool,
+    progress: Progress,
+    custom_sensors: Sequence[str] = (),
+    actions: tuple[str, ...] = ACTIONS,
 ) -> TrainingSet:
     """Return a dataset's training set. `custom_sensors` names the resources that hold a user's."""
-    transitions = Transitions(data)
+    transitions = Transitions(data, actions=actions)
     schema = Schema(first_types(transitions), transitions.resources, unstaged=unstaged)
-    schema.custom_sensors = list(custom_sensors)
+    schema.custom_sensors, schema.actions = list(custom_sensors), actions
     found = survey(transitions, schema)
     describe_types(transitions, found, schema, find_parents(transitions, found, schema))
     velocities = measure_velocities(transitions, schema)

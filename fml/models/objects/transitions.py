@@ -1,6 +1,6 @@
 """A dataset as the arrays that the kernels replay. Its objects are not copied."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,6 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES
 
 NO_SPEEDS = np.zeros(0, np.float32)
-_ACTION_NUMBERS = {name: number for number, name in enumerate(ACTIONS)}
 
 
 @dataclass
@@ -69,7 +68,9 @@ class Transitions:
         changed, born, removed: [types], objects after the first frame of their episode.
     """
 
-    def __init__(self, data: Dataset, schema: Schema | None = None) -> None:
+    def __init__(
+        self, data: Dataset, schema: Schema | None = None, actions: Sequence[str] = ACTIONS
+    ) -> None:
         """With a `schema`, which has all the data's types and resources, its numbers are used."""
         episodes = [episode for episode in data.episodes if len(episode)]
         if schema:
@@ -84,6 +85,7 @@ class Transitions:
                 f"the dataset has {len(self.names)} visible types and {len(self.resources)} "
                 f"resources; a model takes 1 to {MAX_TYPES} types and {TYPE_SLOTS - 2} resources"
             )
+        numbers = {name: at for at, name in enumerate(schema.actions if schema else actions)}
         self.legal_actions = [frame.actions for frame in frames]
         columns = [[frame.resources.get(name, 0) for frame in frames] for name in self.resources]
         amounts = np.array([[frame.health for frame in frames], *columns], np.int32)
@@ -91,7 +93,7 @@ class Transitions:
         self.first_frames = np.cumsum([0, *(len(episode.frames) for episode in episodes)])
         self.ticks = np.zeros(len(frames), TICK)
         self.ticks["frame"], self.ticks["follows"] = np.arange(len(frames)), True
-        self.ticks["action"] = [_ACTION_NUMBERS[frame.action] for frame in frames]
+        self.ticks["action"] = [numbers[frame.action] for frame in frames]
         self.ticks["gain"] = np.diff([frame.score for frame in frames], prepend=0.0).round(9)
         self.ticks["follows"][self.first_frames[:-1]] = False
         self.ticks["gain"][self.first_frames[:-1]] = 0.0

@@ -7,7 +7,8 @@ from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import Attribute, Change, Stage
 from fml.models.objects.grammar import Raw
 from fml.models.objects.schema import NOTHING, ObjectType, Schema, Target
-from fml_engine.contract.observation import CATEGORIES
+from fml_engine.contract.observation import ACTIONS, CATEGORIES
+from fml_engine.contract.space import MAX_ACTIONS
 
 _PLACES = range(Change.STEP, Change.WRAP + 1)
 _HEADINGS = range(Change.FACE, Change.ACCELERATE + 1)
@@ -54,6 +55,10 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "two types have one name"
     if not all(map(_is_sound_type, schema.types)):
         return "a category is unknown, or a type is malformed"
+    actions = set(schema.actions)
+    is_listed = all(set(info.actions) <= actions for info in schema.types)
+    if not (is_listed and len(ACTIONS) <= len(actions) == len(schema.actions) <= MAX_ACTIONS):
+        return "its actions are malformed"
     if not set(schema.custom_sensors) <= set(schema.resources):
         return "a sensor is unknown"
     rules = sorted(target.subject for target in schema.targets if target.stage == Stage.BIRTH)

@@ -1,6 +1,7 @@
 """Make and read the buffer of a state, which holds a `compiled.layout.World`."""
 
 import threading
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from fml.models.objects.compiled.codes import MAX_SPRITES
 from fml.models.objects.compiled.layout import SPRITE_BYTES, SPRITES_OFFSET, WORLD, World
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import ACTIONS
+from fml_engine.contract.space import MAX_ACTIONS
 
 _SCRATCH = threading.local()
 
@@ -46,10 +47,10 @@ def clear_world(buffer: Bytes) -> None:
     world = world_of(buffer)
     world.board.slot_count, world.board.sprites[0].type = 1, -1
     world.header.used, world.header.tick = SPRITES_OFFSET + SPRITE_BYTES, -1
-    set_legal_actions(world, ACTIONS)
+    set_legal_actions(world, range(MAX_ACTIONS))
 
 
-def set_legal_actions(world: World, actions: tuple[str, ...]) -> None:
-    legal = [ACTIONS.index(action) for action in dict.fromkeys(actions)]
+def set_legal_actions(world: World, actions: Iterable[int]) -> None:
+    legal = list(dict.fromkeys(actions))
     world.header.action_count = len(legal)
     world.header.actions[: len(legal)] = legal

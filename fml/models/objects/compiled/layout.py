@@ -12,7 +12,7 @@ from typing import Annotated
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import ATTRIBUTE_SLOTS, MAX_EFFECTS, MAX_SPRITES, TYPE_SLOTS
 from fml_engine.contract.compiled.generator import Generator
-from fml_engine.contract.compiled.header import Header
+from fml_engine.contract.compiled.header import MAX_ACTIONS, Header
 from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i8, i16, i32, i64, u8
 
 BUCKET_SIDE = 32  # cells; the spatial hash wraps at this width and height
@@ -58,7 +58,7 @@ class TypeInfo:
     top_speed: f64
     targets: Annotated[list[int], "i8", len(codes.Stage)]  # by stage
     action_count: i64  # of an avatar; 0 if not known
-    actions: Annotated[list[int], "u1", 8]  # its legal ones, as indices into `ACTIONS`
+    actions: Annotated[list[int], "u1", MAX_ACTIONS]  # its legal ones, as indices
     first_birth: i64  # its range in `Model.births`
     birth_count: i64
     clocks: Annotated[list[Clock], Clock, ATTRIBUTE_SLOTS]  # by attribute
@@ -185,6 +185,7 @@ class Model:
     resource_count: i64  # including health
     lethal_health: flag  # the avatar dies when its health reaches 0
     needs_avatar: flag  # and the game is then lost
+    stickiness: f64  # the probability that the last action is played again, whatever is chosen
     has_counters: flag  # some type counts its contacts
     unstaged: flag  # moves and fates are all predicted from the old state
     ending_target: i64
@@ -317,6 +318,7 @@ class World:
     trial: flag  # one of several conditioned steps, of which another will count
     candidate_count: i64
     avatar: i64  # a slot, or `NOBODY`
+    played: i64  # the action that last took effect
     first_active: i64  # the slot that starts the list of active sprites
     first_free: i64  # the slot that starts the list of free ones
     next_id: i64
@@ -331,7 +333,7 @@ class World:
     timers: Annotated[list[list[int]], "i4", 3, TYPE_SLOTS]  # the tick after an event, by type
     birthplaces: Annotated[list[list[int]], "i4", TYPE_SLOTS, 2]  # x and y of each type's latest
     board: Annotated[Board, Board]
-    action: i64  # an index into `ACTIONS`
+    action: i64  # an index into `Schema.actions`
     weakest_leaf: i64  # the first entry of the leaf with the fewest cases; -1 for a new contact
     present_before: i64  # types on the board when the tick began
     gone: i64  # this and the next two are types, as the `Attribute` of the same name

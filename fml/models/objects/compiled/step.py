@@ -25,6 +25,7 @@ from fml.models.objects.compiled.observed import has_heir, match_sprites, surviv
 from fml.models.objects.compiled.places import displacement, find_obstacle
 from fml.models.objects.compiled.predict import predict
 from fml.models.objects.compiled.trees import find_leaf
+from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN, Header
 from fml_engine.contract.compiled.jit import Bytes, entry, kernel
 
@@ -237,6 +238,10 @@ def _begin(state: Bytes, model: Model, world: World, action: int) -> None:
         if not (world.likeliest or world.conditioning):
             draw_unknowns(world)
     world.action = world.header.last_action = _if_legal(world.header, action)
+    is_drawn = model.stickiness > 0 and not (world.likeliest or world.conditioning)
+    if is_drawn and next_float(world.header.generator) < model.stickiness:
+        world.action = world.played
+    world.played = world.action
     world.present_before, world.header.evidence = world.present, math.inf
     world.gone = world.born = world.stopped = world.shot = world.carried_count = 0
     world.draw = 0.0

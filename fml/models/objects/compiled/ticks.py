@@ -20,7 +20,7 @@ class Tick:
     """One observation, as ranges of objects and of removed ids. Both ascend by id."""
 
     frame: i64  # of the dataset
-    action: i64  # that led to it, an index into `ACTIONS`
+    action: i64  # that led to it, an index into `Schema.actions`
     outcome: i64  # the header's code
     gain: f64  # of score
     first_object: i64

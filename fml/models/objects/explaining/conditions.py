@@ -22,7 +22,6 @@ from fml.models.objects.compiled.codes import Selector as S
 from fml.models.objects.grammar import ACTION, RESOURCES, Raw
 from fml.models.objects.masks import members_of
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
-from fml_engine.contract.observation import ACTIONS
 
 DIRECTION_WORDS = {
     Frame.ABSOLUTE: ("right", "left", "down", "up"),
@@ -219,8 +218,8 @@ class Vocabulary:
         bits = feature.bits & self._seen.get(feature.raw, -1) or feature.bits
         if raw.attribute == A.ACTION:
             if feature.bits & ARROW_ACTIONS == ARROW_ACTIONS:
-                return ["a direction", *_members(bits & ~ARROW_ACTIONS, ACTIONS)]
-            return _members(bits, ACTIONS)
+                return ["a direction", *_members(bits & ~ARROW_ACTIONS, self._schema.actions)]
+            return _members(bits, self._schema.actions)
         if raw.attribute == A.AGES:
             return [f"{age} or more" if age == OLDEST else str(age) for age in members_of(bits)]
         if raw.holds_directions:

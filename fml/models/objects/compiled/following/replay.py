@@ -153,6 +153,7 @@ def _keep_unseen(model: Model, world: World, state: Bytes, work: Bytes) -> None:
         world.timers[layout.MET_TIMER][type_id] = explained.timers[layout.MET_TIMER][type_id]
     world.avatar_contacts, world.shot = explained.avatar_contacts, explained.shot
     world.shot_cell, world.contact_cell = explained.shot_cell, explained.contact_cell
+    world.played = explained.played
     for index in range(explained.candidate_count):
         unknown = explained.candidates[index].unknown + 0
         if unknown < 0 or (heirs[unknown] == unknown and not _is_new(world, unknown)):

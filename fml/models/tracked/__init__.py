@@ -1,0 +1,13 @@
+"""Forward models of grids, by way of the objects that can be tracked in them.
+
+A cell model conserves nothing and remembers nothing. So this package finds types, tracks, the
+avatar and what each action does, from the transitions alone, and fits a model of `objects` to them.
+
+1. `layers` finds what a cell can show, and what it hides: channels, their combinations, or symbols.
+2. `tracker` follows the objects from frame to frame, by `matching` at least cost.
+3. `discovery` tracks a sample, and groups the layers into types with categories and headings.
+   `controls` finds the avatar, the actions' directions, and whether they stick.
+4. `training` tracks all episodes, and fits the objects. `choice` sets that against the cell model.
+
+A `state` tracks what it is shown, and draws its objects as a grid. `schema` is what is stored.
+"""

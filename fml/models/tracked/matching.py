@@ -1,0 +1,57 @@
+"""Match the cells that one type has in two frames, at least cost (Kuhn, 1955).
+
+A move costs its squared length, so that a row of like things is taken to shift as a whole, and a
+little less if it repeats the object's last. A removal together with a birth costs more than any
+move of up to two cells along each axis. A type that `wraps` may also step over an edge, at a
+small extra cost. The avatar is the same one however far it has gone.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fml.models.tracked.schema import TrackedType
+
+_REACH = 2  # cells
+_UNMATCHED, _WRAPPING, _REPEATING = 30.0, 0.6, 0.7
+
+
+def displacement(old: int, new: int, shape: tuple[int, int]) -> tuple[int, int]:
+    """Return the shortest dx and dy from one cell to another. Cells are numbered row by row."""
+    rows, columns = shape
+    dy, dx = new // columns - old // columns, new % columns - old % columns
+    return _shortest(dx, columns), _shortest(dy, rows)
+
+
+def _shortest(offset: int, size: int) -> int:
+    return offset - size * ((2 * offset > size) - (2 * offset < -size))
+
+
+def match(
+    old: Sequence[int],
+    last_moves: Sequence[tuple[int, int]],
+    new: Sequence[int],
+    shape: tuple[int, int],
+    info: TrackedType,
+) -> dict[int, int]:
+    """Return the new cell of each old one that has one."""
+    if len(old) == len(new) == 1:
+        places = zip(divmod(old[0], shape[1]), divmod(new[0], shape[1]), shape, strict=True)
+        is_near = all(
+            abs(a - b) <= _REACH or (info.wraps and abs(a - b) == size - 1) for a, b, size in places
+        )
+        return {old[0]: new[0]} if is_near or info.category == "avatar" else {}
+    from scipy.optimize import linear_sum_assignment  # slow to load
+
+    sizes = np.array(shape)[:, None, None]
+    starts, ends = (np.array(np.divmod(it, shape[1])) for it in (old, new))
+    offsets = ends[:, None] - starts[..., None]  # [dy and dx, old, new]
+    wraps = (abs(offsets) == sizes - 1) & (sizes > 2) & info.wraps
+    offsets -= wraps * np.sign(offsets) * sizes
+    costs = (offsets**2).sum(axis=0) + _WRAPPING * wraps.any(axis=0)
+    is_repeated = (offsets == np.array(last_moves).T[::-1, :, None]).all(axis=0)
+    costs -= _REPEATING * (is_repeated & (costs > 0))
+    is_far = abs(offsets).max(axis=0) > _REACH
+    costs[is_far] = _UNMATCHED
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {old[row]: new[column] for row, column in pairs if not is_far[row, column]}

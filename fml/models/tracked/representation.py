@@ -1,0 +1,46 @@
+"""How grids are modelled by tracked objects: this package's entry for the rest of fml."""
+
+from fml.models.arrays.representation import ARRAYS
+from fml.models.core.protocols import FitOptions, Learner, Repairer, Training
+from fml.models.core.table import Tree
+from fml.models.objects.validation import first_problem
+from fml.models.tracked.schema import Schema
+from fml.models.tracked.state import TrackedDynamics
+from fml_engine.contract.observation import CATEGORIES
+
+
+def _training() -> Training:
+    from fml.models.tracked import choice  # loads pandas
+
+    return choice
+
+
+def _repairer(learner: Learner, options: FitOptions) -> Repairer:
+    from fml.models.tracked.choice import ChoosingRepairer  # loads pandas
+
+    return ChoosingRepairer(learner, options)
+
+
+def _first_problem(schema: Schema, trees: list[Tree]) -> str | None:
+    tracking = schema.tracking
+    layers, types, actions = tracking.layers, tracking.types, [it for it in tracking.actions if it]
+    is_sound = all(
+        it.type < len(types) and set(it.hides) <= set(range(len(layers))) for it in layers
+    )
+    is_sound &= all(it.category in CATEGORIES for it in types)
+    is_sound &= sorted(actions) == sorted(tracking.space.actions) and not tracking.space.flaw()
+    if not is_sound or tracking.labels != schema.objects.actions:
+        return "its tracking is malformed"
+    return first_problem(schema.objects, trees)
+
+
+TRACKED = ARRAYS._replace(
+    name="tracks",
+    version=1,
+    schema_type=Schema,
+    training=_training,
+    load=TrackedDynamics,
+    first_problem=_first_problem,
+    repairer=_repairer,
+)
+"""It fits values, and the grids that cells predict as well, as `ARRAYS` does."""

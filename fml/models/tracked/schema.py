@@ -1,0 +1,74 @@
+"""How the grids of one world are read as objects. A model file stores these structs."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from fml.models.core.table import Int32
+from fml.models.objects import schema as objects
+from fml_engine.contract.observation import Outcome
+from fml_engine.contract.space import Space
+
+BLOCK = 10  # pixels a cell
+Direction = tuple[
+    Annotated[int, msgspec.Meta(ge=-1, le=1)], Annotated[int, msgspec.Meta(ge=-1, le=1)]
+]
+DIRECTIONS: tuple[Direction, ...] = (0, -1), (-1, 0), (0, 1), (1, 0)
+"""Those of the places 1 to 4 among the actions of a model of objects."""
+
+
+class Layer(msgspec.Struct):
+    """One way for a thing to look. It is in each cell whose number has `value` under `mask`."""
+
+    name: str
+    mask: Int32  # the bits of some channels; -1 for a symbol
+    value: Int32
+    type: Annotated[int, msgspec.Meta(ge=0)] = 0
+    heading: Direction = (0, 0)  # that it shows, if its type has several layers
+    hides: list[int] = []  # the layers of symbols that are still there when it has moved on
+
+
+class TrackedType(msgspec.Struct):
+    """Its `heading` is that of its "layer", its last "move" or the last "action"; or "" if none."""
+
+    name: str
+    category: str = "static"
+    moves: bool = False
+    wraps: bool = False  # its count hardly changes, so one that leaves at an edge comes back
+    heading: str = ""
+
+
+class Tracking(msgspec.Struct):
+    """`actions` has the space's actions in the order of a model of objects, and "" for none."""
+
+    space: Space
+    layers: list[Layer]
+    types: list[TrackedType]
+    background: Int32 = 0  # the number of a cell without any layer
+    actions: tuple[str, ...] = ()
+    stickiness: float = 0.0  # the probability that the last action is played again
+    obeys_at_once: bool = False  # the avatar hardly ever waits, so not moving shows a stuck action
+    paying_endings_win: bool = False  # of those without an outcome; the rest count as losses
+    endings_win: bool = False  # all of them do, as each step costs
+    shown_outcomes: tuple[Outcome, Outcome] = None, None  # for a win and for a loss
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The names of `actions` in rules."""
+        meanings = self.space.meanings
+        if len({meanings.get(it, it) for it in self.space.actions}) < len(self.space.actions):
+            meanings = {}
+        return tuple(meanings.get(it, it) or f"(none {at})" for at, it in enumerate(self.actions))
+
+    def outcome_of(self, outcome: Outcome, reward: float) -> Literal["win", "loss"]:
+        """Return what an ending counts as, given the world's outcome and its last reward."""
+        is_sought = self.endings_win or (self.paying_endings_win and reward > 0)
+        return outcome or ("win" if is_sought else "loss")
+
+    def direction_of(self, action: int) -> Direction:
+        return DIRECTIONS[action - 1] if 1 <= action <= len(DIRECTIONS) else (0, 0)
+
+
+class Schema(msgspec.Struct):
+    tracking: Tracking
+    objects: objects.Schema

@@ -1,0 +1,141 @@
+"""The dynamics of tracked objects, and their states, which take and show grids."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fml.models.core.explanation import Explanation
+from fml.models.core.protocols import Dynamics
+from fml.models.core.state import refuse_fluents, require_observation
+from fml.models.core.table import Tree
+from fml.models.objects.state import ObjectDynamics, ObjectState
+from fml.models.tracked.episodes import tracked
+from fml.models.tracked.schema import BLOCK, Schema
+from fml.models.tracked.tracker import Tracker
+from fml_datasets.dataset import Dataset
+from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import Observation
+from fml_engine.contract.space import MAX_CELLS
+from fml_engine.contract.state import index_of
+
+
+class TrackedDynamics(Dynamics):
+    """A model of objects, with the tracking that finds those in a grid."""
+
+    kind = "arrays"
+    schema: Schema
+
+    def __init__(
+        self,
+        schema: Schema,
+        trees: list[Tree],
+        data: Dataset,
+        objects: ObjectDynamics | None = None,
+    ) -> None:
+        self.schema, self.trees, self.data, self._objects = schema, trees, data, objects
+
+    @cached_property
+    def objects(self) -> ObjectDynamics:
+        if self._objects:
+            return self._objects
+        seen = Dataset(tracked(self.schema.tracking, it) for it in self.data.episodes)
+        return ObjectDynamics(self.schema.objects, self.trees, seen)
+
+    @cached_property
+    def _untried(self) -> frozenset[str]:
+        episodes = self.data.episodes
+        played = {it.space.actions[at] for it in episodes for at in np.unique(it.actions)}
+        return frozenset(self.schema.tracking.space.actions) - played
+
+    def start(self, seen: Observation, seed: int, exploring: bool) -> "TrackedState":
+        refuse_fluents(seen)
+        state = TrackedState(self, seen, seed)
+        if not exploring:
+            state.untried = self._untried
+        return state
+
+    def explain(self) -> Explanation:
+        return self.objects.explain()
+
+    def network(self, name: str) -> Any:
+        return self.objects.network(name)
+
+
+class TrackedState(ObjectState):
+    """Planners search it as a state of objects. Its actions have the names of the world's."""
+
+    def __init__(self, dynamics: TrackedDynamics, seen: Observation, seed: int) -> None:
+        self._tracking = tracking = dynamics.schema.tracking
+        self._tracker, self._score = Tracker(tracking, _grid_of(seen)), seen.score
+        if seen.last_action in tracking.actions:
+            self._tracker.played = tracking.actions.index(seen.last_action)
+        self._names = tuple(
+            it or label for it, label in zip(tracking.actions, tracking.labels, strict=True)
+        )
+        objects = dynamics.objects
+        super().__init__(
+            objects, self._as_objects(seen), seed, objects.priors_at(seen.tick), self._names
+        )
+
+    def follow(self, action: str, seen: Observation) -> None:
+        """Move on to what the real world showed after `action`."""
+        pressed, grid = index_of(action, self._names), _grid_of(seen)
+        if grid.shape != self._tracker.shape:
+            raise InputError("the grid has changed its size; call model.start(seen) for a new one")
+        self._tracker = self._tracker.copy()  # which the state's copies share
+        self._tracker.step(grid, pressed)
+        super().follow(self._names[self._tracker.played], self._as_objects(seen))
+        self.header.last_action, self._score = pressed, seen.score
+
+    def observe(self, hidden: bool = False) -> Observation:
+        """Return the state as a grid."""
+        seen, tracking = super().observe(), self._tracking
+        won, lost = tracking.shown_outcomes
+        return Observation(
+            tick=seen.tick,
+            last_action=seen.last_action if seen.tick else "NIL",
+            actions=seen.actions,
+            score=seen.score,
+            done=seen.done,
+            truncated=seen.truncated,
+            outcome=seen.outcome and (won if seen.outcome == "win" else lost),
+            grid=self._tracker.draw(seen.objects, seen.type_names),
+            space=tracking.space,
+        )
+
+    def _as_objects(self, seen: Observation) -> Observation:
+        tracker, tracking = self._tracker, self._tracking
+        offered = seen.actions or tracking.space.actions
+        if not (legal := tuple(it for it in offered if it in tracking.space.actions)):
+            raise InputError(
+                f"the model knows the actions {', '.join(tracking.space.actions)}, and this world "
+                f"has {', '.join(offered)}; fit it on data that names them alike"
+            )
+        outcome = seen.outcome
+        if seen.done and not seen.truncated:
+            outcome = tracking.outcome_of(outcome, seen.score - self._score)
+        return replace(
+            seen,
+            objects=tracker.objects,
+            type_names=tuple(it.name for it in tracker.types),
+            categories=tuple(it.category for it in tracker.types),
+            width=tracker.shape[1] * BLOCK,
+            height=tracker.shape[0] * BLOCK,
+            block_size=BLOCK,
+            last_action=self._names[tracker.played],
+            actions=() if seen.done else legal,
+            outcome=outcome,
+            grid=None,
+        )
+
+
+def _grid_of(seen: Observation) -> np.ndarray:
+    require_observation(seen)
+    grid = np.asarray(seen.grid)
+    if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
+        raise InputError(
+            f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
+        )
+    return grid.astype(np.int32)
