@@ -32,6 +32,7 @@ class Policy(ABC):
 
     limit: float = math.inf  # the ticks after which the episode is cut
     gives_up = False  # it has no more use for the episode
+    has_planned = False  # a planner chose its last action
 
     def __init__(self, start: Start) -> None:
         self._rng, self._seen = start.rng, start.first

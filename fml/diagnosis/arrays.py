@@ -120,10 +120,10 @@ class ArrayExaminer(Examiner):
         return space, np.concatenate(values or [np.zeros(0)]), np.concatenate(actions)
 
     def _unseen_symbols(self, step: Step, errors: Sequence[Error]) -> list[str]:
-        """Name the new symbols in and around the wrong cells, or else the changed ones."""
+        """Name the new symbols in and around the wrong cells, or else the changed ones, or any."""
         old, real = np.asarray(step.before.grid), np.asarray(step.after.grid)
         cells = [it.words.cell for it in errors if it.words.cell] or np.argwhere((old != real).T)
-        near = np.zeros(old.shape, bool)
+        near = np.full(old.shape, not len(cells))
         for column, row in cells:
             near[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2] = True
         known = np.concatenate([np.unique(it.states) for it in self._data.episodes])

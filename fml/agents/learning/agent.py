@@ -110,6 +110,12 @@ class LearningAgent:
         return bool(self._policy and self._policy.gives_up)
 
     @property
+    def algorithm(self) -> str | None:
+        """The search that chose the last action; None if none did, or the planner names none."""
+        has_planned = self._policy and self._policy.has_planned
+        return getattr(self.planner, "algorithm", None) if has_planned else None
+
+    @property
     def memory(self) -> Memory:
         """Between episodes, all that `resume` needs besides them."""
         return self._experience.memory

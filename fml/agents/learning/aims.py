@@ -69,12 +69,12 @@ class AimingPolicy(Policy):
         self._start_over()
 
     def act(self) -> str:
-        seen, state = self._seen, self._follower.state
+        seen, state, self.has_planned = self._seen, self._follower.state, False
         if untried := [it for it in seen.actions if ACTIONS.index(it) not in self._played]:
             return self._rng.choice(untried)
         if state is None or self._aim is Aim.COVER:
             return self._safely(self._coverage.act())
-        action = self._plan()
+        action, self.has_planned = self._plan(), True
         self._has_run_out = getattr(self._planner, "exhausted", False)
         self._is_puzzle = self._has_run_out or getattr(self._planner, "waiting", False)
         return self._safely("NIL") if self._has_run_out else action

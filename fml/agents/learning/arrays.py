@@ -74,19 +74,19 @@ class WinningArrays(_Exploring):
     """Plans, but for some phases of exploring, and as long as the data shows nothing to plan for.
 
     It explores for 200 steps, and doubles that sum each time the steps have grown fourfold: from
-    800 on, from 3,200, and so on. Given data counts as explored. A phase begins with an episode.
+    800 on, from 3,200, and so on. A phase begins with an episode. Given data counts as explored,
+    and takes the place of the first phase.
     """
 
     def begin(self, start: Start) -> Policy:
         experience = self._experience
         self._choose_mode(["trying", "holding"])
-        explored = len(experience.given) + self._memory["trying"][0] + self._memory["holding"][0]
+        given = len(experience.given) and max(len(experience.given), _EXPLORED)
+        explored = given + self._memory["trying"][0] + self._memory["holding"][0]
         phase = max(0, (experience.steps // _EXPLORED).bit_length() - 1) // 2
-        ticks = (
-            max(0, _EXPLORED * 2**phase - explored)
-            if _shows_a_goal(experience.data.episodes)
-            else math.inf
-        )
+        is_trusted = given and not experience.episodes
+        has_goal = is_trusted or _shows_a_goal(experience.data.episodes)
+        ticks = max(0, _EXPLORED * 2**phase - explored) if has_goal else math.inf
         if not ticks:
             experience.revise(_BUDGET)
         self._policy = _LearningPolicy(
@@ -121,9 +121,8 @@ class _LearningPolicy(Policy):
 
     def act(self) -> str:
         state = self._follower.state
-        if state is None or self._seen.tick < self.explores_until:
-            return self._explorer.act()
-        return self._planner.act(state)
+        self.has_planned = state is not None and self._seen.tick >= self.explores_until
+        return self._planner.act(state) if state and self.has_planned else self._explorer.act()
 
     def see(self, after: Observation) -> None:
         self._rewards.add(round(after.score - self._seen.score, 9))

@@ -34,7 +34,7 @@ def play_learning(
         agent.begin(seen, origin_of(game, level, seed, POLICY, seen))
     while not seen.done and len(actions) < limit:
         actions.append(names[index_of(agent.act(seen), names)])
-        algorithms.append(getattr(agent.planner, "algorithm", None) if is_ours else None)
+        algorithms.append(agent.algorithm if is_ours else None)
         state.step(actions[-1])
         agent.follow(actions[-1], seen := state.observe())
         on_tick(len(actions))
