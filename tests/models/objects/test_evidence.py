@@ -82,7 +82,10 @@ def test_the_published_inputs_learn_walls_but_not_a_blocked_push(fitted, tmp_pat
     published = fml.load_model(tmp_path / "published.fml")
     assert published.settings["sensors"] == "published"
     ours, theirs = (fml.evaluate(it, game, steps=1500).exact for it in (staged, published))
-    assert ours.model.value > theirs.model.value > theirs.nothing_changes.value + 0.2
+    assert ours.model.value > theirs.model.value
+    with pytest.warns(UserWarning, match="flatter"):  # its rules name places, so they do not carry
+        at_home = fml.evaluate(published, game, levels=[0, 1, 2], steps=1500).exact
+    assert 1 > at_home.model.value > at_home.nothing_changes.value + 0.2
 
 
 def test_unknown_sensors_are_refused():

@@ -113,9 +113,9 @@ def test_every_learner_learns_tracked_objects(learner):
 @pytest.mark.slow
 def test_a_learning_agent_tracks_objects(tmp_path):
     (learned,) = fml.learn(
-        world("catch")[0], steps=1_200, calls=300, learner="tree,sensors=objects", out=tmp_path
+        world("catch")[0], steps=790, calls=300, learner="tree,sensors=objects", out=tmp_path
     )
-    assert learned.standings["learning"].last_return >= 6
+    assert learned.standings[learned.runs[0].agent].last_return >= 6
 
 
 def test_a_saved_model_plays_alike_and_a_damaged_one_is_refused(tmp_path):
