@@ -13,9 +13,15 @@ REFERENCE = REPOSITORY.parent / "shared" / "vgdl"
 
 
 def parse(
-    description: str, suite: str, parser: argparse.ArgumentParser | None = None
+    description: str,
+    suite: str,
+    parser: argparse.ArgumentParser | None = None,
+    others: dict[str, list[str]] | None = None,
 ) -> argparse.Namespace:
-    """Read the command line. `games` comes back as names, with any suites spelled out."""
+    """Read the command line. `games` comes back as names, with any suites spelled out.
+
+    `others` are suites of worlds that are no VGDL games.
+    """
     parser = parser or argparse.ArgumentParser()
     parser.description = description.splitlines()[0]
     parser.add_argument("games", nargs="*", default=[suite], help="suites or games")
@@ -24,8 +30,9 @@ def parse(
     if not (args.reference / "suites.json").is_file():
         parser.error(f"no suites.json in {args.reference}; give its folder with --reference")
     suites = json.loads((args.reference / "suites.json").read_text()) | selection.kept()
+    suites |= (others := others or {})
     args.games = [name for given in args.games for name in suites.get(given, [given])]
-    for name in args.games:
+    for name in (it for it in args.games if not any(it in own for own in others.values())):
         try:
             path = game_file(args, name)
         except InputError as error:

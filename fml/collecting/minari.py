@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -11,10 +12,11 @@ from gymnasium import spaces
 from minari import MinariDataset
 from minari.storage.datasets_root_dir import get_dataset_path
 
-from fml_datasets.arrays.episode import ArrayEpisode, first_flaw, legal_bits
+from fml_datasets.arrays.episode import ArrayEpisode, amounts_of, first_flaw, legal_bits
+from fml_datasets.arrays.screens import Tiles
 from fml_datasets.episode import Origin
 from fml_engine.contract.errors import InputError
-from fml_engine.gym.spaces import Translation, allowed, translate
+from fml_engine.gym.spaces import Translation, allowed, sampled_frames, translate
 
 _JPEG_SIDE = 32  # pixels; Minari may compress images from this size on
 
@@ -27,9 +29,12 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
     try:
         dataset = _open(source) if isinstance(source, Path) else source
         seen, acted = dataset.observation_space, dataset.action_space
-        env = SimpleNamespace(action_space=acted, observation_space=seen, unwrapped=None)
-        translation = translate(env)
-        if seen.dtype == np.uint8 and min(seen.shape[:2]) >= _JPEG_SIDE and len(seen.shape) > 1:
+        env = SimpleNamespace(
+            action_space=acted, observation_space=seen, unwrapped=None, metadata={}
+        )
+        translation = translate(env, partial(_sample, dataset))
+        layout = translation.space.layout
+        if layout and layout.board.dtype == "uint8" and min(layout.size) >= _JPEG_SIDE:
             message = f"{place}: Minari may have stored these grids as lossy JPEG"
             warnings.warn(message, stacklevel=4)
         return [_convert(it, dataset, translation) for it in dataset.iterate_episodes()]
@@ -49,10 +54,24 @@ def _open(folder: Path) -> Any:
     return MinariDataset(folder)
 
 
+def _sample(dataset: Any) -> list[list[Any]]:
+    space = dataset.observation_space
+    return [
+        [_observation_at(space, it.observations, tick) for tick in range(min(count, len(it) + 1))]
+        for count, it in zip(sampled_frames(space), dataset.iterate_episodes(), strict=False)
+    ]
+
+
 def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
-    (space, actions, read), observed = translation, dataset.observation_space
-    ticks = range(len(episode) + 1)
-    states = np.array([read(_observation_at(observed, episode.observations, it)) for it in ticks])
+    (space, actions, observed), tiles = translation, Tiles()
+    grids, held = [], []
+    for tick in range(len(episode) + 1):
+        grid, values, screen = translation.read(
+            _observation_at(observed, episode.observations, tick)
+        )
+        grids.append(grid if screen is None else tiles.add(screen, grid, space))
+        held.append(values)
+    states, resources = np.array(grids), amounts_of(held)
     numbers = {tuple(np.ravel(action)): number for number, action in enumerate(actions)}
     played = np.array([numbers.get(tuple(np.ravel(it)), -1) for it in episode.actions], np.int16)
     rows, columns = (0, 0) if space.sensors else states.shape[1:]
@@ -62,7 +81,8 @@ def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpiso
     masks = masks if isinstance(masks, np.ndarray) and len(masks) == len(states) else []
     infos = ({"action_mask": it} for it in masks)
     legal = legal_bits((allowed(dataset.action_space, actions, it) for it in infos), len(actions))
-    converted = ArrayEpisode(origin, space, states, played, rewards, None, ended, legal)
+    rest = None, ended, legal, resources, tiles.pixels
+    converted = ArrayEpisode(origin, space, states, played, rewards, *rest)
     if flaw := first_flaw(converted):
         raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
     return converted

@@ -1,7 +1,7 @@
 """Score predictions of values or of a grid.
 
-- exact: the share of transitions whose next state, reward and ending are right. Exact at 10 is
-  the share of spans of 10 ticks after which the state is. Neither is given with real sensors.
+- exact: the share of transitions whose next state, resources, reward and ending are right. Exact
+  at 10 is the share of spans of 10 ticks after which the state is. Real sensors have neither.
 - cell accuracy, and a discrete sensor's exact: the share of single values that are right.
 - error of a real sensor, and of the reward: `mean |predicted - real|`.
 
@@ -9,6 +9,7 @@ The baseline predicts the same state again, no reward and no ending.
 """
 
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, differing_resources
 from fml_engine.contract.space import Space
 
 _MOST_CLUSTERS = 10_000  # of episodes, whose sums are kept apart for the intervals
@@ -36,6 +37,7 @@ class _Errors(NamedTuple):
     far: np.ndarray  # [spans of `HORIZON` ticks, 2, sensors or cells]
     rewards: np.ndarray  # [ticks, 2]
     endings: np.ndarray  # [ticks, predicted or real], of flags
+    held: np.ndarray  # [ticks, 2]: whether the values beside a grid are right
 
 
 def score_arrays(
@@ -98,7 +100,7 @@ def _sums(
         return right & ~turns(ticks)[:, None] if turns else right
 
     predicted, real = errors.endings.T
-    exact = (errors.rewards < 1e-6) & np.column_stack([predicted == real, ~real])
+    exact = (errors.rewards < 1e-6) & np.column_stack([predicted == real, ~real]) & errors.held
     exact[: len(errors.near)] &= states_right(errors.near, 1)  # a log may lack its last state
     sums = {
         "exact": summed(exact[..., None]),
@@ -121,7 +123,7 @@ def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Errors:
     states = states.astype(float)
     known = len(episode) - bool(np.isnan(states[-1]).any())  # ticks whose next state is known
     actions = [episode.space.actions[it] for it in episode.actions]
-    near, far, rewards, endings, state = [], [], [], [], None
+    near, far, rewards, endings, held, state = [], [], [], [], [], None
     for tick, seen in zip(range(len(episode)), episode.observations(), strict=False):
         if state is None:
             state = model.start(seen)
@@ -129,6 +131,8 @@ def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Errors:
             state.follow(seen.last_action, seen)
         near.append(predicted := state.predict(actions[tick]))
         rewards.append(predicted.score - seen.score)
+        later = replace(seen, resources=episode.resources_at(tick + 1))
+        held.append([not differing_resources(it, later) for it in (predicted, seen)])
         endings.append(predicted.done and not predicted.truncated)
         if tick % HORIZON == 0 and tick + HORIZON <= known:
             far.append(state.predict(*actions[tick : tick + HORIZON]))
@@ -144,6 +148,7 @@ def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Errors:
         errors(far, HORIZON),
         abs(np.column_stack([rewards - episode.rewards, episode.rewards])),
         np.column_stack([np.array(endings, bool), ended]),
+        np.array(held, bool).reshape(-1, 2) | (not episode.resources),
     )
 
 

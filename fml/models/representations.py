@@ -4,6 +4,7 @@ from fml.models.arrays.representation import ARRAYS
 from fml.models.core.protocols import Representation
 from fml.models.fluents.representation import FLUENTS
 from fml.models.objects.representation import OBJECTS
+from fml.models.screens.representation import SCREENS
 from fml.models.tracked.representation import TRACKED
 from fml_engine.contract.observation import Kind
 
@@ -12,12 +13,12 @@ REPRESENTATIONS: dict[Kind, Representation] = {
     "arrays": ARRAYS,
     "fluents": FLUENTS,
 }
-STORED = *REPRESENTATIONS.values(), TRACKED
+STORED = *REPRESENTATIONS.values(), TRACKED, SCREENS
 """All that a model file may hold."""
 
 
 def representation_for(kind: Kind, sensors: str) -> Representation:
     """Return what a model with the option `sensors` fits to data of this kind."""
-    if sensors == "local" and kind != "fluents":  # objects too are read as a grid of cells
+    if sensors == "local" and kind == "objects":  # they are read as a grid of cells
         return ARRAYS
-    return TRACKED if kind == "arrays" else REPRESENTATIONS[kind]
+    return SCREENS if kind == "arrays" else REPRESENTATIONS[kind]

@@ -29,7 +29,7 @@ class BoardDelta(msgspec.Struct):
     changed: list[list[int]]  # a column for each of `_FIELDS`, and one of headings
     gone: list[int]  # ids
     score: float
-    resources: list[tuple[str, int]]
+    resources: list[tuple[str, float]]
     outcome: Outcome
 
 

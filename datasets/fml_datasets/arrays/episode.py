@@ -1,16 +1,18 @@
 """An episode of a world that shows values or a grid: its recorder, checks and DataFrame."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fml_datasets.arrays.screens import Tiles, are_sound, screens_of
 from fml_datasets.columns import ROLES
 from fml_datasets.episode import Episode, Origin, Recorder
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.layout import MAX_RESOURCES
 from fml_engine.contract.observation import Kind, Observation, Outcome, space_of
 from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
 from fml_engine.contract.state import index_of
@@ -33,6 +35,10 @@ class ArrayEpisode(Episode):
 
     A frame that listed no actions, such as the last, has 0.
     """
+    resources: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    """[ticks + 1] amounts of each value beside a grid that is ever other than 0."""
+    tiles: dict[int, bytes] = field(default_factory=dict)
+    """The RGB pixels that each number stands for, if the grids are of a screen."""
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -44,8 +50,27 @@ class ArrayEpisode(Episode):
     def size(self) -> int:
         return len(self.states) + self.states.size // 8
 
+    def part(self, first: int, end: int) -> Self:
+        """Return the transitions from `first` up to `end`."""
+        is_last, frames = end == len(self), slice(first, end + 1)
+        return replace(
+            self,
+            states=self.states[frames],
+            actions=self.actions[first:end],
+            rewards=self.rewards[first:end],
+            outcome=self.outcome if is_last else None,
+            terminated=self.terminated and is_last,
+            legal=None if self.legal is None else self.legal[frames],
+            resources={name: it[frames] for name, it in self.resources.items()},
+        )
+
+    def resources_at(self, tick: int) -> dict[str, float]:
+        amounts = {name: float(it[tick]) for name, it in self.resources.items()}
+        return {name: int(it) if it.is_integer() else it for name, it in amounts.items() if it}
+
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         space, scores = self.space, [0.0, *np.cumsum(self.rewards).tolist()]
+        screens = screens_of(self.states, self.tiles, space)
         for tick, state in enumerate(self.states):
             last = tick == len(self)
             yield Observation(
@@ -58,6 +83,8 @@ class ArrayEpisode(Episode):
                 outcome=self.outcome if last else None,
                 values=state if space.sensors else None,
                 grid=None if space.sensors else state,
+                screen=next(screens, None),
+                resources=self.resources_at(tick),
                 space=space,
             )
 
@@ -73,7 +100,21 @@ def legal_bits(frames: Iterable[Iterable[int]], action_count: int) -> NDArray[np
     return np.array(bits, np.int64) if set(bits) - {0, all_bits} else None
 
 
+def amounts_of(frames: Sequence[Mapping[str, float]]) -> dict[str, NDArray[np.float64]]:
+    """Return `ArrayEpisode.resources`, from those of each frame."""
+    names = sorted({name for it in frames for name in it})
+    return {name: np.array([it.get(name, 0) for it in frames], float) for name in names}
+
+
 class ArrayRecorder(Recorder):
+    def __init__(self, origin: Origin) -> None:
+        super().__init__(origin)
+        self._tiles = Tiles()
+
+    def add(self, seen: Observation) -> None:
+        """Of a screen, only the tiles that are new are kept."""
+        super().add(self._tiles.without_screen(seen))
+
     def finish(self) -> ArrayEpisode:
         origin, seen, last = self._origin, self._seen, self._seen[-1]
         space = space_of(seen[0])
@@ -95,6 +136,8 @@ class ArrayRecorder(Recorder):
             last.outcome,
             last.done and not last.truncated,
             legal_bits(legal, len(indices)),
+            {} if space.sensors else amounts_of([it.resources for it in seen]),
+            dict(self._tiles.pixels),
         )
         if flaw := first_flaw(episode):
             raise InputError(f"{origin.game}: {flaw}; mend its observations")
@@ -119,8 +162,13 @@ def first_flaw(episode: ArrayEpisode) -> str | None:
     if not space.sensors and not (states.ndim == 3 and 0 < states[0].size <= MAX_CELLS):
         return f"a grid must have rows and columns, and up to {MAX_CELLS:,} cells"
     known = states[:-1] if len(episode) and np.isnan(states[-1]).all() else states
-    if not ((abs(known) < MAX_MAGNITUDE).all() and (abs(episode.rewards) < MAX_MAGNITUDE).all()):
+    numbers = known, episode.rewards, *episode.resources.values()
+    if not all((abs(it) < MAX_MAGNITUDE).all() for it in numbers):
         return "a number is missing or too large"
+    if len(episode.resources) > MAX_RESOURCES:
+        return f"a grid has over {MAX_RESOURCES} values beside it"
+    if not are_sound(states, episode.tiles, space):
+        return "the tiles do not match the screen"
     if not ((episode.actions >= 0) & (episode.actions < len(space.actions))).all():
         return "an action is unknown"
     if episode.legal is not None and (episode.legal >> len(space.actions)).any():
@@ -132,7 +180,7 @@ def first_flaw(episode: ArrayEpisode) -> str | None:
 
 
 def array_transitions(episodes: Sequence[ArrayEpisode]) -> Any:
-    """Return the log that `load_dataset` reads. A grid is one column, of arrays."""
+    """Return the log that `load_dataset` reads. A grid or a screen is one column, of arrays."""
     import pandas as pd
 
     space = joint_space(episodes)
@@ -152,11 +200,24 @@ def array_transitions(episodes: Sequence[ArrayEpisode]) -> Any:
     for prefix, part in ("", slice(None, -1)), ("next_", slice(1, None)):
         states = [space.converted(it.states[part], it.space) for it in episodes]
         if not space.sensors:
-            columns[f"{prefix}grid"] = pd.Series([grid for it in states for grid in it])
+            grids = [grid for it in episodes for grid in _boards(it)[part]]
+            columns[f"{prefix}grid"] = pd.Series(grids)
+            for name in sorted({name for it in episodes for name in it.resources}):
+                held = (it.resources.get(name, np.zeros(len(it) + 1))[part] for it in episodes)
+                columns[prefix + _no_role(name)] = np.concatenate(list(held))
             continue
         for sensor, values in zip(space.sensors, np.concatenate(states).T, strict=True):
             codes = np.nan_to_num(values, nan=-1).astype(int)
             named = pd.Categorical.from_codes(codes, sensor.labels) if sensor.labels else values
-            suffix = "_" if sensor.name.lower() in ROLES else ""  # or it would be read as that role
-            columns[prefix + sensor.name + suffix] = named
+            columns[prefix + _no_role(sensor.name)] = named
     return pd.DataFrame(columns)
+
+
+def _boards(episode: ArrayEpisode) -> Sequence[np.ndarray]:
+    """Return the grids, or the screens."""
+    return list(screens_of(episode.states, episode.tiles, episode.space)) or list(episode.states)
+
+
+def _no_role(name: str) -> str:
+    """Return a column's name that is not read as a role."""
+    return name + "_" * (name.lower() in ROLES)

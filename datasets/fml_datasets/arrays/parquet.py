@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from fml_datasets.arrays.episode import ArrayEpisode, first_flaw
+from fml_datasets.arrays.episode import ArrayEpisode, amounts_of, first_flaw
 from fml_datasets.episode import INDEX_COLUMNS, ORIGIN_COLUMNS, Origin
 from fml_engine.contract.observation import OUTCOME_CODES
 from fml_engine.contract.space import Space
@@ -25,11 +25,16 @@ _SCHEMA = pa.schema(
         **_PER_EPISODE,
     }
 )
-_LEGAL = pa.field("legal", pa.int64())  # only in files where some action was illegal
+_OPTIONAL = {
+    "legal": pa.int64(),
+    "resources": pa.map_(pa.string(), pa.float64()),
+    "tiles": pa.list_(pa.binary()),  # in an episode's first row, in the order of their numbers
+}
+"""The columns that only a file which needs them has."""
 
 
 def schema_for(columns: Sequence[str]) -> Any:
-    return _SCHEMA.append(_LEGAL) if _LEGAL.name in columns else _SCHEMA
+    return pa.schema([*_SCHEMA, *(it for it in _OPTIONAL.items() if it[0] in columns)])
 
 
 def to_table(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
@@ -62,6 +67,14 @@ def to_table(episodes: Sequence[ArrayEpisode], first_number: int) -> Any:
     if any(it.legal is not None for it in episodes):
         bits = [np.full(len(it) + 1, -1) if it.legal is None else it.legal for it in episodes]
         columns["legal"] = pa.array(legal := np.concatenate(bits), mask=legal < 0)
+    if any(it.resources for it in episodes):
+        held = [it.resources_at(tick) for it in episodes for tick in range(len(it) + 1)]
+        columns["resources"] = pa.array([list(it.items()) for it in held], _OPTIONAL["resources"])
+    if any(it.tiles for it in episodes):
+        tiles = [
+            [it.tiles[n] for n in np.unique(it.states).tolist() if it.tiles] for it in episodes
+        ]
+        columns["tiles"] = pa.array(tiles, _OPTIONAL["tiles"]).take(in_first_rows)
     return pa.table(columns, schema=schema_for(list(columns)))
 
 
@@ -82,8 +95,15 @@ def from_table(table: Any, starts: list[int]) -> list[ArrayEpisode]:
             values = values.reshape(end - start, row["height"], row["width"]).astype(np.int32)
         played = actions[start + 1 : end], rewards[start + 1 : end]
         legal = None if bits is None or (bits[start:end] == -1).all() else bits[start:end]
-        ending = outcome, bool(terminated)
-        episodes.append(ArrayEpisode(Origin(*origin), space, values, *played, *ending, legal))
+        held = (
+            table["resources"][start:end].to_pylist() if "resources" in table.column_names else []
+        )
+        rest: tuple[Any, ...] = outcome, bool(terminated), legal, amounts_of(list(map(dict, held)))
+        tiles = {}
+        if space.tile and "tiles" in table.column_names:
+            pixels = table["tiles"][start].as_py() or ()
+            tiles = dict(zip(np.unique(values).tolist(), pixels, strict=True))
+        episodes.append(ArrayEpisode(Origin(*origin), space, values, *(*played, *rest, tiles)))
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

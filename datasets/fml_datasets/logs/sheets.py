@@ -45,6 +45,8 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
 
 
 def _as_arrow(column: pd.Series) -> Any:
+    if column.dtype == object and any(getattr(it, "ndim", 0) > 1 for it in column[:100]):  # grids
+        column = column.map(lambda it: it.tolist() if hasattr(it, "tolist") else it)
     try:
         return pa.chunked_array([pa.array(column, from_pandas=True)])
     except (pa.ArrowException, OverflowError):  # mixed types, which are named later

@@ -11,6 +11,7 @@ from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.columns import ENDINGS, Columns, Renames, assign
 from fml_datasets.episode import Origin
 from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
+from fml_datasets.logs.grids import as_grids, with_codes
 from fml_datasets.logs.order import Rows, arrange
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sheets import Sheet
@@ -20,7 +21,8 @@ from fml_engine.contract.space import MAX_ACTIONS, Sensor, Space
 
 def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]:
     """Return the episodes of a log called `name`. A gap in an episode's rows cuts it in two."""
-    columns, reader = assign(sheet.header, renames, sheet.place), Reader(sheet)
+    sheet, columns, grids = with_codes(sheet, assign(sheet.header, renames, sheet.place))
+    reader = Reader(sheet)
     if not len(reader.rows):
         raise InputError(f"{sheet.place}: no rows below the header; add one for each step")
     (rows, sensor_columns), roles = arrange(reader, columns), columns.roles
@@ -64,7 +66,7 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
         arrays = states[start + run : last + run + 1], actions[start:last], rewards[start:last]
         if last > start and not resets[start]:
             episodes.append(ArrayEpisode(origin, space, *arrays, None, bool(terminated[end - 1])))
-    return episodes
+    return as_grids(episodes, grids, sheet.place) if grids else episodes
 
 
 def _require_filled(reader: Reader, rows: Rows, index: int, lacking: Mask) -> None:

@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     action: str  # the one that led here; NIL in the first frame
     score: float
     health: int
-    resources: dict[str, int]
+    resources: dict[str, float]
     actions: tuple[str, ...]
 
 

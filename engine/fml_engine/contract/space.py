@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.layout import Layout
 
 MAX_ACTIONS = 63
 MAX_SENSORS = 512
@@ -43,9 +44,19 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
     bounds: tuple[int, int] | None = None  # of a grid's numbers, where the world states them
     channels: tuple[str, ...] = ()  # if a grid's number has bit i set where channel i is on
     meanings: dict[str, str] = {}  # of the actions, by name, where the world states them
+    layout: Layout | None = None  # of a grid or a screen, as an environment shows it
 
     def symbol(self, number: int) -> str:
-        return self.symbols.get(number, str(number))
+        if number in self.symbols or not self.channels:
+            return self.symbols.get(number, str(number))
+        return (
+            " + ".join(it for at, it in enumerate(self.channels) if number >> at & 1) or "nothing"
+        )
+
+    @property
+    def tile(self) -> int:
+        """The pixels along the side of a tile if the world shows a screen, and else 0."""
+        return self.layout.tile if self.layout else 0
 
     def joined(self, other: "Space") -> "Space":
         """Return a space with the actions and labels of both; ours keep their numbers."""
@@ -65,7 +76,10 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         bounds = (min(ends), max(ends)) if ends else None
         symbols, meanings = other.symbols | self.symbols, other.meanings | self.meanings
         channels = max(self.channels, other.channels, key=len)
-        return Space(actions, tuple(sensors), symbols, bounds, channels, meanings)
+        if self.tile != other.tile:
+            raise InputError("two sources differ in their tiles or screens; give two of a kind")
+        layout = self.layout or other.layout
+        return Space(actions, tuple(sensors), symbols, bounds, channels, meanings, layout)
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
         """Convert values [..., sensors] from `source` to this space. Unknown labels become -1."""
@@ -115,4 +129,4 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
             return f"{len(names):,} sensors, where fml takes up to {MAX_SENSORS}"
         if len(set(names)) < len(names) or len(set(self.actions)) < len(self.actions):
             return "two sensors or two actions with one name"
-        return None
+        return self.layout.flaw() if self.layout else None

@@ -28,6 +28,7 @@ from fml_engine.gym.trials import copy_problem
 from fml_engine.gym.warming import WrapperState, warm_up
 
 MAX_TICKS = 500
+_FOLLOW = "let it follow its spaces and the API of Gymnasium 1"
 _SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
 
 
@@ -56,7 +57,8 @@ class GymGame(Game):
     def _describe(self, env: Any, max_ticks: int | None) -> None:
         self.name = _name_of(env)
         try:
-            self.translation = translate(env)
+            with _as_input_error("it cannot be played", _FOLLOW):
+                self.translation = translate(env)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.max_ticks = math.inf if _has_time_limit(env) else MAX_TICKS
@@ -96,8 +98,7 @@ class GymGame(Game):
             return warm_up(lease.env, self.translation)
 
     def _playing(self) -> AbstractContextManager[None]:
-        way_out = "let it follow its spaces and the API of Gymnasium 1"
-        return _as_input_error(f"{self.name} cannot be played", way_out)
+        return _as_input_error(f"{self.name} cannot be played", _FOLLOW)
 
 
 @contextmanager
@@ -174,10 +175,10 @@ class GymState(Observable):
         self, shown: Any, legal: tuple[str, ...], tick: int, action: str, score: float, cut: bool
     ) -> Observation:
         """Only an ended episode has no legal action."""
-        space, _, read = self._game.translation
-        numbers, count = read(shown), len(space.sensors)
+        space = self._game.translation.space
+        (numbers, resources, screen), count = self._game.translation.read(shown), len(space.sensors)
         sound = not count or (len(numbers) == count and abs(numbers).max() < MAX_MAGNITUDE)
-        if not (sound and abs(score) < MAX_MAGNITUDE):
+        if not (sound and all(abs(it) < MAX_MAGNITUDE for it in (score, *resources.values()))):
             raise InputError(
                 f"{self._game.name}, tick {tick}: it shows {shown!r:.80} with a return of {score}; "
                 "let it give finite numbers that fit its observation_space"
@@ -192,5 +193,7 @@ class GymState(Observable):
             truncated=cut and not legal,
             values=numbers if count else None,
             grid=None if count else numbers,
+            screen=screen,
+            resources=resources,
             space=space,
         )

@@ -1,49 +1,107 @@
-"""An environment's observations as values or a grid, its actions by name, and its action masks."""
+"""An environment's observations as values, a grid or a screen, its actions, and their masks."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+import random
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_ACTIONS, MAX_CELLS, MAX_SENSORS, Sensor, Space
+from fml_engine.contract.layout import Layout
+from fml_engine.contract.space import MAX_ACTIONS, MAX_SENSORS, Sensor, Space
+from fml_engine.contract.tiles import cut, numbers_of
 from fml_engine.gym import minigrid
+from fml_engine.gym.boards import ARRAYS, Sample, bounds_of, is_image, layout_of
 from fml_engine.gym.naming import action_meanings, channel_names, symbol_names
 
-_ARRAYS = spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete
-_LEAST_SIDE, _IMAGE_SIDE = 3, 24
 _UNBOUNDED = 1e30
+_SAMPLED_EPISODES, _SAMPLED_FRAMES, _SAMPLED_PIXELS = 3, 40, 10**7  # to find a screen's tiles
+
+
+class Reading(NamedTuple):
+    """What an observation shows."""
+
+    numbers: np.ndarray  # the values, or the grid
+    resources: dict[str, float]
+    screen: np.ndarray | None = None
+
+    @property
+    def content(self) -> object:
+        """Is equal for equal observations."""
+        return self.numbers.tobytes(), self.resources
 
 
 class Translation(NamedTuple):
     space: Space
     actions: list[Any]  # as the environment takes them
-    read: Callable[[Any], np.ndarray]
+    observation_space: Any
+
+    def read(self, shown: Any) -> Reading:
+        if not (layout := self.space.layout):
+            return Reading(_flat(self.observation_space, shown), {})
+        board, resources = layout.board_of(shown), layout.resources_of(shown)
+        if not layout.tile:
+            return Reading(_as_cells(layout.packed(board)), resources)
+        if board.shape[:2] != layout.size:
+            raise InputError("a screen has not the shape of its space; pad it to that")
+        screen = np.array(board, np.uint8)
+        return Reading(numbers_of(cut(screen, layout.tile, layout.corner)), resources, screen)
 
 
-def translate(env: Any) -> Translation:
-    actions = _actions(env.action_space)
+def translate(env: Any, sample: Sample | None = None) -> Translation:
+    """To find the tiles of a screen, it plays at random, unless a `sample` is given."""
+    actions, shown = _actions(env.action_space), minigrid.without_mission(env)
     names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
-    shown = env.observation_space
-    if minigrid.shows_board(env):
-        space = Space(names, (), minigrid.symbols(), meanings=action_meanings(env, names))
-        return Translation(space, actions, minigrid.read_board)
-    if _is_grid(shown):
-        (bounds, read), meanings = _grid_reader(shown), action_meanings(env, names)
-        low, high = map(_channels_last, _bounds(shown))
-        is_binary = low.ndim == 3 and (low == 0).all() and (high == 1).all()
-        channels = channel_names(env, low.shape[2]) if is_binary else ()
-        space = Space(names, (), symbol_names(env), bounds, channels, meanings)
-        return Translation(space, actions, read)
-    sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))
-    if not 0 < len(sensors) <= MAX_SENSORS:
-        raise InputError(
-            f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
-        )
-    return Translation(Space(names, sensors), actions, lambda seen: _flat(shown, seen))
+    if layout := minigrid.layout_of(env):
+        symbols, meanings = minigrid.symbols(), action_meanings(env, names)
+        space = Space(names, (), symbols, meanings=meanings, layout=layout)
+    elif layout := layout_of(shown, sample or partial(_random_play, env, shown, actions)):
+        space = _space_of_board(env, names, layout)
+    else:
+        sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))
+        if not 0 < len(sensors) <= MAX_SENSORS:
+            raise InputError(
+                f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
+            )
+        space = Space(names, sensors)
+    return Translation(space, actions, shown)
+
+
+def sampled_frames(shown: Any) -> list[int]:
+    """Return how many frames to take of each episode of a sample."""
+    parts = shown.values() if isinstance(shown, spaces.Dict) else [shown]
+    pixels = max(math.prod(it.shape) for it in parts) * _SAMPLED_EPISODES // 3
+    return [max(4, min(_SAMPLED_FRAMES, _SAMPLED_PIXELS // pixels))] * _SAMPLED_EPISODES
+
+
+def _random_play(env: Any, space: Any, actions: list[Any]) -> list[list[Any]]:
+    episodes, rng = [], random.Random(0)
+    for seed, count in enumerate(sampled_frames(space)):
+        (shown, info), ends = env.reset(seed=seed), [False]
+        episodes.append([deepcopy(shown)])
+        while len(episodes[-1]) < count and not any(ends):
+            action = actions[rng.choice(allowed(env.action_space, actions, info))]
+            shown, _, *ends, info = env.step(action)
+            episodes[-1].append(deepcopy(shown))
+    return episodes
+
+
+def _space_of_board(env: Any, names: tuple[str, ...], layout: Layout) -> Space:
+    meanings = action_meanings(env, names)
+    if layout.tile:
+        return Space(names, meanings=meanings, layout=layout)
+    low, high = np.array([layout.board.low, layout.board.high], float).clip(-(2**31), 2**31 - 1)
+    bounds = (
+        (0, int((high - low + 1).prod()) - 1) if layout.weights else (int(low[0]), int(high[0]))
+    )
+    is_binary = layout.weights and (low == 0).all() and (high == 1).all()
+    channels = channel_names(env, len(low)) if is_binary else ()
+    return Space(names, (), symbol_names(env), bounds, channels, meanings, layout)
 
 
 def _actions(space: Any) -> list[Any]:
@@ -68,58 +126,8 @@ def _actions(space: Any) -> list[Any]:
     ]
 
 
-def _bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(space, spaces.Box):
-        return space.low.astype(float), space.high.astype(float)
-    if isinstance(space, spaces.MultiBinary):
-        return np.zeros(space.shape), np.ones(space.shape)
-    size = space.n if isinstance(space, spaces.Discrete) else space.nvec
-    return np.asarray(space.start, float), np.asarray(space.start + size - 1, float)
-
-
-def _refuse_image(space: Any) -> None:
-    if isinstance(space, spaces.Box) and len(space.shape) > 1:
-        bytes_ = space.dtype == np.uint8 and space.high.max() == 255
-        large = sorted(space.shape)[-2] >= _IMAGE_SIDE
-        if (bytes_ and (large or len(space.shape) > 2)) or (large and space.dtype.kind == "f"):
-            raise InputError(
-                f"its observations are images of shape {space.shape}, and fml learns from "
-                "sensors; wrap it to show numbers or a grid of symbols"
-            )
-
-
-def _is_grid(space: Any) -> bool:
-    """Tell whether a space is a grid of integers, perhaps with channels that fit in one number."""
-    _refuse_image(space)
-    if not (
-        isinstance(space, _ARRAYS) and space.dtype.kind in "biu" and len(space.shape) in (2, 3)
-    ):
-        return False
-    low, high = map(_channels_last, _bounds(space))
-    symbols = 1 if low.ndim == 2 else np.prod((high - low + 1).max(axis=(0, 1)))
-    rows, columns = low.shape[:2]
-    return min(rows, columns) >= _LEAST_SIDE and rows * columns <= MAX_CELLS and symbols < 2**31
-
-
-def _channels_last(array: np.ndarray) -> np.ndarray:
-    comes_first = array.ndim == 3 and array.shape[0] < min(array.shape[1:])
-    return np.moveaxis(array, 0, -1) if comes_first else array
-
-
-def _grid_reader(space: Any) -> tuple[tuple[int, int], Callable[[Any], np.ndarray]]:
-    """Return the least and the greatest symbol, and a function that makes [rows, columns]."""
-    low, high = (
-        _channels_last(it).clip(-(2**31), 2**31 - 1).astype(np.int64) for it in _bounds(space)
-    )
-    if low.ndim == 2:
-        return (int(low.min()), int(high.max())), _as_cells
-    *weights, count = np.cumprod([1, *(high - low + 1).max(axis=(0, 1))])
-    bounds = 0, int(count) - 1
-    return bounds, lambda seen: _as_cells((_channels_last(np.asarray(seen)) - low) @ weights)
-
-
 def _as_cells(seen: Any) -> np.ndarray:
-    cells = np.asarray(seen).astype(np.int32)
+    cells = np.asarray(seen).astype(np.int32, order="C")
     if not np.array_equal(cells, seen):
         raise InputError(
             "a grid holds a number that is no 32-bit integer; wrap it to renumber them"
@@ -133,9 +141,13 @@ def _sensors(space: Any, name: str) -> Iterator[Sensor]:
         for key, part in parts:
             label = f"s{key}" if isinstance(space, spaces.Tuple) and not name else key
             yield from _sensors(part, f"{name}.{label}" if name else str(label))
-    elif isinstance(space, _ARRAYS | spaces.Discrete):
-        _refuse_image(space)
-        lows, highs = (np.ravel(it).tolist() for it in _bounds(space))
+    elif isinstance(space, ARRAYS | spaces.Discrete):
+        if is_image(space):
+            raise InputError(
+                f"its observations hold images of shape {space.shape} among other things; "
+                "wrap it to show one, alone or in a Dict with some numbers"
+            )
+        lows, highs = (np.ravel(it).astype(float).tolist() for it in bounds_of(space))
         for index, ends in enumerate(zip(lows, highs, strict=True)):
             label = f"s{index}" if not name else name if len(lows) == 1 else f"{name}.{index}"
             low, high = (end if abs(end) < _UNBOUNDED else None for end in ends)

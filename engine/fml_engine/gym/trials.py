@@ -18,16 +18,16 @@ class RandomEpisode:
     def __init__(self, env: Any, translation: Translation, seed: int) -> None:
         shown, self._info = env.reset(seed=seed)
         self.env, self._translation, self._seed = env, translation, seed
-        self.history: list[object] = [translation.read(shown).tobytes()]
+        self.history: list[object] = [translation.read(shown).content]
 
     def play(self, ticks: int) -> list[object]:
         """Play legal actions up to that tick, or to the end. The seed and the tick draw each."""
-        _, actions, read = self._translation
+        actions, read = self._translation.actions, self._translation.read
         while len(self.history) <= ticks:
             legal = allowed(self.env.action_space, actions, self._info)
             place = random.Random(f"{self._seed} {len(self.history)}").choice(legal)
             shown, reward, terminated, truncated, self._info = self.env.step(actions[place])
-            step = place, read(shown).tobytes(), float(reward), terminated, truncated
+            step = place, read(shown).content, float(reward), terminated, truncated
             self.history.append(step)
             if terminated or truncated:
                 break

@@ -10,6 +10,7 @@ import numpy as np
 
 from fml.models.core.state import AnyModelState
 from fml.models.following import ending, samples
+from fml.models.screens.state import ScreenState
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import derive_seed
 
@@ -27,6 +28,11 @@ class Surprises:
 
     def follow(self, state: AnyModelState, before: Observation, seen: Observation) -> bool:
         """Let a state follow a real step, and tell whether that was a surprise."""
+        if isinstance(state, ScreenState):  # its grid must be right, and not the light on it
+            grids = map(state.reader.observation, (before, seen))
+            surprised = self.follow(state.inner, *grids)
+            state.last_seen = seen
+            return surprised
         is_sampled = getattr(state, "surprised", None) is None
         surprised = is_sampled and (
             self._is_unlikely_streak(state, before, seen) or self._is_never_drawn(state, seen)

@@ -38,8 +38,8 @@ class Amount(NamedTuple):
     name: str
 
 
-def amounts_of(health: int, resources: dict[str, int]) -> dict[str, int]:
-    return {"health": health} | resources
+def amounts_of(health: int, resources: dict[str, float]) -> dict[str, int]:
+    return {"health": health} | {name: int(it) for name, it in resources.items()}
 
 
 def subject_of(topic: Hashable) -> Subject | None:

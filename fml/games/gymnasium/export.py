@@ -11,6 +11,7 @@ from fml.games.versus import Versus
 from fml.models.custom import as_model
 from fml.models.model import Model, require_choice
 from fml.models.relatedness import require_related
+from fml.models.screens.state import ScreenState
 from fml.models.tracked.state import TrackedState
 from fml_engine.contract.board import categories_of
 from fml_engine.contract.custom import require_extra
@@ -70,7 +71,7 @@ def to_gymnasium(
     states, sample = [start(level, 0) for level in starts], starts[min(starts)][0]
     firsts = [it.observe() for it in states]
     names = action_names_of(states[0], sample)
-    if isinstance(states[0], TrackedState):  # which has its own order
+    if isinstance(states[0], TrackedState | ScreenState):  # which has its own order
         names = space_of(firsts[0]).actions
     firsts[0] = replace(firsts[0], space=firsts[0].space or sample.space)
     has_objects = bool(len(firsts[0].objects))

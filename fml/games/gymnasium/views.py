@@ -11,6 +11,7 @@ from fml_engine.contract.observation import Observation, as_objects, space_of
 from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.rendering.pictures import draw_picture
 from fml_engine.contract.space import Sensor
+from fml_engine.gym.boards import space_for
 
 _CELL, _PICTURE_CELL, _LONGEST_SIDE = 8, 20, 1_200  # pixels
 
@@ -28,7 +29,12 @@ class View:
         self.channels = tuple(sorted(self._types))
         self._shape = tuple(np.max([shape_of(seen) for seen in drawn], axis=0).tolist())
         first, self._objects = firsts[0], bool(len(firsts[0].objects))
-        if as_pixels:
+        self._layout = None if self._objects else space_of(first).layout
+        if self._layout and (self._layout.tile or not as_pixels):
+            self._as_pixels = False
+            self._shape = tuple(np.max([_board(it).shape[:2] for it in firsts], axis=0).tolist())
+            self.space = space_for(self._layout, self._shape)
+        elif as_pixels:
             self.space = spaces.Box(0, 255, self.picture(first, _CELL).shape, np.uint8)
         elif self._objects:
             self.space = spaces.Box(0, 1, (*self._shape, len(self.channels)), np.uint8)
@@ -44,6 +50,8 @@ class View:
             return self.picture(seen, _CELL)
         if self._objects:
             return self._layers(seen)
+        if self._layout:
+            return self._layout.shown(self._padded(_board(seen), 1), seen.resources)
         if seen.grid is not None:
             return self._padded(np.asarray(seen.grid), 1).astype(self.space.dtype)
         numbers = np.ravel(np.asarray(seen.values))
@@ -52,6 +60,8 @@ class View:
         return numbers.astype(self.space.dtype)
 
     def picture(self, seen: Observation, cell: int = _PICTURE_CELL) -> np.ndarray:
+        if seen.screen is not None:
+            return self._padded(seen.screen, 1)
         seen, cell = as_objects(seen), max(1, min(cell, _LONGEST_SIDE // max(self._shape)))
         looks = self._looks
         if not set(seen.type_names) <= looks.keys():
@@ -73,6 +83,10 @@ class View:
         shown = (channel >= 0) & (y >= 0) & (y < rows) & (x >= 0) & (x < columns)
         layers[y[shown], x[shown], channel[shown]] = 1
         return layers
+
+
+def _board(seen: Observation) -> np.ndarray:
+    return np.asarray(seen.grid if seen.screen is None else seen.screen)
 
 
 def _bounds(sensor: Sensor) -> tuple[float, float]:

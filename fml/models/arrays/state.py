@@ -221,6 +221,7 @@ class ArrayState(ModelState):
             outcome=OUTCOMES[int(header.outcome)],
             values=numbers.copy() if grid is None else None,
             grid=grid,
+            resources={} if self._categories else dict(self._resources),
             space=self._space,
         )
         return with_objects(seen, self._categories, self._block) if self._categories else seen
@@ -237,7 +238,7 @@ class ArrayState(ModelState):
     def _read(self, seen: Observation) -> Array:
         """Return an observation's values, or its cells as places among the symbols."""
         require_observation(seen)
-        self._block = seen.block_size
+        self._block, self._resources = seen.block_size, seen.resources  # cells do not predict those
         if self._space.sensors:
             if seen.values is None:
                 raise InputError("the model was fitted on values, and this world shows none")
@@ -253,7 +254,12 @@ class ArrayState(ModelState):
             self._categories = self._categories | categories
         else:
             grid = np.asarray(seen.grid)
-        if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
+        if (
+            grid.ndim != 2
+            or seen.screen is not None
+            or grid.dtype.kind not in "biu"
+            or not 0 < grid.size <= MAX_CELLS
+        ):
             raise InputError(
                 f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
             )

@@ -58,6 +58,7 @@ class FitOptions(NamedTuple):
     estimator: Any = None  # predicts in place of the trees, which still give rules and evidence
     revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept
     actions: tuple[str, ...] = ACTIONS  # of objects, as their schema has them
+    block: int = 10  # the pixels that a cell has for the objects which are tracked in a grid
 
 
 class Training(Protocol):

@@ -19,6 +19,7 @@ from fml.models.objects.schema import Effect, Schema, Target
 
 _MOST_ROUNDS = 60
 _CANCELLED = 0.15  # of a type's points; so few may have been offset by others in the same tick
+_UNRELIABLE = 0.4  # of an event's ticks; if more come out wrong, it only goes with the real cause
 _CHANGED, _CHANGED_MEETING, _MEETING = range(3)  # the kinds of event, in the order of preference
 _BORN = -1  # as a fate
 
@@ -113,4 +114,7 @@ def _fit(
         ticks, counts = occurrences[best[0]]
         residuals[ticks] -= best[1] * counts
         adjustments.append(best)
-    return adjustments
+    wrong = {event: residuals[occurrences[event][0]].round(6) != 0 for event, _ in adjustments}
+    return [
+        it for it in adjustments if not 2 < wrong[it[0]].sum() > _UNRELIABLE * len(wrong[it[0]])
+    ]

@@ -4,10 +4,11 @@ A cell model conserves nothing and remembers nothing. So this package finds type
 avatar and what each action does, from the transitions alone, and fits a model of `objects` to them.
 
 1. `layers` finds what a cell can show, and what it hides: channels, their combinations, or symbols.
+   `markers` finds those that only show another thing's heading.
 2. `tracker` follows the objects from frame to frame, by `matching` at least cost.
 3. `discovery` tracks a sample, and groups the layers into types with categories and headings.
    `controls` finds the avatar, the actions' directions, and whether they stick.
 4. `training` tracks all episodes, and fits the objects. `choice` sets that against the cell model.
 
-A `state` tracks what it is shown, and draws its objects as a grid. `schema` is what is stored.
+A `state` tracks what it is shown, and `drawing` makes a grid of its objects. `schema` is what is stored.
 """

@@ -1,16 +1,15 @@
 """Let the data choose between tracked objects and cells as the model of a grid.
 
-Both are fitted on a sample, and predict the steps of other episodes. Each wrong cell, reward and
-ending is an exception that the description of those steps would have to list. So is each symbol too
-many in a sampled step, which shows a model that loses or doubles things. Objects are chosen if they
-need clearly fewer in all or of the last kind, and no more in all. So a world that cells predict
-exactly, such as Life, keeps those.
+Both are fitted on a sample, and predict the steps of other episodes. Each wrong cell, resource,
+reward and ending is an exception that the description of those steps would have to list. So is each
+symbol too many in a sampled step, which shows a model that loses or doubles things. Objects are
+chosen if they need clearly fewer in all or of the last kind, and no more in all. So a world that
+cells predict exactly, such as Life, keeps those. What stands between cells takes objects.
 """
 
 import warnings
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -20,17 +19,19 @@ from fml.models.arrays import training as cells
 from fml.models.core.protocols import Dynamics, FitOptions, Learner, Progress, Repairer, no_progress
 from fml.models.induction.decision_tree import grow
 from fml.models.tracked.discovery import discover
+from fml.models.tracked.offsets import offsets_in
 from fml.models.tracked.schema import Tracking
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.observation import Observation, differing_resources
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _FITTED, _TESTED = 3_000, 400  # steps
 _MOST_CHANGES = 40_000  # of the cells in the fitted steps
+_SELDOM = 0.05
 _CLEARLY, _LEAST_SAVED = 0.8, 8  # of the cells' exceptions, and in number
 
 
@@ -75,12 +76,14 @@ def choose(data: Dataset, options: FitOptions) -> Tracking | None:
     """Return the tracking if the model is to be of objects. `sensors="objects"` forces that."""
     episodes: list[ArrayEpisode] = [it for it in data.episodes if len(it)]
     tracking: Tracking | str
+    if options.sensors == "local":
+        return None
     if episodes[0].space.sensors:
         tracking = "it shows values, and no grid"
     elif options.custom_sensors.names:
         tracking = "sensors of your own are for cells"
-    elif options.sensors == "objects":
-        tracking = discover(episodes)
+    elif options.sensors == "objects" or _stand_between_cells(episodes):
+        tracking = discover(episodes, options.block)
     elif options.estimator is None and all(it.legal is None for it in episodes):
         return _if_better(episodes, options)
     else:
@@ -90,6 +93,11 @@ def choose(data: Dataset, options: FitOptions) -> Tracking | None:
     return None if isinstance(tracking, str) else tracking
 
 
+def _stand_between_cells(episodes: list[ArrayEpisode]) -> bool:
+    """Tell whether things do so in more frames than misreadings would explain."""
+    return bool(np.mean([bool(it) for own in episodes for it in offsets_in(own)]) > _SELDOM)
+
+
 def _if_better(episodes: list[ArrayEpisode], options: FitOptions) -> Tracking | None:
     fitted, tested = _split(episodes)
     if not fitted or not tested:
@@ -97,8 +105,9 @@ def _if_better(episodes: list[ArrayEpisode], options: FitOptions) -> Tracking | 
     of_cells = _exceptions(cells.fit(fitted, grow, options, no_progress), tested)
     if of_cells.sum() < _LEAST_SAVED:
         return None
-    tracking = discover(episodes)
-    if isinstance(tracking, str) or not any(it.moves for it in tracking.types):
+    tracking = discover(episodes, options.block)
+    has_resources = any(it.resources for it in episodes)
+    if isinstance(tracking, str) or not (has_resources or any(it.moves for it in tracking.types)):
         return None
     from fml.models.tracked import training  # compiles
 
@@ -114,8 +123,8 @@ def _split(episodes: Sequence[ArrayEpisode]) -> tuple[Dataset, Dataset]:
     shuffled, total = [episodes[it] for it in order], sum(map(len, episodes))
     first, tested = shuffled[0], min(_TESTED, total // 5)
     if len(episodes) == 1:
-        return _starts([_part(first, 0, total - tested)], _FITTED), _starts(
-            [_part(first, total - tested, total)], tested
+        return _starts([first.part(0, total - tested)], _FITTED), _starts(
+            [first.part(total - tested, total)], tested
         )
     changes = np.mean([(it.states[1:] != it.states[:-1]).sum() / len(it) for it in shuffled[:20]])
     test = _starts(shuffled[: max(1, len(episodes) // 4)], tested)
@@ -129,21 +138,9 @@ def _starts(episodes: Sequence[ArrayEpisode], steps: int) -> Dataset:
     longest, taken = -(-steps // min(len(episodes), 4)), []
     for episode in episodes:
         if ticks := min(len(episode), longest, steps):
-            taken.append(_part(episode, 0, ticks))
+            taken.append(episode.part(0, ticks))
             steps -= ticks
     return Dataset(taken)
-
-
-def _part(episode: ArrayEpisode, first: int, end: int) -> ArrayEpisode:
-    is_whole = end == len(episode)
-    return replace(
-        episode,
-        states=episode.states[first : end + 1],
-        actions=episode.actions[first:end],
-        rewards=episode.rewards[first:end],
-        outcome=episode.outcome if is_whole else None,
-        terminated=episode.terminated and is_whole,
-    )
 
 
 def _exceptions(dynamics: Dynamics, tested: Dataset) -> np.ndarray:
@@ -156,6 +153,7 @@ def _exceptions(dynamics: Dynamics, tested: Dataset) -> np.ndarray:
                 guess = state.predict(after.last_action)
                 count += int(np.count_nonzero(guess.grid != after.grid))
                 count += abs(guess.score - after.score) > 1e-6
+                count += len(differing_resources(guess, after))
                 count += guess.done != (after.done and not after.truncated)
                 drawn = state.copy(seed=after.tick)
                 drawn.step(after.last_action)

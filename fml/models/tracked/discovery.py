@@ -16,6 +16,7 @@ from fml.models.objects.compiled.codes import MAX_TYPES
 from fml.models.objects.schema import SCENERY_CROWD
 from fml.models.tracked import controls
 from fml.models.tracked.layers import Changes, find_layers, nearby, note_hidden
+from fml.models.tracked.markers import note_markers, split_by_marker
 from fml.models.tracked.matching import displacement
 from fml.models.tracked.schema import DIRECTIONS, TrackedType, Tracking
 from fml.models.tracked.tracker import Event, Tracker
@@ -36,7 +37,7 @@ class _Tick(NamedTuple):
     shape: tuple[int, int]
 
 
-def discover(episodes: Sequence[ArrayEpisode]) -> Tracking | str:
+def discover(episodes: Sequence[ArrayEpisode], block: int = 10) -> Tracking | str:
     """Return the tracking, or why there is none."""
     space, numbers = joint_space(episodes), Counter[int]()
     for episode in episodes:
@@ -59,14 +60,28 @@ def discover(episodes: Sequence[ArrayEpisode]) -> Tracking | str:
     for number, layer in enumerate(layers):
         layer.type = number
     types = [TrackedType(it.name, moves=moving) for it, moving in zip(layers, moves, strict=True)]
-    tracking = Tracking(space, layers, types, background)
+    tracking = Tracking(space, layers, types, background, block=block, units=_units(episodes))
+    note_markers(tracking, changes)
     _join_headings(tracking, changes, list(_ticks(tracking, sample)))
     _note_wraps(tracking, changes)
     ticks = list(_ticks(tracking, sample))
     turns_first = _find_controls(tracking, ticks)
     _categorise(tracking, ticks, changes, turns_first)
+    split_by_marker(tracking)
     _note_endings(tracking, episodes)
     return tracking
+
+
+def _units(episodes: Sequence[ArrayEpisode]) -> dict[str, float]:
+    """A resource that is not whole is counted in its least change, or thousandths of its size."""
+    units = {}
+    for name in sorted({name for it in episodes for name in it.resources}):
+        runs = [it.resources[name] for it in episodes if name in it.resources]
+        values, steps = np.concatenate(runs), abs(np.concatenate([np.diff(it) for it in runs]))
+        if (values != np.rint(values)).any():
+            least = steps[steps > 0].min() if steps.any() else 0
+            units[name] = float(f"{max(least, abs(values).max() / 1_000):.4g}")
+    return units
 
 
 def _sample(

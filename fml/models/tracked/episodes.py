@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from fml.models.tracked.schema import BLOCK, Tracking
+from fml.models.tracked.offsets import offsets_in
+from fml.models.tracked.schema import Tracking
 from fml.models.tracked.tracker import Tracker
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.objects.episode import Frame, ObjectEpisode, offsets_of
@@ -11,15 +12,19 @@ from fml_engine.contract.board import OBJECT
 
 def tracked(tracking: Tracking, episode: ArrayEpisode) -> ObjectEpisode:
     """Its actions are those that took effect, and each ending is a win or a loss."""
-    tracker, labels = Tracker(tracking, episode.states[0]), tracking.labels
+    offsets, labels = offsets_in(episode), tracking.labels
+    tracker = Tracker(tracking, episode.states[0], offsets[0])
     places = [tracking.actions.index(it) for it in episode.space.actions]
-    frames, by_tick = [Frame(labels[0], 0.0, 0, {}, ())], [tracker.first_events]
-    scores = np.cumsum(episode.rewards).tolist()
-    for grid, action, score in zip(
-        episode.states[1:], episode.actions.tolist(), scores, strict=True
-    ):
-        by_tick.append(tracker.step(grid, places[action]))
-        frames.append(Frame(labels[tracker.played], score, 0, {}, ()))
+    scores, frames, by_tick = (
+        [0.0, *np.cumsum(episode.rewards).tolist()],
+        [],
+        [tracker.first_events],
+    )
+    for tick, grid in enumerate(episode.states):
+        if tick:
+            by_tick.append(tracker.step(grid, places[episode.actions[tick - 1]], offsets[tick]))
+        held = tracking.counted(episode.resources_at(tick))
+        frames.append(Frame(labels[tracker.played], scores[tick], 0, held, ()))
     changed = [
         sorted(
             tracker.row(it.type, it.new, it.after)
@@ -31,11 +36,11 @@ def tracked(tracking: Tracking, episode: ArrayEpisode) -> ObjectEpisode:
     gone = [
         sorted(it.before.id for it in events if it.before and not it.after) for events in by_tick
     ]
-    rows, columns = tracker.shape
+    (rows, columns), block = tracker.shape, tracking.block
     ends = episode.terminated and len(episode) > 0
     return ObjectEpisode(
         origin=episode.origin._replace(
-            width=columns * BLOCK, height=rows * BLOCK, block_size=BLOCK
+            width=columns * block, height=rows * block, block_size=block
         ),
         type_names=tuple(it.name for it in tracker.types),
         categories=tuple(it.category for it in tracker.types),

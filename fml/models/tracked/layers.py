@@ -7,6 +7,8 @@ commonest of those that take part in at least half as many changes as any.
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from itertools import product
 
 import numpy as np
 
@@ -106,24 +108,25 @@ def _of_channels(
 
 
 def note_hidden(layers: list[Layer], episodes: Sequence[np.ndarray], moves: Sequence[bool]) -> None:
-    """Let each moving symbol hide the unmoving ones that nearly always come back when it leaves."""
-    places = {it.value: at for at, it in enumerate(layers) if it.mask == -1}
-    movers = {value for value, at in places.items() if moves[at]}
+    """Let each moving layer hide the unmoving ones that nearly always come back when it leaves."""
+    movers = {at for at, it in enumerate(moves) if it}
+
+    @cache
+    def shown(number: int) -> frozenset[int]:
+        return frozenset(at for at, it in enumerate(layers) if number & it.mask == it.value)
+
     outcomes = Counter[tuple[int, int, bool]]()  # mover, what it came onto, and if that came back
     for grids in episodes if movers else ():
-        covered: dict[tuple[int, int], tuple[int, int]] = {}
+        covered: dict[tuple[int, int], list[tuple[int, int]]] = {}
         for tick, row, column in np.argwhere(grids[1:] != grids[:-1]).tolist():
-            old, new = int(grids[tick, row, column]), int(grids[tick + 1, row, column])
-            if new not in movers:
-                if pair := covered.pop((row, column), None):
-                    outcomes[*pair, new == pair[1]] += 1
-            elif old in places and old not in movers:
-                covered[row, column] = new, old
-    for mover in movers:
-        for under in places.keys() - movers:
-            by_any = [sum(outcomes[it, under, back] for it in movers) for back in (False, True)]
-            own = [outcomes[mover, under, back] for back in (False, True)]
-            gone, back = own if any(own) else by_any
-            if back > _NEARLY_ALWAYS * (gone + back):
-                layers[places[mover]].hides.append(places[under])
-        layers[places[mover]].hides.sort()
+            old, new = map(shown, grids[tick : tick + 2, row, column].tolist())
+            if not new & movers:
+                outcomes.update((*it, it[1] in new) for it in covered.pop((row, column), ()))
+            elif beneath := old - new - movers:
+                covered[row, column] = list(product(new & movers, beneath))
+    for mover, under in product(sorted(movers), range(len(layers))):
+        own = [outcomes[mover, under, back] for back in (False, True)]
+        by_any = [sum(outcomes[it, under, back] for it in movers) for back in (False, True)]
+        gone, back = own if any(own) or layers[mover].mask != -1 else by_any
+        if back > _NEARLY_ALWAYS * (gone + back):
+            layers[mover].hides.append(under)

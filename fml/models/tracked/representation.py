@@ -24,9 +24,10 @@ def _repairer(learner: Learner, options: FitOptions) -> Repairer:
 def _first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     tracking = schema.tracking
     layers, types, actions = tracking.layers, tracking.types, [it for it in tracking.actions if it]
-    is_sound = all(
-        it.type < len(types) and set(it.hides) <= set(range(len(layers))) for it in layers
-    )
+    places, hosts = set(range(len(layers))), {it.type for it in layers}
+    is_sound = all(it.type < len(types) and {*it.hides, *it.markers} <= places for it in layers)
+    drawn_as = (it.marked or (at, 0) for at, it in enumerate(types))
+    is_sound &= all(host in hosts and marker in places for host, marker in drawn_as)
     is_sound &= all(it.category in CATEGORIES for it in types)
     is_sound &= sorted(actions) == sorted(tracking.space.actions) and not tracking.space.flaw()
     if not is_sound or tracking.labels != schema.objects.actions:

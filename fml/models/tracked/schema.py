@@ -1,5 +1,6 @@
 """How the grids of one world are read as objects. A model file stores these structs."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import msgspec
@@ -9,7 +10,8 @@ from fml.models.objects import schema as objects
 from fml_engine.contract.observation import Outcome
 from fml_engine.contract.space import Space
 
-BLOCK = 10  # pixels a cell
+Int64 = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
+_MOST = 2**30  # of a resource
 Direction = tuple[
     Annotated[int, msgspec.Meta(ge=-1, le=1)], Annotated[int, msgspec.Meta(ge=-1, le=1)]
 ]
@@ -21,21 +23,25 @@ class Layer(msgspec.Struct):
     """One way for a thing to look. It is in each cell whose number has `value` under `mask`."""
 
     name: str
-    mask: Int32  # the bits of some channels; -1 for a symbol
-    value: Int32
+    mask: Int64  # the bits of some channels; -1 for a symbol
+    value: Int64
     type: Annotated[int, msgspec.Meta(ge=0)] = 0
     heading: Direction = (0, 0)  # that it shows, if its type has several layers
-    hides: list[int] = []  # the layers of symbols that are still there when it has moved on
+    hides: list[int] = []  # the layers that are still there when it has moved on
+    is_marker: bool = False  # it lies behind a host, and is no object
+    markers: list[int] = []  # the layers that can lie behind it
+    ways: list[Direction] = []  # from those to it
 
 
 class TrackedType(msgspec.Struct):
-    """Its `heading` is that of its "layer", its last "move" or the last "action"; or "" if none."""
+    """Its `heading` is by its "layer", its "marker", its last "move" or the last "action"."""
 
     name: str
     category: str = "static"
     moves: bool = False
     wraps: bool = False  # its count hardly changes, so one that leaves at an edge comes back
     heading: str = ""
+    marked: tuple[int, int] | None = None  # it is this type when that has this layer as its marker
 
 
 class Tracking(msgspec.Struct):
@@ -51,6 +57,10 @@ class Tracking(msgspec.Struct):
     paying_endings_win: bool = False  # of those without an outcome; the rest count as losses
     endings_win: bool = False  # all of them do, as each step costs
     shown_outcomes: tuple[Outcome, Outcome] = None, None  # for a win and for a loss
+    block: Annotated[int, msgspec.Meta(ge=1, le=64)] = 10  # pixels a cell
+    units: dict[
+        str, Annotated[float, msgspec.Meta(gt=0)]
+    ] = {}  # of the resources that are not whole
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -64,6 +74,11 @@ class Tracking(msgspec.Struct):
         """Return what an ending counts as, given the world's outcome and its last reward."""
         is_sought = self.endings_win or (self.paying_endings_win and reward > 0)
         return outcome or ("win" if is_sought else "loss")
+
+    def counted(self, resources: Mapping[str, float]) -> dict[str, int]:
+        """Return the values beside a grid as whole amounts."""
+        amounts = {name: round(it / self.units.get(name, 1)) for name, it in resources.items()}
+        return {name: max(-_MOST, min(it, _MOST)) for name, it in amounts.items() if it}
 
     def direction_of(self, action: int) -> Direction:
         return DIRECTIONS[action - 1] if 1 <= action <= len(DIRECTIONS) else (0, 0)

@@ -11,8 +11,10 @@ from fml.models.core.protocols import Dynamics
 from fml.models.core.state import refuse_fluents, require_observation
 from fml.models.core.table import Tree
 from fml.models.objects.state import ObjectDynamics, ObjectState
+from fml.models.tracked.drawing import draw
 from fml.models.tracked.episodes import tracked
-from fml.models.tracked.schema import BLOCK, Schema
+from fml.models.tracked.offsets import OffsetObservation, offsets_of
+from fml.models.tracked.schema import Schema
 from fml.models.tracked.tracker import Tracker
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -68,7 +70,7 @@ class TrackedState(ObjectState):
 
     def __init__(self, dynamics: TrackedDynamics, seen: Observation, seed: int) -> None:
         self._tracking = tracking = dynamics.schema.tracking
-        self._tracker, self._score = Tracker(tracking, _grid_of(seen)), seen.score
+        self._tracker, self._score = Tracker(tracking, _grid_of(seen), offsets_of(seen)), seen.score
         if seen.last_action in tracking.actions:
             self._tracker.played = tracking.actions.index(seen.last_action)
         self._names = tuple(
@@ -85,7 +87,7 @@ class TrackedState(ObjectState):
         if grid.shape != self._tracker.shape:
             raise InputError("the grid has changed its size; call model.start(seen) for a new one")
         self._tracker = self._tracker.copy()  # which the state's copies share
-        self._tracker.step(grid, pressed)
+        self._tracker.step(grid, pressed, offsets_of(seen))
         super().follow(self._names[self._tracker.played], self._as_objects(seen))
         self.header.last_action, self._score = pressed, seen.score
 
@@ -93,7 +95,9 @@ class TrackedState(ObjectState):
         """Return the state as a grid."""
         seen, tracking = super().observe(), self._tracking
         won, lost = tracking.shown_outcomes
-        return Observation(
+        grid, offsets = draw(self._tracker, seen.objects, seen.type_names)
+        units = tracking.units
+        return OffsetObservation(
             tick=seen.tick,
             last_action=seen.last_action if seen.tick else "NIL",
             actions=seen.actions,
@@ -101,7 +105,9 @@ class TrackedState(ObjectState):
             done=seen.done,
             truncated=seen.truncated,
             outcome=seen.outcome and (won if seen.outcome == "win" else lost),
-            grid=self._tracker.draw(seen.objects, seen.type_names),
+            resources={name: it * units.get(name, 1) for name, it in seen.resources.items()},
+            grid=grid,
+            offsets=offsets,
             space=tracking.space,
         )
 
@@ -121,12 +127,13 @@ class TrackedState(ObjectState):
             objects=tracker.objects,
             type_names=tuple(it.name for it in tracker.types),
             categories=tuple(it.category for it in tracker.types),
-            width=tracker.shape[1] * BLOCK,
-            height=tracker.shape[0] * BLOCK,
-            block_size=BLOCK,
+            width=tracker.shape[1] * tracking.block,
+            height=tracker.shape[0] * tracking.block,
+            block_size=tracking.block,
             last_action=self._names[tracker.played],
             actions=() if seen.done else legal,
             outcome=outcome,
+            resources=dict(tracking.counted(seen.resources)),
             grid=None,
         )
 
@@ -134,8 +141,13 @@ class TrackedState(ObjectState):
 def _grid_of(seen: Observation) -> np.ndarray:
     require_observation(seen)
     grid = np.asarray(seen.grid)
-    if grid.ndim != 2 or grid.dtype.kind not in "biu" or not 0 < grid.size <= MAX_CELLS:
+    if (
+        grid.ndim != 2
+        or seen.screen is not None
+        or grid.dtype.kind not in "biu"
+        or not 0 < grid.size <= MAX_CELLS
+    ):
         raise InputError(
             f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
         )
-    return grid.astype(np.int32)
+    return grid.astype(np.int64)

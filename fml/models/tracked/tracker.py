@@ -1,4 +1,4 @@
-"""Follow the objects of one episode from grid to grid, and draw objects as a grid again."""
+"""Follow the objects of one episode from grid to grid."""
 
 import copy
 from collections import defaultdict
@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fml.models.tracked.matching import displacement, match
-from fml.models.tracked.schema import BLOCK, Direction, Layer, TrackedType, Tracking
+from fml.models.tracked.offsets import Offsets
+from fml.models.tracked.schema import Direction, Layer, TrackedType, Tracking
 from fml_engine.contract.board import OBJECT, Objects
 
 _STILL: Direction = 0, 0
@@ -19,6 +20,8 @@ class Track(NamedTuple):
     layer: int
     heading: Direction
     last_move: tuple[int, int] = _STILL
+    offset: tuple[int, int] = _STILL  # from its cell, in pixels
+    marker: int = -1  # the layer that was last behind it
 
 
 class Event(NamedTuple):
@@ -37,15 +40,20 @@ class Tracker:
     A symbol or a channel that the `tracking` lacks becomes a further type, which does not move.
     """
 
-    def __init__(self, tracking: Tracking, grid: np.ndarray) -> None:
+    def __init__(
+        self, tracking: Tracking, grid: np.ndarray, offsets: Offsets | None = None
+    ) -> None:
         self.tracking, self.shape, self.played = tracking, (len(grid), grid.shape[1]), 0
         self.layers, self.types = list(tracking.layers), list(tracking.types)
         self.tracks: list[dict[int, Track]] = [{} for _ in self.types]
         self._cells = np.full(grid.size, tracking.background)
         self._shown: dict[int, frozenset[int]] = {}  # the layers of each number so far
         self._hidden: dict[int, int] = {}  # a layer, by cell
+        self._shifted = set[tuple[int, int]]()  # types and cells
+        self._hosts = sorted({it.type for it in self.layers if it.markers})
+        self._marked = {it.marked: at for at, it in enumerate(self.types) if it.marked}
         self._next_id, self._pressed = 0, -1
-        self.first_events = self.step(grid, 0)
+        self.first_events = self.step(grid, 0, offsets)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -54,7 +62,7 @@ class Tracker:
         twin.tracks = list(map(dict, self.tracks))
         return twin
 
-    def step(self, grid: np.ndarray, pressed: int) -> list[Event]:
+    def step(self, grid: np.ndarray, pressed: int, offsets: Offsets | None = None) -> list[Event]:
         """Move on to the next grid. `played` is then the action that seems to have taken effect."""
         cells, events = grid.ravel(), list[Event]()
         left, entered = defaultdict[int, set[int]](set), defaultdict[int, dict[int, int]](dict)
@@ -70,6 +78,10 @@ class Tracker:
         self._cells = cells
         for number in sorted(left.keys() | entered.keys()):
             events += self._follow(number, left[number], entered[number])
+        if offsets or self._shifted:
+            events = self._shift(events, offsets or {})
+        if self._hosts:
+            events = self._mark(events)
         self.played, self._pressed = self._effective(pressed, events), pressed
         return events + self._face_the_action(events)
 
@@ -82,33 +94,15 @@ class Tracker:
 
     def row(self, number: int, cell: int, track: Track) -> tuple[int | bool, ...]:
         """Return an object as a row of `OBJECT`."""
-        y, x = divmod(cell, self.shape[1])
-        return track.id, number, x * BLOCK, y * BLOCK, BLOCK, BLOCK, *track.heading, False
-
-    def draw(self, objects: Objects, names: tuple[str, ...]) -> np.ndarray:
-        """Return the grid of some objects, whose types are numbered as in `names`."""
-        grid, (rows, columns) = np.full(self.shape, self.tracking.background, np.int32), self.shape
-        y, x = ((objects[it] + BLOCK // 2) // BLOCK for it in "yx")
-        inside, numbers = (
-            (y >= 0) & (y < rows) & (x >= 0) & (x < columns),
-            {it: at for at, it in enumerate(names)},
-        )
-        depths = [(it.moves, it.category == "avatar") for it in self.types]
-        for layer in sorted(self.layers, key=lambda it: depths[it.type]):
-            own = inside & (objects["type"] == numbers.get(self.types[layer.type].name, -1))
-            is_first = layer is next(it for it in self.layers if it.type == layer.type)
-            if not is_first:  # which stands in for any heading that has no layer
-                own &= (
-                    np.hypot(objects["ox"] - layer.heading[0], objects["oy"] - layer.heading[1])
-                    < 0.5
-                )
-            grid[y[own], x[own]] = grid[y[own], x[own]] & ~layer.mask | layer.value
-        return grid
+        (y, x), (dx, dy), block = divmod(cell, self.shape[1]), track.offset, self.tracking.block
+        number = self._marked.get((number, track.marker), number)
+        return track.id, number, x * block + dx, y * block + dy, block, block, *track.heading, False
 
     def _layers_of(self, number: int) -> frozenset[int]:
         if number not in self._shown:
             self._add_unseen(number)
-            shown = (at for at, it in enumerate(self.layers) if number & it.mask == it.value)
+            layers = ((at, it) for at, it in enumerate(self.layers) if not it.is_marker)
+            shown = (at for at, it in layers if number & it.mask == it.value)
             self._shown[number] = frozenset(shown)
         return self._shown[number]
 
@@ -160,9 +154,8 @@ class Tracker:
             heading = self.layers[layer].heading if info.heading == "layer" else before.heading
             if info.heading == "move" and 0 < max(map(abs, move)) <= 2:
                 heading = (move[0] > 0) - (move[0] < 0), (move[1] > 0) - (move[1] < 0)
-            tracks[target] = Track(
-                before.id, layer, heading, move if any(move) else before.last_move
-            )
+            last_move = move if any(move) else before.last_move
+            tracks[target] = before._replace(layer=layer, heading=heading, last_move=last_move)
             if target != cell or heading != before.heading:
                 events.append(Event(number, cell, target, before, tracks[target]))
         for cell, layer in sorted(new.items()):
@@ -170,6 +163,58 @@ class Tracker:
             self._next_id += 1
             events.append(Event(number, None, cell, None, tracks[cell]))
         return events
+
+    def _shift(self, events: list[Event], offsets: Offsets) -> list[Event]:
+        """Give the tracks their new offsets, and return the events with those."""
+        wanted = {
+            (self.layers[layer].type, cell): offset
+            for (cell, bit), offset in offsets.items()
+            for layer in self._layers_of(int(self._cells[cell]))
+            if self.layers[layer].value & bit
+        }
+        by_place = {(it.type, it.new): it for it in events if it.new is not None}
+        for number, cell in sorted(wanted.keys() | self._shifted | by_place.keys()):
+            track, offset = self.tracks[number].get(cell), wanted.get((number, cell), _STILL)
+            if track and track.offset != offset:
+                event = by_place.get((number, cell), Event(number, cell, cell, track, track))
+                heading = track.heading
+                if self.types[number].heading == "move" and event.old == cell:
+                    way = np.sign(np.subtract(offset, track.offset)).tolist()
+                    heading = way[0], way[1]
+                self.tracks[number][cell] = track._replace(offset=offset, heading=heading)
+                by_place[number, cell] = event._replace(after=self.tracks[number][cell])
+        self._shifted = set(wanted)
+        return [*(it for it in events if it.new is None), *by_place.values()]
+
+    def _mark(self, events: list[Event]) -> list[Event]:
+        """Turn each host away from its marker. With another marker, it is another object."""
+        by_place = {(it.type, it.new): it for it in events if it.new is not None}
+        removals = [it for it in events if it.new is None]
+        for number in self._hosts:
+            for cell, track in self.tracks[number].items():
+                marker, heading = self._marker_of(cell, track)
+                if (marker, heading) == (track.marker, track.heading):
+                    continue
+                event = by_place.get((number, cell), Event(number, cell, cell, track, track))
+                after = track._replace(marker=marker, heading=heading)
+                if event.before and marker != track.marker and (number, marker) in self._marked:
+                    removals.append(event._replace(new=None, after=None))
+                    event = event._replace(old=None, before=None)
+                    after, self._next_id = after._replace(id=self._next_id), self._next_id + 1
+                self.tracks[number][cell] = after
+                by_place[number, cell] = event._replace(after=after)
+        return [*removals, *by_place.values()]
+
+    def _marker_of(self, cell: int, track: Track) -> tuple[int, Direction]:
+        """Look first where it came from. Without a marker, it keeps what it had."""
+        layer, (rows, columns) = self.layers[track.layer], self.shape
+        row, column = divmod(cell, columns)
+        for dx, dy in (*sorted(layer.ways, key=lambda it: it != track.last_move), _STILL):
+            number = int(self._cells[(row - dy) % rows * columns + (column - dx) % columns])
+            for marker in layer.markers:
+                if number & self.layers[marker].mask == self.layers[marker].value:
+                    return marker, (dx, dy)
+        return track.marker, track.heading
 
     def _effective(self, pressed: int, events: list[Event]) -> int:
         """Return the last action in place of the pressed one, if the avatar's move shows that."""

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import fml
 from fml.models.arrays.state import ArrayDynamics
 from fml.models.tracked.discovery import discover
+from fml.models.tracked.drawing import draw
 from fml.models.tracked.episodes import tracked
 from fml.models.tracked.matching import match
 from fml.models.tracked.schema import TrackedType
@@ -191,7 +192,7 @@ def test_whatever_is_shown_is_drawn_again(name, seed):
     for grid in grids:
         tracker.step(grid, 0)
         names = tuple(it.name for it in tracker.types)
-        assert np.array_equal(tracker.draw(tracker.objects, names), grid)
+        assert np.array_equal(draw(tracker, tracker.objects, names)[0], grid)
         assert len(set(tracker.objects["id"])) == len(tracker.objects)
 
 

@@ -1,0 +1,1 @@
+"""The search for the sprites in a tile."""
