@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fml.models.objects.compiled.codes import AVATARS, MAX_EFFECTS, Change, Frame
-from fml.models.objects.masks import members_of
+from fml.models.objects.masks import mask_of, members_of
 from fml.models.objects.object_types import ACTION_VECTORS, moves_of
 from fml.models.objects.schema import NOTHING, SCENERY_CROWD, Effect, Schema
 from fml.models.objects.survey import Survey
@@ -46,7 +46,7 @@ def move_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> Effec
         return listed([Effect(Change.COAST)])
     if schema.unstaged:
         return listed([*_leaps(schema, moves), *_steps(schema, moves, Change.STEP)])
-    near = moves[~_is_far(schema, moves)]
+    near = _without_jumps(schema, moves[~_is_far(schema, moves)], moves)
     effects = [*_steps(schema, near, Change.STEP)[:_MOST_STEPS], Effect(Change.STEP, x=1.0)]
     if info.oriented:
         effects += _along_headings(schema, near)
@@ -65,7 +65,7 @@ def collision_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> 
     effects = [Effect(Change.STOP), Effect(Change.APPROACH)]
     if any(schema.types[index].inertial for index in types):
         return listed([*effects, *_leaps(schema, moves)])
-    inside = moves[~moves["wraps"]]
+    inside = _without_jumps(schema, moves[~moves["wraps"]], moves)
     odd = inside[np.maximum(abs(inside["dx"]), abs(inside["dy"])) != _step_pixels(schema, inside)]
     effects += [Effect(Change.SNAP, it) for it in _landings(schema, odd, np.inf)]
     return listed(
@@ -182,9 +182,17 @@ def _along_headings(schema: Schema, moves: Any) -> list[Effect]:
 
 def _leaps(schema: Schema, moves: Any) -> list[Effect]:
     """Return a wrap if there was one, and jumps onto the rare types that long moves end on."""
-    far = moves[_is_far(schema, moves) & ~moves["wraps"]]
-    jumps = [Effect(Change.JUMP, it) for it in _landings(schema, far, SCENERY_CROWD)]
+    jumps = [Effect(Change.JUMP, it) for it in _jumped_onto(schema, moves)]
     return [Effect(Change.WRAP), *jumps] if moves["wraps"].any() else jumps
+
+
+def _jumped_onto(schema: Schema, moves: Any) -> list[int]:
+    return _landings(schema, moves[_is_far(schema, moves) & ~moves["wraps"]], SCENERY_CROWD)
+
+
+def _without_jumps(schema: Schema, some: Any, moves: Any) -> Any:
+    """Leave out the moves that end where jumps do, since a jump can be short too."""
+    return some[some["landing"] & mask_of(_jumped_onto(schema, moves)) == 0]
 
 
 def _landings(schema: Schema, moves: Any, most_objects: float) -> list[int]:

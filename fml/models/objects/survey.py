@@ -33,6 +33,7 @@ def survey(transitions: Transitions, schema: Schema) -> Survey:
     digests += transitions.counts @ 1_000_003 ** np.arange(count)  # tells the sceneries apart
     motions = np.asarray(found.motions[found.motions["cases"] > 0])
     motions = motions[np.argsort(-motions["cases"], kind="stable")]
+    _tell_jumps_from_wraps(motions, schema)
     lives = transitions.counts[transitions.ticks["follows"]].sum(axis=0)
     placed, overlapped, entered = (
         np.array(it[:count]) for it in (found.placed, found.overlapped, found.entered)
@@ -46,3 +47,14 @@ def survey(transitions: Transitions, schema: Schema) -> Survey:
         entered,
         digests,
     )
+
+
+def _tell_jumps_from_wraps(motions: Any, schema: Schema) -> None:
+    """Long moves to an edge are no wraps if they are of several lengths, and all end on a portal."""
+    portals = [at for at, it in enumerate(schema.types) if it.category == "portal"]
+    for index in np.unique(motions["type"][motions["wraps"]]):
+        own = motions["wraps"] & (motions["type"] == index)
+        lengths = np.unique((abs(motions["dx"]) + abs(motions["dy"]))[own] // motions["block"][own])
+        shared = int(np.bitwise_and.reduce(motions["landing"][own]))
+        if len(lengths) > 2 and any(shared >> it & 1 for it in portals):
+            motions["wraps"][own] = False

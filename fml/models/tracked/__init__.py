@@ -8,6 +8,7 @@ avatar and what each action does, from the transitions alone, and fits a model o
 2. `tracker` follows the objects from frame to frame, by `matching` at least cost.
 3. `discovery` tracks a sample, and groups the layers into types with categories and headings.
    `controls` finds the avatar, the actions' directions, and whether they stick.
+   `places` finds the cells that matter though they look empty.
 4. `training` tracks all episodes, and fits the objects. `choice` sets that against the cell model.
 
 A `state` tracks what it is shown, and `drawing` makes a grid of its objects. `schema` is what is stored.

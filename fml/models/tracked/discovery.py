@@ -18,6 +18,7 @@ from fml.models.tracked import controls
 from fml.models.tracked.layers import Changes, find_layers, nearby, note_hidden
 from fml.models.tracked.markers import note_markers, split_by_marker
 from fml.models.tracked.matching import displacement
+from fml.models.tracked.places import note_places
 from fml.models.tracked.schema import DIRECTIONS, TrackedType, Tracking
 from fml.models.tracked.tracker import Event, Tracker
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
@@ -68,7 +69,10 @@ def discover(episodes: Sequence[ArrayEpisode], block: int = 10) -> Tracking | st
     turns_first = _find_controls(tracking, ticks)
     _categorise(tracking, ticks, changes, turns_first)
     split_by_marker(tracking)
+    note_places(tracking, episodes)
     _note_endings(tracking, episodes)
+    if len(tracking.types) > MAX_TYPES:
+        return f"its grids show {len(tracking.types)} kinds of thing, and objects take {MAX_TYPES}"
     return tracking
 
 

@@ -22,7 +22,8 @@ def draw(tracker: Tracker, objects: Objects, names: tuple[str, ...]) -> tuple[np
     y, x = _cells(objects, tracking.block)
     objects = objects[(y >= 0) & (y < len(grid)) & (x >= 0) & (x < grid.shape[1])]
     depths = [(it.moves, it.category == "avatar") for it in tracker.types]
-    for number in sorted(range(len(depths)), key=depths.__getitem__):
+    shown_types = (at for at, it in enumerate(tracker.types) if not it.places)
+    for number in sorted(shown_types, key=depths.__getitem__):
         info = tracker.types[number]
         left = objects[objects["type"] == numbers.get(info.name, -1)]
         host, marker = info.marked or (number, None)

@@ -26,7 +26,7 @@ def _first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     layers, types, actions = tracking.layers, tracking.types, [it for it in tracking.actions if it]
     places, hosts = set(range(len(layers))), {it.type for it in layers}
     is_sound = all(it.type < len(types) and {*it.hides, *it.markers} <= places for it in layers)
-    drawn_as = (it.marked or (at, 0) for at, it in enumerate(types))
+    drawn_as = (it.marked or (at, 0) for at, it in enumerate(types) if not it.places)
     is_sound &= all(host in hosts and marker in places for host, marker in drawn_as)
     is_sound &= all(it.category in CATEGORIES for it in types)
     is_sound &= sorted(actions) == sorted(tracking.space.actions) and not tracking.space.flaw()

@@ -42,6 +42,7 @@ class TrackedType(msgspec.Struct):
     wraps: bool = False  # its count hardly changes, so one that leaves at an edge comes back
     heading: str = ""
     marked: tuple[int, int] | None = None  # it is this type when that has this layer as its marker
+    places: list[tuple[int, int]] = []  # the rows and columns at which it is, unseen
 
 
 class Tracking(msgspec.Struct):

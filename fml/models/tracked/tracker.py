@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from fml.models.tracked.schema import Direction, Layer, TrackedType, Tracking
 from fml_engine.contract.board import OBJECT, Objects
 
 _STILL: Direction = 0, 0
+_MOST_STUCK = 6  # ticks for which an action may go on being played
 _MOST_MATCHED = 200  # objects of a type; of more, those whose cells stay taken count as unmoved
 
 
@@ -52,8 +54,8 @@ class Tracker:
         self._shifted = set[tuple[int, int]]()  # types and cells
         self._hosts = sorted({it.type for it in self.layers if it.markers})
         self._marked = {it.marked: at for at, it in enumerate(self.types) if it.marked}
-        self._next_id, self._pressed = 0, -1
-        self.first_events = self.step(grid, 0, offsets)
+        self._next_id, self._pressed = 0, tuple[int, ...]()  # the latest first
+        self.first_events = [*self._add_places(), *self.step(grid, 0, offsets)]
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -82,7 +84,8 @@ class Tracker:
             events = self._shift(events, offsets or {})
         if self._hosts:
             events = self._mark(events)
-        self.played, self._pressed = self._effective(pressed, events), pressed
+        self.played = self._effective(pressed, events)
+        self._pressed = pressed, *self._pressed[: _MOST_STUCK - 1]
         return events + self._face_the_action(events)
 
     @property
@@ -97,6 +100,14 @@ class Tracker:
         (y, x), (dx, dy), block = divmod(cell, self.shape[1]), track.offset, self.tracking.block
         number = self._marked.get((number, track.marker), number)
         return track.id, number, x * block + dx, y * block + dy, block, block, *track.heading, False
+
+    def _add_places(self) -> Iterator[Event]:
+        for number, info in enumerate(self.types):
+            for row, column in info.places:
+                if 0 <= row < self.shape[0] and 0 <= column < self.shape[1]:
+                    cell, track = row * self.shape[1] + column, Track(self._next_id, -1, _STILL)
+                    self.tracks[number][cell], self._next_id = track, self._next_id + 1
+                    yield Event(number, None, cell, None, track)
 
     def _layers_of(self, number: int) -> frozenset[int]:
         if number not in self._shown:
@@ -217,21 +228,18 @@ class Tracker:
         return track.marker, track.heading
 
     def _effective(self, pressed: int, events: list[Event]) -> int:
-        """Return the last action in place of the pressed one, if the avatar's move shows that."""
+        """Return an earlier action in place of the pressed one, if the avatar's move shows that."""
         tracking, last = self.tracking, self.played
-        if not tracking.stickiness or pressed == last:
+        if not tracking.stickiness:
             return pressed
-        moves = (it for it in events if self.types[it.type].category == "avatar")
-        moved = next(
-            (it.after.last_move for it in moves if it.before and it.after and it.old != it.new),
-            _STILL,
-        )
-        if any(moved):
-            return last if moved == tracking.direction_of(last) else pressed
+        own = (it for it in events if self.types[it.type].category == "avatar")
+        moves = (it.after.last_move for it in own if it.before and it.after and it.old != it.new)
+        if any(moved := next(moves, _STILL)):
+            fitting = (it for it in (last, *self._pressed) if tracking.direction_of(it) == moved)
+            return next(fitting, pressed)
         is_ignored = any(tracking.direction_of(pressed)) and not any(tracking.direction_of(last))
-        return (
-            last if is_ignored and tracking.obeys_at_once and pressed != self._pressed else pressed
-        )
+        is_new = pressed not in self._pressed[:1]
+        return last if is_ignored and tracking.obeys_at_once and is_new else pressed
 
     def _face_the_action(self, events: list[Event]) -> list[Event]:
         """Turn an avatar whose heading is hidden the way pressed. Its earlier event is dropped."""
