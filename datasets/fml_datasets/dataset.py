@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import random
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from fml_datasets.arrays.naming import Names, with_names
 from fml_datasets.episode import Episode
 from fml_datasets.kinds import FORMATS
 from fml_datasets.objects.episode import object_rows
@@ -78,6 +80,23 @@ class Dataset:
         first = (episode for index, episode in enumerate(self.episodes) if index in chosen)
         second = (episode for index, episode in enumerate(self.episodes) if index not in chosen)
         return Dataset(first), Dataset(second)
+
+    def named(
+        self,
+        *,
+        channels: Names | None = None,
+        symbols: Names | None = None,
+        actions: Names | None = None,
+    ) -> Dataset:
+        """Return a dataset of grids with the names that its models' rules are to use.
+
+        Each is a list, or a mapping from numbers to names. Actions are still played as before.
+        """
+        if self.kind != "arrays" or self.episodes[0].space.sensors:
+            raise InputError("this dataset shows no grid, so it has its names already")
+        spaces = {id(it.space): it.space for it in self.episodes}
+        named = {key: with_names(it, channels, symbols, actions) for key, it in spaces.items()}
+        return Dataset(replace(it, space=named[id(it.space)]) for it in self.episodes)
 
     def save(self, path: PathLike, *, append: bool = False, overwrite: bool = False) -> None:
         """Write a folder. One that holds a dataset already needs `append` or `overwrite`."""

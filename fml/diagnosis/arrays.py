@@ -1,7 +1,7 @@
 """The diagnosis of a model of values or of a grid. With no avatar known, every value counts."""
 
-from collections.abc import Hashable, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,13 @@ from fml.diagnosis.errors import (
 from fml.diagnosis.findings import Cause, Difference
 from fml.models.core.state import AnyModelState
 from fml.models.custom import AnyModel
+from fml.models.objects.reasons import Reasons
+from fml.models.objects.state import ObjectDynamics
+from fml.models.screens.state import ScreenState
+from fml.models.tracked.state import TrackedState
+from fml.models.views import object_view, reader_of
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
+from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation, space_of
 from fml_engine.contract.space import Space
@@ -31,6 +37,7 @@ from fml_engine.contract.state import Game
 
 Numbers = NDArray[np.float64]
 _ROUNDING = 1e-6
+_MOST_RULES = 4
 
 
 class _Comparison(NamedTuple):
@@ -40,8 +47,10 @@ class _Comparison(NamedTuple):
     score_tolerance: float
     before: Observation
     after: Observation
+    read: Callable[[Observation], Observation]  # which these two have been through
 
     def differing(self, guess: Observation) -> set[Hashable]:
+        guess = self.read(guess)
         distances = abs(self._numbers(guess) - self._numbers(self.after))
         topics: set[Hashable] = set(np.flatnonzero(distances > self.tolerances).tolist())
         if abs(guess.score - self.after.score) > self.score_tolerance:
@@ -49,7 +58,10 @@ class _Comparison(NamedTuple):
         return topics | {ENDING} if ending_of(guess) != ending_of(self.after) else topics
 
     def errors(self, predicted: Observation) -> list[Error]:
-        topics, step = self.differing(predicted), Step(self.before, self.after, predicted)
+        topics, step = (
+            self.differing(predicted),
+            Step(self.before, self.after, self.read(predicted)),
+        )
         old, real, ours = map(self._numbers, step)
         errors = [ending_error(self.after, predicted)] if ENDING in topics else []
         for index in sorted(it for it in topics if isinstance(it, int)):
@@ -77,13 +89,23 @@ class _Comparison(NamedTuple):
 
 class ArrayExaminer(Examiner):
     def __init__(self, model: AnyModel) -> None:
-        self._data = model.data_
+        self._data, self._view, self._reader = model.data_, object_view(model), reader_of(model)
+        if self._reader:
+            self._data = Dataset(map(self._reader.episode, self._data.episodes))
+
+    def _read(self, seen: Observation) -> Observation:
+        """A screen is judged by its sprites."""
+        return self._reader.observation(seen) if self._reader else seen
+
+    def board(self, seen: Observation) -> str:
+        return self._read(seen).to_text()
 
     def comparing(self, episode: ArrayEpisode) -> Compare:
         """A number with fractions may be off by its mean change in a tick of the episode."""
         states = episode.states.reshape(len(episode) + 1, -1)
         tolerances = _tolerance(np.diff(states, axis=0))
-        return partial(_Comparison, tolerances, float(_tolerance(episode.rewards)))
+        score, read = float(_tolerance(episode.rewards)), self._read
+        return lambda before, after: _Comparison(tolerances, score, read(before), read(after), read)
 
     def position(self, seen: Observation) -> Hashable:
         return _flat(seen).tobytes()
@@ -95,7 +117,7 @@ class ArrayExaminer(Examiner):
         return episode.truncated
 
     def missing(self, step: Step, errors: Sequence[Error]) -> tuple[Cause, str] | None:
-        if step.before.grid is not None:
+        if (step := Step(*map(self._read, step))).before.grid is not None:
             if symbols := self._unseen_symbols(step, errors):
                 return "unseen type", f"the symbol {symbols[0]}"
             lacks = []
@@ -107,8 +129,25 @@ class ArrayExaminer(Examiner):
         return ("never seen in training", ", nor ".join(lacks)) if lacks else None
 
     def rules(self, state: AnyModelState, step: Step, errors: Sequence[Error]) -> list[str]:
-        """A model of arrays does not trace which rules fire."""
-        return []
+        """Only a model of tracked objects traces which rules fire. Those with effects go first."""
+        inner = state.inner if isinstance(state, ScreenState) else state
+        if not (self._view and isinstance(inner, TrackedState)):
+            return []
+        tracking, cells = self._view.tracking, [it.topic for it in errors if it.words.cell]
+        subjects = {"game" if it.topic == ENDING else it.topic for it in errors}
+        real, ours = (np.take(np.asarray(self._read(it).grid), cells) for it in step[1:])  # type: ignore[call-overload]
+        for layer in tracking.layers if cells else ():
+            if ((real & layer.mask == layer.value) != (ours & layer.mask == layer.value)).any():
+                subjects |= {tracking.types[layer.type].name, tracking.types[layer.type].category}
+        uses = self._reasons(inner, step.after.last_action)
+        about = (it for it in uses if subjects & {name.strip() for name in it.subject.split(",")})
+        return list(map(str, sorted(about, key=lambda it: (it.idle, uses[it]))[:_MOST_RULES]))
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        assert self._view
+        assert isinstance(self._view.model.dynamics_, ObjectDynamics)
+        return Reasons(self._view.model.dynamics_)
 
     @cached_property
     def _training(self) -> tuple[Space, Numbers, NDArray[np.str_]]:

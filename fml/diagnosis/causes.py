@@ -67,7 +67,7 @@ def _examined(model: AnyModel, examiner: Examiner, blamed: Blamed) -> tuple[Caus
         mattered=why,
         differences=[it.words for it in shown],
         rules=examiner.rules(state, step, shown),
-        board=step.before.to_text(),
+        board=examiner.board(step.before),
     )
     return cause, explanation, mistake
 

@@ -61,6 +61,9 @@ class Examiner(Protocol):
 
     def comparing(self, episode: Any) -> Compare: ...
 
+    def board(self, seen: Observation) -> str:
+        return seen.to_text()
+
     def position(self, seen: Observation) -> Hashable:
         """Return what stays the same while the agent is stuck."""
 

@@ -8,6 +8,7 @@ from fml.agents.learning.agent import POLICY
 from fml.collecting.collect import replay
 from fml.models.model import Model
 from fml.models.objects.state import ObjectDynamics
+from fml.models.views import object_view
 from fml.report.page import template
 from fml.report.replays import record_replay
 from fml.results.learning import BASELINES, LearningResults, LearningRun, standings
@@ -47,7 +48,7 @@ def render_learning(
     by_agent = standings(runs)
     learners = [it for it in by_agent if it not in BASELINES]
     colours = {name: _COLOURS[at % len(_COLOURS)] for at, name in enumerate(learners)}
-    is_drawn = model and isinstance(model.dynamics_, ObjectDynamics)
+    is_drawn = model and (isinstance(model.dynamics_, ObjectDynamics) or object_view(model))
     return template("learning.html").render(
         _replays(shown, game, model) if model and is_drawn else {},
         settings=results.settings,
@@ -92,6 +93,8 @@ def _replays(run: LearningRun, game: Game, model: Model) -> dict[str, Any]:
             chosen.append(number)
     shown = [run.played[it] for it in sorted(chosen)]
     episodes: list[Any] = [replay(game, it.level, it.seed, it.actions, POLICY) for it in shown]
+    if view := object_view(model):
+        model, episodes = view.model, list(map(view.episode, episodes))
     starts = [next(episode.observations()) for episode in episodes]
     looks = choose_looks(starts, visible_types(model.data_.episodes))
     replays = {

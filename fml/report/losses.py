@@ -9,6 +9,7 @@ from fml.diagnosis.causes import explain_losses, has_outcomes
 from fml.diagnosis.findings import Loss
 from fml.diagnosis.kinds import why_undiagnosable
 from fml.models.model import Model
+from fml.models.views import object_view
 from fml.report.examples import CloseUp, close_up
 from fml.report.replays import choose_episodes
 from fml_engine.contract.rendering.looks import Looks
@@ -25,10 +26,18 @@ class Losses(NamedTuple):
 
 def losses_of(model: Model, game: Game, played: Played) -> Losses | None:
     """Explain a few lost episodes, of each level first. None if the run cannot be diagnosed."""
-    true = played.get("true", ())
-    if why_undiagnosable(model, game) or not has_outcomes(game, [*played["learned"], *true]):
+    true, view = played.get("true", ()), object_view(model)
+    if why_undiagnosable(model, game):
         return None
-    lost = [it for it in played["learned"] if not it.won]
+    if has_outcomes(game, [*played["learned"], *true]):
+        lost = [it for it in played["learned"] if not it.won]
+    elif view:  # those that ended in a way that its planner shuns
+        episodes = (
+            (it, replay(game, it.level, it.seed, it.actions, "")) for it in played["learned"]
+        )
+        lost = [it for it, episode in episodes if view.episode(episode).outcome == "loss"]  # type: ignore[arg-type]
+    else:
+        return None
     return Losses(len(lost), list(explain_losses(model, game, choose_episodes(lost), true)))
 
 

@@ -70,6 +70,9 @@ class State(Observable):
     buffer: Bytes  # begins with a `Header`
     action_names: tuple[str, ...] = ACTIONS
     kind: Kind = "objects"  # of its observations
+    has_outcomes = (
+        True  # False if its wins and losses only stand for endings, and the return counts
+    )
     room_to_grow = 2**17  # bytes of some 500 objects; planners ease off on a swollen state
     corrections = 0  # times that real steps have changed what `for_planning` predicts or offers
 

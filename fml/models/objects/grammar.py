@@ -64,6 +64,8 @@ class Raw(NamedTuple):
 
 TYPE, MET, TOUCHING, FATE, AGE = (Raw(it).code for it in (A.TYPE, A.MET, A.TOUCHING, A.FATE, A.AGE))
 TICK, ACTION = Raw(A.TICK, S.GAME).code, Raw(A.ACTION, S.GAME).code
+WAS_AHEAD = Raw(A.MET, direction=FORWARD)
+"""What began the tick where the avatar tried to go. Many worlds move the avatar first."""
 DIRECTIONS = FORWARD, BACK, SIDE, OTHER_SIDE
 RESOURCES = A.RESOURCE, A.RESOURCE_CHANGE
 """The attributes whose filter is a resource."""
@@ -128,6 +130,7 @@ _FIRST_KNOWN = {  # the stage from which on an attribute of other sprites, or it
 _UNSEEN_IF_REMOVED = Raw(A.STOPPED_BY), Raw(A.STOPPED, S.GAME)
 _ASIDE_BITS = 2.0  # of any direction but forward
 _RESOURCE_BITS = 2.0
+_WAS_AHEAD_BITS = 4.0
 _UNNAMED_BITS = 4.0  # of an attribute of whatever is in some place
 _OF_NO_SPRITE_BITS = 5.0  # a target of the game pays these for the avatar, and saves them itself
 _MOST_TYPES = 20  # that a selector may name
@@ -192,6 +195,8 @@ def _combinations(schema: Schema, target: Target) -> Iterator[tuple[Raw, float]]
                 own_action = raw.attribute == A.ACTION and of_avatar and not of_game
                 is_basic = own_action or (raw == Raw(A.FATE) and target.stage == Stage.ENDING)
                 yield raw, 0.0 if is_basic else bits + extra + _ATTRIBUTE_BITS[A(raw.attribute)]
+    if (of_avatar or of_game) and target.stage >= Stage.COLLISION:
+        yield WAS_AHEAD, _WAS_AHEAD_BITS + _OF_NO_SPRITE_BITS * of_game
     for resource in range(1 + len(schema.resources)):
         is_own = target.stage == Stage.RESOURCE and resource == target.subject
         bits = 0.0 if is_own else _RESOURCE_BITS + math.log2(1 + len(schema.resources))

@@ -50,7 +50,7 @@ def survey(transitions: Transitions, schema: Schema) -> Survey:
 
 
 def _tell_jumps_from_wraps(motions: Any, schema: Schema) -> None:
-    """Long moves to an edge are no wraps if they are of several lengths, and all end on a portal."""
+    """Long moves to an edge are no wraps if their lengths vary, and all end on a portal."""
     portals = [at for at, it in enumerate(schema.types) if it.category == "portal"]
     for index in np.unique(motions["type"][motions["wraps"]]):
         own = motions["wraps"] & (motions["type"] == index)

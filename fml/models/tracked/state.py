@@ -77,6 +77,7 @@ class TrackedState(ObjectState):
             it or label for it, label in zip(tracking.actions, tracking.labels, strict=True)
         )
         objects = dynamics.objects
+        self.has_outcomes = objects.knows_a_win or any(tracking.shown_outcomes)
         super().__init__(
             objects, self._as_objects(seen), seed, objects.priors_at(seen.tick), self._names
         )

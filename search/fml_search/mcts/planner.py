@@ -62,7 +62,9 @@ class MCTS(Searcher[MCTSOptions]):
         Only a search can tell that a world is a puzzle, so the tree itself hands those over.
         """
         if not isinstance(state, Seat):
-            by_values = self._options.value_search and state.kind != "objects"
+            by_values = self._options.value_search and (
+                state.kind != "objects" or not state.has_outcomes
+            )
             self._delegate = self._value_search if by_values else self._tree_search
         elif self._options == DEFAULT and not self.heuristic:
             position = state.position

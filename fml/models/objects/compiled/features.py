@@ -106,6 +106,17 @@ def _read_actor(viewer: Actor, actor: Actor, attribute: int) -> int:
 
 
 @kernel
+def _was_ahead(model: Model, world: World, actor: Actor) -> int:
+    """Return the types of the actors that began the tick where one has tried to go."""
+    types, x, y = 0, actor.old_x + actor.dx, actor.old_y + actor.dy
+    for index in range(1, world.actor_count if actor.dx or actor.dy else 0):
+        other = world.actors[index]
+        if max(abs(other.old_x - x), abs(other.old_y - y)) < model.block and not other.newborn:
+            types |= bit(other.type)
+    return types
+
+
+@kernel
 def _turned(viewer: Actor, directions: int) -> int:
     """Return absolute directions in an actor's frame."""
     bits = 0
@@ -193,6 +204,8 @@ def read(model: Model, world: World, actor: Actor, raw: int) -> int:
     if selector == Selector.GAME.value:
         return _read_game(model, world, attribute, among)
     if selector == Selector.SELF.value:
+        if direction:
+            return _was_ahead(model, world, actor)
         if attribute <= Attribute.FATE.value:
             return _read_actor(actor, actor, attribute)
         return _read_sprite(model, world, actor, actor.slot, attribute)

@@ -26,6 +26,7 @@ from fml_engine.contract.compiled.header import LOSS, NO_OUTCOME, WIN
 from fml_engine.contract.compiled.jit import kernel
 
 _DEFLECTED = 0.1  # a contact sent it a short way elsewhere, or it was stopped with the avatar
+_SENT_NEARBY = 0.01  # the avatar stood still, and what hit it sent it a short way
 _OBSTRUCTED = 0.7  # it was stopped by a solid thing that is no scenery, and so may be deadly
 _HELD_UP = 0.5  # it was stopped by something that is not solid, or became what it was
 CARRIED = 1.01  # it stayed, and was moved along: preferred where a move of its own fits too
@@ -77,11 +78,12 @@ def of_attempt(model: Model, world: World, actor: Actor, dx: int, dy: int) -> fl
         return 0.0
     if not stayed and _is_carried(model, world, actor, went_x - dx, went_y - dy):
         return _DEFLECTED if dx or dy else CARRIED
+    far = max(abs(went_x), abs(went_y)) > max(2 * info.step, model.block)
     if dx == 0 and dy == 0:
-        return 0.0
+        is_hit = info.category == AVATAR_CATEGORY and met & info.solid & ~model.unmoving != 0
+        return (1.0 if far else _SENT_NEARBY) if is_hit else 0.0
     met |= overlap_at(model, world.board, actor.slot, dx, dy)
     if met & info.solid:
-        far = max(abs(went_x), abs(went_y)) > max(2 * info.step, model.block)
         short = went_x * dy == went_y * dx and 0 <= went_x * dx + went_y * dy < dx * dx + dy * dy
         is_wall = met & info.solid & (model.scenery_types | EDGE) != 0
         is_safe = is_wall or not info.targets[Stage.FATE.value]

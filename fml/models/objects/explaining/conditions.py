@@ -19,7 +19,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.compiled.codes import Attribute as A
 from fml.models.objects.compiled.codes import Selector as S
-from fml.models.objects.grammar import ACTION, RESOURCES, Raw
+from fml.models.objects.grammar import ACTION, RESOURCES, WAS_AHEAD, Raw
 from fml.models.objects.masks import members_of
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
 
@@ -165,6 +165,8 @@ class Vocabulary:
         fields = self._fields(raw)
         if raw.is_number:
             name = _NUMBERS[A(raw.attribute)]
+        elif raw == WAS_AHEAD:
+            name = "what was where {who} steps"
         elif raw.attribute == A.TYPE and raw.selector in _PLACES:
             name = "what is {place}"
         else:
@@ -208,6 +210,8 @@ class Vocabulary:
         phrases = _MASKS[attribute][1:]
         if attribute == A.TYPE and raw.selector in _PLACES:
             phrases = "{0} is {place}", "no {0} is {place}"
+        elif raw == WAS_AHEAD:
+            phrases = "{who} steps where {0} was", "{who} does not step where {0} was"
         elif attribute == A.TOUCHING and self._target.stage == Stage.COLLISION:
             phrases = "{who} runs into {0}", "{who} does not run into {0}"
         members = listed(self._members_of(raw, feature))
