@@ -6,7 +6,6 @@ import numpy as np
 
 from fml_engine.contract.state import State
 from fml_search.base import Branch
-from fml_search.compiled.search import WIN_VALUE
 from fml_search.compiled.values.layout import EDGE, NODE, SUCCESSOR, VALUE_STATE, Memory
 
 _MAX_NODES, _MAX_EDGES, _MAX_SUCCESSORS = 2**17, 2**20, 2**20
@@ -55,7 +54,7 @@ class ValueSearch:
             np.zeros(_MAX_SUCCESSORS, SUCCESSOR),
         )
         search = self._memory.search
-        search.action_count, search.win_value = actions, WIN_VALUE * state.has_outcomes
+        search.action_count = actions
         search.sensor_count = 0 if values is None else np.size(values)
         search.next_binning, search.wins, search.table.missing_mass = _FIRST_BINNING, 0.5, 1.0
         sensors = np.asarray(search.sensors)

@@ -100,6 +100,13 @@ class State(Observable):
         """Return the state that a planner searches. A model may give a more pessimistic one."""
         return self
 
+    def without_chance(self) -> tuple[Self, float, int]:
+        """Return a twin in which each step has its likeliest result, for a search for the return.
+
+        With it come the probability that the last action is played again, and that action.
+        """
+        raise NotImplementedError  # only a state without `has_outcomes` is asked
+
     def action_index(self, action: str) -> int:
         return index_of(action, self.action_names)
 

@@ -230,6 +230,11 @@ class ObjectState(ModelState):
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True
 
+    def without_chance(self) -> tuple[Self, float, int]:
+        twin = self.copy()
+        twin.take_likeliest()
+        return twin, self._setting.schema.stickiness, int(world_of(self.buffer).played)
+
     def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
         resources, known = world_of(self.buffer).resources, self._setting.schema.resources
         for name, value in zip(names, values, strict=True):

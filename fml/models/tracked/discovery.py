@@ -242,6 +242,7 @@ def _categorise(
             if any(way) and event.before and event.after and any(event.before.last_move):
                 tally[event.type, "repeat"] += event.before.last_move == event.after.last_move
                 tally[event.type, "later move"] += 1
+                tally[event.type, "slanted"] += all(way)
                 ways[event.type].add(way)
     crowds = _counts(tracking, changes.present).max(axis=1)
 
@@ -266,6 +267,7 @@ def _categorise(
         goes_straight = len(ways[number]) > 1 and mostly(number, "repeat", "later move", _USUALLY)
         if goes_straight and not info.heading and info.category != "movable":
             info.heading = "move"
+        info.bounces = info.heading == "move" and mostly(number, "slanted", "later move", _USUALLY)
     is_aimed = any(
         it.category == "from_avatar" and len(offsets[at]) > 2 for at, it in enumerate(types)
     )

@@ -1,18 +1,24 @@
 """Draw tracked objects as a grid again."""
 
+from collections.abc import Mapping
 from functools import reduce
 from operator import or_
 
 import numpy as np
 
 from fml.models.tracked.offsets import Offsets
-from fml.models.tracked.schema import Layer
+from fml.models.tracked.schema import Direction, Layer
 from fml.models.tracked.tracker import Tracker
 from fml_engine.contract.board import Objects
 
 
-def draw(tracker: Tracker, objects: Objects, names: tuple[str, ...]) -> tuple[np.ndarray, Offsets]:
-    """The objects' types are numbered as in `names`. What moves lies over what does not."""
+def draw(
+    tracker: Tracker, objects: Objects, names: tuple[str, ...], trails: Mapping[int, Direction]
+) -> tuple[np.ndarray, Offsets]:
+    """The objects' types are numbered as in `names`. What moves lies over what does not.
+
+    A marker lies against its host's heading, or against the direction that `trails` has for it.
+    """
     tracking, layers, offsets = tracker.tracking, tracker.layers, Offsets()
     kind = np.int32 if len(tracking.space.channels) < 32 else np.int64
     grid, numbers = (
@@ -38,7 +44,9 @@ def draw(tracker: Tracker, objects: Objects, names: tuple[str, ...]) -> tuple[np
             offsets |= _offsets(own, layer, tracking.block, grid.shape[1])
             if marker is not None or len(layer.markers) == 1:
                 behind = layers[layer.markers[0] if marker is None else marker]
-                y, x = y - np.rint(own["oy"]).astype(int), x - np.rint(own["ox"]).astype(int)
+                ways = [trails.get(it[0], it[1:]) for it in own[["id", "ox", "oy"]].tolist()]
+                dx, dy = np.rint(ways).astype(int).reshape(-1, 2).T
+                y, x = y - dy, x - dx
                 cells = y % len(grid), x % grid.shape[1]
                 shown = ((cells[0] == y) & (cells[1] == x)) | info.wraps
                 grid[cells[0][shown], cells[1][shown]] |= behind.value

@@ -41,8 +41,13 @@ class TrackedType(msgspec.Struct):
     moves: bool = False
     wraps: bool = False  # its count hardly changes, so one that leaves at an edge comes back
     heading: str = ""
+    bounces: bool = False  # it goes slantwise, so an axis along which it did not move is reversed
     marked: tuple[int, int] | None = None  # it is this type when that has this layer as its marker
     places: list[tuple[int, int]] = []  # the rows and columns at which it is, unseen
+
+    def heading_after(self, heading: Direction, way: Direction) -> Direction:
+        """Return the heading after a move in some direction."""
+        return (way[0] or -heading[0], way[1] or -heading[1]) if self.bounces else way
 
 
 class Tracking(msgspec.Struct):

@@ -76,7 +76,7 @@ class TrackedState(ObjectState):
         self._names = tuple(
             it or label for it, label in zip(tracking.actions, tracking.labels, strict=True)
         )
-        objects = dynamics.objects
+        objects, self._trails = dynamics.objects, self._tracker.trails
         self.has_outcomes = objects.knows_a_win or any(tracking.shown_outcomes)
         super().__init__(
             objects, self._as_objects(seen), seed, objects.priors_at(seen.tick), self._names
@@ -91,12 +91,28 @@ class TrackedState(ObjectState):
         self._tracker.step(grid, pressed, offsets_of(seen))
         super().follow(self._names[self._tracker.played], self._as_objects(seen))
         self.header.last_action, self._score = pressed, seen.score
+        self._trails = self._tracker.trails
+
+    def step(self, action: str) -> None:
+        """The trail of what bounces is where that was, which its heading does not tell."""
+        if not self._trails or self.header.done:
+            return super().step(action)
+        places = {it[0]: it[1:] for it in super().observe().objects[["id", "x", "y"]].tolist()}
+        super().step(action)
+        moved = super().observe().objects[["id", "x", "y"]].tolist()
+        ways = {
+            it[0]: np.sign(np.subtract(it[1:], places[it[0]]))
+            for it in moved
+            if it[0] in self._trails
+        }
+        self._trails = {key: (int(dx), int(dy)) for key, (dx, dy) in ways.items()}
+        return None
 
     def observe(self, hidden: bool = False) -> Observation:
         """Return the state as a grid."""
         seen, tracking = super().observe(), self._tracking
         won, lost = tracking.shown_outcomes
-        grid, offsets = draw(self._tracker, seen.objects, seen.type_names)
+        grid, offsets = draw(self._tracker, seen.objects, seen.type_names, self._trails)
         units = tracking.units
         return OffsetObservation(
             tick=seen.tick,

@@ -164,7 +164,8 @@ class Tracker:
             move, layer = displacement(cell, target, self.shape), new.pop(target)
             heading = self.layers[layer].heading if info.heading == "layer" else before.heading
             if info.heading == "move" and 0 < max(map(abs, move)) <= 2:
-                heading = (move[0] > 0) - (move[0] < 0), (move[1] > 0) - (move[1] < 0)
+                way = (move[0] > 0) - (move[0] < 0), (move[1] > 0) - (move[1] < 0)
+                heading = info.heading_after(heading, way)
             last_move = move if any(move) else before.last_move
             tracks[target] = before._replace(layer=layer, heading=heading, last_move=last_move)
             if target != cell or heading != before.heading:
@@ -203,7 +204,9 @@ class Tracker:
         removals = [it for it in events if it.new is None]
         for number in self._hosts:
             for cell, track in self.tracks[number].items():
-                marker, heading = self._marker_of(cell, track)
+                (marker, way), heading = self._marker_of(cell, track), track.heading
+                if (number, cell) in by_place or not (self.types[number].bounces and any(way)):
+                    heading = self.types[number].heading_after(heading, way)
                 if (marker, heading) == (track.marker, track.heading):
                     continue
                 event = by_place.get((number, cell), Event(number, cell, cell, track, track))
@@ -215,6 +218,13 @@ class Tracker:
                 self.tracks[number][cell] = after
                 by_place[number, cell] = event._replace(after=after)
         return [*removals, *by_place.values()]
+
+    @property
+    def trails(self) -> dict[int, Direction]:
+        """The direction from its marker to each host that bounces, by its id."""
+        bouncing = (it for it in self._hosts if self.types[it].bounces)
+        tracks = (pair for it in bouncing for pair in self.tracks[it].items())
+        return {track.id: self._marker_of(cell, track)[1] for cell, track in tracks}
 
     def _marker_of(self, cell: int, track: Track) -> tuple[int, Direction]:
         """Look first where it came from. Without a marker, it keeps what it had."""

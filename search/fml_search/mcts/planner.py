@@ -6,6 +6,7 @@ from fml_engine.contract.bridge.state import Heuristic
 from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.state import State
 from fml_search.base import DEFAULT_CALLS, Branch
+from fml_search.beam import BeamSearch
 from fml_search.mcts.options import DEFAULT, PRESETS, MCTSOptions
 from fml_search.mcts.tree_search import TreeSearch
 from fml_search.multiplayer.deepening import Deepening
@@ -26,7 +27,7 @@ class MCTS(Searcher[MCTSOptions]):
     """
 
     name = "mcts"
-    _delegate: TreeSearch | ValueSearch
+    _delegate: TreeSearch | ValueSearch | BeamSearch
 
     def __init__(
         self,
@@ -59,13 +60,15 @@ class MCTS(Searcher[MCTSOptions]):
     def _pick_delegate(self, state: State | Seat) -> None:
         """Card and GDL games get a multiplayer search, arrays the value search, objects the tree.
 
+        Objects with no outcome to play for get the beam search.
         Only a search can tell that a world is a puzzle, so the tree itself hands those over.
         """
         if not isinstance(state, Seat):
-            by_values = self._options.value_search and (
-                state.kind != "objects" or not state.has_outcomes
-            )
-            self._delegate = self._value_search if by_values else self._tree_search
+            self._delegate = self._tree_search
+            if self._options.value_search and state.kind != "objects":
+                self._delegate = self._value_search
+            elif self._options.value_search and not state.has_outcomes:
+                self._delegate = self._beam_search
         elif self._options == DEFAULT and not self.heuristic:
             position = state.position
             planner = PlainMCTS if position.hides else UCT if position.roles[1:] else Deepening
@@ -74,6 +77,7 @@ class MCTS(Searcher[MCTSOptions]):
     def _forget(self) -> None:
         self._tree_search.begin_episode(self._options)
         self._value_search, self._delegate = ValueSearch(), self._tree_search
+        self._beam_search = BeamSearch()
         self._last_calls = 0  # under a budget in ms, the estimate of the next move's
 
     def _forget_predictions(self) -> None:

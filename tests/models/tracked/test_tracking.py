@@ -192,7 +192,7 @@ def test_whatever_is_shown_is_drawn_again(name, seed):
     for grid in grids:
         tracker.step(grid, 0)
         names = tuple(it.name for it in tracker.types)
-        assert np.array_equal(draw(tracker, tracker.objects, names)[0], grid)
+        assert np.array_equal(draw(tracker, tracker.objects, names, {})[0], grid)
         assert len(set(tracker.objects["id"])) == len(tracker.objects)
 
 

@@ -51,7 +51,7 @@ def position_hash(context: Bytes, state: Bytes) -> int:
                 clock = model.types[type_id].clocks[attribute]
                 if clock.horizon or clock.period > 1:
                     digest = mix(digest, _folded(clock, read_timer(world, attribute, type_id)))
-    if model.stickiness:
+    if model.stickiness and not world.likeliest:
         digest = mix(digest, world.played)
     return mix(digest, _folded(model.tick_clock, header.tick + 0))
 

@@ -85,6 +85,9 @@ def of_attempt(model: Model, world: World, actor: Actor, dx: int, dy: int) -> fl
     met |= overlap_at(model, world.board, actor.slot, dx, dy)
     if met & info.solid:
         short = went_x * dy == went_y * dx and 0 <= went_x * dx + went_y * dy < dx * dx + dy * dy
+        short |= (
+            dx != 0 and dy != 0 and (went_x * went_y == 0) and (went_x == dx or went_y == dy)
+        )  # it slid along
         is_wall = met & info.solid & (model.scenery_types | EDGE) != 0
         is_safe = is_wall or not info.targets[Stage.FATE.value]
         return (1.0 if is_safe or not stayed else _OBSTRUCTED) if short or far else _DEFLECTED

@@ -92,7 +92,6 @@ class ValueState:
     steps: i64  # simulated in this episode
     next_binning: i64  # the step at which the bins are next fitted to the sensors
     reward_rate: f64  # the recent mean reward of steps that end nothing
-    win_value: f64  # that a win adds to the return, and a loss takes away
     danger: f64  # the share of recent plans that met a harmful ending
     cautious: flag  # that share is high
     horizon: i64  # the least length of a plan

@@ -12,6 +12,7 @@ from fml_engine.contract.compiled.generator import next_float
 from fml_engine.contract.compiled.header import Header, header_of, mix
 from fml_engine.contract.compiled.jit import Bytes, kernel
 from fml_search.compiled.search import (
+    WIN_VALUE,
     Model,
     action_count,
     advance,
@@ -117,7 +118,7 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
     search.steps += 1
     reward, novelty = header.score - score, update_statistics(search, model.search.facts.values)
     if header.done and not header.truncated:
-        reward, target = reward + search.win_value * header.outcome, END
+        reward, target = reward + WIN_VALUE * header.outcome, END
     else:
         search.reward_rate += (reward - search.reward_rate) / min(search.steps, _REWARD_RATE_STEPS)
         if search.steps == 1:
