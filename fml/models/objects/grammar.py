@@ -195,7 +195,7 @@ def _combinations(schema: Schema, target: Target) -> Iterator[tuple[Raw, float]]
                 own_action = raw.attribute == A.ACTION and of_avatar and not of_game
                 is_basic = own_action or (raw == Raw(A.FATE) and target.stage == Stage.ENDING)
                 yield raw, 0.0 if is_basic else bits + extra + _ATTRIBUTE_BITS[A(raw.attribute)]
-    if (of_avatar or of_game) and target.stage >= Stage.COLLISION:
+    if target.stage >= Stage.COLLISION and (of_avatar or of_game or target.stage == Stage.SCORE):
         yield WAS_AHEAD, _WAS_AHEAD_BITS + _OF_NO_SPRITE_BITS * of_game
     for resource in range(1 + len(schema.resources)):
         is_own = target.stage == Stage.RESOURCE and resource == target.subject

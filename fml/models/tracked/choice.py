@@ -1,10 +1,10 @@
 """Let the data choose between tracked objects and cells as the model of a grid.
 
-Both are fitted on a sample, and predict the steps of other episodes. Each wrong cell, resource,
-reward and ending is an exception that the description of those steps would have to list. So is each
-symbol too many in a sampled step, which shows a model that loses or doubles things. Objects are
-chosen if they need clearly fewer in all or of the last kind, and no more in all. So a world that
-cells predict exactly, such as Life, keeps those. What stands between cells takes objects.
+Both are fitted on a sample, and draw the steps of other episodes. Each wrong cell, resource, reward
+and ending is an exception that the description of those steps would have to list. So is each symbol
+too many, which shows a model that loses or doubles things. Objects are chosen if they need clearly
+fewer in all or of the last kind, and no more in all. So a world that cells predict exactly, such as
+Life, keeps those. What stands between cells takes objects.
 """
 
 import warnings
@@ -144,20 +144,20 @@ def _starts(episodes: Sequence[ArrayEpisode], steps: int) -> Dataset:
 
 
 def _exceptions(dynamics: Dynamics, tested: Dataset) -> np.ndarray:
-    """Count those of the likeliest steps, and the symbols too many in sampled ones."""
+    """Count those of sampled steps, and apart from them the symbols too many."""
     count = surplus = 0
     with warnings.catch_warnings(action="ignore"):  # of what only the tested steps show
         for episode in tested.episodes:
             state = dynamics.start(next(episode.observations()), 0, True)
             for _, after in pairwise(episode.observations()):
-                guess = state.predict(after.last_action)
+                drawn = state.copy(seed=after.tick)
+                drawn.step(after.last_action)
+                guess = drawn.observe()
                 count += int(np.count_nonzero(guess.grid != after.grid))
                 count += abs(guess.score - after.score) > 1e-6
                 count += len(differing_resources(guess, after))
                 count += guess.done != (after.done and not after.truncated)
-                drawn = state.copy(seed=after.tick)
-                drawn.step(after.last_action)
-                surplus += _surplus(drawn.observe(), after)
+                surplus += _surplus(guess, after)
                 state.follow(after.last_action, after)
     return np.array([count, surplus])
 

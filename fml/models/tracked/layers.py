@@ -2,7 +2,7 @@
 
 A channel is a layer. One that is only ever on together with another, and appears with it, tells
 how that one looks: the two make one layer. A symbol is a layer, but for the background: the
-commonest of those that take part in at least half as many changes as any.
+commonest of those that take part in at least a tenth as many changes as any.
 """
 
 from collections import Counter
@@ -71,7 +71,7 @@ def find_layers(
     for grids in episodes:
         has_changed = grids[1:] != grids[:-1]
         changes.update([*grids[1:][has_changed].tolist(), *grids[:-1][has_changed].tolist()])
-    least = max(changes.values(), default=0) / 2
+    least = max(changes.values(), default=0) / 10
     background = next(it for it, _ in numbers.most_common() if changes[it] >= least)
     return [
         Layer(space.symbol(it), -1, it) for it in sorted(numbers) if it != background
