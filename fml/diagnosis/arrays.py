@@ -133,9 +133,12 @@ class ArrayExaminer(Examiner):
         inner = state.inner if isinstance(state, ScreenState) else state
         if not (self._view and isinstance(inner, TrackedState)):
             return []
-        tracking, cells = self._view.tracking, [it.topic for it in errors if it.words.cell]
+        tracking, cells = (
+            self._view.tracking,
+            [it.topic for it in errors if isinstance(it.topic, int)],
+        )
         subjects = {"game" if it.topic == ENDING else it.topic for it in errors}
-        real, ours = (np.take(np.asarray(self._read(it).grid), cells) for it in step[1:])  # type: ignore[call-overload]
+        real, ours = (np.take(np.asarray(self._read(it).grid), cells) for it in step[1:])
         for layer in tracking.layers if cells else ():
             if ((real & layer.mask == layer.value) != (ours & layer.mask == layer.value)).any():
                 subjects |= {tracking.types[layer.type].name, tracking.types[layer.type].category}

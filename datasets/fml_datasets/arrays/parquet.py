@@ -98,12 +98,14 @@ def from_table(table: Any, starts: list[int]) -> list[ArrayEpisode]:
         held = (
             table["resources"][start:end].to_pylist() if "resources" in table.column_names else []
         )
-        rest: tuple[Any, ...] = outcome, bool(terminated), legal, amounts_of(list(map(dict, held)))
         tiles = {}
         if space.tile and "tiles" in table.column_names:
             pixels = table["tiles"][start].as_py() or ()
             tiles = dict(zip(np.unique(values).tolist(), pixels, strict=True))
-        episodes.append(ArrayEpisode(Origin(*origin), space, values, *(*played, *rest, tiles)))
+        ending, resources = (outcome, bool(terminated)), amounts_of(list(map(dict, held)))
+        episodes.append(
+            ArrayEpisode(Origin(*origin), space, values, *played, *ending, legal, resources, tiles)
+        )
         if flaw := first_flaw(episodes[-1]):
             raise ValueError(flaw)
     return episodes

@@ -60,7 +60,7 @@ def _code(sheet: Sheet, index: int, row: int, cell: Any, grids: Grids) -> int | 
         return None
     try:
         if isinstance(content, str):
-            text = re.sub(r"\.(?!\d)", "", content.lower())
+            text = re.sub(r"(?<=\d)\.(?!\d)", "", content.lower())
             content = json.loads(_NO_COMMA.sub(",", text))
         given = np.array(content, float)
     except (ValueError, TypeError, RecursionError):

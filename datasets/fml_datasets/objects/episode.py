@@ -1,6 +1,6 @@
 """An episode of a world that shows objects: its recorder, checks and DataFrames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     action: str  # the one that led here; NIL in the first frame
     score: float
     health: int
-    resources: dict[str, float]
+    resources: Mapping[str, float]
     actions: tuple[str, ...]
 
 

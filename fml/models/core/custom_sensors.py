@@ -46,7 +46,7 @@ class CustomSensors:
                 if taken := set(self.names) & set(frame.resources):
                     raise InputError(f"the game has a resource {min(taken)!r}; rename your sensor")
                 values = dict(zip(self.names, map(round, self(seen)), strict=True))
-                frames.append(frame._replace(resources=frame.resources | values))
+                frames.append(frame._replace(resources={**frame.resources, **values}))
             episodes.append(replace(episode, frames=frames))
         return Dataset(episodes)
 

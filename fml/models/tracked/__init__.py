@@ -11,5 +11,5 @@ avatar and what each action does, from the transitions alone, and fits a model o
    `places` finds the cells that matter though they look empty.
 4. `training` tracks all episodes, and fits the objects. `choice` sets that against the cell model.
 
-A `state` tracks what it is shown, and `drawing` makes a grid of its objects. `schema` is what is stored.
+A `state` tracks what it is shown, and `drawing` makes a grid again. `schema` is what is stored.
 """

@@ -26,7 +26,7 @@ def note_markers(tracking: Tracking, changes: Changes) -> None:
         if entered.sum() < _LEAST_CASES or not hosts or layers[marker].markers:
             continue
         follows = (entered & changes.left[hosts].any(axis=0)).sum() / entered.sum()
-        beside = nearby(changes.present[hosts].any(axis=0), 1)[changes.present[marker]].mean()
+        beside = nearby(changes.present[hosts].max(axis=0), 1)[changes.present[marker]].mean()
         if follows > _FOLLOWS and beside > _BESIDE:
             layers[marker].is_marker, tracking.types[marker].moves = True, False
             for host in hosts:

@@ -43,8 +43,8 @@ def match(
             abs(a - b) <= _REACH or (info.wraps and abs(a - b) == size - 1) for a, b, size in places
         )
         return {old[0]: new[0]} if is_near or info.category == "avatar" else {}
-    if pairs := _in_formation(old, last_moves, new, shape):
-        return pairs
+    if shifted := _in_formation(old, last_moves, new, shape):
+        return shifted
     from scipy.optimize import linear_sum_assignment  # slow to load
 
     sizes = np.array(shape)[:, None, None]

@@ -72,11 +72,13 @@ class Tracker:
         for cell, *numbers in zip(
             changed.tolist(), self._cells[changed].tolist(), cells[changed].tolist(), strict=True
         ):
-            old, new = self._with_hidden(cell, *map(self._layers_of, numbers))
-            for layer in old - new:
-                left[self.layers[layer].type].add(cell)
-            for layer in new - old:
-                entered[self.layers[layer].type][cell] = layer
+            old, new = map(
+                self._one_a_type, self._with_hidden(cell, *map(self._layers_of, numbers))
+            )
+            for number, _ in old - new:
+                left[number].add(cell)
+            for number, layer in new - old:
+                entered[number][cell] = layer
         self._cells = cells
         for number in sorted(left.keys() | entered.keys()):
             events += self._follow(number, left[number], entered[number])
@@ -116,6 +118,10 @@ class Tracker:
             shown = (at for at, it in layers if number & it.mask == it.value)
             self._shown[number] = frozenset(shown)
         return self._shown[number]
+
+    def _one_a_type(self, layers: frozenset[int]) -> set[tuple[int, int]]:
+        """Return types and their layers. A cell holds one object of a type, whatever it shows."""
+        return set({self.layers[it].type: it for it in sorted(layers)}.items())
 
     def _add_unseen(self, number: int) -> None:
         space, rest = self.tracking.space, number

@@ -15,9 +15,10 @@ from fml.models.tracked.discovery import discover
 from fml.models.tracked.drawing import draw
 from fml.models.tracked.episodes import tracked
 from fml.models.tracked.matching import match
-from fml.models.tracked.schema import TrackedType
+from fml.models.tracked.schema import Layer, TrackedType, Tracking
 from fml.models.tracked.state import TrackedDynamics
 from fml.models.tracked.tracker import Tracker
+from fml_engine.contract.space import Space
 from support.arcade import Catch, Rover
 from support.models import MODEL_CLASSES
 from support.paths import FIXTURES
@@ -140,7 +141,7 @@ def test_the_environment_of_a_model_takes_the_actions_of_the_real_one():
     env = fml.to_gymnasium(model_of("catch"))
     for action, column in enumerate((3, 2, 1)):
         env.reset(seed=0)
-        assert env.step(action)[0][6, column] == 4
+        assert env.step(action)[0][6, column, 2]
 
 
 def test_model_of_tracks_version_1():
@@ -194,6 +195,16 @@ def test_whatever_is_shown_is_drawn_again(name, seed):
         names = tuple(it.name for it in tracker.types)
         assert np.array_equal(draw(tracker, tracker.objects, names, {})[0], grid)
         assert len(set(tracker.objects["id"])) == len(tracker.objects)
+
+
+def test_two_looks_of_one_type_in_a_cell_are_one_object():
+    layers = [Layer("a", 1, 1, 0, (1, 0)), Layer("b", 2, 2, 0, (-1, 0))]
+    tracking = Tracking(Space(("0",), channels=("a", "b")), layers, [TrackedType("t", moves=True)])
+    grids = np.random.default_rng(0).integers(4, size=(30, 3, 4))
+    tracker = Tracker(tracking, grids[0])
+    for grid in grids:
+        tracker.step(grid, 0)
+        assert sorted(tracker.tracks[0]) == np.flatnonzero(grid).tolist()
 
 
 class Shuffled(gymnasium.Wrapper):
