@@ -44,6 +44,7 @@ def find_tiling(episodes: Episodes) -> tuple[int, Corner]:
     starts = {it: _best_corner(episodes[0][0], it) for it in sides}
     finalists = sorted(starts.values())[:_FINALISTS]
     best = min(_measure(episodes, it.side, it.corner) for it in finalists)
+    best = _undivided(episodes, best)
     rivals = (starts[it] for it in (best.side - 1, best.side + 1) if it in starts)
     rival = min((_measure(episodes, it.side, it.corner).bits for it in rivals), default=math.inf)
     if best.tiles > _MOST_COLOURS if best.side == 1 else best.bits > _CLEARLY * rival:
@@ -53,6 +54,20 @@ def find_tiling(episodes: Episodes) -> tuple[int, Corner]:
             f"its images keep showing new tiles, as when things turn or the view scrolls; {WAY_OUT}"
         )
     return best.side, best.corner
+
+
+def _undivided(episodes: Episodes, tiling: _Tiling) -> _Tiling:
+    """Blocks of 2 x 2 or 3 x 3 cells can be shorter to describe, but have far more kinds."""
+    firsts, (row, column) = [it[:1] for it in episodes], tiling.corner
+    kinds = _measure(firsts, tiling.side, tiling.corner).tiles
+    for side in (tiling.side // it for it in (2, 3) if tiling.side % it == 0):
+        corner = row % side, column % side
+        if (
+            _fits(side, firsts[0][0].shape[:2])
+            and 4 * _measure(firsts, side, corner).tiles <= kinds
+        ):
+            return _measure(episodes, side, corner)
+    return tiling
 
 
 def _fits(side: int, size: tuple[int, ...]) -> bool:

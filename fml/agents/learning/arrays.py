@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fml.agents.learning.contacts import ContactSeeker
 from fml.agents.learning.counts import CountBasedPolicy, Counts, count_episode
 from fml.agents.learning.experience import Budget, Cost, Experience
 from fml.agents.learning.following import Follower
@@ -36,6 +37,7 @@ class _Exploring(Strategy):
         super().__init__(experience, planner)
         self._counts: Counts = {}
         self._episodes_counted, self._mode = 0, ""
+        self._seeker = ContactSeeker(experience)
 
     def _choose_mode(self, modes: Sequence[str]) -> None:
         """Take the one that is furthest behind its share of the steps."""
@@ -64,10 +66,11 @@ class CollectingArrays(_Exploring):
         if experience.steps >= _GROWTH * experience.fitted_steps:
             experience.fit()
         assert experience.model
-        return _EpsilonGreedyPolicy(start, experience.model, self._planner)
+        return _EpsilonGreedyPolicy(start, experience.model, self._planner, self._seeker)
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += len(episode)
+        self._seeker.remember()
 
 
 class WinningArrays(_Exploring):
@@ -90,12 +93,13 @@ class WinningArrays(_Exploring):
         if not ticks:
             experience.revise(_BUDGET)
         self._policy = _LearningPolicy(
-            start, experience, self._planner, self._explorer(start), ticks
+            start, experience, self._planner, self._explorer(start), ticks, self._seeker
         )
         return self._policy
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += min(len(episode), math.ceil(self._policy.explores_until))
+        self._seeker.remember()
 
 
 def _shows_a_goal(episodes: Sequence[ArrayEpisode]) -> bool:
@@ -110,11 +114,19 @@ class _LearningPolicy(Policy):
     """Explores for some ticks, or with no number given until a reward differs, and then plans."""
 
     def __init__(
-        self, start: Start, experience: Experience, planner: Planner, explorer: Policy, ticks: float
+        self,
+        start: Start,
+        experience: Experience,
+        planner: Planner,
+        explorer: Policy,
+        ticks: float,
+        seeker: ContactSeeker,
     ) -> None:
         super().__init__(start)
         self._planner, self._explorer, self._experience = planner, explorer, experience
         self._follower = Follower(experience, start.first, start.rng.getrandbits(32))
+        self._seeker = seeker
+        seeker.watch(self._follower.state)
         self.explores_until = min(ticks, 2**31)
         self._is_open_ended, self._rewards = ticks == math.inf, set[float]()
         restart(planner, start.rng.getrandbits(32))
@@ -133,6 +145,7 @@ class _LearningPolicy(Policy):
         self._follower.follow(after)
         is_planning = after.tick >= self.explores_until or after.done
         if is_planning and self._follower.revise(_BUDGET):
+            self._seeker.watch(self._follower.state)
             self._follower.finish_revision()
             restart(self._planner, self._rng.getrandbits(32))
 
@@ -154,11 +167,12 @@ class _HoldingPolicy(Policy):
 class _EpsilonGreedyPolicy(Policy):
     """Mostly plans in the model so far, which finds the errors that matter to a planner."""
 
-    def __init__(self, start: Start, model: Model, planner: Planner) -> None:
+    def __init__(self, start: Start, model: Model, planner: Planner, seeker: ContactSeeker) -> None:
         super().__init__(start)
         self._epsilon, self._planner = start.rng.choice(_EPSILONS), planner
         restart(planner, start.rng.getrandbits(32))
         self._state = model.start(start.first, exploring=True)
+        seeker.watch(self._state)
 
     def act(self) -> str:
         if self._rng.random() < self._epsilon:

@@ -90,7 +90,7 @@ def _floor(census: _Census, unlit: dict[bytes, bytes]) -> bytes:
     for (old, new), count in census.changes.items():
         if unlit.get(old, old) != unlit.get(new, new):
             changes.update({old: count, new: count})
-    least = max(changes.values(), default=0) / 4
+    least = max(changes.values(), default=0) / 10
     candidates = (it for it in census.starts.most_common() if changes[it[0]] >= least)
     floor = next(candidates, census.starts.most_common(1)[0])[0]
     return unlit.get(floor, floor)
@@ -110,7 +110,8 @@ class _Finder:
         atlas, count = self._atlas, self._census.arrivals[pixels]
         explained = self._reader.explain(atlas.tile(pixels))
         is_start = pixels in self._census.starts
-        is_new = self._is_new(explained)
+        moved = (self._shifts[atlas.sprites[at].name] for at, *by in explained.placed if any(by))
+        is_new = self._is_new(explained) or any(not it[:2].any() for it in moved)
         if is_start and not explained.is_aligned:  # unless it is exactly a shifted sprite
             is_new = explained.errors.max() > WRONG
         if is_new and len(atlas.sprites) < MAX_SPRITES:
@@ -191,7 +192,11 @@ class _Finder:
             return None
         colours, mask = figures[keys.index(Counter(keys).most_common(1)[0][0])]
         alone = np.where(mask[..., None], colours, self._grounds[0]).astype(np.uint8)
-        return (colours, mask) if self._is_new(self._reader.explain(alone)) else None
+        explained, half = self._reader.explain(alone), self._atlas.side / 2
+        is_sliver = explained.placed and all(
+            max(map(abs, it[1:])) > half for it in explained.placed
+        )
+        return (colours, mask) if is_sliver or self._is_new(explained) else None
 
     def _figure(
         self, episode: ArrayEpisode, tick: int, row: int, column: int

@@ -50,6 +50,13 @@ class TrackedType(msgspec.Struct):
         return (way[0] or -heading[0], way[1] or -heading[1]) if self.bounces else way
 
 
+class Scale(msgspec.Struct):
+    """How a value is counted, since an avatar holds only whole amounts, and none below 0."""
+
+    unit: Annotated[float, msgspec.Meta(gt=0)] = 1
+    zero: Int32 = 0  # the amount that stands for a value of 0
+
+
 class Tracking(msgspec.Struct):
     """`actions` has the space's actions in the order of a model of objects, and "" for none."""
 
@@ -64,9 +71,7 @@ class Tracking(msgspec.Struct):
     endings_win: bool = False  # all of them do, as each step costs
     shown_outcomes: tuple[Outcome, Outcome] = None, None  # for a win and for a loss
     block: Annotated[int, msgspec.Meta(ge=1, le=64)] = 10  # pixels a cell
-    units: dict[
-        str, Annotated[float, msgspec.Meta(gt=0)]
-    ] = {}  # of the resources that are not whole
+    scales: dict[str, Scale] = {}  # of the resources that are not whole, or go below 0
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -81,10 +86,19 @@ class Tracking(msgspec.Struct):
         is_sought = self.endings_win or (self.paying_endings_win and reward > 0)
         return outcome or ("win" if is_sought else "loss")
 
-    def counted(self, resources: Mapping[str, float]) -> dict[str, int]:
+    def counted(self, values: Mapping[str, float]) -> dict[str, int]:
         """Return the values beside a grid as whole amounts."""
-        amounts = {name: round(it / self.units.get(name, 1)) for name, it in resources.items()}
+        scales = {it: self.scales.get(it, Scale()) for it in (*values, *self.scales)}
+        amounts = {
+            name: round(values.get(name, 0) / it.unit) + it.zero for name, it in scales.items()
+        }
         return {name: max(-_MOST, min(it, _MOST)) for name, it in amounts.items() if it}
+
+    def values(self, amounts: Mapping[str, float]) -> dict[str, float]:
+        """Undo `counted`."""
+        scales = {it: self.scales.get(it, Scale()) for it in (*amounts, *self.scales)}
+        values = {name: (amounts.get(name, 0) - it.zero) * it.unit for name, it in scales.items()}
+        return {name: it for name, it in values.items() if it}
 
     def direction_of(self, action: int) -> Direction:
         return DIRECTIONS[action - 1] if 1 <= action <= len(DIRECTIONS) else (0, 0)

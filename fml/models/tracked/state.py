@@ -113,7 +113,6 @@ class TrackedState(ObjectState):
         seen, tracking = super().observe(), self._tracking
         won, lost = tracking.shown_outcomes
         grid, offsets = draw(self._tracker, seen.objects, seen.type_names, self._trails)
-        units = tracking.units
         return OffsetObservation(
             tick=seen.tick,
             last_action=seen.last_action if seen.tick else "NIL",
@@ -122,7 +121,7 @@ class TrackedState(ObjectState):
             done=seen.done,
             truncated=seen.truncated,
             outcome=seen.outcome and (won if seen.outcome == "win" else lost),
-            resources={name: it * units.get(name, 1) for name, it in seen.resources.items()},
+            resources=tracking.values(seen.resources),
             grid=grid,
             offsets=offsets,
             space=tracking.space,

@@ -195,7 +195,7 @@ def test_a_learning_agent_learns_a_screen(tmp_path):
 
 @pytest.mark.slow
 def test_the_report_has_the_legend_the_replay_the_errors_and_the_diagnosis(tmp_path):
-    game = fml.load_game(Meadow, max_ticks=12, win="reward>0")
+    game = fml.load_game(Meadow, max_ticks=8, win="reward>0", loss="truncated")
     fml.run(game, steps=150, policy="random", calls=30, episodes=4, out=tmp_path)
     page = (tmp_path / "report.html").read_text()
     for section in "types", "replay", "kinds", "errors", "losses":

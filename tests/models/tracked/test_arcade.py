@@ -194,23 +194,25 @@ def test_minigrids_view_in_a_minari_dataset_is_a_grid_of_symbols(tmp_path, monke
     from minigrid.wrappers import ImgObsWrapper
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
-    real = gymnasium.make("MiniGrid-DoorKey-5x5-v0")
-    space = spaces.Dict(
-        {
-            **real.observation_space,
-            "mission": spaces.Text(99, charset="".join(map(chr, range(32, 127)))),
-        }
+    real, actions = gymnasium.make("MiniGrid-DoorKey-5x5-v0"), [0, 2, 1, 1, 2]
+    shown = [real.reset(seed=3)[0], *(real.step(it)[0] for it in actions)]
+    columns = {key: np.array([it[key] for it in shown]) for key in ("image", "direction")}
+    flags = {"terminations": [False] * 5, "truncations": [False] * 5}
+    buffer = minari.data_collector.EpisodeBuffer(
+        observations=columns | {"mission": ["go"] * 6},
+        actions=np.array(actions),
+        rewards=[0] * 5,
+        **flags,
     )
-    collector = minari.DataCollector(real, observation_space=space)
-    collector.reset(seed=3)
-    game = fml.load_game(lambda: ImgObsWrapper(gymnasium.make("MiniGrid-DoorKey-5x5-v0")))
-    state = game.reset(0, 3)
+    space = spaces.Dict({**real.observation_space, "mission": spaces.Text(9)})
+    minari.create_dataset_from_buffers(
+        "views-v0", [buffer], observation_space=space, action_space=real.action_space
+    )
+    state = fml.load_game(lambda: ImgObsWrapper(gymnasium.make(real.spec.id))).reset(0, 3)
     live = [state.observe()]
-    for action in 0, 2, 1, 1, 2:
-        collector.step(action)
+    for action in actions:
         state.step(action)
         live.append(state.observe())
-    collector.create_dataset("views-v0")
     logged = list(fml.load_dataset("minari:views-v0").episodes[0].observations())
     assert all(np.array_equal(a.grid, b.grid) for a, b in zip(logged, live, strict=True))
     assert logged[0].grid.shape == (7, 7)
