@@ -80,6 +80,11 @@ class State(Observable):
     def header(self) -> Header:
         return header_of(self.buffer)
 
+    @property
+    def can_wait(self) -> bool:
+        """Whether its first action does nothing, and a search may play that to gain time."""
+        return self.action_names[0] == "NIL"
+
     def step(self, action: str) -> None:
         """Play one action in place. One that the avatar lacks acts as NIL; an ended state stays."""
         self.interface.step(self.context, self.buffer, self.action_index(action))

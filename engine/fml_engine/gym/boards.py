@@ -30,15 +30,28 @@ def layout_of(space: Any, sample: Sample) -> Layout | None:
     if sum(math.prod(it.shape) for it in others.values()) > MAX_RESOURCES:
         return None
     board = parts[boards[0]]
+    axes = axes_of(board.shape) if is_image(board) else _grid_axes(board, boards[0], sample)
     beside = tuple(part_of(it, key) for key, it in others.items())
-    layout = Layout(
-        part_of(board, boards[0], axes_of(board.shape)), axes_of(board.shape), beside=beside
-    )
+    layout = Layout(part_of(board, boards[0], axes), axes, beside=beside)
     if is_image(board):
         return _tiled(layout, sample)
     sizes = np.array(layout.board.high) - layout.board.low + 1
     weights = np.cumprod([1, *sizes[:-1]]).tolist() if len(board.shape) == 3 else []
     return replace(layout, weights=tuple(weights))
+
+
+def _grid_axes(board: Any, key: str | None, sample: Sample) -> tuple[int, ...]:
+    """A board can have fewer rows than channels. Then play tells: moves keep a channel's count."""
+    axes, last = axes_of(board.shape), tuple(range(len(board.shape)))
+    if axes == last or board.shape[1] == board.shape[2] or not _fits(board, last):
+        return axes
+    changes = np.zeros(2)
+    for episode in sample():
+        grids = np.array([it if key is None else it[key] for it in episode]) != 0
+        changes += [
+            np.count_nonzero(np.diff(grids.sum(axis=it), axis=0)) for it in ((2, 3), (1, 2))
+        ]
+    return last if 2 * changes[1] < changes[0] else axes
 
 
 def is_image(space: Any) -> bool:
@@ -100,15 +113,14 @@ def _is_grid(space: Any) -> bool:
     """Tell whether a space is a grid of integers, perhaps with channels that fit in one number."""
     if not (isinstance(space, ARRAYS) and space.dtype.kind in "biu" and len(space.shape) in (2, 3)):
         return False
-    part, (rows, columns, *_) = (
-        part_of(space, None, axes_of(space.shape)),
-        np.take(space.shape, axes_of(space.shape)),
-    )
+    return _fits(space, axes_of(space.shape))
+
+
+def _fits(space: Any, axes: tuple[int, ...]) -> bool:
+    part, (rows, columns, *channels) = part_of(space, None, axes), np.take(space.shape, axes)
     sizes = np.array(part.high, float) - np.array(part.low, float) + 1
-    symbols = 1 if len(space.shape) == 2 else sizes.prod()
-    return bool(
-        min(rows, columns) >= _LEAST_SIDE and rows * columns <= MAX_CELLS and symbols < 2**31
-    )
+    has_room = rows * columns <= MAX_CELLS and (not channels or sizes.prod() < 2**31)
+    return bool(min(rows, columns) >= _LEAST_SIDE and has_room)
 
 
 def _tiled(layout: Layout, sample: Sample) -> Layout:

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fml.agents.learning.arrays import CollectingArrays, WinningArrays
+from fml.agents.learning import grids
 from fml.agents.learning.experience import Experience
 from fml.agents.learning.objects import CollectingObjects, WinningObjects
 from fml.agents.learning.strategy import Strategy
@@ -36,7 +36,7 @@ class _Strategies(NamedTuple):
 
 _STRATEGIES: dict[Kind, _Strategies] = {
     "objects": _Strategies(WinningObjects, CollectingObjects, 120),
-    "arrays": _Strategies(WinningArrays, CollectingArrays, 300),
+    "arrays": _Strategies(grids.Winning, grids.Collecting, 300),
 }
 
 

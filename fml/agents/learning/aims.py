@@ -14,15 +14,17 @@ all of these.
 import enum
 from collections.abc import Mapping
 
-from fml.agents.learning.coverage import CoveragePolicy
 from fml.agents.learning.experience import Budget, Experience
 from fml.agents.learning.following import Follower
 from fml.agents.learning.strategy import restart
 from fml.agents.policies import Policy, Start
+from fml.models.core.state import AnyModelState
 from fml.models.following import samples
 from fml.models.objects.compiled.codes import Seeking
 from fml.models.objects.curiosity import Curiosity
 from fml.models.objects.state import ObjectState
+from fml.models.screens.state import ScreenState
+from fml.models.views import object_view
 from fml_engine.contract.observation import ACTIONS, Observation
 from fml_search.base import Planner
 
@@ -37,6 +39,10 @@ class Aim(enum.Enum):
     RETRY = Seeking.UNTRIED_HERE
     DARE = Seeking.FATAL
     COVER = None
+
+
+def _unwrapped(state: AnyModelState | None) -> AnyModelState | None:
+    return state.inner if isinstance(state, ScreenState) else state
 
 
 class AimingPolicy(Policy):
@@ -56,11 +62,15 @@ class AimingPolicy(Policy):
         planner: Planner,
         budget: Budget,
         patience: Mapping[Aim, float],
+        coverage: Policy,
     ) -> None:
         super().__init__(start)
         self._experience, self._planner, self._budget = experience, planner, budget
         self._patience, self._level = dict(patience), start.level
-        self._coverage = CoveragePolicy(start, experience.memory)
+        self._coverage, self._names = (
+            coverage,
+            start.first.space.actions if start.first.space else ACTIONS,
+        )
         self._played = experience.memory.setdefault("played", [])
         self._follower = Follower(experience, start.first, start.rng.getrandbits(32))
         self._curiosity: Curiosity | None = None
@@ -70,18 +80,20 @@ class AimingPolicy(Policy):
 
     def act(self) -> str:
         seen, state, self.has_planned = self._seen, self._follower.state, False
-        if untried := [it for it in seen.actions if ACTIONS.index(it) not in self._played]:
+        if untried := [it for it in seen.actions if self._names.index(it) not in self._played]:
             return self._rng.choice(untried)
         if state is None or self._aim is Aim.COVER:
             return self._safely(self._coverage.act())
         action, self.has_planned = self._plan(), True
         self._has_run_out = getattr(self._planner, "exhausted", False)
         self._is_puzzle = self._has_run_out or getattr(self._planner, "waiting", False)
-        return self._safely("NIL") if self._has_run_out else action
+        if self._has_run_out and "NIL" in self._names:
+            return self._safely("NIL")
+        return action
 
     def see(self, after: Observation) -> None:
         gained, self._seen = after.score > self._seen.score, after
-        if (number := ACTIONS.index(after.last_action)) not in self._played:
+        if (number := self._names.index(after.last_action)) not in self._played:
             self._played.append(number)
         self._coverage.see(after)
         self._follower.follow(after)
@@ -111,10 +123,11 @@ class AimingPolicy(Policy):
 
     def _safely(self, action: str) -> str:
         """Return an action, or another if the model expects it to be fatal."""
-        state, legal = self._follower.state, self._seen.actions
+        state, legal = _unwrapped(self._follower.state), self._seen.actions
         if state is None:
             return action
-        for candidate in (action, "NIL", *self._rng.sample(legal, len(legal))):
+        waiting = ["NIL"] * ("NIL" in self._names)
+        for candidate in (action, *waiting, *self._rng.sample(legal, len(legal))):
             drawn = samples(state, candidate, _SAMPLES, self._rng.getrandbits(32))
             if all(it.outcome != "loss" for it in drawn):
                 return candidate
@@ -122,12 +135,14 @@ class AimingPolicy(Policy):
 
     def _watch(self, tried: list[int]) -> None:
         """Count what the follower's state tries, if it is one that can."""
-        if isinstance(state := self._follower.state, ObjectState):
+        self._curiosity = None
+        if isinstance(state := _unwrapped(self._follower.state), ObjectState):
             salts = self._level, self._experience.steps.bit_length()
             self._curiosity = Curiosity(state, tried, self.thorough, salts)
 
     def _start_over(self) -> None:
-        model = self._experience.model
+        view = object_view(self._experience.model)
+        model = view.model if view else self._experience.model
         knows_a_win = model is not None and getattr(model.dynamics_, "knows_a_win", True)
         self._progress_at, self._is_puzzle = self._seen.tick, False
         self._take(next(it for it in self._patience if knows_a_win or it is not Aim.WIN))

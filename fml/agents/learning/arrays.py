@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fml.agents.learning.contacts import ContactSeeker
 from fml.agents.learning.counts import CountBasedPolicy, Counts, count_episode
 from fml.agents.learning.experience import Budget, Cost, Experience
 from fml.agents.learning.following import Follower
@@ -24,6 +23,7 @@ _BUDGET = Budget(Cost(3_000, 10), _FIT, _FIT)
 _EXPLORED = 200  # steps at first
 
 _FIRST_FIT = 1_000  # steps of a collection
+_FIRST_GRID_FIT = 500
 _GROWTH = 2  # of the steps, from one fit to the next
 _SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of a collection's steps, by mode
 _HOLDS = 1, 2, 4, 8, 16, 32  # mean ticks for which an action is held
@@ -37,7 +37,14 @@ class _Exploring(Strategy):
         super().__init__(experience, planner)
         self._counts: Counts = {}
         self._episodes_counted, self._mode = 0, ""
-        self._seeker = ContactSeeker(experience)
+
+    def prepare(self, start: Start) -> None:
+        """Bring the model up to date, if that may change who plays the episode."""
+
+    def explorer(self, start: Start) -> Policy:
+        """Return a policy that counts or one that holds, at random."""
+        self._mode = start.rng.choice(["trying", "holding"])
+        return self._explorer(start)
 
     def _choose_mode(self, modes: Sequence[str]) -> None:
         """Take the one that is furthest behind its share of the steps."""
@@ -58,19 +65,27 @@ class _Exploring(Strategy):
 class CollectingArrays(_Exploring):
     """Gives each episode to one mode. The model is fitted between episodes, as the data doubles."""
 
+    def prepare(self, start: Start) -> None:
+        experience = self._experience
+        is_due = experience.steps >= max(_FIRST_GRID_FIT, _GROWTH * experience.fitted_steps)
+        if is_due and start.first.grid is not None:
+            experience.fit()
+
     def begin(self, start: Start) -> Policy:
         experience = self._experience
         self._choose_mode([*_SHARES] if experience.steps >= _FIRST_FIT else ["trying", "holding"])
         if self._mode != "planning":
-            return self._explorer(start)
+            policy = self._explorer(start)
+            if start.first.grid is not None and experience.steps < _FIRST_FIT:
+                policy.limit = start.limit  # so that the first fit sees several starts
+            return policy
         if experience.steps >= _GROWTH * experience.fitted_steps:
             experience.fit()
         assert experience.model
-        return _EpsilonGreedyPolicy(start, experience.model, self._planner, self._seeker)
+        return _EpsilonGreedyPolicy(start, experience.model, self._planner)
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += len(episode)
-        self._seeker.remember()
 
 
 class WinningArrays(_Exploring):
@@ -80,6 +95,10 @@ class WinningArrays(_Exploring):
     800 on, from 3,200, and so on. A phase begins with an episode. Given data counts as explored,
     and takes the place of the first phase.
     """
+
+    def prepare(self, start: Start) -> None:
+        if start.first.grid is not None and self._experience.steps >= _EXPLORED:
+            self._experience.revise(_BUDGET)
 
     def begin(self, start: Start) -> Policy:
         experience = self._experience
@@ -93,13 +112,12 @@ class WinningArrays(_Exploring):
         if not ticks:
             experience.revise(_BUDGET)
         self._policy = _LearningPolicy(
-            start, experience, self._planner, self._explorer(start), ticks, self._seeker
+            start, experience, self._planner, self._explorer(start), ticks
         )
         return self._policy
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += min(len(episode), math.ceil(self._policy.explores_until))
-        self._seeker.remember()
 
 
 def _shows_a_goal(episodes: Sequence[ArrayEpisode]) -> bool:
@@ -114,19 +132,11 @@ class _LearningPolicy(Policy):
     """Explores for some ticks, or with no number given until a reward differs, and then plans."""
 
     def __init__(
-        self,
-        start: Start,
-        experience: Experience,
-        planner: Planner,
-        explorer: Policy,
-        ticks: float,
-        seeker: ContactSeeker,
+        self, start: Start, experience: Experience, planner: Planner, explorer: Policy, ticks: float
     ) -> None:
         super().__init__(start)
         self._planner, self._explorer, self._experience = planner, explorer, experience
         self._follower = Follower(experience, start.first, start.rng.getrandbits(32))
-        self._seeker = seeker
-        seeker.watch(self._follower.state)
         self.explores_until = min(ticks, 2**31)
         self._is_open_ended, self._rewards = ticks == math.inf, set[float]()
         restart(planner, start.rng.getrandbits(32))
@@ -145,7 +155,6 @@ class _LearningPolicy(Policy):
         self._follower.follow(after)
         is_planning = after.tick >= self.explores_until or after.done
         if is_planning and self._follower.revise(_BUDGET):
-            self._seeker.watch(self._follower.state)
             self._follower.finish_revision()
             restart(self._planner, self._rng.getrandbits(32))
 
@@ -167,12 +176,11 @@ class _HoldingPolicy(Policy):
 class _EpsilonGreedyPolicy(Policy):
     """Mostly plans in the model so far, which finds the errors that matter to a planner."""
 
-    def __init__(self, start: Start, model: Model, planner: Planner, seeker: ContactSeeker) -> None:
+    def __init__(self, start: Start, model: Model, planner: Planner) -> None:
         super().__init__(start)
         self._epsilon, self._planner = start.rng.choice(_EPSILONS), planner
         restart(planner, start.rng.getrandbits(32))
         self._state = model.start(start.first, exploring=True)
-        seeker.watch(self._state)
 
     def act(self) -> str:
         if self._rng.random() < self._epsilon:

@@ -13,6 +13,7 @@ from fml.agents.policies import Memory
 from fml.models.core.protocols import Dynamics, Repairer
 from fml.models.model import Model
 from fml.models.objects.state import ObjectDynamics
+from fml.models.views import object_view
 from fml_datasets.dataset import Dataset
 from fml_datasets.episode import Episode, Recorder
 from fml_datasets.kinds import first_steps
@@ -116,8 +117,9 @@ class Experience:
         self._is_repairable = dynamics is not None
 
     def _adopt(self, dynamics: Dynamics) -> None:
-        if isinstance(dynamics, ObjectDynamics):
-            dynamics.expects_unseen_types = True
         self.model = copy.copy(self._learner)
         self.model.dynamics_ = dynamics
+        view = object_view(self.model)
+        if isinstance(objects := view.model.dynamics_ if view else dynamics, ObjectDynamics):
+            objects.expects_unseen_types = True
         self.refits += 1

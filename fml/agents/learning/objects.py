@@ -1,20 +1,20 @@
 """The strategies for a world of objects: to win its levels, and to collect data on it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from fml.agents.learning.aims import Aim, AimingPolicy
 from fml.agents.learning.coverage import CoveragePolicy
-from fml.agents.learning.experience import Budget, Cost
+from fml.agents.learning.experience import Budget, Cost, Experience
 from fml.agents.learning.strategy import Strategy
 from fml.agents.policies import Policy, Start
 from fml.models.core.state import untried_actions
-from fml_datasets.objects.episode import ObjectEpisode
+from fml_datasets.episode import Episode
 from fml_engine.contract.observation import ACTIONS, Observation
-from fml_search.base import BaseSearcher
+from fml_search.base import BaseSearcher, Planner
 
 _FIT, _REPAIR = Cost(150, 0.125), Cost(30, 0.004)
 _PLAYING, _COLLECTING = (
@@ -40,7 +40,20 @@ _ROUND_TICKS = 50  # a time limit is taken to be a multiple of this
 _MOST_DUPLICATES = 100  # objects that lie exactly on another of their type
 
 
-class WinningObjects(Strategy):
+class _OfObjects(Strategy):
+    """`covering` gives the policy that explores without a model. Tracked objects have their own."""
+
+    def __init__(
+        self,
+        experience: Experience,
+        planner: Planner,
+        covering: Callable[[Start], Policy] | None = None,
+    ) -> None:
+        super().__init__(experience, planner)
+        self._covering = covering or (lambda start: CoveragePolicy(start, self._memory))
+
+
+class WinningObjects(_OfObjects):
     """Plans every episode. Each time that it gives up a level in vain, it has twice the patience.
 
     Every other such time it dares first, before safer tries can spoil the board.
@@ -48,7 +61,7 @@ class WinningObjects(Strategy):
 
     def begin(self, start: Start) -> Policy:
         self._experience.revise(_PLAYING)
-        if "played" not in self._memory:
+        if "played" not in self._memory and start.first.kind == "objects":
             untried = untried_actions(self._experience.given)
             self._memory["played"] = [at for at, it in enumerate(ACTIONS) if it not in untried]
         self._given_up = self._memory.setdefault(f"given up {start.level}", [0])
@@ -56,15 +69,17 @@ class WinningObjects(Strategy):
         patience = {aim: factor * ticks for aim, ticks in _PATIENCE.items()}
         if self._given_up[0] % 2:
             patience = {Aim.WIN: patience[Aim.WIN], Aim.DARE: patience[Aim.DARE]} | patience
-        self._policy = AimingPolicy(start, self._experience, self._planner, _PLAYING, patience)
+        self._policy = AimingPolicy(
+            start, self._experience, self._planner, _PLAYING, patience, self._covering(start)
+        )
         return self._policy
 
-    def end(self, episode: ObjectEpisode) -> None:
+    def end(self, episode: Episode) -> None:
         self._policy.remember()
         self._given_up[0] += episode.truncated and not self._policy.discoveries
 
 
-class CollectingObjects(Strategy):
+class CollectingObjects(_OfObjects):
     """Plans some episodes, and only covers the board in the others, which is far cheaper.
 
     It plans about a fifth of the steps at most, and backs off exponentially from a level where
@@ -86,15 +101,17 @@ class CollectingObjects(Strategy):
         if rest[0] or planned > _PLANNED.at(steps):
             rest[0] = max(0, rest[0] - 1)
             experience.note_surprise()  # no state follows it, so a repair has to look
-            return _UntilPiledUp(CoveragePolicy(start, self._memory), start.first, start.limit)
+            return _UntilPiledUp(self._covering(start), start.first, start.limit)
         experience.revise(_COLLECTING)
         plays_out = steps >= _PLAY_OUT_FROM and not _time_limit_seen(experience.episodes)
         patience = _PLAYING_OUT if plays_out else start.rng.choice(_COLLECTING_PATIENCE)
-        self._policy = _ThoroughPolicy(start, experience, self._planner, _COLLECTING, patience)
+        self._policy = _ThoroughPolicy(
+            start, experience, self._planner, _COLLECTING, patience, self._covering(start)
+        )
         self._policy.spare_calls = self._spare_calls = _PONDERING.at(steps) - pondered
         return _UntilPiledUp(self._policy, start.first, max(start.limit, steps // 2))
 
-    def end(self, episode: ObjectEpisode) -> None:
+    def end(self, episode: Episode) -> None:
         if policy := self._policy:
             policy.remember()
             self._memory["planned"][0] += policy.planned

@@ -20,7 +20,7 @@ class Curiosity:
     def __init__(
         self, state: ObjectState, tried: Sequence[int], thorough: bool, salts: tuple[int, int]
     ) -> None:
-        self._state, state.header.no_known_win = state, False
+        self._state, state.header.no_known_win, state.has_outcomes = state, False, True
         record = self._record
         record.counting, record.thorough, (record.level, record.fit) = True, thorough, salts
         counts = np.bincount(np.array(tried, int), minlength=layout.TRIAL_BINS)

@@ -82,6 +82,11 @@ class TrackedState(ObjectState):
             objects, self._as_objects(seen), seed, objects.priors_at(seen.tick), self._names
         )
 
+    @property
+    def can_wait(self) -> bool:
+        """Only where an outcome counts, since elsewhere time may cost reward."""
+        return bool(self._tracking.actions[0]) and any(self._tracking.shown_outcomes)
+
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real world showed after `action`."""
         pressed, grid = index_of(action, self._names), _grid_of(seen)

@@ -12,7 +12,7 @@ from fml_search.base import Branch
 from fml_search.best_first.branches import graph_branches
 from fml_search.compiled.best_first import layout
 from fml_search.compiled.best_first.layout import MEMORY, NODE, QUEUES, SearchMemory
-from fml_search.compiled.search import NIL, NONE, Array
+from fml_search.compiled.search import NONE, Array
 
 DEFAULT_MEMORY_MB = 400
 _STEPS_PER_NODE = 8
@@ -65,7 +65,7 @@ class GraphSearch:
 
     def _allocate(self, state: State) -> None:
         self._clear()
-        self.memory.cannot_wait = state.action_names[NIL] != "NIL"
+        self.memory.cannot_wait = not state.can_wait
         counts = _reserve(1 << (self._bytes // _BYTES_PER_COUNT).bit_length() - 1, np.int64)
         ring = _reserve(self._bytes // 4 & -128, np.uint8)
         spare = self._bytes - counts.nbytes - ring.nbytes
