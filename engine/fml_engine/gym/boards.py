@@ -19,8 +19,11 @@ Sample = Callable[[], list[list[Any]]]
 """Gives the first observations of some episodes."""
 
 
-def layout_of(space: Any, sample: Sample) -> Layout | None:
-    """Return None unless the space is one grid or screen, in a `Dict` with some values or alone."""
+def layout_of(space: Any, sample: Sample, named: int) -> Layout | None:
+    """Return None unless the space is one grid or screen, in a `Dict` with some values or alone.
+
+    `named` is the number of channels that the environment has names for.
+    """
     parts = dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
     boards = [key for key, it in parts.items() if is_image(it) or _is_grid(it)]
     others = {key: it for key, it in parts.items() if key not in boards}
@@ -30,7 +33,7 @@ def layout_of(space: Any, sample: Sample) -> Layout | None:
     if sum(math.prod(it.shape) for it in others.values()) > MAX_RESOURCES:
         return None
     board = parts[boards[0]]
-    axes = axes_of(board.shape) if is_image(board) else _grid_axes(board, boards[0], sample)
+    axes = axes_of(board.shape) if is_image(board) else _grid_axes(board, boards[0], sample, named)
     beside = tuple(part_of(it, key) for key, it in others.items())
     layout = Layout(part_of(board, boards[0], axes), axes, beside=beside)
     if is_image(board):
@@ -40,18 +43,17 @@ def layout_of(space: Any, sample: Sample) -> Layout | None:
     return replace(layout, weights=tuple(weights))
 
 
-def _grid_axes(board: Any, key: str | None, sample: Sample) -> tuple[int, ...]:
-    """A board can have fewer rows than channels. Then play tells: moves keep a channel's count."""
-    axes, last = axes_of(board.shape), tuple(range(len(board.shape)))
-    if axes == last or board.shape[1] == board.shape[2] or not _fits(board, last):
+def _grid_axes(board: Any, key: str | None, sample: Sample, named: int) -> tuple[int, ...]:
+    """A board can have fewer rows than channels. Then their names tell, or what moves."""
+    axes, last, shape = axes_of(board.shape), tuple(range(len(board.shape))), board.shape
+    if axes == last or named == shape[0] or not _fits(board, last):
         return axes
-    changes = np.zeros(2)
-    for episode in sample():
+    moves = np.zeros(2)  # along the first axis, and along the last
+    for episode in sample() if named != shape[2] else ():
         grids = np.array([it if key is None else it[key] for it in episode]) != 0
-        changes += [
-            np.count_nonzero(np.diff(grids.sum(axis=it), axis=0)) for it in ((2, 3), (1, 2))
-        ]
-    return last if 2 * changes[1] < changes[0] else axes
+        entered, left = grids[1:] & ~grids[:-1], grids[:-1] & ~grids[1:]
+        moves += [sum((entered & np.roll(left, by, it)).sum() for by in (-1, 1)) for it in (1, 3)]
+    return last if named == shape[2] or moves[0] > 2 * moves[1] else axes
 
 
 def is_image(space: Any) -> bool:

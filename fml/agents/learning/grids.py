@@ -1,7 +1,8 @@
 """The strategies for values, grids and screens, which pass an episode on to those of two kinds.
 
-Where objects are tracked, and there is an outcome to play for or no gain is known yet, those of
-objects play: they seek the contacts that were never tried. Otherwise those of arrays do.
+Those of objects seek the contacts that were never tried. They play where an avatar is tracked, and
+there is an outcome to play for, nothing moves by itself, or no gain is known yet. Otherwise those
+of arrays do, which play for the return.
 """
 
 from collections.abc import Callable
@@ -38,7 +39,8 @@ class _Choosing(Strategy):
         if not view or all(it.category != "avatar" for it in view.tracking.types):
             return False
         has_outcomes = any(view.tracking.shown_outcomes) or view.tracking.paying_endings_win
-        return has_outcomes or all((it.rewards <= 0).all() for it in episodes)
+        is_puzzle = all(it.category != "npc" for it in view.tracking.types)
+        return has_outcomes or is_puzzle or all((it.rewards <= 0).all() for it in episodes)
 
 
 class Winning(_Choosing):

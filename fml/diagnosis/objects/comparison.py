@@ -1,7 +1,7 @@
 """Set a prediction of objects against the real step, and tell what concerns the avatar."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Amount(NamedTuple):
     name: str
 
 
-def amounts_of(health: int, resources: dict[str, float]) -> dict[str, int]:
+def amounts_of(health: int, resources: Mapping[str, float]) -> dict[str, int]:
     return {"health": health} | {name: int(it) for name, it in resources.items()}
 
 

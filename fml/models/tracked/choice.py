@@ -2,9 +2,10 @@
 
 Both are fitted on a sample, and draw the steps of other episodes. Each wrong cell, resource, reward
 and ending is an exception that the description of those steps would have to list. So is each symbol
-too many, which shows a model that loses or doubles things. Objects are chosen if they need clearly
-fewer in all or of the last kind, and no more in all. So a world that cells predict exactly, such as
-Life, keeps those. What stands between cells takes objects.
+too many, which shows a model that loses or doubles things. One model is better if it needs clearly
+fewer in all or of the last kind, and no more in all. If neither is, objects are chosen where the
+actions steer an avatar, since exploring and planning make use of that. So Life and the like keep
+their cells. What stands between cells takes objects.
 """
 
 import warnings
@@ -20,7 +21,7 @@ from fml.models.core.protocols import Dynamics, FitOptions, Learner, Progress, R
 from fml.models.induction.decision_tree import grow
 from fml.models.tracked.discovery import discover
 from fml.models.tracked.offsets import offsets_in
-from fml.models.tracked.schema import Tracking
+from fml.models.tracked.schema import DIRECTIONS, Tracking
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -102,19 +103,26 @@ def _if_better(episodes: list[ArrayEpisode], options: FitOptions) -> Tracking | 
     fitted, tested = _split(episodes)
     if not fitted or not tested:
         return None
-    of_cells = _exceptions(cells.fit(fitted, grow, options, no_progress), tested)
-    if of_cells.sum() < _LEAST_SAVED:
-        return None
     tracking = discover(episodes, options.block)
     has_resources = any(it.resources for it in episodes)
     if isinstance(tracking, str) or not (has_resources or any(it.moves for it in tracking.types)):
         return None
+    is_steered = any(tracking.actions[1 : 1 + len(DIRECTIONS)])
+    of_cells = _exceptions(cells.fit(fitted, grow, options, no_progress), tested)
+    if of_cells.sum() < _LEAST_SAVED and not is_steered:
+        return None
     from fml.models.tracked import training  # compiles
 
     of_objects = _exceptions(training.fit(tracking, fitted, grow, options, no_progress), tested)
-    ours, theirs = (np.array([it.sum(), it[1]]) for it in (of_objects, of_cells))
+    if is_steered:
+        return None if _is_better(of_cells, of_objects) else tracking
+    return tracking if _is_better(of_objects, of_cells) else None
+
+
+def _is_better(first: np.ndarray, second: np.ndarray) -> bool:
+    ours, theirs = (np.array([it.sum(), it[1]]) for it in (first, second))
     is_clear = ours <= np.minimum(_CLEARLY * theirs, theirs - _LEAST_SAVED)
-    return tracking if is_clear.any() and ours[0] <= theirs[0] else None
+    return bool(is_clear.any() and ours[0] <= theirs[0])
 
 
 def _split(episodes: Sequence[ArrayEpisode]) -> tuple[Dataset, Dataset]:

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from gymnasium import spaces
 from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import TransformObservation
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,6 +102,20 @@ def test_any_grid_is_shown_again_as_it_was(board, values, seed):
     shown, real = game.reset(0, seed).observe().to_gymnasium(), Showing(space).reset(seed=seed)[0]
     assert np.array_equal(*(spaces.flatten(space, it) for it in (shown, real)))
     assert fml.to_gymnasium(game).observation_space == space
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
+def test_play_tells_the_channels_of_a_board_with_fewer_rows_than_channels(axes):
+    shape = np.take((7, 8, 9) if axes[0] == 0 else (7, 8, 3), axes)
+
+    def widened(board):
+        wide = np.pad(board, [(0, 0), (0, 2), (0, 6 * (axes[0] == 0))])
+        return wide.transpose(axes)
+
+    game = fml.load_game(
+        lambda: TransformObservation(Catch(named=False), widened, spaces.Box(0, 1, shape, bool))
+    )
+    assert game.reset().observe().grid.shape == (7, 8)
 
 
 def test_a_formation_that_loses_a_member_as_it_moves_keeps_the_others():
