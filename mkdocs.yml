@@ -35,7 +35,7 @@ nav:
       - own-code.md
       - rendering.md
   - Games: [games.md, vgdl.md, gdl.md, cards.md, duel.md]
-  - Models: [datasets.md, models.md, learners.md, readings.md]
+  - Models: [datasets.md, models.md, learners.md, readings.md, grids.md]
   - Planners: [planners.md, rhea.md, best-first.md, hyper-agent.md]
   - Results:
       - figures.md

@@ -110,8 +110,7 @@ class _Finder:
         atlas, count = self._atlas, self._census.arrivals[pixels]
         explained = self._reader.explain(atlas.tile(pixels))
         is_start = pixels in self._census.starts
-        moved = (self._shifts[atlas.sprites[at].name] for at, *by in explained.placed if any(by))
-        is_new = self._is_new(explained) or any(not it[:2].any() for it in moved)
+        is_new = self._is_new(explained) or self._is_doubtful(explained, atlas.sprites)
         if is_start and not explained.is_aligned:  # unless it is exactly a shifted sprite
             is_new = explained.errors.max() > WRONG
         if is_new and len(atlas.sprites) < MAX_SPRITES:
@@ -123,7 +122,8 @@ class _Finder:
                 self._sources.append(pixels)
                 explained = self._reader.explain(atlas.tile(pixels))
         for sprite, dx, dy in explained.placed:
-            self._shifts[atlas.sprites[sprite].name] += count * np.array([dx != 0, dy != 0, 1])
+            if not self._is_sliver(dx, dy):
+                self._shifts[atlas.sprites[sprite].name] += count * np.array([dx != 0, dy != 0, 1])
 
     def centre_what_shifts(self) -> None:
         """A sprite that first showed between cells has no place of its own in a tile."""
@@ -156,11 +156,19 @@ class _Finder:
             explained.wrong and not is_faint and not self._is_mix(explained, self._atlas.sprites)
         )
 
+    def _is_sliver(self, dx: int, dy: int) -> bool:
+        return 2 * max(abs(dx), abs(dy)) > self._atlas.side
+
+    def _is_doubtful(self, explained: Explanation, sprites: list[Sprite]) -> bool:
+        """Tell whether it shifts a sprite that was never seen between cells."""
+        moved = (self._shifts[sprites[at].name] for at, dx, dy in explained.placed if dx or dy)
+        return any(not it[:2].any() for it in moved)
+
     def _is_mix(self, explained: Explanation, sprites: list[Sprite]) -> bool:
         """Tell whether a tile has a known sprite with its middle intact, which overlaps others."""
         side = self._atlas.side
         middle = np.pad(np.ones([side - 2 * (side // 4)] * 2, bool), side // 4)
-        for sprite, dx, dy in explained.placed:
+        for sprite, dx, dy in () if self._is_doubtful(explained, sprites) else explained.placed:
             *along, total = self._shifts[sprites[sprite].name]
             shown = shifted(middle & self._atlas.mask(sprites[sprite]), dx, dy)
             is_intact = not (explained.errors[shown] > WRONG).any()
@@ -192,16 +200,14 @@ class _Finder:
             return None
         colours, mask = figures[keys.index(Counter(keys).most_common(1)[0][0])]
         alone = np.where(mask[..., None], colours, self._grounds[0]).astype(np.uint8)
-        explained, half = self._reader.explain(alone), self._atlas.side / 2
-        is_sliver = explained.placed and all(
-            max(map(abs, it[1:])) > half for it in explained.placed
-        )
-        return (colours, mask) if is_sliver or self._is_new(explained) else None
+        explained = self._reader.explain(alone)
+        has_slivers = any(self._is_sliver(dx, dy) for _, dx, dy in explained.placed)
+        return (colours, mask) if has_slivers or self._is_new(explained) else None
 
     def _figure(
         self, episode: ArrayEpisode, tick: int, row: int, column: int
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the largest connected figure in a cell, unless it touches others outside it."""
+        """Yield what is connected to a cell's unexplained pixels, if that fits in one tile."""
         from scipy.ndimage import label  # slow to load
 
         side, grid = self._atlas.side, episode.states[tick]

@@ -75,7 +75,7 @@ def test_what_cannot_be_learned_is_refused(source, message):
 def test_channels_may_come_first_or_last(shape):
     game = fml.load_game(partial(Showing, spaces.MultiBinary(shape)))
     assert game.reset().observe().grid.shape == (5, 6)
-    assert fml.to_gymnasium(game).observation_space == spaces.Box(0, 3, (5, 6), np.int32)
+    assert fml.to_gymnasium(game).observation_space == spaces.MultiBinary(shape)
 
 
 def test_held_out_seeds_fit_in_32_bits():

@@ -104,12 +104,17 @@ def door_key(size):
 
 
 def test_light_is_no_sprite_and_a_model_carries_over_to_a_larger_screen():
-    data = fml.collect(fml.load_game(partial(door_key, 5)), steps=4_000, policy="random")
+    data = fml.collect(fml.load_game(partial(door_key, 5), max_ticks=100), steps=4_000)
     model = fml.TreeModel().fit(data)
     atlas = model.dynamics_.schema.atlas
     assert atlas.lighting == pytest.approx((0.7, 76), rel=0.03)
     assert len(atlas.sprites) in (9, 10)  # wall, goal, key, 2 or 3 doors, and the agent in 4 ways
-    assert fml.play(fml.load_game(partial(door_key, 6)), "mcts", model=model, level=1).score > 0
+    assert fml.play(fml.load_game(partial(door_key, 5)), "mcts", model=model, level=1).score > 0
+    state = fml.load_game(partial(door_key, 8)).reset()
+    guess = model.start(state.observe()).predict("0")
+    state.step("0")
+    read = model.dynamics_.reader.observation
+    assert np.array_equal(read(guess).grid, read(state.observe()).grid)
 
 
 def test_our_own_screens_show_the_types_of_the_game():
