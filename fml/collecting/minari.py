@@ -1,7 +1,6 @@
 """A Minari dataset as episodes."""
 
 import json
-import warnings
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -32,17 +31,25 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
         env = SimpleNamespace(
             action_space=acted, observation_space=seen, unwrapped=None, metadata={}
         )
+        parts = seen.values() if isinstance(seen, spaces.Dict) else [seen]
+        if getattr(dataset.storage, "jpeg_encoding", True) and any(map(_is_stored_as_jpeg, parts)):
+            raise InputError(
+                "Minari stores such images as lossy JPEG; record with jpeg_encoding=False"
+            )
         translation = translate(env, partial(_sample, dataset))
-        layout = translation.space.layout
-        if layout and layout.board.dtype == "uint8" and min(layout.size) >= _JPEG_SIDE:
-            message = f"{place}: Minari may have stored these grids as lossy JPEG"
-            warnings.warn(message, stacklevel=4)
         return [_convert(it, dataset, translation) for it in dataset.iterate_episodes()]
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except (OSError, ValueError, KeyError, IndexError, TypeError, AssertionError) as error:
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError(f"{place}: Minari cannot read it ({cause}); restore it") from None
+
+
+def _is_stored_as_jpeg(space: Any) -> bool:
+    if not isinstance(space, spaces.Box) or len(space.shape) not in (2, 3):
+        return False
+    is_bytes = space.dtype == np.uint8 and not space.low.any() and (space.high == 255).all()
+    return bool(is_bytes and min(space.shape[:2]) >= _JPEG_SIDE)
 
 
 def _open(folder: Path) -> Any:

@@ -7,9 +7,9 @@ import numpy as np
 
 from fml_engine.contract.state import State
 from fml_search.base import Branch
-from fml_search.compiled.beam.layout import BEAM, EDGE, MAX_LAYER, NODE, UNTRIED
+from fml_search.compiled.beam.layout import BEAM, EDGE, MAX_HORIZON, MAX_LAYER, NODE, UNTRIED
 
-_MAX_NODES, _MAX_HORIZON = 2**16, 64
+_MAX_NODES = 2**16
 
 
 class BeamSearch:
@@ -31,7 +31,7 @@ class BeamSearch:
         self._root, beam.stickiness, beam.last_action = state.without_chance()
         beam.calls, beam.horizon = (
             expected_calls,
-            min(max(2, round(math.sqrt(expected_calls / 2))), _MAX_HORIZON),
+            min(max(2, round(math.sqrt(expected_calls / 2))), MAX_HORIZON),
         )
         used = int(state.header.used)
         if (

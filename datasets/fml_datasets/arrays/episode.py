@@ -214,8 +214,15 @@ def array_transitions(episodes: Sequence[ArrayEpisode]) -> Any:
 
 
 def _boards(episode: ArrayEpisode) -> Sequence[np.ndarray]:
-    """Return the grids, or the screens."""
-    return list(screens_of(episode.states, episode.tiles, episode.space)) or list(episode.states)
+    """Return the screens, the grids with their channels, or those of symbols."""
+    space = episode.space
+    if space.tile:
+        return list(screens_of(episode.states, episode.tiles, space))
+    if space.channels:
+        return list(
+            (episode.states[..., None] >> np.arange(len(space.channels)) & 1).astype(np.uint8)
+        )
+    return list(episode.states)
 
 
 def _no_role(name: str) -> str:

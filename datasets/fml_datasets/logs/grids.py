@@ -20,6 +20,9 @@ from fml_engine.contract.space import MAX_CELLS, Space
 
 _MOST_CHANNELS = 30
 _NO_COMMA = re.compile(r"(?<=[\w.\]])\s+(?=[-\w\[])")  # as NumPy prints an array
+_REPR = re.compile(r"(?s)^array\((.*\])[^\]]*\)$")
+_BRACKETS = str.maketrans("()", "[]")
+_LIKE_A_GRID = re.compile(r"\s*[\[(]([-\d.]+[,\s]+){8}|.{3,}\n.{3,}\n.{3}")  # flattened, or drawn
 _WAY_OUT = "give each row's grid as nested lists of whole numbers, all of one shape"
 
 
@@ -31,6 +34,17 @@ class Grids(NamedTuple):
 def with_codes(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns, Grids | None]:
     """Replace each grid by a number that stands for it."""
     found = [it for it in columns.sensors if _holds_grids(sheet.columns[it])]
+    for index in columns.sensors:
+        if (
+            isinstance(first := _first(sheet.columns[index]), str)
+            and index not in found
+            and _LIKE_A_GRID.match(first)
+        ):
+            name = sheet.header[index].strip()
+            warnings.warn(
+                f"{sheet.place}: {name!r} is read as text; if it is a grid, {_WAY_OUT}",
+                stacklevel=4,
+            )
     if not found:
         return sheet, columns, None
     if found[1:]:
@@ -47,20 +61,29 @@ def with_codes(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns, Grids | 
     return sheet._replace(columns=replaced), columns._replace(declared=declared), grids
 
 
+def _first(column: Any) -> Any:
+    return next((cell for it in column[:100] if (cell := it.as_py())), None)
+
+
 def _holds_grids(column: Any) -> bool:
-    first = next((cell for it in column[:100] if (cell := it.as_py())), None)
+    first = _first(column)
     if isinstance(first, list):
         return isinstance(first[0], list)
-    return isinstance(first, str) and bool(re.match(r"\s*\[\s*\[", first))
+    return isinstance(first, str) and bool(re.match(r"\s*(array\()?[\[(]\s*[\[(]", first))
 
 
 def _code(sheet: Sheet, index: int, row: int, cell: Any, grids: Grids) -> int | None:
     name, content = sheet.header[index].strip(), cell.as_py()
     if not content or (isinstance(content, str) and not content.strip()):
         return None
+    if isinstance(content, str) and "..." in content:
+        raise sheet.refuse(
+            row, f"{name} was shortened with ... as it was printed; save its tolist()"
+        )
     try:
         if isinstance(content, str):
-            text = re.sub(r"(?<=\d)\.(?!\d)", "", content.lower())
+            text = _REPR.sub(r"\1", content.strip().lower()).translate(_BRACKETS)
+            text = re.sub(r"(?<=\d)\.(?!\d)", "", text)
             content = json.loads(_NO_COMMA.sub(",", text))
         given = np.array(content, float)
     except (ValueError, TypeError, RecursionError):
@@ -92,7 +115,7 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
         )
     if not (whole := [it for it in whole if len(it)]):
         raise InputError(f"{place}: no row has a next grid; add a column next_{grids.name}")
-    sensors, layout = whole[0].space.sensors, _layout(next(iter(grids.by_code.values())), place)
+    sensors, layout = whole[0].space.sensors, _layout(list(grids.by_code.values()), place)
     if texts := [it.name for it in sensors if it.labels]:
         raise InputError(
             f"{place}: {texts[0]!r} holds text, and only numbers can go with a grid; "
@@ -103,7 +126,7 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
     if others := tuple(it for it in beside if it.key != grids.name):
         board = msgspec.structs.replace(layout.board, key=grids.name)
         layout = Layout(board, layout.axes, layout.weights, others)
-    space = Space(whole[0].space.actions, channels=channels, layout=layout if channels else None)
+    space = Space(whole[0].space.actions, channels=channels, layout=layout)
     converted = []
     for episode in whole:
         values = dict(zip((it.name for it in sensors), episode.states.T, strict=True))
@@ -118,8 +141,8 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
     return converted
 
 
-def _layout(grid: np.ndarray, place: str) -> Layout:
-    axes = axes_of(grid.shape)
+def _layout(grids: list[np.ndarray], place: str) -> Layout:
+    axes = axes_of((grid := grids[0]).shape)
     rows, columns, *rest = np.take(grid.shape, axes).tolist()
     channels = rest[0] if rest else 0
     if rows * columns > MAX_CELLS or channels > _MOST_CHANNELS:
@@ -127,5 +150,8 @@ def _layout(grid: np.ndarray, place: str) -> Layout:
             f"{place}: its grids have the shape {grid.shape}; "
             f"give up to {MAX_CELLS:,} cells and {_MOST_CHANNELS} channels"
         )
+    if not channels:
+        low, high = int(min(it.min() for it in grids)), int(max(it.max() for it in grids))
+        return Layout(Part("Box", "int32", grid.shape, (low,), (high,)), axes)
     board = Part("Box", "uint8", grid.shape, (0,) * channels, (1,) * channels)
     return Layout(board, axes, tuple(2**it for it in range(channels)))

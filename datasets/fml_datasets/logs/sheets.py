@@ -45,7 +45,13 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
 
 
 def _as_arrow(column: pd.Series) -> Any:
-    if column.dtype == object and any(getattr(it, "ndim", 0) > 1 for it in column[:100]):  # grids
+    firsts = column.iloc[:100] if column.dtype == object else ()
+    if grids := [it for it in firsts if getattr(it, "ndim", 0) > 1]:
+        if grids[0].ndim > 2 and grids[0].dtype == "uint8" and grids[0].max(initial=0) > 1:
+            raise InputError(
+                f"the DataFrame: {column.name!r} holds images, which a log cannot; "
+                "keep screens with Dataset.save, or in a Minari dataset"
+            )
         column = column.map(lambda it: it.tolist() if hasattr(it, "tolist") else it)
     try:
         return pa.chunked_array([pa.array(column, from_pandas=True)])

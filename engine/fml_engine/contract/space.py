@@ -58,6 +58,16 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         """The pixels along the side of a tile if the world shows a screen, and else 0."""
         return self.layout.tile if self.layout else 0
 
+    def require_channels_of(self, other: "Space | None") -> None:
+        """Refuse another space that has one of our channels in another place."""
+        theirs = other.channels if other else ()
+        for place, name in enumerate(self.channels):
+            if name in theirs and theirs.index(name) != place:
+                raise InputError(
+                    f"channel {name!r} is number {place} in one source and {theirs.index(name)} "
+                    "in another; put the channels in one order"
+                )
+
     def joined(self, other: "Space") -> "Space":
         """Return a space with the actions and labels of both; ours keep their numbers."""
         if other == self:
@@ -76,6 +86,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         bounds = (min(ends), max(ends)) if ends else None
         symbols, meanings = other.symbols | self.symbols, other.meanings | self.meanings
         channels = max(self.channels, other.channels, key=len)
+        self.require_channels_of(other)
         if self.tile != other.tile:
             raise InputError("two sources differ in their tiles or screens; give two of a kind")
         layout = self.layout or other.layout
@@ -102,7 +113,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         ours, theirs = ({it.name: it for it in each.sensors} for each in (self, other))
         numbered = {f"s{index}" for index in range(len(ours))}
         if (
-            len(ours) == len(theirs)
+            0 < len(ours) == len(theirs)
             and not ours.keys() & theirs
             and numbered in (set(ours), set(theirs))
         ):

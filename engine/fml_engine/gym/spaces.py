@@ -45,6 +45,8 @@ class Translation(NamedTuple):
         if not (layout := self.space.layout):
             return Reading(_flat(self.observation_space, shown), {})
         board, resources = layout.board_of(shown), layout.resources_of(shown)
+        if layout.weights and ((board < layout.board.low) | (board > layout.board.high)).any():
+            raise InputError("a channel holds a number outside its space's bounds; widen those")
         if not layout.tile:
             return Reading(_as_cells(layout.packed(board)), resources)
         if board.shape[:2] != layout.size:
@@ -68,7 +70,8 @@ def translate(env: Any, sample: Sample | None = None) -> Translation:
         sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))
         if not 0 < len(sensors) <= MAX_SENSORS:
             raise InputError(
-                f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer"
+                f"its observations hold no numbers, or over {MAX_SENSORS}; wrap it to show fewer, "
+                "or a grid of bools or whole numbers"
             )
         space = Space(names, sensors)
     return Translation(space, actions, shown)

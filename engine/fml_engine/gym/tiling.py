@@ -19,10 +19,11 @@ MAX_PIXELS, MAX_SIDE = 2**21, 64
 _LEAST_CELLS, _MOST_PIXEL_CELLS = 3, 32  # along a side; the latter if a cell is one pixel
 _FINALISTS = 6
 _EDGE_BITS = 8
+_LATER = 0.05  # of the bits of a tile that no first frame has, as it is mostly a known one shifted
 _CLEARLY = 0.75
 _MOST_COLOURS = 64  # of a screen whose cells are single pixels
 _MOSTLY_NEW = 0.5  # of the changed cells of the later frames
-WAY_OUT = "fml reads screens of square tiles, so wrap it to show those, a grid, or numbers"
+WAY_OUT = "fml reads screens of square tiles, so wrap it to show those or numbers, or declare a grid of symbols with a high below 255"
 
 Episodes = Sequence[Sequence[Pixels]]
 
@@ -91,7 +92,7 @@ def _best_corner(screen: Pixels, side: int) -> _Tiling:
 
 
 def _measure(episodes: Episodes, side: int, corner: Corner) -> _Tiling:
-    known, edges, cells = set[int](), 0, 0
+    known, edges, cells = set[int](), 0.0, 0
     changes = []  # of each later frame: the cells that changed, and their new tiles
     for frames in episodes:
         before = None
@@ -100,9 +101,10 @@ def _measure(episodes: Episodes, side: int, corner: Corner) -> _Tiling:
             places = np.arange(len(tiles))
             if before is not None:
                 places = np.flatnonzero((tiles != before).reshape(len(tiles), -1).any(axis=1))
+            weight = 1 if before is None else _LATER
             numbers = numbers_of(tiles[places]).tolist() if len(places) else []
             new = {it: at for it, at in zip(numbers, places, strict=True) if it not in known}
-            known, edges = known | set(new), edges + _edges(tiles[list(new.values())])
+            known, edges = known | set(new), edges + weight * _edges(tiles[list(new.values())])
             if before is not None:
                 changes.append((len(places), len(new)))
             before, cells = tiles, cells + len(places)

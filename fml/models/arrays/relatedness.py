@@ -25,6 +25,8 @@ def difference(episodes: Sequence[ArrayEpisode], world: World) -> str | None:
     first, start = episodes[0], world.starts[0]
     if start.kind != first.kind or _one_environment(first, world):
         return None
+    if first.space.tile != space_of(start).tile:
+        return "they differ in their screens or their tiles"
     if not first.space.sensors:
         return None if start.grid is None else _of_grids(episodes, world)
     if start.values is None:

@@ -253,6 +253,7 @@ class ArrayState(ModelState):
             categories = dict(zip(seen.type_names, seen.categories, strict=True))
             self._categories = self._categories | categories
         else:
+            self._space.require_channels_of(seen.space)
             grid = np.asarray(seen.grid)
         if (
             grid.ndim != 2

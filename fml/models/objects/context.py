@@ -109,6 +109,7 @@ def build_context(schema: Schema, trees: FlatTrees) -> Bytes:
         model.resource_types[resource] = names.index(name) if name in names else -1
     model.lethal_health, model.needs_avatar = schema.lethal_health, schema.needs_avatar
     model.unstaged, model.stickiness = schema.unstaged, schema.stickiness
+    model.first_action = schema.first_action
     _set_targets(model, schema, trees)
     trees.equivalence.set_clocks(model)
     for index, info in enumerate(schema.types):

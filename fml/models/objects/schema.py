@@ -21,6 +21,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.masks import mask_of
 from fml_engine.contract.observation import ACTIONS
+from fml_engine.contract.space import MAX_ACTIONS
 
 WORLD = -1  # the parent of a birth that has no visible one
 
@@ -119,6 +120,7 @@ class Schema(msgspec.Struct):
     summaries: list[RuleSummary] = []  # by target
     custom_sensors: list[str] = []  # kept as resources
     actions: tuple[str, ...] = ACTIONS  # places 1 to 4 are up, left, down and right
+    first_action: Annotated[int, msgspec.Meta(ge=0, lt=MAX_ACTIONS)] = 0  # see `layout.Model`
     stickiness: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # see `layout.Model`
 
     def having(self, *roles: Role) -> tuple[int, ...]:

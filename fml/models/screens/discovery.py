@@ -26,6 +26,7 @@ _GROUND = 0.9  # the share of a tile that a sprite covers, if others can stand o
 _MOST_UNEXPLAINED = 0.2  # of the tiles that come into view
 _SHIFTING = 0.2  # the share of its tiles in which a sprite is shifted, if it is to be centred
 _FAINT = 100  # the errors of a tile, summed, under which a sliver of something is overlooked
+_GREY = 24  # the spread of the channels under which a colour is one of the first three
 _COLOURS = {
     "black": (20, 20, 20),
     "grey": (128, 128, 128),
@@ -240,6 +241,7 @@ class _Finder:
 def _name(colours: np.ndarray, taken: list[str]) -> str:
     """Name a sprite by the colour that most of its pixels are nearest to."""
     distances = ((colours[:, None] - np.array(list(_COLOURS.values()))) ** 2).sum(axis=2)
+    distances[np.ptp(colours, axis=1) < _GREY, 3:] = 2**30
     colour = list(_COLOURS)[np.bincount(distances.argmin(axis=1)).argmax()]
     count = sum(it.split()[0] == colour for it in taken)
     return f"{colour} {count + 1}" if count else colour

@@ -144,7 +144,8 @@ def _join_headings(tracking: Tracking, changes: Changes, ticks: list[_Tick]) -> 
         for second in (it for it in directed if directed[it] != directed[first]):
             swaps = np.flatnonzero((growth[first] < 0) & (growth[second] == -growth[first]))
             near = nearby(changes.left[first, swaps], 1) & changes.entered[second, swaps]
-            if (count := near.any(axis=(1, 2)).sum()) > max(1, 0.2 * (growth[first] < 0).sum()):
+            count = growth[second, swaps[near.any(axis=(1, 2))]].sum()  # cells
+            if count > max(1, -0.2 * growth[first].clip(max=0).sum()):
                 links.append((count, first, second))
     groups = {at: [at] for at in range(len(layers))}
     for _, first, second in sorted(links, reverse=True):
@@ -154,6 +155,7 @@ def _join_headings(tracking: Tracking, changes: Changes, ticks: list[_Tick]) -> 
     types, tracking.types = tracking.types, []
     for group in (it for at, it in groups.items() if at == it[0]):
         info = types[group[0]]
+        info.way = directed.get(group[0], (0, 0))
         for at in group:
             layers[at].type, layers[at].heading = (
                 len(tracking.types),

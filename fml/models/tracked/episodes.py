@@ -20,11 +20,12 @@ def tracked(tracking: Tracking, episode: ArrayEpisode) -> ObjectEpisode:
         [],
         [tracker.first_events],
     )
+    legal = tuple(labels[it] for it in sorted(places))
     for tick, grid in enumerate(episode.states):
         if tick:
             by_tick.append(tracker.step(grid, places[episode.actions[tick - 1]], offsets[tick]))
         held = tracking.counted(episode.resources_at(tick))
-        frames.append(Frame(labels[tracker.played], scores[tick], 0, held, ()))
+        frames.append(Frame(labels[tracker.played], scores[tick], 0, held, legal))
     changed = [
         sorted(
             tracker.row(it.type, it.new, it.after)

@@ -41,6 +41,7 @@ class TrackedType(msgspec.Struct):
     moves: bool = False
     wraps: bool = False  # its count hardly changes, so one that leaves at an edge comes back
     heading: str = ""
+    way: Direction = (0, 0)  # in which it nearly always goes, if there is one
     bounces: bool = False  # it goes slantwise, so an axis along which it did not move is reversed
     marked: tuple[int, int] | None = None  # it is this type when that has this layer as its marker
     places: list[tuple[int, int]] = []  # the rows and columns at which it is, unseen

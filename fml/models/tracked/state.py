@@ -70,6 +70,7 @@ class TrackedState(ObjectState):
 
     def __init__(self, dynamics: TrackedDynamics, seen: Observation, seed: int) -> None:
         self._tracking = tracking = dynamics.schema.tracking
+        tracking.space.require_channels_of(getattr(seen, "space", None))
         self._tracker, self._score = Tracker(tracking, _grid_of(seen), offsets_of(seen)), seen.score
         if seen.last_action in tracking.actions:
             self._tracker.played = tracking.actions.index(seen.last_action)

@@ -161,7 +161,7 @@ class Tracker:
         new = {cell: it.layer for cell, it in old.items() if cell not in left} | entered
         pairs = {cell: cell for cell in old if cell in new}
         if info.moves and old and new:
-            moves = [it.last_move for it in old.values()]
+            moves = [it.last_move if any(it.last_move) else info.way for it in old.values()]
             pairs = match(list(old), moves, sorted(new), self.shape, info)
         for cell, before in old.items():
             if (target := pairs.get(cell)) is None:

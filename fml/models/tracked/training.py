@@ -64,4 +64,5 @@ def _options(tracking: Tracking, options: FitOptions) -> FitOptions:
 
 def _around(tracking: Tracking, inner: ObjectDynamics, data: Dataset) -> TrackedDynamics:
     inner.schema.stickiness = tracking.stickiness
+    inner.schema.first_action = next(at for at, it in enumerate(tracking.actions) if it)
     return TrackedDynamics(Schema(tracking, inner.schema), inner.trees, data, inner)

@@ -91,6 +91,8 @@ class GraphSearch:
         memory, last = self.memory, self.memory.last
         has_no_plan = memory.waiting or not last.predicted or (last.from_root and not memory.best)
         is_illegal = self._names[action] not in self._legal
+        if memory.cannot_wait and self._legal and is_illegal and not has_no_plan and not action:
+            return min(map(self._names.index, self._legal))  # which a model plays in that place
         if memory.cannot_wait and self._legal and (has_no_plan or is_illegal):
             values = {it.action: it.value for it in self.branches(self._names, 1)}
             action = self._names.index(max(self._legal, key=lambda it: values.get(it, -np.inf)))

@@ -4,6 +4,7 @@ import json
 from functools import cache
 from itertools import pairwise
 
+import gymnasium
 import minari
 import numpy as np
 import pandas as pd
@@ -15,8 +16,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fml
+from fml.evaluation.objects.scorer import score_objects
+from fml.evaluation.tally import HeldOut
 from fml.models.tracked.matching import match
 from fml.models.tracked.schema import TrackedType
+from fml.models.views import object_view
 from support.arcade import Catch, Crossing, Squash
 from support.small_worlds import Showing
 
@@ -179,6 +183,67 @@ def test_a_log_of_channels_is_named_and_gives_a_model_that_plays_the_environment
             data.named(**names)
 
 
+@pytest.mark.parametrize(
+    "write", [repr, str, lambda it: str(it.tolist()).translate({91: 40, 93: 41})]
+)
+def test_channels_come_back_from_a_log_however_they_were_printed(write):
+    data = fml.collect(fml.load_game(Catch), steps=30, policy="random")
+    log = data.to_frame()
+    read = fml.load_dataset(log.assign(grid=log["grid"].map(write)))
+    same_play(data, read)
+    assert len(read.episodes[0].space.channels) == 3
+
+
+def test_a_flattened_grid_is_not_silently_text():
+    log = log_of(Catch, 2).drop(columns="next_Board")
+    with pytest.warns(UserWarning, match="'Board' is read as text"):
+        fml.load_dataset(
+            log.assign(Board=log["Board"].map(lambda it: str(np.ravel(json.loads(it)).tolist())))
+        )
+
+
+def test_channels_that_are_named_in_another_order_are_refused():
+    other, model = Squash(), world(Squash)[1]
+    other.metadata = {"channels": ["ball", "paddle", "trail"]}
+    game = fml.load_game(other)
+    with pytest.raises(fml.InputError, match="channel 'trail' is number 0 in one source and 2"):
+        fml.play(game, "mcts", model=model)
+    with pytest.raises(fml.InputError, match="put the channels in one order"):
+        fml.TreeModel().fit(model.data_ + fml.collect(game, steps=5))
+
+
+def test_the_tracked_objects_of_an_exact_model_are_scored_as_exact():
+    game, model = world(Crossing)
+    view, test = object_view(model), fml.collect(game, levels=[1], steps=200, policy="random")
+    objects = HeldOut(fml.Dataset(map(view.episode, test.episodes)), None, 0, None)
+    assert score_objects(view.model, objects).exact.model.value > 0.97
+
+
+class Maze(gymnasium.Env):
+    """It has four moves, and no action that waits."""
+
+    action_space, observation_space = spaces.Discrete(4), spaces.Box(0, 3, (6, 7), np.int8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.board = np.pad(np.zeros((4, 5), np.int8), 1, constant_values=1)
+        start, goal = np.transpose(np.divmod(self.np_random.permutation(20)[:2], 5)) + 1
+        self.board[*start], self.board[*goal], self.place = 2, 3, start
+        return self.board.copy(), {}
+
+    def step(self, action):
+        ahead = self.place + [(0, -1), (1, 0), (0, 1), (-1, 0)][action]
+        if (there := self.board[*ahead]) != 1:
+            self.board[*self.place], self.board[*ahead], self.place = 0, 2, ahead
+        return self.board.copy(), float(there == 3), bool(there == 3), False, {}
+
+
+@pytest.mark.parametrize("planner", ["mcts", "bestfirst"])
+def test_a_puzzle_without_a_way_to_wait_is_solved(planner):
+    game, model = world(Maze)
+    assert all(fml.play(game, planner, model=model, seed=it).ticks < 12 for it in range(20))
+
+
 def test_a_log_says_that_endings_without_a_next_grid_are_left_out():
     log = log_of(Catch, 4)
     with pytest.warns(UserWarning, match="4 last rows .* add next_Board"):
@@ -189,7 +254,7 @@ def test_a_log_says_that_endings_without_a_next_grid_are_left_out():
     ("cell", "message"),
     [
         ("[[0, 1], [1]]", "row 3: Board is no whole grid"),
-        ("[[0 1 ... 1 0]]", "row 3: Board is no whole grid"),
+        ("[[0 1 ... 1 0]]", "row 3: Board was shortened"),
         ("[[0, 1], [1, 0]]", r"row 3: Board has the shape \(2, 2\)"),
         (json.dumps(np.full((7, 6, 3), 0.5).tolist()), "not whole"),
         (json.dumps(np.full((7, 6, 3), 2).tolist()), "more than 0 and 1"),
@@ -205,7 +270,6 @@ def test_a_bad_grid_in_a_log_is_refused_with_its_row(cell, message):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_minigrids_view_in_a_minari_dataset_is_a_grid_of_symbols(tmp_path, monkeypatch):
-    import gymnasium
     from minigrid.wrappers import ImgObsWrapper
 
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))

@@ -185,6 +185,7 @@ class Model:
     resource_count: i64  # including health
     lethal_health: flag  # the avatar dies when its health reaches 0
     needs_avatar: flag  # and the game is then lost
+    first_action: i64  # what is played in the place of action 0, in a world that has no such action
     stickiness: f64  # the probability that the last action is played again, whatever is chosen
     has_counters: flag  # some type counts its contacts
     unstaged: flag  # moves and fates are all predicted from the old state

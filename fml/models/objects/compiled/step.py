@@ -238,6 +238,7 @@ def _begin(state: Bytes, model: Model, world: World, action: int) -> None:
         if not (world.likeliest or world.conditioning):
             draw_unknowns(world)
     world.action = world.header.last_action = _if_legal(world.header, action)
+    world.action = world.action or model.first_action
     is_drawn = model.stickiness > 0 and not (world.likeliest or world.conditioning)
     if is_drawn and next_float(world.header.generator) < model.stickiness:
         world.action = world.played

@@ -1,11 +1,12 @@
 """The records of the beam search."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from fml_engine.contract.compiled.jit import Bytes, dtype_of, f64, i32, i64
 from fml_search.compiled.search import Array
 
 MAX_LAYER = 1_024  # results of one tick
+MAX_HORIZON = 64
 UNTRIED, END = -1, -2  # as a child
 
 
@@ -30,6 +31,8 @@ class Beam:
     last_action: i64
     horizon: i64  # ticks
     calls: i64  # about what a move has
+    plan_length: i64
+    plan: Annotated[list[int], "i4", MAX_HORIZON]  # the best actions of the last move, from this on
 
 
 NODE, EDGE, BEAM = dtype_of(Node), dtype_of(Edge), dtype_of(Beam)

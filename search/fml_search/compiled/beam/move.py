@@ -130,6 +130,17 @@ def _back_up(memory: Memory, node: int) -> None:
         edges[action].after = best + stickiness * (stuck - best)
 
 
+@kernel
+def _best_action(memory: Memory, node: int, last: int) -> int:
+    """On a tie the last action stays, since that cannot fail."""
+    edges, best = memory.edges[node], last
+    for action in range(len(edges)):
+        is_better = edges[best].child == UNTRIED or edges[action].value > edges[best].value
+        if edges[action].child != UNTRIED and is_better:
+            best = action
+    return best
+
+
 @entry(
     signature(
         BYTES,
@@ -161,18 +172,23 @@ def choose_action(
     copy(context, root, states[0, 0], KEEP_SEED)
     _add_node(memory, 0, 0, 0)
     nodes[0].gain, first, end = 0.0, 0, 1
+    planned = 0  # the node to which the plan has led, or -1
     for depth in range(beam.horizon):
         if first == end or end + MAX_LAYER > len(nodes):
             break
         first, end = end, _expand(model, memory, first, end, depth)
         width = (beam.calls - model.search.calls) // (actions * max(1, beam.horizon - depth - 1))
-        _narrow(model, memory, first, end, max(1, min(width, MAX_LAYER // edges.shape[1])))
+        _narrow(model, memory, first, end, max(1, min(width - 1, MAX_LAYER // edges.shape[1] - 1)))
+        is_on_plan = planned >= 0 and depth < beam.plan_length and beam.plan[depth] < edges.shape[1]
+        planned = edges[planned, beam.plan[depth]].child + 0 if is_on_plan else -1
+        if planned >= 0:
+            nodes[planned].like = planned
     for node in range(end - 1, -1, -1):
         if nodes[node].like == node:
             _back_up(memory, node)
-    best = beam.last_action  # on a tie it stays, since that cannot fail
-    for action in range(edges.shape[1]):
-        is_better = edges[0, best].child == UNTRIED or edges[0, action].value > edges[0, best].value
-        if edges[0, action].child != UNTRIED and is_better:
-            best = action
-    return int(best)
+    best = action = _best_action(memory, 0, beam.last_action + 0)
+    node, beam.plan_length = edges[0, best].child + 0, 0
+    while node >= 0 and nodes[node].like == node and beam.plan_length < beam.horizon:
+        action = beam.plan[beam.plan_length] = _best_action(memory, node, action)
+        node, beam.plan_length = edges[node, action].child + 0, beam.plan_length + 1
+    return best
