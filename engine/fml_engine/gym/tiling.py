@@ -23,7 +23,10 @@ _LATER = 0.05  # of the bits of a tile that no first frame has, as it is mostly 
 _CLEARLY = 0.75
 _MOST_COLOURS = 64  # of a screen whose cells are single pixels
 _MOSTLY_NEW = 0.5  # of the changed cells of the later frames
-WAY_OUT = "fml reads screens of square tiles, so wrap it to show those or numbers, or declare a grid of symbols with a high below 255"
+WAY_OUT = (
+    "fml reads screens of square tiles, so wrap it to show those or numbers, "
+    "or declare a grid of symbols with a high below 255"
+)
 
 Episodes = Sequence[Sequence[Pixels]]
 
