@@ -22,7 +22,7 @@ _MOST_CHANNELS = 30
 _NO_COMMA = re.compile(r"(?<=[\w.\]])\s+(?=[-\w\[])")  # as NumPy prints an array
 _REPR = re.compile(r"(?s)^array\((.*\])[^\]]*\)$")
 _BRACKETS = str.maketrans("()", "[]")
-_LIKE_A_GRID = re.compile(r"\s*[\[(]([-\d.]+[,\s]+){8}|.{3,}\n.{3,}\n.{3}")  # flattened, or drawn
+_LIKE_A_GRID = re.compile(r"\s*[\[(]([-\w.]+[,\s]+){8}|.{3,}\n.{3,}\n.{3}")  # flattened, or drawn
 _WAY_OUT = "give each row's grid as nested lists of whole numbers, all of one shape"
 
 

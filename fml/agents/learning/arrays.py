@@ -14,7 +14,6 @@ from fml.agents.learning.following import Follower
 from fml.agents.learning.strategy import Strategy, restart
 from fml.agents.policies import Policy, Start
 from fml.models.model import Model
-from fml.models.views import object_view
 from fml_datasets.arrays.episode import ArrayEpisode
 from fml_engine.contract.observation import Observation
 from fml_search.base import Planner
@@ -27,7 +26,6 @@ _FIRST_FIT = 1_000  # steps of a collection
 _FIRST_GRID_FIT = 500
 _GROWTH = 2  # of the steps, from one fit to the next
 _SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of a collection's steps, by mode
-_TRACKED_SHARES = {"trying": 1, "holding": 1, "planning": 4}  # only good play reaches late stages
 _HOLDS = 1, 2, 4, 8, 16, 32  # mean ticks for which an action is held
 _EPSILONS = 0.0, 0.1, 0.3  # probabilities of a random action in a planned episode of a collection
 
@@ -51,8 +49,7 @@ class _Exploring(Strategy):
     def _choose_mode(self, modes: Sequence[str]) -> None:
         """Take the one that is furthest behind its share of the steps."""
         spent = {mode: self._memory.setdefault(mode, [0])[0] for mode in _SHARES}
-        shares = _TRACKED_SHARES if object_view(self._experience.model) else _SHARES
-        self._mode = min(modes, key=lambda mode: spent[mode] / shares[mode])
+        self._mode = min(modes, key=lambda mode: spent[mode] / _SHARES[mode])
 
     def _explorer(self, start: Start) -> Policy:
         """Return the mode's policy. Counting needs discrete states, so with real ones it holds."""
