@@ -1,7 +1,7 @@
 """Find the grid or the screen in a space of observations, and make that space from a layout."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,8 @@ Sample = Callable[[], list[list[Any]]]
 """Gives the first observations of some episodes."""
 
 
-def layout_of(space: Any, sample: Sample, named: int) -> Layout | None:
-    """Return None unless the space is one grid or screen, in a `Dict` with some values or alone.
-
-    `named` is the number of channels that the environment has names for.
-    """
+def layout_of(space: Any, sample: Sample, metadata: Mapping[str, Any]) -> Layout | None:
+    """Return None unless the space is one grid or screen, in a `Dict` with some values or alone."""
     parts = dict(space.items()) if isinstance(space, spaces.Dict) else {None: space}
     boards = [key for key, it in parts.items() if is_image(it) or _is_grid(it)]
     others = {key: it for key, it in parts.items() if key not in boards}
@@ -32,12 +29,13 @@ def layout_of(space: Any, sample: Sample, named: int) -> Layout | None:
         return None
     if sum(math.prod(it.shape) for it in others.values()) > MAX_RESOURCES:
         return None
-    board = parts[boards[0]]
+    board, names = parts[boards[0]], metadata.get("channels")
+    named = len(names) if isinstance(names, Sized) else 0
     axes = axes_of(board.shape) if is_image(board) else _grid_axes(board, boards[0], sample, named)
     beside = tuple(part_of(it, key) for key, it in others.items())
     layout = Layout(part_of(board, boards[0], axes), axes, beside=beside)
     if is_image(board):
-        return _tiled(layout, sample)
+        return _tiled(layout, sample, metadata.get("tile"))
     sizes = np.array(layout.board.high) - layout.board.low + 1
     weights = np.cumprod([1, *sizes[:-1]]).tolist() if len(board.shape) == 3 else []
     return replace(layout, weights=tuple(weights))
@@ -125,7 +123,7 @@ def _fits(space: Any, axes: tuple[int, ...]) -> bool:
     return bool(min(rows, columns) >= _LEAST_SIDE and has_room)
 
 
-def _tiled(layout: Layout, sample: Sample) -> Layout:
+def _tiled(layout: Layout, sample: Sample, stated: object) -> Layout:
     part = layout.board
     if part.dtype != "uint8" or len(part.shape) > 3 or len(part.low) not in (1, 3):
         raise InputError(
@@ -135,5 +133,5 @@ def _tiled(layout: Layout, sample: Sample) -> Layout:
     if math.prod(layout.size) > MAX_PIXELS:
         raise InputError(f"its images have over {MAX_PIXELS:,} pixels; {WAY_OUT}")
     screens = replace(layout, tile=1)
-    side, corner = find_tiling([list(map(screens.board_of, it)) for it in sample()])
+    side, corner = find_tiling([list(map(screens.board_of, it)) for it in sample()], stated)
     return replace(layout, tile=side, corner=corner)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple
@@ -59,12 +59,12 @@ def translate(env: Any, sample: Sample | None = None) -> Translation:
     """To find the tiles of a screen, it plays at random, unless a `sample` is given."""
     actions, shown = _actions(env.action_space), minigrid.without_mission(env)
     names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
-    stated = env.metadata.get("channels")
-    named = len(stated) if isinstance(stated, Sized) else 0
     if layout := minigrid.layout_of(env):
         symbols, meanings = minigrid.symbols(), action_meanings(env, names)
         space = Space(names, (), symbols, meanings=meanings, layout=layout)
-    elif layout := layout_of(shown, sample or partial(_random_play, env, shown, actions), named):
+    elif layout := layout_of(
+        shown, sample or partial(_random_play, env, shown, actions), env.metadata
+    ):
         space = _space_of_board(env, names, layout)
     else:
         sensors = tuple(itertools.islice(_sensors(shown, ""), MAX_SENSORS + 1))

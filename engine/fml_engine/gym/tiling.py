@@ -36,13 +36,20 @@ class _Tiling(NamedTuple):
     side: int
     corner: Corner
     tiles: int  # that differ
-    new_share: float  # of the changed cells in the last third: those with a tile not seen before
+    keeps_changing: bool  # in the last third, many of the changed cells show a tile that is new
 
 
-def find_tiling(episodes: Episodes) -> tuple[int, Corner]:
-    """Return the side of a tile and a corner, from the first frames of some episodes."""
+def find_tiling(episodes: Episodes, stated: object) -> tuple[int, Corner]:
+    """Return the side of a tile, unless that is stated, and a corner."""
     size = episodes[0][0].shape[:2]
     sides = [it for it in range(1, MAX_SIDE + 1) if _fits(it, size)]
+    if stated is not None:
+        if not isinstance(stated, int) or stated not in sides:
+            raise InputError(
+                f"its metadata has tile {stated!r:.40}; give the pixels along a tile's side, "
+                f"up to {max(sides, default=0)}"
+            )
+        return stated, _best_corner(episodes[0][0], stated).corner
     if not sides:
         raise InputError(f"its screens of {size[0]} x {size[1]} pixels hold no tiles; {WAY_OUT}")
     starts = {it: _best_corner(episodes[0][0], it) for it in sides}
@@ -53,7 +60,7 @@ def find_tiling(episodes: Episodes) -> tuple[int, Corner]:
     rival = min((_measure(episodes, it.side, it.corner).bits for it in rivals), default=math.inf)
     if best.tiles > _MOST_COLOURS if best.side == 1 else best.bits > _CLEARLY * rival:
         raise InputError(f"its images show no lattice of tiles that repeat; {WAY_OUT}")
-    if best.new_share > _MOSTLY_NEW:
+    if best.keeps_changing:
         raise InputError(
             f"its images keep showing new tiles, as when things turn or the view scrolls; {WAY_OUT}"
         )
@@ -114,7 +121,9 @@ def _measure(episodes: Episodes, side: int, corner: Corner) -> _Tiling:
     later = np.array([(0, 0), *changes[2 * len(changes) // 3 :]]).sum(axis=0)
     bits = _EDGE_BITS * (edges + len(known)) + cells * math.log2(1 + len(known))
     bits += sum(it for it, _ in changes) * math.log2(len(tiles))
-    return _Tiling(bits, side, corner, len(known), later[1] / (later[0] + 20))
+    is_all_moving = 6 * later[0] > len(changes) * len(tiles)  # over half of the cells
+    share = _MOSTLY_NEW / (1 + is_all_moving)
+    return _Tiling(bits, side, corner, len(known), bool(later[1] > share * (later[0] + 20)))
 
 
 def _edges(tiles: Pixels) -> int:

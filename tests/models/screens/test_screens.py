@@ -164,6 +164,15 @@ def test_other_images_are_refused_with_the_reason(factory, reason):
         fml.load_game(factory)
 
 
+def test_a_stated_tile_size_is_taken():
+    env = Meadow()
+    env.metadata = {"tile": 5}
+    assert fml.load_game(env).reset().observe().space.tile == 5
+    env.metadata = {"tile": 500}
+    with pytest.raises(fml.InputError, match="metadata has tile 500"):
+        fml.load_game(env)
+
+
 def test_a_model_of_screens_and_one_of_grids_refuse_each_others_worlds():
     grids = fml.load_game(Life, max_ticks=5)
     with pytest.raises(fml.InputError, match="fitted on screens"):
