@@ -5,7 +5,6 @@ each go their own way, are then one type with a heading. It is tracked again, an
 follows from what it did: it never moves, is pushed, is born beside the avatar, or moves by itself.
 """
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -20,7 +19,8 @@ from fml.models.tracked.layers import Changes, find_layers, nearby, note_hidden
 from fml.models.tracked.markers import note_markers, split_by_marker
 from fml.models.tracked.matching import displacement
 from fml.models.tracked.places import note_places
-from fml.models.tracked.schema import DIRECTIONS, Scale, TrackedType, Tracking
+from fml.models.tracked.scales import find_scales
+from fml.models.tracked.schema import DIRECTIONS, TrackedType, Tracking
 from fml.models.tracked.tracker import Event, Tracker
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_engine.contract.observation import ACTIONS
@@ -28,7 +28,6 @@ from fml_engine.contract.space import MAX_ACTIONS
 
 _SAMPLED_CELLS, _SAMPLED_TICKS = 2_000_000, 5_000
 _SELDOM, _USUALLY, _NEARLY_ALWAYS = 0.25, 0.5, 0.8
-_LARGEST_AMOUNT = 10**6
 _CONSERVED = 0.9  # of the ticks in which a type's cells change, its count does not
 
 
@@ -63,7 +62,7 @@ def discover(episodes: Sequence[ArrayEpisode], block: int = 10) -> Tracking | st
     for number, layer in enumerate(layers):
         layer.type = number
     types = [TrackedType(it.name, moves=moving) for it, moving in zip(layers, moves, strict=True)]
-    tracking = Tracking(space, layers, types, background, block=block, scales=_scales(episodes))
+    tracking = Tracking(space, layers, types, background, block=block, scales=find_scales(episodes))
     note_markers(tracking, changes)
     _join_headings(tracking, changes, list(_ticks(tracking, sample)))
     _note_wraps(tracking, changes)
@@ -76,26 +75,6 @@ def discover(episodes: Sequence[ArrayEpisode], block: int = 10) -> Tracking | st
     if len(tracking.types) > MAX_TYPES:
         return f"its grids show {len(tracking.types)} kinds of thing, and objects take {MAX_TYPES}"
     return tracking
-
-
-def _scales(episodes: Sequence[ArrayEpisode]) -> dict[str, Scale]:
-    """A value that is not whole is counted in its least change, or in thousandths of its size.
-
-    One that goes below 0 is counted from a power of ten that lies far below all that were seen.
-    """
-    scales = {}
-    for name in sorted({name for it in episodes for name in it.resources}):
-        runs = [it.resources[name] for it in episodes if name in it.resources]
-        values, steps = np.concatenate(runs), abs(np.concatenate([np.diff(it) for it in runs]))
-        scale, size = Scale(), abs(values).max()
-        if (values != np.rint(values)).any() or size > _LARGEST_AMOUNT:
-            least = steps[steps > 0].min() if steps.any() else 0
-            scale.unit = float(f"{max(least, size / 1_000):.4g}")
-        if values.min() < 0:
-            scale.zero = 10 ** math.ceil(math.log10(10 - 10 * values.min() / scale.unit))
-        if scale != Scale():
-            scales[name] = scale
-    return scales
 
 
 def _sample(
