@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from fml.agents.result import mean_returns
 from fml.collecting.collect import collect_test_episodes, replay
 from fml.common.defaults import TEST_STEPS
@@ -10,9 +12,9 @@ from fml.evaluation.metrics import Evaluation
 from fml.evaluation.objects.scorer import score_objects
 from fml.evaluation.tally import HeldOut
 from fml.models.model import Model
-from fml.models.views import object_view
+from fml.models.views import ObjectView, object_view
 from fml.report.examples import close_up
-from fml.report.legend import legend_of
+from fml.report.legend import colours_of, legend_of
 from fml.report.losses import Losses, lead_up_to, losses_of, picture_of
 from fml.report.replays import choose_episodes, record_replay
 from fml.report.searches import board_states, fluent_states
@@ -50,7 +52,7 @@ def _array_sections(results: Results, game: Game, model: Model) -> dict[str, Any
     by_trial = {(it.origin.level, it.origin.seed): it for it in tests.episodes}
     examples = (it.example for it in evaluation.error_kinds)
     lead_ups = [by_trial[it.level, it.seed].part(0, len(it.actions)) for it in examples]
-    boards = _boards(results, game, view.model, evaluation, lead_ups, losses, view.episode)
+    boards = _boards(results, game, view.model, evaluation, lead_ups, losses, view)
     return {"sections": [*sections, "replay", "error_kinds", "errors"], **shared, **boards}
 
 
@@ -65,7 +67,7 @@ def _object_sections(results: Results, game: Game, model: Model) -> dict[str, An
     return {
         "sections": ["losses", "replay", "rules", "predictions", "curves", "error_kinds", "errors"],
         "losses": losses,
-        **_boards(results, game, model, evaluation, lead_ups, losses, lambda it: it),
+        **_boards(results, game, model, evaluation, lead_ups, losses),
     }
 
 
@@ -76,9 +78,10 @@ def _boards(
     evaluation: Evaluation,
     lead_ups: list[Any],
     losses: Losses | None,
-    as_objects: Callable[[Any], ObjectEpisode],
+    view: ObjectView | None = None,
 ) -> dict[str, Any]:
     """Draw the replays, the losses, and the errors that the `lead_ups` end with."""
+    as_objects: Callable[[Any], ObjectEpisode] = view.episode if view else lambda it: it
     shown, planner = choose_episodes(results.played["learned"]), results.settings.planner
     episodes = [as_objects(replay(game, it.level, it.seed, it.actions, planner)) for it in shown]
     lead_ups, explained = list(map(as_objects, lead_ups)), losses.explained if losses else []
@@ -87,6 +90,8 @@ def _boards(
     drawn = [*episodes, *lead_ups, *filter(None, mistakes)]
     starts = [next(episode.observations()) for episode in drawn]
     looks = choose_looks(starts, visible_types([*model.data_.episodes, *drawn]))
+    colours = colours_of(view) if view else {}
+    looks = {name: replace(it, colour=colours.get(name, it.colour)) for name, it in looks.items()}
     replays = [record_replay(model, episode, list(looks)) for episode in episodes]
     errors, lost = (
         zip(evaluation.error_kinds, lead_ups, strict=True),

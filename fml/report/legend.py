@@ -7,7 +7,7 @@ from fml.models.model import Model
 from fml.models.screens.drawing import stack
 from fml.models.screens.reading import Reader
 from fml.models.tracked.schema import Tracking
-from fml.models.views import object_view, reader_of
+from fml.models.views import ObjectView, object_view, reader_of
 from fml_engine.contract.rendering.pictures import encode_png
 
 _HEADINGS = {
@@ -47,6 +47,17 @@ def legend_of(model: Model) -> Legend | None:
         return None
     sprites = enumerate(reader.atlas.sprites)
     return Legend([Entry(it.name, [_picture(reader, 1 << at)]) for at, it in sprites], [], 0)
+
+
+def colours_of(view: ObjectView) -> dict[str, str]:
+    """Return the mean colour of each type's first sprite, if it is of a screen."""
+    atlas, colours = view.reader and view.reader.atlas, dict[str, str]()
+    for layer in view.tracking.layers if atlas else ():
+        assert atlas
+        for sprite in atlas.sprites[layer.value.bit_length() - 1 :][:1]:
+            mean = atlas.tile(sprite.pixels)[atlas.mask(sprite)].mean(axis=0).astype("uint8")
+            colours.setdefault(view.tracking.types[layer.type].name, f"#{mean.tobytes().hex()}")
+    return colours
 
 
 def _entry(tracking: Tracking, number: int, reader: Reader | None) -> Entry:
