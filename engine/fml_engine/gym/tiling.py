@@ -68,14 +68,14 @@ def find_tiling(episodes: Episodes, stated: object) -> tuple[int, Corner]:
 
 
 def _undivided(episodes: Episodes, tiling: _Tiling) -> _Tiling:
-    """Blocks of 2 x 2 or 3 x 3 cells can be shorter to describe, but have far more kinds."""
+    """Blocks of 2 x 2 or 3 x 3 cells can be shorter to describe, but have many more kinds."""
     firsts, (row, column) = [it[:1] for it in episodes], tiling.corner
     kinds = _measure(firsts, tiling.side, tiling.corner).tiles
     for side in (tiling.side // it for it in (2, 3) if tiling.side % it == 0):
         corner = row % side, column % side
         if (
             _fits(side, firsts[0][0].shape[:2])
-            and 4 * _measure(firsts, side, corner).tiles <= kinds
+            and 2 * _measure(firsts, side, corner).tiles <= kinds
         ):
             return _measure(episodes, side, corner)
     return tiling

@@ -164,6 +164,14 @@ def test_other_images_are_refused_with_the_reason(factory, reason):
         fml.load_game(factory)
 
 
+@pytest.mark.parametrize("name", ["gallery", "keyhunt"])
+def test_every_level_of_a_game_has_one_tile_size(name):
+    game = fml.load_game(name)
+    for level in game.levels:
+        screens = fml.load_game(partial(fml.to_gymnasium, game, levels=[level], observation="rgb"))
+        assert screens.reset().observe().space.tile == 8
+
+
 def test_a_stated_tile_size_is_taken():
     env = Meadow()
     env.metadata = {"tile": 5}
