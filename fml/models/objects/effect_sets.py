@@ -65,12 +65,11 @@ def collision_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> 
     effects = [Effect(Change.STOP), Effect(Change.APPROACH)]
     if any(schema.types[index].inertial for index in types):
         return listed([*effects, *_leaps(schema, moves)])
-    inside = _without_jumps(schema, moves[~moves["wraps"]], moves)
+    inside = moves[~moves["wraps"]]
     odd = inside[np.maximum(abs(inside["dx"]), abs(inside["dy"])) != _step_pixels(schema, inside)]
     effects += [Effect(Change.SNAP, it) for it in _landings(schema, odd, np.inf)]
-    return listed(
-        [*effects, *_leaps(schema, moves), *_steps(schema, inside, Change.STOP)[1:_MOST_OFFSETS]]
-    )
+    offsets = _steps(schema, _without_jumps(schema, inside, moves), Change.STOP)
+    return listed([*effects, *_leaps(schema, moves), *offsets[1:_MOST_OFFSETS]])
 
 
 def turn_effects(schema: Schema, found: Survey, types: tuple[int, ...]) -> Effects:
