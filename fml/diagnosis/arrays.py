@@ -25,9 +25,8 @@ from fml.models.core.state import AnyModelState
 from fml.models.custom import AnyModel
 from fml.models.objects.reasons import Reasons
 from fml.models.objects.state import ObjectDynamics
-from fml.models.screens.state import ScreenState
 from fml.models.tracked.state import TrackedState
-from fml.models.views import object_view, reader_of
+from fml.models.views import grid_state, object_view, reader_of
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -130,7 +129,7 @@ class ArrayExaminer(Examiner):
 
     def rules(self, state: AnyModelState, step: Step, errors: Sequence[Error]) -> list[str]:
         """Only a model of tracked objects traces which rules fire. Those with effects go first."""
-        inner = state.inner if isinstance(state, ScreenState) else state
+        inner = grid_state(state)
         if not (self._view and isinstance(inner, TrackedState)):
             return []
         tracking, cells = (

@@ -3,9 +3,10 @@
 import copy
 from typing import Any, NamedTuple
 
+from fml.models.core.state import AnyModelState
 from fml.models.model import Model
 from fml.models.screens.reading import Reader
-from fml.models.screens.state import ScreenDynamics
+from fml.models.screens.state import ScreenDynamics, ScreenState
 from fml.models.tracked.episodes import tracked
 from fml.models.tracked.schema import Tracking
 from fml.models.tracked.state import TrackedDynamics
@@ -26,6 +27,11 @@ def reader_of(model: Any) -> Reader | None:
     """Return what reads a model's screens as grids, if it is of screens."""
     dynamics = model.dynamics_ if isinstance(model, Model) else None
     return dynamics.reader if isinstance(dynamics, ScreenDynamics) else None
+
+
+def grid_state(state: AnyModelState) -> AnyModelState:
+    """Return the state that predicts the grids behind a screen, or any other state as it is."""
+    return state.inner if isinstance(state, ScreenState) else state
 
 
 def object_view(model: Any) -> ObjectView | None:

@@ -18,13 +18,11 @@ from fml.agents.learning.experience import Budget, Experience
 from fml.agents.learning.following import Follower
 from fml.agents.learning.strategy import restart
 from fml.agents.policies import Policy, Start
-from fml.models.core.state import AnyModelState
 from fml.models.following import samples
 from fml.models.objects.compiled.codes import Seeking
 from fml.models.objects.curiosity import Curiosity
 from fml.models.objects.state import ObjectState
-from fml.models.screens.state import ScreenState
-from fml.models.views import object_view
+from fml.models.views import grid_state, object_view
 from fml_engine.contract.observation import ACTIONS, Observation
 from fml_search.base import Planner
 
@@ -39,10 +37,6 @@ class Aim(enum.Enum):
     RETRY = Seeking.UNTRIED_HERE
     DARE = Seeking.FATAL
     COVER = None
-
-
-def _unwrapped(state: AnyModelState | None) -> AnyModelState | None:
-    return state.inner if isinstance(state, ScreenState) else state
 
 
 class AimingPolicy(Policy):
@@ -123,12 +117,12 @@ class AimingPolicy(Policy):
 
     def _safely(self, action: str) -> str:
         """Return an action, or another if the model expects it to be fatal."""
-        state, legal = _unwrapped(self._follower.state), self._seen.actions
+        state, legal = self._follower.state, self._seen.actions
         if state is None:
             return action
         waiting = ["NIL"] * ("NIL" in self._names)
         for candidate in (action, *waiting, *self._rng.sample(legal, len(legal))):
-            drawn = samples(state, candidate, _SAMPLES, self._rng.getrandbits(32))
+            drawn = samples(grid_state(state), candidate, _SAMPLES, self._rng.getrandbits(32))
             if all(it.outcome != "loss" for it in drawn):
                 return candidate
         return action
@@ -136,7 +130,8 @@ class AimingPolicy(Policy):
     def _watch(self, tried: list[int]) -> None:
         """Count what the follower's state tries, if it is one that can."""
         self._curiosity = None
-        if isinstance(state := _unwrapped(self._follower.state), ObjectState):
+        followed = self._follower.state
+        if followed is not None and isinstance(state := grid_state(followed), ObjectState):
             salts = self._level, self._experience.steps.bit_length()
             self._curiosity = Curiosity(state, tried, self.thorough, salts)
 

@@ -26,7 +26,13 @@ from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
 from fml.models.core.failed_steps import FailedSteps
-from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
+from fml.models.core.state import (
+    ModelState,
+    refuse_fluents,
+    require_grid,
+    require_observation,
+    untried_actions,
+)
 from fml.models.core.table import Tree
 from fml.models.factored.explain import FactoredDynamics
 from fml.models.factored.schema import Target
@@ -39,7 +45,7 @@ from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.observation import OUTCOMES, Observation, space_of
 from fml_engine.contract.seeds import derive_seed
-from fml_engine.contract.space import MAX_CELLS, MAX_MAGNITUDE, Space
+from fml_engine.contract.space import MAX_MAGNITUDE, Space
 
 _SUPPORT_LOCK = threading.Lock()  # episodes on threads share a model
 _TRUTHS = {"true": 1, "false": 0}
@@ -255,15 +261,7 @@ class ArrayState(ModelState):
         else:
             self._space.require_channels_of(seen.space)
             grid = np.asarray(seen.grid)
-        if (
-            grid.ndim != 2
-            or seen.screen is not None
-            or grid.dtype.kind not in "biu"
-            or not 0 < grid.size <= MAX_CELLS
-        ):
-            raise InputError(
-                f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
-            )
+        require_grid(grid, seen)
         unseen = np.setdiff1d(grid, self._symbols).astype(np.int32)
         for name in map(self._space.symbol, unseen.tolist()):
             warnings.warn(f"symbol {name!r} was never seen in training, so it stays", stacklevel=1)

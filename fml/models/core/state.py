@@ -5,9 +5,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Protocol, Self
 
+import numpy as np
+
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, Observation
+from fml_engine.contract.space import MAX_CELLS
 from fml_engine.contract.state import State, StateLike
 
 
@@ -98,6 +101,19 @@ def untried_actions(data: Dataset) -> frozenset[str]:
 
 def require_observation(seen: object) -> None:
     require_kind("seen", seen, Observation, "what state.observe() returns")
+
+
+def require_grid(grid: np.ndarray, seen: Observation) -> None:
+    """Refuse an observation's grid unless a model that was fitted on grids can read it."""
+    if (
+        grid.ndim != 2
+        or seen.screen is not None
+        or grid.dtype.kind not in "biu"
+        or not 0 < grid.size <= MAX_CELLS
+    ):
+        raise InputError(
+            f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
+        )
 
 
 def refuse_fluents(seen: object) -> None:

@@ -28,7 +28,7 @@ def _first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     return ARRAYS.first_problem(schema.of_cells, trees)
 
 
-SCREENS = TRACKED._replace(
+SCREENS = ARRAYS._replace(
     name="screens",
     version=1,
     schema_type=Schema,
@@ -37,4 +37,4 @@ SCREENS = TRACKED._replace(
     first_problem=_first_problem,
     repairer=_repairer,
 )
-"""It fits values and grids as `TRACKED` does."""
+"""It also fits values and grids; `tracked.choice` picks objects or cells for a grid."""

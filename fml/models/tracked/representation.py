@@ -1,24 +1,11 @@
-"""How grids are modelled by tracked objects: this package's entry for the rest of fml."""
+"""How models of tracked objects are stored: this package's entry for the rest of fml."""
 
 from fml.models.arrays.representation import ARRAYS
-from fml.models.core.protocols import FitOptions, Learner, Repairer, Training
 from fml.models.core.table import Tree
 from fml.models.objects.validation import first_problem
 from fml.models.tracked.schema import Schema
 from fml.models.tracked.state import TrackedDynamics
 from fml_engine.contract.observation import CATEGORIES
-
-
-def _training() -> Training:
-    from fml.models.tracked import choice  # loads pandas
-
-    return choice
-
-
-def _repairer(learner: Learner, options: FitOptions) -> Repairer:
-    from fml.models.tracked.choice import ChoosingRepairer  # loads pandas
-
-    return ChoosingRepairer(learner, options)
 
 
 def _first_problem(schema: Schema, trees: list[Tree]) -> str | None:
@@ -39,9 +26,7 @@ TRACKED = ARRAYS._replace(
     name="tracks",
     version=1,
     schema_type=Schema,
-    training=_training,
     load=TrackedDynamics,
     first_problem=_first_problem,
-    repairer=_repairer,
 )
-"""It fits values, and the grids that cells predict as well, as `ARRAYS` does."""
+"""Used only to save and load such models. `SCREENS` fits and repairs them."""

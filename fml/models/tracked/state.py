@@ -8,7 +8,7 @@ import numpy as np
 
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
-from fml.models.core.state import refuse_fluents, require_observation
+from fml.models.core.state import refuse_fluents, require_grid, require_observation
 from fml.models.core.table import Tree
 from fml.models.objects.state import ObjectDynamics, ObjectState
 from fml.models.tracked.drawing import draw
@@ -19,7 +19,6 @@ from fml.models.tracked.tracker import Tracker
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.space import MAX_CELLS
 from fml_engine.contract.state import index_of
 
 
@@ -163,13 +162,5 @@ class TrackedState(ObjectState):
 def _grid_of(seen: Observation) -> np.ndarray:
     require_observation(seen)
     grid = np.asarray(seen.grid)
-    if (
-        grid.ndim != 2
-        or seen.screen is not None
-        or grid.dtype.kind not in "biu"
-        or not 0 < grid.size <= MAX_CELLS
-    ):
-        raise InputError(
-            f"the model was fitted on a grid; give one of up to {MAX_CELLS:,} whole numbers"
-        )
+    require_grid(grid, seen)
     return grid.astype(np.int64)
