@@ -138,9 +138,14 @@ class FolderWriter:
         )
 
     def _commit(self, manifest: Manifest) -> None:
-        write_atomically(self.folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)))
+        content = msgspec.json.encode(manifest, order="deterministic")
+        write_atomically(self.folder / MANIFEST, msgspec.json.format(content))
         self.manifest = manifest
-        listed = {part.file for part in manifest.parts}
+        self.delete_unlisted_parts()
+
+    def delete_unlisted_parts(self) -> None:
+        """They were replaced, or written by a process that was killed before it listed them."""
+        listed = {part.file for part in self.manifest.parts}
         for path in self.folder.glob("frames/*.parquet"):
             if path.name not in listed and re.match(_PART_NAME, path.name):
                 path.unlink()

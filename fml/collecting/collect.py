@@ -85,14 +85,15 @@ def collect(
         memory = stored.memory if stored else {}
         episodes = read_episodes(out, writer.manifest.parts)
         rest = _episodes(game, levels, steps, policy, seed, episodes, memory, progress)
-        saved = first_new = len(episodes)
+        writer.delete_unlisted_parts()
+        saved, missing = len(episodes), steps - sum(map(len, episodes))
         for episode in rest:
             episodes.append(episode)
-            if sum(map(len, episodes[saved:])) >= COLLECTORS[episode.kind].save_every:
+            if not (missing := missing - len(episode)):  # few large parts pack far better
+                writer.replace_from(0, episodes, Collection(settings, memory))
+            elif sum(map(len, episodes[saved:])) >= COLLECTORS[episode.kind].save_every:
                 writer.add(episodes[saved:], Collection(settings, copy.deepcopy(memory)))
                 saved = len(episodes)
-        if len(episodes) > first_new:  # few large parts pack far better
-            writer.replace_from(0, episodes, Collection(settings, memory))
     return Dataset(episodes)
 
 

@@ -75,7 +75,7 @@ class LearningResults(msgspec.Struct, kw_only=True):
     runs: list[LearningRun] = []
 
     def save(self, path: Path) -> None:
-        write_atomically(path, msgspec.json.encode(self))
+        write_atomically(path, msgspec.json.encode(self, order="deterministic"))
 
 
 class Standing(msgspec.Struct):

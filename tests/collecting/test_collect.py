@@ -5,6 +5,7 @@ import pytest
 import fml
 from support.custom_code import Holder
 from support.episodes import content, places
+from support.processes import files
 
 
 class Stop(Exception):
@@ -109,6 +110,20 @@ def test_a_stopped_collection_keeps_its_episodes_and_resumes(game, tmp_path, sto
     assert content(fml.load_dataset(tmp_path)) == content(whole)
     with pytest.raises(fml.InputError, match=r"other settings \(seed 0, not 1\)"):
         fml.collect(game, steps=4000, seed=1, out=tmp_path)
+
+
+def test_a_collection_that_is_stopped_after_every_episode_leaves_the_same_files(tmp_path):
+    def stop(done, total):
+        raise Stop
+
+    game = fml.load_game("gallery")
+    whole = fml.collect(game, steps=400, out=tmp_path / "whole")
+    for _ in whole.episodes:
+        with pytest.raises(Stop):
+            fml.collect(game, steps=400, out=tmp_path / "stopped", progress=stop)
+    (tmp_path / "stopped/frames/0000001-00000000.parquet").write_text("left by a kill")
+    fml.collect(game, steps=400, out=tmp_path / "stopped")
+    assert files(tmp_path / "stopped") == files(tmp_path / "whole")
 
 
 @pytest.mark.parametrize(
