@@ -57,7 +57,8 @@ def test_composed_games_use_the_whole_language(generator):
         used |= {
             it.word for it in (*draft.types.values(), *map(generator.script.Entry.parse, lines))
         }
-    assert used - {""} == {*CLASSES, *(it.name for it in (*SIGNATURES, *TERMINATIONS))}
+    known = {*CLASSES, *(it.name for it in (*SIGNATURES, *TERMINATIONS))}
+    assert used - {""} == known - {"killIfScoreNegative"}  # which GVGAI itself lacks
 
 
 @pytest.mark.filterwarnings("error")

@@ -47,6 +47,7 @@ SIGNATURES = {
     Effect.killIfSlow: _sign("AB", limspeed=1.0),
     Effect.killIfFast: _sign("AB", limspeed=1.0),
     Effect.killIfNotUpright: _sign("A"),
+    Effect.killIfScoreNegative: _sign("A"),
     Effect.transformTo: _sign("A", creates="stype", **_HAND_OVER),
     Effect.transformToAll: _sign(creates="stypeTo", stype=_TYPE, **_HAND_OVER),
     Effect.transformIfCount: _sign(

@@ -33,6 +33,9 @@ COLLECT = "r avatar > collectResource"
         ("x avatar > killIfFast limspeed=0.5", "avatar", 1),
         ("x avatar > killIfFast", "avatar x", 1),
         ("avatar x > killIfNotUpright", "x", 1),
+        ("avatar x > killIfScoreNegative", "avatar x", 1),
+        ("x avatar > killSprite scoreChange=-1; avatar x > killIfScoreNegative", "", 0),
+        ("x avatar > killIfScoreNegative scoreChange=-2; avatar x > stepBack", "avatar x", -1),
     ],
 )
 def test_killing_when_the_avatar_walks_in_with_two_resources(board, rule, survivors, score):

@@ -62,6 +62,7 @@ class Effect(IntEnum):
     killIfSlow = auto()
     killIfFast = auto()
     killIfNotUpright = auto()
+    killIfScoreNegative = auto()
 
     transformTo = auto()
     transformToAll = auto()

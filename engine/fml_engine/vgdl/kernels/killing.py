@@ -50,6 +50,8 @@ def _kill_condition_holds(world: World, rule: Rule, a: Sprite, b: Sprite) -> boo
         return (ax == 0 and ay == 0) or frontal == (effect == Effect.killIfFrontal)
     if effect == Effect.killIfAlive:
         return not marks_of(world, b) & DOOMED
+    if effect == Effect.killIfScoreNegative:
+        return world.play.header.score < 0
     if effect == Effect.killIfNotUpright:
         angle = a.rotation + math.tau
         return angle < 0 or not 4.4 < angle % math.tau < 5.0
