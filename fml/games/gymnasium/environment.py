@@ -1,16 +1,18 @@
 """A game or a model as a Gymnasium environment."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+import copy
+from typing import Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
 
+from fml.games.gymnasium.starts import SEEDS, Starts
 from fml.games.gymnasium.views import View
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.state import StateLike
+from fml_engine.contract.state import StateLike, copy_of
 
 
 class Environment(gymnasium.Env):  # type: ignore[misc]
@@ -20,19 +22,51 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
 
     def __init__(
         self,
-        start: Callable[[int, int], StateLike],
-        levels: Sequence[int],
+        starts: Starts,
         action_names: tuple[str, ...],
         view: View,
         max_ticks: int | None,
         render_mode: str | None,
     ) -> None:
-        """`start` takes a level and a seed."""
-        self._start, self._view, self._max_ticks = start, view, max_ticks
-        self.levels, self.action_names, self.render_mode = tuple(levels), action_names, render_mode
+        self._starts, self._view, self._max_ticks = starts, view, max_ticks
+        self.levels, self.action_names, self.render_mode = starts.levels, action_names, render_mode
         self.action_space, self.observation_space = spaces.Discrete(len(action_names)), view.space
         self.channels = view.channels
         self._state: StateLike | None = None
+        self._played: list[str] = []  # in this episode
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy shares the game and the model, which playing does not change."""
+        memo |= {id(it): it for it in (self._starts, self._view)}
+        twin = memo[id(self)] = object.__new__(type(self))
+        game = None if self._starts.model else self._starts.game
+        if self._state is None or (game and game.copy_problem):
+            twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        else:
+            memo[id(self._state)], memo[id(self._seen)] = copy_of(self._state, None), self._seen
+            memo[id(self._played)] = self._played.copy()
+            twin.__dict__.update(copy.deepcopy(self.__dict__, memo))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A state may hold handles of its process, so the episode's seed and actions stand in."""
+        shown = None if self._state is None else self._view.show(self._seen)
+        return self.__dict__ | {"_state": None, "_seen": None, "shown": shown}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        shown = attributes.pop("shown")
+        self.__dict__.update(attributes)
+        if shown is None:
+            return
+        self._state = self._starts.state(self._level, self._seed)
+        for action in self._played:
+            self._state.step(action)
+        self._seen = self._state.observe()
+        if not data_equivalence(shown, self._view.show(self._seen), exact=True):
+            raise InputError(
+                "the episode goes differently when its actions are played again, so it cannot "
+                "be restored; let the game or model draw its random numbers from its seed"
+            )
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -42,7 +76,8 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
         level = (options or {}).get("level", self.levels[self.np_random.integers(len(self.levels))])
         if level not in self.levels:
             raise InputError(f"level is {level!r}; choose from {', '.join(map(str, self.levels))}")
-        self._state, self._level = self._start(level, int(self.np_random.integers(2**31))), level
+        self._level, self._seed, self._played = level, int(self.np_random.integers(SEEDS)), []
+        self._state = self._starts.state(level, self._seed)
         self._seen = self._state.observe()
         return self._view.show(self._seen), self._info(self._seen)
 
@@ -51,7 +86,8 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
             raise gymnasium.error.ResetNeeded("call reset before step")
         if not 0 <= int(action) < len(self.action_names):
             raise InputError(f"action is {action!r}; give 0 to {len(self.action_names) - 1}")
-        self._state.step(self.action_names[int(action)])
+        self._played.append(self.action_names[int(action)])
+        self._state.step(self._played[-1])
         before, seen = self._seen, self._state.observe()
         self._seen, terminated = seen, seen.done and not seen.truncated
         cut = self._max_ticks is not None and seen.tick >= self._max_ticks

@@ -1,26 +1,22 @@
 """`fml.to_gymnasium`."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from fml.common.levels import require_levels
+from fml.games.gymnasium.starts import Starts
 from fml.games.versus import Versus
-from fml.models.custom import as_model
 from fml.models.model import Model, require_choice
-from fml.models.relatedness import require_related
 from fml.models.screens.state import ScreenState
 from fml.models.tracked.state import TrackedState
 from fml_engine.contract.board import categories_of
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, require_count
-from fml_engine.contract.observation import Observation, space_of
-from fml_engine.contract.state import Game, StateLike, action_names_of, require_game
+from fml_engine.contract.observation import space_of
+from fml_engine.contract.state import Game, action_names_of
 
 _OBJECT_MODEL_TICKS, _ARRAY_MODEL_TICKS = 2_000, 500  # a model has no step limit of its own
-_MOST_STARTS = 1_000  # of a level
 
 
 def to_gymnasium(
@@ -47,42 +43,23 @@ def to_gymnasium(
     is_gdl_model = isinstance(source, Model) and source.dynamics_.data.kind == "fluents"
     if is_gdl_model or isinstance(source, Versus):
         raise InputError("a GDL game or a duel changes its legal moves; play it with fml.play")
-    starts: dict[int, list[Observation]] = defaultdict(list)
-    if isinstance(source, Model):
-        model = source
-        data = source.data_ if levels is None else source.data_.select(levels=levels)
-        for episode in data.episodes:
-            if len(episode) and len(starts[episode.origin.level]) < _MOST_STARTS:
-                starts[episode.origin.level].append(next(episode.observations()))
-    else:
-        source = require_game(source)
-        for level in source.levels if levels is None else require_levels(source, levels):
-            starts[level].append(source.reset(level).observe())
-    stand_in = None if model is None else as_model(model)
-    if stand_in and not isinstance(source, Model):
-        require_related(stand_in, source)
-
-    def start(level: int, seed: int) -> StateLike:
-        if isinstance(source, Model):
-            return source.start(starts[level][seed % len(starts[level])], seed=seed)
-        state = source.reset(level, seed)
-        return stand_in.start(state.observe(), seed=seed) if stand_in else state
-
-    states, sample = [start(level, 0) for level in starts], starts[min(starts)][0]
+    starts = Starts(source, model, levels)
+    states = [starts.state(level, 0) for level in starts.firsts]
+    sample = starts.firsts[starts.levels[0]][0]
     firsts = [it.observe() for it in states]
     names = action_names_of(states[0], sample)
     if isinstance(states[0], TrackedState | ScreenState):  # which has its own order
         names = space_of(firsts[0]).actions
     firsts[0] = replace(firsts[0], space=firsts[0].space or sample.space)
     has_objects = bool(len(firsts[0].objects))
-    if stand_in:
-        every = chain(*starts.values())
+    if starts.model:
+        every = chain(*starts.firsts.values())
         sizes = {(it.width, it.height, getattr(it.grid, "shape", ())): it for it in every}
-        firsts += [stand_in.start(it).observe() for it in sizes.values()]
+        firsts += [starts.model.start(it).observe() for it in sizes.values()]
         if max_ticks is None:
             max_ticks = _OBJECT_MODEL_TICKS if has_objects else _ARRAY_MODEL_TICKS
     # A model gets the channels of its game, also for the types that it has never seen.
     known = categories_of(sample) if has_objects else {}
     limit = None if max_ticks is None else require_count("max_ticks", max_ticks)
     view = View(firsts, as_pixels, known)
-    return Environment(start, sorted(starts), names, view, limit, render_mode)
+    return Environment(starts, names, view, limit, render_mode)

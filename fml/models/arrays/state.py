@@ -72,6 +72,10 @@ class ArrayDynamics(FactoredDynamics):
         self.context = build_context(schema, trees, self._handles)
         self._pessimism: tuple[Support, Bytes] | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process lays out its own context, which is large and holds handles."""
+        return type(self), (self.schema, self.trees, self.data, self._estimators)
+
     def pessimism(self) -> tuple[Support, Bytes]:
         """Return the support of the training data, and the context that planners step in."""
         with _SUPPORT_LOCK:

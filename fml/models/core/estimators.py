@@ -47,7 +47,13 @@ class EstimatorAdapter:
             self._fitted = MultiOutputRegressor(estimator).fit(values, shares)
         else:
             self._fitted = estimator.fit(values, labels) if len(self._labels) > 1 else None
-        self._predict = functools.lru_cache(_REMEMBERED)(self._predict_anew)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: it for name, it in self.__dict__.items() if name != "_predict"}
+
+    @functools.cached_property
+    def _predict(self) -> Callable[[bytes], np.ndarray]:
+        return functools.lru_cache(_REMEMBERED)(self._predict_anew)
 
     def _predict_anew(self, words: bytes) -> np.ndarray:
         row, fitted = self._decode(words)[None], self._fitted

@@ -97,6 +97,11 @@ class ObjectDynamics(Dynamics):
         self.expects_unseen_types = False
         self._priors: Priors | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process needs its own handles of the estimators."""
+        arguments = self.schema, self.trees, self.data, self._estimators
+        return type(self), arguments, {"expects_unseen_types": self.expects_unseen_types}
+
     @cached_property
     def _untried(self) -> frozenset[str]:
         return untried_actions(self.data)

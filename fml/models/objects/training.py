@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -10,7 +11,7 @@ import numpy as np
 
 from fml.models.core.protocols import FitOptions, Learner, Progress, no_progress
 from fml.models.core.rule_summary import RuleSummary, summarise
-from fml.models.core.table import Condition, Leaf, Table, Tree, leaves_of, tests_of
+from fml.models.core.table import Condition, Feature, Leaf, Table, Tree, leaves_of, tests_of
 from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import Attribute, Stage
 from fml.models.objects.determinism import determinise, prune_rare_outcomes, repeats_itself
@@ -198,10 +199,12 @@ def _fit_estimator(
     )
     raws = list(dict.fromkeys(feature.raw for feature in table.features))
     places = [(feature, raws.index(feature.raw)) for feature in table.features]
-
-    def decode(words: bytes) -> np.ndarray:
-        values = np.frombuffer(words, np.int64)
-        return np.array([feature.values(values[place]) for feature, place in places], np.float32)
-
+    decode = partial(_decoded, places)
     weights = {int(it): table.cases[table.labels == it].mean() for it in np.unique(table.labels)}
     return raws, EstimatorAdapter(estimator, table.values, table.labels, weights, decode=decode)
+
+
+def _decoded(places: list[tuple[Feature, int]], words: bytes) -> np.ndarray:
+    """Return the features of a row of raw values. `places` has each one's place in that."""
+    values = np.frombuffer(words, np.int64)
+    return np.array([feature.values(values[place]) for feature, place in places], np.float32)
