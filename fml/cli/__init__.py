@@ -7,22 +7,30 @@ import warnings
 
 from fml.cli.commands import app
 from fml.cli.console import Notices, say, show_warning
-from fml_engine.contract.custom import passed_users_code
+from fml_engine.contract.custom import WorkerError, passed_users_code, users_traceback
 from fml_engine.contract.errors import InputError
 
 
 def main() -> None:
-    """Run a command. What the user can fix ends in one line and exit code 2, not a traceback."""
+    """Run a command. Bad input ends in one line and exit code 2.
+
+    An error in the user's own code ends in that code's frames, and exit code 1.
+    """
     warnings.showwarning = show_warning
     logging.getLogger("fml").handlers = [Notices()]
     logging.getLogger("fml").setLevel(logging.INFO)
     try:
         code = app(standalone_mode=False, prog_name="fml")
     except Exception as error:
-        if (message := _message_of(error)) is None:
+        if (message := _message_of(error)) is not None:
+            say(f"error: {message}")
+            code = 2
+        elif isinstance(error, WorkerError) or passed_users_code(error):
+            trace = f"error: {error}" if isinstance(error, WorkerError) else users_traceback(error)
+            print(trace.rstrip(), file=sys.stderr)
+            code = 1
+        else:
             raise
-        say(f"error: {message}")
-        code = 2
     if code == 130:
         resumes = {"run", "collect", "compare"} & {*sys.argv[1:2]} or "selfplay" in sys.argv[2:3]
         say("Stopped. The same command resumes." if resumes else "Stopped.")

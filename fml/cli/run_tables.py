@@ -2,13 +2,13 @@
 
 from msgspec.structs import asdict
 
-from fml.agents.result import mean_returns
 from fml.cli.console import levels_text, output, print_json, print_line, print_table, say
-from fml.cli.played import mean_score, print_agents, print_algorithms, print_choices
+from fml.cli.played import mean_score, print_agents, print_algorithms, print_choices, print_illegal
 from fml.cli.predictions import print_evaluation
-from fml.common.intervals import Estimate, score_text
 from fml.experiments.run import Run, Runs
 from fml.report.formats import budget
+from fml.report.returns import return_tables
+from fml.results.returns import Returns
 from fml.results.run import PlaySummary
 
 
@@ -55,14 +55,13 @@ def _print_run(run: Run) -> None:
     print_evaluation(summary.evaluation, "the true agent", diagnose=False)
     output.print(f"Play on {tested}, {planner}")
     print_choices(run.played["learned"])
-    has_outcomes = summary.agents["learned"].illegal_moves is not None
-    if by_seeds and not has_outcomes and not any(it.wins for it in summary.agents.values()):
-        rows = (
-            (name, it.count, _mean_return(it), f"{summary.agents[name].mean_ticks:.0f}")
-            for name, it in mean_returns(run.played).items()
-        )
-        print_table(("agent", "episodes", "mean return (95%)", "mean ticks"), rows)
-        output.print("No episode was won; --win says which endings count.")
+    if summary.returns:
+        _print_returns({settings.game: summary.returns}, False)
+        for name, it in summary.agents.items():
+            if it.illegal_moves is not None:
+                print_illegal(name, it.illegal_moves)
+        if run.game.is_environment:
+            output.print("--win says which endings count as wins.")
     else:
         _print_play(summary)
     for name, played in run.played.items():
@@ -70,9 +69,15 @@ def _print_run(run: Run) -> None:
     print_line(f"Report: {run.report}")
 
 
-def _mean_return(mean: Estimate) -> str:
-    value, *bounds = (score_text(it) for it in (mean.value, mean.low, mean.high) if it is not None)
-    return f"{value} ({' to '.join(bounds) or 'no interval'})"
+def _print_returns(games: dict[str, Returns], name_games: bool) -> None:
+    tables = return_tables(games, name_games)
+    if not name_games:
+        tables["returns"] = tables["returns"]._replace(
+            title="No episode was won, so ranked by return"
+        )
+    for table in (it for it in tables.values() if it.rows):
+        output.print(table.title)
+        print_table(table.header, table.rows)
 
 
 def _print_pooled(runs: list[Run], pooled: PlaySummary) -> None:
@@ -84,9 +89,12 @@ def _print_pooled(runs: list[Run], pooled: PlaySummary) -> None:
         agents = (run.summary.agents[name] for name in pooled.agents)
         cells = (f"{it.wins} of {it.episodes}, score {mean_score(it)}" for it in agents)
         rows.append((run.game.name, *cells, run.summary.retention))
-    print_table(("game", *pooled.agents, "retention (95%)"), rows)
-    output.print("All games, pooled; the intervals count each game once")
-    _print_play(pooled)
+    returns = {run.game.name: run.summary.returns for run in runs if run.summary.returns}
+    _print_returns(returns, True)
+    if len(returns) < len(runs):
+        print_table(("game", *pooled.agents, "retention (95%)"), rows)
+        output.print("All games, pooled; the intervals count each game once")
+        _print_play(pooled)
     print_line(f"Reports: {runs[0].path.parent / 'GAME' / 'report.html'}")
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from msgspec.structs import asdict
 
 from fml.cli.console import output, print_json, print_line, print_result, print_table
-from fml.cli.played import NO_OUTCOMES, print_illegal
+from fml.cli.played import print_illegal
 from fml.experiments.compare import Comparison
 from fml.experiments.forecast import Forecast
 from fml.report.tables import tables_of
@@ -28,8 +28,8 @@ def print_comparison(comparison: Comparison, json: bool) -> None:
             output.print(f"{it.name} played under fml 0.1.0, which did not count its calls.")
     if not summary.same_runs:
         output.print("Not all finished the same runs, so compare them by their paired differences.")
-    if episodes.outcome.isna().all() and episodes.error.isna().any():
-        output.print(NO_OUTCOMES)
+    if summary.ranked_by != "wins" and episodes.outcome.isna().all():
+        output.print("For gym: games, --win says which endings count as wins.")
     print_line(f"Results: {comparison.path}")
 
 

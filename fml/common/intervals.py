@@ -9,7 +9,7 @@ Clopper and Pearson's interval treats single cases. `_bound` has the formula.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 import numpy as np
@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 Reals = NDArray[np.float64]
 
 _TAIL = 0.025  # the probability beyond each bound
+_LEAST_P = 1e-9
 _FARTHEST_RATIO = 1e6  # a bound on a ratio beyond this counts as none
 
 
@@ -57,6 +58,11 @@ def score_text(score: float) -> str:
         return str(score)
     magnitude = math.floor(math.log10(abs(score))) if score else 0
     return f"{score:z.{min(max(3 - magnitude, 2), 12)}f}".rstrip("0").removesuffix(".")
+
+
+def return_text(mean: Estimate) -> str:
+    value, *bounds = (score_text(it) for it in (mean.value, mean.low, mean.high) if it is not None)
+    return f"{value} ({' to '.join(bounds) or 'no interval'})"
 
 
 def proportion(hits: float, count: int) -> Estimate:
@@ -124,26 +130,77 @@ def retention(
         return Estimate(None, None, None, runs)
     value = float((wins[0].sum() - floor) / (wins[1].sum() - floor))
 
-    def bound(far: float) -> float | None:
-        def plausible(ratio: float) -> bool:
-            weights = np.array([1, -ratio, ratio - 1][: len(wins)])
-            extremes = weights.clip(max=0).sum(), weights.clip(min=0).sum()
-            low, high = _mean_bounds(weights @ wins, counts, *extremes)
-            return low <= 0 <= high
+    def plausible(ratio: float) -> bool:
+        weights = np.array([1, -ratio, ratio - 1][: len(wins)])
+        extremes = weights.clip(max=0).sum(), weights.clip(min=0).sum()
+        low, high = _mean_bounds(weights @ wins, counts, *extremes)
+        return low <= 0 <= high
 
-        if plausible(far):
-            return None
-        near = value
-        while abs(far - near) > 1e-6:
-            middle = (near + far) / 2
-            near, far = (middle, far) if plausible(middle) else (near, middle)
-        return near
-
-    low = (bound(0) or 0.0) if random is None else bound(-_FARTHEST_RATIO)
-    return Estimate(value, low, bound(_FARTHEST_RATIO), runs)
+    low = _farthest(plausible, value, 0 if random is None else -_FARTHEST_RATIO)
+    high = _farthest(plausible, value, _FARTHEST_RATIO)
+    return Estimate(value, (low or 0.0) if random is None else low, high, runs)
 
 
-def mean_of(values: Sequence[float], others: Iterable[float] = ()) -> Estimate:
+def return_retention(learned: Reals, true: Reals, random: Reals) -> Estimate:
+    """Estimate `(learned - random) / (true - random)` from returns on the same runs.
+
+    The interval is found as that of `retention`, with `mean_gain` for the mean.
+    """
+    kept, possible = learned - random, true - random
+    if possible.sum() <= 0:
+        return Estimate(None, None, None, len(true))
+    value = float(kept.sum() / possible.sum())
+
+    def plausible(ratio: float) -> bool:
+        return _may_be_zero(kept - ratio * possible, _TAIL)
+
+    ends = (_farthest(plausible, value, it) for it in (-_FARTHEST_RATIO, _FARTHEST_RATIO))
+    return Estimate(value, next(ends), next(ends), len(true))
+
+
+def mean_gain(gains: Reals, tail: float = _TAIL) -> Estimate:
+    """Estimate the mean difference of two agents' returns on the same runs, as `mean_of` does.
+
+    If all differences are equal, the added run has the opposite one. That is the sign test.
+    """
+    return mean_of(gains.tolist(), () if np.ptp(gains) else [-gains[0]], tail)
+
+
+def p_of_gain(gains: Reals) -> float:
+    """Return the two-sided p of no gain: one less the level of the interval that ends at 0.
+
+    It is at least that of the paired t-test, and at least `_LEAST_P`.
+    """
+    least, usual = math.log(_LEAST_P), math.log(2 * _TAIL)
+
+    def is_refuted(log_p: float) -> bool:
+        return not _may_be_zero(gains, math.exp(log_p) / 2)
+
+    if not is_refuted(0):
+        return 1.0
+    near, far = (usual, least) if is_refuted(usual) else (0, usual)
+    found = _farthest(is_refuted, near, far, 1e-3)
+    return _LEAST_P if found is None else math.exp(found - 1e-9)  # so that 0.05 is not met
+
+
+def _may_be_zero(gains: Reals, tail: float) -> bool:
+    mean = mean_gain(gains, tail)
+    return mean.low is None or mean.high is None or mean.low <= 0 <= mean.high
+
+
+def _farthest(
+    holds: Callable[[float], bool], near: float, far: float, precision: float = 1e-6
+) -> float | None:
+    """Find by bisection how far from `near` something holds. None if it still does at `far`."""
+    if holds(far):
+        return None
+    while abs(far - near) > precision * max(1, 1e-6 * abs(near)):
+        middle = (near + far) / 2
+        near, far = (middle, far) if holds(middle) else (near, middle)
+    return near
+
+
+def mean_of(values: Sequence[float], others: Iterable[float] = (), tail: float = _TAIL) -> Estimate:
     """Estimate the mean of independent returns. `others` are further returns in the same game.
 
     Returns have no known limits, so the added episode lies `2 h + s` beyond all that were seen,
@@ -158,9 +215,9 @@ def mean_of(values: Sequence[float], others: Iterable[float] = ()) -> Estimate:
     if count < 2 or min(seen) == max(seen):
         return Estimate(mean, None, None, count)
     spread = float(returns.std(ddof=1))
-    half = float(stdtrit(count - 1, 1 - _TAIL)) * spread / math.sqrt(count)
+    half = float(stdtrit(count - 1, 1 - tail)) * spread / math.sqrt(count)
     margin = 2 * half + spread
-    low, high = _mean_bounds(returns, np.ones(count), min(seen) - margin, max(seen) + margin)
+    low, high = _mean_bounds(returns, np.ones(count), min(seen) - margin, max(seen) + margin, tail)
     return Estimate(mean, min(low, mean - half), max(high, mean + half), count)
 
 
@@ -170,10 +227,12 @@ def _nonempty(counts: ArrayLike, *sums: ArrayLike) -> list[Reals]:
     return [np.asarray(it, float)[kept] for it in (*sums, counts)]
 
 
-def _mean_bounds(sums: Reals, counts: Reals, least: float, most: float) -> tuple[float, float]:
+def _mean_bounds(
+    sums: Reals, counts: Reals, least: float, most: float, tail: float = _TAIL
+) -> tuple[float, float]:
     """Bound the mean of cases that each lie from `least` to `most`."""
     size = float(counts.max())
-    return _bound(sums, counts, least, size, _TAIL), _bound(sums, counts, most, size, 1 - _TAIL)
+    return _bound(sums, counts, least, size, tail), _bound(sums, counts, most, size, 1 - tail)
 
 
 def _bound(sums: Reals, counts: Reals, extreme: float, size: float, level: float) -> float:

@@ -24,7 +24,7 @@ def labelled(name: str, given: object) -> list[tuple[str | None, object]]:
     """Read one item, a list of items, or a mapping from labels to items."""
     items: list[tuple[str | None, object]]
     if isinstance(given, Mapping):
-        items = [(_require_label(label), item) for label, item in given.items()]
+        items = [(require_label(label), item) for label, item in given.items()]
     else:
         items = [(None, item) for item in (given if isinstance(given, list | tuple) else [given])]
     if not items:
@@ -41,7 +41,7 @@ def split_label(text: str, label: str | None) -> tuple[str, str | None]:
         if key.strip() != "label":
             kept.append(option)
         elif label is None:
-            label = _require_label(value.strip())
+            label = require_label(value.strip())
         else:
             raise InputError(f"{text!r} has two labels; leave one out")
     return ",".join(kept).strip(), label
@@ -57,7 +57,7 @@ def default_label(text: str, others: Sequence[object]) -> str:
     return text
 
 
-def _require_label(label: object) -> str:
+def require_label(label: object) -> str:
     if not (isinstance(label, str) and label.isprintable() and 0 < len(label) <= MAX_LABEL):
         raise InputError(f"a label is {label!r}; give one line of up to {MAX_LABEL} characters")
     return label

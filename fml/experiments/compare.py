@@ -23,6 +23,7 @@ from fml.games.registry import load_game
 from fml.games.versus import AGAINST
 from fml.models.model import Model
 from fml.report.exports import export
+from fml.results.accuracy import Accuracies
 from fml.results.frames import all_episodes, select_episodes
 from fml.results.game_files import is_game_of
 from fml.results.store import open_store
@@ -42,13 +43,14 @@ class Comparison:
 
     def __init__(self, path: Path, episodes: pd.DataFrame) -> None:
         self.path, self.episodes = path, episodes
+        self.accuracies: Accuracies = {}
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.episodes):,} episodes in {self.path}>"
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(self.episodes)
+        return summarise(self.episodes, self.accuracies)
 
     def export(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Fill a folder with `report.html`, CSV files, LaTeX tables, and plots as SVG and PDF."""
@@ -88,7 +90,7 @@ class Comparison:
 
 
 def compare(
-    games: PathLike | Game | Sequence[PathLike | Game],
+    games: PathLike | Game | Sequence[PathLike | Game] | Mapping[str, PathLike | Game],
     agents: str | AnyPlanner | Sequence[str | AnyPlanner] | Mapping[str, str | AnyPlanner],
     *,
     models: PathLike | Model | Sequence[PathLike | Model] | Mapping[str, PathLike | Model] = "true",
@@ -131,6 +133,7 @@ def compare(
         play_missing(plan, store, processes, cluster, limits, progress or silent())
         labelled = ((it.game.name, it.agent.label, it.model.label, it.key) for it in plan.jobs())
         comparison.episodes = frame = select_episodes(store, labelled)
+        comparison.accuracies = store.accuracies()
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
         warnings.warn(f"{message} {errors.iloc[0]}", stacklevel=2)
@@ -145,4 +148,6 @@ def fits_folder(results: Path) -> Path:
 def load_comparison(path: PathLike) -> Comparison:
     """Open all that a results file holds, without playing. A run may be writing to it."""
     with open_store(as_path(path)) as store:
-        return Comparison(as_path(path), all_episodes(store))
+        comparison = Comparison(as_path(path), all_episodes(store))
+        comparison.accuracies = store.accuracies()
+    return comparison

@@ -17,7 +17,7 @@ _TEXTS = (
 )
 _WHOLE = int, "a whole number"
 KEYS: dict[str, tuple[Any, str]] = {
-    "games": (str | list[str], "a string or a list of strings"),
+    "games": _TEXTS,
     "agents": _TEXTS,
     "models": _TEXTS,
     "opponents": (str | list[str], "a string or a list of strings"),

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fml.common.labels import counted, labelled
 from fml.experiments.stages import Stages, prefixed
-from fml.games.registry import is_one_game, load_games
+from fml.games.registry import is_one_game, load_games, renamed
 from fml.workers.folders import fill_folders
 from fml.workers.tasks import Task
 from fml_engine.contract.errors import InputError, require_kind
@@ -72,19 +73,34 @@ class GameSet(NamedTuple):
 def load_each(given: object, **endings: Any) -> list[tuple[Game, Path | None]]:
     """Load one or several names, suites, paths or games. Return each game once, with its file.
 
-    `endings` are keywords of `load_game`.
+    `endings` are keywords of `load_game`. The keys of a mapping name its games.
     """
     loaded: dict[object, tuple[Game, Path | None]] = {}
-    for _, item in labelled("games", given):
+    for label, item in labelled("games", given):
         if isinstance(item, str | os.PathLike):
-            for game, path in load_games([os.fspath(item)], **endings):
-                loaded.setdefault(path.resolve() if path else item, (game, path))
+            found = load_games([os.fspath(item)], **endings)
         elif any(it is not None for it in endings.values()):
             raise InputError("max_ticks, win and loss are for a name; give them to fml.load_game")
         else:
             require_kind("game", item, GameLike, "what fml.load_game(...) returns, or a name")
-            loaded.setdefault(id(item), (require_game(item), None))
-    return list(loaded.values())
+            found = [(require_game(item), None)]
+        if label and len(found) > 1:
+            raise InputError(f"{label} names the suite {item}; give each game its own label")
+        for game, path in found:
+            source = path.resolve() if path else item if isinstance(item, str) else id(item)
+            game = renamed(game, label) if label else game
+            loaded.setdefault((source, game.name), (game, path))
+    return list(_numbered(loaded.values()))
+
+
+def _numbered(games: Iterable[tuple[Game, Path | None]]) -> Iterator[tuple[Game, Path | None]]:
+    """Number different environments of one name, such as those of two lambdas: `Maze #2`."""
+    digests: dict[str, list[str]] = {}
+    for game, path in games:
+        if game.digest not in (known := digests.setdefault(game.name, [])):
+            known.append(game.digest)
+        earlier = known.index(game.digest) if game.is_environment else 0
+        yield renamed(game, f"{game.name} #{earlier + 1}") if earlier else game, path
 
 
 def load_game_set(given: object, **endings: Any) -> GameSet:
@@ -93,7 +109,8 @@ def load_game_set(given: object, **endings: Any) -> GameSet:
     for game, path in loaded:
         if first := places.get(game.name):
             raise InputError(
-                f"{path or game.name}: has the same name as {first}; rename or leave out one"
+                f"{path or game.name}: has the same name as {first}; "
+                "leave out one, or name it by adding ,label=NAME"
             )
         places[game.name] = path or "an earlier one"
     names = [item if isinstance(item, str) else "" for _, item in labelled("games", given)]

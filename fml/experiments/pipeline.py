@@ -20,7 +20,7 @@ from fml.experiments.stages import Progress, Stages, silent
 from fml.experiments.training import trained_model
 from fml.models.model import Model
 from fml.report.page import render_report
-from fml.results.run import Results, RunSummary, Settings, read_results, summarise_play
+from fml.results.run import Results, RunSummary, Settings, read_results, returns_of, summarise_play
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
 from fml_engine.contract.seeds import derive_seed
@@ -126,4 +126,9 @@ def _summarise(game: Game, model: Model, results: Results, progress: Progress) -
         planned = (replay(game, it.level, it.seed, it.actions, settings.planner) for it in played)
         amend(evaluation, model, planned)
     play = msgspec.structs.asdict(summarise_play([results.played]))
-    return RunSummary(**play, evaluation=evaluation, no_true_agent=game.copy_problem)
+    return RunSummary(
+        **play,
+        evaluation=evaluation,
+        no_true_agent=game.copy_problem,
+        returns=returns_of(results.played),
+    )

@@ -133,7 +133,7 @@ def _load_games(given: object) -> list[tuple[Game, Path | None]]:
     for name, digest in games:
         for other, other_digest in games:
             if name == other and digest != other_digest:
-                raise InputError(f"two games are called {name}; rename or leave out one")
+                raise InputError(f"two games are called {name}; name one by adding ,label=NAME")
             if name != other and digest == other_digest:
                 raise InputError(f"{name} and {other} are the same game; leave out one")
     return list(games.values())

@@ -1,4 +1,4 @@
-"""Fill a results file: compile once, fit the missing models, and play the missing episodes."""
+"""Fill a results file: compile once, then fit, play and score what is missing."""
 
 import logging
 import tempfile
@@ -9,6 +9,7 @@ from typing import Any
 
 from fml.agents.spec import Agent
 from fml.collecting.collect import POLICIES, collect
+from fml.experiments.accuracy import score_missing, unscored
 from fml.experiments.jobs import Job, warm_up
 from fml.experiments.plan import Plan
 from fml.experiments.scheduler import Ended, limits_of, play_in_workers, sendable
@@ -21,6 +22,7 @@ from fml.workers.limits import Limits
 from fml.workers.pool import Pool, open_pool
 from fml.workers.tasks import Failure, Task
 from fml_engine.contract import heartbeat
+from fml_engine.contract.custom import WorkerError
 from fml_engine.contract.files import write_atomically
 from fml_engine.contract.state import Game
 
@@ -48,6 +50,9 @@ def play_missing(
     if kept := plan.size() - count:
         logging.getLogger("fml").info(f"Reusing {kept:,} stored episodes; {count:,} are to play.")
     if not count:
+        if left := len(list(unscored(plan, store))):
+            with open_pool(min(workers, left), cluster) as pool:
+                score_missing(plan, store, pool, limits)
         return
     with open_pool(min(workers, count), cluster) as pool:
         # One worker compiles before the others start. What fails here fails again in its episode.
@@ -73,11 +78,13 @@ def play_missing(
                         refusal = refusal or result
                     if job.runs_custom_code:
                         traceback = traceback or result.users_traceback
+        if not (refusal or traceback):
+            score_missing(plan, store, pool, limits)
     if refusal:
         raise refusal.as_exception()
     if traceback:
         message = f"{failures:,} of {episodes:,} episodes failed"
-        raise RuntimeError(f"{message}. Your code raised this in a worker:\n\n{traceback}")
+        raise WorkerError(f"{message}. Your code raised this in a worker:\n\n{traceback}")
 
 
 def _play(

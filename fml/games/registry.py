@@ -1,5 +1,6 @@
 """Finding and loading games."""
 
+import copy
 import os
 import re
 import warnings
@@ -9,8 +10,9 @@ from typing import Any, NamedTuple
 
 import fml_engine.games
 from fml.cards.folder import CARDS, DECKS, REPLAYS
+from fml.common.labels import require_label, split_label
 from fml.games.gvgai import catalogue
-from fml.games.versus import Versus, against
+from fml.games.versus import AGAINST, Versus, against
 from fml_engine.contract.custom import require_extra
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.state import Game
@@ -39,26 +41,59 @@ def load_game(
     win: Any = None,
     loss: Any = None,
     opponent: Any = None,
+    action_choices: Any = None,
+    name: str | None = None,
 ) -> Game:
     """Load a game that `fml games` lists, a .kif file, or VGDL with NAME_lvlK.txt beside it.
 
     Or load a Gymnasium environment by its id or by a function that makes it. `max_ticks` cuts its
-    episodes. `win` and `loss` say which endings count as such, as in "reward>0".
+    episodes. `win` and `loss` say which endings count as such, as in "reward>0". `action_choices`
+    cuts each dimension of a continuous action into so many values.
     In a game of several players, the planner `opponent` takes the other seats.
+    `name`, or `,label=NAME` in a text, is what results call the game.
     """
-    if opponent is not None:
-        return against(load_game(source, max_ticks=max_ticks, win=win, loss=loss), opponent)
-    if not is_environment(source):
+    if isinstance(source, str) and "," in source:
+        source, name = split_label(source, name)
+    if is_environment(source):
+        game = _load_environment(source, max_ticks, win, loss, action_choices)
+    else:
         path = find_game(source)  # type: ignore[arg-type]
         if (max_ticks, win, loss) != (None, None, None):
             raise InputError(f"{path.stem} has its own endings; leave out max-ticks, win and loss")
-        return _load_file(path)
+        if action_choices is not None:
+            raise InputError(f"{path.stem} has its own actions; leave out action_choices")
+        game = _load_file(path)
+    game = game if name is None else renamed(game, name)
+    return game if opponent is None else against(game, opponent)
+
+
+def _load_environment(source: Any, max_ticks: Any, win: Any, loss: Any, choices: Any) -> Game:
     require_extra("gymnasium", "gymnasium")
     from fml_engine.gym.game import GymGame
+    from fml_engine.gym.keywords import parse_keywords
     from fml_engine.gym.making import factory_of
 
-    named = source.removeprefix("gym:") if isinstance(source, str) else source
-    return GymGame(factory_of(named), max_ticks, win, loss)
+    keywords: dict[str, Any] = {}
+    if isinstance(source, str):
+        source, keywords = parse_keywords(source.removeprefix("gym:"))
+    if choices is None:
+        choices = keywords.pop("action_choices", None)
+    elif "action_choices" in keywords:
+        raise InputError(f"{source} is given action_choices twice; leave one out")
+    return GymGame(factory_of(source, keywords), max_ticks, win, loss, choices)
+
+
+def renamed(game: Game, name: str) -> Game:
+    """Return a copy of a game under another name. That of its opponent still follows."""
+    if AGAINST in require_label(name):
+        raise InputError(f"a game is called {name!r}; leave out{AGAINST}, which marks an opponent")
+    twin = copy.copy(game)
+    twin.name = name
+    if isinstance(twin, Versus):
+        twin.name += game.name.removeprefix(twin.rules.name)
+        twin.rules = copy.copy(twin.rules)
+        twin.rules.name = name
+    return twin
 
 
 def is_gdl(path: Path) -> bool:
@@ -106,11 +141,16 @@ def is_environment(source: object) -> bool:
 
 def load_games(given: Sequence[str], **endings: Any) -> list[tuple[Game, Path | None]]:
     """Return each game once, with its file. `endings` are keywords of `load_game`."""
-    found = (
-        it for item in given for it in ([item] if is_environment(item) else find_games([item]))
-    )
-    sources = {it.resolve() if isinstance(it, Path) else it: it for it in found}.values()
-    return [(load_game(it, **endings), it if isinstance(it, Path) else None) for it in sources]
+    loaded: dict[object, tuple[Game, Path | None]] = {}
+    for item in given:
+        text, name = split_label(item, None) if "," in item else (item, None)
+        if is_environment(text):
+            loaded.setdefault(item, (load_game(item, **endings), None))
+            continue
+        for path in [find_game(text)] if name else find_games([text]):
+            if (path.resolve(), name) not in loaded:
+                loaded[path.resolve(), name] = load_game(path, name=name, **endings), path
+    return list(loaded.values())
 
 
 def parse_game(rules: str, levels: Sequence[str], *, name: str = "game") -> Game:

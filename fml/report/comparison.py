@@ -7,6 +7,7 @@ import pandas as pd
 
 from fml.common.intervals import Estimate
 from fml.report.page import template
+from fml.report.tables import tables_of
 from fml.results.summary import Summary
 
 
@@ -15,6 +16,7 @@ def render_comparison(episodes: pd.DataFrame, summary: Summary, plots: dict[str,
     agents = episodes.drop_duplicates("agent")
     return template("comparison.html").render(
         summary=summary,
+        tables=tables_of(summary),
         differences=_differences(summary),
         plots={name: base64.b64encode(svg).decode() for name, svg in plots.items()},
         agents={it.agent: msgspec.json.decode(it.agent_settings) for it in agents.itertuples()},

@@ -7,13 +7,23 @@ import msgspec
 import pandas as pd
 
 from fml.report.comparison import render_comparison
-from fml.report.tables import Table, tables_of
+from fml.report.table import Table
+from fml.report.tables import tables_of
 from fml.results.summary import Summary
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
 
 _PLOTS = ("standings", "games", "retention", "significance", "curves", "fits")
-_TABLES = ("standings", "games", "retention", "differences", "significance", "fits", "failures")
+_TABLES: tuple[str, ...] = (
+    "standings",
+    "games",
+    "retention",
+    "differences",
+    "significance",
+    "fits",
+    "failures",
+)
+_TABLES += ("predictions", "returns", "return_differences", "return_retention")
 FILES = (
     "report.html",
     "episodes.csv",

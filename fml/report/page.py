@@ -13,6 +13,7 @@ from fml.models.model import Model
 from fml.report import formats
 from fml.report.graphs import lay_out
 from fml.report.kinds import VIEWS
+from fml.report.returns import return_tables
 from fml.report.searches import Watched
 from fml.results.run import Results
 from fml_engine.contract.state import Game
@@ -21,11 +22,12 @@ from fml_engine.contract.state import Game
 def render_report(results: Results, game: Game, model: Model) -> str:
     """Return one HTML page that needs no other file and no network. The run must be complete."""
     assert results.summary is not None
-    rules, view = model.explain(), VIEWS[model.data_.kind]
+    rules, view, returns = model.explain(), VIEWS[model.data_.kind], results.summary.returns
     return template("report.html").render(
         view.sections(results, game, model),
         settings=results.settings,
         summary=results.summary,
+        tables=returns and return_tables({game.name: returns}, False),
         training=results.training,
         transitions=results.training_transitions,
         algorithms={agent: moves_by_algorithm(played) for agent, played in results.played.items()},

@@ -44,6 +44,7 @@ _PANELS = {
     "games_by_scores": "Scores",
     "games_by_scores_holm": "Scores, with Holm's correction",
 }
+_MEASURES = {"win_rate": "Win rate", "mean_return": "Mean return"}
 _MOST_CELLS = 3000  # with numbers in them
 
 
@@ -62,6 +63,15 @@ class Plot(NamedTuple):
 
 def plots_of(summary: Summary) -> dict[str, Plot]:
     """Return the plots that have anything to show, by name."""
+    plots = (_plots_of_wins if summary.ranked_by == "wins" else _plots_of_returns)(summary)
+    tests = pd.DataFrame(msgspec.to_builtins(summary.significance))
+    if summary.ranked_by != "wins":
+        tests = tests.filter(regex="^(?!games_by_wins)")
+    plots["significance"] = Plot(tests, _draw_tests)
+    return {name: plot for name, plot in plots.items() if len(plot.table)}
+
+
+def _plots_of_wins(summary: Summary) -> dict[str, Plot]:
     entrants = summary.entrants
     standings = pd.DataFrame({"name": it.name, "kind": it.kind} | _columns(it) for it in entrants)
     games = pd.DataFrame(
@@ -80,15 +90,38 @@ def plots_of(summary: Summary) -> dict[str, Plot]:
         if len(it.fits) > 1
         for fit in it.fits
     )
-    plots = {
+    rates = {it.name: it.win_rate for it in entrants}
+    return {
         "standings": Plot(standings, _draw_standings),
         "games": Plot(games, _draw_games),
         "retention": Plot(retention, _draw_retention),
-        "significance": Plot(pd.DataFrame(msgspec.to_builtins(summary.significance)), _draw_tests),
-        "curves": Plot(_curves(entrants), _draw_curves),
+        "curves": Plot(_curves(entrants, "win_rate", rates), _draw_curves),
         "fits": Plot(fits, _draw_fits),
     }
-    return {name: plot for name, plot in plots.items() if len(plot.table)}
+
+
+def _plots_of_returns(summary: Summary) -> dict[str, Plot]:
+    """Returns of several games are not pooled, so curves and fits are drawn for one game only."""
+    kinds = {it.name: it.kind for it in summary.entrants}
+    standings = pd.DataFrame(
+        {"game": game, "name": it.name, "kind": kinds[it.name]}
+        | _bounds("mean_return", it.mean_return)
+        for game, returns in summary.returns_by_game.items()
+        for it in returns.ranking
+    )
+    plots = {"standings": Plot(standings, _draw_returns)}
+    if len(summary.games) > 1:
+        return plots
+    means = {it.name: it.mean_return for it in summary.returns_by_game[summary.games[0]].ranking}
+    entrants = [it for it in summary.entrants if it.name in means]
+    fits = pd.DataFrame(
+        {"name": it.name, "fit": fit.seed, "mean_return": fit.mean_score}
+        for it in entrants
+        if len(it.fits) > 1
+        for fit in it.fits
+    )
+    curves = _curves(entrants, "mean_return", means)
+    return plots | {"curves": Plot(curves, _draw_curves), "fits": Plot(fits, _draw_fits)}
 
 
 def _bounds(name: str, estimate: Estimate) -> dict[str, float]:
@@ -102,7 +135,7 @@ def _columns(standing: Standing) -> dict[str, Any]:
     return _bounds("win_rate", standing.win_rate) | {it: getattr(standing, it) for it in names}
 
 
-def _curves(entrants: list[Entrant]) -> pd.DataFrame:
+def _curves(entrants: list[Entrant], measure: str, estimates: dict[str, Estimate]) -> pd.DataFrame:
     """Return learning curves: entrants that differ only in training steps, and their baselines."""
     curves: dict[str, list[Entrant]] = {}
     for it in entrants:
@@ -116,7 +149,7 @@ def _curves(entrants: list[Entrant]) -> pd.DataFrame:
             curves[it.name] = [it]
     return pd.DataFrame(
         {"name": name, "agent": it.agent, "kind": it.kind, "steps": it.steps}
-        | _bounds("win_rate", it.win_rate)
+        | _bounds(measure, estimates[it.name])
         for name, curve in curves.items()
         for it in sorted(curve, key=lambda it: it.steps or 0)
     )
@@ -156,6 +189,28 @@ def _draw_standings(figure: Figure, table: pd.DataFrame) -> None:
     points.set_xlabel("Formula-1 points")
 
 
+def _draw_returns(figure: Figure, table: pd.DataFrame) -> None:
+    """Each game has a panel with its own scale. A return has no natural zero, so dots show it."""
+    games = list(table.groupby("game", sort=False))
+    rows = [len(it) for _, it in games]
+    figure.set_size_inches(6, 0.34 * sum(rows) + 0.7 * (len(games) - 1))
+    figure.subplots_adjust(bottom=0, top=1, hspace=0.7 / (0.34 * np.mean(rows)))
+    panels = figure.subplots(len(games), squeeze=False, height_ratios=rows)[:, 0]
+    for axes, (game, it) in zip(panels, games, strict=True):
+        axes.hlines(range(len(it)), it.low, it.high, _INK, linewidth=1)
+        axes.scatter(it.mean_return, range(len(it)), 50, it.kind.map(_TONES), zorder=3)
+        axes.set_yticks(range(len(it)), it.name)
+        axes.set_ylim(len(it) - 0.4, -0.6)
+        axes.set_title(game, loc="left")
+        axes.grid(axis="x")
+        axes.tick_params(length=0, pad=6)
+    panels[-1].set_xlabel("Mean return, with its 95% interval")
+
+
+def _measure_in(table: pd.DataFrame) -> str:
+    return next(it for it in _MEASURES if it in table)
+
+
 def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
     (axes,) = _panels(figure, table.name, 5.5)
     edge = 1.05 * max(1, table.retention.max(), min(table.high.fillna(2).max(), 2))
@@ -166,18 +221,20 @@ def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
 
 
 def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
-    groups = table.groupby("name", sort=False).win_rate
+    groups = table.groupby("name", sort=False)[measure := _measure_in(table)]
     (axes,) = _panels(figure, table.name.unique(), 7)
     for row, (_, rates) in enumerate(groups):
         heights = row + np.linspace(-0.18, 0.18, len(rates))  # so that equal fits all show
         axes.hlines(row, rates.min(), rates.max(), _TONES["learned"], linewidth=12, alpha=0.15)
         axes.scatter(rates, heights, 18, _TONES["learned"], clip_on=False, zorder=3)
-    _as_shares(axes, "Win rate of each fit")
+    axes.set_xlabel(label := f"{_MEASURES[measure]} of each fit")
+    if measure == "win_rate":
+        _as_shares(axes, label)
 
 
 def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
     figure.set_size_inches(7, 3.8)
-    axes, lines = figure.subplots(), {}
+    axes, lines, measure = figure.subplots(), {}, _measure_in(table)
     colours: dict[str, str] = {}  # by agent, of its first curve
     for number, (name, it) in enumerate(table.groupby("name", sort=False)):
         agent, kind = it.agent.iloc[0], it.kind.iloc[0]
@@ -185,16 +242,18 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
             colour = _SERIES[number % len(_SERIES)]
             colours.setdefault(agent, colour)
             axes.fill_between(it.steps, it.low, it.high, color=colour, alpha=0.12, linewidth=0)
-            (lines[name],) = axes.plot(it.steps, it.win_rate, "o-", color=colour, clip_on=False)
+            (lines[name],) = axes.plot(it.steps, it[measure], "o-", color=colour, clip_on=False)
         else:
             colour, style = (colours[agent], "--") if kind == "true" else (_MUTED, ":")
-            lines[name] = axes.axhline(it.win_rate.iloc[0], color=colour, linestyle=style)
+            lines[name] = axes.axhline(it[measure].iloc[0], color=colour, linestyle=style)
     steps = sorted(set(table.steps.dropna()))
-    axes.set(xscale="log", ylim=(-0.01, 1.01))
-    axes.set(xlabel="Training transitions", ylabel="Win rate, with its 95% interval")
+    axes.set(xscale="log", xlabel="Training transitions")
+    axes.set_ylabel(f"{_MEASURES[measure]}, with its 95% interval")
     axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=45 if len(steps) > 7 else 0)
     axes.xaxis.set_minor_locator(NullLocator())
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if measure == "win_rate":
+        axes.set_ylim(-0.01, 1.01)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
     axes.legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1.01, 1))
 
@@ -231,10 +290,12 @@ def _draw_tests(figure: Figure, table: pd.DataFrame) -> None:
     names = list(table["first"].unique())
     numbers = range(1, len(names) + 1)
     width, height = max(2.7, 0.34 * len(names)), 0.27 * len(names)
-    figure.set_size_inches(2 * width + 0.3, 2 * height + 0.7)
+    panels = {column: title for column, title in _PANELS.items() if column in table}
+    rows = len(panels) // 2
+    figure.set_size_inches(2 * width + 0.3, rows * (height + 0.7) - 0.7)
     figure.subplots_adjust(0, 0, 1, 1, wspace=0.3 / width, hspace=0.7 / height)
-    most = max(table[list(_PANELS)].to_numpy().max(), 1)
-    for axes, (column, title) in zip(figure.subplots(2, 2).flat, _PANELS.items(), strict=True):
+    most = max(table[list(panels)].to_numpy().max(), 1)
+    for axes, (column, title) in zip(figure.subplots(rows, 2).flat, panels.items(), strict=True):
         cells = table.pivot(index="first", columns="second", values=column).loc[names, names]
         cells.index = [f"{name} ({number})" for number, name in zip(numbers, names, strict=True)]
         cells.columns = [f"({number})" for number in numbers]

@@ -1,32 +1,29 @@
 """The summary as tables of text, for the terminal and for LaTeX."""
 
 import statistics
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from fml.common.intervals import Estimate, score_text
+from fml.common.intervals import Estimate, return_text, score_text
+from fml.report.returns import MOST_PAIRED, return_tables
+from fml.report.table import Table, table_of
 from fml.results.significance import SIGNIFICANCE
-from fml.results.summary import Standing, Summary
+from fml.results.summary import Entrant, Standing, Summary
 
 _GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
 
 
-class Table(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    label_columns: int = 1  # the first ones, which are aligned left; numbers follow
-
-
 def tables_of(summary: Summary) -> dict[str, Table]:
     """Return the tables that have anything to say, by name."""
-    tables = {
-        "games": _games(summary),
-        "significance": _significance(summary),
-        "differences": _differences(summary),
+    tables = {"significance": _significance(summary)}
+    if summary.ranked_by == "wins":
+        tables = {"games": _games(summary), **tables, "differences": _differences(summary)}
+        tables["retention"] = _retention(summary)
+    tables |= return_tables(summary.returns_by_game, len(summary.games) > 1)
+    if len(summary.games) == 1:
+        del tables["returns"]  # the standings have them
+    tables |= {
         "fits": _fits(summary),
-        "retention": _retention(summary),
-        "standings": _standings(summary),
+        "predictions": _predictions(summary),
+        "standings": (_standings if summary.ranked_by == "wins" else _ranking)(summary),
         "failures": Table(
             "Failed episodes, left out of all figures",
             ("error", "episodes"),
@@ -49,14 +46,70 @@ def _standings(summary: Summary) -> Table:
             "win rate (95%)": str(it.win_rate),
             "runs": f"{it.win_rate.count:,}",
             "mean score": "n/a" if it.mean_score is None else score_text(it.mean_score),
-            "points": f"{round(it.points, 1):g}",
-            "calls/move": _number(it.calls_per_move, ",.0f"),
-            "ms/move": _number(it.cpu_ms_per_move, ".2f"),
+            "points": _points(it),
+            **_costs(it),
         }
         for it in summary.entrants
     ]
-    header, cells = tuple(rows[0]) if rows else (), [tuple(row.values()) for row in rows]
-    return Table("All games, pooled" + _by_games(summary), header, cells)
+    return table_of("All games, pooled" + _by_games(summary), rows)
+
+
+def _ranking(summary: Summary) -> Table:
+    """The standings without wins. Returns of several games are not pooled, so points rank those."""
+    entrants, alone = {it.name: it for it in summary.entrants}, len(summary.games) == 1
+    ranking = summary.returns_by_game[summary.games[0]].ranking if alone else []
+    means = {it.name: return_text(it.mean_return) for it in ranking}
+    rows = [
+        {
+            "entrant": it.name,
+            "mean return (95%)": means.get(it.name),
+            "points": None if alone else _points(it),
+            "runs": f"{it.win_rate.count:,}{_failed(it)}",
+            **_costs(it),
+        }
+        for it in map(entrants.__getitem__, summary.ranking)
+    ]
+    by = "mean return" if alone else "Formula-1 points for each game's mean return"
+    return table_of(f"No episode was won, so ranked by {by}", rows)
+
+
+def _points(entrant: Entrant) -> str:
+    return f"{round(entrant.points, 1):g}"
+
+
+def _costs(entrant: Entrant) -> dict[str, str]:
+    return {
+        "calls/move": _number(entrant.calls_per_move, ",.0f"),
+        "ms/move": _number(entrant.cpu_ms_per_move, ".2f"),
+    }
+
+
+def _predictions(summary: Summary) -> Table:
+    """Set each model's accuracy beside its play: pooled, or by game if some go by return."""
+    by_game = len(summary.games) > 1 and bool(summary.returns_by_game)
+    rows = []
+    for game in summary.games if by_game else [None]:
+        for entrant in summary.entrants:
+            standing = entrant.games.get(game) if game else entrant
+            if not (standing and (it := standing.accuracy)):
+                continue
+            has_wins = (game or summary.games[0]) not in summary.returns_by_game
+            shares = {"exact": it.exact, "nothing changes": it.nothing_changes}
+            shares |= {"exact at 10": it.exact_at_10}
+            errors = {"sensor error": it.sensor_error, "error at 10": it.sensor_error_at_10}
+            errors |= {"reward error": it.reward_error}
+            score = None if has_wins else standing.mean_score
+            rows.append(
+                {"game": game, "entrant": entrant.name}
+                | {name: _optional(share, ".3f") for name, share in shares.items()}
+                | {name: _optional(error, ".3g") for name, error in errors.items()}
+                | {"win rate": _optional(standing.win_rate.value if has_wins else None, ".3f")}
+                | {"mean return": None if score is None else score_text(score)}
+            )
+    table = table_of("Predictions of random play, beside the model's own play", rows, 1 + by_game)
+    if any("error" in it for it in table.header):
+        return table._replace(title=f'{table.title}; an error of 1 is that of "nothing changes"')
+    return table
 
 
 def _games(summary: Summary) -> Table:
@@ -80,7 +133,9 @@ def _games(summary: Summary) -> Table:
 def _pairs_shown(summary: Summary) -> tuple[list[str], str]:
     """Return whose pairs are listed, and the end of a title that says so."""
     names = [it.name for it in summary.entrants]
-    return (names, "") if len(names) <= 4 else (names[:1], ", for the first entrant's pairs")
+    return (
+        (names, "") if len(names) <= MOST_PAIRED else (names[:1], ", for the first entrant's pairs")
+    )
 
 
 def _differences(summary: Summary) -> Table:
@@ -126,18 +181,27 @@ def _retention(summary: Summary) -> Table:
 
 
 def _fits(summary: Summary) -> Table:
-    rows = []
-    for entrant in summary.entrants:
-        rates = [it.win_rate.value for it in entrant.fits if it.win_rate.value is not None]
-        if len(rates) > 1:
-            spread = min(rates), max(rates), statistics.stdev(rates)
-            rows.append((entrant.name, str(len(rates)), *(f"{it:.3f}" for it in spread)))
-    return Table("Win rates of single fits", ("entrant", "fits", "lowest", "highest", "s.d."), rows)
+    rows, by_wins = [], summary.ranked_by == "wins"
+    for entrant in summary.entrants if by_wins or len(summary.games) == 1 else ():
+        figures = (it.win_rate.value if by_wins else it.mean_score for it in entrant.fits)
+        if len(known := [it for it in figures if it is not None]) > 1:
+            spread = min(known), max(known), statistics.stdev(known)
+            cells = (f"{it:.3f}" if by_wins else score_text(it) for it in spread)
+            rows.append((entrant.name, str(len(known)), *cells))
+    title = f"{'Win rates' if by_wins else 'Mean returns'} of single fits"
+    return Table(title, ("entrant", "fits", "lowest", "highest", "s.d."), rows)
 
 
 def _wins(standing: Standing) -> str:
-    failed = f", {standing.failed:,} failed" if standing.failed else ""
-    return f"{standing.wins:,} of {standing.episodes:,}{failed}"
+    return f"{standing.wins:,} of {standing.episodes:,}{_failed(standing)}"
+
+
+def _failed(standing: Standing) -> str:
+    return f", {standing.failed:,} failed" if standing.failed else ""
+
+
+def _optional(number: float | None, form: str) -> str | None:
+    return None if number is None else format(number, form)
 
 
 def _number(number: float | Estimate | None, form: str = "") -> str:

@@ -34,9 +34,9 @@ def is_game_of(game: Game, name: str, digest: str, agent_settings: str) -> bool:
     return game.digest == digest or (by_name and game.name == name)
 
 
-def pack_game(path: Path) -> bytes | None:
+def pack_game(path: Path, name: str) -> bytes | None:
     """Compress a game's files. Return None if every installation finds the game by its name."""
-    named = named_games().get(path.stem)
+    named = named_games().get(name.partition(AGAINST)[0])
     if named and named.source != "FML_GAMES" and named.path.resolve() == path.resolve():
         return None
     files = {it.name: it.read_bytes() for it in files_of(path)}

@@ -11,6 +11,7 @@ import numpy as np
 from fml.agents.result import Result
 from fml.common.intervals import Estimate
 from fml.evaluation.metrics import read_evaluation
+from fml.results.returns import Returns, rank_by_return
 from fml.results.tally import AgentSummary, retention_of, summarise_agent
 from fml_engine.contract.files import decode_stored, read_stored, write_atomically
 
@@ -60,6 +61,7 @@ class PlaySummary(msgspec.Struct):
 class RunSummary(PlaySummary):
     evaluation: Any  # on random play, but its endings on the true-model agent's episodes
     no_true_agent: str | None = None  # why there is none
+    returns: Returns | None = None  # if no episode was won
 
     def __post_init__(self) -> None:
         if not isinstance(self.evaluation, msgspec.Struct):
@@ -94,6 +96,14 @@ def summarise_play(games: Sequence[Mapping[str, Sequence[Result]]]) -> PlaySumma
     wins = np.array(won, float)
     numbers = np.repeat(np.arange(len(games)), [len(game["learned"]) for game in games])
     return PlaySummary(agents, retention_of(wins[:2], numbers), retention_of(wins, numbers))
+
+
+def returns_of(played: Mapping[str, Sequence[Result]]) -> Returns | None:
+    """Rank one game's agents by return, unless an episode was won."""
+    if any(it.won for results in played.values() for it in results):
+        return None
+    scores = {name: {(it.level, it.seed): it.score for it in played[name]} for name in played}
+    return rank_by_return(scores, {"learned": ("true", "random")})
 
 
 def read_results(path: Path) -> Results:

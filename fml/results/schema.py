@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from fml.results.accuracy import Accuracy
 from fml_engine.contract.errors import InputError
 
 VERSION = 2
@@ -35,11 +36,15 @@ _SINCE_VERSION_1 = {  # columns, which a new file gets as an old one does
     "games": ("files", "BLOB"),  # see `game_files`; `path` is only in rows of version 1
     "episodes": ("algorithms", "TEXT"),  # JSON: the moves of each search, if MCTS handed over
 }
-# These two are made when they are first needed.
+# These are made when they are first needed.
 SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
 ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
     digest TEXT, agent TEXT, model TEXT, level INTEGER, seed INTEGER, count INTEGER,
     UNIQUE (digest, agent, model, level, seed))"""
+ACCURACY = """CREATE TABLE IF NOT EXISTS main.accuracy (
+    digest TEXT, model TEXT, test TEXT, figures TEXT,  -- the last three are JSON
+    UNIQUE (digest, model))"""
+OPTIONAL = {"seeds": SEEDS, "illegal_moves": ILLEGAL_MOVES, "accuracy": ACCURACY}
 _TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
 _VALID = {  # SQLite lets any column hold anything
     "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')")))
@@ -55,6 +60,7 @@ _VALID = {  # SQLite lets any column hold anything
         AND game IN (SELECT id FROM games) AND agent IN (SELECT id FROM agents)
         AND model IN (SELECT id FROM models)""",
     "illegal_moves": "typeof(count) = 'integer'",
+    "accuracy": " AND ".join(map(_TEXTS.format, ("digest", "model", "test", "figures"))),
 }
 _Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
@@ -96,7 +102,7 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
         raise sqlite3.DatabaseError("it fails SQLite's check")
     added = added_columns(connection)
     for table, valid in _VALID.items():
-        if table == "illegal_moves" and not has_table(connection, table):
+        if table in OPTIONAL and not has_table(connection, table):
             continue
         query = f"SELECT rowid FROM {table} WHERE NOT ({valid.format_map(added)})"
         if row := connection.execute(query).fetchone():
@@ -104,6 +110,9 @@ def check(connection: sqlite3.Connection, path: Path, create: bool) -> None:
     for table, kind in ("agents", _Agent), ("models", _Model):
         for (settings,) in connection.execute(f"SELECT settings FROM {table}").fetchall():
             msgspec.json.decode(settings, type=kind)
+    if has_table(connection, "accuracy"):
+        for (figures,) in connection.execute("SELECT figures FROM accuracy").fetchall():
+            msgspec.json.decode(figures, type=Accuracy)
     algorithms = added["episodes"]
     query = f"SELECT DISTINCT CAST({algorithms} AS TEXT) FROM episodes WHERE {algorithms} NOT NULL"
     for (moves,) in connection.execute(query):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fml.common.intervals import Reals
 
 SIGNIFICANCE = 0.05
-_MOST_LISTED = 20  # entrants; beyond that only the first one's tests are kept, not millions
+MOST_LISTED = 20  # entrants; beyond that only the first one's tests are kept, not millions
 
 
 class Significance(msgspec.Struct):
@@ -40,7 +40,7 @@ class GameTest(msgspec.Struct):
 def mann_whitney_tests(
     trials: dict[str, pd.DataFrame],
 ) -> tuple[list[Significance], list[GameTest]]:
-    """Test each pair of entrants in each game, on wins and on scores. `trials` are by entrant.
+    """Test each pair of entrants in each game, on scores and any wins. `trials` are by entrant.
 
     Return each pair's counts of significant games, and the single tests. Holm's correction is over
     all the games of one pair and one measure.
@@ -49,6 +49,8 @@ def mann_whitney_tests(
     cells = [(Significance(*pair), Significance(*pair[::-1])) for pair in pairs]
     for measure, column in (("wins", "won"), ("scores", "score")) if pairs else ():
         results = pd.concat([it[column] for it in trials.values()], axis=1)
+        if column == "won" and not results.any(axis=None):
+            continue
         families: list[dict[str, tuple[float, bool]]] = [{} for _ in pairs]
         for game, part in results.groupby("game"):
             for number, p, higher in _test_game(part.to_numpy().T):
@@ -60,7 +62,7 @@ def mann_whitney_tests(
                 significant = leads[p_values < SIGNIFICANCE].tolist()
                 setattr(ahead, f"games_by_{field}", significant.count(True))
                 setattr(behind, f"games_by_{field}", significant.count(False))
-            if len(names) <= _MOST_LISTED or first == names[0]:
+            if len(names) <= MOST_LISTED or first == names[0]:
                 for (game, (p, higher)), p_holm in zip(family.items(), adjusted, strict=True):
                     leader = None if p >= 1 else first if higher else second
                     shown.append(

@@ -15,8 +15,17 @@ from fml.common.labels import canonical
 from fml.common.version import __version__
 from fml.games.registry import named_games
 from fml.games.versus import AGAINST
+from fml.results.accuracy import Accuracies, Accuracy
 from fml.results.game_files import pack_game, unpack_game
-from fml.results.schema import ILLEGAL_MOVES, SEEDS, added_columns, check, has_table
+from fml.results.schema import (
+    ACCURACY,
+    ILLEGAL_MOVES,
+    OPTIONAL,
+    SEEDS,
+    added_columns,
+    check,
+    has_table,
+)
 from fml.workers.tasks import Failure
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import without_folders
@@ -99,7 +108,7 @@ class Store:
                     "INSERT INTO games (digest, name, files) VALUES (?, ?, ?) ON CONFLICT (digest) "
                     "DO UPDATE SET name = excluded.name, files = iif(?4, excluded.files, files), "
                     "path = iif(?4, NULL, path)",
-                    (game.digest, game.name, path and pack_game(path), bool(path)),
+                    (game.digest, game.name, path and pack_game(path, game.name), bool(path)),
                 )
                 db.executemany(
                     "INSERT INTO models (game, label, settings) "
@@ -123,6 +132,27 @@ class Store:
         if not has_table(self._connection, "illegal_moves"):
             return {}
         return {row[:5]: row[5] for row in self._connection.execute("SELECT * FROM illegal_moves")}
+
+    def add_accuracy(self, digest: str, model: str, test: str, accuracy: Accuracy) -> None:
+        """Commit a model's accuracy, in place of that on any other test."""
+        with self._connection as db:
+            db.execute(ACCURACY)
+            row = digest, model, test, msgspec.json.encode(accuracy).decode()
+            db.execute("INSERT OR REPLACE INTO accuracy VALUES (?, ?, ?, ?)", row)
+
+    def accuracies(self) -> Accuracies:
+        figures = self._of_accuracy("figures").items()
+        return {key: msgspec.json.decode(it, type=Accuracy) for key, it in figures}
+
+    def tests(self) -> dict[tuple[str, str], str]:
+        """Return what each of the `accuracies` was measured on."""
+        return self._of_accuracy("test")
+
+    def _of_accuracy(self, column: str) -> dict[tuple[str, str], str]:
+        if not has_table(self._connection, "accuracy"):
+            return {}
+        rows = self._connection.execute(f"SELECT digest, model, {column} FROM accuracy")
+        return {row[:2]: row[2] for row in rows}
 
     def has(self, key: Key) -> bool:
         """Tell whether the episode is stored and did not fail."""
@@ -171,7 +201,7 @@ class Store:
         self._connection.execute("ATTACH ? AS other", (str(path),))
         added = added_columns(self._connection, "other")
         with self._connection as db:
-            for name, creation in ("seeds", SEEDS), ("illegal_moves", ILLEGAL_MOVES):
+            for name, creation in OPTIONAL.items():
                 if has_table(db, name, "other"):
                     db.execute(creation)
                     db.execute(f"INSERT OR IGNORE INTO main.{name} SELECT * FROM other.{name}")

@@ -14,6 +14,8 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from fml.common.intervals import Estimate, Reals, paired_difference
+from fml.results.accuracy import Accuracies, Accuracy, mean_accuracy
+from fml.results.returns import Returns, rank_by_return
 from fml.results.significance import GameTest, Significance, mann_whitney_tests
 from fml.results.tally import Games, Tally, by_cluster, retention_of, tally, totals
 
@@ -33,6 +35,7 @@ class Standing(Tally):
 
     failed: int
     points: float  # as in Formula 1
+    accuracy: Accuracy | None  # of its model's predictions: the mean over fits, and then games
 
 
 class Fit(msgspec.Struct):
@@ -40,6 +43,7 @@ class Fit(msgspec.Struct):
 
     seed: int
     win_rate: Estimate
+    mean_score: float | None
 
 
 class Entrant(Standing):
@@ -74,9 +78,12 @@ class Summary(msgspec.Struct):
     significance: list[Significance]
     tests: list[GameTest]
     errors: dict[str, int]  # failed episodes by their message
+    ranked_by: str = "wins"  # or "return", if no episode of any game was won
+    ranking: list[str] = []  # the entrants by their points, the best first
+    returns_by_game: dict[str, Returns] = {}  # of the games in which no episode was won
 
 
-def summarise(episodes: pd.DataFrame) -> Summary:
+def summarise(episodes: pd.DataFrame, accuracies: Accuracies | None = None) -> Summary:
     """Compute all statistics from the episodes, as `fml.results.frames` gives them."""
     if episodes.empty:
         return Summary([], True, [], [], [], [], {})
@@ -91,17 +98,37 @@ def summarise(episodes: pd.DataFrame) -> Summary:
     by_game = {name: dict(list(it.groupby("game"))) for name, it in trials.items()}
     points = {game: _points(by_game, game) for game in games}
     roles = {name: _role(part.iloc[0]) for name, part in parts.items()}
+    entrants = [_entrant(it, parts[it], trials, roles, points, accuracies or {}) for it in parts]
+    won = set(frame.game[frame.won > 0])
+    returns = {game: _returns(game, by_game, roles) for game in games if game not in won}
     return Summary(
         games,
         len({frozenset(it.index) for it in trials.values()}) <= 1,
-        [_entrant(name, parts[name], trials, roles, points) for name in parts],
+        entrants,
         [
             Difference(first, second, _difference(trials[first], trials[second]))
             for first, second in combinations(trials, 2)
         ],
         *mann_whitney_tests({name: _one_fit_a_trial(part) for name, part in parts.items()}),
         {str(error): int(count) for error, count in frame.error.value_counts().items()},
+        "return" if not won and any(returns.values()) else "wins",
+        [it.name for it in sorted(entrants, key=_rank)],
+        {game: it for game, it in returns.items() if it},
     )
+
+
+def _rank(it: Entrant) -> tuple[bool, float, float, float]:
+    """Only ten places earn points, so wins and scores order the rest."""
+    return not it.episodes, -it.points, -(it.win_rate.value or 0), -(it.mean_score or 0)
+
+
+def _returns(
+    game: str, by_game: dict[str, dict[str, pd.DataFrame]], roles: dict[str, Role]
+) -> Returns | None:
+    scores = {name: it[game].score.to_dict() for name, it in by_game.items() if game in it}
+    found = {name: _baselines(name, roles) for name in scores}
+    complete = {name: (true, random) for name, (true, random) in found.items() if true and random}
+    return rank_by_return(scores, complete)
 
 
 def _role(episode: pd.Series) -> Role:
@@ -147,27 +174,52 @@ def _points(by_game: dict[str, dict[str, pd.DataFrame]], game: str) -> dict[str,
     return dict(zip(contest, formula_1(results), strict=True))
 
 
-def _standing(episodes: pd.DataFrame, trials: pd.DataFrame, points: float = 0) -> Standing:
+def _standing(
+    episodes: pd.DataFrame,
+    trials: pd.DataFrame,
+    points: float = 0,
+    accuracy: Accuracy | None = None,
+) -> Standing:
     games = [part.to_numpy(float) for _, part in trials.groupby("game")]
     figures = tally(games, int(episodes.won.sum()), int(episodes.error.isna().sum()))
-    return Standing(**asdict(figures), failed=int(episodes.error.count()), points=points)
+    failed = int(episodes.error.count())
+    return Standing(**asdict(figures), failed=failed, points=points, accuracy=accuracy)
+
+
+def _accuracy(episodes: pd.DataFrame, accuracies: Accuracies) -> Accuracy | None:
+    """Return the mean over the fits that one entrant played in one game."""
+    keys = ((episodes.digest.iloc[0], it) for it in episodes.model_settings.unique())
+    return mean_accuracy([accuracies[it] for it in keys if it in accuracies])
 
 
 def _entrant(
-    name: str, episodes: pd.DataFrame, trials: Trials, roles: dict[str, Role], points: Points
+    name: str,
+    episodes: pd.DataFrame,
+    trials: Trials,
+    roles: dict[str, Role],
+    points: Points,
+    accuracies: Accuracies,
 ) -> Entrant:
     first, moves = episodes.iloc[0], float(episodes.ticks.sum())
     by_game = dict(list(trials[name].groupby("game")))
     games = {
-        game: _standing(part, by_game.get(game, trials[name][:0]), points[game].get(name, 0.0))
+        game: _standing(
+            part,
+            by_game.get(game, trials[name][:0]),
+            points[game].get(name, 0.0),
+            _accuracy(part, accuracies),
+        )
         for game, part in episodes.groupby("game", sort=False)
     }
     counted = episodes.calls[episodes.error.isna()].notna().all()
     illegal = episodes.get("illegal_moves", pd.Series()).dropna()
     algorithms = map(msgspec.json.decode, episodes.get("algorithms", pd.Series()).dropna())
     retained, over_random = _retentions(name, trials, roles)
+    total = sum(it.points for it in games.values())
+    accuracy = mean_accuracy([it.accuracy for it in games.values() if it.accuracy])
+    fits = {seed: _standing(part, _trials(part)) for seed, part in episodes.groupby("fit")}
     return Entrant(
-        **asdict(_standing(episodes, trials[name], sum(it.points for it in games.values()))),
+        **asdict(_standing(episodes, trials[name], total, accuracy)),
         name=name,
         agent=first.agent,
         model=first.model,
@@ -177,26 +229,28 @@ def _entrant(
         cpu_ms_per_move=1000 * float(episodes.cpu_seconds.sum()) / moves if moves else None,
         retention=retained,
         retention_over_random=over_random,
-        fits=[
-            Fit(int(seed), _standing(part, _trials(part)).win_rate)
-            for seed, part in episodes.groupby("fit")
-        ],
+        fits=[Fit(int(seed), it.win_rate, it.mean_score) for seed, it in fits.items()],
         games=games,
         **totals(illegal, algorithms),
     )
 
 
-def _retentions(
-    name: str, trials: Trials, roles: dict[str, Role]
-) -> tuple[Estimate | None, Estimate | None]:
-    """Set a learned model against the same agent on the true game, and against random play.
+def _baselines(name: str, roles: dict[str, Role]) -> tuple[str | None, str | None]:
+    """Name what a learned model is set against: the same agent on the true game, and random play.
 
     Only entrants that the same code of fml played count.
     """
     agent, _, code = roles[name]
     true = next((it for it, role in roles.items() if role == (agent, "true", code)), None)
     random = next((it for it, role in roles.items() if role[1:] == ("", code)), None)
-    if true is None or true == name:
+    return None if true == name else true, random
+
+
+def _retentions(
+    name: str, trials: Trials, roles: dict[str, Role]
+) -> tuple[Estimate | None, Estimate | None]:
+    true, random = _baselines(name, roles)
+    if true is None:
         return None, None
     ratio = retention_of(*_common_wins(trials[name], trials[true]))
     if random is None:

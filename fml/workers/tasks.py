@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import traceback
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,7 +9,7 @@ import cloudpickle
 
 from fml.workers.limits import Limits
 from fml.workers.module_values import adopt, values_read
-from fml_engine.contract.custom import passed_users_code
+from fml_engine.contract.custom import WorkerError, passed_users_code, users_traceback
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.foresight import ForesightError
 from fml_engine.contract.state import Game
@@ -38,12 +37,11 @@ class Failure(NamedTuple):
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
         is_users = passed_users_code(error) and not isinstance(error, InputError)
-        trace = "".join(traceback.format_exception(error)) if is_users else ""
-        return cls(f"{type(error).__name__}: {error}", trace)
+        return cls(f"{type(error).__name__}: {error}", users_traceback(error) if is_users else "")
 
     def as_exception(self) -> Exception:
         if self.users_traceback:
-            return RuntimeError(f"your code failed in a worker:\n\n{self.users_traceback}")
+            return WorkerError(f"your code failed in a worker:\n\n{self.users_traceback}")
         return InputError(re.sub("^(Input|Foresight)Error: ", "", self.error))
 
 

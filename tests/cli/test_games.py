@@ -42,7 +42,8 @@ def test_collect_and_run_give_each_game_a_folder(command, tmp_path):
     printed = json.loads(command(f"{line} --json").stdout)
     assert printed["agents"]["true"]["episodes"] == 4
     assert (tmp_path / "out/crates/report.html").exists()
-    assert "pooled" in command(line).stdout
+    has_wins = any(it["wins"] for it in printed["agents"].values())
+    assert ("pooled" if has_wins else "nobody won") in command(line).stdout
 
 
 @pytest.mark.slow

@@ -10,7 +10,8 @@ import pytest
 import fml
 from fml.experiments.compare import Comparison
 from fml.report.exports import FILES, to_latex
-from fml.report.tables import Table
+from fml.report.table import Table
+from fml.results.accuracy import Accuracy
 from support.comparisons import frame, played
 from support.paths import COMPARISON
 
@@ -29,8 +30,13 @@ def exported(tmp_path_factory):
                 recipe = {"model": f"tree,steps={steps}", "steps": steps, "fit": fit}
                 parts.append(played(agent, [True, steps > 10, fit > 0], game=game, **recipe))
     parts += [played(NAMES[1], [False] * 30, game="clear")]
+    for agent, model in (NAMES[0], "true"), (NAMES[0], "tree,steps=10"), ("random", ""):
+        steps = 10 if "steps" in model else None
+        parts.append(played(agent, [False] * 3, game=NAMES[2], model=model, steps=steps))
     folder = tmp_path_factory.mktemp("export")
-    Comparison(folder / "a.sqlite", frame(*parts)).export(folder)
+    comparison = Comparison(folder / "a.sqlite", frame(*parts))
+    comparison.accuracies = {("d", "{}"): Accuracy(9, 0.5)}
+    comparison.export(folder)
     return folder
 
 
@@ -44,7 +50,7 @@ def test_every_plot_comes_as_svg_and_pdf_with_its_table(exported):
     assert all(path.read_bytes().startswith(b"%PDF") for path in exported.glob("*.pdf"))
     curve = [it for it in rows(exported / "curves.csv") if it["name"] == f"{NAMES[0]} on tree"]
     points = [(float(it["steps"]), float(it["win_rate"])) for it in curve]
-    assert points == [(10, 0.5), (99, pytest.approx(2 / 3))]
+    assert points == [(10, pytest.approx(1 / 3)), (99, pytest.approx(2 / 3))]
 
 
 def test_names_stay_text(exported):

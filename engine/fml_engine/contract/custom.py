@@ -9,6 +9,7 @@ import sys
 import sysconfig
 import traceback
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 from fml_engine.contract.errors import InputError, suggest
@@ -22,6 +23,10 @@ EXTRAS = {  # as in pyproject.toml, which a checkout on PYTHONPATH has no metada
     "minigrid": ["gymnasium>=1.2", "minigrid>=3"],
 }
 _NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+
+
+class WorkerError(RuntimeError):
+    """A user's code failed in another process. The message holds its traceback."""
 
 
 def is_import_name(text: str) -> bool:
@@ -73,18 +78,42 @@ def takes(function: Callable[..., Any], keyword: str) -> bool:
 
 
 def passed_users_code(error: BaseException) -> bool:
-    """Tell whether a traceback has code that is neither fml's nor installed with Python or pip."""
+    """Tell whether an error came through code that is neither fml's nor installed with pip."""
+    if isinstance(error, SyntaxError) and os.path.isfile(error.filename or ""):
+        return True  # a module that cannot be compiled has no frame
+    return any(_is_users(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
+
+
+def users_traceback(error: BaseException) -> str:
+    """Format an error and its causes with the frames of the user's code and of what that called."""
+    whole = traceback.TracebackException.from_exception(error)
+    pending: list[tuple[Any, Any]] = [(whole, error)]
+    for shown, raised in pending:
+        frames = (frame for frame, _ in traceback.walk_tb(raised.__traceback__))
+        kept, called_by_user = traceback.StackSummary(), False
+        for frame, line in zip(frames, shown.stack, strict=False):
+            called_by_user = _is_users(frame) or (called_by_user and not _is_ours(frame))
+            kept += [line] * called_by_user
+        shown.stack = kept
+        causes = (shown.__cause__, raised.__cause__), (shown.__context__, raised.__context__)
+        pending += [it for it in causes if it[0]]
+    return "".join(whole.format())
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__package__")).partition(".")[0] in PACKAGES
+
+
+def _is_users(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
     installed = (
         *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
         site.getusersitepackages(),
     )
-    return any(
-        not frame.f_code.co_filename.startswith((*installed, "<frozen", "<string>"))
-        and str(frame.f_globals.get("__package__")).partition(".")[0] not in PACKAGES
-        and (
-            os.path.isabs(frame.f_code.co_filename) or frame.f_globals.get("__name__") == "__main__"
-        )
-        for frame, _ in traceback.walk_tb(error.__traceback__)
+    return (
+        not file.startswith((*installed, "<frozen", "<string>"))
+        and not _is_ours(frame)
+        and (os.path.isabs(file) or frame.f_globals.get("__name__") == "__main__")
     )
 
 

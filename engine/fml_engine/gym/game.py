@@ -2,7 +2,6 @@
 
 import copy
 import math
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -13,13 +12,13 @@ import gymnasium
 
 from fml_engine.contract.custom import passed_users_code
 from fml_engine.contract.errors import InputError, require_count
-from fml_engine.contract.files import without_folders
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.seeds import require_seed
 from fml_engine.contract.space import MAX_MAGNITUDE
 from fml_engine.contract.state import Game, Observable, index_of
+from fml_engine.gym.actions import Choices
 from fml_engine.gym.copying import layers_of
-from fml_engine.gym.identity import digest_of
+from fml_engine.gym.identity import digest_of, name_of
 from fml_engine.gym.leases import Lease, Maker
 from fml_engine.gym.minigrid import is_minigrid
 from fml_engine.gym.outcomes import Condition, make_predicate
@@ -41,9 +40,14 @@ class GymGame(Game):
     description = "A Gymnasium environment."
 
     def __init__(
-        self, factory: Callable[[], Any], max_ticks: int | None, win: Condition, loss: Condition
+        self,
+        factory: Callable[[], Any],
+        max_ticks: int | None,
+        win: Condition,
+        loss: Condition,
+        choices: Choices = None,
     ) -> None:
-        self._factory, self._arguments = factory, (max_ticks, win, loss)
+        self._factory, self._arguments = factory, (max_ticks, win, loss, choices)
         self.is_win, self.is_loss = make_predicate("win", win), make_predicate("loss", loss)
         with _as_input_error(
             "the environment cannot be made", "correct its name or keywords, or give its class"
@@ -51,14 +55,15 @@ class GymGame(Game):
             self._maker = Maker(factory)
             lease = self._maker()
         with lease:
-            self._describe(lease.env, max_ticks)
-        self.digest = digest_of(self._maker, factory, self.max_ticks, win, loss)
+            self._describe(lease.env, max_ticks, choices)
+        cut = () if choices is None else self.translation.space.actions
+        self.digest = digest_of(self._maker, factory, self.max_ticks, win, loss, *cut)
 
-    def _describe(self, env: Any, max_ticks: int | None) -> None:
-        self.name = _name_of(env)
+    def _describe(self, env: Any, max_ticks: int | None, choices: Choices) -> None:
+        self.name = name_of(env, self._factory, choices)
         try:
             with _as_input_error("it cannot be played", _FOLLOW):
-                self.translation = translate(env)
+                self.translation = translate(env, choices=choices)
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.max_ticks = math.inf if _has_time_limit(env) else MAX_TICKS
@@ -70,7 +75,8 @@ class GymGame(Game):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process makes its own environment, which may be one that cannot be copied."""
-        return GymGame, (self._factory, *self._arguments), {"digest": self.digest}
+        state = {"digest": self.digest, "name": self.name}
+        return GymGame, (self._factory, *self._arguments), state
 
     @cached_property
     def copy_problem(self) -> str | None:
@@ -111,18 +117,6 @@ def _as_input_error(what: str, way_out: str) -> Iterator[None]:
             raise
         cause = str(error).partition("\n")[0].partition(" was raised")[0]
         raise InputError(f"{what} ({type(error).__name__}: {cause:.200}); {way_out}") from None
-
-
-def _name_of(env: Any) -> str:
-    """Return an environment's id, with the plain keywords that differ from its registration."""
-    if not (spec := env.unwrapped.spec):
-        return type(env.unwrapped).__name__
-    usual = gymnasium.registry.get(spec.id, spec).kwargs
-    plain = (it for it in spec.kwargs.items() if isinstance(it[1], int | float | str))
-    changed = (
-        f"{key}-{without_folders(str(value))}" for key, value in plain if value != usual.get(key)
-    )
-    return re.sub(r"[^\w.-]", "-", "-".join([spec.id, *changed]))[:100]
 
 
 def _has_time_limit(env: Any) -> bool:

@@ -1,15 +1,51 @@
 """What tells one environment from another."""
 
 import random
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
+import gymnasium
 import numpy as np
 
+from fml_engine.contract.files import without_folders
 from fml_engine.contract.identity import fingerprint
+from fml_engine.gym.actions import Choices
 from fml_engine.gym.copying import layers_of
 from fml_engine.gym.leases import Maker
+
+_LONGEST_NAME = 100
+
+
+def name_of(env: Any, factory: Callable[[], Any], choices: Choices) -> str:
+    """Return an environment's id or class, followed by the literals that it was made with.
+
+    Those are the arguments of a `partial`, and the keywords that differ from its registration.
+    """
+    spec = env.unwrapped.spec
+    usual = gymnasium.registry.get(spec.id, spec).kwargs if spec else {}
+    arguments, given = (factory.args, factory.keywords) if type(factory) is partial else ((), {})
+    keywords = (spec.kwargs if spec else {}) | given | {"action_choices": choices}
+    parts = [spec.id if spec else type(env.unwrapped).__name__]
+    parts += [_text(it) for it in arguments if _is_literal(it) and it != parts[0]]
+    for key, value in keywords.items():
+        if _is_literal(value) and repr(value) != repr(usual.get(key)):
+            parts += [key, _text(value)]
+    return re.sub(r"[^\w.-]", "-", "-".join(parts))[:_LONGEST_NAME]
+
+
+def _is_literal(value: object) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_literal, value.items() if isinstance(value, dict) else value))
+    return isinstance(value, int | float | str | None)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict | list | tuple):
+        return "_".join(map(_text, value.items() if isinstance(value, dict) else value))
+    return without_folders(str(value))
 
 
 def digest_of(maker: Maker, factory: Callable[[], Any], *settings: Any) -> str:

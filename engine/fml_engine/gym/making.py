@@ -9,19 +9,17 @@ import gymnasium
 
 from fml_engine.contract.custom import import_module, import_named, is_import_name, require_extra
 from fml_engine.contract.errors import InputError, suggest
-from fml_engine.contract.options import parse_options
 
 
-def factory_of(source: Any) -> Callable[[], Any]:
-    """`source` is an id or `module:function`, with any keywords; a factory; or an environment."""
+def factory_of(source: Any, keywords: dict[str, Any]) -> Callable[[], Any]:
+    """`source` is an id or `module:function`, which get `keywords`; a factory or an environment."""
     if isinstance(source, gymnasium.Env):
         return partial(_itself, source)
     if callable(source):
         return source  # type: ignore[no-any-return]
-    name, keywords = parse_options(source, "environment")
-    if is_import_name(name):
-        return partial(import_named(name), **keywords)
-    return partial(_make, _spec_of(name), keywords)
+    if is_import_name(source):
+        return partial(import_named(source), **keywords)
+    return partial(_make, _spec_of(source), **keywords)
 
 
 def _itself(env: Any) -> Any:
@@ -41,6 +39,6 @@ def _spec_of(name: str) -> Any:
     return gymnasium.registry[env_id]
 
 
-def _make(spec: Any, keywords: dict[str, Any]) -> Any:
+def _make(spec: Any, /, **keywords: Any) -> Any:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         return gymnasium.make(spec, disable_env_checker=True, **keywords)

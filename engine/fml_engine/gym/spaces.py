@@ -13,9 +13,10 @@ from gymnasium import spaces
 
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.layout import Layout
-from fml_engine.contract.space import MAX_ACTIONS, MAX_SENSORS, Sensor, Space
+from fml_engine.contract.space import MAX_SENSORS, Sensor, Space
 from fml_engine.contract.tiles import cut, numbers_of
 from fml_engine.gym import minigrid
+from fml_engine.gym.actions import Choices, action_name, list_actions
 from fml_engine.gym.boards import ARRAYS, Sample, bounds_of, is_image, layout_of
 from fml_engine.gym.naming import action_meanings, channel_names, symbol_names
 
@@ -55,10 +56,10 @@ class Translation(NamedTuple):
         return Reading(numbers_of(cut(screen, layout.tile, layout.corner)), resources, screen)
 
 
-def translate(env: Any, sample: Sample | None = None) -> Translation:
+def translate(env: Any, sample: Sample | None = None, choices: Choices = None) -> Translation:
     """To find the tiles of a screen, it plays at random, unless a `sample` is given."""
-    actions, shown = _actions(env.action_space), minigrid.without_mission(env)
-    names = tuple("-".join(map(str, np.ravel(action))) for action in actions)
+    actions, shown = list_actions(env.action_space, choices), minigrid.without_mission(env)
+    names = tuple(action_name(env.action_space, action) for action in actions)
     if layout := minigrid.layout_of(env):
         symbols, meanings = minigrid.symbols(), action_meanings(env, names)
         space = Space(names, (), symbols, meanings=meanings, layout=layout)
@@ -109,28 +110,6 @@ def _space_of_board(env: Any, names: tuple[str, ...], layout: Layout) -> Space:
     return Space(names, (), symbol_names(env), bounds, channels, meanings, layout)
 
 
-def _actions(space: Any) -> list[Any]:
-    if isinstance(space, spaces.Discrete):
-        sizes, starts = [int(space.n)], [int(space.start)]
-    elif isinstance(space, spaces.MultiDiscrete):
-        sizes, starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
-    elif isinstance(space, spaces.MultiBinary):
-        sizes, starts = [2] * math.prod(space.shape), [0] * math.prod(space.shape)
-    else:
-        raise InputError(
-            f"its actions are {'continuous' if isinstance(space, spaces.Box) else space}, and fml "
-            "plans with discrete ones; wrap it, as with gymnasium.wrappers.DiscretizeAction"
-        )
-    if math.prod(sizes) > MAX_ACTIONS:
-        raise InputError(
-            f"it has {math.prod(sizes):,} actions; wrap it to have {MAX_ACTIONS} at most"
-        )
-    choices = itertools.product(*(range(a, a + n) for a, n in zip(starts, sizes, strict=True)))
-    return [
-        np.array(it, space.dtype).reshape(space.shape) if space.shape else it[0] for it in choices
-    ]
-
-
 def _as_cells(seen: Any) -> np.ndarray:
     cells = np.asarray(seen).astype(np.int32, order="C")
     if not np.array_equal(cells, seen):
@@ -177,7 +156,7 @@ def allowed(space: Any, actions: Sequence[Any], info: Any) -> Sequence[int]:
 
     A mask means what it does to `space.sample`, so one that allows nothing leaves the first action.
     """
-    if (mask := info.get("action_mask")) is None:
+    if (mask := info.get("action_mask")) is None or isinstance(space, spaces.Box):
         return range(len(actions))
     try:
         marks = _marks(space, actions, mask)
