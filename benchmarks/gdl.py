@@ -1,6 +1,7 @@
-"""General game playing: python benchmarks/gdl.py [speed] [puzzles] [play] [learned] [accuracy]"""
+"""General game playing: python benchmarks/gdl.py [JOB ...], with the jobs at the end"""
 
 import itertools
+import os
 import random
 import statistics
 import sys
@@ -14,6 +15,7 @@ from fml.models.learners.registry import LEARNERS, make_learner
 from fml_search.multiplayer.tree import JointTree
 
 GAMES = Path(__file__).resolve().parents[2] / "shared" / "gdl"
+LARGE = Path(__file__).with_name("gdl_games")
 GENERATED_PYTHON = {  # playouts a second
     "ticTacToe": 13_000,
     "connectFour": 1_900,
@@ -83,6 +85,31 @@ def speed():
     print(f"geometric mean: {statistics.geometric_mean(ratios):.0f}x")
 
 
+def large():
+    """Load the games that are too large to ground as written, and count the first chess moves."""
+    fml.play(fml.load_game("lanterns"), "uct,calls=1")
+    for path in sorted(LARGE.glob("*.kif")):
+        start = sum(os.times()[:4])  # with that of clingo
+        position, tree = fml.load_game(path).reset().position, JointTree(0, 1_000)
+        loading, start = sum(os.times()[:4]) - start, time.process_time()
+        tree.memory.tree_depth = 0
+        playouts = tree.grow(position, 0, 10**9, time.perf_counter_ns() + 2 * 10**9)
+        rate = playouts / (time.process_time() - start)
+        print(f"{path.stem}: loads in {loading:.1f} s; {rate:,.0f} playouts/s")
+        if path.stem == "chess":
+            print("  sequences of 1 to 4 moves:", [sequences(position, n) for n in range(1, 5)])
+
+
+def sequences(position, length):
+    joints = list(itertools.product(position.moves(0), position.moves(1)))
+    if length == 1:
+        return len(joints)
+    children = [position.copy() for _ in joints]
+    for child, joint in zip(children, joints, strict=True):
+        child.play(joint)
+    return sum(sequences(it, length - 1) for it in children)
+
+
 def puzzles():
     fml.play(fml.load_game("lanterns"), "deepening")
     for name, seconds in SECONDS.items():
@@ -127,5 +154,5 @@ def accuracy():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["speed", "puzzles", "play", "learned", "accuracy"]:
+    for part in sys.argv[1:] or ["speed", "large", "puzzles", "play", "learned", "accuracy"]:
         globals()[part]()

@@ -53,6 +53,18 @@ def renamed(text):
     return re.sub(r"[^\s()]+", lambda it: names.get(it[0], it[0]), text), names
 
 
+def derive(strata, facts):
+    """Return the least model of strata of ground rules, each a head and (atom, holds) pairs."""
+    for rules in strata:
+        while fresh := {
+            head
+            for head, body in rules
+            if head not in facts and all((atom in facts) == holds for atom, holds in body)
+        }:
+            facts = facts | fresh
+    return facts
+
+
 class Walk:
     """Goes through a game's states by its compiled rules alone, which is quick."""
 

@@ -9,6 +9,7 @@ from fml_engine.gdl.grounding import Ground, ground
 from fml_engine.gdl.keywords import GOAL, LEGAL, TERMINAL
 from fml_engine.gdl.kif import GDLError, Term, parse, read_text, written
 from fml_engine.gdl.rules import Rule, rules_of
+from fml_engine.gdl.strata import stratified
 
 
 class Description(NamedTuple):
@@ -26,7 +27,7 @@ class Description(NamedTuple):
 
     def grounded(self) -> Ground:
         check(self.path, self.rules)
-        found = ground(self.path, self.rules)
+        found = stratified(self.path, self.rules, ground(self.path, self.rules))
         paid = {role for role, value in found.of(GOAL) if goal_value(value) is not None}
         for role, line in self.roles.items():
             name = f"{written(role):.60}"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fml_engine.contract.multiplayer.position import JointGame
+from fml_engine.gdl.checking import undefined_relations
 from fml_engine.gdl.description import Description
 from fml_engine.gdl.kif import GDLError, written
 from fml_engine.gdl.position import GDLPosition
@@ -42,6 +43,14 @@ class GDLGame(JointGame):
 
     def deal(self, level: int, seed: int) -> tuple[GDLPosition, int]:
         return GDLPosition(self.propnet, self.referee), level
+
+
+def warnings_of(path: Path) -> list[GDLError]:
+    """Return the probable slips. Why a file is unreadable is left to `first_problem`."""
+    try:
+        return undefined_relations(path, Description.read(path).rules)
+    except GDLError:
+        return []
 
 
 def first_problem(path: Path) -> GDLError | None:

@@ -1,6 +1,8 @@
 """Dependencies, among relations and among ground atoms alike."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -29,3 +31,20 @@ def components(edges: Mapping[T, Iterable[T]]) -> dict[T, int]:
     graph = coo_array(([1] * len(pairs), tuple(zip(*pairs, strict=True))), (len(places),) * 2)
     _, labels = connected_components(graph, connection="strong")
     return dict(zip(edges, labels.tolist(), strict=True))
+
+
+def stages(reads: Mapping[T, set[T]]) -> Iterator[tuple[list[T], bool]]:
+    """Yield the keys in lists that read only earlier ones and, where flagged, themselves."""
+    cycles = components(reads)
+    needs: dict[int, set[int]] = {cycle: set() for cycle in cycles.values()}
+    members = defaultdict(list)
+    for node, cycle in cycles.items():
+        needs[cycle].update(cycles[it] for it in reads[node] if it in cycles)
+        members[cycle].append(node)
+    order = TopologicalSorter({cycle: needed - {cycle} for cycle, needed in needs.items()})
+    order.prepare()
+    while ready := order.get_ready():
+        for repeats in (False, True):
+            taken = (cycle for cycle in ready if (cycle in needs[cycle]) == repeats)
+            yield [node for cycle in taken for node in members[cycle]], repeats
+        order.done(*ready)

@@ -8,27 +8,51 @@ Which fluents hold and which moves are played is left open, by three declaration
 
 So clingo finds a superset of the atoms that can hold in any reachable state, with the rules that
 derive them. Facts, and negations of atoms that never hold, are then dropped from the bodies.
+
+A small game is grounded as it is written. The rules of any other are split first. That goes by the
+sizes of their conditions, which a run without the negations of changing atoms counts.
 """
 
 import json
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fml_engine.contract.custom import require_extra
 from fml_engine.gdl import grounder
-from fml_engine.gdl.keywords import DISTINCT, DOES, INIT, LEGAL, LISTS, NEXT, TRUE
+from fml_engine.gdl.checking import depending_on, negation_cycles
+from fml_engine.gdl.keywords import DOES, INIT, LEGAL, LISTS, NEXT, TRUE
 from fml_engine.gdl.kif import GDLError, Term
-from fml_engine.gdl.rules import Relation, Rule, arguments_of, relation_of
+from fml_engine.gdl.rewriting import unfolded, with_sets
+from fml_engine.gdl.rules import (
+    Literal,
+    Relation,
+    Rule,
+    binds,
+    relation_of,
+    substituted,
+    variables_of,
+)
+from fml_engine.gdl.splitting import Size, guessed_size, is_range, split
+from fml_engine.gdl.translation import Translation
 
-MAX_GROUND_RULES = 500_000
-MAX_SECONDS = 20
-MAX_MEGABYTES = 2_000
+MAX_GROUND_RULES = 3_000_000
+MAX_SECONDS = 120  # for each run of clingo
+MAX_MEGABYTES = 4_000
 MAX_TERMS = 250  # with arguments, in one ground atom
-_BRACKETS = str.maketrans("()", "[]")
+SMALL_RULES, SMALL_SECONDS = 100_000, 5  # the limits for rules that are not split
+
+_OPEN = [
+    Rule(0, (head[0], *variables), (Literal((source[0], *variables), True),))
+    for head, source, variables in (
+        (TRUE, INIT, ["?fluent"]),
+        (TRUE, NEXT, ["?fluent"]),
+        (DOES, LEGAL, ["?role", "?move"]),
+    )
+]
 
 Body = tuple[int, ...]
 """Atoms by their numbers; a negative one must not hold."""
@@ -48,20 +72,42 @@ class Ground(NamedTuple):
         return {head: {abs(n) for it in bodies for n in it} for head, bodies in self.bodies.items()}
 
 
+class _TooLargeError(GDLError):
+    pass
+
+
 def ground(path: Path, rules: Sequence[Rule]) -> Ground:
     require_extra("clingo", "gdl")
-    program = _Program(rules)
-    found, ground_rules = json.loads(_run(path, program.text))
+    unread = set(LISTS) - {relation_of(atom) for rule in rules for atom, _ in rule.body}
+    rules = [rule for rule in rules if relation_of(rule.head) not in unread]
+    own = {TRUE, DOES, *(relation_of(rule.head) for rule in rules)}
+    try:
+        return _ground(path, rules, own, SMALL_RULES, SMALL_SECONDS)
+    except _TooLargeError:
+        rules = with_sets(unfolded(rules))
+    return _ground(path, split(rules, _sizes(path, rules)), own, MAX_GROUND_RULES, MAX_SECONDS)
+
+
+def _ground(
+    path: Path, rules: Sequence[Rule], own: set[Relation], most_rules: int, seconds: int
+) -> Ground:
+    """Only the atoms of the relations in `own` get names."""
+    clingo = Translation()
+    ranges = set(filter(is_range, _undecided(rules)))
+    lines = [
+        clingo.external(it) if relation_of(it.head) in ranges else clingo.rule(it) for it in rules
+    ]
+    found, ground_rules = _run(path, [*lines, *map(clingo.external, _OPEN)], most_rules, seconds)
     atoms: dict[Relation, dict[tuple[Term, ...], int]] = defaultdict(dict)
-    facts = {number for number, is_fact, _ in found if is_fact}
+    facts = {n for n, is_fact, text in found if is_fact or (n and clingo.relation(text) in ranges)}
     possible = {rule[0] for rule in ground_rules} | facts
     for number, _, text in found:
         if text.count("(") > MAX_TERMS:
             problem = f"its rules build an atom of over {MAX_TERMS} terms"
             raise GDLError(path, 0, problem, "count with a successor relation, not by nesting")
-        relation, arguments = program.read(text)
-        if number and (relation in (TRUE, DOES) or number in possible):
-            atoms[relation][arguments] = number
+        relation = clingo.relation(text)
+        if number and relation in own and (relation in (TRUE, DOES) or number in possible):
+            atoms[relation][clingo.arguments(text)] = number
     possible.update(atoms[TRUE].values(), atoms[DOES].values())
     bodies: dict[int, set[Body]] = defaultdict(set, {fact: {()} for fact in facts})
     settled = facts | {-n for rule in ground_rules for n in map(abs, rule) if n not in possible}
@@ -71,21 +117,58 @@ def ground(path: Path, rules: Sequence[Rule]) -> Ground:
     return Ground(dict(atoms), dict(bodies))
 
 
-def _run(path: Path, program: str) -> bytes:
+def _undecided(rules: Sequence[Rule]) -> set[Relation]:
+    """Return the relations whose atoms clingo does not turn into facts."""
+    denied = (relation_of(atom) for _, atom in negation_cycles(rules))
+    return depending_on(rules, TRUE, DOES, *denied)
+
+
+def _sizes(path: Path, rules: Sequence[Rule]) -> Callable[[Term], Size]:
+    """Count the atoms that match each condition. Without open negations, they are all facts."""
+    undecided, clingo = _undecided(rules), Translation()
+
+    def is_kept(literal: Literal) -> bool:
+        return literal.holds or relation_of(literal.atom) not in undecided
+
+    def pattern_of(atom: Term) -> Term:
+        return substituted(atom, {it: f"?{n}" for n, it in enumerate(variables_of([atom]))})
+
+    relaxed = [rule._replace(body=tuple(filter(is_kept, rule.body))) for rule in rules]
+    lines = list(map(clingo.rule, split(relaxed, guessed_size) + _OPEN))
+    patterns = dict.fromkeys(pattern_of(it.atom) for rule in rules for it in rule.body if binds(it))
+    numbers = {pattern: number for number, pattern in enumerate(patterns)}
+    for pattern, number in numbers.items():
+        variables = list(map(clingo.term, variables_of([pattern])))
+        for place, counted in enumerate([",".join(["0", *variables]), *variables]):
+            aggregate = f"#count {{ {counted} : {clingo.atom(pattern)} }}"
+            lines.append(f"size({number}, {place}, N) :- N = {aggregate}.")
+    found = _run(path, lines, MAX_GROUND_RULES, MAX_SECONDS, grounder.SIZES)
+    counts = {(number, place): float(count) for number, place, count in found}
+
+    def size_of(atom: Term) -> Size:
+        number, variables = numbers[pattern_of(atom)], enumerate(variables_of([atom]), 1)
+        return Size(counts[number, 0], {it: counts[number, place] for place, it in variables})
+
+    return size_of
+
+
+def _run(
+    path: Path, lines: Iterable[str], most_rules: int, seconds: int, wanted: str = grounder.PROGRAM
+) -> Any:
     """Ground in a subprocess, within the limits, and return what `grounder` prints."""
-    limits = MAX_GROUND_RULES, MAX_SECONDS, MAX_MEGABYTES * 10**6
-    command = [sys.executable, "-P", grounder.__file__, *map(str, limits)]
+    arguments = wanted, most_rules, seconds, MAX_MEGABYTES * 10**6
+    command = [sys.executable, "-P", grounder.__file__, *map(str, arguments)]
     try:
         ran = subprocess.run(
-            command, input=program.encode(), capture_output=True, timeout=limits[1]
+            command, input="\n".join(lines).encode(), capture_output=True, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        excess = f"it takes over {MAX_SECONDS} seconds"
+        excess = f"it takes over {seconds} seconds"
     else:
         if not ran.returncode:
-            return ran.stdout
+            return json.loads(ran.stdout)
         if ran.returncode == grounder.TOO_MANY_RULES:
-            excess = f"it has over {MAX_GROUND_RULES:,} ground rules"
+            excess = f"it has over {most_rules:,} ground rules"
         elif ran.returncode == grounder.OUT_OF_MEMORY or b"alloc" in ran.stderr:
             excess = f"it needs over {MAX_MEGABYTES:,} MB"
         elif ran.returncode < 0:
@@ -93,51 +176,5 @@ def _run(path: Path, program: str) -> bytes:
         else:
             cause = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise GDLError(path, 0, f"clingo failed ({cause:.200})", "install it again")
-    way_out = "use fewer variables in a rule, and let no rule build ever larger terms"
-    raise GDLError(path, 0, f"too large to ground: {excess}", way_out)
-
-
-class _Program:
-    """The rules in clingo's language. Symbols become numbers, so any name will do."""
-
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self._numbers: dict[Any, int] = {}
-        read = {relation_of(atom) for rule in rules for atom, _ in rule.body}
-        unread = set(LISTS) - read
-        lines = [self._rule(rule) for rule in rules if relation_of(rule.head) not in unread]
-        for given, source in (TRUE, INIT), (TRUE, NEXT), (DOES, LEGAL):
-            variables = ("?first", "?second")[: given[1]]
-            atoms = (self._atom((name, *variables)) for name, _ in (given, source))
-            lines.append(f"#external {' : '.join(atoms)}.")
-        self.text, self._names = "\n".join(lines), list(self._numbers)
-
-    def read(self, text: str) -> tuple[Relation, tuple[Term, ...]]:
-        """Translate a ground atom of clingo's back into a relation and its arguments."""
-        name, bracket, rest = text.partition("(")
-        arguments = json.loads(f"[{rest.translate(_BRACKETS)}") if bracket else ()
-        return self._names[int(name[1:])], tuple(map(self._read_term, arguments))
-
-    def _read_term(self, item: Any) -> Term:
-        term: Term = self._names[item] if type(item) is int else tuple(map(self._read_term, item))
-        return term
-
-    def _number(self, name: object) -> int:
-        return self._numbers.setdefault(name, len(self._numbers))
-
-    def _term(self, term: Term) -> str:
-        if isinstance(term, str):
-            return f"V{self._number(term)}" if term.startswith("?") else str(self._number(term))
-        return f"({','.join(map(self._term, term))})"
-
-    def _atom(self, atom: Term) -> str:
-        arguments = ",".join(map(self._term, arguments_of(atom)))
-        return f"r{self._number(relation_of(atom))}({arguments})"
-
-    def _rule(self, rule: Rule) -> str:
-        body = [
-            ("!=" if holds else "=").join(map(self._term, arguments_of(atom)))
-            if relation_of(atom) == DISTINCT
-            else ("" if holds else "not ") + self._atom(atom)
-            for atom, holds in rule.body
-        ]
-        return f"{self._atom(rule.head)} :- {', '.join(body)}."
+    way_out = "give relations fewer arguments, and let no rule build ever larger terms"
+    raise _TooLargeError(path, 0, f"too large to ground: {excess}", way_out)

@@ -9,11 +9,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from graphlib import TopologicalSorter
 from itertools import count
 from typing import NamedTuple
 
-from fml_engine.gdl.graphs import components
+from fml_engine.gdl.graphs import stages
 from fml_engine.gdl.grounding import Body, Ground
 from fml_engine.gdl.kernels.layout import BITS
 
@@ -47,19 +46,8 @@ class Programs:
 
     def add(self, reads: Mapping[int, set[int]]) -> None:
         """Add a program that derives the keys of `reads`, each from the atoms that it maps to."""
-        cycles = components(reads)
-        needs: dict[int, set[int]] = {cycle: set() for cycle in cycles.values()}
-        members = defaultdict(list)
-        for atom, cycle in cycles.items():
-            needs[cycle].update(cycles[it] for it in reads[atom] if it in cycles)
-            members[cycle].append(atom)
-        order = TopologicalSorter({cycle: needed - {cycle} for cycle, needed in needs.items()})
-        order.prepare()
-        while ready := order.get_ready():
-            for repeats in (False, True):
-                taken = (cycle for cycle in ready if (cycle in needs[cycle]) == repeats)
-                self._add_stage([atom for cycle in taken for atom in members[cycle]], repeats)
-            order.done(*ready)
+        for heads, repeats in stages(reads):
+            self._add_stage(heads, repeats)
         self.firsts.append(len(self.groups))
 
     def _add_stage(self, heads: Iterable[int], repeats: bool) -> None:

@@ -1,10 +1,10 @@
 """Turn sentences into rules whose bodies are conjunctions, by multiplying out `or`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from fml_engine.gdl.keywords import DISTINCT, DOES, KEYWORDS, NOT, TRUE
+from fml_engine.gdl.keywords import BEFORE, DISTINCT, DOES, KEYWORDS, NOT, TRUE
 from fml_engine.gdl.kif import IF, GDLError, Sentence, Term, written
 
 MAX_ALTERNATIVES = 4_096  # that the `or`s of one rule may stand for
@@ -41,6 +41,27 @@ def variables_in(term: Term) -> Iterator[str]:
         yield term
     for argument in arguments_of(term):
         yield from variables_in(argument)
+
+
+def variables_of(terms: Iterable[Term]) -> tuple[str, ...]:
+    """Return each variable once, in the order of appearance."""
+    return tuple(dict.fromkeys(it for term in terms for it in variables_in(term)))
+
+
+def atom_of(name: str, arguments: Iterable[Term]) -> Term:
+    atom = name, *arguments
+    return atom if atom[1:] else name
+
+
+def substituted(term: Term, values: Mapping[str, Term]) -> Term:
+    if isinstance(term, str):
+        return values.get(term, term)
+    return term[0], *(substituted(it, values) for it in term[1:])
+
+
+def binds(literal: Literal) -> bool:
+    """Tell whether a condition gives its variables values, and does not merely test them."""
+    return literal.holds and relation_of(literal.atom) not in (DISTINCT, BEFORE)
 
 
 def rules_of(path: Path, sentences: Iterable[Sentence]) -> list[Rule]:

@@ -8,7 +8,7 @@ import pytest
 
 import fml
 from fml_engine.gdl import grounding
-from support.gdl import TAKE_AWAY, Walk, analysed, load, renamed, written
+from support.gdl import TAKE_AWAY, Walk, analysed, derive, load, renamed, written
 
 BASE = """(role you) (init on)
 (<= (legal you go) (true on))
@@ -28,6 +28,9 @@ BAD = {
     BASE + "(<= (p ?x) (or (q ?x) r))": ":6: unsafe rule",
     BASE + "(<= p q)\n(<= q (not p))": ":7: q depends on itself through \\(not p\\)",
     BASE + "(<= p (not p))": ":6: p depends on itself",
+    BASE + "(<= (p 1) (not (p 0)))\n(<= (p 2) (not (p 0)))\n(<= (p 0) (true on) (p 2))": (
+        ":7: p depends on itself through \\(not \\(p 0\\)\\)"
+    ),
     BASE + "(role other) (goal other 0)": ":6: role other has no legal move",
     BASE + "(role other) (legal other go)": ":6: role other has no goal",
     BASE + "(<= (true x) p)": ":6: true cannot be",
@@ -106,6 +109,8 @@ def test_a_search_and_the_check_report_what_lies_off_the_path(tmp_path, command,
     ids=["rules", "memory", "time"],
 )
 def test_grounding_stops_at_its_limits(tmp_path, monkeypatch, limit, value, text, message):
+    monkeypatch.setattr(grounding, "SMALL_RULES", 100)
+    monkeypatch.setattr(grounding, "SMALL_SECONDS", 1)
     monkeypatch.setattr(grounding, limit, value)
     with pytest.raises(fml.InputError, match=f"too large to ground: .*{message}"):
         fml.load_game(written(tmp_path, BASE + text))
@@ -179,17 +184,6 @@ def random_rules(rng, fluents):
     return strata, later
 
 
-def derive(strata, facts):
-    for rules in strata:
-        while fresh := {
-            head
-            for head, body in rules
-            if head not in facts and all((atom in facts) == holds for atom, holds in body)
-        }:
-            facts = facts | fresh
-    return facts
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_random_rules_mean_their_stratified_least_model(tmp_path, seed):
     rng, fluents = random.Random(seed), [f"f{n}" for n in range(61 + seed * 16)]
@@ -215,6 +209,45 @@ def test_random_rules_mean_their_stratified_least_model(tmp_path, seed):
             facts.add(f"(does {role} {name})")
         position.play(joint)
         holding = {it[6:-1] for it in derive([later], facts) if it.startswith("(next")}
+
+
+def test_a_goal_may_deny_another_goal(tmp_path):
+    rules = """(role p) (init waiting) (legal p left) (legal p right)
+    (<= (next trapped) (does p left)) (<= terminal (not (true waiting)))
+    (<= (goal p 0) (true trapped)) (<= (goal p 100) (not (goal p 0)))"""
+    start, scores = fml.load_game(written(tmp_path, rules)).reset(), {}
+    for move in ("left", "right"):
+        (state := start.copy()).step(move)
+        scores[move] = state.observe().score
+    assert scores == {"left": 0, "right": 100}
+
+
+def test_a_relation_may_deny_itself_along_a_chain(tmp_path):
+    rules = """(less 6 5) (less 5 4) (less 4 3) (less 3 2) (less 2 1) (less 1 0)
+    (<= (take ?x ?z) (or (less ?x ?z) (and (less ?x ?y) (less ?y ?z))))
+    (<= (wins ?x) (take ?x ?y) (not (wins ?y)))
+    (<= (init (good ?x)) (wins ?x))
+    (<= (odd ?x) (less ?x ?y) (true on) (not (odd ?y)))
+    (<= (legal you (pick ?x)) (odd ?x))"""
+    seen = fml.load_game(written(tmp_path, BASE + rules)).reset().observe()
+    assert seen.turn.fluents == ("(good 1)", "(good 2)", "(good 4)", "(good 5)", "on")
+    assert seen.actions == ("(pick 1)", "(pick 3)", "(pick 5)", "go")
+
+
+def test_the_check_warns_of_undefined_relations(tmp_path, command):
+    rules = "(near a b)\n(<= p (naer a b) (near a))\n(<= p (not off) (naer b a) (or zzz p))"
+    ran = command("check", written(tmp_path, BASE + rules), "--json")
+    found = [(it["line"], it["suggestion"]) for it in json.loads(ran.out)["problems"]]
+    assert ran.code == 0
+    assert found == [
+        (7, "did you mean near?"),
+        (7, "did you mean near/2?"),
+        (8, "it is a fluent, so put it in (true ...)"),
+        (8, "add a fact or a rule for it, or remove the condition"),
+    ]
+    ran = command("check", written(tmp_path, BASE.replace("terminal (true off)", "terminal over")))
+    assert "game.kif:4: warning: no fact or rule defines over/0, so it never holds" in ran.out
+    assert (ran.code, "error: the game never ends" in ran.out) == (1, True)
 
 
 def test_not_and_or_nest(tmp_path):
