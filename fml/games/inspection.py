@@ -6,24 +6,31 @@ from fml.games.registry import is_duel, is_gdl, load_game
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import opening_comment
 from fml_engine.gdl.description import Description
-from fml_engine.gdl.game import first_problem
+from fml_engine.gdl.game import first_problem, warnings_of
+from fml_engine.gdl.kif import GDLError
 from fml_engine.vgdl.checking import find_problems
 from fml_engine.vgdl.game import find_levels
-from fml_engine.vgdl.problems import Problem
+from fml_engine.vgdl.parameter_set import file_and_settings
+from fml_engine.vgdl.problems import Problem, Severity
 from fml_engine.vgdl.source import read_lines
 
 
 def problems_of(path: Path) -> list[Problem]:
-    """Return all problems of a VGDL game, or the first of a GDL game. A duel raises its first."""
+    """Return a game's problems. Of its errors, GDL gives the first, and a duel raises it."""
     if is_duel(path):
         load_game(path)
         return []
     if not is_gdl(path):
         return find_problems(path)
-    if not (error := first_problem(path)):
-        return []
-    _, line, problem, way_out = error.args
-    return [Problem(str(path), line or 1, "error", problem, way_out)]
+    found = [_problem("warning", it) for it in warnings_of(path)]
+    if error := first_problem(path):
+        found.append(_problem("error", error))
+    return sorted(found, key=lambda it: it.line)
+
+
+def _problem(severity: Severity, error: GDLError) -> Problem:
+    path, line, problem, way_out = error.args
+    return Problem(str(path), line or 1, severity, problem, way_out)
 
 
 def outline_of(path: Path) -> tuple[int, str]:
@@ -35,6 +42,7 @@ def outline_of(path: Path) -> tuple[int, str]:
         if is_duel(path):
             duel = load_game(path)
             return len(duel.levels), duel.description
-        return len(find_levels(path)), opening_comment(read_lines(path), "#")
+        file, _ = file_and_settings(path)
+        return len(find_levels(file)), opening_comment(read_lines(file), "#")
     except InputError as error:
         return 0, str(error)

@@ -7,6 +7,7 @@ from fml_engine.vgdl import analysis
 from fml_engine.vgdl.description import Description, parse_description
 from fml_engine.vgdl.game import find_levels
 from fml_engine.vgdl.layout import Layout, parse_layout
+from fml_engine.vgdl.parameter_set import file_and_settings, read_with_settings
 from fml_engine.vgdl.problems import Problem, VGDLError, VGDLWarning, logging_to, recovering
 from fml_engine.vgdl.source import read_lines
 
@@ -14,9 +15,10 @@ from fml_engine.vgdl.source import read_lines
 def find_problems(path: Path) -> list[Problem]:
     """Return the problems of a description and its levels, in the order of files and lines."""
     log: list[Problem] = []
+    path, settings = file_and_settings(path)
     with logging_to(log), recovering():
         levels = find_levels(path)
-        game = parse_description(path, read_lines(path))
+        game = parse_description(path, read_with_settings(path, settings))
         layouts = []
         for level_path in levels.values():
             with recovering():

@@ -47,9 +47,8 @@ _BASE = SpriteClass(
         **dict.fromkeys(("rotateInPlace", "solid", "on_ground", "singleton"), False),
         **dict.fromkeys(("portal", "is_npc", "is_resource", "is_from_avatar"), False),
         # These do not affect play.
-        "color": Form.COLOUR,
         "invisible": Form.TRUTH_PER_PLAYER,
-        **dict.fromkeys(("img", "orientedImg"), Form.TEXT),
+        **dict.fromkeys(("color", "img", "orientedImg"), Form.TEXT),
         **dict.fromkeys(("shrinkfactor", "randomtiling", "frameRate"), 0.0),
         **dict.fromkeys(("autotiling", "draw_arrow", "is_stochastic"), False),
     },

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from fml_engine.vgdl import parameter_set, py_vgdl
 from fml_engine.vgdl.interaction_set import InteractionSet
 from fml_engine.vgdl.kernels.codes import NO_TYPE, Termination
 from fml_engine.vgdl.kernels.limits import MAX_COUNTERS, MAX_ENDINGS, MAX_RESOURCES
@@ -60,11 +61,11 @@ class Description:
 
 
 def parse_description(path: Path, lines: list[str]) -> Description:
-    root = parse_tree(path, lines)
+    root = parse_tree(path, py_vgdl.without_wide_tabs(path, lines), py_vgdl.respellings(lines))
     choose(root.place, "kind of game", root.tokens[0], ("BasicGame", "GameSpace"))
     sections = _find_sections(root)
-    if "ParameterSet" in sections:
-        _substitute(root, _read_parameter_set(sections.pop("ParameterSet")))
+    parameters = _flat(sections.pop(parameter_set.SECTION, None))
+    parameter_set.substitute(root, parameter_set.read_parameters(parameters))
     words, given = split_tokens(root, 1)
     _refuse_words(root, words)
     if read_values("", root.place, given, {"no_players": 1}, {})["no_players"] != 1:
@@ -94,17 +95,20 @@ def parse_description(path: Path, lines: list[str]) -> Description:
             endings.append((Termination[name], values))
     resources = _find_resources(root.place, sprites, interactions)
     log_entries += interactions.log_entries
+    place = Place(path, root.place.line)
     return Description(
-        root.place, settings, sprites, interactions, legend, endings, resources, log_entries
+        place, settings, sprites, interactions, legend, endings, resources, log_entries
     )
 
 
 def _find_sections(root: Line) -> dict[str, Line]:
-    known = (*SECTIONS, "ParameterSet") if root.tokens[0] == "GameSpace" else SECTIONS
+    known = *SECTIONS, parameter_set.SECTION
     sections: dict[str, Line] = {}
     for line in root.children:
         with recovering():
             name = choose(line.place, "section", line.tokens[0], known)
+            if name == parameter_set.SECTION and root.tokens[0] != "GameSpace":
+                line.place.refuse(f"{root.tokens[0]} takes no {name}; start with GameSpace")
             if len(line.tokens) > 1:
                 line.place.refuse(f"{name} must stand alone; move the rest to the next line")
             first = sections.setdefault(name, line)
@@ -132,27 +136,6 @@ def _refuse_words(line: Line, words: list[str]) -> None:
         line.place.refuse(f"cannot read {words[0]!r}; write key=value, with no spaces")
 
 
-def _read_parameter_set(section: Line) -> dict[str, str]:
-    values = {}
-    for line in _flat(section):
-        words, given = split_tokens(line, 1)
-        if words != [">"] or "value" not in given:
-            line.place.refuse("a parameter needs a fixed value; write NAME > value=...")
-            continue
-        warn_of_unknown(line.tokens[0], given, dict.fromkeys(("value", "values", "string")))
-        values[line.tokens[0]] = given["value"].text
-    return values
-
-
-def _substitute(line: Line, values: dict[str, str]) -> None:
-    for i, token in enumerate(line.tokens):
-        key, equals, text = token.partition("=")
-        if equals:
-            line.tokens[i] = f"{key}={','.join(values.get(x, x) for x in text.split(','))}"
-    for child in line.children:
-        _substitute(child, values)
-
-
 def _read_legend(lines: list[Line]) -> dict[str, Legend]:
     legend: dict[str, Legend] = {}
     for line in lines:
@@ -162,7 +145,10 @@ def _read_legend(lines: list[Line]) -> dict[str, Legend]:
                 "cannot read this mapping; "
                 "expected C > NAME ..., where C is one character other than #"
             )
-            continue
+            if not line.place.respelling:
+                continue
+            character, *rest = " ".join(line.tokens).replace(">", " ").split()
+            line.tokens = [character, ">", *rest]
         if character in legend and legend[character].names != line.tokens[2:]:
             earlier = legend[character].place.line
             line.place.warn(

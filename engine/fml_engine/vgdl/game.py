@@ -18,6 +18,7 @@ from fml_engine.vgdl import analysis
 from fml_engine.vgdl.building import Built, build_level
 from fml_engine.vgdl.description import parse_description
 from fml_engine.vgdl.layout import parse_layout
+from fml_engine.vgdl.parameter_set import file_and_settings, read_with_settings
 from fml_engine.vgdl.problems import Place
 from fml_engine.vgdl.source import read_lines, string_lines
 from fml_engine.vgdl.state import Labels, VGDLState
@@ -46,7 +47,10 @@ class VGDLGame(Game):
 
     @classmethod
     def from_file(cls, path: Path) -> Self:
-        return cls(path.stem, path, read_lines(path), _read_levels(path))
+        """Settings at the end of the path, such as `,SPEED=2`, become part of the name."""
+        path, settings = file_and_settings(path)
+        lines = read_with_settings(path, settings)
+        return cls(path.stem + settings, path, lines, _read_levels(path))
 
     @classmethod
     def from_strings(cls, name: str, rules: str, levels: Sequence[str]) -> Self:

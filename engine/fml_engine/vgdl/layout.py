@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fml_engine.vgdl.description import Description
 from fml_engine.vgdl.kernels import limits
 from fml_engine.vgdl.problems import Place, recovering
+from fml_engine.vgdl.py_vgdl import DIALECT
 from fml_engine.vgdl.sprite_set import SpriteType
 from fml_engine.vgdl.values import choose
 
@@ -68,7 +69,7 @@ def parse_layout(game: Description, path: Path, lines: list[str]) -> Layout:
         )
     log_entries = game.log_entries + unmapped + bool(extras)
     if log_entries > limits.MAX_LOG_ENTRIES:
-        top.refuse(
+        (_dotted_row(game, path, lines) or top).refuse(
             f"with {log_entries} unknown characters and parameters, GVGAI would end the game "
             "at once; correct those that the warnings name"
         )
@@ -110,10 +111,21 @@ def _count_unmapped(game: Description, path: Path, lines: list[str]) -> int:
             if character != " " and character not in game.legend:
                 found.setdefault(character, []).append(number)
     for character, numbers in list(found.items())[: limits.MAX_LOG_ENTRIES + 1]:
-        Place(path, numbers[0]).warn(
+        dotted = _dotted_row(game, path, lines) if character == "." else None
+        (dotted or Place(path, numbers[0])).warn(
             f"{character!r} places nothing; add it to the LevelMapping, or use a space"
         )
     return sum(map(len, found.values()))
+
+
+def _dotted_row(game: Description, path: Path, lines: list[str]) -> Place | None:
+    """Return the first row with a dot, if unmapped dots stand for all the empty cells."""
+    cells = "".join(map(str.rstrip, lines))
+    if "." in game.legend or " " in cells or cells.count(".") < 2:
+        return None
+    number, row = next(it for it in enumerate(lines, start=1) if "." in it[1])
+    way_out = f"GVGAI writes spaces, as in `{row.replace('.', ' ')}`, or maps `. > floor`"
+    return Place(path, number, f"an unmapped dot for an empty cell {DIALECT}; {way_out}")
 
 
 def _place_sprites(game: Description, path: Path, lines: list[str]) -> Iterator[Placement]:

@@ -40,6 +40,7 @@ class Place(NamedTuple):
 
     path: Path
     line: int
+    respelling: str = ""  # of a line in py-vgdl's dialect; it replaces every other message
 
     def error(self, message: str) -> VGDLError:
         return VGDLError(self._problem("error", message))
@@ -57,7 +58,9 @@ class Place(NamedTuple):
             log.append(problem)
 
     def _problem(self, severity: Severity, message: str) -> Problem:
-        what, _, way_out = message.partition("; ")
+        what, _, way_out = (self.respelling or message).partition("; ")
+        if self.respelling and severity == "error" and _log.get() is None:
+            way_out += " (`fml check` respells every line)"
         return Problem(str(self.path), self.line, severity, _shorten(what), _shorten(way_out))
 
 

@@ -1,6 +1,7 @@
 """Reading files into lines, and lines into a tree."""
 
 import textwrap
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,14 +49,15 @@ def _split_lines(path: Path, text: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
-def parse_tree(path: Path, lines: list[str]) -> Line:
+def parse_tree(path: Path, lines: list[str], respellings: Mapping[int, str] = {}) -> Line:
     """Return the first line, with the others hung below it by their indentation."""
     ancestors: list[Line] = []
     for number, text in enumerate(lines, start=1):
         code = text.partition("#")[0]
         if not code.strip():
             continue
-        line = Line(Place(path, number), len(code) - len(code.lstrip()), code.split())
+        place = Place(path, number, respellings.get(number, ""))
+        line = Line(place, len(code) - len(code.lstrip()), code.split())
         if ancestors:
             _attach(line, ancestors)
         ancestors.append(line)

@@ -26,14 +26,9 @@ DIRECTIONS = {
     "NONE": (0.0, 0.0),
     "NIL": (-1.0, -1.0),
 }
-COLOURS = (
-    *("BLACK", "WHITE", "BROWN", "PINK", "GOLD", "RANDOM", "DARKGREEN", "DARKGRAY", "DARKBLUE"),
-    *("GREEN", "BLUE", "RED", "GRAY", "ORANGE", "YELLOW"),
-    *("LIGHTGREEN", "LIGHTBLUE", "LIGHTRED", "LIGHTGRAY", "LIGHTORANGE", "LIGHTYELLOW"),
-)
 _PHYSICS = {"GRID": False, "CONT": True, "0": False, "1": True}
-_WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
-_REAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?[fFdD]?")
+WHOLE = re.compile(r"[-+]?[0-9]{1,20}")
+REAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?[fFdD]?")
 
 
 class Form(Enum):
@@ -45,7 +40,6 @@ class Form(Enum):
     TRUTH_PER_PLAYER = auto()
     WHOLE_PER_PLAYER = auto()
     WHOLES = auto()
-    COLOUR = auto()
     TEXT = auto()
     GRID = auto()  # a kind of physics, with this default; read as "is continuous"
     CONT = auto()
@@ -57,7 +51,6 @@ _DEFAULTS = {
     Form.TRUTH_PER_PLAYER: False,
     Form.WHOLE_PER_PLAYER: 0,
     Form.WHOLES: (0,),
-    Form.COLOUR: "",
     Form.TEXT: "",
     Form.GRID: False,
     Form.CONT: True,
@@ -142,8 +135,6 @@ def _convert(key: str, given: Given, default: Any, types: Mapping[str, int]) -> 
             return tuple(numbers)
         case Form.EFFECT:
             return Effect[choose(place, "effect", text, Effect.__members__)]
-        case Form.COLOUR:
-            return choose(place, "colour", text, COLOURS)
         case Form.TEXT:
             return text
         case Form.GRID | Form.CONT:
@@ -163,7 +154,7 @@ def _convert(key: str, given: Given, default: Any, types: Mapping[str, int]) -> 
                 raise place.error(f"{key} is {text!r}; give True or False")
             return text.lower() == "true"
     whole = isinstance(default, int)
-    if not (_WHOLE if whole else _REAL).fullmatch(text):
+    if not (WHOLE if whole else REAL).fullmatch(text):
         wanted = "a whole number" if whole else "a number such as 0.5"
         raise place.error(f"{key} is {text!r}; give {wanted}")
     number = int(text) if whole else float(text.rstrip("fFdD"))

@@ -56,14 +56,13 @@ def test_the_block_size_fits_the_level_on_the_screen(save_game):
     assert (seen.block_size, seen.width, seen.height) == (266, 798, 532)
 
 
-def test_a_game_space_substitutes_its_parameters(save_game):
-    text = GAME.replace("BasicGame", "GameSpace").replace("scoreChange=1", "scoreChange=PRIZE")
-    text += "  ParameterSet\n    PRIZE > values=1:1:9 value=7\n"
+@pytest.mark.parametrize("colour", ["TEAL", "grey", "(0,128,128)", "GOLD"])
+@pytest.mark.filterwarnings("error")
+def test_any_colour_will_do(save_game, colour):
+    text = GAME.replace("Immovable", f"Immovable color={colour}")
     state = fml.load_game(save_game(text, LEVEL)).reset()
     state.step("RIGHT")
-    assert state.observe().score == 7
-    with pytest.raises(fml.InputError, match=r"game.txt:12: a parameter needs a fixed value"):
-        fml.load_game(save_game(text.replace(" value=7", ""), LEVEL))
+    assert (state.observe().outcome, state.observe().score) == ("win", 1)
 
 
 @pytest.mark.parametrize(("start", "ending"), [("\ufeff", "\n"), ("", "\r\n"), ("\ufeff", "\r")])
@@ -96,7 +95,6 @@ def test_marks_and_line_endings_change_nothing(save_game, start, ending):
         ("Immovable", "Immovable cooldown=2.5", 3, "give a whole number"),
         ("Immovable", "Immovable hidden=1", 3, "give True or False"),
         ("Immovable", "Immovable orientation=up", 3, "did you mean 'UP'"),
-        ("Immovable", "Immovable color=GREY", 3, "did you mean 'GRAY'"),
         ("Immovable", "Immovable wMult=-1", 3, "no usable size"),
         ("Immovable", "Immovable physicstype=PHYSICS_NONE", 3, "unknown physics"),
         ("Immovable", "Immovable physicstype=CONT mass=0", 3, "mass=0"),
