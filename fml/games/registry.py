@@ -19,6 +19,7 @@ from fml_engine.contract.state import Game
 from fml_engine.gdl.game import GDLGame
 from fml_engine.gdl.kif import SUFFIXES
 from fml_engine.vgdl.game import LEVEL_FILE, VGDLGame, find_levels
+from fml_engine.vgdl.parameter_set import split_settings
 from fml_engine.vgdl.problems import VGDLWarning
 
 _BUNDLED = Path(fml_engine.games.__file__).parent
@@ -177,14 +178,19 @@ def named_games() -> dict[str, NamedGame]:
 
 
 def find_game(source: str | os.PathLike[str]) -> Path:
-    """Return the path of a game's description."""
+    """Return the path of a game's description, followed by any settings such as `,PAY=2`."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"the game is {source!r}; give a name or the path of a game's file")
     if os.fspath(source).startswith("gym:"):
         raise InputError(f"{source}: this command is for VGDL games; give one, or use `fml run`")
     if "\n" in os.fspath(source):
         raise InputError("this is text, not a name or a path; use fml.parse_game(rules, levels)")
-    path = Path(os.path.expanduser(source))
+    game, settings = split_settings(os.path.expanduser(source))
+    if settings:
+        if is_gdl(path := find_game(game)) or is_duel(path):
+            raise InputError(f"{game} has no parameters; leave out {settings}")
+        return path.with_name(path.name + settings)
+    path = Path(game)
     if is_duel(path):
         return path
     if os.fspath(source) in _OTHERS:
@@ -210,7 +216,7 @@ def find_games(given: Sequence[str]) -> list[Path]:
 
 def is_game_name(given: str) -> bool:
     """Tell whether a word stands for games, even ones that are yet to be fetched."""
-    return given in _known_names() or is_environment(given)
+    return given in _known_names() or is_environment(given) or bool(split_settings(given)[1])
 
 
 def is_one_game(given: Sequence[str]) -> bool:

@@ -15,6 +15,7 @@ from fml_engine.contract.files import MAX_STORED_BYTES
 from fml_engine.contract.identity import why_unknown
 from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game
+from fml_engine.vgdl.parameter_set import file_and_settings, read_with_settings
 
 
 class _Packed(msgspec.Struct):
@@ -39,7 +40,10 @@ def pack_game(path: Path, name: str) -> bytes | None:
     named = named_games().get(name.partition(AGAINST)[0])
     if named and named.source != "FML_GAMES" and named.path.resolve() == path.resolve():
         return None
+    path, settings = file_and_settings(path)
     files = {it.name: it.read_bytes() for it in files_of(path)}
+    if settings:
+        files[path.name] = "".join(f"{it}\n" for it in read_with_settings(path, settings)).encode()
     return zlib.compress(msgspec.msgpack.encode(_Packed(path.name, files)))
 
 
