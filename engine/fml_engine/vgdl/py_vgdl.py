@@ -53,7 +53,6 @@ _KEYS = {
     (_ROOT, "load_save_enabled"): "",
     (_SPRITES, "res_type"): "resource_name",
     (_SPRITES, "strength"): "jump_strength",
-    (_SPRITES, "alternate_keys"): "",
     (_SPRITES, "noiseLevel"): "",
     ("WalkJumper", "prob"): "probability",
     ("ErraticMissile", "prob"): "",
