@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_datasets.columns import fold
+from fml_datasets.column_names import fold
 from fml_datasets.logs.cells import Reader
-from fml_datasets.logs.sheets import read_csv
+from fml_datasets.logs.delimited import read_csv
 from fml_engine.contract.errors import InputError, suggest
 
 MAX_CARDS = 20_000
@@ -90,7 +90,7 @@ class Columns:
     def __init__(self, path: Path, required: Sequence[str]) -> None:
         if not path.is_file():
             raise InputError(f"{path}: no such file; give a CSV table of cards")
-        sheet = read_csv(path, set(_COLUMNS))
+        sheet = read_csv(path, lambda name: fold(name) in _COLUMNS)
         self.places = {fold(name): index for index, name in enumerate(sheet.header)}
         if lacking := [name for name in required if name not in self.places]:
             raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(required)}")

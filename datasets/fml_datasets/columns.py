@@ -1,108 +1,187 @@
-"""Assign the columns of a log to roles and sensors, by their names."""
+"""Assign the columns of a log to roles and sensors, by their names and the user's mapping."""
 
 import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from fml_datasets import column_names as named
+from fml_datasets.column_names import fold, is_index
 from fml_engine.contract.errors import InputError, suggest
-from fml_engine.contract.space import MAX_SENSORS
 
 ENDINGS = "done", "terminated", "truncated"
-ROLES = "episode", "action", "step", "reward", *ENDINGS
-_KEYS = *ROLES, "ignore", "sensor", "order"
-_DIRECTIONS = {"oldest-first": 1, "newest-first": -1}
-_NEXT = re.compile(r"next[_ ](.+)", re.IGNORECASE)
+ROLES = "episode", "action", "step", "reward", *ENDINGS, "episode_start"
+LISTS = "ignore", "sensor"
+_CHOICES = {"order": ("oldest-first", "newest-first"), "decimal": (".", ",")}
+_SETTINGS = *_CHOICES, "bins"
+_NEXT = "next_"
 
 Renames = Mapping[str, str | Sequence[str]]
-"""By role, the name of its column; under "ignore" and "sensor", the names of columns to leave out
-and to keep; under "order", which rows come first."""
+"""By role, or by `next_NAME`, the name of a column. Under "ignore" and "sensor", the columns to
+leave out and to keep. Under "order", "decimal" and "bins", how to read rows, numbers and actions."""
+
+
+class ColumnMapping(NamedTuple):
+    """The user's mapping, and the one that a model remembers."""
+
+    given: Renames
+    remembered: Renames
+
+    def is_key(self, name: str) -> bool:
+        """Tell whether a word is a column of actions, by which a header is known."""
+        mapped = (fold(it["action"]) for it in self if "action" in it)
+        return fold(name) in mapped or named.is_alias(name, "action")
+
+    def for_header(self, header: Iterable[str]) -> Renames:
+        """Return the given mapping, and what fits the other columns of the remembered one."""
+        free = set(map(fold, header))
+        free -= {fold(name) for key in self.given for name in _listed(self.given, key)}
+        merged = dict(self.given)
+        for key in self.remembered:
+            found = [it for it in _listed(self.remembered, key) if fold(it) in free]
+            if key in LISTS:
+                merged[key] = [*_listed(self.given, key), *dict.fromkeys(found)]
+            elif found or key in _SETTINGS:
+                merged.setdefault(key, self.remembered[key])
+            free -= set(map(fold, found))
+        return merged
 
 
 class Columns(NamedTuple):
     """Indices into the header."""
 
     roles: dict[str, int]
-    sensors: list[int]
-    nexts: dict[int, int]  # the next_ column of each sensor that has one
-    declared: set[int]  # sensors that the user named as such
+    sensors: list[int]  # unless their values show them to be bookkeeping
+    nexts: dict[int, int]  # of each sensor that has one, the column of its next values
+    declared: set[int]  # those that are sensors whatever their values
+    others: list[int]  # no sensors by their names, though they may tell the order
     row_numbers: int | None  # the column without a name
     direction: int  # 1 for oldest first, -1 for newest first, 0 if the user did not say
 
 
-def is_index(name: str) -> bool:
-    """Tell whether a column has no name, or the one that pandas gives such a column."""
-    return bool(re.fullmatch(r"\s*|Unnamed: [\d.]+", name))
-
-
-def fold(name: object) -> str:
-    return str(name).strip().casefold()
-
-
 def require_renames(renames: Renames | None) -> Renames:
     if not isinstance(renames, Mapping | None):
-        raise InputError(f"columns is {renames!r}; give a mapping such as {{'episode': 'run'}}")
-    for role in renames or ():
-        if role not in _KEYS:
-            way_out = suggest(role, _KEYS)
-            raise InputError(f"columns: unknown role {role!r}; {way_out} (the role comes first)")
-    if renames and "order" in renames and fold(renames["order"]) not in _DIRECTIONS:
-        choices = " or ".join(_DIRECTIONS)
-        raise InputError(f"columns: order is {renames['order']!r}; give {choices}")
-    return renames or {}
-
-
-def required_names(renames: Renames) -> set[str]:
-    """Return the names of the columns of episodes and actions, by which a header is known."""
-    return {fold(renames.get(role, role)) for role in ROLES[:2]}
-
-
-def assign(header: Iterable[object], renames: Renames, place: str) -> Columns:
-    """Give each role its column. The rest are sensors, or the next_ columns of sensors."""
-    names = [str(name).strip() for name in header]
-    free: dict[str, int] = {}
-    for index, name in enumerate(names):
-        if not is_index(name) and free.setdefault(fold(name), index) != index:
-            raise InputError(f"{place}: two columns are called {name!r}; rename one")
-
-    def take(name: object, way_out: str = "") -> int:
-        if fold(name) not in free:
-            if fold(name) in map(fold, names):
-                raise InputError(f"{place}: the column {name!r} has two roles; give it one")
-            if not way_out and "," in str(name):
-                way_out = "give each column its own --column"
-            way_out = way_out or suggest(name, (names[it] for it in free.values()))
-            raise InputError(f"{place}: no column {name!r}; {way_out}")
-        return free.pop(fold(name))
-
-    def listed(key: str) -> Sequence[str]:
-        given = renames.get(key, ())
-        return [given] if isinstance(given, str) else given
-
-    for name in listed("ignore"):
-        take(name)
-        free.pop(f"next_{fold(name)}", None)
-    roles = {role: take(renames[role]) for role in ROLES if role in renames}
-    declared = {fold(name): take(name) for name in listed("sensor")}
-    for role in ROLES:
-        if role not in roles and (role in free or role in ROLES[:2]):
-            found = ", ".join(names[:12])
-            roles[role] = take(role, f"rename one of {found}, or map it with --column {role}=NAME")
-
-    free = dict(sorted((free | declared).items(), key=lambda it: it[1]))
-    nexts = {
-        free[fold(match[1])]: free.pop(name)
-        for name in list(free)
-        if (match := _NEXT.fullmatch(name)) and fold(match[1]) in free
+        raise InputError(f"columns is {renames!r:.60}; give a mapping like {{'episode': 'run'}}")
+    keys = *ROLES, *LISTS, *_SETTINGS
+    for key, value in (renames or {}).items():
+        if key not in keys and not str(key).startswith(_NEXT):
+            way_out = suggest(key, [*keys, "next_NAME"])
+            raise InputError(f"columns: unknown role {key!r}; {way_out} (the role comes first)")
+        if key in _CHOICES and fold(value) not in _CHOICES[key]:
+            choices = " or ".join(map(repr, _CHOICES[key]))
+            raise InputError(f"columns: {key} is {value!r}; give {choices}")
+    return {
+        key: [str(it) for it in _listed(renames or {}, key)] if key in LISTS else str(value)
+        for key, value in (renames or {}).items()
     }
-    if not 0 < len(free) <= MAX_SENSORS:
-        raise InputError(f"{place}: {len(free):,} columns of sensors; give 1 to {MAX_SENSORS}")
-    for name in filter(_NEXT.fullmatch, free):
-        message = f"{names[free[name]]!r} has no column before it, so it counts as a sensor"
-        way_out = "if it is a result, rename it or its sensor"
-        warnings.warn(f"{place}: {message}; {way_out}", stacklevel=2)
-    row_numbers = 0 if is_index(names[0]) else None
-    direction = _DIRECTIONS.get(fold(renames.get("order")), 0)
-    return Columns(
-        roles, list(free.values()), nexts, set(declared.values()), row_numbers, direction
-    )
+
+
+def lasting(renames: Renames) -> dict[str, str | list[str]]:
+    """Return what a model remembers: all but how this one file was sorted and saved."""
+    kept = ((key, it) for key, it in renames.items() if it and key not in _CHOICES)
+    return {key: it if isinstance(it, str) else list(it) for key, it in kept}
+
+
+def _listed(renames: Renames, key: str) -> Sequence[str]:
+    given = renames.get(key, ())
+    return given if isinstance(given, list | tuple | set) else [given]  # type: ignore[list-item]
+
+
+class _Header:
+    """Hands out each column once."""
+
+    def __init__(self, header: Iterable[str], place: str) -> None:
+        self.names, self.place = [name.strip() for name in header], place
+        self.free: dict[int, str] = {}
+        self._indices: dict[str, int] = {}
+        for index, name in enumerate(self.names):
+            if not is_index(name):
+                if self._indices.setdefault(fold(name), index) != index:
+                    raise InputError(f"{place}: two columns are called {name!r:.40}; rename one")
+                self.free[index] = name
+
+    def has(self, name: str) -> bool:
+        return self._indices.get(fold(name)) in self.free
+
+    def find(self, name: str) -> int:
+        if fold(name) not in self._indices:
+            way_out = suggest(name, (it[:30] for it in self.free.values()))
+            way_out = "give each column its own --column" if "," in name else way_out
+            raise InputError(f"{self.place}: no column {name!r:.40}; {way_out}")
+        if not self.has(name):
+            raise InputError(f"{self.place}: the column {name!r:.40} has two roles; give it one")
+        return self._indices[fold(name)]
+
+    def take(self, name: str) -> int:
+        del self.free[index := self.find(name)]
+        return index
+
+
+def assign(names: Iterable[str], renames: Renames, place: str) -> Columns:
+    """Give each role its column. The rest are sensors, their next values, or left out."""
+    header = _Header(names, place)
+    nexts = named.next_columns(header.free)
+    ignored = [header.take(name) for name in _listed(renames, "ignore")]
+    for index in ignored:
+        header.free.pop(nexts.get(index, -1), None)
+    roles = {role: header.take(str(renames[role])) for role in ROLES if role in renames}
+    mapped = {
+        header.find(key.removeprefix(_NEXT)): header.take(str(name))
+        for key, name in renames.items()
+        if key.startswith(_NEXT)
+    }
+    declared = {header.take(name) for name in _listed(renames, "sensor")}
+    roles |= {role: header.take(role) for role in ROLES if role not in roles and header.has(role)}
+
+    candidates = header.free | {it: header.names[it] for it in declared}
+    nexts = named.next_columns({at: it for at, it in candidates.items() if at not in mapped})
+    nexts = {now: later for now, later in nexts.items() if later not in declared} | mapped
+    for index in {*nexts, *nexts.values()}:
+        header.free.pop(index, None)
+    has_state = any(named.is_state(header.names[it]) for it in nexts)
+    left_out = _take_aliases(header, roles, has_state)
+    if "action" not in roles:
+        found = ", ".join(it[:20] for it in header.names[:12])
+        raise InputError(
+            f"{place}: no column 'action' in the header ({found}); "
+            "give a table with a row for each step, or map its column with --column action=NAME"
+        )
+    others = []
+    for index, name in list(header.free.items()):
+        if nexts and (named.is_clock(name) or (has_state and named.is_source(name))):
+            others.append(header.take(name))
+        elif named.is_of_the_agent(name) or (has_state and not named.is_state(name)):
+            left_out.append(header.take(name))
+        elif re.match(r"(?i)next[_ ]", name):
+            message = f"{name!r:.40} has no column before it, so it counts as a sensor"
+            way_out = f"if it is a result, map it with --column next_NAME={name:.40}"
+            warnings.warn(f"{place}: {message}; {way_out}", stacklevel=2)
+    if left_out:
+        listed = ", ".join(repr(header.names[it]) for it in left_out)
+        message = f"left out, as no part of the state: {listed:.300}"
+        warnings.warn(f"{place}: {message}; --column sensor=NAME keeps one", stacklevel=2)
+    sensors = sorted({*header.free, *declared, *nexts} - set(nexts.values()))
+    if not sensors:
+        raise InputError(f"{place}: no column is left for the state; add one for each sensor")
+    row_numbers = 0 if is_index(header.names[0]) else None
+    direction = {"oldest-first": 1, "newest-first": -1}.get(fold(renames.get("order")), 0)
+    return Columns(roles, sensors, nexts, declared, others, row_numbers, direction)
+
+
+def _take_aliases(header: _Header, roles: dict[str, int], has_state: bool) -> list[int]:
+    """Fill the open roles by their usual names. Return further columns of the action.
+
+    A name of one or two letters, such as `r`, may be a sensor unless the others are as short.
+    """
+    is_terse = has_state or header.has("s")
+    spare = []
+    for role in ROLES:
+        for index, name in list(header.free.items()):
+            is_short = len(named.letters(name)) <= 2 and role != "episode"
+            may_be_short = is_terse or role == "action"
+            if named.is_alias(name, role) and (may_be_short or not is_short):
+                if role not in roles:
+                    roles[role], is_terse = header.take(name), is_terse or is_short
+                elif role == "action" and not is_short:
+                    spare.append(header.take(name))
+    return spare

@@ -18,6 +18,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.gym.spaces import Translation, allowed, sampled_frames, translate
 
 _JPEG_SIDE = 32  # pixels; Minari may compress images from this size on
+_DAMAGE = OSError, ValueError, KeyError, IndexError, TypeError, AssertionError
 
 
 def read_minari(source: Any) -> list[ArrayEpisode]:
@@ -37,12 +38,23 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
                 "Minari stores such images as lossy JPEG; record with jpeg_encoding=False"
             )
         translation = translate(env, partial(_sample, dataset))
-        return [_convert(it, dataset, translation) for it in dataset.iterate_episodes()]
+        return [_episode(dataset, it, translation) for it in dataset.episode_indices.tolist()]
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
-    except (OSError, ValueError, KeyError, IndexError, TypeError, AssertionError) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0]
-        raise InputError(f"{place}: Minari cannot read it ({cause}); restore it") from None
+    except _DAMAGE as error:
+        raise InputError(f"{place}: Minari cannot read it ({_cause(error)}); restore it") from None
+
+
+def _cause(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0][:150]
+
+
+def _episode(dataset: Any, number: int, translation: Translation) -> ArrayEpisode:
+    try:
+        return _convert(next(iter(dataset.iterate_episodes([number]))), dataset, translation)
+    except _DAMAGE as error:
+        cause = str(error).partition(";")[0] if isinstance(error, InputError) else _cause(error)
+        raise InputError(f"episode {number}: {cause}; leave it out with filter_episodes") from None
 
 
 def _is_stored_as_jpeg(space: Any) -> bool:
@@ -71,6 +83,8 @@ def _sample(dataset: Any) -> list[list[Any]]:
 
 def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
     (space, actions, observed), tiles = translation, Tiles()
+    if not len(episode.actions) == len(episode.rewards) == len(episode.terminations):
+        raise InputError("its actions, rewards and terminations differ in number")
     grids, held = [], []
     for tick in range(len(episode) + 1):
         grid, values, screen = translation.read(
@@ -91,7 +105,7 @@ def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpiso
     rest = None, ended, legal, resources, tiles.pixels
     converted = ArrayEpisode(origin, space, states, played, rewards, *rest)
     if flaw := first_flaw(converted):
-        raise InputError(f"episode {episode.id}: {flaw}; leave it out with filter_episodes")
+        raise InputError(flaw)
     return converted
 
 

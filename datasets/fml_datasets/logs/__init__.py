@@ -1,5 +1,6 @@
 """Import logs: tables with one row a step.
 
-`sheets` reads the file and `cells` its values. `order` sorts the rows, with the help of
-`bookkeeping`, `times` and `direction`. `resets` finds false transitions. `steps` drives them all.
+`files` reads any container into a sheet, and `steps` is the one path from a sheet to episodes. On
+it, `cells` reads the values and `vectors` and `grids` the arrays among them, `boundaries` finds the
+episodes, `order` sorts the rows and leaves out `bookkeeping`, and `resets` finds false transitions.
 """

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml_datasets.column_names import is_clock, is_source, letters
 from fml_datasets.columns import Columns
 from fml_datasets.logs.cells import Reader, Reals
 from fml_datasets.logs.times import is_epoch, seconds_of
@@ -17,15 +18,8 @@ MOSTLY = 0.8  # the share of rows that must fit a pattern, since real logs lack 
 _MANY = 20  # so many values are unlikely to be all different by chance
 _FEW_EPISODES = 3  # so many are unlikely to share a start, or not to overlap, by chance
 _LEAST_RANDOM_ID = 1e8
-_CLOCK = re.compile(
-    r"(global|total|env|episode|ep|sim|wall|elapsed|unix|log)?"
-    r"(t|ts|time|timestamp|datetime|date|when|clock|elapsed|seconds|(time)?steps?|tick|frame|turn"
-    r"|iter|iteration|row|line|index|idx|seq|secs|millis|uptime|(created|logged|recorded)(at)?)"
-    r"(id|no|nr|num|number|idx|index|count|s|sec|seconds|ms|us|ns)?"
-)
 _CALENDAR = re.compile(r"(second|minute|hour|day|week|month|year|period|round|cycle)s?")
 _ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|.+[\W_](no|nr))|.*[a-z]I[dD]")
-_SOURCE = re.compile(r"(env|worker|actor|run|session|trial|seed)(id|idx|index)?")
 _NUMBERED = re.compile(r"(\D*)(\d+)")
 _HASH = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])\{?[0-9a-f][0-9a-f-]{7,}\}?")
 
@@ -89,7 +83,7 @@ def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
     A column with a next_ column is a sensor, unless it holds timestamps or hashes.
     """
     findings = []
-    for index in columns.sensors:
+    for index in sorted(columns.sensors + columns.others):
         if index in columns.declared:
             continue
         finding: Finding | None
@@ -98,21 +92,13 @@ def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
             finding = Finding(index, ColumnKind.TIME, groups.direction(seconds), seconds)
         elif (values := reader.numbers_if_any(index)) is None:
             finding = _classify_texts(reader, index, groups, paired)
-        elif is_epoch(values) and (is_clock_name(name) or groups.direction(values) is not None):
+        elif is_epoch(values) and (is_clock(name) or groups.direction(values) is not None):
             finding = Finding(index, ColumnKind.TIME, groups.direction(values), values)
         else:
             finding = None if paired else _classify_numbers(index, name, values, groups)
         if finding:
             findings.append(finding)
     return findings
-
-
-def is_clock_name(name: str) -> bool:
-    return name != "T" and bool(_CLOCK.fullmatch(_letters(name)))  # T is often a temperature
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _classify_texts(reader: Reader, index: int, groups: Grouping, paired: bool) -> Finding | None:
@@ -127,7 +113,7 @@ def _classify_texts(reader: Reader, index: int, groups: Grouping, paired: bool) 
     if numbers is None or paired or (codes < 0).any():
         return Finding(index, ColumnKind.ID) if is_id else None
     direction = groups.direction(values := numbers[codes])
-    if direction and (is_clock_name(prefix) or is_clock_name(name)):
+    if direction and (is_clock(prefix) or is_clock(name)):
         return Finding(index, ColumnKind.CLOCK, direction, values)
     return Finding(index, ColumnKind.ID, direction) if is_id else None
 
@@ -148,7 +134,7 @@ def _is_identifier(
     It also needs an id's name, unless its values are `sure` to be ids, or `may_be` and are many.
     """
     count, stays = len(pd.unique(values)), not groups.strides(values).any()
-    if stays and _SOURCE.fullmatch(_letters(name)):
+    if stays and is_source(name):
         return True
     is_unique = count == len(values) or (stays and count == len(groups.starts))
     return is_unique and (sure or bool(_ID.fullmatch(name)) or (may_be and count >= _MANY))
@@ -159,10 +145,10 @@ def _classify_numbers(index: int, name: str, values: Reals, groups: Grouping) ->
         return None
     strides, whole = groups.strides(values), bool((values == np.rint(values)).all())
     direction = direction_of(strides)
-    if is_clock_name(name) and (direction or _is_shuffled_count(values, groups)):
+    if is_clock(name) and (direction or _is_shuffled_count(values, groups)):
         return Finding(index, ColumnKind.CLOCK, direction, values)
     kind = _kind_of_counter(values, strides * direction, direction, groups) if direction else None
-    if direction and not kind and _CALENDAR.fullmatch(_letters(name)):
+    if direction and not kind and _CALENDAR.fullmatch(letters(name)):
         kind = ColumnKind.DRIFT
     if kind:
         is_id = kind is ColumnKind.DRIFT and _is_identifier(values, name, groups)

@@ -3,6 +3,8 @@
 import functools
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Collection
 from typing import Any, SupportsInt
 
 import numpy as np
@@ -10,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fml_datasets.columns import is_index
+from fml_datasets.column_names import is_index
+from fml_datasets.logs.numerals import DoubtfulNumber, Numerals
 from fml_datasets.logs.sheets import Sheet
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_LABELS, MAX_MAGNITUDE
@@ -21,9 +24,9 @@ _NO_NUMBER = r"(?i)^(none|-|\?)$"  # missing too, among numbers
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
-_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _TRUTHS = {"true": 1, "false": 0}
-_FLAGS = _TRUTHS | {"yes": 1, "no": 0, "t": 1, "f": 0, "y": 1, "n": 0, "wahr": 1, "falsch": 0}
+_FLAGS = _TRUTHS | dict.fromkeys(("yes", "t", "y", "x", "wahr"), 1)
+_FLAGS |= dict.fromkeys(("no", "f", "n", "falsch"), 0)
 
 Reals = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -33,11 +36,16 @@ def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
+def _word(name: str) -> str:
+    return name.casefold() if len(name) > 1 else name
+
+
 class Reader:
     """Reads the rows that are not empty. Missing cells become NaN."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+    def __init__(self, sheet: Sheet, decimal: str = "", texts: Collection[int] = ()) -> None:
+        """`decimal` is the decimal mark, if known. The columns `texts` tell nothing about that."""
+        self.sheet, self._names = sheet, [name.strip() for name in sheet.header]
         self._columns = list(map(self._plain, sheet.header, sheet.columns))
         filled = np.zeros(len(self._columns[0]), bool)
         for index, column in enumerate(self._columns):
@@ -52,33 +60,46 @@ class Reader:
         self.rows = np.flatnonzero(filled)
         if not filled.all():
             self._columns = [column.filter(filled) for column in self._columns]
-        self._marks: dict[str, tuple[int, int]] = {}  # a cell that shows each decimal mark
-        self._doubtful: dict[str, tuple[int, int]] = {}  # one in which it may mark thousands
+        written = [it for at, it in enumerate(self._columns) if is_text(it) and at not in texts]
+        self._numerals = Numerals(written, sheet.separator, decimal)
         self._numbers: dict[int, Reals | None] = {}  # kept until they are read
 
     def _plain(self, name: str, column: Any) -> Any:
-        """Return a column as numbers, truth values or trimmed text, with null where missing."""
-        if pa.types.is_nested(column.type):
-            raise InputError(f"{self.sheet.place}: {name!r} holds lists; give each item a column")
+        """Return numbers, truth values, lists or trimmed text, with null where missing."""
         if pa.types.is_floating(column.type):
             column = column.cast(pa.float64())
             return pc.if_else(pc.is_nan(column), None, column)
-        if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        kinds = pa.types.is_integer, pa.types.is_boolean, pa.types.is_nested
+        if any(is_kind(column.type) for is_kind in kinds):
             return column
         try:
             column = pc.utf8_trim_whitespace(column.cast(pa.string()))
         except pa.ArrowException:
-            raise InputError(f"{self.sheet.place}: {name!r} is not numbers or text") from None
+            raise InputError(f"{self.sheet.place}: {name!r:.40} is no number or text") from None
         return pc.if_else(pc.equal(column, ""), None, column)
 
     def name(self, index: int) -> str:
-        return self.sheet.header[index].strip()
+        return self._names[index]
+
+    def column(self, index: int) -> Any:
+        return self._columns[index]
+
+    def add(self, name: str, column: Any) -> int:
+        """Add a column that is made from others, and return its index."""
+        self._names.append(name)
+        self._columns.append(self._plain(name, pa.chunked_array([column])))
+        return len(self._names) - 1
+
+    def place_of(self, row: SupportsInt) -> str:
+        return self.sheet.row_name(int(self.rows[int(row)]))
 
     def refuse(self, row: SupportsInt, index: int, message: str) -> InputError:
         """Return an error that names a cell and its content, followed by `message`."""
         cell = self._columns[index][int(row)].as_py()
         found = "is empty" if cell is None else f"is {cell!r:.40}"
-        return self.sheet.refuse(int(self.rows[int(row)]), f"{self.name(index)} {found}{message}")
+        return self.sheet.refuse(
+            int(self.rows[int(row)]), f"{self.name(index):.40} {found}{message}"
+        )
 
     def numbers_if_any(self, index: int) -> Reals | None:
         """Return a column's numbers, or None if it is text or `read` would refuse it."""
@@ -105,8 +126,14 @@ class Reader:
             known = np.array([*(_FLAGS.get(it.lower(), 2) for it in labels), np.nan])
             values = known[np.nan_to_num(values, nan=-1).astype(int)]
         if (wrong := (values != 0) & (values != 1) & ~np.isnan(values)).any():
-            raise self.refuse(wrong.argmax(), index, "; write 0 or 1, or true or false")
+            way_out = f"write 0 or 1, or true or false, or give --column sensor={self.name(index)}"
+            raise self.refuse(wrong.argmax(), index, f"; {way_out}")
         return values
+
+    def marks(self, index: int) -> Reals:
+        """Return `flags`. In a column that never says no, a blank does."""
+        values = self.flags(index)
+        return values if (values == 0).any() else np.nan_to_num(values)
 
     def texts(self, index: int) -> list[str]:
         """Return the cells as they are written."""
@@ -122,13 +149,22 @@ class Reader:
         codes = merged.indices.take(column.indices).fill_null(-1)
         return codes.to_numpy().astype(np.int64), merged.dictionary.to_pylist()
 
-    def require_one_spelling(self, index: int, codes: NDArray[np.int64], names: list[str]) -> None:
-        """Refuse names that differ only by case, but for single letters, such as chess pieces."""
-        first: dict[str, str] = {}
-        for code, name in enumerate(names):
-            if len(name) > 1 and (other := first.setdefault(name.casefold(), name)) != name:
-                message = f", but elsewhere {other!r}; spell it one way"
-                raise self.refuse((codes == code).argmax(), index, message)
+    def words(self, indices: list[int]) -> tuple[list[NDArray[np.int64]], list[str]]:
+        """Return the `names` of several columns, with the commonest spelling of each word.
+
+        The case of a single letter counts, as in chess pieces.
+        """
+        named, counts = list(map(self.names, indices)), Counter[str]()
+        for codes, names in named:
+            counts.update(dict(zip(names, np.bincount(codes + 1)[1:].tolist(), strict=True)))
+        spellings = {_word(name): name for name, _ in reversed(counts.most_common())}
+        places = {
+            word: place for place, word in enumerate(sorted(spellings, key=spellings.__getitem__))
+        }
+        coded = [
+            np.array([*(places[_word(it)] for it in names), -1])[codes] for codes, names in named
+        ]
+        return coded, sorted(spellings.values())
 
     def read(self, indices: list[int]) -> tuple[list[Reals], tuple[str, ...]]:
         """Return `[rows]` for each column of one sensor, and the labels that they index if text."""
@@ -138,20 +174,17 @@ class Reader:
                 if (huge := abs(values) >= MAX_MAGNITUDE).any():
                     raise self.refuse(huge.argmax(), index, f"; keep it below {MAX_MAGNITUDE:g}")
             return numeric, ()
-        named = list(map(self.names, indices))
-        self.require_one_spelling(indices[0], *named[0])
-        units = [_WITH_UNIT.fullmatch(name) for name in named[0][1]]
+        coded, labels = self.words(indices)
+        units = [_WITH_UNIT.fullmatch(name) for name in labels]
         if len(units) > 2 and all(units) and len({it[1] for it in units if it}) == 1:
-            raise self.refuse(named[0][0].argmax(), indices[0], "; write numbers without units")
-        labels = tuple(sorted({name for _, names in named for name in names}))
+            raise self.refuse(coded[0].argmax(), indices[0], "; write numbers without units")
         if len(labels) > MAX_LABELS:
             name = self.name(indices[0])
             raise InputError(
                 f"{self.sheet.place}: {name!r} holds {len(labels):,} different texts, where a "
                 f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={name}"
             )
-        numbers = [np.array([*map(labels.index, names), np.nan])[codes] for codes, names in named]
-        return numbers, labels
+        return [np.where(codes < 0, np.nan, codes) for codes in coded], tuple(labels)
 
     def _as_numbers(self, index: int) -> Reals | None:
         """Return a column's numbers, or None if it is text."""
@@ -159,11 +192,11 @@ class Reader:
             return self._numbers.pop(index)
         column = self._columns[index]
         if is_text(column):
-            if self.sheet.separator not in ("", ","):
-                self._note_marks(index)
-                column = pc.replace_substring(column, ",", ".")
             try:
+                column = self._numerals.plain(column)
                 column = column.cast(pa.float64())
+            except DoubtfulNumber as doubt:
+                raise self.refuse(doubt.row, index, doubt.cause) from None
             except pa.ArrowInvalid:
                 column = self._cell_by_cell(index, column)
         if column is None:
@@ -180,7 +213,7 @@ class Reader:
         numbers, truths = matching(_NUMBER), matching(r"(?i)^(true|false)$")
         words = ~(missing | numbers | truths)
         if (styled := words & matching(_LOOKS_NUMERIC)).any():
-            way_out = "write plain numbers with a decimal point, and no units or thousands"
+            way_out = "write plain numbers without units"
             raise self.refuse(styled.argmax(), index, f", which may be misread; {way_out}")
         if words.any() and not numbers.any():
             return None
@@ -189,27 +222,3 @@ class Reader:
             raise self.refuse(odd.argmax(), index, f", among {others}; give the column one type")
         digits = pc.if_else(truths, pc.if_else(matching("(?i)^t"), "1", "0"), column)
         return pc.if_else(numbers | truths, digits, None)
-
-    def _note_marks(self, index: int) -> None:
-        """Record which decimal marks a column uses, for `require_one_mark`."""
-        column = self._columns[index]
-        for mark in ".,":
-            if mark not in self._marks:
-                has = pc.match_substring_regex(column, rf"^[-+]?\d*\{mark}\d").fill_null(False)
-                if pc.any(has).as_py():
-                    self._doubtful.setdefault(mark, (pc.index(has, True).as_py(), index))
-                    sure = pc.and_not(has, pc.match_substring_regex(column, _THOUSANDS))
-                    if pc.any(sure).as_py():
-                        self._marks[mark] = pc.index(sure, True).as_py(), index
-
-    def require_one_mark(self) -> None:
-        """Refuse ambiguous decimal marks, such as in 1.234. Call it after reading all columns."""
-        if len(self._doubtful) == 2:
-            mark = "," if set(self._marks) == {"."} else "."
-            cause = ", but other numbers have another decimal mark; write all one way"
-            raise self.refuse(*self._doubtful[mark], f"{cause}, without thousands")
-        unusual = "." if self.sheet.separator == ";" else ","
-        if unusual in self._doubtful and not self._marks:
-            cause = ", where the mark may be decimal or for thousands"
-            way_out = "save it with commas between cells"
-            raise self.refuse(*self._doubtful[unusual], f"{cause}; {way_out}")

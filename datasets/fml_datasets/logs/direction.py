@@ -1,10 +1,12 @@
 """Decide whether the rows of a log without a column of steps come oldest or newest first."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from fml_datasets.columns import ENDINGS, Columns
 from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, direction_of, numbered
-from fml_datasets.logs.cells import Reader
+from fml_datasets.logs.cells import Mask, Reader
 from fml_datasets.logs.times import seconds_of
 from fml_engine.contract.errors import InputError
 
@@ -22,7 +24,7 @@ def rows_direction(
     """
     if not groups.within.any():
         return 1
-    if chained := _chaining(reader, columns, groups, findings):
+    if chained := _chaining(reader, columns, groups, {it.column for it in findings}):
         return chained
 
     def going(direction: int, *kinds: ColumnKind) -> list[str]:
@@ -75,7 +77,8 @@ def rows_direction(
 
 def episodes_direction(reader: Reader, columns: Columns) -> int:
     """Return 1 if the numbers in the episodes' names rise down the file, -1 if they fall, or 0."""
-    if (parts := numbered(reader.names(columns.roles["episode"])[1])[1]) is None:
+    index = columns.roles.get("episode")
+    if index is None or (parts := numbered(reader.names(index)[1])[1]) is None:
         return 0
     strides = np.diff(parts)
     if len(parts) < _MANY_EPISODES and (abs(strides) != 1).any():
@@ -95,15 +98,22 @@ def _index_direction(reader: Reader, columns: Columns, groups: Grouping) -> int:
     return 0 if values is None else groups.direction(values) or 0
 
 
-def _chaining(reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]) -> int:
-    """Return 1 if most rows' next_ values are those of the row below, -1 if above, or else 0."""
-    others = {it.column for it in findings}
+def links(
+    reader: Reader, columns: Columns, groups: Grouping, skipped: Collection[int] = ()
+) -> tuple[Mask, Mask]:
+    """Return `[rows - 1]` twice: a row's next values are those of the row below, or the reverse."""
     below, above = groups.within.copy(), groups.within.copy()
     for index, partner in columns.nexts.items():
-        if index not in others:
+        if index not in skipped:
             now, after = (it[groups.order] for it in reader.read([index, partner])[0])
             below &= after[:-1] == now[1:]
             above &= after[1:] == now[:-1]
+    return below, above
+
+
+def _chaining(reader: Reader, columns: Columns, groups: Grouping, skipped: Collection[int]) -> int:
+    """Return 1 if most rows' next_ values are those of the row below, -1 if above, or else 0."""
+    below, above = links(reader, columns, groups, skipped)
     if 2 * max(below.sum(), above.sum()) < groups.within.sum():
         return 0
     return int(np.sign(int(below.sum()) - int(above.sum())))

@@ -1,106 +1,58 @@
 """Logs with a column of grids. Each grid is read as one sensor's value, and then put back."""
 
-import json
-import re
 import warnings
-import zlib
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
 from fml_datasets.arrays.episode import ArrayEpisode, first_flaw
-from fml_datasets.columns import Columns
-from fml_datasets.logs.sheets import Sheet
+from fml_datasets.logs.array_cells import ArrayCells
+from fml_datasets.logs.cells import Reader
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.layout import Layout, Part, axes_of
-from fml_engine.contract.space import MAX_CELLS, Space
+from fml_engine.contract.space import MAX_CELLS
 
 _MOST_CHANNELS = 30
-_NO_COMMA = re.compile(r"(?<=[\w.\]])\s+(?=[-\w\[])")  # as NumPy prints an array
-_REPR = re.compile(r"(?s)^array\((.*\])[^\]]*\)$")
-_BRACKETS = str.maketrans("()", "[]")
-_LIKE_A_GRID = re.compile(r"\s*[\[(]([-\w.]+[,\s]+){8}|.{3,}\n.{3,}\n.{3}")  # flattened, or drawn
-_WAY_OUT = "give each row's grid as nested lists of whole numbers, all of one shape"
+_FIRST_ROWS = 100
 
 
 class Grids(NamedTuple):
     name: str  # of the column
-    by_code: dict[int, np.ndarray]
+    distinct: np.ndarray  # [codes, rows, columns], with channels last or first if there are any
 
 
-def with_codes(sheet: Sheet, columns: Columns) -> tuple[Sheet, Columns, Grids | None]:
-    """Replace each grid by a number that stands for it."""
-    found = [it for it in columns.sensors if _holds_grids(sheet.columns[it])]
-    for index in columns.sensors:
-        if (
-            isinstance(first := _first(sheet.columns[index]), str)
-            and index not in found
-            and _LIKE_A_GRID.match(first)
-        ):
-            name = sheet.header[index].strip()
-            warnings.warn(
-                f"{sheet.place}: {name!r} is read as text; if it is a grid, {_WAY_OUT}",
-                stacklevel=4,
-            )
-    if not found:
-        return sheet, columns, None
-    if found[1:]:
-        first, second = (sheet.header[it].strip() for it in found[:2])
-        raise InputError(
-            f"{sheet.place}: both {first!r} and {second!r} hold grids; stack them as channels, "
-            f"or name the later state next_{first}"
-        )
-    grids, replaced = Grids(sheet.header[found[0]].strip(), {}), list(sheet.columns)
-    for index in (found[0], *([columns.nexts[found[0]]] if found[0] in columns.nexts else [])):
-        codes = [_code(sheet, index, *it, grids) for it in enumerate(sheet.columns[index])]
-        replaced[index] = pa.chunked_array([pa.array(codes, pa.int64())])
-    declared = columns.declared | {found[0]}
-    return sheet._replace(columns=replaced), columns._replace(declared=declared), grids
+def are_grids(cells: ArrayCells) -> bool:
+    """Tell whether they are matrices, or stacks of them, and begin with whole numbers."""
+    if len(cells.shape) not in (2, 3) or not pa.types.is_floating(cells.items.type):
+        return False
+    firsts = cells.numbers()[:_FIRST_ROWS]
+    return bool(((firsts == np.rint(firsts)).all(axis=1).mean()) > 0.5)
 
 
-def _first(column: Any) -> Any:
-    return next((cell for it in column[:100] if (cell := it.as_py())), None)
-
-
-def _holds_grids(column: Any) -> bool:
-    first = _first(column)
-    if isinstance(first, list):
-        return isinstance(first[0], list)
-    return isinstance(first, str) and bool(re.match(r"\s*(array\()?[\[(]\s*[\[(]", first))
-
-
-def _code(sheet: Sheet, index: int, row: int, cell: Any, grids: Grids) -> int | None:
-    name, content = sheet.header[index].strip(), cell.as_py()
-    if not content or (isinstance(content, str) and not content.strip()):
-        return None
-    if isinstance(content, str) and "..." in content:
-        raise sheet.refuse(
-            row, f"{name} was shortened with ... as it was printed; save its tolist()"
-        )
-    try:
-        if isinstance(content, str):
-            text = _REPR.sub(r"\1", content.strip().lower()).translate(_BRACKETS)
-            text = re.sub(r"(?<=\d)\.(?!\d)", "", text)
-            content = json.loads(_NO_COMMA.sub(",", text))
-        given = np.array(content, float)
-    except (ValueError, TypeError, RecursionError):
-        raise sheet.refuse(row, f"{name} is no whole grid; {_WAY_OUT}") from None
-    first = next(iter(grids.by_code.values()), given)
-    if given.ndim not in (2, 3) or given.shape != first.shape or not given.size:
-        raise sheet.refuse(row, f"{name} has the shape {given.shape}; {_WAY_OUT}")
-    if not ((given == np.rint(given)) & (abs(given) < 2**31)).all():
-        raise sheet.refuse(row, f"{name} holds a number that is not whole; {_WAY_OUT}")
-    if given.ndim == 3 and not np.isin(given, (0, 1)).all():
-        way_out = "give one symbol a cell, or a channel for each"
-        raise sheet.refuse(row, f"{name} has channels with more than 0 and 1; {way_out}")
-    grid = given.astype(np.int32 if given.ndim == 2 else np.uint8)
-    code = zlib.crc32(grid.tobytes())
-    while not np.array_equal(grids.by_code.setdefault(code, grid), grid):
-        code += 1
-    return code
+def encode_grids(reader: Reader, columns: dict[int, ArrayCells]) -> tuple[list[int], Grids]:
+    """For each column of grids, add one with a number that stands for each. Return its index."""
+    (first, shape), parts = next((at, it.shape) for at, it in columns.items()), []
+    for index, cells in columns.items():
+        rows, numbers = np.flatnonzero(cells.filled), cells.numbers()
+        if (wrong := ((numbers != np.rint(numbers)) | (abs(numbers) >= 2**31)).any(axis=1)).any():
+            message = ", with a number that is not whole; give a grid whole numbers"
+            raise reader.refuse(rows[wrong.argmax()], index, message)
+        if len(shape) == 3 and (wrong := ((numbers != 0) & (numbers != 1)).any(axis=1)).any():
+            way_out = "give one symbol a cell, or a channel for each"
+            message = f", and has channels with more than 0 and 1; {way_out}"
+            raise reader.refuse(rows[wrong.argmax()], index, message)
+        parts.append(numbers.astype(np.int32 if len(shape) == 2 else np.uint8))
+    grids = np.concatenate(parts)
+    distinct, codes = np.unique(grids.view(f"V{grids[0].nbytes}"), return_inverse=True)
+    by_column = np.split(codes.ravel(), np.cumsum(list(map(len, parts)))[:-1])
+    added = [
+        reader.add(reader.name(index), cells.spread(pa.array(own)))
+        for (index, cells), own in zip(columns.items(), by_column, strict=True)
+    ]
+    return added, Grids(reader.name(first), distinct.view(grids.dtype).reshape(-1, *shape))
 
 
 def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[ArrayEpisode]:
@@ -115,7 +67,7 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
         )
     if not (whole := [it for it in whole if len(it)]):
         raise InputError(f"{place}: no row has a next grid; add a column next_{grids.name}")
-    sensors, layout = whole[0].space.sensors, _layout(list(grids.by_code.values()), place)
+    sensors, layout = whole[0].space.sensors, _layout(grids.distinct, place)
     if texts := [it.name for it in sensors if it.labels]:
         raise InputError(
             f"{place}: {texts[0]!r} holds text, and only numbers can go with a grid; "
@@ -126,12 +78,13 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
     if others := tuple(it for it in beside if it.key != grids.name):
         board = msgspec.structs.replace(layout.board, key=grids.name)
         layout = Layout(board, layout.axes, layout.weights, others)
-    space = Space(whole[0].space.actions, channels=channels, layout=layout)
+    space = msgspec.structs.replace(whole[0].space, sensors=(), channels=channels, layout=layout)
+    boards = grids.distinct.transpose(0, *(axis + 1 for axis in layout.axes))
+    packed = layout.packed(boards).astype(np.int32)
     converted = []
     for episode in whole:
         values = dict(zip((it.name for it in sensors), episode.states.T, strict=True))
-        boards = (grids.by_code[int(it)].transpose(layout.axes) for it in values.pop(grids.name))
-        states = np.array(list(map(layout.packed, boards)), np.int32)
+        states = packed[values.pop(grids.name).astype(int)]
         origin = episode.origin._replace(width=states.shape[2], height=states.shape[1])
         converted.append(
             replace(episode, origin=origin, space=space, states=states, resources=values)
@@ -141,7 +94,7 @@ def as_grids(episodes: list[ArrayEpisode], grids: Grids, place: str) -> list[Arr
     return converted
 
 
-def _layout(grids: list[np.ndarray], place: str) -> Layout:
+def _layout(grids: np.ndarray, place: str) -> Layout:
     axes = axes_of((grid := grids[0]).shape)
     rows, columns, *rest = np.take(grid.shape, axes).tolist()
     channels = rest[0] if rest else 0
@@ -151,7 +104,7 @@ def _layout(grids: list[np.ndarray], place: str) -> Layout:
             f"give up to {MAX_CELLS:,} cells and {_MOST_CHANNELS} channels"
         )
     if not channels:
-        low, high = int(min(it.min() for it in grids)), int(max(it.max() for it in grids))
+        low, high = int(grids.min()), int(grids.max())
         return Layout(Part("Box", "int32", grid.shape, (low,), (high,)), axes)
     board = Part("Box", "uint8", grid.shape, (0,) * channels, (1,) * channels)
     return Layout(board, axes, tuple(2**it for it in range(channels)))

@@ -7,21 +7,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml_datasets.column_names import is_clock
 from fml_datasets.columns import Columns
-from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, is_clock_name, survey
-from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
+from fml_datasets.logs.bookkeeping import MOSTLY, ColumnKind, Finding, Grouping, survey
+from fml_datasets.logs.boundaries import find_episodes
+from fml_datasets.logs.cells import Mask, Reader, Reals
 from fml_datasets.logs.direction import episodes_direction, rows_direction
+from fml_datasets.logs.times import steps_or_seconds
 from fml_engine.contract.errors import InputError
+
+_JITTER = 0.25  # of the time between two rows of a regular series
 
 
 class Rows(NamedTuple):
-    """Each field is `[rows]`, in the order of play."""
+    """Each array is `[rows]`, in the order of play."""
 
     order: NDArray[np.int64]  # their indices in the reader
     episodes: NDArray[np.int64]  # the number of its episode
     closing: Mask  # the last of its episode
     before_gap: Mask  # the next step of its episode is missing
     fresh: Mask  # its episode began before any was over, so no automatic reset precedes it
+    is_shuffled: bool  # each row is a transition on its own, and counts as an episode
 
     @property
     def opening(self) -> Mask:
@@ -30,24 +36,21 @@ class Rows(NamedTuple):
 
 def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
     """Return the rows, and the columns that are sensors."""
-    episodes = reader.names(columns.roles["episode"])[0]
-    if (episodes < 0).any():
-        raise reader.refuse(episodes.argmin(), columns.roles["episode"], FILL)
+    episodes, sources, columns, is_shuffled = find_episodes(reader, columns)
     groups = Grouping(episodes)
     findings = _spare_a_sensor(survey(reader, columns, groups), columns)
-    step = columns.roles.get("step")
+    step, is_time = columns.roles.get("step"), False
     if step is None:
         direction = columns.direction or rows_direction(reader, columns, groups, findings)
         findings = _bookkeeping_columns(reader, columns, findings, direction, False)
         step, keys = _sort_keys(reader, columns, groups, findings, direction)
     else:
-        keys = reader.numbers(step)
-        if (wrong := keys != np.floor(keys)).any():
-            raise reader.refuse(wrong.argmax(), step, "; number each episode's steps 0, 1, 2, ...")
+        keys, is_time = steps_or_seconds(reader, step, groups.order)
         direction = groups.direction(keys) or 1
         findings = _bookkeeping_columns(reader, columns, findings, direction, True)
     left_out = {it.column for it in findings}
     sensors = [it for it in columns.sensors if it not in left_out]
+    findings = [it for it in findings if it.column in columns.sensors]
     _warn_of_findings(reader, findings, sensors, direction < 0 and "step" not in columns.roles)
 
     indices = np.arange(len(episodes))
@@ -56,15 +59,18 @@ def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
         episodes = pd.factorize(episodes[::-1])[0][::-1]
     order = np.lexsort((indices * direction, keys, episodes))
     closing = np.append(np.diff(episodes[order]) != 0, True)
-    gaps = np.zeros(len(order), bool) if step is None else _gaps(reader, step, keys, order, closing)
+    gaps = np.zeros(len(order), bool)
+    if step is not None:
+        gaps = _gaps(reader, step, keys, is_time, order, closing)
     spans = pd.Series(written).groupby(episodes)
-    fresh = (spans.transform("min") <= spans.max().min()).to_numpy()
-    return Rows(order, episodes[order], closing, gaps, fresh[order]), sensors
+    fresh = spans.transform("min") <= spans.transform("max").groupby(sources).transform("min")
+    rows = Rows(order, episodes[order], closing, gaps, fresh.to_numpy()[order], is_shuffled)
+    return rows, sensors
 
 
 def _spare_a_sensor(findings: list[Finding], columns: Columns) -> list[Finding]:
     """If every column looks like bookkeeping, drop the one doubtful finding: a log has a sensor."""
-    if len(findings) < len(columns.sensors):
+    if {it.column for it in findings} != set(columns.sensors):
         return findings
     doubtful = [it for it in findings if it.kind not in (ColumnKind.TIME, ColumnKind.CLOCK)]
     if len(findings) == 1 and findings[0].kind is ColumnKind.CLOCK:
@@ -127,7 +133,7 @@ def _sort_keys(
         for it in (it for it in clocks if it.direction is None):
             name = reader.name(it.column)
             pairs = pd.DataFrame({"episode": groups.episodes, "time": it.values})
-            if is_clock_name(name) and not (pairs.duplicated().any() or pairs.time.hasnans):
+            if is_clock(name) and not (pairs.duplicated().any() or pairs.time.hasnans):
                 return None, it.values
             if not columns.nexts:
                 raise InputError(
@@ -156,13 +162,18 @@ def _warn_of_findings(
 
 
 def _gaps(
-    reader: Reader, index: int, steps: Reals, order: NDArray[np.int64], closing: Mask
+    reader: Reader, index: int, steps: Reals, is_time: bool, order: NDArray[np.int64], closing: Mask
 ) -> Mask:
-    """Mark the rows whose next step is missing."""
-    strides = np.where(closing, 1, np.append(np.diff(steps[order]), 1))
-    if (twice := strides == 0).any():
+    """Mark the rows whose next step is missing. Of times, only a regular series shows that."""
+    strides = np.where(closing, np.nan, np.append(np.diff(steps[order]), np.nan))
+    if is_time:
+        known = strides[~closing]
+        usual = np.median(known) if len(known) else 0
+        is_regular = usual > 0 and np.isclose(known, usual, rtol=_JITTER).mean() >= MOSTLY
+        strides = np.rint(strides / usual) if is_regular else np.ones(len(strides))
+    elif (twice := strides == 0).any():
         pair = np.sort(order[twice.argmax() :][:2])
-        first = reader.sheet.row_name(int(reader.rows[pair[0]]))
+        first = reader.place_of(pair[0])
         message = f", as in {first} of the same episode; delete or renumber one"
         raise reader.refuse(pair[1], index, message)
     if (gaps := strides > 1).any():

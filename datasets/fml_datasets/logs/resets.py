@@ -52,6 +52,8 @@ class Resets:
     def find(self) -> tuple[Mask, Mask]:
         """Mark the rows that are resets, and those whose next values are another episode's."""
         nothing = np.zeros(len(self._known), bool)
+        if self._rows.is_shuffled:
+            return self._among_single_transitions()
         if self._rows.fresh.all() and self._steps.nexts is None:
             return nothing, nothing
         resets = nothing.copy()
@@ -59,6 +61,30 @@ class Resets:
         if resets.any() or self._steps.nexts is None:
             return resets, nothing
         return nothing, self._false_endings()
+
+    def _among_single_transitions(self) -> tuple[Mask, Mask]:
+        """In a replay buffer, an ending is linked to any row that starts from its next values.
+
+        Of linked endings and those rows, the ones that are less like other transitions are false.
+        """
+        steps, known = self._steps, self._known
+        assert steps.nexts is not None
+        resets, false = np.zeros((2, len(known)), bool)
+        for kind in (steps.terminated, steps.flagged & ~steps.terminated):
+            endings = np.flatnonzero(known & kind)
+            if not len(endings) or 2 * _among(steps.nexts[endings], steps.states).sum() < len(
+                endings
+            ):
+                continue
+            follows = known & _among(steps.states, steps.nexts[endings])
+            idle = np.flatnonzero(follows & ~steps.flagged & (steps.rewards == 0))
+            errors, others = self._errors(endings), self._errors(idle)
+            may_reset = _LEAST_IDLE_SHARE * follows.sum() <= len(idle) <= len(endings)
+            if may_reset and self._are_unusual(others) and np.median(others) > np.median(errors):
+                resets[idle] = True
+            else:
+                false[endings] = self._are_unusual(errors)
+        return resets, false
 
     def _reset_rows(self) -> Indices:
         """Return the first rows of episodes that are a reset in the next step."""
@@ -146,7 +172,12 @@ class Resets:
     @cached_property
     def _inner(self) -> tuple[Indices, Indices]:
         """The transitions within episodes: those to compare with, and a quarter held out."""
-        indices = np.flatnonzero(self._known & ~self._opening & ~self._rows.closing)
+        steps, is_inner = self._steps, ~self._opening & ~self._rows.closing
+        if self._rows.is_shuffled and steps.nexts is not None:
+            follows = _among(steps.states, steps.nexts[steps.flagged])
+            may_be_resets = follows.sum() <= steps.flagged.sum()
+            is_inner = ~steps.flagged & ~(follows & may_be_resets)
+        indices = np.flatnonzero(self._known & is_inner)
         indices = np.random.default_rng(0).permutation(indices)
         count = min(len(indices) // 4, _MOST_JUDGED)
         return indices[count : count + _MOST_KNOWN], indices[:count]

@@ -1,155 +1,142 @@
-"""A log's cells, from CSV or Parquet, with the place of each row."""
+"""A table in memory, whatever it came from, with the place of each row for messages."""
 
-import csv
-import itertools
-import re
-from collections.abc import Callable
+import warnings
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
 
-from fml_datasets.columns import fold, is_index
-from fml_datasets.unpacking import TOO_LARGE, is_too_large
+from fml_datasets.column_names import fold, is_index, is_state
 from fml_engine.contract.errors import InputError
 
-MAX_BYTES = 2**31
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
-_LONGEST_LINE = 2**20
+TITLE_LINES = 50  # that may come before the header
 
 
 class Sheet(NamedTuple):
     place: str  # for messages
     header: list[str]
-    columns: list[Any]  # Arrow arrays
+    columns: list[Any]  # chunked Arrow arrays
     row_name: Callable[[int], str]
     separator: str = ""  # of a CSV file
+    file_starts: tuple[int, ...] = (0,)  # the first row of each file, if several were joined
 
     def refuse(self, row: int, message: str) -> InputError:
         return InputError(f"{self.place}, {self.row_name(row)}: {message}")
 
 
+def sheet_of(
+    place: str, names: Sequence[str], columns: Sequence[Any], row_name: Callable[[int], str]
+) -> Sheet:
+    """Return a sheet in which each field of a record is a column, such as `obs.x`."""
+    table = pa.Table.from_arrays(list(columns), list(names))
+    while any(pa.types.is_struct(it.type) for it in table.columns):
+        table = table.flatten()
+    if not table.num_columns:
+        raise InputError(f"{place}: no columns; give one for the action and each sensor")
+    return Sheet(place, table.column_names, table.columns, row_name)
+
+
 def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    columns = [_as_arrow(frame.iloc[:, index]) for index in range(frame.shape[1])]
+    place = "the DataFrame"
+    columns = [as_arrow(frame.iloc[:, index], place) for index in range(frame.shape[1])]
     names = list(map(str, frame.columns))
     may_tell_order = frame.index.dtype.kind in "iuM" and not frame.index.is_monotonic_increasing
     if may_tell_order and names and not is_index(names[0]):
-        columns, names = [_as_arrow(frame.index.to_series()), *columns], ["", *names]
-    return Sheet("the DataFrame", names, columns, lambda row: f"row {frame.index[row]}")
+        columns, names = [as_arrow(frame.index.to_series(), place), *columns], ["", *names]
+    return sheet_of(place, names, columns, lambda row: f"row {frame.index[row]}")
 
 
-def _as_arrow(column: pd.Series) -> Any:
+def as_arrow(column: pd.Series, place: str) -> Any:
     firsts = column.iloc[:100] if column.dtype == object else ()
-    if grids := [it for it in firsts if getattr(it, "ndim", 0) > 1]:
-        if grids[0].ndim > 2 and grids[0].dtype == "uint8" and grids[0].max(initial=0) > 1:
-            raise InputError(
-                f"the DataFrame: {column.name!r} holds images, which a log cannot; "
-                "keep screens with Dataset.save, or in a Minari dataset"
-            )
+    arrays = [it for it in firsts if hasattr(it, "tolist") and not isinstance(it, np.generic)]
+    if any(it.ndim != 1 or not isinstance(it, np.ndarray) for it in arrays):
+        _refuse_images(np.asarray(arrays[0].tolist(), float)[None], column.name, place)
         column = column.map(lambda it: it.tolist() if hasattr(it, "tolist") else it)
     try:
-        return pa.chunked_array([pa.array(column, from_pandas=True)])
+        return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # mixed types, which are named later
-        return pa.chunked_array([pa.array(column.map(str, na_action="ignore"), from_pandas=True)])
+        return pa.array(column.map(str, na_action="ignore"), from_pandas=True)
 
 
-def read_parquet(path: Path) -> Sheet:
-    try:
-        if is_too_large(path):
-            raise InputError(f"{path}: {TOO_LARGE}; give a part of it")
-        table = pyarrow.parquet.ParquetFile(path).read()
-    except (pa.ArrowException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"{path}: not Parquet, or damaged ({cause}); save it again") from None
-    names = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-    return Sheet(str(path), names, table.columns, lambda row: f"row {row + 1}")
-
-
-def read_csv(path: Path, needed: set[str]) -> Sheet:
-    """Read all cells as text. The header is the first line that has the `needed` names."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: over {MAX_BYTES:,} bytes; give a part of it")
-    try:
-        line, separator, header = _find_header(path, needed)
-        names = list(map(str, range(len(header))))
-        ragged: list[Any] = []
-
-        def judge(row: Any) -> str:
-            if row.text.strip(f'{separator}" \t'):
-                ragged.append(row)
-            return "error" if ragged else "skip"
-
-        table = pyarrow.csv.read_csv(
-            path,
-            pyarrow.csv.ReadOptions(skip_rows=line, column_names=names, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, invalid_row_handler=judge
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+def _refuse_images(rows: np.ndarray, name: object, place: str) -> None:
+    if np.squeeze(rows[0]).ndim > 2 and rows.max() > 1 and (rows == np.rint(rows)).all():
+        raise InputError(
+            f"{place}: {name!r:.40} holds images, which a log cannot; "
+            "keep screens with Dataset.save, or in a Minari dataset"
         )
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from None
-    except csv.Error as error:
-        raise InputError(f"{path}: {error}; save it again as CSV") from None
-    except pa.ArrowInvalid as error:
-        raise _explained(path, error, line, separator, len(header), bool(ragged)) from None
+
+
+def sheet_of_arrays(arrays: Mapping[Any, Any], place: str) -> Sheet:
+    """Read one array for each column, as D4RL has them. The states may have one more row."""
+    given = dict(_leaves(arrays))
+    lengths = Counter(len(it) for it in given.values() if np.ndim(it))
+    if not lengths:
+        raise InputError(f"{place}: no arrays; give one for the actions and one for the states")
+    steps = min(it for it, count in lengths.items() if count == max(lengths.values()))
+    columns, others = {}, []
+    for name, array in given.items():
+        if np.ndim(array) and len(array) in (steps, steps + is_state(name)):
+            columns[name] = _column_of(array, name, place)
+        elif is_state(name):
+            cause = f"{name!r:.40} has {len(np.atleast_1d(array)):,} rows, and others {steps:,}"
+            raise InputError(f"{place}: {cause}; give each array a row for each step")
+        else:
+            others.append(repr(name))
+    if others:
+        listed = f"{', '.join(others):.200}"
+        warnings.warn(f"{place}: left out, without a row for each step: {listed}", stacklevel=2)
+    rows = max(map(len, columns.values()))
+    padded = [pa.chunked_array([it, pa.nulls(rows - len(it), it.type)]) for it in columns.values()]
+    return sheet_of(place, list(columns), padded, lambda row: f"row {row}")
+
+
+def _leaves(arrays: Mapping[Any, Any], prefix: str = "") -> Any:
+    for key, value in arrays.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            is_listed = isinstance(value, list | tuple | pd.Series)
+            yield f"{prefix}{key}", pd.Series(value) if is_listed else np.asarray(value)
+
+
+def _column_of(array: Any, name: str, place: str) -> Any:
+    if array.ndim == 1:
+        return as_arrow(pd.Series(array, name=name), place)
+    if array.dtype.kind not in "biuf" or not array.size:
+        raise InputError(f"{place}: {name!r:.40} holds no numbers; give an array of numbers")
+    _refuse_images(array[:100].astype(float), name, place)
+    column = pa.array(array.ravel())
+    for size in array.shape[:0:-1]:
+        column = pa.FixedSizeListArray.from_arrays(column, size)
+    return column
+
+
+def joined(sheets: Sequence[Sheet], place: str) -> list[Sheet]:
+    """Join the files that have the same columns, so that all of them are read the same way."""
+    groups: dict[object, list[Sheet]] = {}
+    for sheet in sheets:
+        types = tuple(it.type for it in sheet.columns)
+        groups.setdefault((*map(fold, sheet.header), types, sheet.separator), []).append(sheet)
+    return [_one_below_another(it, place) if it[1:] else it[0] for it in groups.values()]
+
+
+def _one_below_another(sheets: Sequence[Sheet], place: str) -> Sheet:
+    starts = tuple(accumulate((len(it.columns[0]) for it in sheets[:-1]), initial=0))
 
     def row_name(row: int) -> str:
-        whole = (at for at, cells in _records(path, line, separator) if len(cells) == len(header))
-        return f"line {next(itertools.islice(whole, row, None), '?')}"
+        sheet = sheets[number := bisect_right(starts, row) - 1]
+        return f"{Path(sheet.place).name}, {sheet.row_name(row - starts[number])}"
 
-    return Sheet(str(path), header, table.columns, row_name, separator)
-
-
-def _find_header(path: Path, needed: set[str]) -> tuple[int, str, list[str]]:
-    """Return the header's line, separator and cells.
-
-    It is the line with the most `needed` names, or else the one with the most cells.
-    """
-    with path.open(encoding="utf-8-sig", newline=None) as file:
-        lines = [file.readline(_LONGEST_LINE) for _ in range(_TITLE_LINES)]
-    candidates = [
-        (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines, 1)
-        for separator in _SEPARATORS
-        if line.strip()
+    columns = [
+        pa.chunked_array([chunk for it in parts for chunk in it.chunks], parts[0].type)
+        for parts in zip(*(it.columns for it in sheets), strict=True)
     ]
-    if not candidates:
-        raise InputError(f"{path}: empty; give a table with a header and rows below it")
-    return max(
-        candidates,
-        key=lambda it: len(needed & set(map(fold, it[2]))) * 10**6 or sum(map(bool, it[2])),
-    )
-
-
-def _records(path: Path, after: int, separator: str) -> Any:
-    """Yield the line and the cells of each row. It is slow, and serves messages only."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        reader = csv.reader(itertools.islice(file, after, None), delimiter=separator)
-        try:
-            yield from ((after + reader.line_num, cells) for cells in reader)
-        except csv.Error:
-            return
-
-
-def _explained(
-    path: Path, error: Exception, line: int, separator: str, width: int, ragged: bool
-) -> InputError:
-    """Restate an error of Arrow's CSV reader with its line and a way out."""
-    for at, cells in _records(path, line, separator) if ragged else ():
-        if len(cells) != width and "".join(cells).strip():
-            return InputError(
-                f"{path}, line {at}: {len(cells)} cells, where the header has {width}; "
-                f"mend or delete the line, and put quotes round any cell that holds {separator!r}"
-            )
-    if "UTF8" in str(error):
-        return InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8")
-    if "Empty CSV" in str(error) or "Could not skip" in str(error):
-        return InputError(f"{path}: no rows below the header; add one for each step")
-    return InputError(f"{path}: {str(error).splitlines()[0]:.200}; save it again as CSV")
+    return Sheet(place, sheets[0].header, columns, row_name, sheets[0].separator, starts)

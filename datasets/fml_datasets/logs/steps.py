@@ -2,31 +2,42 @@
 
 import hashlib
 import warnings
+import zlib
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fml_datasets.arrays.episode import ArrayEpisode
-from fml_datasets.columns import ENDINGS, Columns, Renames, assign
+from fml_datasets.column_names import fold, is_earlier
+from fml_datasets.columns import ENDINGS, ColumnMapping, Columns, assign, lasting
 from fml_datasets.episode import Origin
+from fml_datasets.logs.actions import read_actions
 from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
-from fml_datasets.logs.grids import as_grids, with_codes
+from fml_datasets.logs.grids import as_grids
 from fml_datasets.logs.order import Rows, arrange
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sheets import Sheet
+from fml_datasets.logs.vectors import unpack_arrays
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_ACTIONS, Sensor, Space
+from fml_engine.contract.space import MAX_SENSORS, Sensor, Space
+
+_LEAST_MATCHES = 20  # by so many changes, one column does not follow another by chance
 
 
-def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]:
+def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEpisode]:
     """Return the episodes of a log called `name`. A gap in an episode's rows cuts it in two."""
-    sheet, columns, grids = with_codes(sheet, assign(sheet.header, renames, sheet.place))
-    reader = Reader(sheet)
+    renames = mapping.for_header(sheet.header)
+    columns = assign(sheet.header, renames, sheet.place)
+    texts = set(range(len(sheet.header))) - {*columns.sensors, *columns.nexts.values()}
+    texts -= {columns.roles.get("reward"), columns.roles.get("step")}
+    reader = Reader(sheet, fold(renames.get("decimal", "")), texts)
     if not len(reader.rows):
         raise InputError(f"{sheet.place}: no rows below the header; add one for each step")
+    columns, grids = unpack_arrays(reader, columns)
+    columns, actions, action_names, bins = read_actions(
+        reader, columns, str(renames.get("bins", ""))
+    )
     (rows, sensor_columns), roles = arrange(reader, columns), columns.roles
-    actions, action_names = _actions(reader, roles["action"])
     actions = actions[rows.order]
     final = (actions < 0) & rows.closing & np.append(False, ~rows.closing[:-1])  # a last state
     _require_filled(reader, rows, roles["action"], (actions < 0) & ~final)
@@ -43,7 +54,6 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
     trailing = _resets_after_endings(rows, flags, rewards) & ~final
     final, actions[trailing] = final | trailing, -1
     terminated, flagged = _endings(reader, roles, rows, final, flags)
-    reader.require_one_mark()
 
     is_text = np.array([bool(it.labels) for it in sensors])
     steps = Steps(states, nexts, is_text, actions, rewards, terminated, flagged)
@@ -58,10 +68,12 @@ def episodes_of(sheet: Sheet, renames: Renames, name: str) -> list[ArrayEpisode]
         breaks[:-1] |= (nexts[:-1] != states[1:]).any(axis=1) & ~np.isnan(nexts[:-1, 0])
     ends = np.flatnonzero(breaks) + 1
     states = np.insert(states, ends, np.nan if nexts is None else nexts[ends - 1], axis=0)
-    space, digest = Space(action_names, sensors), hashlib.sha256(states.data).hexdigest()
+    space = Space(action_names, sensors, columns=lasting({**renames, "bins": bins}))
+    digest = hashlib.sha256(states.data).hexdigest()
     episodes = []
     for run, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
-        origin = Origin(name, digest, 0, int(rows.episodes[start]), "log", 0, 0, 1)
+        number = int(rows.episodes[start]) if "episode" in roles else run
+        origin = Origin(name, digest, 0, number, "log", 0, 0, 1)
         last = end - int(final[end - 1])
         arrays = states[start + run : last + run + 1], actions[start:last], rewards[start:last]
         if last > start and not resets[start]:
@@ -82,22 +94,10 @@ def _warn_of_resets(reader: Reader, rows: Rows, resets: Mask, false_endings: Mas
         (false_endings, "an ending whose next_ values are the start of another episode"),
     ):
         if mask.any():
-            place = reader.sheet.row_name(int(reader.rows[rows.order[mask].min()]))
+            place = reader.place_of(rows.order[mask].min())
             left_out = "such rows are" if mask is resets else "those values are"
             message = f"{what} ({mask.sum():,} in all); {left_out} left out"
             warnings.warn(f"{reader.sheet.place}, {place}: {message}", stacklevel=5)
-
-
-def _actions(reader: Reader, index: int) -> tuple[NDArray[np.int16], tuple[str, ...]]:
-    """Return each row's action as an index, or -1 if it has none, and the sorted names."""
-    codes, names = reader.names(index)
-    if len(names) > MAX_ACTIONS:
-        way_out = f"fml plans with up to {MAX_ACTIONS} discrete ones, so bin them"
-        message = f", one of {len(names):,} different actions; {way_out}"
-        raise reader.refuse((codes == MAX_ACTIONS).argmax(), index, message)
-    reader.require_one_spelling(index, codes, names)
-    ordered = tuple(sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name)))
-    return np.array([*map(ordered.index, names), -1], np.int16)[codes], ordered
 
 
 def _sensors(
@@ -105,11 +105,14 @@ def _sensors(
 ) -> tuple[tuple[Sensor, ...], Reals, Reals | None]:
     """Return the sensors, their values as `[rows, sensors]`, and their next_ values if given."""
     partners, sensors = [columns.nexts[it] for it in indices if it in columns.nexts], []
+    if len(indices) > MAX_SENSORS:
+        cause = f"{len(indices):,} sensors, where fml takes {MAX_SENSORS}"
+        raise InputError(f"{reader.sheet.place}: {cause}; leave some out with --column ignore=NAME")
     if 0 < len(partners) < len(indices):
-        name = next(reader.name(it) for it in indices if it not in columns.nexts)
+        name = next(reader.name(it) for it in indices if it not in columns.nexts)[:40]
         raise InputError(
             f"{reader.sheet.place}: some sensors have a next_ column, but {name!r} has none; "
-            f"add next_{name}, or leave it out with --column ignore={name}"
+            f"give --column next_{name}=NAME, or leave it out with --column ignore={name}"
         )
     both = np.empty((1 + bool(partners), len(rows.order), len(indices)))
     for place, index in enumerate(indices):
@@ -119,6 +122,7 @@ def _sensors(
         _require_filled(reader, rows, index, np.isnan(both[0, :, place]))
         sensors.append(Sensor(reader.name(index), categorical=bool(labels), labels=labels))
     if not partners:
+        _refuse_unnamed_next(reader, columns, indices, both[0], ~(rows.closing | rows.before_gap))
         return tuple(sensors), both[0], None
     lacking = np.isnan(both[1])
     lacking[lacking.all(axis=1)] = False  # such a row is read as if there were no next_ columns
@@ -127,11 +131,31 @@ def _sensors(
     return tuple(sensors), both[0], both[1]
 
 
+def _refuse_unnamed_next(
+    reader: Reader, columns: Columns, indices: list[int], states: Reals, goes_on: Mask
+) -> None:
+    """Refuse a sensor that is always what another is a row later. A model would read the future."""
+    before, after = states[goes_on], states[np.roll(goes_on, 1)]
+    by_future = {
+        zlib.crc32(it.tobytes()): index for index, it in zip(indices, after.T, strict=True)
+    }
+    for place, index in enumerate(indices):
+        other = by_future.get(zlib.crc32(before[:, place].tobytes()), index)
+        is_free = not ({index, other} & columns.declared or is_earlier(reader.name(other)))
+        changes = (before[:, place] != after[:, place]).sum()
+        if other != index and is_free and changes >= _LEAST_MATCHES:
+            later, now = reader.name(index)[:40], reader.name(other)[:40]
+            raise InputError(
+                f"{reader.sheet.place}: {later!r} is always the {now!r} of the row after it; "
+                f"say what it is with --column next_{now}={later} or --column sensor={later}"
+            )
+
+
 def _flags(reader: Reader, roles: dict[str, int], rows: Rows, final: Mask) -> dict[str, Mask]:
     """Return the rows that each of done, terminated and truncated marks."""
     flags = {role: np.zeros(len(final), bool) for role in ENDINGS}
     for role in (it for it in ENDINGS if it in roles):
-        values = reader.flags(roles[role])[rows.order]
+        values = reader.marks(roles[role])[rows.order]
         _require_filled(reader, rows, roles[role], np.isnan(values) & ~final)
         flags[role] = values == 1
     return flags

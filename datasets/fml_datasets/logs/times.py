@@ -65,6 +65,17 @@ def seconds_of(reader: Reader, index: int, order: NDArray[np.int64]) -> Reals | 
     return min(candidates, key=lambda it: (np.isnan(it).sum(), _turns(it[order])))
 
 
+def steps_or_seconds(reader: Reader, index: int, order: NDArray[np.int64]) -> tuple[Reals, bool]:
+    """Return `[rows]` from the column of steps, and whether they are times in place of counts."""
+    seconds = seconds_of(reader, index, order)
+    values = reader.numbers(index) if seconds is None else seconds
+    if (unknown := np.isnan(values)).any():
+        raise reader.refuse(
+            unknown.argmax(), index, "; write the step or its time as in other rows"
+        )
+    return values, seconds is not None or is_epoch(values) or bool((values % 1).any())
+
+
 def _parsed(texts: pd.Series, form: str) -> Reals:
     times = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return np.asarray((times - times.min()).dt.total_seconds(), float)

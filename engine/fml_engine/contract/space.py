@@ -45,6 +45,7 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
     channels: tuple[str, ...] = ()  # if a grid's number has bit i set where channel i is on
     meanings: dict[str, str] = {}  # of the actions, by name, where the world states them
     layout: Layout | None = None  # of a grid or a screen, as an environment shows it
+    columns: dict[str, str | list[str]] = {}  # of a log: the mapping that it was read with
 
     def symbol(self, number: int) -> str:
         if number in self.symbols or not self.channels:
@@ -90,7 +91,8 @@ class Space(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.tile != other.tile:
             raise InputError("two sources differ in their tiles or screens; give two of a kind")
         layout = self.layout or other.layout
-        return Space(actions, tuple(sensors), symbols, bounds, channels, meanings, layout)
+        columns = other.columns | self.columns
+        return Space(actions, tuple(sensors), symbols, bounds, channels, meanings, layout, columns)
 
     def converted(self, values: NDArray[Any], source: "Space") -> NDArray[Any]:
         """Convert values [..., sensors] from `source` to this space. Unknown labels become -1."""

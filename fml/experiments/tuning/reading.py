@@ -22,14 +22,15 @@ from fml.games.registry import is_duel, is_gdl, load_game
 from fml.models.learners.registry import load_model
 from fml.results.frames import KEY_COLUMNS, all_episodes
 from fml.results.store import open_store
-from fml_datasets.columns import fold
+from fml_datasets.column_names import fold
 from fml_datasets.logs.cells import Reader
-from fml_datasets.logs.sheets import read_csv
+from fml_datasets.logs.delimited import read_csv
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import Game
 from fml_engine.vgdl.features import rule_words
 from fml_engine.vgdl.game import VGDLGame
 
+_NAMES = "game", "level", "config", "seed", "group", "model"  # of the columns of text
 _COLUMNS = "game", "level", "config", "seed", "won", "score"
 _TEXT = ".csv", ".tsv", ".txt"
 _SHARED_RULES = 0.5  # of all that two games have, which makes them near-copies
@@ -50,17 +51,17 @@ def read_table(paths: Sequence[Path], progress: Callable[[int, int], None]) -> P
 
 
 def _from_csv(path: Path) -> Performance:
-    sheet = read_csv(path, set(_COLUMNS))
+    sheet = read_csv(path, lambda name: fold(name) in _COLUMNS)
     places = {fold(name): index for index, name in enumerate(sheet.header) if name.strip()}
     if lacking := [name for name in _COLUMNS if name not in places]:
         raise InputError(f"{path}: no column {lacking[0]!r}; give {', '.join(_COLUMNS)}")
     if len(places) < sum(bool(name.strip()) for name in sheet.header):
         raise InputError(f"{path}: two columns have one name; rename one")
-    reader, columns = Reader(sheet), {}
+    reader, columns = Reader(sheet, texts=[places[it] for it in _NAMES if it in places]), {}
     if not len(reader.rows):
         raise InputError(f"{path}: no rows below the header; add one for each episode")
     for name, index in places.items():
-        if name in ("game", "level", "config", "seed", "group", "model"):
+        if name in _NAMES:
             codes, names = reader.names(index)
             missing, columns[name] = codes < 0, np.array([*names, ""], object)[codes]
         else:
@@ -69,7 +70,6 @@ def _from_csv(path: Path) -> Performance:
             missing, columns[label] = np.isnan(values), values
         if missing.any():
             raise reader.refuse(missing.argmax(), index, "; fill it in, or delete the row")
-    reader.require_one_mark()
     frame = pd.DataFrame({"model": "true", "group": columns["game"], **columns})
     if (twice := frame.duplicated([*INSTANCE, "config", "seed"])).any():
         message = " again, for the same game, level and config; delete or renumber one"
