@@ -4,7 +4,8 @@ If the changes or the new values are few, each is a label, and the coding with t
 description wins. Otherwise a trend is fitted, and the labels are bins of its residuals.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from fml.models.arrays import trends
 from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import ACTION, EQUALS, MARGIN, NOW, PLAIN, Array
 from fml.models.arrays.schema import REWARD
+from fml.models.arrays.screening import Screening
 from fml.models.arrays.transitions import Transitions
 from fml.models.arrays.trends import Switches, TrendFitter
 from fml.models.factored.schema import STAYS, Effect, RawFeature, Target, Term
@@ -27,6 +29,7 @@ _LEAST_ENDINGS, _BITS_PER_TERM = 4, 1
 _SHORT_DESCRIPTION = 40  # bits
 _TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the residuals, at which their bins end
 _MOST_PAIRS = 128  # of an action and a text, that may switch terms of a trend
+_FEW_LINEAR = 4  # sensors
 _ROUNDING = 1e-6  # of a value's size
 
 
@@ -36,6 +39,20 @@ class Candidates(NamedTuple):
     groups: list[list[RawFeature]]  # the first is always used, the others if they save bits
     numeric: list[RawFeature]  # those of them that a trend may use
     continuous: Sequence[RawFeature] = ()  # those that the ending's margin may use
+    screening: Screening | None = None  # narrows them down for each target, if they are many
+
+    def among(self, slots: Collection[int]) -> "Candidates":
+        """Return the features of these slots, and those that are of no sensor."""
+        assert self.screening
+        dropped = self.screening.slots - set(slots)
+        groups = [[it for it in group if it.slot not in dropped] for group in self.groups]
+        numeric = [it for it in self.numeric if it.slot not in dropped]
+        return Candidates(groups, numeric, [it for it in self.continuous if it.slot not in dropped])
+
+    def slots_for(self, labels: Array) -> list[int]:
+        """Return the slots that the screening finds for [cases] of labels."""
+        assert self.screening
+        return self.screening.split_slots(labels, {it.slot for it in chain(*self.groups)})
 
 
 def label_target(
@@ -73,25 +90,28 @@ def number_target(
     most = _MOST_CATEGORIES if sensor and sensor.categorical else _MOST_WHOLE
     if not np.array_equal(new, np.rint(new)):
         most = min(_MOST_REAL, max(1, len(new) // _CASES_PER_REAL))
-    codings = list(_codings(old, new))
+    codings = list(_codings(old, new, most))
     if not sensor:
         codings = codings[:1]
     elif sensor.labels:  # texts have no difference
         codings = codings[1:]
-    exact = [
-        label_target(data, variable, candidates.groups, cases, labels, effects)
-        for labels, effects in codings
-        if len(effects) <= most + 1
-    ]
-    if not exact:
+    if not (codings := [it for it in codings if len(it[1]) <= most + 1]):
         return _trend_target(data, variable, candidates, cases, old, new)
+    if candidates.screening:
+        found = (candidates.slots_for(labels) for labels, _ in codings[:2])
+        candidates = candidates.among([*_own_slot(data, variable), *chain(*found)])
+    exact = [label_target(data, variable, candidates.groups, cases, *it) for it in codings]
     return min(exact, key=TargetData.bits) if len(exact) > 1 else exact[0]
 
 
-def _codings(old: Array, new: Array) -> Iterator[tuple[Array, list[Effect]]]:
+def _own_slot(data: Transitions, variable: int) -> list[int]:
+    return [slot_of(NOW, data.schema.width, variable)] if variable >= 0 else []
+
+
+def _codings(old: Array, new: Array, most: int) -> Iterator[tuple[Array, list[Effect]]]:
     """Yield labels and effects: as changes; as new values unless it stays; as new values.
 
-    The effects are cut short where they are too many to be of use.
+    The effects are cut short past the `most` that are of use.
     """
     same = old == new
     for amounts, stays, adds_old in (
@@ -102,7 +122,7 @@ def _codings(old: Array, new: Array) -> Iterator[tuple[Array, list[Effect]]]:
         labels = np.zeros(len(new), np.int64)
         codes, distinct = pd.factorize(amounts[~stays], sort=True)
         labels[~stays] = codes + 1
-        effects = (Effect(float(it), adds_old) for it in distinct[: 2 * _MOST_CATEGORIES])
+        effects = (Effect(float(it), adds_old) for it in distinct[: most + 1])
         yield labels, [STAYS, *effects]
 
 
@@ -119,20 +139,31 @@ def _trend_target(
             if (stopped := (new == stop) & (labels < 0)).sum() >= _LEAST_REPEATS:
                 labels[stopped] = len(effects)
                 effects.append(Effect(stop))
-    coded = label_target(data, variable, candidates.groups[:1], cases, labels, effects)
+    candidates, only_linear = candidates._replace(groups=candidates.groups[:1]), set[int]()
+    if candidates.screening:
+        linear, bins = candidates.screening.trend_slots(new - old)
+        split = _own_slot(data, variable) + candidates.slots_for(
+            np.where(labels < 0, ~bins, labels)
+        )
+        candidates, only_linear = candidates.among(linear + split), set(linear) - set(split)
+    coded = label_target(data, variable, candidates.groups, cases, labels, effects)
+    coded.unsplit = {at for at, it in enumerate(coded.target.features) if it.slot in only_linear}
     rows, target, values = sample(labels, MOST_ROWS)[0], coded.target, coded.values
     coded.changes, free = (new - old)[rows], coded.labels < 0
     numeric = [place for place, it in enumerate(target.features) if it in candidates.numeric]
     target.features = list(map(_ranged, target.features, values.T))
     changes, known = coded.changes[free], values[free]
-    fitter = TrendFitter(target.features, known, numeric, changes)
+    split = [place for place in numeric if place not in coded.unsplit]
     fits: list[tuple[list[RawFeature], list[Term]]] = []
-    for switches in _switches(data, target.features):
-        fits.append(([], fitter.polynomial(switches)))
-        if variable == REWARD:
-            hinges, terms = fitter.piecewise_linear(switches)
-            if hinges:
-                fits.append((hinges, terms))
+    # A law that bends gets many false linear terms, which leave no room for its own.
+    for places in [numeric, split] if len(coded.unsplit) > _FEW_LINEAR else [numeric]:
+        fitter = TrendFitter(target.features, known, places, changes)
+        for switches in _switches(data, target.features):
+            fits.append(([], fitter.polynomial(switches)))
+            if variable == REWARD:
+                hinges, terms = fitter.piecewise_linear(switches)
+                if hinges:
+                    fits.append((hinges, terms))
 
     def residuals_of(hinges: list[RawFeature], terms: list[Term]) -> Array:
         wider = trends.with_hinges(target.features, known, hinges)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from fml.models.arrays.cells import as_grids
 from fml.models.arrays.compiled import layout
-from fml.models.arrays.compiled.features import read_cases
+from fml.models.arrays.compiled.features import read_cases, slot_of
 from fml.models.arrays.compiled.layout import ENDS, IS_LOST, IS_WON, MAX_WIDTH, Array
 from fml.models.arrays.schema import Schema
 from fml.models.core.custom_sensors import CustomSensors
@@ -42,6 +42,16 @@ def _legal_bits(episode: ArrayEpisode, numbers: Array) -> Array:
         return np.full(len(episode), -1)
     bits = (episode.legal[:-1, None] >> np.arange(len(numbers)) & 1) @ (1 << numbers)
     return np.where(bits == 0, -1, bits)
+
+
+def _renumbered(slots: Array, width: int) -> tuple[Array, Array]:
+    """Return the sensors that some slots are of, and those slots in a world of just them."""
+    is_sensor, is_custom = slots >= layout.BLOCKS, slots >= slot_of(layout.LOST + 1, width, 0)
+    blocks, indices = np.divmod(slots - layout.BLOCKS, width)
+    sensors = np.union1d(indices[is_sensor & ~is_custom], [0])
+    moved = layout.BLOCKS + blocks * len(sensors) + np.searchsorted(sensors, indices)
+    custom = slots - (layout.LOST + 1) * (width - len(sensors))
+    return sensors, np.select([is_custom, is_sensor], [custom, moved], slots)
 
 
 class Transitions:
@@ -120,9 +130,16 @@ class Transitions:
         records = np.array(list(map(msgspec.structs.astuple, features)), layout.FEATURE)
         cells = np.full(len(cases), -1) if cells is None else cells
         facts = np.column_stack([self.actions[cases], self.endings[cases], cells])
-        for first, states, starts in self.batches:
+        width, batches = self.schema.width, self.batches
+        if self.schema.space.sensors:
+            sensors, records["slot"] = _renumbered(records["slot"], width)
+            width, batches = (
+                len(sensors),
+                [it._replace(states=it.states.take(sensors, 1)) for it in batches],
+            )
+        for first, states, starts in batches:
             places = np.flatnonzero((cases >= first) & (cases < first + len(starts)))
-            board = self.schema.width, states.shape[2] if states.ndim == 3 else 0, self.schema.wraps
+            board = width, states.shape[2] if states.ndim == 3 else 0, self.schema.wraps
             size, pieces = states[0].size, 1 + len(places) * states[0].size // _NUMBERS_AT_ONCE
             for part in np.array_split(places, pieces):
                 at, table = starts[cases[part] - first], out[part]

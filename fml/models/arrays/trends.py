@@ -156,19 +156,20 @@ def _select(products: Array, changes: Array) -> tuple[list[int], Array]:
     """Return the columns that forward selection takes, and their least-squares weights."""
     rows, norms = len(changes), np.linalg.norm(products, axis=0) + 1e-300
     scaled = products / norms
-    gram, along, left = scaled.T @ scaled, scaled.T @ changes, float(changes @ changes)
+    along, left = scaled.T @ changes, float(changes @ changes)
+    room, factors = np.einsum("ij,ij->j", scaled, scaled), np.zeros((0, len(norms)))
     floor, places = _EXACT * left, list[int]()
     mdl_penalty = math.log(rows) + 2 * math.log(len(norms))
     while left > floor and len(places) < min(MAX_TERMS, max(1, rows // _CASES_PER_TERM)):
-        room = gram.diagonal()
         gains = np.where(room > 1e-9, along**2 / np.maximum(room, 1e-9), 0.0)
         best = int((gains >= gains.max() * (1 - 1e-9)).argmax())
         if gains[best] <= left * (1 - math.exp(-mdl_penalty / rows)):
             break
         places.append(best)
-        share = gram[:, best] / gram[best, best]
-        left, along = left - gains[best], along - share * along[best]
-        gram = gram - np.outer(share, gram[best])
+        pivot = math.sqrt(room[best])  # the factors are the rows of a Cholesky decomposition
+        factor = (scaled[:, best] @ scaled - factors[:, best] @ factors) / pivot
+        left, along = left - gains[best], along - factor * along[best] / pivot
+        room, factors = room - factor**2, np.vstack([factors, factor])
     weights = np.linalg.lstsq(scaled[:, places], changes)[0]
     needed = abs(weights) > _NEGLIGIBLE * np.linalg.norm(changes)
     places = np.array(places, int)[needed].tolist()

@@ -10,6 +10,7 @@ from fml.models.arrays.compiled.features import slot_of
 from fml.models.arrays.compiled.layout import CHANGE, EQUALS, NEXT, NOW, Array
 from fml.models.arrays.labels import Candidates, label_target, number_target, with_margin
 from fml.models.arrays.schema import REWARD, Schema
+from fml.models.arrays.screening import LEAST_SENSORS, Screening
 from fml.models.arrays.transitions import Transitions
 from fml.models.factored.schema import ENDING, STAYS, Effect, RawFeature
 from fml.models.factored.target_data import TargetData
@@ -38,7 +39,7 @@ def ending_and_reward(data: Transitions, candidates: Candidates) -> Iterator[Tar
     ending = label_target(data, ENDING, candidates.groups, cases, data.endings, effects)
     yield with_margin(ending, candidates)
     first = [RawFeature(layout.ENDED, EQUALS, it) for it in endings] + candidates.groups[0]
-    candidates = Candidates([first, *candidates.groups[1:]], candidates.numeric)
+    candidates = candidates._replace(groups=[first, *candidates.groups[1:]])
     yield number_target(data, REWARD, candidates, cases, np.zeros(len(data)), data.rewards)
 
 
@@ -63,17 +64,36 @@ def value_targets(data: Transitions) -> Iterator[TargetData]:
     now, later = (value_features(schema, states, block) for block in (NOW, NEXT))
     present = action_features(schema) + custom_features(schema) + now.groups[0]
     numeric, changes = custom_features(schema) + now.numeric, list[RawFeature]()
+    whole = [index for index, is_whole in enumerate(schema.whole) if is_whole]
+    screening = _screening(data, cases, now.numeric, CHANGE, whole)
     for index, column in enumerate(states.T):
         old, new = column[starts[cases]], column[starts[cases] + 1]
         if (old != new).any():
-            candidates = Candidates([present, changes if schema.whole[index] else []], numeric)
+            groups = [present, changes if schema.whole[index] else []]
+            candidates = Candidates(groups, numeric, screening=screening)
             yield number_target(data, index, candidates, cases, old, new)
             changes += _change_features(schema, index, later)
-    continuous = now.continuous
+    continuous, plain, known = now.continuous, now.numeric, list[int]()
     if len(cases) == len(data):  # or else it is the endings that lack their results
         present, numeric = later.groups[0] + present, numeric + later.numeric
-        continuous = later.continuous
-    yield from ending_and_reward(data, Candidates([present], numeric, continuous))
+        continuous, plain, known = later.continuous, plain + later.numeric, [*range(schema.width)]
+    screening = _screening(data, np.arange(len(data)), plain, NEXT, known)
+    yield from ending_and_reward(data, Candidates([present], numeric, continuous, screening))
+
+
+def _screening(
+    data: Transitions, cases: Array, numeric: list[RawFeature], block: int, sensors: list[int]
+) -> Screening | None:
+    """Return one of all sensors' values, and the `NEXT` or the `CHANGE` of some, if they are many."""
+    width, ((_, states, starts),) = data.schema.width, data.batches
+    if width < LEAST_SENSORS:
+        return None
+    before = np.asfortranarray(states[starts[cases]])
+    columns = {slot_of(NOW, width, index): column for index, column in enumerate(before.T)}
+    for index in sensors:
+        after = states[starts[cases] + 1, index]
+        columns[slot_of(block, width, index)] = after if block == NEXT else after - before[:, index]
+    return Screening(columns, [it.slot for it in numeric], data.actions[cases])
 
 
 def _change_features(schema: Schema, index: int, later: Candidates) -> list[RawFeature]:

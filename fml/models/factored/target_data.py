@@ -1,5 +1,6 @@
 """Make a learner's table of one target's cases, and give the learned tree real thresholds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +59,7 @@ class TargetData:
     weights: Array  # [rows]: how many cases each stands for, those that `sample` left out included
     groups: list[list[int]]  # as a `Table` has them
     changes: Array | None = None  # [rows]: the exact changes, where the labels are bins of them
+    unsplit: Collection[int] = ()  # features that only the trend reads
 
     @cached_property
     def _thresholds(self) -> list[Array]:
@@ -69,8 +71,8 @@ class TargetData:
         most = _FINE_THRESHOLDS if self.changes is None else _COARSE_THRESHOLDS
         labels = np.unique(self.labels)
         thresholds = []
-        for column in self.values.T:
-            values = np.unique(column)
+        for place, column in enumerate(self.values.T):
+            values = np.unique(column[:1] if place in self.unsplit else column)
             places = np.arange(len(values) - 1)
             if len(places) > most:
                 marks = [np.quantile(column, np.linspace(0, 1, most), method="lower")]

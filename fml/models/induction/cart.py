@@ -36,8 +36,9 @@ def grow_on(
     """
     # Pruning drops a rule that was seen once or twice. Without noise, such a rule is real.
     for columns in filter(selector.determines, (choice.needed, choice.candidates)):
-        full = fit_classifier(selector, columns, 0.0, 0.0)
-        if full.get_n_leaves() <= min(2 * choice.leaves + 1, MAX_LEAVES - 1):
+        most = min(2 * choice.leaves + 1, MAX_LEAVES - 1)
+        full = fit_classifier(selector, columns, 0.0, 0.0, most + 1)
+        if full.get_n_leaves() <= most:
             return export_tree(full, columns, selector.table)
     leaf_bits = BITS_PER_LEAF + selector.table.extra_leaf_bits
     pruned = fit_classifier(selector, choice.needed, leaf_bits, least_bits)
@@ -49,7 +50,11 @@ def _values(table: Table, columns: list[int]) -> np.ndarray:
 
 
 def fit_classifier(
-    selector: FeatureSelector, columns: list[int], leaf_bits: float, least_bits: float
+    selector: FeatureSelector,
+    columns: list[int],
+    leaf_bits: float,
+    least_bits: float,
+    most_leaves: int = MAX_LEAVES,
 ) -> Any:
     """Fit a `DecisionTreeClassifier` in which a leaf costs `leaf_bits`."""
     rows, weights = selector.merged(columns)
@@ -57,7 +62,7 @@ def fit_classifier(
         criterion="entropy",
         ccp_alpha=leaf_bits / weights.sum(),
         min_impurity_decrease=least_bits / weights.sum(),
-        max_leaf_nodes=MAX_LEAVES,
+        max_leaf_nodes=most_leaves,
         random_state=0,
     )
     values, labels = _values(selector.table, columns)[rows], selector.table.labels[rows]

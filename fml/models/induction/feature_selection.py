@@ -41,8 +41,7 @@ class FeatureSelector:
         for ranks, column in zip(self._ranks, table.values.T, strict=True):
             ranks[:] = column > column.min() if np.ptp(column) <= 1 else _ranked(column)
         self._ranges, self._labels = self._ranks.max(axis=1) + 1, _ranked(table.labels)
-        sizes = np.arange(table.weights.sum() + 1)
-        self._n_log_n = sizes * np.log2(np.maximum(sizes, 1))
+        self._n_log_n = n_log_n(table.weights.sum())
         # Rows and columns are compared by random linear hashes, which wrap at 64 bits.
         rng = np.random.default_rng(0)
         self._salts = rng.integers(2**62, size=len(table.features) + 1)
@@ -73,23 +72,13 @@ class FeatureSelector:
         """Grow a greedy tree on some columns. Return which it reads, and its bits."""
         columns = self._distinct(columns)
         rows, weights = self.merged(columns)
-        starts = np.cumsum([2, *self._ranges[columns]], dtype=np.uint32)
-        cases = np.empty((len(rows), len(columns) + 2), np.uint32)
-        cases[:, :-2] = self._ranks[np.array(columns, int)[:, None], rows].T + starts[:-1]
-        cases[:, -2], cases[:, -1] = self._labels[rows], weights
-        memory = np.empty(GREEDY_TREE.itemsize, np.uint8)
-        mdl_penalties = np.array(self.table.mdl_penalties)[columns]
-        counts = np.zeros((starts[-1], int(cases[:, -2].max()) + 2), np.uint32)
-        grow_greedy_tree(memory, cases, starts, mdl_penalties, counts, self._n_log_n)
-        tree: GreedyTree = memory.view(GREEDY_TREE)[0]
-        nodes, tests, pending = np.asarray(tree.nodes), [], [0]
-        while pending:
-            _, _, place, low, *_ = nodes[pending.pop()].item()
-            if place >= 0:
-                tests.append(place)
-                pending += [low, low + 1]
+        ranks = self._ranks[np.array(columns, int)[:, None], rows].T
+        penalties = np.array(self.table.mdl_penalties)[columns]
+        tests, bits = greedy_tree(
+            ranks, self._ranges[columns], self._labels[rows], weights, penalties, self._n_log_n
+        )
         needed = [columns[place] for place in sorted(set(tests))]
-        return Choice(columns, needed, float(nodes["bits"][0]), len(tests) + 1)
+        return Choice(columns, needed, bits, len(tests) + 1)
 
     def merged(self, columns: list[int]) -> tuple[Integers, np.ndarray]:
         """Return one row of each set that agree in the columns and the label, and its weight."""
@@ -116,6 +105,41 @@ class FeatureSelector:
         for column in columns[len(known) :]:
             keys = keys + self._ranks[column] * self._salts[column]
         return keys
+
+
+def n_log_n(most: float) -> np.ndarray:
+    """Return `n log2 n` for each n up to `most`."""
+    sizes = np.arange(most + 1)
+    return np.asarray(sizes * np.log2(np.maximum(sizes, 1)))
+
+
+def greedy_tree(
+    ranks: np.ndarray,
+    ranges: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray | int,
+    mdl_penalties: np.ndarray,
+    entropies: np.ndarray,
+) -> tuple[list[int], float]:
+    """Return the column of each split of a greedy tree, the top ones first, and its bits.
+
+    `ranks` is [cases, columns], each below its column's range. `entropies` is `n_log_n` of the
+    total weight.
+    """
+    starts = np.cumsum([2, *ranges], dtype=np.uint32)
+    cases = np.empty((len(labels), len(ranges) + 2), np.uint32)
+    cases[:, :-2], cases[:, -2], cases[:, -1] = ranks + starts[:-1], labels, weights
+    memory = np.empty(GREEDY_TREE.itemsize, np.uint8)
+    counts = np.zeros((starts[-1], int(labels.max()) + 2), np.uint32)
+    grow_greedy_tree(memory, cases, starts, mdl_penalties, counts, entropies)
+    tree: GreedyTree = memory.view(GREEDY_TREE)[0]
+    nodes, tests, reached = np.asarray(tree.nodes), [], [0]
+    for node in reached:
+        _, _, column, low, *_ = nodes[node].item()
+        if column >= 0:
+            tests.append(column)
+            reached += [low, low + 1]
+    return tests, float(nodes["bits"][0])
 
 
 def group_rows(keys: Integers) -> tuple[Integers, Integers]:
