@@ -18,7 +18,7 @@ _NEXT = "next_"
 
 Renames = Mapping[str, str | Sequence[str]]
 """By role, or by `next_NAME`, the name of a column. Under "ignore" and "sensor", the columns to
-leave out and to keep. Under "order", "decimal" and "bins", how to read rows, numbers and actions."""
+leave out and to keep. "order", "decimal" and "bins" say how to read rows, numbers and actions."""
 
 
 class ColumnMapping(NamedTuple):
@@ -141,13 +141,15 @@ def assign(names: Iterable[str], renames: Renames, place: str) -> Columns:
     has_state = any(named.is_state(header.names[it]) for it in nexts)
     left_out = _take_aliases(header, roles, has_state)
     if "action" not in roles:
+        if "action" in map(fold, header.names):
+            header.find("action")  # says that it has another role
         found = ", ".join(it[:20] for it in header.names[:12])
         raise InputError(
             f"{place}: no column 'action' in the header ({found}); "
             "give a table with a row for each step, or map its column with --column action=NAME"
         )
     others = []
-    for index, name in list(header.free.items()):
+    for name in list(header.free.values()):
         if nexts and (named.is_clock(name) or (has_state and named.is_source(name))):
             others.append(header.take(name))
         elif named.is_of_the_agent(name) or (has_state and not named.is_state(name)):
@@ -176,7 +178,7 @@ def _take_aliases(header: _Header, roles: dict[str, int], has_state: bool) -> li
     is_terse = has_state or header.has("s")
     spare = []
     for role in ROLES:
-        for index, name in list(header.free.items()):
+        for name in list(header.free.values()):
             is_short = len(named.letters(name)) <= 2 and role != "episode"
             may_be_short = is_terse or role == "action"
             if named.is_alias(name, role) and (may_be_short or not is_short):

@@ -15,7 +15,7 @@ from fml.common.levels import parse_levels
 if TYPE_CHECKING:
     from fml.experiments.steps import Stored
 
-_DATA = "A dataset folder, a CSV or Parquet log, minari:ID, a trace file or a folder of traces"
+_DATA = "A dataset folder, a log, a trace, a folder of either, or minari:ID"
 
 
 def collect(
@@ -77,7 +77,7 @@ def fit(
     dataset = fml.load_dataset(data, columns=options.parse_columns(columns))
     dataset = dataset.select(levels=chosen) if chosen else dataset
     if dataset.episodes and dataset.episodes[0].origin.policy == "log":
-        _say_how_read(dataset)
+        say_how_read(dataset)
     with ProgressBars() as stages:
         fitted = fit_learners(dataset, files, overwrite, stages)
     if json:
@@ -106,15 +106,18 @@ def evaluate(
 ) -> None:
     """Score a model's predictions on a dataset or in a game."""
     from fml.cli.predictions import print_evaluation
+    from fml.collecting.loading import columns_of
     from fml.experiments.sources import open_model
     from fml.experiments.steps import names_a_game
+    from fml.models.custom import as_model
 
+    opened, mapping = as_model(open_model(model)), options.parse_columns(columns)
     with ProgressBars() as stages:
         evaluation = fml.evaluate(
-            open_model(model),
+            opened,
             fml.load_game(source[0], max_ticks=max_ticks, win=win, loss=loss)
-            if names_a_game(source)
-            else fml.load_dataset(source, columns=options.parse_columns(columns)),
+            if names_a_game(source, {**columns_of(opened), **mapping})
+            else fml.load_dataset(source, columns=mapping, like=opened),
             levels=parse_levels(levels),
             steps=steps,
             seed=seed,
@@ -126,7 +129,7 @@ def evaluate(
         print_evaluation(evaluation, "these episodes", diagnose=True)
 
 
-def _say_how_read(log: "fml.Dataset") -> None:
+def say_how_read(log: "fml.Dataset") -> None:
     if not (sensors := ", ".join(it.name for it in log.episodes[0].space.sensors)):
         return  # a grid has no columns
     has = {

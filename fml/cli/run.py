@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import fml
 from fml.cli import options
@@ -12,7 +12,9 @@ from fml.common import defaults
 
 
 def run(
-    games: options.Games,
+    games: Annotated[
+        list[str], Argument(help=f"{options.GAMES_HELP} Or gym:ID for Gymnasium, or a log.")
+    ],
     out: Annotated[
         Path | None,
         Option(
@@ -49,6 +51,7 @@ def run(
     max_ticks: options.MaxTicks = None,
     win: options.Win = None,
     loss: options.Loss = None,
+    columns: options.Columns = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
     timeout: options.Timeout = None,
@@ -59,12 +62,19 @@ def run(
 ) -> None:
     """Do the whole job: collect, fit, evaluate, play and report.
 
-    It plays on the model, on the true game and at random.
+    It plays on the model, on the true game and at random. A log is split by episode, and the
+    report sets the model's predictions beside the episodes that it never saw.
     """
     keywords: dict[str, Any] = locals() | {"learner": learner or "tree"}  # the flags, by name
     del keywords["json"]
+    from fml.cli.log_runs import print_log_runs
     from fml.cli.run_tables import print_runs
+    from fml.experiments.run import Runs
 
     with ProgressBars() as bars:
+        keywords["columns"] = options.parse_columns(columns)
         runs = fml.run(**keywords, progress=bars.update, on_stage=bars)
-    print_runs(runs, json)
+    if isinstance(runs, Runs):
+        print_runs(runs, json)
+    else:
+        print_log_runs(runs, json)

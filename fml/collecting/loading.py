@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fml.models.custom import CustomModel
 from fml.models.model import Model
 from fml_datasets.arrays.episode import joint_space
 from fml_datasets.column_names import is_alias
@@ -20,16 +21,14 @@ from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.files import as_path
 
 
-def load_dataset(
-    source: Any, *, columns: Renames | None = None, like: Model | None = None
-) -> Dataset:
+def load_dataset(source: Any, *, columns: Renames | None = None, like: Any = None) -> Dataset:
     """Load a saved dataset, traces, a log, a Minari dataset, or a list of any of these.
 
     A log is a file or a folder of them, a DataFrame, or a dict of arrays. `columns` names its
-    columns by role, as in `{"episode": "run", "ignore": ["note"]}`. With `like`, a fitted model, the
-    other columns are read as those of its training log were.
+    columns by role, as in `{"episode": "run", "ignore": ["note"]}`. With `like`, a fitted model,
+    the other columns are read as those of its training log were.
     """
-    mapping = ColumnMapping(require_renames(columns), {} if like is None else _columns_of(like))
+    mapping = ColumnMapping(require_renames(columns), {} if like is None else columns_of(like))
     is_single = isinstance(source, str) or _is_table(source) or _is_minari(source)
     sources = list(source) if isinstance(source, Iterable) and not is_single else [source]
     if sources and all(map(_is_record, sources)) and not is_single:
@@ -50,7 +49,7 @@ def load_dataset(
 
 def is_log(source: Any, columns: Renames | None = None) -> bool:
     """Tell whether a source is a log or a Minari dataset, and not a game or another dataset."""
-    if _is_table(source) or _is_minari(source):
+    if _is_table(source) or _is_record(source) or _is_minari(source):
         return True
     if not isinstance(source, str | os.PathLike):
         return False
@@ -58,10 +57,11 @@ def is_log(source: Any, columns: Renames | None = None) -> bool:
     return bool(_minari_folder(path) or logs_at(path, ColumnMapping(require_renames(columns), {})))
 
 
-def _columns_of(model: Model) -> Renames:
+def columns_of(model: Any) -> Renames:
     """Return the mapping of a model's training log. Its sensors stay sensors in any other."""
-    require_kind("like", model, Model, "a fitted model")
-    if (data := model.dynamics_.data).kind != "arrays":
+    require_kind("like", model, Model | CustomModel, "a fitted model")
+    data = model.data_ if isinstance(model, CustomModel) else model.dynamics_.data
+    if data.kind != "arrays":
         return {}
     space = joint_space(data.episodes)
     return space.columns | {"sensor": [it.name for it in space.sensors]}

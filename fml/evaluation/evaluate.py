@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from fml.collecting.collect import collect_test_episodes
+from fml.collecting.loading import columns_of, is_log, load_dataset
 from fml.common.defaults import TEST_STEPS
 from fml.evaluation.kinds import SCORERS
 from fml.evaluation.metrics import ArrayEvaluation, Evaluation
@@ -14,24 +15,26 @@ from fml.models.custom import as_model
 from fml.models.relatedness import require_related
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind
-from fml_engine.contract.state import Game, GameLike, require_game
+from fml_engine.contract.state import GameLike, require_game
 
 
 def evaluate(
     model: Any,
-    source: Dataset | Game,
+    source: Any,
     *,
     levels: Iterable[int] | None = None,
     steps: int = TEST_STEPS,
     seed: int = 0,
     progress: Callable[[int, int], None] | None = None,
 ) -> Evaluation | ArrayEvaluation:
-    """Score a model on a dataset, or on `steps` transitions of random play in a game.
+    """Score a model on a dataset or a log, or on `steps` transitions of random play in a game.
 
     `levels` are by default those that the model was not fitted on; a dataset that has no others
     is used whole. `progress` is called with the transitions done and their number.
     """
     model = as_model(model)
+    if is_log(source, columns_of(model)):
+        source = load_dataset(source, like=model)
     if not isinstance(source, Dataset):
         require_kind("source", source, GameLike, "what fml.load_game or fml.load_dataset returns")
         source = require_game(source)

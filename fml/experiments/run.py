@@ -13,20 +13,26 @@ from fml.agents.registry import PLANNERS
 from fml.agents.result import Result
 from fml.common.defaults import EPISODES
 from fml.experiments.game_sets import load_game_set
+from fml.experiments.log_run import LogRun, run_log
 from fml.experiments.pipeline import run_game
 from fml.experiments.scheduler import count_workers
 from fml.experiments.settings import resolve_settings
 from fml.experiments.sources import learner_names
 from fml.experiments.stages import Progress, prefixed, silent
+from fml.experiments.steps import names_logs
 from fml.models.learners.registry import load_model
 from fml.models.model import Model
 from fml.results.run import PlaySummary, RunSummary, Settings, Training, summarise_play
 from fml.workers.limits import require_limits
 from fml.workers.samples import tried_in_a_worker
 from fml.workers.tasks import Task
+from fml_datasets.columns import Renames
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import PathLike, as_path, file_name
+from fml_engine.contract.seeds import require_seed
 from fml_engine.contract.state import Game
+
+_FOR_LOGS = "games", "out", "learner", "columns", "seed", "workers", "progress", "on_stage"
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +87,7 @@ class Runs(list[Run]):
 
 
 def run(
-    games: PathLike | Game | Sequence[PathLike | Game],
+    games: Any,
     *,
     out: PathLike | None = None,
     steps: int | None = None,
@@ -97,6 +103,7 @@ def run(
     max_ticks: int | None = None,
     win: Any = None,
     loss: Any = None,
+    columns: Renames | None = None,
     seed: int = 0,
     workers: int | None = None,
     timeout: float | None = None,
@@ -105,7 +112,7 @@ def run(
     shard: str | None = None,
     progress: Callable[[int, int], None] | None = None,
     on_stage: Callable[[str], object] | None = None,
-) -> Runs:
+) -> Runs | list[LogRun]:
     """Collect, fit, play, evaluate and write a report, as `fml run` does with the same options.
 
     Each learner is fitted on `steps` transitions of each game's training levels, or on what
@@ -117,10 +124,26 @@ def run(
     `cluster` is a Dask client or address to work on, and `shard="3/8"` takes one part of the games.
     `timeout` (seconds a move) and `memory_mb` limit a planner of your own. `on_stage` is given the
     name of each stage as it begins, and `progress` that stage's work done and its total.
+
+    In place of games it takes a log, with its `columns`, as `load_dataset` does. Nothing is played
+    then. The model is fitted on four fifths of the episodes and tested on the others.
     """
+    given = {name: it for name, it in locals().items() if name not in _FOR_LOGS}
     for name, hook in ("progress", progress), ("on_stage", on_stage):
         if not (hook is None or callable(hook)):
             raise InputError(f"{name} is {hook!r:.60}; pass a function")
+
+    def stages(stage: str) -> Progress:
+        if on_stage:
+            on_stage(stage)
+        return progress or silent()
+
+    if names_logs(games, columns):
+        defaults = run.__kwdefaults__ or {}
+        if extra := [name for name, it in given.items() if it != defaults[name]]:
+            option = f"--{extra[0].replace('_', '-')}"
+            raise InputError(f"{option} is for games, and nothing is played in a log; leave it out")
+        return run_log(games, out, learner_names(learner), columns, require_seed(seed), stages)
     game_set = load_game_set(games, max_ticks=max_ticks, win=win, loss=loss).shard(shard)
     workers, learners = count_workers(workers), learner_names(learner)
     parent = Path("out", file_name(game_set.games[0].name) if game_set.alone else "")
@@ -143,12 +166,6 @@ def run(
     task_limits = limits.for_budget(first.calls, first.ms) if is_custom else None
     tuned_file = first.planner_options.get("tuned") if first.planner == "hyper" else None
     tuned = tuned_file and HyperAgent(tuned_file).tuned
-
-    def stages(stage: str) -> Progress:
-        if on_stage:
-            on_stage(stage)
-        return progress or silent()
-
     runs = []
     for name in learners:
         folder = parent / name if learners[1:] else parent

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fml.collecting.collect import collect
+from fml.collecting.loading import is_log
 from fml.common.levels import require_levels
 from fml.experiments.game_sets import GameSet
 from fml.experiments.scheduler import count_workers
@@ -11,6 +12,7 @@ from fml.experiments.stages import Stages, prefixed, silent
 from fml.games.registry import is_game_name, is_gdl
 from fml.models.learners.registry import make_learner
 from fml.workers.tasks import Task
+from fml_datasets.columns import Renames
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.state import Game
 
@@ -73,13 +75,21 @@ def fit_learners(
     return {name: Stored.of(data, file) for name, file in files.items()}
 
 
-def names_a_game(source: list[str]) -> bool:
+def names_logs(source: Any, columns: Renames | None) -> bool:
+    """Tell whether what a run is given is logs, and not games. A mapping of columns means logs."""
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    is_name = isinstance(first, str) and is_game_name(first)
+    return any((columns or {}).values()) or (not is_name and is_log(first))
+
+
+def names_a_game(source: list[str], columns: Renames) -> bool:
     """Tell whether the source of an evaluation is a game, and not data.
 
     A bare word that is no file counts as a game, so that a misspelt name gets a suggestion.
     """
     text, path = source[0], Path(source[0])
-    holds_data = (path / "manifest.json").exists() or any(path.glob("*.jsonl*"))
+    holds_data = (path / "manifest.json").exists() or any(path.glob("*.jsonl*")) or is_log(path)
     is_bare_word = text == path.stem and not path.exists() and not text.startswith("minari:")
     is_name = is_bare_word or (not holds_data and is_game_name(text))
-    return len(source) == 1 and (is_name or path.suffix.lower() == ".txt" or is_gdl(path))
+    is_file = is_gdl(path) or (path.suffix.lower() == ".txt" and not is_log(path, columns))
+    return len(source) == 1 and (is_name or is_file)

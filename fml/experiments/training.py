@@ -34,11 +34,11 @@ def trained_model(
             out=folder,
             progress=stages("Collecting"),
         )
-        return _load_or_fit(data, settings, file, stages)
+        return load_or_fit(data, settings.learner, file, stages)
     if not path.exists() and (folder.exists() or file.exists()):
         raise InputError(f"{path.parent}: holds part of another run; choose another folder")
     if results.training and folder.exists():
-        return _load_or_fit(load_dataset(folder), settings, file, stages)
+        return load_or_fit(load_dataset(folder), settings.learner, file, stages)
     if results.training and file.exists():
         model = load_model(file)
         model.data_.save(folder)
@@ -62,15 +62,16 @@ def trained_model(
     return model
 
 
-def _load_or_fit(data: Dataset, settings: Settings, path: Path, stages: Stages) -> Model:
+def load_or_fit(data: Dataset, learner: str, path: Path, stages: Stages) -> Model:
+    """Return the model in a file, which must be of this data and learner, or fit and save one."""
     if path.exists():
         model = load_model(path)
         if _episodes_of(model.data_) != _episodes_of(data):
             raise InputError(f"{path}: not fitted on this run's dataset; move it away to fit again")
-        if name_of(model) != settings.learner:
-            raise InputError(f"{path}: not fitted by {settings.learner}; move it away to fit again")
+        if name_of(model) != learner:
+            raise InputError(f"{path}: not fitted by {learner}; move it away to fit again")
         return model
-    model = make_learner(settings.learner).fit(data, progress=stages("Fitting"))
+    model = make_learner(learner).fit(data, progress=stages("Fitting"))
     model.save(path)
     return model
 

@@ -48,6 +48,10 @@ def test_rows_become_transitions(load):
             [f"Unnamed: 0,{HEADER}", *(f"{number},{row}" for number, row in enumerate(ROWS))]
         ),
         CLEAN.replace(",", ", "),
+        CLEAN.replace("go,-2", "Go,-2").replace("2.25,red", "2.25,RED"),
+        CLEAN.replace(",0\n", ",\n"),
+        CLEAN.replace("episode", "run"),
+        "# " + CLEAN,
         "Lab log, March\n\n" + CLEAN.replace("b,0", ",,,,,,\n\n,,\nb,0"),
         CLEAN.replace("episode", "Episode").replace("done", "DONE"),
         CLEAN.replace(",0\n", ",FALSE\n").replace(",1\n", ",True\n"),
@@ -65,7 +69,8 @@ def test_files_as_people_save_them(load, text):
         (CLEAN.replace("1.5", ""), "line 3: x is empty"),
         ("Title\n\n" + CLEAN.replace("1.5", "NaN"), "line 5: x is"),
         (CLEAN.replace("1.5", "high"), "line 3: x is 'high', among numbers"),
-        (CLEAN.replace("1.5", '"1,500"'), "line 3: x is '1,500', which may be misread"),
+        (CLEAN.replace("1.5", '"1,5"'), "line 3: x is '1,5', which may be misread"),
+        (CLEAN.replace("1.5", "$1.5"), "line 3: x is '.1.5', which may be misread"),
         (CLEAN.replace("1.5", "inf"), "line 3: x is 'inf'"),
         (CLEAN.replace(",", ";").replace("1.5", "1,5"), "another decimal mark"),
         ("episode;action;x\n0;a;1.200\n0;a;950\n", "line 2: x is '1.200', where the mark may be"),
@@ -73,12 +78,11 @@ def test_files_as_people_save_them(load, text):
         (CLEAN.replace("go,1,0", "go,1,1"), "line 2: done is '1', but its episode goes on"),
         (CLEAN.replace("go,1,0", "go,1,maybe"), "line 2: done is 'maybe'"),
         (CLEAN.replace("go,1,0", ",1,0"), "line 2: action is empty"),
-        (CLEAN.replace("go,-2", "Go,-2"), "line 4: action is 'Go', but elsewhere 'go'"),
+        (CLEAN.replace("stop,0,0", "stop,0,"), "line 3: done is empty"),
         (CLEAN.replace("1.5", "1,5"), "line 3: 8 cells, where the header has 7"),
-        (CLEAN.replace("2.25,red", "2.25,Red"), "line 4: light is 'Red', but elsewhere 'red'"),
         ("episode,action,t\n0,a,20 °C\n0,a,21 °C\n0,a,9 °C", "without units"),
         ("episode,action,x,reward\n0,a,1,0\n0,,2,100", "line 3: reward is '100', in a row without"),
-        (CLEAN.replace("episode", "run"), "no column 'episode'"),
+        (CLEAN.replace("action", "move"), "no column 'action'"),
         (CLEAN.replace("light", "X"), "two columns are called"),
         (CLEAN.replace("reward", "next_x"), "'light' has none"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -126,7 +130,6 @@ def test_the_commands_work_without_a_simulator(command, tmp_path):
     table = fml.collect(fml.load_game(Corridor), steps=600, policy="random").to_frame()
     table = table.drop(columns="next_s0").rename(columns={"s0": "cell", "episode": "run"})
     table.replace({"action": {"1": "back", "2": "on"}}).to_csv(tmp_path / "log.csv", index=False)
-    assert "--column episode=NAME" in command("fit", "log.csv", "--out", "m.fml").err
     mapped = "--column", "episode=run"
     assert "600 transitions" in command("fit", "log.csv", "--out", "m.fml", *mapped).out
     figures = json.loads(command("evaluate", "m.fml", "log.csv", "--json", *mapped).out)
@@ -180,6 +183,12 @@ def test_minari(tmp_path, monkeypatch):
             ["s0", "action", "reward", "next_s0", "terminated"]
         ]
         assert table.to_numpy().tolist() == [[5, "2", -1, 6, False], [6, "2", 10, 7, True]]
+    spoiled = EpisodeBuffer(
+        observations=np.array([5, 6]), actions=np.array([2, 2]), rewards=[-1, 10], **flags
+    )
+    minari.create_dataset_from_buffers("corridor/short-v0", [buffer, spoiled], **spaces)
+    with pytest.raises(fml.InputError, match=r"episode 1: .* leave it out"):
+        fml.load_dataset("minari:corridor/short-v0")
     with pytest.raises(fml.InputError, match="no Minari dataset here"):
         fml.load_dataset("minari:corridor/other-v0")
 
@@ -194,6 +203,9 @@ def test_the_commands_say_how_columns_were_read(command, tmp_path):
     said = command("fit", "a.csv", "--out", "a.fml").err
     assert "Sensors: x, light, gain. The log shows no reward; see --column." in said
     assert command("fit", "a.csv", "--out", "b.fml", "--column", "reward=gain").code == 0
-    assert "the model has no sensor 'gain'" in command("evaluate", "b.fml", "a.csv").err
+    assert command("evaluate", "b.fml", "a.csv").code == 0
+    assert (
+        "no sensor 'gain'" in command("evaluate", "b.fml", "a.csv", "--column", "sensor=gain").err
+    )
     for mapping, hint in ("ignore=x,light", "its own --column"), ("ignore=action", "two roles"):
         assert hint in command("evaluate", "b.fml", "a.csv", "--column", mapping).err

@@ -79,7 +79,7 @@ def _without_blanks(column: Any) -> Any:
 
 
 def _of_lists(reader: Reader, index: int, column: Any) -> ArrayCells:
-    filled, shape = np.asarray(pc.is_valid(column)), []
+    filled, shape = np.asarray(pc.is_valid(column)), list[int]()
     rows, items = np.flatnonzero(filled), column.drop_null()
     while pa.types.is_nested(items.type):
         if not hasattr(items.type, "value_type") or not len(items):

@@ -1,4 +1,4 @@
-"""Find each row's episode: from its column, or else from endings and from steps that start again."""
+"""Find each row's episode: from its column, or else from endings and restarts of the step."""
 
 import re
 from typing import NamedTuple
@@ -67,7 +67,7 @@ def _combined(*keys: Codes) -> Codes:
     return codes
 
 
-def _comes_in_blocks(codes: Codes) -> bool:
+def _comes_in_blocks(codes: Codes | Reals) -> bool:
     """Tell whether no value returns after another."""
     return bool(len(pd.unique(codes)) == np.count_nonzero(np.diff(codes)) + 1)
 

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ def read_csv(path: Path, is_key: Callable[[str], bool]) -> Sheet:
     require_size(path)
     try:
         line, separator, header = find_header(path, is_key)
+        if not any(map(is_key, header)):  # the caller says what it lacks
+            return Sheet(str(path), header, [pa.chunked_array([], pa.string())] * len(header), str)
         names = list(map(str, range(len(header))))
         ragged: list[Any] = []
 
@@ -59,8 +62,8 @@ def read_csv(path: Path, is_key: Callable[[str], bool]) -> Sheet:
 def find_header(path: Path, is_key: Callable[[str], bool]) -> tuple[int, str, list[str]]:
     """Return the header's line, separator and cells.
 
-    It is the line with the most key names. Among equals, it is the first that has as many cells as
-    the line below it, which a title has not.
+    It is the line with the most key names of several letters. Among equals, it is one without
+    numbers, with as many cells as the line below, with the fewest empty ones, and then the first.
     """
     with open_file(path, "rt", encoding="utf-8-sig") as file:
         lines = [file.readline(_LONGEST_LINE) for _ in range(TITLE_LINES)]
@@ -72,9 +75,10 @@ def find_header(path: Path, is_key: Callable[[str], bool]) -> tuple[int, str, li
         dialect: Any = {"delimiter": separator, "skipinitialspace": True}
         rows = [next(csv.reader([line], **dialect), []) for _, line in filled]
         for (number, _), cells, below in zip(filled, rows, [*rows[1:], rows[-1]], strict=True):
-            is_row = sum(map(bool, cells)) > 1
-            keys = sum(map(is_key, set(cells)))
-            rank = is_row, keys, len(cells) == len(below), -number, len(cells)
+            keys = sum(is_key(it) for it in set(cells) if len(it.strip()) > 1)
+            is_wordy = not any(re.fullmatch(r"[-+\d.,e ]*\d", it) for it in cells)
+            width, is_row = sum(map(bool, cells[1:])), sum(map(bool, cells)) > 1
+            rank = is_row, keys, is_wordy, len(cells) == len(below), width, -number
             ranked.setdefault(rank, (number, separator, cells))
     return ranked[max(ranked)]
 

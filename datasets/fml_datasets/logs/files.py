@@ -141,7 +141,7 @@ def _read_workbook(path: Path, is_key: Callable[[str], bool]) -> list[Sheet]:
 
 
 def _worksheet(cells: pd.DataFrame, place: str, is_key: Callable[[str], bool]) -> Sheet:
-    """The header is the first row with a key name beside others, or else the first of the fullest."""
+    """The header is the first row with a key name beside others, or else the fullest."""
     tops = [[str(it) for it in row.dropna()] for _, row in cells[:TITLE_LINES].iterrows()]
     ranks = [(bool(it[1:]) and any(map(is_key, it)), len(it)) for it in tops]
     top = next((at for at, it in enumerate(ranks) if it[0]), ranks.index(max(ranks)))

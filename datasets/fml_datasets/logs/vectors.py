@@ -1,4 +1,4 @@
-"""Turn the arrays in a log's cells into columns: a vector into sensors, and a matrix into a grid."""
+"""Turn the arrays in a log's cells into columns: a vector into sensors, a matrix into a grid."""
 
 import re
 import warnings
@@ -17,7 +17,7 @@ _DRAWN = re.compile(r".{3,}\n.{3,}\n.{3}")
 def unpack_arrays(reader: Reader, columns: Columns) -> tuple[Columns, Grids | None]:
     """Return the columns with each array replaced by its items, or a grid by its number."""
     roles = {role: _single(reader, role, index) for role, index in columns.roles.items()}
-    sensors, nexts, declared, grids = [], {}, set(), None
+    sensors, nexts, declared, grids = [], dict[int, int](), set(), None
     for index in columns.sensors:
         pair = [index, *([columns.nexts[index]] if index in columns.nexts else [])]
         unpacked = [pair]
@@ -52,7 +52,7 @@ def _single(reader: Reader, role: str, index: int) -> int:
 
 
 def _parse_pair(reader: Reader, pair: list[int]) -> dict[int, ArrayCells]:
-    """Parse a sensor's column and that of its next values. Return nothing if they hold no arrays."""
+    """Parse a sensor's column and that of its next values. Return nothing for other cells."""
     name, place = reader.name(pair[0])[:40], reader.sheet.place
     if not (cells := parse_arrays(reader, pair[0])):
         first = "".join(reader.first_texts(pair[0], 1))

@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -107,9 +107,19 @@ class ArrayDynamics(FactoredDynamics):
         return ArrayWords(self.schema, target)
 
 
+def _items_of(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Name the items of a vector `obs` as a log's reader does: `obs_0`, `obs_1` and so on."""
+    for name, value in given.items():
+        if isinstance(value, list | tuple | np.ndarray) and np.ndim(value):
+            yield from ((f"{name}_{at}", it) for at, it in enumerate(value))
+        else:
+            yield name, value
+
+
 def _observation_of(given: Mapping[str, Any], space: Space) -> Observation:
     """Make an observation of values by name. Names match in any case, and numbers may be text."""
     sensors = {sensor.name.casefold(): sensor for sensor in space.sensors}
+    given = dict(_items_of(given))
     by_key = {str(name).casefold(): value for name, value in given.items()}
     for name in given:
         if str(name).casefold() not in sensors:

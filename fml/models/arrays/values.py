@@ -84,7 +84,7 @@ def value_targets(data: Transitions) -> Iterator[TargetData]:
 def _screening(
     data: Transitions, cases: Array, numeric: list[RawFeature], block: int, sensors: list[int]
 ) -> Screening | None:
-    """Return one of all sensors' values, and the `NEXT` or the `CHANGE` of some, if they are many."""
+    """If the sensors are many, screen all their values, and the `NEXT` or `CHANGE` of some."""
     width, ((_, states, starts),) = data.schema.width, data.batches
     if width < LEAST_SENSORS:
         return None

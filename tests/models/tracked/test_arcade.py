@@ -194,12 +194,10 @@ def test_channels_come_back_from_a_log_however_they_were_printed(write):
     assert len(read.episodes[0].space.channels) == 3
 
 
-def test_a_flattened_grid_is_not_silently_text():
+def test_a_flattened_grid_is_a_vector():
     log = log_of(Catch, 2).drop(columns="next_Board")
-    with pytest.warns(UserWarning, match="'Board' is read as text"):
-        fml.load_dataset(
-            log.assign(Board=log["Board"].map(lambda it: str(np.ravel(json.loads(it)).tolist())))
-        )
+    flat = log["Board"].map(lambda it: str(np.ravel(json.loads(it)).tolist()))
+    assert fml.load_dataset(log.assign(Board=flat)).episodes[0].states.shape[1:] == (7 * 6 * 3,)
 
 
 def test_channels_that_are_named_in_another_order_are_refused():
@@ -253,9 +251,10 @@ def test_a_log_says_that_endings_without_a_next_grid_are_left_out():
 @pytest.mark.parametrize(
     ("cell", "message"),
     [
-        ("[[0, 1], [1]]", "row 3: Board is no whole grid"),
-        ("[[0 1 ... 1 0]]", "row 3: Board was shortened"),
-        ("[[0, 1], [1, 0]]", r"row 3: Board has the shape \(2, 2\)"),
+        ("[[0, 1], [1]]", "row 3: Board .* another shape"),
+        ("[[0 1 ... 1 0]]", "row 3: Board .* was shortened"),
+        ("[[0, 1], [1, 0]]", "row 3: Board .* another shape"),
+        (json.dumps(np.zeros((6, 7, 3), int).tolist()), "another shape"),
         (json.dumps(np.full((7, 6, 3), 0.5).tolist()), "not whole"),
         (json.dumps(np.full((7, 6, 3), 2).tolist()), "more than 0 and 1"),
         ("", "row 3: Board is empty"),
