@@ -104,4 +104,4 @@ def _episodes(source: Any, mapping: ColumnMapping) -> Sequence[Episode]:
     require_extra("minari", "minari")
     from fml.collecting.minari import read_minari
 
-    return read_minari(source)
+    return read_minari(source, mapping)

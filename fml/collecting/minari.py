@@ -1,10 +1,11 @@
 """A Minari dataset as episodes."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -13,22 +14,31 @@ from minari.storage.datasets_root_dir import get_dataset_path
 
 from fml_datasets.arrays.episode import ArrayEpisode, amounts_of, first_flaw, legal_bits
 from fml_datasets.arrays.screens import Tiles
+from fml_datasets.columns import ColumnMapping
 from fml_datasets.episode import Origin
+from fml_datasets.logs.sheets import sheet_of_arrays
+from fml_datasets.logs.steps import episodes_of
 from fml_engine.contract.errors import InputError
 from fml_engine.gym.spaces import Translation, allowed, sampled_frames, translate
 
+T = TypeVar("T")
 _JPEG_SIDE = 32  # pixels; Minari may compress images from this size on
 _DAMAGE = OSError, ValueError, KeyError, IndexError, TypeError, AssertionError
 
 
-def read_minari(source: Any) -> list[ArrayEpisode]:
-    """`source` is a dataset, its `data` folder, or `minari:ID` of a local one."""
+def read_minari(source: Any, mapping: ColumnMapping) -> list[ArrayEpisode]:
+    """`source` is a dataset, its `data` folder, or `minari:ID` of a local one.
+
+    One with real actions is read as a log, so that the mapping's `bins` can cut them.
+    """
     if isinstance(source, str):
         source = Path(get_dataset_path(source.removeprefix("minari:")), "data")
     place = source if isinstance(source, Path) else source.id
     try:
         dataset = _open(source) if isinstance(source, Path) else source
         seen, acted = dataset.observation_space, dataset.action_space
+        if isinstance(acted, spaces.Box):
+            return _as_log(dataset, mapping)
         env = SimpleNamespace(
             action_space=acted, observation_space=seen, unwrapped=None, metadata={}
         )
@@ -38,7 +48,7 @@ def read_minari(source: Any) -> list[ArrayEpisode]:
                 "Minari stores such images as lossy JPEG; record with jpeg_encoding=False"
             )
         translation = translate(env, partial(_sample, dataset))
-        return [_episode(dataset, it, translation) for it in dataset.episode_indices.tolist()]
+        return _each_episode(dataset, partial(_convert, dataset=dataset, translation=translation))
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     except _DAMAGE as error:
@@ -49,12 +59,42 @@ def _cause(error: Exception) -> str:
     return f"{type(error).__name__}: {error}".splitlines()[0][:150]
 
 
-def _episode(dataset: Any, number: int, translation: Translation) -> ArrayEpisode:
-    try:
-        return _convert(next(iter(dataset.iterate_episodes([number]))), dataset, translation)
-    except _DAMAGE as error:
-        cause = str(error).partition(";")[0] if isinstance(error, InputError) else _cause(error)
-        raise InputError(f"episode {number}: {cause}; leave it out with filter_episodes") from None
+def _each_episode(dataset: Any, convert: Callable[[Any], T]) -> list[T]:
+    """Convert the episodes, and name the first that is faulty."""
+    converted = []
+    for number in dataset.episode_indices.tolist():
+        try:
+            (episode,) = dataset.iterate_episodes([number])
+            if not len(episode.actions) == len(episode.rewards) == len(episode.terminations):
+                raise InputError("its actions, rewards and terminations differ in number")
+            converted.append(convert(episode))
+        except _DAMAGE as error:
+            cause = str(error).partition(";")[0] if isinstance(error, InputError) else _cause(error)
+            way_out = "leave it out with filter_episodes"
+            raise InputError(f"episode {number}: {cause}; {way_out}") from None
+    return converted
+
+
+def _as_log(dataset: Any, mapping: ColumnMapping) -> list[ArrayEpisode]:
+    def arrays(episode: Any) -> dict[str, np.ndarray]:
+        space, steps = dataset.observation_space, len(episode)
+        shown = (_observation_at(space, episode.observations, it) for it in range(steps + 1))
+        states = np.array([spaces.flatten(space, it) for it in shown])
+        if not (np.isfinite(states).all() and np.isfinite(episode.rewards).all()):
+            raise InputError("a number is missing")
+        return {
+            "episode": np.full(steps, episode.id),
+            "step": np.arange(steps),
+            "obs": states[:-1],
+            "next_obs": states[1:],
+            "action": episode.actions,
+            "reward": np.asarray(episode.rewards),
+            "terminated": np.asarray(episode.terminations),
+        }
+
+    parts = _each_episode(dataset, arrays)
+    table = {name: np.concatenate([it[name] for it in parts]) for name in parts[0]}
+    return episodes_of(sheet_of_arrays(table, "its steps"), mapping, dataset.id)
 
 
 def _is_stored_as_jpeg(space: Any) -> bool:
@@ -83,8 +123,6 @@ def _sample(dataset: Any) -> list[list[Any]]:
 
 def _convert(episode: Any, dataset: Any, translation: Translation) -> ArrayEpisode:
     (space, actions, observed), tiles = translation, Tiles()
-    if not len(episode.actions) == len(episode.rewards) == len(episode.terminations):
-        raise InputError("its actions, rewards and terminations differ in number")
     grids, held = [], []
     for tick in range(len(episode) + 1):
         grid, values, screen = translation.read(

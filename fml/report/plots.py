@@ -18,9 +18,9 @@ from fml.common.intervals import Estimate
 from fml.results.summary import Entrant, Standing, Summary
 
 _INK, _MUTED, _LINE, _WASH = "#1b2330", "#616b7a", "#e3e6eb", "#f3f4f7"
-_TONES = {"learned": "#2160e0", "true": "#12a37f", "random": "#a7aebb"}
+TONES = {"learned": "#2160e0", "true": "#12a37f", "random": "#a7aebb"}
 _SERIES = ("#2160e0", "#e07b21", "#8e44c9", "#12a37f", "#dc1f3c", "#7a5c2e", "#d45fb0")
-_HEAT = LinearSegmentedColormap.from_list("heat", [_WASH, _TONES["learned"]])
+HEAT = LinearSegmentedColormap.from_list("heat", [_WASH, TONES["learned"]])
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a label is a dollar
     "text.usetex": False,
@@ -170,7 +170,7 @@ def _panels(figure: Figure, names: Iterable[str], width: float, panels: int = 1)
 
 
 def _bars(axes: Axes, table: pd.DataFrame, column: str) -> None:
-    axes.barh(range(len(table)), table[column], 0.62, color=table.kind.map(_TONES), alpha=0.75)
+    axes.barh(range(len(table)), table[column], 0.62, color=table.kind.map(TONES), alpha=0.75)
 
 
 def _as_shares(axes: Axes, label: str) -> None:
@@ -198,7 +198,7 @@ def _draw_returns(figure: Figure, table: pd.DataFrame) -> None:
     panels = figure.subplots(len(games), squeeze=False, height_ratios=rows)[:, 0]
     for axes, (game, it) in zip(panels, games, strict=True):
         axes.hlines(range(len(it)), it.low, it.high, _INK, linewidth=1)
-        axes.scatter(it.mean_return, range(len(it)), 50, it.kind.map(_TONES), zorder=3)
+        axes.scatter(it.mean_return, range(len(it)), 50, it.kind.map(TONES), zorder=3)
         axes.set_yticks(range(len(it)), it.name)
         axes.set_ylim(len(it) - 0.4, -0.6)
         axes.set_title(game, loc="left")
@@ -216,7 +216,7 @@ def _draw_retention(figure: Figure, table: pd.DataFrame) -> None:
     edge = 1.05 * max(1, table.retention.max(), min(table.high.fillna(2).max(), 2))
     _bars(axes, table, "retention")
     axes.hlines(range(len(table)), table.low.fillna(0), table.high.fillna(edge), _INK, linewidth=1)
-    axes.axvline(1, color=_TONES["true"], linestyle="--", linewidth=1)
+    axes.axvline(1, color=TONES["true"], linestyle="--", linewidth=1)
     axes.set(xlim=(0, edge), xlabel="Retention, with its 95% interval")
 
 
@@ -225,8 +225,8 @@ def _draw_fits(figure: Figure, table: pd.DataFrame) -> None:
     (axes,) = _panels(figure, table.name.unique(), 7)
     for row, (_, rates) in enumerate(groups):
         heights = row + np.linspace(-0.18, 0.18, len(rates))  # so that equal fits all show
-        axes.hlines(row, rates.min(), rates.max(), _TONES["learned"], linewidth=12, alpha=0.15)
-        axes.scatter(rates, heights, 18, _TONES["learned"], clip_on=False, zorder=3)
+        axes.hlines(row, rates.min(), rates.max(), TONES["learned"], linewidth=12, alpha=0.15)
+        axes.scatter(rates, heights, 18, TONES["learned"], clip_on=False, zorder=3)
     axes.set_xlabel(label := f"{_MEASURES[measure]} of each fit")
     if measure == "win_rate":
         _as_shares(axes, label)
@@ -260,7 +260,7 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
 
 def _heat_map(axes: Axes, cells: pd.DataFrame, most: float, form: str) -> None:
     values = cells.to_numpy(float)
-    axes.pcolormesh(values, cmap=_HEAT, vmin=0, vmax=most, edgecolors="white", linewidth=1.5)
+    axes.pcolormesh(values, cmap=HEAT, vmin=0, vmax=most, edgecolors="white", linewidth=1.5)
     axes.set_yticks(np.arange(len(cells)) + 0.5, cells.index)
     axes.set_xticks(np.arange(cells.shape[1]) + 0.5, cells.columns)
     axes.invert_yaxis()

@@ -1,5 +1,6 @@
 import json
 
+import gymnasium
 import numpy as np
 import pandas as pd
 import pytest
@@ -189,6 +190,13 @@ def test_minari(tmp_path, monkeypatch):
     minari.create_dataset_from_buffers("corridor/short-v0", [buffer, spoiled], **spaces)
     with pytest.raises(fml.InputError, match=r"episode 1: .* leave it out"):
         fml.load_dataset("minari:corridor/short-v0")
+    pushes = EpisodeBuffer(
+        observations=np.array([5, 6, 7]), actions=np.array([[-0.9], [0.2]]), rewards=[0, 1], **flags
+    )
+    spaces["action_space"] = gymnasium.spaces.Box(-1, 1, dtype=float)
+    minari.create_dataset_from_buffers("corridor/real-v0", [pushes], **spaces)
+    table = fml.load_dataset("minari:corridor/real-v0", columns={"bins": "-1:1:2"}).to_frame()
+    assert table[["action", "reward"]].to_numpy().tolist() == [["-0.5", 0], ["0.5", 1]]
     with pytest.raises(fml.InputError, match="no Minari dataset here"):
         fml.load_dataset("minari:corridor/other-v0")
 
