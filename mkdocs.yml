@@ -31,6 +31,7 @@ nav:
       - explaining.md
       - diagnosing.md
       - gymnasium.md
+      - training.md
       - logs.md
       - own-code.md
       - rendering.md

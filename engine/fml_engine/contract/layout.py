@@ -26,6 +26,13 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
         count = math.prod(self.shape)
         return [str(self.key)] if count == 1 else [f"{self.key}.{it}" for it in range(count)]
 
+    def shown(self, values: Any) -> Any:
+        """Return an element of the space, or a batch of them, from [..., names] of resources."""
+        low, high = (np.array(it, float) for it in (self.low, self.high))  # None becomes NaN
+        clipped = np.fmin(np.fmax(values, low), high)
+        array = clipped.astype(self.dtype).reshape((*clipped.shape[:-1], *self.shape))
+        return array[()] if self.kind == "Discrete" else array
+
 
 class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
     """A cell's number is the sum of each channel's weight times its value above the lowest."""
@@ -66,7 +73,8 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
         board = np.transpose(board, np.argsort(self.axes)).astype(self.board.dtype, order="C")
         if self.board.key is None:
             return board
-        return {self.board.key: board} | {it.key: _values(it, resources) for it in self.beside}
+        beside = {it.key: it.shown([resources.get(n, 0) for n in it.names]) for it in self.beside}
+        return {self.board.key: board} | beside
 
     def flaw(self) -> str | None:
         board, channels = self.board, len(self.board.low)
@@ -81,10 +89,3 @@ class Layout(msgspec.Struct, frozen=True, omit_defaults=True):
 def axes_of(shape: tuple[int, ...]) -> tuple[int, ...]:
     """Return `Layout.axes`. Channels are the last axis, unless the first is the shortest."""
     return (1, 2, 0) if len(shape) == 3 and shape[0] < min(shape[1:]) else tuple(range(len(shape)))
-
-
-def _values(part: Part, resources: Mapping[str, float]) -> Any:
-    low, high = (np.array(it, float) for it in (part.low, part.high))  # None becomes NaN
-    values = np.fmin(np.fmax([resources.get(it, 0) for it in part.names], low), high)
-    array = values.astype(part.dtype).reshape(part.shape)
-    return array[()] if part.kind == "Discrete" else array

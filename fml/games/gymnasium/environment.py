@@ -73,9 +73,8 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
     ) -> tuple[Any, dict[str, Any]]:
         """The level is drawn, unless it is given as `options={"level": 3}`."""
         super().reset(seed=seed)
-        level = (options or {}).get("level", self.levels[self.np_random.integers(len(self.levels))])
-        if level not in self.levels:
-            raise InputError(f"level is {level!r}; choose from {', '.join(map(str, self.levels))}")
+        drawn = self.levels[self.np_random.integers(len(self.levels))]
+        level = self.levels[self._starts.place_of((options or {}).get("level", drawn))]
         self._level, self._seed, self._played = level, int(self.np_random.integers(SEEDS)), []
         self._state = self._starts.state(level, self._seed)
         self._seen = self._state.observe()
@@ -90,7 +89,8 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
         self._state.step(self._played[-1])
         before, seen = self._seen, self._state.observe()
         self._seen, terminated = seen, seen.done and not seen.truncated
-        cut = self._max_ticks is not None and seen.tick >= self._max_ticks
+        ticks = max(seen.tick, len(self._played))  # a user's state need not count them
+        cut = self._max_ticks is not None and ticks >= self._max_ticks
         truncated = not terminated and (seen.truncated or cut)
         reward = seen.score - before.score
         return self._view.show(seen), reward, terminated, truncated, self._info(seen)
@@ -98,9 +98,7 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
     def render(self) -> np.ndarray | str | None:
         if self._state is None:
             raise gymnasium.error.ResetNeeded("call reset before render")
-        if self.render_mode == "ansi":
-            return self._seen.to_text()
-        return self._view.picture(self._seen) if self.render_mode else None
+        return self._view.render(self._seen, self.render_mode)
 
     def close(self) -> None:
         """Dropping the state closes an environment behind it."""

@@ -27,11 +27,14 @@ def to_gymnasium(
     observation: str = "grid",
     render_mode: str | None = None,
     max_ticks: int | None = None,
+    num_envs: int | None = None,
+    threads: int | None = None,
 ) -> Any:
     """Return a `gymnasium.Env` that plays a game, or a model from the starts of its training.
 
     With both a game and `model`, the model plays from the game's starts. `observation` is "grid"
-    or "rgb"; a world of values shows those in place of a grid.
+    or "rgb"; a world of values shows those in place of a grid. With `num_envs` it is a `VectorEnv`
+    of so many, which are stepped together on up to `threads` threads, by default on all cores.
     """
     require_extra("gymnasium", "gymnasium")
     from fml.games.gymnasium.environment import Environment
@@ -40,6 +43,8 @@ def to_gymnasium(
     as_pixels = require_choice("observation", observation, ("grid", "rgb")) == "rgb"
     if render_mode is not None:
         require_choice("render_mode", render_mode, Environment.metadata["render_modes"])
+    if num_envs is None and threads is not None:
+        raise InputError("threads step a vector environment; give num_envs too")
     is_gdl_model = isinstance(source, Model) and source.dynamics_.data.kind == "fluents"
     if is_gdl_model or isinstance(source, Versus):
         raise InputError("a GDL game or a duel changes its legal moves; play it with fml.play")
@@ -62,4 +67,8 @@ def to_gymnasium(
     known = categories_of(sample) if has_objects else {}
     limit = None if max_ticks is None else require_count("max_ticks", max_ticks)
     view = View(firsts, as_pixels, known)
-    return Environment(starts, names, view, limit, render_mode)
+    if num_envs is None:
+        return Environment(starts, names, view, limit, render_mode)
+    from fml.games.gymnasium.vector.making import vector_of  # compiles
+
+    return vector_of(starts, names, view, limit, render_mode, num_envs, threads)

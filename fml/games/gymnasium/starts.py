@@ -9,6 +9,7 @@ from fml.models.custom import AnyModel, as_model
 from fml.models.model import Model
 from fml.models.relatedness import require_related
 from fml_engine.contract.compiled.generator import reseed
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 from fml_engine.contract.state import Game, State, StateLike, require_game
 
@@ -40,6 +41,12 @@ class Starts:
                 self.model = as_model(model)
                 require_related(self.model, game)
         self.firsts, self.levels = dict(firsts), tuple(sorted(firsts))
+
+    def place_of(self, level: Any) -> int:
+        """Return a level's place in `levels`."""
+        if level not in self.levels:
+            raise InputError(f"level is {level!r}; choose from {', '.join(map(str, self.levels))}")
+        return self.levels.index(level)
 
     def first(self, level: int, seed: int) -> Observation:
         """Return the observation from which the model plays an episode."""

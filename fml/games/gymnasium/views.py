@@ -1,6 +1,6 @@
 """Observations as arrays of one shape, whatever the level."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,35 +23,35 @@ class View:
         self, firsts: Sequence[Observation], as_pixels: bool, known: dict[str, str]
     ) -> None:
         """`firsts` cover every size of board. `known` has the categories of further types."""
-        drawn, self._as_pixels = list(map(as_objects, firsts)), as_pixels
+        drawn, self.as_pixels = list(map(as_objects, firsts)), as_pixels
         self._types, self._samples = known | categories_of(*drawn), drawn
         self._looks = choose_looks(drawn, self._types)
         self.channels = tuple(sorted(self._types))
-        self._shape = tuple(np.max([shape_of(seen) for seen in drawn], axis=0).tolist())
-        first, self._objects = firsts[0], bool(len(firsts[0].objects))
-        self._layout = None if self._objects else space_of(first).layout
-        if self._layout and (self._layout.tile or not as_pixels):
-            self._as_pixels = False
-            self._shape = tuple(np.max([_board(it).shape[:2] for it in firsts], axis=0).tolist())
-            self.space = space_for(self._layout, self._shape)
+        self.shape = tuple(np.max([shape_of(seen) for seen in drawn], axis=0).tolist())
+        first, self.has_objects = firsts[0], bool(len(firsts[0].objects))
+        self.layout = None if self.has_objects else space_of(first).layout
+        if self.layout and (self.layout.tile or not as_pixels):
+            self.as_pixels = False
+            self.shape = tuple(np.max([_board(it).shape[:2] for it in firsts], axis=0).tolist())
+            self.space = space_for(self.layout, self.shape)
         elif as_pixels:
             self.space = spaces.Box(0, 255, self.picture(first, _CELL).shape, np.uint8)
-        elif self._objects:
-            self.space = spaces.Box(0, 1, (*self._shape, len(self.channels)), np.uint8)
+        elif self.has_objects:
+            self.space = spaces.Box(0, 1, (*self.shape, len(self.channels)), np.uint8)
         elif first.grid is not None:
             space = space_of(first)
             ends = space.bounds or tuple(space.symbols) or (-(2**31), 2**31 - 1)
-            self.space = spaces.Box(min(0, *ends), max(1, *ends), self._shape, np.int32)
+            self.space = spaces.Box(min(0, *ends), max(1, *ends), self.shape, np.int32)
         else:
             self.space = _space_of_values(first)
 
     def show(self, seen: Observation) -> Any:
-        if self._as_pixels:
+        if self.as_pixels:
             return self.picture(seen, _CELL)
-        if self._objects:
+        if self.has_objects:
             return self._layers(seen)
-        if self._layout:
-            return self._layout.shown(self._padded(_board(seen), 1), seen.resources)
+        if self.layout:
+            return self.layout.shown(self._padded(_board(seen), 1), seen.resources)
         if seen.grid is not None:
             return self._padded(np.asarray(seen.grid), 1).astype(self.space.dtype)
         numbers = np.ravel(np.asarray(seen.values))
@@ -59,17 +59,38 @@ class View:
             return np.int64(numbers[0])
         return numbers.astype(self.space.dtype)
 
+    def show_batch(self, boards: np.ndarray, resources: Mapping[str, np.ndarray]) -> Any:
+        """Return a batch of observations, given the board or the values of each."""
+        if self.layout is None:
+            return boards.astype(self.space.dtype, copy=False).reshape(-1, *self.space.shape)
+        if self.layout.board.key is None:
+            return boards
+        shown, zeros = {self.layout.board.key: boards}, np.zeros(len(boards))
+        for part in self.layout.beside:
+            values = np.column_stack([resources.get(it, zeros) for it in part.names])
+            shown[str(part.key)] = part.shown(values)
+        return {key: shown[key] for key in self.space}
+
+    def channels_of(self, seen: Observation) -> list[int]:
+        """Return the channel of each of an observation's types, or -1."""
+        return [self.channels.index(it) if it in self._types else -1 for it in seen.type_names]
+
+    def render(self, seen: Observation, mode: str | None) -> np.ndarray | str | None:
+        if mode == "ansi":
+            return seen.to_text()
+        return self.picture(seen) if mode else None
+
     def picture(self, seen: Observation, cell: int = _PICTURE_CELL) -> np.ndarray:
         if seen.screen is not None:
             return self._padded(seen.screen, 1)
-        seen, cell = as_objects(seen), max(1, min(cell, _LONGEST_SIDE // max(self._shape)))
+        seen, cell = as_objects(seen), max(1, min(cell, _LONGEST_SIDE // max(self.shape)))
         looks = self._looks
         if not set(seen.type_names) <= looks.keys():
             looks = choose_looks(self._samples, self._types | categories_of(seen)) | looks
         return self._padded(np.asarray(draw_picture(seen, looks, cell)), cell)
 
     def _padded(self, array: np.ndarray, cell: int) -> np.ndarray:
-        rows, columns = self._shape
+        rows, columns = self.shape
         whole = np.zeros((rows * cell, columns * cell, *array.shape[2:]), array.dtype)
         whole[: len(array), : array.shape[1]] = array[: len(whole), : whole.shape[1]]
         return whole
@@ -77,8 +98,8 @@ class View:
     def _layers(self, seen: Observation) -> np.ndarray:
         """Return [rows, columns, types], with 1 where a cell holds the centre of such an object."""
         objects, layers = seen.objects, np.zeros(self.space.shape, np.uint8)
-        numbers = [self.channels.index(it) if it in self._types else -1 for it in seen.type_names]
-        channel, (rows, columns) = np.array(numbers, int)[objects["type"]], shape_of(seen)
+        channel = np.array(self.channels_of(seen), int)[objects["type"]]
+        rows, columns = shape_of(seen)
         y, x = ((objects[at] + objects[size] // 2) // seen.block_size for at, size in ("yh", "xw"))
         shown = (channel >= 0) & (y >= 0) & (y < rows) & (x >= 0) & (x < columns)
         layers[y[shown], x[shown], channel[shown]] = 1

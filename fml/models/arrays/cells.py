@@ -53,15 +53,19 @@ def _as_grid_episode(episode: ObjectEpisode, space: Space) -> ArrayEpisode:
     return ArrayEpisode(episode.origin, space, grids, actions, rewards, *ending)
 
 
+def types_in(symbols: np.ndarray, space: Space, names: tuple[str, ...]) -> np.ndarray:
+    """Return [symbols, names]: whether a symbol stands for that type among others."""
+    stacks = [space.symbol(number).split(_AND) for number in symbols.tolist()]
+    return np.array([[name in stack for name in names] for stack in stacks], bool)
+
+
 def with_objects(seen: Observation, categories: dict[str, str], block: int) -> Observation:
     """Add an object for each type in each cell. Their ids say nothing about who is who."""
     assert seen.grid is not None
     assert seen.space
     names, (rows, columns) = tuple(categories), seen.grid.shape
     numbers, places = np.unique(seen.grid, return_inverse=True)
-    stacks = [seen.space.symbol(number).split(_AND) for number in numbers.tolist()]
-    holds = np.array([[name in stack for name in names] for stack in stacks], bool)
-    cells, types = np.nonzero(holds[places.ravel()])
+    cells, types = np.nonzero(types_in(numbers, seen.space, names)[places.ravel()])
     objects = np.zeros(len(cells), OBJECT)
     objects["id"], objects["type"] = np.arange(len(cells)), types
     objects["y"], objects["x"] = cells // columns * block, cells % columns * block

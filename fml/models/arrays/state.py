@@ -26,6 +26,7 @@ from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
 from fml.models.core.failed_steps import FailedSteps
+from fml.models.core.readout import Readout
 from fml.models.core.state import (
     ModelState,
     refuse_fluents,
@@ -245,6 +246,12 @@ class ArrayState(ModelState):
             space=self._space,
         )
         return with_objects(seen, self._categories, self._block) if self._categories else seen
+
+    def readout(self) -> Readout:
+        symbols = None if self._space.sensors else self._symbols
+        return Readout(
+            symbols=symbols, cells_at=WORLD_BYTES, waits_if_illegal=bool(self._categories)
+        )
 
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True

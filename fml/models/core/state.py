@@ -7,6 +7,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from fml.models.core.readout import Readout
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind
 from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES, Observation
@@ -76,6 +77,10 @@ class ModelState(State):
     @abstractmethod
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real game showed after `action`."""
+
+    @abstractmethod
+    def readout(self) -> Readout:
+        """Return where compiled code finds what `observe` would show."""
 
     @abstractmethod
     def take_likeliest(self) -> None:

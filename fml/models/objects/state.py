@@ -11,6 +11,7 @@ import numpy as np
 
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
+from fml.models.core.readout import Readout
 from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
 from fml.models.core.table import Tree, leaves_of
 from fml.models.objects.belief import candidates_of, set_candidates
@@ -336,6 +337,15 @@ class ObjectState(ModelState):
             world.next_id = max(world.next_id, objects["id"][-1] + 1)
         self._adopt_header(seen, self.action_index(seen.last_action))
         set_legal_actions(world, map(self.action_index, seen.actions))
+
+    def readout(self) -> Readout:
+        setting, amounts = self._setting, np.asarray(world_of(self.buffer).resources)[HEALTH + 1 :]
+        new_types = setting.schema.types[len(self._dynamics.schema.types) :]
+        return Readout(
+            setting=(setting.board, setting.digest, repr(new_types)),
+            scales=dict.fromkeys(setting.schema.resources, (0, 1)),
+            amounts_at=amounts.ctypes.data - self.buffer.ctypes.data,
+        )
 
     def observe(self, hidden: bool = False) -> Observation:
         """Return the state as an observation. A model has no hidden sprites for `hidden` to add."""

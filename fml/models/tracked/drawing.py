@@ -1,65 +1,74 @@
 """Draw tracked objects as a grid again."""
 
-from collections.abc import Mapping
+import struct
 from functools import reduce
 from operator import or_
 
 import numpy as np
 
+from fml.models.objects.compiled.codes import MAX_SPRITES
+from fml.models.objects.compiled.drawing.grid import LEGEND, LOOK, POSE, STROKE, TRAIL, draw
 from fml.models.tracked.offsets import Offsets
-from fml.models.tracked.schema import Direction, Layer
 from fml.models.tracked.tracker import Tracker
 from fml_engine.contract.board import Objects
+from fml_engine.contract.compiled.jit import Bytes
+
+_STROKE = struct.Struct("6i")  # quicker than NumPy for the few that there are
+assert _STROKE.size == STROKE.itemsize
 
 
-def draw(
-    tracker: Tracker, objects: Objects, names: tuple[str, ...], trails: Mapping[int, Direction]
-) -> tuple[np.ndarray, Offsets]:
-    """The objects' types are numbered as in `names`. What moves lies over what does not.
+class Painter:
+    """Draws the states of one board. What moves lies over what does not, and the avatar on top."""
 
-    A marker lies against its host's heading, or against the direction that `trails` has for it.
-    """
-    tracking, layers, offsets = tracker.tracking, tracker.layers, Offsets()
-    kind = np.int32 if len(tracking.space.channels) < 32 else np.int64
-    grid, numbers = (
-        np.full(tracker.shape, tracking.background, kind),
-        {it: at for at, it in enumerate(names)},
-    )
-    y, x = _cells(objects, tracking.block)
-    objects = objects[(y >= 0) & (y < len(grid)) & (x >= 0) & (x < grid.shape[1])]
-    depths = [(it.moves, it.category == "avatar") for it in tracker.types]
-    shown_types = (at for at, it in enumerate(tracker.types) if not it.places)
-    for number in sorted(shown_types, key=depths.__getitem__):
-        info = tracker.types[number]
-        left = objects[objects["type"] == numbers.get(info.name, -1)]
-        host, marker = info.marked or (number, None)
-        first, *others = (it for it in layers if it.type == host)
-        for layer in (*others, first) if len(left) else ():  # the first has any other heading
-            turn = np.hypot(left["ox"] - layer.heading[0], left["oy"] - layer.heading[1])
-            fits = (turn < 0.5) | (layer is first)
-            own, left = left[fits], left[~fits]
-            y, x = _cells(own, tracking.block)
-            covered = reduce(or_, (layers[it].mask for it in layer.hides), layer.mask)
-            grid[y, x] = grid[y, x] & ~covered | layer.value
-            offsets |= _offsets(own, layer, tracking.block, grid.shape[1])
-            if marker is not None or len(layer.markers) == 1:
-                behind = layers[layer.markers[0] if marker is None else marker]
-                ways = [trails.get(it[0], it[1:]) for it in own[["id", "ox", "oy"]].tolist()]
-                dx, dy = np.rint(ways).astype(int).reshape(-1, 2).T
-                y, x = y - dy, x - dx
-                cells = y % len(grid), x % grid.shape[1]
-                shown = ((cells[0] == y) & (cells[1] == x)) | info.wraps
-                grid[cells[0][shown], cells[1][shown]] |= behind.value
-    return grid, offsets
+    def __init__(self, tracker: Tracker, names: list[str], scenery: Objects) -> None:
+        """The types of the scenery and of the states' objects are numbered as in `names`."""
+        tracking, layers, types = tracker.tracking, tracker.layers, tracker.types
+        self._shape = tracker.shape
+        self._kind = np.int32 if len(tracking.space.channels) < 32 else np.int64
+        self._bits: list[list[int]] = []  # of the channels that each look sets
+        head, looks = np.zeros(1, LEGEND), list[tuple[float, ...]]()
+        head["first_looks"] = -1
+        shown = (at for at, it in enumerate(types) if not it.places and it.name in names)
+        for number in sorted(
+            shown, key=lambda it: (types[it].moves, types[it].category == "avatar")
+        ):
+            head["first_looks"][0, names.index(types[number].name)] = len(looks)
+            host, marker = types[number].marked or (number, None)
+            first, *others = (it for it in layers if it.type == host)
+            for layer in (*others, first):
+                covered = reduce(or_, (layers[it].mask for it in layer.hides), layer.mask)
+                markers = layer.markers if marker is None else [marker]
+                behind = layers[markers[0]].value if len(markers) == 1 else 0
+                flags = layer is first, types[number].wraps
+                looks.append((covered, layer.value, behind, *layer.heading, *flags))
+                bits = range(layer.value.bit_length() if layer.mask > 0 else 0)
+                self._bits.append([1 << it for it in bits if layer.value >> it & 1])
+        head["rows"], head["columns"] = tracker.shape
+        head["block"], head["background"] = tracking.block, tracking.background
+        head["look_count"] = len(looks)
+        poses = np.array(scenery[list(POSE.names or ())].tolist(), POSE)
+        parts = head, np.array(looks, LOOK), poses
+        self.legend = np.concatenate([it.view(np.uint8) for it in parts])
+        self._strokes_at = 8 * (tracker.shape[0] * tracker.shape[1] + len(looks))
+        self.canvas_bytes = self._strokes_at + (len(scenery) + MAX_SPRITES + 1) * STROKE.itemsize
+
+    def draw(self, state: Bytes, trails: Bytes) -> tuple[np.ndarray, Offsets]:
+        """Return the grid of a state's buffer, and bring `trails` up to its tick."""
+        canvas, (rows, columns) = np.empty(self.canvas_bytes, np.uint8), self._shape
+        draw(self.legend, state, trails, canvas)
+        offsets = Offsets()
+        for look, _, cell, _, dx, dy in _STROKE.iter_unpack(canvas[self._strokes_at :].data):
+            if look < 0:
+                break
+            if dx or dy:
+                offsets |= {(cell, bit): (dx, dy) for bit in self._bits[look]}
+        grid = canvas[: 8 * rows * columns].view(np.int64).reshape(rows, columns)
+        return grid.astype(self._kind), offsets
 
 
-def _cells(objects: Objects, block: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows and the columns of their centres."""
-    return (objects["y"] + block // 2) // block, (objects["x"] + block // 2) // block
-
-
-def _offsets(objects: Objects, layer: Layer, block: int, columns: int) -> Offsets:
-    y, x = _cells(objects, block)
-    rows = np.column_stack([y * columns + x, objects["x"] - x * block, objects["y"] - y * block])
-    bits = [1 << it for it in range(63) if layer.mask > 0 and layer.value >> it & 1]
-    return {(cell, it): (dx, dy) for cell, dx, dy in rows.tolist() if dx or dy for it in bits}
+def trails_of(tracker: Tracker, objects: Objects, tick: int) -> Bytes:
+    """Return a `Trail` for each object that bounces, since its heading does not tell its marker."""
+    ways = tracker.trails
+    places = objects[["id", "x", "y"]].tolist() if ways else ()
+    trails = [(it, tick, x, y, *ways[it]) for it, x, y in places if it in ways]
+    return np.array(trails, TRAIL).view(np.uint8)

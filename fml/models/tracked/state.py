@@ -8,13 +8,15 @@ import numpy as np
 
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
+from fml.models.core.readout import Drawing, Readout
 from fml.models.core.state import refuse_fluents, require_grid, require_observation
 from fml.models.core.table import Tree
+from fml.models.objects.compiled.drawing.grid import draw
 from fml.models.objects.state import ObjectDynamics, ObjectState
-from fml.models.tracked.drawing import draw
+from fml.models.tracked.drawing import Painter, trails_of
 from fml.models.tracked.episodes import tracked
 from fml.models.tracked.offsets import OffsetObservation, offsets_of
-from fml.models.tracked.schema import Schema
+from fml.models.tracked.schema import Scale, Schema
 from fml.models.tracked.tracker import Tracker
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -76,11 +78,15 @@ class TrackedState(ObjectState):
         self._names = tuple(
             it or label for it, label in zip(tracking.actions, tracking.labels, strict=True)
         )
-        objects, self._trails = dynamics.objects, self._tracker.trails
+        objects, shown = dynamics.objects, self._as_objects(seen)
         self.has_outcomes = objects.knows_a_win or any(tracking.shown_outcomes)
-        super().__init__(
-            objects, self._as_objects(seen), seed, objects.priors_at(seen.tick), self._names
-        )
+        super().__init__(objects, shown, seed, objects.priors_at(seen.tick), self._names)
+        self._trails = trails_of(self._tracker, shown.objects, seen.tick)
+        self._painter = self._new_painter()
+
+    def _new_painter(self) -> Painter:
+        names = [it.name for it in self._setting.schema.types]
+        return Painter(self._tracker, names, self._setting.scenery)
 
     @property
     def can_wait(self) -> bool:
@@ -94,30 +100,34 @@ class TrackedState(ObjectState):
             raise InputError("the grid has changed its size; call model.start(seen) for a new one")
         self._tracker = self._tracker.copy()  # which the state's copies share
         self._tracker.step(grid, pressed, offsets_of(seen))
-        super().follow(self._names[self._tracker.played], self._as_objects(seen))
+        shown, setting = self._as_objects(seen), self._setting
+        super().follow(self._names[self._tracker.played], shown)
         self.header.last_action, self._score = pressed, seen.score
-        self._trails = self._tracker.trails
+        self._trails = trails_of(self._tracker, shown.objects, seen.tick)
+        if self._setting is not setting:  # as it is after any new type
+            self._painter = self._new_painter()
 
     def step(self, action: str) -> None:
-        """The trail of what bounces is where that was, which its heading does not tell."""
-        if not self._trails or self.header.done:
-            return super().step(action)
-        places = {it[0]: it[1:] for it in super().observe().objects[["id", "x", "y"]].tolist()}
+        """The trail of what bounces is where that was, which drawing each tick keeps track of."""
         super().step(action)
-        moved = super().observe().objects[["id", "x", "y"]].tolist()
-        ways = {
-            it[0]: np.sign(np.subtract(it[1:], places[it[0]]))
-            for it in moved
-            if it[0] in self._trails
-        }
-        self._trails = {key: (int(dx), int(dy)) for key, (dx, dy) in ways.items()}
-        return None
+        if len(self._trails):
+            self._trails = self._trails.copy()  # which the state's copies share
+            self._painter.draw(self.buffer, self._trails)
+
+    def readout(self) -> Readout:
+        tracking, painter, plain = self._tracking, self._painter, super().readout()
+        scales = {name: tracking.scales.get(name, Scale()) for name in plain.scales}
+        return plain._replace(
+            drawing=Drawing(draw, painter.legend, painter.canvas_bytes, self._trails),
+            scales={name: (it.zero, it.unit) for name, it in scales.items()},
+            outcomes=tracking.shown_outcomes,
+        )
 
     def observe(self, hidden: bool = False) -> Observation:
         """Return the state as a grid."""
         seen, tracking = super().observe(), self._tracking
         won, lost = tracking.shown_outcomes
-        grid, offsets = draw(self._tracker, seen.objects, seen.type_names, self._trails)
+        grid, offsets = self._painter.draw(self.buffer, self._trails.copy())
         return OffsetObservation(
             tick=seen.tick,
             last_action=seen.last_action if seen.tick else "NIL",

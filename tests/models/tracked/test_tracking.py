@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 import fml
 from fml.models.arrays.state import ArrayDynamics
 from fml.models.tracked.discovery import discover
-from fml.models.tracked.drawing import draw
 from fml.models.tracked.episodes import tracked
 from fml.models.tracked.matching import match
 from fml.models.tracked.schema import Layer, TrackedType, Tracking
@@ -187,13 +186,14 @@ def test_a_row_of_like_things_shifts_as_a_whole():
 
 @given(st.sampled_from(["catch", "rover"]), st.integers(0, 2**32))
 def test_whatever_is_shown_is_drawn_again(name, seed):
-    tracking, rng = model_of(name).dynamics_.schema.tracking, np.random.default_rng(seed)
+    model, rng = model_of(name), np.random.default_rng(seed)
     grids = rng.integers(8, size=(5, 4, 6)) * (rng.random((5, 4, 6)) < 0.4)
-    tracker = Tracker(tracking, grids[0])
-    for grid in grids:
+    tracker = Tracker(model.dynamics_.schema.tracking, grids[0])
+    state = model.start(fml.Observation(grid=grids[0]))
+    for tick, grid in enumerate(grids, 1):
         tracker.step(grid, 0)
-        names = tuple(it.name for it in tracker.types)
-        assert np.array_equal(draw(tracker, tracker.objects, names, {})[0], grid)
+        state.follow("1", fml.Observation(grid=grid, tick=tick))
+        assert np.array_equal(state.observe().grid, grid)
         assert len(set(tracker.objects["id"])) == len(tracker.objects)
 
 
