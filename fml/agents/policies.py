@@ -14,7 +14,7 @@ from fml_search.base import Planner
 Memory = dict[str, list[int]]
 """All that an explorer carries from one episode to the next. It is stored, for resuming."""
 
-_REPEAT_PROBABILITY = 0.4
+REPEAT_PROBABILITY = 0.4
 
 
 class Start(NamedTuple):
@@ -69,7 +69,7 @@ class RandomPolicy(Policy):
 
     def act(self) -> str:
         seen = self._seen
-        if seen.tick and self._sticky and self._rng.random() < _REPEAT_PROBABILITY:
+        if seen.tick and self._sticky and self._rng.random() < REPEAT_PROBABILITY:
             is_masked = seen.space and seen.last_action not in seen.actions
             if not is_masked:
                 return seen.last_action

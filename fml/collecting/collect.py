@@ -6,9 +6,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
-from fml.agents.policies import AgentPolicy, Memory, Start
+from fml.agents.policies import AgentPolicy, Memory, Policy, Start
 from fml.agents.registry import as_planner
 from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
 from fml.collecting.kinds import COLLECTORS
@@ -27,10 +27,12 @@ from fml_engine.contract.files import PathLike, as_path, without_folders
 from fml_engine.contract.identity import fingerprint, why_unknown
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.sources import fml_code
-from fml_engine.contract.state import Game, observe_all, require_learnable
+from fml_engine.contract.state import Game, StateLike, observe_all, require_learnable
+from fml_engine.vgdl.game import VGDLGame
 
 POLICIES = "explore", "random"
 _SHORT_EPISODE = 150  # ticks
+_COMPILED_SAVE_EVERY = 200_000  # steps, which take about a second
 _RESET_COST = 20  # in ticks; a level that kills at once would take thousands of episodes
 
 
@@ -47,7 +49,7 @@ def collect(
 ) -> Dataset:
     """Record exactly `steps` transitions, shared among the levels (by default 0 to 2).
 
-    With `out`, each episode is stored in that folder as it ends, and a second call with the same
+    With `out`, the episodes are stored in that folder as they end, and a second call with the same
     settings and code resumes. `progress` is called with the transitions done and their number. The
     policy may be an agent of your own, which is given the true state. With `cluster`, a Dask client
     or address, one of its workers plays, and `out` is written at the end.
@@ -86,14 +88,15 @@ def collect(
         episodes = read_episodes(out, writer.manifest.parts)
         rest = _episodes(game, levels, steps, policy, seed, episodes, memory, progress)
         writer.delete_unlisted_parts()
-        saved, missing = len(episodes), steps - sum(map(len, episodes))
+        saved, unsaved, missing = len(episodes), 0, steps - sum(map(len, episodes))
+        least = _COMPILED_SAVE_EVERY if _is_compiled(game, policy) else 0
         for episode in rest:
             episodes.append(episode)
-            if not (missing := missing - len(episode)):  # few large parts pack far better
+            if (unsaved := unsaved + len(episode)) == missing:  # few large parts pack far better
                 writer.replace_from(0, episodes, Collection(settings, memory))
-            elif sum(map(len, episodes[saved:])) >= COLLECTORS[episode.kind].save_every:
+            elif unsaved >= max(least, COLLECTORS[episode.kind].save_every):
                 writer.add(episodes[saved:], Collection(settings, copy.deepcopy(memory)))
-                saved = len(episodes)
+                saved, unsaved, missing = len(episodes), 0, missing - unsaved
     return Dataset(episodes)
 
 
@@ -145,6 +148,10 @@ def collect_test_episodes(game: Game, levels: Iterable[int], steps: int, seed: i
 
 def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: str) -> Episode:
     """Record an episode that was played before."""
+    if isinstance(game, VGDLGame):
+        from fml.collecting.compiled_play import replayed_episode  # compiles
+
+        return replayed_episode(game, level, seed, actions, policy)
     state = game.reset(level, seed)
     recorder = start_recording(game, level, seed, policy, observe_all(state))
     for action in actions:
@@ -156,6 +163,19 @@ def replay(game: Game, level: int, seed: int, actions: Sequence[str], policy: st
 def _rising_limit(number: int) -> int:
     """Return 150, 300, 150, 600, 150, ...: many fresh starts, and now and then a long episode."""
     return _SHORT_EPISODE * (number & -number)
+
+
+def _is_compiled(game: Game, policy: Any) -> TypeGuard[VGDLGame]:
+    return policy == "random" and isinstance(game, VGDLGame)
+
+
+def _play(state: StateLike, agent: Policy, start: Start, ticks: int) -> Episode:
+    seen = start.first
+    while not (seen.done or agent.gives_up) and seen.tick < min(ticks, agent.limit):
+        state.step(agent.act())
+        start.recorder.add(observe_all(state))
+        agent.see(seen := state.observe())
+    return start.recorder.finish()
 
 
 def _episodes(
@@ -184,25 +204,30 @@ def _episodes(
         played[level] += 1
         ticks = min(-(-steps // len(levels)), steps - spent.total())
         episode_seed = derive_seed(seed, "collect", level, played[level])
-        state = game.reset(level, episode_seed)
-        recorder = start_recording(game, level, episode_seed, _name_of(policy), observe_all(state))
-        seen = state.observe()
-        start = Start(level, random.Random(episode_seed), seen, limit(played[level]), recorder)
-        if policy == "explore":
-            explorer = explorer or COLLECTORS[seen.kind].explorer(memory)
-            agent = explorer.begin(start, episodes)
-        elif policy == "random":
-            agent = COLLECTORS[seen.kind].random(start)
+        if _is_compiled(game, policy):
+            from fml.collecting.compiled_play import random_episode  # compiles
+
+            episodes.append(
+                random_episode(game, level, episode_seed, min(ticks, limit(played[level])))
+            )
         else:
-            agent = AgentPolicy(as_planner(policy, episode_seed), state)
-        while not (seen.done or agent.gives_up) and seen.tick < min(ticks, agent.limit):
-            state.step(agent.act())
-            recorder.add(observe_all(state))
-            agent.see(seen := state.observe())
-        spent[level] += seen.tick
-        episodes.append(recorder.finish())
-        if explorer:
-            explorer.end()
+            state = game.reset(level, episode_seed)
+            recorder = start_recording(
+                game, level, episode_seed, _name_of(policy), observe_all(state)
+            )
+            seen = state.observe()
+            start = Start(level, random.Random(episode_seed), seen, limit(played[level]), recorder)
+            if policy == "explore":
+                explorer = explorer or COLLECTORS[seen.kind].explorer(memory)
+                agent = explorer.begin(start, episodes)
+            elif policy == "random":
+                agent = COLLECTORS[seen.kind].random(start)
+            else:
+                agent = AgentPolicy(as_planner(policy, episode_seed), state)
+            episodes.append(_play(state, agent, start, ticks))
+            if explorer:
+                explorer.end()
+        spent[level] += len(episodes[-1])
         yield episodes[-1]
         if progress:
             progress(spent.total(), steps)

@@ -9,58 +9,46 @@ The baseline predicts the same state again, no reward and no ending.
 """
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fml.evaluation import metrics
+from fml.evaluation.array_predictions import Batch, predict
 from fml.evaluation.metrics import HORIZON
-from fml.evaluation.tally import HeldOut, Tally, TransitionKeys, count_endings, detection, metric_of
+from fml.evaluation.tally import HeldOut, TransitionKeys, detection, metric_of
 from fml.models.custom import AnyModel
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.errors import InputError
-from fml_engine.contract.observation import Observation, differing_resources
-from fml_engine.contract.space import Space
 
+_NUMBERS_AT_ONCE, _TICKS_AT_ONCE = 2**20, 2**12
 _MOST_CLUSTERS = 10_000  # of episodes, whose sums are kept apart for the intervals
 _MANTISSA_BITS = 12  # of a transition's key, so that a copy may be saved with fewer digits
 
 
-class _Errors(NamedTuple):
-    """The absolute errors of one episode. The axis of 2 is the model, then "nothing changes"."""
-
-    near: np.ndarray  # [ticks whose next state is known, 2, sensors or cells]
-    far: np.ndarray  # [spans of `HORIZON` ticks, 2, sensors or cells]
-    rewards: np.ndarray  # [ticks, 2]
-    endings: np.ndarray  # [ticks, predicted or real], of flags
-    held: np.ndarray  # [ticks, 2]: whether the values beside a grid are right
+Turns = Callable[[int, int], np.ndarray]
 
 
 def score_arrays(
-    model: AnyModel, test: HeldOut, turns: Callable[[int, int], np.ndarray] | None = None
+    model: AnyModel, test: HeldOut, turns: Turns | None = None
 ) -> metrics.ArrayEvaluation:
     """Score a model on values or grids.
 
     A grid that stands for objects has no headings, so it is not exact where one of them turns.
     `turns(episode's number, ticks)` marks those among the episode's spans of so many ticks.
     """
-    space, tally = joint_space(test.data.episodes), Tally()
+    space, stacked = joint_space(test.data.episodes), dict[str, np.ndarray]()
     real = np.zeros(len(space.sensors), bool)  # whether a sensor has fractions
-    clusters: dict[object, int] = {}  # by origin, since gaps cut a log's episode into pieces
-    for number, episode in test.episodes():
-        cluster = clusters.setdefault(episode.origin, len(clusters) % _MOST_CLUSTERS)
-        errors = _predict(model, episode, space)
+    origins = dict.fromkeys(it.origin for it in test.data.episodes)  # gaps cut an episode in pieces
+    clusters = {origin: number % _MOST_CLUSTERS for number, origin in enumerate(origins)}
+    for numbers in _batches(test):
+        batch = Batch([test.data.episodes[it] for it in numbers], space)
         if space.sensors:
-            states = np.nan_to_num(space.converted(episode.states, episode.space))
-            real |= (states != np.rint(states)).any(axis=0)
-        turned = partial(turns, number) if turns else None
-        for name, sums in _sums(errors, bool(space.sensors), turned).items():
-            tally.add(name, cluster, sums)
-    stacked = {name: tally.sums(name) for name in tally}
+            real |= (np.nan_to_num(batch.states) % 1 != 0).any(axis=0)
+        owners = np.array([clusters[it.origin] for it in batch.episodes])[batch.episode_of]
+        for name, (ticks, rows) in _cases(model, batch, numbers, turns).items():
+            shape = min(len(clusters), _MOST_CLUSTERS), *rows.shape[1:]
+            np.add.at(stacked.setdefault(name, np.zeros(shape)), owners[ticks], rows)
 
     def share(name: str, column: int = 0) -> metrics.Metric:
         return metric_of(stacked[name][..., column])
@@ -83,95 +71,72 @@ def score_arrays(
             for at, sensor in enumerate(space.sensors)
         ],
         reward=mean("reward"),
-        endings=metrics.AnyEndings(detection(stacked["endings"])),
+        endings=metrics.AnyEndings(detection(stacked["endings"].astype(int))),
     )
 
 
-def _sums(
-    errors: _Errors, by_sensor: bool, turns: Callable[[int], np.ndarray] | None
-) -> dict[str, np.ndarray]:
-    """Return `[3, columns]` by name: the model's sum, that of "nothing changes", and the cases."""
-
-    def summed(cases: np.ndarray) -> np.ndarray:
-        return np.vstack([cases.sum(axis=0), np.full(cases.shape[2], len(cases))])
-
-    def states_right(cases: np.ndarray, ticks: int) -> np.ndarray:
-        right: np.ndarray = (cases == 0).all(axis=2)
-        return right & ~turns(ticks)[:, None] if turns else right
-
-    predicted, real = errors.endings.T
-    exact = (errors.rewards < 1e-6) & np.column_stack([predicted == real, ~real]) & errors.held
-    exact[: len(errors.near)] &= states_right(errors.near, 1)  # a log may lack its last state
-    sums = {
-        "exact": summed(exact[..., None]),
-        "far exact": summed(states_right(errors.far, HORIZON)[..., None]),
-        "reward": summed(errors.rewards[..., None]),
-        "endings": np.array(count_endings(predicted, real)),
-    }
-    if not by_sensor:
-        return sums | {"cells": summed(errors.near == 0).sum(axis=1, keepdims=True)}
-    return sums | {
-        "right": summed(errors.near == 0),
-        "error": summed(errors.near),
-        "far error": summed(errors.far),
-    }
+def _batches(test: HeldOut) -> Iterator[list[int]]:
+    """Yield the numbers of consecutive episodes that are alike, and not too many for memory."""
+    numbers, ticks, kind = list[int](), 0, None
+    for number, episode in test.episodes():
+        is_full = ticks >= min(_TICKS_AT_ONCE, _NUMBERS_AT_ONCE // episode.states[0].size)
+        if numbers and (is_full or kind != (episode.space, episode.states.shape[1:])):
+            yield numbers
+            numbers, ticks = [], 0
+        numbers += [number] if len(episode) else []
+        ticks, kind = ticks + len(episode), (episode.space, episode.states.shape[1:])
+    if numbers:
+        yield numbers
 
 
-def _predict(model: AnyModel, episode: ArrayEpisode, space: Space) -> _Errors:
-    """Follow an episode. Predict one step from every tick, and `HORIZON` from every tenth."""
-    states = space.converted(episode.states, episode.space).reshape(len(episode) + 1, -1)
-    states = states.astype(float)
-    known = len(episode) - bool(np.isnan(states[-1]).any())  # ticks whose next state is known
-    actions = [episode.space.actions[it] for it in episode.actions]
-    near, far, rewards, endings, held, state = [], [], [], [], [], None
-    for tick, seen in zip(range(len(episode)), episode.observations(), strict=False):
-        if state is None:
-            state = model.start(seen)
-        else:
-            state.follow(seen.last_action, seen)
-        near.append(predicted := state.predict(actions[tick]))
-        rewards.append(predicted.score - seen.score)
-        later = replace(seen, resources=episode.resources_at(tick + 1))
-        held.append([not differing_resources(it, later) for it in (predicted, seen)])
-        endings.append(predicted.done and not predicted.truncated)
-        if tick % HORIZON == 0 and tick + HORIZON <= known:
-            far.append(state.predict(*actions[tick : tick + HORIZON]))
+def _cases(
+    model: AnyModel, batch: Batch, numbers: list[int], turns: Turns | None
+) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Return by name the ticks that count, and what each adds: `[ticks, 3, columns]`.
 
-    def errors(predictions: list[Observation], stride: int) -> np.ndarray:
-        old, new = (states[it::stride][: len(predictions)] for it in (0, stride))
-        ours = _as_array(predictions, episode.space, space, states.shape[1])
+    The three are the model's value, that of "nothing changes", and the number of cases.
+    """
+    predicted, near, far, every = (
+        predict(model, batch),
+        batch.is_near,
+        batch.is_far,
+        batch.ticks >= 0,
+    )
+
+    def errors(ours: np.ndarray, ticks: np.ndarray, steps: int) -> np.ndarray:
+        old, new = (batch.states[batch.starts[ticks] + it] for it in (0, steps))
         return np.stack([abs(ours - new), abs(old - new)], axis=1)
 
-    ended = (np.arange(len(episode)) == len(episode) - 1) & episode.terminated
-    return _Errors(
-        errors(near[:known], 1),
-        errors(far, HORIZON),
-        abs(np.column_stack([rewards - episode.rewards, episode.rewards])),
-        np.column_stack([np.array(endings, bool), ended]),
-        np.array(held, bool).reshape(-1, 2) | (not episode.resources),
-    )
-
-
-def _as_array(predictions: list[Observation], given: Space, space: Space, width: int) -> np.ndarray:
-    """Return `[predictions, width]` in the order of `space`.
-
-    A user's model that names no sensors keeps the order in which it was `given` them.
-    """
-    if not predictions:
-        return np.zeros((0, width))
-    rows = [np.ravel(it.grid if it.values is None else it.values) for it in predictions]  # type: ignore[arg-type]
-    named = predictions[0].space
-    known = {it.name for it in named.sensors} if named else set()
-    extra = [it.name for it in given.sensors if it.name not in known]
-    if known and extra and len(known) < width:
-        way_out = "map or ignore its column with --column, as for the fit"
-        raise InputError(f"the model has no sensor {extra[0]!r}; {way_out}")
-    if any(len(row) != width or row.dtype == object for row in rows):
-        raise InputError(
-            f"the model does not predict the {width:,} values or cells that the episodes show; "
-            "test it on data like that which it was made for"
+    def states_right(errors: np.ndarray, steps: int) -> np.ndarray:
+        right: np.ndarray = (errors == 0).all(axis=2)
+        return (
+            right & ~np.concatenate([turns(it, steps) for it in numbers])[:, None]
+            if turns
+            else right
         )
-    return space.converted(np.array(rows, float), named or given)
+
+    def counted(values: np.ndarray, cases: int = 1) -> np.ndarray:
+        values = values if values.ndim == 3 else values[..., None]
+        return np.concatenate([values, np.full_like(values[:, :1], cases, float)], axis=1)
+
+    close, distant = errors(predicted.near[near], near, 1), errors(predicted.far, far, HORIZON)
+    rewards = abs(np.column_stack([predicted.rewards - batch.rewards, batch.rewards]))
+    ends = predicted.ends, batch.ends
+    exact = (rewards < 1e-6) & np.column_stack([ends[0] == ends[1], ~ends[1]]) & predicted.held
+    exact[near] &= states_right(close, 1)  # a log may lack its last state
+    cases = {
+        "exact": (every, counted(exact)),
+        "far exact": (far, counted(states_right(distant, HORIZON))),
+        "reward": (every, counted(rewards)),
+        "endings": (every, np.column_stack([ends[0] & ends[1], *ends, every]).astype(float)),
+    }
+    if not batch.space.sensors:
+        return cases | {"cells": (near, counted((close == 0).sum(axis=2), close.shape[2]))}
+    return cases | {
+        "right": (near, counted(close == 0)),
+        "error": (near, counted(close)),
+        "far error": (far, counted(distant)),
+    }
 
 
 def array_keys(train: Dataset, test: Dataset) -> TransitionKeys:

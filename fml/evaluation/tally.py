@@ -10,13 +10,11 @@ from numpy.typing import ArrayLike
 from fml.common.intervals import pooled_share, zero_share
 from fml.evaluation.metrics import Detection, Endings, Metric
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.observation import Outcome
+from fml_engine.contract.compiled.header import LOSS, WIN
 from fml_engine.contract.state import Game
 
 TransitionKeys = Callable[[Any], Iterator[Hashable]]
 """Yields a key for each transition of an episode. Equal transitions have equal keys."""
-OutcomePairs = Sequence[tuple[Outcome, Outcome]]
-"""The predicted and the real ending of each transition of an episode."""
 
 
 class HeldOut(NamedTuple):
@@ -82,9 +80,9 @@ def count_endings(predicted: ArrayLike, real: ArrayLike) -> list[int]:
     return [*(int(np.count_nonzero(it)) for it in flags), np.size(real)]
 
 
-def endings_of(episodes: Sequence[OutcomePairs]) -> Endings:
-    def row(pairs: OutcomePairs, outcome: Outcome) -> list[int]:
-        return count_endings(*([pair[side] == outcome for pair in pairs] for side in (0, 1)))
-
-    win, loss = ([row(pairs, it) for pairs in episodes] for it in ("win", "loss"))
+def endings_of(episodes: Sequence[tuple[np.ndarray, np.ndarray]]) -> Endings:
+    """Each episode has [transitions] of predicted and of real outcomes, as the header's codes."""
+    win, loss = (
+        [count_endings(ours == it, real == it) for ours, real in episodes] for it in (WIN, LOSS)
+    )
     return Endings(detection(win), detection(loss))

@@ -1,10 +1,13 @@
 import threading
+from types import SimpleNamespace
 
 import pytest
 
 import fml
+from fml.collecting.collect import replay
+from fml_datasets.folder import pack
 from support.custom_code import Holder
-from support.episodes import content, places
+from support.episodes import BUNDLED, content, places
 from support.processes import files
 
 
@@ -25,6 +28,19 @@ def test_collects_exactly_the_steps_on_all_levels_with_every_action(policy):
     assert len(table) == 701
     assert set(table["level"]) == {0, 2}
     assert set(table["action"]) == {"NIL", "LEFT", "RIGHT", "USE"}
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_compiled_random_play_records_what_python_does(name):
+    game = fml.load_game(name)
+    members = "name", "description", "digest", "levels", "reset"
+    plain = SimpleNamespace(**{it: getattr(game, it) for it in members})
+    options = {"levels": [1], "steps": 700, "policy": "random"}
+    ours, theirs = fml.collect(game, **options), fml.collect(plain, **options)
+    assert list(pack(ours.episodes)) == list(pack(theirs.episodes))
+    origin, (_, *frames) = (longest := max(ours.episodes, key=len)).origin, longest.frames
+    again = replay(game, 1, origin.seed, [it.action for it in frames], "random")
+    assert list(pack([again])) == list(pack([longest]))
 
 
 def test_the_seed_decides(game):

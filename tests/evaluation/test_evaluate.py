@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 import fml
 from fml.collecting.collect import collect_test_episodes, replay
 from fml.evaluation.objects.changes import changes
+from fml.evaluation.objects.deltas import change_overlap
 from fml.evaluation.objects.scorer import score_endings
-from fml.evaluation.objects.states import change_overlap
 from fml.models.following import following
+from fml_engine.contract.board import OBJECT
+from fml_engine.contract.deltas import Deltas
 from support.custom_code import Belief
 from support.episodes import entries, sprites
 
@@ -164,8 +166,32 @@ def test_change_overlap_agrees_with_counters(before, after, predicted):
     b, a, g = Counter(before), Counter(after), Counter(predicted)
     hits = ((b - a) & (b - g)).total() + ((a - b) & (g - b)).total()
     total = sum(it.total() for it in (b - a, a - b, b - g, g - b))
-    arrays = [np.array(sorted(it), int) for it in (before, after, predicted)]
-    assert change_overlap(*arrays) == (2 * hits, total)
+
+    def deltas(later):
+        objects = np.zeros(len(before + later), OBJECT)
+        objects["x"], signs = before + later, [-1] * len(before) + [1] * len(later)
+        return Deltas(objects, np.zeros(len(signs), np.int32), np.array(signs, np.int8))
+
+    assert change_overlap(deltas(after), deltas(predicted)) == (2 * hits, total)
+
+
+@pytest.mark.parametrize("name", ["keyhunt", "gallery", "thaw"])
+def test_compiled_loops_score_as_python_does(fitted, name):
+    game, model = fitted(name)
+    data = collect_test_episodes(game, [3, 4], 300, 0)
+    ours, plain = fml.evaluate(model, data), fml.evaluate(lambda seen: model.start(seen), data)
+    for figure in "exact", "sensor_accuracy", "object_accuracy", "endings", "wrong_score":
+        assert getattr(ours, figure) == getattr(plain, figure)
+    assert ours.change_f1.model.value == pytest.approx(plain.change_f1.model.value, abs=0.1)
+
+
+def test_values_are_scored_at_once_as_they_are_one_by_one():
+    game = fml.load_game("CartPole-v1")
+    model = fml.TreeModel().fit(fml.collect(game, steps=300, policy="random"))
+    data = fml.collect(game, levels=[1], steps=200, policy="random")
+    ours, plain = fml.evaluate(model, data), fml.evaluate(lambda seen: model.start(seen), data)
+    assert (ours.endings, ours.reward) == (plain.endings, plain.reward)
+    assert [it.error for it in ours.sensors] == [it.error for it in plain.sensors]
 
 
 def ship_game(write_game, avatar):

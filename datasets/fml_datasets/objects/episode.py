@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fml_datasets.episode import Episode, Origin, Recorder
 from fml_engine.contract.board import OBJECT, Objects
+from fml_engine.contract.deltas import NEW, OLD, Deltas
 from fml_engine.contract.observation import ACTIONS, CATEGORIES, Kind, Observation, Outcome
 
 Ids = NDArray[np.int32]
@@ -55,6 +56,21 @@ class ObjectEpisode(Episode):
     def size(self) -> int:
         return len(self.frames) + len(self.changed)
 
+    def deltas(self) -> Deltas:
+        """Return what each transition did to the visible objects."""
+        frames = np.arange(len(self.frames), dtype=np.int32)
+        ids, changed_at = self.changed["id"], np.repeat(frames, np.diff(self.changed_starts))
+        by_id = np.argsort(ids, kind="stable")
+        again = np.flatnonzero(np.diff(ids[by_id]) == 0)
+        lasts = by_id[np.searchsorted(ids[by_id], self.gone, "right") - 1]
+        rows = np.concatenate([by_id[again], lasts, np.arange(len(ids))])
+        gone_at = np.repeat(frames, np.diff(self.gone_starts))
+        steps = np.concatenate([changed_at[by_id[again + 1]], gone_at, changed_at]) - 1
+        signs = np.repeat(np.array([OLD, NEW], np.int8), [len(rows) - len(ids), len(ids)])
+        kept = np.flatnonzero((steps >= 0) & ~self.changed["hidden"][rows])
+        kept = kept[np.argsort(steps[kept], kind="stable")]
+        return Deltas(self.changed.take(rows[kept]), steps[kept], signs[kept])
+
     def observations(self, hidden: bool = False) -> Iterator[Observation]:
         ids, slots = np.unique(self.changed["id"], return_inverse=True)
         gone_slots = np.searchsorted(ids, self.gone)
@@ -92,8 +108,7 @@ class ObjectRecorder(Recorder):
         self._deltas: list[tuple[Frame, Objects, Ids]] = []
 
     def add(self, seen: Observation) -> None:
-        frame = Frame(seen.last_action, seen.score, seen.health, seen.resources, seen.actions)
-        self._deltas.append((frame, *difference(self._latest.objects, seen.objects)))
+        self._deltas.append((_frame_of(seen), *difference(self._latest.objects, seen.objects)))
         self._latest = seen
 
     def finish(self) -> ObjectEpisode:
@@ -110,6 +125,34 @@ class ObjectRecorder(Recorder):
             outcome=last.outcome,
             terminated=last.done and not last.truncated,
         )
+
+
+def episode_from(
+    origin: Origin, first: Observation, frames: list[Frame], deltas: Deltas, last: Observation
+) -> ObjectEpisode:
+    """Return the episode of the later `frames`. In `deltas`, a new row follows its old one."""
+    ids, steps, is_new = deltas.objects["id"], deltas.steps, deltas.signs == NEW
+    is_gone = ~is_new
+    is_gone[:-1] &= (ids[1:] != ids[:-1]) | (steps[1:] != steps[:-1])
+    ticks = np.arange(-1, len(frames) + 1)
+    changed_starts = np.searchsorted(steps[is_new], ticks) + len(first.objects)
+    changed_starts[0] = 0
+    return ObjectEpisode(
+        origin=origin,
+        type_names=last.type_names,
+        categories=last.categories,
+        frames=[_frame_of(first), *frames],
+        changed=_joined([first.objects, deltas.objects.compress(is_new)]),
+        changed_starts=changed_starts.astype(np.int32),
+        gone=ids[is_gone],
+        gone_starts=np.searchsorted(steps[is_gone], ticks).astype(np.int32),
+        outcome=last.outcome,
+        terminated=last.done and not last.truncated,
+    )
+
+
+def _frame_of(seen: Observation) -> Frame:
+    return Frame(seen.last_action, seen.score, seen.health, seen.resources, seen.actions)
 
 
 def visible_types(episodes: Iterable[ObjectEpisode]) -> dict[str, str]:

@@ -48,7 +48,7 @@ class VGDLState(State):
     interface = Interface(step, copy_used, position_hash, describe)
 
     def __init__(self, labels: Labels, context: Bytes, buffer: Bytes) -> None:
-        self._labels, self.context, self.buffer = labels, context, buffer
+        self.labels, self.context, self.buffer = labels, context, buffer
 
     def step(self, action: str) -> None:
         """Play one action in place, and raise `InputError` if the rules break down.
@@ -56,13 +56,16 @@ class VGDLState(State):
         Compiled callers see such a state as done, with no outcome.
         """
         self.interface.step(self.context, self.buffer, self.action_index(action))
+        self.raise_fault()
+
+    def raise_fault(self) -> None:
         fault, line = struct.unpack_from("ii", self.buffer.data, _FAULT_AT)
         if fault:
-            place = self._labels.place
+            place = self.labels.place
             raise place._replace(line=line or place.line).error(_FAULTS[fault])
 
     def observe(self, hidden: bool = False) -> Observation:
-        labels, context, buffer, hidden = self._labels, self.context, self.buffer, bool(hidden)
+        labels, context, buffer, hidden = self.labels, self.context, self.buffer, bool(hidden)
         scene = np.zeros(int(count_objects(context, buffer, hidden)) * OBJECT.itemsize, np.uint8)
         summary = fill_scene(context, buffer, hidden, scene)
         tick, action, score, done, truncated, outcome, avatar_type, health, held_at = summary

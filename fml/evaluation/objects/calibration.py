@@ -4,19 +4,16 @@ In each group of changes, the predicted probability is the mean share of draws t
 and the observed frequency is the share of the changes that really happened.
 """
 
-from bisect import bisect_left
-from collections import Counter
-from itertools import islice
+import numpy as np
 
 from fml.common.intervals import pooled_share
 from fml.evaluation.metrics import Calibration, CalibrationGroup
-from fml.evaluation.objects.changes import changes
+from fml.evaluation.objects.deltas import Integers, events, hashed
 from fml.evaluation.tally import Tally
-from fml.models.core.state import AnyModelState
-from fml.models.following import samples
-from fml_engine.contract.observation import Observation
+from fml_engine.contract.deltas import Deltas
 
 _DRAWS = 16  # to group a transition's changes, and as many again to estimate their probability
+DRAWS = 2 * _DRAWS
 _GROUP_ENDS = (2, 5, 9, 15, 16)  # for each group, the most draws that have its changes
 
 
@@ -32,21 +29,23 @@ class CalibrationTally:
         self._tally = Tally()
         self._transitions = self._changes = self._undrawn = 0
 
-    def add(
-        self, episode: int, state: AnyModelState, before: Observation, after: Observation, seed: int
-    ) -> None:
-        draws = samples(state, after.last_action, 2 * _DRAWS, seed)
+    def add(self, episode: int, real: Deltas, chosen: Integers, drawn: Deltas) -> None:
+        """Count the `chosen` steps of `real`. `drawn` has `DRAWS` steps for each in turn."""
+        steps, kinds = events(real.where(np.isin(real.steps, chosen)))
+        happened = hashed(steps, kinds)
+        draws, kinds = events(drawn)
+        changes, places = np.unique(hashed(chosen[draws // DRAWS], kinds), return_inverse=True)
+        is_first = draws % DRAWS < _DRAWS
         first, later = (
-            Counter(it for seen in islice(draws, _DRAWS) for it in changes(before, seen).items())
-            for _ in range(2)
+            np.bincount(places[it], minlength=len(changes)) for it in (is_first, ~is_first)
         )
-        real = changes(before, after).items()
-        for change, count in first.items():
-            group = bisect_left(_GROUP_ENDS, count)
-            self._tally.add(group, episode, (later[change], change in real, 1))
-        self._transitions += 1
-        self._changes += len(real)
-        self._undrawn += sum(change not in first and change not in later for change in real)
+        groups, are_real = np.searchsorted(_GROUP_ENDS, first), np.isin(changes, happened)
+        for group in np.unique(groups[first > 0]).tolist():
+            own = (groups == group) & (first > 0)
+            self._tally.add(group, episode, (later[own].sum(), are_real[own].sum(), own.sum()))
+        self._transitions += len(chosen)
+        self._changes += len(happened)
+        self._undrawn += len(happened) - int(are_real.sum())
 
     def calibration(self) -> Calibration:
         groups = []
@@ -55,4 +54,4 @@ class CalibrationTally:
             predicted = sum(drawn) / _DRAWS / sum(cases)
             groups.append(CalibrationGroup(predicted, pooled_share(happened, cases)))
         groups.sort(key=lambda group: group.predicted)
-        return Calibration(self._transitions, 2 * _DRAWS, groups, self._changes, self._undrawn)
+        return Calibration(self._transitions, DRAWS, groups, self._changes, self._undrawn)

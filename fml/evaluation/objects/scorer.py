@@ -10,10 +10,9 @@ resources and the outcome. Each metric is a share that is pooled over the episod
   removes and adds, and S those of a sampled step. Its ceiling takes S from the true game.
 """
 
-import random
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 
 import numpy as np
 
@@ -21,17 +20,20 @@ from fml.common.intervals import Estimate, pooled_share
 from fml.evaluation import metrics
 from fml.evaluation.arrays import score_arrays
 from fml.evaluation.metrics import HORIZON, HORIZONS, Evaluation
-from fml.evaluation.objects.calibration import CalibrationTally
+from fml.evaluation.objects.calibration import DRAWS, CalibrationTally
 from fml.evaluation.objects.changes import new_headings
+from fml.evaluation.objects.deltas import Integers, change_overlap, sensor_values
 from fml.evaluation.objects.mistakes import MistakeTally
-from fml.evaluation.objects.states import Encoder, change_overlap, differing_parts, motions
-from fml.evaluation.tally import HeldOut, OutcomePairs, Tally, endings_of, metric_of
+from fml.evaluation.objects.spans import spans_of, twin_deltas
+from fml.evaluation.objects.truth import PARTS, Errors, Truth
+from fml.evaluation.tally import HeldOut, Tally, endings_of, metric_of
 from fml.models.arrays.cells import as_grids
+from fml.models.core.spans import Span
 from fml.models.custom import AnyModel, CustomModel
-from fml.models.following import ending, following
 from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import ObjectEpisode, visible_types
 from fml_engine.contract.errors import InputError
+from fml_engine.contract.observation import OUTCOME_CODES
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
 
@@ -64,11 +66,18 @@ def _turns(episode: ObjectEpisode, ticks: int) -> np.ndarray:
 def score_endings(model: AnyModel, episodes: Iterable[ObjectEpisode]) -> metrics.Endings:
     """Return the precision and recall of the wins and losses predicted one step ahead."""
 
-    def outcomes(episode: ObjectEpisode) -> OutcomePairs:
-        steps = following(model, episode)
-        return [(state.predict(new.last_action).outcome, ending(new)) for state, _, new in steps]
+    def outcomes(episode: ObjectEpisode) -> tuple[Integers, Integers]:
+        spans = ((it, np.array(it.ticks)) for it in spans_of(model, episode))
+        return _endings(episode, [it.predict(at, np.ones_like(at)).outcomes for it, at in spans])
 
     return endings_of(list(map(outcomes, episodes)))
+
+
+def _endings(episode: ObjectEpisode, predicted: list[Integers]) -> tuple[Integers, Integers]:
+    """Return [ticks] of predicted and of real outcomes. A step limit is none, even as a loss."""
+    real = np.zeros(len(episode), np.int64)
+    real[-1:] = OUTCOME_CODES[episode.outcome if episode.terminated else None]
+    return np.concatenate([real[:0], *predicted]), real
 
 
 def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
@@ -78,19 +87,16 @@ def unseen_types(model: AnyModel, data: Dataset) -> list[str]:
     return sorted(visible_types(data.episodes).keys() - visible_types(model.data_.episodes).keys())
 
 
+def _seeds(rng: np.random.Generator, count: int) -> Integers:
+    return rng.integers(2**48, size=count)
+
+
 def _ceiling(game: Game, data: Dataset, seed: int) -> Estimate:
     """Return the change F1 of the true game under other seeds: that of a perfect sampler."""
-    encoder, sums = Encoder(), np.zeros((len(data.episodes), 2), int)
+    sums = np.zeros((len(data.episodes), 2), int)
     for number, episode in enumerate(data.episodes):
-        state = game.reset(episode.origin.level, episode.origin.seed)
-        before = encoder.entries(state.observe())
-        for tick, frame in enumerate(episode.frames[1:]):
-            twin = state.copy(seed=derive_seed(seed, "ceiling", number, tick))
-            state.step(frame.action)
-            twin.step(frame.action)
-            after = encoder.entries(state.observe())
-            sums[number] += change_overlap(before, after, encoder.entries(twin.observe()))
-            before = after
+        seeds = _seeds(np.random.default_rng(derive_seed(seed, "ceiling", number)), len(episode))
+        sums[number] = change_overlap(episode.deltas(), twin_deltas(game, episode, seeds))
     return pooled_share(*sums.T.tolist())
 
 
@@ -98,52 +104,67 @@ class _ObjectTally:
     """Sums up every metric of objects in one pass over each episode."""
 
     def __init__(self, transitions: int) -> None:
-        self._encoder = Encoder()
         self._tally = Tally()  # exact at k goes by the name k
         # Transitions, by the name of a type, and by that of another part of the state.
         self._changed, self._wrong, self._wrong_parts = (Counter[str]() for _ in range(3))
-        self._outcomes: list[OutcomePairs] = []
+        self._outcomes: list[tuple[Integers, Integers]] = []
         self._mistakes, self._calibration = MistakeTally(), CalibrationTally()
         self._calibrated_share = min(_CALIBRATED_SHARE, _MOST_CALIBRATED / transitions)
 
     def add(self, model: AnyModel, episode: ObjectEpisode, number: int, seed: int) -> None:
-        snapshot, actions = self._encoder.snapshot, [frame.action for frame in episode.frames[1:]]
-        later = map(snapshot, episode.observations())
-        ahead = deque(islice(later, max(HORIZONS)))  # the true states from this tick on
-        rng, add, outcomes = random.Random(seed), self._tally.add, []
-        for state, before, after in following(model, episode):
-            ahead.extend(islice(later, 1))
-            old, new, tick_seed = ahead[0].entries, ahead[1].entries, derive_seed(seed, before.tick)
-            likeliest = snapshot(predicted := state.predict(after.last_action))
-            types = self._encoder.differing_types(likeliest, ahead[1])
-            parts = differing_parts(predicted, after)
-            self._wrong.update(types)
-            self._wrong_parts.update(parts)
-            self._changed.update(self._encoder.differing_types(ahead[0], ahead[1]))
-            outcomes.append((predicted.outcome, ending(after)))
-            if wrong := types or parts:
-                self._mistakes.add(episode, state, before, after, predicted, types, tick_seed)
-            if rng.random() < self._calibrated_share:
-                self._calibration.add(number, state, before, after, tick_seed)
+        truth, outcomes, pairs = Truth(episode), [], enumerate(pairwise(episode.observations()))
+        rng = np.random.default_rng(seed)
+        for span in spans_of(model, episode):
+            ticks = np.array(span.ticks)
+            errors, predicted = self._add_likeliest(truth, span, number, len(episode))
+            outcomes.append(predicted)
+            for place in np.flatnonzero(~errors.exact).tolist():
+                before, after = next(pair for tick, pair in pairs if tick == ticks[place])
+                state, wrong = (
+                    span.state_at(before.tick),
+                    compress(truth.type_names, errors.types[place]),
+                )
+                guess = state.predict(after.last_action)
+                self._mistakes.add(
+                    episode, state, before, after, guess, set(wrong), derive_seed(seed, before.tick)
+                )
 
-            add(1, number, (not wrong, ahead[0].matches(ahead[1]), 1))
-            for k in HORIZONS:
-                if 1 < k < len(ahead):
-                    far = snapshot(state.predict(*actions[before.tick : before.tick + k]))
-                    add(k, number, (far.matches(ahead[k]), ahead[0].matches(ahead[k]), 1))
-            ahead.popleft()
+            real = truth.deltas(span.ticks)
+            sampled = truth.renumbered(span.sample(ticks, _seeds(rng, len(ticks))))
+            hits, total = change_overlap(real, sampled)
+            self._tally.add("change_f1", number, (hits, 0, total))
+            chosen = np.flatnonzero(rng.random(len(ticks)) < self._calibrated_share)
+            if len(chosen):
+                drawn = span.sample(ticks[chosen].repeat(DRAWS), _seeds(rng, len(chosen) * DRAWS))
+                self._calibration.add(number, real, chosen, truth.renumbered(drawn))
+        self._outcomes.append(_endings(episode, outcomes))
 
-            real = motions(before, after)
-            changing = real.any(axis=1)
-            right = (motions(before, predicted) == real)[changing]
-            add("sensor_accuracy", number, (right.sum(), (real[changing] == 0).sum(), right.size))
-            add("object_accuracy", number, (right.all(axis=1).sum(), 0, len(right)))
-
-            sample = state.copy(seed=tick_seed)
-            sample.step(after.last_action)
-            hits, total = change_overlap(old, new, self._encoder.entries(sample.observe()))
-            add("change_f1", number, (hits, 0, total))
-        self._outcomes.append(outcomes)
+    def _add_likeliest(
+        self, truth: Truth, span: Span, number: int, length: int
+    ) -> tuple[Errors, Integers]:
+        """Count the likeliest steps. Return the errors and the outcomes of the single ones."""
+        starts, steps = np.repeat(span.ticks, len(HORIZONS)), np.tile(HORIZONS, len(span.ticks))
+        starts, steps = (it[starts + steps <= length] for it in (starts, steps))
+        predictions, add, is_single = span.predict(starts, steps), self._tally.add, steps == 1
+        deltas, changes = truth.renumbered(predictions), truth.changes(starts, starts + steps)
+        errors = truth.errors(predictions, deltas, starts, starts + steps)
+        exact = np.column_stack([errors.exact, changes.exact, np.ones(len(steps), int)])
+        for k in np.unique(steps).tolist():
+            add(k, number, exact[steps == k].sum(axis=0))
+        errors = Errors(*(it[is_single] for it in errors))
+        for counter, names, marks in (
+            (self._wrong, truth.type_names, errors.types),
+            (self._changed, truth.type_names, changes.types[is_single]),
+            (self._wrong_parts, PARTS, errors.parts),
+        ):
+            counter.update(dict(zip(names, marks.sum(axis=0).tolist(), strict=False)))
+        single = deltas.where(is_single[deltas.steps])
+        single = single._replace(steps=starts[single.steps] - span.ticks.start)
+        real, predicted = sensor_values(truth.deltas(span.ticks), single)
+        right = real == predicted
+        add("sensor_accuracy", number, (right.sum(), (real == 0).sum(), right.size))
+        add("object_accuracy", number, (right.all(axis=1).sum(), 0, len(right)))
+        return errors, predictions.outcomes[is_single]
 
     def evaluation(self, model: AnyModel, data: Dataset, ceiling: Estimate | None) -> Evaluation:
         sums = self._tally.sums

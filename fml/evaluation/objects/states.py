@@ -91,28 +91,6 @@ def differing_parts(ours: Observation, theirs: Observation) -> list[str]:
     return [part for part in same if not same[part]]
 
 
-def change_overlap(before: Entries, after: Entries, predicted: Entries) -> tuple[int, int]:
-    """Return the numerator and denominator of F1 over the entries that a tick removes and adds."""
-    hits = total = 0
-    for real, ours in (
-        (surplus(before, after), surplus(before, predicted)),
-        (surplus(after, before), surplus(predicted, before)),
-    ):
-        hits += 2 * (len(real) - len(surplus(real, ours)))
-        total += len(real) + len(ours)
-    return hits, total
-
-
-def motions(before: Observation, after: Observation) -> NDArray[np.int64]:
-    """Return [objects of `before`, 3]: the sensors dx and dy, in pixels, and destroyed."""
-    old, new = before.objects, after.objects
-    if not len(new):
-        return np.tile([0, 0, 1], (len(old), 1))
-    later = new.take(np.minimum(np.searchsorted(new["id"], old["id"]), len(new) - 1))
-    kept = later["id"] == old["id"]
-    return np.stack([(later["x"] - old["x"]) * kept, (later["y"] - old["y"]) * kept, ~kept], 1)
-
-
 def object_keys(train: Dataset, test: Dataset) -> TransitionKeys:
     """A transition is known by its entries and its action, however the types are numbered."""
     entries = Encoder().entries

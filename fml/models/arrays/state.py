@@ -38,10 +38,10 @@ from fml.models.core.table import Tree
 from fml.models.factored.explain import FactoredDynamics
 from fml.models.factored.schema import Target
 from fml_datasets.dataset import Dataset
-from fml_engine.contract.compiled.callbacks import Callee, register
+from fml_engine.contract.compiled.callbacks import Callee, raise_pending, register
 from fml_engine.contract.compiled.generator import reseed
 from fml_engine.contract.compiled.header import copy_used
-from fml_engine.contract.compiled.interface import Interface
+from fml_engine.contract.compiled.interface import Interface, as_arguments
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.contract.errors import InputError, suggest
 from fml_engine.contract.observation import OUTCOMES, Observation, space_of
@@ -253,6 +253,36 @@ class ArrayState(ModelState):
             symbols=symbols, cells_at=WORLD_BYTES, waits_if_illegal=bool(self._categories)
         )
 
+    def can_read(self, shown: Array) -> bool:
+        """Tell whether `predict_from` takes these: values, or grids of symbols that it knows."""
+        return not self._categories and bool(
+            self._space.sensors or np.isin(shown, self._symbols).all()
+        )
+
+    def predict_from(
+        self, shown: Array, source: Space, actions: Array
+    ) -> tuple[Array, Array, Array]:
+        """Return the likeliest states, the returns and the endings after [cases, steps] of actions.
+
+        `shown` has a state for each case, in which its first action is legal.
+        The results are [cases, values or cells].
+        """
+        from fml.models.arrays.compiled.rollouts import roll_out  # compiles
+
+        places = (
+            self._space.converted(shown, source) if self._space.sensors else self._places(shown)
+        )
+        numbers = np.array(places, float, order="C").reshape(len(actions), len(self._numbers))
+        start, results = self.copy(), np.zeros((len(actions), 2))
+        start.take_likeliest()
+        start.header.action_count = count = len(self.action_names)
+        start.header.actions[:count] = range(count)
+        given = self.context, start.buffer, np.empty_like(start.buffer)
+        roll_out(as_arguments(step)[0], *given, numbers, np.ascontiguousarray(actions), results)
+        raise_pending()
+        after = numbers if self._space.sensors else self._symbols[numbers.astype(int)]
+        return after, results[:, 0], results[:, 1] > 0
+
     def take_likeliest(self) -> None:
         world_of(self.buffer).likeliest = True
 
@@ -287,6 +317,9 @@ class ArrayState(ModelState):
         for name in map(self._space.symbol, unseen.tolist()):
             warnings.warn(f"symbol {name!r} was never seen in training, so it stays", stacklevel=1)
         self._symbols = np.concatenate([self._symbols, unseen])
+        return self._places(grid)
+
+    def _places(self, grid: Array) -> Array:
         order = np.argsort(self._symbols)
         return order[np.searchsorted(self._symbols, grid.astype(np.int32), sorter=order)]
 

@@ -12,7 +12,7 @@ from fml.models.objects.compiled.following.replay import replay
 from fml.models.objects.compiled.step import step
 from fml.models.objects.context import FlatTrees, build_context
 from fml.models.objects.schema import Schema
-from fml.models.objects.transitions import Transitions
+from fml.models.objects.transitions import NO_STORE, Transitions
 from fml.models.objects.world import new_buffer, scratch_buffers, world_of
 from fml_engine.contract.compiled.interface import as_arguments
 from fml_engine.contract.errors import InputError
@@ -46,7 +46,7 @@ def replay_pasts(transitions: Transitions, schema: Schema, trees: FlatTrees) -> 
         amounts = _amounts(transitions, schema, each.amounts)
         for tick in range(len(ticks)):
             observed: list[Any] = [ticks[tick : tick + 1], amounts[tick : tick + 1], *lists]
-            replay(*buffers, *observed)
+            replay(*buffers, *observed, *NO_STORE)
             held = slots[: board.slot_count]
             held = held.compress(rng.random(len(held)) < rates[held["type"]])
             frames.append((held.tobytes(), tick, each.board[2], births.copy(), timers.copy()))

@@ -20,7 +20,7 @@ from fml.models.objects.compiled.step import step
 from fml.models.objects.context import FlatTrees, build_context, record_of
 from fml.models.objects.grammar import MET
 from fml.models.objects.schema import Schema, Target
-from fml.models.objects.transitions import Transitions
+from fml.models.objects.transitions import NO_STORE, Transitions
 from fml.models.objects.world import new_buffer, scratch_buffers
 from fml_engine.contract.compiled.interface import as_arguments
 
@@ -141,10 +141,12 @@ def record(
         each = replace(each, ticks=each.ticks.copy())
         each.ticks["follows"] &= (in_full | rare)[each.ticks["frame"]]
         if played:  # for the sprites' histories
-            replay(*buffers, *each.arguments(0, played))
+            replay(*buffers, *each.arguments(0, played), *NO_STORE)
             recorder.counts[: len(widths) + 1] = recorder.unexplained = 0
         recorder.rows_wanted[1 : len(widths) + 1] = wanted
-        while (played := played + replay(*buffers, *each.arguments(played))) < len(each.ticks):
+        while (played := played + replay(*buffers, *each.arguments(played), *NO_STORE)) < len(
+            each.ticks
+        ):
             take_rows()
         played = 0
     take_rows()

@@ -25,7 +25,7 @@ from fml.models.objects.equivalence import Candidates
 from fml.models.objects.explaining.statements import explain
 from fml.models.objects.resemblance import new_type
 from fml.models.objects.schema import Schema
-from fml.models.objects.transitions import Transitions
+from fml.models.objects.transitions import NO_SPEEDS, NO_STORE, Transitions
 from fml.models.objects.world import (
     clear_world,
     new_buffer,
@@ -51,7 +51,7 @@ if TYPE_CHECKING:
     from fml.models.objects.priors import Priors
 
 _POSE = "id", "type", "x", "y", "w", "h", "ox", "oy"
-_NONE_GONE, _NO_SPEEDS = np.zeros(0, np.int32), np.zeros(0, np.float32)
+_NONE_GONE = np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True)
@@ -293,9 +293,20 @@ class ObjectState(ModelState):
         (each,) = Transitions(Dataset([episode]), self._setting.schema).episodes
         set_legal_actions(world_of(self.buffer), range(len(self.action_names)))
         buffers = self.context, self.buffer, *scratch_buffers()
-        replay(as_arguments(step)[0], *buffers, *each.arguments(1, len(episode)))
+        replay(as_arguments(step)[0], *buffers, *each.arguments(1, len(episode)), *NO_STORE)
         raise_pending()
         self.header.score = episode.frames[-2].score
+
+    @property
+    def resource_names(self) -> list[str]:
+        """Those that the model predicts, in its order."""
+        return self._setting.schema.resources
+
+    @property
+    def type_numbers(self) -> tuple[Numbers, np.ndarray]:
+        """By an observation's type: the model's number, and whether its objects are sprites."""
+        numbers, types = self._setting.numbers, self._setting.schema.types
+        return numbers, np.array([*(it.role != "scenery" for it in types), False])[numbers]
 
     def _set_belief(self, candidates: Candidates) -> None:
         """Merge and prune candidates, and make them the state's belief."""
@@ -329,7 +340,7 @@ class ObjectState(ModelState):
         amounts = [[seen.health, *(seen.resources.get(name, 0) for name in known)]]
         observed = np.array([tick], TICK), np.array(amounts, np.int32), objects, _NONE_GONE
         buffers = self.context, self.buffer, *scratch_buffers()
-        replay(as_arguments(step)[0], *buffers, *observed, setting.numbers, _NO_SPEEDS)
+        replay(as_arguments(step)[0], *buffers, *observed, setting.numbers, NO_SPEEDS, *NO_STORE)
         raise_pending()
         self._unknown_resources = {n: v for n, v in seen.resources.items() if n not in known}
         header.tick = seen.tick

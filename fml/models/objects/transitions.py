@@ -1,6 +1,6 @@
 """A dataset as the arrays that the kernels replay. Its objects are not copied."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,8 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES
 
 NO_SPEEDS = np.zeros(0, np.float32)
+NO_STORE = np.zeros(0, np.uint8), np.zeros(0, np.int32)
+"""The last arguments of a replay that keeps no states."""
 
 
 @dataclass
@@ -47,6 +49,18 @@ class Replayable:
         """Return what the compiled loops take, for a range of ticks."""
         lists = self.episode.changed, self.episode.gone, self.numbers, self.speeds
         return self.ticks[first:end], self.amounts[first:end], *map(np.ascontiguousarray, lists)
+
+
+def ticks_of(episode: ObjectEpisode, number_of: Callable[[str], int]) -> Ticks:
+    """Return [frames]. `number_of` gives the model's number of an action."""
+    ticks, frames = np.zeros(len(episode.frames), TICK), episode.frames
+    actions = [frame.action for frame in frames]
+    ticks["action"] = list(map({it: number_of(it) for it in set(actions)}.__getitem__, actions))
+    ticks["gain"][1:], ticks["follows"][1:] = np.diff([it.score for it in frames]).round(9), True
+    for name, starts in (("object", episode.changed_starts), ("gone", episode.gone_starts)):
+        ticks[f"first_{name}"], ticks[f"end_{name}"] = starts[:-1], starts[1:]
+    ticks["outcome"][-1] = OUTCOME_CODES[episode.outcome if episode.terminated else None]
+    return ticks
 
 
 def names_in(data: Dataset) -> tuple[dict[str, str], list[str]]:
@@ -92,11 +106,9 @@ class Transitions:
         self.amounts = np.ascontiguousarray(amounts.T)
         self.first_frames = np.cumsum([0, *(len(episode.frames) for episode in episodes)])
         self.ticks = np.zeros(len(frames), TICK)
-        self.ticks["frame"], self.ticks["follows"] = np.arange(len(frames)), True
-        self.ticks["action"] = [numbers[frame.action] for frame in frames]
-        self.ticks["gain"] = np.diff([frame.score for frame in frames], prepend=0.0).round(9)
-        self.ticks["follows"][self.first_frames[:-1]] = False
-        self.ticks["gain"][self.first_frames[:-1]] = 0.0
+        for episode, first in zip(episodes, self.first_frames, strict=False):
+            self.ticks[first : first + len(episode.frames)] = ticks_of(episode, numbers.__getitem__)
+        self.ticks["frame"] = np.arange(len(frames))
         self.counts = np.zeros((len(frames), len(self.names)), np.int32)
         self.changed, self.born, self.removed = np.zeros((3, len(self.names)), np.int64)
         self.episodes = [self._add(number, episode) for number, episode in enumerate(episodes)]
@@ -104,9 +116,6 @@ class Transitions:
     def _add(self, number: int, episode: ObjectEpisode) -> Replayable:
         frames = slice(*self.first_frames[number : number + 2])
         ticks, size = self.ticks[frames], len(self.names)
-        for name, starts in (("object", episode.changed_starts), ("gone", episode.gone_starts)):
-            ticks[f"first_{name}"], ticks[f"end_{name}"] = starts[:-1], starts[1:]
-        ticks["outcome"][-1] = OUTCOME_CODES[episode.outcome if episode.terminated else None]
         known = {name: index for index, name in enumerate(self.names)}
         numbers = np.array([known.get(it, UNKNOWN_TYPE) for it in episode.type_names], np.int32)
 

@@ -34,6 +34,7 @@ from fml_engine.contract.compiled.interface import STEP, Step
 from fml_engine.contract.compiled.jit import BYTES, Bytes, entry, kernel
 
 _MISSED = -7.0  # the log-likelihood of an event that the step did not ask about
+_STORE = BYTES, types.int32[::1]
 _MOST_TRIED = 3  # removed sprites of one tick
 _TRIALS_A_TICK, _MOST_SPARE_TRIALS = 1, 40  # so trials at most double the time of a replay
 _SCORING_TICKS = 150  # that are all recorded, of those with the same gain
@@ -222,7 +223,11 @@ def _sample_scoring_tick(model: Model, gain: float) -> None:
     recorder.score_cases = cases if next_float(recorder.generator) * cases < 1 else 0.0
 
 
-@entry(types.int64(STEP, BYTES, BYTES, BYTES, BYTES, *ticks.OBSERVATIONS, ticks.constant("f4")))
+@entry(
+    types.int64(
+        STEP, BYTES, BYTES, BYTES, BYTES, *ticks.OBSERVATIONS, ticks.constant("f4"), *_STORE
+    )
+)
 def replay(
     step: Step,
     context: Bytes,
@@ -235,15 +240,22 @@ def replay(
     gone: Numbers,
     numbers: Numbers,
     speeds: Speeds,
+    stored: Bytes,
+    ends: Numbers,
 ) -> int:
-    """Follow some ticks, and return how many: all, unless the recorder must be emptied first.
+    """Follow some ticks, and return how many: all, unless the recorder or `stored` is full.
 
-    `before` and `work` are scratch worlds. `amounts` is [ticks, resources].
+    `before` and `work` are scratch worlds. `amounts` is [ticks, resources]. Unless `stored` is
+    empty, the used bytes of the state after each tick go there, one state after another, and
+    `ends` gets the end of each.
     """
     model: Model = context.view(MODEL)[0]
     world: World = state.view(WORLD)[0]
     explained: World = work.view(WORLD)[0]
+    offset = 0
     for played in range(len(observations)):
+        if len(stored) and offset + len(state) > len(stored):
+            return played
         spare = explained.observed.spare_trials + _TRIALS_A_TICK if played else _MOST_SPARE_TRIALS
         explained.observed.spare_trials = min(spare, _MOST_SPARE_TRIALS)
         if model.recorder.enabled and model.recorder.word_count > RECORDER_WORDS // 2:
@@ -274,4 +286,7 @@ def replay(
             fewest, count = model.curiosity.fewest[type_id], world.counts[type_id]
             model.curiosity.fewest[type_id] = min(fewest, count) if tick.follows else count
         ticks.end_observed_tick(model, world)
+        if len(stored):
+            copy_bytes(state, 0, stored, offset, world.header.used + 0)
+            ends[played] = offset = offset + world.header.used
     return len(observations)

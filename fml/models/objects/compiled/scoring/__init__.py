@@ -1,0 +1,1 @@
+"""Predict many steps from stored states, for an evaluation."""
