@@ -1,6 +1,7 @@
 """What the names of a log's columns say: the usual ones of RL code, and which is whose next."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -8,11 +9,12 @@ _NUMBERING = r"(id|idx|index|no|nr|num|number)?"
 ALIASES = {
     "episode": rf"(episode|ep|eps(?=id)|traj|trajectory|rollout)s?{_NUMBERING}",
     "action": r"(a|at|acs?|acts?|(chosen|selected)?actions?(t|id|idx|index|name|taken)?)",
-    "reward": r"(r|rt|rews?|rewards?t?|stepreward)",
-    "done": r"(d|(is)?dones?|gameover|episodedone)",
-    "terminated": r"((is)?terminals?|(is)?terminateds?|terminations?)",
+    "reward": r"(r(t|t1|tp1)?|rews?|(step|immediate|instant)?rewards?(t|t1|received|value)?)",
+    "done": r"(d|(is|episode)?(dones?(float)?|finished|ended)|gameover|episodeterminals?)",
+    "terminated": r"((is)?terminal[s1]?|(is)?terminateds?|terminations?)",
     "truncated": r"(timeouts?|(is)?truncateds?|truncations?|(infos?)?timelimittruncated)",
     "episode_start": r"(episodestarts?|isfirst)",
+    "not_done": r"(notdones?|nonterminals?)",
 }
 """By role, a pattern for the `letters` of its other names."""
 
@@ -24,16 +26,19 @@ _CLOCK = re.compile(
 )
 _OF_THE_AGENT = re.compile(
     r"epsilon|qvalues?|(action)?(logp|logprobs?)|actionprobs?|advantages?|returns?togo"
-    r"|(total|cum|cumulative|episode|ep)(reward|return)s?|(prev|next)(action|reward)s?"
+    r"|(total|cum|cumulative|episode|ep)(reward|return)s?|next(action|reward)s?"
 )
+_BESIDE_A_STATE = re.compile(r"values?|returns?|loss|discounts?|islast")
 _INFO = re.compile(r"(?i)(infos?|metadata)([./].*)?")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+")
 _STATE = {"s", "o", "ob", "obs", "state", "states", "observation", "observations"}
-_SHORT_NEXT = re.compile(r"(?i)^(sp|ns|next(?=s|o)[a-z]+)(?![a-z])|^(s|obs|state|observation)_$")
+_SHORT_NEXT = re.compile(
+    r"(?i)^(sp|sprime|ns|next(?=s|o)[a-z]+)(?![a-z])|^(s|obs|state|observation)_$"
+)
 _ONE_LATER = re.compile(r"(?i)(?<![a-z])t ?(\+ ?|p|_plus_?)?1(?!\d)")
-_NOW = {"t", "current", "curr", "cur", "before", "from"}
+_NOW = {"t", "current", "curr", "cur", "before", "from", "start", "initial"}
 _EARLIER = {"prev", "previous", "old", "last"}
-_LATER = {"new", "prime", "after", "to"}
+_LATER = {"new", "nxt", "prime", "after", "to", "end", "result", "resulting", "successor"}
 
 
 def fold(name: object) -> str:
@@ -60,7 +65,11 @@ def is_clock(name: str) -> bool:
 
 def is_environment(name: str) -> bool:
     """Tell whether it names one of several environments that were logged side by side."""
-    return bool(re.fullmatch(rf"(env|environment|worker|actor){_NUMBERING}", letters(name)))
+    return bool(
+        re.fullmatch(
+            r"(env|worker)(id|idx|index|no)?|(environment|actor)(id|idx|index)", letters(name)
+        )
+    )
 
 
 def is_source(name: str) -> bool:
@@ -69,9 +78,10 @@ def is_source(name: str) -> bool:
     return bool(is_run) or is_environment(name)
 
 
-def is_of_the_agent(name: str) -> bool:
+def is_of_the_agent(name: str, beside_a_state: bool) -> bool:
     """Tell whether it is what a training loop logs beside the state, such as epsilon."""
-    return bool(_OF_THE_AGENT.fullmatch(letters(name)) or _INFO.fullmatch(name))
+    patterns = [_OF_THE_AGENT, *([_BESIDE_A_STATE] if beside_a_state else [])]
+    return any(it.fullmatch(letters(name)) for it in patterns) or bool(_INFO.fullmatch(name))
 
 
 def is_state(name: str) -> bool:
@@ -79,29 +89,44 @@ def is_state(name: str) -> bool:
     return _time_and_subject(name)[1][:1] == ("state",)
 
 
+def are_consecutive(first: str, second: str) -> bool:
+    """Tell whether two names differ only by a number that rises, as `obs1` and `obs2` do."""
+    return re.sub(r"\d$", "", first) == re.sub(r"\d$", "", second) and first < second
+
+
 def is_earlier(name: str) -> bool:
-    return any(it.lower() in {*_EARLIER, "lag"} for it in _WORD.findall(name))
+    return any(
+        it.lower() in {*_EARLIER, "lag", "yesterday", "before"} for it in _WORD.findall(name)
+    )
+
+
+def option(role: str, name: str) -> str:
+    """Return the `--column` option as a shell needs it."""
+    return f"--column {shlex.quote(f'{role:.45}={name:.40}')}"
 
 
 def next_columns(names: Mapping[int, str]) -> dict[int, int]:
-    """Return, for each column that has one, the column with its value after the action."""
+    """Return, for each column `NAME` that has one, the column `next_NAME`."""
     by_name = {fold(name): index for index, name in names.items()}
-    pairs = {
+    return {
         by_name[name[5:]]: index
         for name, index in by_name.items()
         if name.startswith(("next_", "next ")) and name[5:] in by_name
     }
+
+
+def likely_next_columns(names: Mapping[int, str]) -> dict[int, int]:
+    """Return the pairs that other names suggest, such as `s` and `sp`, or `x` and `x_next`."""
     by_subject: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
-    for index in sorted(names.keys() - pairs.keys() - set(pairs.values())):
-        time, subject = _time_and_subject(names[index])
+    for index, name in names.items():
+        time, subject = _time_and_subject(name)
         by_subject[subject].append((time, index))
-    for timed in map(sorted, by_subject.values()):
-        if len(timed) == 2 and timed[0][0] < timed[1][0]:
-            pairs[timed[0][1]] = timed[1][1]
-    alone, second = by_subject[("state",)], by_subject[("state", "2")]
-    if len(alone) == len(second) == 1 and not by_subject[("state", "1")]:  # as in obs and obs2
-        pairs[alone[0][1]] = second[0][1]
-    return pairs
+    pairs = (it for it in map(sorted, by_subject.values()) if len(it) == 2)
+    return {
+        now: later
+        for (first, now), (second, later) in pairs
+        if first < second and (first >= 0 or now < later)  # state, prev_state is a lag
+    }
 
 
 def _time_and_subject(name: str) -> tuple[int, tuple[str, ...]]:
@@ -111,7 +136,7 @@ def _time_and_subject(name: str) -> tuple[int, tuple[str, ...]]:
     """
     if short := _SHORT_NEXT.match(name):
         whole = short[0].lower().removeprefix("next").removesuffix("_")
-        if whole in {*_STATE, "sp", "ns"}:
+        if whole in {*_STATE, "sp", "sprime", "ns"}:
             name = f"next state {name[short.end() :]}"
     words = [it.lower() for it in _WORD.findall(_ONE_LATER.sub(" next ", name))]
     if not _STATE & set(words):

@@ -12,8 +12,8 @@ from fml_engine.contract.errors import InputError
 
 _TABLES = ".csv", ".tsv", ".parquet", ".pq", ".ndjson", ".npz", ".xlsx"
 _ACCEPTED = (
-    "a log (.csv, .tsv, .txt, .jsonl, .parquet, .xlsx or .npz), a trace, a folder of either, "
-    "or a folder made by `fml collect`"
+    "a log (.csv, .tsv, .txt, .json, .jsonl, .parquet, .xlsx or .npz), a trace, "
+    "a folder of either, or a folder made by `fml collect`"
 )
 
 
@@ -51,7 +51,8 @@ def name_of(log: Path) -> str:
 
 def logs_at(path: Path, mapping: ColumnMapping) -> list[Path]:
     """Return the path if it is a log, or the logs in it if it is a folder."""
-    return [it for it in _files_at(path) if _is_log(it, mapping)]
+    is_json = path.is_file() and suffix_of(path) == ".json"  # in a folder, it is mostly settings
+    return [path] if is_json else [it for it in _files_at(path) if _is_log(it, mapping)]
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -68,6 +69,8 @@ def _is_log(file: Path, mapping: ColumnMapping) -> bool:
     if suffix != ".txt":
         return suffix in _TABLES
     start = start_of(file)
-    rows = (re.split("[,;\t|]", line) for line in start.splitlines())
+    rows = [re.split("[,;\t|]", line) for line in start.splitlines()]
+    words = [line.lstrip("# ").split() for line in start.splitlines()]
+    rows += words[:1] if words[1:] and len(set(map(len, words))) == 1 else []
     is_table = any(it[1:] and any(mapping.is_key(cell.strip('"')) for cell in it) for it in rows)
     return is_table and "SpriteSet" not in start

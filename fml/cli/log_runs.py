@@ -11,7 +11,7 @@ _RULES_SHOWN = 10
 
 
 def print_log_runs(runs: Sequence[LogRun], json: bool) -> None:
-    say_how_read(runs[0].train)
+    say_how_read(runs[0].train + runs[0].test)
     if json:
         records = {
             it.learner: {

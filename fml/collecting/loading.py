@@ -35,6 +35,9 @@ def load_dataset(source: Any, *, columns: Renames | None = None, like: Any = Non
         import pandas as pd
 
         sources = [pd.DataFrame(sources)]
+    if any(isinstance(it, list | tuple) for it in sources):
+        way_out = "pass pd.DataFrame(steps, columns=['s', 'a', 'r', 'sp', 'done']) or the like"
+        raise InputError(f"the steps have no names; {way_out}")
     if not sources:
         raise InputError("the list of datasets is empty; name at least one folder or trace")
     episodes: list[Episode] = []

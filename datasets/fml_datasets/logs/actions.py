@@ -1,6 +1,7 @@
 """Read a log's actions: names, numbers, arrays, or real numbers that are cut into bins."""
 
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from fml_datasets.logs.array_cells import parse_arrays
 from fml_datasets.logs.cells import Reader, Reals, is_text
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_ACTIONS
+
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d+")
 
 
 class Actions(NamedTuple):
@@ -27,6 +30,8 @@ def read_actions(reader: Reader, columns: Columns, bins: str) -> Actions:
     cells = parse_arrays(reader, index)
     if cells and (bins or cells.size == 1 or not is_text(reader.column(index))):
         parts = [reader.add(reader.name(given), cells.item(at)) for at in range(cells.size)]
+    elif _SCIENTIFIC.fullmatch("".join(reader.first_texts(index, 1))):  # as from np.savetxt
+        parts = [reader.add(reader.name(given), pa.array(reader.numbers(index)))]
     else:
         parts = [index]
     if bins:
@@ -44,6 +49,8 @@ def read_actions(reader: Reader, columns: Columns, bins: str) -> Actions:
         message = f", one of {len(names):,} different actions; {way_out}"
         raise reader.refuse((codes == MAX_ACTIONS).argmax(), given, message)
     ordered = tuple(sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name)))
+    if bins:
+        ordered = tuple(sorted(names, key=lambda name: list(map(float, name.split(",")))))
     indices = np.array([*map(ordered.index, names), -1], np.int16)[codes]
     return Actions(
         columns._replace(roles=columns.roles | {"action": index}), indices, ordered, bins

@@ -15,18 +15,23 @@ from fml_datasets.logs.cells import Mask, Reader, Reals, is_text
 
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _CALL = r"((np|numpy|torch)\.\w+|[aA]rray|tensor)\("
-_ARRAY = re.compile(rf"(?s)({_CALL}|[\[({{]).*(\d|[Tt]rue|[Ff]alse).*[\])}}]")
+_ARRAY = re.compile(rf"(?s)(?!\([^,\[]*\)$)({_CALL}|[\[({{]).*(\d|[Tt]rue|[Ff]alse).*[\])}}]")
 _BARE = re.compile(rf"(?=.*(\..*\.|\s-|,-)){_NUMBER}([,\s]+{_NUMBER})+")  # no thousands, then
+_OF_A_STATE = re.compile(
+    r"""(?s)(array\()?[\[(]+['"].*[\])]|(?!\d{1,3}(,\d{3})+$)-?\d+(, ?-?\d+)+"""
+)
 _KEY = r"""['"]([^'"]*)['"]\s*:"""
 _WRAPPERS = {
     r"(?s)^\((.*),\s*\{.*\}\s*\)$": r"(\1)",  # the info that Gymnasium's reset returns
     r",\s*(dtype|device|shape|grad_fn|requires_grad)=(\([^)]*\)|[^,)]*)": "",
     _CALL: "(",
+    r"np\.(True|False)_": r"\1",
     _KEY: "",
 }
 _NOTHING = pa.array(["none", "null", "nan", "[]"])
 _FIRST_CELLS = 20
 _USUAL = 0.9  # if so many cells have one shape, the others are faults
+_NARROWEST, _MOST_SYMBOLS, _LEAST_BOARDS = 6, 6, 20
 _ROWS_AT_ONCE = 50_000
 
 
@@ -54,10 +59,40 @@ class ArrayCells(NamedTuple):
         return self.spread(self.items, self.size, place)
 
 
-def parse_arrays(reader: Reader, index: int, expected: bool = False) -> ArrayCells | None:
+def parse_boards(reader: Reader, indices: list[int]) -> dict[int, ArrayCells]:
+    """Split texts such as "..X.O...." and "000120000" into their characters, if all are such."""
+    firsts = set(reader.first_texts(indices[0], 50 * _FIRST_CELLS))
+    symbols, (width, *others) = set("".join(firsts)), {len(it) for it in firsts} or {0}
+    is_number = all(re.fullmatch(r"(?!0\d)[-+\d.,e]*\d", it) for it in firsts)
+    if (
+        others
+        or is_number
+        or width < _NARROWEST
+        or len(symbols) > _MOST_SYMBOLS
+        or symbols & set("[(")
+    ):
+        return {}
+    if len(firsts) < _LEAST_BOARDS and not all(map(str.isdigit, firsts)):
+        return {}
+    boards = {}
+    for index in indices:
+        column = _without_blanks(reader.column(index).cast(pa.string()))
+        if (row := pc.index(pc.not_equal(pc.utf8_length(column), width), True).as_py()) >= 0:
+            raise reader.refuse(row, index, _unusable(reader, index))
+        characters = np.array(column.drop_null().to_pylist(), f"U{width}").view("U1")
+        boards[index] = ArrayCells(
+            pa.array(characters), np.asarray(pc.is_valid(column)), (width,), []
+        )
+    return boards
+
+
+def parse_arrays(
+    reader: Reader, index: int, *, expected: bool = False, of_state: bool = False
+) -> ArrayCells | None:
     """Return None if the cells are no arrays, or texts of so many lengths that they are words.
 
-    Where arrays are `expected`, a plain number is one with a single item.
+    Where arrays are `expected`, a plain number is one with a single item. The whole state may also
+    be a list of words, or a pair such as `3,4`.
     """
     column = reader.column(index)
     if pa.types.is_nested(column.type):
@@ -67,7 +102,9 @@ def parse_arrays(reader: Reader, index: int, expected: bool = False) -> ArrayCel
     column = column.cast(pa.string())
     firsts = _without_blanks(column[: 50 * _FIRST_CELLS]).drop_null()[:_FIRST_CELLS].to_pylist()
     arrays = [it for it in firsts if _ARRAY.fullmatch(it) or _BARE.fullmatch(it)]
-    arrays = firsts if expected else arrays
+    has_pairs = of_state and reader.sheet.separator in ("", ",")
+    if expected or (has_pairs and all(map(_OF_A_STATE.fullmatch, firsts))):
+        arrays = firsts
     if not arrays or any(re.match(r"[^\W\d]", it) for it in set(firsts) - set(arrays)):
         return None
     return _of_texts(reader, index, _without_blanks(column), arrays[0])
@@ -128,7 +165,7 @@ def _of_texts(reader: Reader, index: int, column: Any, first: str) -> ArrayCells
 
 def _unwrapped(cells: Any) -> Any:
     """Leave only the brackets and the items."""
-    if any(pc.any(pc.match_substring(cells, it)).as_py() for it in "({"):
+    if any(pc.any(pc.match_substring(cells, it)).as_py() for it in ("(", "{", "np.")):
         for pattern, replacement in _WRAPPERS.items():
             cells = pc.replace_substring_regex(cells, pattern, replacement)
     return cells
@@ -137,14 +174,17 @@ def _unwrapped(cells: Any) -> Any:
 def _split(cells: Any) -> tuple[Any, np.ndarray]:
     """Return the items of all cells, as numbers if all are such, and how many each cell has."""
     cells = _unwrapped(cells)
-    for mark in "[](){},":
+    has_words = re.search("""['"],|, ?['"]""", cells[0].as_py())  # which may hold spaces
+    for mark in "[](){}" if has_words else "[](){},":
         cells = pc.replace_substring(cells, mark, " ")
-    lists = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(cells))
+    cells = pc.ascii_trim_whitespace(cells)
+    lists = pc.split_pattern(cells, ",") if has_words else pc.ascii_split_whitespace(cells)
     items, lengths = lists.flatten(), lists.value_lengths().to_numpy()
     try:
         return items.cast(pa.float64()), lengths
     except pa.ArrowInvalid:
-        items = pc.ascii_trim(items, "'\"")
+        items = pc.ascii_trim(items, "'\" \n")
+        items = pc.if_else(pc.equal(items, ""), "blank", items)
     lower = pc.ascii_lower(items)
     digits = pc.if_else(
         pc.equal(lower, "true"), "1", pc.if_else(pc.equal(lower, "false"), "0", items)

@@ -19,7 +19,8 @@ _MANY = 20  # so many values are unlikely to be all different by chance
 _FEW_EPISODES = 3  # so many are unlikely to share a start, or not to overlap, by chance
 _LEAST_RANDOM_ID = 1e8
 _CALENDAR = re.compile(r"(second|minute|hour|day|week|month|year|period|round|cycle)s?")
-_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|.+[\W_](no|nr))|.*[a-z]I[dD]")
+ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|.+[\W_](no|nr))|.*[a-z]I[dD]")
+_REAL = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")
 _NUMBERED = re.compile(r"(\D*)(\d+)")
 _HASH = re.compile(r"(?i)(?=.*\d)(?=.*[a-f])\{?[0-9a-f][0-9a-f-]{7,}\}?")
 
@@ -83,9 +84,7 @@ def survey(reader: Reader, columns: Columns, groups: Grouping) -> list[Finding]:
     A column with a next_ column is a sensor, unless it holds timestamps or hashes.
     """
     findings = []
-    for index in sorted(columns.sensors + columns.others):
-        if index in columns.declared:
-            continue
+    for index in columns.doubtful:
         finding: Finding | None
         name, paired = reader.name(index), index in columns.nexts
         if (seconds := seconds_of(reader, index, groups.order)) is not None:
@@ -105,7 +104,8 @@ def _classify_texts(reader: Reader, index: int, groups: Grouping, paired: bool) 
     codes, names = reader.names(index)
     sample = names[:_MANY]
     are_hashes = sum(bool(_HASH.fullmatch(it)) for it in sample) > MOSTLY * len(sample)
-    if paired and not are_hashes:
+    are_reals = sum(bool(_REAL.fullmatch(it)) for it in sample) > len(sample) / 2  # with a bad cell
+    if (paired or are_reals) and not are_hashes:
         return None
     name = reader.name(index)
     is_id = _is_identifier(codes.astype(float), name, groups, sure=are_hashes, may_be=True)
@@ -137,7 +137,7 @@ def _is_identifier(
     if stays and is_source(name):
         return True
     is_unique = count == len(values) or (stays and count == len(groups.starts))
-    return is_unique and (sure or bool(_ID.fullmatch(name)) or (may_be and count >= _MANY))
+    return is_unique and (sure or bool(ID.fullmatch(name)) or (may_be and count >= _MANY))
 
 
 def _classify_numbers(index: int, name: str, values: Reals, groups: Grouping) -> Finding | None:

@@ -1,15 +1,16 @@
 """Find each row's episode: from its column, or else from endings and restarts of the step."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fml_datasets.column_names import is_environment, is_source, letters
+from fml_datasets.column_names import is_environment, is_source, letters, option
 from fml_datasets.columns import ENDINGS, Columns
-from fml_datasets.logs.bookkeeping import MOSTLY, Grouping, numbered
+from fml_datasets.logs.bookkeeping import ID, MOSTLY, Grouping, numbered
 from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
 from fml_datasets.logs.direction import links
 from fml_datasets.logs.times import steps_or_seconds
@@ -35,14 +36,15 @@ def find_episodes(reader: Reader, columns: Columns) -> Episodes:
         episodes = reader.names(index := columns.roles["episode"])[0]
         if (episodes < 0).any():
             raise reader.refuse(episodes.argmin(), index, FILL)
+        if named and not _are_numbered_apart(reader, columns, episodes, named):
+            sources = streams = files
         both = _combined(streams, episodes)
-        are_numbered_apart = both.max() > episodes.max()
-        return Episodes(both, sources if are_numbered_apart else files * 0, columns)
+        return Episodes(both, sources if both.max() > episodes.max() else files * 0, columns)
 
     columns = columns._replace(
         sensors=[it for it in columns.sensors if it not in named] or columns.sensors
     )
-    groups, flagged = Grouping(streams), _flagged(reader, columns)
+    groups, flagged = Grouping(streams), _flagged(reader, columns) | lacks_next(reader, columns)
     direction = columns.direction
     if columns.nexts:
         below, above = links(reader, columns, groups)
@@ -57,6 +59,23 @@ def find_episodes(reader: Reader, columns: Columns) -> Episodes:
     episodes[order] = np.cumsum(firsts)
     columns = _without_episode_names(reader, columns._replace(direction=direction), order, firsts)
     return Episodes(_combined(episodes), sources, columns)
+
+
+def lacks_next(reader: Reader, columns: Columns) -> Mask:
+    """Mark the rows that have no next state, in a log whose others have one."""
+    empty = [np.asarray(reader.column(it).is_null()) for it in columns.nexts.values()]
+    return np.asarray(np.all(empty, axis=0) if empty else np.zeros(len(reader.rows), bool))
+
+
+def _are_numbered_apart(
+    reader: Reader, columns: Columns, episodes: Codes, named: Iterable[int]
+) -> bool:
+    """Tell whether several runs or environments use the same numbers for their episodes."""
+    groups = Grouping(episodes)
+    if (steps := _steps(reader, columns, groups)) is not None:
+        return bool(pd.DataFrame({"episode": episodes, "step": steps}).duplicated().any())
+    ends_early = (_flagged(reader, columns)[groups.order][:-1] & groups.within).any()
+    return bool(ends_early) or any(letters(reader.name(it)) != "worker" for it in named)
 
 
 def _combined(*keys: Codes) -> Codes:
@@ -75,7 +94,7 @@ def _comes_in_blocks(codes: Codes | Reals) -> bool:
 def _source_columns(reader: Reader, columns: Columns) -> list[int]:
     """Return those that name one of several environments, or one run after another."""
     found = []
-    for index in {*columns.sensors, *columns.others} - columns.declared - columns.nexts.keys():
+    for index in set(columns.doubtful) - columns.nexts.keys():
         if is_source(name := reader.name(index)):
             codes = reader.names(index)[0]
             found += [index] if is_environment(name) or _comes_in_blocks(codes) else []
@@ -91,9 +110,7 @@ def _steps(reader: Reader, columns: Columns, groups: Grouping) -> Reals | None:
     """Return the values of the column of steps, or of one that has such a name."""
     if "step" in columns.roles:
         return steps_or_seconds(reader, columns.roles["step"], groups.order)[0]
-    for index in sorted(
-        {*columns.sensors, *columns.others} - columns.declared - columns.nexts.keys()
-    ):
+    for index in sorted(set(columns.doubtful) - columns.nexts.keys()):
         if (name := reader.name(index)) != "T" and _STEP.fullmatch(letters(name)):
             values = reader.numbers_if_any(index)
             if values is not None and not np.isnan(values).any():
@@ -142,23 +159,20 @@ def _firsts(reader: Reader, columns: Columns, order: Codes, restarts: Mask, flag
 def _without_episode_names(reader: Reader, columns: Columns, order: Codes, firsts: Mask) -> Columns:
     """Leave out a sensor that numbers the episodes, and refuse one that may show further ones."""
     sensors = list(columns.sensors)
-    for index in set(sensors) - columns.declared - columns.nexts.keys() if sensors[1:] else ():
+    for index in set(sensors) & set(columns.doubtful) - columns.nexts.keys() if sensors[1:] else ():
         if (values := reader.numbers_if_any(index)) is None:
             codes, names = reader.names(index)
             numbers = numbered(names)[1]
             values = codes.astype(float) if numbers is None else numbers[codes]
         changes = np.diff(values := values[order], prepend=values[0]) != 0
-        if (
-            not 0 < 2 * changes.sum() < len(values)
-            or (values % 1).any()
-            or not _comes_in_blocks(values)
-        ):
+        name, distinct = reader.name(index), len(pd.unique(values))
+        may_name = _comes_in_blocks(values) or ID.fullmatch(name)
+        if not (may_name and 1 < distinct <= len(values) / 2) or (values % 1).any():
             continue
-        name = reader.name(index)[:40]
         if (changes & ~firsts).any() and not columns.nexts:
             raise InputError(
-                f"{reader.sheet.place}: no column 'episode', and {name!r} may name the episodes; "
-                f"say what it is with --column episode={name} or --column sensor={name}"
+                f"{reader.sheet.place}: no column 'episode', and {name!r:.40} may name the "
+                f"episodes; give {option('episode', name)}, or sensor= or ignore= in its place"
             )
         if changes.sum() >= MOSTLY * firsts[1:].sum() and (abs(np.diff(values)) <= 1).all():
             sensors.remove(index)

@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Collection
 from typing import Any, SupportsInt
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fml_datasets.column_names import is_index
+from fml_datasets.column_names import is_index, option
 from fml_datasets.logs.numerals import DoubtfulNumber, Numerals
 from fml_datasets.logs.sheets import Sheet
 from fml_engine.contract.errors import InputError
@@ -25,8 +26,8 @@ _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _LOOKS_NUMERIC = r"^[-+(\x{2212}$€£ ]*\d[\d.,' \x{a0}\x{202f}]*[%$€£) \x{a0}-]*$"
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]*\s*([^\d\s.,][^\d]{0,7})")
 _TRUTHS = {"true": 1, "false": 0}
-_FLAGS = _TRUTHS | dict.fromkeys(("yes", "t", "y", "x", "wahr"), 1)
-_FLAGS |= dict.fromkeys(("no", "f", "n", "falsch"), 0)
+FLAGS = _TRUTHS | dict.fromkeys(("yes", "t", "y", "x", "wahr"), 1)
+FLAGS |= dict.fromkeys(("no", "f", "n", "falsch"), 0)
 
 Reals = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -62,7 +63,9 @@ class Reader:
             self._columns = [column.filter(filled) for column in self._columns]
         written = [it for at, it in enumerate(self._columns) if is_text(it) and at not in texts]
         self._numerals = Numerals(written, sheet.separator, decimal)
-        self._numbers: dict[int, Reals | None] = {}  # kept until they are read
+        self._numbers: dict[
+            int, Reals | None
+        ] = {}  # from `numbers_if_any`, until `read` takes them
 
     def _plain(self, name: str, column: Any) -> Any:
         """Return numbers, truth values, lists or trimmed text, with null where missing."""
@@ -123,10 +126,12 @@ class Reader:
     def flags(self, index: int) -> Reals:
         (values,), labels = self.read([index])
         if labels:
-            known = np.array([*(_FLAGS.get(it.lower(), 2) for it in labels), np.nan])
+            known = np.array([*(FLAGS.get(it.lower(), 2) for it in labels), np.nan])
             values = known[np.nan_to_num(values, nan=-1).astype(int)]
         if (wrong := (values != 0) & (values != 1) & ~np.isnan(values)).any():
-            way_out = f"write 0 or 1, or true or false, or give --column sensor={self.name(index)}"
+            way_out = (
+                f"write 0 or 1, or true or false, or give {option('sensor', self.name(index))}"
+            )
             raise self.refuse(wrong.argmax(), index, f"; {way_out}")
         return values
 
@@ -158,6 +163,11 @@ class Reader:
         for codes, names in named:
             counts.update(dict(zip(names, np.bincount(codes + 1)[1:].tolist(), strict=True)))
         spellings = {_word(name): name for name, _ in reversed(counts.most_common())}
+        if merged := [it for it in counts if spellings[_word(it)] != it]:
+            listed = ", ".join(f"{it!r:.40} as {spellings[_word(it)]!r:.40}" for it in merged[:5])
+            warnings.warn(
+                f"{self.sheet.place}: in {self.name(indices[0])!r:.40}, read {listed}", stacklevel=1
+            )
         places = {
             word: place for place, word in enumerate(sorted(spellings, key=spellings.__getitem__))
         }
@@ -182,7 +192,7 @@ class Reader:
             name = self.name(indices[0])
             raise InputError(
                 f"{self.sheet.place}: {name!r} holds {len(labels):,} different texts, where a "
-                f"sensor may have {MAX_LABELS:,}; leave it out with --column ignore={name}"
+                f"sensor may have {MAX_LABELS:,}; split it, or give {option('ignore', name)}"
             )
         return [np.where(codes < 0, np.nan, codes) for codes in coded], tuple(labels)
 

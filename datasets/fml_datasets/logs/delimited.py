@@ -14,7 +14,7 @@ from fml_datasets.logs.sheets import TITLE_LINES, Sheet
 from fml_datasets.logs.text_files import open_file, require_size
 from fml_engine.contract.errors import InputError
 
-_SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t| "  # a space only if there is no other
 _LONGEST_LINE = 2**20
 _BLOCK = 2**22  # bytes; no row may be longer
 
@@ -67,11 +67,17 @@ def find_header(path: Path, is_key: Callable[[str], bool]) -> tuple[int, str, li
     """
     with open_file(path, "rt", encoding="utf-8-sig") as file:
         lines = [file.readline(_LONGEST_LINE) for _ in range(TITLE_LINES)]
-    filled = [(number, line.lstrip("#")) for number, line in enumerate(lines, 1) if line.strip()]
+    filled = [
+        (number, line.lstrip("# ").rstrip("\n "))
+        for number, line in enumerate(lines, 1)
+        if line.strip()
+    ]
     if not filled:
         raise InputError(f"{path}: empty; give a table with a header and rows below it")
     ranked: dict[tuple[int, ...], tuple[int, str, list[str]]] = {}
     for separator in _SEPARATORS:
+        if separator == " " and max(ranked)[0]:
+            break
         dialect: Any = {"delimiter": separator, "skipinitialspace": True}
         rows = [next(csv.reader([line], **dialect), []) for _, line in filled]
         for (number, _), cells, below in zip(filled, rows, [*rows[1:], rows[-1]], strict=True):

@@ -22,9 +22,10 @@ from fml_datasets.logs.sheets import (
     joined,
     sheet_of,
     sheet_of_arrays,
+    sheet_of_frame,
 )
-from fml_datasets.logs.text_files import open_file, require_size, suffix_of
-from fml_datasets.unpacking import MAX_BYTES, TOO_LARGE, is_too_large
+from fml_datasets.logs.text_files import MAX_BYTES, open_file, require_size, suffix_of
+from fml_datasets.unpacking import TOO_LARGE, is_too_large
 from fml_engine.contract.errors import InputError
 
 _BLOCK = 2**24  # bytes of JSON lines; no record may be longer
@@ -50,6 +51,8 @@ def _read(path: Path, is_key: Callable[[str], bool]) -> list[Sheet]:
             return [_read_parquet(path)]
         case ".jsonl" | ".ndjson":
             return [_read_records(path)]
+        case ".json":
+            return [_read_json(path)]
         case ".npz":
             return [_read_arrays(path)]
         case ".xlsx":
@@ -83,6 +86,21 @@ def _read_records(path: Path) -> Sheet:
     except pa.ArrowException as error:
         raise _bad_record(path, error) from None
     return sheet_of(str(path), table.column_names, table.columns, lambda row: f"record {row + 1}")
+
+
+def _read_json(path: Path) -> Sheet:
+    """Read a list of records or a dict of lists, or else lines of records."""
+    require_size(path)
+    try:
+        with open_file(path, "rt", encoding="utf-8-sig") as file:
+            content = json.load(file)
+    except (ValueError, RecursionError):
+        return _read_records(path)
+    if isinstance(content, dict):
+        return sheet_of_arrays(content, str(path))
+    if not (isinstance(content, list) and all(isinstance(it, dict) for it in content)):
+        raise InputError(f"{path}: its steps have no names; write an object for each step")
+    return sheet_of_frame(pd.DataFrame(content), str(path))
 
 
 def _bad_record(path: Path, error: Exception) -> InputError:

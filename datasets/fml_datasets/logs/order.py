@@ -11,7 +11,7 @@ from fml_datasets.column_names import is_clock
 from fml_datasets.columns import Columns
 from fml_datasets.logs.bookkeeping import MOSTLY, ColumnKind, Finding, Grouping, survey
 from fml_datasets.logs.boundaries import find_episodes
-from fml_datasets.logs.cells import Mask, Reader, Reals
+from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
 from fml_datasets.logs.direction import episodes_direction, rows_direction
 from fml_datasets.logs.times import steps_or_seconds
 from fml_engine.contract.errors import InputError
@@ -32,6 +32,13 @@ class Rows(NamedTuple):
     @property
     def opening(self) -> Mask:
         return np.append(True, self.closing[:-1])
+
+
+def require_filled(reader: Reader, rows: Rows, index: int, lacking: Mask) -> None:
+    if lacking.any():
+        others = lacking.sum() - 1
+        more = f", as are {others:,} more of its cells" if others else ""
+        raise reader.refuse(rows.order[lacking].min(), index, more + FILL)
 
 
 def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
@@ -174,7 +181,9 @@ def _gaps(
     elif (twice := strides == 0).any():
         pair = np.sort(order[twice.argmax() :][:2])
         first = reader.place_of(pair[0])
-        message = f", as in {first} of the same episode; delete or renumber one"
+        message = (
+            f", as in {first} of the same episode; renumber one, or ignore the column of episodes"
+        )
         raise reader.refuse(pair[1], index, message)
     if (gaps := strides > 1).any():
         message = (

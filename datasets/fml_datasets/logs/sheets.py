@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fml_datasets.column_names import fold, is_index, is_state
 from fml_engine.contract.errors import InputError
 
 TITLE_LINES = 50  # that may come before the header
+_MOST_ZEROS = 20  # rows
 
 
 class Sheet(NamedTuple):
@@ -42,10 +44,9 @@ def sheet_of(
     return Sheet(place, table.column_names, table.columns, row_name)
 
 
-def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
+def sheet_of_frame(frame: pd.DataFrame, place: str = "the DataFrame") -> Sheet:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    place = "the DataFrame"
     columns = [as_arrow(frame.iloc[:, index], place) for index in range(frame.shape[1])]
     names = list(map(str, frame.columns))
     may_tell_order = frame.index.dtype.kind in "iuM" and not frame.index.is_monotonic_increasing
@@ -58,7 +59,7 @@ def as_arrow(column: pd.Series, place: str) -> Any:
     firsts = column.iloc[:100] if column.dtype == object else ()
     arrays = [it for it in firsts if hasattr(it, "tolist") and not isinstance(it, np.generic)]
     if any(it.ndim != 1 or not isinstance(it, np.ndarray) for it in arrays):
-        _refuse_images(np.asarray(arrays[0].tolist(), float)[None], column.name, place)
+        _refuse_images(np.asarray(arrays[0].tolist())[None], column.name, place)
         column = column.map(lambda it: it.tolist() if hasattr(it, "tolist") else it)
     try:
         return pa.array(column, from_pandas=True)
@@ -67,7 +68,12 @@ def as_arrow(column: pd.Series, place: str) -> Any:
 
 
 def _refuse_images(rows: np.ndarray, name: object, place: str) -> None:
-    if np.squeeze(rows[0]).ndim > 2 and rows.max() > 1 and (rows == np.rint(rows)).all():
+    if (
+        rows.dtype.kind in "iuf"
+        and np.squeeze(rows[0]).ndim > 2
+        and rows.max() > 1
+        and (rows == np.rint(rows)).all()
+    ):
         raise InputError(
             f"{place}: {name!r:.40} holds images, which a log cannot; "
             "keep screens with Dataset.save, or in a Minari dataset"
@@ -79,7 +85,7 @@ def sheet_of_arrays(arrays: Mapping[Any, Any], place: str) -> Sheet:
     given = dict(_leaves(arrays))
     lengths = Counter(len(it) for it in given.values() if np.ndim(it))
     if not lengths:
-        raise InputError(f"{place}: no arrays; give one for the actions and one for the states")
+        return Sheet(place, [""], [pa.chunked_array([], pa.string())], str)  # which lacks actions
     steps = min(it for it, count in lengths.items() if count == max(lengths.values()))
     columns, others = {}, []
     for name, array in given.items():
@@ -93,9 +99,50 @@ def sheet_of_arrays(arrays: Mapping[Any, Any], place: str) -> Sheet:
     if others:
         listed = f"{', '.join(others):.200}"
         warnings.warn(f"{place}: left out, without a row for each step: {listed}", stacklevel=2)
+    if (
+        unused := _unused_rows([it for it in given.values() if np.shape(it)[:1] == (steps,)])
+    ) > _MOST_ZEROS:
+        warnings.warn(
+            f"{place}: the last {unused:,} rows are all zeros, and are left out", stacklevel=2
+        )
+        columns = {name: it[: len(it) - unused] for name, it in columns.items()}
     rows = max(map(len, columns.values()))
     padded = [pa.chunked_array([it, pa.nulls(rows - len(it), it.type)]) for it in columns.values()]
     return sheet_of(place, list(columns), padded, lambda row: f"row {row}")
+
+
+def _unused_rows(arrays: list[Any]) -> int:
+    """Count the rows at the end of a replay buffer that was never filled."""
+    numeric = [
+        np.reshape(it, (len(it), -1)) for it in map(np.asarray, arrays) if it.dtype.kind in "biuf"
+    ]
+    if len(numeric) < len(arrays) or not len(arrays[0]):
+        return 0
+    return int(np.any([it.any(axis=1) for it in numeric], axis=0)[::-1].argmax())
+
+
+def with_a_row_a_step(sheet: Sheet, reward: int, sensors: Sequence[int]) -> Sheet:
+    """If each row holds several steps, as lists of rewards and of states, give each step a row."""
+
+    def lengths(column: Any) -> Any:
+        is_listed = pa.types.is_nested(column.type) and hasattr(column.type, "value_type")
+        return pc.list_value_length(column).fill_null(0).to_numpy() if is_listed else None
+
+    counts = lengths(sheet.columns[reward])
+    if counts is None or counts.max(initial=0) < 2:
+        return sheet
+    listed = [np.array_equal(lengths(it), counts) for it in sheet.columns]
+    if not all(listed[it] for it in sensors):
+        return sheet
+    rows = np.repeat(np.arange(len(counts)), counts)
+    columns = [
+        pc.list_flatten(it) if is_listed else it.take(rows)
+        for it, is_listed in zip(sheet.columns, listed, strict=True)
+    ]
+    starts = tuple(np.searchsorted(rows, sheet.file_starts).tolist())
+    return sheet._replace(
+        columns=columns, row_name=lambda row: sheet.row_name(rows[row]), file_starts=starts
+    )
 
 
 def _leaves(arrays: Mapping[Any, Any], prefix: str = "") -> Any:
@@ -112,7 +159,7 @@ def _column_of(array: Any, name: str, place: str) -> Any:
         return as_arrow(pd.Series(array, name=name), place)
     if array.dtype.kind not in "biuf" or not array.size:
         raise InputError(f"{place}: {name!r:.40} holds no numbers; give an array of numbers")
-    _refuse_images(array[:100].astype(float), name, place)
+    _refuse_images(array[:100], name, place)
     column = pa.array(array.ravel())
     for size in array.shape[:0:-1]:
         column = pa.FixedSizeListArray.from_arrays(column, size)

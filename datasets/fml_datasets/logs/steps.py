@@ -2,32 +2,35 @@
 
 import hashlib
 import warnings
-import zlib
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 
 from fml_datasets.arrays.episode import ArrayEpisode
-from fml_datasets.column_names import fold, is_earlier
+from fml_datasets.column_names import fold, option
 from fml_datasets.columns import ENDINGS, ColumnMapping, Columns, assign, lasting
 from fml_datasets.episode import Origin
 from fml_datasets.logs.actions import read_actions
-from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
+from fml_datasets.logs.boundaries import lacks_next
+from fml_datasets.logs.cells import Mask, Reader, Reals
 from fml_datasets.logs.grids import as_grids
-from fml_datasets.logs.order import Rows, arrange
+from fml_datasets.logs.order import Rows, arrange, require_filled
+from fml_datasets.logs.peeking import Peek
 from fml_datasets.logs.resets import Resets, Steps
-from fml_datasets.logs.sheets import Sheet
+from fml_datasets.logs.sensors import read_sensors, refuse_late_endings
+from fml_datasets.logs.sheets import Sheet, with_a_row_a_step
 from fml_datasets.logs.vectors import unpack_arrays
 from fml_engine.contract.errors import InputError
-from fml_engine.contract.space import MAX_SENSORS, Sensor, Space
-
-_LEAST_MATCHES = 20  # by so many changes, one column does not follow another by chance
+from fml_engine.contract.space import Space
 
 
 def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEpisode]:
     """Return the episodes of a log called `name`. A gap in an episode's rows cuts it in two."""
     renames = mapping.for_header(sheet.header)
-    columns = assign(sheet.header, renames, sheet.place)
+    columns = assign(sheet.header, renames, sheet.place, Peek(sheet))
+    if "reward" in columns.roles and (columns.nexts or "episode" in columns.roles):
+        sheet = with_a_row_a_step(sheet, columns.roles["reward"], columns.sensors)
     texts = set(range(len(sheet.header))) - {*columns.sensors, *columns.nexts.values()}
     texts -= {columns.roles.get("reward"), columns.roles.get("step")}
     reader = Reader(sheet, fold(renames.get("decimal", "")), texts)
@@ -37,15 +40,22 @@ def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEp
     columns, actions, action_names, bins = read_actions(
         reader, columns, str(renames.get("bins", ""))
     )
+    columns = _with_endings(reader, columns)
     (rows, sensor_columns), roles = arrange(reader, columns), columns.roles
     actions = actions[rows.order]
     final = (actions < 0) & rows.closing & np.append(False, ~rows.closing[:-1])  # a last state
-    _require_filled(reader, rows, roles["action"], (actions < 0) & ~final)
-    sensors, states, nexts = _sensors(reader, columns, sensor_columns, rows)
+    require_filled(reader, rows, roles["action"], (actions < 0) & ~final)
+    known = list(mapping.remembered.get("sensor", ()))
+    sensors, states, nexts = read_sensors(reader, columns, sensor_columns, rows, known)
+    is_unsure = (
+        nexts is None and not {"episode", "step"} & roles.keys() and not {*ENDINGS} & renames.keys()
+    )
+    if is_unsure and (flag := roles.get("done", roles.get("terminated"))) is not None:
+        refuse_late_endings(reader, flag, rows, states)
     rewards = np.zeros(len(actions))
     if "reward" in roles:
         rewards = reader.numbers(roles["reward"])[rows.order]
-        _require_filled(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
+        require_filled(reader, rows, roles["reward"], np.isnan(rewards) & ~final)
         if (stray := final & (abs(rewards) > 0)).any():
             way_out = "put each reward beside the action that earned it"
             message = f", in a row without an action; {way_out}"
@@ -81,11 +91,18 @@ def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEp
     return as_grids(episodes, grids, sheet.place) if grids else episodes
 
 
-def _require_filled(reader: Reader, rows: Rows, index: int, lacking: Mask) -> None:
-    if lacking.any():
-        others = lacking.sum() - 1
-        more = f", as are {others:,} more of its cells" if others else ""
-        raise reader.refuse(rows.order[lacking].min(), index, more + FILL)
+def _with_endings(reader: Reader, columns: Columns) -> Columns:
+    """Without a column of endings, make one from `not_done`, or else from missing next states."""
+    roles = columns.roles
+    if {"done", "terminated"} & roles.keys():
+        return columns
+    if "not_done" in roles:
+        name, ends = reader.name(roles["not_done"]), reader.flags(roles["not_done"]) == 0
+    elif "episode" not in roles and (ends := lacks_next(reader, columns))[:-1].any():
+        name = "done"
+    else:
+        return columns
+    return columns._replace(roles=roles | {"done": reader.add(name, pa.array(ends))})
 
 
 def _warn_of_resets(reader: Reader, rows: Rows, resets: Mask, false_endings: Mask) -> None:
@@ -100,63 +117,12 @@ def _warn_of_resets(reader: Reader, rows: Rows, resets: Mask, false_endings: Mas
             warnings.warn(f"{reader.sheet.place}, {place}: {message}", stacklevel=5)
 
 
-def _sensors(
-    reader: Reader, columns: Columns, indices: list[int], rows: Rows
-) -> tuple[tuple[Sensor, ...], Reals, Reals | None]:
-    """Return the sensors, their values as `[rows, sensors]`, and their next_ values if given."""
-    partners, sensors = [columns.nexts[it] for it in indices if it in columns.nexts], []
-    if len(indices) > MAX_SENSORS:
-        cause = f"{len(indices):,} sensors, where fml takes {MAX_SENSORS}"
-        raise InputError(f"{reader.sheet.place}: {cause}; leave some out with --column ignore=NAME")
-    if 0 < len(partners) < len(indices):
-        name = next(reader.name(it) for it in indices if it not in columns.nexts)[:40]
-        raise InputError(
-            f"{reader.sheet.place}: some sensors have a next_ column, but {name!r} has none; "
-            f"give --column next_{name}=NAME, or leave it out with --column ignore={name}"
-        )
-    both = np.empty((1 + bool(partners), len(rows.order), len(indices)))
-    for place, index in enumerate(indices):
-        values, labels = reader.read([index, *partners[place : place + 1]])
-        for table, column in zip(both, values, strict=True):
-            table[:, place] = column[rows.order]
-        _require_filled(reader, rows, index, np.isnan(both[0, :, place]))
-        sensors.append(Sensor(reader.name(index), categorical=bool(labels), labels=labels))
-    if not partners:
-        _refuse_unnamed_next(reader, columns, indices, both[0], ~(rows.closing | rows.before_gap))
-        return tuple(sensors), both[0], None
-    lacking = np.isnan(both[1])
-    lacking[lacking.all(axis=1)] = False  # such a row is read as if there were no next_ columns
-    for index, mask in zip(partners, lacking.T, strict=True):
-        _require_filled(reader, rows, index, mask)
-    return tuple(sensors), both[0], both[1]
-
-
-def _refuse_unnamed_next(
-    reader: Reader, columns: Columns, indices: list[int], states: Reals, goes_on: Mask
-) -> None:
-    """Refuse a sensor that is always what another is a row later. A model would read the future."""
-    before, after = states[goes_on], states[np.roll(goes_on, 1)]
-    by_future = {
-        zlib.crc32(it.tobytes()): index for index, it in zip(indices, after.T, strict=True)
-    }
-    for place, index in enumerate(indices):
-        other = by_future.get(zlib.crc32(before[:, place].tobytes()), index)
-        is_free = not ({index, other} & columns.declared or is_earlier(reader.name(other)))
-        changes = (before[:, place] != after[:, place]).sum()
-        if other != index and is_free and changes >= _LEAST_MATCHES:
-            later, now = reader.name(index)[:40], reader.name(other)[:40]
-            raise InputError(
-                f"{reader.sheet.place}: {later!r} is always the {now!r} of the row after it; "
-                f"say what it is with --column next_{now}={later} or --column sensor={later}"
-            )
-
-
 def _flags(reader: Reader, roles: dict[str, int], rows: Rows, final: Mask) -> dict[str, Mask]:
     """Return the rows that each of done, terminated and truncated marks."""
     flags = {role: np.zeros(len(final), bool) for role in ENDINGS}
     for role in (it for it in ENDINGS if it in roles):
         values = reader.marks(roles[role])[rows.order]
-        _require_filled(reader, rows, roles[role], np.isnan(values) & ~final)
+        require_filled(reader, rows, roles[role], np.isnan(values) & ~final)
         flags[role] = values == 1
     return flags
 
@@ -178,6 +144,8 @@ def _endings(
     for role, mask in flags.items():
         if (early := mask & ~rows.closing & ~np.append(final[1:], False)).any():
             message = ", but its episode goes on; give the later rows an episode of their own"
+            if "episode" in roles:
+                message += f", or give {option('ignore', reader.name(roles['episode']))}"
             raise reader.refuse(rows.order[early.argmax()], roles[role], message)
     done, terminated, truncated = (flags[it] | (final & np.roll(flags[it], 1)) for it in ENDINGS)
     return terminated if "terminated" in roles else done & ~truncated, done | terminated | truncated

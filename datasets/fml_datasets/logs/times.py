@@ -13,6 +13,7 @@ from fml_datasets.logs.cells import Reader, Reals
 _TIME_OF_DAY = re.compile(r"(\d+ days?,? )?\d{1,2}:\d\d(:\d\d([.,]\d+)?)?( ?[AaPp][Mm])?")
 _DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3\d{4}|\d\d?/\d\d?/\d\d|\d{8}[T_-]\d{6})(\D.*)?"
+    r"|\d\d?-[A-Za-z]{3}-\d\d"
     r"|(?=.*\b\d{4}\b)(?=.*\b\d\d?\b).*\b(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*"
 )
 _DAY_IN_DIGITS = r"(19[7-9]|20[0-4])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"

@@ -3,9 +3,9 @@
 import re
 import warnings
 
-from fml_datasets.column_names import is_state
+from fml_datasets.column_names import is_state, option
 from fml_datasets.columns import Columns
-from fml_datasets.logs.array_cells import ArrayCells, parse_arrays
+from fml_datasets.logs.array_cells import ArrayCells, parse_arrays, parse_boards
 from fml_datasets.logs.cells import Reader
 from fml_datasets.logs.grids import Grids, are_grids, encode_grids
 from fml_engine.contract.errors import InputError
@@ -17,7 +17,7 @@ _DRAWN = re.compile(r".{3,}\n.{3,}\n.{3}")
 def unpack_arrays(reader: Reader, columns: Columns) -> tuple[Columns, Grids | None]:
     """Return the columns with each array replaced by its items, or a grid by its number."""
     roles = {role: _single(reader, role, index) for role, index in columns.roles.items()}
-    sensors, nexts, declared, grids = [], dict[int, int](), set(), None
+    sensors, nexts, origins, grids = [], dict[int, int](), dict[int, int](), None
     for index in columns.sensors:
         pair = [index, *([columns.nexts[index]] if index in columns.nexts else [])]
         unpacked = [pair]
@@ -25,7 +25,7 @@ def unpack_arrays(reader: Reader, columns: Columns) -> tuple[Columns, Grids | No
             if grids:
                 raise InputError(
                     f"{reader.sheet.place}: both {grids.name!r} and {reader.name(index)!r} hold "
-                    f"grids; stack them as channels, or give --column next_{grids.name}=NAME"
+                    f"grids; stack them as channels, or give {option(f'next_{grids.name}', 'NAME')}"
                 )
             codes, grids = encode_grids(reader, arrays)
             unpacked = [codes]
@@ -33,8 +33,10 @@ def unpack_arrays(reader: Reader, columns: Columns) -> tuple[Columns, Grids | No
             unpacked = [list(it) for it in zip(*_items(reader, arrays), strict=True)]
         sensors += [it[0] for it in unpacked]
         nexts |= {it[0]: it[1] for it in unpacked if it[1:]}
-        declared |= {it[0] for it in unpacked if arrays or index in columns.declared}
-    return columns._replace(roles=roles, sensors=sensors, nexts=nexts, declared=declared), grids
+        origins |= {it[0]: index for it in unpacked if arrays}
+    declared = columns.declared | {it for it in origins if origins[it] in columns.declared}
+    unpacked_columns = columns._replace(roles=roles, sensors=sensors, nexts=nexts)
+    return unpacked_columns._replace(declared=declared, origins=origins), grids
 
 
 def _single(reader: Reader, role: str, index: int) -> int:
@@ -54,7 +56,9 @@ def _single(reader: Reader, role: str, index: int) -> int:
 def _parse_pair(reader: Reader, pair: list[int]) -> dict[int, ArrayCells]:
     """Parse a sensor's column and that of its next values. Return nothing for other cells."""
     name, place = reader.name(pair[0])[:40], reader.sheet.place
-    if not (cells := parse_arrays(reader, pair[0])):
+    if is_state(name) and (boards := parse_boards(reader, pair)):
+        return boards
+    if not (cells := parse_arrays(reader, pair[0], of_state=is_state(name))):
         first = "".join(reader.first_texts(pair[0], 1))
         if is_state(name) and re.fullmatch(r"(?s)[\[(].*\d.*[\])]", first):
             raise InputError(

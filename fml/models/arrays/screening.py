@@ -18,6 +18,7 @@ LEAST_SENSORS = 17  # fewer are all read by every target
 _MOST_ROWS = 5_000
 _MOST_RANKS, _MOST_LABELS = 64, 32
 _BITS_PER_LABEL = 2.0  # of a split, or noise in many labels would pay for it
+_PAIR_ROWS, _MOST_PAIRS = 1_000, 2
 _MOST_SPLIT = 16  # slots that a target's tree may read
 _BINS = 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98  # the quantiles at which residuals are cut
 _EXACT = 1e-10  # of the squared changes; what is left then is rounding
@@ -55,7 +56,8 @@ class Screening:
         penalties = np.log2(ranges) / 2 + math.log2(len(ranges))  # naming the slot costs too
         penalties += _BITS_PER_LABEL * max(0, labels.max() - 1)
         tests = greedy_tree(ranks, ranges, labels[rows], 1, penalties, self._n_log_n)[0]
-        return [self._slots[places[it - 1]] for it in dict.fromkeys(tests) if it][:_MOST_SPLIT]
+        columns = [*list(dict.fromkeys(tests))[:_MOST_SPLIT], *_interacting(ranks, labels[rows])]
+        return [self._slots[places[it - 1]] for it in dict.fromkeys(columns) if it]
 
     def trend_slots(self, changes: Array) -> tuple[list[int], Array]:
         """Return the slots of a linear law for [cases] of changes, and the bins of its residuals.
@@ -80,6 +82,23 @@ class Screening:
         if residuals @ residuals <= _EXACT * (changes @ changes):
             return slots, np.zeros(len(changes), int)
         return slots, np.searchsorted(np.quantile(residuals, _BINS), residuals)
+
+
+def _interacting(ranks: Array, labels: Array) -> list[int]:
+    """Return the pairs of columns whose product goes with the commonest label, beyond chance.
+
+    A greedy tree misses such a pair, as in an exclusive or, since neither tells anything alone.
+    """
+    values, target = (
+        _centred(ranks[:: 1 + len(labels) // _PAIR_ROWS].astype("f4")),
+        _centred(1.0 * (labels[:: 1 + len(labels) // _PAIR_ROWS] == 0)),
+    )
+    values /= values.std(axis=0) + 1e-30
+    weights = (target / (np.linalg.norm(target) + 1e-30)).astype("f4")
+    scores = np.triu(abs((values.T * weights) @ values), 1).ravel()  # about normal by chance
+    best = np.argpartition(-scores, min(_MOST_PAIRS, len(scores) - 1))[:_MOST_PAIRS]
+    found = np.sort(best[scores[best] > 2 + math.sqrt(2 * math.log(len(scores)))])
+    return [int(column) for it in found for column in divmod(it, ranks.shape[1])]
 
 
 def _centred(values: Array) -> Array:

@@ -55,7 +55,7 @@ def spans_of(state: ObjectState, episode: ObjectEpisode) -> Iterator[Span]:
         end = first + len(starts) - 1
         state.header.score = frames[end - 1].score
         yield _ObjectSpan(start, episode, actions, first, stored, starts)
-        if (first := end) < len(episode):
+        if (first := end) < len(episode) or changes[end, ~are_sprites].any():
             seen, shown = next(islice(observations, first - shown, None)), first + 1
             state.follow(seen.last_action, seen)
 

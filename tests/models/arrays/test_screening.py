@@ -38,6 +38,7 @@ def test_rules_and_rare_ones_are_found_among_many_sensors():
         y = x.copy()
         y[..., 0] += (x[..., 25] > 1) & (action == 1)
         y[..., 1] = np.where((x[..., 7] == 3) & (x[..., 8] == 0) & (x[..., 29] == 3), 9, x[..., 1])
+        y[..., 2] = (x[..., 3] > 1) ^ (x[..., 27] > 1)
         return y, 1.0 * (x[..., 12] == 2)
 
     random = np.random.default_rng(0)
