@@ -59,6 +59,11 @@ def is_alias(name: str, role: str) -> bool:
     return role in ALIASES and "'" not in name and bool(re.fullmatch(ALIASES[role], letters(name)))
 
 
+def is_action_part(name: str) -> bool:
+    """Tell whether it is one of several numbers of an action, as `action_0` is."""
+    return bool(re.fullmatch(r"(a|act|actions?)\d+", letters(name)))
+
+
 def is_clock(name: str) -> bool:
     return name != "T" and bool(_CLOCK.fullmatch(letters(name)))  # T is often a temperature
 
@@ -115,11 +120,14 @@ def next_columns(names: Mapping[int, str]) -> dict[int, int]:
     }
 
 
-def likely_next_columns(names: Mapping[int, str]) -> dict[int, int]:
-    """Return the pairs that other names suggest, such as `s` and `sp`, or `x` and `x_next`."""
+def likely_next_columns(names: Mapping[int, str], loosely: bool = False) -> dict[int, int]:
+    """Return the pairs that other names suggest, such as `s` and `sp`, or `x` and `x_next`.
+
+    Only `loosely` does "new" or a prime mark the next value of any sensor: x' may be a speed.
+    """
     by_subject: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
     for index, name in names.items():
-        time, subject = _time_and_subject(name)
+        time, subject = _time_and_subject(name, loosely)
         by_subject[subject].append((time, index))
     pairs = (it for it in map(sorted, by_subject.values()) if len(it) == 2)
     return {
@@ -129,17 +137,14 @@ def likely_next_columns(names: Mapping[int, str]) -> dict[int, int]:
     }
 
 
-def _time_and_subject(name: str) -> tuple[int, tuple[str, ...]]:
-    """Return -1, 0 or 1 for the step before, this one or the next, and the other words.
-
-    Only with the state does "new" or a prime mean the next value: x' may be a speed.
-    """
+def _time_and_subject(name: str, loosely: bool = False) -> tuple[int, tuple[str, ...]]:
+    """Return -1, 0 or 1 for the step before, this one or the next, and the other words."""
     if short := _SHORT_NEXT.match(name):
         whole = short[0].lower().removeprefix("next").removesuffix("_")
         if whole in {*_STATE, "sp", "sprime", "ns"}:
             name = f"next state {name[short.end() :]}"
     words = [it.lower() for it in _WORD.findall(_ONE_LATER.sub(" next ", name))]
-    if not _STATE & set(words):
+    if not loosely and not _STATE & set(words):
         return int("next" in words), tuple(it for it in words if it not in ("next", "t"))
     later = bool({"next", *_LATER} & set(words)) or bool(re.search("['\N{PRIME}]", name))
     others = (it for it in words if it not in {"next", *_NOW, *_EARLIER, *_LATER})

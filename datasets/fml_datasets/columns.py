@@ -35,7 +35,8 @@ class ColumnMapping(NamedTuple):
     def is_key(self, name: str) -> bool:
         """Tell whether a word is a column of actions, by which a header is known."""
         mapped = (fold(it["action"]) for it in self if "action" in it)
-        return fold(name) in mapped or named.is_alias(name, "action")
+        is_part = named.is_action_part(name) and len(name) > 3
+        return fold(name) in mapped or named.is_alias(name, "action") or is_part
 
     def for_header(self, header: Iterable[str]) -> Renames:
         """Return the given mapping, and what fits the other columns of the remembered one."""
@@ -62,6 +63,7 @@ class Columns(NamedTuple):
     others: list[int]  # no sensors by their names, though they may tell the order
     row_numbers: int | None  # the column without a name
     direction: int  # 1 for oldest first, -1 for newest first, 0 if the user did not say
+    action_parts: tuple[int, ...] = ()  # if the action has a column for each of its numbers
     origins: Mapping[int, int] = {}  # of each sensor that was in an array, the column of that
 
     @property
@@ -180,6 +182,11 @@ def assign(names: Sequence[str], renames: Renames, place: str, cells: Cells) -> 
     states = [it for it in header.free.values() if named.is_state(it) and len(it) > 2]
     is_of_rl = has_state or (bool(states) and not is_plain)
     left_out = _take_aliases(header, roles, cells, is_of_rl)
+    parts = [
+        it for it in header.free.values() if named.is_action_part(it) and "action" not in roles
+    ]
+    if action_parts := tuple(map(header.take, parts)):
+        roles["action"] = action_parts[0]
     if "action" not in roles:
         if "action" in map(fold, header.names):
             header.find("action")  # says that it has another role
@@ -208,7 +215,7 @@ def assign(names: Sequence[str], renames: Renames, place: str, cells: Cells) -> 
         raise InputError(f"{place}: no column is left for the state; add one for each sensor")
     row_numbers = 0 if is_index(header.names[0]) else None
     direction = {"oldest-first": 1, "newest-first": -1}.get(fold(renames.get("order")), 0)
-    return Columns(roles, sensors, nexts, declared, others, row_numbers, direction)
+    return Columns(roles, sensors, nexts, declared, others, row_numbers, direction, action_parts)
 
 
 def _pairs(
@@ -229,6 +236,10 @@ def _pairs(
     likely = named.likely_next_columns(header.without(pairs))
     if not is_plain or all(chains(*it, True) for it in islice(likely.items(), _MOST_CHECKED)):
         pairs |= likely
+    loose = named.likely_next_columns(header.without(pairs), loosely=True)
+    loose = {now: it for now, it in loose.items() if not named.is_earlier(header.names[now])}
+    if all(chains(*it, False) for it in islice(loose.items(), _MOST_CHECKED)):
+        pairs |= loose
     states = [at for at, it in header.free.items() if named.is_state(it)]
     if len(states) == 2 and not pairs:  # such as s and s1, or obs1 and obs2
         between = (header.names[it] for it in range(*states))

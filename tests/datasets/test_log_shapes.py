@@ -486,3 +486,16 @@ def test_more_that_could_be_misread(text, message, tmp_path):
     (tmp_path / "log.csv").write_text(text)
     with pytest.raises(fml.InputError, match=message):
         fml.load_dataset(tmp_path / "log.csv")
+
+
+def test_episode_numbers_that_repeat_or_are_shuffled_do_no_harm():
+    assert content(pd.concat([CART, CART], ignore_index=True)) == expected(CART) * 2
+    shuffled = CART.drop(columns="step").sample(frac=1, random_state=0, ignore_index=True)
+    assert transitions(content(shuffled)) == transitions(expected(CART))
+
+
+def test_new_values_and_actions_of_several_columns():
+    assert content(LAKE.rename(columns={"obs": "x", "next_obs": "new_x"})) == expected(LAKE)
+    log = LAKE.assign(action_0=LAKE.action // 2, action_1=LAKE.action % 2).drop(columns="action")
+    names = fml.load_dataset(log).to_frame().action
+    assert names.tolist() == [f"{it // 2},{it % 2}" for it in LAKE.action]

@@ -28,7 +28,9 @@ class Actions(NamedTuple):
 def read_actions(reader: Reader, columns: Columns, bins: str) -> Actions:
     index = given = columns.roles["action"]
     cells = parse_arrays(reader, index)
-    if cells and (bins or cells.size == 1 or not is_text(reader.column(index))):
+    if columns.action_parts:
+        parts = list(columns.action_parts)
+    elif cells and (bins or cells.size == 1 or not is_text(reader.column(index))):
         parts = [reader.add(reader.name(given), cells.item(at)) for at in range(cells.size)]
     elif _SCIENTIFIC.fullmatch("".join(reader.first_texts(index, 1))):  # as from np.savetxt
         parts = [reader.add(reader.name(given), pa.array(reader.numbers(index)))]

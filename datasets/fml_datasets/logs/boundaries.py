@@ -39,7 +39,12 @@ def find_episodes(reader: Reader, columns: Columns) -> Episodes:
         if named and not _are_numbered_apart(reader, columns, episodes, named):
             sources = streams = files
         both = _combined(streams, episodes)
-        return Episodes(both, sources if both.max() > episodes.max() else files * 0, columns)
+        if not (columns.nexts and _are_mixed(reader, columns, both)):
+            return Episodes(both, sources if both.max() > episodes.max() else files * 0, columns)
+        # Each row has its own result, so the column is not needed.
+        columns = columns._replace(
+            roles={it: at for it, at in columns.roles.items() if at != index}
+        )
 
     columns = columns._replace(
         sensors=[it for it in columns.sensors if it not in named] or columns.sensors
@@ -71,11 +76,19 @@ def _are_numbered_apart(
     reader: Reader, columns: Columns, episodes: Codes, named: Iterable[int]
 ) -> bool:
     """Tell whether several runs or environments use the same numbers for their episodes."""
+    has_steps = _steps(reader, columns, Grouping(episodes)) is not None
+    is_sure = not has_steps and any(letters(reader.name(it)) != "worker" for it in named)
+    return is_sure or _are_mixed(reader, columns, episodes)
+
+
+def _are_mixed(reader: Reader, columns: Columns, episodes: Codes) -> bool:
+    """Tell whether an episode has a step twice or, without steps, an ending amid its rows."""
     groups = Grouping(episodes)
     if (steps := _steps(reader, columns, groups)) is not None:
         return bool(pd.DataFrame({"episode": episodes, "step": steps}).duplicated().any())
-    ends_early = (_flagged(reader, columns)[groups.order][:-1] & groups.within).any()
-    return bool(ends_early) or any(letters(reader.name(it)) != "worker" for it in named)
+    within = groups.within
+    is_inner = within[:-2] & within[1:-1] & within[2:]  # with a row above it, and two below
+    return bool((_flagged(reader, columns)[groups.order][1:-2] & is_inner).any())
 
 
 def _combined(*keys: Codes) -> Codes:

@@ -32,7 +32,7 @@ def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEp
     if "reward" in columns.roles and (columns.nexts or "episode" in columns.roles):
         sheet = with_a_row_a_step(sheet, columns.roles["reward"], columns.sensors)
     texts = set(range(len(sheet.header))) - {*columns.sensors, *columns.nexts.values()}
-    texts -= {columns.roles.get("reward"), columns.roles.get("step")}
+    texts -= {columns.roles.get("reward"), columns.roles.get("step"), *columns.action_parts}
     reader = Reader(sheet, fold(renames.get("decimal", "")), texts)
     if not len(reader.rows):
         raise InputError(f"{sheet.place}: no rows below the header; add one for each step")
