@@ -30,6 +30,8 @@ def _episode(
 ) -> ObjectEpisode:
     state = game.reset(level, seed)
     first = state.observe(hidden=True)
-    deltas, *columns = play(state)
+    played = play(state)
     origin = origin_of(game, level, seed, policy, first)
-    return episode_from(origin, first, list(map(Frame, *columns)), deltas, state.observe())
+    return episode_from(
+        origin, first, list(map(Frame, *played[1:])), played.deltas, state.observe()
+    )

@@ -109,7 +109,9 @@ def _as_array(predictions: list[Observation], batch: Batch) -> np.ndarray:
         return batch.states[:0]
     rows = [np.ravel(it.grid if it.values is None else it.values) for it in predictions]  # type: ignore[arg-type]
     is_even = len(set(map(len, rows))) == 1 and all(it.dtype != object for it in rows)
-    return _in_order(np.array(rows if is_even else [[]], float), predictions[0].space, batch)
+    return _in_order(
+        np.array(rows, float) if is_even else np.zeros((0, 0)), predictions[0].space, batch
+    )
 
 
 def _in_order(rows: np.ndarray, named: Space | None, batch: Batch) -> np.ndarray:

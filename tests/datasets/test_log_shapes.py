@@ -498,4 +498,4 @@ def test_new_values_and_actions_of_several_columns():
     assert content(LAKE.rename(columns={"obs": "x", "next_obs": "new_x"})) == expected(LAKE)
     log = LAKE.assign(action_0=LAKE.action // 2, action_1=LAKE.action % 2).drop(columns="action")
     names = fml.load_dataset(log).to_frame().action
-    assert names.tolist() == [f"{it // 2},{it % 2}" for it in LAKE.action]
+    assert names.tolist() == [f"{it // 2}/{it % 2}" for it in LAKE.action]

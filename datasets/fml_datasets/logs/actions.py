@@ -44,7 +44,7 @@ def read_actions(reader: Reader, columns: Columns, bins: str) -> Actions:
     else:
         texts = [reader.column(it).cast(pa.string()).combine_chunks() for it in parts]
     if bins or parts != [given]:
-        index = reader.add(reader.name(given), pc.binary_join_element_wise(*texts, ","))
+        index = reader.add(reader.name(given), pc.binary_join_element_wise(*texts, "/"))
     (codes,), names = reader.words([index])
     if len(names) > MAX_ACTIONS:
         way_out = f"fml plans with up to {MAX_ACTIONS}, so cut real ones with --column bins=COUNT"
@@ -52,7 +52,7 @@ def read_actions(reader: Reader, columns: Columns, bins: str) -> Actions:
         raise reader.refuse((codes == MAX_ACTIONS).argmax(), given, message)
     ordered = tuple(sorted(names, key=lambda name: (len(name) if name.isdecimal() else 0, name)))
     if bins:
-        ordered = tuple(sorted(names, key=lambda name: list(map(float, name.split(",")))))
+        ordered = tuple(sorted(names, key=lambda name: list(map(float, name.split("/")))))
     indices = np.array([*map(ordered.index, names), -1], np.int16)[codes]
     return Actions(
         columns._replace(roles=columns.roles | {"action": index}), indices, ordered, bins

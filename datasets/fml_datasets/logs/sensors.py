@@ -41,12 +41,12 @@ def read_sensors(
     if not paired.any():
         _refuse_unnamed_next(reader, columns, indices, both[0], ~(rows.closing | rows.before_gap))
         return Readings(tuple(sensors), both[0], None)
-    for place in np.flatnonzero(~paired):
+    for place in np.flatnonzero(~paired).tolist():
         _require_constant(reader, columns, indices[place], both[0, :, place], rows)
     lacking = np.isnan(both[1])
     is_blank = lacking[:, paired].all(axis=1)  # such a row is read as if there were no next values
     both[1, is_blank], lacking[is_blank] = np.nan, False
-    for place in np.flatnonzero(paired):
+    for place in np.flatnonzero(paired).tolist():
         require_filled(reader, rows, columns.nexts[indices[place]], lacking[:, place])
     return Readings(tuple(sensors), both[0], both[1])
 

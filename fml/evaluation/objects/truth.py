@@ -1,6 +1,6 @@
 """An episode as arrays, to which the predictions from any of its ticks are compared at once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +44,8 @@ class Truth:
     def deltas(self, ticks: range) -> Deltas:
         """Return those of some transitions, numbered from 0."""
         rows = slice(*np.searchsorted(self._deltas.steps, [ticks.start, ticks.stop]))
-        objects, steps, signs = (it[rows] for it in self._deltas)
-        return Deltas(objects, steps - np.int32(ticks.start), signs)
+        objects, steps, signs = self._deltas
+        return Deltas(objects[rows], steps[rows] - np.int32(ticks.start), signs[rows])
 
     def renumbered(self, predictions: Predictions) -> Deltas:
         """Return their deltas, in which the types are changed to these numbers in place."""
@@ -79,7 +79,7 @@ class Truth:
         return Errors(self._poses[starts] != self._poses[ends], parts)
 
     def _parts(
-        self, scores: np.ndarray, amounts: list[np.ndarray], outcomes: Integers, ends: Integers
+        self, scores: np.ndarray, amounts: list[Any], outcomes: Integers, ends: Integers
     ) -> NDArray[np.bool_]:
         resources = np.any([np.zeros(len(ends), bool), *amounts], axis=0)
         score = ~np.isclose(scores, self._scores[ends], rtol=1e-12, atol=1e-9)  # sums round

@@ -65,8 +65,9 @@ def _follow(state: ObjectState, *observed: np.ndarray) -> tuple[Bytes, Integers]
     if not hasattr(_SCRATCH, "stored"):
         _SCRATCH.stored = np.empty(len(state.buffer) + _STORED_BYTES, np.uint8)
     own, ends = state.buffer[: state.header.used].copy(), np.zeros(len(observed[0]) + 1, np.int32)
+    store: Any = _SCRATCH.stored, ends[1:]
     buffers = state.context, state.buffer, *scratch_buffers()
-    count = replay(as_arguments(step)[0], *buffers, *observed, _SCRATCH.stored, ends[1:])
+    count = replay(as_arguments(step)[0], *buffers, *observed, *store)
     raise_pending()
     return np.append(own, _SCRATCH.stored[: ends[count]]), np.append(
         0, len(own) + ends[: count + 1]

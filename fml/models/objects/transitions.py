@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import ACTIONS, OUTCOME_CODES
 
 NO_SPEEDS = np.zeros(0, np.float32)
-NO_STORE = np.zeros(0, np.uint8), np.zeros(0, np.int32)
+NO_STORE: Any = np.zeros(0, np.uint8), np.zeros(0, np.int32)
 """The last arguments of a replay that keeps no states."""
 
 
