@@ -17,7 +17,6 @@ from fml.experiments.stages import Stages, prefixed
 from fml.experiments.training import load_or_fit
 from fml.models.learners.registry import load_model
 from fml.models.model import Model
-from fml.report.logs import render_log_report
 from fml_datasets.columns import Renames
 from fml_datasets.dataset import Dataset
 from fml_datasets.kinds import first_steps
@@ -62,6 +61,8 @@ def run_log(
     stages: Stages,
 ) -> list[LogRun]:
     """Fill `out`, or a sub-folder for each of several learners. A model that is there is reused."""
+    from fml.report.logs import render_log_report  # loads matplotlib
+
     data = load_dataset(sources, columns=columns)
     train, test = split_log(data, seed)
     parent = Path("out", file_name(data.games[0])) if out is None else as_path(out)

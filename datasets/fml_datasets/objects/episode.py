@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fml_datasets.episode import Episode, Origin, Recorder
-from fml_engine.contract.board import OBJECT, Objects
+from fml_engine.contract.board import Objects, joined_objects
 from fml_engine.contract.deltas import NEW, OLD, Deltas
 from fml_engine.contract.observation import ACTIONS, CATEGORIES, Kind, Observation, Outcome
 
@@ -118,7 +118,7 @@ class ObjectRecorder(Recorder):
             type_names=last.type_names,
             categories=last.categories,
             frames=list(frames),
-            changed=_joined(changed),
+            changed=joined_objects(changed),
             changed_starts=offsets_of([len(it) for it in changed]),
             gone=np.concatenate(gone),
             gone_starts=offsets_of([len(it) for it in gone]),
@@ -142,7 +142,7 @@ def episode_from(
         type_names=last.type_names,
         categories=last.categories,
         frames=[_frame_of(first), *frames],
-        changed=_joined([first.objects, deltas.objects.compress(is_new)]),
+        changed=joined_objects([first.objects, deltas.objects.compress(is_new)]),
         changed_starts=changed_starts.astype(np.int32),
         gone=ids[is_gone],
         gone_starts=np.searchsorted(steps[is_gone], ticks).astype(np.int32),
@@ -180,14 +180,9 @@ def difference(before: Objects, after: Objects) -> tuple[Objects, Ids]:
     return after.take(np.unique(words // (new.shape[1] - 1))), gone
 
 
-def offsets_of(counts: list[int]) -> Ids:
+def offsets_of(counts: ArrayLike) -> Ids:
     """Return where each of some consecutive runs starts, and where the last one ends."""
     return np.concatenate(([0], np.cumsum(counts))).astype(np.int32)
-
-
-def _joined(pieces: Iterable[Objects]) -> Objects:
-    """Concatenate as raw bytes, which is many times faster than field by field."""
-    return np.frombuffer(b"".join(piece.tobytes() for piece in pieces), OBJECT)
 
 
 def first_flaw(episode: ObjectEpisode) -> tuple[int, str] | None:
@@ -253,7 +248,7 @@ def object_rows(episodes: Sequence[ObjectEpisode]) -> Any:
     tables = []
     for number, episode in enumerate(episodes):
         ticks = [seen.objects for seen in episode.observations()]
-        table = pd.DataFrame(_joined(ticks))
+        table = pd.DataFrame(joined_objects(ticks))
         table["episode"] = number
         table["tick"] = np.repeat(np.arange(len(ticks)), [len(objects) for objects in ticks])
         codes = names.get_indexer(episode.type_names)[table["type"]]

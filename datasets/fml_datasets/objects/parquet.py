@@ -1,6 +1,6 @@
 """Episodes of objects as an Arrow table. `docs/datasets.md` lists the columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fml_datasets.episode import INDEX_COLUMNS, ORIGIN_COLUMNS, Origin
-from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw
-from fml_engine.contract.board import OBJECT
+from fml_datasets.objects.episode import Frame, ObjectEpisode, first_flaw, offsets_of
+from fml_engine.contract.board import OBJECT, joined_objects
 
 _SPRITE = pa.struct(
     (name, pa.string() if name == "type" else pa.from_numpy_dtype(OBJECT[name]))
@@ -41,7 +41,52 @@ def schema_for(columns: Sequence[str]) -> Any:
 
 
 def to_table(episodes: Sequence[ObjectEpisode], first_number: int) -> Any:
-    return pa.concat_tables(_table(it, number) for number, it in enumerate(episodes, first_number))
+    lengths = np.array([len(it.frames) for it in episodes])
+    episode_of, firsts = np.repeat(np.arange(len(episodes)), lengths), np.cumsum(lengths) - lengths
+    ticks = np.arange(len(episode_of)) - firsts[episode_of]
+    is_last = ticks == lengths[episode_of] - 1
+
+    def repeated(name: str, values: Iterable[Any], only: Any = None) -> Any:
+        """Give each episode's value to its rows, or to `only` some, with null in the others."""
+        places = pa.array(episode_of, mask=None if only is None else ~only)
+        return pa.array(values, _SCHEMA.field(name).type).take(places)
+
+    def listed(starts: list[np.ndarray], items: Any) -> Any:
+        counts = np.concatenate([it[1:] - it[:-1] for it in starts])
+        return pa.ListArray.from_arrays(offsets_of(counts), items)
+
+    frames = (frame for it in episodes for frame in it.frames)
+    origins = zip(*(it.origin for it in episodes), strict=True)
+    terminated = np.array([it.terminated for it in episodes])[episode_of]
+    types = (dict(zip(it.type_names, it.categories, strict=True)) for it in episodes)
+    columns = {
+        "episode": episode_of + first_number,
+        "tick": ticks,
+        "player": np.zeros(len(ticks), np.int8),
+        **dict(zip(Frame._fields, zip(*frames, strict=True), strict=True)),
+        "outcome": repeated("outcome", (it.outcome for it in episodes), is_last),
+        "terminated": is_last & terminated,
+        "truncated": is_last & ~terminated,
+        "set": listed([it.changed_starts for it in episodes], _sprites(episodes)),
+        "gone": listed(
+            [it.gone_starts for it in episodes], np.concatenate([it.gone for it in episodes])
+        ),
+        "types": repeated("types", types, ticks == 0),
+        **{name: repeated(name, it) for name, it in zip(Origin._fields, origins, strict=True)},
+    }
+    return pa.table(columns, schema=_SCHEMA)
+
+
+def _sprites(episodes: Sequence[ObjectEpisode]) -> Any:
+    """Return the changed objects of all episodes, with their types by name."""
+    changed = joined_objects(it.changed for it in episodes)
+    names = pa.array([name for it in episodes for name in it.type_names], pa.string())
+    shifts = offsets_of([len(it.type_names) for it in episodes])[:-1]
+    fields = {name: pa.array(changed[name]) for name in _SPRITE.names}
+    fields["type"] = names.take(
+        changed["type"] + shifts.repeat([len(it.changed) for it in episodes])
+    )
+    return pa.StructArray.from_arrays(list(fields.values()), names=list(fields))
 
 
 def from_table(table: Any, starts: list[int]) -> list[ObjectEpisode]:
@@ -60,27 +105,6 @@ def _has_nulls(array: Any) -> bool:
         return bool(array.null_count)
     inner = array.flatten() if pa.types.is_struct(array.type) else [array.values]
     return any(map(_has_nulls, inner))
-
-
-def _table(episode: ObjectEpisode, number: int) -> Any:
-    rows, ticks = len(episode.frames), len(episode)
-    fields = {name: pa.array(episode.changed[name]) for name in _SPRITE.names}
-    fields["type"] = pa.array(episode.type_names, pa.string()).take(fields["type"])
-    sprites = pa.StructArray.from_arrays(list(fields.values()), names=list(fields))
-    columns = {
-        "episode": np.full(rows, number),
-        "tick": np.arange(rows),
-        "player": np.zeros(rows, np.int8),
-        **dict(zip(Frame._fields, zip(*episode.frames, strict=True), strict=True)),
-        "outcome": [None] * ticks + [episode.outcome],
-        "terminated": [False] * ticks + [episode.terminated],
-        "truncated": [False] * ticks + [episode.truncated],
-        "set": pa.ListArray.from_arrays(episode.changed_starts, sprites),
-        "gone": pa.ListArray.from_arrays(episode.gone_starts, episode.gone),
-        "types": [dict(zip(episode.type_names, episode.categories, strict=True))] + [None] * ticks,
-        **{name: [value] * rows for name, value in episode.origin._asdict().items()},
-    }
-    return pa.table(columns, schema=_SCHEMA)
 
 
 def _episode(table: Any) -> ObjectEpisode:

@@ -1,5 +1,6 @@
 """Sprites on a board: the part of an observation that is drawn."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,11 @@ class Board:
     height: int = 0
     block_size: int = 1
     """The side of a cell."""
+
+
+def joined_objects(pieces: Iterable[Objects]) -> Objects:
+    """Concatenate as raw bytes, which is many times faster than field by field."""
+    return np.frombuffer(bytearray().join(piece.tobytes() for piece in pieces), OBJECT)
 
 
 def categories_of(*boards: Board) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fml_engine.contract.board import OBJECT, Objects
+from fml_engine.contract.board import Objects, joined_objects
 
 OLD, NEW = -1, 1
 
@@ -26,10 +26,9 @@ class Deltas(NamedTuple):
 
 
 def joined(parts: Sequence[Deltas]) -> Deltas:
-    """Concatenate the objects as raw bytes, which is many times faster than field by field."""
     if len(parts) == 1:
         return parts[0]
-    objects = np.frombuffer(bytearray().join(it.objects.tobytes() for it in parts), OBJECT)
+    objects = joined_objects(it.objects for it in parts)
     steps = np.concatenate([np.zeros(0, np.int32), *(it.steps for it in parts)])
     return Deltas(
         objects, steps, np.concatenate([np.zeros(0, np.int8), *(it.signs for it in parts)])
