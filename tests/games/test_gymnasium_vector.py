@@ -2,9 +2,11 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import SyncVectorEnv
@@ -14,6 +16,7 @@ import fml
 from fml_engine.vgdl.game import VGDLGame
 from support.episodes import BUNDLED
 from support.exported import KINDS, arguments
+from support.small_worlds import Showing
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*never seen in training")
 
@@ -78,6 +81,28 @@ def test_gvgai_games_play_as_they_do_singly(shared):
         envs = singly(2, **options), fml.to_gymnasium(**options, num_envs=2)
         assert_alike([it.reset(seed=0) for it in envs])
         play_alike(envs, 30, 0)
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Box(-300, -296, (4, 5), np.int16),
+        spaces.Box(np.tile([1, 0, -5], (4, 4, 1)), np.tile([3, 0, -4], (4, 4, 1)), dtype=np.int64),
+        spaces.Box(0, 1, (2, 5, 6), bool),
+        spaces.Dict(
+            z=spaces.MultiBinary((3, 4)), a=spaces.Box(-1, 2, (2, 2)), m=spaces.Discrete(3)
+        ),
+        spaces.MultiDiscrete([3, 4], start=[-1, 2]),
+    ],
+    ids=["wide numbers", "channels last", "channels first", "dict", "values"],
+)
+def test_a_model_shows_any_space_as_it_does_singly(space):
+    game = fml.load_game(partial(Showing, space), max_ticks=2)
+    model = fml.TreeModel(sensors="local" if space.shape != (2,) else "staged")
+    options = {"source": model.fit(fml.collect(game, steps=20, policy="random")), "max_ticks": 1}
+    envs = singly(3, **options), fml.to_gymnasium(**options, num_envs=3)
+    assert_alike([it.reset(seed=0) for it in envs])
+    play_alike(envs, 8, 0)
 
 
 def test_many_short_episodes_draw_their_levels_and_seeds_as_singly():
