@@ -48,6 +48,8 @@ def rules_of(
             (weight, low, at * strides[-1]) for at, (weight, low) in enumerate(_packing(view))
         ]
         rules.channel_count = len(channels)
+        are_bits = _packing(view) == [(1 << it, 0) for it in range(len(channels))]
+        rules.bit_bytes = strides[-1] if are_bits and blank.itemsize == 1 else 0
         rules.channels[: len(channels)] = sorted(channels, key=lambda it: it[0])[::-1]
     return record.view(np.uint8)
 

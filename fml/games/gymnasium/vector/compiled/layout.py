@@ -37,6 +37,7 @@ class Rules:
     column_bytes: i64
     value_bytes: i64
     is_boolean: flag
+    bit_bytes: i64  # if channel c is bit c and takes a byte: from one channel to the next; else 0
     channel_count: i64
     channels: Annotated[list[Channel], Channel, MAX_CHANNELS]  # of a grid, the heaviest first
 

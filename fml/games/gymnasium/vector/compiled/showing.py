@@ -1,6 +1,7 @@
 """Write an observation over a blank one, as `View.show` would make it."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fml.games.gymnasium.vector.compiled.layout import Rules, Start
 from fml_engine.contract.compiled.facts import Facts
@@ -34,12 +35,18 @@ def show_values(facts: Facts, shown: Bytes) -> None:
 def show_grid(rules: Rules, start: Start, canvas: Bytes, shown: Bytes) -> None:
     """Unpack the channels of each cell whose number is not 0."""
     cells, columns = canvas.view(np.int64), min(start.columns, rules.columns)
+    row_bytes, column_bytes, bit_bytes = rules.row_bytes, rules.column_bytes, rules.bit_bytes
+    others = -1 << rules.channel_count if bit_bytes else -1
     for row in range(min(start.rows, rules.rows)):
         first = row * start.columns
         for column in range(columns):
-            if cells[np.uint64(first + column)]:
-                at = row * rules.row_bytes + column * rules.column_bytes
-                _unpack(rules, cells[first + column], shown, at)
+            number, at = cells[np.uint64(first + column)], row * row_bytes + column * column_bytes
+            if number & others:
+                _unpack(rules, number, shown, at)
+                continue
+            while number:
+                shown[np.uint64(at + trailing_zeros(number) * bit_bytes)] = 1
+                number &= number - 1
 
 
 @kernel
