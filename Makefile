@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The tests start hundreds of processes, and the dev install leaves bytecode to the first import.
+# Installing leaves bytecode to the first import, which must then be able to keep it.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo compile test test-slow lint format
@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/fml run keyhunt --out out/demo
 
 compile: .venv/installed-dev
-	PYTHONPATH=tests $(BIN)/python -m support.compiling
+	$(BIN)/fml compile
 
 test: compile
 	$(BIN)/pytest -m "not slow" -n 2 --dist loadfile
@@ -32,7 +32,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python

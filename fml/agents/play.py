@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from fml.agents.first_use import compile_for
 from fml.agents.learning.agent import LearningAgent
 from fml.agents.learning.playing import play_learning
 from fml.agents.registry import as_planner
 from fml.agents.result import Result, count_algorithms
 from fml.models.custom import CustomModel, as_model
+from fml.models.model import Model
 from fml.models.relatedness import require_related
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
@@ -53,6 +55,7 @@ def play(
         result = play_learning(game, agent, level, seed, on_tick=lambda tick: report(tick, 0))
         model.update(Dataset(agent.data.episodes[len(model.data_.episodes) :]))
         return result
+    compile_for(game, planner, model=isinstance(model, Model))
     state = game.reset(level, seed)
     model_state = None if model is None else model.start(state.observe(), seed=seed)
     planner.reset()

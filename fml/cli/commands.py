@@ -9,6 +9,7 @@ import fml
 from fml.cli import (
     cards,
     compare,
+    compile,
     diagnose,
     explain,
     games,
@@ -33,7 +34,7 @@ for command in (
         plan.plan,
     ),
     *(play.play, diagnose.diagnose, compare.compare, compare.merge, hyper.features, hyper.tune),
-    *(games.games, games.fetch, games.check, games.analyze),
+    *(games.games, games.fetch, games.check, games.analyze, compile.compile),
 ):
     app.command()(command)
 app.add_typer(cards.cards, name="cards")

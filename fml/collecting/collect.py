@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from fml.agents.first_use import compile_for
 from fml.agents.policies import AgentPolicy, Memory, Policy, Start
 from fml.agents.registry import as_planner
 from fml.agents.resuming import custom_code_digest, is_builtin_planner, require_same_settings
@@ -29,6 +30,7 @@ from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.sources import fml_code
 from fml_engine.contract.state import Game, StateLike, observe_all, require_learnable
 from fml_engine.vgdl.game import VGDLGame
+from fml_search.mcts.planner import MCTS
 
 POLICIES = "explore", "random"
 _SHORT_EPISODE = 150  # ticks
@@ -194,6 +196,8 @@ def _episodes(
     `limit(n)` is the step limit of a level's n-th episode, counted from 1. The explorer updates
     `memory` in place.
     """
+    if policy == "explore":
+        compile_for(game, MCTS(), learning=True)
     episodes, explorer, memory = list(earlier), None, {} if memory is None else memory
     played: Counter[int] = Counter(episode.origin.level for episode in earlier)
     spent: Counter[int] = Counter()

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from fml.agents.first_use import compile_for
 from fml.agents.play import play
 from fml.agents.registry import parse_planner
 from fml.agents.spec import Agent, remake
@@ -97,6 +98,7 @@ def warm_up(game: Game, agent: Agent, model: AnyModel | None, level: int) -> Non
     """Build the level and, once in a process, make a move that loads the compiled code."""
     state = game.reset(level)
     if agent.searches and (agent.settings, type(model)) not in _warmed_up:
+        compile_for(game, remake(agent, 0), model=isinstance(model, Model))
         model_state = model.start(state.observe()) if model else None
         action = remake(agent, 0).act(model_state or state)
         if model_state and game.split != "seats":  # there it may be illegal, and loads nothing more

@@ -54,7 +54,8 @@ class Worker:
                     self.close()
             result, warned = ended
             for message in warned:
-                warnings.warn(f"{task.game.name}: {message}", stacklevel=1)
+                subject = "" if task.game is None else f"{task.game.name}: "
+                warnings.warn(f"{subject}{message}", stacklevel=1)
             return result
         return Failure(f"the worker process died with exit code {code}", died=True)
 

@@ -46,7 +46,7 @@ class RandomAgent:
 class _Sampler(OpenLoopSearcher[NoOptions]):
     """Values each first action by random sequences that begin with it."""
 
-    _options = NoOptions()
+    _options, _searches = NoOptions(), ("baselines",)
     length: ClassVar[int]  # actions in a sequence
     rounds: ClassVar[int] = UNLIMITED  # samples of each first action, at most
     by_best: ClassVar[bool] = False  # value by the best sample, not the mean
@@ -95,7 +95,7 @@ class RandomSearch(_Sampler):
 class OLETS(OpenLoopSearcher[NoOptions]):
     """Open loop expectimax tree search: no rollouts, and a bias against recent positions."""
 
-    name, _options = "olets", NoOptions()
+    name, _options, _searches = "olets", NoOptions(), ("baselines",)
 
     def _allocate(self, actions: int) -> None:
         from fml_search.compiled.baselines.olets import search_tree  # compiles on import

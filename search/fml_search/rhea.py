@@ -30,7 +30,7 @@ DEFAULT = RHEAOptions(shift_buffer=True, rollouts=1)
 class RHEA(OpenLoopSearcher[RHEAOptions]):
     """Evolves plans, with the enhancements of Gaina, Lucas and Perez-Liebana (CIG 2017)."""
 
-    name = "rhea"
+    name, _searches = "rhea", ("rhea",)
 
     def __init__(
         self,

@@ -46,6 +46,8 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
     implements `_forget`, `_prepare`, `_choose` and `_branches`, which may return an empty list.
     """
 
+    _searches: tuple[str, ...] = ()  # the folders of `compiled/` that it uses on a VGDL game
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or a pickle is made anew, since copied records would not view their buffers.
 
@@ -192,3 +194,8 @@ class Searcher(BaseSearcher[Options], _KeepsArguments):
     @abstractmethod
     def _branches(self, names: tuple[str, ...], depth: int) -> list[Branch]:
         """Return the last search as a tree, down to `depth` actions, which have these `names`."""
+
+
+def compiled_packages(planner: object) -> list[str]:
+    """Return the packages with a planner's compiled searches of a VGDL game, if it has any."""
+    return [f"fml_search.compiled.{it}" for it in getattr(planner, "_searches", ())]

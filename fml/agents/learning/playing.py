@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from fml.agents.first_use import compile_for
 from fml.agents.learning.agent import POLICY, LearningAgent
 from fml.agents.result import Result, count_algorithms
 from fml_datasets.kinds import origin_of
@@ -25,6 +26,8 @@ def play_learning(
 
     The agent is a `LearningAgent`, or has `act(seen)` and `follow(action, seen)` as that does.
     """
+    if isinstance(agent, LearningAgent):
+        compile_for(game, agent.planner, learning=True)
     state, actions, algorithms = game.reset(level, seed), list[str](), list[str | None]()
     seen, is_ours = state.observe(), isinstance(agent, LearningAgent)
     names = action_names_of(state, seen)

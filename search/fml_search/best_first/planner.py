@@ -20,7 +20,7 @@ class BestFirst(Searcher[BestFirstOptions]):
     The one option is `memory_mb`, the most that the graph may take.
     """
 
-    name, _options = "bestfirst", BestFirstOptions()
+    name, _options, _searches = "bestfirst", BestFirstOptions(), ("best_first",)
 
     @property
     def waiting(self) -> bool:

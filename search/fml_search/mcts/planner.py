@@ -41,6 +41,7 @@ class MCTS(Searcher[MCTSOptions]):
     ) -> None:
         self._options, self._tree_search = preset_named(preset, PRESETS, DEFAULT), TreeSearch()
         super().__init__(calls=calls, ms=ms, seed=seed, heuristic=heuristic, **options)
+        self._searches = ("mcts", "best_first") if self._options.graph_search else ("mcts",)
 
     @property
     def algorithm(self) -> str:

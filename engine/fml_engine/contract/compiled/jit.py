@@ -1,17 +1,18 @@
 """How we use Numba: kernels over records, and a few cached entries."""
 
-import logging
 from collections.abc import Callable
+from inspect import signature as signature_of
 from typing import Annotated, Any, TypeVar, cast, get_args, get_type_hints
 
-import numba
 import numpy as np
 from numba import config, types
-from numba.core import event
-from numba.extending import register_jitable
+from numba.core import sigutils
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
 from numpy.typing import NDArray
 
 from fml_engine.contract.compiled.cache import CodeCache
+from fml_engine.contract.compiled.pipeline import EntryCompiler, register_kernel
 
 F = TypeVar("F", bound=Callable[..., Any])
 Bytes = NDArray[np.uint8]
@@ -28,15 +29,70 @@ flag = Annotated[bool, "?"]
 
 # Without reference counting a kernel cannot allocate, and a call costs next to nothing.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "nogil": True}
+_TYPES: dict[Any, Any] = {
+    Bytes: BYTES,
+    NDArray[np.int32]: types.int32[::1],
+    int: types.int64,
+    float: types.float64,
+    bool: types.boolean,
+}
 
 
 def kernel(function: F) -> F:
     """Mark a function that is compiled when an entry calls it, and is plain Python otherwise."""
-    return cast(F, register_jitable(no_cfunc_wrapper=True, **_OPTIONS)(function))
+    register_kernel(function, _OPTIONS)
+    return function
 
 
-def entry(signature: Any = None) -> Callable[[F], F]:
+def inlined(function: F) -> F:
+    """Like `kernel`, for a hot function that LLVM finds too long to inline of its own accord.
+
+    That saves passing the pointers in a tuple of records, most of them on the stack. The kernels
+    that it calls are inlined with it. Numba's own `inline="always"` is no substitute: it drops
+    writes to a record's arrays.
+    """
+    register_kernel(function, _OPTIONS | {"forceinline": True})
+    return function
+
+
+class Entry(CPUDispatcher):  # type: ignore[misc]
+    """A compiled function that Python calls."""
+
+    def __init__(self, function: Callable[..., Any], ahead: Any) -> None:
+        super().__init__(function, {}, _OPTIONS | {"nopython": True}, EntryCompiler)
+        self._cache, self._ahead = CodeCache(function), ahead
+
+    def __reduce__(self) -> str:
+        """Pickle it by name, so that another process finds its cached code."""
+        return str(self.py_func.__qualname__)
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock, self._cache.claimed(signature):
+            return super().compile(signature)
+
+    def compile_ahead(self) -> None:
+        """Compile it for the arguments that it will be called with, if those are known."""
+        if self._can_compile and (arguments := self.expected_arguments()) is not None:
+            self.compile(arguments)
+
+    def expected_arguments(self) -> tuple[Any, ...] | None:
+        """Return Numba's types of its arguments, or None if only a call can tell them."""
+        if not self._can_compile:
+            return tuple(self.signatures[0])
+        if self._ahead is not None:
+            return tuple(sigutils.normalize_signature(self._ahead)[0])
+        hints = get_type_hints(self.py_func)
+        arguments = tuple(
+            _TYPES.get(hints.get(name)) for name in signature_of(self.py_func).parameters
+        )
+        return None if None in arguments else arguments
+
+
+def entry(signature: Any = None, *, ahead: Any = None) -> Callable[[F], F]:
     """Mark a function that Python calls. It compiles on first use, or on import given a signature.
+
+    `fml compile` reads the arguments' types from annotations that are scalars, `Bytes` or `Keys`,
+    both of one axis. If there are others, give all as `ahead`, such as "f8[:, ::1], i8".
 
     The result is cached under a digest of the function's folder, of its parent if that is named
     `compiled`, and of this one. So an entry may use kernels and constants from those only.
@@ -45,8 +101,7 @@ def entry(signature: Any = None) -> Callable[[F], F]:
     def wrap(function: F) -> F:
         if config.DISABLE_JIT:
             return function
-        dispatcher = numba.njit(**_OPTIONS)(function)
-        dispatcher._cache = CodeCache(function)
+        dispatcher = Entry(function, ahead)
         if signature is not None:
             dispatcher.compile(signature)
             dispatcher.disable_compile()
@@ -84,22 +139,3 @@ def _fields(cls: type, nested: Callable[[type], np.dtype[Any]]) -> list[Any]:
         _, item, *shape = get_args(hint)
         fields.append((name, item if isinstance(item, str) else nested(item), tuple(shape)))
     return fields
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once why the first use is slow. Numba sends no event when it loads from the cache."""
-
-    announced = False
-
-    def on_start(self, event: Any) -> None:
-        if not self.announced and event.data["dispatcher"].py_func.__module__.startswith("fml"):
-            self.announced = True
-            logging.getLogger("fml").warning(
-                "fml is compiling for first use, which takes two or three minutes."
-            )
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())

@@ -1,10 +1,9 @@
 """Applying a rule: its effect, then its score and counters."""
 
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.bouncing import run_bouncing
 from fml_engine.vgdl.kernels.census import choose_members
 from fml_engine.vgdl.kernels.codes import AS_BEFORE, AS_WRITTEN, Effect
-from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.killing import run_killing
 from fml_engine.vgdl.kernels.level import Payment, Rule
 from fml_engine.vgdl.kernels.moving import run_moving

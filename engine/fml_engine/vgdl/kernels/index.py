@@ -6,9 +6,8 @@ the two are *armed*, and the sprite gets the mark of those pairs' lanes (see `sp
 skips a pair that is not armed, and in an armed one visits only the marked sprites.
 """
 
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.geometry import nearest_cell
-from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, NOBODY, Sprite
 from fml_engine.vgdl.kernels.world import BANDS, Handles, World, append, sprite_at
 

@@ -1,11 +1,10 @@
 """The turns of all sprites but avatars."""
 
 from fml_engine.contract.compiled.generator import next_double, next_float, next_int
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.chasers import chase, wander
 from fml_engine.vgdl.kernels.codes import RIGHT, UP, Behaviour
 from fml_engine.vgdl.kernels.geometry import copy_rect, vector
-from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.level import Kind
 from fml_engine.vgdl.kernels.life import create, remove
 from fml_engine.vgdl.kernels.physics import drift, jump, push, random_direction

@@ -1,13 +1,12 @@
 """Rules for two sprites that overlap, run in the reference's order."""
 
 from fml_engine.contract.compiled.facts import MAX_CONTACTS
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.bouncing import bounce_off_all
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN
 from fml_engine.vgdl.kernels.effects import apply, is_shielded, pay
 from fml_engine.vgdl.kernels.geometry import centre_cell, overlap
 from fml_engine.vgdl.kernels.index import find_near, update_index
-from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.level import Kind, Pass
 from fml_engine.vgdl.kernels.limits import MAX_EFFORT
 from fml_engine.vgdl.kernels.sprite import DOOMED, FIRST_LOOSE, NOBODY, TOUCHING, Sprite

@@ -1,10 +1,9 @@
 """Moving sprites, on the grid and under continuous physics."""
 
 from fml_engine.contract.compiled.generator import next_int
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.codes import UP
 from fml_engine.vgdl.kernels.geometry import bounded, length, over_edge, trunc, unit
-from fml_engine.vgdl.kernels.inlining import inlined
 from fml_engine.vgdl.kernels.sprite import Rect, Sprite
 from fml_engine.vgdl.kernels.world import World, append
 

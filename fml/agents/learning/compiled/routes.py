@@ -8,7 +8,7 @@ from fml_engine.contract.compiled.jit import entry
 Grid = NDArray[np.float64]
 
 
-@entry()
+@entry(ahead="f8[:, ::1], f8[:, ::1], b1, b1")
 def relax_costs(cell_costs: Grid, costs: Grid, horizontal: bool, vertical: bool) -> None:
     """Relax `costs` in place until `costs[c] <= costs[neighbour] + cell_costs[c]` for all c.
 

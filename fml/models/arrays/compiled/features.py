@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numba import from_dtype, types
+
 from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.layout import BLOCKS, CHANGE, LOST, NEXT, NOW, Array, RawFeature
 from fml_engine.contract.compiled.jit import entry, kernel
@@ -70,7 +72,15 @@ def fill_neighbours(slots: Array, now: Array, columns: int, wraps: bool, cell: i
         slots[layout.NEIGHBOUR + place] = now[y * columns + x] if inside else layout.OUTSIDE
 
 
-@entry()
+_TABLE = types.float64[:, ::1]
+
+
+@entry(
+    ahead=(
+        *(types.int64, types.int64, types.boolean, _TABLE, _TABLE, _TABLE, types.int64[:, ::1]),
+        *(from_dtype(layout.FEATURE)[::1], types.float64[::1], _TABLE),
+    )
+)
 def read_cases(
     width: int,
     columns: int,

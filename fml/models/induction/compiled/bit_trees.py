@@ -54,7 +54,7 @@ def _count_bits(word: np.uint64) -> int:
     return int((word + (word >> np.uint64(4)) & _FOURS) * _BYTES >> np.uint64(56))
 
 
-@entry()
+@entry(ahead="f4[:, ::1], i4[::1], f8[::1], u8[:, ::1]")
 def pack_tests(values: NDArray[np.float32], columns: Counts, cuts: Reals, tests: Words) -> None:
     """Set bit c of `tests[:, t]` if `values[columns[t], c] > cuts[t]`. It is [words, tests]."""
     for test in range(len(columns)):
@@ -126,7 +126,10 @@ def _score_tests(
     return _leaf_bits(size, most, kinds, inner, label_bits, doubt, logs)
 
 
-@entry()
+@entry(
+    ahead="u1[::1], u8[:, ::1], u8[:, ::1], f8[::1], f8[::1], "
+    "u8[:, ::1], i4[:, ::1], f8[:, ::1], f8, i8"
+)
 def grow_greedily(
     memory: Bytes,
     tests: Words,

@@ -101,7 +101,7 @@ def _partition(cases: Numbers, column: int, cut: int) -> int:
     return low
 
 
-@entry()
+@entry(ahead="u1[::1], u4[:, ::1], u4[::1], f8[::1], u4[:, ::1], f8[::1]")
 def grow_greedy_tree(
     memory: Bytes,
     cases: Numbers,

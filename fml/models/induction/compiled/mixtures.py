@@ -52,7 +52,7 @@ def _maximise(likelihoods: Reals, weights: Reals, shares: Reals, mixed: Reals) -
     return reached
 
 
-@entry()
+@entry(ahead="f8[:, ::1], f8[::1], f8[::1], f8[::1], f8[::1], f8[::1]")
 def fit_mixture(
     likelihoods: Reals, weights: Reals, costs: Reals, shares: Reals, trial: Reals, mixed: Reals
 ) -> float:

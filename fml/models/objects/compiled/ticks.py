@@ -63,7 +63,7 @@ def _is_scenery(model: Model, seen: Any, type_id: int) -> bool:
     return bool(inside and seen["x"] % model.block == 0 and seen["y"] % model.block == 0)
 
 
-@entry()
+@entry(ahead=(types.uint8[::1], from_dtype(OBJECT)[::1], types.int32[::1]))
 def scenery_digest(context: Bytes, objects: Objects, numbers: Numbers) -> int:
     """Hash the scenery among some objects. Return -1 if one is of a type that has no number."""
     model: Model = context.view(MODEL)[0]

@@ -20,7 +20,10 @@ def _error(tile: Colours, y: int, x: int, pixels: Colours, v: int, u: int) -> in
     return min(total, MOST_ERROR)
 
 
-@entry()
+@entry(
+    ahead="i2[:, :, ::1], i2[:, :, :, ::1], b1[:, :, ::1], "
+    "i4[:, ::1], b1[:, ::1], i4[:, ::1], i8, i8, i8"
+)
 def place(
     tile: Colours,
     sprites: Colours,

@@ -10,7 +10,7 @@ from fml_engine.contract.compiled.jit import entry, kernel
 Integers = NDArray[np.int64]
 
 
-@entry()
+@entry(ahead="i8[:, ::1], i8[:, ::1], f4[:, ::1]")
 def expand(raw_values: Integers, features: Integers, values: NDArray[np.float32]) -> None:
     """Fill `values`, [features, rows]. A feature is: row of `raw_values`, bits, modulus, phase."""
     for index in range(len(features)):
@@ -35,7 +35,7 @@ def _entropy(events: int, rows: int) -> float:
     return -events * math.log2(events / rows) - (rows - events) * math.log2(1 - events / rows)
 
 
-@entry()
+@entry(ahead="i8[:, ::1], i8[::1], i8, i8[:, ::1], f8[:, ::1]")
 def score_periods(
     moments: Integers, periods: Integers, widest: int, bins: Integers, out: NDArray[np.float64]
 ) -> None:
