@@ -1,6 +1,7 @@
 """Turning a level into a context and the state before its first tick."""
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from fml_engine.contract.compiled.jit import Bytes
 from fml_engine.vgdl import analysis
 from fml_engine.vgdl.description import Description
+from fml_engine.vgdl.kernels.cells import FEW_TO_PILE
 from fml_engine.vgdl.kernels.level import LEVEL, Level
 from fml_engine.vgdl.kernels.limits import MAX_TIMERS
 from fml_engine.vgdl.kernels.routes import FRONTIER, fill_routes
@@ -44,7 +46,7 @@ def build_level(game: Description, layout: Layout) -> Built:
     level.width, level.height = layout.columns * layout.block, layout.rows * layout.block
     level.block_reciprocal = -(-(1 << 40) // layout.block)
     pack_rules(level, game)
-    fixed_types = analysis.fixed_types(game)
+    fixed_types = analysis.fixed_types(game) - _piled_types(layout)
     _pack_fixed(level, [p for p in layout.placements if p.type in fixed_types])
     _lay_out_state(level, game)
     if free_cells:
@@ -57,6 +59,12 @@ def build_level(game: Description, layout: Layout) -> Built:
     start(context, buffer, _initial_sprites(loose, layout))
     world.play.next_id = layout.next_id
     return Built(context, buffer[: world.play.header.used].copy(), len(buffer))
+
+
+def _piled_types(layout: Layout) -> set[int]:
+    """Return the types that a level places in piles, which only loose sprites can form."""
+    counts = Counter((it.type, it.column, it.row) for it in layout.placements)
+    return {stype for (stype, _, _), count in counts.items() if count > FEW_TO_PILE}
 
 
 def _pack_fixed(level: Level, placements: list[Placement]) -> None:

@@ -140,6 +140,7 @@ def _pack_rule(record: Rule, rule: Interaction, game: Description) -> None:
         otherwise = values["counterElse"] if counted_else else (0,)
         payment.counters[:count] = [_item(counter, i) + _item(otherwise, i) for i in range(count)]
         record.pays |= bool(score or any(payment.counters))
+    record.idempotent = rule.effect == Effect.stepBack and not (record.pays or record.pixel_perfect)
 
 
 def _item(items: tuple[int, ...], index: int) -> int:

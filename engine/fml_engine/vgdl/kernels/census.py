@@ -2,7 +2,7 @@
 
 from fml_engine.contract.compiled.jit import kernel
 from fml_engine.vgdl.kernels.sprite import GONE, NOBODY
-from fml_engine.vgdl.kernels.world import Handles, World, append, sprite_at
+from fml_engine.vgdl.kernels.world import Handles, World, append, loose_at
 
 
 @kernel
@@ -31,7 +31,7 @@ def count_subtypes(world: World, stype: int) -> int:
     kind = world.level.kinds[stype]
     count = 0
     for i in range(kind.family_count):
-        if world.play.rosters[kind.family[i]].count and count_living(world, kind.family[i]):
+        if world.play.rosters[kind.family[i]].count and count_living(world, kind.family[i] + 0):
             count += 1
     return count
 
@@ -49,14 +49,14 @@ def add_exact_type(world: World, stype: int, handles: Handles) -> None:
     handle = roster.first
     while handle != NOBODY:
         append(handles, handle)
-        handle = sprite_at(world, handle).of_type.after
+        handle = loose_at(world, handle).of_type.after
 
 
 @kernel
 def add_members(world: World, stype: int, handles: Handles) -> None:
     kind = world.level.kinds[stype]
     for i in range(kind.family_count):
-        add_exact_type(world, kind.family[i], handles)
+        add_exact_type(world, kind.family[i] + 0, handles)
 
 
 @kernel

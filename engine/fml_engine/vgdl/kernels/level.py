@@ -89,7 +89,7 @@ class Kind:
     singletons: Annotated[Numbers, Numbers]  # among itself and its ancestors
     template: Annotated[Sprite, Sprite]
     family_count: i64
-    family: Annotated[list[int], "i8", MAX_TYPES]  # [family_count]: ancestors, itself, offspring
+    family: Annotated[list[int], "u1", MAX_TYPES]  # [family_count]: ancestors, itself, offspring
     ranks: Annotated[list[int], "i2", MAX_TYPES]  # [types]: place in `family`, or -1
     pairs: Annotated[list[int], "i8", MAX_TYPES]  # [second types]: mask of its pairs with each
     lanes: Annotated[list[int], "u1", MAX_TYPES]  # [second types]: marks of those pairs' lanes
@@ -123,6 +123,7 @@ class Rule:
     subtract: flag
     repeating: flag
     pays: flag  # under some verdict
+    idempotent: flag  # to apply it again with a twin of the second sprite changes nothing
     stype: i64
     other_type: i64
     counted_type: i64
@@ -203,7 +204,7 @@ class Level:
     ground_pairs: i64  # mask of those that can set a sprite on the ground without touching it
     resource_types: Annotated[list[int], "i8", MAX_RESOURCES]  # [resource_count]: type in a slot
     resource_limits: Annotated[list[int], "i8", MAX_RESOURCES]  # [resource_count]: most held
-    turns: Annotated[list[int], "i8", MAX_TYPES]  # [turn_count]: types in the order of updates
+    turns: Annotated[list[int], "u1", MAX_TYPES]  # [turn_count]: types in the order of updates
     endings: Annotated[list[Ending], Ending, MAX_ENDINGS]  # [ending_count]
     pair_passes: Annotated[list[Pass], Pass, MAX_PASSES]  # [pair_pass_count], in running order
     edge_passes: Annotated[list[Pass], Pass, MAX_PASSES]  # [edge_pass_count], likewise

@@ -2,10 +2,10 @@
 
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
+from fml_engine.vgdl.kernels.cells import is_piled, leave_pile, unlink
 from fml_engine.vgdl.kernels.census import count_members
 from fml_engine.vgdl.kernels.codes import WALL, Behaviour
 from fml_engine.vgdl.kernels.geometry import copy_rect, trunc
-from fml_engine.vgdl.kernels.index import leave_cell
 from fml_engine.vgdl.kernels.level import MASK_BITS
 from fml_engine.vgdl.kernels.limits import MAX_POPULATION, MAX_SLOTS
 from fml_engine.vgdl.kernels.physics import note_move
@@ -108,7 +108,9 @@ def clean_up(world: World) -> None:
 @kernel
 def _release(world: World, sprite: Sprite) -> None:
     play, sprites, roster = world.play, world.pool.sprites, world.play.rosters[sprite.type]
-    leave_cell(world, sprite)
+    if is_piled(sprite):
+        leave_pile(world, sprite)
+    unlink(world, sprite)
     if sprite.disabled:
         roster.disabled -= 1
     if play.player == sprite.handle:

@@ -9,8 +9,8 @@ from fml_engine.vgdl.kernels.geometry import bearing, centre, trunc, vector
 from fml_engine.vgdl.kernels.level import Rule
 from fml_engine.vgdl.kernels.life import kill
 from fml_engine.vgdl.kernels.physics import note_move, push, random_direction, set_rect, shift
-from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, NOBODY, Sprite
-from fml_engine.vgdl.kernels.world import World, sprite_at
+from fml_engine.vgdl.kernels.sprite import NOBODY, Sprite
+from fml_engine.vgdl.kernels.world import World, loose_at, sprite_at
 
 _CONTINUOUS_PULL = 10  # takes the place of the block size
 
@@ -93,7 +93,7 @@ def _undo_all(world: World, rule: Rule) -> None:
             if rule.not_stype.items[i] == stype:
                 handle = NOBODY
         while handle != NOBODY:
-            sprite = world.pool.sprites[handle - FIRST_LOOSE]
+            sprite = loose_at(world, handle)
             set_rect(world, sprite, sprite.previous)
             handle = sprite.of_type.after
 

@@ -8,8 +8,8 @@ from fml_engine.vgdl.kernels.geometry import copy_rect, vector
 from fml_engine.vgdl.kernels.level import Kind
 from fml_engine.vgdl.kernels.life import create, remove
 from fml_engine.vgdl.kernels.physics import drift, jump, push, random_direction
-from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, NOBODY, Sprite
-from fml_engine.vgdl.kernels.world import World
+from fml_engine.vgdl.kernels.sprite import NOBODY, Sprite
+from fml_engine.vgdl.kernels.world import World, loose_at
 
 
 @kernel
@@ -33,7 +33,7 @@ def update_sprites(world: World) -> None:
         behaviour = kind.behaviour
         handle = roster.first
         while handle != NOBODY:
-            sprite = world.pool.sprites[handle - FIRST_LOOSE]
+            sprite = loose_at(world, handle)
             prepare(kind, sprite)
             if behaviour == Behaviour.PLAIN:
                 _live(world, sprite)

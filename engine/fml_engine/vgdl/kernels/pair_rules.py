@@ -3,6 +3,7 @@
 from fml_engine.contract.compiled.facts import MAX_CONTACTS
 from fml_engine.contract.compiled.jit import inlined, kernel
 from fml_engine.vgdl.kernels.bouncing import bounce_off_all
+from fml_engine.vgdl.kernels.cells import add_twins, heads_pile
 from fml_engine.vgdl.kernels.codes import AS_WRITTEN
 from fml_engine.vgdl.kernels.effects import apply, is_shielded, pay
 from fml_engine.vgdl.kernels.geometry import centre_cell, overlap
@@ -10,7 +11,16 @@ from fml_engine.vgdl.kernels.index import find_near, update_index
 from fml_engine.vgdl.kernels.level import Kind, Pass
 from fml_engine.vgdl.kernels.limits import MAX_EFFORT
 from fml_engine.vgdl.kernels.sprite import DOOMED, FIRST_LOOSE, NOBODY, TOUCHING, Sprite
-from fml_engine.vgdl.kernels.world import Handles, Roster, World, marks_of, set_marks, sprite_at
+from fml_engine.vgdl.kernels.world import (
+    Handles,
+    Roster,
+    World,
+    append,
+    loose_at,
+    marks_of,
+    set_marks,
+    sprite_at,
+)
 
 
 @kernel
@@ -42,19 +52,26 @@ def run_pair_rules(world: World) -> None:
                     break
                 if marks_of(world, a) & DOOMED and not rule.in_batch:
                     continue
-                hits = _find_hits(world, run, a, newborn)
+                complete = rule.in_batch or a.reach != 0
+                hits = _find_hits(world, run, a, newborn, complete)
                 if hits.count == 0:
                     continue
                 if rule.in_batch:
                     for _ in range(bounce_off_all(world, rule, a, hits)):
                         pay(world, rule.payments[AS_WRITTEN])
-                for i in range(hits.count):
-                    b = sprite_at(world, hits.items[i])
+                i = 0
+                while i < hits.count:
+                    b, i = sprite_at(world, hits.items[i]), i + 1
                     if not rule.in_batch:
-                        if i and (marks_of(world, a) & DOOMED or not _test(world, a, b)):
+                        if i > 1 and not _test(world, a, b):
                             continue
                         apply(world, rule, a, b)
                     _record_contact(world, a, b)
+                    if marks_of(world, a) & DOOMED and not rule.in_batch:
+                        break
+                    if play.piled and i == 1 and not (complete or rule.idempotent):
+                        add_twins(world, hits, level.kinds[run.second], a, newborn)
+                        _sort(world, level.kinds[run.second], hits)
                 if not (a.moved or marks_of(world, a) & DOOMED):
                     play.armed |= run.bit
                 if scratch.moved.count:
@@ -80,9 +97,9 @@ def _next_touching(world: World, roster: Roster, mark: int, handle: int) -> int:
             roster.touching_from = FIRST_LOOSE
         handle = roster.first
     else:
-        handle = world.pool.sprites[handle - FIRST_LOOSE].of_type.after
+        handle = loose_at(world, handle).of_type.after
     while handle != NOBODY:
-        sprite = world.pool.sprites[handle - FIRST_LOOSE]
+        sprite = loose_at(world, handle)
         if sprite.marks & mark or sprite.reach:
             break
         handle = sprite.of_type.after
@@ -90,10 +107,19 @@ def _next_touching(world: World, roster: Roster, mark: int, handle: int) -> int:
 
 
 @inlined
-def _find_hits(world: World, run: Pass, a: Sprite, newborn: int) -> Handles:
-    """List, in order, the sprites of the pass's second family that `a` overlaps."""
+def _find_hits(world: World, run: Pass, a: Sprite, newborn: int, complete: bool) -> Handles:
+    """List, in order, the sprites of the pass's second family that `a` overlaps.
+
+    Unless the list is to be `complete`, it has only the oldest of each pile, which often settles
+    the fate of `a`.
+    """
     kind, second = world.level.kinds[a.type], world.level.kinds[run.second]
     near = find_near(world, a, kind.lane_partners[run.lane])
+    if world.play.piled:
+        if heads_pile(world, a):
+            append(near, a.of_pile.after)
+        if complete:
+            add_twins(world, near, second, a, newborn)
     lanes = count = 0
     for i in range(near.count):
         b = sprite_at(world, near.items[i])

@@ -85,7 +85,7 @@ def _hurt(world: World, rule: Rule, victim: Sprite) -> int:
         kind = world.level.kinds[rule.stype]
         for i in range(kind.family_count):
             if world.play.rosters[kind.family[i]].count:
-                victim = sprite_at(world, choose_exact_type(world, kind.family[i]).items[0])
+                victim = sprite_at(world, choose_exact_type(world, kind.family[i] + 0).items[0])
     if victim.handle == NOBODY:
         fail(world, NO_VICTIM, rule.line)
         return UNMET

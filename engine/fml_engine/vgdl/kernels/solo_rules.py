@@ -23,7 +23,7 @@ def run_timers(world: World) -> None:
         else:
             kind = level.kinds[rule.timed_type]
             for i in range(kind.family_count):
-                if not _apply_to_each(world, rule, kind.family[i], False):
+                if not _apply_to_each(world, rule, kind.family[i] + 0, False):
                     fail(world, TIMER_FEEDS_ITSELF, rule.line)
         if rule.repeating:
             queue_timer(world, rule, play.header.tick + rule.timer)

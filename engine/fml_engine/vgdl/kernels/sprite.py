@@ -73,6 +73,7 @@ class Sprite:
     chaser_count: u16  # chasers that follow its rectangle, even after it is gone
     count: i32  # by class: age, sprites spawned, length of the run, or tick of the last block
     memory: i32  # by class: tick of the first turn, or cell of the target; -1 at first
+    of_pile: Annotated[Links, Links]  # see `cells`
     rotation: f64  # radians
     health: i32
     stype: i16  # what it spawns, chases, leaves behind or leads to

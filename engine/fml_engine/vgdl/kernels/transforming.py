@@ -28,7 +28,7 @@ def run_transforming(world: World, rule: Rule, a: Sprite, b: Sprite) -> int:
         if kind.family_count == 1:
             return verdict
         pick = next_int(world.play.header.generator, kind.family_count - 1)
-        stype = kind.family[pick if pick < kind.ranks[stype] else pick + 1]
+        stype = kind.family[pick if pick < kind.ranks[stype] else pick + 1] + 0
     else:
         olds = choose_exact_type(world, stype)
         for i in range(olds.count):

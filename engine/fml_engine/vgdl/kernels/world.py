@@ -63,6 +63,7 @@ class Play:
     newest: u16
     player: u16
     gate_closed: flag  # a `StopCounter` holds, which suspends the other counting terminations
+    piled: flag  # there has been a pile: see `cells`
     contact_count: i32
     contacts: Annotated[list[SpriteCell], SpriteCell, MAX_CONTACTS]  # [contact_count], this tick
     rosters: Annotated[list[Roster], Roster, MAX_TYPES]  # [type_count]
@@ -176,9 +177,15 @@ def world_of(context: Bytes, state: Bytes) -> World:
 
 
 @kernel
+def loose_at(world: World, handle: int) -> Sprite:
+    """The index is unsigned, here and in other hot code, so that it is not tested for its sign."""
+    return world.pool.sprites[np.uint64(handle - FIRST_LOOSE)]
+
+
+@kernel
 def sprite_at(world: World, handle: int) -> Sprite:
     if handle >= FIRST_LOOSE:
-        return world.pool.sprites[handle - FIRST_LOOSE]
+        return loose_at(world, handle)
     return world.level.fixed[handle]
 
 
@@ -197,7 +204,7 @@ def set_marks(world: World, sprite: Sprite, marks: int) -> None:
 
 @kernel
 def append(handles: Handles, handle: int) -> None:
-    handles.items[handles.count] = handle
+    handles.items[np.uint64(handles.count)] = handle
     handles.count += 1
 
 
