@@ -1,5 +1,6 @@
 """Lay a schema, its trees and one level's scenery out in the buffer that the kernels read."""
 
+import math
 import mmap
 import zlib
 from collections.abc import Mapping, Sequence
@@ -24,6 +25,7 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import CATEGORIES
 
 _MASKS = "contacts", "solid", "ground", "carriers", "successors"
+_LARGEST = 2**62  # threshold
 
 
 class FlatTrees:
@@ -45,11 +47,12 @@ class FlatTrees:
             for node in tree:
                 if isinstance(node, Split):
                     it, children = node.feature, (root + node.low, root + node.high)
-                    nodes.append((it.raw, it.bits, *children, node.threshold, it.modulus, it.phase))
+                    limit = math.floor(min(_LARGEST, max(-_LARGEST, node.threshold)))
+                    nodes.append((it.raw, it.bits, *children, limit, 0, it.modulus, it.phase))
                 else:
                     first = len(entries)
                     entries += zip(node.labels, accumulate(node.probabilities), strict=True)
-                    nodes.append((Attribute.LEAF, 0, first, len(entries) - 1, node.cases, 0, 0))
+                    nodes.append((Attribute.LEAF, 0, first, len(entries) - 1, 0, node.cases, 0, 0))
         self.nodes, self.leaf_entries = np.array(nodes, NODE), np.array(entries, LEAF_ENTRY)
         effects = [NOTHING, *(effect for target in schema.targets for effect in target.effects)]
         self.effects = np.array([astuple(effect) for effect in effects], EFFECT)
@@ -116,7 +119,18 @@ def build_context(schema: Schema, trees: FlatTrees) -> Bytes:
         if info.like is not None:
             _lend_rules(model, len(trees.nodes), info.like, index)
         model.types[index].key = zlib.crc32(info.name.encode())
+    _set_masks(model)
     return context
+
+
+def _set_masks(model: Model) -> None:
+    """Gather from the types' records the masks by which a step passes over the other types."""
+    types: Any = model.types[: model.type_count]
+    bits, asked = 1 << np.arange(len(types)), types["targets"] != 0
+    asked[:, Stage.BIRTH] = types["birth_count"] != 0
+    asked[:, Stage.TURN] |= types["inertial"]
+    model.asked[:] = bits @ asked
+    model.still, model.counting = bits @ types["still"], bits @ (types["counted"][:, 0] != 0)
 
 
 def _set_types(model: Model, schema: Schema) -> None:
@@ -126,7 +140,6 @@ def _set_types(model: Model, schema: Schema) -> None:
     ]
     model.pushable = mask_of(schema.having("pushable"))
     model.unmoving = mask_of(schema.having("scenery", "still")) | codes.EDGE
-    model.has_counters = any(info.counted for info in schema.types)
     model.scenery_types = mask_of(schema.having("scenery"))
     model.fixed = mask_of(
         t for t in schema.having("still") if not (schema.types[t].born or schema.types[t].active)
@@ -221,7 +234,9 @@ def set_board(
         raise InputError(
             f"the board has {columns * rows:,} cells; a model takes {codes.MAX_CELLS:,}"
         )
-    model.width, model.height, model.block, model.per_block = width, height, block, 1 / block
+    model.width, model.height, model.block = width, height, block
+    model.block_shift = shift = 30 + int(block).bit_length()
+    model.block_reciprocal = round(2**shift / block)
     model.columns, model.rows = columns, rows
     types: Any = model.types[: len(schema.types)]
     types["step"] = [step_in_pixels(info.step, block) for info in schema.types]

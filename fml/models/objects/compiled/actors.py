@@ -7,9 +7,10 @@ until an actor touches it.
 from fml.models.objects.compiled import codes, layout
 from fml.models.objects.compiled.board import bit, direction_bits, overlap_at
 from fml.models.objects.compiled.codes import NOBODY, Frame
-from fml.models.objects.compiled.layout import Actor, Model, World
+from fml.models.objects.compiled.inlining import keep_apart
+from fml.models.objects.compiled.layout import Actor, Model, World, actor_at, sprite_in, type_info
 from fml_engine.contract.compiled.generator import next_int
-from fml_engine.contract.compiled.jit import kernel
+from fml_engine.contract.compiled.jit import inlined, kernel
 
 UP, LEFT, DOWN, RIGHT, USE = 1, 2, 3, 4, 5  # as actions
 MAX_COUNT = 255  # of a sprite's contacts, or children
@@ -47,14 +48,20 @@ def from_frame(actor: Actor, forward: int, side: int) -> tuple[int, int]:
 
 @kernel
 def is_actor(world: World, slot: int) -> bool:
-    index = world.board.sprites[slot].actor
+    index = sprite_in(world.board, slot).actor
     return index < world.actor_count and world.actors[index].slot == slot
 
 
 @kernel
 def actor_of(world: World, slot: int) -> Actor:
     """Return the actor of a sprite that has one."""
-    return world.actors[world.board.sprites[slot].actor]
+    return world.actors[sprite_in(world.board, slot).actor]
+
+
+@kernel
+def target_of(model: Model, actor: Actor, stage: int) -> int:
+    """Return an actor's target in a stage, or 0."""
+    return type_info(model, actor.type).targets[stage]
 
 
 @kernel
@@ -67,21 +74,26 @@ def impact_target(model: Model, actor: Actor) -> int:
 @kernel
 def wake(model: Model, world: World, slot: int) -> Actor:
     """Return the actor of a sprite in this tick, making one if it has none yet."""
-    sprite = world.board.sprites[slot]
-    if is_actor(world, slot):
-        return world.actors[sprite.actor]
-    sprite.actor = world.actor_count
+    return actor_of(world, slot) if is_actor(world, slot) else _add_actor(model, world, slot)
+
+
+@inlined
+def _add_actor(model: Model, world: World, slot: int) -> Actor:
+    sprite, actor = sprite_in(world.board, slot), actor_at(world, world.actor_count)
+    sprite.actor, type_id = world.actor_count, sprite.type + 0
     world.actor_count += 1
-    actor = world.actors[sprite.actor]
-    actor.slot, actor.type, actor.old_x, actor.old_y = slot, sprite.type, sprite.x, sprite.y
+    actor.slot, actor.type, actor.old_x, actor.old_y = slot, type_id, sprite.x, sprite.y
+    actor.mask = bit(type_id) if slot != NOBODY else 0
+    world.acting |= actor.mask
     actor.dx = actor.dy = actor.met = actor.touching = actor.stopped_by = actor.fate = 0
     actor.hitter = actor.partner = NOBODY
     actor.carried = actor.has_collided = actor.newborn = False
     actor.unsettled, actor.fate_probability = True, 1.0
-    frame = model.types[sprite.type].frame
-    fx, fy = action_vector(world.action if frame == Frame.ACTION.value else 0)
-    if fx == 0 and fy == 0:
-        fx, fy = (1, 0) if frame == Frame.ABSOLUTE.value else main_axis(sprite.ox, sprite.oy)
+    frame, fx, fy = type_info(model, type_id).frame, 1, 0
+    if frame == Frame.ACTION.value and UP <= world.action <= RIGHT:
+        fx, fy = action_vector(world.action)
+    elif frame != Frame.ABSOLUTE.value:
+        fx, fy = main_axis(sprite.ox, sprite.oy)
     actor.fx, actor.fy = fx, fy
     return actor
 
@@ -90,11 +102,17 @@ def wake(model: Model, world: World, slot: int) -> Actor:
 def wake_active(model: Model, world: World) -> None:
     """Begin a tick's list of actors: the avatar, then the sprites of active types."""
     world.actor_count = 0
-    wake(model, world, world.avatar)
-    slot = world.first_active
+    _add_actor(model, world, world.avatar)
+    slot, world.acting = world.first_active, 0
     while slot != NOBODY:
-        wake(model, world, slot)
-        slot = world.board.sprites[slot].next_listed + 0
+        _add_actor(model, world, slot)
+        slot = sprite_in(world.board, slot).next_listed + 0
+
+
+@kernel
+def end_of(world: World, types: int) -> int:
+    """Return an index from which on no actor is of these types."""
+    return world.actor_count if world.acting & types else 1
 
 
 @kernel
@@ -120,20 +138,27 @@ def wake_bystander(model: Model, world: World) -> None:
 @kernel
 def meet(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) -> None:
     """Note what an actor overlaps now, on both sides. If it `wakes`, sleepers become actors."""
-    board, sprite = world.board, world.board.sprites[actor.slot]
-    actor.touching = overlap_at(model, board, actor.slot, 0, 0)
+    actor.touching = overlap_at(model, world.board, actor.slot, 0, 0)
     actor.met |= actor.touching
-    actor.unsettled = board.overlap_count > 0
+    actor.unsettled = world.board.overlap_count > 0
+    if actor.unsettled:
+        _touch(model, world, actor, wakes, is_final)
+
+
+@kernel
+def _touch(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) -> None:
+    keep_apart()
+    board, sprite = world.board, sprite_in(world.board, actor.slot)
     for index in range(board.overlap_count):
         slot = board.overlapping[index]
-        other = board.sprites[slot]
+        other = sprite_in(board, slot)
         if actor.partner == NOBODY and (other.ox != 0 or other.oy != 0):
             actor.partner = slot
-        if is_actor(world, slot) or (wakes and model.types[other.type].responsive):
+        if is_actor(world, slot) or (wakes and type_info(model, other.type + 0).responsive):
             touched = wake(model, world, slot)
-            touched.met |= bit(sprite.type)
+            touched.met |= actor.mask
             if is_final:
-                touched.touching |= bit(sprite.type)
+                touched.touching |= actor.mask
             if actor.dx or actor.dy:
                 touched.hitter = actor.slot
             if touched.partner == NOBODY and (sprite.ox != 0 or sprite.oy != 0):
@@ -144,10 +169,12 @@ def meet(model: Model, world: World, actor: Actor, wakes: bool, is_final: bool) 
 def count_contacts(model: Model, world: World) -> None:
     """Bring the counters and timers of contacts up to date. Training keeps all timers."""
     after = world.header.tick + 1
-    for index in range(world.actor_count if model.has_counters else 0):
+    for index in range(end_of(world, model.counting)):
         actor = world.actors[index]
-        sprite, counted = world.board.sprites[actor.slot], model.types[actor.type].counted
-        for counter in range(codes.COUNTERS if counted[0] and actor.slot != NOBODY else 0):
+        if not actor.mask & model.counting:
+            continue
+        sprite, counted = sprite_in(world.board, actor.slot), type_info(model, actor.type).counted
+        for counter in range(codes.COUNTERS):
             if actor.met & counted[counter]:
                 sprite.contacts[counter] = min(sprite.contacts[counter] + 1, MAX_COUNT)
                 sprite.met_at = after

@@ -78,7 +78,8 @@ def describe(context: Bytes, state: Bytes, out: Bytes) -> None:
     avatar = world.board.sprites[world.avatar]
     facts.avatar.type = -1 if world.header.avatar_cell < 0 else avatar.type
     facts.avatar.heading = heading_of(avatar.ox, avatar.oy)
-    facts.avatar.x, facts.avatar.y = avatar.x * model.per_block, avatar.y * model.per_block
+    per_block = 1 / model.block
+    facts.avatar.x, facts.avatar.y = avatar.x * per_block, avatar.y * per_block
     facts.contact_count, met = 0, world.avatar_contacts
     if avatar.type >= 0:
         met &= ~model.types[avatar.type].ground

@@ -4,10 +4,18 @@ Training and play both read their inputs here, so the two cannot differ.
 """
 
 from fml.models.objects.compiled import codes
-from fml.models.objects.compiled.actors import actor_of, from_frame, in_frame, is_actor
-from fml.models.objects.compiled.board import bit, cell_of, direction_bits, overlap_at, vector_of
+from fml.models.objects.compiled.actors import actor_of, end_of, from_frame, in_frame, is_actor
+from fml.models.objects.compiled.board import (
+    bit,
+    cell_of,
+    direction_bits,
+    overlap_at,
+    scenery_at,
+    vector_of,
+)
 from fml.models.objects.compiled.codes import AVATARS, NOWHERE, Attribute, Selector
-from fml.models.objects.compiled.layout import Actor, Model, Sprite, World
+from fml.models.objects.compiled.inlining import keep_apart
+from fml.models.objects.compiled.layout import Actor, Model, Sprite, World, sprite_in
 from fml.models.objects.compiled.paths import first_steps
 from fml.models.objects.compiled.selectors import select
 from fml_engine.contract.compiled.jit import kernel
@@ -85,8 +93,8 @@ def _read_all(model: Model, world: World, attribute: int, among: int) -> int:
         for type_id in range(model.type_count):
             value += world.counts[type_id] if types & bit(type_id) else 0
         return value
-    for index in range(0 if world.actors[0].slot != codes.NOBODY else 1, world.actor_count):
-        value |= world.actors[index].met if types & bit(world.actors[index].type) else 0
+    for index in range(end_of(world, types)):
+        value |= world.actors[index].met if types & world.actors[index].mask else 0
     return value
 
 
@@ -97,7 +105,7 @@ def _read_actor(viewer: Actor, actor: Actor, attribute: int) -> int:
     if attribute == Attribute.TOUCHING.value:
         return actor.touching
     if attribute == Attribute.TYPE.value:
-        return 0 if actor.slot == codes.NOBODY else bit(actor.type)
+        return actor.mask
     if attribute == Attribute.STOPPED_BY.value:
         return actor.stopped_by
     if attribute == Attribute.FATE.value:
@@ -143,13 +151,17 @@ def _side_of_corner(model: Model, world: World, actor: Actor, solid: int) -> int
 
 @kernel
 def _blocked(model: Model, world: World, actor: Actor) -> int:
-    solid, bits = model.types[actor.type].solid, 0
+    keep_apart()
+    solid, bits, own = model.types[actor.type].solid, 0, sprite_in(world.board, actor.slot)
     for index in range(4):
         forward, side = vector_of(1 << index)
         x, y = from_frame(actor, forward, side)
         reach = max(1, x * actor.dx + y * actor.dy)
-        if overlap_at(model, world.board, actor.slot, x * reach, y * reach) & solid:
-            bits |= 1 << index
+        if solid & world.present:
+            types = overlap_at(model, world.board, actor.slot, x * reach, y * reach)
+        else:
+            types = scenery_at(model, own.x + x * reach, own.y + y * reach, own.w + 0, own.h + 0)
+        bits |= int(types & solid != 0) << index
     if not bits and actor.stopped_by and actor.dx and actor.dy:
         return _side_of_corner(model, world, actor, solid)
     return bits if bits else NOWHERE
@@ -157,7 +169,7 @@ def _blocked(model: Model, world: World, actor: Actor) -> int:
 
 @kernel
 def _read_sprite(model: Model, world: World, viewer: Actor, slot: int, attribute: int) -> int:
-    own, sprite = world.board.sprites[viewer.slot], world.board.sprites[slot]
+    own, sprite = sprite_in(world.board, viewer.slot), sprite_in(world.board, slot)
     if attribute <= Attribute.FATE.value or attribute == Attribute.MOVE.value:
         if is_actor(world, slot):
             return _read_actor(viewer, actor_of(world, slot), attribute)
@@ -199,6 +211,7 @@ def read(model: Model, world: World, actor: Actor, raw: int) -> int:
 
     A selection is kept for the next call, so clear `world.selection` before the first.
     """
+    keep_apart()
     attribute, selector = raw & 63, raw >> codes.SELECTOR_SHIFT & 15
     direction, among = raw >> codes.DIRECTION_SHIFT & 31, raw >> codes.FILTER_SHIFT
     if selector == Selector.GAME.value:

@@ -13,6 +13,7 @@ from fml.models.objects.compiled import recording
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.candidates import assume, assume_likeliest, span
 from fml.models.objects.compiled.codes import AVATARS, Stage
+from fml.models.objects.compiled.inlining import keep_apart
 from fml.models.objects.compiled.layout import Actor, Model, Node, TargetInfo, World
 from fml.models.objects.compiled.likelihood import is_observed, likelihood
 from fml.models.objects.compiled.trees import call_estimator, find_leaf, read_raws
@@ -112,6 +113,7 @@ def _explain(model: Model, world: World, actor: Actor, info: TargetInfo) -> int:
 @kernel
 def infer(model: Model, world: World, actor: Actor, info: TargetInfo, leaf: Node) -> int:
     """Return a label, update the candidates and record a row. The actor has reached `leaf`."""
+    keep_apart()
     for label in range(info.effect_count):
         world.probabilities[label] = 0.0
     last_type = model.type_count if info.births_read and world.candidate_count else 0

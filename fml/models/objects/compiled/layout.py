@@ -9,11 +9,16 @@ for one width only.
 
 from typing import Annotated
 
+import numpy as np
+
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import ATTRIBUTE_SLOTS, MAX_EFFECTS, MAX_SPRITES, TYPE_SLOTS
 from fml_engine.contract.compiled.generator import Generator
 from fml_engine.contract.compiled.header import MAX_ACTIONS, Header
-from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i8, i16, i32, i64, u8
+from fml_engine.contract.compiled.jit import dtype_of, f32, f64, flag, i8, i16, i32, i64, kernel, u8
+
+u16 = Annotated[int, "u2"]  # an unsigned index is not tested for being negative
+u32 = Annotated[int, "u4"]
 
 BUCKET_SIDE = 32  # cells; the spatial hash wraps at this width and height
 MAX_SELECTED = 64  # sprites that one query lists
@@ -88,15 +93,16 @@ class Node:
 
     raw: i64  # a raw feature, or `Attribute.LEAF`
     bits: i64  # if not 0, the feature is whether the raw value has any of these
-    low: i32  # a node; in a leaf, its first `LeafEntry`, which is the likeliest
-    high: i32  # a node; in a leaf, its last `LeafEntry`
-    threshold: f32  # in a leaf, the number of training cases
+    low: u32  # a node; in a leaf, its first `LeafEntry`, which is the likeliest
+    high: u32  # a node; in a leaf, its last `LeafEntry`
+    threshold: i64  # rounded down
+    cases: f32  # of a leaf, in training
     modulus: i32  # if not 0, the feature is (raw value - phase) % modulus
     phase: i32
 
 
 class LeafEntry:
-    label: i32
+    label: u32
     cumulative: f32  # the probability of this entry and the earlier ones of its leaf
 
 
@@ -105,10 +111,10 @@ class TargetInfo:
 
     number: i64  # its index in `Model.targets`
     estimator: i64  # the handle of a callback that predicts in place of the tree, or 0
-    root: i64  # of its tree, in `Model.nodes`
+    root: u32  # of its tree, in `Model.nodes`
     stage: i64  # a `Stage`
     subject: i64  # the birth rule, or the resource
-    first_effect: i64  # its range in `Model.effects`, by label
+    first_effect: u32  # its range in `Model.effects`, by label
     effect_count: i64
     first_raw: i64  # its range in `Model.raws`: what the recorder or the estimator reads
     raw_count: i64
@@ -168,26 +174,29 @@ class Model:
     """The context. It is large, but only the pages in use take memory."""
 
     block: i64  # the side of a cell
-    per_block: f64  # 1 / block
+    block_shift: i64
+    block_reciprocal: i64  # 2 ** block_shift / block, rounded
     width: i64  # of the board, in pixels
     height: i64
     columns: i64  # of the board, in cells
     rows: i64
     type_count: i64
     set_count: i64  # the end of the sets in use
-    scenery_types: i64  # this and the next five are types
+    scenery_types: i64  # this and the next seven are types
     fixed: i64  # can do nothing but vanish
     unmoving: i64
     pushable: i64
     carriers: i64  # may push or carry another
     walls: i64  # the scenery that paths avoid
+    still: i64  # never change their place
+    counting: i64  # count their contacts
+    asked: Annotated[list[int], "i8", len(codes.Stage)]  # types that take part, by stage
     steady_resources: i64  # a mask of those that seldom change
     resource_count: i64  # including health
     lethal_health: flag  # the avatar dies when its health reaches 0
     needs_avatar: flag  # and the game is then lost
     first_action: i64  # what is played in the place of action 0, in a world that has no such action
     stickiness: f64  # the probability that the last action is played again, whatever is chosen
-    has_counters: flag  # some type counts its contacts
     unstaged: flag  # moves and fates are all predicted from the old state
     ending_target: i64
     timed: i64  # types of which some tree reads the births so far, or the time since an event
@@ -230,9 +239,11 @@ class Sprite:
     type: i8  # -1 in a free slot
     last_direction: i8  # of that attempt, as bits in the absolute frame
     run: i16  # attempts in a row in that direction
-    next_in_bucket: i16  # a slot
-    next_listed: i16  # a slot, in the list of active sprites or in that of free slots
-    actor: i16  # its index in `World.actors`, if that entry points back
+    next_in_bucket: u16  # a slot, as are the next three
+    previous_twin: u16  # in a pile: see `buckets`
+    next_twin: u16
+    next_listed: u16  # in the list of active sprites or in that of free slots
+    actor: u16  # its index in `World.actors`, if that entry points back
     parent: i16  # a slot, unless that holds a younger sprite by now
     children: u8
     contacts: Annotated[list[int], "u1", codes.COUNTERS]  # ticks, by counter
@@ -244,9 +255,9 @@ class Board:
     """The sprites, in a spatial hash."""
 
     slot_count: i64  # slots ever used, including `NOBODY`
-    reach_x: i64  # the largest width and height so far
-    reach_y: i64
-    buckets: Annotated[list[int], "i2", BUCKET_SIDE**2]  # the first slot, by the cell of a corner
+    overhang_x: i64  # the most pixels by which a sprite has reached beyond the cell of its corner
+    overhang_y: i64
+    buckets: Annotated[list[int], "u2", BUCKET_SIDE**2]  # the first slot, by the cell of a corner
     sprites: Annotated[list[Sprite], Sprite, MAX_SPRITES]
     overlap_count: i64
     overlapping: Annotated[list[int], "i8", MAX_SELECTED]  # slots, from the latest `overlap`
@@ -257,6 +268,7 @@ class Actor:
 
     slot: i64
     type: i64  # when the tick began
+    mask: i64  # of that type alone; 0 without a sprite
     old_x: i64  # likewise
     old_y: i64
     fx: i64  # forward in its frame: a unit vector along an axis
@@ -340,6 +352,8 @@ class World:
     gone: i64  # this and the next two are types, as the `Attribute` of the same name
     born: i64
     stopped: i64
+    acting: i64  # types of the actors after the first
+    rearranged: flag  # contacts may have changed since they were first noted
     situation: i64  # see `failures`
     distrusted: flag
     fated: flag  # some actor is to vanish or change type
@@ -368,11 +382,32 @@ class World:
     actors: Annotated[list[Actor], Actor, MAX_SPRITES]  # the avatar's comes first
     carried_count: i64
     carried: Annotated[list[int], "i8", MAX_SPRITES]  # slots, in the order of being carried
+    waiting: Annotated[list[int], "u2", MAX_SPRITES]  # actors whose collision is not yet decided
+    listed_set: i64  # that `members` holds, or -1
+    member_count: i64
+    members: Annotated[list[int], "u2", MAX_SPRITES]  # slots, ascending
     raw_values: Annotated[list[int], "i8", codes.MAX_RAW_FEATURES]  # the input of an estimator
     candidates: Annotated[list[Candidate], Candidate, codes.MAX_CANDIDATES]  # sorted by unknown
     observed: Annotated[Observed, Observed]
     path_queue: Annotated[list[int], "i4", codes.MAX_CELLS]  # cells
     path_distances: Annotated[list[int], "u2", codes.MAX_CELLS]  # by cell
+
+
+@kernel
+def sprite_in(board: Board, slot: int) -> Sprite:
+    """This and the next two are for hot loops. They spare Numba's test for a negative index."""
+    return board.sprites[np.uint64(slot)]
+
+
+@kernel
+def actor_at(world: World, index: int) -> Actor:
+    return world.actors[np.uint64(index)]
+
+
+@kernel
+def type_info(model: Model, type_id: int) -> TypeInfo:
+    """Type -1, of a free slot, gets the last record, which is blank."""
+    return model.types[type_id & (TYPE_SLOTS - 1)]
 
 
 def _offset(record: type, field: str) -> int:

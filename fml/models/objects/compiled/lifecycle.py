@@ -4,6 +4,7 @@ from fml.models.objects.compiled import board, codes
 from fml.models.objects.compiled.actors import MAX_COUNT, wake
 from fml.models.objects.compiled.board import bit
 from fml.models.objects.compiled.codes import AVATAR_CATEGORY, EDGE, NOBODY, Anchor, Change
+from fml.models.objects.compiled.inlining import keep_apart
 from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, World
 from fml.models.objects.compiled.observed import claim, find_child
 from fml.models.objects.compiled.places import birthplace
@@ -16,6 +17,7 @@ def bear(model: Model, world: World, actor: Actor, birth: Birth) -> None:
 
     It starts with its parent's heading.
     """
+    keep_apart()
     if model.types[birth.child].category == AVATAR_CATEGORY and world.avatar != NOBODY:
         return
     has_parent, (x, y) = birth.anchor != Anchor.PLACE.value, birthplace(model, world, actor, birth)
@@ -58,6 +60,7 @@ def _note_shot(model: Model, world: World, actor: Actor) -> None:
 @kernel
 def apply_fate(model: Model, world: World, actor: Actor) -> bool:
     """Remove a sprite, or change its type and return True. Its own type only resets its history."""
+    keep_apart()
     _note_shot(model, world, actor)
     if actor.fate == EDGE:
         world.gone |= bit(actor.type)

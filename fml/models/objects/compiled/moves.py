@@ -7,6 +7,7 @@ from fml.models.objects.compiled.board import bit, move_by, overlap_at, place
 from fml.models.objects.compiled.codes import AVATARS, EDGE, Change
 from fml.models.objects.compiled.headings import after_impact, heading_after, velocity_after
 from fml.models.objects.compiled.inference import NEGLIGIBLE
+from fml.models.objects.compiled.inlining import keep_apart
 from fml.models.objects.compiled.layout import Actor, Effect, Model, World
 from fml.models.objects.compiled.likelihood import fit_velocity, of_attempt
 from fml.models.objects.compiled.observed import has_heir, has_turned, heir_of
@@ -28,6 +29,7 @@ def _explaining_option(model: Model, world: World, actor: Actor) -> int:
     Of those that stop it, scenery goes first. Other solid things go last: they may be solid only
     because nothing survives them.
     """
+    keep_apart()
     weights, most, total = world.option_weights, 0.0, 0.0
     for index in range(world.option_count):
         dx, dy = world.options[index][0], world.options[index][1]
@@ -53,6 +55,7 @@ def _likeliest_option(model: Model, world: World, actor: Actor) -> int:
 
     Else return the first free one; but none that meets the avatar, if another does not.
     """
+    keep_apart()
     blocked, last_blocked, best, least = 0, 0, 0, 3
     for index in range(world.option_count):
         dx, dy = world.options[index][0], world.options[index][1]

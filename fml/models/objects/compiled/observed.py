@@ -6,6 +6,7 @@ turned into, or `NOBODY`. Each new sprite is explained once, by a change of type
 
 from fml.models.objects.compiled.board import bit, overlap_at
 from fml.models.objects.compiled.codes import AVATAR_CATEGORY, NOBODY, Anchor
+from fml.models.objects.compiled.inlining import keep_apart
 from fml.models.objects.compiled.layout import Actor, Birth, Model, Sprite, World
 from fml.models.objects.compiled.places import birthplace
 from fml_engine.contract.compiled.jit import kernel
@@ -93,6 +94,7 @@ def _correct_speed(model: Model, world: World, slot: int) -> None:
 @kernel
 def match_sprites(model: Model, world: World) -> None:
     """Find each sprite's heir. Changes of type on the spot go before those after a move."""
+    keep_apart()
     board, observed = world.board, world.observed
     observed.newborn_count = observed.heirs[NOBODY] = 0
     for slot in range(1, observed.board.slot_count):

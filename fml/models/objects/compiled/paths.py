@@ -5,6 +5,7 @@ If those to all goals fit into the context, they are kept there for the state's 
 """
 
 from fml.models.objects.compiled.board import cell_at, vector_of
+from fml.models.objects.compiled.inlining import keep_apart
 from fml.models.objects.compiled.layout import PATH_WORDS, Model, Sprite, World
 from fml_engine.contract.compiled.jit import kernel
 
@@ -41,6 +42,7 @@ def _search(model: Model, world: World, goal: int) -> None:
 @kernel
 def first_steps(model: Model, world: World, start: Sprite, goal: Sprite) -> int:
     """Return the absolute directions in which the shortest paths between two sprites begin."""
+    keep_apart()
     here, there = cell_at(model, start.x + 0, start.y + 0), cell_at(model, goal.x + 0, goal.y + 0)
     if here < 0 or there < 0 or model.scenery[there] & model.walls:
         return 0

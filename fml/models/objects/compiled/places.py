@@ -10,9 +10,18 @@ from fml.models.objects.compiled.board import (
     vector_of,
 )
 from fml.models.objects.compiled.codes import NOBODY, NOWHERE, Anchor, Change
-from fml.models.objects.compiled.layout import Actor, Birth, Effect, Model, World
+from fml.models.objects.compiled.inlining import keep_apart
+from fml.models.objects.compiled.layout import (
+    Actor,
+    Birth,
+    Effect,
+    Model,
+    World,
+    sprite_in,
+    type_info,
+)
 from fml.models.objects.compiled.paths import first_steps
-from fml.models.objects.compiled.selectors import select_nearest
+from fml.models.objects.compiled.selectors import list_members, select_nearest
 from fml_engine.contract.compiled.jit import kernel
 
 _ANY_DIRECTION = NOWHERE - 1
@@ -20,7 +29,7 @@ _ANY_DIRECTION = NOWHERE - 1
 
 @kernel
 def _in_pixels(model: Model, actor: Actor, effect: Effect) -> tuple[int, int]:
-    step = model.types[actor.type].step
+    step = type_info(model, actor.type).step
     return from_frame(actor, int(effect.x * step), int(effect.y * step))
 
 
@@ -43,17 +52,10 @@ def _directions(model: Model, world: World, actor: Actor, effect: Effect) -> int
 @kernel
 def _pick_sprite(model: Model, world: World, type_id: int) -> int:
     """Return the sprite of a type that `world.draw` chooses, or `NOBODY` if there is none."""
-    count = 0
-    for member in range(model.type_count):
-        count += world.counts[member] if model.sets[type_id] & bit(member) else 0
-    skip = int(world.draw * count)
-    for slot in range(1, world.board.slot_count):
-        member = world.board.sprites[slot].type + 0
-        if member >= 0 and model.sets[type_id] & bit(member):
-            if skip == 0:
-                return slot
-            skip -= 1
-    return NOBODY
+    keep_apart()
+    list_members(model, world, type_id)
+    index = int(world.draw * world.member_count)
+    return world.members[index] + 0 if index < world.member_count else NOBODY
 
 
 @kernel
@@ -77,6 +79,7 @@ def _overlapped(
 @kernel
 def _snap(model: Model, world: World, actor: Actor, types: int) -> tuple[int, int]:
     """Return the offset to a thing of some types that an actor overlaps: the farthest ahead."""
+    keep_apart()
     board, sprite = world.board, world.board.sprites[actor.slot]
     best, farthest = (0, 0), -(1 << 62)
     overlap_at(model, board, actor.slot, 0, 0)
@@ -115,6 +118,7 @@ def find_obstacle(model: Model, world: World, actor: Actor) -> None:
 @kernel
 def _approach(model: Model, world: World, actor: Actor) -> tuple[int, int]:
     """Return the least retreat from an obstacle along a straight move; of any other, all of it."""
+    keep_apart()
     sprite, solid = world.board.sprites[actor.slot], model.types[actor.type].solid
     back_x, back_y = actor.old_x - sprite.x, actor.old_y - sprite.y
     x, y = vector_of(direction_bits(back_x, back_y))
@@ -127,8 +131,8 @@ def _approach(model: Model, world: World, actor: Actor) -> tuple[int, int]:
 @kernel
 def displacement(model: Model, world: World, actor: Actor, effect: Effect) -> tuple[int, int]:
     """Return the dx and dy of an effect that has no directions to choose among."""
-    sprite, change = world.board.sprites[actor.slot], effect.change
-    step = model.types[actor.type].step
+    sprite, change = sprite_in(world.board, actor.slot), effect.change
+    step = type_info(model, actor.type).step
     if change == Change.STEP.value:
         return _in_pixels(model, actor, effect)
     if change == Change.STOP.value:
@@ -167,7 +171,7 @@ def displacement(model: Model, world: World, actor: Actor, effect: Effect) -> tu
 @kernel
 def list_options(model: Model, world: World, actor: Actor, effect: Effect) -> None:
     """Fill `world.options` with the equally likely displacements of a move."""
-    options, count, step = world.options, 0, model.types[actor.type].step
+    options, count, step = world.options, 0, type_info(model, actor.type).step
     if Change.RANDOM.value <= effect.change <= Change.PATH.value:
         directions = _directions(model, world, actor, effect)
         options[0][0] = options[0][1] = 0

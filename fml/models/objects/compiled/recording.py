@@ -78,7 +78,7 @@ def begin_row(
         recorder.counts[info.number][stratum] += 1
         return -1
     counts = recorder.counts[info.number]
-    is_sure = leaf.low == leaf.high or leaf.threshold < _MANY_CASES or world.is_unexpected
+    is_sure = leaf.low == leaf.high or leaf.cases < _MANY_CASES or world.is_unexpected
     place = mix(_signature(model, world, actor, info, leaf), kind) % SIGNATURE_BINS
     is_rare = recorder.signatures[place] < _RARE_ROWS and counts[RARE] < wanted
     if info.stage == Stage.SCORE.value and world.observed.gain:

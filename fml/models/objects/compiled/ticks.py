@@ -107,7 +107,7 @@ def _is_listed(ids: Numbers, first: int, end: int, wanted: int) -> bool:
 def _adopt(model: Model, world: World, slot: int, seen: Any) -> None:
     sprite = world.board.sprites[slot]
     board.move_by(model, world, slot, seen["x"] - sprite.x, seen["y"] - sprite.y)
-    board.resize(world.board, slot, seen["w"] + 0, seen["h"] + 0)
+    board.reshape(model, world.board, slot, sprite.type + 0, seen["w"] + 0, seen["h"] + 0)
     sprite.id, sprite.ox, sprite.oy = seen["id"], seen["ox"], seen["oy"]
     world.next_id = max(world.next_id, seen["id"] + 1)
 
