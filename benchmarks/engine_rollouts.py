@@ -52,7 +52,7 @@ def best_rate(run: Callable[[int], int], seconds: float) -> float:
     """
     run(1)  # may compile
     rates: list[float] = []
-    count = 100
+    count = 1
     while len(rates) < 3:
         start = time.process_time()
         steps = run(count)
