@@ -6,8 +6,9 @@
     python benchmarks/own_worlds.py MinAtar/space_invaders --agents true --planners mcts rhea
     python benchmarks/own_worlds.py log
 
-`Pendulum` has three torques. MinAtar's games need `pip install minatar`. `log` loads a CSV file of
-a million rows and 20 sensors. Datasets are kept in `--out`.
+`Pendulum` has its torque cut into three choices. MinAtar's games need `pip install minatar`, and
+`LunarLander-v3` needs `pip install box2d pygame-ce`. `log` loads a CSV file of a million
+rows and 20 sensors. Datasets are kept in `--out`.
 """
 
 import argparse
@@ -23,7 +24,7 @@ import numpy as np
 import pandas as pd
 
 import fml
-from fml.common.intervals import mean_of, proportion
+from fml.common.intervals import mean_of, proportion, return_text
 from fml.models.learners.registry import make_learner
 
 DOOR_KEY = "MiniGrid-DoorKey-{0}x{0}-v0".format
@@ -39,16 +40,6 @@ WINS = {
 TRAINED_ON = {DOOR_KEY(8): [DOOR_KEY(5), DOOR_KEY(6)]}
 
 
-def pendulum() -> Any:
-    import gymnasium
-
-    def torque(action: int) -> Any:
-        return np.array([2.0 * action - 2], np.float32)
-
-    space = gymnasium.spaces.Discrete(3)
-    return gymnasium.wrappers.TransformAction(gymnasium.make("Pendulum-v1"), torque, space)
-
-
 def minatar(game: str) -> Any:
     from minatar.gym import BaseEnv
 
@@ -58,7 +49,7 @@ def minatar(game: str) -> Any:
 def load(name: str, **options: Any) -> Any:
     if name.startswith("MinAtar/"):
         return fml.load_game(partial(minatar, name.split("/")[1]), **options)
-    return fml.load_game(pendulum if name == "Pendulum" else name, **options)
+    return fml.load_game("Pendulum-v1,action_choices=3" if name == "Pendulum" else name, **options)
 
 
 def learn(name: str, args: argparse.Namespace) -> Any:
@@ -91,7 +82,7 @@ def measure(name: str, args: argparse.Namespace) -> None:
             print(
                 f"  {agent}, {planner}: {wins} of {len(results)}, "
                 f"{proportion(wins, len(results))}; "
-                f"return {mean_of([it.score for it in results])}; "
+                f"return {return_text(mean_of([it.score for it in results]))}; "
                 f"{time.process_time() - start:.0f} s",
                 flush=True,
             )

@@ -4,8 +4,9 @@ If the changes or the new values are few, each is a label, and the coding with t
 description wins. Otherwise a trend is fitted, and the labels are bins of its residuals.
 """
 
+import math
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,11 @@ from msgspec.structs import replace
 
 from fml.models.arrays import trends
 from fml.models.arrays.compiled.features import slot_of
-from fml.models.arrays.compiled.layout import ACTION, EQUALS, MARGIN, NOW, PLAIN, Array
+from fml.models.arrays.compiled.layout import ACTION, EQUALS, MARGIN, NEXT, NOW, PLAIN, Array
 from fml.models.arrays.schema import REWARD
 from fml.models.arrays.screening import Screening
 from fml.models.arrays.transitions import Transitions
-from fml.models.arrays.trends import Switches, TrendFitter
+from fml.models.arrays.trends import Switches, Trend, TrendFitter
 from fml.models.factored.schema import STAYS, Effect, RawFeature, Target, Term
 from fml.models.factored.target_data import MOST_ROWS, TargetData, sample
 
@@ -28,6 +29,7 @@ _LEAST_REPEATS = 3
 _LEAST_ENDINGS, _BITS_PER_TERM = 4, 1
 _SHORT_DESCRIPTION = 40  # bits
 _TAILS = 0.002, 0.01, 0.05, 0.15, 0.3, 0.43  # of the residuals, at which their bins end
+_WIDEST_BIN, _MOST_PARTS = 3, 4  # of a tail: the ratio of its edges, and the parts of a wider one
 _MOST_PAIRS = 128  # of an action and a text, that may switch terms of a trend
 _FEW_LINEAR = 4  # sensors
 _ROUNDING = 1e-6  # of a value's size
@@ -154,16 +156,18 @@ def _trend_target(
     target.features = list(map(_ranged, target.features, values.T))
     changes, known = coded.changes[free], values[free]
     split = [place for place in numeric if place not in coded.unsplit]
-    fits: list[tuple[list[RawFeature], list[Term]]] = []
+    fits: list[Trend] = []
     # A law that bends gets many false linear terms, which leave no room for its own.
     for places in [numeric, split] if len(coded.unsplit) > _FEW_LINEAR else [numeric]:
         fitter = TrendFitter(target.features, known, places, changes)
         for switches in _switches(data, target.features):
-            fits.append(([], fitter.polynomial(switches)))
+            fits.append(([], fitter.polynomial(switches, variable != REWARD)))
             if variable == REWARD:
                 hinges, terms = fitter.piecewise_linear(switches)
                 if hinges:
                     fits.append((hinges, terms))
+                if shaping := fitter.shaping(_next_and_present(data, target.features), switches):
+                    fits.append(shaping)
 
     def residuals_of(hinges: list[RawFeature], terms: list[Term]) -> Array:
         wider = trends.with_hinges(target.features, known, hinges)
@@ -179,12 +183,33 @@ def _trend_target(
     if variable >= 0 and data.schema.whole[variable]:
         residuals = np.where(abs(residuals) < 0.5, 0.0, residuals)
     residuals[abs(residuals) < _ROUNDING * max(abs(new).mean(), np.std(new))] = 0.0
-    edges = np.unique(np.quantile(residuals, [*_TAILS, *(1 - it for it in _TAILS)]))
+    edges = _edges(residuals)
     bins, _ = pd.factorize(np.where(residuals, np.searchsorted(edges, residuals), -1), sort=True)
     coded.labels[free] = len(effects) + bins
     means = np.bincount(bins, residuals) / np.bincount(bins)
     effects += [Effect(float(it), adds_old=True, adds_trend=True) for it in means]
     return coded
+
+
+def _edges(residuals: Array) -> Array:
+    """Return quantiles, and more edges in a heavy tail, or its noise would be drawn as jumps."""
+    edges = [np.quantile(residuals, [*_TAILS, *(1 - it for it in _TAILS)])]
+    for sign in (1, -1):
+        outwards = -np.quantile(-sign * residuals, _TAILS[3::-1])
+        for low, high in pairwise(outwards.tolist()):
+            if 0 < _WIDEST_BIN * low < high:
+                parts = min(_MOST_PARTS, math.ceil(math.log(high / low, _WIDEST_BIN)))
+                edges.append(sign * np.geomspace(low, high, parts + 1)[1:-1])
+    return np.unique(np.concatenate(edges))
+
+
+def _next_and_present(data: Transitions, features: list[RawFeature]) -> list[tuple[int, int]]:
+    """Return the places of each sensor's next and present value, if both are features."""
+    places = {it.slot: place for place, it in enumerate(features) if it.test == PLAIN}
+    width = data.schema.width
+    sensors = range(len(data.schema.space.sensors))
+    slots = ((slot_of(NEXT, width, index), slot_of(NOW, width, index)) for index in sensors)
+    return [(places[a], places[b]) for a, b in slots if a in places and b in places]
 
 
 def _switches(data: Transitions, features: list[RawFeature]) -> Iterator[Switches]:

@@ -1,8 +1,4 @@
-"""Fit a *trend*: a sparse regression of a real-valued change on products of features.
-
-Terms are added by forward selection. With n cases and p candidates, a term must lower `n ln(squared
-error)` by more than `ln n + 2 ln p`: the penalty of BIC, and the cost of naming it.
-"""
+"""Fit a *trend*: a sparse regression of a real-valued change on products of features."""
 
 import math
 import warnings
@@ -12,16 +8,16 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from fml.models.arrays.compiled.layout import HINGE, MAX_FACTORS, MAX_TERMS, PLAIN, Array
+from fml.models.arrays.regression import EXACT, Fit, despite_outliers, errors_of, select
 from fml.models.factored.schema import RawFeature, Term
 
 _MOST_ROWS, _MOST_CANDIDATES = 8_000, 1_000
-_CASES_PER_TERM = 10
 _LEAST_KNOTS, _MOST_KNOTS = 8, 128  # of one sensor
+_SHAPING_KNOTS = 24
 _END_SPAN = 3  # cases, at least, on each side of a knot
-_EXACT = 1e-10  # of the squared changes; what is left then is rounding
-_NEGLIGIBLE = 1e-4  # of the changes' size
 
 Switches = list[list[int]]  # each has the places of indicators, whose product turns a term on
+Trend = tuple[list[RawFeature], list[Term]]  # the hinges that it adds to the features, its terms
 _Factors = list[list[int]]  # for each term, the places of its features
 
 
@@ -44,25 +40,27 @@ class TrendFitter:
         self._features, self._values, self._changes = features, values[::stride], changes[::stride]
         self._numeric = [it for it in numeric if np.ptp(self._values[:, it])]
 
-    def polynomial(self, switches: Switches) -> list[Term]:
+    def polynomial(self, switches: Switches, is_robust: bool) -> list[Term]:
         """Return a polynomial trend.
 
         So that a few jumps do not bend an exact law, it is fitted again without the worst fifth of
-        the cases. That fit is taken if its median error is a hundred times smaller.
+        the cases. That fit is taken if its median error is a hundred times smaller. Failing that,
+        one that `is_robust` gives outliers less weight.
         """
         candidates, changes = _candidates(self._numeric, switches), self._changes
         products = _products(candidates, self._features, self._values)
-        places, weights = _select(products, changes)
-        errors = abs(changes - products[:, places] @ weights)
-        if np.mean(errors**2) > _EXACT * np.mean(changes**2):
+        fit = select(products, changes)
+        errors = errors_of(fit, products, changes)
+        if np.mean(errors**2) > EXACT * np.mean(changes**2):
             usual = errors <= np.quantile(errors, 0.8)
-            second = _select(products[usual], changes[usual])
-            second_errors = abs(changes - products[:, second[0]] @ second[1])
-            if np.median(second_errors) < np.median(errors) / 100:
-                places, weights = second
-        return _terms(candidates, products, places, weights)
+            second = select(products[usual], changes[usual])
+            if np.median(errors_of(second, products, changes)) < np.median(errors) / 100:
+                fit = second
+            elif is_robust:
+                fit = despite_outliers(fit, products, changes)
+        return _terms(candidates, products, *fit)
 
-    def piecewise_linear(self, switches: Switches) -> tuple[list[RawFeature], list[Term]]:
+    def piecewise_linear(self, switches: Switches) -> Trend:
         """Return hinges `max(0, x - knot)`, and a trend that is linear in the features and them.
 
         This is the forward pass of MARS (Friedman, 1991), with products only by a switch. A
@@ -83,15 +81,68 @@ class TrendFitter:
         shared = [[], *([it] for it in places)]
         candidates = sorted(shared + [switch + it for switch in switches for it in shared], key=len)
         products = _products(candidates, features + hinges, with_hinges(features, values, hinges))
-        terms = _terms(candidates, products, *_select(products, self._changes))
-        used = sorted({factor for it in terms for factor in it.factors if factor >= len(features)})
-        numbers = {old: new for new, old in enumerate([*range(len(features)), *used])}
-        terms = [Term(it.weight, [numbers[old] for old in it.factors]) for it in terms]
-        return [hinges[it - len(features)] for it in used], terms
+        terms = _terms(candidates, products, *select(products, self._changes))
+        return _used(hinges, len(features), terms)
+
+    def shaping(self, pairs: list[tuple[int, int]], switches: Switches) -> Trend | None:
+        """Return a trend `f(next values) - f(values)`, with a constant for each switch.
+
+        That is a reward for progress (Ng et al., 1999), and in this form its errors cancel along a
+        plan. `pairs` has the places of each sensor's next and present value. f is a sum of sensors
+        and hinges, and then of products of two of those. None if it explains too little.
+        """
+        features, changes, constants = self._features, self._changes, [[], *switches]
+        pairs = [it for it in pairs if set(it) <= set(self._numeric)]
+        if not pairs:
+            return None
+        hinges, pieces = list[RawFeature](), [([after], [before]) for after, before in pairs]
+        for pair in pairs:
+            both = self._values[:, pair]
+            for knot in _knots(both[:, 1], min(_SHAPING_KNOTS, _MOST_CANDIDATES // len(pairs))):
+                place, high = len(features) + len(hinges), float(both.max()) - knot
+                hinges += [RawFeature(features[it].slot, HINGE, knot, high=high) for it in pair]
+                pieces.append(([place], [place + 1]))
+        values = with_hinges(features, self._values, hinges)
+
+        def fitted(pieces: list[tuple[list[int], list[int]]]) -> tuple[Fit, Array]:
+            sides = zip(*pieces, strict=True)
+            after, before = (_products(list(it), features + hinges, values) for it in sides)
+            products = np.hstack([after - before, _products(constants, features, self._values)])
+            fit = select(products, changes, MAX_TERMS // 2)
+            fit = despite_outliers(fit, products, changes, MAX_TERMS // 2)
+            return fit, errors_of(fit, products, changes)
+
+        (places, _), errors = fitted(pieces)
+        pieces = [pieces[it] for it in places if it < len(pieces)]
+        if not pieces or errors.mean() > abs(changes - np.median(changes)).mean() / 2:
+            return None
+        pieces += [(a + c, b + d) for (a, b), (c, d) in combinations_with_replacement(pieces, 2)]
+        (places, weights), terms = fitted(pieces)[0], []
+        for place, weight in zip(places, weights.tolist(), strict=True):
+            if place < len(pieces):
+                terms += [Term(weight, pieces[place][0]), Term(-weight, pieces[place][1])]
+            else:
+                terms.append(Term(weight, constants[place - len(pieces)]))
+        return _used(hinges, len(features), terms)
+
+
+def _knots(values: Array, count: int) -> list[float]:
+    """Return quantiles, and 0, where a distance or an absolute value usually has its kink."""
+    knots = np.unique([0.0, *np.quantile(values, np.linspace(0, 1, count), method="lower")])
+    sides = ((it, (values < it).sum(), (values > it).sum()) for it in knots.tolist())
+    return [knot for knot, *cases in sides if min(cases) >= _END_SPAN]
+
+
+def _used(hinges: list[RawFeature], first: int, terms: list[Term]) -> Trend:
+    """Keep the hinges that the terms use. Their places begin at `first`."""
+    used = sorted({factor for it in terms for factor in it.factors if factor >= first})
+    numbers = {old: new for new, old in enumerate([*range(first), *used])}
+    terms = [Term(it.weight, [numbers[old] for old in it.factors]) for it in terms]
+    return [hinges[it - first] for it in used], terms
 
 
 def _terms(factors: _Factors, products: Array, places: list[int], weights: Array) -> list[Term]:
-    """Return the terms that `_select` took, by their root mean square, the largest first."""
+    """Return the terms that `select` took, by their root mean square, the largest first."""
     sizes = abs(weights) * np.sqrt(np.mean(products[:, places] ** 2, axis=0))
     return [Term(float(weights[it]), factors[places[it]]) for it in np.argsort(-sizes)]
 
@@ -105,7 +156,7 @@ def with_hinges(features: list[RawFeature], values: Array, hinges: list[RawFeatu
 
 def bic(errors: Array, parameters: int, changes: Array) -> float:
     """Return the Bayesian information criterion of a fit: `n ln(squared errors) + k ln n`."""
-    squared = max(float(errors @ errors), _EXACT * float(changes @ changes), 1e-300)
+    squared = max(float(errors @ errors), EXACT * float(changes @ changes), 1e-300)
     return len(errors) * math.log(squared) + parameters * math.log(len(errors))
 
 
@@ -150,27 +201,3 @@ def _products(terms: _Factors, features: list[RawFeature], values: Array) -> Arr
         for factor in factors:
             column *= centred[:, factor]
     return products
-
-
-def _select(products: Array, changes: Array) -> tuple[list[int], Array]:
-    """Return the columns that forward selection takes, and their least-squares weights."""
-    rows, norms = len(changes), np.linalg.norm(products, axis=0) + 1e-300
-    scaled = products / norms
-    along, left = scaled.T @ changes, float(changes @ changes)
-    room, factors = np.einsum("ij,ij->j", scaled, scaled), np.zeros((0, len(norms)))
-    floor, places = _EXACT * left, list[int]()
-    mdl_penalty = math.log(rows) + 2 * math.log(len(norms))
-    while left > floor and len(places) < min(MAX_TERMS, max(1, rows // _CASES_PER_TERM)):
-        gains = np.where(room > 1e-9, along**2 / np.maximum(room, 1e-9), 0.0)
-        best = int((gains >= gains.max() * (1 - 1e-9)).argmax())
-        if gains[best] <= left * (1 - math.exp(-mdl_penalty / rows)):
-            break
-        places.append(best)
-        pivot = math.sqrt(room[best])  # the factors are the rows of a Cholesky decomposition
-        factor = (scaled[:, best] @ scaled - factors[:, best] @ factors) / pivot
-        left, along = left - gains[best], along - factor * along[best] / pivot
-        room, factors = room - factor**2, np.vstack([factors, factor])
-    weights = np.linalg.lstsq(scaled[:, places], changes)[0]
-    needed = abs(weights) > _NEGLIGIBLE * np.linalg.norm(changes)
-    places = np.array(places, int)[needed].tolist()
-    return places, np.linalg.lstsq(scaled[:, places], changes)[0] / norms[places]

@@ -92,6 +92,8 @@ class ValueState:
     steps: i64  # simulated in this episode
     next_binning: i64  # the step at which the bins are next fitted to the sensors
     reward_rate: f64  # the recent mean reward of steps that end nothing
+    gaining: f64  # the share of those whose reward was positive
+    losing: f64  # or negative
     danger: f64  # the share of recent plans that met a harmful ending
     cautious: flag  # that share is high
     horizon: i64  # the least length of a plan

@@ -3,6 +3,9 @@
 The return of a rollout that has not ended is its discounted rewards plus the discounted value of
 its last state. That is the table's V if the table is trusted. Otherwise the rewards are taken to go
 on at the rollout's mean, and if that is not negative, at no less than the recent mean of all.
+
+Rewards that are often positive and often negative mostly measure progress, which does not go on.
+There all rollouts get the same rate: the mean reward of the episode so far, or 0 if that is more.
 """
 
 import math
@@ -29,6 +32,7 @@ from fml_search.compiled.values.sensors import binned_key, fit_bins, read_root, 
 _MIN_PLANS = 12  # that a move's calls must pay for, where rewards guide evolution
 _SWEEP_PER_CALL = 32  # successors read
 _REWARD_RATE_STEPS = 4096  # over which it is averaged
+_OFTEN = 0.1  # a share of the steps
 
 
 class Simulator(NamedTuple):
@@ -120,7 +124,11 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
     if header.done and not header.truncated:
         reward, target = reward + WIN_VALUE * header.outcome, END
     else:
-        search.reward_rate += (reward - search.reward_rate) / min(search.steps, _REWARD_RATE_STEPS)
+        steps = min(search.steps, _REWARD_RATE_STEPS)
+        search.reward_rate += (reward - search.reward_rate) / steps
+        if header.evidence > 0:  # or else the reward holds a penalty for leaving the data
+            search.gaining += ((reward > 0) - search.gaining) / steps
+            search.losing += ((reward < 0) - search.losing) / steps
         if search.steps == 1:
             memory.nodes[node].value = reward / (1 - DISCOUNT)
         target = _node_of(simulator, work, memory.nodes[node].value)
@@ -129,14 +137,17 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
 
 
 @kernel
-def _value_after(memory: Memory, node: int, mean_reward: float) -> float:
+def _value_after(simulator: Simulator, node: int, mean_reward: float) -> float:
     """Estimate the return after a rollout's last state, as the module's docstring says."""
+    memory, root = simulator.memory, header_of(simulator.root)
     search = memory.search
     if node == END:
         return 0.0
     if search.trusted:
         return float(memory.nodes[node].value)
     rate = max(mean_reward, search.reward_rate) if mean_reward >= 0 else mean_reward
+    if min(search.gaining, search.losing) > _OFTEN:
+        rate = max(0.0, root.score / max(1, root.tick))
     return rate / (1 - DISCOUNT)
 
 
@@ -166,7 +177,8 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
         last_reward = reward
         if tick < search.horizon and not header.done:
             continue
-        value = total + weight * _value_after(memory, node, total * (1 - DISCOUNT) / (1 - weight))
+        mean_reward = total * (1 - DISCOUNT) / (1 - weight)
+        value = total + weight * _value_after(simulator, node, mean_reward)
         may_extend = not search.trusted and (is_sparse or tick * _MIN_PLANS <= search.calls)
         if not valued or (table.exceeds(value, plan.value) and (node == END or may_extend)):
             plan.length, plan.ended, plan.value, valued = tick, node == END, value, True
