@@ -27,6 +27,7 @@ _FIRST_GRID_FIT = 500
 _GROWTH = 2  # of the steps, from one fit to the next
 _SHARES = {"trying": 2, "holding": 1, "planning": 1}  # of a collection's steps, by mode
 _HOLDS = 1, 2, 4, 8, 16, 32  # mean ticks for which an action is held
+_PLANNED_TICKS, _LONGEST_HOLD = 150, 100  # the mean between two interruptions, and of one
 _EPSILONS = 0.0, 0.1, 0.3  # probabilities of a random action in a planned episode of a collection
 
 
@@ -56,8 +57,8 @@ class _Exploring(Strategy):
         episodes = self._experience.data.episodes
         for episode in episodes[self._episodes_counted :]:
             count_episode(self._counts, episode)
-        self._episodes_counted, values = len(episodes), start.first.values
-        if self._mode == "trying" and (values is None or (values == np.rint(values)).all()):
+        self._episodes_counted = len(episodes)
+        if self._mode == "trying" and not _has_reals(start):
             return CountBasedPolicy(start, self._counts, self._memory)
         return _HoldingPolicy(start)
 
@@ -74,7 +75,8 @@ class CollectingArrays(_Exploring):
     def begin(self, start: Start) -> Policy:
         experience = self._experience
         self._choose_mode([*_SHARES] if experience.steps >= _FIRST_FIT else ["trying", "holding"])
-        if self._mode != "planning":
+        interrupts = self._mode == "trying" and experience.steps >= _FIRST_FIT and _has_reals(start)
+        if self._mode != "planning" and not interrupts:
             policy = self._explorer(start)
             if start.first.grid is not None and experience.steps < _FIRST_FIT:
                 policy.limit = start.limit  # so that the first fit sees several starts
@@ -82,7 +84,8 @@ class CollectingArrays(_Exploring):
         if experience.steps >= _GROWTH * experience.fitted_steps:
             experience.fit()
         assert experience.model
-        return _EpsilonGreedyPolicy(start, experience.model, self._planner)
+        kind = _InterruptedPolicy if interrupts else _EpsilonGreedyPolicy
+        return kind(start, experience.model, self._planner)
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += len(episode)
@@ -118,6 +121,11 @@ class WinningArrays(_Exploring):
 
     def end(self, episode: ArrayEpisode) -> None:
         self._memory[self._mode][0] += min(len(episode), math.ceil(self._policy.explores_until))
+
+
+def _has_reals(start: Start) -> bool:
+    values = start.first.values
+    return values is not None and bool((values != np.rint(values)).any())
 
 
 def _shows_a_goal(episodes: Sequence[ArrayEpisode]) -> bool:
@@ -190,3 +198,23 @@ class _EpsilonGreedyPolicy(Policy):
     def see(self, after: Observation) -> None:
         self._state.follow(after.last_action, after)
         self._seen = after
+
+
+class _InterruptedPolicy(_EpsilonGreedyPolicy):
+    """Plans, and now and then holds a random action for long (Dabney et al., 2021).
+
+    That explores from the states which only good play reaches.
+    """
+
+    def __init__(self, start: Start, model: Model, planner: Planner) -> None:
+        super().__init__(start, model, planner)
+        self._epsilon, self._held, self._holds_until = 0.0, "", 0
+
+    def act(self) -> str:
+        seen, rng = self._seen, self._rng
+        if seen.tick >= self._holds_until and rng.random() * _PLANNED_TICKS < 1:
+            self._held = rng.choice(seen.actions)
+            self._holds_until = seen.tick + rng.randint(1, _LONGEST_HOLD)
+        if seen.tick < self._holds_until and self._held in seen.actions:
+            return self._held
+        return super().act()
