@@ -7,8 +7,8 @@
     python benchmarks/own_worlds.py log
 
 `Pendulum` has its torque cut into three choices. MinAtar's games need `pip install minatar`, and
-`LunarLander-v3` needs `pip install box2d pygame-ce`. `log` loads a CSV file of a million
-rows and 20 sensors. Datasets are kept in `--out`.
+`LunarLander-v3` needs `pip install box2d pygame-ce`. `log` loads a CSV file of a million rows and
+20 sensors. Datasets are kept in `--out`.
 """
 
 import argparse

@@ -105,19 +105,9 @@ def test_values_stay_within_what_the_rewards_allow(calls, sensors):
             assert all(low <= it * (1 - DISCOUNT) * 0.999999 <= high for it in values.values())
 
 
-def three_torques():
-    import gymnasium
-
-    def torque(action):
-        return np.array([2.0 * action - 2], np.float32)
-
-    space = gymnasium.spaces.Discrete(3)
-    return gymnasium.wrappers.TransformAction(gymnasium.make("Pendulum-v1"), torque, space)
-
-
 @pytest.mark.slow
 def test_it_swings_a_pendulum_up_no_worse_than_rolling_horizon_evolution():
-    game = fml.load_game(three_torques)
+    game = fml.load_game("Pendulum-v1", action_choices=3)
     model = fml.TreeModel().fit(fml.collect(game, steps=4_000, policy="random"))
     ours, theirs = (
         np.array([fml.play(game, planner(seed=it), model=model, seed=it).score for it in range(20)])
@@ -138,3 +128,30 @@ def test_learning_in_play_reports_the_algorithm_too():
     assert fml.play(game, fml.MCTS(calls=20), model=model, learn=True).algorithms == {
         "value search": 5
     }
+
+
+@dataclass
+class Drift:
+    """It pays for progress, which swings to and fro. Giving up costs more than the setback ahead."""
+
+    tick: int = 0
+    score: float = 0.0
+    done: bool = False
+    action_names = "wait", "give up"
+
+    def step(self, action):
+        self.tick, self.done = self.tick + 1, action == "give up"
+        self.score += -40 if self.done else 1 if self.tick % 3 == 0 else -2 + (self.tick > 60) * 2
+
+    def copy(self):
+        return copy.copy(self)
+
+    def observe(self):
+        values, actions = np.array([self.tick + 0.5]), self.action_names
+        return fml.Observation(
+            tick=self.tick, values=values, actions=actions, score=self.score, done=self.done
+        )
+
+
+def test_a_setback_among_rewards_of_both_signs_is_no_reason_to_give_up():
+    assert {fml.MCTS(calls=300, seed=seed).act(Drift(tick=20)) for seed in range(5)} == {"wait"}
