@@ -132,7 +132,7 @@ def test_learning_in_play_reports_the_algorithm_too():
 
 @dataclass
 class Drift:
-    """It pays for progress, which swings to and fro. Giving up costs more than the setback ahead."""
+    """Its rewards swing to and fro. Giving up costs more than the setback ahead."""
 
     tick: int = 0
     score: float = 0.0

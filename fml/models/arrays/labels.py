@@ -183,7 +183,7 @@ def _trend_target(
     if variable >= 0 and data.schema.whole[variable]:
         residuals = np.where(abs(residuals) < 0.5, 0.0, residuals)
     residuals[abs(residuals) < _ROUNDING * max(abs(new).mean(), np.std(new))] = 0.0
-    edges = _edges(residuals)
+    edges = _edges(residuals, float(np.median(abs(changes))))
     bins, _ = pd.factorize(np.where(residuals, np.searchsorted(edges, residuals), -1), sort=True)
     coded.labels[free] = len(effects) + bins
     means = np.bincount(bins, residuals) / np.bincount(bins)
@@ -191,12 +191,15 @@ def _trend_target(
     return coded
 
 
-def _edges(residuals: Array) -> Array:
-    """Return quantiles, and more edges in a heavy tail, or its noise would be drawn as jumps."""
+def _edges(residuals: Array, usual: float) -> Array:
+    """Return quantiles, and more edges in a tail that holds jumps: errors beyond a `usual` change.
+
+    A wide bin there would draw ordinary noise as a jump.
+    """
     edges = [np.quantile(residuals, [*_TAILS, *(1 - it for it in _TAILS)])]
     for sign in (1, -1):
         outwards = -np.quantile(-sign * residuals, _TAILS[3::-1])
-        for low, high in pairwise(outwards.tolist()):
+        for low, high in pairwise(outwards.tolist()) if outwards[-1] > usual else ():
             if 0 < _WIDEST_BIN * low < high:
                 parts = min(_MOST_PARTS, math.ceil(math.log(high / low, _WIDEST_BIN)))
                 edges.append(sign * np.geomspace(low, high, parts + 1)[1:-1])

@@ -13,7 +13,7 @@ from fml.models.arrays.compiled.layout import MAX_TERMS, Array
 EXACT = 1e-10  # of the squared changes; what is left then is rounding
 _CASES_PER_TERM = 10
 _NEGLIGIBLE = 1e-4  # of the changes' size
-_HEAVY_TAILS = 4  # the errors' root mean square over their median; normal ones have 1.5
+_HEAVY_TAILS = 2.5  # the errors' root mean square over their median; normal ones have 1.5
 _SELECTIONS, _REWEIGHTINGS = 3, 4  # the latter before each of the former
 _CLEARLY = 0.75  # of the median error
 
