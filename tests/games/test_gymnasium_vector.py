@@ -178,3 +178,12 @@ def test_bad_input_is_refused_before_compiled_code_sees_it():
         with pytest.raises(fml.InputError):
             env.reset(**given)
     assert env.step([0, 5])[0] in env.observation_space
+
+
+@pytest.mark.parametrize("actions", [[0, 1, 99], [0, 1], [0, 1, 1.7], [0, 1, "UP"]])
+def test_bad_actions_change_nothing_where_python_steps(actions):
+    ours, other = (fml.to_gymnasium(fml.load_game("CartPole-v1"), num_envs=3) for _ in range(2))
+    ours.reset(seed=0), other.reset(seed=0)
+    with pytest.raises(fml.InputError, match="3 whole numbers"):
+        ours.step(actions)
+    assert np.array_equal(ours.step([1, 1, 0])[0], other.step([1.0, 1.0, 0.0])[0])

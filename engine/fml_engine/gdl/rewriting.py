@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 
 from fml_engine.gdl.keywords import BEFORE, DISTINCT
 from fml_engine.gdl.kif import Term
@@ -19,39 +19,74 @@ from fml_engine.gdl.rules import (
 
 LEAST_ARGUMENTS = 6  # of a relation that is unfolded
 LEAST_DIFFERENT = 5  # variables that are collected in a set
-_MOST_CONDITIONS = 1_000  # that unfolding may give a rule
+_MOST_ALTERNATIVES = 8  # rules of a relation with half as many arguments again; others have one
+_MOST_CONDITIONS = 1_000  # that unfolding may give a rule, and rules that it may add
 
 
 def unfolded(rules: Sequence[Rule]) -> list[Rule]:
-    """Put the body of each wide relation in its place, if it has one rule and is never denied.
+    """Put the bodies of each wide relation in its place, if it has few rules and is never denied.
 
     Such a relation, as `(row ?a ?b ?c ?d ?e ?f ?g ?h ?i)`, has more atoms than can be listed.
     """
     rules, numbers = list(rules), count()
     heads = Counter(relation_of(rule.head) for rule in rules)
     denied = {relation_of(atom) for rule in rules for atom, holds in rule.body if not holds}
-    for relation in [it for it in heads if it[1] >= LEAST_ARGUMENTS and heads[it] == 1]:
-        wide = next(it for it in rules if relation_of(it.head) == relation)
-        is_plain = variables_of([wide.head]) == arguments_of(wide.head)
-        is_recursive = any(relation_of(atom) == relation for atom, _ in wide.body)
-        if is_plain and not is_recursive and relation not in denied:
-            changed = [_with_body_of(wide, it, numbers) for it in rules if it is not wide]
-            if all(len(it.body) <= _MOST_CONDITIONS for it in changed):
+    for relation in [it for it in heads if it[1] >= LEAST_ARGUMENTS and it not in denied]:
+        wide = [it for it in rules if relation_of(it.head) == relation]
+        is_recursive = any(relation_of(atom) == relation for it in wide for atom, _ in it.body)
+        most = _MOST_ALTERNATIVES if relation[1] >= LEAST_ARGUMENTS * 3 // 2 else 1
+        if len(wide) <= most and all(it.body for it in wide) and not is_recursive:
+            others = (it for it in rules if relation_of(it.head) != relation)
+            results = (it for rule in others for it in _with_bodies_of(wide, rule, numbers))
+            changed = list(islice(results, len(rules) + _MOST_CONDITIONS))
+            if next(results, None) is None and all(
+                len(it.body) <= _MOST_CONDITIONS for it in changed
+            ):
                 rules = changed
     return rules
 
 
-def _with_body_of(wide: Rule, rule: Rule, numbers: Iterator[int]) -> Rule:
-    body: list[Literal] = []
-    for literal in rule.body:
-        if relation_of(literal.atom) != relation_of(wide.head):
-            body.append(literal)
+def _with_bodies_of(wide: Sequence[Rule], rule: Rule, numbers: Iterator[int]) -> Iterator[Rule]:
+    """Yield the resolvents of a rule with the `wide` ones, until none reads their relation."""
+    pending = [rule]
+    while pending:
+        rule = pending.pop()
+        relations = [relation_of(it.atom) for it in rule.body]
+        if relation_of(wide[0].head) not in relations:
+            yield rule
             continue
-        own = variables_of(it.atom for it in wide.body)
-        terms: dict[str, Term] = {it: f"? {next(numbers)}" for it in own}
-        terms.update(zip(variables_of([wide.head]), arguments_of(literal.atom), strict=True))
-        body += [Literal(substituted(atom, terms), holds) for atom, holds in wide.body]
-    return rule._replace(body=tuple(body))
+        place = relations.index(relation_of(wide[0].head))
+        for each in wide:
+            own = variables_of([each.head, *(it.atom for it in each.body)])
+            each = _with_values(each, {it: f"? {next(numbers)}" for it in own})
+            if (values := _unifier(each.head, rule.body[place].atom)) is not None:
+                body = *rule.body[:place], *each.body, *rule.body[place + 1 :]
+                pending.append(_with_values(rule._replace(body=body), values))
+
+
+def _with_values(rule: Rule, values: dict[str, Term]) -> Rule:
+    body = tuple(Literal(substituted(atom, values), holds) for atom, holds in rule.body)
+    return Rule(rule.line, substituted(rule.head, values), body)
+
+
+def _unifier(first: Term, second: Term) -> dict[str, Term] | None:
+    """Return the most general values of variables that make two terms equal, if there are any."""
+    values: dict[str, Term] = {}
+    pairs = [(first, second)]
+    while pairs:
+        left, right = (substituted(it, values) for it in pairs.pop())
+        if variables_of([left]) != (left,):
+            left, right = right, left
+        if left == right:
+            continue
+        if isinstance(left, str) and left.startswith("?") and left not in variables_of([right]):
+            values = {name: substituted(it, {left: right}) for name, it in values.items()}
+            values[left] = right
+        elif isinstance(left, tuple) and relation_of(left) == relation_of(right):
+            pairs += zip(arguments_of(left), arguments_of(right), strict=True)
+        else:
+            return None
+    return values
 
 
 def with_sets(rules: Sequence[Rule]) -> list[Rule]:

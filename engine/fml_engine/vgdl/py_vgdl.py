@@ -42,7 +42,6 @@ _WORDS = {
     _RULES: {
         "killIfTooFast": (_SAME, "killIfFast"),
         "transformToOnLanding": (_NEAREST, "transformTo"),
-        **dict.fromkeys(("conveySprite", "windGust"), (_NEAREST, "pullWithIt")),
     },
 }
 """By section: classes, effects and values, with what takes their place."""
@@ -54,6 +53,7 @@ _KEYS = {
     (_SPRITES, "res_type"): "resource_name",
     (_SPRITES, "strength"): "jump_strength",
     (_SPRITES, "noiseLevel"): "",
+    (_SPRITES, "alternate_keys"): "",
     ("WalkJumper", "prob"): "probability",
     ("ErraticMissile", "prob"): "",
     ("MarioAvatar", "airsteering"): "",
@@ -71,6 +71,7 @@ _ABSENT = {
         "killIfOtherHasLess": "GVGAI has only killIfHasLess and killIfOtherHasMore, so use those",
         **dict.fromkeys(
             (
+                *("conveySprite", "windGust"),
                 *("slipForward", "turn", "trigger", "detrigger", "triggerOnLanding"),
                 *("reverseFloeIfActivated", "onLadder", "onRope", "platformInteraction"),
             ),

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
 
+from fml.games.gymnasium.actions import checked_actions
 from fml.games.gymnasium.starts import SEEDS, Starts
 from fml.games.gymnasium.views import View
 from fml_engine.contract.errors import InputError
@@ -83,9 +84,9 @@ class Environment(gymnasium.Env):  # type: ignore[misc]
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._state is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
-        if not 0 <= int(action) < len(self.action_names):
-            raise InputError(f"action is {action!r}; give 0 to {len(self.action_names) - 1}")
-        self._played.append(self.action_names[int(action)])
+        self._played.append(
+            self.action_names[checked_actions(action, (), len(self.action_names)).item()]
+        )
         self._state.step(self._played[-1])
         before, seen = self._seen, self._state.observe()
         self._seen, terminated = seen, seen.done and not seen.truncated

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from fml.common.levels import require_levels
 from fml.models.custom import AnyModel, as_model
 from fml.models.model import Model
@@ -28,6 +30,8 @@ class Starts:
         self.model: AnyModel | None = None
         firsts: dict[int, list[Observation]] = defaultdict(list)
         if isinstance(source, Model):
+            if model is not None:
+                raise InputError("the source is a model already; leave out model=, or give a game")
             self.model = source
             data = source.data_ if levels is None else source.data_.select(levels=levels)
             for episode in data.episodes:
@@ -44,7 +48,7 @@ class Starts:
 
     def place_of(self, level: Any) -> int:
         """Return a level's place in `levels`."""
-        if level not in self.levels:
+        if np.ndim(level) or level not in self.levels:
             raise InputError(f"level is {level!r}; choose from {', '.join(map(str, self.levels))}")
         return self.levels.index(level)
 

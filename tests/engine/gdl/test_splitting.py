@@ -44,11 +44,12 @@ def random_game(rng):
         known.append(form)
     wide = ["(true (f ?a ?d))", "(s ?d ?b)", "(true (g ?c))"]
     strata.append([("(wide ?a ?b ?c)", [[(it, True)] for it in wide])])
+    strata.append([random_rule(rng, "(wider _ _ _ _)", known, known) for _ in range(3)])
     cells = [f"{rng.choice(['(true (f ?e _))', '(p ?e _)', '(s ?d _)', '(q _)'])}" for _ in "abc"]
     atoms = ["(s ?d ?e)", *map(str.replace, cells, "___", VARIABLES)]
     atoms += [f"(distinct {x} {y})" for x, y in itertools.combinations(VARIABLES[:3], 2)]
     moves = [("(legal you (all ?e))", [[(it, True)] for it in atoms])]
-    readable = [*known, "(wide _ _ _)"]
+    readable = [*known, "(wide _ _ _)", "(wider _ _ _ _)"]
     moves += [random_rule(rng, "(legal you (m _ _ _))", readable, known) for _ in range(3)]
     played = [*readable, "(does you (m _ _ _))", "(does you (all _))"]
     heads = ["(next (f _ _))", "(next (g _))"] * 4

@@ -17,6 +17,7 @@ from fml_engine.contract.compiled.callbacks import raise_pending
 from fml_engine.contract.compiled.header import header_of
 from fml_engine.contract.compiled.interface import COPY, DESCRIBE, STEP, as_arguments
 from fml_engine.contract.compiled.jit import Bytes
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.state import State
 
 _PAGE, _STAGGER = 4_096, 7 * 64  # buffers that all began a page would compete for cache lines
@@ -71,7 +72,13 @@ class Batch:
         """Choose the episode that a slot plays from its next `RESTART` on."""
         first = self._first_states[slot].of(level, seed)
         if len(self._buffers[slot]) < first.slot_bytes:
-            self._buffers[slot] = zeroed(first.slot_bytes + _PAGE)[slot * _STAGGER % _PAGE :]
+            try:
+                memory = zeroed(first.slot_bytes + _PAGE)
+            except OSError:
+                raise InputError(
+                    f"no memory is left for environment {slot}; lower num_envs"
+                ) from None
+            self._buffers[slot] = memory[slot * _STAGGER % _PAGE :]
             self.slots["buffer_at"][slot] = self._buffers[slot].ctypes.data
         if first.drawing and self._canvas_bytes < first.drawing.canvas_bytes:
             self._canvas_bytes = first.drawing.canvas_bytes

@@ -8,6 +8,7 @@ from gymnasium import error, spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from fml.games.gymnasium.actions import checked_actions
 from fml.games.gymnasium.environment import Environment
 from fml.games.gymnasium.starts import Starts
 from fml.games.gymnasium.vector.batch import Batch
@@ -73,7 +74,8 @@ class CompiledVectorEnv(VectorEnv):  # type: ignore[misc]
         return [None if it is None else require_count("seed", it, 0, 2**128) for it in seed]
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        ended, played = self._require_reset("step"), self._checked(actions)
+        ended = self._require_reset("step")
+        played = checked_actions(actions, (self.num_envs,), len(self.action_names))
         batch, draws, levels = self._batch, self._draws, self.levels
         self._ended, played[ended] = None, RESTART
         for slot in ended.nonzero()[0].tolist():
@@ -88,17 +90,6 @@ class CompiledVectorEnv(VectorEnv):  # type: ignore[misc]
                 batch.state(slot).step("NIL")  # which then raises the error
         self._ended = ended
         return shown, slots["reward"].copy(), terminated, truncated, info
-
-    def _checked(self, actions: Any) -> np.ndarray:
-        given, count = np.asarray(actions), len(self.action_names)
-        if given.shape == (self.num_envs,) and given.dtype.kind in "biu":
-            played = given.astype(np.int64)
-            if played.view(np.uint64).max() < count:
-                return played
-        raise InputError(
-            f"actions are {' '.join(str(actions).split()):.60}; "
-            f"give {self.num_envs} whole numbers from 0 to {count - 1}"
-        )
 
     def _require_reset(self, what: str) -> np.ndarray:
         """An error or an interrupt in mid-step leaves some environments behind, so it counts."""

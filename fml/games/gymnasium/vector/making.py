@@ -5,6 +5,7 @@ from typing import Any
 
 from gymnasium.vector import SyncVectorEnv
 
+from fml.games.gymnasium.actions import checked_actions
 from fml.games.gymnasium.environment import Environment
 from fml.games.gymnasium.starts import Starts
 from fml.games.gymnasium.vector.batch import Batch
@@ -20,6 +21,12 @@ from fml_engine.vgdl.game import VGDLGame
 
 MAX_ENVS = 16_384
 _LEAST_A_THREAD = 64  # environments; fewer are stepped sooner than a thread wakes
+
+
+class _CheckedVectorEnv(SyncVectorEnv):  # type: ignore[misc]
+    def step(self, actions: Any) -> Any:
+        """A bad action is refused before any environment has played."""
+        return super().step(checked_actions(actions, (self.num_envs,), self.single_action_space.n))
 
 
 def vector_of(
@@ -38,7 +45,9 @@ def vector_of(
     if _is_compiled(starts, view):
         batch = Batch(starts, names, view, max_ticks, count, threads)
         return CompiledVectorEnv(starts, names, view, render_mode, batch)
-    env = SyncVectorEnv([partial(Environment, starts, names, view, max_ticks, render_mode)] * count)
+    env = _CheckedVectorEnv(
+        [partial(Environment, starts, names, view, max_ticks, render_mode)] * count
+    )
     env.levels, env.action_names, env.channels = starts.levels, names, view.channels
     return env
 
