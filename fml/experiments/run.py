@@ -50,6 +50,9 @@ class Run:
         agents = self.summary.agents.items()
         wins = ", ".join(f"{name} {it.wins}/{it.episodes}" for name, it in agents)
         subject = f"{self.settings.learner} on {self.game.name}"
+        if self.summary.returns:
+            means = ", ".join(f"{name} {it.mean_score:.4g}" for name, it in agents)
+            return f"<Run of {subject} in {self.path}: mean returns {means}>"
         return f"<Run of {subject} in {self.path}: wins {wins}; retention {self.summary.retention}>"
 
     @cached_property

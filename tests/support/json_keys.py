@@ -46,7 +46,7 @@ COMMANDS = [
 ]
 BY_NAME = {  # their keys are data
     *("games", "learners", "suites", "action_values", "sensors", "configs", "choices", "errors"),
-    *("domains", "counters", "exact_at", "planner_options", "cases"),
+    *("domains", "counters", "exact_at", "planner_options", "cases", "returns_by_game"),
 }
 
 
