@@ -23,8 +23,8 @@ def test_agents_from_the_command_line(command, project):
     ):
         ran = command("play", "crates", "--planner", name)
         assert (ran.code, message in ran.err) == (2, True)
-    with pytest.raises(FileNotFoundError):
-        command("play", "crates", "--planner", "mine:Lost")
+    lost = command("play", "crates", "--planner", "mine:Lost")
+    assert (lost.code, "FileNotFoundError" in lost.err, "mine.py" in lost.err) == (1, True, True)
 
 
 def test_an_agent_may_not_step_the_real_state(corridor):
