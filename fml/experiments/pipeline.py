@@ -7,15 +7,14 @@ from pathlib import Path
 
 import msgspec
 
-from fml.agents.registry import PLANNERS
 from fml.agents.result import Result
 from fml.agents.resuming import require_same_settings
-from fml.collecting.collect import POLICIES, replay
+from fml.collecting.collect import replay
 from fml.common.defaults import TEST_STEPS
 from fml.evaluation.evaluate import evaluate
 from fml.experiments.jobs import Job, named_agent, trials_for
 from fml.experiments.kinds import KINDS
-from fml.experiments.scheduler import play_in_threads, playing_meanwhile
+from fml.experiments.scheduler import play_in_threads
 from fml.experiments.sources import NO_MODEL, TRUE, in_memory
 from fml.experiments.stages import Progress, Stages, silent
 from fml.experiments.training import trained_model
@@ -26,7 +25,6 @@ from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import is_vacant, locked, without_folders, write_atomically
 from fml_engine.contract.seeds import derive_seed
 from fml_engine.contract.state import Game
-from fml_engine.vgdl.game import VGDLGame
 
 
 def run_game(
@@ -48,14 +46,10 @@ def run_game(
     with locked(out):
         results = read_results(path) if path.exists() else Results(settings=_stored(settings))
         _require_same(out, results.settings, _stored(settings))
-        early = (
-            [] if results.summary or workers < 2 else _early_jobs(game, results, settings, tuned)
-        )
-        with playing_meanwhile(early, workers - 1) as ended:
-            model = trained_model(game, settings, results, path, stages)
-        if not (was_complete := results.summary is not None):
-            jobs = _jobs(game, model, settings, tuned)
-            _play(jobs, ended, results, path, workers, stages("Playing"))
+        model = trained_model(game, settings, results, path, stages)
+        was_complete = results.summary is not None
+        if not was_complete:
+            _play(_jobs(game, model, settings, tuned), results, path, workers, stages("Playing"))
             results.summary = _summarise(game, model, results, stages("Evaluating"))
             results.save(path)
         if not (was_complete and report.is_file() and b"</html>" in report.read_bytes()[-100:]):
@@ -81,29 +75,12 @@ def _require_same(out: Path, stored: Settings, wanted: Settings) -> None:
     require_same_settings(out, *fields)
 
 
-def _early_jobs(game: Game, results: Results, settings: Settings, tuned: object) -> list[Job]:
-    """Return the episodes that idle cores can play during training, since they need no model.
-
-    That is only where all code is ours, and no result depends on the time.
-    """
-    is_ours = (
-        isinstance(game, VGDLGame) and settings.planner in PLANNERS and settings.policy in POLICIES
-    )
-    if not is_ours or "heuristic" in settings.planner_options or settings.ms or settings.minutes:
-        return []
-    done = {(name, it.level, it.seed) for name in results.played for it in results.played[name]}
-    jobs = _jobs(game, None, settings, tuned).items()
-    return [job for name, own in jobs for job in own if (name, job.level, job.seed) not in done]
-
-
-def _jobs(
-    game: Game, model: Model | None, settings: Settings, tuned: object
-) -> dict[str, list[Job]]:
+def _jobs(game: Game, model: Model, settings: Settings, tuned: object) -> dict[str, list[Job]]:
     """Return the jobs by agent. A game that cannot be copied has no true-model agent."""
     options = settings.planner_options | ({"tuned": tuned} if tuned else {})
     planner = named_agent(settings.planner, settings.calls, settings.ms, **options)
     agents = {
-        **({"learned": (planner, in_memory(model))} if model else {}),
+        "learned": (planner, in_memory(model)),
         "true": (planner, TRUE),
         "random": (named_agent("random", None, None), NO_MODEL),
     }
@@ -114,12 +91,7 @@ def _jobs(
 
 
 def _play(
-    jobs: dict[str, list[Job]],
-    ended: list[tuple[Job, Result]],
-    results: Results,
-    path: Path,
-    workers: int,
-    progress: Progress,
+    jobs: dict[str, list[Job]], results: Results, path: Path, workers: int, progress: Progress
 ) -> None:
     """Play the jobs that the results lack, and store each in the jobs' order as it ends."""
     stored = {(name, it.level, it.seed): it for name in jobs for it in results.played.get(name, ())}
@@ -134,8 +106,6 @@ def _play(
         results.save(path)
         progress(len(stored), len(places))
 
-    for job, result in ended:
-        store(job, result)
     missing = [job for name in jobs for job in jobs[name] if places[job.key] not in stored]
     play_in_threads(missing, workers, store)
 

@@ -6,10 +6,8 @@ use them. Processes keep a crash, a hang or a leak to its own episode: `compare`
 
 import functools
 import logging
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
@@ -37,10 +35,7 @@ _LARGEST_CHUNK = 2_000  # episodes
 
 
 def play_in_threads(
-    jobs: Sequence[Job],
-    workers: int,
-    on_end: Callable[[Job, Result], None],
-    stop: threading.Event | None = None,
+    jobs: Sequence[Job], workers: int, on_end: Callable[[Job, Result], None]
 ) -> None:
     """Play jobs of one game in this process, and pass on each result as it ends."""
     if not jobs:
@@ -48,7 +43,7 @@ def play_in_threads(
     pool = ThreadPool(_count_threads(jobs[0], workers))
 
     def stop_if_closed() -> None:
-        if pool.closed.is_set() or (stop and stop.is_set()):
+        if pool.closed.is_set():
             raise CancelledError
 
     @heartbeat.watched()  # a whole run may be in a worker that has limits
@@ -60,21 +55,6 @@ def play_in_threads(
             for job, played in ended:
                 assert isinstance(played, Played)
                 on_end(job, played.result)
-
-
-@contextmanager
-def playing_meanwhile(jobs: Sequence[Job], workers: int) -> Iterator[list[tuple[Job, Result]]]:
-    """Play jobs while the block runs. Afterwards, the list has those that ended in that time.
-
-    One that failed is left out like any other, and so fails again where it is played next.
-    """
-    ended, stop = list[tuple[Job, Result]](), threading.Event()
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(play_in_threads, jobs, workers, lambda *it: ended.append(it), stop)
-        try:
-            yield ended
-        finally:
-            stop.set()
 
 
 def play_in_workers(pool: Pool, jobs: Iterable[Job], limits: Limits) -> Iterator[Ended]:

@@ -113,25 +113,6 @@ def test_an_error_on_one_thread_stops_the_episodes_on_the_others(monkeypatch):
         play_in_threads([Job(game, agent, TRUE, 0, seed) for seed in (0, 1)], 2, print)
 
 
-def test_idle_cores_play_the_agents_without_a_model_during_training(monkeypatch, tmp_path):
-    played, fit = threading.Semaphore(0), fml.TreeModel.fit
-
-    def play(*arguments, **options):
-        result = fml.play(*arguments, **options)
-        played.release()
-        return result
-
-    def fit_later(*arguments, **options):
-        assert all(played.acquire(timeout=300) for _ in range(4))
-        return fit(*arguments, **options)
-
-    (alone,) = fml.run("keyhunt", **TINY, out=tmp_path / "alone")
-    monkeypatch.setattr(jobs, "play", play)
-    monkeypatch.setattr(fml.TreeModel, "fit", fit_later)
-    (both,) = fml.run("keyhunt", **TINY | {"workers": 2}, out=tmp_path / "both")
-    assert files(both.path) == files(alone.path)
-
-
 def test_objects_that_are_read_as_a_grid_are_scored_and_reported_as_one(tmp_path):
     fml.run("crates", learner="tree,sensors=local", out=tmp_path / "run", **TINY)
     evaluation = json.loads((tmp_path / "run/results.json").read_text())["summary"]["evaluation"]

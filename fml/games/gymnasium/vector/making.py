@@ -20,7 +20,7 @@ from fml_engine.contract.errors import require_count
 from fml_engine.vgdl.game import VGDLGame
 
 MAX_ENVS = 16_384
-_LEAST_A_THREAD = 64  # environments; fewer are stepped sooner than a thread wakes
+_LEAST_A_THREAD = 256  # environments; fewer are stepped sooner than a thread wakes
 
 
 class _CheckedVectorEnv(SyncVectorEnv):  # type: ignore[misc]
