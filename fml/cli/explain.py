@@ -26,7 +26,7 @@ def explain(
     export: Annotated[
         Path | None, Option(help="File to write: .csv rules, a .dot graph or a .bif network.")
     ] = None,
-    type_name: Annotated[str | None, Option("--type", help="Whose network a .bif holds.")] = None,
+    type_name: Annotated[str | None, Option("--type", help="Put only this type in a .bif.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the exported file.")] = False,
     json: Json = False,
 ) -> None:
@@ -34,8 +34,8 @@ def explain(
     suffix = export.suffix.lower() if export else None
     if suffix not in (None, ".csv", ".dot", ".bif"):
         raise InputError(f"{export}: unknown kind of export; end the name in .csv, .dot or .bif")
-    if (suffix == ".bif") != (type_name is not None):
-        raise InputError("a .bif export holds one type's network; give both it and --type")
+    if suffix != ".bif" and type_name is not None:
+        raise InputError("--type chooses the network of a .bif; add --export FILE.bif")
     if export and decompose:
         raise InputError("--decompose has no export; use --json, or leave it out")
     if export:
@@ -63,7 +63,7 @@ def _export(model: "Model", source: Path, path: Path, type_name: str | None) -> 
     from fml.models.core.networks import as_bif
     from fml.report.exports import to_csv
 
-    if type_name is None:
+    if path.suffix.lower() != ".bif":
         rules = model.explain()
         is_graph = path.suffix.lower() == ".dot"
         content = rules.to_dot().encode() if is_graph else to_csv(rules.to_frame())

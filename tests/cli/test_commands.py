@@ -190,7 +190,7 @@ def test_several_learners_get_a_model_or_a_run_each(finished, command):
         (["run", "keyhunt", "--learner", "rule"], "did you mean 'rules'"),
         (["compare", "keyhunt", "--learner", "bayes,search=tabu"], "choose from hill-climbing, pc"),
         (["fit", "data", "--out", "m", "--learner", "rules,max_inputs=0"], "max_inputs is 0"),
-        (["explain", "m.fml", "--export", "a.bif"], "--type"),
+        (["explain", "m.fml", "--type", "crate"], "--export FILE.bif"),
         (["explain", "m.fml", "--export", "a.png"], ".csv, .dot or .bif"),
     ],
 )

@@ -93,6 +93,14 @@ class ArrayWords(Words):
             return f"{self._name(index)} {'stays' if holds else 'changes'}"
         return f"{self._quantity(raw)} {verb} {self._sensors[index].word(raw.value)}"
 
+    def value(self, raw: RawFeature, value: float) -> str:
+        """Name a value of the slot that a feature reads."""
+        if raw.slot == ACTION:
+            return self._schema.space.actions[int(value)]
+        if raw.test != layout.AROUND and NEIGHBOUR <= raw.slot < BLOCKS:
+            return self._name(int(value))
+        return texts[int(value)] if (texts := self._texts(raw)) else f"{value:.6g}"
+
     def condition(self, condition: Condition) -> str:
         raw, limit = self.target.features[condition.feature.raw], condition.threshold
         if raw.test == EQUALS:

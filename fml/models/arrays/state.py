@@ -25,6 +25,8 @@ from fml.models.arrays.explain import ArrayWords
 from fml.models.arrays.schema import Schema
 from fml.models.arrays.support import Support, outside, support_of
 from fml.models.arrays.validation import first_problem
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.failed_steps import FailedSteps
 from fml.models.core.readout import Readout
 from fml.models.core.state import (
@@ -106,6 +108,11 @@ class ArrayDynamics(FactoredDynamics):
 
     def words_for(self, target: Target) -> ArrayWords:
         return ArrayWords(self.schema, target)
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        from fml.models.arrays.variables import variables_of  # loads pandas
+
+        return variables_of(self.schema, self.trees, self.data, custom)
 
 
 def _items_of(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

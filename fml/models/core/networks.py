@@ -1,6 +1,6 @@
-"""Restate trees as a pgmpy Bayesian network.
+"""Hand Bayesian networks to pgmpy: that of a whole model, or the trees of one type.
 
-Each binary test is a root, with its frequency in training as its prior. Each target is a child of
+In the latter, each binary test is a root, with its frequency in training as its prior. Each target is a child of
 the tests in its tree, and its conditional probability table lists the tree's leaves.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from pgmpy.factors.discrete import TabularCPD
 from pgmpy.models import DiscreteBayesianNetwork
 
+from fml.models.core.dependency_model.nodes import Node
 from fml.models.core.rule_summary import RuleSummary
 from fml.models.core.table import Condition, Tree, leaves_of, route, tests_of
 
@@ -62,12 +63,41 @@ class NetworkBuilder:
         return self._network
 
 
+def whole_network(nodes: list[Node]) -> Any:
+    """Return the network of some nodes. `graph["left_out"]` lists the edges that did not fit."""
+    names = dict(zip((it.name for it in nodes), _identifiers(it.name for it in nodes), strict=True))
+    states = {names[it.name]: _identifiers(it.states) for it in nodes}
+    network = DiscreteBayesianNetwork()
+    for node in nodes:
+        name, parents = names[node.name], [names[it] for it in node.parents]
+        network.add_node(name, stage=node.stage)
+        network.add_edges_from((parent, name) for parent in parents)
+        *sizes, size = node.table.shape
+        table, evidence = node.table.reshape(-1, size).T, (parents or None, sizes or None)
+        named = {it: states[it] for it in (name, *parents)}
+        network.add_cpds(TabularCPD(name, size, table, *evidence, named))
+    network.graph["left_out"] = [
+        (names[it], names[node.name]) for node in nodes for it in node.left_out
+    ]
+    return network
+
+
 def as_bif(network: Any) -> str:
     """Return a network in the Bayesian Interchange Format."""
     with warnings.catch_warnings(action="ignore"):  # pgmpy imports its own deprecated modules
         from pgmpy.readwrite import BIFWriter
 
     return str(BIFWriter(network))
+
+
+def _identifiers(phrases: Iterable[str]) -> list[str]:
+    """Return distinct names that BIF allows, in which a negative number keeps its sign."""
+    names: list[str] = []
+    for words in phrases:
+        names.append(
+            _identifier(re.sub(r"(?<!\w)-(?=\d)", "minus ", words.replace("'s ", " ")), names)
+        )
+    return names
 
 
 def _identifier(words: str, taken: Iterable[str]) -> str:

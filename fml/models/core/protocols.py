@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.explanation import Explanation
 from fml.models.core.relatedness import World
 from fml.models.core.state import AnyModelState
@@ -48,6 +49,9 @@ class Dynamics(Protocol):
 
     def network(self, name: str) -> Any:
         """Return the pgmpy network of a type, a sensor, a symbol or a fluent."""
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        """Read the training steps as the sensors and targets of the whole model's network."""
 
 
 class FitOptions(NamedTuple):

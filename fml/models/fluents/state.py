@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.explanation import Explanation
 from fml.models.core.state import observe_after, require_observation
 from fml.models.core.table import Tree
@@ -50,6 +52,11 @@ class FluentDynamics(FactoredDynamics):
 
     def words_for(self, target: Target) -> FluentWords:
         return FluentWords(self.schema, target)
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        from fml.models.fluents.variables import variables_of  # loads pandas
+
+        return variables_of(self.schema, self.trees, self.data)
 
     def explain(self) -> Explanation:
         return with_patterns(super().explain(), self.schema)

@@ -1,12 +1,15 @@
 """Two-slice Bayesian networks as the learner (Dockhorn and Kruse, 2018)."""
 
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fml.models.core.custom_sensors import SensorFunctions
 from fml.models.core.table import Table, Tree
 from fml.models.model import Model, require_choice
 from fml_engine.contract.errors import InputError, require_count
+
+if TYPE_CHECKING:
+    from fml.models.core.dependency_model.nodes import Node
 
 _MOST_PARENTS = 20  # a table has a row for each combination
 
@@ -29,10 +32,22 @@ class BayesNetModel(Model):
         self._max_inputs = require_count("max_inputs", max_inputs, most=_MOST_PARENTS)
         self.settings |= {"search": search, "max_inputs": self._max_inputs}
 
-    def network(self, type_name: str) -> Any:
-        """Return the pgmpy `DiscreteBayesianNetwork` of a type, or of a sensor or a symbol."""
+    def network(self, type_name: str | None = None) -> Any:
+        """Return a pgmpy `DiscreteBayesianNetwork` over the sensors and targets of the whole model.
+
+        With the name of a type, a sensor or a symbol, it has just that one's targets and tests.
+        """
         _require_pgmpy()
-        return self.dynamics_.network(type_name)
+        if type_name is not None:
+            return self.dynamics_.network(type_name)
+        from fml.models.core.networks import whole_network  # loads pgmpy
+
+        return whole_network(self._nodes())
+
+    def _nodes(self) -> "list[Node]":
+        from fml.models.core.dependency_model.nodes import nodes_of  # loads scipy
+
+        return nodes_of(self.dynamics_.variables(self._options.custom_sensors))
 
     def learn(self, table: Table) -> Tree:
         _require_pgmpy()

@@ -27,6 +27,7 @@ from fml_engine.contract.compiled.interface import as_arguments
 _ROWS = 1_200  # of one stratum of a target; more are subsampled at random
 _ROWS_OF_THE_GAME = 4_000  # of a target that is asked once a tick
 _ACTOR_TICKS = 300_000  # that a replay explains, about
+_ALL_ROWS = 2**30
 _RARE_TICKS, _FEW_ROWS = 500, 3
 _MOST_WORDS = 12_000_000  # of all rows together
 
@@ -100,6 +101,7 @@ def record(
     expected: np.ndarray | None = None,
     effort: int = 1,
     resume: tuple[int, np.ndarray] | None = None,
+    subsamples: bool = True,
 ) -> Recording:
     """Replay with some trees as the prior, and record each target's raw features, unless None.
 
@@ -120,6 +122,7 @@ def record(
         [_ROWS_OF_THE_GAME if it.stage == Stage.ENDING else _ROWS for it in schema.targets]
     )
     wanted = wanted * min(1, _MOST_WORDS / max(1, 2 * wanted @ widths))
+    wanted = wanted if subsamples else np.full(len(wanted), _ALL_ROWS)
     wanted = np.where([raws is None for raws in raw_features], 0, np.ceil(wanted)).astype(int)
     recorder.enabled = True
     played, recorder.signatures[:] = resume or (0, 0)
@@ -163,6 +166,22 @@ def record(
     unexplained, signatures = recorder.unexplained / in_full.mean(), np.array(recorder.signatures)
     counts = counts / in_full.mean()
     return Recording(rows, counts, unexplained=round(unexplained), signatures=signatures, **by_type)
+
+
+def record_every_row(
+    transitions: Transitions,
+    schema: Schema,
+    trees: Sequence[Tree],
+    raw_features: Sequence[Mapping[int, float]],
+) -> tuple[list[TargetData], Integers]:
+    """Return the rows by target, and the frames of which they hold every prediction.
+
+    Ticks that scored would be subsampled, so the gains of `transitions` are set to zero.
+    """
+    transitions.ticks["gain"] = 0
+    rows = record(transitions, schema, trees, raw_features, subsamples=False).rows
+    in_full, _ = _choose_ticks(transitions, schema, _ACTOR_TICKS)
+    return rows, np.flatnonzero(in_full & transitions.ticks["follows"])
 
 
 def _choose_ticks(

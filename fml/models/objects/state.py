@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 import msgspec
 import numpy as np
 
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.readout import Readout
@@ -133,6 +135,12 @@ class ObjectDynamics(Dynamics):
         from fml.models.objects.explaining.networks import network_of  # loads pgmpy
 
         return network_of(self.schema, self.trees, name)
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        from fml.models.objects.explaining.variables import variables_of  # compiles
+
+        data = custom.as_resources(self.data) if custom.names else self.data
+        return variables_of(self.schema, self.trees, data)
 
     def setting_of(self, seen: Observation, schema: Schema) -> _Setting:
         """Return the setting of an observation, extending a schema by any types that it lacks."""

@@ -4,6 +4,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from fml.models.arrays.state import ArrayDynamics
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.state import ModelState, refuse_fluents, require_observation
@@ -58,6 +60,9 @@ class ScreenDynamics(Dynamics):
 
     def network(self, name: str) -> Any:
         return self.of_grids.network(name)
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        return self.of_grids.variables(custom)
 
 
 class ScreenState(Observable):

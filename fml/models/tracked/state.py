@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fml.models.core.custom_sensors import CustomSensors
+from fml.models.core.dependency_model.variables import Variable
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics
 from fml.models.core.readout import Drawing, Readout
@@ -64,6 +66,9 @@ class TrackedDynamics(Dynamics):
 
     def network(self, name: str) -> Any:
         return self.objects.network(name)
+
+    def variables(self, custom: CustomSensors) -> list[Variable]:
+        return self.objects.variables(custom)
 
 
 class TrackedState(ObjectState):

@@ -173,6 +173,25 @@ class Vocabulary:
             name = ("" if raw.selector == S.GAME else "{whose} ") + _MASKS[A(raw.attribute)][0]
         return name.format(**fields).removeprefix("the ").removeprefix("its ")
 
+    def value(self, code: int, shared: int, value: int) -> str:
+        """Name a value of a raw feature, without the members that all its values have `shared`."""
+        raw = Raw.of(code)
+        if raw.is_number:
+            return (
+                "none"
+                if value == NEVER
+                else f"{value / (10 if raw.attribute in _IN_TENTHS else 1):g}"
+            )
+        if raw.attribute == A.FATE:
+            return (
+                "vanishes"
+                if value == EDGE
+                else "remains"
+                if not value
+                else f"becomes {listed(type_names(self._schema, value))}"
+            )
+        return listed(self._members_of(raw, Feature(code, value & ~shared)), "and")
+
     def all_of(self, conditions: Sequence[Condition]) -> str:
         """Word a conjunction. Negative conditions on one raw feature are merged."""
         denied: dict[int, int] = {}
