@@ -6,6 +6,7 @@ from fml.evaluation.metrics import HORIZON, ArrayEvaluation
 from fml.models.model import Model
 from fml.report.coverage import coverage_of
 from fml.report.graphs import lay_out
+from fml.report.networks import network_view
 from fml.report.page import template
 from fml.report.plots import Plot
 from fml.report.trajectories import trajectories_of
@@ -26,6 +27,7 @@ def render_log_report(model: Model, test: Dataset, evaluation: ArrayEvaluation) 
         horizon=HORIZON,
         rules=rules.splitlines(),
         graph=lay_out(rules.graph),
+        network=network_view(model),
         trajectories=trajectories_of(model, test),
         coverage=coverage_of(model, test),
         svg=_data_url,

@@ -13,6 +13,7 @@ from fml.models.model import Model
 from fml.report import formats
 from fml.report.graphs import lay_out
 from fml.report.kinds import VIEWS
+from fml.report.networks import network_view
 from fml.report.returns import return_tables
 from fml.report.searches import Watched
 from fml.results.run import Results
@@ -34,6 +35,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         horizon=HORIZON,
         rules=rules.splitlines(),
         graph=lay_out(rules.graph),
+        network=network_view(model),
         held_out=view.held_out,
     )
 

@@ -15,6 +15,7 @@ from fml.models.core.table import Array
 
 class Node(NamedTuple):
     name: str
+    plain_name: str  # without what tells it from another of that name
     stage: str
     is_target: bool
     states: list[str]
@@ -27,7 +28,7 @@ def nodes_of(variables: list[Variable]) -> list[Node]:
     """Return the nodes, each after its parents. A sensor that never varied gets none."""
     variables = list(_with_gates(variables))
     states = states_of(variables)
-    variables = [it for it in variables if it.is_target or len(states[it].names) > 1]
+    variables = [it for it in variables if it.is_target or states[it].vary]
     numbers = {it: number for number, it in enumerate(variables)}
     codes = np.array([states[it].codes for it in variables])
     sizes = [len(states[it].names) for it in variables]
@@ -39,9 +40,9 @@ def nodes_of(variables: list[Variable]) -> list[Node]:
             parents.sort(key=lambda parent: not _tells_if_asked(variables[parent], it))
         wanted.append(parents)
     refused = structure.require(wanted)
-    for child, it in enumerate(variables):
-        if not it.is_target:
-            structure.climb(child)
+    for child in reversed([number for it, number in numbers.items() if not it.is_target]):
+        structure.join_spouses(child)
+        structure.climb(child)
 
     names, nodes, needed = _distinct_names(variables), [], set[int]()
     for child, it in reversed(list(enumerate(variables))):
@@ -55,7 +56,7 @@ def nodes_of(variables: list[Variable]) -> list[Node]:
             table = tree_table(it, states[it], given)
         else:
             table = counted_table(counts_of(codes, sizes, [*parents, child]))
-        about = names[child], it.stage, it.is_target, states[it].names
+        about = names[child], it.name, it.stage, it.is_target, states[it].names
         kept, lost = ([names[parent] for parent in group] for group in (parents, left_out))
         nodes.append(Node(*about, kept, table, lost))
     return nodes[::-1]

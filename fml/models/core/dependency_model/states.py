@@ -21,6 +21,11 @@ class States(NamedTuple):
     codes: Array  # [steps]: places in `names`
     labels: Array | None = None  # [states], of a tree
 
+    @property
+    def vary(self) -> bool:
+        """Whether the steps in which it is read differ."""
+        return len(self.names) - (self.names[-1] == NOT_READ) > 1
+
 
 def tests_that_vary(target: Variable) -> dict[Condition, Comparison]:
     """Return the tests of a tree, but for those that one answer of its steps makes idle.
@@ -90,8 +95,13 @@ def _by_tests(variable: Variable, tests: list[Comparison]) -> States:
         if groups.max(initial=0) + 1 < len(distinct) <= _MOST_STATES:
             groups = finer
             answers.append((passes, test.words))
-    firsts = np.sort(np.unique(groups, return_index=True)[1])
-    names = [_described(answers, first, len(values)) for first in firsts]
+    firsts, is_alone = np.sort(np.unique(groups, return_index=True)[1]), np.bincount(groups) == 1
+    names = [
+        variable.word(values[it].item())
+        if is_alone[groups[it]]
+        else _described(answers, it, len(values))
+        for it in firsts
+    ]
     return _with_unread(variable, names, np.argsort(groups[firsts])[groups][places])
 
 

@@ -16,6 +16,7 @@ _MOST_CELLS = 2**16  # of a conditional table
 _MOST_COUNTED_CELLS = 2**13  # of one that gets a learned parent
 _MOST_ELIMINATED_CELLS = 2**20
 _BITS_PER_CELL = 4.0  # that was seen
+_SPOUSE_BITS = 1.0  # in its place, for a parent that shares a child
 _SHORTLIST = 16  # candidates, which the best single parents are
 _SCREENED_VALUES = 2**27  # that are counted to find all shortlists, about
 
@@ -42,6 +43,23 @@ class Structure:
         """Sort candidates by what each alone tells of a variable; of equals the latest is first."""
         return sorted(candidates, key=lambda it: (self._bits([it], child), -it))
 
+    def join_spouses(self, child: int) -> None:
+        """Make parents of the earlier variables with which it shares a child, if they tell of it.
+
+        That child's frequencies are right only if the joint distribution of its parents is.
+        """
+        parents = self.parents[child]
+        spouses = {it for others in self.parents if child in others for it in others if it < child}
+        family = list(parents)
+        for it in self.ranked(sorted(spouses - set(parents)), child):
+            family += [it] if self._cells({*family, it, child}) <= _MOST_CELLS else []
+        for it in reversed(family[len(parents) :]):
+            fewer = [other for other in family if other != it]
+            if self._bits(fewer, child, _SPOUSE_BITS) <= self._bits(family, child, _SPOUSE_BITS):
+                family = fewer
+        for it in family[len(parents) :]:
+            self._add(it, child, _MOST_CELLS)
+
     def climb(self, child: int) -> None:
         """Add the parent that shortens the description most, for as long as any does."""
         parents, edge_bits = self.parents[child], math.log2(1 + child)
@@ -65,12 +83,12 @@ class Structure:
         bits = np.add.reduceat(_entropies(counts), firsts[:-1]).round(6)
         return np.lexsort((-np.arange(child), bits))[:_SHORTLIST].tolist()
 
-    def _bits(self, parents: list[int], child: int) -> float:
+    def _bits(self, parents: list[int], child: int, per_cell: float = _BITS_PER_CELL) -> float:
         """Return the description length of a variable and of the seen cells of its table."""
         counts = counts_of(self._codes, self._sizes, [*parents, child])
         counts = counts.reshape(-1, self._sizes[child])
         counts = counts[counts.any(axis=1)]
-        return round(float(_entropies(counts).sum() + _BITS_PER_CELL * (counts > 0).sum()), 6)
+        return round(float(_entropies(counts).sum() + per_cell * (counts > 0).sum()), 6)
 
     def _add(self, parent: int, child: int, most_cells: int) -> bool:
         clique, grown = {*self.parents[child], parent, child}, {}

@@ -36,6 +36,8 @@ from fml_datasets.dataset import Dataset
 
 _AVATAR = -1  # in place of a type: any avatar, and the game, whose sensors are read there
 _MOVING = Stage.MOVE, Stage.EDGE, Stage.CARRY
+# Choosing a sprite by these would favour those random moves that hit something.
+_AFTER_A_MOVE = Stage.EDGE, Stage.COLLISION, Stage.TURN, Stage.IMPACT
 # The stages of a sprite's own targets from which an attribute of it follows.
 _FOLLOWS_FROM = {
     **dict.fromkeys((A.MOVE, A.MET, A.TOUCHING), _MOVING),
@@ -69,13 +71,19 @@ def variables_of(schema: Schema, trees: list[Tree], data: Dataset) -> list[Varia
 def _raw_features(schema: Schema, trees: list[Tree]) -> list[dict[int, float]]:
     """Return what each tree reads. A move also records what later stages read, and what is near."""
     read = [{test.feature.raw for test in tests_of(tree)} for tree in trees]
-    anywhere = set[int]().union(*read)
-    for target, raws in zip(schema.targets, read, strict=True):
-        if target.stage == Stage.MOVE:
-            raws |= (anywhere | _surroundings(schema, target)) & {
-                *grammar.candidates(schema, target)
-            }
+    for move, raws in zip(schema.targets, read, strict=True):
+        if move.stage == Stage.MOVE:
+            later = zip(map(schema.actor_types, schema.targets), read, strict=True)
+            wanted = [it for types, it in later if set(types) & set(move.types)]
+            if move.types == schema.having("avatar"):
+                wanted += [set(filter(_is_of_the_board, it)) for it in read]
+            raws |= _surroundings(schema, move).union(*wanted) & {*grammar.candidates(schema, move)}
     return [dict.fromkeys(sorted(raws), 0.0) for raws in read]
+
+
+def _is_of_the_board(code: int) -> bool:
+    """Tell whether a raw feature is the same for all sprites."""
+    return Raw.of(code).selector in (S.GAME, S.ALL)
 
 
 def _surroundings(schema: Schema, target: Target) -> set[int]:
@@ -99,6 +107,7 @@ def _parts(
         zip(schema.targets, trees, recorded, strict=True)
     ):
         chances = 1 - predicted(tree, rows.holds, len(rows.labels), len(target.effects))[:, 0]
+        chances *= target.stage not in _AFTER_A_MOVE
         is_avatar = np.isin(rows.types, schema.having("avatar")) | schema.is_of_the_game(target)
         table = pd.DataFrame({"frame": rows.frames, "acts": rows.labels != 0, "chance": chances})
         table["owner"] = np.where(is_avatar, _AVATAR, rows.types)
@@ -173,9 +182,13 @@ class _Reader:
 
     def _sensor(self, part: _Part, code: int, words: Vocabulary) -> Variable:
         raw, (values, is_read) = Raw.of(code), self._column(part, part.rows[code])
-        known = self._sensors[_AVATAR if raw.selector in (S.GAME, S.ALL) else part.owner, code]
+        is_shared = _is_of_the_board(code)
+        known = self._sensors[_AVATAR if is_shared else part.owner, code]
         for it in known:
-            if it.is_read[is_read].all() and np.array_equal(it.values[is_read], values[is_read]):
+            both = it.is_read & is_read
+            is_covered = both.any() if is_shared else np.array_equal(both, is_read)
+            if is_covered and np.array_equal(it.values[both], values[both]):
+                it.values, it.is_read = np.where(is_read, values, it.values), it.is_read | is_read
                 return it
         name = words.feature(Feature(code))
         if code == grammar.TOUCHING and part.target.stage == Stage.COLLISION:
@@ -190,7 +203,7 @@ class _Reader:
         shared = intersection_of(values[is_read]) if raw.holds_types else 0
         word = partial(words.value, code, shared)
         sensor = Variable(name, stage, values, is_read, word, is_optional=True)
-        if code in _surroundings(self._schema, part.target) if is_first else False:
+        if is_first and code in _surroundings(self._schema, part.target):
             masks = single_bits(union_of(values) & ~shared)
             sensor.comparisons = [
                 _comparison(sensor, Condition(Feature(code, it)), words) for it in masks
