@@ -5,7 +5,7 @@ import warnings
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
-from fml.models.learners.bayes_net import BayesNetModel, network_nodes
+from fml.models.learners.bayes_net import BayesNetModel
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_datasets.kinds import first_steps
@@ -51,7 +51,7 @@ def network_view(model: Model) -> NetworkView | None:
     """Return what the report shows of a Bayesian model; any other has no network."""
     if not isinstance(model, BayesNetModel):
         return None
-    nodes = network_nodes(model)
+    nodes = model.nodes()
     stages, heights, height = _rows(nodes)
     by_name, boxes = {it.name: it for it in nodes}, []
     for node in nodes:
@@ -97,7 +97,7 @@ def _growth(model: BayesNetModel, nodes: "list[Node]") -> list[Growth]:
     for steps in (total // it for it in _PARTS if total // it >= _LEAST_STEPS):
         first = Dataset(first_steps(model.data_.episodes, steps))
         with warnings.catch_warnings(action="ignore"):  # of what so few steps lack
-            edges[steps] = _edges(network_nodes(copy.copy(model).fit(first)))
+            edges[steps] = _edges(copy.copy(model).fit(first).nodes())
     final = edges[total] = _edges(nodes)
     growth, settled = [], set[_Edge]()
     for steps, found in edges.items():

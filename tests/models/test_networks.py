@@ -36,7 +36,8 @@ def crates():
 
 def test_the_move_of_a_crate_depends_on_what_lies_beyond_it(crates):
     _, network = crates
-    assert network.check_model() and not network.graph["left_out"]
+    assert network.check_model()
+    assert not network.graph["left_out"]
     assert {(BEYOND, "crate_move"), (TWO_AHEAD, BEYOND)} <= set(network.edges)
     assert network.nodes[TWO_AHEAD]["stage"] == FIRST_SLICE
     for beyond, moves in (("floor", 1), ("bramble_and_floor", 1), ("wall", 0)):
@@ -113,7 +114,8 @@ def test_every_kind_of_stored_model_has_a_network(name, request):
     model = fml.BayesNetModel()
     model.dynamics_ = stored.dynamics_
     network = model.network()
-    assert network.check_model() and network.edges
+    assert network.check_model()
+    assert network.edges
     assert sum(ask(network, list(network)[-1]).values()) == pytest.approx(1)
 
 
@@ -149,7 +151,8 @@ def test_a_dense_model_keeps_its_tables_small_and_says_what_it_left_out(seed):
     assert all(math.prod(it.cardinality) <= 2**16 for it in network.cpds)
     left_out = network.graph["left_out"]
     assert sum(network.in_degree[it.name] for it in targets) + len(left_out) == 6 * 18
-    assert left_out and not set(left_out) & set(network.edges)
+    assert left_out
+    assert not set(left_out) & set(network.edges)
     assert sum(
         ask(network, "t0", **{it.name: "1" for it in targets[1:]}).values()
     ) == pytest.approx(1)

@@ -1,7 +1,7 @@
 """Hand Bayesian networks to pgmpy: that of a whole model, or the trees of one type.
 
-In the latter, each binary test is a root, with its frequency in training as its prior. Each target is a child of
-the tests in its tree, and its conditional probability table lists the tree's leaves.
+In the latter, each binary test is a root, with its frequency in training as its prior. Each target
+is a child of the tests in its tree, and its conditional probability table lists the tree's leaves.
 """
 
 import re

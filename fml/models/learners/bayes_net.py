@@ -42,20 +42,19 @@ class BayesNetModel(Model):
             return self.dynamics_.network(type_name)
         from fml.models.core.networks import whole_network  # loads pgmpy
 
-        return whole_network(network_nodes(self))
+        return whole_network(self.nodes())
+
+    def nodes(self) -> "list[Node]":
+        """Return the nodes of the whole network, with their names and states in plain words."""
+        from fml.models.core.dependency_model.nodes import nodes_of  # loads scipy
+
+        return nodes_of(self.dynamics_.variables(self._options.custom_sensors))
 
     def learn(self, table: Table) -> Tree:
         _require_pgmpy()
         from fml.models.induction.bayes_net import learn_network_node  # loads pgmpy
 
         return learn_network_node(table, self._search, self._max_inputs)
-
-
-def network_nodes(model: BayesNetModel) -> "list[Node]":
-    """Return the nodes of the whole model's network, with their names in plain words."""
-    from fml.models.core.dependency_model.nodes import nodes_of  # loads scipy
-
-    return nodes_of(model.dynamics_.variables(model._options.custom_sensors))
 
 
 def _require_pgmpy() -> None:

@@ -1,5 +1,5 @@
 """One two-slice Bayesian network for a whole model.
 
-A representation reads its training steps into `variables`. `states` makes each discrete, `structure`
-chooses the edges, and `tables` gives the probabilities. `nodes` joins these steps. None needs pgmpy.
+A representation reads its training steps into `variables`. `states` makes each discrete,
+`structure` chooses the edges, and `tables` gives the probabilities. `nodes` joins these steps.
 """

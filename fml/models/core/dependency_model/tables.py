@@ -45,7 +45,8 @@ def _predictions(
     target: Variable, own: States, steps: dict[Variable, Array], asked_in: Array, otherwise: Array
 ) -> Array:
     """Return [cases, states], where each sensor has its value of `steps`, or of `otherwise`."""
-    assert target.tree and own.labels is not None
+    assert target.tree
+    assert own.labels is not None
 
     def holds(test: Condition) -> Array:
         sensor, passes, _ = target.reads[test]
