@@ -153,6 +153,5 @@ def test_a_dense_model_keeps_its_tables_small_and_says_what_it_left_out(seed):
     assert sum(network.in_degree[it.name] for it in targets) + len(left_out) == 6 * 18
     assert left_out
     assert not set(left_out) & set(network.edges)
-    assert sum(
-        ask(network, "t0", **{it.name: "1" for it in targets[1:]}).values()
-    ) == pytest.approx(1)
+    others = {it.name: "1" for it in targets[1:]}
+    assert ask(network, "t0", **others)["1"] > ask(network, "t0")["1"]

@@ -324,6 +324,19 @@ def test_missing_figures_read_as_words(visit, finished):
     assert not re.search(r"\b(None|nan|NaN|null|inf)\b", text)
 
 
+def test_a_bayesian_model_shows_its_network_and_how_that_settled(visit, finished):
+    model = fml.BayesNetModel().fit(finished.model.data_)
+    network, page = model.network(), visit(render_report(finished.results, finished.game, model))
+    assert page.locator("#network svg rect").count() == len(network)
+    assert page.locator("#network svg path").count() == len(network.edges)
+    assert f"{COIN}: fate" in page.locator("#network .target text").all_text_contents()
+    steps = page.locator("#network tbody th").all_inner_texts()
+    assert steps == ["37", "111", "333", "1,000"]
+    assert "action → avatar: move" in page.inner_text("#network tbody tr:first-child")
+    assert len(model.data_) == 1_000
+    assert 'id="network"' not in finished.html
+
+
 def test_rounding_never_claims_all_or_none():
     shares = (0, 0.0004, 0.5, 0.1234, 0.9996, 1)
     assert [percent(it) for it in shares] == ["0%", "<0.1%", "50%", "12.3%", ">99.9%", "100%"]

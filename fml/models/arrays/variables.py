@@ -72,8 +72,8 @@ class _Reader:
         name = f"change of {words.subject}" if variable >= 0 else words.subject
         if variable != ENDING and any(it.adds_trend for it in target.effects):
             added = Variable(name, stage, new - old, is_asked, "{:+.4g}".format, True)
-            for test in reads.values():
-                test.sensor.comparisons.append(test)
+            for it in reads.values():
+                it.sensor.comparisons.append(it)
             causes = [*_trend_inputs(target, sensor), *(it.sensor for it in reads.values())]
             added.causes, added.is_binned = list(dict.fromkeys(causes)), True
         else:

@@ -81,7 +81,7 @@ class Structure:
         cells = (codes[:child] + firsts[:-1, None]) * size + codes[child]
         counts = np.bincount(cells.ravel(), minlength=firsts[-1] * size).reshape(-1, size)
         bits = np.add.reduceat(_entropies(counts), firsts[:-1]).round(6)
-        return np.lexsort((-np.arange(child), bits))[:_SHORTLIST].tolist()
+        return sorted(range(child), key=lambda it: (bits[it], -it))[:_SHORTLIST]
 
     def _bits(self, parents: list[int], child: int, per_cell: float = _BITS_PER_CELL) -> float:
         """Return the description length of a variable and of the seen cells of its table."""

@@ -38,7 +38,7 @@ def tree_table(target: Variable, own: States, parents: dict[Variable, States]) -
         seen = seen * len(it.names) + it.codes
     table[seen] = 0
     np.add.at(table, seen, _predictions(target, own, {}, steps, steps))
-    return (table / table.sum(axis=1, keepdims=True)).reshape(*shape, -1)
+    return np.asarray(table / table.sum(axis=1, keepdims=True)).reshape(*shape, -1)
 
 
 def _predictions(
