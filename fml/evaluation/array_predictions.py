@@ -50,7 +50,7 @@ class Predictions(NamedTuple):
 
 
 def predict(model: AnyModel, batch: Batch) -> Predictions:
-    """Our models of values and of cells have no memory, so they take all ticks in one call."""
+    """A model of values or of cells that has no memory takes all ticks in one call."""
     state = model.start(next(batch.episodes[0].observations()))
     is_plain = not any(it.resources or _plays_illegally(it) for it in batch.episodes)
     if not (isinstance(state, ArrayState) and is_plain and state.can_read(batch.shown)):

@@ -36,8 +36,11 @@ class Model(ABC):
     def __init__(
         self, *, sensors: str = "staged", extra_sensors: SensorFunctions | None = None
     ) -> None:
-        """`sensors` says how objects are read. For a grid, "local" or "objects" forces a model."""
-        require_choice("sensors", sensors, ("staged", "published", "local", "objects"))
+        """`sensors` says how objects are read. For a grid, "local" or "objects" forces a model.
+
+        With "history", a model of values or of cells may read earlier steps.
+        """
+        require_choice("sensors", sensors, ("staged", "published", "local", "objects", "history"))
         self._options = FitOptions(sensors, CustomSensors(extra_sensors))
         self.settings: dict[str, str | int] = {"sensors": sensors}
 

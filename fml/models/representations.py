@@ -6,6 +6,7 @@ from fml.models.fluents.representation import FLUENTS
 from fml.models.objects.representation import OBJECTS
 from fml.models.screens.representation import SCREENS
 from fml.models.tracked.representation import TRACKED
+from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Kind
 
 REPRESENTATIONS: dict[Kind, Representation] = {
@@ -19,6 +20,8 @@ STORED = *REPRESENTATIONS.values(), TRACKED, SCREENS
 
 def representation_for(kind: Kind, sensors: str) -> Representation:
     """Return what a model with the option `sensors` fits to data of this kind."""
+    if sensors == "history" and kind != "arrays":
+        raise InputError(f"sensors=history is for values and grids, not {kind}; leave it out")
     if sensors == "local" and kind == "objects":  # they are read as a grid of cells
         return ARRAYS
     return SCREENS if kind == "arrays" else REPRESENTATIONS[kind]

@@ -27,6 +27,8 @@ def build_context(schema: Schema, trees: list[Tree], handles: Mapping[int, int])
     np.asarray(model.targets)["root"][: schema.width + 2 + model.action_count] = LEAF
     model.has_masks = schema.has_masks
     np.asarray(model.barred)[schema.barred] = np.asarray(model.anchors)[schema.anchors] = True
+    for place, it in enumerate(schema.history, len(schema.custom_sensors)):
+        model.sources[place] = it.source if it.steps == 1 else layout.ONE_STEP_LATER
     features: list[Any] = []
     nodes: list[Any] = []
     options: list[Any] = []

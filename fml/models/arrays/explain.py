@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from fml.models.arrays.compiled import layout
-from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, HINGE, NEIGHBOUR
+from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, HINGE, NEIGHBOUR, THE_ACTION
 from fml.models.arrays.schema import LEGALITY, REWARD, Schema
 from fml.models.core.table import Condition
 from fml.models.factored.explain import Words
@@ -68,6 +68,9 @@ class ArrayWords(Words):
         if raw.slot >= layout.CELLS:
             row, column = divmod(raw.slot - layout.CELLS, self._schema.columns)
             return f"the cell in row {row} and column {column}"
+        if earlier := self._schema.earlier_at(raw.slot):
+            name = "the action" if earlier.source == THE_ACTION else self._name(earlier.source)
+            return f"{name} {earlier.steps} step{'s' * (earlier.steps > 1)} ago"
         block, index = divmod(raw.slot - BLOCKS, self._schema.width)
         if block > layout.LOST:
             return self._schema.custom_sensors[raw.slot - BLOCKS - 4 * self._schema.width]
@@ -86,6 +89,8 @@ class ArrayWords(Words):
             return f"{self._name(value)} {verb} {self._neighbours[raw.slot - NEIGHBOUR]}"
         if raw.slot >= layout.CELLS:
             return f"{self._quantity(raw)} {verb} {self._name(value)}"
+        if self._schema.earlier_at(raw.slot):
+            return f"{self._quantity(raw)} {verb.replace('is', 'was')} {self.value(raw, value)}"
         index = (raw.slot - BLOCKS) % self._schema.width
         if not self._sensors:
             return f"{'no ' if holds else ''}{self._name(index)} is on the board"
@@ -99,6 +104,8 @@ class ArrayWords(Words):
             return self._schema.space.actions[int(value)]
         if raw.test != layout.AROUND and NEIGHBOUR <= raw.slot < BLOCKS:
             return self._name(int(value))
+        if (earlier := self._schema.earlier_at(raw.slot)) and self._schema.names_of(earlier):
+            return dict(enumerate(self._schema.names_of(earlier))).get(int(value), "none")
         return texts[int(value)] if (texts := self._texts(raw)) else f"{value:.6g}"
 
     def condition(self, condition: Condition) -> str:

@@ -6,7 +6,7 @@ ending or legality.
 
 import math
 
-from fml.models.arrays.compiled.layout import ACTION, BLOCKS, LOST
+from fml.models.arrays.compiled.layout import ACTION, BLOCKS, LOST, THE_ACTION
 from fml.models.arrays.schema import REWARD, Schema
 from fml.models.core.table import Tree, tests_of
 from fml.models.factored.schema import Target, Term
@@ -30,7 +30,7 @@ def influences(schema: Schema, trees: list[Tree] | None) -> tuple[list[bool], li
         for term in target.trend:
             if not _is_negligible(schema, target, term):
                 places += term.factors
-        slots = {target.features[it].slot for it in places}
+        slots = {_present(schema, target.features[it].slot) for it in places}
         read = {(it - BLOCKS) % schema.width for it in slots if it >= BLOCKS}
         reads_custom = max(slots, default=0) >= BLOCKS + (LOST + 1) * schema.width
         parents[target.variable] = set(sensors) if reads_custom else read
@@ -41,6 +41,13 @@ def influences(schema: Schema, trees: list[Tree] | None) -> tuple[list[bool], li
         controllable |= {variable for variable, read in parents.items() if read & controllable}
         bearing |= {it for variable in bearing for it in parents.get(variable, ())}
     return [it in controllable for it in sensors], [it in controllable | bearing for it in sensors]
+
+
+def _present(schema: Schema, slot: int) -> int:
+    """Return a slot or, if it remembers a value, the slot in which that was first."""
+    if not (earlier := schema.earlier_at(slot)):
+        return slot
+    return ACTION if earlier.source == THE_ACTION else BLOCKS + earlier.source
 
 
 def _is_negligible(schema: Schema, target: Target, term: Term) -> bool:

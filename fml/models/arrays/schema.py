@@ -5,6 +5,7 @@ A target's variable is the place of a sensor or of a symbol, or one of the negat
 
 import msgspec
 
+from fml.models.arrays.compiled.layout import BLOCKS, LOST, THE_ACTION
 from fml.models.core.rule_summary import RuleSummary
 from fml.models.core.table import Count, Int32
 from fml.models.factored.schema import STAYS, Effect, Target
@@ -13,6 +14,13 @@ from fml_engine.contract.space import MAX_MAGNITUDE, Space
 REWARD = -2  # after `ENDING`
 LEGALITY = -3  # of the first action; those of the others count down from it
 LEGAL, ILLEGAL = STAYS, Effect(1.0)
+
+
+class Earlier(msgspec.Struct, frozen=True, array_like=True):
+    """The value of a sensor, or `THE_ACTION`, some steps ago."""
+
+    source: Int32
+    steps: Count
 
 
 class Schema(msgspec.Struct):
@@ -28,11 +36,22 @@ class Schema(msgspec.Struct):
     barred: list[Count] = []  # actions that were illegal somewhere, and never played there
     anchors: list[Count] = []  # places in `symbols`; a board has one, round which legality is read
     columns: Count = 0  # of the board, if legality may read its cells
+    history: list[Earlier] = []  # what it remembers; of one source, from 1 step ago on
 
     @property
     def has_masks(self) -> bool:
         """Whether it predicts which actions are legal."""
         return any(it.variable <= LEGALITY for it in self.targets)
+
+    def earlier_at(self, slot: int) -> Earlier | None:
+        """Return what a slot remembers, if it is one of those that do."""
+        place = slot - BLOCKS - (LOST + 1) * self.width - len(self.custom_sensors)
+        return self.history[place] if 0 <= place < len(self.history) else None
+
+    def names_of(self, earlier: Earlier) -> tuple[str, ...]:
+        """Return the actions or the texts that a remembered value stands for; none for a number."""
+        is_action = earlier.source == THE_ACTION
+        return self.space.actions if is_action else self.space.sensors[earlier.source].labels
 
     @property
     def width(self) -> int:

@@ -11,11 +11,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from fml.models.arrays.cells import as_grids, grid_of, with_objects
-from fml.models.arrays.compiled.layout import MAX_FEATURES, SLOTS, WORLD_BYTES, Array
+from fml.models.arrays.compiled.layout import (
+    MAX_FEATURES,
+    NO_ACTION,
+    SLOTS,
+    THE_ACTION,
+    WORLD_BYTES,
+    Array,
+)
 from fml.models.arrays.compiled.step import (
     describe,
     list_actions,
     position_hash,
+    remember,
     step,
     withhold,
     world_of,
@@ -170,7 +178,22 @@ class ArrayState(ModelState):
         world.header.used, world.header.avatar_cell = WORLD_BYTES + 8 * numbers.size, -1
         world.rows, world.columns = np.atleast_2d(numbers).shape
         reseed(world.header.generator, derive_seed(seed, "learned state"))
+        self._begin_history(seen, numbers)
         self._adopt(seen, numbers)
+
+    def _begin_history(self, seen: Observation, numbers: Array) -> None:
+        """Of the past only the last action shows. Before that, the world stood still."""
+        world, history, names = world_of(self.buffer), self._schema.history, self.action_names
+        world.first_remembered = first = len(self._schema.custom_sensors)
+        world.end_remembered = first + len(history)
+        knows_last = seen.tick and seen.last_action in names
+        for place, it in enumerate(history, first):
+            if it.source != THE_ACTION:
+                world.custom[place] = numbers[it.source]
+            elif it.steps == 1 and knows_last:
+                world.custom[place] = names.index(seen.last_action)
+            else:
+                world.custom[place] = NO_ACTION
 
     @property
     def _numbers(self) -> Array:
@@ -223,11 +246,13 @@ class ArrayState(ModelState):
 
     def follow(self, action: str, seen: Observation) -> None:
         """Move on to what the real world showed after `action`."""
-        self.action_index(action)
+        number = self.action_index(action)
         numbers, world = self._read(seen), world_of(self.buffer)
         if np.atleast_2d(numbers).shape != (world.rows, world.columns):
             raise InputError("the grid has changed its size; call model.start(seen) for a new one")
         before, shows_last_seen = self.copy(), world.header.tick == self._seen_tick
+        if self._schema.history and (shows_last_seen or world.header.tick != seen.tick):
+            remember(self.context, self.buffer, number)  # or else `step` has taken this step
         self._adopt(seen, numbers)
         if shows_last_seen and not self._exploring:
             tried = position_hash(before.context, before.buffer), str(action)
@@ -261,8 +286,11 @@ class ArrayState(ModelState):
         )
 
     def can_read(self, shown: Array) -> bool:
-        """Tell whether `predict_from` takes these: values, or grids of symbols that it knows."""
-        return not self._categories and bool(
+        """Tell whether `predict_from` takes these: values, or grids of symbols that it knows.
+
+        It takes none for a model that remembers earlier steps.
+        """
+        return not (self._categories or self._schema.history) and bool(
             self._space.sensors or np.isin(shown, self._symbols).all()
         )
 

@@ -6,6 +6,7 @@ from itertools import chain
 import pandas as pd
 
 from fml.models.arrays.explain import ArrayWords
+from fml.models.arrays.history import choose_history
 from fml.models.arrays.legality import legality_targets
 from fml.models.arrays.local import grid_targets
 from fml.models.arrays.state import ArrayDynamics
@@ -27,7 +28,7 @@ def fit(
     earlier: Sequence[tuple[Target, Tree]] = (),
 ) -> ArrayDynamics:
     """Of the `earlier` targets, those whose trees are still certain and right keep them."""
-    transitions = Transitions(data, options.custom_sensors)
+    transitions = _transitions(data, options)
     schema, targets = transitions.schema, _targets(transitions)
     # Far from the data a trend promises any reward, and a planner would go just there.
     schema.rewards = float(transitions.rewards.min()), float(transitions.rewards.max())
@@ -56,12 +57,19 @@ class ArrayRepairer(Repairer):
 
 
 def tables(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
-    transitions, frames = Transitions(data, options.custom_sensors), {}
+    transitions, frames = _transitions(data, options), {}
     for it in _targets(transitions):
         words = ArrayWords(transitions.schema, it.target)
         frame = pd.DataFrame(it.values, columns=list(map(words.feature, it.target.features)))
         frames[words.subject] = frame_of(it, words, frame.loc[:, frame.nunique().to_numpy() > 1])
     return frames
+
+
+def _transitions(data: Dataset, options: FitOptions) -> Transitions:
+    transitions = Transitions(data, options.custom_sensors)
+    if options.sensors == "history":
+        transitions.remember(choose_history(transitions, _targets))
+    return transitions
 
 
 def _targets(data: Transitions) -> Iterator[TargetData]:

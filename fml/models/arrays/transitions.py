@@ -13,7 +13,7 @@ from fml.models.arrays.cells import as_grids
 from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.features import read_cases, slot_of
 from fml.models.arrays.compiled.layout import ENDS, IS_LOST, IS_WON, MAX_WIDTH, Array
-from fml.models.arrays.schema import Schema
+from fml.models.arrays.schema import Earlier, Schema
 from fml.models.core.custom_sensors import CustomSensors
 from fml.models.factored.schema import RawFeature
 from fml_datasets.arrays.episode import ArrayEpisode, joint_space
@@ -58,7 +58,7 @@ class Transitions:
     """All transitions, numbered batch by batch, and the `schema` that a fit goes on to fill.
 
     `actions`, `rewards`, `endings`, `legal` (a bit for each action) and `has_mask` are
-    [transitions]. `custom` is [transitions, custom sensors].
+    [transitions]. `custom` is [transitions, custom sensors and what is remembered].
     """
 
     def __init__(self, data: Dataset, custom: CustomSensors) -> None:
@@ -89,6 +89,20 @@ class Transitions:
     def __len__(self) -> int:
         return len(self.actions)
 
+    def remember(self, history: list[Earlier]) -> None:
+        """Put earlier values after the custom sensors. Before its start, an episode stood still."""
+        cases, columns = np.arange(len(self)), [self.custom[:, : len(self.schema.custom_sensors)]]
+        for it in history:
+            then = cases - np.minimum(it.steps, self._ticks)
+            if it.source == layout.THE_ACTION:
+                columns.append(
+                    np.where(self._ticks < it.steps, layout.NO_ACTION, self.actions[then])
+                )
+            else:
+                ((_, states, starts),) = self.batches
+                columns.append(states[starts[then], it.source])
+        self.schema.history, self.custom = history, np.column_stack(columns)
+
     def _batch(self, episodes: Sequence[ArrayEpisode], first: int) -> Batch:
         space, lengths = self.schema.space, [len(it) for it in episodes]
         states = [
@@ -106,6 +120,7 @@ class Transitions:
         self.rewards = np.concatenate([it.rewards for it in episodes])
         self.legal = np.concatenate([_legal_bits(it, numbers[it.space.actions]) for it in episodes])
         lengths = [len(it) for it in episodes]
+        self._ticks = np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         self.has_mask = np.repeat([it.legal is not None for it in episodes], lengths)
         self.endings = np.zeros(len(self.actions), np.int64)
         for end, episode in zip(np.cumsum(lengths), episodes, strict=True):

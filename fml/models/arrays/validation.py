@@ -3,7 +3,7 @@
 import math
 
 from fml.models.arrays.compiled import layout
-from fml.models.arrays.schema import REWARD, Schema
+from fml.models.arrays.schema import REWARD, Earlier, Schema
 from fml.models.core.rule_summary import is_complete
 from fml.models.core.table import Leaf, Tree, is_sound
 from fml.models.factored.schema import ENDING, RawFeature, Target
@@ -16,7 +16,7 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     options = sum(1 + len(it.labels) for it in leaves) + sum(len(it.effects) for it in targets)
     for name, count, limit in (
         ("sensors or symbols", schema.width, layout.MAX_WIDTH),
-        ("custom sensors", len(schema.custom_sensors), layout.MAX_CUSTOM),
+        ("custom sensors", len(schema.custom_sensors) + len(schema.history), layout.MAX_CUSTOM),
         ("features", sum(len(it.features) for it in targets), layout.MAX_ALL_FEATURES),
         ("nodes", sum(map(len, trees)), layout.MAX_NODES),
         ("effects", options, layout.MAX_OPTIONS),
@@ -34,6 +34,10 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
     actions = len(schema.space.actions)
     if max(schema.barred, default=0) >= actions or max(schema.anchors, default=0) >= schema.width:
         return "an action or a symbol is unknown"
+    for later, it in zip([None, *schema.history], schema.history, strict=False):
+        follows = it.steps == 1 or later == Earlier(it.source, it.steps - 1)
+        if not (follows and layout.THE_ACTION <= it.source < len(sensors)):
+            return "its history is malformed"
     variables = {it.variable for it in targets}
     matched = len(variables) == len(targets) == len(trees) == len(schema.summaries)
     known = set(range(REWARD - actions, schema.width))
@@ -51,7 +55,7 @@ def _needs_a_grid(feature: RawFeature) -> bool:
 
 def _is_sound(schema: Schema, target: Target, tree: Tree, number: int) -> bool:
     features, labels = range(len(target.features)), range(len(target.effects))
-    slots = layout.BLOCKS + 4 * schema.width + len(schema.custom_sensors)
+    slots = layout.BLOCKS + 4 * schema.width + len(schema.custom_sensors) + len(schema.history)
     cells = layout.CELLS if schema.columns and not schema.space.sensors else layout.SLOTS
     return (
         len(features) <= layout.MAX_FEATURES

@@ -28,8 +28,14 @@ def action_features(schema: Schema) -> list[RawFeature]:
 
 
 def custom_features(schema: Schema) -> list[RawFeature]:
-    first = slot_of(layout.LOST + 1, schema.width, 0)
-    return [RawFeature(first + index) for index in range(len(schema.custom_sensors))]
+    """Return the custom sensors and what is remembered, with indicators for actions and texts."""
+    first, count = slot_of(layout.LOST + 1, schema.width, 0), len(schema.custom_sensors)
+    features = [RawFeature(first + index) for index in range(count)]
+    for slot, it in enumerate(schema.history, first + count):
+        names = schema.names_of(it)
+        indicators = [RawFeature(slot, EQUALS, float(value)) for value in range(len(names))]
+        features += indicators if 0 < len(names) <= _FEW_LABELS else [RawFeature(slot)]
+    return features
 
 
 def ending_and_reward(data: Transitions, candidates: Candidates) -> Iterator[TargetData]:

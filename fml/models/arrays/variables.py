@@ -39,6 +39,7 @@ def variables_of(
     """Which actions are legal is no part of a step, and gets no variable."""
     transitions = Transitions(data, custom)
     transitions.schema.wraps = schema.wraps
+    transitions.remember(schema.history)
     reader = _Reader(schema, transitions)
     for target, tree in zip(schema.targets, trees, strict=True):
         if target.variable >= REWARD:

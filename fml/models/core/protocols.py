@@ -57,7 +57,7 @@ class Dynamics(Protocol):
 class FitOptions(NamedTuple):
     """The options of a model that concern its representation and not its learner."""
 
-    sensors: str  # "staged", "published", "local" or "objects"
+    sensors: str  # "staged", "published", "local", "objects" or "history"
     custom_sensors: CustomSensors
     estimator: Any = None  # predicts in place of the trees, which still give rules and evidence
     revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept

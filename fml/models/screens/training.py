@@ -73,10 +73,10 @@ def _reader(data: Dataset, options: FitOptions) -> Reader | None:
 def _options(reader: Reader, options: FitOptions) -> FitOptions:
     """Many sprites take a model of objects."""
     sensors, count = options.sensors, len(reader.atlas.sprites)
-    if count > _MOST_CELL_SPRITES and sensors == "local":
+    if count > _MOST_CELL_SPRITES and sensors in ("local", "history"):
         raise InputError(
             f"the screens have {count} sprites, and cells take {_MOST_CELL_SPRITES}; "
-            "leave out sensors=local"
+            f"leave out sensors={sensors}"
         )
     sensors = "objects" if count > _MOST_CELL_SPRITES else sensors
     return options._replace(sensors=sensors, revising=None, block=reader.atlas.side)

@@ -77,7 +77,7 @@ def choose(data: Dataset, options: FitOptions) -> Tracking | None:
     """Return the tracking if the model is to be of objects. `sensors="objects"` forces that."""
     episodes: list[ArrayEpisode] = [it for it in data.episodes if len(it)]
     tracking: Tracking | str
-    if options.sensors == "local":
+    if options.sensors in ("local", "history"):
         return None
     if episodes[0].space.sensors:
         tracking = "it shows values, and no grid"

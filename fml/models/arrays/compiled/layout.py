@@ -1,8 +1,8 @@
 """The records of a model (the context) and of its state.
 
 Features are read from *slots*, a vector of reals that a step fills as it goes. After the fixed ones
-come four blocks with a slot for each sensor or symbol, then the custom sensors, and last the cells
-of a small board.
+come four blocks with a slot for each sensor or symbol, then the custom sensors and what is
+remembered of earlier steps, and last the cells of a small board.
 """
 
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 Array = NDArray[Any]
 
 MAX_WIDTH = 512  # sensors or symbols
-MAX_CUSTOM = 16  # sensors
+MAX_CUSTOM = 16  # sensors, with the values that are remembered
 MAX_FEATURES = 4_096  # of one target
 MAX_ALL_FEATURES = 2**21
 MAX_NODES = 2**20
@@ -40,6 +40,8 @@ OUTSIDE = -1  # the symbol beyond the edge
 PLAIN, EQUALS, AROUND, HINGE = range(4)
 GOES_ON, ENDS, IS_WON, IS_LOST = range(4)
 LEAF = -1
+THE_ACTION, ONE_STEP_LATER = -1, -2  # in place of the sensor that a remembered value comes from
+NO_ACTION = -1  # is remembered of the steps before the first
 
 
 class RawFeature:
@@ -125,6 +127,7 @@ class Model:
     pessimistic: flag  # it is for a planner, and `support` is filled
     is_grid: flag
     wraps: flag
+    sources: Annotated[list[int], "i4", MAX_CUSTOM]  # of the remembered places of `World.custom`
     # For each sensor or symbol, the ending, the reward, and whether each action is illegal.
     targets: Annotated[list[Target], Target, MAX_WIDTH + 2 + MAX_ACTIONS]
     features: Annotated[list[RawFeature], RawFeature, MAX_ALL_FEATURES]
@@ -142,7 +145,9 @@ class World:
     predicts_legal: flag  # the legal actions were not seen
     rows: i32
     columns: i32
-    custom: Annotated[list[float], "f8", MAX_CUSTOM]  # [custom sensors]
+    custom: Annotated[list[float], "f8", MAX_CUSTOM]  # the custom sensors, then what is remembered
+    first_remembered: i32
+    end_remembered: i32
     cases: Annotated[list[int], "i4", MAX_ACTIONS]  # [actions], if pessimistic: tried like here
     distance: f64  # if pessimistic: from the data, as a sum of shares of the sensors' ranges
     unlisted: i64  # a mask of the actions that are withheld in this position

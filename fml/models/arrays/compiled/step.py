@@ -119,10 +119,30 @@ def _predict_legal(model: Model, world: World, now: Array, slots: Array) -> None
 
 @kernel
 def _hash(state: Bytes) -> int:
-    digest = 1
-    for word in state[WORLD_BYTES : world_of(state).header.used].view(np.int64):
+    digest, world = 1, world_of(state)
+    for word in state[WORLD_BYTES : world.header.used].view(np.int64):
         digest = mix(digest, int(word) ^ int(word) >> 32)
+    for place in range(world.first_remembered, world.end_remembered):
+        bits = int(np.float64(world.custom[place]).view(np.int64))
+        digest = mix(digest, bits ^ bits >> 32)
     return digest
+
+
+@kernel
+def _remember(model: Model, world: World, now: Array, action: int) -> None:
+    """Make all that is remembered one step older, and add the action and the values `now`."""
+    for place in range(world.end_remembered - 1, world.first_remembered - 1, -1):
+        source = model.sources[place]
+        if source == layout.ONE_STEP_LATER:
+            world.custom[place] = world.custom[place - 1]
+        else:
+            world.custom[place] = action if source == layout.THE_ACTION else now[source]
+
+
+@entry()
+def remember(context: Bytes, state: Bytes, action: int) -> None:
+    """Note a step that the real world took from this state."""
+    _remember(context.view(MODEL)[0], world_of(state), _numbers_of(state)[0], action)
 
 
 @kernel
@@ -176,6 +196,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
         if not world.is_planning:
             header.tick, header.last_action, header.evidence = header.tick + 1, action, 0.0
             header.score += min(0.0, model.targets[width + 1].low)
+            _remember(model, world, now, action)
             return
         action = int(header.actions[action % header.action_count])  # a plan for another state
     header.evidence = math.inf
@@ -196,6 +217,7 @@ def step(context: Bytes, state: Bytes, action: int) -> None:
     if is_unsupported:
         clip_to_data(model, slots)
     reward = _predict(model, world, width + 1, slots, 0.0)
+    _remember(model, world, now, action)
     for index in range(len(now)):
         now[index] = after[index]
     header.tick, header.last_action, header.done = header.tick + 1, action, ending != layout.GOES_ON
