@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ from fml.models.learners.bayes_net import BayesNetModel
 from fml.models.model import Model
 from fml_datasets.dataset import Dataset
 from fml_datasets.kinds import first_steps
+from fml_engine.contract.errors import InputError
 
 if TYPE_CHECKING:
     from fml.models.core.dependency_model.nodes import Node
@@ -96,7 +98,8 @@ def _growth(model: BayesNetModel, nodes: "list[Node]") -> list[Growth]:
     total, edges = len(model.data_), dict[int, list[_Edge]]()
     for steps in (total // it for it in _PARTS if total // it >= _LEAST_STEPS):
         first = Dataset(first_steps(model.data_.episodes, steps))
-        with warnings.catch_warnings(action="ignore"):  # of what so few steps lack
+        # So few steps may lack what a fit needs, such as a move to track. They then get no row.
+        with warnings.catch_warnings(action="ignore"), suppress(InputError):
             edges[steps] = _edges(copy.copy(model).fit(first).nodes())
     final = edges[total] = _edges(nodes)
     growth, settled = [], set[_Edge]()
