@@ -15,7 +15,7 @@ from fml.models.factored.target_data import sample
 from fml.models.induction.feature_selection import greedy_tree, n_log_n
 
 LEAST_SENSORS = 17  # fewer are all read by every target
-_MOST_ROWS = 5_000
+_MOST_ROWS, _MOST_CELLS = 5_000, 800_000  # so a target costs no more with more sensors
 _MOST_RANKS, _MOST_LABELS = 64, 32
 _BITS_PER_LABEL = 2.0  # of a split, or noise in many labels would pay for it
 _PAIR_ROWS, _MOST_PAIRS = 1_000, 2
@@ -27,18 +27,19 @@ _EXACT = 1e-10  # of the squared changes; what is left then is rounding
 class Screening:
     """`columns` has each slot's values, and `actions` the actions, both as [cases].
 
-    A trend may use the slots `numeric`.
+    The first `width` are the sensors' present values. A trend may use the slots `numeric`.
     """
 
-    def __init__(self, columns: Mapping[int, Array], numeric: list[int], actions: Array) -> None:
+    def __init__(
+        self, columns: Mapping[int, Array], width: int, numeric: list[int], actions: Array
+    ) -> None:
         self._slots, self._numeric, self._actions = np.array(list(columns)), numeric, actions
-        self.slots = set(columns)
+        self.slots, self._width = set(columns), width
         self._ranks = np.column_stack([*map(_ranks, columns.values()), actions.astype(np.uint8)])
         self._rows = np.random.default_rng(0).permutation(len(actions))[:_MOST_ROWS]
         self._columns, self._n_log_n = columns, n_log_n(_MOST_ROWS)
-        values = (
-            np.array([columns[it][self._rows] for it in numeric]).reshape(-1, len(self._rows)).T
-        )
+        chosen = [columns[it][self._rows] for it in numeric]
+        values = np.reshape(chosen, (len(numeric), len(self._rows))).T
         by_action = [actions[self._rows] == it for it in np.unique(actions[self._rows])]
         self._groups = [(rows, _centred(values[rows])) for rows in by_action]
         self._grams = np.array([it.T @ it for _, it in self._groups])  # [actions, slots, slots]
@@ -47,16 +48,15 @@ class Screening:
         """Return the `allowed` slots that a greedy tree reads to predict [cases] of labels."""
         counts = np.bincount(labels := np.unique(labels, return_inverse=True)[1])
         labels = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _MOST_LABELS)[labels]
-        rows, places = (
-            sample(labels, _MOST_ROWS)[0],
-            np.flatnonzero(np.isin(self._slots, [*allowed])),
-        )
-        ranks = self._ranks[rows][:, [-1, *places]]
+        places = np.flatnonzero(np.isin(self._slots, [*allowed]))
+        rows = sample(labels, min(_MOST_ROWS, _MOST_CELLS // len(places)))[0]
+        ranks = self._ranks[rows].take([-1, *places.tolist()], axis=1)
         ranges = ranks.max(axis=0).astype(int) + 1
         penalties = np.log2(ranges) / 2 + math.log2(len(ranges))  # naming the slot costs too
         penalties += _BITS_PER_LABEL * max(0, labels.max() - 1)
         tests = greedy_tree(ranks, ranges, labels[rows], 1, penalties, self._n_log_n)[0]
-        columns = [*list(dict.fromkeys(tests))[:_MOST_SPLIT], *_interacting(ranks, labels[rows])]
+        paired = _interacting(ranks[:, : 1 + self._width], labels[rows])
+        columns = [*list(dict.fromkeys(tests))[:_MOST_SPLIT], *paired]
         return [self._slots[places[it - 1]] for it in dict.fromkeys(columns) if it]
 
     def trend_slots(self, changes: Array) -> tuple[list[int], Array]:

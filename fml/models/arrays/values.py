@@ -99,7 +99,7 @@ def _screening(
     for index in sensors:
         after = states[starts[cases] + 1, index]
         columns[slot_of(block, width, index)] = after if block == NEXT else after - before[:, index]
-    return Screening(columns, [it.slot for it in numeric], data.actions[cases])
+    return Screening(columns, width, [it.slot for it in numeric], data.actions[cases])
 
 
 def _change_features(schema: Schema, index: int, later: Candidates) -> list[RawFeature]:
