@@ -14,12 +14,12 @@ import pandas as pd
 
 from fml.models.core.table import Tree
 from fml.models.induction.cases import Cases, Premise, Reals, bits, bits_saved
+from fml.models.induction.frequent_patterns import MOST_EFFECTS
 from fml.models.induction.rule_lists import MOST_RULES, finish
 
 with warnings.catch_warnings():  # mlxtend changes the process's filters on import
     from mlxtend.frequent_patterns import apriori
 
-_MOST_EFFECTS = 24  # rarer ones are only among the outcomes of other rules
 _MOST_TRANSACTIONS = 200  # distinct ones of an effect, the commonest
 
 
@@ -30,7 +30,7 @@ def mine(cases: Cases, longest: int) -> Tree:
     cases that they cover, and counts again.
     """
     cases.require_room(longest)
-    effects = np.argsort(-cases.counts.sum(axis=0), kind="stable")[:_MOST_EFFECTS]
+    effects = np.argsort(-cases.counts.sum(axis=0), kind="stable")[:MOST_EFFECTS]
     item_sets = {it for effect in effects for it in _item_sets(cases, effect, longest)}
     premises = sorted(item_sets | {()}, key=lambda it: (len(it), it))
     places = {premise: place for place, premise in enumerate(premises)}

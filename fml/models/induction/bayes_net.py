@@ -1,8 +1,9 @@
 """Learn one node of a two-slice Bayesian network (Dockhorn and Kruse, 2018).
 
-The candidate parents are binary tests on the state and the action. pgmpy chooses among them, by
-hill climbing on a structure score or by the PC algorithm with chi-square tests. The conditional
-probability table is then estimated by maximum likelihood, and stored as a tree.
+The candidate parents are binary tests on the state and the action. `markov_blanket` narrows them
+down to a few, and pgmpy chooses among those, by hill climbing on a structure score or by the PC
+algorithm with chi-square tests. The conditional probability table is then estimated by maximum
+likelihood, and stored as a tree.
 """
 
 from collections.abc import Iterable
@@ -16,9 +17,10 @@ from pgmpy.ci_tests import ChiSquare
 from pgmpy.structure_score import BaseStructureScore
 
 from fml.models.core.table import Split, Table, Tree
-from fml.models.induction.cases import Cases, Reals, bits, bits_saved, rank_splits_by_gain
-from fml.models.induction.decision_tree import grow
-from fml.models.induction.dependencies import paired_tests
+from fml.models.induction.candidates import select_cases
+from fml.models.induction.cases import Cases, Reals, bits, bits_saved
+from fml.models.induction.markov_blanket import markov_blanket
+from fml.models.induction.pairs import paired_tests
 
 _TARGET = "target"
 _RARE = 30  # cases; an effect with more is for the search to find
@@ -26,10 +28,10 @@ _BITS_PER_PARAMETER = 4.0
 
 
 def learn_network_node(table: Table, search: str, most: int) -> Tree:
-    """Return the target's conditional table, with parents among the `most` best tests."""
-    tree = grow(table)
-    paired = paired_tests(table, tree)[:most]
-    cases = Cases.of(table, list(dict.fromkeys(paired + rank_splits_by_gain(tree)))[:most])
+    """Return the target's conditional table, with parents among up to `most` tests."""
+    blanket = select_cases(table, markov_blanket, most)
+    paired = paired_tests(table, blanket.rows)[:most]
+    cases = Cases.of(table, list(dict.fromkeys(paired + blanket.tests))[:most])
     parents = list(range(len(paired)))
     if cases.tests and len(cases.labels) > 1:
         chosen = search_by_pc(cases) if search == "pc" else search_by_climbing(cases, parents)

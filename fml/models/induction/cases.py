@@ -4,7 +4,6 @@ The learners of rules and of networks search over these, which are far fewer tha
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,9 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from fml.models.core.table import Condition, Integers, Leaf, Split, Table, Tree, leaf_of
+from fml.models.core.table import Condition, Integers, Leaf, Table, leaf_of
 from fml.models.induction.compiled.description_length import BITS_PER_LEAF
-from fml.models.induction.decision_tree import grow
 from fml_engine.contract.errors import InputError
 
 MAX_PREMISES = 500_000
@@ -49,6 +47,7 @@ class Cases:
     labels: Integers  # [labels], rising
     counts: Reals  # [rows, labels], by the table's weights: to choose rules by
     frequencies: Reals  # [rows, labels], in real cases: to estimate probabilities by
+    rows: Integers  # [cases of the table]: the row that each is counted in
 
     @classmethod
     def of(cls, table: Table, tests: list[Condition]) -> "Cases":
@@ -63,7 +62,7 @@ class Cases:
             for weights in (table.weights, table.cases)
         )
         passes = (distinct[:, None] >> np.arange(len(tests)) & 1).astype(bool)
-        return cls(tests, passes, labels, counts, frequencies)
+        return cls(tests, passes, labels, counts, frequencies, rows)
 
     @cached_property
     def items(self) -> NDArray[np.bool_]:
@@ -119,24 +118,3 @@ class Cases:
         leaf = leaf_of(self.labels, self.frequencies[rows].sum(axis=0))
         leaf.premise = None if premise is None else self.conditions(premise)
         return leaf
-
-
-def select_cases(table: Table, most: int) -> Cases:
-    """Return the table's counts over the `most` best tests of a decision tree."""
-    return Cases.of(table, rank_splits_by_gain(grow(table))[:most])
-
-
-def rank_splits_by_gain(tree: Tree) -> list[Condition]:
-    """Return a tree's tests, by their information gain summed over their splits, best first."""
-    labels = sorted({label for node in tree if isinstance(node, Leaf) for label in node.labels})
-    counts = np.zeros((len(tree), len(labels)))
-    saved: Counter[Condition] = Counter()
-    for index, node in reversed(list(enumerate(tree))):
-        if isinstance(node, Split):
-            parts = counts[[node.low, node.high]]
-            counts[index] = parts.sum(axis=0)
-            saved[node.test] += round(bits(counts[index]) - bits(parts).sum())
-        else:
-            places = np.searchsorted(labels, node.labels)
-            counts[index, places] = np.multiply(node.probabilities, node.cases)
-    return [test for test, _ in saved.most_common()]

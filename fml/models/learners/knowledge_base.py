@@ -11,7 +11,8 @@ class KnowledgeBaseModel(ListModel):
     _revises = True
 
     def learn(self, table: Table) -> Tree:
-        from fml.models.induction.cases import select_cases  # loads scikit-learn
+        from fml.models.induction.candidates import select_cases  # loads pandas
+        from fml.models.induction.exceptions import exception_tests
         from fml.models.induction.knowledge_base import extract
 
-        return extract(select_cases(table, self._max_inputs), self._max_conditions)
+        return extract(select_cases(table, exception_tests, self._max_inputs), self._max_conditions)

@@ -8,7 +8,7 @@ _MOST_TESTS = 62  # a row of `Cases` is keyed by the bits of one integer
 
 
 class ListModel(Model):
-    """A rule has up to `max_conditions` conditions, among the `max_inputs` best binary tests."""
+    """A rule has up to `max_conditions` conditions, among up to `max_inputs` binary tests."""
 
     def __init__(
         self,

@@ -21,6 +21,7 @@ class RuleModel(ListModel):
 
     def learn(self, table: Table) -> Tree:
         from fml.models.induction.association_rules import mine  # loads mlxtend
-        from fml.models.induction.cases import select_cases
+        from fml.models.induction.candidates import select_cases
+        from fml.models.induction.frequent_patterns import pattern_tests
 
-        return mine(select_cases(table, self._max_inputs), self._max_conditions)
+        return mine(select_cases(table, pattern_tests, self._max_inputs), self._max_conditions)

@@ -1,0 +1,158 @@
+"""All the binary tests of a table, among which the learners of rules and of networks choose.
+
+Each learner has its own `Search`. They share the tests, their costs, and the code length of labels,
+which is that of a leaf in `compiled/bit_trees.py`. An item is as `cases` defines it.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fml.models.core.table import Condition, Table
+from fml.models.induction.binary_tests import (
+    FEW_CASES,
+    as_words,
+    binary_tests,
+    thresholds,
+    tightest,
+)
+from fml.models.induction.cases import Cases, Reals
+from fml.models.induction.compiled.bit_trees import LEAF_BITS, MIXTURE_BITS
+
+REUSE_BITS = 3.0  # of a test that has been stated before
+_FINE_THRESHOLDS = 2_048  # of a table with groups, whose numbers are ranks of real values
+_BITS_PER_GROUP = 4.0
+_CERTAINTY = 8.0  # times its weight, that a case counts where the labels may be free of noise
+
+Rows = NDArray[np.bool_]
+"""Marks some of a table's cases."""
+Search = Callable[["Candidates", int], dict[int, Rows]]
+"""Chooses up to so many tests, the best first, each with the cases that it is to tell apart."""
+
+
+class Candidates:
+    """Counts the labels of any cases under all tests at once.
+
+    The cases are laid out so that those in a word have one label and one weight, a power of two.
+    """
+
+    def __init__(self, table: Table) -> None:
+        self._table, self._values = table, np.ascontiguousarray(table.values.T)
+        self.labels = np.unique(table.labels, return_inverse=True)[1]
+        self.kinds, self.certainty = int(self.labels.max()) + 1, 1.0
+        self.everything: Rows = np.ones(len(self.labels), bool)
+        weights, blocks, shares = table.weights.astype(int), [], []
+        for label in range(self.kinds):
+            for power in range(int(weights.max()).bit_length()):
+                rows = np.flatnonzero((self.labels == label) & (weights >> power & 1 == 1))
+                blocks.append(np.pad(rows, (0, -len(rows) % 64), constant_values=-1))
+                shares += [(label, 2**power)] * (len(blocks[-1]) // 64)
+        self._order = np.concatenate(blocks)
+        self._word_labels, self._word_weights = np.array(shares).T
+        cuts = thresholds(self._values, table.labels, _FINE_THRESHOLDS * bool(table.groups))
+        self.columns, self._cuts, self.costs, self._words = binary_tests(
+            self._values.take(self._order, axis=1), *cuts, _penalties(table)
+        )
+
+    def holds(self, test: int) -> Rows:
+        return np.asarray(self._values[self.columns[test]] > self._cuts[test])
+
+    def cover(self, items: Iterable[int]) -> Rows:
+        """Mark the cases that have all of some items."""
+        rows = self.everything
+        for item in items:
+            rows = rows & (self.holds(item // 2) ^ bool(item % 2))
+        return rows
+
+    def totals(self, rows: Rows) -> Reals:
+        """Return [labels]: their counts in some cases."""
+        counts = np.bincount(self.labels[rows], self._table.weights[rows], self.kinds)
+        return counts * self.certainty
+
+    def tally(self, groups: np.ndarray, rows: Rows | bool = True) -> Reals:
+        """Return [labels, groups]: the counts in some cases, by the group that each case has."""
+        size = groups.max() + 1
+        weights = self._table.weights * self.certainty * rows
+        counts = np.bincount(self.labels * size + groups, weights, self.kinds * size)
+        return counts.reshape(self.kinds, size).astype(float)
+
+    def counts(self, rows: Rows) -> Reals:
+        """Return [labels, tests]: the counts in those of some cases that pass each test."""
+        masks = as_words(rows[self._order] & (self._order >= 0))
+        used = np.flatnonzero(masks)
+        weights = np.zeros((self.kinds, len(used)), np.float32)
+        weights[self._word_labels[used], np.arange(len(used))] = self._word_weights[used]
+        words = self._words[used]
+        words &= masks[used, None]
+        return (weights @ np.bitwise_count(words).astype(np.float32)).astype(float) * self.certainty
+
+    def length(self, counts: Reals) -> Reals:
+        """Return the bits of some labels and of their distribution. The labels are the first axis."""
+        total, kinds = counts.sum(axis=0), (counts > 0).sum(axis=0)
+        logs = np.log2(np.maximum(total, 1))
+        entropy = total * logs - (counts * np.log2(np.maximum(counts, 1))).sum(axis=0)
+        doubt = np.maximum(math.log2(FEW_CASES) * self._table.seldom_random - logs, 0)
+        mixing = np.log2(np.maximum(total - counts.max(axis=0), 1)) / 2 + MIXTURE_BITS + doubt
+        stated = LEAF_BITS + kinds * math.log2(len(counts)) + (kinds - 1) * mixing
+        return np.asarray(entropy + stated * (total > 0))
+
+    def saved(self, part: Reals, whole: Reals) -> Reals:
+        """Return the bits that it saves to code `part` of some cases apart from the rest.
+
+        That is minus infinity if it tells nothing.
+        """
+        rest = whole - part
+        saved = self.length(whole) - self.length(part) - self.length(rest)
+        tells = (part * rest.sum(axis=0) != rest * part.sum(axis=0)).any(axis=0)
+        return np.where(tells, saved, -np.inf)
+
+    def cases(self, chosen: dict[int, Rows]) -> Cases:
+        """Return the table's counts over what a search chose."""
+        tests = (self._condition(test, rows) for test, rows in chosen.items())
+        return Cases.of(self._table, list(dict.fromkeys(tests)))
+
+    def _condition(self, test: int, rows: Rows) -> Condition:
+        column, cut = self.columns[test], float(self._cuts[test])
+        values = self._values[column, rows]
+        if values.min(initial=cut) < cut < values.max(initial=cut):
+            middle = (values[values < cut].max() + values[values > cut].min()) / 2
+            cut = math.ceil(middle) - 0.5 if self._table.groups else tightest(values, cut)
+        return Condition(self._table.features[column], cut)
+
+
+def best_of(gains: Reals, columns: np.ndarray, count: int) -> list[int]:
+    """Return the places of up to `count` of the highest finite gains, each of another column."""
+    best: list[int] = []
+    gains = gains.round(6)
+    while len(best) < count and gains[place := int(gains.argmax())] > -np.inf:
+        best.append(place)
+        gains[columns == columns[place]] = -np.inf
+    return best
+
+
+def _penalties(table: Table) -> Reals:
+    """Return each feature's cost. In a group it must be named, and in a later one it costs more."""
+    naming = np.full(len(table.features), np.inf if table.groups else 0.0)
+    for number, group in reversed(list(enumerate(table.groups))):
+        naming[group] = math.log2(1 + len(group)) + _BITS_PER_GROUP * (number > 0) + 1e-3 * number
+    return np.asarray(table.mdl_penalties + naming)
+
+
+def select_cases(table: Table, search: Search, most: int) -> Cases:
+    """Return the table's counts over up to `most` tests that a search chooses.
+
+    In a table with groups, a rule that was seen once or twice is real if there is no noise. So the
+    search is made again with more trust in each case, which stands if a few more tests then
+    determine the label.
+    """
+    candidates = Candidates(table)
+    if candidates.kinds == 1 or not len(candidates.costs):
+        return Cases.of(table, [])
+    cases = candidates.cases(search(candidates, most))
+    if table.groups and not cases.deterministic:
+        candidates.certainty, room = _CERTAINTY, min(most, 2 * len(cases.tests) + 2)
+        if (exact := candidates.cases(search(candidates, room))).deterministic:
+            return exact
+    return cases

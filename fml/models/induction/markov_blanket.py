@@ -1,0 +1,91 @@
+"""Choose the tests of a network: a Markov blanket, given which no other test tells of the label.
+
+This is grow-shrink (Margaritis and Thrun, 1999) in the order of IAMB (Tsamardinos, Aliferis and
+Statnikov, 2003). The test that depends most on the label given the blanket joins it, and members
+that the others make independent of the label leave. Dependence is the conditional mutual
+information in bits, less those of the further probabilities and of naming the test. Only the
+combinations of the blanket in which it is positive count, since a cause in a game mostly acts in
+one context alone.
+"""
+
+import numpy as np
+import pandas as pd
+
+from fml.models.induction.candidates import Candidates, Rows, best_of
+from fml.models.induction.cases import Reals
+
+_MOST_CONTEXTS = 24  # in which a further test is sought: those that leave most unexplained
+_MOST_DEBT = 14.0  # bits that the tests last added may cost beyond what they save
+
+
+def markov_blanket(candidates: Candidates, most: int) -> dict[int, Rows]:
+    """Return the members of the blanket, in the order in which they joined."""
+    search = _GrowShrink(candidates)
+    blanket = search.shrunk(search.grown([], most))
+    if len(again := search.grown(blanket, most)) > len(blanket):
+        blanket = search.shrunk(again)
+    return {test: search.uncertain([it for it in blanket if it != test]) for test in blanket}
+
+
+class _GrowShrink:
+    def __init__(self, candidates: Candidates) -> None:
+        self._candidates = candidates
+        self._saved: dict[bytes, Reals] = {}  # by the cases of a context: what each test saves
+
+    def grown(self, blanket: list[int], most: int) -> list[int]:
+        """Add tests for as long as that pays, or may pay together with the next."""
+        candidates, blanket, debt, paid = self._candidates, list(blanket), 0.0, len(blanket)
+        while len(blanket) < most and debt <= _MOST_DEBT:
+            contexts, counts = self._contexts(blanket)
+            bits = candidates.length(counts) * (np.count_nonzero(counts, axis=0) > 1)
+            worst = np.argsort(-bits, kind="stable")[: min(_MOST_CONTEXTS, np.count_nonzero(bits))]
+            if not len(worst):
+                break
+            gains = _dependence(np.array([self._savings(contexts == it) for it in worst]))
+            gains -= candidates.costs
+            if not (best := best_of(gains, candidates.columns, 1)):
+                break
+            blanket, debt = blanket + best, max(0.0, debt - gains[best[0]])
+            paid = paid if debt else len(blanket)
+        return blanket[:paid]
+
+    def shrunk(self, blanket: list[int]) -> list[int]:
+        """Remove the member that tells least given the others, while any tells too little."""
+        while blanket:
+            gains = [self._given_the_others(test, blanket) for test in blanket]
+            if min(gains) > 0:
+                break
+            blanket = [it for it in blanket if it != blanket[int(np.argmin(gains))]]
+        return blanket
+
+    def uncertain(self, tests: list[int]) -> Rows:
+        """Mark the cases whose label some tests leave open."""
+        contexts, counts = self._contexts(tests)
+        return np.asarray(np.count_nonzero(counts, axis=0) > 1)[contexts]
+
+    def _given_the_others(self, test: int, blanket: list[int]) -> float:
+        candidates = self._candidates
+        contexts, counts = self._contexts([it for it in blanket if it != test])
+        passed = candidates.tally(contexts, candidates.holds(test))
+        gain = float(_dependence(candidates.saved(passed, counts)))
+        return gain - candidates.costs[test] / 2
+
+    def _contexts(self, tests: list[int]) -> tuple[np.ndarray, Reals]:
+        """Return each case's combination of some tests, and the counts: [labels, combinations]."""
+        candidates, keys = self._candidates, np.zeros(len(self._candidates.labels), int)
+        for test in tests:
+            keys = 2 * keys + candidates.holds(test)
+        contexts = pd.factorize(keys)[0]
+        return contexts, candidates.tally(contexts, candidates.everything)
+
+    def _savings(self, rows: Rows) -> Reals:
+        candidates, key = self._candidates, np.packbits(rows).tobytes()
+        if key not in self._saved:
+            whole = candidates.totals(rows)[:, None]
+            self._saved[key] = candidates.saved(candidates.counts(rows), whole)
+        return self._saved[key]
+
+
+def _dependence(saved: Reals) -> Reals:
+    """Sum the positive savings of the contexts, the first axis, or else take the least loss."""
+    return np.asarray(np.maximum(saved, 0).sum(axis=0) + np.minimum(saved.max(axis=0), 0))
