@@ -5,7 +5,8 @@ which is that of a leaf in `compiled/bit_trees.py`. An item is as `cases` define
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,18 +19,29 @@ from fml.models.induction.binary_tests import (
     thresholds,
     tightest,
 )
-from fml.models.induction.cases import Cases, Reals
+from fml.models.induction.cases import Cases, Premise, Reals
 from fml.models.induction.compiled.bit_trees import LEAF_BITS, MIXTURE_BITS
+from fml.models.induction.compiled.description_length import BITS_PER_LEAF
 
 REUSE_BITS = 3.0  # of a test that has been stated before
 _FINE_THRESHOLDS = 2_048  # of a table with groups, whose numbers are ranks of real values
-_BITS_PER_GROUP = 4.0
+_BITS_PER_GROUP, _BITS_PER_REPEAT = 4.0, 1.0
+_RESTARTS, _FEW_TESTS = 3, 8  # a search that takes more tests is on a noisy table, and slow
 _CERTAINTY = 8.0  # times its weight, that a case counts where the labels may be free of noise
 
 Rows = NDArray[np.bool_]
 """Marks some of a table's cases."""
-Search = Callable[["Candidates", int], dict[int, Rows]]
-"""Chooses up to so many tests, the best first, each with the cases that it is to tell apart."""
+
+
+class Selection(NamedTuple):
+    """What a search chose."""
+
+    bits: float  # the description length, in the form of the search's own learner
+    tests: dict[int, Rows]  # the best first, each with the cases that it is to tell apart
+
+
+Search = Callable[["Candidates", int], Selection]
+"""Chooses up to so many tests."""
 
 
 class Candidates:
@@ -89,10 +101,12 @@ class Candidates:
         return (weights @ np.bitwise_count(words).astype(np.float32)).astype(float) * self.certainty
 
     def length(self, counts: Reals) -> Reals:
-        """Return the bits of some labels and of their distribution. The labels are the first axis."""
+        """Return the bits of some labels, the first axis, and of their distribution."""
         total, kinds = counts.sum(axis=0), (counts > 0).sum(axis=0)
         logs = np.log2(np.maximum(total, 1))
         entropy = total * logs - (counts * np.log2(np.maximum(counts, 1))).sum(axis=0)
+        if extra := self._table.extra_leaf_bits:  # bins of a number, where every leaf has many
+            return np.asarray(entropy + (BITS_PER_LEAF + extra * (len(counts) > 2)) * (total > 0))
         doubt = np.maximum(math.log2(FEW_CASES) * self._table.seldom_random - logs, 0)
         mixing = np.log2(np.maximum(total - counts.max(axis=0), 1)) / 2 + MIXTURE_BITS + doubt
         stated = LEAF_BITS + kinds * math.log2(len(counts)) + (kinds - 1) * mixing
@@ -108,9 +122,16 @@ class Candidates:
         tells = (part * rest.sum(axis=0) != rest * part.sum(axis=0)).any(axis=0)
         return np.where(tells, saved, -np.inf)
 
-    def cases(self, chosen: dict[int, Rows]) -> Cases:
+    def list_length(self, rules: Mapping[Premise, Rows]) -> float:
+        """Return the bits of a list of rules, with the cases that meet each, and of the labels."""
+        items = [item // 2 for premise in rules for item in premise]
+        tests = sorted(set(items))
+        stated = self.costs[tests].sum() + _BITS_PER_REPEAT * (len(items) - len(tests))
+        return round(float(self.length(self.tally(deciders_of(rules))).sum() + stated), 6)
+
+    def cases(self, chosen: Selection) -> Cases:
         """Return the table's counts over what a search chose."""
-        tests = (self._condition(test, rows) for test, rows in chosen.items())
+        tests = (self._condition(test, rows) for test, rows in chosen.tests.items())
         return Cases.of(self._table, list(dict.fromkeys(tests)))
 
     def _condition(self, test: int, rows: Rows) -> Condition:
@@ -120,6 +141,11 @@ class Candidates:
             middle = (values[values < cut].max() + values[values > cut].min()) / 2
             cut = math.ceil(middle) - 0.5 if self._table.groups else tightest(values, cut)
         return Condition(self._table.features[column], cut)
+
+
+def deciders_of(rules: Mapping[Premise, Rows]) -> np.ndarray:
+    """Return the place of the first rule that each case meets."""
+    return np.asarray(np.argmax(list(rules.values()), axis=0))
 
 
 def best_of(gains: Reals, columns: np.ndarray, count: int) -> list[int]:
@@ -137,7 +163,7 @@ def _penalties(table: Table) -> Reals:
     naming = np.full(len(table.features), np.inf if table.groups else 0.0)
     for number, group in reversed(list(enumerate(table.groups))):
         naming[group] = math.log2(1 + len(group)) + _BITS_PER_GROUP * (number > 0) + 1e-3 * number
-    return np.asarray(table.mdl_penalties + naming)
+    return np.asarray(table.mdl_penalties + naming - table.extra_leaf_bits)
 
 
 def select_cases(table: Table, search: Search, most: int) -> Cases:
@@ -150,9 +176,25 @@ def select_cases(table: Table, search: Search, most: int) -> Cases:
     candidates = Candidates(table)
     if candidates.kinds == 1 or not len(candidates.costs):
         return Cases.of(table, [])
-    cases = candidates.cases(search(candidates, most))
+    cases = candidates.cases(_restarted(candidates, search, most))
     if table.groups and not cases.deterministic:
         candidates.certainty, room = _CERTAINTY, min(most, 2 * len(cases.tests) + 2)
         if (exact := candidates.cases(search(candidates, room))).deterministic:
             return exact
     return cases
+
+
+def _restarted(candidates: Candidates, search: Search, most: int) -> Selection:
+    """Search again without each of the costliest features chosen, and return the shortest result.
+
+    A greedy search is drawn to a far-fetched test that does half the work of two plain ones.
+    """
+    best, costs = search(candidates, most), candidates.costs
+    if 1 < len(best.tests) <= _FEW_TESTS:
+        for test in sorted(best.tests, key=lambda it: -costs[it])[:_RESTARTS]:
+            if test in best.tests:
+                barred = candidates.columns == candidates.columns[test]
+                candidates.costs = np.where(barred, np.inf, costs)
+                best = min(best, search(candidates, most), key=lambda it: it.bits)
+        candidates.costs = costs
+    return best

@@ -11,7 +11,6 @@ from fml.models.induction.feature_selection import Choice, FeatureSelector
 from fml.models.induction.pairs import paired_tests
 
 
-
 def analyse(table: Table) -> Tree:
     """Return a tree on the features that the labels depend on."""
     selector = FeatureSelector(table)

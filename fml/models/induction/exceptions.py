@@ -11,7 +11,14 @@ from collections import Counter
 
 import numpy as np
 
-from fml.models.induction.candidates import REUSE_BITS, Candidates, Rows, best_of
+from fml.models.induction.candidates import (
+    REUSE_BITS,
+    Candidates,
+    Rows,
+    Selection,
+    best_of,
+    deciders_of,
+)
 from fml.models.induction.cases import Premise, Reals
 
 _LEVELS = 6
@@ -20,17 +27,20 @@ _MOST_DEBT = 14.0  # bits that one of those may cost beyond what it saves
 _MOST_RULES = 48
 
 
-def exception_tests(candidates: Candidates, most: int) -> dict[int, Rows]:
+def exception_tests(candidates: Candidates, most: int) -> Selection:
     """Return the tests of the draft's rules, by the bits that those save."""
     draft, premises = _Draft(candidates), [Premise()]
     for _ in range(_LEVELS):
         premises = draft.add_level(premises, 2 * most)
     worth, used = Counter[int](), dict[int, Rows]()
-    for premise, saved in draft.pruned().items():
+    rules = draft.pruned()
+    bits = candidates.list_length(rules)
+    for premise in list(rules)[:-1]:
+        saved = candidates.list_length(_without(rules, premise)) - bits
         for item in premise:
             worth[item // 2] += round(saved)
             used[item // 2] = candidates.cover(set(premise) - {item}) | used.get(item // 2, False)
-    return {test: used[test] for test, _ in worth.most_common(most)}
+    return Selection(bits, {test: used[test] for test, _ in worth.most_common(most)})
 
 
 class _Draft:
@@ -43,7 +53,7 @@ class _Draft:
     def add_level(self, premises: list[Premise], most_tests: int) -> list[Premise]:
         """Add the exceptions that extend some premises, and return those to extend next."""
         candidates, general, level = self._candidates, self._rules, dict[Premise, Rows]()
-        deciders, missed = _deciders(general), list[tuple[float, Premise]]()
+        deciders, missed = deciders_of(general), list[tuple[float, Premise]]()
         queue = [(-np.inf, it) for it in sorted(premises)]  # by what each last promised
         while queue and len(self._rules) < _MOST_RULES:
             premise = heapq.heappop(queue)[1]
@@ -88,38 +98,26 @@ class _Draft:
         sizes = taken.sum(axis=0)
         gains -= candidates.length(taken) + self._costs.repeat(2)
         gains -= sum(self._costs[it // 2] for it in premise if premise not in self._rules)
-        gains -= 1e-3 * (2 * sizes > candidates.totals(rows).sum())  # an exception is the rarer side
+        gains -= 1e-3 * (
+            2 * sizes > candidates.totals(rows).sum()
+        )  # an exception is the rarer side
         return np.where((sizes > 0) & (sizes < candidates.totals(rows).sum()), gains, -np.inf)
 
-    def pruned(self) -> dict[Premise, float]:
-        """Drop the rules and the conditions that save nothing. Return what each rule saves."""
-        rules = self._rules
+    def pruned(self) -> dict[Premise, Rows]:
+        """Return the list without the rules and the conditions that save nothing."""
+        rules, length = self._rules, self._candidates.list_length
         for premise in reversed(list(rules)[:-1]):
-            bits = self._length(rules)
-            without = {it: rows for it, rows in rules.items() if it != premise}
-            if self._length(without) <= bits:
+            if length(without := _without(rules, premise)) <= length(rules):
                 rules = without
         for premise in list(rules):
             for item in premise:
                 shorter = tuple(it for it in premise if it != item)
                 trial = {shorter if it == premise else it: rows for it, rows in rules.items()}
                 trial[shorter] = self._candidates.cover(shorter)
-                if shorter not in rules and self._length(trial) <= self._length(rules):
+                if shorter not in rules and length(trial) <= length(rules):
                     rules, premise = trial, shorter
-        bits = self._length(rules)
-        return {
-            premise: self._length({it: rows for it, rows in rules.items() if it != premise}) - bits
-            for premise in list(rules)[:-1]
-        }
-
-    def _length(self, rules: dict[Premise, Rows]) -> float:
-        """Return the bits of some rules, and of the labels under them."""
-        candidates = self._candidates
-        counts = candidates.tally(_deciders(rules))
-        tests = sorted({item // 2 for premise in rules for item in premise})
-        return round(float(candidates.length(counts).sum() + candidates.costs[tests].sum()), 6)
+        return rules
 
 
-def _deciders(rules: dict[Premise, Rows]) -> np.ndarray:
-    """Return the place of the first rule that each case meets."""
-    return np.asarray(np.argmax(list(rules.values()), axis=0))
+def _without(rules: dict[Premise, Rows], premise: Premise) -> dict[Premise, Rows]:
+    return {it: rows for it, rows in rules.items() if it != premise}

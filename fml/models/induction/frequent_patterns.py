@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fml.models.induction.candidates import REUSE_BITS, Candidates, Rows, best_of
-from fml.models.induction.cases import Reals
+from fml.models.induction.candidates import REUSE_BITS, Candidates, Rows, Selection, best_of
+from fml.models.induction.cases import Premise, Reals
 
 MOST_EFFECTS = 24  # rarer ones are only among the outcomes of other rules
 _BEAM = 4
@@ -27,11 +27,22 @@ class _Pattern(NamedTuple):
     items: tuple[int, ...]
 
 
-def pattern_tests(candidates: Candidates, most: int) -> dict[int, Rows]:
-    """Mine each effect but the commonest, which is what happens where no pattern holds."""
+def pattern_tests(candidates: Candidates, most: int) -> Selection:
+    """Mine each effect but the default, which is what happens where no pattern holds.
+
+    That is the commonest label or the first, "nothing happens", whichever takes fewer bits.
+    """
+    labels = np.argsort(-candidates.totals(candidates.everything), kind="stable")[:MOST_EFFECTS]
+    defaults = dict.fromkeys([labels[0], 0])
+    trials = (_covering(candidates, labels[labels != it], most) for it in defaults)
+    return min(trials, key=lambda it: it.bits)
+
+
+def _covering(candidates: Candidates, effects: np.ndarray, most: int) -> Selection:
+    """Cover each effect's cases with patterns, and return their tests by the bits they save."""
     costs, worth, used = candidates.costs.copy(), Counter[int](), dict[int, Rows]()
-    effects = np.argsort(-candidates.totals(candidates.everything), kind="stable")
-    for effect in effects[1:MOST_EFFECTS]:
+    rules: dict[Premise, Rows] = {}
+    for effect in effects:
         miner, left = _Miner(candidates, effect, costs), candidates.everything
         for _ in range(_MOST_PATTERNS):
             if len(used) > 2 * most or not (pattern := miner.best(left)).items:
@@ -40,8 +51,10 @@ def pattern_tests(candidates: Candidates, most: int) -> dict[int, Rows]:
                 test, rows = item // 2, left & candidates.cover(set(pattern.items) - {item})
                 worth[test] += round(miner.saved(item, rows))
                 used[test], costs[test] = rows | used.get(test, False), min(costs[test], REUSE_BITS)
-            left = left & ~candidates.cover(pattern.items)
-    return {test: used[test] for test, _ in worth.most_common(most)}
+            rules[pattern.items] = candidates.cover(pattern.items)
+            left = left & ~rules[pattern.items]
+    bits = candidates.list_length(rules | {(): candidates.everything})
+    return Selection(bits, {test: used[test] for test, _ in worth.most_common(most)})
 
 
 class _Miner:
@@ -82,7 +95,8 @@ class _Miner:
         gains = np.where(frequent, candidates.saved(passed, whole) - self._costs, -np.inf)
         return [
             _Pattern(
-                round(pattern.gain + gains[test], 6), (*pattern.items, 2 * test + int(negated[test]))
+                round(pattern.gain + gains[test], 6),
+                (*pattern.items, 2 * test + int(negated[test])),
             )
             for test in best_of(gains, candidates.columns, _BEAM)
         ]

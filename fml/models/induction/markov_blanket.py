@@ -8,23 +8,27 @@ combinations of the blanket in which it is positive count, since a cause in a ga
 one context alone.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 
-from fml.models.induction.candidates import Candidates, Rows, best_of
+from fml.models.induction.candidates import Candidates, Rows, Selection, best_of
 from fml.models.induction.cases import Reals
 
 _MOST_CONTEXTS = 24  # in which a further test is sought: those that leave most unexplained
 _MOST_DEBT = 14.0  # bits that the tests last added may cost beyond what they save
 
 
-def markov_blanket(candidates: Candidates, most: int) -> dict[int, Rows]:
+def markov_blanket(candidates: Candidates, most: int) -> Selection:
     """Return the members of the blanket, in the order in which they joined."""
     search = _GrowShrink(candidates)
     blanket = search.shrunk(search.grown([], most))
     if len(again := search.grown(blanket, most)) > len(blanket):
         blanket = search.shrunk(again)
-    return {test: search.uncertain([it for it in blanket if it != test]) for test in blanket}
+    bits = candidates.length(search.contexts(blanket)[1]).sum() + candidates.costs[blanket].sum()
+    used = {test: search.uncertain([it for it in blanket if it != test]) for test in blanket}
+    return Selection(round(float(bits), 6), used)
 
 
 class _GrowShrink:
@@ -36,12 +40,14 @@ class _GrowShrink:
         """Add tests for as long as that pays, or may pay together with the next."""
         candidates, blanket, debt, paid = self._candidates, list(blanket), 0.0, len(blanket)
         while len(blanket) < most and debt <= _MOST_DEBT:
-            contexts, counts = self._contexts(blanket)
+            contexts, counts = self.contexts(blanket)
             bits = candidates.length(counts) * (np.count_nonzero(counts, axis=0) > 1)
             worst = np.argsort(-bits, kind="stable")[: min(_MOST_CONTEXTS, np.count_nonzero(bits))]
             if not len(worst):
                 break
-            gains = _dependence(np.array([self._savings(contexts == it) for it in worst]))
+            gains = _dependence(
+                np.array([self._savings(contexts == it) for it in worst]), len(bits)
+            )
             gains -= candidates.costs
             if not (best := best_of(gains, candidates.columns, 1)):
                 break
@@ -60,17 +66,17 @@ class _GrowShrink:
 
     def uncertain(self, tests: list[int]) -> Rows:
         """Mark the cases whose label some tests leave open."""
-        contexts, counts = self._contexts(tests)
+        contexts, counts = self.contexts(tests)
         return np.asarray(np.count_nonzero(counts, axis=0) > 1)[contexts]
 
     def _given_the_others(self, test: int, blanket: list[int]) -> float:
         candidates = self._candidates
-        contexts, counts = self._contexts([it for it in blanket if it != test])
+        contexts, counts = self.contexts([it for it in blanket if it != test])
         passed = candidates.tally(contexts, candidates.holds(test))
-        gain = float(_dependence(candidates.saved(passed, counts)))
+        gain = float(_dependence(candidates.saved(passed, counts), counts.shape[1]))
         return gain - candidates.costs[test] / 2
 
-    def _contexts(self, tests: list[int]) -> tuple[np.ndarray, Reals]:
+    def contexts(self, tests: list[int]) -> tuple[np.ndarray, Reals]:
         """Return each case's combination of some tests, and the counts: [labels, combinations]."""
         candidates, keys = self._candidates, np.zeros(len(self._candidates.labels), int)
         for test in tests:
@@ -86,6 +92,10 @@ class _GrowShrink:
         return self._saved[key]
 
 
-def _dependence(saved: Reals) -> Reals:
-    """Sum the positive savings of the contexts, the first axis, or else take the least loss."""
+def _dependence(saved: Reals, contexts: int) -> Reals:
+    """Sum the positive savings of the contexts, the first axis, or else take the least loss.
+
+    Each must pay for being named among so many `contexts`.
+    """
+    saved = saved - math.log2(contexts)
     return np.asarray(np.maximum(saved, 0).sum(axis=0) + np.minimum(saved.max(axis=0), 0))

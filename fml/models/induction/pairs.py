@@ -8,6 +8,7 @@ from fml.models.induction.compiled.description_length import BITS_PER_LEAF
 
 _MOST_CONTEXTS = 8  # in which pairs are sought: those that leave most unexplained
 _MOST_LABELS = 4
+_MOST_COLUMNS = 256  # whose pairs are scored in bits
 
 
 def paired_tests(table: Table, contexts: Integers) -> list[Condition]:
@@ -30,10 +31,22 @@ def paired_tests(table: Table, contexts: Integers) -> list[Condition]:
             rows = np.flatnonzero(contexts == context)
             ones = table.values[np.ix_(rows, columns)] - lows[columns]
             commonest = np.argsort(-counts[context], kind="stable")[:_MOST_LABELS]
-            gains = _joint_gains([ones[labels[rows] == label] for label in commonest])
+            hopeful = _most_interacting(ones, labels[rows] == commonest[0])
+            gains = _joint_gains([ones[np.ix_(labels[rows] == it, hopeful)] for it in commonest])
             if gains.max() > mdl_penalty:
-                paired += columns[list(np.unravel_index(gains.argmax(), gains.shape))].tolist()
+                pair = list(np.unravel_index(gains.argmax(), gains.shape))
+                paired += columns[hopeful[pair]].tolist()
     return [Condition(table.features[it], float(lows[it]) + 0.5) for it in dict.fromkeys(paired)]
+
+
+def _most_interacting(ones: np.ndarray, marks: np.ndarray) -> Integers:
+    """Return the columns whose product with some other one covaries most with [cases] of marks."""
+    if ones.shape[1] <= _MOST_COLUMNS:
+        return np.arange(ones.shape[1])
+    centred = ones - ones.mean(axis=0)
+    products = abs((centred.T * (marks - marks.mean()).astype(np.float32)) @ centred)
+    np.fill_diagonal(products, 0)
+    return np.sort(np.argsort(-products.max(axis=0).round(2), kind="stable")[:_MOST_COLUMNS])
 
 
 def _joint_gains(by_label: list[np.ndarray]) -> np.ndarray:

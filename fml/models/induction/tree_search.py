@@ -12,7 +12,13 @@ import math
 import numpy as np
 
 from fml.models.core.table import Integers, Leaf, Split, Table, Tree, leaf_of
-from fml.models.induction.binary_tests import FEW_CASES, as_words, binary_tests, tightest, thresholds
+from fml.models.induction.binary_tests import (
+    FEW_CASES,
+    as_words,
+    binary_tests,
+    thresholds,
+    tightest,
+)
 from fml.models.induction.compiled.bit_trees import (
     GREEDY_TREE,
     MAX_NODES,
