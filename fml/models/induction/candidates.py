@@ -176,7 +176,7 @@ def select_cases(table: Table, search: Search, most: int) -> Cases:
     candidates = Candidates(table)
     if candidates.kinds == 1 or not len(candidates.costs):
         return Cases.of(table, [])
-    cases = candidates.cases(_restarted(candidates, search, most))
+    cases = candidates.cases(_restarted(table, candidates, search, most))
     if table.groups and not cases.deterministic:
         candidates.certainty, room = _CERTAINTY, min(most, 2 * len(cases.tests) + 2)
         if (exact := candidates.cases(search(candidates, room))).deterministic:
@@ -184,17 +184,22 @@ def select_cases(table: Table, search: Search, most: int) -> Cases:
     return cases
 
 
-def _restarted(candidates: Candidates, search: Search, most: int) -> Selection:
-    """Search again without each of the costliest features chosen, and return the shortest result.
+def _restarted(table: Table, candidates: Candidates, search: Search, most: int) -> Selection:
+    """Search again without some of the features chosen, and bar those if the result is shorter.
 
-    A greedy search is drawn to a far-fetched test that does half the work of two plain ones.
+    A greedy search is drawn to a far-fetched test that does half the work of two plain ones. So
+    each group after the first is left out in turn or, without groups, each of the costliest tests.
     """
-    best, costs = search(candidates, most), candidates.costs
-    if 1 < len(best.tests) <= _FEW_TESTS:
-        for test in sorted(best.tests, key=lambda it: -costs[it])[:_RESTARTS]:
-            if test in best.tests:
-                barred = candidates.columns == candidates.columns[test]
-                candidates.costs = np.where(barred, np.inf, costs)
-                best = min(best, search(candidates, most), key=lambda it: it.bits)
-        candidates.costs = costs
+    best, doubtful = search(candidates, most), table.groups[1:]
+    if not table.groups and 1 < len(best.tests) <= _FEW_TESTS:
+        costliest = sorted(best.tests, key=lambda it: -candidates.costs[it])[:_RESTARTS]
+        doubtful = [[candidates.columns[it]] for it in costliest]
+    for columns in doubtful:
+        costs, barred = candidates.costs, np.isin(candidates.columns, columns)
+        if barred[list(best.tests)].any():
+            candidates.costs = np.where(barred, np.inf, costs)
+            if (other := search(candidates, most)).bits < best.bits:
+                best = other
+            else:
+                candidates.costs = costs
     return best

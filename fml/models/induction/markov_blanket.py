@@ -13,7 +13,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from fml.models.induction.candidates import Candidates, Rows, Selection, best_of
+from fml.models.induction.candidates import Candidates, Rows, Selection
 from fml.models.induction.cases import Reals
 
 _MOST_CONTEXTS = 24  # in which a further test is sought: those that leave most unexplained
@@ -48,10 +48,12 @@ class _GrowShrink:
             gains = _dependence(
                 np.array([self._savings(contexts == it) for it in worst]), len(bits)
             )
-            gains -= candidates.costs
-            if not (best := best_of(gains, candidates.columns, 1)):
+            if gains.max() == -np.inf:  # as in an exact XOR: any split may show the next
+                gains[self._splitting(contexts == worst[0])] = 0
+            gains = (gains - candidates.costs).round(6)
+            if gains[best := int(gains.argmax())] == -np.inf:
                 break
-            blanket, debt = blanket + best, max(0.0, debt - gains[best[0]])
+            blanket, debt = [*blanket, best], max(0.0, debt - gains[best])
             paid = paid if debt else len(blanket)
         return blanket[:paid]
 
@@ -83,6 +85,11 @@ class _GrowShrink:
             keys = 2 * keys + candidates.holds(test)
         contexts = pd.factorize(keys)[0]
         return contexts, candidates.tally(contexts, candidates.everything)
+
+    def _splitting(self, rows: Rows) -> np.ndarray:
+        """Mark the tests that some of the cases pass, but not all."""
+        passed = self._candidates.counts(rows).sum(axis=0)
+        return np.asarray((passed > 0) & (passed < self._candidates.totals(rows).sum()))
 
     def _savings(self, rows: Rows) -> Reals:
         candidates, key = self._candidates, np.packbits(rows).tobytes()
