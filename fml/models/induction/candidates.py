@@ -81,7 +81,7 @@ class Candidates:
     def totals(self, rows: Rows) -> Reals:
         """Return [labels]: their counts in some cases."""
         counts = np.bincount(self.labels[rows], self._table.weights[rows], self.kinds)
-        return counts * self.certainty
+        return np.asarray(counts * self.certainty, float)
 
     def tally(self, groups: np.ndarray, rows: Rows | bool = True) -> Reals:
         """Return [labels, groups]: the counts in some cases, by the group that each case has."""
@@ -98,7 +98,8 @@ class Candidates:
         weights[self._word_labels[used], np.arange(len(used))] = self._word_weights[used]
         words = self._words[used]
         words &= masks[used, None]
-        return (weights @ np.bitwise_count(words).astype(np.float32)).astype(float) * self.certainty
+        counts = weights @ np.bitwise_count(words).astype(np.float32)
+        return np.asarray(counts * self.certainty, float)
 
     def length(self, counts: Reals) -> Reals:
         """Return the bits of some labels, the first axis, and of their distribution."""

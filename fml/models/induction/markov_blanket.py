@@ -1,11 +1,10 @@
 """Choose the tests of a network: a Markov blanket, given which no other test tells of the label.
 
-This is grow-shrink (Margaritis and Thrun, 1999) in the order of IAMB (Tsamardinos, Aliferis and
-Statnikov, 2003). The test that depends most on the label given the blanket joins it, and members
-that the others make independent of the label leave. Dependence is the conditional mutual
-information in bits, less those of the further probabilities and of naming the test. Only the
-combinations of the blanket in which it is positive count, since a cause in a game mostly acts in
-one context alone.
+The search grows and shrinks, as IAMB does. The test that depends most on the label given the
+blanket joins it, and members that the others make independent of the label leave. Dependence is the
+conditional mutual information in bits, less those of the further probabilities and of naming the
+test. A context is a combination of the blanket's values. Only those with a positive dependence
+count, since a cause in a game mostly acts in one context alone.
 """
 
 import math
@@ -69,14 +68,14 @@ class _GrowShrink:
     def uncertain(self, tests: list[int]) -> Rows:
         """Mark the cases whose label some tests leave open."""
         contexts, counts = self.contexts(tests)
-        return np.asarray(np.count_nonzero(counts, axis=0) > 1)[contexts]
+        return np.asarray(np.count_nonzero(counts, axis=0)[contexts] > 1)
 
     def _given_the_others(self, test: int, blanket: list[int]) -> float:
         candidates = self._candidates
         contexts, counts = self.contexts([it for it in blanket if it != test])
         passed = candidates.tally(contexts, candidates.holds(test))
         gain = float(_dependence(candidates.saved(passed, counts), counts.shape[1]))
-        return gain - candidates.costs[test] / 2
+        return gain - float(candidates.costs[test]) / 2  # half, since the others take some credit
 
     def contexts(self, tests: list[int]) -> tuple[np.ndarray, Reals]:
         """Return each case's combination of some tests, and the counts: [labels, combinations]."""
