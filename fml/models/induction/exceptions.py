@@ -60,20 +60,19 @@ class _Draft:
             gains = self._gains(premise, deciders)
             items = best_of(gains, candidates.columns.repeat(2), _NEAR_MISSES)
             longer = [(-gains[it], tuple(sorted((*premise, it)))) for it in items]
-            if longer and longer[0][0] < 0 and queue and longer[0][0] > queue[0][0]:
-                heapq.heappush(queue, (longer[0][0], premise))
-            elif longer and longer[0][0] < 0:
-                heapq.heappush(queue, (longer[0][0], premise))
-                new = longer[0][1]
-                level[new] = candidates.cover(new)
+            if not longer or longer[0][0] >= 0:
+                missed += longer
+                continue
+            (loss, new), *others = longer
+            is_best = not queue or loss <= queue[0][0]
+            heapq.heappush(queue, (loss, premise))
+            if is_best:
+                level[new], missed = candidates.cover(new), missed + others
                 self._rules, deciders[level[new]] = level | general, -1
                 tests = [item // 2 for item in new]
                 self._costs[tests] = np.minimum(self._costs[tests], REUSE_BITS)
                 if len({item // 2 for rule in self._rules for item in rule}) > most_tests:
                     return []
-                missed += longer[1:]
-            else:
-                missed += longer
         near = dict.fromkeys(it for loss, it in sorted(missed) if loss < _MOST_DEBT)
         return [*level, *[it for it in near if it not in level][:_NEAR_MISSES]]
 
