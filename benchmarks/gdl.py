@@ -13,6 +13,7 @@ from fml.agents.registry import make_planner
 from fml.common.intervals import pooled_share
 from fml.models.learners.registry import LEARNERS, make_learner
 from fml_search.multiplayer.tree import JointTree
+from fml_search.timer import time_had_ns
 
 GAMES = Path(__file__).resolve().parents[2] / "shared" / "gdl"
 LARGE = Path(__file__).with_name("gdl_games")
@@ -78,7 +79,7 @@ def speed():
         tree.memory.tree_depth = 0  # so each simulation is one playout from the start
         tree.grow(position, 0, 1, 2**62)
         start = time.process_time()
-        ours = tree.grow(position, 0, 10**9, time.perf_counter_ns() + 10**9)
+        ours = tree.grow(position, 0, 10**9, time_had_ns() + 10**9)
         ours /= time.process_time() - start
         ratios.append(ours / theirs)
         print(f"{name}: loads in {loading:.2f} s; {ours:,.0f} playouts/s, {ratios[-1]:.0f}x")
@@ -93,7 +94,7 @@ def large():
         position, tree = fml.load_game(path).reset().position, JointTree(0, 1_000)
         loading, start = sum(os.times()[:4]) - start, time.process_time()
         tree.memory.tree_depth = 0
-        playouts = tree.grow(position, 0, 10**9, time.perf_counter_ns() + 2 * 10**9)
+        playouts = tree.grow(position, 0, 10**9, time_had_ns() + 2 * 10**9)
         rate = playouts / (time.process_time() - start)
         print(f"{path.stem}: loads in {loading:.1f} s; {rate:,.0f} playouts/s")
         if path.stem == "chess":
