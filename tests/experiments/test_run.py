@@ -35,7 +35,8 @@ def test_it_gives_the_files_and_the_figures_of_the_command_and_resumes(command):
     assert as_json(run.summary) | made == printed
     assert runs.pooled["tree"].agents == run.summary.agents
     assert (len(run.model.data_), len(run.played["random"])) == (200, 2)
-    assert repr(runs).startswith("[<Run of tree on keyhunt in out/keyhunt: wins learned ")
+    assert not any(it.wins for it in run.summary.agents.values())  # so returns are compared
+    assert repr(runs).startswith("[<Run of tree on keyhunt in out/keyhunt: mean returns learned ")
     assert stages == ["Collecting", "Fitting", "Playing", "Evaluating"]
     assert {("Collecting", 200, 200), ("Playing", 0, 6), ("Playing", 6, 6)} <= set(counts)
 
