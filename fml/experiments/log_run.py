@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,9 @@ import msgspec
 from fml.collecting.loading import load_dataset
 from fml.evaluation.evaluate import evaluate
 from fml.evaluation.metrics import ArrayEvaluation
+from fml.experiments.run_folder import RunFolder
 from fml.experiments.stages import Stages, prefixed
 from fml.experiments.training import load_or_fit
-from fml.models.learners.registry import load_model
-from fml.models.model import Model
 from fml_datasets.columns import Renames
 from fml_datasets.dataset import Dataset
 from fml_datasets.kinds import first_steps
@@ -30,7 +28,7 @@ _FILES = {"model.fml", "evaluation.json", "report.html"}
 
 
 @dataclass(frozen=True, repr=False)
-class LogRun:
+class LogRun(RunFolder):
     """One learner on a log. `path` is the folder of its model, evaluation and report."""
 
     learner: str
@@ -42,14 +40,6 @@ class LogRun:
     def __repr__(self) -> str:
         sizes = f"fitted on {len(self.train):,} transitions, tested on {len(self.test):,}"
         return f"<Run of {self.learner} in {self.path}: {sizes}>"
-
-    @cached_property
-    def model(self) -> Model:
-        return load_model(self.path / "model.fml")
-
-    @property
-    def report(self) -> Path:
-        return self.path / "report.html"
 
 
 def run_log(

@@ -15,13 +15,12 @@ from fml.common.defaults import EPISODES
 from fml.experiments.game_sets import load_game_set
 from fml.experiments.log_run import LogRun, run_log
 from fml.experiments.pipeline import run_game
+from fml.experiments.run_folder import RunFolder
 from fml.experiments.scheduler import count_workers
 from fml.experiments.settings import resolve_settings
 from fml.experiments.sources import learner_names
 from fml.experiments.stages import Progress, prefixed, silent
 from fml.experiments.steps import names_logs
-from fml.models.learners.registry import load_model
-from fml.models.model import Model
 from fml.results.run import PlaySummary, RunSummary, Settings, Training, summarise_play
 from fml.workers.limits import require_limits
 from fml.workers.samples import tried_in_a_worker
@@ -36,7 +35,7 @@ _FOR_LOGS = "games", "out", "learner", "columns", "seed", "workers", "progress",
 
 
 @dataclass(frozen=True, repr=False)
-class Run:
+class Run(RunFolder):
     """One learner in one game: the content of `results.json`, and the other files of its folder."""
 
     game: Game
@@ -54,14 +53,6 @@ class Run:
             means = ", ".join(f"{name} {it.mean_score:.4g}" for name, it in agents)
             return f"<Run of {subject} in {self.path}: mean returns {means}>"
         return f"<Run of {subject} in {self.path}: wins {wins}; retention {self.summary.retention}>"
-
-    @cached_property
-    def model(self) -> Model:
-        return load_model(self.path / "model.fml")
-
-    @property
-    def report(self) -> Path:
-        return self.path / "report.html"
 
 
 class Runs(list[Run]):

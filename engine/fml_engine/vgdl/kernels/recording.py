@@ -17,9 +17,10 @@ from fml_engine.contract.compiled.jit import (
     i64,
     kernel,
 )
+from fml_engine.contract.compiled.objects import ObjectRecord
 from fml_engine.vgdl.kernels.limits import MAX_RESOURCES
 from fml_engine.vgdl.kernels.sprite import MAX_HANDLES, NOBODY
-from fml_engine.vgdl.kernels.views import SCENE, Seen, count_objects, fill_scene
+from fml_engine.vgdl.kernels.views import SCENE, count_objects, fill_scene
 from fml_engine.vgdl.kernels.world import record_at, sprite_at, world_of
 
 MAX_TICKS = 256
@@ -55,7 +56,7 @@ class Recording:
     frames: Annotated[list[Frame], Frame, MAX_TICKS]
     steps: Annotated[list[int], "i4", _MAX_ROWS]  # this and the next two are `Deltas`
     signs: Annotated[list[int], "i1", _MAX_ROWS]
-    objects: Annotated[list[Seen], Seen, _MAX_ROWS]
+    objects: Annotated[list[ObjectRecord], ObjectRecord, _MAX_ROWS]
 
 
 RECORDING = dtype_of(Recording)
@@ -86,7 +87,7 @@ def _random_action(recording: Recording, context: Bytes, state: Bytes) -> int:
 
 
 @kernel
-def _add_row(recording: Recording, seen: Seen, tick: int, sign: int) -> None:
+def _add_row(recording: Recording, seen: ObjectRecord, tick: int, sign: int) -> None:
     row = recording.row_count
     recording.objects[row], recording.steps[row], recording.signs[row] = seen, tick, sign
     recording.row_count += 1
@@ -144,11 +145,8 @@ def record(
     recording: Recording = record_at(memory, 0, RECORDING)
     header = world_of(context, state).play.header
     before, after = scenes[:_SCENE_BYTES], scenes[_SCENE_BYTES:]
-    old_count, recording.row_count, recording.words_used = (
-        _look(recording, context, state, before),
-        0,
-        0,
-    )
+    recording.row_count, recording.words_used = 0, 0
+    old_count = _look(recording, context, state, before)
     for tick in range(recording.ticks):
         action = int(recording.actions[tick])
         lacks_words = (

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fml_engine.contract.compiled.facts import FACTS, Facts, heading_of
 from fml_engine.contract.compiled.header import mix
-from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, f64, flag, i32, kernel
+from fml_engine.contract.compiled.jit import Bytes, dtype_of, entry, kernel
+from fml_engine.contract.compiled.objects import ObjectRecord
 from fml_engine.vgdl.kernels.codes import Behaviour
 from fml_engine.vgdl.kernels.geometry import centre_cell, trunc
 from fml_engine.vgdl.kernels.sprite import FIRST_LOOSE, GONE, MAX_HANDLES, NOBODY, SPRITE, Sprite
@@ -15,22 +16,10 @@ _HASH_MASK = (1 << 62) - 1
 _HASH_SCALE = 65_536.0  # reals count to this precision
 
 
-class Seen:
-    """Laid out as the contract's `OBJECT`."""
-
-    id: i32
-    type: i32
-    x: i32
-    y: i32
-    w: i32
-    h: i32
-    ox: f64
-    oy: f64
-    hidden: flag
-
-
 class Scene:
-    objects: Annotated[list[Seen], Seen, MAX_HANDLES]  # [count_objects], in ascending id
+    objects: Annotated[
+        list[ObjectRecord], ObjectRecord, MAX_HANDLES
+    ]  # [count_objects], in ascending id
 
 
 SCENE = dtype_of(Scene)

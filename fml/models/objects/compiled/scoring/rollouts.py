@@ -15,11 +15,10 @@ from fml_engine.contract.compiled.jit import (
     dtype_of,
     entry,
     f64,
-    flag,
-    i32,
     i64,
     kernel,
 )
+from fml_engine.contract.compiled.objects import ObjectRecord
 
 LIKELIEST = -1
 MAX_ROWS = 2**17
@@ -38,27 +37,13 @@ class Rollout:
     resources: Annotated[list[int], "i4", TYPE_SLOTS]  # amounts, health first
 
 
-class Seen:
-    """Laid out as the contract's `OBJECT`."""
-
-    id: i32
-    type: i32
-    x: i32
-    y: i32
-    w: i32
-    h: i32
-    ox: f64
-    oy: f64
-    hidden: flag
-
-
 class Rows:
     """`Deltas`, in which a step is a rollout."""
 
     count: i64
     steps: Annotated[list[int], "i4", MAX_ROWS]
     signs: Annotated[list[int], "i1", MAX_ROWS]
-    objects: Annotated[list[Seen], Seen, MAX_ROWS]
+    objects: Annotated[list[ObjectRecord], ObjectRecord, MAX_ROWS]
 
 
 ROLLOUT, ROWS = dtype_of(Rollout), dtype_of(Rows)
