@@ -17,7 +17,8 @@ class ValueSearch:
 
     name, waiting = "value search", False
 
-    def __init__(self) -> None:
+    def __init__(self, discount: float) -> None:
+        self._discount = discount
         self._context: Any = None
         self._work = np.empty(0, np.uint8)
 
@@ -54,7 +55,7 @@ class ValueSearch:
             np.zeros(_MAX_SUCCESSORS, SUCCESSOR),
         )
         search = self._memory.search
-        search.action_count = actions
+        search.action_count, search.discount = actions, self._discount
         search.sensor_count = 0 if values is None else np.size(values)
         search.next_binning, search.wins, search.table.missing_mass = _FIRST_BINNING, 0.5, 1.0
         sensors = np.asarray(search.sensors)

@@ -1,6 +1,7 @@
 """Named sets of planner settings, each by its label."""
 
 from itertools import product
+from random import Random
 
 from fml_engine.contract.errors import InputError, suggest
 
@@ -38,7 +39,39 @@ def _published() -> dict[str, str]:
     return {f"published-{number}": text for number, text in enumerate(texts, 1)}
 
 
-PORTFOLIOS = {"varied": VARIED, "published": _published()}
+_MCTS_VALUES = {
+    "discount": (0.7, 0.8, 0.95, 0.98),
+    "playout_depth": (2, 4, 6, 20),
+    "c": (0.1, 0.3, 1.4),
+    "epsilon": (0.05, 0.15, 0.6),
+    "goal_weight": (0.02, 0.3, 1.0),
+    "loss_cost": (0.3, 8.0, 30.0),
+    "confirm_share": (0.0, 0.2),
+    "max_safety_checks": (1, 3),
+    "pessimism": (0.3, 1.5),
+    "graph_search": (False,),
+    "tree_reuse": (True,),
+    "may_wait": (False,),
+    "value_discount": (0.9, 0.97, 0.997),
+}
+_CHANGED = 0.35  # the probability of each option
+
+
+def _sampled(count: int) -> dict[str, str]:
+    """Return our strong planners, and `count` settings of MCTS for a random search."""
+    rng, texts = Random(0), ["mcts", "bestfirst", "maastcts2", "mcts,value_search=false"]
+    texts += [f"rhea,length={it}" for it in (5, 15, 40)]
+    for _ in range(count):
+        changes = [
+            f"{option}={values[int(rng.random() * len(values))]}".lower()
+            for option, values in _MCTS_VALUES.items()
+            if rng.random() < _CHANGED
+        ]
+        texts.append(",".join(["mcts", *changes]))
+    return {text: text for text in texts}
+
+
+PORTFOLIOS = {"varied": VARIED, "sampled": _sampled(41), "published": _published()}
 
 
 def portfolio(name: str) -> dict[str, str]:

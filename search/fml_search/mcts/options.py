@@ -32,10 +32,14 @@ class MCTSOptions(Struct, frozen=True, kw_only=True):
     detect_determinism: bool = True
     goal_seeking: bool = False
     discount: Share = 0.9
+    goal_weight: Weight = 0.1
+    loss_cost: Weight = 2.0
+    pessimism: Weight = 0.0
     confirm_share: Annotated[float, Meta(ge=0, le=0.5)] = 0.0
     may_wait: bool = False
     graph_search: bool = False
     value_search: bool = False
+    value_discount: Annotated[float, Meta(ge=0.5, le=0.9999)] = 0.99
 
 
 PRESETS = {

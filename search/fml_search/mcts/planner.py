@@ -77,13 +77,13 @@ class MCTS(Searcher[MCTSOptions]):
 
     def _forget(self) -> None:
         self._tree_search.begin_episode(self._options)
-        self._value_search, self._delegate = ValueSearch(), self._tree_search
-        self._beam_search = BeamSearch()
+        self._value_search = ValueSearch(self._options.value_discount)
+        self._beam_search, self._delegate = BeamSearch(), self._tree_search
         self._last_calls = 0  # under a budget in ms, the estimate of the next move's
 
     def _forget_predictions(self) -> None:
         self._tree_search.forget_predictions()
-        self._value_search = ValueSearch()
+        self._value_search = ValueSearch(self._options.value_discount)
 
     def _prepare(self, state: State) -> None:
         self._delegate.prepare(state, self.calls or self._last_calls or DEFAULT_CALLS)

@@ -34,7 +34,7 @@ class TreeSearch:
         for field in msgspec.structs.fields(options):
             value = getattr(options, field.name)
             code = get_args(field.type).index(value) if isinstance(value, str) else value
-            if field.name != "value_search":
+            if field.name not in ("value_search", "value_discount"):
                 setattr(self.memory.settings, field.name, code)
 
     def forget_predictions(self) -> None:

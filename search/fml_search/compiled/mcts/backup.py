@@ -1,7 +1,8 @@
 """The loss-aware back-up of the MaastCTS2 agent: a loss counts only where no escape is known.
 
 Going up the path, the loss's penalty is dropped at the first node that still has an action not
-known to lose. With goal seeking each node gets the return G = reward + discount * G'.
+known to lose. With goal seeking such a loss still costs `loss_cost`, and each node gets the return
+G = reward + discount * G'.
 """
 
 from fml_engine.contract.compiled.jit import kernel
@@ -11,8 +12,6 @@ from fml_search.compiled.mcts.playouts import ngram_limit
 from fml_search.compiled.mcts.settings import MAST, PROGRESSIVE_HISTORY
 from fml_search.compiled.mcts.tree import Tree, node_at, record
 from fml_search.compiled.search import NONE, Search, update_bounds
-
-_FORGIVEN_LOSS_COST = 2.0  # with goal seeking, what a forgiven loss still costs
 
 
 @kernel
@@ -25,7 +24,7 @@ def back_up(search: Search, memory: SearchMemory, value: float, penalty: float) 
     for depth in range(path.length, -1, -1):
         node = node_at(tree, path, depth)
         if penalty and depth < path.length and settings.forgive_losses and _has_escape(tree, node):
-            value, penalty = value - _FORGIVEN_LOSS_COST * settings.goal_seeking, 0.0
+            value, penalty = value - settings.loss_cost * settings.goal_seeking, 0.0
         if depth and settings.goal_seeking:
             value = path.edges[depth - 1].reward + settings.discount * value
         if node != NONE:

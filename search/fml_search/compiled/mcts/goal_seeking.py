@@ -2,9 +2,11 @@
 
     reward = change of score / unit + 1 for a resource + 1 for a new avatar type
              + _HEALTH * change of ln(1 + health) + change of potential + WIN_VALUE for a win
+             - pessimism / sqrt(1 + evidence)
 
-The unit is the smallest change of score seen. The potential is `_PROGRESS` * d / (1 + |d| / 20),
-for a cell that is d steps nearer to a goal than the root, by the `distance_field`.
+The unit is the smallest change of score seen. The potential is goal_weight * d / (1 + |d| / 20),
+for a cell that is d steps nearer to a goal than the root, by the `distance_field`. The evidence is
+the number of training cases behind a learned model's step, and infinite in a true game.
 """
 
 import math
@@ -19,10 +21,10 @@ from fml_search.compiled.mcts.board import Board, neighbour
 from fml_search.compiled.mcts.constants import USE, is_move, is_standing
 from fml_search.compiled.mcts.contact_stats import ContactStats
 from fml_search.compiled.mcts.distance_field import DistanceField, compute_field
+from fml_search.compiled.mcts.settings import Settings
 from fml_search.compiled.mcts.snapshot import Snapshot, has_gained, take_snapshot
 from fml_search.compiled.search import NONE, WIN_VALUE, Search
 
-_PROGRESS = 0.1  # for a step towards the goal
 _HEALTH = 3.0  # for multiplying health by e
 _STALL_PENALTY = 0.5  # steps by which a goal recedes for each move that comes no nearer
 _OBSTACLE_COST = 3
@@ -76,7 +78,7 @@ def _penalise_stalling(goals: Goals, facts: Facts, header: Header) -> None:
 
 @kernel
 def step_reward(
-    goals: Goals, board: Board, before: Snapshot, facts: Facts, header: Header
+    settings: Settings, goals: Goals, board: Board, before: Snapshot, facts: Facts, header: Header
 ) -> float:
     """Learn from a step, and return its reward. A loss is charged elsewhere."""
     gain = header.score - before.score
@@ -94,7 +96,10 @@ def step_reward(
             contact_stats.learn_contacts(goals.stats, board, before, facts, header, gain)
         if header.avatar_cell >= 0 and header.avatar_cell != before.cell:
             _learn_from_overlap(goals, board, facts, header.avatar_cell)
-            gain += _progress(goals, header.avatar_cell) - _progress(goals, before.cell)
+            weight, cell = settings.goal_weight, header.avatar_cell
+            gain += _potential(goals, weight, cell) - _potential(goals, weight, before.cell)
+    if settings.pessimism:
+        gain -= settings.pessimism / math.sqrt(1 + header.evidence)
     return gain + WIN_VALUE * (header.outcome == WIN)
 
 
@@ -114,11 +119,11 @@ def _learn_from_overlap(goals: Goals, board: Board, facts: Facts, cell: int) -> 
 
 
 @kernel
-def _progress(goals: Goals, cell: int) -> float:
+def _potential(goals: Goals, weight: float, cell: int) -> float:
     """Return the cell's potential. It levels off, so that crossing a costly cell is no prize."""
     cells = goals.field.cells
     steps = cells[max(0, goals.root.cell)].distance - cells[cell].distance
-    return _PROGRESS * steps / (1 + abs(steps) / 20)
+    return weight * steps / (1 + abs(steps) / 20)
 
 
 @kernel

@@ -86,7 +86,9 @@ def _try_siblings(
         if memory.settings.goal_seeking:
             simulation.ensure_snapshot(model, memory, states.work)
             read_facts(model, states.spare, True)
-            reward = step_reward(memory.goals, memory.board, memory.before, search.facts, after)
+            reward = step_reward(
+                memory.settings, memory.goals, memory.board, memory.before, search.facts, after
+            )
         update_bounds(search, other_raw)
         tree.nodes[other].can_lose |= memory.settings.forgive_losses and loss_penalty(after) > 0
         if other_raw + reward > raw + last.reward:

@@ -30,6 +30,9 @@ class Settings:
     detect_determinism: flag
     goal_seeking: flag
     discount: f64
+    goal_weight: f64
+    loss_cost: f64
+    pessimism: f64
     confirm_share: f64
     may_wait: flag
     graph_search: flag

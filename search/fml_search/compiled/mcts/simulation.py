@@ -66,7 +66,9 @@ def step_edge(
         if memory.uses_knowledge and not (in_playout and header.outcome == LOSS):
             learn_step(memory.knowledge, memory.board, memory.before, facts, header)
         if memory.settings.goal_seeking:
-            reward = step_reward(memory.goals, memory.board, memory.before, facts, header)
+            reward = step_reward(
+                memory.settings, memory.goals, memory.board, memory.before, facts, header
+            )
             memory.path.edges[memory.path.length - 1].reward = reward
         take_snapshot(memory.before, facts, header)
     # An ending is never cached, so that a simulation is seldom free of calls.

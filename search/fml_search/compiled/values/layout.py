@@ -1,4 +1,4 @@
-"""What a value search keeps from move to move. Values are returns, discounted by `DISCOUNT`."""
+"""What a value search keeps from move to move. Values are discounted returns."""
 
 from typing import Annotated, NamedTuple
 
@@ -7,7 +7,6 @@ from fml_engine.contract.compiled.header import MAX_ACTIONS
 from fml_engine.contract.compiled.jit import dtype_of, f64, flag, i32, i64
 from fml_search.compiled.search import Array
 
-DISCOUNT = 0.99
 MAX_LENGTH = 512  # of a rollout, in ticks
 END = -1  # in place of a node, once the episode has ended
 TABLE, INCUMBENT, CHALLENGER = -1, 0, 1  # policies: the table's greedy one, and two linear ones
@@ -88,6 +87,7 @@ class ValueState:
 
     sensor_count: i64
     action_count: i64
+    discount: f64
     calls: i64  # about what a move has
     steps: i64  # simulated in this episode
     next_binning: i64  # the step at which the bins are next fitted to the sensors

@@ -25,7 +25,7 @@ from fml_search.compiled.search import (
     read_facts,
 )
 from fml_search.compiled.values import table
-from fml_search.compiled.values.layout import DISCOUNT, END, TABLE, Memory, Plan
+from fml_search.compiled.values.layout import END, TABLE, Memory, Plan
 from fml_search.compiled.values.linear import linear_action
 from fml_search.compiled.values.sensors import binned_key, fit_bins, read_root, update_statistics
 
@@ -86,7 +86,9 @@ def locate_root(simulator: Simulator) -> None:
         table.clear(memory)
     read_facts(model, root, True)
     read_root(search, model.search.facts.values)
-    search.root = search.exact_root = _node_of(simulator, root, search.reward_rate / (1 - DISCOUNT))
+    search.root = search.exact_root = _node_of(
+        simulator, root, search.reward_rate / (1 - search.discount)
+    )
     if search.table.has_bins:
         key, value = mix(2, model.hash(model.context, root)), memory.nodes[search.root].value
         search.exact_root = table.find_node(memory, key, legal_bits(header_of(root)), value)
@@ -130,7 +132,7 @@ def _simulate(simulator: Simulator, node: int, action: int) -> tuple[float, floa
             search.gaining += ((reward > 0) - search.gaining) / steps
             search.losing += ((reward < 0) - search.losing) / steps
         if search.steps == 1:
-            memory.nodes[node].value = reward / (1 - DISCOUNT)
+            memory.nodes[node].value = reward / (1 - search.discount)
         target = _node_of(simulator, work, memory.nodes[node].value)
     table.record(memory, node, action, reward, target)
     return reward, novelty, target
@@ -148,7 +150,7 @@ def _value_after(simulator: Simulator, node: int, mean_reward: float) -> float:
     rate = max(mean_reward, search.reward_rate) if mean_reward >= 0 else mean_reward
     if min(search.gaining, search.losing) > _OFTEN:
         rate = max(0.0, root.score / max(1, root.tick))
-    return rate / (1 - DISCOUNT)
+    return rate / (1 - search.discount)
 
 
 @kernel
@@ -171,13 +173,13 @@ def roll_out(simulator: Simulator, plan: Plan, policy: Policy, seed: int) -> boo
         reward, step_novelty, node = _simulate(simulator, node, action)
         if tick == 0 and search.exact_root != search.root:
             table.record(memory, int(search.exact_root), action, reward, node)
-        tick, total, weight = tick + 1, total + weight * reward, weight * DISCOUNT
+        tick, total, weight = tick + 1, total + weight * reward, weight * search.discount
         novelty += step_novelty
         is_sparse &= tick == 1 or tick > search.horizon or reward == last_reward
         last_reward = reward
         if tick < search.horizon and not header.done:
             continue
-        mean_reward = total * (1 - DISCOUNT) / (1 - weight)
+        mean_reward = total * (1 - search.discount) / (1 - weight)
         value = total + weight * _value_after(simulator, node, mean_reward)
         may_extend = not search.trusted and (is_sparse or tick * _MIN_PLANS <= search.calls)
         if not valued or (table.exceeds(value, plan.value) and (node == END or may_extend)):

@@ -1,6 +1,6 @@
 """The decision process that the simulated steps show, solved by value iteration.
 
-    Q(s, a) = mean reward + DISCOUNT * sum over s' of count(s, a, s') / count(s, a) * V(s')
+    Q(s, a) = mean reward + discount * sum over s' of count(s, a, s') / count(s, a) * V(s')
     V(s) = the greatest Q(s, a) among the actions tried
 
 Each value is an average of others, so all stay within the bounds that the rewards allow, and the
@@ -13,7 +13,7 @@ import math
 from fml_engine.contract.compiled.generator import Generator, next_float
 from fml_engine.contract.compiled.header import mix
 from fml_engine.contract.compiled.jit import kernel
-from fml_search.compiled.values.layout import DISCOUNT, END, MAX_LENGTH, Edge, Memory, Node, Table
+from fml_search.compiled.values.layout import END, MAX_LENGTH, Edge, Memory, Node, Table
 
 _BONUS_DISCOUNT = 0.9
 _TRIED_BONUS = 0.02  # after one try; after n, an n-th of it
@@ -122,7 +122,7 @@ def back_up(memory: Memory, number: int) -> int:
                     value += successor.count * memory.nodes[successor.node].value
                     bonus += successor.count * memory.nodes[successor.node].bonus
                 link, work = int(successor.following), work + 1
-            edge.value = edge.reward + DISCOUNT * value / edge.samples
+            edge.value = edge.reward + memory.search.discount * value / edge.samples
             edge.bonus = max(_TRIED_BONUS / edge.tries, _BONUS_DISCOUNT * bonus / edge.samples)
             best = max(best, edge.value)
         if node.legal >> action & 1:
