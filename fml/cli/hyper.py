@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 import fml
 from fml.cli.console import ProgressBars, output, print_json, print_line, print_table, say
-from fml.cli.options import Json, Seed, require_writable
+from fml.cli.options import Calls, Json, Loss, MaxTicks, Seed, Win, Workers, require_writable
+from fml.common.defaults import PORTFOLIO_SIZE
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
 
@@ -18,28 +19,31 @@ if TYPE_CHECKING:
 
 
 def features(
-    game: Annotated[str, Argument(help="A VGDL file, or a game that `fml games` lists.")],
+    game: Annotated[str, Argument(help="A VGDL file, a game that `fml games` lists, or gym:ID.")],
     level: Annotated[int, Option(help="The level to describe.")] = 0,
     model: Annotated[
         str | None, Option(help="Model to take the features from.", show_default="the true game")
     ] = None,
+    calls: Calls = None,
     seed: Seed = 0,
     json: Json = False,
 ) -> None:
     """Print the features that the hyper-agent reads in a level."""
     from fml.agents.hyper.features import level_features
     from fml.experiments.sources import open_model
-    from fml.games.registry import find_game, is_duel, is_gdl
+    from fml.games.registry import find_game, is_duel, is_environment, is_gdl
     from fml.models.relatedness import require_related
+    from fml_search.base import require_budget
 
-    if is_gdl(path := find_game(game)):
-        raise InputError(f"{game}: features are of VGDL games; use `fml analyze` for this one")
-    if is_duel(path):
+    path = None if is_environment(game) else find_game(game)
+    if path and is_gdl(path):
+        raise InputError(f"{game}: a GDL game has no features; use `fml analyze` for this one")
+    if path and is_duel(path):
         raise InputError(f"{game}: a duel has no features; give a VGDL game")
-    loaded, fitted = fml.load_game(path), open_model(model) if model else None
+    loaded, fitted = fml.load_game(path or game), open_model(model) if model else None
     if fitted:
         require_related(fitted, loaded)
-    values = level_features(loaded, level, fitted, seed)
+    values = level_features(loaded, level, fitted, seed, *require_budget(calls, None))
     if json:
         print_json(values)
     else:
@@ -50,22 +54,51 @@ def features(
 def tune(
     table: Annotated[list[Path], Argument(help="Results files of `fml compare`, or one CSV.")],
     out: Annotated[Path, Option(help="File to write, for --planner hyper,tuned=FILE.")],
+    keep: Annotated[
+        int, Option(help="Configurations to keep for each kind of observation.")
+    ] = PORTFOLIO_SIZE,
+    trials: Annotated[
+        int, Option(help="Also measure hyper,trials=N, by playing up to N episodes for each level.")
+    ] = 0,
+    games: Annotated[
+        list[str] | None,
+        Option("--game", help="An environment of the results, as it was named there; repeat it."),
+    ] = None,
+    max_ticks: MaxTicks = None,
+    win: Win = None,
+    loss: Loss = None,
     published: Annotated[
         bool, Option("--published", help="Also measure the thesis's method, which takes minutes.")
     ] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the file.")] = False,
     seed: Seed = 0,
+    workers: Workers = None,
     json: Json = False,
 ) -> None:
     """Train a hyper-agent, and test it on held-out games."""
     from fml.agents.hyper.agent import require_playable
+    from fml.experiments.scheduler import count_workers
+    from fml.experiments.tuning.instances import Simulations
     from fml.experiments.tuning.tune import tune_files
+    from fml.games.registry import load_games
 
     require_writable(out, overwrite)
+    named = [it for it, _ in load_games(games or [], max_ticks=max_ticks, win=win, loss=loss)]
+    simulations = Simulations(count_workers(workers), out.with_name(f".{out.name}.journal"))
     with ProgressBars() as stages:
-        tuned, findings = tune_files(table, seed, published, stages)
+        tuned, findings = tune_files(
+            table,
+            named,
+            simulations,
+            stages,
+            keep=keep,
+            trials=trials,
+            published=published,
+            seed=seed,
+        )
     require_writable(out, overwrite)  # again, since tuning can take minutes
     write_atomically(out, msgspec.json.encode(tuned))
+    simulations.journal.unlink(missing_ok=True)
     try:
         require_playable(tuned, out)
     except InputError as error:
@@ -76,7 +109,8 @@ def tune(
     _print_findings(findings)
     if findings.published:
         _print_accuracies(findings.published)
-    print_line(f"Saved {out}, which chooses by: {findings.recipe.method}")
+    methods = ", ".join(f"{it.method} for {kind}" for kind, it in findings.recipes.items())
+    print_line(f"Saved {out}, which chooses by: {methods}")
 
 
 def _figure(value: float | None) -> str:
@@ -86,14 +120,20 @@ def _figure(value: float | None) -> str:
 def _print_findings(findings: "Findings") -> None:
     levels = f"{findings.level_count:,} levels of {findings.game_count:,} games"
     output.print(f"{findings.episodes:,} episodes on {levels}")
-    rates = ((name, _figure(it), findings.choices[name]) for name, it in findings.configs.items())
-    print_table(("configuration", "win rate", "levels chosen for"), rates)
+    kept = findings.portfolios.items()
+    rates = (
+        (name, _figure(it), findings.choices[name], ", ".join(k for k, own in kept if name in own))
+        for name, it in findings.configs.items()
+    )
+    print_table(("configuration", "win rate", "levels chosen for", "kept for"), rates)
     output.print(
         f"On held-out games: single best {findings.single_best:.3f}, "
         f"honest oracle {_figure(findings.oracle)}, a random choice {findings.random:.3f}"
     )
+    tried = findings.with_trials
     methods = {
         "hyper-agent": findings,
+        "with trials": tried,
         "with the rules features": findings.with_rules,
         "with shuffled features": findings.shuffled,
         "as published": findings.published.assessment if findings.published else None,
@@ -104,6 +144,19 @@ def _print_findings(findings: "Findings") -> None:
         if it
     )
     print_table(("choice", "win rate", "gain (95%)", "regret", "gap closed"), rows)
+    if tried:
+        output.print(
+            f"Up to {tried.trials} trials took {tried.trial_calls:,.0f} calls on average, "
+            f"and an episode itself {tried.episode_calls:,.0f}."
+        )
+    if findings.parts:
+        header = ["games of", "number", "single best", "oracle", "gain (95%)"]
+        parts = [
+            [name, it.game_count, _figure(it.single_best), _figure(it.oracle), it.gain]
+            + ([tried.parts[name].gain] if tried else [])
+            for name, it in findings.parts.items()
+        ]
+        print_table(header + (["with trials"] if tried else []), parts)
 
 
 def _print_accuracies(published: "Published") -> None:

@@ -9,3 +9,4 @@ CALLS = 900
 TIMED_MS = 40.0  # a move, in the GVGAI learning track
 EPISODES = 5  # on each level
 TRAINING_LEVELS = 3  # a game's first ones
+PORTFOLIO_SIZE = 6  # configurations that `fml tune` keeps for each kind of observation

@@ -4,6 +4,7 @@ import math
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binom, binomtest
 
@@ -188,8 +189,12 @@ def test_runs_of_several_games_are_pooled_by_game():
 
 def test_the_gain_of_a_hyper_agent_that_differs_in_few_games():
     games = np.repeat(np.arange(24), 5)
-    table = SimpleNamespace(games=games, groups=games // 2)
-    check(lambda it: mean_gain(table, np.repeat(it.random(12) < 0.1, 10) * 0.8), 0.08, repeats=100)
+    frame = pd.DataFrame({"game": games, "group": games // 2})
+
+    def draw(rng):
+        return mean_gain(frame, pd.Series(np.repeat(rng.random(12) < 0.1, 10) * 0.8))
+
+    check(draw, 0.08, repeats=100)
 
 
 def test_a_card_predictor_that_fails_in_few_games():

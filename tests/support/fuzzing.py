@@ -24,7 +24,7 @@ import numpy as np
 
 import fml
 from fml.experiments.config import read_config
-from fml.experiments.tuning.reading import read_table
+from fml.experiments.tuning.csv_table import tables_from_csv
 from fml.experiments.tuning.tune import tune
 from fml.games.registry import find_game
 from fml.results.run import read_results
@@ -176,7 +176,7 @@ def comparison(folder, rng):
 def table(folder, rng):
     good = performance_table(planted=True).query("seed < 2").head(40).to_csv(index=False)
     path = written(folder / "bad.csv", spoiled_text(good.encode(), rng))
-    tune(read_table([path], lambda *_: None), 0, lambda *_: None)
+    tune(tables_from_csv(path), 0, lambda *_: None)
 
 
 READERS = {

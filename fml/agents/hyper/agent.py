@@ -2,20 +2,31 @@
 
 from typing import TYPE_CHECKING, Any
 
-from fml.agents.hyper.features import feature_names, observation_features, probe_features
-from fml_engine.contract.errors import InputError, suggest
+from fml.agents.hyper.choice import Choice
+from fml.agents.hyper.features import (
+    Features,
+    budget_in_calls,
+    feature_names,
+    kind_of,
+    observation_features,
+)
+from fml.agents.hyper.model_features import model_features
+from fml.agents.hyper.portfolios import searcher
+from fml.agents.hyper.probe import PROBE_FEATURES, probe_features
+from fml.agents.hyper.trials import MAX_TRIALS, run_trials
+from fml.common.defaults import PLANNER
+from fml_engine.contract.errors import InputError, require_count, suggest
 from fml_engine.contract.files import PathLike, as_path
+from fml_engine.contract.multiplayer.seat import Seat
 from fml_engine.contract.observation import Observation
-from fml_engine.contract.options import parse_options
 from fml_engine.contract.seeds import derive_seed, require_seed
 from fml_engine.contract.state import StateLike, as_observation, require_state
 from fml_search.base import ActionStatistics, Branch, require_budget
-from fml_search.registry import SINGLE_PLAYER
 from fml_search.searcher import Searcher
 from fml_search.timer import time_had_ns
 
 if TYPE_CHECKING:
-    from fml.agents.hyper.tuned import Choice, TunedSelector
+    from fml.agents.hyper.tuned import TunedSelector
 
 _LEAST_SHARE = 0.1  # of the first move's time, for the search
 
@@ -24,7 +35,10 @@ class HyperAgent:
     """Reads a level's features before the first move, and lets the planner that they suggest play.
 
     `tuned` is a file from `fml tune`; by default the one that comes with fml. `choice` tells what
-    it chose and why. Its probe of the model is charged to the first move.
+    it chose and why. Its probe of the model comes out of the first move's budget.
+
+    With `trials`, up to so many episodes inside the model decide among the three most promising
+    planners. They come on top of the first move's budget, and are counted in its `calls_used`.
     """
 
     name = "hyper"
@@ -36,14 +50,16 @@ class HyperAgent:
         calls: int | None = None,
         ms: float | None = None,
         seed: int = 0,
+        trials: int = 0,
         **options: Any,
     ) -> None:
         from fml.agents.hyper.tuned import TunedSelector, read_tuned, shipped  # loads scikit-learn
 
         digest = options.pop("digest", None)  # `settings` has it, so that a changed file is noticed
         if options:
-            option = next(iter(options))
-            raise InputError(f"unknown option {option!r}; hyper takes only calls, ms or tuned")
+            way_out = "hyper takes only calls, ms, tuned or trials"
+            raise InputError(f"unknown option {next(iter(options))!r}; {way_out}")
+        self.trials = require_count("trials", trials, 0, MAX_TRIALS)
         (self.calls, self.ms), self.seed = require_budget(calls, ms), require_seed(seed)
         self._file: dict[str, str] = {}  # for `settings`
         if tuned is None or isinstance(tuned, TunedSelector):
@@ -53,7 +69,8 @@ class HyperAgent:
             require_playable(self.tuned, tuned)
         if digest not in (None, self.tuned.digest):
             raise InputError(f"{tuned or 'the shipped hyper-agent'} has changed since; start anew")
-        self.tuned.choose({})  # fits the selector now, and not in the first move
+        for predictor in self.tuned.predictors.values():
+            predictor.choose({})  # fits it now, and not in the first move
         self.reset()
 
     def __repr__(self) -> str:
@@ -62,7 +79,8 @@ class HyperAgent:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"calls": self.calls, "ms": self.ms, "digest": self.tuned.digest, **self._file}
+        budget = {"calls": self.calls, "ms": self.ms, "trials": self.trials}
+        return {**budget, "digest": self.tuned.digest, **self._file}
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
@@ -86,43 +104,55 @@ class HyperAgent:
 
     def _first_move(self, state: StateLike, seen: Observation) -> str:
         """Choose the planner, and let it move with the budget that the probe has left."""
-        start, probed, self.choice = time_had_ns(), 0, self.tuned.fallback()
-        if len(seen.objects):
-            features, probed = probe_features(state, self.calls, derive_seed(self.seed, "probe"))
-            self.choice = self.tuned.choose(observation_features(seen) | features)
-        planner = self._planner = _searcher(self.choice.planner, self.calls, self.ms, self.seed)
+        if isinstance(state, Seat):
+            self.choice, probed, probe_ms = Choice(PLANNER, PLANNER, 0.0, {}), 0, 0.0
+        else:
+            self.choice, probed, probe_ms = self._choose(state, seen)
+        planner = self._planner = searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
             planner.calls = self.calls - probed
         if self.ms is not None:
-            planner.ms = max(self.ms - (time_had_ns() - start) / 1e6, _LEAST_SHARE * self.ms)
+            planner.ms = max(self.ms - probe_ms, _LEAST_SHARE * self.ms)
         try:
             action = planner.act(state)
         finally:
             planner.calls, planner.ms = self.calls, self.ms
-        self.calls_used, self._tick = probed + planner.calls_used, seen.tick
+        tried = sum(it.calls for it in self.choice.trials)
+        self.calls_used, self._tick = probed + tried + planner.calls_used, seen.tick
         return action
 
-
-def _searcher(
-    text: str, calls: int | None = None, ms: float | None = None, seed: int = 0
-) -> Searcher[Any]:
-    """Make a planner that a file names: only fml's searches, so that no file imports any code."""
-    name, options = parse_options(text, "planner")
-    if name.lower() not in SINGLE_PLAYER or options.keys() & {"calls", "ms", "heuristic"}:
-        raise InputError(f"{text!r} is not one of fml's searches without a budget or a heuristic")
-    planner = SINGLE_PLAYER.make(text, calls=calls, ms=ms, seed=seed)
-    assert isinstance(planner, Searcher)
-    return planner
+    def _choose(self, state: StateLike, seen: Observation) -> tuple[Choice, int, float]:
+        """Return the choice, and the calls and milliseconds that the level's features took."""
+        predictors, kind, probed = self.tuned.predictors, kind_of(seen), 0
+        features: Features = {"budget": budget_in_calls(self.calls, self.ms)}
+        if kind not in predictors:
+            return next(iter(predictors.values())).fallback(features), 0, 0.0
+        if (predictor := predictors[kind]).reads_features:
+            features |= model_features(state)
+        start, places = time_had_ns(), len(predictor.configs) if self.trials else 1
+        features |= observation_features(seen)
+        if predictor.may_change(features, PROBE_FEATURES, places):
+            found, probed = probe_features(state, self.calls, derive_seed(self.seed, "probe"))
+            features |= found
+        choice, probe_ms = predictor.choose(features), (time_had_ns() - start) / 1e6
+        if self.trials:
+            shortlist = {it: predictor.configs[it] for it in predictor.shortlist(features)}
+            best, trials = run_trials(state, shortlist, self.trials, self.calls, self.ms, self.seed)
+            if best != choice.config:
+                choice = Choice(best, shortlist[best], 0.0, {}, overruled=choice.config)
+            choice = choice._replace(trials=tuple(trials))
+        return choice, probed, probe_ms
 
 
 def require_playable(tuned: "TunedSelector", place: object) -> None:
     """Refuse a selector whose configurations are no planners, or whose features need the rules."""
-    try:
-        for text in tuned.configs.values():
-            _searcher(text)
-    except InputError as error:
-        raise InputError(f"{place}: {error}; tune it on configs that are planners") from None
-    for name in tuned.feature_names:
-        if name not in (known := feature_names()):
-            way_out = f"tune it on those of `fml features`; {suggest(name, known)}"
-            raise InputError(f"{place}: the feature {name!r} cannot be had in play; {way_out}")
+    for predictor in tuned.predictors.values():
+        try:
+            for text in predictor.configs.values():
+                searcher(text)
+        except InputError as error:
+            raise InputError(f"{place}: {error}; tune it on configs that are planners") from None
+        for name in predictor.feature_names:
+            if name not in (known := feature_names()):
+                way_out = f"tune it on those of `fml features`; {suggest(name, known)}"
+                raise InputError(f"{place}: the feature {name!r} cannot be had in play; {way_out}")

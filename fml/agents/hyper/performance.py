@@ -3,34 +3,47 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fml.agents.hyper.features import Kind
 from fml_engine.contract.errors import InputError
 
 Reals = NDArray[np.float64]
 
-INSTANCE = ["game", "level", "model"]
+INSTANCE = ["game", "level", "model", "budget"]
 _SCORE_WEIGHT = 0.01
 _LEAST_GROUPS = 3
 
 
 @dataclass(frozen=True)
 class Performance:
-    """A row is one level of a game, as it is played on the true game or on one model."""
+    """The games of one kind. A row is a level, played with one budget on one forward model."""
 
+    kind: Kind
     configs: dict[str, str]  # the planner of each label
+    instances: pd.DataFrame  # [rows]: the columns of `INSTANCE`, and the game's group
     features: pd.DataFrame  # [rows, features]
     games: NDArray[np.int64]  # [rows]: the number of the row's game
     groups: NDArray[np.int64]  # [rows]: a number that near-copies of a game share
-    wins: Reals  # [rows, configs]: win rates
+    wins: Reals  # [rows, configs]: win rates, or where the return counts, that scaled to 0..1
     utility: Reals  # [rows, configs]: win rate + 0.01 * mean score, scaled to 0..1 within the game
     halves: Reals  # [half of the repeats, utility or wins, rows, configs]; NaN with one repeat
-    levels: int  # distinct ones, over all games
     episodes: int
+
+    @property
+    def budgets(self) -> NDArray[np.int64]:
+        """[rows]: the calls of a move, or 0 if the table names no budget."""
+        return np.asarray(self.instances.budget)
+
+    def with_configs(self, numbers: Sequence[int]) -> Self:
+        configs, kept = list(self.configs.items()), list(numbers)
+        wins, utility, halves = (it[..., kept] for it in (self.wins, self.utility, self.halves))
+        configs = [configs[it] for it in kept]
+        return replace(self, configs=dict(configs), wins=wins, utility=utility, halves=halves)
 
     def with_features(self, names: Sequence[str]) -> Self:
         return replace(self, features=self.features[list(names)])
@@ -42,16 +55,41 @@ class Performance:
 
 def tabulate(
     episodes: pd.DataFrame, features: pd.DataFrame, configs: dict[str, str], place: object
-) -> Performance:
-    """Average episodes into a table. `place` names their source in messages.
+) -> list[Performance]:
+    """Average episodes into a table for each kind. `place` names their source in messages.
 
-    `episodes` has the columns of `INSTANCE`, and group, config, seed, won and score. `features` is
-    indexed by `INSTANCE`.
+    `episodes` has the columns of `INSTANCE`, and kind, group, config, seed, won and score.
+    `features` is indexed by `INSTANCE`, and a missing one counts as its median.
     """
+    parts = [(kind, episodes[episodes.kind == kind]) for kind in get_args(Kind)]
+    parts = [(kind, part) for kind, part in parts if len(part)]
+    return [
+        _tabulate(
+            kind,
+            part,
+            features,
+            {label: configs[label] for label in part.config.unique()},
+            f"{place}, games of {kind}" if parts[1:] else place,
+        )
+        for kind, part in parts
+    ]
+
+
+def _tabulate(
+    kind: Kind,
+    episodes: pd.DataFrame,
+    features: pd.DataFrame,
+    configs: dict[str, str],
+    place: object,
+) -> Performance:
     scores = episodes.groupby("game").score
     low, span = scores.transform("min"), scores.transform("max") - scores.transform("min")
+    scaled = (episodes.score - low) / span.where(span > 0, 1)
+    by_wins = (episodes.groupby("game").won.transform("max") > 0) | (kind == "objects")
+    won = episodes.won.where(by_wins, scaled)
     episodes = episodes.assign(
-        utility=episodes.won + _SCORE_WEIGHT * (episodes.score - low) / span.where(span > 0, 1),
+        won=won,
+        utility=won + _SCORE_WEIGHT * scaled,
         half=episodes.groupby([*INSTANCE, "config"]).seed.rank(method="first") % 2,
     )
 
@@ -75,14 +113,16 @@ def tabulate(
         warnings.warn(message, stacklevel=2)
     parts = [episodes[episodes.half == half] for half in (0, 1)]
     halves = [[means(it, name).reindex(rows) for name in ("utility", "won")] for it in parts]
+    known = features.loc[rows].astype(float).dropna(axis=1, how="all").reset_index(drop=True)
     return Performance(
+        kind,
         configs,
-        features.loc[rows].astype(float).reset_index(drop=True),
+        rows.to_frame(index=False).assign(group=groups.to_numpy()),
+        known.fillna(known.median()),
         pd.factorize(rows.get_level_values("game"))[0],
         pd.factorize(groups)[0],
         wins.to_numpy(float),
         means(episodes, "utility").loc[rows].to_numpy(float),
         np.array(halves, float),
-        rows.droplevel("model").nunique(),
         int(episodes.set_index(INSTANCE).index.isin(rows).sum()),
     )

@@ -2,8 +2,12 @@
 
 from itertools import product
 from random import Random
+from typing import Any
 
 from fml_engine.contract.errors import InputError, suggest
+from fml_engine.contract.options import parse_options
+from fml_search.registry import SINGLE_PLAYER
+from fml_search.searcher import Searcher
 
 VARIED = {
     "mcts": "mcts",
@@ -83,3 +87,15 @@ def portfolio(name: str) -> dict[str, str]:
 def planner_text(config: str) -> str:
     """Return the planner with its options, given that or its label in a portfolio."""
     return next((configs[config] for configs in PORTFOLIOS.values() if config in configs), config)
+
+
+def searcher(
+    text: str, calls: int | None = None, ms: float | None = None, seed: int = 0
+) -> Searcher[Any]:
+    """Make a planner that a file names: only fml's searches, so that no file imports any code."""
+    name, options = parse_options(text, "planner")
+    if name.lower() not in SINGLE_PLAYER or options.keys() & {"calls", "ms", "heuristic"}:
+        raise InputError(f"{text!r} is not one of fml's searches without a budget or a heuristic")
+    planner = SINGLE_PLAYER.make(text, calls=calls, ms=ms, seed=seed)
+    assert isinstance(planner, Searcher)
+    return planner

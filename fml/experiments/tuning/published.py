@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from fml.agents.hyper.performance import Performance
 from fml.agents.registry import make_planner
-from fml.experiments.tuning.assessment import Assessment, assess
+from fml.experiments.tuning.assessment import Assessment, assess, cross_validate
 from fml_engine.contract.errors import InputError
 
 PARAMETERS = (
@@ -58,7 +58,7 @@ class Published(msgspec.Struct):
 
 
 def published_method(
-    table: Performance, seed: int, progress: Callable[[int, int], None]
+    table: Performance, keep: int, seed: int, progress: Callable[[int, int], None]
 ) -> Published:
     """Train and assess the classifiers.
 
@@ -79,7 +79,7 @@ def published_method(
             _, model = searched[column.tobytes()]
             model = clone(model).fit(features[levels[rows]], column[configs[rows]])
             misses += model.predict(features[test])[:, None] != column
-        return np.asarray(misses.argmin(axis=1))
+        return np.asarray(misses.argmin(axis=1))[:, None]
 
     with warnings.catch_warnings(action="ignore"):  # as published, few of the fits converge
         for done, column in enumerate(codes.values(), 1):
@@ -87,7 +87,8 @@ def published_method(
                 searched[column.tobytes()] = _search(features[levels], column[configs], seed)
             progress(done, len(codes))
         accuracies = {str(name): searched[column.tobytes()][0] for name, column in codes.items()}
-        return Published(len(drawn), accuracies, assess(table, choose, seed))
+        held_out = cross_validate(table, choose, keep, seed)
+        return Published(len(drawn), accuracies, assess(held_out, table.configs))
 
 
 def _parameters(config: str) -> dict[str, str]:

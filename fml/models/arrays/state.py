@@ -159,6 +159,7 @@ def _observation_of(given: Mapping[str, Any], space: Space) -> Observation:
 class ArrayState(ModelState):
     """A state whose buffer is a `World` record, followed by the values or cells."""
 
+    dynamics: ArrayDynamics
     interface = Interface(step, copy_used, position_hash, describe)
     kind = "arrays"
     _failed = FailedSteps()
@@ -167,7 +168,7 @@ class ArrayState(ModelState):
         self, dynamics: ArrayDynamics, seen: Observation, seed: int, exploring: bool
     ) -> None:
         self._exploring = exploring
-        self._dynamics, self._schema, self.context = dynamics, dynamics.schema, dynamics.context
+        self.dynamics, self._schema, self.context = dynamics, dynamics.schema, dynamics.context
         self.action_names, self._space = dynamics.schema.space.actions, dynamics.schema.space
         self._symbols = np.array(dynamics.schema.symbols, np.int32)  # unseen ones at the end
         self._categories = dynamics.schema.categories
@@ -203,7 +204,7 @@ class ArrayState(ModelState):
     @property
     def reward_spread(self) -> float:
         """The highest reward of training less the lowest; if they are alike, at least 1."""
-        return self._dynamics.pessimism()[0].spread
+        return self.dynamics.pessimism()[0].spread
 
     def cases(self) -> dict[str, int]:
         """Return how many training transitions tried each legal action in a state like this."""
@@ -214,7 +215,7 @@ class ArrayState(ModelState):
 
     def outside(self) -> dict[str, float]:
         """Return the sensors that are outside the training data, and the nearest value in it."""
-        nearest = outside(self._dynamics.pessimism()[0], self._numbers)
+        nearest = outside(self.dynamics.pessimism()[0], self._numbers)
         return {self._space.sensors[sensor].name: value for sensor, value in nearest.items()}
 
     def for_planning(self) -> Self:
@@ -234,7 +235,7 @@ class ArrayState(ModelState):
 
     def _pessimistic(self, withholds: bool = False) -> Self:
         twin = self._withhold_in(self.copy()) if withholds else self.copy()
-        twin.context = self._dynamics.pessimism()[1]
+        twin.context = self.dynamics.pessimism()[1]
         world_of(twin.buffer).predicts_legal = False  # they stay as this state has them
         list_actions(twin.context, twin.buffer)
         return twin

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class ModelState(State):
     """Actions that training never played, which are kept from planners."""
     surprised: bool | None = None
     """Whether the model held impossible the step of the last `follow`; None if it cannot tell."""
+    dynamics: Any
+    """The fitted model that it is a state of."""
 
     @property
     def legal_actions(self) -> tuple[str, ...]:

@@ -192,6 +192,7 @@ def _objects_of(seen: Observation) -> Objects:
 class ObjectState(ModelState):
     """A state of an object model: a `compiled.layout.World`, which the kernels step."""
 
+    dynamics: ObjectDynamics
     interface = Interface(step, copy_used, position_hash, describe)
     room_to_grow = 500 * SPRITE_BYTES
     surprised: bool = False
@@ -208,7 +209,7 @@ class ObjectState(ModelState):
     ) -> None:
         """`action_names` take the place of those that the rules use."""
         objects = _objects_of(seen)
-        self._dynamics, self.buffer = dynamics, new_buffer()
+        self.dynamics, self.buffer = dynamics, new_buffer()
         self.action_names = action_names or dynamics.schema.actions
         self._setting = dynamics.setting_of(seen, dynamics.schema)
         self.context = self._setting.context
@@ -221,7 +222,7 @@ class ObjectState(ModelState):
         """Show an observation, with the history of sprites that were there from the start."""
         clear_world(self.buffer)
         self._take_in(seen, objects, None)
-        self.header.no_known_win = not self._dynamics.knows_a_win
+        self.header.no_known_win = not self.dynamics.knows_a_win
 
     def _infer_past(self, priors: "Priors") -> None:
         """Give candidates to the histories and birth counts that one observation does not show."""
@@ -229,7 +230,7 @@ class ObjectState(ModelState):
         priors_by_unknown = priors.candidates(sprites_of(world), int(world.header.tick), block)
         candidates = np.concatenate([np.zeros(0, CANDIDATE), *priors_by_unknown], dtype=CANDIDATE)
         self._set_belief(candidates)
-        if timed := self._dynamics.equivalence.timed:
+        if timed := self.dynamics.equivalence.timed:
             np.asarray(world.timers)[:, timed] = priors.timers(sprites_of(world), world.header.tick)
         for birth in record_of(self.context).births[: len(self._setting.schema.births)]:
             if birth.anchor == Anchor.PLACE:  # as in training, until one is seen to appear
@@ -274,7 +275,7 @@ class ObjectState(ModelState):
         if self.surprised:
             old, self._setting = (
                 self._setting,
-                self._dynamics.setting_of(seen, self._setting.schema),
+                self.dynamics.setting_of(seen, self._setting.schema),
             )
             self.context = self._setting.context
             if old.board != self._setting.board:
@@ -318,7 +319,7 @@ class ObjectState(ModelState):
 
     def _set_belief(self, candidates: Candidates) -> None:
         """Merge and prune candidates, and make them the state's belief."""
-        set_candidates(self.buffer, candidates, self._dynamics.equivalence)
+        set_candidates(self.buffer, candidates, self.dynamics.equivalence)
         self._has_unknowns = bool(world_of(self.buffer).candidate_count)
 
     def _undo_draw(self, tick: int) -> None:
@@ -359,7 +360,7 @@ class ObjectState(ModelState):
 
     def readout(self) -> Readout:
         setting, amounts = self._setting, np.asarray(world_of(self.buffer).resources)[HEALTH + 1 :]
-        new_types = setting.schema.types[len(self._dynamics.schema.types) :]
+        new_types = setting.schema.types[len(self.dynamics.schema.types) :]
         return Readout(
             setting=(setting.board, setting.digest, repr(new_types)),
             scales=dict.fromkeys(setting.schema.resources, (0, 1)),

@@ -77,6 +77,11 @@ class ScreenState(Observable):
         return self.inner.evidence
 
     @property
+    def dynamics(self) -> Dynamics:
+        dynamics: Dynamics = self.inner.dynamics
+        return dynamics
+
+    @property
     def corrections(self) -> int:
         return self.inner.corrections
 

@@ -1,0 +1,32 @@
+"""What a hyper-agent chose, and why."""
+
+from statistics import mean
+from typing import NamedTuple
+
+from fml.agents.hyper.trials import Trial
+
+
+class Choice(NamedTuple):
+    config: str
+    planner: str
+    lead: float  # in win rate, as predicted, over the single best
+    reasons: dict[str, float]  # the features that decided, with their values
+    trials: tuple[Trial, ...] = ()
+    overruled: str | None = None  # what the features had suggested, if the trials chose otherwise
+
+    def __str__(self) -> str:
+        name = self.config if self.config == self.planner else f"{self.config} ({self.planner})"
+        verdict = f"expecting {self.lead:+.0%} wins" if self.lead else "the single best"
+        verdict = f"in place of {self.overruled}" if self.overruled else verdict
+        reasons = ", ".join(f"{feature} is {value:.3g}" for feature, value in self.reasons.items())
+        return f"{name}, {verdict}" + (f", because {reasons}" if reasons else "") + self._tried()
+
+    def _tried(self) -> str:
+        if not self.trials:
+            return ""
+        parts = []
+        for config in dict.fromkeys(it.config for it in self.trials):
+            own = [it for it in self.trials if it.config == config]
+            score = f"a mean score of {mean(it.score for it in own):.4g}"
+            parts.append(f"{config} won {sum(it.won for it in own)} of {len(own)} with {score}")
+        return f"; in trials of {sum(it.calls for it in self.trials):,} calls, {', '.join(parts)}"
