@@ -18,6 +18,16 @@ VARIED = {
     "olets": "olets",
 }
 
+FOR_OBJECTS = {
+    "mcts": "mcts",
+    "goal-directed": "mcts,epsilon=0.05,goal_weight=0.3,max_safety_checks=3",
+    "reusing": "mcts,c=0.3,pessimism=0.3,tree_reuse=true,may_wait=false",
+    "tree-only": "mcts,c=0.1,pessimism=1.5,graph_search=false,may_wait=false",
+    "bestfirst": "bestfirst",
+    "maastcts2": "maastcts2",
+    "long-rhea": "rhea,length=40",
+}
+
 _SWITCHES = "novelty_pruning", "explore_losses", "knowledge_eval", "tree_reuse"
 _OFF = [f"{name}=false" for name in _SWITCHES]
 _REUSE = "always_kb=false", "no_tree_reuse_bfti=true"
@@ -75,7 +85,12 @@ def _sampled(count: int) -> dict[str, str]:
     return {text: text for text in texts}
 
 
-PORTFOLIOS = {"varied": VARIED, "sampled": _sampled(41), "published": _published()}
+PORTFOLIOS = {
+    "varied": VARIED,
+    "sampled": _sampled(41),
+    "objects": FOR_OBJECTS,
+    "published": _published(),
+}
 
 
 def portfolio(name: str) -> dict[str, str]:

@@ -48,7 +48,7 @@ def cross_validate(table: Performance, chooser: Chooser, keep: int, seed: int) -
         oracle[test] = _oracle(table, best, selection.complementary(table, train, keep))[test]
         shortlists |= dict(zip(rows[test], labels[chooser(train, test)].tolist(), strict=True))
     frame = table.instances.assign(kind=table.kind, single_best=table.wins[rows, best])
-    frame = frame.assign(oracle=oracle, shortlist=[shortlists[it] for it in rows])
+    frame = frame.assign(oracle=oracle, shortlist=[shortlists[it] for it in rows.tolist()])
     return with_choices(table, frame, [it[0] for it in frame.shortlist])
 
 
