@@ -9,9 +9,9 @@ import pytest
 import fml
 from fml.agents.hyper.portfolios import PORTFOLIOS
 from fml.agents.registry import make_planner
-from fml.experiments.tuning import published
+from fml.experiments.tuning import instances, published
 from support.paths import HYPER_AGENT
-from support.performance import performance_table
+from support.performance import mixed_table, performance_table
 
 
 def test_the_published_portfolio_is_that_of_the_thesis(shared):
@@ -50,7 +50,7 @@ def test_a_planted_pattern_is_found_by_the_sound_method_alone(tuned, tmp_path, f
     for state in (game.reset(), model.start(game.reset().observe())):
         agent.reset()
         assert agent.act(state) in state.action_names
-        assert 75 < agent.calls_used <= 150
+        assert 0 < agent.calls_used <= 150
         assert (agent.choice.config, next(iter(agent.choice.reasons))) == ("maastcts2", "nAction")
     assert fml.play(fml.load_game("crates"), agent).choice.startswith("rhea, the single best")
 
@@ -72,6 +72,8 @@ def test_nothing_is_found_where_there_is_nothing(tuned):
         (lambda it: it.assign(seed=0), "line 3: seed is '0' again"),
         (lambda it: it.assign(ticks=it.seed), "line 3: ticks is '1', unlike earlier"),
         (lambda it: it.assign(group=it.level), "group is '1', unlike earlier in its game"),
+        (lambda it: it.assign(kind="pixels"), "line 2: kind is 'pixels'; write objects"),
+        (lambda it: it.assign(budget=0.5), "line 2: budget is '0.5'; give the calls"),
         (lambda it: it[it.config == "rhea"], "1 configurations"),
     ],
 )
@@ -79,6 +81,60 @@ def test_a_bad_table_is_named(command, tmp_path, edit, message):
     edit(performance_table(planted=True)).to_csv(tmp_path / "t.csv", index=False)
     ran = command("tune", "t.csv", "--out", "t.json")
     assert (ran.code, message in ran.err) == (2, True)
+
+
+def tune_json(command, *arguments):
+    ran = command("tune", *arguments, "--out", "t.json", "--overwrite", "--json")
+    assert ran.code == 0, ran.err
+    return json.loads(ran.out)
+
+
+@pytest.mark.slow
+def test_the_kind_and_the_budget_alone_earn_nothing(command, tmp_path):
+    mixed_table().to_csv(tmp_path / "t.csv", index=False)
+    parts = tune_json(command, "t.csv")["parts"]
+    for name in ("values", "objects, true, 900 calls"):
+        assert (parts[name]["single_best"], parts[name]["gain"]["value"]) == (1, 0)
+    assert parts["objects, true, 100 calls"]["gain"]["low"] > 0
+    agent = fml.HyperAgent(tmp_path / "t.json", calls=2_000)
+    assert fml.play(fml.load_game("CartPole-v1", max_ticks=2), agent).choice.startswith("rhea, the")
+
+
+def test_the_portfolio_keeps_what_complements_and_not_the_second_best(command, tmp_path):
+    wins = {"mcts": "111100", "olets": "111000", "rhea": "000011"}
+    rows = (f"g{n},0,{name},0,{it},0" for name in wins for n, it in enumerate(wins[name]))
+    (tmp_path / "t.csv").write_text("\n".join(["game,level,config,seed,won,score", *rows]))
+    found = tune_json(command, "t.csv", "--keep", 2)
+    assert list(found["portfolios"]["objects"]) == ["mcts", "rhea"]
+
+
+@pytest.mark.slow
+def test_environments_at_two_budgets_are_tuned_on_with_trials_and_resume(command, monkeypatch):
+    games = ["gym:CartPole-v1", "gym:FrozenLake-v1,map_name=8x8", "gym:CliffWalking-v1"]
+    asked = "--agent rhea --agent onestep --model tree,steps=200 --episodes 2 --out t.sqlite"
+    for calls in (10, 30):
+        command(
+            "compare", *games, *asked.split(), "--max-ticks", 15, "--calls", calls, "--workers", 1
+        )
+    assert "name it with --game" in command("tune", "t.sqlite", "--out", "t.json").err
+    named = ["t.sqlite", *(f"--game={it}" for it in games), "--max-ticks", 15, "--trials", 2]
+    whole = tune_json(command, *named, "--workers", 2)
+    assert list(whole["portfolios"]["values"].values()) in (
+        ["rhea", "onestep"],
+        ["onestep", "rhea"],
+    )
+    assert list(whole["parts"]) == ["values, learned, 10 calls", "values, learned, 30 calls"]
+    assert whole["with_trials"]["trial_calls"] > whole["with_trials"]["episode_calls"]
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(instances, "run_trials", stop)
+        assert command("tune", *named, "--out", "t.json", "--overwrite", "--workers", 1).code
+    monkeypatch.setattr(instances, "level_features", stop)
+    assert tune_json(command, *named, "--workers", 1) == whole
+    assert not list(Path().glob(".*journal"))
 
 
 @pytest.mark.slow

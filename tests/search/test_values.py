@@ -91,6 +91,13 @@ def test_the_choice_is_that_of_value_iteration(seed, sensors):
     assert regret(problem, planner.act(problem)) < 0.1
 
 
+@pytest.mark.parametrize(("discount", "action"), [(0.6, "a"), (0.99, "b")])
+def test_the_discount_weighs_a_reward_now_against_a_larger_one_later(discount, action):
+    probabilities = np.array([[[0, 0, 1], [0, 1, 0]], [[0, 0, 1], [0, 0, 1]]])
+    problem = Problem(probabilities, np.array([[2, 0], [3, 3]]), SENSORS["whole"])
+    assert fml.MCTS(calls=300, value_discount=discount).act(problem) == action
+
+
 @pytest.mark.parametrize("sensors", SENSORS)
 @pytest.mark.parametrize("calls", [1, 7, 60, 500])
 def test_values_stay_within_what_the_rewards_allow(calls, sensors):

@@ -59,7 +59,8 @@ def _measure(dynamics: Dynamics) -> ModelFeatures:
         for depth, found in errors.items():
             real, predicted = later[:depth][-1], state.predict(*actions[:depth])
             found.append((_distance(predicted, real), _distance(seen, real)))
-        first, second = (observe_after(state.copy(seed), actions[0]) for seed in (0, 1))
+        seeds = 2 * len(differing), 2 * len(differing) + 1
+        first, second = (observe_after(state.copy(seed), actions[0]) for seed in seeds)
         differing.append(contents(first) != contents(second))
     won = [len(it) for it in episodes if it.outcome == "win"]
     ended = sum(it.terminated and it.outcome != "win" for it in episodes)

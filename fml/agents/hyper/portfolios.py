@@ -27,6 +27,15 @@ FOR_OBJECTS = {
     "maastcts2": "maastcts2",
     "long-rhea": "rhea,length=40",
 }
+FOR_ARRAYS = {
+    "mcts": "mcts",
+    "short-sighted": "mcts,discount=0.7,goal_weight=0.3,value_discount=0.9",
+    "far-sighted": "mcts,discount=0.98,value_discount=0.997",
+    "uct-only": "mcts,graph_search=false,value_search=false",
+    "short-rhea": "rhea,length=5",
+    "middle-rhea": "rhea,length=15",
+    "long-rhea": "rhea,length=40",
+}
 
 _SWITCHES = "novelty_pruning", "explore_losses", "knowledge_eval", "tree_reuse"
 _OFF = [f"{name}=false" for name in _SWITCHES]
@@ -89,6 +98,7 @@ PORTFOLIOS = {
     "varied": VARIED,
     "sampled": _sampled(41),
     "objects": FOR_OBJECTS,
+    "arrays": FOR_ARRAYS,
     "published": _published(),
 }
 

@@ -107,8 +107,8 @@ def _with_configs(frame: pd.DataFrame, place: Path) -> tuple[pd.DataFrame, dict[
             raise InputError(f"{place}: {label!r} has other settings in another file; relabel one")
     settings = frame.agent_settings
     frame = frame.assign(config=settings.map(configs), budget=settings.map(budgets))
-    if frame.groupby(["config", "budget"]).agent_settings.nunique().max() > 1:
-        raise InputError(f"{place}: some episodes were played by other code of fml; tune on one")
+    if frame.groupby(["game", "config", "budget"]).agent_settings.nunique().max() > 1:
+        raise InputError(f"{place}: a game was played again by other code of fml; tune on one")
     return frame, {label: text for text, label in labels.items()}
 
 

@@ -64,6 +64,7 @@ def test_goal_seeking_takes_the_way_round_a_wall_to_an_exit_beyond_the_horizon(l
 
     assert wins() >= 9
     assert wins(goal_seeking=False) <= 1
+    assert wins(goal_weight=0, playout="random") <= 1 < 9 <= wins(playout="random")
 
 
 def test_goal_seeking_discounts_a_later_reward():
@@ -71,6 +72,26 @@ def test_goal_seeking_discounts_a_later_reward():
     world = PlaceWorld(ways | {("on", move): Way(reward=3) for move in ("NIL", *MOVES)})
     assert share("LEFT", world, discount=0.3) == 1
     assert share("RIGHT", world, discount=1, c=3) == 1
+
+
+def test_the_cost_of_a_loss_keeps_the_agent_from_a_reward_beside_a_danger():
+    ways = {("start", "LEFT"): Way("ledge", reward=1), ("start", "RIGHT"): Way("meadow")}
+    world = PlaceWorld(ways | {("ledge", move): Way("loss") for move in MOVES[:3]})
+    assert share("LEFT", world, loss_cost=0) == 1
+    assert share("LEFT", world, loss_cost=1_000) == 0
+
+
+def test_pessimism_charges_a_learned_step_by_its_evidence_and_no_true_one(fitted):
+    game, model = fitted("keyhunt")
+
+    def values(state, pessimism):
+        planner = fml.MCTS(calls=400, graph_search=False, playout_depth=1, pessimism=pessimism)
+        planner.act(state)
+        return [it.value for it in planner.root_statistics.values()]
+
+    learned = model.start(game.reset().observe())
+    assert values(game.reset(), 1_000) == values(game.reset(), 0)
+    assert max(values(learned, 1_000)) < min(values(learned, 0)) - 10
 
 
 def test_guided_playouts_reach_an_exit_that_random_ones_miss(level):

@@ -48,7 +48,7 @@ COUNT = [1, 9], [0, 2.5, 10**9, True], "a whole number from 1 to"
 OPTIONS = {
     "selection": (["progressive_history", "uct", "sample"], ["UCB", 1], "one of .*uct"),
     "playout": (["nst", "mast", "random"], ["greedy", None], "one of .*mast"),
-    **dict.fromkeys(["c", "w"], WEIGHT),
+    **dict.fromkeys(["c", "w", "goal_weight", "loss_cost", "pessimism"], WEIGHT),
     **dict.fromkeys(["epsilon", "tree_reuse_gamma"], SHARE),
     **dict.fromkeys(
         ["playout_depth", "min_ngram_visits", "max_ngram_size", "max_safety_checks"], COUNT
