@@ -31,6 +31,7 @@ class Model(ABC):
     data_: Dataset
     """The transitions that it was fitted on."""
     _revises: ClassVar[bool] = False  # whether `update` may keep the rules that still hold
+    _is_tree_free: ClassVar[bool] = False  # whether its tables are made without decision trees
     _dynamics: Dynamics | None = None
 
     def __init__(
@@ -102,7 +103,7 @@ class Model(ABC):
         make = representation_for(kind, self._options.sensors).repairer
         if make is None:
             raise InputError("a model of a GDL game does not learn in play; collect more and refit")
-        return make(self.learn, self._options)
+        return make(self.learn, self._guided(self._options))
 
     def explain(self) -> Explanation:
         """Return the game's rules in plain words, with their evidence, the most important first."""
@@ -110,7 +111,7 @@ class Model(ABC):
 
     def tables(self) -> "dict[str, pd.DataFrame]":
         """Return what the learner was given, by target: features, `target` and `cases` a row."""
-        data, options = self.dynamics_.data, self._options
+        data, options = self.dynamics_.data, self._guided(self._options)
         return representation_for(data.kind, options.sensors).training().tables(data, options)
 
     def start(self, seen: Observation, *, seed: int = 0, exploring: bool = False) -> AnyModelState:
@@ -137,9 +138,14 @@ class Model(ABC):
             )
         write_model(as_path(path), self.learner, self.settings, self.dynamics_, overwrite)
 
+    def _guided(self, options: FitOptions) -> FitOptions:
+        return options._replace(guide=self.learn) if self._is_tree_free else options
+
     def _train(self, data: Dataset, options: FitOptions, progress: Progress | None) -> Self:
         training = representation_for(data.kind, options.sensors).training()
-        self.dynamics_ = training.fit(data, self.learn, options, progress or no_progress)
+        self.dynamics_ = training.fit(
+            data, self.learn, self._guided(options), progress or no_progress
+        )
         return self
 
 

@@ -27,7 +27,7 @@ def choose_history(
 
     def bits_with(history: list[Earlier]) -> Array:
         data.remember(history)
-        return np.array(list(map(_bits, targets(data))))
+        return np.array([_bits(it, data.tree_free) for it in targets(data)])
 
     sensors = len(data.schema.space.sensors)
     kept, bits = list[Earlier](), bits_with([])
@@ -46,9 +46,9 @@ def choose_history(
     return kept
 
 
-def _bits(data: TargetData) -> float:
+def _bits(data: TargetData, tree_free: bool) -> float:
     """Return the bits of the labels and, with a trend, those of its residuals' size."""
-    bits = data.bits() if data.varies else 0.0
+    bits = data.bits(tree_free) if data.varies else 0.0
     if data.changes is None:
         return bits
     precision = _PRECISION * float(data.changes.std())

@@ -103,7 +103,7 @@ def number_target(
         found = (candidates.slots_for(labels) for labels, _ in codings[:2])
         candidates = candidates.among([*_own_slot(data, variable), *chain(*found)])
     exact = [label_target(data, variable, candidates.groups, cases, *it) for it in codings]
-    return min(exact, key=TargetData.bits) if len(exact) > 1 else exact[0]
+    return min(exact, key=lambda it: it.bits(data.tree_free)) if len(exact) > 1 else exact[0]
 
 
 def _own_slot(data: Transitions, variable: int) -> list[int]:
@@ -228,13 +228,13 @@ def _switches(data: Transitions, features: list[RawFeature]) -> Iterator[Switche
         yield actions + texts + (pairs if len(pairs) <= _MOST_PAIRS else [])
 
 
-def with_margin(coded: TargetData, candidates: Candidates) -> TargetData:
+def with_margin(coded: TargetData, candidates: Candidates, tree_free: bool) -> TargetData:
     """Give the ending the feature `MARGIN`, if that saves more bits than its terms cost."""
     ended, values, target = coded.labels > 0, coded.values, coded.target
     continuous = [place for place, it in enumerate(target.features) if it in candidates.continuous]
     if not continuous or min(ended.sum(), (~ended).sum()) < _LEAST_ENDINGS:
         return coded
-    if (bits := coded.bits()) < _SHORT_DESCRIPTION:
+    if (bits := coded.bits(tree_free)) < _SHORT_DESCRIPTION:
         return coded
     features = list(map(_ranged, target.features, values.T))
     terms = trends.fit_margin(features, values, continuous, ended)
@@ -244,7 +244,7 @@ def with_margin(coded: TargetData, candidates: Candidates) -> TargetData:
         *(coded.labels, coded.counts, coded.weights),
         [[*coded.groups[0], len(features)]],
     )
-    return wider if wider.bits() + _BITS_PER_TERM * len(terms) < bits else coded
+    return wider if wider.bits(tree_free) + _BITS_PER_TERM * len(terms) < bits else coded
 
 
 def _ranged(feature: RawFeature, values: Array) -> RawFeature:

@@ -47,7 +47,9 @@ def legality_targets(data: Transitions) -> Iterator[TargetData]:
     groups = _board_groups(data, counts, bool(anchors))
 
     def bits(anchor: list[int]) -> float:
-        return sum(it.bits() for it in targets(groups, _cells(data, anchor)) if it.varies)
+        return sum(
+            it.bits(data.tree_free) for it in targets(groups, _cells(data, anchor)) if it.varies
+        )
 
     if anchors:
         schema.anchors = min(anchors, key=bits) if len(anchors) > 1 else anchors[0]

@@ -2,7 +2,8 @@
 
 Otherwise each target would read all sensors, and a fit would take the square of their number. This
 is feature screening (Fan and Lv, 2008) in two passes over arrays that all targets share: stepwise
-linear regression, and then a greedy tree on the labels or on the bins of what that leaves.
+linear regression, and then a search on the labels or on the bins of what that leaves. That search
+is a greedy tree or, if `tree_free`, one for a Markov blanket.
 """
 
 import math
@@ -11,7 +12,9 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from fml.models.arrays.compiled.layout import MAX_TERMS, Array
+from fml.models.core.table import Feature, Table
 from fml.models.factored.target_data import sample
+from fml.models.induction.contingency import contingency
 from fml.models.induction.feature_selection import greedy_tree, n_log_n
 
 LEAST_SENSORS = 17  # fewer are all read by every target
@@ -31,8 +34,14 @@ class Screening:
     """
 
     def __init__(
-        self, columns: Mapping[int, Array], width: int, numeric: list[int], actions: Array
+        self,
+        columns: Mapping[int, Array],
+        width: int,
+        numeric: list[int],
+        actions: Array,
+        tree_free: bool,
     ) -> None:
+        self._tree_free = tree_free
         self._slots, self._numeric, self._actions = np.array(list(columns)), numeric, actions
         self.slots, self._width = set(columns), width
         self._ranks = np.column_stack([*map(_ranks, columns.values()), actions.astype(np.uint8)])
@@ -45,7 +54,7 @@ class Screening:
         self._grams = np.array([it.T @ it for _, it in self._groups])  # [actions, slots, slots]
 
     def split_slots(self, labels: Array, allowed: Iterable[int]) -> list[int]:
-        """Return the `allowed` slots that a greedy tree reads to predict [cases] of labels."""
+        """Return the `allowed` slots that the search takes to predict [cases] of labels."""
         counts = np.bincount(labels := np.unique(labels, return_inverse=True)[1])
         labels = np.minimum(np.argsort(np.argsort(-counts, kind="stable")), _MOST_LABELS)[labels]
         places = np.flatnonzero(np.isin(self._slots, [*allowed]))
@@ -54,7 +63,13 @@ class Screening:
         ranges = ranks.max(axis=0).astype(int) + 1
         penalties = np.log2(ranges) / 2 + math.log2(len(ranges))  # naming the slot costs too
         penalties += _BITS_PER_LABEL * max(0, labels.max() - 1)
-        tests = greedy_tree(ranks, ranges, labels[rows], 1, penalties, self._n_log_n)[0]
+        if self._tree_free:
+            features, ones = list(map(Feature, range(len(ranges)))), np.ones(len(rows))
+            values = ranks.astype(np.float32)
+            table = Table(features, penalties.tolist(), values, labels[rows], ones, [], ones)
+            tests = [it.feature.raw for it in contingency(table).tests]
+        else:
+            tests = greedy_tree(ranks, ranges, labels[rows], 1, penalties, self._n_log_n)[0]
         paired = _interacting(ranks[:, : 1 + self._width], labels[rows])
         columns = [*list(dict.fromkeys(tests))[:_MOST_SPLIT], *paired]
         return [self._slots[places[it - 1]] for it in dict.fromkeys(columns) if it]
@@ -87,7 +102,7 @@ class Screening:
 def _interacting(ranks: Array, labels: Array) -> list[int]:
     """Return the pairs of columns whose product goes with the commonest label, beyond chance.
 
-    A greedy tree misses such a pair, as in an exclusive or, since neither tells anything alone.
+    A greedy search misses such a pair, as in an exclusive or, since neither tells anything alone.
     """
     values, target = (
         _centred(ranks[:: 1 + len(labels) // _PAIR_ROWS].astype("f4")),

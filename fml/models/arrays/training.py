@@ -66,7 +66,7 @@ def tables(data: Dataset, options: FitOptions) -> dict[str, pd.DataFrame]:
 
 
 def _transitions(data: Dataset, options: FitOptions) -> Transitions:
-    transitions = Transitions(data, options.custom_sensors)
+    transitions = Transitions(data, options.custom_sensors, options.guide is not None)
     if options.sensors == "history":
         transitions.remember(choose_history(transitions, _targets))
     return transitions

@@ -58,10 +58,12 @@ class Transitions:
     """All transitions, numbered batch by batch, and the `schema` that a fit goes on to fill.
 
     `actions`, `rewards`, `endings`, `legal` (a bit for each action) and `has_mask` are
-    [transitions]. `custom` is [transitions, custom sensors and what is remembered].
+    [transitions]. `custom` is [transitions, custom sensors and what is remembered]. If
+    `tree_free`, no decision tree helps to make the targets' tables.
     """
 
-    def __init__(self, data: Dataset, custom: CustomSensors) -> None:
+    def __init__(self, data: Dataset, custom: CustomSensors, tree_free: bool = False) -> None:
+        self.tree_free = tree_free
         source, of_objects = data, data.kind == "objects"
         data = as_grids(data) if of_objects else data
         self.schema = schema = Schema(joint_space(data.episodes), custom_sensors=list(custom.names))

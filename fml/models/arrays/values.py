@@ -43,7 +43,7 @@ def ending_and_reward(data: Transitions, candidates: Candidates) -> Iterator[Tar
     cases, endings = np.arange(len(data)), range(1, layout.IS_LOST + 1)
     effects = [STAYS, *map(Effect, endings)]
     ending = label_target(data, ENDING, candidates.groups, cases, data.endings, effects)
-    yield with_margin(ending, candidates)
+    yield with_margin(ending, candidates, data.tree_free)
     first = [RawFeature(layout.ENDED, EQUALS, it) for it in endings] + candidates.groups[0]
     candidates = candidates._replace(groups=[first, *candidates.groups[1:]])
     yield number_target(data, REWARD, candidates, cases, np.zeros(len(data)), data.rewards)
@@ -99,7 +99,9 @@ def _screening(
     for index in sensors:
         after = states[starts[cases] + 1, index]
         columns[slot_of(block, width, index)] = after if block == NEXT else after - before[:, index]
-    return Screening(columns, width, [it.slot for it in numeric], data.actions[cases])
+    return Screening(
+        columns, width, [it.slot for it in numeric], data.actions[cases], data.tree_free
+    )
 
 
 def _change_features(schema: Schema, index: int, later: Candidates) -> list[RawFeature]:

@@ -63,6 +63,11 @@ class FitOptions(NamedTuple):
     revising: Dynamics | None = None  # fitted on the first part of the data; its rules may be kept
     actions: tuple[str, ...] = ACTIONS  # of objects, as their schema has them
     block: int = 10  # the pixels that a cell has for the objects which are tracked in a grid
+    guide: Learner | None = None
+    """Fits the drafts that come before the tables, if no decision tree is to help to make those.
+
+    Features and codings are then judged by `induction.contingency`.
+    """
 
 
 class Training(Protocol):

@@ -22,6 +22,7 @@ from fml.models.core.table import (
     route,
 )
 from fml.models.factored.schema import Target
+from fml.models.induction.contingency import contingency
 from fml.models.induction.feature_selection import FeatureSelector, group_rows
 
 MOST_ROWS = 30_000
@@ -116,9 +117,14 @@ class TargetData:
         """Whether there is anything to learn."""
         return bool(self.values.size and np.ptp(self.labels))
 
-    def bits(self) -> float:
-        """Return the description length of the labels under the best features."""
-        return FeatureSelector(self.table).choose().bits
+    def bits(self, tree_free: bool) -> float:
+        """Return the description length of the labels under the best features.
+
+        They are coded by a contingency table if `tree_free`, and else by a greedy tree.
+        """
+        return (
+            contingency(self.table).bits if tree_free else FeatureSelector(self.table).choose().bits
+        )
 
     def holds(self, condition: Condition) -> Array:
         above = self.values[:, condition.feature.raw] > condition.threshold

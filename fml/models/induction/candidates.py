@@ -132,8 +132,11 @@ class Candidates:
 
     def cases(self, chosen: Selection) -> Cases:
         """Return the table's counts over what a search chose."""
+        return Cases.of(self._table, self.conditions(chosen))
+
+    def conditions(self, chosen: Selection) -> list[Condition]:
         tests = (self._condition(test, rows) for test, rows in chosen.tests.items())
-        return Cases.of(self._table, list(dict.fromkeys(tests)))
+        return list(dict.fromkeys(tests))
 
     def _condition(self, test: int, rows: Rows) -> Condition:
         column, cut = self.columns[test], float(self._cuts[test])

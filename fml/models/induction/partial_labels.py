@@ -14,7 +14,7 @@ import numpy as np
 
 from fml.models.core.table import Integers, Split, Tree
 from fml.models.induction.compiled.mixtures import Reals, fit_mixture
-from fml.models.induction.tree_search import TreeSearch
+from fml.models.induction.drafting import Drafter
 
 _LABEL_BITS = 3.0  # that a label must save in a leaf, and more if it is rare elsewhere
 _SPLIT_BITS = 4.0
@@ -50,7 +50,7 @@ class PartialLabels:
         return self._draw(np.array(shares)[numbers], overall)
 
     def refine(
-        self, search: TreeSearch, labels: Integers, rounds: Sequence[np.ndarray | None]
+        self, search: Drafter, labels: Integers, rounds: Sequence[np.ndarray | None]
     ) -> Integers:
         """Return better labels. Each of `rounds` marks the features that its tree may read."""
         settled = None

@@ -18,6 +18,7 @@ class BayesNetModel(Model):
     """For each target, a Bayesian network from the features to its change, learned with pgmpy."""
 
     learner = "bayes"
+    _is_tree_free = True
 
     def __init__(
         self,

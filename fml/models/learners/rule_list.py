@@ -10,6 +10,8 @@ _MOST_TESTS = 62  # a row of `Cases` is keyed by the bits of one integer
 class ListModel(Model):
     """A rule has up to `max_conditions` conditions, among up to `max_inputs` binary tests."""
 
+    _is_tree_free = True
+
     def __init__(
         self,
         *,

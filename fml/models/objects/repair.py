@@ -113,7 +113,8 @@ class ObjectRepairer(Repairer):
                     self._submodels[target] = _recounted(old, rows, first_new), size
                     continue
                 is_fresh = fresh[number] if fresh else not size
-                ((_, labelled, table),) = labelled_tables(schema, [(target, rows, is_fresh)])
+                parts = [(target, rows, is_fresh)]
+                ((_, labelled, table),) = labelled_tables(schema, parts, self._options.guide)
                 new = learn(schema, target, labelled, table, self._learner, self._options)
                 self._submodels[target] = new, len(rows.labels)
                 if target == whole:

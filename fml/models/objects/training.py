@@ -55,7 +55,7 @@ def fit(data: Dataset, learner: Learner, options: FitOptions, progress: Progress
 
         reviser = Reviser(options.revising)
     submodels, parts = list[Submodel](), parts_of(training_set)
-    for target, rows, table in labelled_tables(schema, parts):
+    for target, rows, table in labelled_tables(schema, parts, options.guide):
         tree = reviser(schema, target, rows) if reviser else None
         submodels.append(learn(schema, target, rows, table, learner, options, tree))
         progress(len(submodels), len(parts))
@@ -67,7 +67,7 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
     """Return the table of each target in which something happens, by its name."""
     training_set, frames = training_set_of(data, options, no_progress), dict[str, Any]()
     schema = training_set.schema
-    for target, _, table in labelled_tables(schema, parts_of(training_set)):
+    for target, _, table in labelled_tables(schema, parts_of(training_set), options.guide):
         if table and table.labels.any():
             name = effects.full_name(schema, target)
             name = f"{name} ({len(frames)})" if name in frames else name
@@ -78,7 +78,9 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
 def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
     custom = options.custom_sensors
     data = custom.as_resources(data) if custom.names else data
-    return prepare(data, options.sensors == "published", progress, custom.names, options.actions)
+    return prepare(
+        data, options.sensors == "published", progress, custom.names, options.actions, options.guide
+    )
 
 
 def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:
@@ -93,12 +95,12 @@ def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]
 
 
 def labelled_tables(
-    schema: Schema, parts: Iterable[tuple[Target, TargetData, bool]]
+    schema: Schema, parts: Iterable[tuple[Target, TargetData, bool]], guide: Learner | None = None
 ) -> Iterator[tuple[Target, TargetData, Table | None]]:
     """Yield each target with its labelled rows and, unless there are none, their table."""
     for target, rows, is_fresh in parts:
         yield (
-            (target, *resolve(schema, target, rows, is_fresh)[:2])
+            (target, *resolve(schema, target, rows, is_fresh, guide)[:2])
             if len(rows.labels)
             else (target, rows, None)
         )

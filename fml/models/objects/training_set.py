@@ -6,6 +6,8 @@ dataset is replayed three times, each time with the trees that the replay before
 1. The first learns the moves that are attempted, and the births.
 2. The second has those attempts, and learns all that follows from contacts.
 3. The third has the last moves of removed objects too. Its rows are the training set.
+
+With a `guide`, that learner makes the drafts, and contingency tables infer the labels.
 """
 
 import dataclasses
@@ -15,8 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from fml.models.core.protocols import Progress
+from fml.models.core.protocols import Learner, Progress
 from fml.models.core.table import Feature, Leaf, Split, Table, Tree, leaves_of, tests_of
+from fml.models.induction.drafting import ContingencyDrafter, Drafter
 from fml.models.induction.partial_labels import PartialLabels
 from fml.models.induction.tree_search import TreeSearch
 from fml.models.objects import grammar
@@ -72,6 +75,7 @@ def prepare(
     progress: Progress,
     custom_sensors: Sequence[str] = (),
     actions: tuple[str, ...] = ACTIONS,
+    guide: Learner | None = None,
 ) -> TrainingSet:
     """Return a dataset's training set. `custom_sensors` names the resources that hold a user's."""
     transitions = Transitions(data, actions=actions)
@@ -83,9 +87,9 @@ def prepare(
     _note_resources(transitions, schema)
     progress(0, len(schema.types))
 
-    drafts = _draft_moves(transitions, found, schema, velocities)
+    drafts = _draft_moves(transitions, found, schema, velocities, guide)
     schema.type_sets = find_type_sets(transitions, schema)
-    counts = _draft_contacts(transitions, schema, drafts)
+    counts = _draft_contacts(transitions, schema, drafts, guide)
 
     raws = [
         grammar.candidates(schema, target, wide=not draft.is_settled)
@@ -120,8 +124,8 @@ def is_simple(tree: Tree, table: Table) -> bool:
 
 
 def resolve(
-    schema: Schema, target: Target, rows: TargetData, is_fresh: bool
-) -> tuple[TargetData, Table, TreeSearch | None]:
+    schema: Schema, target: Target, rows: TargetData, is_fresh: bool, guide: Learner | None
+) -> tuple[TargetData, Table, Drafter | None]:
     """Give each row one label. Return the rows, their table, and any search that was set up on it.
 
     At first the trees are blind to obstacles, or they would explain a stopped move as none.
@@ -133,7 +137,7 @@ def resolve(
     table = build_table(schema, target, rows)
     if not partial.ambiguous or (is_fresh and len(np.unique(rows.labels)) == 1):
         return rows, table, None
-    search = TreeSearch(table)
+    search = ContingencyDrafter(table) if guide else TreeSearch(table)
     blind = np.array([not Raw.of(feature.raw).sees_obstacles for feature in table.features], bool)
     labels = partial.refine(search, rows.labels, [blind, blind, None] if is_fresh else [None])
     table.labels[:] = labels
@@ -167,9 +171,11 @@ def _cover(masks: np.ndarray) -> int:
     return chosen
 
 
-def _learn_draft(schema: Schema, target: Target, rows: TargetData) -> tuple[_Draft, TargetData]:
-    rows, table, search = resolve(schema, target, rows, True)
-    tree = (search or TreeSearch(table)).grow(table.labels)[0]
+def _learn_draft(
+    schema: Schema, target: Target, rows: TargetData, guide: Learner | None
+) -> tuple[_Draft, TargetData]:
+    rows, table, search = resolve(schema, target, rows, True, guide)
+    tree = guide(table) if guide else (search or TreeSearch(table)).grow(table.labels)[0]
     settled = is_simple(tree, table)
     prune_rare_outcomes(schema, target, tree)
     return _Draft(tree, True, settled and target.stage != Stage.ENDING), rows
@@ -185,7 +191,11 @@ def _note_resources(transitions: Transitions, schema: Schema) -> None:
 
 
 def _draft_moves(
-    transitions: Transitions, found: Survey, schema: Schema, velocities: dict[int, list[Effect]]
+    transitions: Transitions,
+    found: Survey,
+    schema: Schema,
+    velocities: dict[int, list[Effect]],
+    guide: Learner | None,
 ) -> list[_Draft]:
     """Make the first replay. Set the roles and all targets, and return a draft for each."""
     schema.targets = move_targets(schema, found) + birth_targets(schema)
@@ -208,7 +218,7 @@ def _draft_moves(
         if target.stage == Stage.MOVE:
             _rule_out_convoys(first, rows)
         if len(rows.labels):
-            draft, rows = _learn_draft(schema, target, rows)
+            draft, rows = _learn_draft(schema, target, rows, guide)
         if target.stage == Stage.MOVE:
             _find_pushed(schema, found, rows)
             moving = tuple(it for it in target.types if schema.types[it].role != "pushable")
@@ -279,7 +289,9 @@ def _activate(schema: Schema, recording: Recording, missed: np.ndarray) -> set[i
     return asleep
 
 
-def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draft]) -> np.ndarray:
+def _draft_contacts(
+    transitions: Transitions, schema: Schema, drafts: list[_Draft], guide: Learner | None
+) -> np.ndarray:
     """Make the second replay, and improve the drafts in place. Return the sizes of its strata."""
     raws = [
         None
@@ -294,7 +306,7 @@ def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draf
     activated = _activate(schema, second, second.missed + second.missed_births)
     for number, (target, rows) in enumerate(zip(schema.targets, second.rows, strict=True)):
         if len(rows.labels):
-            draft, rows = _learn_draft(schema, target, rows)
+            draft, rows = _learn_draft(schema, target, rows, guide)
             is_settled = draft.is_settled and activated.isdisjoint(schema.actor_types(target))
             drafts[number] = draft._replace(is_settled=is_settled)
             if target.stage == Stage.FATE and not schema.unstaged:

@@ -108,12 +108,13 @@ def _if_better(episodes: list[ArrayEpisode], options: FitOptions) -> Tracking | 
     if isinstance(tracking, str) or not (has_resources or any(it.moves for it in tracking.types)):
         return None
     is_steered = any(tracking.actions[1 : 1 + len(DIRECTIONS)])
-    of_cells = _exceptions(cells.fit(fitted, grow, options, no_progress), tested)
+    learner = options.guide or grow
+    of_cells = _exceptions(cells.fit(fitted, learner, options, no_progress), tested)
     if of_cells.sum() < _LEAST_SAVED and not is_steered:
         return None
     from fml.models.tracked import training  # compiles
 
-    of_objects = _exceptions(training.fit(tracking, fitted, grow, options, no_progress), tested)
+    of_objects = _exceptions(training.fit(tracking, fitted, learner, options, no_progress), tested)
     if is_steered:
         return None if _is_better(of_cells, of_objects) else tracking
     return tracking if _is_better(of_objects, of_cells) else None
