@@ -39,7 +39,7 @@ class Model(ABC):
     ) -> None:
         """`sensors` says how objects are read. For a grid, "local" or "objects" forces a model.
 
-        With "history", a model of values or of cells may read earlier steps.
+        With "history", a model may read earlier actions, and one of values earlier values too.
         """
         require_choice("sensors", sensors, ("staged", "published", "local", "objects", "history"))
         self._options = FitOptions(sensors, CustomSensors(extra_sensors))

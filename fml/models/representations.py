@@ -20,8 +20,8 @@ STORED = *REPRESENTATIONS.values(), TRACKED, SCREENS
 
 def representation_for(kind: Kind, sensors: str) -> Representation:
     """Return what a model with the option `sensors` fits to data of this kind."""
-    if sensors == "history" and kind != "arrays":
-        raise InputError(f"sensors=history is for values and grids, not {kind}; leave it out")
+    if sensors == "history" and kind == "fluents":
+        raise InputError("a GDL game has no hidden history; leave out sensors=history")
     if sensors == "local" and kind == "objects":  # they are read as a grid of cells
         return ARRAYS
     return SCREENS if kind == "arrays" else REPRESENTATIONS[kind]

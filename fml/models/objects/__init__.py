@@ -27,6 +27,9 @@ A fit runs in this order. `training_set` leads steps 1 to 4, and `training` the 
 5. The learner turns each table into a tree, unless `revision` can reuse an old one.
 6. `determinism` removes probabilities that are noise.
 
+With `sensors="history"`, steps 1 to 4 are repeated with the earlier actions that `memory_choice`
+finds helpful. `memory` keeps them.
+
 `repair` keeps a fit's tables, adds the rows of later ticks, and learns only the wrong trees again.
 
 To play, `context` lays the schema and the trees out for the kernels in `compiled`, and `state`

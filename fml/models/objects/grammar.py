@@ -22,6 +22,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.compiled.codes import Attribute as A
 from fml.models.objects.compiled.codes import Selector as S
+from fml.models.objects.memory import earlier_action, follows_update
 from fml.models.objects.schema import Schema, Target
 
 
@@ -131,6 +132,7 @@ _UNSEEN_IF_REMOVED = Raw(A.STOPPED_BY), Raw(A.STOPPED, S.GAME)
 _ASIDE_BITS = 2.0  # of any direction but forward
 _RESOURCE_BITS = 2.0
 _WAS_AHEAD_BITS = 4.0
+_EARLIER_ACTION_BITS = 5.0
 _UNNAMED_BITS = 4.0  # of an attribute of whatever is in some place
 _OF_NO_SPRITE_BITS = 5.0  # a target of the game pays these for the avatar, and saves them itself
 _MOST_TYPES = 20  # that a selector may name
@@ -138,6 +140,10 @@ _MOST_TYPES = 20  # that a selector may name
 
 def candidates(schema: Schema, target: Target, wide: bool = True) -> dict[int, float]:
     """Return the bits of each raw feature that a target may read. Like selections adjoin."""
+    if target.stage == Stage.RESOURCE and (own := earlier_action(schema, target.subject)):
+        itself = Raw(A.RESOURCE, S.GAME, among=target.subject)
+        source = itself._replace(among=target.subject + 1).code if own.ticks > 1 else ACTION
+        return dict.fromkeys(sorted((itself.code, source)), 0.0)
     if schema.unstaged and target.stage < Stage.SCORE:
         costs = dict.fromkeys(_published(schema, target), 1.0)
     else:
@@ -146,6 +152,9 @@ def candidates(schema: Schema, target: Target, wide: bool = True) -> dict[int, f
         costs = {raw: bits for raw, bits in costs.items() if wide or raw in cheap}
     for name in schema.custom_sensors:
         costs[Raw(A.RESOURCE, S.GAME, among=1 + schema.resources.index(name))] = 1.0
+    for resource, it in enumerate(schema.history, 1 + len(schema.shown_resources)):
+        if it.ticks > follows_update(schema, target):
+            costs[Raw(A.RESOURCE, S.GAME, among=resource)] = _EARLIER_ACTION_BITS
     ranked = sorted(costs.items(), key=lambda item: item[1])[: codes.MAX_RAW_FEATURES]
     return dict(sorted((raw.code, bits) for raw, bits in ranked))
 
@@ -197,9 +206,9 @@ def _combinations(schema: Schema, target: Target) -> Iterator[tuple[Raw, float]]
                 yield raw, 0.0 if is_basic else bits + extra + _ATTRIBUTE_BITS[A(raw.attribute)]
     if target.stage >= Stage.COLLISION and (of_avatar or of_game or target.stage == Stage.SCORE):
         yield WAS_AHEAD, _WAS_AHEAD_BITS + _OF_NO_SPRITE_BITS * of_game
-    for resource in range(1 + len(schema.resources)):
+    for resource in range(1 + len(schema.shown_resources)):
         is_own = target.stage == Stage.RESOURCE and resource == target.subject
-        bits = 0.0 if is_own else _RESOURCE_BITS + math.log2(1 + len(schema.resources))
+        bits = 0.0 if is_own else _RESOURCE_BITS + math.log2(1 + len(schema.shown_resources))
         yield Raw(A.RESOURCE, S.GAME, among=resource), bits
         if target.stage >= Stage.FATE and not is_own:
             yield Raw(A.RESOURCE_CHANGE, S.GAME, among=resource), bits

@@ -100,6 +100,16 @@ class Target(msgspec.Struct, frozen=True):
     effects: tuple[Effect, ...] = (NOTHING,)  # by label; in the first, nothing happens
 
 
+class EarlierAction(msgspec.Struct, frozen=True, array_like=True):
+    """Whether an action was played some ticks before the coming one."""
+
+    action: str
+    ticks: Annotated[int, msgspec.Meta(ge=1)]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.ticks} tick{'s' * (self.ticks != 1)} ago"
+
+
 class Schema(msgspec.Struct):
     """An object model apart from its trees, of which there is one for each of `targets`.
 
@@ -122,6 +132,12 @@ class Schema(msgspec.Struct):
     actions: tuple[str, ...] = ACTIONS  # places 1 to 4 are up, left, down and right
     first_action: Annotated[int, msgspec.Meta(ge=0, lt=MAX_ACTIONS)] = 0  # see `layout.Model`
     stickiness: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # see `layout.Model`
+    history: list[EarlierAction] = []  # kept as the last resources, each action's oldest first
+
+    @property
+    def shown_resources(self) -> list[str]:
+        """Those that observations have."""
+        return self.resources[: len(self.resources) - len(self.history)]
 
     def having(self, *roles: Role) -> tuple[int, ...]:
         """Return the types with one of some roles."""

@@ -12,6 +12,7 @@ from fml.models.objects.compiled.codes import HEALTH
 from fml.models.objects.compiled.following.replay import replay
 from fml.models.objects.compiled.scoring.rollouts import LIKELIEST, ROLLOUT, ROWS, roll_out
 from fml.models.objects.compiled.step import step
+from fml.models.objects.memory import remembered
 from fml.models.objects.state import ObjectState
 from fml.models.objects.transitions import NO_SPEEDS, ticks_of
 from fml.models.objects.world import scratch_buffers
@@ -39,6 +40,7 @@ def spans_of(state: ObjectState, episode: ObjectEpisode) -> Iterator[Span]:
     amounts = np.array(
         [[it.health, *(it.resources.get(name, 0) for name in known)] for it in frames], np.int32
     )
+    amounts = np.hstack([amounts, remembered(state.history, [it.action for it in frames])])
     extras = [
         (it.actions, {k: v for k, v in it.resources.items() if k not in known}) for it in frames
     ]

@@ -16,6 +16,7 @@ from fml.models.core.protocols import Dynamics
 from fml.models.core.readout import Readout
 from fml.models.core.state import ModelState, refuse_fluents, require_observation, untried_actions
 from fml.models.core.table import Tree, leaves_of
+from fml.models.objects import memory
 from fml.models.objects.belief import candidates_of, set_candidates
 from fml.models.objects.compiled.codes import HEALTH, MAX_SPRITES, MAX_TYPES, Anchor, Change
 from fml.models.objects.compiled.describe import describe, position_hash
@@ -26,7 +27,7 @@ from fml.models.objects.context import FlatTrees, build_context, is_scenery, rec
 from fml.models.objects.equivalence import Candidates
 from fml.models.objects.explaining.statements import explain
 from fml.models.objects.resemblance import new_type
-from fml.models.objects.schema import Schema
+from fml.models.objects.schema import EarlierAction, Schema
 from fml.models.objects.transitions import NO_SPEEDS, NO_STORE, Transitions
 from fml.models.objects.world import (
     clear_world,
@@ -308,7 +309,12 @@ class ObjectState(ModelState):
     @property
     def resource_names(self) -> list[str]:
         """Those that the model predicts, in its order."""
-        return self._setting.schema.resources
+        return self._setting.schema.shown_resources
+
+    @property
+    def history(self) -> list[EarlierAction]:
+        """What it remembers, as further resources after those."""
+        return self._setting.schema.history
 
     @property
     def type_numbers(self) -> tuple[Numbers, np.ndarray]:
@@ -335,7 +341,7 @@ class ObjectState(ModelState):
         from fml.models.objects.compiled.following.replay import replay  # compiles
 
         setting, world = self._setting, world_of(self.buffer)
-        header, known = world.header, setting.schema.resources
+        header, known = world.header, setting.schema.shown_resources
         if len(objects) - len(setting.scenery) >= MAX_SPRITES:
             require_room(int((~objects["hidden"]).sum()) - len(setting.scenery))
         if header.tick >= 0:
@@ -346,6 +352,8 @@ class ObjectState(ModelState):
         )
         tick = 0, action or 0, outcome, gain, 0, len(objects), 0, 0, True, action is not None
         amounts = [[seen.health, *(seen.resources.get(name, 0) for name in known)]]
+        if setting.schema.history:
+            amounts[0] += self._memory_at(seen, action is not None)
         observed = np.array([tick], TICK), np.array(amounts, np.int32), objects, _NONE_GONE
         buffers = self.context, self.buffer, *scratch_buffers()
         replay(as_arguments(step)[0], *buffers, *observed, setting.numbers, NO_SPEEDS, *NO_STORE)
@@ -357,12 +365,22 @@ class ObjectState(ModelState):
         self._adopt_header(seen, self.action_index(seen.last_action))
         set_legal_actions(world, map(self.action_index, seen.actions))
 
+    def _memory_at(self, seen: Observation, is_next: bool) -> list[int]:
+        """Return the earlier actions as of an observation, which itself shows the last one."""
+        schema, amounts = self._setting.schema, world_of(self.buffer).resources
+        held = list(map(int, amounts[1 + len(schema.shown_resources) :][: len(schema.history)]))
+        later = memory.after(schema.history, held, seen.last_action)
+        if is_next:
+            return later
+        triples = zip(schema.history, held, later, strict=True)
+        return [(new if it.ticks == 1 else old) * (seen.tick > 0) for it, old, new in triples]
+
     def readout(self) -> Readout:
         setting, amounts = self._setting, np.asarray(world_of(self.buffer).resources)[HEALTH + 1 :]
         new_types = setting.schema.types[len(self._dynamics.schema.types) :]
         return Readout(
             setting=(setting.board, setting.digest, repr(new_types)),
-            scales=dict.fromkeys(setting.schema.resources, (0, 1)),
+            scales=dict.fromkeys(setting.schema.shown_resources, (0, 1)),
             amounts_at=amounts.ctypes.data - self.buffer.ctypes.data,
         )
 
@@ -375,7 +393,7 @@ class ObjectState(ModelState):
         objects[len(sprites) :] = setting.scenery
         for name in _POSE:
             objects[name][: len(sprites)] = sprites[name]
-        names = setting.schema.resources
+        names = setting.schema.shown_resources
         amounts = zip(names, map(int, world.resources[HEALTH + 1 :]), strict=False)
         return Observation(
             objects=objects.take(np.argsort(objects["id"], kind="stable")),

@@ -78,9 +78,16 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
 def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
     custom = options.custom_sensors
     data = custom.as_resources(data) if custom.names else data
-    return prepare(
-        data, options.sensors == "published", progress, custom.names, options.actions, options.guide
-    )
+    is_published, guide = options.sensors == "published", options.guide
+    prepared = partial(prepare, data, is_published, progress, custom.names, options.actions, guide)
+    plain = prepared()
+    if options.sensors != "history":
+        return plain
+    from fml.models.objects.memory_choice import choose_history  # loads scikit-learn
+
+    labelled = labelled_tables(plain.schema, parts_of(plain), guide)
+    history = choose_history(plain.schema, plain.transitions, labelled)
+    return prepared(history) if history else plain
 
 
 def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:

@@ -34,7 +34,7 @@ from fml.models.objects.masks import TYPE_BITS, intersection_of, mask_of, union_
 from fml.models.objects.object_types import describe_types, first_types, moves_of
 from fml.models.objects.replay import Recording, TargetData, record
 from fml.models.objects.rewards import credit
-from fml.models.objects.schema import WORLD, Effect, Schema, Target
+from fml.models.objects.schema import WORLD, EarlierAction, Effect, Schema, Target
 from fml.models.objects.survey import Survey, survey
 from fml.models.objects.tables import build_table
 from fml.models.objects.targets import birth_targets, later_targets, move_targets
@@ -76,11 +76,13 @@ def prepare(
     custom_sensors: Sequence[str] = (),
     actions: tuple[str, ...] = ACTIONS,
     guide: Learner | None = None,
+    history: Sequence[EarlierAction] = (),
 ) -> TrainingSet:
     """Return a dataset's training set. `custom_sensors` names the resources that hold a user's."""
-    transitions = Transitions(data, actions=actions)
+    transitions = Transitions(data, actions=actions, history=history)
     schema = Schema(first_types(transitions), transitions.resources, unstaged=unstaged)
     schema.custom_sensors, schema.actions = list(custom_sensors), actions
+    schema.history = list(history)
     found = survey(transitions, schema)
     describe_types(transitions, found, schema, find_parents(transitions, found, schema))
     velocities = measure_velocities(transitions, schema)
@@ -185,6 +187,7 @@ def _note_resources(transitions: Transitions, schema: Schema) -> None:
     """Find the steady resources, and assume that health is vital if it never ran out."""
     follows, amounts = transitions.ticks["follows"][1:], transitions.amounts
     changes = (amounts[1:] != amounts[:-1])[follows].mean(axis=0)
+    changes = changes[: 1 + len(schema.shown_resources)]
     schema.steady_resources = mask_of(np.flatnonzero(changes < _SELDOM).tolist())
     health = amounts[:, HEALTH]
     schema.lethal_health = not ((health[1:] <= 0) & (health[:-1] > 0) & follows).any()

@@ -9,7 +9,8 @@ import numpy as np
 from fml.models.objects.compiled.codes import MAX_TYPES, TYPE_SLOTS
 from fml.models.objects.compiled.ticks import TICK, UNKNOWN_TYPE, Numbers, Speeds, Ticks
 from fml.models.objects.context import is_scenery, set_board
-from fml.models.objects.schema import Schema
+from fml.models.objects.memory import remembered
+from fml.models.objects.schema import EarlierAction, Schema
 from fml.models.objects.world import clear_world, require_room
 from fml_datasets.dataset import Dataset
 from fml_datasets.objects.episode import ObjectEpisode, visible_types
@@ -84,15 +85,20 @@ class Transitions:
     """
 
     def __init__(
-        self, data: Dataset, schema: Schema | None = None, actions: Sequence[str] = ACTIONS
+        self,
+        data: Dataset,
+        schema: Schema | None = None,
+        actions: Sequence[str] = ACTIONS,
+        history: Sequence[EarlierAction] = (),
     ) -> None:
         """With a `schema`, which has all the data's types and resources, its numbers are used."""
         episodes = [episode for episode in data.episodes if len(episode)]
         if schema:
             categories = {info.name: info.category for info in schema.types}
-            self.resources = schema.resources
+            self.resources, history = schema.resources, schema.history
         else:
             categories, self.resources = names_in(data)
+            self.resources += map(str, history)
         self.names, self.categories = list(categories), list(categories.values())
         frames = [frame for episode in episodes for frame in episode.frames]
         if not 0 < len(self.names) <= MAX_TYPES or len(self.resources) >= TYPE_SLOTS - 1:
@@ -105,6 +111,9 @@ class Transitions:
         columns = [[frame.resources.get(name, 0) for frame in frames] for name in self.resources]
         amounts = np.array([[frame.health for frame in frames], *columns], np.int32)
         self.amounts = np.ascontiguousarray(amounts.T)
+        if history:
+            marks = [remembered(history, [it.action for it in own.frames]) for own in episodes]
+            self.amounts[:, -len(history) :] = np.concatenate(marks)
         self.first_frames = np.cumsum([0, *(len(episode.frames) for episode in episodes)])
         self.ticks = np.zeros(len(frames), TICK)
         for episode, first in zip(episodes, self.first_frames, strict=False):

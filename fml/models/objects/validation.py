@@ -6,7 +6,7 @@ from fml.models.objects import grammar
 from fml.models.objects.compiled import codes
 from fml.models.objects.compiled.codes import Attribute, Change, Stage
 from fml.models.objects.grammar import Raw
-from fml.models.objects.schema import NOTHING, ObjectType, Schema, Target
+from fml.models.objects.schema import NOTHING, EarlierAction, ObjectType, Schema, Target
 from fml_engine.contract.observation import ACTIONS, CATEGORIES
 from fml_engine.contract.space import MAX_ACTIONS
 
@@ -61,6 +61,8 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         return "its actions are malformed"
     if not set(schema.custom_sensors) <= set(schema.resources):
         return "a sensor is unknown"
+    if not _is_sound_history(schema):
+        return "its history is malformed"
     rules = sorted(target.subject for target in schema.targets if target.stage == Stage.BIRTH)
     ends = bool(schema.targets) and schema.targets[-1].stage == Stage.ENDING
     matched = ends and len(trees) == len(schema.targets) and rules == list(range(len(parents)))
@@ -82,6 +84,16 @@ def first_problem(schema: Schema, trees: list[Tree]) -> str | None:
         if not (sound and is_complete(tree, summary, is_known) and tallied <= set(labels)):
             return f"tree {number} is malformed"
     return None
+
+
+def _is_sound_history(schema: Schema) -> bool:
+    """Tell whether it names the last resources, and each entry is followed by the next newer."""
+    history = schema.history
+    is_chained = all(
+        it.ticks == 1 or history[place:][:1] == [EarlierAction(it.action, it.ticks - 1)]
+        for place, it in enumerate(history, 1)
+    )
+    return is_chained and schema.resources == [*schema.shown_resources, *map(str, history)]
 
 
 def _is_sound_type(info: ObjectType) -> bool:

@@ -153,7 +153,7 @@ def test_a_history_that_would_be_read_out_of_bounds_is_refused(delayed, history)
     assert "history" in first_problem(replace(dynamics.schema, history=history), dynamics.trees)
 
 
-def test_objects_are_refused():
-    data = fml.collect(fml.load_game("crates"), steps=10, policy="random")
-    with pytest.raises(fml.InputError, match="for values and grids"):
+def test_gdl_is_refused():
+    data = fml.collect(fml.load_game("lanterns"), steps=10)
+    with pytest.raises(fml.InputError, match="no hidden history"):
         fml.TreeModel(sensors="history").fit(data)

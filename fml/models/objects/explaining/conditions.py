@@ -21,7 +21,8 @@ from fml.models.objects.compiled.codes import Attribute as A
 from fml.models.objects.compiled.codes import Selector as S
 from fml.models.objects.grammar import ACTION, RESOURCES, WAS_AHEAD, Raw
 from fml.models.objects.masks import members_of
-from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
+from fml.models.objects.memory import earlier_action, follows_update
+from fml.models.objects.schema import ARROW_ACTIONS, EarlierAction, Schema, Target
 
 DIRECTION_WORDS = {
     Frame.ABSOLUTE: ("right", "left", "down", "up"),
@@ -163,6 +164,8 @@ class Vocabulary:
         """Name what a feature reads, without its bits or its clock."""
         raw = Raw.of(feature.raw)
         fields = self._fields(raw)
+        if earlier := self._earlier_action(raw):
+            return str(earlier)
         if raw.is_number:
             name = _NUMBERS[A(raw.attribute)]
         elif raw == WAS_AHEAD:
@@ -219,6 +222,8 @@ class Vocabulary:
             return said.replace("avatar vanishes", "avatar dies").replace(
                 "avatar does not vanish", "avatar lives"
             )
+        if earlier := self._earlier_action(raw):
+            return f"the action was {'' if condition.above else 'not '}{earlier}"
         if attribute in RESOURCES and fields["resource"] not in self._schema.custom_sensors:
             return _amount(attribute, fields["resource"], condition)
         if attribute == A.AGE and condition.threshold < 0 and not feature.modulus:
@@ -254,6 +259,12 @@ class Vocabulary:
         elif feature.bits == self._schema.members(AVATARS):
             bits = feature.bits
         return type_names(self._schema, bits)
+
+    def _earlier_action(self, raw: Raw) -> EarlierAction | None:
+        """Return the action that a feature reads, counted from the target's own tick."""
+        if raw.attribute != A.RESOURCE or not (held := earlier_action(self._schema, raw.among)):
+            return None
+        return EarlierAction(held.action, held.ticks - follows_update(self._schema, self._target))
 
     def _fields(self, raw: Raw) -> dict[str, str]:
         """Return the values for the placeholders of a feature's phrases."""

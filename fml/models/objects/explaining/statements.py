@@ -11,6 +11,7 @@ from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import HEALTH, Change, Stage
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
+from fml.models.objects.memory import is_memory
 from fml.models.objects.schema import Schema, Target
 
 _MOST_EFFECTS = 4  # in one sentence
@@ -43,6 +44,8 @@ def explain(schema: Schema, trees: list[Tree]) -> Explanation:
     rows = [row for _, statement, by_label in ranked for row in by_label or [statement.row]]
     graph: dict[str, list[str]] = {}
     for target, tree in zip(schema.targets, trees, strict=True):
+        if is_memory(schema, target):
+            continue
         words, name = Vocabulary(schema, target, {}), effects.full_name(schema, target)
         read = (words.feature(test.feature) for test in tests_of(tree))
         graph[name] = list(dict.fromkeys([*graph.get(name, []), *read]))
@@ -110,6 +113,8 @@ def _with_ranks(
     The key is: idle, minor, the stage's rank, and the order within the stage.
     """
     for target, tree, summary in zip(schema.targets, trees, schema.summaries, strict=True):
+        if is_memory(schema, target):
+            continue
         leaves, rank = leaves_of(tree), _rank(schema, target)
         stated = [(rule_statement(schema, target, tree, summary, it), it) for it in summary.rules]
         stated.sort(key=lambda it: (it[0].idle, -it[0].hits))
