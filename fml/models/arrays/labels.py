@@ -103,7 +103,21 @@ def number_target(
         found = (candidates.slots_for(labels) for labels, _ in codings[:2])
         candidates = candidates.among([*_own_slot(data, variable), *chain(*found)])
     exact = [label_target(data, variable, candidates.groups, cases, *it) for it in codings]
-    return min(exact, key=lambda it: it.bits(data.tree_free)) if len(exact) > 1 else exact[0]
+    return _shortest(exact, data.tree_free) if len(exact) > 1 else exact[0]
+
+
+def _shortest(codings: list[TargetData], tree_free: bool) -> TargetData:
+    """Return the first coding of least description length.
+
+    A contingency table must name each of its labels, so one with too many is not even tried.
+    """
+    best, least = codings[0], math.inf
+    for coding in codings:
+        count = len(pd.unique(coding.labels))
+        is_hopeful = not tree_free or count * math.log2(count) < least
+        if is_hopeful and (bits := coding.bits(tree_free)) < least:
+            best, least = coding, bits
+    return best
 
 
 def _own_slot(data: Transitions, variable: int) -> list[int]:
