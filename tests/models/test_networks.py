@@ -54,6 +54,22 @@ def test_the_stages_lead_on_to_the_score_and_the_ending(crates):
     assert ask(network, "avatar_move", action="NIL")["stays"] == pytest.approx(1)
 
 
+def test_what_is_removed_has_made_its_last_move(write_game):
+    game = write_game(
+        "avatar > MovingAvatar; box > Passive; pit > Immovable",
+        "avatar wall > stepBack; box avatar > bounceForward; box wall box > undoAll;"
+        "box pit > killSprite; avatar pit > killSprite",
+        "A > avatar; b > box; p > pit",
+        ["wwwwwwww/w      w/w bAbp w/w  b   w/w      w/wwwwwwww"],
+        "SpriteCounter stype=avatar win=False; Timeout limit=20 win=True",
+    )
+    network = fml.BayesNetModel().fit(fml.collect(game, steps=3_000, policy="random")).network()
+    for beyond, moves in (("pit", 1), ("wall", 0)):
+        found = ask(network, "box_move", what_lies_beyond_the_box=beyond)
+        assert found["moves"] == pytest.approx(moves)
+    assert ask(network, "avatar_move", outcome="is_lost")["stays"] < 0.05
+
+
 def test_answers_are_the_frequencies_of_training(crates):
     model, network = crates
     steps = steps_of(model.data_)

@@ -101,7 +101,7 @@ def record(
     expected: np.ndarray | None = None,
     effort: int = 1,
     resume: tuple[int, np.ndarray] | None = None,
-    subsamples: bool = True,
+    every_row: bool = False,
 ) -> Recording:
     """Replay with some trees as the prior, and record each target's raw features, unless None.
 
@@ -122,9 +122,9 @@ def record(
         [_ROWS_OF_THE_GAME if it.stage == Stage.ENDING else _ROWS for it in schema.targets]
     )
     wanted = wanted * min(1, _MOST_WORDS / max(1, 2 * wanted @ widths))
-    wanted = wanted if subsamples else np.full(len(wanted), _ALL_ROWS)
+    wanted = np.full(len(wanted), _ALL_ROWS) if every_row else wanted
     wanted = np.where([raws is None for raws in raw_features], 0, np.ceil(wanted)).astype(int)
-    recorder.enabled = True
+    recorder.enabled, recorder.keeps_guesses = True, every_row
     played, recorder.signatures[:] = resume or (0, 0)
     in_full, rare = _choose_ticks(transitions, schema, effort * _ACTOR_TICKS)
     if expected is not None:
@@ -176,10 +176,11 @@ def record_every_row(
 ) -> tuple[list[TargetData], Integers]:
     """Return the rows by target, and the frames of which they hold every prediction.
 
+    The last move of a sprite that was removed shows in no observation, and is the trees' guess.
     Ticks that scored would be subsampled, so the gains of `transitions` are set to zero.
     """
     transitions.ticks["gain"] = 0
-    rows = record(transitions, schema, trees, raw_features, subsamples=False).rows
+    rows = record(transitions, schema, trees, raw_features, every_row=True).rows
     in_full, _ = _choose_ticks(transitions, schema, _ACTOR_TICKS)
     return rows, np.flatnonzero(in_full & transitions.ticks["follows"])
 

@@ -163,7 +163,7 @@ def infer(model: Model, world: World, actor: Actor, info: TargetInfo, leaf: Node
             assume_likeliest(world, first, end)
 
     recording_now = model.recorder.enabled and not world.trial and chosen >= 0
-    if recording_now and is_observed(world, actor, info.stage):
+    if recording_now and (model.recorder.keeps_guesses or is_observed(world, actor, info.stage)):
         kind = 0 if likelihood(model, world, actor, info, 0) >= NEGLIGIBLE else 1 + chosen
         start = recording.begin_row(model, world, actor, info, leaf, kind)
         if start >= 0:

@@ -127,6 +127,7 @@ class Recorder:
     """Turns the predictions of observed ticks into training rows: see `recording`."""
 
     enabled: flag
+    keeps_guesses: flag  # also what no observation shows, such as the last move of what is removed
     frame: i64  # of the dataset, after the tick being replayed
     score_cases: f64  # ticks that this one stands for if it scored and is recorded; else 0
     generator: Annotated[Generator, Generator]  # for subsampling
