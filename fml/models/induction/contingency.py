@@ -10,7 +10,7 @@ from fml.models.core.table import Condition, Table
 from fml.models.induction.candidates import Candidates
 from fml.models.induction.markov_blanket import markov_blanket
 
-_MOST_TESTS = 24
+_MOST_TESTS = 16
 
 
 class Contingency(NamedTuple):

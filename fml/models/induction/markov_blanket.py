@@ -17,6 +17,7 @@ from fml.models.induction.cases import Reals
 
 _MOST_CONTEXTS = 24  # in which a further test is sought: those that leave most unexplained
 _MOST_DEBT = 14.0  # bits that the tests last added may cost beyond what they save
+_CELLS_AT_ONCE = 2**14
 
 
 def markov_blanket(candidates: Candidates, most: int) -> Selection:
@@ -34,6 +35,7 @@ class _GrowShrink:
     def __init__(self, candidates: Candidates) -> None:
         self._candidates = candidates
         self._saved: dict[bytes, Reals] = {}  # by the cases of a context: what each test saves
+        self._contexts: dict[tuple[int, ...], tuple[np.ndarray, Reals]] = {}  # by tests
 
     def grown(self, blanket: list[int], most: int) -> list[int]:
         """Add tests for as long as that pays, or may pay together with the next."""
@@ -44,9 +46,7 @@ class _GrowShrink:
             worst = np.argsort(-bits, kind="stable")[: min(_MOST_CONTEXTS, np.count_nonzero(bits))]
             if not len(worst):
                 break
-            gains = _dependence(
-                np.array([self._savings(contexts == it) for it in worst]), len(bits)
-            )
+            gains = _dependence(self._savings([contexts == it for it in worst]), len(bits))
             if gains.max() == -np.inf:  # as in an exact XOR: any split may show the next
                 gains[self._splitting(contexts == worst[0])] = 0
             gains = (gains - candidates.costs).round(6)
@@ -80,22 +80,29 @@ class _GrowShrink:
     def contexts(self, tests: list[int]) -> tuple[np.ndarray, Reals]:
         """Return each case's combination of some tests, and the counts: [labels, combinations]."""
         candidates, keys = self._candidates, np.zeros(len(self._candidates.labels), int)
-        for test in tests:
-            keys = 2 * keys + candidates.holds(test)
-        contexts = pd.factorize(keys)[0]
-        return contexts, candidates.tally(contexts, candidates.everything)
+        if (name := tuple(tests)) not in self._contexts:
+            for test in tests:
+                keys = 2 * keys + candidates.holds(test)
+            contexts = pd.factorize(keys)[0]
+            self._contexts[name] = contexts, candidates.tally(contexts, candidates.everything)
+        return self._contexts[name]
 
     def _splitting(self, rows: Rows) -> np.ndarray:
         """Mark the tests that some of the cases pass, but not all."""
         passed = self._candidates.counts(rows).sum(axis=0)
         return np.asarray((passed > 0) & (passed < self._candidates.totals(rows).sum()))
 
-    def _savings(self, rows: Rows) -> Reals:
-        candidates, key = self._candidates, np.packbits(rows).tobytes()
-        if key not in self._saved:
-            whole = candidates.totals(rows)[:, None]
-            self._saved[key] = candidates.saved(candidates.counts(rows), whole)
-        return self._saved[key]
+    def _savings(self, contexts: list[Rows]) -> Reals:
+        """Return [contexts, tests]: the bits that each test saves in each."""
+        candidates, keys = self._candidates, [np.packbits(it).tobytes() for it in contexts]
+        new = [(key, it) for key, it in zip(keys, contexts, strict=True) if key not in self._saved]
+        at_once = 1 + _CELLS_AT_ONCE // (candidates.kinds * len(candidates.costs))
+        for start in range(0, len(new), at_once):
+            names, marks = zip(*new[start : start + at_once], strict=True)
+            passed = np.stack(list(map(candidates.counts, marks)), axis=1)
+            whole = np.stack(list(map(candidates.totals, marks)), axis=1)[..., None]
+            self._saved.update(zip(names, candidates.saved(passed, whole), strict=True))
+        return np.array([self._saved[it] for it in keys])
 
 
 def _dependence(saved: Reals, contexts: int) -> Reals:
