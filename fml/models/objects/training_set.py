@@ -6,6 +6,8 @@ dataset is replayed three times, each time with the trees that the replay before
 1. The first learns the moves that are attempted, and the births.
 2. The second has those attempts, and learns all that follows from contacts.
 3. The third has the last moves of removed objects too. Its rows are the training set.
+
+With a `guide`, that learner makes the drafts, and contingency tables infer the labels.
 """
 
 import dataclasses
@@ -15,8 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from fml.models.core.protocols import Progress
+from fml.models.core.protocols import Learner, Progress
 from fml.models.core.table import Feature, Leaf, Split, Table, Tree, leaves_of, tests_of
+from fml.models.induction.drafting import ContingencyDrafter, Drafter
 from fml.models.induction.partial_labels import PartialLabels
 from fml.models.induction.tree_search import TreeSearch
 from fml.models.objects import grammar
@@ -31,7 +34,7 @@ from fml.models.objects.masks import TYPE_BITS, intersection_of, mask_of, union_
 from fml.models.objects.object_types import describe_types, first_types, moves_of
 from fml.models.objects.replay import Recording, TargetData, record
 from fml.models.objects.rewards import credit
-from fml.models.objects.schema import WORLD, Effect, Schema, Target
+from fml.models.objects.schema import WORLD, EarlierAction, Effect, Schema, Target
 from fml.models.objects.survey import Survey, survey
 from fml.models.objects.tables import build_table
 from fml.models.objects.targets import birth_targets, later_targets, move_targets
@@ -72,20 +75,23 @@ def prepare(
     progress: Progress,
     custom_sensors: Sequence[str] = (),
     actions: tuple[str, ...] = ACTIONS,
+    guide: Learner | None = None,
+    history: Sequence[EarlierAction] = (),
 ) -> TrainingSet:
     """Return a dataset's training set. `custom_sensors` names the resources that hold a user's."""
-    transitions = Transitions(data, actions=actions)
+    transitions = Transitions(data, actions=actions, history=history)
     schema = Schema(first_types(transitions), transitions.resources, unstaged=unstaged)
     schema.custom_sensors, schema.actions = list(custom_sensors), actions
+    schema.history = list(history)
     found = survey(transitions, schema)
     describe_types(transitions, found, schema, find_parents(transitions, found, schema))
     velocities = measure_velocities(transitions, schema)
     _note_resources(transitions, schema)
     progress(0, len(schema.types))
 
-    drafts = _draft_moves(transitions, found, schema, velocities)
+    drafts = _draft_moves(transitions, found, schema, velocities, guide)
     schema.type_sets = find_type_sets(transitions, schema)
-    counts = _draft_contacts(transitions, schema, drafts)
+    counts = _draft_contacts(transitions, schema, drafts, guide)
 
     raws = [
         grammar.candidates(schema, target, wide=not draft.is_settled)
@@ -120,8 +126,8 @@ def is_simple(tree: Tree, table: Table) -> bool:
 
 
 def resolve(
-    schema: Schema, target: Target, rows: TargetData, is_fresh: bool
-) -> tuple[TargetData, Table, TreeSearch | None]:
+    schema: Schema, target: Target, rows: TargetData, is_fresh: bool, guide: Learner | None
+) -> tuple[TargetData, Table, Drafter | None]:
     """Give each row one label. Return the rows, their table, and any search that was set up on it.
 
     At first the trees are blind to obstacles, or they would explain a stopped move as none.
@@ -133,7 +139,7 @@ def resolve(
     table = build_table(schema, target, rows)
     if not partial.ambiguous or (is_fresh and len(np.unique(rows.labels)) == 1):
         return rows, table, None
-    search = TreeSearch(table)
+    search = ContingencyDrafter(table) if guide else TreeSearch(table)
     blind = np.array([not Raw.of(feature.raw).sees_obstacles for feature in table.features], bool)
     labels = partial.refine(search, rows.labels, [blind, blind, None] if is_fresh else [None])
     table.labels[:] = labels
@@ -167,9 +173,11 @@ def _cover(masks: np.ndarray) -> int:
     return chosen
 
 
-def _learn_draft(schema: Schema, target: Target, rows: TargetData) -> tuple[_Draft, TargetData]:
-    rows, table, search = resolve(schema, target, rows, True)
-    tree = (search or TreeSearch(table)).grow(table.labels)[0]
+def _learn_draft(
+    schema: Schema, target: Target, rows: TargetData, guide: Learner | None
+) -> tuple[_Draft, TargetData]:
+    rows, table, search = resolve(schema, target, rows, True, guide)
+    tree = guide(table) if guide else (search or TreeSearch(table)).grow(table.labels)[0]
     settled = is_simple(tree, table)
     prune_rare_outcomes(schema, target, tree)
     return _Draft(tree, True, settled and target.stage != Stage.ENDING), rows
@@ -179,13 +187,18 @@ def _note_resources(transitions: Transitions, schema: Schema) -> None:
     """Find the steady resources, and assume that health is vital if it never ran out."""
     follows, amounts = transitions.ticks["follows"][1:], transitions.amounts
     changes = (amounts[1:] != amounts[:-1])[follows].mean(axis=0)
+    changes = changes[: 1 + len(schema.shown_resources)]
     schema.steady_resources = mask_of(np.flatnonzero(changes < _SELDOM).tolist())
     health = amounts[:, HEALTH]
     schema.lethal_health = not ((health[1:] <= 0) & (health[:-1] > 0) & follows).any()
 
 
 def _draft_moves(
-    transitions: Transitions, found: Survey, schema: Schema, velocities: dict[int, list[Effect]]
+    transitions: Transitions,
+    found: Survey,
+    schema: Schema,
+    velocities: dict[int, list[Effect]],
+    guide: Learner | None,
 ) -> list[_Draft]:
     """Make the first replay. Set the roles and all targets, and return a draft for each."""
     schema.targets = move_targets(schema, found) + birth_targets(schema)
@@ -208,7 +221,7 @@ def _draft_moves(
         if target.stage == Stage.MOVE:
             _rule_out_convoys(first, rows)
         if len(rows.labels):
-            draft, rows = _learn_draft(schema, target, rows)
+            draft, rows = _learn_draft(schema, target, rows, guide)
         if target.stage == Stage.MOVE:
             _find_pushed(schema, found, rows)
             moving = tuple(it for it in target.types if schema.types[it].role != "pushable")
@@ -279,7 +292,9 @@ def _activate(schema: Schema, recording: Recording, missed: np.ndarray) -> set[i
     return asleep
 
 
-def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draft]) -> np.ndarray:
+def _draft_contacts(
+    transitions: Transitions, schema: Schema, drafts: list[_Draft], guide: Learner | None
+) -> np.ndarray:
     """Make the second replay, and improve the drafts in place. Return the sizes of its strata."""
     raws = [
         None
@@ -294,7 +309,7 @@ def _draft_contacts(transitions: Transitions, schema: Schema, drafts: list[_Draf
     activated = _activate(schema, second, second.missed + second.missed_births)
     for number, (target, rows) in enumerate(zip(schema.targets, second.rows, strict=True)):
         if len(rows.labels):
-            draft, rows = _learn_draft(schema, target, rows)
+            draft, rows = _learn_draft(schema, target, rows, guide)
             is_settled = draft.is_settled and activated.isdisjoint(schema.actor_types(target))
             drafts[number] = draft._replace(is_settled=is_settled)
             if target.stage == Stage.FATE and not schema.unstaged:
