@@ -8,6 +8,8 @@ validation:
   anchors: warn
   unrecognized_links: warn
 markdown_extensions: [tables]
+hooks: [docs/hooks/options.py]
+exclude_docs: hooks/
 plugins:
   - search
   - mkdocstrings:
@@ -16,34 +18,28 @@ plugins:
           paths: [., engine, search, datasets]
           options:
             preload_modules: [fml_engine, fml_search, fml_datasets]
+            extensions: [docs/hooks/defaults.py]
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
             show_root_toc_entry: false
+            show_if_no_docstring: true
+            merge_init_into_class: true
             show_source: false
+            show_labels: false
+            show_attribute_values: false
             show_bases: false
-            filters: public
             inherited_members: true
 nav:
-  - index.md
-  - How to:
-      - learning.md
-      - gvgai.md
-      - compare.md
-      - clusters.md
-      - explaining.md
-      - diagnosing.md
-      - gymnasium.md
-      - training.md
+  - Start: [index.md, concepts.md]
+  - Guides:
+      - games.md
+      - datasets.md
       - logs.md
-      - own-code.md
-      - rendering.md
-  - Games: [games.md, vgdl.md, gdl.md, cards.md, duel.md]
-  - Models: [datasets.md, models.md, learners.md, readings.md, grids.md]
-  - Planners: [planners.md, rhea.md, best-first.md, hyper-agent.md]
-  - Results:
-      - figures.md
-      - results.md
-      - game-results.md
-      - planner-results.md
-      - speed-results.md
-      - gdl-results.md
-      - card-results.md
-  - Look-up: [commands.md, api.md, reference.md, architecture.md, credits.md]
+      - gymnasium.md
+      - learning.md
+      - comparing.md
+      - explaining.md
+      - extending.md
+  - Methods: [models.md, learners.md, planners.md, gdl.md, cards.md, hyper-agent.md]
+  - Reference: [commands.md, api.md, vgdl.md, results.md, architecture.md]

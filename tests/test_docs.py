@@ -5,8 +5,10 @@ import re
 import shlex
 
 import pytest
+import typer
 
 import fml
+from fml.cli import app
 from support.paths import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,8 +52,25 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_readme_lists_every_page_and_the_reference_every_name():
-    readme, reference = (ROOT / "README.md").read_text(), (ROOT / "docs/api.md").read_text()
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
-    assert [name for name in fml.__all__ if f"`{name}" not in reference] == []
+
+
+def test_the_reference_has_every_name():
+    shown = re.findall(r"^::: fml\.(\w+)$", (ROOT / "docs/api.md").read_text(), re.M)
+    assert sorted(shown) == sorted(fml.__all__)
     assert all(getattr(fml, name).__doc__ for name in fml.__all__)
+
+
+def commands_under(group):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from (f"{name} {inner}" for inner in commands_under(command))
+        else:
+            yield name
+
+
+def test_the_reference_has_every_command():
+    shown = re.findall(r"^<!-- options: (.+) -->$", (ROOT / "docs/commands.md").read_text(), re.M)
+    assert sorted(shown) == sorted(commands_under(typer.main.get_command(app)))

@@ -42,7 +42,7 @@ def run(
     ms: options.Ms = None,
     episodes: Annotated[int, Option(help="For each agent and test level.")] = defaults.EPISODES,
     train_levels: Annotated[
-        str | None, Option(help="Levels to learn from.", show_default="0-2")
+        str | None, Option(help="Levels to learn from.", show_default="0-2, but never the last")
     ] = None,
     test_levels: Annotated[
         str | None, Option(help="Levels to test on.", show_default="the others")

@@ -1,4 +1,4 @@
-"""What an evaluation reports. `docs/figures.md` has the definitions."""
+"""What an evaluation reports. `docs/results.md` has the definitions."""
 
 from typing import Any
 

@@ -113,11 +113,15 @@ def run(
     `minutes` allow. The test levels are then played `episodes` times on the same seeds: by
     `planner` on the model, by it on the true game, and at random.
 
+    `games` and `learner` are one or a list, and a game may be a loaded one. Levels are a list or a
+    text such as "0-2". `planner`, `policy` and `learner` are texts, as on the command line.
+
     All is stored in the folder `out`, by default `out/GAME`, with sub-folders for several learners
     or games. A second call with the same settings and code resumes, or only reads the results.
     `cluster` is a Dask client or address to work on, and `shard="3/8"` takes one part of the games.
     `timeout` (seconds a move) and `memory_mb` limit a planner of your own. `on_stage` is given the
-    name of each stage as it begins, and `progress` that stage's work done and its total.
+    name of each stage as it begins, and `progress` that stage's work done and its total. Games that
+    run in worker processes are one stage.
 
     In place of games it takes a log, with its `columns`, as `load_dataset` does. Nothing is played
     then. The model is fitted on four fifths of the episodes and tested on the others.

@@ -1,4 +1,4 @@
-"""Refuse the model of an unrelated game. `docs/figures.md` has the rules.
+"""Refuse the model of an unrelated game. `docs/results.md` has the rules.
 
 They set a model's training data against the first observations of a game, so that other levels,
 sizes and variants pass, and so do imported traces and logs, which have no digest of the game.

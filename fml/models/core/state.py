@@ -76,7 +76,10 @@ class ModelState(State):
 
     @abstractmethod
     def follow(self, action: str, seen: Observation) -> None:
-        """Move on to what the real game showed after `action`."""
+        """Move on to what the real game showed after `action`.
+
+        Unlike a new `start`, this keeps the history, such as each object's age, speed and contacts.
+        """
 
     @abstractmethod
     def readout(self) -> Readout:
