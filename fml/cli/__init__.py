@@ -10,6 +10,8 @@ from fml.cli.console import Notices, say, show_warning
 from fml_engine.contract.custom import WorkerError, passed_users_code, users_traceback
 from fml_engine.contract.errors import InputError
 
+_RESUMING = {"run", "collect", "compare", "learn", "tune"}
+
 
 def main() -> None:
     """Run a command. Bad input ends in one line and exit code 2.
@@ -32,7 +34,7 @@ def main() -> None:
         else:
             raise
     if code == 130:
-        resumes = {"run", "collect", "compare"} & {*sys.argv[1:2]} or "selfplay" in sys.argv[2:3]
+        resumes = _RESUMING & {*sys.argv[1:2]} or "selfplay" in sys.argv[2:3]
         say("Stopped. The same command resumes." if resumes else "Stopped.")
     gc.freeze()  # spares the interpreter a slow collection of Numba's objects on its way out
     sys.exit(code)

@@ -379,3 +379,9 @@ def test_play_says_which_search_played(command):
     ((name, moves),) = record["algorithms"].items()
     assert (moves, name != "tree search") == (episode["ticks"], True)
     assert f"by {name}" in command(*line).out
+
+
+@pytest.mark.parametrize(("name", "resumes"), [("learn", True), ("tune", True), ("play", False)])
+def test_ctrl_c_says_whether_the_command_resumes(name, resumes, command, monkeypatch):
+    monkeypatch.setattr("fml.cli.app", lambda **options: 130)
+    assert ("The same command resumes." in command(name).err) == resumes
