@@ -499,3 +499,40 @@ def test_new_values_and_actions_of_several_columns():
     log = LAKE.assign(action_0=LAKE.action // 2, action_1=LAKE.action % 2).drop(columns="action")
     names = fml.load_dataset(log).to_frame().action
     assert names.tolist() == [f"{it // 2}/{it % 2}" for it in LAKE.action]
+
+
+def column_file(folder, separator, **columns):
+    pd.DataFrame({"action": "a", **columns}).to_csv(folder / "log.csv", sep=separator, index=False)
+    return folder / "log.csv"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("marks", [".,", ",."])
+@pytest.mark.parametrize(
+    "numbers", [[998, 999, 1000, 1001], [998, 999, 1001, 1002], [5, 12, 1200, 15000]]
+)
+def test_whole_numbers_that_pass_a_thousand_are_no_decimals(numbers, marks, separator, tmp_path):
+    path = column_file(tmp_path, separator, x=[f"{it:,}".replace(",", marks[0]) for it in numbers])
+    with pytest.raises(fml.InputError, match=r"log.csv, line 4: x is .* --column decimal=\."):
+        fml.load_dataset(path)
+    assert fml.load_dataset(path, columns={"decimal": marks[1]}).to_frame().x.tolist() == numbers
+
+
+def test_decimals_elsewhere_do_not_turn_thousands_into_decimals(tmp_path):
+    path = column_file(tmp_path, ",", x=["998", "999", "1.000", "1.001"], reward="0.5")
+    with pytest.raises(fml.InputError, match=r"line 4: x is '1\.000'"):
+        fml.load_dataset(path)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    ["1.000 1.001 998.000", "1.125 2 3.375", "0 1.250 2.500", "999 1.000 0.5", "1500 1.250 7"],
+)
+def test_three_decimals_are_decimals(cells, tmp_path):
+    path = column_file(tmp_path, ",", x=cells.split())
+    assert fml.load_dataset(path).to_frame().x.tolist() == list(map(float, cells.split()))
+
+
+def test_episode_one_thousand_is_not_episode_one(tmp_path):
+    path = column_file(tmp_path, ",", episode=["1", "999", "1.000"], x=[4, 2, 7])
+    assert len(fml.load_dataset(path).episodes) == 3

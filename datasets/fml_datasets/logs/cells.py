@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from fml_datasets.column_names import is_index, option
-from fml_datasets.logs.numerals import DoubtfulNumber, Numerals
+from fml_datasets.logs.numerals import DoubtfulNumber, Numerals, signs_of_thousands
 from fml_datasets.logs.sheets import Sheet
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import MAX_LABELS, MAX_MAGNITUDE
@@ -148,7 +148,9 @@ class Reader:
         """Return `[rows]` of indices (-1 if missing) into the distinct texts, and those texts."""
         column = self._columns[index].cast(pa.string()).combine_chunks().dictionary_encode()
         texts = (unicodedata.normalize("NFC", it) for it in column.dictionary.to_pylist())
-        words = pc.replace_substring_regex(pa.array(texts, pa.string()), r"^(-?\d+)[.,]0+$", r"\1")
+        words = pa.array(texts, pa.string())
+        if not any(signs_of_thousands(words, it) > 1 for it in ".,"):  # or else 1.000 is not 1
+            words = pc.replace_substring_regex(words, r"^(-?\d+)[.,]0+$", r"\1")
         words = pc.if_else(pc.match_substring_regex(words, _MISSING), None, words)
         merged = words.dictionary_encode()
         codes = merged.indices.take(column.indices).fill_null(-1)

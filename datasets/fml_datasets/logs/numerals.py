@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 _OTHER = {".": ",", ",": "."}
 _SPACES = r" '\x{a0}\x{202f}\x{2019}"
+_FIRST_CELLS = 100
 _SAY_WHICH = "say which mark is decimal with --column decimal=. or --column decimal=,"
 
 
@@ -41,6 +42,28 @@ def _any(cells: Any) -> bool:
     return bool(pc.any(cells).as_py())
 
 
+def signs_of_thousands(column: Any, mark: str) -> int:
+    """Count the signs, up to 2, that a column such as 998, 999, 1.000 holds only whole numbers.
+
+    Each marked cell must allow it, and others have no mark. The signs are a final zero, which a
+    program that writes 999 would drop from decimals, and sizes that fit better as thousands.
+    """
+    if _any(_showing(column[:_FIRST_CELLS], mark)) or not _any(pc.match_substring(column, mark)):
+        return 0
+    marked = column.filter(_either(column, mark))
+    bare = column.filter(_matching(column, r"[1-9]\d{0,2}"))
+    is_ruled_out = _any(_showing(column, mark)) or _any(_matching(column, r"\d{4,}"))
+    if is_ruled_out or not (len(marked) and len(bare)):
+        return 0
+    least, most = pc.min(_digits(marked)).as_py(), pc.max(_digits(bare)).as_py()
+    is_nearer = most >= 100 and least / most < most / (least / 1000)
+    return _any(pc.ends_with(marked, "0")) + bool(is_nearer)
+
+
+def _digits(cells: Any) -> Any:
+    return pc.replace_substring_regex(cells, r"\D", "").cast("int64")
+
+
 class Numerals:
     """Reads the numbers in a file's `columns` of text. One cell can settle the mark for all."""
 
@@ -72,7 +95,16 @@ class Numerals:
         return pc.replace_substring(column, ",", ".") if mark == "," else column
 
     def _mark_for(self, column: Any) -> str:
-        if self._separator in ("", ","):  # then 3,4 may be a pair, and a point is never in doubt
+        """Return the file's mark, unless the column itself speaks against that."""
+        mark = self._usual_mark(column)
+        signs = signs_of_thousands(column, mark)
+        if signs > 1 or (signs and mark not in self._shown):
+            cause = f", where the mark may be for thousands; {_SAY_WHICH}"
+            raise DoubtfulNumber(_either(column, mark), cause)
+        return mark
+
+    def _usual_mark(self, column: Any) -> str:
+        if self._separator in ("", ","):  # then 3,4 may be a pair
             if not _any(pc.match_substring(column, ",")):
                 return "."
             if _any(commas := _showing(column, ",")):
