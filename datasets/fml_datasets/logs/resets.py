@@ -10,13 +10,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from fml_datasets.logs.cells import Mask, Reals
+from fml_datasets.logs.comparing import Indices, among, distances, subsample
 from fml_datasets.logs.order import Rows
-
-Indices = NDArray[np.intp]
 
 _SIGNIFICANCE = 0.01
 _USUAL = 0.9  # quantile of the errors within episodes
@@ -72,11 +70,11 @@ class Resets:
         resets, false = np.zeros((2, len(known)), bool)
         for kind in (steps.terminated, steps.flagged & ~steps.terminated):
             endings = np.flatnonzero(known & kind)
-            if not len(endings) or 2 * _among(steps.nexts[endings], steps.states).sum() < len(
+            if not len(endings) or 2 * among(steps.nexts[endings], steps.states).sum() < len(
                 endings
             ):
                 continue
-            follows = known & _among(steps.states, steps.nexts[endings])
+            follows = known & among(steps.states, steps.nexts[endings])
             idle = np.flatnonzero(follows & ~steps.flagged & (steps.rewards == 0))
             errors, others = self._errors(endings), self._errors(idle)
             may_reset = _LEAST_IDLE_SHARE * follows.sum() <= len(idle) <= len(endings)
@@ -93,7 +91,7 @@ class Resets:
         lasts = np.flatnonzero(rows.closing & self._acts)
         if steps.nexts is not None:
             ends = lasts[self._known[lasts]]
-            linked = firsts[_among(steps.states[firsts], steps.nexts[ends])]
+            linked = firsts[among(steps.states[firsts], steps.nexts[ends])]
             firsts = linked if 2 * len(linked) >= len(firsts) else linked[:0]
         idle: Indices = firsts[(steps.rewards[firsts] == 0) & ~steps.flagged[firsts]]
         if not self._known[idle].any() or len(idle) < _LEAST_IDLE_SHARE * len(firsts):
@@ -108,10 +106,10 @@ class Resets:
         if steps.rewards[fresh].all() and _is_significant(len(idle), len(idle), zero_reward_rate):
             return True
         starts, before, after = steps.states[fresh], steps.states[idle], self._after(idle)
-        elsewhere = ~_among(before, starts)
-        returns = (_among(self._after(inner), starts).sum() + 1) / (len(inner) + 2)
+        elsewhere = ~among(before, starts)
+        returns = (among(self._after(inner), starts).sum() + 1) / (len(inner) + 2)
         count = int(elsewhere.sum())
-        if _among(after[elsewhere], starts).all() and _is_significant(count, count, returns):
+        if among(after[elsewhere], starts).all() and _is_significant(count, count, returns):
             return True
         if elsewhere.mean() < 0.5:
             return False
@@ -133,14 +131,14 @@ class Resets:
         rows, steps = self._rows, self._steps
         assert steps.nexts is not None
         starts, ends = steps.states[self._opening], rows.closing & self._known
-        ordinary = _subsample(np.flatnonzero(self._known & ~steps.flagged), _MOST_KNOWN)
-        probability = _among(steps.nexts[ordinary], starts).mean() if len(ordinary) else 1.0
+        ordinary = subsample(np.flatnonzero(self._known & ~steps.flagged), _MOST_KNOWN)
+        probability = among(steps.nexts[ordinary], starts).mean() if len(ordinary) else 1.0
         successors = max(1, len(starts) - int((self._opening & rows.fresh).sum()))
         false, doubtful = np.zeros(len(ends), bool), []
         for kind in (steps.terminated, steps.flagged & ~steps.terminated, ~steps.flagged):
             if not len(endings := np.flatnonzero(ends & kind)):
                 continue
-            links = int(_among(steps.nexts[endings], starts).sum())
+            links = int(among(steps.nexts[endings], starts).sum())
             most = min(len(endings), successors)
             is_marked, is_linked = bool(steps.flagged[endings[0]]), 2 * links >= most
             if not is_linked:  # the last episode of each environment has no successor
@@ -174,7 +172,7 @@ class Resets:
         """The transitions within episodes: those to compare with, and a quarter held out."""
         steps, is_inner = self._steps, ~self._opening & ~self._rows.closing
         if self._rows.is_shuffled and steps.nexts is not None:
-            follows = _among(steps.states, steps.nexts[steps.flagged])
+            follows = among(steps.states, steps.nexts[steps.flagged])
             may_be_resets = follows.sum() <= steps.flagged.sum()
             is_inner = ~steps.flagged & ~(follows & may_be_resets)
         indices = np.flatnonzero(self._known & is_inner)
@@ -188,14 +186,14 @@ class Resets:
         It is the least distance from its change to that of a transition with the same action and
         one of the nearest states.
         """
-        indices, known, steps = _subsample(indices, _MOST_JUDGED), self._inner[0], self._steps
+        indices, known, steps = subsample(indices, _MOST_JUDGED), self._inner[0], self._steps
         if not (len(indices) and len(known)):
             return np.zeros(0)
-        apart = _distances(steps.states[indices], steps.states[known], steps.is_text)
+        apart = distances(steps.states[indices], steps.states[known], steps.is_text)
         apart[steps.actions[indices, None] != steps.actions[known]] = np.inf
         last = min(_NEIGHBOURS, len(known)) - 1
         is_near = apart <= np.partition(apart, last, axis=1)[:, last, None]
-        errors = _distances(self._changes(indices), self._changes(known), steps.is_text)
+        errors = distances(self._changes(indices), self._changes(known), steps.is_text)
         return np.asarray(np.where(is_near, errors, np.inf).min(axis=1).round(9))
 
     @cached_property
@@ -219,29 +217,9 @@ class Resets:
 
     def _distance(self, states: Reals, indices: Indices) -> float:
         """Return the mean distance from the state of each row to the nearest of `states`."""
-        others = self._steps.states[_subsample(indices, _MOST_JUDGED)]
-        apart = _distances(states[:_MOST_KNOWN], others, self._steps.is_text)
+        others = self._steps.states[subsample(indices, _MOST_JUDGED)]
+        apart = distances(states[:_MOST_KNOWN], others, self._steps.is_text)
         return float(np.sqrt(apart.min(axis=0)).mean())
-
-
-def _among(rows: Reals, others: Reals) -> Mask:
-    """Mark the rows that equal one of the others."""
-    frames = (pd.DataFrame(it + 0.0) for it in (rows, others))  # the sum turns -0.0 into 0.0
-    ours, theirs = (pd.util.hash_pandas_object(it, index=False) for it in frames)
-    return np.asarray(ours.isin(theirs))
-
-
-def _distances(rows: Reals, others: Reals, is_text: Mask) -> Reals:
-    """Return `[rows, others]` squared distances, in standard deviations; another text adds 1."""
-    total = np.zeros((len(rows), len(others)))
-    for ours, theirs, as_text in zip(rows.T, others.T, is_text, strict=True):
-        gaps = ours[:, None] - theirs
-        total += gaps != 0 if as_text else (gaps / max(theirs.std(), 1e-6)) ** 2
-    return total
-
-
-def _subsample(indices: Indices, most: int) -> Indices:
-    return indices[:: 1 + len(indices) // (most + 1)]
 
 
 def _is_significant(hits: int, trials: int, probability: float) -> bool:

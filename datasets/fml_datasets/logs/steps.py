@@ -14,12 +14,14 @@ from fml_datasets.episode import Origin
 from fml_datasets.logs.actions import read_actions
 from fml_datasets.logs.boundaries import lacks_next
 from fml_datasets.logs.cells import Mask, Reader, Reals
+from fml_datasets.logs.comparing import Indices
 from fml_datasets.logs.grids import as_grids
 from fml_datasets.logs.order import Rows, arrange, require_filled
 from fml_datasets.logs.peeking import Peek
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sensors import read_sensors, refuse_late_endings
 from fml_datasets.logs.sheets import Sheet, with_a_row_a_step
+from fml_datasets.logs.time_limits import Runs, contradicted_endings, cut_by_limit
 from fml_datasets.logs.vectors import unpack_arrays
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import Space
@@ -77,6 +79,10 @@ def episodes_of(sheet: Sheet, mapping: ColumnMapping, name: str) -> list[ArrayEp
     if nexts is not None:
         breaks[:-1] |= (nexts[:-1] != states[1:]).any(axis=1) & ~np.isnan(nexts[:-1, 0])
     ends = np.flatnonzero(breaks) + 1
+    if "done" in roles and not {"terminated", "truncated"} & roles.keys():
+        is_grid = np.array([grids is not None and it.name == grids.name for it in sensors])
+        coded = steps._replace(is_text=is_text | is_grid)  # a grid's number is only a name
+        terminated = _without_time_limits(reader, roles["done"], rows, coded, ends)
     states = np.insert(states, ends, np.nan if nexts is None else nexts[ends - 1], axis=0)
     space = Space(action_names, sensors, columns=lasting({**renames, "bins": bins}))
     digest = hashlib.sha256(states.data).hexdigest()
@@ -103,6 +109,35 @@ def _with_endings(reader: Reader, columns: Columns) -> Columns:
     else:
         return columns
     return columns._replace(roles=roles | {"done": reader.add(name, pa.array(ends))})
+
+
+def _without_time_limits(
+    reader: Reader, done: int, rows: Rows, steps: Steps, ends: Indices
+) -> Mask:
+    """Return the rows that are terminated, where `done` may mark time limits too."""
+    terminated, name = steps.terminated.copy(), reader.name(done)
+    if rows.is_shuffled:
+        if (unclear := contradicted_endings(steps)).any():
+            message = (
+                ", but the same step goes on in another row, and shuffled rows do not tell a time "
+                "limit from an ending by chance; add a column 'truncated', or give "
+                f"{option('terminated', name)} or {option('truncated', name)}"
+            )
+            raise reader.refuse(rows.order[unclear].min(), done, message)
+        return terminated
+    starts = np.append(0, ends[:-1])
+    lengths = ends - starts - (steps.actions[ends - 1] < 0)
+    starts, ends, lengths = (it[lengths > 0] for it in (starts, ends, lengths))
+    runs = Runs(starts + lengths - 1, lengths, (starts == 0) | ~rows.opening[starts])
+    if (cut := cut_by_limit(steps, runs)).any():
+        terminated[ends[cut] - 1] = False
+        warnings.warn(
+            f"{reader.sheet.place}: {name!r:.40} also marks a time limit of {lengths.max():,} "
+            f"steps, so {cut.sum():,} episodes count as truncated; if they did end, give "
+            f"{option('terminated', name)}",
+            stacklevel=5,
+        )
+    return terminated
 
 
 def _warn_of_resets(reader: Reader, rows: Rows, resets: Mask, false_endings: Mask) -> None:
