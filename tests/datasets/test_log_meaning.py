@@ -246,7 +246,6 @@ def test_a_countdown_is_a_sensor_where_the_order_is_known():
     [
         (WALK.assign(zork=STEPS)[::-1].sort_values("episode", kind="stable"), {"step": "zork"}),
         (WALK.assign(zork=np.random.default_rng(0).permutation(ROWS)), {"order": "oldest-first"}),
-        (WALK[::-1], {"order": "newest-first"}),
         (WALK.assign(zork=STEPS).query("episode == 0")[::-1], {"step": "zork"}),
         (WALK.assign(zork=TIMES.sample(frac=1, random_state=0).array), {"order": "oldest-first"}),
     ],
@@ -256,6 +255,14 @@ def test_an_unclear_order_is_refused_with_the_option_that_settles_it(log, option
     with pytest.raises(fml.InputError, match=f"--column {key}={value}"):
         read(log)
     assert read(log, **options).equals(read(WALK[WALK.episode.isin(log.episode)]))
+
+
+def test_falling_numbers_of_episodes_need_the_actions_to_agree():
+    assert read(WALK[::-1].reset_index(drop=True)).equals(read(WALK))
+    idle = WALK.assign(action="wait")
+    with pytest.raises(fml.InputError, match="--column order=newest-first"):
+        read(idle[::-1].reset_index(drop=True))
+    assert read(idle[::-1].reset_index(drop=True), order="newest-first").equals(read(idle))
 
 
 def test_flags_written_a_row_late_do_not_turn_a_log_round():

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fml_datasets.column_names import is_environment, is_source, letters, option
-from fml_datasets.columns import ENDINGS, Columns
+from fml_datasets.columns import Columns
 from fml_datasets.logs.bookkeeping import ID, MOSTLY, Grouping, numbered
 from fml_datasets.logs.cells import FILL, Mask, Reader, Reals
-from fml_datasets.logs.direction import links
+from fml_datasets.logs.direction import flagged_rows, links
 from fml_datasets.logs.times import steps_or_seconds
 from fml_engine.contract.errors import InputError
 
@@ -49,7 +49,7 @@ def find_episodes(reader: Reader, columns: Columns) -> Episodes:
     columns = columns._replace(
         sensors=[it for it in columns.sensors if it not in named] or columns.sensors
     )
-    groups, flagged = Grouping(streams), _flagged(reader, columns) | lacks_next(reader, columns)
+    groups, flagged = Grouping(streams), flagged_rows(reader, columns) | lacks_next(reader, columns)
     direction = columns.direction
     if columns.nexts:
         below, above = links(reader, columns, groups)
@@ -88,7 +88,7 @@ def _are_mixed(reader: Reader, columns: Columns, episodes: Codes) -> bool:
         return bool(pd.DataFrame({"episode": episodes, "step": steps}).duplicated().any())
     within = groups.within
     is_inner = within[:-2] & within[1:-1] & within[2:]  # with a row above it, and two below
-    return bool((_flagged(reader, columns)[groups.order][1:-2] & is_inner).any())
+    return bool((flagged_rows(reader, columns)[groups.order][1:-2] & is_inner).any())
 
 
 def _combined(*keys: Codes) -> Codes:
@@ -112,11 +112,6 @@ def _source_columns(reader: Reader, columns: Columns) -> list[int]:
             codes = reader.names(index)[0]
             found += [index] if is_environment(name) or _comes_in_blocks(codes) else []
     return sorted(found)
-
-
-def _flagged(reader: Reader, columns: Columns) -> Mask:
-    flags = [reader.flags(columns.roles[it]) == 1 for it in ENDINGS if it in columns.roles]
-    return np.asarray(np.any([np.zeros(len(reader.rows), bool), *flags], axis=0))
 
 
 def _steps(reader: Reader, columns: Columns, groups: Grouping) -> Reals | None:

@@ -6,11 +6,13 @@ import numpy as np
 
 from fml_datasets.columns import ENDINGS, Columns
 from fml_datasets.logs.bookkeeping import ColumnKind, Finding, Grouping, direction_of, numbered
+from fml_datasets.logs.causality import Verdict, by_the_actions
 from fml_datasets.logs.cells import Mask, Reader
 from fml_datasets.logs.times import seconds_of
 from fml_engine.contract.errors import InputError
 
 _SAY_WHICH = "say which with --column order=newest-first or --column order=oldest-first"
+_OR_SHIFT = f"{_SAY_WHICH}, or if a row holds the sensors after its action, move them a row down"
 _MANY_EPISODES = 5  # the numbers of so many are unlikely to be in order by chance
 
 
@@ -20,7 +22,7 @@ def rows_direction(
     """Return 1 for oldest first and -1 for newest first. Ambiguous evidence is refused.
 
     The evidence, strongest first: next_ values that chain, timestamps, the places of endings,
-    counters, and the numbers of rows and episodes.
+    counters, the effects of the actions, and the numbers of rows and episodes.
     """
     if not groups.within.any():
         return 1
@@ -38,6 +40,13 @@ def rows_direction(
     endings, flag, looks_shifted = _endings(reader, columns, groups)
     episodes = episodes_direction(reader, columns)
     later, earlier = going(1, ColumnKind.TIME), going(-1, ColumnKind.TIME)
+    rising, falling = (going(it, ColumnKind.CLOCK, ColumnKind.COUNT) for it in (1, -1))
+    is_timed = bool(later or going(1, ColumnKind.CLOCK) or columns.nexts)
+    is_flagged = flagged_rows(reader, columns)
+    if endings > 0 and "episode" not in columns.roles and not is_flagged[-1]:
+        # The episodes were cut below each flag, so that its place in them is no evidence.
+        is_turned = not is_timed and _effects(reader, columns, groups, findings).direction < 0
+        endings = 0 if is_turned else endings
     if later and (earlier or endings < 0):
         other = f"{earlier[0]!r} falls" if earlier else f"{flag!r} marks episodes' first rows"
         raise unclear(f"{later[0]!r} rises but {other}")
@@ -47,7 +56,6 @@ def rows_direction(
         return 1 if later else -1
     if endings > 0:
         return 1
-    rising, falling = (going(it, ColumnKind.CLOCK, ColumnKind.COUNT) for it in (1, -1))
     if endings < 0:
         if not falling and (rising or (looks_shifted and episodes >= 0)):
             way_out = "mark each episode's last row, or give --column order=newest-first"
@@ -57,9 +65,13 @@ def rows_direction(
         return 1
     if going(-1, ColumnKind.CLOCK) and not rising:
         return -1
-    if rising and not falling:
-        return 1
     if columns.nexts:  # each row holds its own result
+        return 1
+    effects = _effects(reader, columns, groups, findings)
+    backwards = f"each change of {effects.sensor!r:.40} goes with the action in the row below"
+    if rising and not falling:
+        if effects.direction < 0 and effects.is_sure:
+            raise unclear(f"{rising[0]!r} rises but {backwards}", _OR_SHIFT)
         return 1
     counters = falling + going(-1, ColumnKind.ROW, ColumnKind.ID)
     numbers = _index_direction(reader, columns, groups) < 0
@@ -70,9 +82,30 @@ def rows_direction(
         otherwise = f"step={name}" if name in falling else "order=newest-first"
         way_out = f"if it is a sensor, give --column sensor={name}, and else --column {otherwise}"
         raise unclear(f"{name!r} falls as a step or a time would", way_out)
-    if numbers or episodes < 0:
+    if effects.direction < 0:
+        if episodes > 0:
+            raise unclear(f"the numbers of the episodes rise but {backwards}", _OR_SHIFT)
+        if not (effects.is_sure or numbers or episodes < 0):
+            raise unclear(backwards, _OR_SHIFT)
+        return -1
+    if (numbers or episodes < 0) and not effects.is_sure:
         raise unclear(f"the numbers of the {'rows' if numbers else 'episodes'} fall")
     return 1
+
+
+def flagged_rows(reader: Reader, columns: Columns) -> Mask:
+    flags = [reader.flags(columns.roles[it]) == 1 for it in ENDINGS if it in columns.roles]
+    return np.asarray(np.any([np.zeros(len(reader.rows), bool), *flags], axis=0))
+
+
+def _effects(
+    reader: Reader, columns: Columns, groups: Grouping, findings: list[Finding]
+) -> Verdict:
+    """Ask the actions. A flagged row may belong to the episode on either side, and is left out."""
+    pairs = np.column_stack([groups.order[:-1], groups.order[1:]])[groups.within]
+    pairs = pairs[~flagged_rows(reader, columns)[pairs].any(axis=1)]
+    sensors = sorted(set(columns.sensors) - {it.column for it in findings})
+    return by_the_actions(reader, sensors, columns.roles["action"], pairs)
 
 
 def episodes_direction(reader: Reader, columns: Columns) -> int:

@@ -41,14 +41,16 @@ def require_filled(reader: Reader, rows: Rows, index: int, lacking: Mask) -> Non
         raise reader.refuse(rows.order[lacking].min(), index, more + FILL)
 
 
-def arrange(reader: Reader, columns: Columns) -> tuple[Rows, list[int]]:
+def arrange(reader: Reader, given: Columns) -> tuple[Rows, list[int]]:
     """Return the rows, and the columns that are sensors."""
-    episodes, sources, columns, is_shuffled = find_episodes(reader, columns)
+    episodes, sources, columns, is_shuffled = find_episodes(reader, given)
     groups = Grouping(episodes)
     findings = _spare_a_sensor(survey(reader, columns, groups), columns)
     step, is_time = columns.roles.get("step"), False
     if step is None:
         direction = columns.direction or rows_direction(reader, columns, groups, findings)
+        if direction < 0 and not columns.direction and "episode" not in columns.roles:
+            return arrange(reader, given._replace(direction=-1))  # episodes were cut from the top
         findings = _bookkeeping_columns(reader, columns, findings, direction, False)
         step, keys = _sort_keys(reader, columns, groups, findings, direction)
     else:

@@ -104,5 +104,6 @@ def refuse_late_endings(reader: Reader, flag: int, rows: Rows, states: Reals) ->
         name = reader.name(flag)
         raise InputError(
             f"{reader.sheet.place}: {name!r:.40} seems to mark the first row of each episode; "
-            f"say which it marks with {option('episode_start', name)} or {option('done', name)}"
+            f"say which it marks with {option('episode_start', name)} or {option('done', name)}, "
+            "or if the newest row comes first, give --column order=newest-first"
         )
