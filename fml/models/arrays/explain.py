@@ -10,6 +10,15 @@ from msgspec.structs import replace
 from fml.models.arrays.compiled import layout
 from fml.models.arrays.compiled.layout import ACTION, BLOCKS, EQUALS, HINGE, NEIGHBOUR, THE_ACTION
 from fml.models.arrays.schema import LEGALITY, REWARD, Schema
+from fml.models.core.bounds import (
+    EVERY_NUMBER,
+    Ranges,
+    complement,
+    in_words,
+    intersection,
+    tightest,
+)
+from fml.models.core.rule_summary import Rule
 from fml.models.core.table import Condition
 from fml.models.factored.explain import Words
 from fml.models.factored.schema import ENDING, Effect, RawFeature, Target, Term
@@ -117,34 +126,73 @@ class ArrayWords(Words):
             return self._among([condition])
         if self._texts(raw, (layout.CHANGE,)):
             return _shift(self._name(index), math.floor(limit), condition.above)
-        is_real = raw.slot == layout.MARGIN or raw.test == HINGE
-        is_real |= raw.slot >= BLOCKS + 4 * self._schema.width  # a custom sensor
-        if is_real or (self._sensors and not self._schema.whole[index]):
-            return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
-        floor = math.floor(limit)
-        return f"{name} is {f'at least {floor + 1}' if condition.above else f'at most {floor}'}"
+        if self._whole_number(condition):
+            return f"{name} is {in_words(self._allowed([condition]))}"
+        return f"{name} is {'above' if condition.above else 'at most'} {limit:.4g}"
 
     def all_of(self, conditions: Sequence[Condition]) -> str:
-        """Join conditions, with those on one slot side by side."""
-        features = self.target.features
-        ordered = sorted(conditions, key=lambda it: (features[it.feature.raw].slot, not it.above))
+        return self._joined(conditions, [])
+
+    def premise(self, rule: Rule) -> tuple[str, list[str]]:
+        """An exception on one whole number joins the rule's conditions on that number."""
+        numbers = set(map(self._whole_number, rule.conditions)) - {""}
+        merged = [
+            it
+            for it in rule.exceptions
+            if len(read := set(map(self._whole_number, it))) == 1 and read <= numbers
+        ]
+        others = [self.all_of(it) for it in rule.exceptions if it not in merged]
+        return self._joined(rule.conditions, merged), others
+
+    def _joined(self, conditions: Sequence[Condition], exceptions: list[list[Condition]]) -> str:
+        """Join conditions, with those on one slot side by side, and on a whole number as one."""
+        features, allowed = self.target.features, dict[str, Ranges]()
+        parts = [(it, self._allowed([it])) for it in conditions if self._whole_number(it)]
+        parts += [(it[0], complement(self._allowed(it))) for it in exceptions]
+        for condition, ranges in parts:
+            name = self._whole_number(condition)
+            allowed[name] = intersection(allowed.get(name, EVERY_NUMBER), ranges)
+        ordered = sorted(
+            tightest(conditions), key=lambda it: (features[it.feature.raw].slot, not it.above)
+        )
         groups = groupby(ordered, lambda it: features[it.feature.raw].slot)
-        phrases = (phrase for _, group in groups for phrase in self._together(list(group)))
+        phrases = (phrase for _, group in groups for phrase in self._together(list(group), allowed))
         return " and ".join(dict.fromkeys(phrases))
 
-    def _together(self, conditions: list[Condition]) -> list[str]:
-        """Say the conditions on one slot. If they leave a single value, name that."""
+    def _together(self, conditions: list[Condition], allowed: dict[str, Ranges]) -> list[str]:
+        """Say the conditions on one slot. `allowed` has the values of whole numbers, by name."""
         raws = [self.target.features[it.feature.raw] for it in conditions]
-        phrases, first = list(map(self.condition, conditions)), raws[0]
-        if self._texts(first):
+        if self._texts(first := raws[0]):
             return [self._among(conditions)]
         if first.slot == ACTION and not any(it.above for it in conditions):
             left = set(range(len(self._schema.space.actions))) - {it.value for it in raws}
             if len(left) == 1:
                 return [self.feature(replace(first, value=left.pop()))]
-        if len(phrases) == 2 and phrases[0].replace(" is at least ", " is at most ") == phrases[1]:
-            return [phrases[0].replace(" is at least ", " is ")]
-        return phrases
+        return [
+            f"{name} is {in_words(allowed[name])}" if name else self.condition(it)
+            for it, name in zip(conditions, map(self._whole_number, conditions), strict=True)
+        ]
+
+    def _whole_number(self, condition: Condition) -> str:
+        """Name the whole number that a condition tests, or nothing if it tests another thing."""
+        raw = self.target.features[condition.feature.raw]
+        is_text = self._texts(raw, (layout.NOW, layout.NEXT, layout.CHANGE))
+        is_indicator = raw.test == EQUALS and not (self._sensors and raw.slot >= BLOCKS)
+        is_real = raw.slot == layout.MARGIN or raw.test == HINGE
+        is_real |= raw.slot >= BLOCKS + 4 * self._schema.width  # a custom sensor
+        index = (raw.slot - BLOCKS) % self._schema.width
+        if is_text or is_indicator or is_real or (self._sensors and not self._schema.whole[index]):
+            return ""
+        return self._quantity(raw)
+
+    def _allowed(self, conditions: list[Condition]) -> Ranges:
+        """Return the values that meet some conditions on one whole number."""
+        allowed = EVERY_NUMBER
+        for it in conditions:
+            raw, least = self.target.features[it.feature.raw], math.floor(it.threshold) + 1
+            ranges = [(raw.value, raw.value) if raw.test == EQUALS else (least, math.inf)]
+            allowed = intersection(allowed, ranges if it.above else complement(ranges))
+        return allowed
 
     def _texts(
         self, raw: RawFeature, blocks: Sequence[int] = (layout.NOW, layout.NEXT)

@@ -35,6 +35,10 @@ class Words(ABC):
     @abstractmethod
     def all_of(self, conditions: Sequence[Condition]) -> str: ...
 
+    def premise(self, rule: Rule) -> tuple[str, list[str]]:
+        """Word a rule's conditions, and each of its exceptions."""
+        return self.all_of(rule.conditions), list(map(self.all_of, rule.exceptions))
+
     @abstractmethod
     def effect(self, effect: Effect) -> str: ...
 
@@ -105,8 +109,9 @@ def _statement(words: Words, tree: Tree, rule: Rule, totals: Tally) -> _Stated:
         labels, idle = labels[:_MOST_EFFECTS] or leaf.labels, not labels
         shares = dict(zip(leaf.labels, map(in_percent, leaf.probabilities), strict=True))
         effect = listed(names[it] + shares[it] if len(shares) > 1 else names[it] for it in labels)
-    clauses = [f"when {words.all_of(rule.conditions)}"] if rule.conditions else []
-    if exceptions := ", or ".join(filter(None, map(words.all_of, rule.exceptions))):
+    when, unless = words.premise(rule)
+    clauses = [f"when {when}"] if rule.conditions else []
+    if exceptions := ", or ".join(filter(None, unless)):
         clauses.append(f"unless {exceptions}")
     hits, cases = sum(rule.decided.get(it, 0) for it in labels), sum(rule.decided.values())
     stated = Statement(words.subject, effect, ", ".join(clauses), round(hits), round(cases), idle)
