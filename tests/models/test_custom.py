@@ -1,5 +1,9 @@
 """Models with custom sensors and estimators."""
 
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LinearRegression
@@ -59,3 +63,49 @@ def test_a_regressor_predicts_real_changes_and_tables_show_them():
     assert after.values[:2] == pytest.approx([0.02, 1.195], abs=0.002)
     table = model.tables()["s0"]
     assert table["target"].tolist() == pytest.approx(0.02 * table["s1"], abs=1e-6)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9, -3])
+def test_a_real_sensor_of_objects_decides_a_rule(scale, write_game):
+    """Some cells pay, by a depth from 0 to 0.5 that nothing else shows."""
+    level = "wwwwwww/w     w/w  A  w/w     w/wwwwwww"
+    game = write_game(
+        "wall > Immovable; avatar > MovingAvatar",
+        "avatar wall > stepBack",
+        "w > wall; A > avatar",
+        [level],
+    )
+    depths = np.random.default_rng(0).permutation(15).reshape(5, 3) / 30
+
+    def depth(seen):
+        ((x, y),) = places(seen, "avatar")
+        return depths[x // 10 - 1, y // 10 - 1]
+
+    def paid(episode):
+        scores = np.cumsum([depth(it) > 0.25 and it.tick > 0 for it in episode.observations()])
+        frames = zip(episode.frames, scores.tolist(), strict=True)
+        return replace(episode, frames=[it._replace(score=score) for it, score in frames])
+
+    played = fml.collect(game, steps=2_000, policy="random")
+    data = fml.Dataset(list(map(paid, played.episodes)))
+    model = fml.TreeModel(extra_sensors={"depth": lambda it: scale * depth(it)}).fit(data)
+    side = "above" if scale > 0 else "at most"
+    assert f"the depth held is {side} {0.25 * scale:g} " in model.explain()
+    for seen, after in pairwise(data.episodes[0].observations()):
+        guess = model.start(seen).predict(after.last_action)
+        assert (places(guess, "avatar"), guess.score) == (places(after, "avatar"), after.score)
+
+
+def test_a_repair_does_not_round_a_sensor_that_was_whole_so_far(write_game):
+    game = write_game(
+        "wall > Immovable; avatar > MovingAvatar",
+        "avatar wall > stepBack",
+        "w > wall; A > avatar",
+        ["wwwww/w A w/wwwww"],
+    )
+    data, reading = fml.collect(game, steps=180, policy="random"), [0.0]
+    repairer = fml.TreeModel(extra_sensors={"wind": lambda it: reading[0]}).repairer("objects")
+    repairer.fit(fml.Dataset(data.episodes[:1]))
+    assert repairer.repair(fml.Dataset(data.episodes[:2])) is not None
+    reading[0] = 0.3
+    assert repairer.repair(data) is None

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from fml.models.core.state import ModelState, observe_after
-from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.observation import Observation
 
@@ -36,19 +35,6 @@ class CustomSensors:
             if not (isinstance(value, Real | np.bool_) and abs(float(value)) <= _LARGEST):
                 raise InputError(f"sensor {name!r} returns {value!r:.60}; return one finite number")
         return list(map(float, values))
-
-    def as_resources(self, data: Dataset) -> Dataset:
-        """Add the values, rounded, to a dataset of objects as resources that the avatar holds."""
-        episodes = []
-        for episode in data.episodes:
-            frames = []
-            for frame, seen in zip(episode.frames, episode.observations(), strict=True):
-                if taken := set(self.names) & set(frame.resources):
-                    raise InputError(f"the game has a resource {min(taken)!r}; rename your sensor")
-                values = dict(zip(self.names, map(round, self(seen)), strict=True))
-                frames.append(frame._replace(resources={**frame.resources, **values}))
-            episodes.append(replace(episode, frames=frames))
-        return Dataset(episodes)
 
 
 class CustomSensorState:

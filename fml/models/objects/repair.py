@@ -15,6 +15,7 @@ import numpy as np
 from fml.models.core.protocols import FitOptions, Learner, Repairer, no_progress
 from fml.models.core.table import Leaf, Tree, leaves_of, route
 from fml.models.objects.compiled.codes import Stage
+from fml.models.objects.custom_amounts import CustomAmounts
 from fml.models.objects.determinism import repeats_itself
 from fml.models.objects.inertia import measure_speeds
 from fml.models.objects.replay import TargetData, record
@@ -76,7 +77,10 @@ class ObjectRepairer(Repairer):
             return True
         first = int(np.searchsorted(starts, len(self._gains), "right")) - 1
         tail, known = Dataset(episodes[first:]), len(self._gains) - int(starts[first])
-        tail = custom.as_resources(tail) if custom.names else tail
+        amounts = CustomAmounts(custom, tail)
+        if not amounts.fit(schema.custom_levels):
+            return False
+        tail = amounts.as_resources(schema.custom_levels)
         types, resources = names_in(tail)
         if types.keys() - {it.name for it in schema.types} or set(resources) - {*schema.resources}:
             return False

@@ -75,7 +75,7 @@ class Reviser:
             birth = schema.births[subject]
             subject = old.births.index(birth) if birth in old.births else -1
         earlier = self._trees.get((target.stage, target.types, subject))
-        if described[0] != described[1] or not earlier:
+        if described[0] != described[1] or old.custom_levels != schema.custom_levels or not earlier:
             return []
         rules = [replace(it) for it in earlier[1] if isinstance(it, Leaf)]
         for rule in rules:

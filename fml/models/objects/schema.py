@@ -119,6 +119,7 @@ class Schema(msgspec.Struct):
     targets: list[Target] = []
     summaries: list[RuleSummary] = []  # by target
     custom_sensors: list[str] = []  # kept as resources
+    custom_levels: dict[str, list[float]] = {}  # see `custom_amounts`
     actions: tuple[str, ...] = ACTIONS  # places 1 to 4 are up, left, down and right
     first_action: Annotated[int, msgspec.Meta(ge=0, lt=MAX_ACTIONS)] = 0  # see `layout.Model`
     stickiness: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0  # see `layout.Model`

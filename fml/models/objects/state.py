@@ -23,6 +23,7 @@ from fml.models.objects.compiled.layout import CANDIDATE, SPRITE_BYTES
 from fml.models.objects.compiled.step import step
 from fml.models.objects.compiled.ticks import TICK, UNKNOWN_TYPE, Numbers, scenery_digest
 from fml.models.objects.context import FlatTrees, build_context, is_scenery, record_of, set_board
+from fml.models.objects.custom_amounts import CustomAmounts, amount_of
 from fml.models.objects.equivalence import Candidates
 from fml.models.objects.explaining.statements import explain
 from fml.models.objects.resemblance import new_type
@@ -139,7 +140,7 @@ class ObjectDynamics(Dynamics):
     def variables(self, custom: CustomSensors) -> list[Variable]:
         from fml.models.objects.explaining.variables import variables_of  # compiles
 
-        data = custom.as_resources(self.data) if custom.names else self.data
+        data = CustomAmounts(custom, self.data).as_resources(self.schema.custom_levels)
         return variables_of(self.schema, self.trees, data)
 
     def setting_of(self, seen: Observation, schema: Schema) -> _Setting:
@@ -250,9 +251,10 @@ class ObjectState(ModelState):
         return twin, self._setting.schema.stickiness, int(world_of(self.buffer).played)
 
     def set_custom(self, names: Sequence[str], values: Sequence[float]) -> None:
-        resources, known = world_of(self.buffer).resources, self._setting.schema.resources
+        resources, schema = world_of(self.buffer).resources, self._setting.schema
         for name, value in zip(names, values, strict=True):
-            resources[1 + known.index(name)] = round(value)
+            amount = amount_of(value, schema.custom_levels.get(name))
+            resources[1 + schema.resources.index(name)] = amount
 
     def for_planning(self) -> Self:
         """Return a state in which the steps that have kept failing achieve nothing."""

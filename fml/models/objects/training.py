@@ -14,6 +14,7 @@ from fml.models.core.rule_summary import RuleSummary, summarise
 from fml.models.core.table import Condition, Feature, Leaf, Table, Tree, leaves_of, tests_of
 from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import Attribute, Stage
+from fml.models.objects.custom_amounts import CustomAmounts
 from fml.models.objects.determinism import determinise, prune_rare_outcomes, repeats_itself
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
@@ -77,8 +78,11 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
 
 def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
     custom = options.custom_sensors
-    data = custom.as_resources(data) if custom.names else data
-    return prepare(data, options.sensors == "published", progress, custom.names, options.actions)
+    amounts, unstaged = CustomAmounts(custom, data), options.sensors == "published"
+    levels = amounts.levels()
+    found = prepare(amounts.as_resources(levels), unstaged, progress, custom.names, options.actions)
+    found.schema.custom_levels = levels
+    return found
 
 
 def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:

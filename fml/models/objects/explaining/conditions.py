@@ -1,10 +1,12 @@
 """Features and conditions in words. A selector gives the subject, and an attribute the rest."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import astuple, replace
 
+from fml.models.core.bounds import tightest
 from fml.models.core.explanation import listed
 from fml.models.core.table import Condition, Feature
 from fml.models.objects.compiled.codes import (
@@ -19,6 +21,7 @@ from fml.models.objects.compiled.codes import (
 )
 from fml.models.objects.compiled.codes import Attribute as A
 from fml.models.objects.compiled.codes import Selector as S
+from fml.models.objects.custom_amounts import boundary
 from fml.models.objects.grammar import ACTION, RESOURCES, WAS_AHEAD, Raw
 from fml.models.objects.masks import members_of
 from fml.models.objects.schema import ARROW_ACTIONS, Schema, Target
@@ -176,6 +179,8 @@ class Vocabulary:
     def value(self, code: int, shared: int, value: int) -> str:
         """Name a value of a raw feature, without the members that all its values have `shared`."""
         raw = Raw.of(code)
+        if raw.attribute == A.RESOURCE and (levels := self._levels(raw)):
+            return f"{levels[min(max(value, 0), len(levels) - 1)]:.6g}"
         if raw.is_number:
             return (
                 "none"
@@ -198,7 +203,7 @@ class Vocabulary:
         for feature in (it.feature for it in conditions if not it.above):
             if Raw.of(feature.raw).attribute not in (A.FATE, A.MOVE, A.EMPTIED_SETS):
                 denied[feature.raw] = denied.get(feature.raw, 0) | feature.bits
-        said, positive_first = [], sorted(conditions, key=lambda it: not it.above)
+        said, positive_first = [], sorted(tightest(conditions), key=lambda it: not it.above)
         for feature, threshold, above in map(astuple, positive_first):
             if (
                 feature.raw == ACTION
@@ -209,7 +214,7 @@ class Vocabulary:
             ruled_out = denied.get(feature.raw, 0) if feature.bits else 0
             bits = (feature.bits & ~ruled_out if above else ruled_out) or feature.bits
             said.append(self.condition(Condition(replace(feature, bits=bits), threshold, above)))
-        return " and ".join(_with_equalities(list(dict.fromkeys(said))))
+        return " and ".join(_with_ranges(list(dict.fromkeys(said))))
 
     def condition(self, condition: Condition) -> str:
         feature, raw = condition.feature, Raw.of(condition.feature.raw)
@@ -221,6 +226,12 @@ class Vocabulary:
             )
         if attribute in RESOURCES and fields["resource"] not in self._schema.custom_sensors:
             return _amount(attribute, fields["resource"], condition)
+        if attribute in RESOURCES and (levels := self._levels(raw)):
+            quantity = _NUMBERS[attribute].format(**fields)
+            if attribute == A.RESOURCE_CHANGE:
+                return _compared(f"{quantity} in levels", condition, 1)
+            limit = boundary(levels, math.floor(condition.threshold))
+            return f"{quantity} is {'above' if condition.above else 'at most'} {limit:.6g}"
         if attribute == A.AGE and condition.threshold < 0 and not feature.modulus:
             return f"{fields['who']} has {'not ' if condition.above else ''}just appeared"
         if raw.is_number:
@@ -235,6 +246,10 @@ class Vocabulary:
             phrases = "{who} runs into {0}", "{who} does not run into {0}"
         members = listed(self._members_of(raw, feature))
         return phrases[not condition.above].format(members, **fields).replace("no the ", "no ")
+
+    def _levels(self, raw: Raw) -> list[float] | None:
+        """Return the levels of the resource that a feature reads, if it is a user's real sensor."""
+        return self._schema.custom_levels.get(self._fields(raw)["resource"])
 
     def _members_of(self, raw: Raw, feature: Feature) -> list[str]:
         """Name the bits that a feature tests."""
@@ -284,13 +299,17 @@ class Vocabulary:
         return fields
 
 
-def _with_equalities(clauses: list[str]) -> list[str]:
-    """Say "is 3" for "is at least 3" together with "is at most 3"."""
-    for clause in list(clauses):
-        upper = clause.replace(" at least ", " at most ")
-        if upper != clause and upper in clauses:
-            clauses.remove(upper)
-            clauses[clauses.index(clause)] = clause.replace(" at least ", " ")
+def _with_ranges(clauses: list[str]) -> list[str]:
+    """Join "is at least 3" and "is at most 5" as "is between 3 and 5", or equal ones as "is 3"."""
+    found = [
+        it for clause in clauses if (it := re.fullmatch(r"(.*) at (least|most) (\S+)(.*)", clause))
+    ]
+    uppers = {(it[1], it[4]): it for it in found if it[2] == "most"}
+    for lower in (it for it in found if it[2] == "least"):
+        if upper := uppers.pop((lower[1], lower[4]), None):
+            amount = lower[3] if lower[3] == upper[3] else f"between {lower[3]} and {upper[3]}"
+            clauses.remove(upper[0])
+            clauses[clauses.index(lower[0])] = f"{lower[1]} {amount}{lower[4]}"
     return clauses
 
 

@@ -86,7 +86,8 @@ def effect(schema: Schema, target: Target, label: int) -> str:
     if target.stage == Stage.BIRTH:
         return _birth(schema, schema.births[target.subject], label)
     if target.stage == Stage.RESOURCE:
-        return _resource(["health", *schema.resources][target.subject], meant)
+        name = ["health", *schema.resources][target.subject]
+        return _resource(name, meant, schema.custom_levels.get(name))
     if meant.change == Change.NOTHING:
         return _IDLE[target.stage]
     if meant.change == Change.VANISH:
@@ -145,12 +146,14 @@ def _acceleration(meant: Effect) -> str:
     return listed(parts, "and") if parts else "keeps its velocity"
 
 
-def _resource(name: str, meant: Effect) -> str:
+def _resource(name: str, meant: Effect, levels: list[float] | None) -> str:
     if meant.change == Change.SET:
-        return f"has its {name} set to {meant.x:.0f}"
+        amount = f"{levels[int(meant.x)]:.6g}" if levels else f"{meant.x:.0f}"
+        return f"has its {name} set to {amount}"
     if not meant.x:
         return f"keeps its {name}"
-    return f"{'gains' if meant.x > 0 else 'loses'} {abs(meant.x):.0f} {name}"
+    unit = f"level{'s' * (abs(meant.x) > 1)} of " if levels else ""
+    return f"{'gains' if meant.x > 0 else 'loses'} {abs(meant.x):.0f} {unit}{name}"
 
 
 def _length(length: float, unit: str) -> str:
