@@ -14,6 +14,7 @@ from fml.models.core.rule_summary import RuleSummary, summarise
 from fml.models.core.table import Condition, Feature, Leaf, Table, Tree, leaves_of, tests_of
 from fml.models.objects import grammar
 from fml.models.objects.compiled.codes import Attribute, Stage
+from fml.models.objects.custom_amounts import CustomAmounts
 from fml.models.objects.determinism import determinise, prune_rare_outcomes, repeats_itself
 from fml.models.objects.explaining import effects
 from fml.models.objects.explaining.conditions import Vocabulary
@@ -77,17 +78,19 @@ def tables(data: Dataset, options: FitOptions) -> "dict[str, pd.DataFrame]":
 
 def training_set_of(data: Dataset, options: FitOptions, progress: Progress) -> TrainingSet:
     custom = options.custom_sensors
-    data = custom.as_resources(data) if custom.names else data
+    amounts = CustomAmounts(custom, data)
+    data = amounts.as_resources(levels := amounts.levels())
     is_published, guide = options.sensors == "published", options.guide
     prepared = partial(prepare, data, is_published, progress, custom.names, options.actions, guide)
-    plain = prepared()
-    if options.sensors != "history":
-        return plain
-    from fml.models.objects.memory_choice import choose_history  # loads scikit-learn
+    found = prepared()
+    if options.sensors == "history":
+        from fml.models.objects.memory_choice import choose_history  # loads scikit-learn
 
-    labelled = labelled_tables(plain.schema, parts_of(plain), guide)
-    history = choose_history(plain.schema, plain.transitions, labelled)
-    return prepared(history) if history else plain
+        labelled = labelled_tables(found.schema, parts_of(found), guide)
+        if history := choose_history(found.schema, found.transitions, labelled):
+            found = prepared(history)
+    found.schema.custom_levels = levels
+    return found
 
 
 def parts_of(training_set: TrainingSet) -> list[tuple[Target, TargetData, bool]]:
