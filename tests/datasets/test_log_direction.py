@@ -63,7 +63,7 @@ def test_a_loose_effect_from_below_is_refused():
 
 
 def test_sensors_that_were_logged_after_the_action_do_not_turn_a_log_round():
-    log = play(*LAWS["whole"], episodes=12, length=15).drop(columns="done")
+    log = play(*LAWS["whole"], episodes=6, length=60).drop(columns="done")
     late = log.assign(x=log.x + np.where(log.action == "up", 1, -1))
     for shown in late, late.query("episode == 0").drop(columns="episode"):
         with pytest.raises(fml.InputError, match="sensors after its action"):
