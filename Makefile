@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FIGURES ?= headline
 # Installing leaves bytecode to the first import, which must then be able to keep it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo compile test test-slow lint format
+.PHONY: demo compile test test-slow lint format figures
 
 demo: .venv/installed
 	$(BIN)/fml run keyhunt --out out/demo
@@ -27,6 +28,9 @@ lint: .venv/installed-dev
 format: .venv/installed-dev
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
+
+figures: compile
+	$(BIN)/python benchmarks/figures.py $(FIGURES)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -20,7 +20,7 @@ from fml_engine.contract.errors import InputError, require_count
 from fml_engine.contract.files import write_atomically
 from generator import selection
 from generator.games import Generated, generate
-from suites import REFERENCE
+from harness.paths import reference
 
 
 def kept_games(seeds: Iterable[int], reference: Path, tally: Counter[str]) -> Iterator[Generated]:
@@ -67,7 +67,9 @@ def select(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     shared = argparse.ArgumentParser(add_help=False)
-    shared.add_argument("--reference", type=Path, default=REFERENCE, help="holds suites.json")
+    shared.add_argument(
+        "--reference", type=Path, default=reference("vgdl"), help="holds suites.json"
+    )
     shared.add_argument("--overwrite", action="store_true")
     subparsers = parser.add_subparsers(required=True)
     commands = {}
