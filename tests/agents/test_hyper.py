@@ -161,6 +161,24 @@ def test_a_probe_is_run_only_if_it_can_change_the_choice():
 def test_another_kind_gets_the_single_best_of_the_nearest_budget(budget, config):
     agent = fml.HyperAgent(selector("nSensors", (1, 2), "values"), **budget)
     assert first_move(agent, fml.load_game("gallery").reset())[0] == config
+    assert str(agent.choice).endswith("as it was not tuned on objects")
+
+
+def test_a_lone_trial_is_not_played():
+    agent = fml.HyperAgent(selector("nAction", (1, 4)), calls=20, trials=1)
+    assert first_move(agent, fml.load_game("gallery").reset())[1] <= 20
+
+
+def test_it_tells_a_learning_agent_what_its_planner_found():
+    state = fml.parse_game(BAIT.replace("limit=3", "limit=99"), ["wwwwww\nwA wxw\nwwwwww"]).reset()
+    tuned = selector("nSensors", (1, 2), "values")
+    tuned.predictors["values"].configs["rhea"] = "mcts"
+    agents = fml.HyperAgent(tuned, calls=900), fml.MCTS(calls=900)
+    for agent in agents:
+        agent.act(state)
+    hyper, plain = ((it.exhausted, it.waiting, it.algorithm) for it in agents)
+    assert hyper == plain
+    assert agents[0].exhausted
 
 
 def test_trials_overrule_the_features_and_are_charged():
@@ -185,6 +203,7 @@ def test_trials_in_a_learned_model_take_no_real_step_and_go_by_the_return():
     agent = fml.HyperAgent(selector("nSensors", (1, 4), "values"), calls=300, trials=5)
     assert first_move(agent, model.start(game.reset().observe()))[0] == "rhea"
     assert [it.config for it in agent.choice.trials] == ["onestep", "rhea"] * 2 + ["onestep"]
+    assert "rhea played 2 with a mean score" in str(agent.choice)
 
 
 def test_a_gdl_game_is_left_to_the_default_planner():

@@ -86,6 +86,18 @@ class HyperAgent:
     def root_statistics(self) -> dict[str, ActionStatistics]:
         return self._planner.root_statistics if self._planner else {}
 
+    @property
+    def algorithm(self) -> str | None:
+        return getattr(self._planner, "algorithm", None)
+
+    @property
+    def waiting(self) -> bool:
+        return bool(self._planner and self._planner.waiting)
+
+    @property
+    def exhausted(self) -> bool:
+        return bool(self._planner and self._planner.exhausted)
+
     def last_search(self, depth: int) -> list[Branch]:
         return self._planner.last_search(depth) if self._planner else []
 
@@ -126,7 +138,7 @@ class HyperAgent:
         predictors, kind, probed = self.tuned.predictors, kind_of(seen), 0
         features: Features = {"budget": budget_in_calls(self.calls, self.ms)}
         if kind not in predictors:
-            return next(iter(predictors.values())).fallback(features), 0, 0.0
+            return next(iter(predictors.values())).fallback(features)._replace(untrained=kind), 0, 0
         if (predictor := predictors[kind]).reads_features:
             features |= model_features(state)
         start, places = time_had_ns(), len(predictor.configs) if self.trials else 1

@@ -13,10 +13,15 @@ class Choice(NamedTuple):
     reasons: dict[str, float]  # the features that decided, with their values
     trials: tuple[Trial, ...] = ()
     overruled: str | None = None  # what the features had suggested, if the trials chose otherwise
+    untrained: str | None = None  # the kind of observation, if the agent was not trained on it
 
     def __str__(self) -> str:
         name = self.config if self.config == self.planner else f"{self.config} ({self.planner})"
-        verdict = f"expecting {self.lead:+.0%} wins" if self.lead else "the single best"
+        lead = f"expected to lead the single best by {100 * self.lead:.1f} points"
+        verdict = lead if self.lead else "the single best"
+        verdict += f" of other games, as it was not tuned on {self.untrained}" * bool(
+            self.untrained
+        )
         verdict = f"in place of {self.overruled}" if self.overruled else verdict
         reasons = ", ".join(f"{feature} is {value:.3g}" for feature, value in self.reasons.items())
         return f"{name}, {verdict}" + (f", because {reasons}" if reasons else "") + self._tried()
@@ -24,9 +29,10 @@ class Choice(NamedTuple):
     def _tried(self) -> str:
         if not self.trials:
             return ""
-        parts = []
+        parts, any_won = [], any(it.won for it in self.trials)
         for config in dict.fromkeys(it.config for it in self.trials):
             own = [it for it in self.trials if it.config == config]
             score = f"a mean score of {mean(it.score for it in own):.4g}"
-            parts.append(f"{config} won {sum(it.won for it in own)} of {len(own)} with {score}")
+            wins = f"won {sum(it.won for it in own)} of" if any_won else "played"
+            parts.append(f"{config} {wins} {len(own)} with {score}")
         return f"; in trials of {sum(it.calls for it in self.trials):,} calls, {', '.join(parts)}"

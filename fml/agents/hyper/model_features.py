@@ -53,7 +53,7 @@ def _measure(dynamics: Dynamics) -> ModelFeatures:
     samples = [list(islice(it.observations(), _TICKS + 1)) for it in spread]
     rewards = Counter(round(b.score - a.score, 6) for it in samples for a, b in pairwise(it))
     errors: dict[int, list[tuple[Any, Any]]] = {1: [], _DEPTH: []}
-    differing = []
+    differing: list[bool] = []
     for state, (seen, *later) in (it for sample in samples for it in _starts(dynamics, sample)):
         actions = [it.last_action for it in later]
         for depth, found in errors.items():

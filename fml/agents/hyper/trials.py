@@ -38,11 +38,12 @@ def run_trials(
 ) -> tuple[str, list[Trial]]:
     """Play up to `most` trials from `root`, and return the best label and the trials.
 
-    `shortlist` has the planners by label, and `calls` and `ms` are the budget of a move. No trial
-    is played in a model of objects that knows no win, since it could not change the choice.
+    `shortlist` has the planners by label, and `calls` and `ms` are the budget of a move. Trials
+    that cannot change the choice are not played: a lone one, or any in a model of objects that
+    knows no win.
     """
     labels, kind = list(shortlist), as_observation(root.observe()).kind
-    if kind == "objects" and isinstance(root, State) and root.header.no_known_win:
+    if most < 2 or (kind == "objects" and isinstance(root, State) and root.header.no_known_win):
         return labels[0], []
     trials: dict[str, list[Trial]] = {label: [] for label in labels}
     played: list[Trial] = []
