@@ -1,7 +1,8 @@
 """`fml features` and `fml tune`."""
 
+import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from typer import Argument, Option
@@ -16,6 +17,7 @@ from fml_engine.contract.files import write_atomically
 if TYPE_CHECKING:
     from fml.experiments.tuning.published import Published
     from fml.experiments.tuning.tune import Findings
+    from fml_engine.contract.state import Game
 
 
 def features(
@@ -62,7 +64,11 @@ def tune(
     ] = 0,
     games: Annotated[
         list[str] | None,
-        Option("--game", help="An environment of the results, as it was named there; repeat it."),
+        Option(
+            "--game",
+            help='An environment of the results, with any endings of its own: "gym:ID --win '
+            'truncated". Repeat it.',
+        ),
     ] = None,
     max_ticks: MaxTicks = None,
     win: Win = None,
@@ -80,10 +86,12 @@ def tune(
     from fml.experiments.scheduler import count_workers
     from fml.experiments.tuning.instances import Simulations
     from fml.experiments.tuning.tune import tune_files
-    from fml.games.registry import load_games
 
+    if out.is_file() and any(it.is_file() and it.samefile(out) for it in table):
+        raise InputError(f"{out}: is the table to tune on; give --out another name")
     require_writable(out, overwrite)
-    named = [it for it, _ in load_games(games or [], max_ticks=max_ticks, win=win, loss=loss)]
+    endings = {"max_ticks": max_ticks, "win": win, "loss": loss}
+    named = [game for text in games or [] for game in _named_games(text, endings)]
     simulations = Simulations(count_workers(workers), out.with_name(f".{out.name}.journal"))
     with ProgressBars() as stages:
         tuned, findings = tune_files(
@@ -113,6 +121,18 @@ def tune(
     print_line(f"Saved {out}, which chooses by: {methods}")
 
 
+def _named_games(text: str, endings: dict[str, Any]) -> list["Game"]:
+    """Load a `--game`. Options that follow its name take the place of the common `endings`."""
+    from fml.games.registry import load_games
+
+    name, *options = re.split(r"\s+--(max-ticks|win|loss)[\s=]", text)
+    own = {
+        option.replace("-", "_"): int(value) if value.strip().isdecimal() else value.strip(" '\"")
+        for option, value in zip(options[::2], options[1::2], strict=True)
+    }
+    return [it for it, _ in load_games([name], **endings | own)]
+
+
 def _figure(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.3f}"
 
@@ -125,7 +145,7 @@ def _print_findings(findings: "Findings") -> None:
         (name, _figure(it), findings.choices[name], ", ".join(k for k, own in kept if name in own))
         for name, it in findings.configs.items()
     )
-    print_table(("configuration", "win rate", "levels chosen for", "kept for"), rates)
+    print_table(("configuration", "win rate", "times chosen", "kept for"), rates)
     output.print(
         f"On held-out games: single best {findings.single_best:.3f}, "
         f"honest oracle {_figure(findings.oracle)}, a random choice {findings.random:.3f}"

@@ -9,7 +9,7 @@ import pytest
 import fml
 from fml.agents.hyper.portfolios import PORTFOLIOS
 from fml.agents.registry import make_planner
-from fml.experiments.tuning import instances, published
+from fml.experiments.tuning import instances, published, results_table
 from support.paths import HYPER_AGENT
 from support.performance import mixed_table, performance_table
 
@@ -100,6 +100,62 @@ def test_the_kind_and_the_budget_alone_earn_nothing(command, tmp_path):
     assert fml.play(fml.load_game("CartPole-v1", max_ticks=2), agent).choice.startswith("rhea, the")
 
 
+def tune_rows(command, header, rows):
+    Path("t.csv").write_text("\n".join([f"game,config,won,{header},level,seed,score", *rows]))
+    return command("tune", "t.csv", "--out", "t.json", "--json")
+
+
+def test_a_tie_for_the_single_best_earns_no_gain(command):
+    """Without g1 or g2, the two tie at 10 calls. The baseline breaks that as the agent does."""
+    wins = {("mcts", 10): "100", ("rhea", 10): "011", ("mcts", 99): "000", ("rhea", 99): "111"}
+    rows = (f"g{n},{c},{it},{b},0,0,0" for (c, b), own in wins.items() for n, it in enumerate(own))
+    assert json.loads(tune_rows(command, "budget", rows).out)["gain"]["value"] == 0
+
+
+def test_a_spreadsheet_may_leave_features_empty_and_write_true_in_capitals(command):
+    cells = [(n, c, m) for n in range(3) for c in ("mcts", "rhea") for m in ("TRUE", "tree")]
+    rows = (f"g{n},{c},1,{m},{n if m == 'tree' else ''},0,0,0" for n, c, m in cells)
+    found = json.loads(tune_rows(command, "model,modelError", rows).out)
+    assert list(found["parts"]) == ["objects, learned", "objects, true"]
+    features = fml.HyperAgent("t.json").tuned.predictors["objects"].features
+    assert features == [[1], [0], [1], [1], [1], [2]]
+
+
+def test_a_kind_with_too_few_games_is_left_out(command):
+    kinds = enumerate(["objects", "values", "values", "values"])
+    rows = (f"g{n},{config},1,{kind},0,0,0" for n, kind in kinds for config in ("mcts", "rhea"))
+    ran = tune_rows(command, "kind", rows)
+    assert list(json.loads(ran.out)["portfolios"]) == ["values"]
+    assert "games of objects: 2 configurations on 1 games" in ran.err
+
+
+def test_the_table_is_not_overwritten(command):
+    performance_table(planted=True).to_csv("t.csv", index=False)
+    assert "is the table" in command("tune", "t.csv", "--out", "./t.csv", "--overwrite").err
+
+
+def test_variants_of_an_environment_are_held_out_together():
+    groups = [
+        ["Maze", "Maze-slip-True", "Maze-size-9"],
+        ["CliffWalking-v1", "CliffWalkingSlippery-v1"],
+        ["MiniGrid-Empty-5x5-v0", "MiniGrid-Empty-Random-6x6-v0"],
+        *(["MiniGrid-DoorKey-6x6-v0"], ["Mazeppa"], ["2048-v0"]),
+    ]
+    found = results_table.groups_of({name: None for it in groups for name in it})
+    assert [[name for name in found if found[name] == found[it[0]]] for it in groups] == groups
+
+
+@pytest.mark.slow
+def test_each_environment_may_have_its_own_endings(command):
+    games = "CartPole-v1 --win truncated", "FrozenLake-v1 --win reward>0", "Taxi-v4 --max-ticks 3"
+    asked = "--agent rhea --agent onestep --episodes 1 --calls 5 --workers 1 --out t.sqlite"
+    for game in games:
+        command("compare", "--max-ticks", 5, *f"gym:{game} {asked}".split())
+    named = (f"--game=gym:{it}" for it in games)
+    found = tune_json(command, "t.sqlite", *named, "--max-ticks", 5, "--workers", 1)
+    assert found["game_count"] == 3
+
+
 def test_the_portfolio_keeps_what_complements_and_not_the_second_best(command, tmp_path):
     wins = {"mcts": "111100", "olets": "111000", "rhea": "000011"}
     rows = (f"g{n},0,{name},0,{it},0" for name in wins for n, it in enumerate(wins[name]))
@@ -116,7 +172,7 @@ def test_environments_at_two_budgets_are_tuned_on_with_trials_and_resume(command
         command(
             "compare", *games, *asked.split(), "--max-ticks", 15, "--calls", calls, "--workers", 1
         )
-    assert "name it with --game" in command("tune", "t.sqlite", "--out", "t.json").err
+    assert "as in --game" in command("tune", "t.sqlite", "--out", "t.json").err
     named = ["t.sqlite", *(f"--game={it}" for it in games), "--max-ticks", 15, "--trials", 2]
     whole = tune_json(command, *named, "--workers", 2)
     assert list(whole["portfolios"]["values"].values()) in (

@@ -59,20 +59,24 @@ def tabulate(
     """Average episodes into a table for each kind. `place` names their source in messages.
 
     `episodes` has the columns of `INSTANCE`, and kind, group, config, seed, won and score.
-    `features` is indexed by `INSTANCE`, and a missing one counts as its median.
+    `features` is indexed by `INSTANCE`, and a missing one counts as its median. A kind with too
+    few games is left out, unless no other remains.
     """
-    parts = [(kind, episodes[episodes.kind == kind]) for kind in get_args(Kind)]
-    parts = [(kind, part) for kind, part in parts if len(part)]
-    return [
-        _tabulate(
-            kind,
-            part,
-            features,
-            {label: configs[label] for label in part.config.unique()},
-            f"{place}, games of {kind}" if parts[1:] else place,
-        )
-        for kind, part in parts
-    ]
+    kinds = [it for it in get_args(Kind) if (episodes.kind == it).any()]
+    tables, refusals = [], []
+    for kind in kinds:
+        part = episodes[episodes.kind == kind]
+        own = {label: configs[label] for label in part.config.unique()}
+        where = f"{place}, games of {kind}" if kinds[1:] else place
+        try:
+            tables.append(_tabulate(kind, part, features, own, where))
+        except InputError as error:
+            refusals.append(error)
+    if not tables:
+        raise refusals[0]
+    for refusal in refusals:
+        warnings.warn(f"{refusal}. This kind is left out", stacklevel=2)
+    return tables
 
 
 def _tabulate(
@@ -103,8 +107,9 @@ def _tabulate(
     rows = (wins := wins.dropna()).index
     groups = episodes.groupby("game").group.first()[rows.get_level_values("game")]
     if len(configs) < 2 or groups.nunique() < _LEAST_GROUPS:
+        merged = " (near-copies count as one)" * (groups.index.nunique() > groups.nunique())
         raise InputError(
-            f"{place}: {len(configs)} configurations on {groups.nunique()} different games; "
+            f"{place}: {len(configs)} configurations on {groups.nunique()} games{merged}; "
             f"give at least 2, all played on at least {_LEAST_GROUPS}"
         )
     repeats = episodes.groupby([*INSTANCE, "config"]).size()

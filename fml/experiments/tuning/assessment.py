@@ -44,8 +44,10 @@ def cross_validate(table: Performance, chooser: Chooser, keep: int, seed: int) -
     best, oracle = np.zeros(len(rows), int), np.zeros(len(rows))
     shortlists: dict[int, list[str]] = {}
     for train, test in selection.folds_of(table, rows >= 0, seed):
-        best[test] = selection.bests_at(selection.single_bests(table, train), table.budgets[test])
-        oracle[test] = _oracle(table, best, selection.complementary(table, train, keep))[test]
+        kept = selection.complementary(table, train, keep)
+        bests = selection.single_bests(table.with_configs(kept), train)  # ties fall as in play
+        best[test] = np.take(kept, selection.bests_at(bests, table.budgets[test]))
+        oracle[test] = _oracle(table, best, kept)[test]
         shortlists |= dict(zip(rows[test], labels[chooser(train, test)].tolist(), strict=True))
     frame = table.instances.assign(kind=table.kind, single_best=table.wins[rows, best])
     frame = frame.assign(oracle=oracle, shortlist=[shortlists[it] for it in rows.tolist()])

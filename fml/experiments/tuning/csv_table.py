@@ -38,7 +38,7 @@ def tables_from_csv(path: Path) -> list[Performance]:
             values = reader.flags(index) if name == "won" else reader.numbers(index)
             label = name if name in (*_COLUMNS, "budget") else sheet.header[index].strip()
             missing, columns[label] = np.isnan(values), values
-        if missing.any():
+        if missing.any() and name in (*_NAMES, *_COLUMNS, "budget"):
             raise reader.refuse(missing.argmax(), index, "; fill it in, or delete the row")
     defaults = {"model": "true", "group": columns["game"], "kind": "objects", "budget": 0}
     frame = pd.DataFrame(defaults | columns)
@@ -53,7 +53,8 @@ def tables_from_csv(path: Path) -> list[Performance]:
         raise reader.refuse(twice.argmax(), places["seed"], message)
     names = [it for it in frame.columns if it not in (*_COLUMNS, *defaults)]
     for name in names:
-        if (other := frame[name] != frame.groupby(INSTANCE)[name].transform("first")).any():
+        first = frame.groupby(INSTANCE)[name].transform("first")
+        if (other := frame[name].notna() & (frame[name] != first)).any():
             message = ", unlike earlier on its level; a feature has one value a level, so drop it"
             raise reader.refuse(other.argmax(), places[fold(name)], message)
     for name in ("group", "kind"):

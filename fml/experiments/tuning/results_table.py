@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import msgspec
@@ -57,7 +57,7 @@ def tables_from_results(
     found = simulations.features(list(instances.values()), progress)
     features = pd.DataFrame(found, pd.MultiIndex.from_tuples(instances))
     kinds = {name: kind_of(game.reset(game.levels[0]).observe()) for name, game in games.items()}
-    episodes = frame.assign(group=frame.game.map(_groups(games)), kind=frame.game.map(kinds))
+    episodes = frame.assign(group=frame.game.map(groups_of(games)), kind=frame.game.map(kinds))
     features = features.drop(columns="area", errors="ignore")
     return tabulate(episodes, features, configs, paths[0]), instances
 
@@ -108,7 +108,10 @@ def _with_configs(frame: pd.DataFrame, place: Path) -> tuple[pd.DataFrame, dict[
     settings = frame.agent_settings
     frame = frame.assign(config=settings.map(configs), budget=settings.map(budgets))
     if frame.groupby(["game", "config", "budget"]).agent_settings.nunique().max() > 1:
-        raise InputError(f"{place}: a game was played again by other code of fml; tune on one")
+        raise InputError(
+            f"{place}: a game was played again by other code of fml, or with calls and with ms "
+            "that count as one budget; tune on one"
+        )
     return frame, {label: text for text, label in labels.items()}
 
 
@@ -127,7 +130,7 @@ def _game(rows: pd.DataFrame, files: dict[str, str | None], named: Sequence[Game
             return game
     raise InputError(
         f"{first.file}: cannot load {first.game} as it was played; "
-        "name it with --game, and repeat any --max-ticks, --win and --loss"
+        'name it with any --max-ticks, --win and --loss, as in --game "gym:ID --win truncated"'
     )
 
 
@@ -142,20 +145,23 @@ def _source(game: Game, settings: str, results: Path) -> Source:
     )
 
 
-def _groups(games: dict[str, Game]) -> dict[str, str]:
+def groups_of(games: dict[str, Game]) -> dict[str, str]:
     """Group games whose rules have a Jaccard similarity above `_SHARED_RULES`, transitively.
 
-    Environments are grouped by the part of their names before the first digit, so that the sizes,
-    versions and keywords of one stay together.
+    Environments are grouped by their names, so that the variants of one stay together.
     """
-    words = {
-        name: rule_words(game.rules)
-        if isinstance(game, VGDLGame)
-        else {(re.split(r"\d", name)[0],)}
-        for name, game in games.items()
-    }
-    sets = DisjointSet(words)
+    words = {name: rule_words(it.rules) for name, it in games.items() if isinstance(it, VGDLGame)}
+    sets = DisjointSet(games)
+    for first, second in permutations([it for it in games if it not in words], 2):
+        if _is_variant(first, second):
+            sets.merge(first, second)
     for (first, ours), (second, theirs) in combinations(words.items(), 2):
         if len(ours & theirs) > _SHARED_RULES * len(ours | theirs):
             sets.merge(first, second)
-    return {name: sets[name] for name in words}
+    return {name: sets[name] for name in games}
+
+
+def _is_variant(name: str, of: str) -> bool:
+    """Tell whether a name opens with the words that another has before any digit or keyword."""
+    stem = of[0] + re.split(r"\d|-[a-z]", of[1:])[0]
+    return bool(re.match(f"{re.escape(stem)}(?![a-z])", name))

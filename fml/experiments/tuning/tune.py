@@ -160,7 +160,7 @@ def _parts(frame: pd.DataFrame) -> dict[str, Assessment]:
     for kind, of_kind in frame.groupby("kind", sort=False):
         if len(of_kind) < len(frame):
             parts[str(kind)] = assess(of_kind)
-        is_true = of_kind.model.isin(["true", TRUE.settings])
+        is_true = (of_kind.model.str.lower() == "true") | (of_kind.model == TRUE.settings)
         for (true, budget), part in of_kind.groupby([is_true, "budget"]):
             if len(part) < len(of_kind):
                 calls = f", {budget} calls" if budget else ""
