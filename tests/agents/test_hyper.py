@@ -206,6 +206,16 @@ def test_trials_in_a_learned_model_take_no_real_step_and_go_by_the_return():
     assert "rhea played 2 with a mean score" in str(agent.choice)
 
 
+def test_a_learning_agent_lets_it_choose_once_an_episode():
+    agent, choices = fml.HyperAgent(HYPER_AGENT, calls=30), []
+    learner, state = fml.LearningAgent(planner=agent), fml.load_game("keyhunt").reset()
+    while state.observe().tick < 60 and not state.observe().done:
+        state.step(action := learner.act(state.observe()))
+        learner.follow(action, state.observe())
+        choices.append(agent.choice)
+    assert len({id(it) for it in choices if it}) == 1
+
+
 def test_a_gdl_game_is_left_to_the_default_planner():
     agent = fml.HyperAgent(HYPER_AGENT, calls=20)
     assert first_move(agent, fml.load_game("causeway").reset())[0] == "mcts"

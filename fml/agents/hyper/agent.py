@@ -84,34 +84,34 @@ class HyperAgent:
 
     @property
     def root_statistics(self) -> dict[str, ActionStatistics]:
-        return self._planner.root_statistics if self._planner else {}
+        return self.planner.root_statistics if self.planner else {}
 
     @property
     def algorithm(self) -> str | None:
-        return getattr(self._planner, "algorithm", None)
+        return getattr(self.planner, "algorithm", None)
 
     @property
     def waiting(self) -> bool:
-        return bool(self._planner and self._planner.waiting)
+        return bool(self.planner and self.planner.waiting)
 
     @property
     def exhausted(self) -> bool:
-        return bool(self._planner and self._planner.exhausted)
+        return bool(self.planner and self.planner.exhausted)
 
     def last_search(self, depth: int) -> list[Branch]:
-        return self._planner.last_search(depth) if self._planner else []
+        return self.planner.last_search(depth) if self.planner else []
 
     def reset(self) -> None:
         self.choice: Choice | None = None
         self.calls_used = self._tick = 0
-        self._planner: Searcher[Any] | None = None
+        self.planner: Searcher[Any] | None = None  # the one that was chosen
 
     def act(self, state: StateLike) -> str:
         seen = as_observation(require_state(state).observe())
-        if self._planner is None or seen.tick < self._tick:
+        if self.planner is None or seen.tick < self._tick:
             return self._first_move(state, seen)
-        action, self._tick = self._planner.act(state), seen.tick
-        self.calls_used = self._planner.calls_used
+        action, self._tick = self.planner.act(state), seen.tick
+        self.calls_used = self.planner.calls_used
         return action
 
     def _first_move(self, state: StateLike, seen: Observation) -> str:
@@ -120,7 +120,7 @@ class HyperAgent:
             self.choice, probed, probe_ms = Choice(PLANNER, PLANNER, 0.0, {}), 0, 0.0
         else:
             self.choice, probed, probe_ms = self._choose(state, seen)
-        planner = self._planner = searcher(self.choice.planner, self.calls, self.ms, self.seed)
+        planner = self.planner = searcher(self.choice.planner, self.calls, self.ms, self.seed)
         if self.calls is not None:
             planner.calls = self.calls - probed
         if self.ms is not None:

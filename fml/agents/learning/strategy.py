@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from fml.agents.hyper.agent import HyperAgent
 from fml.agents.learning.experience import Experience
 from fml.agents.policies import Policy, Start
 from fml_search.base import BaseSearcher, Planner
@@ -23,7 +24,14 @@ class Strategy(ABC):
 
 
 def restart(planner: Planner, seed: int) -> None:
-    """Reset a planner. One of ours draws from another seed, so that no failure repeats exactly."""
+    """Reset a planner. One of ours draws from another seed, so that no failure repeats exactly.
+
+    A hyper-agent keeps its choice, which it makes anew only when an episode begins.
+    """
+    if isinstance(planner, HyperAgent):
+        if planner.planner:
+            restart(planner.planner, seed)
+        return
     if not isinstance(planner, BaseSearcher):
         planner.reset()
         return
