@@ -43,32 +43,38 @@ def load_game(
     loss: Any = None,
     opponent: Any = None,
     action_choices: Any = None,
+    sensor_noise: float | None = None,
     name: str | None = None,
 ) -> Game:
     """Load a game that `fml games` lists, a .kif file, or VGDL with NAME_lvlK.txt beside it.
 
     Or load a Gymnasium environment by its id or by a function that makes it. `max_ticks` cuts its
     episodes. `win` and `loss` say which endings count as such, as in "reward>0". `action_choices`
-    cuts each dimension of a continuous action into so many values.
+    cuts each dimension of a continuous action into so many values. `sensor_noise`, from 0 to 1,
+    puts seeded errors on the values or the grid that it shows.
     In a game of several players, the planner `opponent` takes the other seats.
     `name`, or `,label=NAME` in a text, is what results call the game.
     """
     if isinstance(source, str) and "," in source:
         source, name = split_label(source, name)
     if is_environment(source):
-        game = _load_environment(source, max_ticks, win, loss, action_choices)
+        options = {"action_choices": action_choices, "sensor_noise": sensor_noise}
+        game = _load_environment(source, max_ticks, {"win": win, "loss": loss, **options})
     else:
         path = find_game(source)  # type: ignore[arg-type]
         if (max_ticks, win, loss) != (None, None, None):
             raise InputError(f"{path.stem} has its own endings; leave out max-ticks, win and loss")
         if action_choices is not None:
             raise InputError(f"{path.stem} has its own actions; leave out action_choices")
+        if sensor_noise is not None:
+            raise InputError(f"{path.stem} is no Gymnasium environment; leave out sensor_noise")
         game = _load_file(path)
     game = game if name is None else renamed(game, name)
     return game if opponent is None else against(game, opponent)
 
 
-def _load_environment(source: Any, max_ticks: Any, win: Any, loss: Any, choices: Any) -> Game:
+def _load_environment(source: Any, max_ticks: Any, options: dict[str, Any]) -> Game:
+    """`options` are fml's own. Each may stand among the keywords of a text instead."""
     require_extra("gymnasium", "gymnasium")
     from fml_engine.gym.game import GymGame
     from fml_engine.gym.keywords import parse_keywords
@@ -77,11 +83,13 @@ def _load_environment(source: Any, max_ticks: Any, win: Any, loss: Any, choices:
     keywords: dict[str, Any] = {}
     if isinstance(source, str):
         source, keywords = parse_keywords(source.removeprefix("gym:"))
-    if choices is None:
-        choices = keywords.pop("action_choices", None)
-    elif "action_choices" in keywords:
-        raise InputError(f"{source} is given action_choices twice; leave one out")
-    return GymGame(factory_of(source, keywords), max_ticks, win, loss, choices)
+    for key in [it for it in options if it in keywords]:
+        if key in ("win", "loss") and not isinstance(keywords[key], str):
+            continue  # a condition is text, so this is the environment's own keyword
+        if options[key] is not None:
+            raise InputError(f"{source} is given {key} twice; leave one out")
+        options[key] = keywords.pop(key)
+    return GymGame(factory_of(source, keywords), max_ticks, **options)
 
 
 def renamed(game: Game, name: str) -> Game:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import random
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from fml_engine.gym.copying import layers_of
 from fml_engine.gym.identity import digest_of, name_of
 from fml_engine.gym.leases import Lease, Maker
 from fml_engine.gym.minigrid import is_minigrid
+from fml_engine.gym.noise import SensorNoise, require_noise
 from fml_engine.gym.outcomes import Condition, make_predicate
 from fml_engine.gym.spaces import allowed, translate
 from fml_engine.gym.trials import copy_problem
@@ -29,6 +31,7 @@ from fml_engine.gym.warming import WrapperState, warm_up
 MAX_TICKS = 500
 _FOLLOW = "let it follow its spaces and the API of Gymnasium 1"
 _SEEDS_A_LEVEL = 2**31  # many environments take no seed from 2**32 on
+_NOISE_SAMPLE = 500  # observations of random play, which scale the noise
 
 
 class GymGame(Game):
@@ -38,6 +41,7 @@ class GymGame(Game):
     split = "seeds"
     is_environment = True
     description = "A Gymnasium environment."
+    noise: SensorNoise | None = None
 
     def __init__(
         self,
@@ -45,8 +49,10 @@ class GymGame(Game):
         max_ticks: int | None,
         win: Condition,
         loss: Condition,
-        choices: Choices = None,
+        action_choices: Choices = None,
+        sensor_noise: float | None = None,
     ) -> None:
+        choices, level = action_choices, 0 if sensor_noise is None else require_noise(sensor_noise)
         self._factory, self._arguments = factory, (max_ticks, win, loss, choices)
         self.is_win, self.is_loss = make_predicate("win", win), make_predicate("loss", loss)
         with _as_input_error(
@@ -57,7 +63,10 @@ class GymGame(Game):
         with lease:
             self._describe(lease.env, max_ticks, choices)
         cut = () if choices is None else self.translation.space.actions
-        self.digest = digest_of(self._maker, factory, self.max_ticks, win, loss, *cut)
+        noisy = ("sensor_noise", level) if level else ()
+        self.digest = digest_of(self._maker, factory, self.max_ticks, win, loss, *cut, *noisy)
+        if level:
+            self._add_noise(level)
 
     def _describe(self, env: Any, max_ticks: int | None, choices: Choices) -> None:
         self.name = name_of(env, self._factory, choices)
@@ -70,12 +79,27 @@ class GymGame(Game):
         if max_ticks is not None:
             self.max_ticks = require_count("max_ticks", max_ticks)
 
+    def _add_noise(self, level: float) -> None:
+        sample, rng = list[Any](), random.Random(0)
+        with self._playing():
+            while len(sample) < _NOISE_SAMPLE:
+                state = self.reset(seed=len(sample))
+                while len(sample) < _NOISE_SAMPLE:
+                    if (seen := state.observe()).screen is not None:
+                        raise InputError(f"{self.name} shows a screen; leave out sensor_noise")
+                    sample.append(seen.grid if seen.values is None else seen.values)
+                    if seen.done:
+                        break
+                    state.step(rng.choice(seen.actions))
+        self.noise = SensorNoise(level, self.translation.space, sample)
+        self.name += f"-sensor_noise-{level:g}"
+
     def __repr__(self) -> str:
         return f"GymGame({self.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process makes its own environment, which may be one that cannot be copied."""
-        state = {"digest": self.digest, "name": self.name}
+        state = {"digest": self.digest, "name": self.name, "noise": self.noise}
         return GymGame, (self._factory, *self._arguments), state
 
     @cached_property
@@ -129,7 +153,8 @@ class GymState(Observable):
         self._game, self.action_names = game, game.translation.space.actions
         self._lease: Lease | None = lease  # given up when the episode ends
         shown, info = lease.env.reset(seed=seed)
-        self._seen = self._observation(shown, self._legal(lease.env, info), 0, "NIL", 0.0, False)
+        self._noise_seed = seed
+        self._show(self._observation(shown, self._legal(lease.env, info), 0, "NIL", 0.0, False))
 
     def step(self, action: str) -> None:
         """Play one action in place. An ended state stays as it is."""
@@ -141,25 +166,36 @@ class GymState(Observable):
         tick, score = before.tick + 1, before.score + float(reward)
         done = bool(terminated or truncated or tick >= game.max_ticks)
         name, legal = self.action_names[index], () if done else self._legal(env, info)
-        self._seen = seen = self._observation(shown, legal, tick, name, score, not terminated)
+        seen = self._observation(shown, legal, tick, name, score, not terminated)
         if done:
             self._lease = None
         if done and game.is_win(seen, reward):
-            self._seen = replace(seen, outcome="win")
+            seen = replace(seen, outcome="win")
         elif done and game.is_loss(seen, reward):
-            self._seen = replace(seen, outcome="loss")
+            seen = replace(seen, outcome="loss")
+        self._show(seen)
 
     def copy(self, seed: int | None = None) -> Self:
         """Return a twin with the same random future, or with the one that `seed` draws."""
         if problem := self._game.copy_problem:
             raise InputError(f"{self._game.name}: {problem}; plan on a learned model instead")
         twin: Self = copy.copy(self)
+        if seed is not None:
+            twin._noise_seed = seed % _SEEDS_A_LEVEL
         if self._lease:
             twin._lease = self._lease.copy(None if seed is None else seed % _SEEDS_A_LEVEL)
         return twin
 
     def observe(self, hidden: bool = False) -> Observation:
         return self._seen
+
+    def _show(self, seen: Observation) -> None:
+        """Keep what `observe` is to return: the true observation, with any sensor noise."""
+        if noise := self._game.noise:
+            part = "grid" if seen.values is None else "values"
+            noisy: Any = noise.added_to(getattr(seen, part), self._noise_seed, seen.tick)
+            seen = replace(seen, **{part: noisy})
+        self._seen = seen
 
     def _legal(self, env: Any, info: Any) -> tuple[str, ...]:
         places = allowed(env.action_space, self._game.translation.actions, info)
