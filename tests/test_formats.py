@@ -11,9 +11,12 @@ from msgspec.msgpack import encode
 
 import fml
 from fml.games.registry import find_game
+from fml.results.costs import Cost
 from fml.results.learning import read_learning
 from fml.results.run import read_results
+from fml.results.store import open_store
 from fml_datasets.cards import read_cards, read_replays
+from support.comparisons import query
 from support.episodes import places
 from support.paths import COMPARISON, FIXTURES
 
@@ -92,6 +95,34 @@ def test_comparison_version_2_holds_its_game_and_the_searches_that_played():
     assert [len(found.replay(it)) - 1 for it in found.episodes.id] == list(found.episodes.ticks)
     moves = found.episodes.query("game == 'CartPole-v1' and agent == 'mcts'").ticks.sum()
     assert [sum((it.algorithms or {}).values()) for it in found.summary.entrants] == [moves, 0]
+
+
+def test_comparison_version_3_holds_calibration_size_and_fitting_time():
+    tree, rules = fml.load_comparison(FIXTURES / "comparison-3.sqlite").summary.entrants
+    assert 0 < tree.accuracy.calibration_error < tree.accuracy.brier < 1
+    assert tree.cost.size != rules.cost.size
+    assert 0 < rules.cost.fit_seconds < 60
+
+
+def test_comparison_version_2_is_upgraded_when_it_is_extended(tmp_path):
+    path = Path(shutil.copy(FIXTURES / "comparison-2.sqlite", tmp_path))
+    old = fml.load_comparison(path).episodes
+    with open_store(path, create=True) as store:
+        store.add_cost("digest", "{}", Cost(7, 0.5))
+    assert query(path, "PRAGMA user_version") == [(3,)]
+    merged = fml.merge_comparisons([FIXTURES / "comparison-2.sqlite", path], tmp_path / "b.sqlite")
+    for found in (fml.load_comparison(path), merged):
+        assert found.episodes.drop(columns="id").equals(old.drop(columns="id"))
+        assert found.costs == {("digest", "{}"): Cost(7, 0.5)}
+
+
+@pytest.mark.parametrize("edit", ["size = NULL", "size = -1", "fit_seconds = 'x'"])
+def test_an_edited_comparison_version_3_is_refused(edit, tmp_path):
+    query(
+        path := shutil.copy(FIXTURES / "comparison-3.sqlite", tmp_path), f"UPDATE costs SET {edit}"
+    )
+    with pytest.raises(fml.InputError, match="a damaged one"):
+        fml.load_comparison(path)
 
 
 def test_an_environment_of_comparison_version_1_replays_though_its_digest_was_another():

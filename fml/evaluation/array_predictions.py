@@ -96,15 +96,16 @@ def _follow(model: AnyModel, episode: ArrayEpisode, batch: Batch) -> Predictions
         if tick % HORIZON == 0 and tick + HORIZON <= known:
             far.append(state.predict(*actions[tick : tick + HORIZON]))
     return Predictions(
-        _as_array(near, batch),
-        _as_array(far, batch),
+        as_array(near, batch),
+        as_array(far, batch),
         np.array(rewards, float),
         np.array([it.done and not it.truncated for it in near], bool),
         np.array(held or [[True, True]] * len(near), bool),
     )
 
 
-def _as_array(predictions: list[Observation], batch: Batch) -> np.ndarray:
+def as_array(predictions: list[Observation], batch: Batch) -> np.ndarray:
+    """Return `[predictions, values or cells]`, ordered as the batch's `states` are."""
     if not predictions:
         return batch.states[:0]
     rows = [np.ravel(it.grid if it.values is None else it.values) for it in predictions]  # type: ignore[arg-type]

@@ -58,6 +58,13 @@ class Calibration(msgspec.Struct):
     undrawn: int  # of these, the ones that no draw had
 
 
+class ProbabilityScores(msgspec.Struct):
+    """Both are 0 for a model that is certain and right, and 1 for "nothing changes"."""
+
+    brier: float
+    calibration_error: float
+
+
 class Example(msgspec.Struct):
     """One wrong prediction, with what it takes to play it again."""
 

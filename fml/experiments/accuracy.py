@@ -4,12 +4,16 @@ import warnings
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from fml.collecting.collect import collect_test_episodes
 from fml.common.labels import canonical
-from fml.evaluation.evaluate import evaluate
+from fml.evaluation.kinds import SCORERS
+from fml.evaluation.tally import HeldOut
 from fml.experiments.plan import GamePlan, Plan
 from fml.experiments.scheduler import sendable
 from fml.experiments.sources import TRUE, Source, model_from
+from fml.models.model import Model
 from fml.results.accuracy import Accuracy, accuracy_of
+from fml.results.costs import Cost
 from fml.results.store import Store
 from fml.workers.limits import Limits
 from fml.workers.pool import Pool
@@ -33,7 +37,7 @@ def unscored(plan: Plan, store: Store) -> Iterator[tuple[GamePlan, Source]]:
 
 
 def score_missing(plan: Plan, store: Store, pool: Pool, limits: Limits) -> None:
-    """Store each accuracy. A model that cannot be scored gets a warning, and keeps its play."""
+    """Store each accuracy and size. A model that cannot be scored gets a warning, and stays."""
     models, tasks = list(unscored(plan, store)), []
     for game_plan, model in models:
         arguments = sendable(model, pool.remote), game_plan.levels, plan.seed
@@ -47,9 +51,10 @@ def score_missing(plan: Plan, store: Store, pool: Pool, limits: Limits) -> None:
             cause = f"{scored.error}\n{scored.users_traceback}".strip()
             warnings.warn(f"{subject} cannot be scored: {cause}", stacklevel=2)
         else:
-            store.add_accuracy(
-                game_plan.game.digest, model.settings, _test(plan, game_plan), scored
-            )
+            key, (accuracy, size) = (game_plan.game.digest, model.settings), scored
+            if size is not None:
+                store.add_cost(*key, Cost(size))
+            store.add_accuracy(*key, _test(plan, game_plan), accuracy)
 
 
 def _is_there(model: Source) -> bool:
@@ -61,14 +66,14 @@ def _test(plan: Plan, game_plan: GamePlan) -> str:
 
 
 @heartbeat.watched()
-def _score(game: Game, source: Source, levels: Sequence[int], seed: int) -> Accuracy:
-    with warnings.catch_warnings(action="ignore"):  # the plan has warned of training levels
-        evaluation = evaluate(
-            model_from(source),
-            game,
-            levels=levels,
-            steps=STEPS,
-            seed=derive_seed(seed, "evaluate"),
-            progress=lambda done, total: heartbeat.beat(),
-        )
-    return accuracy_of(evaluation)
+def _score(
+    game: Game, source: Source, levels: Sequence[int], seed: int
+) -> tuple[Accuracy, int | None]:
+    """Return the model's accuracy, and its size unless it is a user's own."""
+    model, seed = model_from(source), derive_seed(seed, "evaluate")
+    assert model is not None
+    with warnings.catch_warnings(action="ignore"):  # such as of types that training never saw
+        data = collect_test_episodes(game, levels, STEPS, seed)
+        scorer, test = SCORERS[data.kind], HeldOut(data, None, seed, lambda *_: heartbeat.beat())
+        accuracy = accuracy_of(scorer.score(model, test), scorer.probabilities(model, test))
+    return accuracy, model.size_ if isinstance(model, Model) else None

@@ -24,6 +24,7 @@ from fml.games.versus import AGAINST
 from fml.models.model import Model
 from fml.report.exports import export
 from fml.results.accuracy import Accuracies
+from fml.results.costs import Costs
 from fml.results.frames import all_episodes, select_episodes
 from fml.results.game_files import is_game_of
 from fml.results.store import open_store
@@ -44,13 +45,14 @@ class Comparison:
     def __init__(self, path: Path, episodes: pd.DataFrame) -> None:
         self.path, self.episodes = path, episodes
         self.accuracies: Accuracies = {}
+        self.costs: Costs = {}
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.episodes):,} episodes in {self.path}>"
 
     @cached_property
     def summary(self) -> Summary:
-        return summarise(self.episodes, self.accuracies)
+        return summarise(self.episodes, self.accuracies, self.costs)
 
     def export(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Fill a folder with `report.html`, CSV files, LaTeX tables, and plots as SVG and PDF."""
@@ -133,7 +135,7 @@ def compare(
         play_missing(plan, store, processes, cluster, limits, progress or silent())
         labelled = ((it.game.name, it.agent.label, it.model.label, it.key) for it in plan.jobs())
         comparison.episodes = frame = select_episodes(store, labelled)
-        comparison.accuracies = store.accuracies()
+        comparison.accuracies, comparison.costs = store.accuracies(), store.costs()
     if len(errors := frame.error.dropna()):
         message = f"{len(errors):,} of {len(frame):,} episodes failed, the first with"
         warnings.warn(f"{message} {errors.iloc[0]}", stacklevel=2)
@@ -149,5 +151,5 @@ def load_comparison(path: PathLike) -> Comparison:
     """Open all that a results file holds, without playing. A run may be writing to it."""
     with open_store(as_path(path)) as store:
         comparison = Comparison(as_path(path), all_episodes(store))
-        comparison.accuracies = store.accuracies()
+        comparison.accuracies, comparison.costs = store.accuracies(), store.costs()
     return comparison

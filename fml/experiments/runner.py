@@ -1,15 +1,14 @@
 """Fill a results file: compile once, then fit, play and score what is missing."""
 
 import logging
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from fml.agents.spec import Agent
-from fml.collecting.collect import POLICIES, collect
+from fml.collecting.collect import collect
 from fml.experiments.accuracy import score_missing, unscored
+from fml.experiments.fitting import fit_all, missing_fits
 from fml.experiments.jobs import Job, warm_up
 from fml.experiments.plan import Plan
 from fml.experiments.scheduler import Ended, limits_of, play_in_workers, sendable
@@ -23,7 +22,6 @@ from fml.workers.pool import Pool, open_pool
 from fml.workers.tasks import Failure, Task
 from fml_engine.contract import heartbeat
 from fml_engine.contract.custom import WorkerError
-from fml_engine.contract.files import write_atomically
 from fml_engine.contract.state import Game
 
 _WARM_UP_STEPS = 50
@@ -57,16 +55,14 @@ def play_missing(
     with open_pool(min(workers, count), cluster) as pool:
         # One worker compiles before the others start. What fails here fails again in its episode.
         list(pool.run([(None, compile_task(list(samples.values()), pool.remote, limits))]))
-        fits, episodes = _fit_tasks(samples.values(), limits), plan.size()
+        fits, episodes = missing_fits(samples.values()), plan.size()
         done, total, failures, traceback = episodes - count, episodes + len(fits), 0, ""
         progress(done, total)
         unfitted: dict[Path | None, Failure] = {}
         refusal: Failure | None = None
-        for file, fit in chain.from_iterable(pool.run(fits.items())):
-            if isinstance(fit, Failure):
-                unfitted[file] = fit._replace(error=f"fitting failed: {fit.error}")
-            else:
-                write_atomically(file, fit)
+        for file, failure in fit_all(fits, plan, store, pool, limits):
+            if failure:
+                unfitted[file] = failure._replace(error=f"fitting failed: {failure.error}")
             progress(done := done + 1, total)
         for ended in _play(pool, plan, store, unfitted, limits):
             store.add((job.key, result) for job, result in ended)
@@ -119,23 +115,3 @@ def _compile(game: Game, agents: Sequence[Agent], source: Source) -> None:
         if not game.copy_problem:
             warm_up(game, agent, None, level)
         warm_up(game, agent, model, level)
-
-
-def _fit_tasks(jobs: Iterable[Job], limits: Limits) -> dict[Path, Task]:
-    """Return a task for each recipe whose file is missing. Only a user's policy has limits."""
-    tasks = {}
-    for job in jobs:
-        if (model := job.model).recipe and model.file and not model.file.exists():
-            needed = None if model.recipe["policy"] in POLICIES else limits
-            tasks[model.file] = Task(_fit, job.game, (model.train_levels, model.recipe), needed)
-    return tasks
-
-
-def _fit(game: Game, levels: Sequence[int], recipe: dict[str, Any]) -> bytes:
-    """Collect and fit as a recipe says, and return the content of the model's file."""
-    options = {name: recipe[name] for name in ("steps", "policy", "seed")}
-    with heartbeat.watched():
-        data = collect(game, levels=levels, **options)
-    with tempfile.TemporaryDirectory(prefix="fml-") as scratch:
-        make_learner(recipe["learner"]).fit(data).save(file := Path(scratch, "model.fml"))
-        return file.read_bytes()

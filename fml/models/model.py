@@ -8,7 +8,7 @@ from fml.models.core.custom_sensors import CustomSensors, CustomSensorState, Sen
 from fml.models.core.explanation import Explanation
 from fml.models.core.protocols import Dynamics, FitOptions, Progress, Repairer, no_progress
 from fml.models.core.state import AnyModelState, ModelState
-from fml.models.core.table import Table, Tree
+from fml.models.core.table import Table, Tree, size_of
 from fml.models.representations import representation_for
 from fml_datasets.dataset import Dataset
 from fml_engine.contract.errors import InputError, require_kind, suggest
@@ -73,6 +73,11 @@ class Model(ABC):
     def train_levels(self) -> tuple[int, ...]:
         """The levels that it was fitted on; none in a GDL game, whose levels are only seats."""
         return self.dynamics_.train_levels
+
+    @property
+    def size_(self) -> int:
+        """The number of conditions and probabilities that the learner chose, over all targets."""
+        return sum(map(size_of, self.dynamics_.trees))
 
     @abstractmethod
     def learn(self, table: Table) -> Tree:

@@ -13,7 +13,7 @@ from fml.results.summary import Summary
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.files import write_atomically
 
-_PLOTS = ("standings", "games", "retention", "significance", "curves", "fits")
+_PLOTS = ("standings", "games", "retention", "significance", "curves", "fits", "models")
 _TABLES: tuple[str, ...] = (
     "standings",
     "games",
@@ -23,7 +23,7 @@ _TABLES: tuple[str, ...] = (
     "fits",
     "failures",
 )
-_TABLES += ("predictions", "returns", "return_differences", "return_retention")
+_TABLES += ("predictions", "models", "returns", "return_differences", "return_retention")
 FILES = (
     "report.html",
     "episodes.csv",

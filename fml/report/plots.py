@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
+from msgspec.structs import asdict
 
 from fml.common.intervals import Estimate
 from fml.results.summary import Entrant, Standing, Summary
@@ -45,6 +46,15 @@ _PANELS = {
     "games_by_scores_holm": "Scores, with Holm's correction",
 }
 _MEASURES = {"win_rate": "Win rate", "mean_return": "Mean return"}
+_MODEL_MEASURES = {
+    "exact": "Exact",
+    "sensor_error": "Sensor error",
+    "brier": "Brier score",
+    "calibration_error": "Calibration error",
+    "size": "Conditions and probabilities",
+    "fit_seconds": "CPU seconds to fit",
+    **_MEASURES,
+}
 _MOST_CELLS = 3000  # with numbers in them
 
 
@@ -68,6 +78,7 @@ def plots_of(summary: Summary) -> dict[str, Plot]:
     if summary.ranked_by != "wins":
         tests = tests.filter(regex="^(?!games_by_wins)")
     plots["significance"] = Plot(tests, _draw_tests)
+    plots["models"] = Plot(_models(summary), _draw_models)
     return {name: plot for name, plot in plots.items() if len(plot.table)}
 
 
@@ -135,13 +146,37 @@ def _columns(standing: Standing) -> dict[str, Any]:
     return _bounds("win_rate", standing.win_rate) | {it: getattr(standing, it) for it in names}
 
 
+def _curve_name(entrant: Entrant) -> str:
+    """Return what is equal for entrants that differ only in their training steps."""
+    model = re.sub(rf",steps={entrant.steps}\b", "", entrant.model)
+    return f"{entrant.agent} on {model}"
+
+
+def _models(summary: Summary) -> pd.DataFrame:
+    """Return each recipe's figures in each game, and pooled in rows that name no game."""
+    rows = [
+        {"game": game, "name": _curve_name(it), "steps": it.steps}
+        | (asdict(standing.accuracy) if standing.accuracy else {})
+        | asdict(standing.cost)
+        | _bounds("win_rate", standing.win_rate)
+        | {"wins": standing.wins, "episodes": standing.episodes}
+        | {"mean_return": standing.mean_score if game or len(summary.games) == 1 else None}
+        for it in summary.entrants
+        for game, standing in [(None, it), *it.games.items()]
+        if it.steps and standing.cost
+    ]
+    table = pd.DataFrame(rows)
+    if summary.ranked_by != "wins":
+        table = table.drop(columns=["win_rate", "low", "high", "wins"], errors="ignore")
+    return table
+
+
 def _curves(entrants: list[Entrant], measure: str, estimates: dict[str, Estimate]) -> pd.DataFrame:
     """Return learning curves: entrants that differ only in training steps, and their baselines."""
     curves: dict[str, list[Entrant]] = {}
     for it in entrants:
         if it.steps:
-            model = re.sub(rf",steps={it.steps}\b", "", it.model)
-            curves.setdefault(f"{it.agent} on {model}", []).append(it)
+            curves.setdefault(_curve_name(it), []).append(it)
     curves = {name: curve for name, curve in curves.items() if len({it.steps for it in curve}) > 1}
     agents = {curve[0].agent for curve in curves.values()}
     for it in entrants if curves else ():
@@ -246,16 +281,45 @@ def _draw_curves(figure: Figure, table: pd.DataFrame) -> None:
         else:
             colour, style = (colours[agent], "--") if kind == "true" else (_MUTED, ":")
             lines[name] = axes.axhline(it[measure].iloc[0], color=colour, linestyle=style)
-    steps = sorted(set(table.steps.dropna()))
-    axes.set(xscale="log", xlabel="Training transitions")
+    _as_steps(axes, table)
     axes.set_ylabel(f"{_MEASURES[measure]}, with its 95% interval")
-    axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=45 if len(steps) > 7 else 0)
-    axes.xaxis.set_minor_locator(NullLocator())
     if measure == "win_rate":
         axes.set_ylim(-0.01, 1.01)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="y")
     axes.legend(lines.values(), lines, loc="upper left", bbox_to_anchor=(1.01, 1))
+
+
+def _as_steps(axes: Axes, table: pd.DataFrame, most_upright: int = 7) -> None:
+    steps = sorted(set(table.steps.dropna()))
+    axes.set(xscale="log", xlabel="Training transitions")
+    rotation = 45 if len(steps) > most_upright else 0
+    axes.set_xticks(steps, [f"{it:,.0f}" for it in steps], rotation=rotation)
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _draw_models(figure: Figure, table: pd.DataFrame) -> None:
+    """Each measure has a panel, with a line for each recipe, over all games."""
+    pooled, lines = table[table.game.isna()], {}
+    measures = [it for it in _MODEL_MEASURES if it in pooled and pooled[it].notna().any()]
+    if "win_rate" in measures and "mean_return" in measures:
+        measures.remove("mean_return")
+    rows = -(-len(measures) // 3)
+    figure.set_size_inches(9, 2.7 * rows)
+    figure.subplots_adjust(wspace=0.3, hspace=0.55)
+    for place, measure in enumerate(measures, 1):
+        axes = figure.add_subplot(rows, 3, place)
+        for number, (name, curve) in enumerate(pooled.groupby("name", sort=False)):
+            it, colour = curve.sort_values("steps"), _SERIES[number % len(_SERIES)]
+            (lines[name],) = axes.plot(it.steps, it[measure].astype(float), "o-", color=colour)
+            if measure == "win_rate":
+                axes.fill_between(it.steps, it.low, it.high, color=colour, alpha=0.08, linewidth=0)
+        if measure != "mean_return":
+            axes.set_ylim(bottom=0)
+        _as_steps(axes, pooled, most_upright=3)
+        axes.set_title(_MODEL_MEASURES[measure], loc="left")
+        axes.grid(axis="y")
+    figure.legend(lines.values(), lines, loc="lower center", bbox_to_anchor=(0.5, 0.97), ncols=2)
 
 
 def _heat_map(axes: Axes, cells: pd.DataFrame, most: float, form: str) -> None:

@@ -1,6 +1,7 @@
 """The summary as tables of text, for the terminal and for LaTeX."""
 
 import statistics
+from collections.abc import Callable
 
 from fml.common.intervals import Estimate, return_text, score_text
 from fml.report.returns import MOST_PAIRED, return_tables
@@ -9,6 +10,7 @@ from fml.results.significance import SIGNIFICANCE
 from fml.results.summary import Entrant, Standing, Summary
 
 _GAMES_ACROSS = 6  # with more entrants, the table of games has a row for each
+_Cells = dict[str, str | None]  # by heading
 
 
 def tables_of(summary: Summary) -> dict[str, Table]:
@@ -23,6 +25,7 @@ def tables_of(summary: Summary) -> dict[str, Table]:
     tables |= {
         "fits": _fits(summary),
         "predictions": _predictions(summary),
+        "models": _models(summary),
         "standings": (_standings if summary.ranked_by == "wins" else _ranking)(summary),
         "failures": Table(
             "Failed episodes, left out of all figures",
@@ -84,29 +87,54 @@ def _costs(entrant: Entrant) -> dict[str, str]:
     }
 
 
-def _predictions(summary: Summary) -> Table:
-    """Set each model's accuracy beside its play: pooled, or by game if some go by return."""
+def _beside_play(summary: Summary, title: str, cells_of: Callable[[Standing], _Cells]) -> Table:
+    """Set figures of each model beside its play: pooled, or by game if some go by return."""
     by_game = len(summary.games) > 1 and bool(summary.returns_by_game)
     rows = []
     for game in summary.games if by_game else [None]:
+        has_wins = game not in summary.returns_by_game if game else not summary.returns_by_game
         for entrant in summary.entrants:
             standing = entrant.games.get(game) if game else entrant
-            if not (standing and (it := standing.accuracy)):
-                continue
-            has_wins = (game or summary.games[0]) not in summary.returns_by_game
-            shares = {"exact": it.exact, "nothing changes": it.nothing_changes}
-            shares |= {"exact at 10": it.exact_at_10}
-            errors = {"sensor error": it.sensor_error, "error at 10": it.sensor_error_at_10}
-            errors |= {"reward error": it.reward_error}
-            score = None if has_wins else standing.mean_score
-            rows.append(
-                {"game": game, "entrant": entrant.name}
-                | {name: _optional(share, ".3f") for name, share in shares.items()}
-                | {name: _optional(error, ".3g") for name, error in errors.items()}
-                | {"win rate": _optional(standing.win_rate.value if has_wins else None, ".3f")}
-                | {"mean return": None if score is None else score_text(score)}
-            )
-    table = table_of("Predictions of random play, beside the model's own play", rows, 1 + by_game)
+            if standing and (cells := cells_of(standing)):
+                score = None if has_wins else standing.mean_score
+                rows.append(
+                    {"game": game, "entrant": entrant.name, **cells}
+                    | {"win rate": _optional(standing.win_rate.value if has_wins else None, ".3f")}
+                    | {"mean return": None if score is None else score_text(score)}
+                )
+    return table_of(title, rows, 1 + by_game)
+
+
+def _errors(standing: Standing) -> _Cells:
+    if not (it := standing.accuracy):
+        return {}
+    shares = {"exact": it.exact, "nothing changes": it.nothing_changes}
+    shares |= {"exact at 10": it.exact_at_10}
+    errors = {"sensor error": it.sensor_error, "error at 10": it.sensor_error_at_10}
+    errors |= {"reward error": it.reward_error}
+    cells = {name: _optional(share, ".3f") for name, share in shares.items()}
+    return cells | {name: _optional(error, ".3g") for name, error in errors.items()}
+
+
+def _probabilities_and_cost(standing: Standing) -> _Cells:
+    accuracy, cost = standing.accuracy, standing.cost
+    cells = {
+        "Brier score": _optional(accuracy.brier if accuracy else None, ".3f"),
+        "calibration error": _optional(accuracy.calibration_error if accuracy else None, ".3f"),
+        "size": _optional(cost.size if cost else None, ",.0f"),
+        "fit, CPU s": _optional(cost.fit_seconds if cost else None, ",.2f"),
+    }
+    return cells if any(cells.values()) else {}
+
+
+def _models(summary: Summary) -> Table:
+    title = 'Calibration, size and fitting time; "nothing changes" scores 1, and lower is better'
+    return _beside_play(summary, title, _probabilities_and_cost)
+
+
+def _predictions(summary: Summary) -> Table:
+    title = "Predictions of random play, beside the model's own play"
+    table = _beside_play(summary, title, _errors)
     if any("error" in it for it in table.header):
         return table._replace(title=f'{table.title}; an error of 1 is that of "nothing changes"')
     return table

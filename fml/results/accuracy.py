@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from fml.evaluation.metrics import ArrayEvaluation, Evaluation, MeanAbsoluteError
+from fml.evaluation.metrics import ArrayEvaluation, Evaluation, MeanAbsoluteError, ProbabilityScores
 
 
 class Accuracy(msgspec.Struct):
@@ -18,21 +18,29 @@ class Accuracy(msgspec.Struct):
     sensor_error: float | None = None  # the mean over the real sensors that change
     sensor_error_at_10: float | None = None
     reward_error: float | None = None
+    brier: float | None = None
+    calibration_error: float | None = None
 
 
 Accuracies = dict[tuple[str, str], Accuracy]
 """By a game's digest and a model's settings."""
 
 
-def accuracy_of(evaluation: Evaluation | ArrayEvaluation) -> Accuracy:
+def accuracy_of(
+    evaluation: Evaluation | ArrayEvaluation, scores: ProbabilityScores | None
+) -> Accuracy:
     accuracy = Accuracy(evaluation.transitions)
+    if scores:
+        accuracy.brier, accuracy.calibration_error = scores.brier, scores.calibration_error
     if exact := evaluation.exact:
         accuracy.exact, accuracy.nothing_changes = exact.model.value, exact.nothing_changes.value
     if evaluation.exact_at_10:
         accuracy.exact_at_10 = evaluation.exact_at_10.model.value
     if isinstance(evaluation, ArrayEvaluation):
-        accuracy.sensor_error = _mean(_relative(it.error) for it in evaluation.sensors)
-        accuracy.sensor_error_at_10 = _mean(_relative(it.error_at_10) for it in evaluation.sensors)
+        accuracy.sensor_error = mean_of_known(_relative(it.error) for it in evaluation.sensors)
+        accuracy.sensor_error_at_10 = mean_of_known(
+            _relative(it.error_at_10) for it in evaluation.sensors
+        )
         accuracy.reward_error = _relative(evaluation.reward)
     return accuracy
 
@@ -42,13 +50,13 @@ def mean_accuracy(parts: Sequence[Accuracy]) -> Accuracy | None:
     if not parts:
         return None
     transitions, *figures = zip(*map(msgspec.structs.astuple, parts), strict=True)
-    return Accuracy(sum(transitions), *map(_mean, figures))
+    return Accuracy(sum(transitions), *map(mean_of_known, figures))
 
 
 def _relative(error: MeanAbsoluteError | None) -> float | None:
     return error.model / error.nothing_changes if error and error.nothing_changes else None
 
 
-def _mean(figures: Iterable[float | None]) -> float | None:
+def mean_of_known(figures: Iterable[float | None]) -> float | None:
     known = [it for it in figures if it is not None]
     return statistics.fmean(known) if known else None

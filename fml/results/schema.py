@@ -9,7 +9,7 @@ import msgspec
 from fml.results.accuracy import Accuracy
 from fml_engine.contract.errors import InputError
 
-VERSION = 2
+VERSION = 3
 APPLICATION_ID = int.from_bytes(b"fmlc")
 _PAGE = 512  # every SQLite page size is a multiple
 _TABLES = (
@@ -36,7 +36,7 @@ _SINCE_VERSION_1 = {  # columns, which a new file gets as an old one does
     "games": ("files", "BLOB"),  # see `game_files`; `path` is only in rows of version 1
     "episodes": ("algorithms", "TEXT"),  # JSON: the moves of each search, if MCTS handed over
 }
-# These are made when they are first needed.
+# A file may lack these. The first three are made when they are first needed.
 SEEDS = "CREATE TABLE IF NOT EXISTS main.seeds (seed INTEGER PRIMARY KEY)"  # of the comparisons
 ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
     digest TEXT, agent TEXT, model TEXT, level INTEGER, seed INTEGER, count INTEGER,
@@ -44,7 +44,9 @@ ILLEGAL_MOVES = """CREATE TABLE IF NOT EXISTS main.illegal_moves (
 ACCURACY = """CREATE TABLE IF NOT EXISTS main.accuracy (
     digest TEXT, model TEXT, test TEXT, figures TEXT,  -- the last three are JSON
     UNIQUE (digest, model))"""
-OPTIONAL = {"seeds": SEEDS, "illegal_moves": ILLEGAL_MOVES, "accuracy": ACCURACY}
+_COSTS = """CREATE TABLE IF NOT EXISTS main.costs (  -- version 3 added it
+    digest TEXT, model TEXT, size INTEGER, fit_seconds REAL, UNIQUE (digest, model))"""
+OPTIONAL = {"seeds": SEEDS, "illegal_moves": ILLEGAL_MOVES, "accuracy": ACCURACY, "costs": _COSTS}
 _TEXTS = "typeof({0}) = 'text' AND length(CAST({0} AS BLOB)) <= 65536"
 _VALID = {  # SQLite lets any column hold anything
     "games": " AND ".join(map(_TEXTS.format, ("digest", "name", "coalesce(path, '')")))
@@ -61,6 +63,9 @@ _VALID = {  # SQLite lets any column hold anything
         AND model IN (SELECT id FROM models)""",
     "illegal_moves": "typeof(count) = 'integer'",
     "accuracy": " AND ".join(map(_TEXTS.format, ("digest", "model", "test", "figures"))),
+    "costs": " AND ".join(map(_TEXTS.format, ("digest", "model")))
+    + " AND typeof(size) = 'integer' AND size >= 0"
+    + " AND coalesce(fit_seconds, 0.0) BETWEEN 0 AND 1e12",
 }
 _Whole = Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
 
@@ -132,10 +137,12 @@ def added_columns(connection: sqlite3.Connection, schema: str = "main") -> dict[
 
 
 def _upgrade(connection: sqlite3.Connection) -> None:
-    """Add the columns of version 2, in one transaction, since another run may be doing so too."""
+    """Add what later versions have, in one transaction, since another run may be doing so too."""
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        if connection.execute("PRAGMA user_version").fetchone()[0] == 1:
+        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) == 1:
             for table, (column, kind) in _SINCE_VERSION_1.items():
                 connection.execute(f"ALTER TABLE {table} ADD COLUMN {column} {kind}")
+        if version < VERSION:
+            connection.execute(_COSTS)
             connection.execute(f"PRAGMA user_version = {VERSION}")

@@ -16,6 +16,7 @@ from fml.common.version import __version__
 from fml.games.registry import named_games
 from fml.games.versus import AGAINST
 from fml.results.accuracy import Accuracies, Accuracy
+from fml.results.costs import Cost, Costs
 from fml.results.game_files import pack_game, unpack_game
 from fml.results.schema import (
     ACCURACY,
@@ -153,6 +154,18 @@ class Store:
             return {}
         rows = self._connection.execute(f"SELECT digest, model, {column} FROM accuracy")
         return {row[:2]: row[2] for row in rows}
+
+    def add_cost(self, digest: str, model: str, cost: Cost) -> None:
+        """Commit a model's cost. One without a time leaves a stored one as it is."""
+        conflict = "IGNORE" if cost.fit_seconds is None else "REPLACE"
+        with self._connection as db:
+            row = digest, model, cost.size, cost.fit_seconds
+            db.execute(f"INSERT OR {conflict} INTO costs VALUES (?, ?, ?, ?)", row)
+
+    def costs(self) -> Costs:
+        if not has_table(self._connection, "costs"):
+            return {}
+        return {row[:2]: Cost(*row[2:]) for row in self._connection.execute("SELECT * FROM costs")}
 
     def has(self, key: Key) -> bool:
         """Tell whether the episode is stored and did not fail."""

@@ -8,6 +8,7 @@ cases.
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import TypeVar
 
 import msgspec
 import pandas as pd
@@ -15,10 +16,12 @@ from msgspec.structs import asdict
 
 from fml.common.intervals import Estimate, Reals, paired_difference
 from fml.results.accuracy import Accuracies, Accuracy, mean_accuracy
+from fml.results.costs import Cost, Costs, mean_cost
 from fml.results.returns import Returns, rank_by_return
 from fml.results.significance import GameTest, Significance, mann_whitney_tests
 from fml.results.tally import Games, Tally, by_cluster, retention_of, tally, totals
 
+T = TypeVar("T")
 POINTS = (25, 18, 15, 12, 10, 8, 6, 4, 2, 1)  # by place
 _TRIAL = ["game", "level", "seed"]
 _FIGURES = ["won", "score", "ticks"]
@@ -36,6 +39,7 @@ class Standing(Tally):
     failed: int
     points: float  # as in Formula 1
     accuracy: Accuracy | None  # of its model's predictions: the mean over fits, and then games
+    cost: Cost | None  # of its model, averaged likewise
 
 
 class Fit(msgspec.Struct):
@@ -83,7 +87,9 @@ class Summary(msgspec.Struct):
     returns_by_game: dict[str, Returns] = {}  # of the games in which no episode was won
 
 
-def summarise(episodes: pd.DataFrame, accuracies: Accuracies | None = None) -> Summary:
+def summarise(
+    episodes: pd.DataFrame, accuracies: Accuracies | None = None, costs: Costs | None = None
+) -> Summary:
     """Compute all statistics from the episodes, as `fml.results.frames` gives them."""
     if episodes.empty:
         return Summary([], True, [], [], [], [], {})
@@ -98,7 +104,8 @@ def summarise(episodes: pd.DataFrame, accuracies: Accuracies | None = None) -> S
     by_game = {name: dict(list(it.groupby("game"))) for name, it in trials.items()}
     points = {game: _points(by_game, game) for game in games}
     roles = {name: _role(part.iloc[0]) for name, part in parts.items()}
-    entrants = [_entrant(it, parts[it], trials, roles, points, accuracies or {}) for it in parts]
+    measured = accuracies or {}, costs or {}
+    entrants = [_entrant(it, parts[it], trials, roles, points, *measured) for it in parts]
     won = set(frame.game[frame.won > 0])
     returns = {game: _returns(game, by_game, roles) for game in games if game not in won}
     return Summary(
@@ -179,17 +186,18 @@ def _standing(
     trials: pd.DataFrame,
     points: float = 0,
     accuracy: Accuracy | None = None,
+    cost: Cost | None = None,
 ) -> Standing:
     games = [part.to_numpy(float) for _, part in trials.groupby("game")]
     figures = tally(games, int(episodes.won.sum()), int(episodes.error.isna().sum()))
     failed = int(episodes.error.count())
-    return Standing(**asdict(figures), failed=failed, points=points, accuracy=accuracy)
+    return Standing(**asdict(figures), failed=failed, points=points, accuracy=accuracy, cost=cost)
 
 
-def _accuracy(episodes: pd.DataFrame, accuracies: Accuracies) -> Accuracy | None:
-    """Return the mean over the fits that one entrant played in one game."""
+def _of_fits(episodes: pd.DataFrame, figures: dict[tuple[str, str], T]) -> list[T]:
+    """Return the figures of the fits that one entrant played in one game."""
     keys = ((episodes.digest.iloc[0], it) for it in episodes.model_settings.unique())
-    return mean_accuracy([accuracies[it] for it in keys if it in accuracies])
+    return [figures[it] for it in keys if it in figures]
 
 
 def _entrant(
@@ -199,6 +207,7 @@ def _entrant(
     roles: dict[str, Role],
     points: Points,
     accuracies: Accuracies,
+    costs: Costs,
 ) -> Entrant:
     first, moves = episodes.iloc[0], float(episodes.ticks.sum())
     by_game = dict(list(trials[name].groupby("game")))
@@ -207,7 +216,8 @@ def _entrant(
             part,
             by_game.get(game, trials[name][:0]),
             points[game].get(name, 0.0),
-            _accuracy(part, accuracies),
+            mean_accuracy(_of_fits(part, accuracies)),
+            mean_cost(_of_fits(part, costs)),
         )
         for game, part in episodes.groupby("game", sort=False)
     }
@@ -217,9 +227,10 @@ def _entrant(
     retained, over_random = _retentions(name, trials, roles)
     total = sum(it.points for it in games.values())
     accuracy = mean_accuracy([it.accuracy for it in games.values() if it.accuracy])
+    cost = mean_cost([it.cost for it in games.values() if it.cost])
     fits = {seed: _standing(part, _trials(part)) for seed, part in episodes.groupby("fit")}
     return Entrant(
-        **asdict(_standing(episodes, trials[name], total, accuracy)),
+        **asdict(_standing(episodes, trials[name], total, accuracy, cost)),
         name=name,
         agent=first.agent,
         model=first.model,

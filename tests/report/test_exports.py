@@ -12,6 +12,7 @@ from fml.experiments.compare import Comparison
 from fml.report.exports import FILES, to_latex
 from fml.report.table import Table
 from fml.results.accuracy import Accuracy
+from fml.results.costs import Cost
 from support.comparisons import frame, played
 from support.paths import COMPARISON
 
@@ -35,7 +36,8 @@ def exported(tmp_path_factory):
         parts.append(played(agent, [False] * 3, game=NAMES[2], model=model, steps=steps))
     folder = tmp_path_factory.mktemp("export")
     comparison = Comparison(folder / "a.sqlite", frame(*parts))
-    comparison.accuracies = {("d", "{}"): Accuracy(9, 0.5)}
+    comparison.accuracies = {("d", "{}"): Accuracy(9, 0.5, brier=0.25)}
+    comparison.costs = {("d", "{}"): Cost(1234, 5.5)}
     comparison.export(folder)
     return folder
 
@@ -51,6 +53,19 @@ def test_every_plot_comes_as_svg_and_pdf_with_its_table(exported):
     curve = [it for it in rows(exported / "curves.csv") if it["name"] == f"{NAMES[0]} on tree"]
     points = [(float(it["steps"]), float(it["win_rate"])) for it in curve]
     assert points == [(10, pytest.approx(1 / 3)), (99, pytest.approx(2 / 3))]
+
+
+def test_calibration_size_and_time_are_exported_beside_wins_by_game_and_pooled(exported):
+    table = [it for it in rows(exported / "models.csv") if it["name"] == f"{NAMES[0]} on tree"]
+    figures = {
+        (it["game"], it["steps"]): [float(it[key]) for key in ("brier", "size", "fit_seconds")]
+        + [it["wins"], it["episodes"]]
+        for it in table
+    }
+    assert figures["", "99"] == [0.25, 1234, 5.5, "4", "6"]
+    assert figures[NAMES[0], "99"] == [0.25, 1234, 5.5, "2", "3"]
+    for name in ("models.tex", "report.html"):
+        assert all(it in (exported / name).read_text() for it in ("0.250", "1,234", "5.50"))
 
 
 def test_names_stay_text(exported):

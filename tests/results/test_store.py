@@ -55,7 +55,7 @@ def cut(size):
         *((cut(size), "damaged") for size in (1, 100, 8192, -4096, -512, -1)),
         (lambda path: path.write_text("game,won\n" * 512), "not a comparison"),
         (lambda path: query(path, "PRAGMA application_id = 0"), "not a file that `fml compare`"),
-        (lambda path: query(path, "PRAGMA user_version = 3"), "format 3.*upgrade fml"),
+        (lambda path: query(path, "PRAGMA user_version = 4"), "format 4.*upgrade fml"),
     ],
 )
 def test_other_files_are_refused_and_left_alone(tmp_path, spoil, message):

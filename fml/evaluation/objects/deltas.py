@@ -4,29 +4,16 @@ Rows are told apart by 64-bit hashes. A state is a multiset, so the sum of its r
 for it, and what a step adds to that sum stands for the step.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
+from fml.evaluation.hashes import Hashes, hashed
 from fml.evaluation.objects.states import headings
 from fml_engine.contract.deltas import NEW, OLD, Deltas
 
-Hashes = NDArray[np.uint64]
 Integers = NDArray[np.int64]
 
 _GONE, _MOVED, _BORN = range(3)
-
-
-def hashed(*columns: Any) -> Hashes:
-    """Mix whole numbers, row by row, as SplitMix64 does."""
-    mixed = np.zeros(np.broadcast(*columns).shape, np.uint64)
-    for column in columns:
-        mixed += np.asarray(column).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(30)
-        mixed *= np.uint64(0xBF58476D1CE4E5B9)
-        mixed ^= mixed >> np.uint64(27)
-    return mixed * np.uint64(0x94D049BB133111EB)
 
 
 def pose_sums(deltas: Deltas, steps: int, types: int) -> Hashes:

@@ -19,10 +19,10 @@ import numpy as np
 from fml.common.intervals import Estimate, pooled_share
 from fml.evaluation import metrics
 from fml.evaluation.arrays import score_arrays
+from fml.evaluation.calibration import DRAWS, CalibrationTally
 from fml.evaluation.metrics import HORIZON, HORIZONS, Evaluation
-from fml.evaluation.objects.calibration import DRAWS, CalibrationTally
 from fml.evaluation.objects.changes import new_headings
-from fml.evaluation.objects.deltas import Integers, change_overlap, sensor_values
+from fml.evaluation.objects.deltas import Integers, change_overlap, events, sensor_values
 from fml.evaluation.objects.mistakes import MistakeTally
 from fml.evaluation.objects.spans import spans_of, twin_deltas
 from fml.evaluation.objects.truth import PARTS, Errors, Truth
@@ -136,7 +136,7 @@ class _ObjectTally:
             chosen = np.flatnonzero(rng.random(len(ticks)) < self._calibrated_share)
             if len(chosen):
                 drawn = span.sample(ticks[chosen].repeat(DRAWS), _seeds(rng, len(chosen) * DRAWS))
-                self._calibration.add(number, real, chosen, truth.renumbered(drawn))
+                self._calibration.add(number, events(real), chosen, events(truth.renumbered(drawn)))
         self._outcomes.append(_endings(episode, outcomes))
 
     def _add_likeliest(

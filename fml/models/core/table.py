@@ -148,6 +148,17 @@ def leaves_of(tree: Tree) -> dict[int, Leaf]:
     return {index: node for index, node in enumerate(tree) if isinstance(node, Leaf)}
 
 
+def size_of(tree: Tree) -> int:
+    """Count a tree's conditions and probabilities.
+
+    A list of rules counts the conditions of its premises, and not the splits that it is run as.
+    """
+    leaves = leaves_of(tree).values()
+    is_list = all(leaf.premise is not None for leaf in leaves)
+    conditions = sum(len(it.premise or ()) for it in leaves) if is_list else len(tree) - len(leaves)
+    return conditions + sum(len(leaf.probabilities) for leaf in leaves)
+
+
 def tests_of(tree: Tree) -> list[Condition]:
     """Return a tree's distinct tests, in the order of its nodes."""
     return list(dict.fromkeys(node.test for node in tree if isinstance(node, Split)))
