@@ -315,7 +315,7 @@ def _draw_models(figure: Figure, table: pd.DataFrame) -> None:
             if measure == "win_rate":
                 axes.fill_between(it.steps, it.low, it.high, color=colour, alpha=0.08, linewidth=0)
         if measure != "mean_return":
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         _as_steps(axes, pooled, most_upright=3)
         axes.set_title(_MODEL_MEASURES[measure], loc="left")
         axes.grid(axis="y")
