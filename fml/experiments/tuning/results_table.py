@@ -72,7 +72,7 @@ def _usable_episodes(path: Path, files: dict[str, str | None]) -> pd.DataFrame:
     searches = episodes.agent_settings.map(_is_search)
     usable = (searches & episodes.model_settings.map(_is_reproducible)).astype(bool)
     left_out = episodes[~usable & (episodes.model != "")]
-    for label in (left_out.agent + " on " + left_out.model).unique():
+    for label in dict.fromkeys(map(" on ".join, zip(left_out.agent, left_out.model, strict=True))):
         message = f"{path}: {label} is left out; only fml's searches on 'true' or recipes count"
         warnings.warn(message, stacklevel=2)
     if (finished := episodes[episodes.error.isna() & usable]).empty:
