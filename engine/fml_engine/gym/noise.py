@@ -10,7 +10,7 @@ from fml_engine.contract.space import Sensor, Space
 
 
 def require_noise(level: object) -> float:
-    if isinstance(level, bool) or not (isinstance(level, Real) and 0 <= float(level) <= 1):
+    if isinstance(level, bool) or not (isinstance(level, Real) and not level < 0 and level <= 1):
         raise InputError(f"sensor_noise is {level!r:.60}; give a number from 0 to 1")
     return float(level)
 

@@ -90,6 +90,7 @@ def test_a_loss_that_is_a_number_is_the_environments_own_keyword():
     ("source", "level", "message"),
     [
         *(("CartPole-v1", it, "from 0 to 1") for it in (-0.1, 2, True, "much", float("nan"))),
+        pytest.param("CartPole-v1", 10**400, "from 0 to 1", id="beyond a float"),
         ("CartPole-v1,sensor_noise=0.1", 0.1, "given sensor_noise twice"),
         ("crates", 0.1, "no Gymnasium environment"),
         (lambda: fml.to_gymnasium(fml.load_game("crates"), observation="rgb"), 0.1, "a screen"),
