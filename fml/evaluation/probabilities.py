@@ -105,7 +105,8 @@ def _changes(before: np.ndarray, after: np.ndarray, thresholds: _Thresholds) -> 
     differs = after != before
     differs[:, list(thresholds)] = False
     steps, columns = np.nonzero(differs)
-    parts = [(steps, hashed(columns, after[differs].view(np.int64)))]
+    values = after[differs] + 0.0  # turns -0.0 into 0.0, whose bits differ
+    parts = [(steps, hashed(columns, values.view(np.int64)))]
     for column, sizes in thresholds.items():
         change = after[:, column] - before[column]
         steps, passed = np.nonzero(abs(change)[:, None] > sizes)

@@ -91,6 +91,20 @@ def test_a_model_of_a_random_walker_is_calibrated_though_it_cannot_be_certain(wr
     assert 0.3 < found.brier < 0.6  # about 0.75 for the fly's moves, and 0 for the avatar's
 
 
+def test_a_zero_is_the_same_value_with_either_sign():
+    class Blinking(Drifting):
+        def step(self, action):
+            self.cell = 1.0 if self.cell == 0 else -0.0
+            return [self.cell], 0, False, False, {}
+
+    class Right(Guess):
+        def step(self, action):
+            self.seen = replace(self.seen, values=(self.seen.values == 0).astype(float))
+
+    game = fml.load_game(lambda: Blinking(Box(0, 999, (1,)), 0))
+    assert scores(lambda seen: Right(seen, 1, 0), game, 10)[0].brier == 0
+
+
 def test_there_is_no_score_where_nothing_changes():
     game = fml.load_game(lambda: Drifting(Box(0, 999, (1,)), 0))
     assert scores(lambda seen: Guess(seen, 0.5, 1), game, 10)[0] is None
