@@ -55,6 +55,7 @@ _MODEL_MEASURES = {
     "fit_seconds": "CPU seconds to fit",
     **_MEASURES,
 }
+_MARKERS = "os^xDv+"  # hollow, so that recipes with equal figures all show
 _MOST_CELLS = 3000  # with numbers in them
 
 
@@ -311,7 +312,8 @@ def _draw_models(figure: Figure, table: pd.DataFrame) -> None:
         axes = figure.add_subplot(rows, 3, place)
         for number, (name, curve) in enumerate(pooled.groupby("name", sort=False)):
             it, colour = curve.sort_values("steps"), _SERIES[number % len(_SERIES)]
-            (lines[name],) = axes.plot(it.steps, it[measure].astype(float), "o-", color=colour)
+            mark: dict[str, Any] = {"marker": _MARKERS[number % len(_MARKERS)], "fillstyle": "none"}
+            (lines[name],) = axes.plot(it.steps, it[measure].astype(float), color=colour, **mark)
             if measure == "win_rate":
                 axes.fill_between(it.steps, it.low, it.high, color=colour, alpha=0.08, linewidth=0)
         if measure != "mean_return":
