@@ -158,6 +158,7 @@ class HyperAgent:
 
 def require_playable(tuned: "TunedSelector", place: object) -> None:
     """Refuse a selector whose configurations are no planners, or whose features need the rules."""
+    known = feature_names()
     for predictor in tuned.predictors.values():
         try:
             for text in predictor.configs.values():
@@ -165,6 +166,6 @@ def require_playable(tuned: "TunedSelector", place: object) -> None:
         except InputError as error:
             raise InputError(f"{place}: {error}; tune it on configs that are planners") from None
         for name in predictor.feature_names:
-            if name not in (known := feature_names()):
+            if name not in known:
                 way_out = f"tune it on those of `fml features`; {suggest(name, known)}"
                 raise InputError(f"{place}: the feature {name!r} cannot be had in play; {way_out}")

@@ -17,14 +17,18 @@ class Choice(NamedTuple):
 
     def __str__(self) -> str:
         name = self.config if self.config == self.planner else f"{self.config} ({self.planner})"
-        lead = f"expected to lead the single best by {100 * self.lead:.1f} points"
-        verdict = lead if self.lead else "the single best"
-        verdict += f" of other games, as it was not tuned on {self.untrained}" * bool(
-            self.untrained
-        )
-        verdict = f"in place of {self.overruled}" if self.overruled else verdict
         reasons = ", ".join(f"{feature} is {value:.3g}" for feature, value in self.reasons.items())
-        return f"{name}, {verdict}" + (f", because {reasons}" if reasons else "") + self._tried()
+        because = f", because {reasons}" if reasons else ""
+        return f"{name}, {self._verdict()}{because}{self._tried()}"
+
+    def _verdict(self) -> str:
+        if self.overruled:
+            return f"in place of {self.overruled}"
+        if self.untrained:
+            return f"the single best of other games, as it was not tuned on {self.untrained}"
+        if self.lead:
+            return f"expected to lead the single best by {100 * self.lead:.1f} points"
+        return "the single best"
 
     def _tried(self) -> str:
         if not self.trials:

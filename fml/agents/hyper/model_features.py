@@ -1,4 +1,4 @@
-"""What a learned model knows of itself, from its own training episodes.
+"""A learned model's errors, randomness, rewards and wins, measured on its training episodes.
 
 These features are the same on every level. They are computed once for a model, and like its
 fitting they are not charged to a move.

@@ -51,6 +51,10 @@ def run_trials(
     def wins(label: str) -> int:
         return sum(it.won for it in trials[label])
 
+    def estimated_win_rate(label: str) -> float:
+        """Laplace's rule of succession, or 0 for a planner that never won."""
+        return (wins(label) + 1) / (len(trials[label]) + 2) if wins(label) else 0.0
+
     while len(played) < most and max(map(wins, labels)) < _ENOUGH_WINS:
         label = labels[sum(not it.won for it in played) % len(labels)]
         own = derive_seed(seed, "trial", len(trials[label]))
@@ -58,9 +62,7 @@ def run_trials(
         played.append(_play(copy_of(root, own), label, planner, _MOST_TICKS[kind]))
         trials[label].append(played[-1])
     if kind == "objects" or any(it.won for it in played):
-        return max(
-            labels, key=lambda it: wins(it) and (wins(it) + 1) / (len(trials[it]) + 2)
-        ), played
+        return max(labels, key=estimated_win_rate), played
     tried = labels[: len(played)]
     rounds = len(played) // len(tried)
     return max(tried, key=lambda label: sum(it.score for it in trials[label][:rounds])), played
