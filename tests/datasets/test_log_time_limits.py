@@ -125,3 +125,30 @@ def test_a_shuffled_buffer_with_endings_that_go_on_elsewhere_is_refused():
     with pytest.raises(fml.InputError, match="--column terminated=done or --column truncated=done"):
         endings(cut)
     assert endings(whole) == whole.done.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("MountainCar-v0", 50), ("Acrobot-v1", 30), ("CartPole-v1", 25)]
+)
+def test_a_shuffled_buffer_of_real_values_with_time_limits_is_refused(name, limit):
+    with pytest.raises(fml.InputError, match="do not tell a time limit"):
+        endings(play(name, limit).sample(frac=1, random_state=0))
+
+
+@pytest.mark.parametrize("noise", [0, 10])
+@pytest.mark.parametrize(
+    "ends",
+    [lambda x, y: x + y > 1.3, lambda x, y: np.hypot(x - 0.2, y) < 0.2, lambda x, y: abs(y) > 0.98],
+)
+def test_a_shuffled_buffer_of_real_values_keeps_the_endings_that_have_a_place(ends, noise):
+    random = np.random.default_rng(0)
+    now, actions = random.uniform(-1, 1, (3_000, 2 + noise)), random.integers(2, size=3_000)
+    later = now + 0.05 * (2 * actions[:, None] - 1)
+    done = ends(*later.T[:2])
+    log = pd.DataFrame({"obs": now.tolist(), "action": actions, "next_obs": later.tolist()})
+    assert endings(log.assign(done=done, terminated=done)) == done.tolist()
+
+
+def test_a_shuffled_buffer_of_cart_pole_keeps_its_falls():
+    log = play("CartPole-v1", 500).sample(frac=1, random_state=0)
+    assert endings(log) == log.done.tolist()

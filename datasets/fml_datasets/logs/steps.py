@@ -21,7 +21,7 @@ from fml_datasets.logs.peeking import Peek
 from fml_datasets.logs.resets import Resets, Steps
 from fml_datasets.logs.sensors import read_sensors, refuse_late_endings
 from fml_datasets.logs.sheets import Sheet, with_a_row_a_step
-from fml_datasets.logs.time_limits import Runs, contradicted_endings, cut_by_limit
+from fml_datasets.logs.time_limits import Runs, cut_by_limit, doubtful_endings
 from fml_datasets.logs.vectors import unpack_arrays
 from fml_engine.contract.errors import InputError
 from fml_engine.contract.space import Space
@@ -117,9 +117,9 @@ def _without_time_limits(
     """Return the rows that are terminated, where `done` may mark time limits too."""
     terminated, name = steps.terminated.copy(), reader.name(done)
     if rows.is_shuffled:
-        if (unclear := contradicted_endings(steps)).any():
+        if len(unclear := doubtful_endings(steps)):
             message = (
-                ", but the same step goes on in another row, and shuffled rows do not tell a time "
+                ", but steps like it go on in other rows, and shuffled rows do not tell a time "
                 "limit from an ending by chance; add a column 'truncated', or give "
                 f"{option('terminated', name)} or {option('truncated', name)}"
             )

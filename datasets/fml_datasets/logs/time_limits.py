@@ -16,8 +16,8 @@ _SIGNIFICANCE = 0.01
 _FEW_VALUES = 12  # a sensor with no more is compared exactly, and any other by distance
 _MOST_KNOWN, _MOST_JUDGED = 5_000, 200  # transitions
 _GOAL_SENSORS = 3  # a goal is looked for in the ranges of so many
-_STRAYS = 0.25  # steps that go on within those ranges, for each ending
-_LEAST_CONTRADICTIONS = 5
+_MOST_EXCEPTIONS = 0.25  # for each ending at a goal: steps that look like it and go on
+_LEAST_DOUBTFUL = 5  # endings
 
 
 class Runs(NamedTuple):
@@ -34,25 +34,35 @@ def cut_by_limit(steps: Steps, runs: Runs) -> Mask:
     at_limit = ended & (runs.lengths == limit)
     if limit < 2 or not _is_common(runs.lengths, ended, at_limit):
         return np.zeros(len(ended), bool)
-    endings = _Endings(steps, runs)
-    if endings.are_at_a_goal(runs.lasts[at_limit]) or not endings.recur(runs.lasts[at_limit]):
+    endings, longest = _Endings(steps, runs.lasts), runs.lasts[at_limit]
+    if endings.are_at_a_goal(longest) or not endings.resemble_inner_steps(longest):
         return np.zeros(len(ended), bool)
     earlier = ended & ~at_limit & ~runs.is_partial
     unexplained = ended & ~endings.are_terminal(runs.lasts, runs.lasts[earlier])
     partial = unexplained & ~at_limit & runs.is_partial
-    if partial.any() and not (unexplained & earlier).any() and endings.recur(runs.lasts[partial]):
+    may_be_cut = partial.any() and not (unexplained & earlier).any()
+    if may_be_cut and endings.resemble_inner_steps(runs.lasts[partial]):
         at_limit |= partial
     return np.asarray(at_limit & unexplained)
 
 
-def contradicted_endings(steps: Steps) -> Mask:
-    """Mark the endings whose very transition goes on in another row, if there are several such."""
+def doubtful_endings(steps: Steps) -> Indices:
+    """Return the endings of a shuffled buffer that may be time limits, if there are several such.
+
+    Either their very transitions go on in other rows, or nothing sets them apart from steps that do.
+    """
     assert steps.nexts is not None
-    if not steps.terminated.any():
-        return steps.terminated
+    rows = np.flatnonzero(steps.terminated & (steps.actions >= 0))
+    if len(rows) < _LEAST_DOUBTFUL or (steps.flagged | (steps.actions < 0)).all():
+        return rows[:0]
     whole = np.column_stack([steps.states, steps.actions, steps.rewards, steps.nexts])
-    marked = steps.terminated & among(whole, whole[~steps.flagged])
-    return np.asarray(marked & (marked.sum() >= _LEAST_CONTRADICTIONS))
+    if len(repeated := rows[among(whole[rows], whole[~steps.flagged])]) >= _LEAST_DOUBTFUL:
+        return repeated
+    endings = _Endings(steps, rows)
+    rows = rows[~endings.have_a_value_of_their_own(rows, rows)]
+    if len(rows) < _LEAST_DOUBTFUL or endings.are_at_a_goal(rows):
+        return rows[:0]
+    return rows if endings.resemble_inner_steps(rows, min(len(rows), _MOST_JUDGED)) else rows[:0]
 
 
 def _is_common(lengths: Indices, ended: Mask, at_limit: Mask) -> bool:
@@ -65,14 +75,14 @@ def _is_common(lengths: Indices, ended: Mask, at_limit: Mask) -> bool:
 
 
 class _Endings:
-    """Compares transitions with those after which an episode went on."""
+    """Compares transitions with those after which an episode went on, the inner steps."""
 
-    def __init__(self, steps: Steps, runs: Runs) -> None:
+    def __init__(self, steps: Steps, lasts: Indices) -> None:
         goes_on = (steps.actions >= 0) & ~steps.flagged
-        goes_on[runs.lasts] = False
+        goes_on[lasts] = False
         self._inner, self._rewards = np.flatnonzero(goes_on), steps.rewards
         parts, texts = [steps.states, steps.actions[:, None] * 1.0], [*steps.is_text, True]
-        results = _results(steps, runs)
+        results = _results(steps, lasts)
         self._has_results = not np.isnan(results[steps.terminated & (steps.actions >= 0)]).any()
         if self._has_results:
             parts, texts = [*parts, results], [*texts, *steps.is_text]
@@ -90,10 +100,10 @@ class _Endings:
         inside = np.array([_within(it[self._inner], it[rows], exact) for it, exact in columns])
         for _ in range(_GOAL_SENSORS):
             inside = inside[:, inside[inside.sum(axis=1).argmin()]]
-        return bool(inside.shape[1] <= _STRAYS * len(rows))
+        return bool(inside.shape[1] <= _MOST_EXCEPTIONS * len(rows))
 
-    def recur(self, rows: Indices) -> bool:
-        """Tell whether many of these steps are nearer to one that goes on than to each other.
+    def resemble_inner_steps(self, rows: Indices, most: int = _MOST_KNOWN) -> bool:
+        """Tell whether many of these steps are nearer to one of `most` inner ones than to another.
 
         Discrete features must be equal. Steps that repeat may be goals only if they are few.
         """
@@ -104,22 +114,30 @@ class _Endings:
         alike = self._inner[among(exact[self._inner], exact[rows])]
         if not len(alike):
             return False
-        others = np.concatenate([rows, subsample(alike, _MOST_KNOWN)])
+        others = np.concatenate([rows, subsample(alike, most)])
         apart = distances(real[rows], real[others], np.zeros(real.shape[1], bool))
         for column in exact.T:
             apart[column[rows, None] != column[others]] = np.inf
         np.fill_diagonal(apart, np.inf)
         to_ending, to_inner = (it.min(axis=1) for it in np.split(apart, [len(rows)], axis=1))
-        return bool((np.isfinite(to_inner) & (to_inner <= to_ending)).mean() > _STRAYS)
+        return bool((np.isfinite(to_inner) & (to_inner <= to_ending)).mean() > _MOST_EXCEPTIONS)
 
     def are_terminal(self, rows: Indices, sure: Indices) -> Mask:
         """Mark the steps that share with the `sure` endings what no step that goes on has.
 
-        That is the whole result, or one value of it. A sparse reward needs no such ending.
+        That is the whole result, or one value of it.
         """
-        outcomes, inner, rewards = self._outcomes, self._inner, self._rewards
-        marked = among(outcomes[rows], outcomes[sure]) & ~among(outcomes[rows], outcomes[inner])
-        marked |= (rewards[rows] > rewards[inner].max()) & (np.ptp(rewards[inner]) == 0)
+        ours, outcomes = self._outcomes[rows], self._outcomes
+        marked = among(ours, outcomes[sure]) & ~among(ours, outcomes[self._inner])
+        return marked | self.have_a_value_of_their_own(rows, sure)
+
+    def have_a_value_of_their_own(self, rows: Indices, sure: Indices) -> Mask:
+        """Mark the steps with a value that no inner step has, and one of the `sure` endings has.
+
+        A real value must be beyond their range. A sparse reward needs no such ending.
+        """
+        inner, rewards = self._inner, self._rewards
+        marked: Mask = (rewards[rows] > rewards[inner].max()) & (np.ptp(rewards[inner]) == 0)
         for values, exact in zip(
             [*self._values.T, rewards], [*self._is_discrete, False], strict=True
         ):
@@ -131,10 +149,10 @@ class _Endings:
         return marked
 
 
-def _results(steps: Steps, runs: Runs) -> Reals:
+def _results(steps: Steps, lasts: Indices) -> Reals:
     """Return `[rows, sensors]` of next values, with NaN where they are unknown."""
     results = np.roll(steps.states, -1, axis=0)
-    results[runs.lasts[np.append(steps.actions, 0)[runs.lasts + 1] >= 0]] = np.nan
+    results[lasts[np.append(steps.actions, 0)[lasts + 1] >= 0]] = np.nan
     return results if steps.nexts is None else np.where(np.isnan(steps.nexts), results, steps.nexts)
 
 
