@@ -34,7 +34,7 @@ Points = dict[str, dict[str, float]]
 
 
 class Standing(Tally):
-    """An entrant's tally in one game or in all. Failed episodes count in `failed` alone."""
+    """An entrant's tally in one game or in all. Failed episodes are left out of the tally."""
 
     failed: int
     points: float  # as in Formula 1
@@ -102,7 +102,7 @@ def summarise(
     trials = {name: _trials(part) for name, part in parts.items()}
     games = list(frame.game.unique())
     by_game = {name: dict(list(it.groupby("game"))) for name, it in trials.items()}
-    points = {game: _points(by_game, game) for game in games}
+    points = {game: _points(part, names) for game, part in frame.groupby("game")}
     roles = {name: _role(part.iloc[0]) for name, part in parts.items()}
     measured = accuracies or {}, costs or {}
     entrants = [_entrant(it, parts[it], trials, roles, points, *measured) for it in parts]
@@ -175,10 +175,12 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
     return [sum(POINTS[ranked.index(it) :][: keys.count(it)]) / keys.count(it) for it in keys]
 
 
-def _points(by_game: dict[str, dict[str, pd.DataFrame]], game: str) -> dict[str, float]:
-    contest = {name: games[game] for name, games in by_game.items() if game in games}
-    results = [tuple(trials.to_numpy().mean(axis=0)) for trials in contest.values()]
-    return dict(zip(contest, formula_1(results), strict=True))
+def _points(episodes: pd.DataFrame, names: pd.Series) -> dict[str, float]:
+    """Return the points of one game. A failed episode counts as not won, so failing never pays."""
+    figures = episodes.assign(entrant=names).fillna({"won": 0.0})
+    trials = figures.groupby(["entrant", *_TRIAL])[_FIGURES].mean()
+    means = trials.groupby("entrant").mean().dropna()
+    return dict(zip(means.index, formula_1(means.to_numpy().tolist()), strict=True))
 
 
 def _standing(

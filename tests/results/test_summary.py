@@ -29,6 +29,11 @@ def test_the_published_totals_of_formula_1_points():
     assert sum(it.points for it in summarise(frame(*eight)).entrants) == pytest.approx(1960)
 
 
+def test_an_agent_gains_no_points_by_failing_where_it_would_lose():
+    quits, plays = played("quits", [True, None, None]), played("plays", [True, True, False])
+    assert summarise(frame(quits, plays)).ranking == ["plays", "quits"]
+
+
 def test_ties_go_to_the_score_then_the_shorter_game_and_then_are_shared():
     results = [(0.5, 1, 9), (0.5, 2, 99), (0.5, 1, 8), (0.6, 0, 99), (0.5, 1, 9)]
     assert formula_1(results) == [11, 18, 15, 25, 11]
