@@ -1,5 +1,6 @@
 """Recommend an action for one state, by planning on a model of values."""
 
+import math
 from typing import Any, NamedTuple
 
 from fml.agents.registry import make_planner
@@ -21,6 +22,12 @@ class Advice(NamedTuple):
     saw_rewards: bool  # in the training data
 
 
+class _Search(NamedTuple):
+    action: str
+    algorithm: str
+    values: dict[str, float]
+
+
 def sensor_names(model: Model) -> list[str]:
     """Return the names of a model's values. A model of anything else has none."""
     space = getattr(model.data_.episodes[0], "space", None)
@@ -37,21 +44,36 @@ def advise(
     seed: int,
     exploring: bool,
 ) -> Advice:
-    """`sensors` has the state's values by name. `exploring` trusts the model outside its data."""
-    searcher, *others = (
-        make_planner(planner, calls=calls, ms=ms, seed=seed ^ number) for number in range(_SEARCHES)
-    )
+    """`sensors` has the state's values by name. `exploring` trusts the model outside its data.
+
+    An action that the planner is not offered counts as its worst one, less the range of rewards.
+    """
+
+    def search(state: ArrayState, number: int = 0, share: float = 1.0) -> _Search:
+        budget = {"calls": calls and max(1, int(calls * share)), "ms": ms and ms * share}
+        searcher = make_planner(planner, seed=seed ^ number, **budget)
+        action = searcher.act(state)
+        values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
+        return _Search(action, getattr(searcher, "algorithm", searcher.name), values)
+
     state = model.start(sensors, seed=seed, exploring=exploring)
     assert isinstance(state, ArrayState)
     cases, outside, searched = state.cases(), state.outside(), state.for_planning()
-    action = searcher.act(searched)
-    rivals = {other.act(searched) for other in others} - {action}
-    withheld = [it for it in cases if it not in searched.legal_actions]
+    searches = [search(searched, number) for number in range(_SEARCHES)]
+    action, algorithm, values = searches[0]
+    if all(it.action in it.values for it in searches):
+        offered = searched.legal_actions
+        share = min(1.0, _SEARCHES / len(offered))
+        alone = (search(searched.offering_only(it), share=share).values for it in offered)
+        action, values = _corrected(searches, {name: it[name] for it in alone for name in it})
+    if values:
+        withheld = [it for it in cases if it not in searched.legal_actions]
+        values |= dict.fromkeys(withheld, min(values.values()) - state.reward_spread)
     return Advice(
         action=action,
-        algorithm=getattr(searcher, "algorithm", searcher.name),
-        action_values=_action_values(searcher, withheld, state.reward_spread),
-        rivals=sorted(rivals),
+        algorithm=algorithm,
+        action_values={name: round(value, 9) + 0.0 for name, value in values.items()},  # no -0.0
+        rivals=sorted({it.action for it in searches} - {action}),
         cases=cases,
         outside={name: (state.observe().sensors[name], it) for name, it in outside.items()},
         likeliest=state.predict(action),
@@ -59,9 +81,16 @@ def advise(
     )
 
 
-def _action_values(searcher: object, withheld: list[str], penalty: float) -> dict[str, float]:
-    """An action that the planner was not offered counts as its worst one, less the penalty."""
-    values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
-    if values:
-        values |= dict.fromkeys(withheld, min(values.values()) - penalty)
-    return {name: round(value, 9) + 0.0 for name, value in values.items()}  # never -0.0
+def _corrected(searches: list[_Search], alone: dict[str, float]) -> tuple[str, dict[str, float]]:
+    """Return the first search's action and values, corrected by searching each action alone.
+
+    A search spends its calls on its favourite, so it can far underrate the others. Values from
+    different searches are noisier to compare, so one counts only if it is higher by more than the
+    range of the searches' best values.
+    """
+    action, _, values = searches[0]
+    bests = [it.values[it.action] for it in searches]
+    noise = max(bests) - min(bests)
+    raised = {it: value for it, value in alone.items() if value > values.get(it, -math.inf) + noise}
+    values = values | raised
+    return max([action, *raised], key=values.__getitem__), values

@@ -226,6 +226,15 @@ class ArrayState(ModelState):
         world_of(twin.buffer).is_planning = True
         return twin
 
+    def offering_only(self, action: str) -> Self:
+        """Return a twin that offers no other action for its next step, and all again after it."""
+        twin, number = self.copy(), self.action_names.index(action)
+        world = world_of(twin.buffer)
+        others = set(self.legal_actions) - {action}
+        world.unlisted |= sum(1 << self.action_names.index(it) for it in others)
+        world.header.actions[0], world.header.action_count, world.predicts_legal = number, 1, False
+        return twin
+
     def _withhold_in(self, twin: Self) -> Self:
         """Let a twin, at any depth, not offer the latest steps that keep failing."""
         world_of(twin.buffer).withheld_count = 0
