@@ -50,8 +50,8 @@ def advise(
     """
 
     def search(state: ArrayState, number: int = 0, share: float = 1.0) -> _Search:
-        budget = {"calls": calls and max(1, int(calls * share)), "ms": ms and ms * share}
-        searcher = make_planner(planner, seed=seed ^ number, **budget)
+        some_calls, some_ms = calls and max(1, int(calls * share)), ms and ms * share
+        searcher = make_planner(planner, calls=some_calls, ms=some_ms, seed=seed ^ number)
         action = searcher.act(state)
         values = {name: it.value for name, it in getattr(searcher, "root_statistics", {}).items()}
         return _Search(action, getattr(searcher, "algorithm", searcher.name), values)

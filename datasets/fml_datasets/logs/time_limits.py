@@ -49,7 +49,7 @@ def cut_by_limit(steps: Steps, runs: Runs) -> Mask:
 def doubtful_endings(steps: Steps) -> Indices:
     """Return the endings of a shuffled buffer that may be time limits, if there are several such.
 
-    Either their very transitions go on in other rows, or nothing sets them apart from steps that do.
+    Either their very transitions go on in other rows, or they are like steps that do.
     """
     assert steps.nexts is not None
     rows = np.flatnonzero(steps.terminated & (steps.actions >= 0))

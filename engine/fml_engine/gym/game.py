@@ -3,6 +3,7 @@
 import copy
 import math
 import random
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
@@ -76,6 +77,7 @@ class GymGame(Game):
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
         self.max_ticks = math.inf if _has_time_limit(env) else MAX_TICKS
+        self.has_chosen_limit = max_ticks is not None
         if max_ticks is not None:
             self.max_ticks = require_count("max_ticks", max_ticks)
 
@@ -165,6 +167,12 @@ class GymState(Observable):
         shown, reward, terminated, truncated, info = env.step(game.translation.actions[index])
         tick, score = before.tick + 1, before.score + float(reward)
         done = bool(terminated or truncated or tick >= game.max_ticks)
+        if done and not (terminated or truncated or game.has_chosen_limit):
+            warnings.warn(
+                f"{game.name} states no time limit, so fml cuts its episodes, and their returns, "
+                f"at {MAX_TICKS} ticks; set another limit with --max-ticks or max_ticks=",
+                stacklevel=1,
+            )
         name, legal = self.action_names[index], () if done else self._legal(env, info)
         seen = self._observation(shown, legal, tick, name, score, not terminated)
         if done:

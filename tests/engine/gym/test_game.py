@@ -96,7 +96,8 @@ class Left:
 
 def test_endings_are_neither_wins_nor_losses_unless_told():
     assert fml.play(fml.load_game(Corridor), fml.MCTS(calls=200)).outcome is None
-    assert fml.play(fml.load_game(Corridor), Left).ticks == 500
+    with pytest.warns(UserWarning, match="cuts its episodes, and their returns, at 500 ticks"):
+        assert fml.play(fml.load_game(Corridor), Left).ticks == 500
     judged = fml.load_game(Corridor, win="reward > 0", loss="truncated", max_ticks=30)
     assert fml.play(judged, fml.MCTS(calls=200)).won
     assert (fml.play(judged, Left).outcome, fml.play(judged, Left).score) == ("loss", -30)
