@@ -1,24 +1,84 @@
 """Files stored by earlier versions keep opening. The fixtures are never regenerated."""
 
+import json
 import shutil
 import sqlite3
+import warnings
+import zipfile
 import zlib
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from msgspec.msgpack import encode
 
 import fml
+from fml.agents.hyper import tuned
 from fml.games.registry import find_game
+from fml.models import storage
+from fml.models.representations import STORED
+from fml.results import learning, run, schema
 from fml.results.costs import Cost
 from fml.results.learning import read_learning
 from fml.results.run import read_results
 from fml.results.store import open_store
-from fml_datasets.cards import read_cards, read_replays
+from fml_datasets import folder as dataset_folder
+from fml_datasets.cards import REPLAY_VERSION, read_cards, read_replays
 from support.comparisons import query
 from support.episodes import places
 from support.paths import COMPARISON, FIXTURES
+
+MODELS = sorted(FIXTURES.glob("*.fml"))
+
+
+def description_of(model_file):
+    with zipfile.ZipFile(model_file) as archive:
+        return json.loads(archive.read("model.json"))
+
+
+def test_the_present_version_of_every_format_has_a_fixture():
+    names = [
+        f"dataset-{dataset_folder.VERSION}",
+        f"model-{storage.VERSION}.fml",
+        f"results-{run.VERSION}.json",
+        f"comparison-{schema.VERSION}.sqlite",
+        f"learning-{learning.VERSION}.json",
+        f"hyper-agent-{tuned.VERSION}.json",
+        f"replays-{REPLAY_VERSION}.jsonl",
+    ]
+    assert [name for name in names if not (FIXTURES / name).exists()] == []
+    kept = {(it["sensors"], it["sensors_version"]) for it in map(description_of, MODELS)}
+    assert {(it.name, it.version) for it in STORED} <= kept
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_a_stored_model_opens_whole_and_is_not_refitted_once_saved_again(path, tmp_path):
+    stored = description_of(path)
+    with zipfile.ZipFile(path) as archive:
+        frames = sum(len(pd.read_parquet(archive.open(it))) for it in stored["transitions"])
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = fml.load_model(path)
+    is_old = stored["sensors_version"] < {it.name: it.version for it in STORED}[stored["sensors"]]
+    assert any("older sensors" in str(it.message) for it in caught) == is_old
+    assert model.learner == stored["learner"]
+    assert len(model.data_) + len(model.data_.episodes) == frames
+
+    model.save(tmp_path / "again.fml")
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        again = fml.load_model(tmp_path / "again.fml")
+    assert (again.settings, str(again.explain())) == (model.settings, str(model.explain()))
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.sqlite")), ids=lambda path: path.stem)
+def test_a_stored_comparison_opens_whole_and_is_left_as_it_is(path, tmp_path):
+    copy = Path(shutil.copy(path, tmp_path))
+    episodes = fml.load_comparison(copy).episodes
+    assert copy.read_bytes() == path.read_bytes()
+    stored = query(copy, "SELECT id, seed, score FROM episodes")
+    assert sorted(zip(episodes.id, episodes.seed, episodes.score, strict=True)) == sorted(stored)
 
 
 def test_dataset_version_1():
@@ -57,6 +117,12 @@ def test_model_of_a_grid_version_1():
     model = fml.load_model(FIXTURES / "grid-1.fml")
     blinker = fml.Observation(grid=[[0, 0, 0], [1, 1, 1], [0, 0, 0]])
     assert model.start(blinker).predict("0").grid.tolist() == [[0, 1, 0]] * 3
+
+
+@pytest.mark.filterwarnings("ignore:the model was fitted on episodes")
+def test_model_of_a_grid_version_1_with_sensors_version_2():
+    model = fml.load_model(FIXTURES / "grid-2.fml")
+    assert fml.evaluate(model, model.data_).exact.model.value == 1
 
 
 @pytest.mark.filterwarnings("ignore:the model was fitted on levels")
