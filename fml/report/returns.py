@@ -7,7 +7,7 @@ from fml.report.table import Table
 from fml.results.returns import Returns
 from fml.results.significance import SIGNIFICANCE
 
-MOST_PAIRED = 4  # entrants; with more, only the pairs of one are shown
+MOST_PAIRED = 8  # entrants; with more, only the pairs of one are shown
 
 
 def return_tables(games: Mapping[str, Returns], name_games: bool) -> dict[str, Table]:

@@ -101,12 +101,12 @@ def test_the_tables_name_the_games_that_differ_and_the_better_entrant():
     assert {row[:3] for row in tables["significance"].rows} == {("b", "a", "x")}
 
 
-@pytest.mark.parametrize(("count", "kept", "shown"), [(4, 6, 6), (5, 10, 4), (21, 20, 20)])
+@pytest.mark.parametrize(("count", "kept", "shown"), [(8, 28, 28), (9, 36, 8), (21, 20, 20)])
 def test_many_entrants_cut_the_tables_sooner_than_the_tests(count, kept, shown):
     summary = summarise(frame(*(played(f"a{n}", [True, False]) for n in range(count))))
     assert len({(it.first, it.second) for it in summary.tests}) == kept
     table = tables_of(summary)["differences"]
-    assert (len(table.rows), "first entrant's" in table.title) == (shown, count > 4)
+    assert (len(table.rows), "first entrant's" in table.title) == (shown, count > 8)
 
 
 def test_scores_of_many_values_get_the_usual_mann_whitney_test():
