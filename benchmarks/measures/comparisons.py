@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import fml
+from fml.experiments.compare import Comparison
 from fml.experiments.config import read_config
-from fml.results.summary import Standing
+from fml.results.summary import Standing, Summary
 from fml_engine.contract.errors import InputError
 from harness import paths
 from harness.catalogue import TINY_GAME
@@ -18,15 +19,24 @@ _BUDGET = re.compile(r",calls=\d+$")  # ends the name of a game against a planne
 
 
 def compare(file: str, workers: int | None, tiny: bool = False) -> list[Row]:
+    return standings(play(file, workers, tiny).summary)
+
+
+def play(file: str, workers: int | None, tiny: bool) -> Comparison:
+    """Play the episodes that the current folder lacks. None of them may fail."""
+    keywords = {"workers": workers, "out": f"{Path(file).stem}.sqlite"}
+    keywords |= read_config(paths.BENCHMARKS / file)
+    comparison = fml.compare(**(_shrunk(keywords) if tiny else keywords), progress=_progress())
+    if errors := comparison.summary.errors:
+        raise InputError(f"{file}: some episodes failed: {errors}")
+    return comparison
+
+
+def standings(summary: Summary) -> list[Row]:
     """Return a row for each entrant, and then for each entrant in each game.
 
     `behind_first` is the win rate of the file's first entrant less this one's, on the same runs.
     """
-    keywords = {"workers": workers, "out": f"{Path(file).stem}.sqlite"}
-    keywords |= read_config(paths.BENCHMARKS / file)
-    summary = fml.compare(**(_shrunk(keywords) if tiny else keywords), progress=_progress()).summary
-    if summary.errors:
-        raise InputError(f"{file}: some episodes failed: {summary.errors}")
     first = summary.entrants[0].name
     behind = {it.second: it.win_rate for it in summary.differences if it.first == first}
     pooled = [
@@ -65,6 +75,8 @@ def _shrunk(keywords: dict[str, Any]) -> dict[str, Any]:
     small = {"episodes": 1, "workers": 1, "out": Path(keywords["out"]).name}
     small |= {"ms": 1} if "ms" in keywords else {"calls": 10}
     small |= {"levels": [0]} if "opponents" in keywords else {"levels": [3], "games": [TINY_GAME]}
+    if isinstance(games := keywords.get("games"), dict):  # a measure may need their labels
+        small["games"] = dict(list(games.items())[:2])
     match keywords.get("models"):
         case dict(models):
             small["models"] = {label: _small_recipe(it) for label, it in models.items()}
