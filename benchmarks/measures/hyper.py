@@ -29,7 +29,8 @@ def gains(_: str, tiny: bool = False) -> list[Row]:
         tables = training_tables(folder)
     found = msgspec.json.decode(tune(tables, folder / "tuned.json", "--json"), type=Findings)
     tried = found.with_trials
-    assert tried and found.with_rules
+    assert tried
+    assert found.with_rules
     whole = _row("all", found, tried) | {"episodes": found.episodes}
     whole |= {"trial_calls": tried.trial_calls, "episode_calls": tried.episode_calls}
     whole |= with_interval("shuffled_gain", found.shuffled.gain)
