@@ -10,6 +10,7 @@ import pytest
 
 import fml
 from support.paths import LOGS
+from support.small_worlds import TAXI
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -61,7 +62,7 @@ def transitions(table):
 @pytest.mark.parametrize("count", [1, 3])
 @pytest.mark.parametrize("mode", ["SameStep", "NextStep"])
 @pytest.mark.parametrize(
-    "name", ["CartPole-v1 20", "MountainCar-v0 30", "FrozenLake-v1 8", "Taxi-v4 25"]
+    "name", ["CartPole-v1 20", "MountainCar-v0 30", "FrozenLake-v1 8", f"{TAXI} 25"]
 )
 def test_what_vector_environments_write_is_read_as_what_happened(name, mode, count):
     log = vector_log(name, mode, count)
@@ -100,7 +101,7 @@ def test_the_row_of_a_reset_may_close_the_episode_that_ended():
     assert transitions(read(late, ignore=["junk", "false"])) == transitions(log[~log.junk])
 
 
-@pytest.mark.parametrize("name", ["CartPole-v1 20", "FrozenLake-v1", "Taxi-v4 5"])
+@pytest.mark.parametrize("name", ["CartPole-v1 20", "FrozenLake-v1", f"{TAXI} 5"])
 def test_true_endings_keep_their_results(name):
     log = vector_log(name, "NextStep", 1).query("not junk")
     assert transitions(read(log, ignore=["junk", "false"])) == transitions(log)

@@ -11,6 +11,7 @@ import pytest
 
 import fml
 from support.paths import LOGS
+from support.small_worlds import TAXI
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -220,7 +221,7 @@ def test_environments_side_by_side_are_told_apart(dropped):
     assert sorted(content(log.reset_index(drop=True))) == sorted(right)
 
 
-@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Taxi-v4"])
+@pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", TAXI])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_shuffled_buffer_keeps_every_transition(name, seed):
     log = play(name, 600, seed=seed)
@@ -486,6 +487,11 @@ def test_more_that_could_be_misread(text, message, tmp_path):
     (tmp_path / "log.csv").write_text(text)
     with pytest.raises(fml.InputError, match=message):
         fml.load_dataset(tmp_path / "log.csv")
+
+
+def test_the_stored_index_of_a_parquet_file_is_no_sensor(tmp_path):
+    CART.sample(frac=1, random_state=0).to_parquet(path := tmp_path / "log.parquet")
+    assert sorted(content(path), key=str) == sorted(expected(CART), key=str)
 
 
 def test_episode_numbers_that_repeat_or_are_shuffled_do_no_harm():

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import fml
+from support.small_worlds import TAXI
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -48,7 +49,7 @@ def endings(log, **columns):
 
 @pytest.mark.parametrize(
     ("name", "limit"),
-    [("MountainCar-v0", 20), ("Taxi-v4", 20), ("CartPole-v1", 20), ("FrozenLake-v1", 6)],
+    [("MountainCar-v0", 20), (TAXI, 20), ("CartPole-v1", 20), ("FrozenLake-v1", 6)],
 )
 def test_only_true_terminations_remain(name, limit):
     log = play(name, limit)

@@ -12,6 +12,7 @@ from fml.agents.registry import make_planner
 from fml.experiments.tuning import instances, published, results_table
 from support.paths import HYPER_AGENT
 from support.performance import mixed_table, performance_table
+from support.small_worlds import TAXI
 
 
 def test_the_published_portfolio_is_that_of_the_thesis(shared):
@@ -147,7 +148,7 @@ def test_variants_of_an_environment_are_held_out_together():
 
 @pytest.mark.slow
 def test_each_environment_may_have_its_own_endings(command):
-    games = "CartPole-v1 --win truncated", "FrozenLake-v1 --win reward>0", "Taxi-v4 --max-ticks 3"
+    games = "CartPole-v1 --win truncated", "FrozenLake-v1 --win reward>0", f"{TAXI} --max-ticks 3"
     asked = "--agent rhea --agent onestep --episodes 1 --calls 5 --workers 1 --out t.sqlite"
     for game in games:
         command("compare", "--max-ticks", 5, *f"gym:{game} {asked}".split())

@@ -4,6 +4,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+TAXI = next(it for it in gymnasium.registry if it.startswith("Taxi-"))  # Gymnasium has one version
+
 
 class Corridor(gymnasium.Env):
     """Cells 0 to 7; the last pays 10 and ends. A step costs 1, and fails at the rate `slip`."""

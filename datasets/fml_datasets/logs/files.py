@@ -73,7 +73,9 @@ def _read_parquet(path: Path) -> Sheet:
     except (pa.ArrowException, OSError) as error:
         raise _damaged(path, "Parquet", error) from None
     names = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-    return sheet_of(str(path), names, table.columns, lambda row: f"row {row + 1}")
+    order = sorted(range(len(names)), key=lambda at: bool(names[at]))  # an index first, as in CSV
+    names, columns = [names[at] for at in order], table.select(order).columns
+    return sheet_of(str(path), names, columns, lambda row: f"row {row + 1}")
 
 
 def _read_records(path: Path) -> Sheet:

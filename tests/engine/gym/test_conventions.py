@@ -15,11 +15,11 @@ from gymnasium.wrappers import NormalizeObservation
 
 import fml
 from support.masked_world import Masked
-from support.small_worlds import Corridor, Showing
+from support.small_worlds import TAXI, Corridor, Showing
 
 
 def test_taxi_offers_what_its_mask_allows():
-    env, state = gymnasium.make("Taxi-v4"), fml.load_game("Taxi-v4").reset(seed=3)
+    env, state = gymnasium.make(TAXI), fml.load_game(TAXI).reset(seed=3)
     info = env.reset(seed=3)[1]
     for action in (0, 4, 1, 2, 3):  # Taxi takes masked actions too, and stored results have some
         assert state.observe().actions == tuple(map(str, np.flatnonzero(info["action_mask"])))
@@ -75,7 +75,7 @@ def test_a_masked_collection_resumes_to_the_same_data(tmp_path):
         if done > 450:
             raise KeyboardInterrupt
 
-    game = fml.load_game("Taxi-v4", max_ticks=50)
+    game = fml.load_game(TAXI, max_ticks=50)
     with pytest.raises(KeyboardInterrupt):
         fml.collect(game, steps=800, out=tmp_path, progress=interrupt)
     resumed = fml.collect(game, steps=800, out=tmp_path)

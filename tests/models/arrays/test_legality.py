@@ -16,7 +16,7 @@ from fml.agents.learning.playing import play_learning
 from support.masked_world import Masked
 from support.models import MODEL_CLASSES
 from support.paths import FIXTURES
-from support.small_worlds import Corridor
+from support.small_worlds import TAXI, Corridor
 from support.spoiling import edit_model, in_place
 
 MOVES = (0, -1), (0, 1), (-1, 0), (1, 0)
@@ -225,7 +225,7 @@ def test_minari_brings_its_masks(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_learning_in_play_does_not_get_stuck_in_taxi():
     """This model holds that any drop-off may end the episode, so no one failure surprises it."""
-    game = fml.load_game("Taxi-v4")
+    game = fml.load_game(TAXI)
     agent = fml.LearningAgent(model=fml.TreeModel().fit(fml.collect(game, steps=5_000)))
     played = [play_learning(game, agent, 1, seed) for seed in range(10)]
     assert max(it.ticks for it in played) < 200  # every passenger arrives
