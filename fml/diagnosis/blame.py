@@ -43,6 +43,8 @@ def _candidates(lost: Trace, win: Trace | None, can_be_won: bool) -> Iterator[Bl
         yield _blamed(win, win.breaking, "It breaks that win in the model.")
     yield from _stuck(lost, near_avatar=False)
     if can_be_won:
+        if lost.dead_end:
+            yield _blamed(lost, lost.dead_end, "After it, the model holds no way to win.")
         # If the model holds a way to win, the agent failed to find it or was led off it.
         least = Concern.PUSH if win and win.wins_in_the_model else Concern.TOUCH
         traces = [lost, win] if win and not win.wins_in_the_model else [lost]

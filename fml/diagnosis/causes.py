@@ -57,7 +57,10 @@ def _examined(model: AnyModel, examiner: Examiner, blamed: Blamed) -> tuple[Caus
     elif missing := examiner.missing(step, errors):
         cause, explanation = missing[0], f"Training never saw {missing[1]}."
     else:
-        explanation = "The model is wrong here, though training saw such cases."
+        explanation = (
+            "The model is wrong here, though training saw such cases. "
+            "Something hidden, or a new combination, may decide it."
+        )
     shown = errors[:_MOST_DIFFERENCES]
     mistake = Mistake(
         agent="true" if trace.result.won else "learned",
@@ -76,10 +79,10 @@ def _failed_search(lost: Trace, win: Trace | None) -> str:
     luck = " The game has chance, so luck may have a part." if lost.has_chance else ""
     if not win:
         return f"No wrong prediction was found to matter, and the search found no win.{luck}"
-    words = "No wrong prediction mattered"
+    words = "No wrong prediction was found to matter"
     if win.wins_in_the_model:
         seed = "" if win.result.seed == lost.result.seed else f" of seed {win.result.seed}"
         words += (
             f", and the true-model agent's {win.result.ticks:,} actions{seed} win in the model too"
         )
-    return f"{words}: the model is right where it counts, and the search failed.{luck}"
+    return f"{words}, so the search is likely to have failed.{luck}"

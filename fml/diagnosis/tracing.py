@@ -14,8 +14,10 @@ from fml.models.core.state import AnyModelState
 from fml.models.custom import AnyModel
 from fml.models.following import following
 from fml_engine.contract.state import Game
+from fml_search.mcts.planner import MCTS
 
 _TRIED_OF_A_KIND = 3  # wrong steps with the same subjects, whose consequences are played out
+_MOST_SEARCHED, _SEARCHED_TICKS = 5, 200  # wrong steps after which a win is sought, and how long
 
 
 class WrongStep(NamedTuple):
@@ -88,6 +90,22 @@ class Trace:
                 return step
         return None
 
+    @cached_property
+    def dead_end(self) -> WrongStep | None:
+        """The first wrong step with a win in the model as it was predicted, and none as it went."""
+        if self.has_chance:
+            return None
+        wrong = {it.tick: it for it in self.wrong[:_MOST_SEARCHED]}
+        steps = following(self._model, self._episode)
+        for state, _, after in islice(steps, max(wrong, default=0)):
+            if (step := wrong.get(after.tick)) and not after.done:
+                expected, corrected = state.copy(), state.copy()
+                expected.step(step.action)
+                corrected.follow(step.action, after)
+                if _search_wins(expected) and not _search_wins(corrected):
+                    return step
+        return None
+
     def _wins(self, state: AnyModelState, tick: int) -> bool:
         """Tell whether the remaining actions win from the model's state of a tick."""
         end = state.predict(*self.result.actions[tick:])
@@ -103,3 +121,13 @@ class Trace:
             == course(corrected.predict(*actions[tick:end]))
             for end in sorted({min(it, len(actions)) for it in ahead} - {tick})
         )
+
+
+def _search_wins(state: AnyModelState) -> bool:
+    """Let the default planner play on in a model's state, and tell whether it wins there."""
+    planner = MCTS()
+    for _ in range(_SEARCHED_TICKS):
+        if state.observe().done:
+            break
+        state.step(planner.act(state))
+    return state.observe().outcome == "win"

@@ -121,6 +121,17 @@ def test_an_early_harmless_error_does_not_hide_the_fatal_one():
     assert (loss.cause, loss.mistake.tick, loss.wrong_predictions) == ("wrong rule", 6, 2)
 
 
+def test_a_distant_change_that_leaves_no_way_to_win():
+    rules = ["dust avatar > transformToAll stype=coin stypeTo=wall", *RULES]
+    game = game_of("A.c.g/.d.../.....", "Ad..cg/...www", rules=rules)
+    model = fit(game_of("A.c.g/.d.../....."))
+    (loss,) = explain_losses(model, game, [played(game, "R")], [played(game, "DRRUR")])
+    assert (loss.mistake.tick, loss.mistake.mattered) == (
+        1,
+        "After it, the model holds no way to win.",
+    )
+
+
 def test_an_error_that_keeps_the_agent_stuck():
     loss = loss_of(SEALED, "Ad.sg/.....", "R", "DRRRRU")
     assert (loss.cause, loss.mistake.tick, loss.wrong_predictions) == ("wrong rule", 3, 40)
