@@ -9,6 +9,7 @@ from fml.common.intervals import Estimate, mean_of
 from fml_engine.contract.observation import Observation, Outcome
 from fml_engine.contract.state import Game
 
+DIFFERENT_SEARCHES = "The agents used different searches, which affects retention as well."
 _TREE_SEARCH = "tree search"  # the algorithm of MCTS when it delegates to no other
 
 
@@ -58,6 +59,14 @@ def moves_by_algorithm(played: Sequence[Result]) -> dict[str, int]:
     for it in played:
         moves.update(it.algorithms or {_TREE_SEARCH: it.ticks})
     return dict(moves.most_common())
+
+
+def searches_differ(played: Mapping[str, Sequence[Result]]) -> bool:
+    """Tell whether the learned and the true-model agent made most moves with different searches."""
+    if not (played.get("learned") and played.get("true")):
+        return False
+    moves = (moves_by_algorithm(played[agent]) for agent in ("learned", "true"))
+    return len({next(iter(it), _TREE_SEARCH) for it in moves}) > 1
 
 
 def mean_returns(played: Mapping[str, Sequence[Result]]) -> dict[str, Estimate]:

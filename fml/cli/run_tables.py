@@ -2,6 +2,7 @@
 
 from msgspec.structs import asdict
 
+from fml.agents.result import DIFFERENT_SEARCHES, searches_differ
 from fml.cli.console import levels_text, output, print_json, print_line, print_table, say
 from fml.cli.played import mean_score, print_agents, print_algorithms, print_choices, print_illegal
 from fml.cli.predictions import print_evaluation
@@ -66,6 +67,8 @@ def _print_run(run: Run) -> None:
         _print_play(summary)
     for name, played in run.played.items():
         print_algorithms(name, played)
+    if searches_differ(run.played):
+        print_line(DIFFERENT_SEARCHES)
     print_line(f"Report: {run.report}")
 
 

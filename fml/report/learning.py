@@ -113,15 +113,17 @@ def save_learning_gif(run: LearningRun, game: Game, path: Path, overwrite: bool)
     found: dict[tuple[int, int], list[str]] = {}
     for it in run.discoveries:
         found.setdefault((it.episode, it.tick), []).append(it.rule)
+    starts = accumulate((it.ticks for it in run.played), initial=0)
     frames = (
-        (seen, found.get((number, seen.tick), []))
-        for number, result in enumerate(run.played)
+        (seen, f"level {result.level}, tick {start + seen.tick:,} of the run", (number, seen.tick))
+        for number, (result, start) in enumerate(zip(run.played, starts, strict=False))
         for seen in result.observations(game)
     )
     shown, captions, pauses, lines, left = [], [], [], list[str](), 0
-    for seen, rules in islice(frames, _GIF_FRAMES):
+    for seen, place, moment in islice(frames, _GIF_FRAMES):
+        rules = found.get(moment, [])
         lines, left = (rules, _LINGERING) if rules else (lines * (left > 0), left - 1)
         shown.append(seen)
-        captions.append(lines)
+        captions.append([place, *lines])
         pauses.append(_RULE_MS if rules else 0)
     write_gif(shown, path, overwrite, captions=captions, pauses=pauses)

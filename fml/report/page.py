@@ -7,7 +7,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
-from fml.agents.result import Result, moves_by_algorithm
+from fml.agents.result import DIFFERENT_SEARCHES, Result, moves_by_algorithm, searches_differ
 from fml.evaluation.metrics import HORIZON
 from fml.models.model import Model
 from fml.report import formats
@@ -32,6 +32,7 @@ def render_report(results: Results, game: Game, model: Model) -> str:
         training=results.training,
         transitions=results.training_transitions,
         algorithms={agent: moves_by_algorithm(played) for agent, played in results.played.items()},
+        different_searches=DIFFERENT_SEARCHES if searches_differ(results.played) else None,
         horizon=HORIZON,
         rules=rules.splitlines(),
         graph=lay_out(rules.graph),

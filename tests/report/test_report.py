@@ -213,6 +213,7 @@ def test_the_report_has_the_searches_that_played_and_the_digits_of_a_return(fitt
     html = render_report(results, *fitted("keyhunt"))
     assert "True game: 7 moves by value search." in html
     assert "algorithms-learned" not in html
+    assert "used different searches" in html
     assert ">0.956<" in html
 
 

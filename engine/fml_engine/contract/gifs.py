@@ -14,7 +14,7 @@ from fml_engine.contract.rendering.looks import choose_looks
 from fml_engine.contract.rendering.pictures import BACKGROUND, draw_picture
 
 _LINE_HEIGHT, _LETTER_WIDTH, _NARROWEST = 16, 5, 420  # pixels
-_MOST_LINES = 4
+_MOST_LINES = 5
 _LAST_FRAME_MS = 1_500
 
 

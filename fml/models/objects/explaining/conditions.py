@@ -175,6 +175,8 @@ class Vocabulary:
             name = "what was where {who} steps"
         elif raw.attribute == A.TYPE and raw.selector in _PLACES:
             name = "what is {place}"
+        elif raw.selector in _PLACES:
+            name = _MASKS[A(raw.attribute)][0] + " of {who}"
         else:
             name = ("" if raw.selector == S.GAME else "{whose} ") + _MASKS[A(raw.attribute)][0]
         return name.format(**fields).removeprefix("the ").removeprefix("its ")
