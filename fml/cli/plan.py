@@ -26,7 +26,10 @@ def plan(
         Option(help="x=1,y=2.5, or a JSON object, or the values in order. It may be repeated."),
     ],
     planner: Planner = None,
-    calls: Annotated[int | None, Option(help="Model calls.", show_default=str(_CALLS))] = None,
+    calls: Annotated[
+        int | None,
+        Option(help="Model calls for each of up to 8 searches.", show_default=str(_CALLS)),
+    ] = None,
     ms: Ms = None,
     seed: Seed = 0,
     explore: Annotated[

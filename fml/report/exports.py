@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 import pandas as pd
+from msgspec.structs import astuple
 
 from fml.report.comparison import render_comparison
 from fml.report.table import Table
@@ -27,6 +28,7 @@ _TABLES += ("predictions", "models", "returns", "return_differences", "return_re
 FILES = (
     "report.html",
     "episodes.csv",
+    "differences.csv",
     "tests.csv",
     *(f"{name}.tex" for name in _TABLES),
     *(f"{name}.{suffix}" for name in _PLOTS for suffix in ("svg", "pdf", "csv")),
@@ -61,6 +63,10 @@ def export(episodes: pd.DataFrame, summary: Summary, folder: Path, overwrite: bo
     files = {"episodes.csv": to_csv(episodes)}
     if summary.tests:
         files["tests.csv"] = to_csv(pd.DataFrame(msgspec.to_builtins(summary.tests)))
+    if summary.differences and summary.ranked_by == "wins":
+        rows = [(it.first, it.second, *astuple(it.win_rate)) for it in summary.differences]
+        columns = ["first", "second", "difference", "low", "high", "runs"]
+        files["differences.csv"] = to_csv(pd.DataFrame(rows, columns=columns))
     files |= {f"{name}.tex": to_latex(it).encode() for name, it in tables_of(summary).items()}
     for name, plot in plots.items():
         files |= {f"{name}.{suffix}": plot.render(suffix) for suffix in ("svg", "pdf")}

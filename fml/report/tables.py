@@ -28,7 +28,7 @@ def tables_of(summary: Summary) -> dict[str, Table]:
         "models": _models(summary),
         "standings": (_standings if summary.ranked_by == "wins" else _ranking)(summary),
         "failures": Table(
-            "Failed episodes: not won for the points, and otherwise left out",
+            "Failed episodes: lost for the points, and otherwise left out",
             ("error", "episodes"),
             [(error, f"{count:,}") for error, count in summary.errors.items()],
         ),

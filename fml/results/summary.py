@@ -176,10 +176,12 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
 
 
 def _points(episodes: pd.DataFrame, names: pd.Series) -> dict[str, float]:
-    """Return the points of one game. A failed episode counts as not won, so failing never pays."""
-    figures = episodes.assign(entrant=names).fillna({"won": 0.0})
+    """Return the points of one game. A failed episode counts as the worst, so failing never pays."""
+    worst = {"won": 0.0, "score": episodes.score.min(), "ticks": episodes.ticks.max()}
+    has_finished = episodes.won.notna().groupby(names).transform("any")
+    figures = episodes.assign(entrant=names).fillna(worst)[has_finished]
     trials = figures.groupby(["entrant", *_TRIAL])[_FIGURES].mean()
-    means = trials.groupby("entrant").mean().dropna()
+    means = trials.groupby("entrant").mean()
     return dict(zip(means.index, formula_1(means.to_numpy().tolist()), strict=True))
 
 

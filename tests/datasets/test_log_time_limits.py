@@ -123,7 +123,7 @@ def test_no_ending_is_learned_from_a_time_limit():
 
 def test_a_shuffled_buffer_with_endings_that_go_on_elsewhere_is_refused():
     cut, whole = (play("FrozenLake-v1", it).sample(frac=1, random_state=0) for it in (4, 500))
-    with pytest.raises(fml.InputError, match="--column terminated=done or --column truncated=done"):
+    with pytest.raises(fml.InputError, match="--column terminated=done if none is a time limit"):
         endings(cut)
     assert endings(whole) == whole.done.tolist()
 
@@ -141,13 +141,16 @@ def test_a_shuffled_buffer_of_real_values_with_time_limits_is_refused(name, limi
     "ends",
     [lambda x, y: x + y > 1.3, lambda x, y: np.hypot(x - 0.2, y) < 0.2, lambda x, y: abs(y) > 0.98],
 )
-def test_a_shuffled_buffer_of_real_values_keeps_the_endings_that_have_a_place(ends, noise):
+def test_a_shuffled_buffer_of_real_values_is_read_only_if_all_endings_have_a_place(ends, noise):
     random = np.random.default_rng(0)
     now, actions = random.uniform(-1, 1, (3_000, 2 + noise)), random.integers(2, size=3_000)
     later = now + 0.05 * (2 * actions[:, None] - 1)
     done = ends(*later.T[:2])
     log = pd.DataFrame({"obs": now.tolist(), "action": actions, "next_obs": later.tolist()})
     assert endings(log.assign(done=done, terminated=done)) == done.tolist()
+    with_limits = done | (np.arange(3_000) % 200 == 0)
+    with pytest.raises(fml.InputError, match="do not tell a time limit"):
+        endings(log.assign(done=with_limits, terminated=done))
 
 
 def test_a_shuffled_buffer_of_cart_pole_keeps_its_falls():

@@ -32,6 +32,9 @@ def test_the_published_totals_of_formula_1_points():
 def test_an_agent_gains_no_points_by_failing_where_it_would_lose():
     quits, plays = played("quits", [True, None, None]), played("plays", [True, True, False])
     assert summarise(frame(quits, plays)).ranking == ["plays", "quits"]
+    quits = played("quits", [False, None, None], scores=[10, 0, 0])
+    plays = played("plays", [False] * 3, scores=[12, 2, 2])
+    assert summarise(frame(quits, plays)).ranking == ["plays", "quits"]
 
 
 def test_ties_go_to_the_score_then_the_shorter_game_and_then_are_shared():

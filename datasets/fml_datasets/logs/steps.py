@@ -120,8 +120,9 @@ def _without_time_limits(
         if len(unclear := doubtful_endings(steps)):
             message = (
                 ", but steps like it go on in other rows, and shuffled rows do not tell a time "
-                "limit from an ending by chance; add a column 'truncated', or give "
-                f"{option('terminated', name)} or {option('truncated', name)}"
+                "limit from an ending by chance; "
+                f"give {option('terminated', name)} if none is a time limit, "
+                f"{option('truncated', name)} if all are, or else add a column 'truncated'"
             )
             raise reader.refuse(rows.order[unclear].min(), done, message)
         return terminated

@@ -18,6 +18,8 @@ _MOST_KNOWN, _MOST_JUDGED = 5_000, 200  # transitions
 _GOAL_SENSORS = 3  # a goal is looked for in the ranges of so many
 _MOST_EXCEPTIONS = 0.25  # for each ending at a goal: steps that look like it and go on
 _LEAST_DOUBTFUL = 5  # endings
+_FOREST_ENDINGS, _FOREST_STEPS, _FOREST_FEATURES = 500, 20_000, 16  # the last at each split
+_UNEXPECTED = 0.02  # probability of an ending
 
 
 class Runs(NamedTuple):
@@ -62,7 +64,9 @@ def doubtful_endings(steps: Steps) -> Indices:
     rows = rows[~endings.have_a_value_of_their_own(rows, rows)]
     if len(rows) < _LEAST_DOUBTFUL or endings.are_at_a_goal(rows):
         return rows[:0]
-    return rows if endings.resemble_inner_steps(rows, min(len(rows), _MOST_JUDGED)) else rows[:0]
+    rows = subsample(rows, _FOREST_ENDINGS)
+    rows = rows[endings.chances_of_ending(rows) < _UNEXPECTED]
+    return rows if len(rows) >= _LEAST_DOUBTFUL else rows[:0]
 
 
 def _is_common(lengths: Indices, ended: Mask, at_limit: Mask) -> bool:
@@ -102,8 +106,8 @@ class _Endings:
             inside = inside[:, inside[inside.sum(axis=1).argmin()]]
         return bool(inside.shape[1] <= _MOST_EXCEPTIONS * len(rows))
 
-    def resemble_inner_steps(self, rows: Indices, most: int = _MOST_KNOWN) -> bool:
-        """Tell whether many of these steps are nearer to one of `most` inner ones than to another.
+    def resemble_inner_steps(self, rows: Indices) -> bool:
+        """Tell whether many of these steps are nearer to an inner one than to each other.
 
         Discrete features must be equal. Steps that repeat may be goals only if they are few.
         """
@@ -114,13 +118,26 @@ class _Endings:
         alike = self._inner[among(exact[self._inner], exact[rows])]
         if not len(alike):
             return False
-        others = np.concatenate([rows, subsample(alike, most)])
+        others = np.concatenate([rows, subsample(alike, _MOST_KNOWN)])
         apart = distances(real[rows], real[others], np.zeros(real.shape[1], bool))
         for column in exact.T:
             apart[column[rows, None] != column[others]] = np.inf
         np.fill_diagonal(apart, np.inf)
         to_ending, to_inner = (it.min(axis=1) for it in np.split(apart, [len(rows)], axis=1))
         return bool((np.isfinite(to_inner) & (to_inner <= to_ending)).mean() > _MOST_EXCEPTIONS)
+
+    def chances_of_ending(self, rows: Indices) -> Reals:
+        """Return a random forest's out-of-bag probability that each of these steps is an ending."""
+        from sklearn.ensemble import RandomForestClassifier
+
+        cases = np.concatenate([rows, subsample(self._inner, _FOREST_STEPS)])
+        features = np.column_stack([self._values[cases], self._rewards[cases]])
+        tried = min(_FOREST_FEATURES, features.shape[1])
+        forest = RandomForestClassifier(
+            60, max_depth=12, max_features=tried, oob_score=True, random_state=0
+        )
+        forest.fit(features, np.arange(len(cases)) < len(rows))
+        return np.asarray(forest.oob_decision_function_[: len(rows), 1])
 
     def are_terminal(self, rows: Indices, sure: Indices) -> Mask:
         """Mark the steps that share with the `sure` endings what no step that goes on has.
