@@ -176,7 +176,7 @@ def formula_1(results: Sequence[tuple[float, float, float]]) -> list[float]:
 
 
 def _points(episodes: pd.DataFrame, names: pd.Series) -> dict[str, float]:
-    """Return the points of one game. A failed episode counts as the worst, so failing never pays."""
+    """Return the points of one game. A failed episode counts as the worst possible."""
     worst = {"won": 0.0, "score": episodes.score.min(), "ticks": episodes.ticks.max()}
     has_finished = episodes.won.notna().groupby(names).transform("any")
     figures = episodes.assign(entrant=names).fillna(worst)[has_finished]
