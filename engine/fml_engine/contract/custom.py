@@ -19,7 +19,7 @@ EXTRAS = {  # as in pyproject.toml, which a checkout on PYTHONPATH has no metada
     "dask": ["dask[distributed]>=2025.1"],
     "gdl": ["clingo>=5.8"],
     "gymnasium": ["gymnasium>=1.2"],
-    "minari": ["gymnasium>=1.2", "minari[hdf5]>=0.5.3"],
+    "minari": ["gymnasium>=1.2", "minari[hdf5]>=0.5.4"],
     "minigrid": ["gymnasium>=1.2", "minigrid>=3"],
 }
 _NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
