@@ -42,7 +42,7 @@ def check(target: Target, results: dict[str, Result]) -> Check:
     reached = wording.number(cells[0])
     if cells[1:]:
         values = [value / float(cells[1]) for value in values]
-        reached = wording.RANGE.join(f"{value:#.3g}" for value in values)
+        reached = wording.RANGE.join(wording.number(f"{value:f}") for value in values)
     met = [BOUNDS[target.bound](value, float(target.value)) for value in values]
     return Check(target, reached, "met" if all(met) else "unclear" if any(met) else "missed")
 
